@@ -1,0 +1,30 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace stipple {
+
+/// Why a call failed. Later releases may add kinds.
+enum class ErrorKind {
+    invalidArgument, ///< The caller asked for something impossible.
+    io,              ///< A file could not be opened, read or written.
+    corrupt,         ///< The data breaks its format's rules, or is cut short.
+    unsupported,     ///< The data is of a kind or version that Stipple does not read.
+    limit,           ///< A documented limit or the memory available was exceeded.
+    device,          ///< There is no usable Vulkan device, or it stopped answering.
+    cancelled,       ///< JobControl::isCancelled said so.
+};
+
+/// What a failed call throws. The message names the file and the place in it, where there is one.
+class Error : public std::runtime_error {
+public:
+    Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+    ErrorKind kind() const { return kind_; }
+
+private:
+    ErrorKind kind_;
+};
+
+} // namespace stipple

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <limits>
+
+namespace stipple {
+
+using Vec3 = std::array<double, 3>;
+
+/// Three rows.
+using Mat3 = std::array<Vec3, 3>;
+
+inline constexpr Mat3 kIdentity{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
+/// A rotation. Need not have unit length.
+struct Quaternion {
+    double w = 1, x = 0, y = 0, z = 0;
+
+    /// Turns about x, then y, then z, by right-handed angles in degrees.
+    static Quaternion fromEulerDegrees(const Vec3& angles);
+};
+
+/// An axis-aligned box, empty by default.
+struct Bounds {
+    static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+    Vec3 min{kInfinity, kInfinity, kInfinity};
+    Vec3 max{-kInfinity, -kInfinity, -kInfinity};
+
+    bool empty() const { return min[0] > max[0] || min[1] > max[1] || min[2] > max[2]; }
+    void include(const Vec3& point);
+    void include(const Bounds& other);
+};
+
+/// The affine map `p -> linear * p + translation`. Mirrors and non-uniform scales are allowed.
+struct Transform {
+    Mat3 linear = kIdentity;
+    Vec3 translation{};
+
+    /// Scales first, then rotates, then translates, as a glTF node does.
+    static Transform compose(const Vec3& translation, const Quaternion& rotation = {},
+                             const Vec3& scale = {1, 1, 1});
+
+    Vec3 apply(const Vec3& point) const;
+
+    /// The box around the transformed box.
+    Bounds apply(const Bounds& box) const;
+
+    /// `inner` first, then this.
+    Transform operator*(const Transform& inner) const;
+
+    bool operator==(const Transform&) const = default;
+};
+
+} // namespace stipple

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// A source is the path of a splat file, of a folder that holds a meta.json or lod-meta.json, or of a scene
+// file. Content decides the format. Any bytes are safe to pass: bad ones throw stipple::Error.
+
+namespace stipple {
+
+/// The axes of an SPZ file: right/up/back as its specification says, or a PLY's right/down/front.
+enum class SpzFrame { rub, rdf };
+
+struct ReadOptions {
+    /// Which level of a layered source to read; 0 is the finest.
+    int level = 0;
+
+    /// Higher SH bands are not read.
+    int maxShDegree = kMaxShDegree;
+
+    /// The axes of an SPZ file that does not name its own.
+    SpzFrame spzFrame = SpzFrame::rub;
+};
+
+struct SourceInfo {
+    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "scene" and so on.
+    std::string format;
+
+    /// Splats stored at each level, finest first. Never empty.
+    std::vector<std::uint64_t> levels;
+
+    int shDegree = 0;
+    SplatModel model = SplatModel::standard;
+
+    /// Of the splats' centres.
+    Bounds bounds;
+
+    /// The direction of the sky in the axes of the splats as read, if the file says. Some files are right
+    /// about the axis and wrong about its sign.
+    std::optional<Vec3> up;
+};
+
+struct InspectOptions {
+    ReadOptions read;
+
+    /// Read every byte of every level, and check every checksum.
+    bool verify = false;
+};
+
+/// Describes a source, in bounded memory.
+SourceInfo inspect(const std::string& source, const InspectOptions& options = {},
+                   const JobControl& control = {});
+
+/// Reads a whole source into memory. Unusable splats are dropped and counted in a warning.
+Splats readSplats(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
+
+} // namespace stipple

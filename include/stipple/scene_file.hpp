@@ -1,0 +1,26 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+struct SceneFileEntity {
+    /// The source of its splats, resolved against the scene file's folder. Never itself a scene file.
+    std::string splat;
+
+    Transform transform;
+    float opacityScale = 1;
+};
+
+struct SceneFile {
+    std::vector<SceneFileEntity> entities;
+};
+
+/// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a
+/// single untransformed one for any other source. No splats are read.
+SceneFile readScene(const std::string& source);
+
+} // namespace stipple

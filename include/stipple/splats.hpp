@@ -1,0 +1,69 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace stipple {
+
+/// One Gaussian, in the axes of a trained PLY.
+struct Splat {
+    std::array<float, 3> position{};
+    std::array<float, 3> logScale{};           ///< Log of the standard deviations; -infinity is flat.
+    std::array<float, 4> rotation{1, 0, 0, 0}; ///< A unit quaternion: w, x, y, z.
+    std::array<float, 3> dc{};                 ///< SH band 0. The base colour is `0.5 + kShDc * dc`.
+    float opacity = 1;                         ///< Linear. Merged splats may exceed 1.
+
+    bool operator==(const Splat&) const = default;
+};
+
+/// How the splats were trained, and so how they are to be drawn.
+enum class SplatModel {
+    standard,
+    antialiased, ///< Opacity is lowered to make up for the screen-space filter (Mip-Splatting).
+    flat,        ///< Discs with no extent along their local z (2DGS).
+};
+
+/// The value of the constant spherical harmonic.
+inline constexpr float kShDc = 0.28209479177387814F;
+
+/// Files may hold degree 4, and conversion keeps it. The renderer draws up to degree 3.
+inline constexpr int kMaxShDegree = 4;
+
+/// Coefficients per colour channel above band 0: 0, 3, 8, 15 or 24.
+constexpr std::size_t shCoefficientCount(int degree) {
+    return static_cast<std::size_t>(degree) * static_cast<std::size_t>(degree + 2);
+}
+
+/// Splats in memory, at full precision.
+struct Splats {
+    std::vector<Splat> items;
+
+    /// `shStride()` values per splat: red, green and blue of the first coefficient, then of the second...
+    std::vector<float> sh;
+
+    int shDegree = 0;
+    SplatModel model = SplatModel::standard;
+
+    /// Positions are relative to this point, so that georeferenced captures keep their precision.
+    Vec3 origin{};
+
+    std::size_t size() const { return items.size(); }
+    bool empty() const { return items.empty(); }
+    std::size_t shStride() const { return 3 * shCoefficientCount(shDegree); }
+
+    std::span<float> shOf(std::size_t index) { return {sh.data() + index * shStride(), shStride()}; }
+    std::span<const float> shOf(std::size_t index) const {
+        return {sh.data() + index * shStride(), shStride()};
+    }
+
+    void resize(std::size_t count) {
+        items.resize(count);
+        sh.resize(count * shStride());
+    }
+};
+
+} // namespace stipple

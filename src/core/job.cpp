@@ -1,0 +1,63 @@
+#include "core/job.hpp"
+
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <unordered_set>
+
+namespace stipple {
+
+struct Job::Shared {
+    JobControl control;
+    std::mutex mutex;
+    double reported = 0;
+    std::unordered_set<std::string> warnings;
+};
+
+void Job::run(const JobControl& control, const std::function<void(const Job&)>& work) {
+    if (control.threads < 0)
+        fail(ErrorKind::invalidArgument, "the thread count cannot be negative, but is {}", control.threads);
+    Job job;
+    job.shared_ = std::make_shared<Shared>();
+    job.shared_->control = control;
+    withThreadLimit(control.threads, [&] { work(job); });
+}
+
+Job Job::part(double begin, double end, std::string_view phase) const {
+    Job part = *this;
+    part.begin_ = std::lerp(begin_, end_, begin);
+    part.end_ = std::lerp(begin_, end_, end);
+    if (!phase.empty())
+        part.phase_ = phase;
+    return part;
+}
+
+void Job::progress(double fraction) const {
+    throwIfCancelled();
+    if (!shared_ || !shared_->control.onProgress)
+        return;
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->reported = std::max(shared_->reported, std::lerp(begin_, end_, std::clamp(fraction, 0.0, 1.0)));
+    shared_->control.onProgress({phase_, shared_->reported});
+}
+
+void Job::throwIfCancelled() const {
+    if (!shared_ || !shared_->control.isCancelled)
+        return;
+    const std::scoped_lock lock(shared_->mutex);
+    if (shared_->control.isCancelled())
+        fail(ErrorKind::cancelled, "cancelled");
+}
+
+void Job::warn(const std::string& message) const {
+    if (!shared_ || !shared_->control.onWarning)
+        return;
+    const std::scoped_lock lock(shared_->mutex);
+    if (shared_->warnings.insert(message).second)
+        shared_->control.onWarning(message);
+}
+
+} // namespace stipple

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <stipple/job.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace stipple {
+
+/// The library's side of a JobControl. Cheap to copy, and safe to use from any thread.
+class Job {
+public:
+    /// A job that nobody watches.
+    Job() = default;
+
+    /// Runs `work` within the control's thread limit.
+    static void run(const JobControl& control, const std::function<void(const Job&)>& work);
+
+    /// The stretch of this job's progress from `begin` to `end`. `phase` must be a literal; leave it empty
+    /// to keep this job's.
+    Job part(double begin, double end, std::string_view phase = {}) const;
+
+    /// Reports that `fraction` of this part is done, and throws if the job was cancelled.
+    void progress(double fraction) const;
+
+    void throwIfCancelled() const;
+
+    /// A message is passed on once, however often it is raised.
+    void warn(const std::string& message) const;
+
+private:
+    struct Shared;
+
+    std::shared_ptr<Shared> shared_;
+    std::string_view phase_;
+    double begin_ = 0;
+    double end_ = 1;
+};
+
+} // namespace stipple

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+// The few parallel shapes that most code needs, so that it need not compile oneTBB's headers.
+
+namespace stipple {
+
+/// Calls `body(begin, end)` on consecutive blocks of `blockSize` items. The blocks are the same at any thread
+/// count, so results kept per block (`begin / blockSize`) are too. An exception is passed on to the caller.
+void parallelBlocks(std::size_t count, std::size_t blockSize,
+                    const std::function<void(std::size_t begin, std::size_t end)>& body);
+
+/// Calls `body(index)` for each of a number of sizeable tasks.
+void parallelTasks(std::size_t count, const std::function<void(std::size_t index)>& body);
+
+/// Runs `work` with at most `threads` threads, or with the caller's limit if that is 0.
+void withThreadLimit(int threads, const std::function<void()>& work);
+
+} // namespace stipple

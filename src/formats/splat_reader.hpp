@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/job.hpp"
+
+#include <stipple/read.hpp>
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace stipple {
+
+/// What is known of a stream of splats before any is read. Every batch has this degree, model and origin.
+struct StreamHeader {
+    /// An upper bound: splats may be dropped on the way.
+    std::uint64_t maxCount = 0;
+
+    int shDegree = 0;
+    SplatModel model = SplatModel::standard;
+    Vec3 origin{};
+
+    /// As SourceInfo::up.
+    std::optional<Vec3> up;
+};
+
+/// A source of splats, read once from start to end in batches of bounded size.
+class SplatReader {
+public:
+    virtual ~SplatReader() = default;
+
+    virtual const StreamHeader& header() const = 0;
+
+    /// Replaces `batch` with the next splats and returns true, or returns false at the end. Batches depend
+    /// on the data alone, never on threads or memory.
+    virtual bool read(Splats& batch) = 0;
+};
+
+/// Opens any source. The splats come in the axes of a trained PLY with unit rotations, and every value is
+/// finite but for the log scales of flat axes; the others are dropped and counted in a warning.
+/// The reader reports no progress: its consumer does, from `maxCount`.
+std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,
+                                        const Job& job);
+
+} // namespace stipple

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Test code is compiled far more often than it is hot.
+add_compile_options(-O1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
+                                                STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>")
+target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
+
+# stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
+function(stipple_tests folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+    gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                         PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+    if(folder STREQUAL cli)
+        add_dependencies(cli_tests stipple_cli)
+    endif()
+endfunction()
+
+stipple_tests(core stipple_core)
+stipple_tests(io stipple_io)
+stipple_tests(formats stipple_formats)
+stipple_tests(cook stipple_cook)
+stipple_tests(cli stipple_cook)
