@@ -4,20 +4,51 @@
 
 #include <stipple/splats.hpp>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The one merge behind coarse levels, tiers and decimation. Results depend on the arguments alone, never on
+// the thread count. Positions must be finite.
 
 namespace stipple {
 
 struct MergeOptions {
-    /// 0 is the quickest; higher values try more partners for a better picture.
+    /// 0 is the quickest; 1 and 2 try more partners for a better picture.
     int effort = 1;
 
     /// The greatest opacity that the destination can store. Coverage is kept within it.
     float maxOpacity = 1;
 };
 
+struct Merged {
+    Splats splats;
+
+    /// How far the merge moved what is seen, as a root mean square length in scene units.
+    double error = 0;
+};
+
 /// Merges `splats` down to exactly `count` (at least 1), or returns them as they are if there are no more.
-/// The result depends on the arguments alone, never on the thread count.
-Splats mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
+/// Splats that found no partner are copied unchanged.
+Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
+
+/// What merging a block of a scene would cost, so that blocks can be compared without holding them.
+struct MergeCurve {
+    static constexpr std::size_t kSteps = 512;
+
+    /// The merges, cheapest first, that take the block down to one splat. Each step costs a constant factor
+    /// more than the one before.
+    std::array<std::uint32_t, kSteps> merges{};
+
+    std::size_t splats = 0;
+};
+
+MergeCurve measureMerging(const Splats& block, const MergeOptions& options, const Job& job);
+
+/// How many splats each block should keep for the least error over all. The counts add up to `total`, except
+/// that every block keeps at least one of its splats and no more than it has.
+std::vector<std::size_t> shareCount(std::span<const MergeCurve> blocks, std::size_t total);
 
 } // namespace stipple

@@ -1,0 +1,61 @@
+#include "cook/merge.hpp"
+
+#include "cook/merge_groups.hpp"
+#include "cook/merge_moments.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace stipple {
+namespace {
+
+/// Four steps to a doubling, from 2^-80 up.
+std::size_t stepOf(float cost) {
+    constexpr int kFirstStep = (127 - 80) * 4;
+    const int step = (std::bit_cast<std::int32_t>(cost) >> 21) - kFirstStep;
+    return static_cast<std::size_t>(std::clamp<int>(step, 0, MergeCurve::kSteps - 1));
+}
+
+} // namespace
+
+Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job) {
+    count = std::max<std::size_t>(count, 1);
+    if (splats.size() <= count)
+        return {splats};
+    const Grouping grouping = groupSplats(splats, count, options.effort, job);
+    return matchMoments(splats, grouping.groupOf, count, options.maxOpacity);
+}
+
+MergeCurve measureMerging(const Splats& block, const MergeOptions& /*options*/, const Job& job) {
+    MergeCurve curve{.splats = block.size()};
+    if (block.size() > 1)
+        for (const float cost : groupSplats(block, 1, 0, job).costs)
+            ++curve.merges[stepOf(cost)];
+    return curve;
+}
+
+std::vector<std::size_t> shareCount(std::span<const MergeCurve> blocks, std::size_t total) {
+    std::vector<std::size_t> counts;
+    std::size_t left = 0;
+    for (const MergeCurve& block : blocks) {
+        counts.push_back(block.splats);
+        left += block.splats;
+    }
+    for (std::size_t step = 0; step < MergeCurve::kSteps && left > total; ++step) {
+        std::size_t offered = 0;
+        for (const MergeCurve& block : blocks)
+            offered += block.merges[step];
+        // Only the last step is taken in part, and then by every block in proportion.
+        std::size_t wanted = std::min(offered, left - total);
+        left -= wanted;
+        for (std::size_t i = 0; i < blocks.size() && offered > 0; ++i) {
+            const std::size_t taken = blocks[i].merges[step] * wanted / offered;
+            counts[i] -= taken;
+            wanted -= taken;
+            offered -= blocks[i].merges[step];
+        }
+    }
+    return counts;
+}
+
+} // namespace stipple
