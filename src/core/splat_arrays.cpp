@@ -1,0 +1,60 @@
+#include "core/splat_arrays.hpp"
+
+#include "core/parallel.hpp"
+
+#include <cassert>
+
+namespace stipple {
+
+Splats emptyLike(const Splats& splats) {
+    return {.shDegree = splats.shDegree, .model = splats.model, .origin = splats.origin};
+}
+
+void appendSplats(Splats& to, const Splats& from, std::size_t begin, std::size_t end) {
+    assert(to.shDegree == from.shDegree && to.origin == from.origin);
+    const std::size_t stride = from.shStride();
+    to.items.insert(to.items.end(), from.items.data() + begin, from.items.data() + end);
+    to.sh.insert(to.sh.end(), from.sh.data() + begin * stride, from.sh.data() + end * stride);
+}
+
+void appendSplats(Splats& to, const Splats& from) {
+    appendSplats(to, from, 0, from.size());
+}
+
+Splats gatherSplats(const Splats& splats, std::span<const std::uint32_t> indices) {
+    Splats gathered = emptyLike(splats);
+    gathered.resize(indices.size());
+    parallelBlocks(indices.size(), 16384, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
+            gathered.items[i] = splats.items[indices[i]];
+            std::ranges::copy(splats.shOf(indices[i]), gathered.shOf(i).begin());
+        }
+    });
+    return gathered;
+}
+
+void setShDegree(Splats& splats, int degree) {
+    if (degree == splats.shDegree)
+        return;
+    const std::size_t stride = 3 * shCoefficientCount(degree);
+    const std::size_t shared = std::min(stride, splats.shStride());
+    std::vector<float> sh(splats.size() * stride);
+    for (std::size_t i = 0; i < splats.size(); ++i)
+        std::copy_n(splats.shOf(i).data(), shared, sh.data() + i * stride);
+    splats.sh = std::move(sh);
+    splats.shDegree = degree;
+}
+
+Bounds boundsOf(const Splats& splats) {
+    Bounds bounds;
+    for (const Splat& splat : splats.items) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const double value = splats.origin[axis] + splat.position[axis];
+            bounds.min[axis] = std::min(bounds.min[axis], value);
+            bounds.max[axis] = std::max(bounds.max[axis], value);
+        }
+    }
+    return bounds;
+}
+
+} // namespace stipple

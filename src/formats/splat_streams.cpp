@@ -1,0 +1,125 @@
+#include "formats/splat_streams.hpp"
+
+#include "core/bake.hpp"
+#include "core/math.hpp"
+#include "core/splat_arrays.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace stipple {
+namespace {
+
+class MemoryReader final : public SplatReader {
+public:
+    MemoryReader(Splats splats, const std::optional<Vec3>& up)
+        : header_{splats.size(), splats.shDegree, splats.model, splats.origin, up},
+          splats_(std::move(splats)) {}
+
+    const StreamHeader& header() const override { return header_; }
+
+    bool read(Splats& batch) override {
+        const std::size_t end = std::min(splats_.size(), next_ + kBatchSize);
+        prepareBatch(batch, header_, 0);
+        appendSplats(batch, splats_, std::exchange(next_, end), end);
+        return !batch.empty();
+    }
+
+private:
+    StreamHeader header_;
+    Splats splats_;
+    std::size_t next_ = 0;
+};
+
+class ChangedReader final : public SplatReader {
+public:
+    ChangedReader(std::unique_ptr<SplatReader> reader, const StreamHeader& header,
+                  std::function<void(Splats&)> change)
+        : reader_(std::move(reader)), header_(header), change_(std::move(change)) {}
+
+    const StreamHeader& header() const override { return header_; }
+
+    bool read(Splats& batch) override {
+        if (!reader_->read(batch))
+            return false;
+        change_(batch);
+        return true;
+    }
+
+private:
+    std::unique_ptr<SplatReader> reader_;
+    StreamHeader header_;
+    std::function<void(Splats&)> change_;
+};
+
+} // namespace
+
+void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count) {
+    batch.shDegree = header.shDegree;
+    batch.model = header.model;
+    batch.origin = header.origin;
+    batch.resize(count);
+}
+
+std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up) {
+    return std::make_unique<MemoryReader>(std::move(splats), up);
+}
+
+void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume) {
+    const double total = std::max(1.0, static_cast<double>(reader.header().maxCount));
+    double done = 0;
+    job.progress(0);
+    for (Splats batch; reader.read(batch);) {
+        done += static_cast<double>(batch.size());
+        consume(batch);
+        job.progress(done / total);
+    }
+    job.progress(1);
+}
+
+Splats readAll(SplatReader& reader, const Job& job) {
+    Splats all;
+    prepareBatch(all, reader.header(), 0);
+    forEachBatch(reader, job, [&](const Splats& batch) {
+        // The count may be a false claim, so it is trusted only so far beyond what has arrived.
+        if (const std::size_t needed = all.size() + batch.size(); needed > all.items.capacity()) {
+            const std::size_t room = std::min<std::uint64_t>(reader.header().maxCount, 1024 * needed);
+            all.items.reserve(room);
+            all.sh.reserve(room * all.shStride());
+        }
+        appendSplats(all, batch);
+    });
+    return all;
+}
+
+std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, const StreamHeader& header,
+                                     std::function<void(Splats&)> change) {
+    return std::make_unique<ChangedReader>(std::move(reader), header, std::move(change));
+}
+
+std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform) {
+    if (transform == Transform{})
+        return reader;
+    StreamHeader header = reader->header();
+    header.origin = originNear(transform.apply(header.origin));
+    header.up = turnedUp(header.up, transform);
+    return changed(std::move(reader), header, [transform, origin = header.origin](Splats& batch) {
+        bakeTransform(batch, transform, origin);
+    });
+}
+
+std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, const Job& job) {
+    StreamHeader header = reader->header();
+    const auto [x, y, z] = std::exchange(header.origin, {});
+    const auto reach = static_cast<float>(std::max({std::abs(x), std::abs(y), std::abs(z)}));
+    if (reach == 0)
+        return reader;
+    job.warn(
+        fmt::format("this format stores no origin, so positions near ({}, {}, {}) are rounded to steps of "
+                    "{:.2g} or more; to keep their precision, move them by a further --translate={},{},{}",
+                    x, y, z, std::nextafter(reach, 2 * reach) - reach, 0 - x, 0 - y, 0 - z));
+    return changed(std::move(reader), header, [](Splats& batch) { bakeTransform(batch, {}, {}); });
+}
+
+} // namespace stipple

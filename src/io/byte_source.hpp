@@ -1,0 +1,56 @@
+#pragma once
+
+#include "io/bytes.hpp"
+
+#include <memory>
+#include <string>
+
+namespace stipple {
+
+class ByteSource;
+using ByteSourcePtr = std::shared_ptr<const ByteSource>;
+
+/// Bytes that can be read by range, from any number of threads at once. Readers reach their data, and the
+/// files that it names, through this alone.
+class ByteSource {
+public:
+    ByteSource(std::string name, std::uint64_t size) : name_(std::move(name)), size_(size) {}
+    virtual ~ByteSource() = default;
+
+    /// What messages call it. For a file, its path.
+    const std::string& name() const { return name_; }
+
+    std::uint64_t size() const { return size_; }
+
+    /// Throws ErrorKind::corrupt, saying that the data is cut short, unless the range lies within it.
+    void requireRange(std::uint64_t offset, std::uint64_t count) const;
+
+    /// Fills `into`. The range is checked.
+    void read(std::uint64_t offset, std::span<std::uint8_t> into) const;
+
+    /// The range is checked before anything is allocated.
+    Bytes read(std::uint64_t offset, std::uint64_t count) const;
+
+    /// The first `count` bytes, or all if there are fewer.
+    Bytes head(std::uint64_t count) const;
+
+    /// Throws ErrorKind::limit if there are more than `limit`.
+    Bytes readAll(std::uint64_t limit) const;
+
+    /// Opens what this source refers to as `relativePath`.
+    virtual ByteSourcePtr sibling(const std::string& relativePath) const = 0;
+
+private:
+    virtual void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const = 0;
+
+    std::string name_;
+    std::uint64_t size_;
+};
+
+/// Bytes in memory. They have no siblings.
+ByteSourcePtr memorySource(std::string name, Bytes bytes);
+
+/// A range of `whole`, with the same siblings.
+ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t count);
+
+} // namespace stipple

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+
+#include <atomic>
+
+namespace stipple {
+
+/// A file that goes away with this object. Where the file system allows it has no name, so that not even a
+/// killed process leaves it behind. Any number of threads may read and write distinct ranges.
+class TempFile {
+public:
+    /// Made on the disk that holds, or would hold, the file `beside`. Messages use that name.
+    explicit TempFile(std::string beside);
+    TempFile(const TempFile&) = delete;
+    TempFile& operator=(const TempFile&) = delete;
+    ~TempFile();
+
+    const std::string& name() const { return name_; }
+
+    /// The end of the furthest write.
+    std::uint64_t size() const { return size_; }
+
+    /// Gaps read as zeros.
+    void write(std::uint64_t offset, ByteView bytes);
+
+    /// Returns the offset at which the bytes were put.
+    std::uint64_t append(ByteView bytes);
+
+    void read(std::uint64_t offset, std::span<std::uint8_t> into) const;
+
+    /// Appends a range of another file.
+    void appendFrom(const TempFile& other, std::uint64_t offset, std::uint64_t count);
+
+    /// Replaces the first `oldSize` bytes with no more than as many, closing up the rest behind them.
+    void replaceHead(std::uint64_t oldSize, ByteView head);
+
+    /// Gives back the disk space of a range that will not be read again, where the file system can.
+    void discard(std::uint64_t offset, std::uint64_t count);
+
+private:
+    friend class OutputSet;
+
+    void sync();
+
+    /// Gives the file a hidden name, which the caller now owns.
+    std::string keep();
+
+    void copy(const TempFile& from, std::uint64_t offset, std::uint64_t count, std::uint64_t to);
+
+    std::string name_;
+    std::string hiddenPath_; ///< Empty while the file has no name.
+    Descriptor file_;
+    std::atomic<std::uint64_t> size_ = 0;
+    bool writesThrough_ = false;
+};
+
+/// A fresh hidden name in the nearest existing folder above `path`.
+std::string hiddenPathBeside(const std::string& path);
+
+} // namespace stipple
