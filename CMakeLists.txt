@@ -14,6 +14,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Shaders.cmake)
 
 add_subdirectory(src)
 add_subdirectory(apps/cli)

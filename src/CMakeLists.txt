@@ -4,3 +4,12 @@ stipple_layer(formats USES io LIBRARIES FastFloat::fast_float nlohmann_json::nlo
                                         PkgConfig::highway PkgConfig::webp ${TINYGLTF_LIBRARY})
 stipple_layer(cook USES formats)
 stipple_public_library(assets cook)
+
+stipple_layer(select USES core)
+stipple_layer(load USES cook select)
+# The Vulkan loader is opened at run time, so that the commands which draw nothing work without it.
+stipple_layer(gpu USES core LIBRARIES Vulkan::Headers ${CMAKE_DL_LIBS})
+stipple_layer(render USES gpu load)
+stipple_shaders(stipple_render ${CMAKE_CURRENT_SOURCE_DIR}/render/passes)
+stipple_layer(scene USES render)
+stipple_public_library(render scene)

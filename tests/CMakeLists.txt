@@ -32,3 +32,12 @@ stipple_tests(io stipple_io)
 stipple_tests(formats stipple_formats)
 stipple_tests(cook stipple_cook)
 stipple_tests(cli stipple_cook)
+stipple_tests(select stipple_select)
+stipple_tests(load stipple_load)
+
+# The GPU tests run as one process for each driver, which compiles each shader once.
+file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
+add_executable(gpu_tests ${gpu_sources})
+target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene)
+configure_file(drivers.cmake.in drivers.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/drivers.cmake)

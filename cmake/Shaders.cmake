@@ -1,0 +1,28 @@
+# stipple_shaders(TARGET FOLDER) compiles each FOLDER/NAME.comp into the array stipple::spirv::NAME, which
+# TARGET finds in "spirv/NAME.hpp".
+function(stipple_shaders target folder)
+    set(generated ${PROJECT_BINARY_DIR}/generated)
+    file(GLOB shaders CONFIGURE_DEPENDS ${folder}/*.comp)
+    foreach(shader ${shaders})
+        cmake_path(GET shader STEM name)
+        set(words ${generated}/spirv/${name}.inc)
+        file(CONFIGURE OUTPUT ${generated}/spirv/${name}.hpp CONTENT [[
+#pragma once
+#include <cstdint>
+namespace stipple::spirv {
+inline constexpr std::uint32_t ${name}[] = {
+#include "${name}.inc"
+};
+}
+]])
+        add_custom_command(
+            OUTPUT ${words}
+            COMMAND Vulkan::glslc --target-env=vulkan1.3 -O -Werror -I ${PROJECT_SOURCE_DIR}/src -mfmt=num
+                    -MD -MF ${words}.d -o ${words} ${shader}
+            DEPENDS ${shader}
+            DEPFILE ${words}.d
+            COMMENT "Compiling shader ${name}")
+        target_sources(${target} PRIVATE ${words})
+    endforeach()
+    target_include_directories(${target} PRIVATE ${generated})
+endfunction()

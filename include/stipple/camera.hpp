@@ -1,0 +1,55 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+/// The most pixels along either side of a picture.
+inline constexpr int kMaxImageSide = 16384;
+
+enum class Projection { perspective, orthographic };
+
+/// A camera as 3DGS trainers describe it: x right, y down, z forward. Pixel (i, j) is sampled at
+/// (i + 0.5, j + 0.5).
+struct Camera {
+    int width = 1280;
+    int height = 720;
+
+    /// Focal lengths in pixels or, for an orthographic camera, pixels per unit.
+    double fx = 1000;
+    double fy = 1000;
+
+    /// The principal point in pixels. The middle of the picture by default.
+    std::optional<double> cx;
+    std::optional<double> cy;
+
+    Vec3 position{};
+
+    /// Camera to world: its columns are the camera's right, down and forward.
+    Mat3 rotation = kIdentity;
+
+    Projection projection = Projection::perspective;
+
+    /// A splat is drawn if its centre lies beyond this depth.
+    double nearPlane = 0.01;
+
+    std::string name;
+
+    /// Stands at `eye` and turns toward `target`, with `up` toward the top of the picture.
+    void lookAt(const Vec3& eye, const Vec3& target, const Vec3& up);
+
+    /// Sets both focal lengths from the picture's height and its vertical field of view.
+    void setFieldOfView(double verticalDegrees);
+
+    /// Changes the picture's size. The vertical field of view and the shape of a pixel stay as they are.
+    void resize(int newWidth, int newHeight);
+};
+
+/// Reads the cameras.json that 3DGS trainers write.
+std::vector<Camera> readCameras(const std::string& path);
+
+} // namespace stipple

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+struct Image {
+    int width = 0;
+    int height = 0;
+
+    /// Four bytes a pixel, top row first: display-encoded red, green and blue, and straight alpha.
+    std::vector<std::uint8_t> rgba;
+
+    bool operator==(const Image&) const = default;
+};
+
+Image readPng(const std::string& path);
+
+/// Replaces the file whole or not at all. An opaque picture is stored without alpha.
+void writePng(const Image& image, const std::string& path);
+
+/// How alike two pictures are, over red, green and blue as they look on black.
+struct Likeness {
+    double psnr = 0; ///< In decibels; infinite for equal pictures.
+    double ssim = 0; ///< Mean structural similarity under an 11x11 Gaussian window; 1 for equal pictures.
+};
+
+/// The pictures must have one size.
+Likeness compareImages(const Image& a, const Image& b);
+
+/// The absolute difference of each channel, times `gain`.
+Image differenceImage(const Image& a, const Image& b, int gain = 1);
+
+} // namespace stipple

@@ -1,0 +1,59 @@
+#include "core/camera.hpp"
+
+#include "core/fail.hpp"
+#include "core/math.hpp"
+
+namespace stipple {
+
+void Camera::lookAt(const Vec3& eye, const Vec3& target, const Vec3& up) {
+    const glm::dvec3 forward = glm::normalize(toGlm(target) - toGlm(eye));
+    const glm::dvec3 right = glm::normalize(glm::cross(forward, toGlm(up)));
+    if (!allFinite(toArray(right)))
+        fail(ErrorKind::invalidArgument,
+             "a camera cannot look at its own position, or along its up direction");
+    position = eye;
+    rotation = toRows({right, glm::cross(forward, right), forward});
+}
+
+void Camera::setFieldOfView(double verticalDegrees) {
+    if (!(verticalDegrees > 0 && verticalDegrees < 180))
+        fail(ErrorKind::invalidArgument, "a field of view must lie between 0 and 180 degrees, not {}",
+             verticalDegrees);
+    fx = fy = height / (2 * std::tan(glm::radians(verticalDegrees) / 2));
+}
+
+void Camera::resize(int newWidth, int newHeight) {
+    const double zoom = static_cast<double>(newHeight) / height;
+    fx *= zoom;
+    fy *= zoom;
+    if (cx)
+        cx = (*cx - width / 2.0) * zoom + newWidth / 2.0;
+    if (cy)
+        cy = *cy * zoom;
+    width = newWidth;
+    height = newHeight;
+}
+
+std::optional<std::string> faultOf(const Camera& camera) {
+    if (camera.width < 1 || camera.height < 1 || camera.width > kMaxImageSide ||
+        camera.height > kMaxImageSide)
+        return fmt::format("its picture is {}x{}, and each side must be 1 to {} pixels", camera.width,
+                           camera.height, kMaxImageSide);
+    if (!allFinite(std::array{camera.fx, camera.fy, camera.cx.value_or(0), camera.cy.value_or(0),
+                              camera.nearPlane}) ||
+        !allFinite(Transform{camera.rotation, camera.position}))
+        return "it holds a number that is not finite";
+    if (camera.fx <= 0 || camera.fy <= 0)
+        return "its focal lengths must be positive";
+    if (camera.nearPlane < 0)
+        return "its near plane lies behind it";
+
+    // Loose enough for a matrix that was printed with three decimals.
+    const glm::dmat3 rotation = toGlm(camera.rotation);
+    const glm::dmat3 error = glm::transpose(rotation) * rotation - glm::dmat3(1);
+    if (glm::length(error[0]) + glm::length(error[1]) + glm::length(error[2]) > 0.03)
+        return "its rotation does not have perpendicular rows of length 1";
+    return std::nullopt;
+}
+
+} // namespace stipple

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace stipple::gpu {
+
+class Device;
+
+enum class Memory {
+    device, ///< For shaders.
+    host,   ///< Mapped, for copies to and from the device.
+};
+
+/// A buffer with an allocation of its own. It must outlive the commands that use it.
+class Buffer {
+public:
+    /// No buffer: its size and address are 0.
+    Buffer() = default;
+    Buffer(const Device& device, std::uint64_t bytes, Memory memory);
+
+    std::uint64_t size() const { return handles_ ? size_ : 0; }
+
+    /// Where shaders find a device buffer.
+    std::uint64_t address() const { return handles_ ? address_ : 0; }
+
+    /// The bytes of a host buffer.
+    std::span<std::byte> mapped() const { return {mapped_, size()}; }
+
+    struct Handles;
+    const Handles& handles() const { return *handles_; }
+
+private:
+    struct Release {
+        void operator()(Handles* handles) const;
+    };
+
+    std::unique_ptr<Handles, Release> handles_;
+    std::uint64_t size_ = 0;
+    std::uint64_t address_ = 0;
+    std::byte* mapped_ = nullptr;
+};
+
+} // namespace stipple::gpu

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <stipple/splats.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+// The pool's encoding of splats that did not come packed for it. It is wide enough for whatever real captures
+// hold: colour outside 0..1, large SH, opacity above 1. render/passes/decode.glsl reads it.
+
+namespace stipple {
+
+inline constexpr int kMaxDrawnShDegree = 3;
+
+struct WideRecord {
+    std::array<float, 3> position;
+
+    /// The quaternion (1, x, y, z), as signed fractions of 32767. An ellipsoid is unchanged by half a turn
+    /// about its own axes, so w can always be made the largest component and no index need be stored.
+    std::array<std::int16_t, 3> rotation;
+
+    /// A standard deviation is exp2(code / 1024 - 40), or 0 for code 0.
+    std::array<std::uint16_t, 3> scale;
+
+    /// Base colour and opacity, as half floats.
+    std::array<std::uint16_t, 4> rgba;
+};
+static_assert(sizeof(WideRecord) == 32);
+
+WideRecord encodeWide(const Splat& splat);
+
+/// How far from its centre a splat of opacity `opacity` is visible, in standard deviations.
+float visibleSigmas(float opacity);
+
+/// The farthest from its centre that the record's splat is visible, were it no fainter than opaque.
+float reachOf(const WideRecord& record);
+
+/// One word a coefficient, padded so that a splat's SH are whole 16-byte loads.
+constexpr std::size_t wideShWords(int degree) {
+    return degree == 0 ? 0 : std::size_t{2} << degree;
+}
+
+/// Packs each red, green and blue triple of `sh` into a word: three signed 9-bit mantissas from bit 0, and
+/// above them a shared exponent e, for a unit of exp2(e - 31). `words` beyond the triples are zeroed.
+void encodeWideSh(std::span<const float> sh, std::span<std::uint32_t> words);
+
+} // namespace stipple

@@ -1,0 +1,217 @@
+#version 460
+// Blends one run of a bin's sorted list, front to back. Each thread owns a cell of a few pixels.
+//
+// Most splats cover a few cells, so a loop in which all threads take every splat would mostly compute zeros.
+// Instead each round of splats is first scan-converted, one thread a splat, into a bit mask for each cell.
+// A thread then walks its own mask alone: it meets only splats that touch its pixels, and stops once they are
+// opaque, whatever its neighbours do.
+
+#include "frame.glsl"
+
+layout(local_size_x_id = 0) in;
+
+#include "gpu/workgroup.glsl"
+#include "pixel.glsl"
+
+const uint kCellPixels = kCellWidth * kCellHeight;
+const uint kColumns = kBinWidth / kCellWidth;
+const uint kRows = kBinHeight / kCellHeight;
+const uint kMaskWords = kThreads / 32;
+
+// Padded so that the 8x4 cells of 32 neighbouring threads fall in different banks.
+const uint kColumnStride = kMaskWords * kRows + 4;
+
+shared uint masks[kColumns * kColumnStride];
+
+// The round's splats, as Projected but measured from the bin's corner: u = a x + b y + c and v = d y + e.
+shared vec4 shapes[kThreads];       // a, b, c, e
+shared uvec4 appearances[kThreads]; // As in Projected.
+
+// A bit for each row of cells that can still change. Rounds alternate between the two.
+shared uint openRows[2];
+
+Pixel pixels[kCellPixels];
+
+uint maskIndex(uint word, uint column, uint row) {
+    return column * kColumnStride + word * kRows + row;
+}
+
+// Neighbouring threads take a block of 8x4 cells, since a subgroup runs as long as its busiest thread.
+uvec2 ownCell() {
+    uint block = threadIndex() / 32;
+    return uvec2(block % (kColumns / 8) * 8 + threadIndex() % 8,
+                 block / (kColumns / 8) * 4 + threadIndex() / 8 % 4);
+}
+
+uvec4 ownRun() {
+    uint index = groupIndex();
+    uint offset = 0;
+    [[unroll]] for (uint runClass = 0; runClass + 1 < kRunClasses; ++runClass) {
+        uint runs = queueLength(kRunClassQueue + runClass);
+        if (offset == runClass * frame.runCapacity && index >= runs) {
+            index -= runs;
+            offset += frame.runCapacity;
+        }
+    }
+    return frame.runs.at[offset + index];
+}
+
+// Shares this thread's splat, and flips its bit where it enters and leaves each row of cells.
+void markEdges(Projected splat, vec2 origin, uint rowsToMark) {
+    vec2 centre = splat.centreAB.xy - origin;
+    float a = splat.centreAB.z;
+    float b = splat.centreAB.w;
+    float d = uintBitsToFloat(splat.appearance.x);
+    float c = -(a * centre.x + b * centre.y);
+    float e = -d * centre.y;
+    shapes[threadIndex()] = vec4(a, b, c, e);
+    appearances[threadIndex()] = splat.appearance;
+
+    float radiusSquared = unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha;
+    float halfHeight = sqrt(radiusSquared) / d;
+    uint firstRow = uint(clamp(ceil(centre.y - halfHeight), 0, kBinHeight - 1)) / kCellHeight;
+    uint lastRow = uint(clamp(centre.y + halfHeight, 0, kBinHeight - 1)) / kCellHeight;
+    rowsToMark &= (~0u << firstRow) & (~0u >> (31 - lastRow));
+
+    float inverseA = 1 / a;
+    uint word = threadIndex() / 32;
+    uint bit = 1u << (threadIndex() % 32);
+    for (; rowsToMark != 0; rowsToMark &= rowsToMark - 1) {
+        uint row = findLSB(rowsToMark);
+        vec2 span = vec2(1e30, -1e30); // In units of 1 / a.
+        [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
+            float y = float(row * kCellHeight) + float(line);
+            float v = d * y + e;
+            float room = radiusSquared - v * v;
+            if (room > 0) {
+                float middle = -(b * y + c);
+                float halfWidth = sqrt(room);
+                span = vec2(min(span.x, middle - halfWidth), max(span.y, middle + halfWidth));
+            }
+        }
+        int first = int(ceil(clamp(span.x * inverseA, 0, kBinWidth)));
+        int last = int(floor(clamp(span.y * inverseA, -1, kBinWidth - 1)));
+        if (first > last)
+            continue;
+        atomicXor(masks[maskIndex(word, uint(first) / kCellWidth, row)], bit);
+        uint after = uint(last) / kCellWidth + 1;
+        if (after < kColumns)
+            atomicXor(masks[maskIndex(word, after, row)], bit);
+    }
+}
+
+// Fills the spans between the edges, 32 splats at a time.
+void fillSpans() {
+    for (uint line = threadIndex(); line < kMaskWords * kRows; line += kThreads) {
+        uint inside = 0;
+        [[unroll]] for (uint column = 0; column < kColumns; ++column) {
+            inside ^= masks[column * kColumnStride + line];
+            masks[column * kColumnStride + line] = inside;
+        }
+    }
+}
+
+// Returns whether any of the cell's pixels can still change.
+bool blendSplat(uint index, vec2 corner) {
+    vec4 shape = shapes[index];
+    uvec4 appearance = appearances[index];
+    vec4 colorAndLog2Opacity = vec4(unpackHalf2x16(appearance.y), unpackHalf2x16(appearance.z));
+
+    float clearest = 0;
+    [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
+        float y = corner.y + float(line);
+        float v = uintBitsToFloat(appearance.x) * y + shape.w;
+        float peak = colorAndLog2Opacity.w - v * v;
+        float uAtZero = shape.y * y + shape.z;
+        [[unroll]] for (uint column = 0; column < kCellWidth; ++column) {
+            uint i = line * kCellWidth + column;
+            float u = shape.x * (corner.x + float(column)) + uAtZero;
+            float exponent = peak - u * u;
+            float weight =
+                exponent >= kLog2MinAlpha ? min(exp2(exponent), kMaxAlpha) * pixels[i].transmittance : 0;
+            pixels[i].color += weight * colorAndLog2Opacity.rgb;
+            pixels[i].transmittance -= weight;
+            if (kWriteDepth)
+                pixels[i].depth += weight * uintBitsToFloat(appearance.w);
+            clearest = i == 0 ? pixels[i].transmittance : max(clearest, pixels[i].transmittance);
+        }
+    }
+    return clearest >= kOpaqueTransmittance;
+}
+
+// One loop over all the words, so that a thread with few splats in one word does not wait for the others.
+bool blendRound(uvec2 cell, vec2 corner) {
+    uint busyWords = 0;
+    [[unroll]] for (uint word = 0; word < kMaskWords; ++word)
+        busyWords |= masks[maskIndex(word, cell.x, cell.y)] != 0 ? 1u << word : 0;
+
+    bool isOpen = true;
+    uint mask = 0;
+    uint firstOfWord = 0;
+    while (isOpen && (mask | busyWords) != 0) {
+        if (mask == 0) {
+            uint word = findLSB(busyWords);
+            busyWords &= busyWords - 1;
+            mask = masks[maskIndex(word, cell.x, cell.y)];
+            firstOfWord = word * 32;
+        }
+        isOpen = blendSplat(firstOfWord + findLSB(mask), corner);
+        mask &= mask - 1;
+    }
+    return isOpen;
+}
+
+Projected loadSplat(uint place, uint end) {
+    return frame.projected.at[Words(frame.scratch).at[min(place, end - 1)]];
+}
+
+void main() {
+    if (groupIndex() >= queueLength(kRunQueue))
+        return;
+    uvec4 run = ownRun();
+    uvec2 origin = originOf(run.z);
+    uvec2 cell = ownCell();
+    uvec2 corner = cell * uvec2(kCellWidth, kCellHeight);
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+        pixels[i] = kEmptyPixel;
+    bool isOpen = all(lessThan(origin + corner, frame.imageSize));
+
+    Projected next;
+    if (run.x < run.y)
+        next = loadSplat(run.x + threadIndex(), run.y);
+    if (threadIndex() == 0)
+        openRows[0] = ~0u;
+
+    for (uint first = run.x, parity = 0; first < run.y; first += kThreads, parity ^= 1) {
+        [[unroll]] for (uint word = 0; word < kMaskWords; ++word)
+            masks[maskIndex(word, cell.x, cell.y)] = 0;
+        barrier();
+        uint rowsToMark = openRows[parity];
+        if (rowsToMark == 0)
+            break;
+        if (threadIndex() == 0)
+            openRows[parity ^ 1] = 0;
+        if (first + threadIndex() < run.y)
+            markEdges(next, vec2(origin), rowsToMark);
+        // The load is in flight for the rest of the round.
+        if (first + kThreads < run.y)
+            next = loadSplat(first + kThreads + threadIndex(), run.y);
+        barrier();
+        fillSpans();
+        barrier();
+
+        if (isOpen)
+            isOpen = blendRound(cell, vec2(corner));
+        uint rows = subgroupOr(isOpen ? 1u << cell.y : 0);
+        if (subgroupElect())
+            atomicOr(openRows[parity ^ 1], rows);
+    }
+
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
+        uvec2 inBin = corner + uvec2(i % kCellWidth, i / kCellWidth);
+        if (run.w == kNoPartial)
+            storePixel(origin + inBin, pixels[i]);
+        else
+            storePartial(run.w, inBin, pixels[i]);
+    }
+}

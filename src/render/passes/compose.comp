@@ -1,0 +1,26 @@
+#version 460
+// Lays the partial pictures of one bin's runs over each other, front to back.
+
+#include "frame.glsl"
+
+layout(local_size_x_id = 0) in;
+
+#include "gpu/workgroup.glsl"
+#include "pixel.glsl"
+
+void main() {
+    if (groupIndex() >= queueLength(kComposeQueue))
+        return;
+    uvec4 composite = frame.composites.at[groupIndex()];
+    for (uint i = threadIndex(); i < kBinPixels; i += kThreads) {
+        uvec2 inBin = uvec2(i % kBinWidth, i / kBinWidth);
+        Pixel pixel = kEmptyPixel;
+        for (uint run = 0; run < composite.y && pixel.transmittance >= kOpaqueTransmittance; ++run) {
+            Pixel behind = loadPartial(composite.x + run, inBin);
+            pixel.color += pixel.transmittance * behind.color;
+            pixel.depth += pixel.transmittance * behind.depth;
+            pixel.transmittance *= behind.transmittance;
+        }
+        storePixel(originOf(composite.z) + inBin, pixel);
+    }
+}

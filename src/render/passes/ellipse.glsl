@@ -1,0 +1,48 @@
+// The exact region in which a projected splat's alpha reaches 1/255.
+//
+// One pass counts a bin's splats and another lists them, and the two must agree to the bit: hence `precise`.
+
+struct Ellipse {
+    vec2 centre;
+    vec2 radii;  // Half the width of its middle row, and half its height.
+    float shear; // How far the middle of a row moves along x for each step down.
+};
+
+Ellipse ellipseOf(Projected splat) {
+    precise float radius = sqrt(max(unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha, 0));
+    precise vec2 radii = radius / vec2(splat.centreAB.z, uintBitsToFloat(splat.appearance.x));
+    precise float shear = -splat.centreAB.w / splat.centreAB.z;
+    return Ellipse(splat.centreAB.xy, radii, shear);
+}
+
+float halfWidthOf(Ellipse ellipse) {
+    precise float lean = ellipse.shear * ellipse.radii.y;
+    precise float halfWidth = sqrt(ellipse.radii.x * ellipse.radii.x + lean * lean);
+    return halfWidth;
+}
+
+// The first and last of `count` pixels that lie from `low` to `high`. If none does, x exceeds y.
+vec2 pixelsBetween(float low, float high, uint count) {
+    return vec2(max(ceil(low), 0), min(floor(high), float(count - 1)));
+}
+
+vec2 rowsOf(Ellipse ellipse) {
+    precise vec2 ends = ellipse.centre.y + vec2(-ellipse.radii.y, ellipse.radii.y);
+    return pixelsBetween(ends.x, ends.y, frame.imageSize.y);
+}
+
+vec2 columnsOf(Ellipse ellipse) {
+    precise vec2 ends = ellipse.centre.x + vec2(-1, 1) * halfWidthOf(ellipse);
+    return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
+}
+
+// The columns that the ellipse reaches between two of its rows. Each side is convex, so its extreme lies
+// where the ellipse's own does, or else at the nearer of the two rows.
+vec2 columnsOf(Ellipse ellipse, vec2 rows) {
+    precise float lean = ellipse.shear * ellipse.radii.y;
+    precise vec2 band = (rows - ellipse.centre.y) / ellipse.radii.y;
+    precise vec2 heights = clamp(vec2(-lean, lean) / halfWidthOf(ellipse), band.x, band.y);
+    precise vec2 ends = ellipse.centre.x + lean * heights +
+                        vec2(-1, 1) * ellipse.radii.x * sqrt(max(1 - heights * heights, 0));
+    return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gpu/device.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace stipple {
+
+/// How the frame's work is shaped for a device. It changes the picture by rounding alone.
+struct Tuning {
+    /// Splats are listed and sorted by bin, and one workgroup blends a bin.
+    std::uint32_t binWidth = 32;
+    std::uint32_t binHeight = 32;
+
+    /// The pixels of one blending thread. A bin is a multiple of 8x4 cells.
+    std::uint32_t cellWidth = 2;
+    std::uint32_t cellHeight = 2;
+
+    std::uint32_t splitThreads = 1024;
+
+    /// A bin's list is cut into runs, blended side by side, when it holds more than this share of all pairs.
+    std::uint32_t runTarget = 1024;
+    std::uint32_t minRunLength = 1024;
+
+    /// Keeps a thread's loops within what Mesa 22 will run.
+    std::uint32_t maxRunLength = 32768;
+
+    /// Bounds the time that a frame can take.
+    std::uint32_t maxPairs = 500'000'000;
+
+    static Tuning forDevice(const gpu::DeviceTraits& device) {
+        Tuning tuning;
+        if (device.isSoftware) {
+            // A few cores need no balancing, and pay dearly for each thread's loads and barriers.
+            tuning = {.cellWidth = 4, .splitThreads = 256, .runTarget = 1, .maxPairs = 64'000'000};
+        }
+        tuning.splitThreads = std::min(tuning.splitThreads, device.maxGroupSize >= 1024 ? 1024U : 256U);
+        return tuning;
+    }
+};
+
+} // namespace stipple
