@@ -87,9 +87,15 @@ void TempFile::appendFrom(const TempFile& other, std::uint64_t offset, std::uint
 }
 
 void TempFile::replaceHead(std::uint64_t oldSize, ByteView head) {
-    assert(head.size() <= oldSize && oldSize <= size_);
+    assert(oldSize <= size_);
+    // The rest moves up from its end, so that nothing is overwritten before it is read.
+    for (std::uint64_t end = size_; head.size() > oldSize && end > oldSize;) {
+        const std::uint64_t count = std::min(kCopyBytes, end - oldSize);
+        end -= count;
+        copy(*this, end, count, end - oldSize + head.size());
+    }
     write(0, head);
-    if (head.size() == oldSize)
+    if (head.size() >= oldSize)
         return;
     copy(*this, oldSize, size_ - oldSize, head.size());
     size_ -= oldSize - head.size();

@@ -32,7 +32,7 @@ public:
     /// Appends a range of another file.
     void appendFrom(const TempFile& other, std::uint64_t offset, std::uint64_t count);
 
-    /// Replaces the first `oldSize` bytes with no more than as many, closing up the rest behind them.
+    /// Replaces the first `oldSize` bytes with more or fewer, and moves the rest to follow them.
     void replaceHead(std::uint64_t oldSize, ByteView head);
 
     /// Gives back the disk space of a range that will not be read again, where the file system can.

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "formats/untoldgs/layout.hpp"
+
+#include <stipple/splats.hpp>
+
+#include <algorithm>
+#include <span>
+
+namespace stipple::untoldgs {
+
+/// A record and its SH bytes.
+constexpr std::uint32_t bytesPerSplat(int shDegree) {
+    return kRecordBytes + 3 * static_cast<std::uint32_t>(shCoefficientCount(shDegree));
+}
+
+/// The nearest of `steps` steps from 0 to 1. NaN counts as 0.
+inline std::uint32_t quantise(float fraction, float steps) {
+    const float scaled = std::min(std::max(0.0F, fraction), 1.0F) * steps;
+    return static_cast<std::uint32_t>(static_cast<double>(scaled) + 0.5);
+}
+
+/// Three fractions in 11, 10 and 11 bits.
+std::uint32_t packTriplet(const std::array<float, 3>& fractions);
+std::array<float, 3> unpackTriplet(std::uint32_t word);
+
+/// A quaternion w, x, y, z of any length, as its smallest three components.
+std::uint32_t packRotation(const std::array<float, 4>& rotation);
+std::array<float, 4> unpackRotation(std::uint32_t word);
+
+/// Base colour and opacity, each clipped to 0..1.
+std::uint32_t packColour(const Splat& splat);
+void unpackColour(std::uint32_t word, Splat& splat);
+
+inline constexpr float kMinSh = -1;
+inline constexpr float kMaxSh = 127.0F / 128;
+
+/// The true inverse of unpackSh(), where Untold Engine's writer truncates. `value` must be finite.
+inline std::uint8_t packSh(float value) {
+    return static_cast<std::uint8_t>(std::min(std::max(128 * value + 128.5F, 0.0F), 255.0F));
+}
+
+inline float unpackSh(std::uint8_t byte) {
+    return static_cast<float>(byte - 128) / 128;
+}
+
+/// One level of one chunk.
+struct Chunk {
+    /// Without what depends on the chunk's place in a file.
+    ChunkEntry entry;
+
+    /// Records, then SH bytes, and no padding.
+    Bytes payload;
+};
+
+/// Encodes the splats that `order` lists, within tight ranges. There must be at least one, and the degree may
+/// be at most 3. The origin is ignored.
+Chunk encodeChunk(const Splats& splats, std::span<const std::uint32_t> order);
+
+/// Decodes records and their SH bytes, which are of `storedShDegree`, over the splats from `first` on. Bands
+/// above the degree of `into` are skipped and those missing are left alone. Any bytes are safe.
+void decodeRecords(const ChunkEntry& entry, ByteView records, ByteView sh, int storedShDegree, Splats& into,
+                   std::size_t first);
+
+} // namespace stipple::untoldgs

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "formats/untoldgs/layout.hpp"
+#include "io/byte_source.hpp"
+
+#include <stipple/splats.hpp>
+
+namespace stipple::untoldgs {
+
+/// Reads and checks the header, the indexes and the tree, and no payload.
+Index readIndex(const ByteSource& source);
+
+/// Some consecutive splats of a chunk, as stored.
+struct StoredSplats {
+    Bytes records;
+    Bytes sh;
+};
+
+/// An open file, read chunk by chunk from any number of threads. Any bytes are safe, and a damaged chunk
+/// leaves the others readable.
+class File {
+public:
+    explicit File(ByteSourcePtr source);
+
+    const Index& index() const { return index_; }
+
+    /// Throws if the file has no such level or chunk.
+    const ChunkEntry& entry(std::size_t level, std::size_t chunk) const;
+
+    /// Coarse levels have no SH.
+    int shDegreeOf(std::size_t level) const { return level == 0 ? index_.header.storedShDegree() : 0; }
+
+    /// Records, then SH bytes, with the checksum verified. Empty where a chunk lacks a coarse level.
+    Bytes readChunk(std::size_t level, std::size_t chunk) const;
+
+    /// Splats `begin` to `end` of a fine chunk. Only a whole chunk has a checksum, so these are unverified
+    /// until all have been handed to verify().
+    StoredSplats readRange(std::size_t chunk, std::uint32_t begin, std::uint32_t end, bool withSh) const;
+
+    /// Throws ErrorKind::corrupt unless `pieces`, one after the other, are the chunk's payload.
+    void verify(std::size_t level, std::size_t chunk, std::span<const ByteView> pieces) const;
+
+    /// Reads, verifies and decodes a chunk over the splats from `first` on, as decodeRecords() does.
+    void decodeChunk(std::size_t level, std::size_t chunk, Splats& into, std::size_t first) const;
+
+private:
+    ByteSourcePtr source_;
+    Index index_;
+};
+
+} // namespace stipple::untoldgs
