@@ -1,12 +1,7 @@
 #version 460
 // Adds the splats of one visible chunk to the lists of the bins they touch, in no particular order.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
 #include "binning.glsl"
-#include "gpu/workgroup.glsl"
 
 const uint kCount = 0;
 const uint kWrite = 1;

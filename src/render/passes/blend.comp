@@ -6,11 +6,6 @@
 // A thread then walks its own mask alone: it meets only splats that touch its pixels, and stops once they are
 // opaque, whatever its neighbours do.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
 #include "pixel.glsl"
 
 const uint kCellPixels = kCellWidth * kCellHeight;

@@ -1,5 +1,7 @@
 // Spreads pairs over buckets in their sorted order: by key and, among equal keys, by slot.
 
+#include "frame.glsl"
+
 struct Ruler {
     uvec2 low;
     uint extent; // Along the keys, or along the slots if the keys are all equal.

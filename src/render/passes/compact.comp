@@ -4,10 +4,6 @@
 
 #include "frame.glsl"
 
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
-
 shared uint earlierSurvivors;
 
 void main() {

@@ -1,11 +1,6 @@
 #version 460
 // Lays the partial pictures of one bin's runs over each other, front to back.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
 #include "pixel.glsl"
 
 void main() {

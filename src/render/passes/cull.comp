@@ -3,10 +3,6 @@
 
 #include "frame.glsl"
 
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
-
 uint instanceOf(uint chunk) {
     uint low = 0;
     uint high = frame.instanceCount;

@@ -1,5 +1,7 @@
 // Reads splats from the pool. load/wide_record.hpp describes the encoding.
 
+#include "frame.glsl"
+
 struct Gaussian {
     vec3 position;
     mat3 axes; // Columns one standard deviation long.

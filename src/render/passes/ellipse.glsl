@@ -2,6 +2,11 @@
 //
 // One pass counts a bin's splats and another lists them, and the two must agree to the bit: hence `precise`.
 
+#ifndef STIPPLE_ELLIPSE_GLSL
+#define STIPPLE_ELLIPSE_GLSL
+
+#include "frame.glsl"
+
 struct Ellipse {
     vec2 centre;
     vec2 radii;  // Half the width of its middle row, and half its height.
@@ -46,3 +51,5 @@ vec2 columnsOf(Ellipse ellipse, vec2 rows) {
                         vec2(-1, 1) * ellipse.radii.x * sqrt(max(1 - heights * heights, 0));
     return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
 }
+
+#endif

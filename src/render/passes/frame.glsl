@@ -1,5 +1,8 @@
 // What every pass starts with.
 
+#ifndef STIPPLE_FRAME_GLSL
+#define STIPPLE_FRAME_GLSL
+
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
@@ -7,6 +10,9 @@
 // Mesa 22 miscompiles reads of both .xyz and .w through a buffer reference, so every pass loads whole vectors
 // into locals. It also cuts loops short after 65,535 iterations in all, which bounds a thread's work.
 
+layout(local_size_x_id = 0) in;
+
+#include "gpu/workgroup.glsl"
 #include "render/frame_data.h"
 
 layout(binding = 0) uniform FrameBlock {
@@ -59,3 +65,5 @@ vec3 toCamera(Instance instance, vec3 position) {
     return vec3(dot(instance.toCameraX, relative), dot(instance.toCameraY, relative),
                 dot(instance.toCameraZ, relative));
 }
+
+#endif

@@ -1,5 +1,6 @@
 // A pixel as splats are blended into it, and its way to the outputs.
 
+#include "frame.glsl"
 #include "srgb.glsl"
 
 const uint kBinPixels = kBinWidth * kBinHeight;

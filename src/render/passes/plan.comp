@@ -5,10 +5,6 @@
 
 #include "frame.glsl"
 
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
-
 shared uint queueShares[kPlannedQueues];
 
 // Turns the amounts that this thread adds to each queue into the places of its first items.

@@ -4,13 +4,8 @@
 // Zwicker et al., EWA Splatting, 2002. Kerbl et al., 3D Gaussian Splatting, 2023. Yu et al., Mip-Splatting,
 // 2024.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
 #include "binning.glsl"
 #include "decode.glsl"
-#include "gpu/workgroup.glsl"
 #include "srgb.glsl"
 
 shared uint drawnSplats;

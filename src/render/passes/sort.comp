@@ -6,12 +6,7 @@
 // and a pair finds its rank by looking at the few that share its own. A radix sort would take four such
 // rounds, and more to break ties.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
 #include "buckets.glsl"
-#include "gpu/workgroup.glsl"
 
 const uint kPairsPerThread = kBatchPairs / kThreads;
 

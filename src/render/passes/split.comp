@@ -5,12 +5,7 @@
 // starts with the bucket that holds that rank. If the bucket starts too long before the rank, it is spread
 // again by itself. One workgroup does all this, so none ever waits for another.
 
-#include "frame.glsl"
-
-layout(local_size_x_id = 0) in;
-
 #include "buckets.glsl"
-#include "gpu/workgroup.glsl"
 
 const uint kBucketBits = 12;
 const uint kBuckets = 1u << kBucketBits;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cook/merge.hpp"
+#include "cook/workspace.hpp"
+#include "formats/splat_reader.hpp"
+
+namespace stipple {
+
+/// The lesser of the two counts, and at least 1.
+struct DecimateTarget {
+    std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
+
+    /// Of the splats that the source yields, rounded to the nearest.
+    double fraction = 1;
+};
+
+/// Merges a stream of any length down to a count, wherever in the scene that costs the least error. Drains
+/// `source` before it returns, and the result's `maxCount` is exact. Part of the merging is left until the
+/// result is read.
+std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget& target,
+                                       const MergeOptions& options, const Workspace& workspace,
+                                       const Job& job);
+
+} // namespace stipple

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cook/partition.hpp"
+#include "formats/splat_reader.hpp"
+#include "io/bytes.hpp"
+
+namespace stipple {
+
+enum class Precision {
+    exact,    ///< 56 bytes, and 4 for each SH value.
+    untoldgs, ///< 32 bytes, and 1 for each SH value: all that a .untoldgs file can show, and colour to spare.
+};
+
+/// The form in which splats wait: records of one size, each starting with its exact position.
+class Packing {
+public:
+    Packing(const StreamHeader& header, Precision precision);
+
+    std::size_t recordBytes() const { return recordBytes_; }
+
+    /// What a splat takes once it is unpacked.
+    std::size_t splatBytes() const { return sizeof(Splat) + sizeof(float) * blank_.shStride(); }
+
+    static std::array<float, 3> positionOf(const std::uint8_t* record) {
+        return load<std::array<float, 3>>(record);
+    }
+
+    /// Packs as many splats, from `first` on, as fill `records`.
+    void pack(const Splats& splats, std::size_t first, std::span<std::uint8_t> records) const;
+
+    /// The records at `indices`, in that order.
+    Splats unpack(ByteView records, std::span<const std::uint32_t> indices) const;
+    Splats unpack(ByteView records) const;
+
+    /// Each record's position and number.
+    std::vector<IndexedPoint> pointsOf(ByteView records) const;
+
+private:
+    Precision precision_;
+    Splats blank_;
+    std::size_t recordBytes_;
+};
+
+} // namespace stipple

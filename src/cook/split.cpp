@@ -1,0 +1,55 @@
+#include "cook/split.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace stipple {
+namespace {
+
+constexpr std::size_t kSampleSize = 96;
+
+/// The share of the points at each end of an axis that does not count towards its width.
+constexpr double kTrimmedShare = 0.06;
+
+/// Chosen by index, so that the order in which a standard library leaves the points does not matter.
+std::array<std::vector<float>, 3> sampleAxes(std::span<const IndexedPoint> points) {
+    std::array<std::vector<float>, 3> axes;
+    for (std::uint64_t limit = (kSampleSize << 32) / points.size() + 1; axes[0].empty(); limit *= 2)
+        for (const IndexedPoint& point : points)
+            if (point.index * 0x9E3779B1U < limit)
+                for (int axis = 0; axis < 3; ++axis)
+                    axes[axis].push_back(point.position[axis]);
+    return axes;
+}
+
+float quantile(std::vector<float>& values, double share) {
+    const auto nth = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+    std::ranges::nth_element(values, nth);
+    return *nth;
+}
+
+int widestAxis(std::span<const IndexedPoint> points) {
+    std::array<float, 3> widths{};
+    std::ranges::transform(sampleAxes(points), widths.begin(), [](std::vector<float> values) {
+        return quantile(values, 1 - kTrimmedShare) - quantile(values, kTrimmedShare);
+    });
+    return static_cast<int>(std::ranges::max_element(widths) - widths.begin());
+}
+
+} // namespace
+
+SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count) {
+    const int axis = widestAxis(points);
+    std::ranges::nth_element(points, points.begin() + static_cast<std::ptrdiff_t>(count),
+                             [axis](const IndexedPoint& a, const IndexedPoint& b) {
+                                 return SplitPlane{axis, b.position[axis], b.index}.isBefore(a);
+                             });
+    return {axis, points[count].position[axis], points[count].index};
+}
+
+std::array<float, 3> middleOf(std::span<const IndexedPoint> points) {
+    auto [x, y, z] = sampleAxes(points);
+    return {quantile(x, 0.5), quantile(y, 0.5), quantile(z, 0.5)};
+}
+
+} // namespace stipple

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cook/partition.hpp"
+
+namespace stipple {
+
+/// Points order by their position on an axis, then by their index, so that even equal ones can be parted.
+struct SplitPlane {
+    int axis = 0;
+    float position = 0;
+    std::uint32_t index = 0;
+
+    bool isBefore(const IndexedPoint& point) const {
+        const float along = point.position[axis];
+        return static_cast<bool>((along < position) | ((along == position) & (point.index < index)));
+    }
+};
+
+/// Moves `count` of the points, more than none and fewer than all, to the front, so that a plane across the
+/// widest axis parts them from the rest. A few far points do not make an axis wide.
+SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count);
+
+/// The median on each axis, of a sample. There must be at least one point.
+std::array<float, 3> middleOf(std::span<const IndexedPoint> points);
+
+} // namespace stipple
