@@ -1,1 +1,47 @@
-int main() {}
+#include "commands.hpp"
+
+#include <stipple/error.hpp>
+
+#include <CLI/CLI.hpp>
+
+namespace stipple::cli {
+namespace {
+
+int runCommand(int argc, char** argv, Console& console) {
+    CLI::App app("Cooks, streams and draws Gaussian splats.", "stipple");
+    app.set_version_flag("--version", "stipple " STIPPLE_VERSION);
+    app.require_subcommand(0, 1);
+    app.get_formatter()->column_width(34);
+
+    addFileCommands(app, console);
+
+    std::vector<CLI::App*> commands = app.get_subcommands({});
+    commands.push_back(&app);
+    for (CLI::App* command : commands) {
+        command->add_option("--threads", console.threads, "The most threads to use; one per core by default")
+            ->type_name("N");
+        command->add_flag("-q,--quiet", console.quiet, "Print only results and errors");
+    }
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        const std::string command =
+            app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+        throw Error(ErrorKind::invalidArgument,
+                    std::string(error.what()) + "\nSee `stipple " + command + "--help`.");
+    }
+    if (app.get_subcommands().empty())
+        throw Error(ErrorKind::invalidArgument, "no command was given\n\n" + app.help());
+    return 0;
+}
+
+} // namespace
+} // namespace stipple::cli
+
+int main(int argc, char** argv) {
+    stipple::cli::Console console;
+    return console.run([&] { return stipple::cli::runCommand(argc, argv, console); });
+}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
 
 #include <string>
 #include <vector>
@@ -21,6 +22,6 @@ struct SceneFile {
 
 /// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a
 /// single untransformed one for any other source. No splats are read.
-SceneFile readScene(const std::string& source);
+SceneFile readScene(const std::string& source, const JobControl& control = {});
 
 } // namespace stipple

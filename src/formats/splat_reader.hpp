@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace stipple {
 
@@ -23,6 +24,15 @@ struct StreamHeader {
 
     /// As SourceInfo::up.
     std::optional<Vec3> up;
+
+    /// For a layered source, the splats stored at each level, finest first. Otherwise empty.
+    std::vector<std::uint64_t> levels;
+
+    /// Free text, such as credits, for the formats that can pass it on.
+    std::vector<std::string> comments;
+
+    /// Per-splat values of the source that Splats has no place for.
+    std::vector<std::string> unreadFields;
 };
 
 /// A source of splats, read once from start to end in batches of bounded size.

@@ -3,6 +3,7 @@
 #include "core/bake.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/block_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -11,32 +12,27 @@
 namespace stipple {
 namespace {
 
-class MemoryReader final : public SplatReader {
+class MemoryReader final : public BlockReader {
 public:
-    MemoryReader(Splats splats, const std::optional<Vec3>& up)
-        : header_{splats.size(), splats.shDegree, splats.model, splats.origin, up},
-          splats_(std::move(splats)) {}
-
-    const StreamHeader& header() const override { return header_; }
-
-    bool read(Splats& batch) override {
-        const std::size_t end = std::min(splats_.size(), next_ + kBatchSize);
-        prepareBatch(batch, header_, 0);
-        appendSplats(batch, splats_, std::exchange(next_, end), end);
-        return !batch.empty();
+    MemoryReader(std::shared_ptr<const Splats> splats, const StreamHeader& header)
+        : BlockReader(header), splats_(std::move(splats)) {
+        header_.maxCount = splats_->size();
     }
 
 private:
-    StreamHeader header_;
-    Splats splats_;
-    std::size_t next_ = 0;
+    void decode(const SplatBlock& block) const override {
+        std::copy_n(&splats_->items[block.first], block.items.size(), block.items.begin());
+        std::copy_n(splats_->shOf(block.first).data(), block.sh.size(), block.sh.begin());
+    }
+
+    std::shared_ptr<const Splats> splats_;
 };
 
 class ChangedReader final : public SplatReader {
 public:
-    ChangedReader(std::unique_ptr<SplatReader> reader, const StreamHeader& header,
+    ChangedReader(std::unique_ptr<SplatReader> reader, StreamHeader header,
                   std::function<void(Splats&)> change)
-        : reader_(std::move(reader)), header_(header), change_(std::move(change)) {}
+        : reader_(std::move(reader)), header_(std::move(header)), change_(std::move(change)) {}
 
     const StreamHeader& header() const override { return header_; }
 
@@ -63,7 +59,12 @@ void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count) 
 }
 
 std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up) {
-    return std::make_unique<MemoryReader>(std::move(splats), up);
+    const StreamHeader header{splats.size(), splats.shDegree, splats.model, splats.origin, up};
+    return readerOver(std::make_shared<const Splats>(std::move(splats)), header);
+}
+
+std::unique_ptr<SplatReader> readerOver(std::shared_ptr<const Splats> splats, const StreamHeader& header) {
+    return std::make_unique<MemoryReader>(std::move(splats), header);
 }
 
 void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume) {

@@ -16,6 +16,7 @@ void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count);
 
 /// Hands out splats that are already in memory.
 std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up = {});
+std::unique_ptr<SplatReader> readerOver(std::shared_ptr<const Splats> splats, const StreamHeader& header);
 
 /// Calls `consume` on each batch, and reports progress.
 void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume);
@@ -31,5 +32,21 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
 
 /// With the origin added into the positions, for formats that cannot store one. Warns of the precision lost.
 std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, const Job& job);
+
+/// Makes raw splats fit for use, as openReader promises. Those it drops are counted in a warning about
+/// `name`.
+std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
+                                     const Job& job);
+
+/// One of several streams that are to be read as one.
+struct StreamPart {
+    StreamHeader header;
+    std::function<std::unique_ptr<SplatReader>()> open;
+    Transform transform;
+    float opacityScale = 1;
+};
+
+/// The parts in turn, each opened only when it is reached, at the highest SH degree among them.
+std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job);
 
 } // namespace stipple

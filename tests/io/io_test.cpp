@@ -68,12 +68,13 @@ TEST(Zip, FindsTheIndexInAZippedFolderAndChecksEntries) {
         throwsError(ErrorKind::corrupt, "CRC", [&] { openZipEntry(memorySource("a.zip", zip), {"data"}); }));
 }
 
-TEST(TempFile, AShorterHeadClosesUpTheRest) {
+TEST(TempFile, ANewHeadMovesTheRest) {
     const TempFolder folder;
     TempFile file(folder / "spill");
     file.write(4, asBytes("body"sv));
     EXPECT_EQ(file.append(asBytes("!"sv)), 8);
-    file.replaceHead(4, asBytes("hi"sv));
+    file.replaceHead(4, asBytes("longer"sv));
+    file.replaceHead(6, asBytes("hi"sv));
     std::string text(file.size(), ' ');
     file.read(0, asWritableBytes(text));
     EXPECT_EQ(text, "hibody!");

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "console.hpp"
+#include "flags.hpp"
+
+// Each function adds subcommands whose callbacks do the work, and fail by throwing.
+
+namespace stipple::cli {
+
+void addFileCommands(CLI::App& app, Console& console);
+
+} // namespace stipple::cli

@@ -1,0 +1,122 @@
+#include "console.hpp"
+
+#include <stipple/error.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+
+namespace stipple::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kInterrupted = 130;
+
+std::atomic<bool> interrupted = false;
+
+void onInterrupt(int /*signal*/) {
+    // A second Ctrl-C does not wait for the work to wind down.
+    if (interrupted.exchange(true))
+        std::_Exit(kInterrupted);
+}
+
+std::string timeLeft(double elapsedSeconds, double fraction) {
+    if (elapsedSeconds < 1 || fraction < 0.005)
+        return "";
+    const auto seconds = std::lround(std::ceil(elapsedSeconds * (1 - fraction) / fraction));
+    return fmt::format("{}:{:02} left", seconds / 60, seconds % 60);
+}
+
+} // namespace
+
+int Console::run(const std::function<int()>& program) {
+    std::signal(SIGINT, onInterrupt);
+    // A file size limit is then a failed write, like a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const auto report = [&](std::string_view message, int status) {
+        clearBar();
+        fmt::print(stderr, "stipple: {}\n", message);
+        return status;
+    };
+    try {
+        const int status = program();
+        clearBar();
+        return std::fflush(stdout) == 0 ? status : report("cannot write to standard output", kFailed);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::cancelled)
+            return report("interrupted", kInterrupted);
+        return report(error.what(), error.kind() == ErrorKind::invalidArgument ? kWrongUsage : kFailed);
+    } catch (const std::bad_alloc&) {
+        return report("out of memory", kFailed);
+    } catch (const std::exception& error) {
+        return report(error.what(), kFailed);
+    }
+}
+
+JobControl Console::control() {
+    started_ = drawn_ = Clock::now();
+    return {.threads = threads,
+            .onProgress = [this](const Progress& progress) { drawBar(progress); },
+            .onWarning = [this](const std::string& message) { warn(message); },
+            .isCancelled = [] { return interrupted.load(); }};
+}
+
+void Console::progress(std::string_view phase, double fraction) {
+    throwIfInterrupted();
+    drawBar({phase, fraction});
+}
+
+void Console::throwIfInterrupted() {
+    if (interrupted)
+        throw Error(ErrorKind::cancelled, "cancelled");
+}
+
+void Console::warn(std::string_view message) {
+    if (quiet)
+        return;
+    clearBar();
+    fmt::print(stderr, "warning: {}\n", message);
+}
+
+void Console::result(std::string_view line) {
+    clearBar();
+    fmt::print("{}\n", line);
+}
+
+void Console::summary(std::string_view line) {
+    if (!quiet)
+        result(line);
+}
+
+void Console::drawBar(const Progress& progress) {
+    constexpr int kWidth = 30;
+    const Clock::time_point now = Clock::now();
+    if (quiet || now - drawn_ < 100ms || !isatty(STDERR_FILENO))
+        return;
+    drawn_ = now;
+    barIsShown_ = true;
+    const std::string filled(static_cast<std::size_t>(progress.fraction * kWidth), '#');
+    fmt::print(stderr, "\r{:<10} [{:<{}}] {:3.0f}%  {}\x1B[K", progress.phase, filled, kWidth,
+               100 * progress.fraction,
+               timeLeft(std::chrono::duration<double>(now - started_).count(), progress.fraction));
+}
+
+void Console::clearBar() {
+    if (barIsShown_)
+        std::fputs("\r\x1B[K", stderr);
+    barIsShown_ = false;
+}
+
+std::string withCommas(std::uint64_t count) {
+    return count < 1000 ? std::to_string(count)
+                        : fmt::format("{},{:03}", withCommas(count / 1000), count % 1000);
+}
+
+} // namespace stipple::cli

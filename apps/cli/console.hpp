@@ -1,0 +1,51 @@
+#pragma once
+
+#include <stipple/job.hpp>
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace stipple::cli {
+
+/// The program's standard error: progress and warnings, and with them Ctrl-C and the exit status.
+class Console {
+public:
+    /// The flags that every command takes.
+    int threads = 0;
+    bool quiet = false;
+
+    /// Runs the program and returns its exit status, having reported any exception.
+    int run(const std::function<int()>& program);
+
+    /// For a library call. A fresh one starts a fresh progress bar.
+    JobControl control();
+
+    /// For a command's own loops. Both throw ErrorKind::cancelled after Ctrl-C.
+    void progress(std::string_view phase, double fraction);
+    static void throwIfInterrupted();
+
+    void warn(std::string_view message);
+
+    /// Writes a line to standard output, clear of the bar.
+    void result(std::string_view line);
+
+    /// The same, for a line that --quiet leaves out.
+    void summary(std::string_view line);
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void drawBar(const Progress& progress);
+    void clearBar();
+
+    Clock::time_point started_ = Clock::now();
+    Clock::time_point drawn_ = started_;
+    bool barIsShown_ = false;
+};
+
+/// 1234567 as "1,234,567".
+std::string withCommas(std::uint64_t count);
+
+} // namespace stipple::cli

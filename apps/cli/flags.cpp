@@ -1,0 +1,124 @@
+#include "flags.hpp"
+
+#include <stipple/error.hpp>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace stipple::cli {
+namespace {
+
+[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
+    throw Error(ErrorKind::invalidArgument, fmt::format("{:?} is not {}", text, wanted));
+}
+
+/// Removes a finite number and the spaces around it from the front of `text`.
+std::optional<double> takeNumber(std::string_view& text) {
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" +")));
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    text = {end, text.end()};
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
+    return error == std::errc() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+/// A number, times a power of `base` if a letter for one follows, then one of `units`.
+std::optional<double> parseScaled(std::string_view text, double base,
+                                  std::initializer_list<std::string_view> units) {
+    std::optional<double> value = takeNumber(text);
+    std::string suffix = CLI::detail::to_lower(std::string(text));
+    if (const std::size_t power = std::string_view("kmgt").find(suffix[0]);
+        value && power != std::string::npos) {
+        *value *= std::pow(base, power + 1);
+        suffix.erase(0, 1);
+    }
+    const bool valid =
+        value && *value >= 0 && *value < 0x1p62 && std::ranges::find(units, suffix) != units.end();
+    return valid ? value : std::nullopt;
+}
+
+} // namespace
+
+std::uint64_t parseSize(std::string_view text) {
+    const auto size = parseScaled(text, 1024, {"", "b", "ib"});
+    if (!size)
+        refuse(text, "a size such as 512M or 1.5G");
+    return std::llround(*size);
+}
+
+std::uint64_t parseCount(std::string_view text) {
+    const auto count = parseScaled(text, 1000, {""});
+    if (!count || std::abs(*count - std::round(*count)) > 1e-3)
+        refuse(text, "a count such as 5000, 250k or 1.5M");
+    return std::llround(*count);
+}
+
+std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
+                                 char separator) {
+    std::vector<double> numbers;
+    for (std::string_view rest = text; const auto number = takeNumber(rest); rest.remove_prefix(1)) {
+        numbers.push_back(*number);
+        if (rest.empty() && std::ranges::find(lengths, numbers.size()) != lengths.end())
+            return numbers;
+        if (!rest.starts_with(separator))
+            break;
+    }
+    if (std::max(lengths) == 1)
+        refuse(text, "a number");
+    refuse(text, fmt::format("{} numbers with {:?} between them", fmt::join(lengths, " or "), separator));
+}
+
+Vec3 parseVec3(std::string_view text) {
+    const std::vector<double> numbers = parseNumbers(text, {3});
+    return {numbers[0], numbers[1], numbers[2]};
+}
+
+Bounds parseBox(std::string_view text) {
+    const std::vector<double> numbers = parseNumbers(text, {6});
+    return {{numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]}};
+}
+
+CLI::Option* addFlag(CLI::App& command, const std::string& name, const std::string& valueName,
+                     const std::string& help, const std::function<void(const std::string&)>& store) {
+    const auto storeOrExplain = [name, store](const std::string& text) {
+        try {
+            store(text);
+        } catch (const Error& error) {
+            throw Error(error.kind(), fmt::format("{}: {}", name, error.what()));
+        }
+    };
+    return command.add_option_function<std::string>(name, storeOrExplain, help)->type_name(valueName);
+}
+
+CLI::Option* addSizeFlag(CLI::App& command, const std::string& name, std::uint64_t& size,
+                         const std::string& help) {
+    return addFlag(command, name, "SIZE", help, [&size](const std::string& text) { size = parseSize(text); });
+}
+
+CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint64_t& count,
+                          const std::string& help) {
+    return addFlag(command, name, "COUNT", help,
+                   [&count](const std::string& text) { count = parseCount(text); });
+}
+
+void addReadFlags(CLI::App& command, ReadOptions& options) {
+    command
+        .add_option("--level", options.level, "Which level of a layered source; 0, the finest, by default")
+        ->type_name("N");
+    command.add_option("--sh-degree", options.maxShDegree, "Leave out SH bands above this one")
+        ->type_name("N");
+    addFlag(command, "--spz-frame", "rub|rdf",
+            "Axes of SPZ files that do not name theirs: rub (the default), or a PLY's rdf",
+            [&options](const std::string& text) {
+                const std::string name = CLI::detail::to_lower(text);
+                if (name != "rub" && name != "rdf")
+                    refuse(text, "rub or rdf");
+                options.spzFrame = name == "rub" ? SpzFrame::rub : SpzFrame::rdf;
+            });
+}
+
+} // namespace stipple::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <stipple/read.hpp>
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace CLI {
+class App;
+class Option;
+} // namespace CLI
+
+// The value syntax that all commands share. Bad text throws ErrorKind::invalidArgument.
+
+namespace stipple::cli {
+
+/// Bytes, with an optional K, M, G or T (powers of 1024): "1.5G".
+std::uint64_t parseSize(std::string_view text);
+
+/// A count, with an optional k, M or G (powers of 1000): "2.5M".
+std::uint64_t parseCount(std::string_view text);
+
+/// Finite numbers, as many as one of `lengths`: "1,-2,0.5".
+std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
+                                 char separator = ',');
+
+Vec3 parseVec3(std::string_view text);
+
+/// "minX,minY,minZ,maxX,maxY,maxZ".
+Bounds parseBox(std::string_view text);
+
+/// Adds a flag with one value, which `store` parses. Its errors get the flag's name.
+CLI::Option* addFlag(CLI::App& command, const std::string& name, const std::string& valueName,
+                     const std::string& help, const std::function<void(const std::string&)>& store);
+
+CLI::Option* addSizeFlag(CLI::App& command, const std::string& name, std::uint64_t& size,
+                         const std::string& help);
+CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint64_t& count,
+                          const std::string& help);
+
+/// --level, --sh-degree and --spz-frame.
+void addReadFlags(CLI::App& command, ReadOptions& options);
+
+} // namespace stipple::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
+#include <stipple/read.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+/// The steps run in the order of these members.
+struct ConvertOptions {
+    /// `spzFrame` is also the frame in which SPZ is written.
+    ReadOptions read;
+
+    /// Baked into the splats, SH included.
+    Transform transform;
+
+    /// Keeps the splats whose transformed centres lie in this box.
+    std::optional<Bounds> crop;
+
+    /// Drops fainter splats.
+    float minOpacity = 0;
+
+    /// Merges the splats down to this many, or to this share of them, above 0 and up to 1. Set one at most.
+    std::optional<std::uint64_t> decimateCount;
+    std::optional<double> decimateFraction;
+
+    /// Levels of detail in a Streamed SOG, or tiers of a .untoldgs. 0 leaves the choice to the format.
+    int lodLevels = 0;
+
+    /// 3 (gzip, which older viewers need) or 4 (Zstandard).
+    int spzVersion = 4;
+
+    /// 2, or 3, which keeps opacity above 1 but which many viewers refuse.
+    int sogVersion = 2;
+
+    /// Bytes of host memory beyond which work spills to the output's disk; 0 is half of what is free. The
+    /// output does not depend on it.
+    std::uint64_t memory = 0;
+};
+
+struct ConvertReport {
+    std::uint64_t splatsRead = 0;
+
+    /// At the finest level.
+    std::uint64_t splatsWritten = 0;
+};
+
+/// Merges `sources` and writes the format that `output` names: .ply, .compressed.ply, .spz, .sog, meta.json,
+/// lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may be a source.
+/// It is an error if no splat is left to write.
+ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
+                      const ConvertOptions& options = {}, const JobControl& control = {});
+
+} // namespace stipple

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+
+namespace stipple {
+
+/// Applied in this order.
+struct SplatFilter {
+    float minOpacity = 0;
+    Transform transform;
+    std::optional<Bounds> crop;
+};
+
+struct FilterCounts {
+    std::uint64_t input = 0;
+    std::uint64_t tooFaint = 0;
+    std::uint64_t cropped = 0;
+
+    std::uint64_t kept() const { return input - tooFaint - cropped; }
+};
+
+/// Checks the filter, and applies it as `reader` is read. `counts` must outlive the result. If the stream
+/// ends with nothing kept, reading throws an error that says why.
+std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const SplatFilter& filter,
+                                      FilterCounts& counts, const Job& job);
+
+} // namespace stipple

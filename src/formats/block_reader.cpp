@@ -1,0 +1,26 @@
+#include "formats/block_reader.hpp"
+
+#include "core/parallel.hpp"
+#include "formats/splat_streams.hpp"
+
+namespace stipple {
+
+bool BlockReader::read(Splats& batch) {
+    // Small enough that a block's bytes are still in the cache when they are decoded.
+    constexpr std::size_t kBlockSize = 1024;
+
+    const std::size_t count = std::min<std::uint64_t>(kBatchSize, header_.maxCount - next_);
+    if (count == 0)
+        return false;
+    fetch(next_, count);
+    prepareBatch(batch, header_, count);
+    const std::size_t stride = batch.shStride();
+    parallelBlocks(count, kBlockSize, [&](std::size_t begin, std::size_t end) {
+        decode({next_ + begin, std::span(batch.items).subspan(begin, end - begin),
+                std::span(batch.sh).subspan(begin * stride, (end - begin) * stride), stride});
+    });
+    next_ += count;
+    return true;
+}
+
+} // namespace stipple

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+
+#include <span>
+
+namespace stipple {
+
+/// Room for consecutive splats of a stream.
+struct SplatBlock {
+    std::uint64_t first = 0;
+    std::span<Splat> items;
+    std::span<float> sh;
+    std::size_t shStride = 0;
+
+    std::span<float> shOf(std::size_t index) const { return sh.subspan(index * shStride, shStride); }
+};
+
+/// The base of readers whose splats decode independently. Each batch is decoded in parallel blocks.
+class BlockReader : public SplatReader {
+public:
+    const StreamHeader& header() const final { return header_; }
+    bool read(Splats& batch) final;
+
+protected:
+    explicit BlockReader(StreamHeader header = {}) : header_(std::move(header)) {}
+
+    /// Called before each batch, in order, for work that cannot be shared out.
+    virtual void fetch(std::uint64_t /*first*/, std::size_t /*count*/) {}
+
+    /// Sets every value of the block.
+    virtual void decode(const SplatBlock& block) const = 0;
+
+    StreamHeader header_;
+
+private:
+    std::uint64_t next_ = 0;
+};
+
+} // namespace stipple

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "formats/json.hpp"
+
+namespace stipple {
+
+enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, scene };
+
+/// A source whose content has been recognised.
+struct DetectedSource {
+    Format format;
+
+    /// For a folder or a zip archive, the index inside.
+    ByteSourcePtr bytes;
+
+    /// The content, for the formats that are JSON.
+    std::optional<Json> json;
+};
+
+/// Turns a source as the user gave it into bytes. If they are not splats, the error says what they are.
+DetectedSource detectSource(const std::string& source);
+DetectedSource detectSource(const ByteSourcePtr& bytes);
+
+/// Whether `path` ends in `ending`, which is in lower case, whatever its own case.
+bool hasEnding(std::string_view path, std::string_view ending);
+
+} // namespace stipple

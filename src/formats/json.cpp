@@ -1,0 +1,133 @@
+#include "formats/json.hpp"
+
+#include "core/fail.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace stipple {
+
+struct Json::Document {
+    std::string name;
+    nlohmann::json root;
+};
+
+Json::Json(std::shared_ptr<const Document> document, const nlohmann::json& value, std::string path)
+    : document_(std::move(document)), value_(&value), path_(std::move(path)) {}
+
+Json Json::parse(const ByteSource& source) {
+    const Bytes text = source.readAll(kMaxJsonBytes);
+    const auto document = std::make_shared<Document>(source.name());
+    try {
+        document->root = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
+    } catch (const nlohmann::json::exception& error) {
+        const std::string_view message = error.what();
+        fail(ErrorKind::corrupt, "{}: is not valid JSON: {}", source.name(),
+             message.substr(message.find(' ') + 1, 300));
+    }
+    return {document, document->root, ""};
+}
+
+bool Json::isNull() const {
+    return value_->is_null();
+}
+
+bool Json::isNumber() const {
+    return value_->is_number();
+}
+
+bool Json::isObject() const {
+    return value_->is_object();
+}
+
+std::optional<Json> Json::find(const std::string& key) const {
+    require(isObject(), "an object");
+    const auto member = value_->find(key);
+    if (member == value_->end() || member->is_null())
+        return std::nullopt;
+    return Json(document_, *member, path_.empty() ? key : path_ + "." + key);
+}
+
+Json Json::operator[](const std::string& key) const {
+    if (auto member = find(key))
+        return *std::move(member);
+    refuse(fmt::format("has no \"{}\"", key));
+}
+
+std::vector<std::string> Json::keys() const {
+    require(isObject(), "an object");
+    std::vector<std::string> keys;
+    for (const auto& member : value_->items())
+        keys.push_back(member.key());
+    return keys;
+}
+
+std::size_t Json::size() const {
+    require(value_->is_array(), "a list");
+    return value_->size();
+}
+
+Json Json::at(std::size_t index) const {
+    if (index >= size())
+        refuse(fmt::format("has no item {}", index));
+    return {document_, (*value_)[index], fmt::format("{}[{}]", path_, index)};
+}
+
+std::vector<Json> Json::items() const {
+    std::vector<Json> items;
+    items.reserve(size());
+    for (std::size_t index = 0; index < size(); ++index)
+        items.push_back(at(index));
+    return items;
+}
+
+bool Json::boolean() const {
+    require(value_->is_boolean(), "true or false");
+    return value_->get<bool>();
+}
+
+double Json::number() const {
+    require(isNumber(), "a number");
+    return value_->get<double>();
+}
+
+std::string Json::text() const {
+    require(value_->is_string(), "a string");
+    return value_->get<std::string>();
+}
+
+std::uint64_t Json::count(std::uint64_t max) const {
+    const double value = number();
+    if (value < 0 || value > static_cast<double>(max) || value != std::floor(value))
+        refuse(fmt::format("must be a whole number from 0 to {}, but is {}", max, value));
+    return static_cast<std::uint64_t>(value);
+}
+
+std::uint64_t Json::countOr(const std::string& key, std::uint64_t fallback) const {
+    const auto member = find(key);
+    return member ? member->count() : fallback;
+}
+
+std::string Json::place() const {
+    return path_.empty() ? document_->name + ":" : document_->name + ": " + path_;
+}
+
+void Json::refuse(const std::string& complaint, ErrorKind kind) const {
+    fail(kind, "{} {}", place(), complaint);
+}
+
+void Json::require(bool holds, const std::string& wanted) const {
+    if (holds)
+        return;
+    const char* const container = isObject() ? "an object" : "a list";
+    refuse(fmt::format("must be {}, but is {:.60}", wanted,
+                       value_->is_structured() ? container : value_->dump()));
+}
+
+void Json::requireSize(std::size_t wanted) const {
+    if (size() != wanted)
+        refuse(fmt::format("must have {} numbers, but has {}", wanted, size()));
+}
+
+} // namespace stipple

@@ -1,0 +1,99 @@
+#include "formats/open.hpp"
+
+#include "core/fail.hpp"
+#include "formats/dot_splat.hpp"
+#include "formats/ksplat.hpp"
+#include "formats/ply.hpp"
+#include "formats/scene.hpp"
+#include "formats/splat_streams.hpp"
+#include "formats/streamed_sog_index.hpp"
+
+namespace stipple {
+namespace {
+
+OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, const Job& job) {
+    const ByteSourcePtr& bytes = source.bytes;
+    switch (source.format) {
+    case Format::ply: {
+        const PlyHeader header = readPlyHeader(*bytes, job);
+        return {"ply", openPly(bytes, header, options)};
+    }
+    case Format::sog:
+        return {"sog", openSog(bytes, parseSogMeta(*source.json, *bytes), options)};
+    case Format::streamedSog:
+        return {"streamed-sog",
+                openStreamedSogLevel(bytes, parseStreamedSogIndex(*source.json), options, job)};
+    case Format::splat:
+        return {"splat", openDotSplat(bytes)};
+    case Format::ksplat:
+        return {"ksplat", openKsplat(bytes, options, job)};
+    case Format::spz:
+    case Format::gltf:
+    case Format::untoldgs:
+    case Format::scene:
+        break;
+    }
+    fail(ErrorKind::unsupported, "{}: cannot be read as a single asset", bytes->name());
+}
+
+} // namespace
+
+void checkReadOptions(const ReadOptions& options) {
+    if (options.level < 0)
+        fail(ErrorKind::invalidArgument, "the level cannot be negative, but is {}", options.level);
+    if (options.maxShDegree < 0 || options.maxShDegree > kMaxShDegree)
+        fail(ErrorKind::invalidArgument, "the SH degree must be from 0 to {}, but is {}", kMaxShDegree,
+             options.maxShDegree);
+}
+
+void checkLevel(const ReadOptions& options, std::size_t levels, const std::string& source) {
+    if (options.level > 0 && static_cast<std::size_t>(options.level) >= levels)
+        fail(ErrorKind::invalidArgument, "{}: has no level {}; its coarsest is level {}", source,
+             options.level, std::max<std::size_t>(levels, 1) - 1);
+}
+
+OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job) {
+    OpenedAsset asset = openRaw(source, options, job);
+    asset.reader = cleaned(std::move(asset.reader), source.bytes->name(), job);
+    return asset;
+}
+
+std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources, const ReadOptions& options,
+                                        const Job& job) {
+    checkReadOptions(options);
+    if (sources.empty())
+        fail(ErrorKind::invalidArgument, "there is no source to read");
+    std::unique_ptr<SplatReader> reader;
+    if (const DetectedSource first = detectSource(sources[0]);
+        sources.size() == 1 && first.format != Format::scene) {
+        reader = openAsset(first, options, job).reader;
+    } else {
+        std::vector<SceneFileEntity> entities;
+        for (const std::string& source : sources)
+            std::ranges::move(entitiesOf(source, job), std::back_inserter(entities));
+        reader = openEntities(entities, options, job);
+    }
+    checkLevel(options, reader->header().levels.size(), sources[0]);
+    return reader;
+}
+
+std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,
+                                        const Job& job) {
+    return openMerged({source}, options, job);
+}
+
+Splats readSplats(const std::string& source, const ReadOptions& options, const JobControl& control) {
+    Splats splats;
+    Job::run(control, [&](const Job& job) {
+        splats = readAll(*openReader(source, options, job), job.part(0, 1, "read"));
+    });
+    return splats;
+}
+
+SceneFile readScene(const std::string& source, const JobControl& control) {
+    SceneFile scene;
+    Job::run(control, [&](const Job& job) { scene.entities = entitiesOf(source, job); });
+    return scene;
+}
+
+} // namespace stipple

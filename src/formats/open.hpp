@@ -1,0 +1,27 @@
+#pragma once
+
+#include "formats/detect.hpp"
+#include "formats/splat_reader.hpp"
+
+namespace stipple {
+
+struct OpenedAsset {
+    /// As SourceInfo::format.
+    std::string format;
+    std::unique_ptr<SplatReader> reader;
+};
+
+/// Opens anything but a scene file. If it lacks the level asked for, its coarsest is read.
+OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job);
+
+/// Several sources as one; otherwise as openReader.
+std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources, const ReadOptions& options,
+                                        const Job& job);
+
+/// Throws unless the options are in range.
+void checkReadOptions(const ReadOptions& options);
+
+/// Throws unless `source`, which has `levels` levels, has the one asked for.
+void checkLevel(const ReadOptions& options, std::size_t levels, const std::string& source);
+
+} // namespace stipple
