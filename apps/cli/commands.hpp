@@ -7,6 +7,7 @@
 
 namespace stipple::cli {
 
+void addDrawCommands(CLI::App& app, Console& console);
 void addFileCommands(CLI::App& app, Console& console);
 
 } // namespace stipple::cli

@@ -92,6 +92,9 @@ public:
     /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background.
     std::vector<Camera> orbit(const OrbitOptions& options = {}) const;
 
+    /// From all sources so far.
+    std::uint64_t bytesRead() const;
+
     /// The bytes held under the ceiling.
     std::uint64_t memoryUsed() const;
 

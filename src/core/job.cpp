@@ -4,6 +4,7 @@
 #include "core/parallel.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <mutex>
 #include <unordered_set>
@@ -14,6 +15,7 @@ struct Job::Shared {
     JobControl control;
     std::mutex mutex;
     double reported = 0;
+    std::atomic<std::uint64_t> bytesRead = 0;
     std::unordered_set<std::string> warnings;
 };
 
@@ -58,6 +60,15 @@ void Job::warn(const std::string& message) const {
     const std::scoped_lock lock(shared_->mutex);
     if (shared_->warnings.insert(message).second)
         shared_->control.onWarning(message);
+}
+
+void Job::countRead(std::uint64_t bytes) const {
+    if (shared_)
+        shared_->bytesRead += bytes;
+}
+
+std::uint64_t Job::bytesRead() const {
+    return shared_ ? shared_->bytesRead.load() : 0;
 }
 
 } // namespace stipple

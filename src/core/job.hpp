@@ -2,6 +2,7 @@
 
 #include <stipple/job.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -29,6 +30,10 @@ public:
 
     /// A message is passed on once, however often it is raised.
     void warn(const std::string& message) const;
+
+    /// The bytes that the whole job has taken from its sources.
+    void countRead(std::uint64_t bytes) const;
+    std::uint64_t bytesRead() const;
 
 private:
     struct Shared;

@@ -2,6 +2,7 @@
 #include "core/camera.hpp"
 #include "core/eigen.hpp"
 #include "core/fail.hpp"
+#include "core/subject.hpp"
 #include "formats/splat_streams.hpp"
 #include "scene/scene_state.hpp"
 #include "select/framing.hpp"
@@ -86,6 +87,13 @@ Asset Scene::State::load(SplatReader& reader, const std::string& name, const Job
         Asset::State{memory, ResidentAsset(reader, *memory->device, memory->pool, job)}));
 }
 
+void Scene::State::runLoad(const JobControl& control, const std::function<void(const Job&)>& work) {
+    Job::run(control, [&](const Job& job) {
+        work(job);
+        bytesRead += job.bytesRead();
+    });
+}
+
 Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::make_shared<State>()) {
     state_->memory = std::make_shared<SceneMemory>(
         device.gpu_, options.memory > 0 ? options.memory : defaultCeiling(device.gpu_->traits()));
@@ -93,14 +101,22 @@ Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::ma
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
     std::optional<Asset> asset;
-    Job::run(control,
-             [&](const Job& job) { asset = state_->load(*openReader(source, options, job), source, job); });
+    state_->runLoad(control, [&](const Job& job) {
+        asset = state_->load(*openReader(source, options, job), source, job);
+    });
     return *asset;
 }
 
 Asset Scene::upload(const Splats& splats, const JobControl& control) {
+    if (splats.shDegree < 0 || splats.shDegree > kMaxShDegree ||
+        splats.sh.size() != splats.size() * splats.shStride())
+        fail(ErrorKind::invalidArgument, "{} SH values do not suit {} splats of degree {}", splats.sh.size(),
+             splats.size(), splats.shDegree);
+    const std::string name = "the upload";
     std::optional<Asset> asset;
-    Job::run(control, [&](const Job& job) { asset = state_->load(*readerOver(splats), "the upload", job); });
+    state_->runLoad(control, [&](const Job& job) {
+        asset = state_->load(*cleaned(readerOver(splats), name, job), name, job);
+    });
     return *asset;
 }
 
@@ -116,11 +132,11 @@ Entity Scene::add(const Asset& asset, const EntityOptions& options) {
 
 std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
                                      const JobControl& control) {
-    const SceneFile file = readScene(source);
+    const SceneFile file = readScene(source, control);
     std::map<std::string, std::optional<Asset>> assets;
     for (const SceneFileEntity& entity : file.entities)
         assets[entity.splat];
-    Job::run(control, [&](const Job& job) {
+    state_->runLoad(control, [&](const Job& job) {
         const double share = 1 / static_cast<double>(assets.size());
         double done = 0;
         for (auto& [path, asset] : assets) {
@@ -171,6 +187,10 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options) const {
     const SceneSample sample = sampleOf(state_->placements());
     return orbitAround(sample.centres, sample.splatRadius,
                        options.up ? *options.up : estimateUp(sample.centres, sample.up), lens, options.count);
+}
+
+std::uint64_t Scene::bytesRead() const {
+    return state_->bytesRead;
 }
 
 std::uint64_t Scene::memoryUsed() const {

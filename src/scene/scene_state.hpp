@@ -38,11 +38,15 @@ struct Scene::State {
     /// The entities in drawing order. Valid until the scene changes.
     std::span<const Placement* const> placements();
 
+    /// Runs a job and counts what it read.
+    void runLoad(const JobControl& control, const std::function<void(const Job&)>& work);
+
     Asset load(SplatReader& reader, const std::string& name, const Job& job) const;
 
     std::shared_ptr<SceneMemory> memory;
     std::map<Entity, Member> members;
     std::uint64_t entitiesMade = 0;
+    std::uint64_t bytesRead = 0;
 
     /// Emptied by every change, and filled again when it is asked for.
     std::vector<const Placement*> drawOrder;

@@ -3,17 +3,12 @@
 #include <stipple/camera.hpp>
 #include <stipple/geometry.hpp>
 
-#include <optional>
 #include <span>
 #include <vector>
 
 // Cameras for a scene that came without any, from an even sample of its splats' centres.
 
 namespace stipple {
-
-/// Where the sky is. `hint` is what the file said, which is trusted for the axis alone: some trainers name an
-/// axis whatever its sign. With no ground to be seen the answer is -y, as in most trained captures.
-Vec3 estimateUp(std::span<const Vec3> centres, const std::optional<Vec3>& hint);
 
 /// `count` cameras with the size and lens of `lens`, evenly spaced on a circle around the subject and as
 /// close as shows all of it from each. Stray splats and a distant background do not count as the subject.

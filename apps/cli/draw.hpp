@@ -1,0 +1,86 @@
+#pragma once
+
+#include "console.hpp"
+
+#include <stipple/view.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// The commands that draw, apart from their flags.
+
+namespace stipple::cli {
+
+enum class Quality { low, medium, high, full };
+
+struct DrawArguments {
+    std::vector<std::string> sources;
+    DeviceOptions device;
+    SceneOptions scene;
+    ReadOptions read;
+    ViewOptions view;
+    Quality quality = Quality::high;
+
+    std::string camerasPath;
+    std::optional<int> orbit;
+    std::optional<std::array<int, 2>> size;
+    std::optional<double> nearPlane;
+    std::optional<Vec3> up;
+    std::optional<double> fieldOfView;
+    std::optional<double> orthographicHeight;
+
+    std::optional<bool> antialiased;
+    std::optional<float> filterVariance;
+};
+
+struct RenderArguments : DrawArguments {
+    std::string out;
+    std::string statsPath;
+};
+
+struct BenchArguments : DrawArguments {
+    int frames = 31;
+    bool json = false;
+};
+
+struct CompareArguments : DrawArguments {
+    std::string differencePath;
+    bool json = false;
+};
+
+struct DemoArguments : DrawArguments {
+    std::string out = "stipple-demo.png";
+};
+
+void render(const RenderArguments& arguments, Console& console);
+void bench(const BenchArguments& arguments, Console& console);
+void compare(const CompareArguments& arguments, Console& console);
+void demo(const DemoArguments& arguments, Console& console);
+
+// What they share.
+
+Scene loadScene(const Device& device, const std::vector<std::string>& sources, const DrawArguments& arguments,
+                Console& console);
+
+/// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
+/// mistake in it costs no wait.
+std::vector<Camera> namedCameras(const DrawArguments& arguments);
+
+/// Cameras around the scene: as many as --orbit says, or else `count`.
+std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);
+
+/// Splats left out for lack of memory are an error at full quality, and otherwise a warning.
+FrameStats drawChecked(View& view, const Camera& camera, Quality quality, Console& console);
+
+bool namesPng(const std::string& path);
+
+/// `path` itself if it names a PNG, or else the numbered picture in that folder.
+std::string picturePath(const std::string& path, std::size_t index);
+
+/// Throws unless `path` can take `count` pictures.
+void requireRoomForPictures(const std::string& path, std::size_t count);
+
+std::string nameOf(const Camera& camera, std::size_t index);
+
+} // namespace stipple::cli

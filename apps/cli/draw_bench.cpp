@@ -1,0 +1,99 @@
+#include "draw.hpp"
+#include "draw_reports.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace stipple::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+/// Long enough for a GPU to leave its idle clocks.
+constexpr Milliseconds kWarmUp{100};
+
+struct Sample {
+    FrameStats stats;
+    double wallMs;
+};
+
+template <typename Measure>
+double medianOf(const std::vector<Sample>& samples, Measure measure) {
+    std::vector<double> values(samples.size());
+    std::ranges::transform(samples, values.begin(), measure);
+    std::ranges::sort(values);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::vector<Sample> sampleFrames(View& view, const Camera& camera, int count, bool timeStages) {
+    ViewOptions options = view.options();
+    options.timeStages = timeStages;
+    view.setOptions(options);
+    std::vector<Sample> samples;
+    for (int frame = 0; frame < count; ++frame) {
+        Console::throwIfInterrupted();
+        const Clock::time_point start = Clock::now();
+        FrameStats stats = view.draw(camera);
+        samples.push_back({std::move(stats), Milliseconds(Clock::now() - start).count()});
+    }
+    return samples;
+}
+
+Timing timeCamera(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
+    drawChecked(view, camera, arguments.quality, console);
+    for (const Clock::time_point start = Clock::now(); Clock::now() - start < kWarmUp;)
+        view.draw(camera);
+
+    // Timestamps between the stages cost time themselves, so whole frames are timed without them.
+    const std::vector<Sample> whole = sampleFrames(view, camera, arguments.frames, false);
+    const std::vector<Sample> staged = sampleFrames(view, camera, arguments.frames / 3 + 1, true);
+    Timing timing{.stats = staged.back().stats,
+                  .wallMs = medianOf(whole, [](const Sample& s) { return s.wallMs; })};
+    timing.stats.gpuMs = medianOf(whole, [](const Sample& s) { return s.stats.gpuMs; });
+    for (std::size_t i = 0; i < timing.stats.stages.size(); ++i)
+        timing.stats.stages[i].gpuMs =
+            medianOf(staged, [i](const Sample& s) { return s.stats.stages[i].gpuMs; });
+    return timing;
+}
+
+void printTable(const std::string& device, const std::vector<Timing>& views, Console& console) {
+    console.result(fmt::format("{}, median milliseconds", device));
+    std::string heading = fmt::format("{:<12} {:>11} {:>8} {:>8} ", "view", "drawn", "GPU", "wall");
+    for (const FrameStats::Stage& stage : views.front().stats.stages)
+        heading += fmt::format(" {:>8}", stage.name);
+    console.result(heading);
+    for (const Timing& view : views) {
+        std::string row = fmt::format("{:<12} {:>11} {:8.3f} {:8.3f} ", view.name,
+                                      withCommas(view.stats.drawn), view.stats.gpuMs, view.wallMs);
+        for (const FrameStats::Stage& stage : view.stats.stages)
+            row += fmt::format(" {:8.3f}", stage.gpuMs);
+        console.result(row);
+    }
+}
+
+} // namespace
+
+void bench(const BenchArguments& arguments, Console& console) {
+    std::vector<Camera> cameras = namedCameras(arguments);
+    const Device device(arguments.device);
+    const Scene scene = loadScene(device, arguments.sources, arguments, console);
+    if (cameras.empty())
+        cameras = automaticCameras(scene, arguments, 1);
+
+    View view(scene, arguments.view);
+    std::vector<Timing> views;
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+        console.progress("time", static_cast<double>(i) / static_cast<double>(cameras.size()));
+        views.push_back(timeCamera(view, cameras[i], arguments, console));
+        views.back().name = nameOf(cameras[i], i);
+    }
+    if (arguments.json)
+        console.result(timingsJson(device.name(), views));
+    else
+        printTable(device.name(), views, console);
+}
+
+} // namespace stipple::cli

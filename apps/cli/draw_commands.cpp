@@ -1,0 +1,185 @@
+// The flags of the commands that draw.
+
+#include "commands.hpp"
+#include "draw.hpp"
+
+#include <stipple/error.hpp>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+namespace stipple::cli {
+namespace {
+
+template <typename Target, typename Value>
+void addChoice(CLI::App& command, const std::string& name, Target& target,
+               const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+    std::string names;
+    for (const auto& choice : choices)
+        names += (names.empty() ? "" : "|") + choice.first;
+    addFlag(command, name, names, help, [&target, choices, names](const std::string& text) {
+        for (const auto& [word, value] : choices) {
+            if (word == CLI::detail::to_lower(text)) {
+                target = value;
+                return;
+            }
+        }
+        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" is not one of {}", text, names));
+    });
+}
+
+double within(double value, double low, double high) {
+    if (value < low || value > high)
+        throw Error(ErrorKind::invalidArgument, fmt::format("{} is not from {} to {}", value, low, high));
+    return value;
+}
+
+int wholeWithin(double value, double low, double high) {
+    if (value != std::floor(value))
+        throw Error(ErrorKind::invalidArgument, fmt::format("{} is not a whole number", value));
+    return static_cast<int>(within(value, low, high));
+}
+
+double parseNumber(const std::string& text) {
+    return parseNumbers(text, {1})[0];
+}
+
+Vec3 parseUp(const std::string& text) {
+    const std::size_t axis = text.empty() ? std::string::npos : std::string_view("xyzXYZ").find(text.back());
+    const std::string sign = text.substr(0, text.size() - 1);
+    if (axis == std::string::npos)
+        return parseVec3(text);
+    if (!sign.empty() && sign != "+" && sign != "-")
+        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" is not an axis such as y or -y", text));
+    Vec3 up{};
+    up[axis % 3] = sign == "-" ? -1 : 1;
+    return up;
+}
+
+void addCameraFlags(CLI::App& command, DrawArguments& arguments) {
+    CLI::Option* cameras =
+        command.add_option("--cameras", arguments.camerasPath, "The cameras.json of a 3DGS trainer")
+            ->type_name("FILE");
+    addFlag(command, "--orbit", "N", "A turntable of N cameras", [&](const std::string& text) {
+        arguments.orbit = wholeWithin(parseNumber(text), 1, 100'000);
+    })->excludes(cameras);
+    addFlag(command, "--size", "WxH", "Of the picture; 1280x720 or the camera's own",
+            [&](const std::string& text) {
+                const std::vector<double> sides = parseNumbers(CLI::detail::to_lower(text), {2}, 'x');
+                arguments.size = {wholeWithin(sides[0], 1, kMaxImageSide),
+                                  wholeWithin(sides[1], 1, kMaxImageSide)};
+            });
+    addFlag(command, "--up", "AXIS", "Where the sky is, such as -y or 0,-1,0.2; estimated by default",
+            [&](const std::string& text) { arguments.up = parseUp(text); });
+    addFlag(command, "--near", "Z", "The near plane; 0.01 by default",
+            [&](const std::string& text) { arguments.nearPlane = within(parseNumber(text), 0, 1e30); });
+    addFlag(command, "--fov", "DEGREES", "The vertical field of view; 40 or the camera's own",
+            [&](const std::string& text) { arguments.fieldOfView = within(parseNumber(text), 0.001, 179); });
+    addFlag(command, "--ortho", "HEIGHT", "An orthographic picture this many units high",
+            [&](const std::string& text) {
+                arguments.orthographicHeight = within(parseNumber(text), 1e-12, 1e12);
+            });
+}
+
+void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
+    addCameraFlags(command, arguments);
+    addChoice<Quality, Quality>(command, "--quality", arguments.quality,
+                                {{"low", Quality::low},
+                                 {"medium", Quality::medium},
+                                 {"high", Quality::high},
+                                 {"full", Quality::full}},
+                                "full draws every splat, or fails and says what memory that takes");
+    addFlag(command, "--background", "r,g,b[,a]", "From 0 to 1", [&](const std::string& text) {
+        const std::vector<double> values = parseNumbers(text, {3, 4});
+        for (std::size_t channel = 0; channel < values.size(); ++channel)
+            arguments.view.background[channel] = static_cast<float>(within(values[channel], 0, 1));
+    });
+    addChoice<SortKey, SortKey>(command, "--sort", arguments.view.sortKey,
+                                {{"depth", SortKey::depth}, {"distance", SortKey::distance}},
+                                "What splats are ordered by; depth by default");
+    addChoice<BlendSpace, BlendSpace>(command, "--blend", arguments.view.blendSpace,
+                                      {{"display", BlendSpace::display}, {"linear", BlendSpace::linear}},
+                                      "The space that colours mix in; display by default");
+    addSizeFlag(command, "--memory", arguments.scene.memory, "The ceiling on GPU memory, pictures apart");
+    command.add_option("--device", arguments.device.name, "Part of a Vulkan device's name, or its number")
+        ->type_name("NAME");
+}
+
+void addSourceFlags(CLI::App& command, DrawArguments& arguments) {
+    addPictureFlags(command, arguments);
+    addReadFlags(command, arguments.read);
+    addChoice<std::optional<bool>, bool>(command, "--antialiased", arguments.antialiased,
+                                         {{"on", true}, {"off", false}},
+                                         "Overrides what the files say of their training");
+    addFlag(command, "--filter-variance", "PX2", "Of the screen-space filter; 0.3 by default",
+            [&](const std::string& text) { arguments.filterVariance = within(parseNumber(text), 0, 1000); });
+}
+
+/// Adds a command that runs `action` on arguments that live as long as it does.
+template <typename Arguments>
+std::pair<CLI::App&, Arguments&> addCommand(CLI::App& app, const std::string& name, const std::string& help,
+                                            void (*action)(const Arguments&, Console&), Console& console) {
+    const auto arguments = std::make_shared<Arguments>();
+    CLI::App& command = *app.add_subcommand(name, help);
+    command.callback([arguments, action, &console] { action(*arguments, console); });
+    return {command, *arguments};
+}
+
+void addRender(CLI::App& app, Console& console) {
+    auto [command, arguments] = addCommand(app, "render", "Draw pictures of splats", render, console);
+    command.add_option("SOURCE", arguments.sources, "Files, folders or scene files, drawn together")
+        ->required();
+    command.add_option("-o,--out", arguments.out, "A .png, or a folder for 00000.png and so on")
+        ->type_name("PATH")
+        ->required();
+    command.add_option("--stats", arguments.statsPath, "Write each frame's statistics as JSON")
+        ->type_name("FILE");
+    addSourceFlags(command, arguments);
+}
+
+void addBench(CLI::App& app, Console& console) {
+    auto [command, arguments] = addCommand(app, "bench", "Time frames, stage by stage", bench, console);
+    command.add_option("SOURCE", arguments.sources, "Files, folders or scene files, drawn together")
+        ->required();
+    addFlag(command, "--frames", "N", "Timed for each camera; 31 by default",
+            [&frames = arguments.frames](const std::string& text) {
+                frames = wholeWithin(parseNumber(text), 1, 1e6);
+            });
+    command.add_flag("--json", arguments.json, "Print JSON");
+    addSourceFlags(command, arguments);
+}
+
+void addCompare(CLI::App& app, Console& console) {
+    auto [command, arguments] =
+        addCommand(app, "compare", "Score one source's pictures against another's", compare, console);
+    arguments.quality = Quality::full;
+    command.add_option("SOURCE", arguments.sources, "The reference, then the other; or two .png files")
+        ->expected(2)
+        ->required();
+    command
+        .add_option("--diff", arguments.differencePath,
+                    "Write the differences, 8 times brighter: a .png or a folder")
+        ->type_name("PATH");
+    command.add_flag("--json", arguments.json, "Print JSON");
+    addSourceFlags(command, arguments);
+}
+
+void addDemo(CLI::App& app, Console& console) {
+    auto [command, arguments] = addCommand(app, "demo", "Grow a scene and draw it", demo, console);
+    arguments.view.background = {0.72F, 0.84F, 0.94F, 1};
+    arguments.up = Vec3{0, -1, 0};
+    command.add_option("-o,--out", arguments.out, "A .png or a folder; stipple-demo.png by default")
+        ->type_name("PATH");
+    addPictureFlags(command, arguments);
+}
+
+} // namespace
+
+void addDrawCommands(CLI::App& app, Console& console) {
+    addRender(app, console);
+    addBench(app, console);
+    addCompare(app, console);
+    addDemo(app, console);
+}
+
+} // namespace stipple::cli

@@ -1,0 +1,86 @@
+#include "draw.hpp"
+#include "draw_reports.hpp"
+
+#include <stipple/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace stipple::cli {
+namespace {
+
+constexpr int kDefaultViews = 6;
+constexpr int kDifferenceGain = 8;
+
+/// What equal pictures score, since JSON has no infinity.
+constexpr double kBestPsnr = 100;
+
+Score scoreOf(std::string name, const Image& a, const Image& b, const std::string& differencePath,
+              std::size_t index) {
+    Likeness likeness = compareImages(a, b);
+    likeness.psnr = std::min(likeness.psnr, kBestPsnr);
+    if (!differencePath.empty())
+        writePng(differenceImage(a, b, kDifferenceGain), picturePath(differencePath, index));
+    return {std::move(name), likeness};
+}
+
+std::vector<Score> scoreSources(const CompareArguments& arguments, Console& console) {
+    std::vector<Camera> cameras = namedCameras(arguments);
+    const int orbit = namesPng(arguments.differencePath) ? 1 : kDefaultViews;
+    requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
+    const Device device(arguments.device);
+    const Scene reference = loadScene(device, {arguments.sources[0]}, arguments, console);
+    if (cameras.empty())
+        cameras = automaticCameras(reference, arguments, orbit);
+
+    View a(reference, arguments.view);
+    View b(loadScene(device, {arguments.sources[1]}, arguments, console), arguments.view);
+    std::vector<Score> scores;
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+        console.progress("compare", static_cast<double>(i) / static_cast<double>(cameras.size()));
+        drawChecked(a, cameras[i], arguments.quality, console);
+        drawChecked(b, cameras[i], arguments.quality, console);
+        scores.push_back(scoreOf(nameOf(cameras[i], i), a.image(), b.image(), arguments.differencePath, i));
+    }
+    return scores;
+}
+
+/// The PSNR of the mean squared error, so that one bad view is not averaged away.
+Likeness overallOf(const std::vector<Score>& scores) {
+    double error = 0;
+    double ssim = 0;
+    for (const Score& score : scores) {
+        error += std::pow(10, -score.likeness.psnr / 10);
+        ssim += score.likeness.ssim;
+    }
+    const auto count = static_cast<double>(scores.size());
+    return {-10 * std::log10(error / count), ssim / count};
+}
+
+} // namespace
+
+void compare(const CompareArguments& arguments, Console& console) {
+    const std::string& a = arguments.sources[0];
+    const std::string& b = arguments.sources[1];
+    if (namesPng(a) != namesPng(b))
+        throw Error(ErrorKind::invalidArgument, "compare takes two sources or two pictures, not one of each");
+    const std::vector<Score> scores =
+        namesPng(a) ? std::vector{scoreOf(b, readPng(a), readPng(b), arguments.differencePath, 0)}
+                    : scoreSources(arguments, console);
+    if (arguments.json) {
+        console.result(scoresJson(overallOf(scores), scores));
+        return;
+    }
+    const auto print = [&](const std::string& name, const Likeness& likeness) {
+        console.result(
+            fmt::format("{:<12} PSNR {:6.2f} dB  SSIM {:.5f}", name, likeness.psnr, likeness.ssim));
+    };
+    for (const Score& score : scores)
+        print(score.name, score.likeness);
+    if (scores.size() > 1)
+        print("overall", overallOf(scores));
+}
+
+} // namespace stipple::cli

@@ -1,0 +1,51 @@
+#include "draw_reports.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace stipple::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string textOf(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace
+
+std::string statsJson(const std::string& device, const std::vector<FrameStats>& frames,
+                      std::uint64_t bytesRead) {
+    Json list = Json::array();
+    for (const FrameStats& frame : frames)
+        list.push_back({{"drawn", frame.drawn},
+                        {"overflow", frame.overflow},
+                        {"gpuBytes", frame.gpuBytes},
+                        {"bytesRead", bytesRead},
+                        {"gpuMs", frame.gpuMs}});
+    return textOf({{"device", device}, {"frames", list}});
+}
+
+std::string timingsJson(const std::string& device, const std::vector<Timing>& views) {
+    Json list = Json::array();
+    for (const Timing& view : views) {
+        Json stages = Json::object();
+        for (const FrameStats::Stage& stage : view.stats.stages)
+            stages[stage.name] = stage.gpuMs;
+        list.push_back({{"name", view.name},
+                        {"gpuMs", view.stats.gpuMs},
+                        {"wallMs", view.wallMs},
+                        {"drawn", view.stats.drawn},
+                        {"gpuBytes", view.stats.gpuBytes},
+                        {"stages", stages}});
+    }
+    return textOf({{"device", device}, {"views", list}});
+}
+
+std::string scoresJson(const Likeness& overall, const std::vector<Score>& views) {
+    Json list = Json::array();
+    for (const Score& view : views)
+        list.push_back({{"name", view.name}, {"psnr", view.likeness.psnr}, {"ssim", view.likeness.ssim}});
+    return textOf({{"psnr", overall.psnr}, {"ssim", overall.ssim}, {"views", list}});
+}
+
+} // namespace stipple::cli

@@ -1,0 +1,99 @@
+#include "core/subject.hpp"
+
+#include <tuple>
+
+namespace stipple {
+namespace {
+
+double spreadAlong(const PointSample& points, int axis) {
+    const std::vector<double> values = sortedAlong(points, axis);
+    return quantile(values, 0.95) - quantile(values, 0.05);
+}
+
+/// A ground is a thin, wide slab that holds much of the scene and has the rest on one side. Returns the share
+/// of the points in it, negative if the rest lies toward lower coordinates, or 0 if there is no such slab.
+double groundEvidence(const PointSample& points, int axis) {
+    const int first = (axis + 1) % 3;
+    const int second = (axis + 2) % 3;
+    const double width = std::min(spreadAlong(points, first), spreadAlong(points, second));
+    const double thickness = 0.1 * std::min(width, 2 * spreadAlong(points, axis));
+
+    const std::vector<double> heights = sortedAlong(points, axis);
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    for (std::size_t low = 0, high = 0; high < heights.size(); ++high) {
+        while (heights[high] - heights[low] > thickness)
+            ++low;
+        if (high + 1 - low > end - begin)
+            std::tie(begin, end) = std::pair{low, high + 1};
+    }
+
+    PointSample slab;
+    std::ranges::copy_if(points, std::back_inserter(slab), [&](const glm::dvec3& point) {
+        return point[axis] >= heights[begin] && point[axis] <= heights[end - 1];
+    });
+    if (spreadAlong(slab, first) < 0.8 * spreadAlong(points, first) ||
+        spreadAlong(slab, second) < 0.8 * spreadAlong(points, second))
+        return 0;
+
+    const auto shareOf = [&](auto count) {
+        return static_cast<double>(count) / static_cast<double>(points.size());
+    };
+    const double share = shareOf(slab.size());
+    const double below =
+        shareOf(std::ranges::lower_bound(heights, heights[begin] - thickness / 2) - heights.begin());
+    const double above =
+        shareOf(heights.end() - std::ranges::upper_bound(heights, heights[end - 1] + thickness / 2));
+    if (share < 0.2 || std::max(below, above) < 0.08 || std::max(below, above) < 6 * std::min(below, above))
+        return 0;
+    return above > below ? share : -share;
+}
+
+} // namespace
+
+std::vector<double> sortedAlong(const PointSample& points, int axis) {
+    return sortedBy(points, [axis](const glm::dvec3& point) { return point[axis]; });
+}
+
+double quantile(const std::vector<double>& sorted, double share) {
+    return sorted[std::lround(share * static_cast<double>(sorted.size() - 1))];
+}
+
+PointSample subjectOf(std::span<const Vec3> centres) {
+    PointSample points(centres.size());
+    std::ranges::transform(centres, points.begin(), [](const Vec3& centre) { return toGlm(centre); });
+    glm::dvec3 median;
+    for (int axis = 0; axis < 3; ++axis)
+        median[axis] = quantile(sortedAlong(points, axis), 0.5);
+    const auto distance = [&](const glm::dvec3& point) { return glm::distance(point, median); };
+    const double reach = 3.5 * quantile(sortedBy(points, distance), 0.5);
+    std::erase_if(points, [&](const glm::dvec3& point) { return distance(point) > reach; });
+    return points;
+}
+
+Vec3 estimateUp(std::span<const Vec3> centres, const std::optional<Vec3>& hint) {
+    constexpr std::size_t kFewestTelling = 100;
+    constexpr Vec3 kUsualUp{0, -1, 0};
+    Vec3 up = hint.value_or(kUsualUp);
+    if (std::abs(up[1]) > 0.99)
+        up = kUsualUp;
+    if (centres.size() < kFewestTelling)
+        return up;
+
+    const PointSample points = subjectOf(centres);
+    double strongest = 0;
+    for (const int axis : {1, 2}) {
+        if (hint && std::abs((*hint)[axis]) < 0.99)
+            continue;
+        // A wall can look like a ground, so the unusual axis needs more to show for it.
+        const double evidence = groundEvidence(points, axis) * (axis == 1 ? 2 : 1);
+        if (std::abs(evidence) > strongest) {
+            strongest = std::abs(evidence);
+            up = {};
+            up[axis] = std::copysign(1.0, evidence);
+        }
+    }
+    return up;
+}
+
+} // namespace stipple
