@@ -8,6 +8,7 @@
 namespace stipple::cli {
 
 void addDrawCommands(CLI::App& app, Console& console);
+void addExportCommand(CLI::App& app, Console& console);
 void addFileCommands(CLI::App& app, Console& console);
 
 } // namespace stipple::cli

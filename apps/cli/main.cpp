@@ -14,6 +14,7 @@ int runCommand(int argc, char** argv, Console& console) {
     app.get_formatter()->column_width(34);
 
     addFileCommands(app, console);
+    addExportCommand(app, console);
     addDrawCommands(app, console);
 
     std::vector<CLI::App*> commands = app.get_subcommands({});

@@ -7,6 +7,7 @@
 
 #include "cook/block_store.hpp"
 
+#include "core/math.hpp"
 #include "core/parallel.hpp"
 
 #include <algorithm>
@@ -17,6 +18,7 @@ namespace stipple {
 namespace {
 
 constexpr int kLog2SplatsPerSample = 8;
+constexpr std::uint64_t kEvenSampleSize = 4096;
 constexpr std::uint64_t kMinRunBytes = 1 << 20;
 constexpr std::uint64_t kMaxRunBytes = 1 << 29;
 constexpr std::size_t kSplatsPerPack = 1 << 12;
@@ -90,6 +92,9 @@ void BlockStore::drain(SplatReader& reader, const Job& job) {
 void BlockStore::add(const Splats& batch, std::size_t runSplats) {
     for (std::uint64_t splat = 0; (splat = sampleOfGroup(samples_.size())) < count_ + batch.size();)
         samples_.push_back({batch.items[splat - count_].position, groupOf(splat)});
+    const std::uint64_t stride = header_.maxCount / kEvenSampleSize | 1;
+    for (std::uint64_t splat = evenSample_.size() * stride; splat < count_ + batch.size(); splat += stride)
+        evenSample_.push_back(toArray(glm::dvec3(toGlm(batch.items[splat - count_].position))));
 
     const std::size_t recordBytes = packing_.recordBytes();
     for (std::size_t done = 0; done < batch.size();) {

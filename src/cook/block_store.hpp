@@ -47,6 +47,9 @@ public:
     /// A point amid the block's splats.
     const std::array<float, 3>& middleOfBlock(std::size_t block) const { return middles_[block]; }
 
+    /// The centres of a few thousand splats, from all over the stream.
+    const std::vector<Vec3>& evenSample() const { return evenSample_; }
+
     /// How many blocks to work on at once, if that takes so many bytes for each of their splats.
     std::size_t blocksAtOnce(std::size_t bytesPerSplat) const;
 
@@ -88,6 +91,7 @@ private:
     std::uint64_t firstSpilledSplat_ = 0;
     std::uint64_t count_ = 0;
     std::vector<IndexedPoint> samples_;
+    std::vector<Vec3> evenSample_;
 
     std::vector<Region> regions_;
     std::vector<std::array<float, 3>> middles_;

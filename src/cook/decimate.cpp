@@ -1,6 +1,6 @@
 #include "cook/decimate.hpp"
 
-#include "cook/block_reader.hpp"
+#include "cook/store_reader.hpp"
 #include "core/parallel.hpp"
 
 #include <cmath>
@@ -61,7 +61,7 @@ std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget
     std::vector<std::size_t> counts =
         countsPerBlock(*store, kept, options, job.part(0.2, measured, "measure"));
     const std::size_t bytes = bytesPerSplat(*store);
-    auto merged = std::make_unique<BlockReader>(
+    auto merged = std::make_unique<StoreReader>(
         std::move(store), kept, bytes,
         [counts = std::move(counts), options, quiet = job.part(0, 0, "merge")](const BlockStore& from,
                                                                                std::size_t block) {

@@ -1,6 +1,6 @@
 #include "cook/spatial_order.hpp"
 
-#include "cook/block_reader.hpp"
+#include "cook/store_reader.hpp"
 #include "core/math.hpp"
 
 #include <algorithm>
@@ -49,7 +49,7 @@ std::unique_ptr<SplatReader> spatiallyOrdered(SplatReader& source, std::size_t r
     auto store = std::make_unique<BlockStore>(source, Precision::exact, kBlockSplats, workspace, job);
     const std::uint64_t count = store->header().maxCount;
     const std::size_t bytesPerSplat = 2 * store->packing().splatBytes() + sizeof(IndexedPoint);
-    return std::make_unique<BlockReader>(
+    return std::make_unique<StoreReader>(
         std::move(store), count, bytesPerSplat,
         [runSize](const BlockStore& from, std::size_t block) { return orderBlock(from, block, runSize); });
 }

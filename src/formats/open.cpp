@@ -7,6 +7,7 @@
 #include "formats/scene.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/streamed_sog_index.hpp"
+#include "formats/untoldgs/reader.hpp"
 
 namespace stipple {
 namespace {
@@ -27,9 +28,10 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
         return {"splat", openDotSplat(bytes)};
     case Format::ksplat:
         return {"ksplat", openKsplat(bytes, options, job)};
+    case Format::untoldgs:
+        return {"untoldgs", openUntoldgs(bytes, options)};
     case Format::spz:
     case Format::gltf:
-    case Format::untoldgs:
     case Format::scene:
         break;
     }

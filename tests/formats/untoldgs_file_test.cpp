@@ -99,14 +99,12 @@ TEST(UntoldgsFile, SampleIsSoundAndHasThreeLevels) {
     EXPECT_TRUE(test::isWellMadeUntoldgs(asText(sample())));
     const ByteSourcePtr source = memorySource("sample", sample());
     const std::vector<std::uint64_t> levels{138, 16, 2};
-    EXPECT_EQ(untoldgsLevels(*source), levels);
+    EXPECT_EQ(openUntoldgs(source, {})->header().levels, levels);
     for (int level = 0; level < 3; ++level) {
         const Splats splats = readAll(*openUntoldgs(source, {.level = level}), {});
         EXPECT_EQ(splats.size(), levels[level]);
         EXPECT_EQ(splats.shDegree, level == 0 ? 1 : 0);
     }
-    EXPECT_TRUE(test::throwsError(ErrorKind::invalidArgument, "no level 3",
-                                  [&] { openUntoldgs(source, {.level = 3}); }));
 }
 
 TEST(UntoldgsFile, RefusesBadHeaders) {
@@ -289,7 +287,7 @@ TEST(UntoldgsFile, RandomDamageToTheIndexIsRefusedOrHarmless) {
         const ByteSourcePtr source = memorySource(
             "sample", patched({{region.offset + random() % region.size, 1 + random() % 2, random()}}));
         try {
-            const std::vector<std::uint64_t> levels = untoldgsLevels(*source);
+            const std::vector<std::uint64_t> levels = openUntoldgs(source, {})->header().levels;
             for (int level = 0; level < std::ssize(levels); ++level)
                 ASSERT_EQ(readAll(*openUntoldgs(source, {.level = level}), {}).size(), levels[level]);
             ++readable;

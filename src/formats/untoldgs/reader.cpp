@@ -1,10 +1,10 @@
 #include "formats/untoldgs/reader.hpp"
 
-#include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace stipple {
@@ -18,11 +18,10 @@ std::uint64_t splatsIn(std::span<const untoldgs::ChunkEntry> entries) {
 class UntoldgsReader final : public SplatReader {
 public:
     UntoldgsReader(const ByteSourcePtr& source, const ReadOptions& options)
-        : file_(source), level_(options.level) {
+        : file_(source), level_(std::min<std::size_t>(options.level, file_.index().levels.size() - 1)) {
         const untoldgs::Index& index = file_.index();
-        if (level_ >= index.levels.size())
-            fail(ErrorKind::invalidArgument, "{}: has no level {}; its coarsest is {}", source->name(),
-                 options.level, index.levels.size() - 1);
+        if (index.levels.size() > 1)
+            std::ranges::transform(index.levels, std::back_inserter(header_.levels), splatsIn);
         header_.maxCount = splatsIn(index.levels[level_]);
         header_.shDegree = std::min(file_.shDegreeOf(level_), options.maxShDegree);
         if (index.header.flags & untoldgs::kAntialiased)
@@ -52,14 +51,7 @@ private:
 
 } // namespace
 
-std::vector<std::uint64_t> untoldgsLevels(const ByteSource& source) {
-    std::vector<std::uint64_t> counts;
-    for (const std::vector<untoldgs::ChunkEntry>& entries : untoldgs::readIndex(source).levels)
-        counts.push_back(splatsIn(entries));
-    return counts;
-}
-
-std::unique_ptr<SplatReader> openUntoldgs(ByteSourcePtr source, const ReadOptions& options) {
+std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options) {
     return std::make_unique<UntoldgsReader>(source, options);
 }
 

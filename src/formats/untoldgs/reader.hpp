@@ -5,10 +5,8 @@
 
 namespace stipple {
 
-/// The splats at each level: the fine ones, then each coarse level.
-std::vector<std::uint64_t> untoldgsLevels(const ByteSource& source);
-
-/// Reads one level, and verifies each chunk's checksum on the way.
-std::unique_ptr<SplatReader> openUntoldgs(ByteSourcePtr source, const ReadOptions& options);
+/// Reads the fine splats or a coarse level (the coarsest, if there are not so many), and verifies each
+/// chunk's checksum on the way.
+std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options);
 
 } // namespace stipple

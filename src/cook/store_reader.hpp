@@ -8,13 +8,13 @@
 namespace stipple {
 
 /// Hands out one batch for each block of a store, in order, making several in parallel when it runs out.
-class BlockReader : public SplatReader {
+class StoreReader : public SplatReader {
 public:
     using MakeBatch = std::function<Splats(const BlockStore& store, std::size_t block)>;
 
     /// The batches hold `count` splats in all, and making one takes `bytesPerSplat` for each splat of its
     /// block.
-    BlockReader(std::unique_ptr<BlockStore> store, std::uint64_t count, std::size_t bytesPerSplat,
+    StoreReader(std::unique_ptr<BlockStore> store, std::uint64_t count, std::size_t bytesPerSplat,
                 MakeBatch makeBatch);
 
     const StreamHeader& header() const override { return header_; }

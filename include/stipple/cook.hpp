@@ -1,0 +1,104 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
+#include <stipple/read.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+/// The steps are taken in the order of the fields.
+struct CookOptions {
+    ReadOptions read;
+
+    /// Fainter splats are dropped.
+    float minOpacity = 0.005F;
+
+    /// Baked into the splats, SH included, and recorded in the file.
+    Transform transform;
+
+    /// Splats whose centre lies outside, after the transform, are dropped.
+    std::optional<Bounds> crop;
+
+    /// By default the source's, up to 3. More than the source has is an error.
+    std::optional<int> shDegree;
+
+    /// If more splats remain, they are merged down to this many. 0 is no limit.
+    std::uint64_t maxSplats = 0;
+
+    /// How many files to write, each with half the splats of the one before. Several are named
+    /// `<stem>_lod0.untoldgs` and so on. 0 is as many as it takes for the last to fit in one chunk.
+    int tiers = 1;
+
+    /// In place of `tiers`: the share of the splats in each tier, starting with 1 and never rising.
+    std::vector<double> tierFractions;
+
+    /// The most splats in a chunk: a power of two from 2 to 16384. Smaller chunks are culled more exactly and
+    /// keep positions more precisely, but each takes whole pages of 16 KiB.
+    int chunkSplats = 1024;
+
+    /// Merged stand-ins for each chunk: 0, 1 or 2. By default a file of 64 chunks or more has one for each
+    /// ratio, and a smaller file has none.
+    std::optional<int> coarseLevels;
+
+    /// A coarse level has one splat for every `2^ratio` of its chunk.
+    std::vector<int> coarseRatioLog2{3, 6};
+
+    /// Labels for the header. A source that says it is antialiased is labelled so in any case.
+    bool antialiased = false;
+    bool environment = false;
+
+    /// Stored for the engine, which multiplies linear colour by `whiteBalance / 2^exposureEv`.
+    float exposureEv = 0;
+    std::array<float, 3> whiteBalance{1, 1, 1};
+
+    /// Bytes of memory to work in; the rest spills to the output's disk. 0 is half of what is free.
+    /// The output does not depend on it.
+    std::uint64_t memory = 0;
+};
+
+struct CookedTier {
+    std::string path;
+    std::uint64_t bytes = 0;
+    std::uint64_t splats = 0;
+    std::uint64_t chunks = 0;
+
+    /// Of each coarse level, finest first.
+    std::vector<std::uint64_t> coarseSplats;
+
+    /// The mean of each splat's largest standard deviation, squared.
+    double meanSquaredSplatExtent = 0;
+};
+
+struct CookReport {
+    /// The splats of the finest tier and the four counts below add up to this.
+    std::uint64_t inputSplats = 0;
+    std::uint64_t droppedAsUnusable = 0;
+    std::uint64_t droppedByOpacity = 0;
+    std::uint64_t droppedByCrop = 0;
+    std::uint64_t mergedForBudget = 0;
+
+    int shDegree = 0;
+
+    /// Around the centres of the finest tier, and around its splats out to one standard deviation.
+    Bounds centreBounds;
+    Bounds assetBounds;
+
+    /// Finest first.
+    std::vector<CookedTier> tiers;
+
+    /// Tiers that an earlier cook to the same output had left, and that this one did not replace.
+    std::vector<std::string> removedTiers;
+};
+
+/// Turns a source of any size into the `.untoldgs` file `output`, or into a set of tiers named after it.
+/// The files appear together or not at all.
+CookReport cook(const std::string& source, const std::string& output, const CookOptions& options = {},
+                const JobControl& control = {});
+
+} // namespace stipple

@@ -1,0 +1,104 @@
+// A splat's worth is the squared error that leaving it out would cause: its opacity squared, times its area,
+// and more if its colour stands out. That is then marked down where worthier splats of a like colour already
+// cover its place, so that a prefix spreads over the chunk instead of piling up in layers.
+
+#include "cook/chunk_order.hpp"
+
+#include "core/math.hpp"
+#include "formats/quantise.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace stipple {
+namespace {
+
+// Tuned by the PSNR of halves and quarters of real captures.
+constexpr float kContrastWeight = 10;
+constexpr float kCoverWeight = 9;
+constexpr float kLocalContrastWeight = 5;
+
+/// Cubes along the chunk's longest side, in which cover is counted.
+constexpr int kCells = 8;
+
+struct Look {
+    glm::vec3 colour;
+    float cover; ///< Opacity times area, up to a constant.
+};
+
+/// Looks that are added up.
+struct Layer {
+    glm::vec3 weightedColour{0};
+    float cover = 0;
+
+    void add(const Look& look) {
+        weightedColour += look.cover * look.colour;
+        cover += look.cover;
+    }
+
+    float contrastWith(const Look& look) const {
+        const glm::vec3 difference = cover > 0 ? look.colour - weightedColour / cover : glm::vec3(0);
+        return glm::dot(difference, difference);
+    }
+};
+
+Look lookOf(const Splat& splat) {
+    const glm::vec3 sigma = glm::exp(toGlm(splat.logScale));
+    const glm::vec3 colour(colourFromDc(splat.dc[0]), colourFromDc(splat.dc[1]), colourFromDc(splat.dc[2]));
+    return {glm::clamp(colour, 0.0F, 1.0F),
+            splat.opacity * (sigma.x * sigma.y + sigma.y * sigma.z + sigma.z * sigma.x)};
+}
+
+/// A stable radix sort on the top 16 bits of each float, which tell values 1% apart.
+std::vector<std::uint32_t> greatestFirst(const std::vector<float>& values) {
+    std::vector<std::uint32_t> order(values.size());
+    std::vector<std::uint32_t> sorted(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (const int shift : {16, 24}) {
+        const auto digitOf = [&](std::uint32_t i) {
+            return ~std::bit_cast<std::uint32_t>(values[i]) >> shift & 255;
+        };
+        std::array<std::uint32_t, 256> starts{};
+        for (const std::uint32_t i : order)
+            ++starts[digitOf(i)];
+        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+        for (const std::uint32_t i : order)
+            sorted[starts[digitOf(i)]++] = i;
+        order.swap(sorted);
+    }
+    return order;
+}
+
+} // namespace
+
+std::vector<std::uint32_t> orderForPrefixes(const Splats& chunk) {
+    std::vector<Look> looks(chunk.size());
+    std::ranges::transform(chunk.items, looks.begin(), lookOf);
+    Layer whole;
+    glm::vec3 low(std::numeric_limits<float>::max());
+    glm::vec3 high = -low;
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+        whole.add(looks[i]);
+        low = glm::min(low, toGlm(chunk.items[i].position));
+        high = glm::max(high, toGlm(chunk.items[i].position));
+    }
+    std::vector<float> worth(chunk.size());
+    for (std::size_t i = 0; i < chunk.size(); ++i)
+        worth[i] =
+            chunk.items[i].opacity * looks[i].cover * (1 + kContrastWeight * whole.contrastWith(looks[i]));
+
+    const float cellsPerUnit = kCells / std::max({high.x - low.x, high.y - low.y, high.z - low.z, 1e-12F});
+    std::array<Layer, kCells * kCells * kCells> cells{};
+    for (const std::uint32_t i : greatestFirst(worth)) {
+        const glm::ivec3 at =
+            glm::min(glm::ivec3((toGlm(chunk.items[i].position) - low) * cellsPerUnit), kCells - 1);
+        Layer& cell = cells[(at.x * kCells + at.y) * kCells + at.z];
+        const float bare = 1 / (1 + kCoverWeight * cell.cover * cellsPerUnit * cellsPerUnit);
+        worth[i] *= bare + (1 - bare) * kLocalContrastWeight * cell.contrastWith(looks[i]);
+        cell.add(looks[i]);
+    }
+    return greatestFirst(worth);
+}
+
+} // namespace stipple

@@ -1,0 +1,73 @@
+#include "cook/decimate.hpp"
+#include "cook/filter.hpp"
+#include "cook/untoldgs_cook.hpp"
+#include "core/fail.hpp"
+#include "formats/open.hpp"
+#include "formats/splat_streams.hpp"
+#include "formats/untoldgs/layout.hpp"
+
+#include <stipple/cook.hpp>
+
+namespace stipple {
+namespace {
+
+std::unique_ptr<SplatReader> openAtDegree(const std::string& source, const CookOptions& options,
+                                          const Job& job) {
+    const int wanted = std::min(options.shDegree.value_or(untoldgs::kMaxDegree), untoldgs::kMaxDegree);
+    ReadOptions read = options.read;
+    read.maxShDegree = std::min(read.maxShDegree, wanted);
+    auto reader = openReader(source, read, job);
+    if (options.shDegree && reader->header().shDegree < wanted)
+        fail(ErrorKind::unsupported, "{}: has SH degree {}, so it cannot be cooked at degree {}", source,
+             reader->header().shDegree, wanted);
+    return reader;
+}
+
+CookReport cookWithin(const std::string& source, const std::string& output, const CookOptions& options,
+                      const Job& job) {
+    auto reader = openAtDegree(source, options, job);
+    const std::uint64_t stored = reader->header().maxCount;
+    FilterCounts counts;
+    reader = filtered(std::move(reader), {options.minOpacity, options.transform, options.crop}, counts, job);
+    reader = withoutOrigin(std::move(reader), job);
+
+    Workspace workspace(options.memory, output);
+    const bool overBudget = options.maxSplats > 0 && stored > options.maxSplats;
+    const double budgeted = overBudget ? 0.4 : 0;
+    if (overBudget) {
+        workspace = workspace.half();
+        reader = decimated(*reader, {.count = options.maxSplats}, {}, workspace, job.part(0, budgeted));
+    }
+
+    OutputSet outputs;
+    CookReport report = writeUntoldgs(*reader, outputs, output, std::span(&source, 1), options, workspace,
+                                      job.part(budgeted, 0.98));
+    job.part(0.98, 1, "commit").progress(0);
+    outputs.commit();
+
+    report.inputSplats = stored;
+    report.droppedByOpacity = counts.tooFaint;
+    report.droppedByCrop = counts.cropped;
+    report.mergedForBudget =
+        overBudget && counts.kept() > options.maxSplats ? counts.kept() - options.maxSplats : 0;
+    report.droppedAsUnusable =
+        stored - counts.tooFaint - counts.cropped - report.mergedForBudget - report.tiers[0].splats;
+    return report;
+}
+
+} // namespace
+
+CookReport cook(const std::string& source, const std::string& output, const CookOptions& options,
+                const JobControl& control) {
+    if (!hasEnding(output, ".untoldgs"))
+        fail(ErrorKind::invalidArgument, "{}: the output must end in .untoldgs", output);
+    checkCookOptions(options);
+    CookReport report;
+    Job::run(control, [&](const Job& job) { report = cookWithin(source, output, options, job); });
+    // The files are in place, so it is too late to be cancelled.
+    if (control.onProgress)
+        control.onProgress({"commit", 1});
+    return report;
+}
+
+} // namespace stipple

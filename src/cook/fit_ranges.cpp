@@ -1,0 +1,180 @@
+// Over a background b, a splat of colour c and opacity a changes a pixel by a (c - b). So a colour too bright
+// to store can give most of the same light as a dimmer one of greater opacity, and an opacity too great to
+// store can cover as much as a wider splat. The chunk's mean colour stands in for the background.
+
+#include "cook/fit_ranges.hpp"
+
+#include "core/sh.hpp"
+#include "formats/quantise.hpp"
+#include "formats/untoldgs/codec.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace stipple {
+namespace {
+
+/// How far real backgrounds stray from the mean, squared and summed over channels. It holds the gain back,
+/// since what a splat gains in opacity it also hides of them.
+constexpr float kBackgroundVariance = 0.15F;
+
+/// No axis is stored thinner than e^-10 of the length of the chunk's shortest splat.
+constexpr float kMaxLogThinness = 10;
+
+/// Splats shorter than this along every axis are points, with no length to speak of.
+constexpr float kLogPointLength = -40;
+
+/// Of the power to which the area of a clipped splat grows: 1 would keep its coverage.
+constexpr float kWidening = 0.7F;
+
+/// A colour no further out of range than this is only rounded.
+constexpr float kHalfStep = 0.5F / 255;
+
+constexpr std::size_t kDirections = 48;
+constexpr std::size_t kTerms = 1 + shCoefficientCount(untoldgs::kMaxDegree);
+constexpr int kShRounds = 2;
+
+/// A value in each of some evenly spread directions.
+using Sphere = std::array<float, kDirections>;
+
+glm::vec3 colourOf(const Splat& splat) {
+    return 0.5F + kShDc * toGlm(splat.dc);
+}
+
+glm::vec3 meanColour(const Splats& chunk) {
+    glm::vec3 sum(0);
+    float weight = std::numeric_limits<float>::min();
+    for (const Splat& splat : chunk.items) {
+        sum += splat.opacity * glm::clamp(colourOf(splat), 0.0F, 1.0F);
+        weight += splat.opacity;
+    }
+    return sum / weight;
+}
+
+/// The factor on opacity with the least squared error, once the channels that are still too bright are
+/// clipped.
+float opacityGainFor(const glm::vec3& colour, const glm::vec3& background) {
+    const glm::vec3 room = 1.0F - background;
+    float gain = 1;
+    for (int round = 0; round < 3; ++round) {
+        const glm::vec3 clipped(glm::greaterThan(colour - background, gain * room));
+        gain = 1 + glm::dot(clipped * room, colour - 1.0F) /
+                       (glm::dot(clipped * room, room) + kBackgroundVariance);
+    }
+    return gain;
+}
+
+/// How much of the picture a splat of this opacity takes, against one of opacity 1. Above 1 its core is solid
+/// and only its rim moves out.
+float coverageAt(float opacity) {
+    return opacity <= 1 ? opacity : std::pow(1 + std::log(opacity), kWidening);
+}
+
+void tradeBrightnessForOpacity(Splat& splat, std::span<float> sh, const glm::vec3& background) {
+    // Renderers clip colour at 0 after they add SH.
+    const glm::vec3 colour = sh.empty() ? glm::max(colourOf(splat), 0.0F) : colourOf(splat);
+    const float opacity = splat.opacity * opacityGainFor(colour, background);
+    const float dimming = coverageAt(splat.opacity) / coverageAt(opacity);
+    splat.opacity = opacity;
+    splat.dc = toArray((glm::mix(background, colour, dimming) - 0.5F) / kShDc);
+    for (float& value : sh)
+        value *= dimming;
+}
+
+void tradeOpacityForArea(Splat& splat) {
+    for (float& logScale : splat.logScale)
+        logScale += 0.5F * std::log(coverageAt(splat.opacity));
+    splat.opacity = 1;
+}
+
+/// Each SH function, band 0 included, on a Fibonacci lattice. Kept both ways round, so that sums over either
+/// index are vector code.
+struct SampledBasis {
+    std::array<Sphere, kTerms> byTerm{};
+    std::array<std::array<float, kTerms>, kDirections> byDirection{};
+
+    SampledBasis() {
+        for (std::size_t i = 0; i < kDirections; ++i) {
+            const double z = 1 - static_cast<double>(2 * i + 1) / kDirections;
+            const double angle = 2 * std::numbers::pi * std::numbers::phi * static_cast<double>(i);
+            const double radius = std::sqrt(1 - z * z);
+            const auto values = shBasis({radius * std::cos(angle), radius * std::sin(angle), z});
+            for (std::size_t term = 0; term < kTerms; ++term)
+                byTerm[term][i] = byDirection[i][term] =
+                    term == 0 ? kShDc : static_cast<float>(values[term - 1]);
+        }
+    }
+};
+
+/// Brings one channel's terms, whose first is its base colour over kShDc, into range with the least change to
+/// what is seen from all around, by projected gradient descent. Clipping a base colour below 0 and leaving
+/// the rest would bring out lobes that the capture kept below black.
+void refitChannel(std::span<float> terms) {
+    static const SampledBasis basis;
+    const auto seen = [&] {
+        Sphere values{};
+        for (std::size_t term = 0; term < terms.size(); ++term)
+            for (std::size_t i = 0; i < kDirections; ++i)
+                values[i] += terms[term] * basis.byTerm[term][i];
+        return values;
+    };
+    const Sphere wanted = seen();
+    terms[0] = std::clamp(terms[0], 0.0F, 1 / kShDc);
+    for (int round = 0; round < kShRounds; ++round) {
+        Sphere error = seen();
+        for (std::size_t i = 0; i < kDirections; ++i)
+            error[i] = wanted[i] > 0 ? wanted[i] - error[i] : -std::max(error[i], 0.0F);
+        std::array<float, kTerms> steps{};
+        for (std::size_t i = 0; i < kDirections; ++i)
+            for (std::size_t term = 0; term < kTerms; ++term)
+                steps[term] += error[i] * basis.byDirection[i][term];
+        for (std::size_t term = 0; term < terms.size(); ++term)
+            terms[term] += steps[term] * (4 * std::numbers::pi_v<float> / kDirections);
+        terms[0] = std::clamp(terms[0], 0.0F, 1 / kShDc);
+    }
+}
+
+void refitDarkChannels(Splat& splat, std::span<float> sh) {
+    const std::size_t coefficients = sh.size() / 3;
+    for (std::size_t channel = 0; channel < 3; ++channel) {
+        std::array<float, kTerms> terms{colourFromDc(splat.dc[channel]) / kShDc};
+        if (terms[0] * kShDc >= -kHalfStep)
+            continue;
+        for (std::size_t k = 0; k < coefficients; ++k)
+            terms[1 + k] = sh[3 * k + channel];
+        refitChannel(std::span(terms).first(1 + coefficients));
+        splat.dc[channel] = dcFromColour(terms[0] * kShDc);
+        for (std::size_t k = 0; k < coefficients; ++k)
+            sh[3 * k + channel] = terms[1 + k];
+    }
+}
+
+/// One range of scales serves a whole chunk, and a flat axis would stretch it tenfold.
+void limitThinness(Splats& chunk) {
+    float shortest = std::numeric_limits<float>::infinity();
+    for (const Splat& splat : chunk.items)
+        if (const float length = std::ranges::max(splat.logScale); length > kLogPointLength)
+            shortest = std::min(shortest, length);
+    const float floor = std::isinf(shortest) ? kLogPointLength : shortest - kMaxLogThinness;
+    for (Splat& splat : chunk.items)
+        for (float& logScale : splat.logScale)
+            logScale = std::max(logScale, floor);
+}
+
+} // namespace
+
+void fitToUntoldgs(Splats& chunk) {
+    const glm::vec3 background = meanColour(chunk);
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+        Splat& splat = chunk.items[i];
+        if (colourFromDc(std::ranges::max(splat.dc)) > 1 + kHalfStep && splat.opacity > 0)
+            tradeBrightnessForOpacity(splat, chunk.shOf(i), background);
+        if (splat.opacity > 1)
+            tradeOpacityForArea(splat);
+        if (chunk.shDegree > 0)
+            refitDarkChannels(splat, chunk.shOf(i));
+    }
+    limitThinness(chunk);
+}
+
+} // namespace stipple

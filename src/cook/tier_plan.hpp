@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stipple/cook.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace stipple {
+
+/// More than halving takes to bring the largest file down to one splat.
+inline constexpr int kMaxTiers = 40;
+
+/// The splat counts that a scene is merged down through, each from the one before.
+struct TierPlan {
+    /// Finest first. None is below a quarter of the one before, which bounds what a merge must hold.
+    std::vector<std::uint64_t> counts;
+
+    /// Which of those counts each tier has. The others only lead there.
+    std::vector<std::size_t> stepOfTier;
+};
+
+/// For the options `tiers` and `tierFractions`, which must be valid.
+TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t chunkSize);
+
+/// Shares a region's count at each step between its two parts, which have `sizes` splats at the first step.
+/// Every count must be at least 2. Each part keeps a splat, and never gains any.
+std::array<std::vector<std::uint64_t>, 2> shareSteps(std::span<const std::uint64_t> counts,
+                                                     const std::array<std::uint64_t, 2>& sizes,
+                                                     std::size_t chunkSize);
+
+} // namespace stipple

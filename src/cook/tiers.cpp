@@ -1,0 +1,255 @@
+// One walk, depth first, down the store's regions and on through each block's chunk tree. On the way down, a
+// region's count at every step of the plan is shared between its parts. On the way up, a region that is small
+// enough at some step gathers its parts' splats of the step before, merges them, and becomes a leaf there.
+// So no step is ever held whole, and what happens in a region depends on nothing outside it but its counts.
+
+#include "cook/tiers.hpp"
+
+#include "cook/chunk_encoding.hpp"
+#include "cook/chunking.hpp"
+#include "cook/merge.hpp"
+#include "core/parallel.hpp"
+#include "core/splat_arrays.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+namespace stipple {
+namespace {
+
+/// The most splats in a leaf of a merged tier. More lets the merge put its splats where they matter across a
+/// wider area; fewer lets a renderer mix tiers more finely.
+constexpr std::uint64_t kMergedLeafSplats = 8192;
+
+/// Beside its record, a splat in the works has its point, its place in a chunk and its share of merges.
+constexpr std::size_t kWorkingBytesPerSplat = 48;
+
+struct Place {
+    int depth = 0;
+
+    /// The region's splats at each step, as far as it makes them itself. Later steps fall to an ancestor.
+    std::vector<std::uint64_t> counts;
+};
+
+struct CookedLeaf {
+    std::size_t tier = 0;
+    untoldgs::Leaf leaf;
+    untoldgs::Box assetBox = untoldgs::Box::empty();
+    double sumOfSquaredExtents = 0;
+};
+
+struct CookedRegion {
+    /// Not yet written. Those of each tier are in order.
+    std::vector<CookedLeaf> leaves;
+
+    /// At the last step that the region makes, if an ancestor needs them, and how far off they are.
+    Merged merged;
+};
+
+class TierCook {
+public:
+    TierCook(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
+             Job job)
+        : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)),
+          sumsOfSquaredExtents_(tiers.size()) {
+        double tierSplats = 0;
+        for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+            const std::uint64_t count = plan.counts[plan.stepOfTier[tier]];
+            tierSplats += static_cast<double>(count);
+            const std::size_t chunks = count / chunkSize * 9 / 8 + 64;
+            writers_.emplace_back(*tiers[tier].file, tiers[tier].header, chunks, chunks / 2);
+        }
+        for (const std::uint64_t count : plan.counts)
+            totalWork_ += count;
+        // One batch of blocks is written while the next is cooked.
+        const double encodedBytes =
+            2 * tierSplats / static_cast<double>(plan.counts[0]) *
+            (untoldgs::bytesPerSplat(store.header().shDegree) + untoldgs::kRecordBytes / 4);
+        blocksAtOnce_ = store.blocksAtOnce(store.packing().recordBytes() + kWorkingBytesPerSplat +
+                                           static_cast<std::size_t>(encodedBytes));
+    }
+
+    void run() {
+        write(cookInBatches(store_.regions()[0], {.counts = plan_.counts}).leaves);
+        parallelTasks(tiers_.size(), [&](std::size_t tier) {
+            const double mean =
+                sumsOfSquaredExtents_[tier] / static_cast<double>(plan_.counts[plan_.stepOfTier[tier]]);
+            tiers_[tier].header = writers_[tier].finish(assetBox_, static_cast<float>(mean));
+            for (std::size_t level = 1; level <= tiers_[tier].header.coarse.levelCount; ++level)
+                tiers_[tier].coarseSplats.push_back(writers_[tier].splatsAt(level));
+        });
+    }
+
+private:
+    using Region = BlockStore::Region;
+    using PartPlaces = std::array<Place, 2>;
+    using Parts = std::array<CookedRegion, 2>;
+
+    /// Returns the leaves of its last batch unwritten, and writes `earlier` ones while it cooks its first.
+    CookedRegion cookInBatches(const Region& region, const Place& place,
+                               std::vector<CookedLeaf> earlier = {}) {
+        if (region.blockCount <= blocksAtOnce_) {
+            CookedRegion cooked;
+            parallelTasks(2, [&](std::size_t task) {
+                if (task == 0) {
+                    write(std::move(earlier));
+                    store_.discardBefore(region.firstBlock);
+                } else {
+                    cooked = cookAtOnce(region, place);
+                }
+            });
+            return cooked;
+        }
+        const PartPlaces places = divide(place, sizesOfParts(region));
+        Parts parts;
+        parts[0] = cookInBatches(partOf(region, 0), places[0], std::move(earlier));
+        parts[1] = cookInBatches(partOf(region, 1), places[1], std::exchange(parts[0].leaves, {}));
+        return join(place, places[0].counts.size(), std::move(parts));
+    }
+
+    CookedRegion cookAtOnce(const Region& region, const Place& place) {
+        if (region.blockCount == 1) {
+            const Bytes records = store_.readBlock(region.firstBlock);
+            return cookTree(cutIntoChunks(store_.packing().pointsOf(records), chunkSize_), records, place);
+        }
+        return cookParts(place, sizesOfParts(region), [&](std::size_t side, const Place& partPlace) {
+            return cookAtOnce(partOf(region, side), partPlace);
+        });
+    }
+
+    CookedRegion cookTree(const ChunkTree& tree, ByteView records, const Place& place) {
+        if (!tree.children.empty())
+            return cookParts(place, {tree.children[0].pointCount, tree.children[1].pointCount},
+                             [&](std::size_t side, const Place& partPlace) {
+                                 return cookTree(tree.children[side], records, partPlace);
+                             });
+        std::vector<Splats> chunks;
+        for (const ChunkMembers& members : tree.chunks)
+            chunks.push_back(store_.packing().unpack(records, members));
+        CookedRegion cooked{.merged = {emptyLike(chunks[0])}};
+        if (plan_.counts.size() > 1)
+            for (const Splats& chunk : chunks)
+                appendSplats(cooked.merged.splats, chunk);
+        cooked.leaves.push_back(cookLeaf(std::move(chunks), 0, place.depth, 0));
+        advance(tree.pointCount);
+        mergeSteps(place, 1, cooked);
+        return cooked;
+    }
+
+    template <typename CookPart>
+    CookedRegion cookParts(const Place& place, const std::array<std::uint64_t, 2>& sizes,
+                           const CookPart& cookPart) {
+        const PartPlaces places = divide(place, sizes);
+        Parts parts;
+        parallelTasks(2, [&](std::size_t side) { parts[side] = cookPart(side, places[side]); });
+        return join(place, places[0].counts.size(), std::move(parts));
+    }
+
+    /// The parts make the steps at which the region is too large for a leaf.
+    PartPlaces divide(const Place& place, const std::array<std::uint64_t, 2>& sizes) const {
+        const std::uint64_t leafSplats = std::max<std::uint64_t>(kMergedLeafSplats, 2 * chunkSize_);
+        const auto firstOwn = std::find_if(place.counts.begin() + 1, place.counts.end(),
+                                           [&](std::uint64_t count) { return count <= leafSplats; });
+        auto [front, back] = shareSteps({place.counts.begin(), firstOwn}, sizes, chunkSize_);
+        return {{{place.depth + 1, std::move(front)}, {place.depth + 1, std::move(back)}}};
+    }
+
+    CookedRegion join(const Place& place, std::size_t firstOwnStep, Parts parts) {
+        auto& [cooked, back] = parts;
+        std::ranges::move(back.leaves, std::back_inserter(cooked.leaves));
+        appendSplats(cooked.merged.splats, std::exchange(back.merged.splats, {}));
+        cooked.merged.error = std::max(cooked.merged.error, back.merged.error);
+        mergeSteps(place, firstOwnStep, cooked);
+        return std::move(cooked);
+    }
+
+    void mergeSteps(const Place& place, std::size_t firstStep, CookedRegion& cooked) {
+        Merged& merged = cooked.merged;
+        for (std::size_t step = firstStep; step < place.counts.size(); ++step) {
+            const double earlierError = merged.error;
+            merged = mergeDown(merged.splats, place.counts[step], {}, job_.part(0, 0));
+            merged.error = std::hypot(earlierError, merged.error);
+            if (const auto found = std::ranges::find(plan_.stepOfTier, step); found != plan_.stepOfTier.end())
+                cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats), found - plan_.stepOfTier.begin(),
+                                                 place.depth, merged.error));
+            advance(place.counts[step]);
+        }
+        if (place.counts.size() == plan_.counts.size())
+            merged.splats = emptyLike(merged.splats);
+    }
+
+    std::vector<Splats> chunksOf(const Splats& splats) const {
+        // What fits in one chunk stays one, strays and all: that is what the last tier of a full set
+        // promises.
+        if (splats.size() <= chunkSize_)
+            return {splats};
+        std::vector<IndexedPoint> points(splats.size());
+        for (std::uint32_t i = 0; i < points.size(); ++i)
+            points[i] = {splats.items[i].position, i};
+        std::vector<Splats> chunks;
+        for (const ChunkMembers& members : cutIntoChunks(std::move(points), chunkSize_).allChunks())
+            chunks.push_back(gatherSplats(splats, members));
+        return chunks;
+    }
+
+    CookedLeaf cookLeaf(std::vector<Splats> chunks, std::size_t tier, int depth, double error) const {
+        CookedLeaf cooked{tier, {depth, static_cast<float>(error)}};
+        for (Splats& splats : chunks) {
+            CookedChunk chunk = cookChunk(std::move(splats), tiers_[tier].header.coarse, job_);
+            cooked.leaf.chunks.push_back(std::move(chunk.levels));
+            cooked.assetBox.include(chunk.assetBox);
+            cooked.sumOfSquaredExtents += chunk.sumOfSquaredExtents;
+        }
+        return cooked;
+    }
+
+    void write(std::vector<CookedLeaf> leaves) {
+        parallelTasks(tiers_.size(), [&](std::size_t tier) {
+            for (CookedLeaf& cooked : leaves) {
+                if (cooked.tier != tier)
+                    continue;
+                writers_[tier].add(std::exchange(cooked.leaf, {}));
+                sumsOfSquaredExtents_[tier] += cooked.sumOfSquaredExtents;
+                if (tier == 0)
+                    assetBox_.include(cooked.assetBox);
+            }
+        });
+    }
+
+    void advance(std::uint64_t splats) {
+        job_.progress(static_cast<double>(workDone_ += splats) / static_cast<double>(totalWork_));
+    }
+
+    const Region& partOf(const Region& region, std::size_t side) const {
+        return store_.regions()[region.children[side]];
+    }
+
+    std::array<std::uint64_t, 2> sizesOfParts(const Region& region) const {
+        return {store_.splatsIn(partOf(region, 0)), store_.splatsIn(partOf(region, 1))};
+    }
+
+    BlockStore& store_;
+    const TierPlan& plan_;
+    std::size_t chunkSize_;
+    std::span<TierFile> tiers_;
+    Job job_;
+    std::size_t blocksAtOnce_ = 1;
+
+    std::deque<untoldgs::Writer> writers_;
+    std::vector<double> sumsOfSquaredExtents_;
+    untoldgs::Box assetBox_ = untoldgs::Box::empty();
+
+    std::uint64_t totalWork_ = 0;
+    std::atomic<std::uint64_t> workDone_ = 0;
+};
+
+} // namespace
+
+void writeTiers(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
+                const Job& job) {
+    TierCook(store, plan, chunkSize, tiers, job).run();
+}
+
+} // namespace stipple

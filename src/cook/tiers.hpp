@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cook/block_store.hpp"
+#include "cook/tier_plan.hpp"
+#include "formats/untoldgs/layout.hpp"
+
+namespace stipple {
+
+struct TierFile {
+    TempFile* file = nullptr;
+
+    /// What untoldgs::Writer asks for at first, and the finished header afterwards.
+    untoldgs::Header header;
+
+    /// Of each coarse level, once it is written.
+    std::vector<std::uint64_t> coarseSplats;
+};
+
+/// Cooks the store into one file for each tier of the plan, in one pass that uses the store up. Every tier's
+/// tree is the finest tier's, cut off at some depth: the same path from the root leads to the same part of
+/// the scene, and a leaf stands for exactly the splats that finer tiers have under that path.
+void writeTiers(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
+                const Job& job);
+
+} // namespace stipple
