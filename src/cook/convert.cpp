@@ -1,11 +1,15 @@
 #include "cook/decimate.hpp"
 #include "cook/filter.hpp"
+#include "cook/spatial_order.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
+#include "formats/compressed_ply.hpp"
 #include "formats/dot_splat.hpp"
+#include "formats/gltf.hpp"
 #include "formats/open.hpp"
 #include "formats/ply.hpp"
 #include "formats/splat_streams.hpp"
+#include "formats/spz.hpp"
 #include "io/output_set.hpp"
 
 #include <stipple/convert.hpp>
@@ -43,6 +47,22 @@ struct OutputFormat {
 
 /// An ending comes before those that it ends with.
 constexpr std::array kOutputFormats{
+    OutputFormat{".compressed.ply",
+                 [](const Writing& w) {
+                     TempFile& file = w.outputs.create(w.path);
+                     const auto ordered =
+                         spatiallyOrdered(w.reader, kCompressedPlyChunkSize, {w.options.memory, w.path},
+                                          w.job.part(0, 0.5, "order"));
+                     writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
+                 },
+                 3, true},
+    OutputFormat{".spz",
+                 [](const Writing& w) {
+                     writeSpz(w.reader, w.outputs.create(w.path), w.options.spzVersion,
+                              w.options.read.spzFrame, w.job);
+                 }},
+    OutputFormat{".glb", [](const Writing& w) { writeGlb(w.reader, w.outputs.create(w.path), w.job); },
+                 gltf::kMaxShDegree, true},
     OutputFormat{".ply", [](const Writing& w) { writePly(w.reader, w.outputs.create(w.path), w.job); },
                  kMaxShDegree, true},
     OutputFormat{".splat", [](const Writing& w) { writeDotSplat(w.reader, w.outputs.create(w.path), w.job); },

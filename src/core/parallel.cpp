@@ -29,4 +29,8 @@ void withThreadLimit(int threads, const std::function<void()>& work) {
         tbb::task_arena(std::min(threads, tbb::info::default_concurrency())).execute(work);
 }
 
+int threadCount() {
+    return tbb::this_task_arena::max_concurrency();
+}
+
 } // namespace stipple

@@ -18,4 +18,7 @@ void parallelTasks(std::size_t count, const std::function<void(std::size_t index
 /// Runs `work` with at most `threads` threads, or with the caller's limit if that is 0.
 void withThreadLimit(int threads, const std::function<void()>& work);
 
+/// The most threads that work started here may use.
+int threadCount();
+
 } // namespace stipple

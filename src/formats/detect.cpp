@@ -115,10 +115,11 @@ DetectedSource detectSource(const ByteSourcePtr& bytes) {
          bytes->name(), start.substr(0, 16));
 }
 
-DetectedSource detectSource(const std::string& source) {
+DetectedSource detectSource(const std::string& source, const Job& job) {
     if (source.starts_with("http://") || source.starts_with("https://"))
         fail(ErrorKind::unsupported, "{}: URLs cannot be read; download it first", source);
-    return detectSource(openFile(source, kIndexNames));
+    return detectSource(
+        metered(openFile(source, kIndexNames), [job](std::uint64_t bytes) { job.countRead(bytes); }));
 }
 
 } // namespace stipple

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/job.hpp"
 #include "formats/json.hpp"
 
 namespace stipple {
@@ -18,7 +19,7 @@ struct DetectedSource {
 };
 
 /// Turns a source as the user gave it into bytes. If they are not splats, the error says what they are.
-DetectedSource detectSource(const std::string& source);
+DetectedSource detectSource(const std::string& source, const Job& job);
 DetectedSource detectSource(const ByteSourcePtr& bytes);
 
 /// Whether `path` ends in `ending`, which is in lower case, whatever its own case.

@@ -3,7 +3,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
 
@@ -44,10 +44,10 @@ Splat unpack(const Record& record) {
     return splat;
 }
 
-class DotSplatReader final : public BlockReader {
+class DotSplatReader final : public ParallelReader {
 public:
     explicit DotSplatReader(ByteSourcePtr source)
-        : BlockReader({.maxCount = source->size() / sizeof(Record)}), source_(std::move(source)) {}
+        : ParallelReader({.maxCount = source->size() / sizeof(Record)}), source_(std::move(source)) {}
 
 private:
     void decode(const SplatBlock& block) const override {

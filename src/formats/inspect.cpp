@@ -84,7 +84,7 @@ SourceInfo inspectScene(const std::string& source, const InspectOptions& options
     double done = 0;
     for (const auto& [path, transforms] : placements) {
         info.bounds.include(
-            inspectAsset(detectSource(path), transforms, options, job.part(done, done + share)).bounds);
+            inspectAsset(detectSource(path, job), transforms, options, job.part(done, done + share)).bounds);
         done += share;
     }
     return info;
@@ -96,7 +96,7 @@ SourceInfo inspect(const std::string& source, const InspectOptions& options, con
     checkReadOptions(options.read);
     SourceInfo info;
     Job::run(control, [&](const Job& job) {
-        const DetectedSource detected = detectSource(source);
+        const DetectedSource detected = detectSource(source, job);
         info = detected.format == Format::scene ? inspectScene(source, options, job)
                                                 : inspectAsset(detected, {Transform{}}, options, job);
     });

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace stipple {
@@ -97,6 +98,10 @@ std::string Json::text() const {
     return value_->get<std::string>();
 }
 
+std::string Json::relativePath() const {
+    return checkedRelativePath(text(), *this);
+}
+
 std::uint64_t Json::count(std::uint64_t max) const {
     const double value = number();
     if (value < 0 || value > static_cast<double>(max) || value != std::floor(value))
@@ -128,6 +133,14 @@ void Json::require(bool holds, const std::string& wanted) const {
 void Json::requireSize(std::size_t wanted) const {
     if (size() != wanted)
         refuse(fmt::format("must have {} numbers, but has {}", wanted, size()));
+}
+
+std::string checkedRelativePath(std::string path, const Json& place) {
+    std::ranges::replace(path, '\\', '/');
+    if (path.empty() || path[0] == '/' || path.find(':') < path.find('/') ||
+        path.find('\0') != std::string::npos)
+        place.refuse(fmt::format("must be a relative path, but is {:?}", path), ErrorKind::unsupported);
+    return path;
 }
 
 } // namespace stipple

@@ -36,6 +36,9 @@ public:
     double number() const;
     std::string text() const;
 
+    /// As checkedRelativePath.
+    std::string relativePath() const;
+
     /// A whole number from 0 to `max`.
     std::uint64_t count(std::uint64_t max = std::uint64_t{1} << 53) const;
 
@@ -67,5 +70,8 @@ private:
     const nlohmann::json* value_;
     std::string path_;
 };
+
+/// A file that an index names at `place`. Indices come from anywhere, so URLs and absolute paths are refused.
+std::string checkedRelativePath(std::string path, const Json& place);
 
 } // namespace stipple

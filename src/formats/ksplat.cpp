@@ -1,7 +1,7 @@
 #include "formats/ksplat.hpp"
 
 #include "core/fail.hpp"
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
 
@@ -55,10 +55,10 @@ struct Section {
     std::uint64_t end() const { return recordsOffset() + header.capacity * recordBytes(); }
 };
 
-class SectionReader final : public BlockReader {
+class SectionReader final : public ParallelReader {
 public:
     SectionReader(ByteSourcePtr source, const Section& section, const StreamHeader& header)
-        : BlockReader(header), source_(std::move(source)), section_(section) {
+        : ParallelReader(header), source_(std::move(source)), section_(section) {
         if (section.file.compression > 0)
             readBuckets();
     }

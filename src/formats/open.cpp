@@ -1,11 +1,14 @@
 #include "formats/open.hpp"
 
 #include "core/fail.hpp"
+#include "formats/compressed_ply.hpp"
 #include "formats/dot_splat.hpp"
+#include "formats/gltf.hpp"
 #include "formats/ksplat.hpp"
 #include "formats/ply.hpp"
 #include "formats/scene.hpp"
 #include "formats/splat_streams.hpp"
+#include "formats/spz.hpp"
 #include "formats/streamed_sog_index.hpp"
 #include "formats/untoldgs/reader.hpp"
 
@@ -17,6 +20,8 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
     switch (source.format) {
     case Format::ply: {
         const PlyHeader header = readPlyHeader(*bytes, job);
+        if (isCompressedPly(header))
+            return {"compressed-ply", openCompressedPly(bytes, header, options)};
         return {"ply", openPly(bytes, header, options)};
     }
     case Format::sog:
@@ -31,7 +36,9 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
     case Format::untoldgs:
         return {"untoldgs", openUntoldgs(bytes, options)};
     case Format::spz:
+        return {"spz", openSpz(bytes, options, job)};
     case Format::gltf:
+        return {source.json ? "gltf" : "glb", openGltf(bytes, source.json, options, job)};
     case Format::scene:
         break;
     }
@@ -66,7 +73,7 @@ std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources,
     if (sources.empty())
         fail(ErrorKind::invalidArgument, "there is no source to read");
     std::unique_ptr<SplatReader> reader;
-    if (const DetectedSource first = detectSource(sources[0]);
+    if (const DetectedSource first = detectSource(sources[0], job);
         sources.size() == 1 && first.format != Format::scene) {
         reader = openAsset(first, options, job).reader;
     } else {

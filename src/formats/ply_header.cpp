@@ -11,6 +11,7 @@
 namespace stipple {
 namespace {
 
+constexpr std::size_t kUsualHeaderBytes = 8192;
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
 
 struct TypeNames {
@@ -194,12 +195,14 @@ const PlyElement* PlyHeader::find(std::string_view elementName) const {
 }
 
 PlyHeader readPlyHeader(const ByteSource& source, const Job& job) {
-    const Bytes head = source.head(kMaxHeaderBytes);
+    Bytes head = source.head(kUsualHeaderBytes);
+    if (asText(head).find("\nend_header") > kUsualHeaderBytes / 2)
+        head = source.head(kMaxHeaderBytes);
     const std::string_view text = asText(head);
     PlyHeader header;
     for (int number = 1;; ++number) {
         const std::size_t end = text.find('\n', header.size);
-        if (end == std::string_view::npos && source.size() > kMaxHeaderBytes)
+        if (end == std::string_view::npos && source.size() > text.size())
             fail(ErrorKind::limit, "{}: no end_header within the limit of {} bytes", source.name(),
                  text.size());
         if (end == std::string_view::npos)

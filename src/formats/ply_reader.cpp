@@ -2,7 +2,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/sh.hpp"
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 #include "formats/ply.hpp"
 #include "formats/ply_rows.hpp"
 #include "formats/quantise.hpp"
@@ -58,11 +58,11 @@ const PlyElement& splatElement(const PlyHeader& ply, const ByteSource& source) {
          source.name(), faces && faces->count > 0 ? "mesh" : "plain point cloud");
 }
 
-class PlyReader final : public BlockReader {
+class PlyReader final : public ParallelReader {
 public:
     PlyReader(ByteSourcePtr source, const PlyHeader& ply, const ReadOptions& options)
-        : BlockReader(interpretComments(ply.comments)), source_(std::move(source)), encoding_(ply.encoding),
-          vertex_(splatElement(ply, *source_)) {
+        : ParallelReader(interpretComments(ply.comments)), source_(std::move(source)),
+          encoding_(ply.encoding), vertex_(splatElement(ply, *source_)) {
         header_.maxCount = vertex_.count;
         addShapeColumns();
         addColourColumns();

@@ -33,7 +33,7 @@ public:
         if (const auto known = known_.find(source); known != known_.end())
             return known->second;
         job_.throwIfCancelled();
-        const DetectedSource detected = detectSource(source);
+        const DetectedSource detected = detectSource(source, job_);
         if (detected.format != Format::scene)
             return known_[source] = {{source}};
         if (depth == kMaxSceneNesting)
@@ -85,7 +85,7 @@ struct SharedSource {
     std::unique_ptr<SplatReader> open(const std::string& path, const ReadOptions& options, const Job& job) {
         if (kept)
             return readerOver(kept, header);
-        auto reader = openAsset(detectSource(path), options, job).reader;
+        auto reader = openAsset(detectSource(path, job), options, job).reader;
         if (!keep)
             return reader;
         kept = std::make_shared<const Splats>(readAll(*reader, {}));

@@ -49,7 +49,7 @@ Codebook parseOpacity(const Json& sh0, int version) {
 void addImages(const Json& section, std::size_t count, SogMeta& meta) {
     const Json files = section["files"];
     for (std::size_t i = 0; i < count; ++i)
-        meta.images.push_back(parseRelativePath(files.at(i)));
+        meta.images.push_back(files.at(i).relativePath());
 }
 
 int shDegreeOfPalette(const ByteSource& palette) {
@@ -72,15 +72,6 @@ void parseSh(const Json& section, const ByteSource& source, SogMeta& meta) {
 }
 
 } // namespace
-
-std::string parseRelativePath(const Json& json) {
-    std::string path = json.text();
-    std::ranges::replace(path, '\\', '/');
-    if (path.empty() || path[0] == '/' || path.find(':') < path.find('/') ||
-        path.find('\0') != std::string::npos)
-        json.refuse(fmt::format("must be a relative path, but is {:?}", path), ErrorKind::unsupported);
-    return path;
-}
 
 void parseSogDescription(const Json& json, StreamHeader& header) {
     if (const auto model = json.find("model")) {

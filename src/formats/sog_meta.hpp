@@ -37,7 +37,4 @@ SogMeta parseSogMeta(const Json& json, const ByteSource& source);
 /// The "model" and "comments" of a SOG or Streamed SOG.
 void parseSogDescription(const Json& json, StreamHeader& header);
 
-/// A file that an index names. Indices come from anywhere, so URLs and absolute paths are refused.
-std::string parseRelativePath(const Json& json);
-
 } // namespace stipple

@@ -2,7 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 #include "formats/sog_codec.hpp"
 #include "formats/webp_image.hpp"
 #include "io/memory.hpp"
@@ -16,10 +16,10 @@ namespace {
 constexpr std::size_t kMaxPaddingFactor = 8;
 constexpr std::size_t kAlwaysAllowedTexels = 2048 * 2048;
 
-class SogReader final : public BlockReader {
+class SogReader final : public ParallelReader {
 public:
     SogReader(ByteSourcePtr source, SogMeta meta, const ReadOptions& options, std::vector<SogRun> runs)
-        : BlockReader(meta.header), source_(std::move(source)), meta_(std::move(meta)),
+        : ParallelReader(meta.header), source_(std::move(source)), meta_(std::move(meta)),
           runs_(std::move(runs)) {
         header_.shDegree = std::min(header_.shDegree, options.maxShDegree);
         if (header_.shDegree == 0)

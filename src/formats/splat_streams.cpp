@@ -3,7 +3,7 @@
 #include "core/bake.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -12,10 +12,10 @@
 namespace stipple {
 namespace {
 
-class MemoryReader final : public BlockReader {
+class MemoryReader final : public ParallelReader {
 public:
     MemoryReader(std::shared_ptr<const Splats> splats, const StreamHeader& header)
-        : BlockReader(header), splats_(std::move(splats)) {
+        : ParallelReader(header), splats_(std::move(splats)) {
         header_.maxCount = splats_->size();
     }
 

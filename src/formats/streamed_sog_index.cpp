@@ -80,9 +80,9 @@ StreamedSogIndex parseStreamedSogIndex(const Json& json) {
     if (index.counts.empty())
         json["lodLevels"].refuse("must be at least 1");
     for (const Json& file : json["filenames"].items())
-        index.files.push_back(parseRelativePath(file));
+        index.files.push_back(file.relativePath());
     if (const auto environment = json.find("environment"))
-        index.environment = parseRelativePath(*environment);
+        index.environment = environment->relativePath();
 
     StreamHeader description;
     parseSogDescription(json, description);

@@ -17,13 +17,13 @@ struct SplatBlock {
 };
 
 /// The base of readers whose splats decode independently. Each batch is decoded in parallel blocks.
-class BlockReader : public SplatReader {
+class ParallelReader : public SplatReader {
 public:
     const StreamHeader& header() const final { return header_; }
     bool read(Splats& batch) final;
 
 protected:
-    explicit BlockReader(StreamHeader header = {}) : header_(std::move(header)) {}
+    explicit ParallelReader(StreamHeader header = {}) : header_(std::move(header)) {}
 
     /// Called before each batch, in order, for work that cannot be shared out.
     virtual void fetch(std::uint64_t /*first*/, std::size_t /*count*/) {}

@@ -1,11 +1,11 @@
-#include "formats/block_reader.hpp"
+#include "formats/parallel_reader.hpp"
 
 #include "core/parallel.hpp"
 #include "formats/splat_streams.hpp"
 
 namespace stipple {
 
-bool BlockReader::read(Splats& batch) {
+bool ParallelReader::read(Splats& batch) {
     // Small enough that a block's bytes are still in the cache when they are decoded.
     constexpr std::size_t kBlockSize = 1024;
 

@@ -1,0 +1,138 @@
+#include "formats/gltf_document.hpp"
+
+#include "core/fail.hpp"
+#include "formats/gltf.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#define TINYGLTF_NO_STB_IMAGE
+#define TINYGLTF_NO_STB_IMAGE_WRITE
+#include <tiny_gltf.h>
+
+namespace stipple::gltf {
+namespace {
+
+template <typename T>
+float loadComponent(const std::uint8_t* from, bool normalised) {
+    const auto value = static_cast<float>(load<T>(from));
+    if (!normalised || std::is_floating_point_v<T>)
+        return value;
+    return std::max(-1.0F, value / static_cast<float>(std::numeric_limits<T>::max()));
+}
+
+struct ComponentType {
+    std::uint64_t code;
+    std::size_t size;
+    float (*load)(const std::uint8_t*, bool);
+};
+
+constexpr std::array<ComponentType, 6> kComponentTypes{{{5120, 1, loadComponent<std::int8_t>},
+                                                        {5121, 1, loadComponent<std::uint8_t>},
+                                                        {5122, 2, loadComponent<std::int16_t>},
+                                                        {5123, 2, loadComponent<std::uint16_t>},
+                                                        {5125, 4, loadComponent<std::uint32_t>},
+                                                        {5126, 4, loadComponent<float>}}};
+
+std::string percentDecoded(std::string_view uri) {
+    std::string path;
+    for (std::size_t i = 0; i < uri.size(); ++i) {
+        std::uint8_t byte = 0;
+        const bool escaped = uri[i] == '%' && i + 2 < uri.size() &&
+                             std::from_chars(&uri[i + 1], &uri[i + 2] + 1, byte, 16).ptr == &uri[i + 2] + 1;
+        path += escaped ? static_cast<char>(byte) : uri[i];
+        i += escaped ? 2 : 0;
+    }
+    return path;
+}
+
+} // namespace
+
+std::vector<float> Accessor::read(std::uint64_t first, std::size_t count) const {
+    const ComponentType& type = kComponentTypes[type_];
+    const Bytes bytes = bytes_->read(first * stride_, (count - 1) * stride_ + components_ * type.size);
+    std::vector<float> values(count * components_);
+    for (std::size_t i = 0; i < count; ++i)
+        for (std::size_t component = 0; component < components_; ++component)
+            values[i * components_ + component] =
+                type.load(&bytes[i * stride_ + component * type.size], normalised_);
+    return values;
+}
+
+Document::Document(const ByteSourcePtr& source, const std::optional<Json>& json)
+    : source_(source), json_(json) {
+    if (!json_)
+        openContainer();
+}
+
+void Document::openContainer() {
+    const auto [magic, version, length, jsonLength, type] =
+        load<std::array<std::uint32_t, 5>>(source_->read(0, 20).data());
+    if (version != 2 || type != kJsonChunk)
+        fail(ErrorKind::unsupported,
+             "{}: is GLB version {}, or does not start with JSON; only version 2 can be read",
+             source_->name(), version);
+    source_->requireRange(0, length);
+    json_ = Json::parse(*sliceOf(source_, 20, jsonLength));
+    if (const std::uint64_t offset = std::uint64_t{20} + jsonLength; offset < length) {
+        const auto [binaryLength, binaryType] =
+            load<std::array<std::uint32_t, 2>>(source_->read(offset, 8).data());
+        if (binaryType == kBinaryChunk)
+            binaryChunk_ = sliceOf(source_, offset + 8, binaryLength);
+    }
+}
+
+Json Document::item(const std::string& list, const Json& index) const {
+    return json()[list].at(index.count());
+}
+
+ByteSourcePtr Document::openBuffer(const Json& buffer) const {
+    if (!buffer.has("uri") && binaryChunk_)
+        return binaryChunk_;
+    const Json uri = buffer["uri"];
+    const std::string text = uri.text();
+    if (!text.starts_with("data:"))
+        return source_->sibling(checkedRelativePath(percentDecoded(text), uri));
+    Bytes bytes;
+    if (std::string mimeType; !tinygltf::DecodeDataURI(&bytes, mimeType, text, 0, false))
+        uri.refuse("is not a buffer in base64");
+    return memorySource(source_->name(), std::move(bytes));
+}
+
+ByteSourcePtr Document::bufferView(const Json& index) {
+    const Json view = item("bufferViews", index);
+    if (const auto extensions = view.find("extensions"))
+        for (const std::string& name : extensions->keys())
+            if (name.ends_with("_compression"))
+                view.refuse(fmt::format("uses {:?}, which cannot be read", name), ErrorKind::unsupported);
+    ByteSourcePtr& buffer = buffers_[view["buffer"].count()];
+    if (!buffer)
+        buffer = openBuffer(item("buffers", view["buffer"]));
+    return sliceOf(buffer, view.countOr("byteOffset", 0), view["byteLength"].count());
+}
+
+Accessor Document::accessor(const Json& index, std::size_t components) {
+    constexpr std::array<std::string_view, 4> kShapes{"SCALAR", "VEC2", "VEC3", "VEC4"};
+    const Json json = item("accessors", index);
+    if (json.has("sparse") || !json.has("bufferView"))
+        json.refuse("is sparse, or compressed in a way that cannot be read", ErrorKind::unsupported);
+    Accessor accessor;
+    accessor.count_ = json["count"].count(UINT32_MAX);
+    accessor.components_ = std::ranges::find(kShapes, json["type"].text()) - kShapes.begin() + 1;
+    accessor.type_ = std::ranges::find(kComponentTypes, json["componentType"].count(), &ComponentType::code) -
+                     kComponentTypes.begin();
+    if (accessor.components_ < components || accessor.components_ > kShapes.size() ||
+        accessor.type_ == kComponentTypes.size())
+        json.refuse(fmt::format("must be a {} of a known component type", kShapes[components - 1]));
+    accessor.normalised_ = json.has("normalized") && json["normalized"].boolean();
+
+    const std::size_t itemSize = accessor.components_ * kComponentTypes[accessor.type_].size;
+    const auto stride = item("bufferViews", json["bufferView"]).find("byteStride");
+    accessor.stride_ = std::max<std::size_t>(itemSize, stride ? stride->count(4096) : 0);
+    accessor.bytes_ = sliceOf(bufferView(json["bufferView"]), json.countOr("byteOffset", 0),
+                              accessor.count_ == 0 ? 0 : (accessor.count_ - 1) * accessor.stride_ + itemSize);
+    return accessor;
+}
+
+} // namespace stipple::gltf

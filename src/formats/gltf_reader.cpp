@@ -1,0 +1,233 @@
+#include "core/fail.hpp"
+#include "formats/gltf.hpp"
+#include "formats/gltf_document.hpp"
+#include "formats/node_transform.hpp"
+#include "formats/parallel_reader.hpp"
+#include "formats/quantise.hpp"
+#include "formats/splat_streams.hpp"
+#include "formats/spz.hpp"
+
+namespace stipple {
+namespace {
+
+using namespace gltf;
+
+constexpr std::size_t kMaxPrimitives = 1 << 20;
+
+std::optional<Json> extensionOf(const Json& object, std::string_view name) {
+    const auto extensions = object.find("extensions");
+    return extensions ? extensions->find(std::string(name)) : std::nullopt;
+}
+
+/// Re-encodes linear light as sRGB, and SH by the slope of that curve at the base colour.
+void encodeAsSrgb(Splat& splat, std::span<float> sh) {
+    constexpr float kToe = 0.0031308F;
+    for (std::size_t channel = 0; channel < 3; ++channel) {
+        const float linear = colourFromDc(splat.dc[channel]);
+        const float power = 1.055F * std::pow(std::max(linear, kToe), 1 / 2.4F);
+        splat.dc[channel] = dcFromColour(linear > kToe ? power - 0.055F : 12.92F * linear);
+        for (std::size_t i = channel; i < sh.size(); i += 3)
+            sh[i] *= power / (2.4F * std::max(linear, kToe));
+    }
+}
+
+/// A primitive whose splats are in plain accessors.
+struct Attributes {
+    Accessor position, rotation, scale;
+
+    /// Early drafts have COLOR_0 in place of the other two.
+    std::optional<Accessor> opacity, dc, rgba;
+
+    std::vector<Accessor> sh;
+    int shDegree = 0;
+};
+
+Attributes openAttributes(Document& document, const Json& json, int maxShDegree) {
+    const Accessor position = document.accessor(json["POSITION"], 3);
+    const auto open = [&](const std::string& name, std::size_t components) {
+        Accessor accessor = document.accessor(json[name], components);
+        if (accessor.count() != position.count())
+            json[name].refuse(
+                fmt::format("has {} items for {} positions", accessor.count(), position.count()));
+        return accessor;
+    };
+    const auto nameOf = [&](const std::string& attribute) {
+        const std::string name = fmt::format("{}:{}", kExtension, attribute);
+        return json.has(name) || !json.has("_" + attribute) ? name : "_" + attribute;
+    };
+    Attributes attributes{position, open(nameOf("ROTATION"), 4), open(nameOf("SCALE"), 3)};
+    if (json.has(shAttributeName(0)) || !json.has("COLOR_0")) {
+        attributes.opacity = open(nameOf("OPACITY"), 1);
+        attributes.dc = open(shAttributeName(0), 3);
+    } else {
+        attributes.rgba = open("COLOR_0", 4);
+    }
+    while (attributes.shDegree < maxShDegree && json.has(shAttributeName(attributes.sh.size() + 1)))
+        for (++attributes.shDegree; attributes.sh.size() < shCoefficientCount(attributes.shDegree);)
+            attributes.sh.push_back(open(shAttributeName(attributes.sh.size() + 1), 3));
+    return attributes;
+}
+
+class PrimitiveReader final : public ParallelReader {
+public:
+    explicit PrimitiveReader(Attributes attributes)
+        : ParallelReader({attributes.position.count(), attributes.shDegree}),
+          attributes_(std::move(attributes)) {}
+
+private:
+    void decode(const SplatBlock& block) const override {
+        const auto forEach = [&](const Accessor& accessor, const auto& assign) {
+            const std::vector<float> values = accessor.read(block.first, block.items.size());
+            for (std::size_t i = 0; i < block.items.size(); ++i)
+                assign(block.items[i], &values[i * accessor.components()]);
+        };
+        forEach(attributes_.position,
+                [](Splat& splat, const float* v) { splat.position = {v[0], v[1], v[2]}; });
+        forEach(attributes_.rotation,
+                [](Splat& splat, const float* v) { splat.rotation = {v[3], v[0], v[1], v[2]}; });
+        forEach(attributes_.scale, [](Splat& splat, const float* v) {
+            splat.logScale = {std::log(v[0]), std::log(v[1]), std::log(v[2])};
+        });
+        if (attributes_.rgba) {
+            forEach(*attributes_.rgba, [](Splat& splat, const float* v) {
+                splat.dc = {dcFromColour(v[0]), dcFromColour(v[1]), dcFromColour(v[2])};
+                splat.opacity = v[3];
+            });
+        } else {
+            forEach(*attributes_.dc, [](Splat& splat, const float* v) { splat.dc = {v[0], v[1], v[2]}; });
+            forEach(*attributes_.opacity, [](Splat& splat, const float* v) { splat.opacity = *v; });
+        }
+        for (std::size_t k = 0; k < attributes_.sh.size(); ++k)
+            forEach(attributes_.sh[k], [&](Splat& splat, const float* v) {
+                std::copy_n(v, 3, &block.shOf(&splat - block.items.data())[3 * k]);
+            });
+    }
+
+    Attributes attributes_;
+};
+
+/// Collects the splat primitives of a scene.
+class SceneWalk {
+public:
+    SceneWalk(Document& document, std::string name, int maxShDegree, Job job)
+        : document_(document), name_(std::move(name)), maxShDegree_(maxShDegree), job_(std::move(job)) {}
+
+    std::vector<StreamPart> partsOfDefaultScene() {
+        const Json& json = document_.json();
+        if (!json.has("scenes")) {
+            for (std::size_t mesh = 0; json.has("meshes") && mesh < json["meshes"].size(); ++mesh)
+                addMesh(json["meshes"].at(mesh), kAxisChange);
+            return std::move(parts_);
+        }
+        push(json["scenes"].at(json.countOr("scene", 0)).find("nodes"), kAxisChange);
+        std::vector<bool> visited(waiting_.empty() ? 0 : json["nodes"].size());
+        while (!waiting_.empty()) {
+            const auto [index, parent] = waiting_.back();
+            waiting_.pop_back();
+            const Json node = document_.item("nodes", index);
+            if (visited[index.count()])
+                node.refuse("is reached twice; nodes must form a tree");
+            visited[index.count()] = true;
+            const Transform transform = parent * localTransform(node);
+            if (const auto mesh = node.find("mesh"))
+                addMesh(document_.item("meshes", *mesh), transform);
+            push(node.find("children"), transform);
+        }
+        return std::move(parts_);
+    }
+
+private:
+    static Transform localTransform(const Json& node) {
+        if (!node.has("matrix"))
+            return parseNodeTransform(node);
+        const auto m = node["matrix"].numbers<16>();
+        return {{{{m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}}}, {m[12], m[13], m[14]}};
+    }
+
+    void push(const std::optional<Json>& nodes, const Transform& parent) {
+        for (std::size_t i = nodes ? nodes->size() : 0; i-- > 0;)
+            waiting_.emplace_back(nodes->at(i), parent);
+    }
+
+    void addMesh(const Json& mesh, const Transform& transform) {
+        for (const Json& primitive : mesh["primitives"].items()) {
+            job_.throwIfCancelled();
+            if (++primitives_ > kMaxPrimitives)
+                fail(ErrorKind::limit, "{}: has more than the limit of {} primitives", name_, kMaxPrimitives);
+            if (auto open = opener(primitive)) {
+                StreamHeader header = open()->header();
+                parts_.push_back({std::move(header), std::move(open), transform});
+            } else {
+                skipped_ = true;
+            }
+        }
+        if (skipped_ && !parts_.empty())
+            job_.warn(name_ + ": its meshes that are not splats are left out");
+    }
+
+    /// Empty if the primitive is not splats.
+    std::function<std::unique_ptr<SplatReader>()> opener(const Json& primitive) {
+        const auto extension = extensionOf(primitive, kExtension);
+        auto spz =
+            extension ? extensionOf(*extension, "KHR_gaussian_splatting_compression_spz_2") : std::nullopt;
+        if (!spz)
+            spz = extensionOf(primitive, "KHR_spz_gaussian_splats_compression");
+
+        std::function<std::unique_ptr<SplatReader>()> open;
+        if (spz)
+            open = [bytes = document_.bufferView((*spz)["bufferView"]), degree = maxShDegree_, job = job_] {
+                return openSpzAsStored(bytes, degree, job);
+            };
+        else if (extension)
+            open = [attributes = openAttributes(document_, primitive["attributes"], maxShDegree_)] {
+                return std::make_unique<PrimitiveReader>(attributes);
+            };
+        if (!extension || !extension->has("colorSpace") ||
+            !(*extension)["colorSpace"].text().starts_with("lin_"))
+            return open;
+        job_.warn(name_ +
+                  ": its colours are linear light; they are converted to sRGB, so blends differ a little");
+        return [open] {
+            auto reader = open();
+            const StreamHeader header = reader->header();
+            return changed(std::move(reader), header, [](Splats& batch) {
+                for (std::size_t i = 0; i < batch.size(); ++i)
+                    encodeAsSrgb(batch.items[i], batch.shOf(i));
+            });
+        };
+    }
+
+    Document& document_;
+    std::string name_;
+    int maxShDegree_;
+    Job job_;
+    std::vector<std::pair<Json, Transform>> waiting_;
+    std::vector<StreamPart> parts_;
+    std::size_t primitives_ = 0;
+    bool skipped_ = false;
+};
+
+} // namespace
+
+std::string gltf::shAttributeName(std::size_t index) {
+    const auto band = static_cast<std::size_t>(std::sqrt(index));
+    return fmt::format("{}:SH_DEGREE_{}_COEF_{}", kExtension, band, index - band * band);
+}
+
+std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
+                                      const ReadOptions& options, const Job& job) {
+    Document document(source, json);
+    std::vector<StreamPart> parts =
+        SceneWalk(document, source->name(), options.maxShDegree, job).partsOfDefaultScene();
+    if (parts.empty())
+        fail(ErrorKind::unsupported, "{}: is glTF with meshes or points only, and no Gaussian splats ({})",
+             source->name(), kExtension);
+    auto reader = concatenated(std::move(parts), job);
+    StreamHeader header = reader->header();
+    header.up = kAxisChange.apply(Vec3{0, 1, 0});
+    if (const auto copyright = document.json()["asset"].find("copyright"))
+        header.comments.push_back(copyright->text());
+    return changed(std::move(reader), header, [](Splats&) {});
+}
+
+} // namespace stipple

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "io/byte_source.hpp"
+#include "io/temp_file.hpp"
+
+namespace stipple {
+
+/// A place in a compressed stream, from which it is unpacked onwards in bounded memory.
+class Decompressor {
+public:
+    virtual ~Decompressor() = default;
+
+    /// Fills `into` and returns its size, or less at the end of the stream, where the checksum is checked.
+    virtual std::size_t readSome(std::span<std::uint8_t> into) = 0;
+};
+
+class GzipDecompressor final : public Decompressor {
+public:
+    /// Deflate can do no better than this.
+    static constexpr std::uint64_t kMaxRatio = 1032;
+
+    explicit GzipDecompressor(ByteSourcePtr source);
+
+    /// The copy goes on from the same place by itself.
+    GzipDecompressor(const GzipDecompressor& other);
+
+    GzipDecompressor& operator=(const GzipDecompressor&) = delete;
+    ~GzipDecompressor() override;
+
+    std::size_t readSome(std::span<std::uint8_t> into) override;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source);
+
+// Both of these work in parallel, give the same bytes at any thread count, and make the single gzip member
+// or Zstandard frame that the simplest readers expect.
+
+void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& job);
+void appendZstd(TempFile& to, const TempFile& from, const Job& job);
+
+} // namespace stipple

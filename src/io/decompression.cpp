@@ -1,0 +1,116 @@
+#include "core/fail.hpp"
+#include "io/compression.hpp"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+namespace stipple {
+namespace {
+
+/// The compressed bytes, a piece at a time.
+struct Input {
+    ByteSourcePtr source;
+    std::uint64_t next = 0;
+    Bytes piece;
+    std::size_t used = 0;
+
+    /// Empty at the end.
+    std::span<std::uint8_t> unused() {
+        constexpr std::uint64_t kPieceBytes = 1 << 18;
+        if (used == piece.size()) {
+            piece.resize(std::min(kPieceBytes, source->size() - next));
+            source->read(next, piece);
+            next += piece.size();
+            used = 0;
+        }
+        return std::span(piece).subspan(used);
+    }
+
+    [[noreturn]] void refuse(const char* reason) const {
+        if (!reason)
+            fail(ErrorKind::corrupt, "{}: cut short in its compressed data", source->name());
+        fail(ErrorKind::corrupt, "{}: its compressed data is damaged ({})", source->name(), reason);
+    }
+};
+
+class ZstdDecompressor final : public Decompressor {
+public:
+    explicit ZstdDecompressor(ByteSourcePtr source) : input_{std::move(source)} {
+        if (!context_)
+            throw std::bad_alloc();
+    }
+
+    std::size_t readSome(std::span<std::uint8_t> into) override {
+        ZSTD_outBuffer out{into.data(), into.size(), 0};
+        while (out.pos < out.size) {
+            const auto unused = input_.unused();
+            if (unused.empty() && betweenFrames_)
+                break;
+            ZSTD_inBuffer in{unused.data(), unused.size(), 0};
+            const std::size_t before = out.pos;
+            const std::size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
+            if (ZSTD_isError(result))
+                input_.refuse(ZSTD_getErrorName(result));
+            input_.used += in.pos;
+            betweenFrames_ = result == 0;
+            if (unused.empty() && out.pos == before && !betweenFrames_)
+                input_.refuse(nullptr);
+        }
+        return out.pos;
+    }
+
+private:
+    Input input_;
+    std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+    bool betweenFrames_ = false;
+};
+
+} // namespace
+
+struct GzipDecompressor::State {
+    Input input;
+    bool ended = false;
+    z_stream stream{};
+};
+
+GzipDecompressor::GzipDecompressor(ByteSourcePtr source)
+    : state_(std::make_unique<State>(Input{std::move(source)})) {
+    constexpr int kGzipWrapper = 16;
+    if (inflateInit2(&state_->stream, MAX_WBITS + kGzipWrapper) != Z_OK)
+        throw std::bad_alloc();
+}
+
+GzipDecompressor::GzipDecompressor(const GzipDecompressor& other)
+    : state_(std::make_unique<State>(other.state_->input, other.state_->ended)) {
+    if (inflateCopy(&state_->stream, &other.state_->stream) != Z_OK)
+        throw std::bad_alloc();
+}
+
+GzipDecompressor::~GzipDecompressor() {
+    inflateEnd(&state_->stream);
+}
+
+std::size_t GzipDecompressor::readSome(std::span<std::uint8_t> into) {
+    auto& [input, ended, stream] = *state_;
+    stream.next_out = into.data();
+    stream.avail_out = static_cast<uInt>(into.size());
+    while (stream.avail_out > 0 && !ended) {
+        const auto unused = input.unused();
+        stream.next_in = unused.data();
+        stream.avail_in = static_cast<uInt>(unused.size());
+        const int result = inflate(&stream, Z_NO_FLUSH);
+        input.used += unused.size() - stream.avail_in;
+        ended = result == Z_STREAM_END;
+        if (result != Z_OK && !ended)
+            input.refuse(result == Z_BUF_ERROR ? nullptr : stream.msg);
+    }
+    return into.size() - stream.avail_out;
+}
+
+std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source) {
+    return std::make_unique<ZstdDecompressor>(std::move(source));
+}
+
+} // namespace stipple
