@@ -29,7 +29,8 @@ struct Instance {
     vk::raii::DebugUtilsMessengerEXT messenger{nullptr};
 };
 
-/// The first queue family that runs compute shaders and writes timestamps.
+/// A queue family that runs compute shaders and writes timestamps. One without graphics is preferred:
+/// NVIDIA's driver gives it twice the shared memory, and so twice the workgroups at a time.
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device);
 
 struct Kernel {

@@ -76,11 +76,16 @@ std::vector<std::string> namesOf(const std::vector<vk::raii::PhysicalDevice>& de
 
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device) {
     const std::vector<vk::QueueFamilyProperties> families = device.getQueueFamilyProperties();
-    for (std::uint32_t family = 0; family < families.size(); ++family)
-        if ((families[family].queueFlags & vk::QueueFlagBits::eCompute) &&
-            families[family].timestampValidBits > 0)
+    std::optional<std::uint32_t> found;
+    for (std::uint32_t family = 0; family < families.size(); ++family) {
+        if (!(families[family].queueFlags & vk::QueueFlagBits::eCompute) ||
+            families[family].timestampValidBits == 0)
+            continue;
+        if (!(families[family].queueFlags & vk::QueueFlagBits::eGraphics))
             return family;
-    return std::nullopt;
+        found = found.value_or(family);
+    }
+    return found;
 }
 
 Instance::Instance(std::function<void(const std::string&)> onValidationMessage)

@@ -114,7 +114,7 @@ ARRAY(Queues, Queue, 16);
 const uint kPairQueue = 0;
 const uint kPartialQueue = 1;
 const uint kLongListQueue = 2;
-const uint kBatchQueue = 3;
+const uint kBatchQueue = 3; // Every bin, and then the pieces of long lists.
 const uint kComposeQueue = 4;
 const uint kRunQueue = 5;
 const uint kRunClassQueue = 6;
@@ -164,11 +164,11 @@ struct Frame {
     Words2 footprints;         // Per slot: the sort key and the bins touched.
 
     Words pairsPerBin;
-    Words2 binCursors; // The next free pair of each bin, and the end of its list.
+    Words4 lists;      // Per bin: its first pair, the next free one, and the end of its room.
     Words2 pairs;      // Sort key and slot, by bin.
     Words2 scratch;    // Holds long lists until they are split, and then the sorted slots of all lists.
-    Words4 longLists;  // Begin, end and first batch.
-    Words2 batches;    // Begin and end.
+    Words longLists;   // Their bins.
+    Words2 batches;    // Begin and end of the pieces of long lists.
     Words4 runs;       // Begin, end, bin, and the partial picture to write or kNoPartial.
     Words4 composites; // First partial picture, their number, and bin.
     Floats4 partialColors;

@@ -38,10 +38,10 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::projected, slots, sizeof(shader::Projected));
     add(&Frame::footprints, slots, 8);
     add(&Frame::pairsPerBin, bins, 4);
-    add(&Frame::binCursors, bins, 8);
+    add(&Frame::lists, bins, 16);
     add(&Frame::pairs, load.pairs, 8);
     add(&Frame::scratch, load.pairs, 8);
-    add(&Frame::longLists, bins, 16);
+    add(&Frame::longLists, bins, 4);
     add(&Frame::batches, bins + load.pairs / shader::kBatchStride, 8);
     add(&Frame::runs, shader::kRunClasses * (bins + partials), 16);
     add(&Frame::composites, bins, 16);

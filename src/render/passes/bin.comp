@@ -27,10 +27,10 @@ void reservePairs(Strip strip) {
     for (uint cell = threadIndex(); cell < strip.size.x * strip.size.y; cell += kThreads) {
         if (window[cell] == 0)
             continue;
-        Words cursors = Words(frame.binCursors);
+        Words lists = Words(frame.lists);
         uint bin = binAt(strip, cell);
-        listEnds[cell] = cursors.at[2 * bin + 1];
-        window[cell] = atomicAdd(cursors.at[2 * bin], window[cell]);
+        listEnds[cell] = lists.at[4 * bin + 2];
+        window[cell] = atomicAdd(lists.at[4 * bin + 1], window[cell]);
     }
 }
 

@@ -48,7 +48,10 @@ uvec4 ownRun() {
             offset += frame.runCapacity;
         }
     }
-    return frame.runs.at[offset + index];
+    uvec4 run = frame.runs.at[offset + index];
+    uvec2 bin = splitWord(run.z);
+    run.y = min(run.y, listedRange(frame.lists.at[bin.y * frame.binCount.x + bin.x]).y);
+    return run;
 }
 
 // Shares this thread's splat, and flips its bit where it enters and leaves each row of cells.

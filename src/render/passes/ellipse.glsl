@@ -1,6 +1,4 @@
 // The exact region in which a projected splat's alpha reaches 1/255.
-//
-// One pass counts a bin's splats and another lists them, and the two must agree to the bit: hence `precise`.
 
 #ifndef STIPPLE_ELLIPSE_GLSL
 #define STIPPLE_ELLIPSE_GLSL
@@ -14,16 +12,21 @@ struct Ellipse {
 };
 
 Ellipse ellipseOf(Projected splat) {
-    precise float radius = sqrt(max(unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha, 0));
-    precise vec2 radii = radius / vec2(splat.centreAB.z, uintBitsToFloat(splat.appearance.x));
-    precise float shear = -splat.centreAB.w / splat.centreAB.z;
-    return Ellipse(splat.centreAB.xy, radii, shear);
+    float radius = sqrt(max(unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha, 0));
+    return Ellipse(splat.centreAB.xy, radius / vec2(splat.centreAB.z, uintBitsToFloat(splat.appearance.x)),
+                   -splat.centreAB.w / splat.centreAB.z);
+}
+
+// Grown by more than any rounding error. Compilers round the same code differently in different passes, even
+// if it is marked `precise`, so the pass that makes room for a splat must be the more generous.
+Ellipse withMargin(Ellipse ellipse) {
+    float roundingOfCentre = 1e-6 * (abs(ellipse.centre.x) + abs(ellipse.centre.y));
+    ellipse.radii *= 1.004 + roundingOfCentre / min(ellipse.radii.x, ellipse.radii.y);
+    return ellipse;
 }
 
 float halfWidthOf(Ellipse ellipse) {
-    precise float lean = ellipse.shear * ellipse.radii.y;
-    precise float halfWidth = sqrt(ellipse.radii.x * ellipse.radii.x + lean * lean);
-    return halfWidth;
+    return length(vec2(ellipse.radii.x, ellipse.shear * ellipse.radii.y));
 }
 
 // The first and last of `count` pixels that lie from `low` to `high`. If none does, x exceeds y.
@@ -32,23 +35,23 @@ vec2 pixelsBetween(float low, float high, uint count) {
 }
 
 vec2 rowsOf(Ellipse ellipse) {
-    precise vec2 ends = ellipse.centre.y + vec2(-ellipse.radii.y, ellipse.radii.y);
+    vec2 ends = ellipse.centre.y + vec2(-ellipse.radii.y, ellipse.radii.y);
     return pixelsBetween(ends.x, ends.y, frame.imageSize.y);
 }
 
 vec2 columnsOf(Ellipse ellipse) {
-    precise vec2 ends = ellipse.centre.x + vec2(-1, 1) * halfWidthOf(ellipse);
+    vec2 ends = ellipse.centre.x + vec2(-1, 1) * halfWidthOf(ellipse);
     return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
 }
 
 // The columns that the ellipse reaches between two of its rows. Each side is convex, so its extreme lies
 // where the ellipse's own does, or else at the nearer of the two rows.
 vec2 columnsOf(Ellipse ellipse, vec2 rows) {
-    precise float lean = ellipse.shear * ellipse.radii.y;
-    precise vec2 band = (rows - ellipse.centre.y) / ellipse.radii.y;
-    precise vec2 heights = clamp(vec2(-lean, lean) / halfWidthOf(ellipse), band.x, band.y);
-    precise vec2 ends = ellipse.centre.x + lean * heights +
-                        vec2(-1, 1) * ellipse.radii.x * sqrt(max(1 - heights * heights, 0));
+    float lean = ellipse.shear * ellipse.radii.y;
+    vec2 band = (rows - ellipse.centre.y) / ellipse.radii.y;
+    vec2 heights = clamp(vec2(-lean, lean) / halfWidthOf(ellipse), band.x, band.y);
+    vec2 ends = ellipse.centre.x + lean * heights +
+                vec2(-1, 1) * ellipse.radii.x * sqrt(max(1 - heights * heights, 0));
     return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
 }
 

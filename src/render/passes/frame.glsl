@@ -33,7 +33,7 @@ const float kOpaqueTransmittance = 1e-4;
 const uint kCulled = ~0u;
 const uint kNoPartial = ~0u;
 
-// Set in a bin's cursor when its list is long, and so is filled into Frame::scratch.
+// Set in the places of a long list, which is filled into Frame::scratch.
 const uint kInScratch = 1u << 31;
 
 bool hasFlag(uint flag) {
@@ -58,6 +58,15 @@ uint enqueue(uint queue, uint amount) {
 
 uint queueLength(uint queue) {
     return frame.queues.at[queue].count;
+}
+
+// Where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too little.
+uvec2 listedRange(uvec4 list) {
+    return uvec2(list.x, min(list.y, list.z)) & ~kInScratch;
+}
+
+uint totalBins() {
+    return frame.binCount.x * frame.binCount.y;
 }
 
 vec3 toCamera(Instance instance, vec3 position) {

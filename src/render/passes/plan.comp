@@ -29,7 +29,7 @@ uint classOf(uint pairs, uint longest) {
 
 void main() {
     uint bin = groupIndex() * kThreads + threadIndex();
-    bool isBin = bin < frame.binCount.x * frame.binCount.y;
+    bool isBin = bin < totalBins();
     uint count = isBin ? frame.pairsPerBin.at[bin] : 0;
 
     // Without room for all pairs, every bin keeps the same share of its own.
@@ -52,7 +52,7 @@ void main() {
     places[kPairQueue] = count;
     places[kPartialQueue] = runCount > 1 ? runCount : 0;
     places[kLongListQueue] = uint(isLong);
-    places[kBatchQueue] = isLong ? divideRoundingUp(count, kBatchStride) : min(count, 1);
+    places[kBatchQueue] = uint(isBin);
     places[kComposeQueue] = uint(runCount > 1);
     places[kRunQueue] = runCount;
     [[unroll]] for (uint i = 0; i < kRunClasses; ++i)
@@ -63,11 +63,9 @@ void main() {
 
     uint begin = places[kPairQueue];
     uint end = begin + count;
-    frame.binCursors.at[bin] = uvec2(begin, end) | (isLong ? kInScratch : 0);
+    frame.lists.at[bin] = uvec4(begin, begin, end, 0) | (isLong ? kInScratch : 0);
     if (isLong)
-        frame.longLists.at[places[kLongListQueue]] = uvec4(begin, end, places[kBatchQueue], 0);
-    else if (count > 0)
-        frame.batches.at[places[kBatchQueue]] = uvec2(begin, end);
+        frame.longLists.at[places[kLongListQueue]] = bin;
 
     uint binXy = joinWord(uvec2(bin % frame.binCount.x, bin / frame.binCount.x));
     if (runCount > 1)

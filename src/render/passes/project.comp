@@ -86,7 +86,7 @@ uint projectSplat(VisibleChunk chunk, uint slot, inout uint key, inout uvec4 bin
     bins = uvec4(columns.x, rows.x, columns.y, rows.y) / uvec2(kBinWidth, kBinHeight).xyxy;
     uint footprint = footprintOf(bins.xy, bins.zw);
     if (footprint == kLargeFootprint)
-        shareLargeSplat(ellipse);
+        shareLargeSplat(withMargin(ellipse));
     return footprint;
 }
 

@@ -47,11 +47,20 @@ void sumFineBuckets(uint count) {
     [[unroll]] for (uint i = 0; i < kPairsPerThread; ++i)                                                    \
         if (i * kThreads + threadIndex() < count)
 
+// A short list is a batch as it stands.
+uvec2 ownBatch() {
+    if (groupIndex() >= totalBins())
+        return groupIndex() < queueLength(kBatchQueue) ? frame.batches.at[groupIndex() - totalBins()]
+                                                       : uvec2(0);
+    uvec4 list = frame.lists.at[groupIndex()];
+    return (list.x & kInScratch) == 0 ? listedRange(list) : uvec2(0);
+}
+
 void main() {
-    if (groupIndex() >= queueLength(kBatchQueue))
-        return;
-    uvec2 batch = frame.batches.at[groupIndex()];
+    uvec2 batch = ownBatch();
     uint count = batch.y - batch.x;
+    if (count == 0)
+        return;
 
     uvec2 pairs[kPairsPerThread];
     FOR_OWN_PAIRS(i) {

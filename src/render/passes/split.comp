@@ -23,6 +23,7 @@ layout(buffer_reference, buffer_reference_align = 4) coherent buffer SharedWords
 };
 
 shared uint buckets[kBuckets];
+shared uint firstBatch;
 shared uint looseBatch;
 
 void syncWorkgroup() {
@@ -92,31 +93,35 @@ uvec2 bucketHolding(uint place, uvec2 range) {
 void main() {
     if (groupIndex() >= queueLength(kLongListQueue))
         return;
-    uvec4 list = frame.longLists.at[groupIndex()];
+    uvec2 list = listedRange(frame.lists.at[frame.longLists.at[groupIndex()]]);
     uint batchCount = divideRoundingUp(list.y - list.x, kBatchStride);
+    if (batchCount == 0)
+        return;
+    if (threadIndex() == 0)
+        firstBatch = enqueue(kBatchQueue, batchCount) - totalBins();
 
     // Until the end, a batch's entry is the bucket that holds its first rank.
     SharedWords2 batches = SharedWords2(frame.batches);
-    uvec2 range = list.xy;
+    uvec2 range = list;
     uint settled = 0;
     while (true) {
         spread(range);
         for (uint batch = divideRoundingUp(range.x - list.x, kBatchStride) + threadIndex();
              list.x + batch * kBatchStride < range.y; batch += kThreads)
-            batches.at[list.z + batch] = bucketHolding(list.x + batch * kBatchStride, range);
+            batches.at[firstBatch + batch] = bucketHolding(list.x + batch * kBatchStride, range);
         if (threadIndex() == 0)
             looseBatch = kNone;
         syncWorkgroup();
 
         for (uint batch = settled + threadIndex(); batch < batchCount; batch += kThreads)
-            if (list.x + batch * kBatchStride - batches.at[list.z + batch].x > kSlack)
+            if (list.x + batch * kBatchStride - batches.at[firstBatch + batch].x > kSlack)
                 atomicMin(looseBatch, batch);
         barrier();
         settled = looseBatch;
         if (settled == kNone)
             break;
 
-        range = batches.at[list.z + settled];
+        range = batches.at[firstBatch + settled];
         for (uint place = range.x + threadIndex(); place < range.y; place += kThreads)
             SharedWords2(frame.scratch).at[place] = SharedWords2(frame.pairs).at[place];
         syncWorkgroup();
@@ -124,6 +129,6 @@ void main() {
 
     SharedWords ends = SharedWords(frame.batches);
     for (uint batch = threadIndex(); batch < batchCount; batch += kThreads)
-        ends.at[2 * (list.z + batch) + 1] =
-            batch + 1 < batchCount ? ends.at[2 * (list.z + batch + 1)] : list.y;
+        ends.at[2 * (firstBatch + batch) + 1] =
+            batch + 1 < batchCount ? ends.at[2 * (firstBatch + batch + 1)] : list.y;
 }
