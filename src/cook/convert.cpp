@@ -1,5 +1,6 @@
 #include "cook/decimate.hpp"
 #include "cook/filter.hpp"
+#include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
@@ -8,7 +9,6 @@
 #include "formats/gltf.hpp"
 #include "formats/open.hpp"
 #include "formats/ply.hpp"
-#include "formats/splat_streams.hpp"
 #include "formats/spz.hpp"
 #include "io/output_set.hpp"
 
@@ -32,7 +32,30 @@ struct Writing {
     const Workspace& workspace;
 };
 
-void writeCooked(const Writing& w) {
+void writeAsPly(const Writing& w) {
+    writePly(w.reader, w.outputs.create(w.path), w.job);
+}
+
+void writeAsCompressedPly(const Writing& w) {
+    TempFile& file = w.outputs.create(w.path);
+    const auto ordered =
+        spatiallyOrdered(w.reader, kCompressedPlyChunkSize, w.workspace, w.job.part(0, 0.5, "read"));
+    writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
+}
+
+void writeAsSpz(const Writing& w) {
+    writeSpz(w.reader, w.outputs.create(w.path), w.options.spzVersion, w.options.read.spzFrame, w.job);
+}
+
+void writeAsGlb(const Writing& w) {
+    writeGlb(w.reader, w.outputs.create(w.path), w.job);
+}
+
+void writeAsDotSplat(const Writing& w) {
+    writeDotSplat(w.reader, w.outputs.create(w.path), w.job);
+}
+
+void writeAsUntoldgs(const Writing& w) {
     const CookOptions options{.transform = w.options.transform,
                               .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels};
     writeUntoldgs(w.reader, w.outputs, w.path, w.sources, options, w.workspace, w.job);
@@ -41,33 +64,20 @@ void writeCooked(const Writing& w) {
 struct OutputFormat {
     std::string_view ending;
     void (*write)(const Writing&);
-    int maxShDegree = kMaxShDegree;
-    bool storesOrigin = false;
+    FormatLimits limits;
+    bool hasLevels = false;
 };
 
 /// An ending comes before those that it ends with.
 constexpr std::array kOutputFormats{
-    OutputFormat{".compressed.ply",
-                 [](const Writing& w) {
-                     TempFile& file = w.outputs.create(w.path);
-                     const auto ordered =
-                         spatiallyOrdered(w.reader, kCompressedPlyChunkSize, {w.options.memory, w.path},
-                                          w.job.part(0, 0.5, "order"));
-                     writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
-                 },
-                 3, true},
-    OutputFormat{".spz",
-                 [](const Writing& w) {
-                     writeSpz(w.reader, w.outputs.create(w.path), w.options.spzVersion,
-                              w.options.read.spzFrame, w.job);
-                 }},
-    OutputFormat{".glb", [](const Writing& w) { writeGlb(w.reader, w.outputs.create(w.path), w.job); },
-                 gltf::kMaxShDegree, true},
-    OutputFormat{".ply", [](const Writing& w) { writePly(w.reader, w.outputs.create(w.path), w.job); },
-                 kMaxShDegree, true},
-    OutputFormat{".splat", [](const Writing& w) { writeDotSplat(w.reader, w.outputs.create(w.path), w.job); },
-                 0},
-    OutputFormat{".untoldgs", writeCooked, 3},
+    OutputFormat{
+        ".compressed.ply", writeAsCompressedPly, {.maxShDegree = 3, .storesOrigin = true, .maxSh = 4}},
+    OutputFormat{".ply", writeAsPly, {.storesOrigin = true}},
+    OutputFormat{".spz", writeAsSpz, {.maxDc = 0.5F / 0.15F, .maxSh = 1}},
+    OutputFormat{".glb", writeAsGlb, {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false}},
+    OutputFormat{
+        ".splat", writeAsDotSplat, {.maxShDegree = 0, .storesAntialiasing = false, .maxDc = 0.5F / kShDc}},
+    OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, true},
 };
 
 const OutputFormat& formatNamedBy(const std::string& path) {
@@ -79,6 +89,18 @@ const OutputFormat& formatNamedBy(const std::string& path) {
     }
     fail(ErrorKind::invalidArgument, "{}: names no format that can be written; end it in one of {}", path,
          fmt::join(endings, ", "));
+}
+
+void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
+    if (options.spzVersion != 3 && options.spzVersion != 4)
+        fail(ErrorKind::invalidArgument, "the SPZ version must be 3 or 4, not {}", options.spzVersion);
+    if (options.sogVersion != 2 && options.sogVersion != 3)
+        fail(ErrorKind::invalidArgument, "the SOG version must be 2 or 3, not {}", options.sogVersion);
+    if (options.lodLevels < 0)
+        fail(ErrorKind::invalidArgument, "the number of levels cannot be negative");
+    if (options.lodLevels > 1 && !format.hasLevels)
+        fail(ErrorKind::invalidArgument, "{} holds one level; for {}, write lod-meta.json or .untoldgs",
+             format.ending, options.lodLevels);
 }
 
 std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
@@ -101,13 +123,12 @@ std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options, const JobControl& control) {
     const OutputFormat& format = formatNamedBy(output);
+    checkOptions(options, format);
     const std::optional<DecimateTarget> target = decimateTargetOf(options);
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
     Job::run(control, [&](const Job& job) {
-        ReadOptions read = options.read;
-        read.maxShDegree = std::min(read.maxShDegree, format.maxShDegree);
-        auto reader = filtered(openMerged(sources, read, job),
+        auto reader = filtered(openMerged(sources, options.read, job),
                                {options.minOpacity, options.transform, options.crop}, counts, job);
         Workspace workspace(options.memory, output);
         const double measured = target ? 0.4 : 0;
@@ -116,8 +137,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
             reader = decimated(*reader, *target, {}, workspace, job.part(0, measured));
             decimatedCount = reader->header().maxCount;
         }
-        if (!format.storesOrigin)
-            reader = withoutOrigin(std::move(reader), job);
+        reader = fittedTo(format.limits, std::move(reader), job);
         OutputSet outputs;
         format.write({*reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
         job.throwIfCancelled();

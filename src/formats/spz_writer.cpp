@@ -140,7 +140,8 @@ private:
         for (const TempFile& array : arrays_) {
             const std::uint64_t start = file_.size();
             const double share = static_cast<double>(array.size()) / std::max(total, 1.0);
-            appendZstd(file_, array, job.part(done, done + share));
+            const bool isSh = header_.shDegree > 0 && &array == &arrays_.back();
+            appendZstd(file_, array, isSh ? 6 : 5, job.part(done, done + share));
             appendValue(head, TableEntry{file_.size() - start, array.size()});
             done += share;
         }

@@ -17,11 +17,10 @@ namespace {
 constexpr std::uint64_t kPieceBytes = 1 << 20;
 constexpr int kDeflateLevel = 5;
 
-/// Quantised splats are noise with the odd long repeat, such as an SH palette entry. A large table of long
+/// Quantised splats are noise with the odd long repeat, such as an SH palette entry. A large table of
 /// matches finds those about as well as level 12 does, in a fraction of the time.
-constexpr std::array<std::pair<ZSTD_cParameter, int>, 5> kZstdSettings{{
+constexpr std::array<std::pair<ZSTD_cParameter, int>, 4> kZstdSettings{{
     {ZSTD_c_compressionLevel, 8},
-    {ZSTD_c_minMatch, 6},
     {ZSTD_c_hashLog, 21},
     {ZSTD_c_windowLog, 22},
     {ZSTD_c_checksumFlag, 1},
@@ -111,12 +110,13 @@ void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& 
     to.append(asBytes(std::array{crc, static_cast<std::uint32_t>(size)}));
 }
 
-void appendZstd(TempFile& to, const TempFile& from, const Job& job) {
+void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job& job) {
     const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     if (!context)
         throw std::bad_alloc();
     for (const auto& [parameter, value] : kZstdSettings)
         ZSTD_CCtx_setParameter(context.get(), parameter, value);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, shortestMatch);
     // Any number of workers from one up gives the same bytes. Each holds some 40 MB.
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_nbWorkers, std::min(threadCount(), 4));
     ZSTD_CCtx_setPledgedSrcSize(context.get(), from.size());

@@ -41,6 +41,8 @@ std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source);
 // or Zstandard frame that the simplest readers expect.
 
 void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& job);
-void appendZstd(TempFile& to, const TempFile& from, const Job& job);
+
+/// `shortestMatch` is 4, 5 or 6 bytes. Data with few distinct values is better off with longer ones.
+void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job& job);
 
 } // namespace stipple

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "support/files.hpp"
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace stipple::test {
+
+struct Outcome {
+    /// The exit status, or minus the signal that ended the program.
+    int status = 0;
+
+    std::string out;
+    std::string err;
+};
+
+/// A run of the built `stipple`. It is killed if it is not waited for.
+class Program {
+public:
+    /// `environment` holds NAME=VALUE settings that go before the test's own.
+    explicit Program(const std::vector<std::string>& arguments,
+                     const std::vector<std::string>& environment = {});
+    Program(const Program&) = delete;
+    Program& operator=(const Program&) = delete;
+    ~Program();
+
+    /// Returns once the program has a file open in `folder`, with or without a name, or has ended.
+    void waitUntilWritingIn(const std::filesystem::path& folder) const;
+
+    void signal(int number) const;
+    Outcome wait();
+
+private:
+    TempFolder streams_;
+    pid_t id_ = 0;
+};
+
+inline Outcome runProgram(const std::vector<std::string>& arguments,
+                          const std::vector<std::string>& environment = {}) {
+    return Program(arguments, environment).wait();
+}
+
+} // namespace stipple::test
