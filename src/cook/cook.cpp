@@ -43,6 +43,7 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     CookReport report = writeUntoldgs(*reader, outputs, output, std::span(&source, 1), options, workspace,
                                       job.part(budgeted, 0.98));
     job.part(0.98, 1, "commit").progress(0);
+    job.throwIfCancelled();
     outputs.commit();
 
     report.inputSplats = stored;

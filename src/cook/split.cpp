@@ -38,6 +38,13 @@ int widestAxis(std::span<const IndexedPoint> points) {
 
 } // namespace
 
+std::vector<IndexedPoint> pointsOf(const Splats& splats) {
+    std::vector<IndexedPoint> points(splats.size());
+    for (std::uint32_t i = 0; i < points.size(); ++i)
+        points[i] = {splats.items[i].position, i};
+    return points;
+}
+
 SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count) {
     const int axis = widestAxis(points);
     std::ranges::nth_element(points, points.begin() + static_cast<std::ptrdiff_t>(count),

@@ -2,7 +2,12 @@
 
 #include "cook/partition.hpp"
 
+#include <stipple/splats.hpp>
+
 namespace stipple {
+
+/// Each splat's centre and index.
+std::vector<IndexedPoint> pointsOf(const Splats& splats);
 
 /// Points order by their position on an axis, then by their index, so that even equal ones can be parted.
 struct SplitPlane {

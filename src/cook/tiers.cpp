@@ -8,6 +8,7 @@
 #include "cook/chunk_encoding.hpp"
 #include "cook/chunking.hpp"
 #include "cook/merge.hpp"
+#include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
 
@@ -47,6 +48,26 @@ struct CookedRegion {
     /// At the last step that the region makes, if an ancestor needs them, and how far off they are.
     Merged merged;
 };
+
+/// Whether a chunk of them all would place most of the splats to within a quarter of their length.
+bool arePreciseInOneChunk(const Splats& splats) {
+    const Bounds box = boundsOf(splats);
+    const double step = std::ranges::max(toArray(toGlm(box.max) - toGlm(box.min))) / 1024;
+    const double leastLogLength = std::log(4 * step);
+    const auto precise = std::ranges::count_if(
+        splats.items, [&](const Splat& splat) { return std::ranges::max(splat.logScale) >= leastLogLength; });
+    return 2 * precise >= std::ssize(splats.items);
+}
+
+std::vector<Splats> chunksOf(const Splats& splats, std::size_t chunkSize) {
+    // The last tier of a full set is one chunk, strays and all, unless they would ruin it.
+    if (splats.size() <= chunkSize && arePreciseInOneChunk(splats))
+        return {splats};
+    std::vector<Splats> chunks;
+    for (const ChunkMembers& members : cutIntoChunks(pointsOf(splats), chunkSize).allChunks())
+        chunks.push_back(gatherSplats(splats, members));
+    return chunks;
+}
 
 class TierCook {
 public:
@@ -172,26 +193,13 @@ private:
             merged = mergeDown(merged.splats, place.counts[step], {}, job_.part(0, 0));
             merged.error = std::hypot(earlierError, merged.error);
             if (const auto found = std::ranges::find(plan_.stepOfTier, step); found != plan_.stepOfTier.end())
-                cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats), found - plan_.stepOfTier.begin(),
-                                                 place.depth, merged.error));
+                cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats, chunkSize_),
+                                                 found - plan_.stepOfTier.begin(), place.depth,
+                                                 merged.error));
             advance(place.counts[step]);
         }
         if (place.counts.size() == plan_.counts.size())
             merged.splats = emptyLike(merged.splats);
-    }
-
-    std::vector<Splats> chunksOf(const Splats& splats) const {
-        // What fits in one chunk stays one, strays and all: that is what the last tier of a full set
-        // promises.
-        if (splats.size() <= chunkSize_)
-            return {splats};
-        std::vector<IndexedPoint> points(splats.size());
-        for (std::uint32_t i = 0; i < points.size(); ++i)
-            points[i] = {splats.items[i].position, i};
-        std::vector<Splats> chunks;
-        for (const ChunkMembers& members : cutIntoChunks(std::move(points), chunkSize_).allChunks())
-            chunks.push_back(gatherSplats(splats, members));
-        return chunks;
     }
 
     CookedLeaf cookLeaf(std::vector<Splats> chunks, std::size_t tier, int depth, double error) const {

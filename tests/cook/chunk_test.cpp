@@ -2,6 +2,7 @@
 #include "cook/chunk_order.hpp"
 #include "cook/chunking.hpp"
 #include "cook/fit_ranges.hpp"
+#include "cook/split.hpp"
 #include "cook/tier_plan.hpp"
 #include "core/sh.hpp"
 #include "formats/quantise.hpp"
@@ -16,10 +17,7 @@ namespace stipple {
 namespace {
 
 std::vector<IndexedPoint> pointsInCube(std::size_t count) {
-    std::vector<IndexedPoint> points;
-    for (const Splat& splat : test::randomSplats({.count = count}).items)
-        points.push_back({splat.position, static_cast<std::uint32_t>(points.size())});
-    return points;
+    return pointsOf(test::randomSplats({.count = count}));
 }
 
 /// Checks that they hold each point once.
