@@ -1,11 +1,14 @@
 #include "cook/packing.hpp"
 
+#include "formats/quantise.hpp"
 #include "formats/untoldgs/codec.hpp"
 
 #include <numeric>
 
 namespace stipple {
 namespace {
+
+constexpr std::size_t kPrefetchDistance = 8;
 
 struct ShortSplat {
     std::array<float, 3> position;
@@ -42,7 +45,7 @@ ShortSplat shorten(const Splat& splat) {
     ShortSplat packed{splat.position, untoldgs::packRotation(splat.rotation)};
     for (int i = 0; i < 3; ++i) {
         packed.logScales |= std::uint64_t{kLogScale.encode(splat.logScale[i])} << 21 * i;
-        packed.colourAndOpacity[i] = static_cast<std::uint16_t>(kColour.encode(0.5F + kShDc * splat.dc[i]));
+        packed.colourAndOpacity[i] = static_cast<std::uint16_t>(kColour.encode(colourFromDc(splat.dc[i])));
     }
     packed.colourAndOpacity[3] = static_cast<std::uint16_t>(kOpacity.encode(splat.opacity));
     return packed;
@@ -54,7 +57,7 @@ Splat widen(const ShortSplat& packed) {
                 .opacity = kOpacity.decode(packed.colourAndOpacity[3])};
     for (int i = 0; i < 3; ++i) {
         splat.logScale[i] = kLogScale.decode(packed.logScales >> 21 * i & kScaleMask);
-        splat.dc[i] = (kColour.decode(packed.colourAndOpacity[i]) - 0.5F) / kShDc;
+        splat.dc[i] = dcFromColour(kColour.decode(packed.colourAndOpacity[i]));
     }
     return splat;
 }
@@ -76,7 +79,7 @@ void Packing::pack(const Splats& splats, std::size_t first, std::span<std::uint8
             std::ranges::copy(asBytes(sh), record + sizeof(Splat));
         } else {
             store(record, shorten(splat));
-            std::ranges::transform(sh, record + sizeof(ShortSplat), untoldgs::packSh);
+            untoldgs::packSh(sh, record + sizeof(ShortSplat));
         }
     }
 }
@@ -85,14 +88,18 @@ Splats Packing::unpack(ByteView records, std::span<const std::uint32_t> indices)
     Splats splats = blank_;
     splats.resize(indices.size());
     for (std::size_t i = 0; i < indices.size(); ++i) {
+        // A block is larger than the cache, and a chunk's records lie all over it.
+        const std::uint8_t* ahead =
+            &records[indices[std::min(i + kPrefetchDistance, indices.size() - 1)] * recordBytes_];
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + recordBytes_ - 1);
         const ByteView record = records.subspan(indices[i] * recordBytes_, recordBytes_);
         if (precision_ == Precision::exact) {
             splats.items[i] = load<Splat>(record.data());
             std::ranges::copy(record.subspan(sizeof(Splat)), asWritableBytes(splats.shOf(i)).begin());
         } else {
             splats.items[i] = widen(load<ShortSplat>(record.data()));
-            std::ranges::transform(record.subspan(sizeof(ShortSplat)), splats.shOf(i).begin(),
-                                   untoldgs::unpackSh);
+            untoldgs::unpackSh(record.data() + sizeof(ShortSplat), splats.shOf(i));
         }
     }
     return splats;

@@ -112,7 +112,7 @@ TEST(Packing, TheShortFormEncodesAsTheSplatsThemselvesDo) {
         ASSERT_EQ(untoldgs::packColour(back.items[i]), untoldgs::packColour(splats.items[i]));
         ASSERT_EQ(back.items[i].rotation,
                   untoldgs::unpackRotation(untoldgs::packRotation(splats.items[i].rotation)));
-        ASSERT_EQ(untoldgs::packSh(back.shOf(i)[23]), untoldgs::packSh(splats.shOf(i)[23]));
+        ASSERT_EQ(back.shOf(i)[23], std::rint(128 * splats.shOf(i)[23]) / 128);
     }
 }
 

@@ -40,11 +40,18 @@ TEST(UntoldgsCodec, PacksKnownValues) {
 }
 
 TEST(UntoldgsCodec, ShRoundsToTheNearestByte) {
+    const auto packed = [](float value) {
+        std::uint8_t byte = 0;
+        packSh({&value, 1}, &byte);
+        return byte;
+    };
     for (int byte = 0; byte < 256; ++byte)
-        for (const float offset : {-0.49F / 128, 0.0F, 0.49F / 128})
-            EXPECT_EQ(packSh(unpackSh(static_cast<std::uint8_t>(byte)) + offset), byte);
-    EXPECT_EQ(packSh(3e38F), 255);
-    EXPECT_EQ(packSh(-3e38F), 0);
+        for (const float offset : {-0.49F, 0.0F, 0.49F})
+            EXPECT_EQ(packed((static_cast<float>(byte - 128) + offset) / 128), byte);
+    for (const float beyond : {1.01F, 1e5F, 3e38F}) {
+        EXPECT_EQ(packed(beyond), 255);
+        EXPECT_EQ(packed(-beyond), 0);
+    }
 }
 
 TEST(UntoldgsCodec, RoundTripIsWithinHalfAStep) {

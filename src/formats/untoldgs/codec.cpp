@@ -2,8 +2,10 @@
 
 #include "formats/untoldgs/codec.hpp"
 
+#include "formats/quantise.hpp"
 #include "io/crc32.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -20,6 +22,8 @@ struct Record {
 };
 
 static_assert(sizeof(Record) == kRecordBytes);
+
+using ShBytes = std::array<std::uint8_t, 3 * shCoefficientCount(kMaxDegree)>;
 
 float fractionOf(float value, float low, float high) {
     return high > low ? (value - low) / (high - low) : 0;
@@ -85,40 +89,48 @@ std::uint32_t packRotation(const std::array<float, 4>& rotation) {
     std::array<float, 4> unit{0, 0, 0, 1};
     if (length > 0)
         unit = {x / length, y / length, z / length, w / length};
-    std::uint32_t largest = 0;
-    for (std::uint32_t i = 1; i < 4; ++i)
-        largest = std::abs(unit[i]) > std::abs(unit[largest]) ? i : largest;
-    const float sign = std::copysign(1.0F, unit[largest]);
-    std::uint32_t word = largest;
-    for (std::uint32_t i = 0; i < 3; ++i)
-        word = word << 10 | quantise(sign * unit[i + (i >= largest)] / kSqrt2 + 0.5F, 1023);
+    const SmallestThree three = SmallestThree::of(unit);
+    std::uint32_t word = three.dropped;
+    for (const float value : three.kept)
+        word = word << 10 | quantise(value / kSqrt2 + 0.5F, 1023);
     return word;
 }
 
 std::array<float, 4> unpackRotation(std::uint32_t word) {
-    const std::uint32_t largest = word >> 30;
-    std::array<float, 4> unit{};
-    float squares = 0;
-    for (std::uint32_t i = 0; i < 3; ++i) {
-        const float value = (static_cast<float>(word >> (20 - 10 * i) & 1023) / 1023 - 0.5F) * kSqrt2;
-        unit[i + (i >= largest)] = value;
-        squares += value * value;
-    }
-    unit[largest] = std::sqrt(std::max(0.0F, 1 - squares));
-    return {unit[3], unit[0], unit[1], unit[2]};
+    SmallestThree three{.dropped = word >> 30};
+    for (int i = 0; i < 3; ++i)
+        three.kept[i] = (static_cast<float>(word >> (20 - 10 * i) & 1023) / 1023 - 0.5F) * kSqrt2;
+    const auto [x, y, z, w] = three.whole();
+    return {w, x, y, z};
 }
 
 std::uint32_t packColour(const Splat& splat) {
     std::uint32_t word = 0;
     for (const float dc : splat.dc)
-        word = word << 8 | quantise(0.5F + kShDc * dc, 255);
+        word = word << 8 | quantise(colourFromDc(dc), 255);
     return word << 8 | quantise(splat.opacity, 255);
 }
 
 void unpackColour(std::uint32_t word, Splat& splat) {
     for (int channel = 0; channel < 3; ++channel)
-        splat.dc[channel] = (static_cast<float>(word >> (24 - 8 * channel) & 255) / 255 - 0.5F) / kShDc;
-    splat.opacity = static_cast<float>(word & 255) / 255;
+        splat.dc[channel] = dcFromColour(unitFromByte(word >> (24 - 8 * channel) & 255));
+    splat.opacity = unitFromByte(word & 255);
+}
+
+void packSh(std::span<const float> values, std::uint8_t* bytes) {
+    // Floats near this are whole numbers, and their bits count up by one. Rounding and clamping by way of
+    // those bits compiles to vector code, which comparing floats does not.
+    constexpr float kWhole = 0x1.8p23F;
+    constexpr auto kZero = std::bit_cast<std::int32_t>(kWhole);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const auto bits = std::bit_cast<std::int32_t>(128 * values[i] + (kWhole + 128));
+        bytes[i] = static_cast<std::uint8_t>(std::clamp(bits, kZero, kZero + 255));
+    }
+}
+
+void unpackSh(const std::uint8_t* bytes, std::span<float> values) {
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = static_cast<float>(bytes[i] - 128) / 128;
 }
 
 // The file keeps a splat's SH channel by channel, and Splats coefficient by coefficient.
@@ -130,11 +142,12 @@ Chunk encodeChunk(const Splats& splats, std::span<const std::uint32_t> order) {
     const std::size_t coefficients = shCoefficientCount(splats.shDegree);
     for (std::size_t i = 0; i < order.size(); ++i) {
         store(&chunk.payload[i * kRecordBytes], packRecord(splats.items[order[i]], chunk.entry));
-        const float* values = splats.shOf(order[i]).data();
-        std::uint8_t* bytes = chunk.payload.data() + chunk.entry.coreBytes + i * 3 * coefficients;
-        for (std::size_t channel = 0; channel < 3; ++channel)
-            for (std::size_t k = 0; k < coefficients; ++k)
-                bytes[channel * coefficients + k] = packSh(values[3 * k + channel]);
+        ShBytes from{};
+        packSh(splats.shOf(order[i]), from.data());
+        std::uint8_t* to = chunk.payload.data() + chunk.entry.coreBytes + i * 3 * coefficients;
+        for (std::size_t k = 0; k < coefficients; ++k)
+            for (std::size_t channel = 0; channel < 3; ++channel)
+                to[channel * coefficients + k] = from[3 * k + channel];
     }
     chunk.entry.crc = crc32Of(chunk.payload);
     return chunk;
@@ -146,10 +159,11 @@ void decodeRecords(const ChunkEntry& entry, ByteView records, ByteView sh, int s
     const std::size_t wanted = std::min(stored, shCoefficientCount(into.shDegree));
     for (std::size_t i = 0; i < records.size() / kRecordBytes; ++i) {
         into.items[first + i] = unpackRecord(load<Record>(&records[i * kRecordBytes]), entry);
-        const std::span<float> values = into.shOf(first + i);
+        ShBytes bytes{};
         for (std::size_t k = 0; k < wanted; ++k)
             for (std::size_t channel = 0; channel < 3; ++channel)
-                values[3 * k + channel] = unpackSh(sh[(3 * i + channel) * stored + k]);
+                bytes[3 * k + channel] = sh[(3 * i + channel) * stored + k];
+        unpackSh(bytes.data(), into.shOf(first + i).first(3 * wanted));
     }
 }
 

@@ -32,17 +32,9 @@ std::array<float, 4> unpackRotation(std::uint32_t word);
 std::uint32_t packColour(const Splat& splat);
 void unpackColour(std::uint32_t word, Splat& splat);
 
-inline constexpr float kMinSh = -1;
-inline constexpr float kMaxSh = 127.0F / 128;
-
-/// The true inverse of unpackSh(), where Untold Engine's writer truncates. `value` must be finite.
-inline std::uint8_t packSh(float value) {
-    return static_cast<std::uint8_t>(std::min(std::max(128 * value + 128.5F, 0.0F), 255.0F));
-}
-
-inline float unpackSh(std::uint8_t byte) {
-    return static_cast<float>(byte - 128) / 128;
-}
+/// A byte for each value, in the same order. It is the nearest, where Untold Engine's writer truncates.
+void packSh(std::span<const float> values, std::uint8_t* bytes);
+void unpackSh(const std::uint8_t* bytes, std::span<float> values);
 
 /// One level of one chunk.
 struct Chunk {
