@@ -1,5 +1,6 @@
 #include "cook/merge.hpp"
 
+#include "cook/merge_fit.hpp"
 #include "cook/merge_groups.hpp"
 #include "cook/merge_moments.hpp"
 
@@ -22,14 +23,21 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
     count = std::max<std::size_t>(count, 1);
     if (splats.size() <= count)
         return {splats};
-    const Grouping grouping = groupSplats(splats, count, options.effort, job);
-    return matchMoments(splats, grouping.groupOf, count, options.maxOpacity);
+    const bool fit = options.effort >= 2;
+    const double grouped = fit ? 0.2 : 1;
+    const std::vector<Shape> shapes = shapesOf(splats);
+    const Grouping grouping = groupSplats(splats, shapes, count, options.effort, job.part(0, grouped));
+    Merged merged = matchMoments(splats, shapes, grouping.groupOf, count, options.maxOpacity);
+    if (fit)
+        fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options.maxOpacity,
+                       job.part(grouped, 1));
+    return merged;
 }
 
 MergeCurve measureMerging(const Splats& block, const MergeOptions& /*options*/, const Job& job) {
     MergeCurve curve{.splats = block.size()};
     if (block.size() > 1)
-        for (const float cost : groupSplats(block, 1, 0, job).costs)
+        for (const float cost : groupSplats(block, shapesOf(block), 1, 0, job).costs)
             ++curve.merges[stepOf(cost)];
     return curve;
 }

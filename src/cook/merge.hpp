@@ -16,8 +16,9 @@
 namespace stipple {
 
 struct MergeOptions {
-    /// 0 is the quickest; 1 and 2 try more partners for a better picture.
-    int effort = 1;
+    /// 0 is the quickest. 1 tries more partners, in three times as long. 2 then fits the merged splats to
+    /// pictures of the originals, which takes five times as long again and gains the most.
+    int effort = 2;
 
     /// The greatest opacity that the destination can store. Coverage is kept within it.
     float maxOpacity = 1;
@@ -31,8 +32,11 @@ struct Merged {
 };
 
 /// Merges `splats` down to exactly `count` (at least 1), or returns them as they are if there are no more.
-/// Splats that found no partner are copied unchanged.
+/// Below effort 2, a splat that found no partner is copied. Takes up to 400 bytes a splat to work in.
 Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
+
+/// Lowers an opacity above `maxOpacity` to it, and widens the splat to make up for the solid core it had.
+void capOpacity(Splat& splat, float maxOpacity);
 
 /// What merging a block of a scene would cost, so that blocks can be compared without holding them.
 struct MergeCurve {

@@ -4,111 +4,157 @@
 
 #include "cook/merge_groups.hpp"
 
-#include "cook/merge_cost.hpp"
-#include "cook/merge_moments.hpp"
-#include "cook/partition.hpp"
-#include "core/covariance.hpp"
+#include "cook/merge_partners.hpp"
+#include "cook/radix_sort.hpp"
 
-#include <limits>
+#include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace stipple {
 namespace {
 
-struct Candidate {
-    float cost;
-    std::uint32_t cluster;
-    std::uint32_t partner;
+struct Search {
+    int reach;
+    double share;       ///< Of the clusters, those with the cheapest partners, that may merge in a round.
+    int roundsPerCurve; ///< A new curve brings together what the last one kept apart. 0 is never.
 };
 
-Cluster clusterOf(const Splat& splat) {
-    const glm::mat3 c(covarianceOf(splat));
-    constexpr float kTiny = 1e-24F;
-    Cluster cluster{static_cast<float>(coverageOf(splat)) + kTiny,
-                    splat.position[0],
-                    splat.position[1],
-                    splat.position[2],
-                    c[0][0] + kTiny,
-                    c[1][1] + kTiny,
-                    c[2][2] + kTiny,
-                    c[0][1],
-                    c[0][2],
-                    c[1][2],
-                    kShDc * splat.dc[0],
-                    kShDc * splat.dc[1],
-                    kShDc * splat.dc[2]};
-    cluster.logVolume = logVolumeOf(cluster);
-    return cluster;
+constexpr Search kQuick{.reach = 6, .share = 0.6, .roundsPerCurve = 0};
+constexpr Search kThorough{.reach = 24, .share = 0.4, .roundsPerCurve = 2};
+static_assert(kThorough.reach <= kMaxPartnerReach);
+
+/// The weight goes by width, not area: captures have small splats where they are looked at from close by.
+Cluster clusterOf(const Splat& splat, const Shape& shape) {
+    const glm::vec3 position = safePositionOf(splat);
+    const glm::vec3 colour = glm::clamp(kShDc * toGlm(splat.dc), -2.0F, 2.0F);
+    const auto [xx, yy, zz, xy, xz, yz] = shape.covariance;
+    return {
+        std::clamp(splat.opacity, 1e-4F, 1e2F) * std::sqrt(shape.area),  position.x, position.y, position.z,
+        {xx + shape.blur, yy + shape.blur, zz + shape.blur, xy, xz, yz}, colour.r,   colour.g,   colour.b};
 }
 
-std::vector<Candidate> findPartners(const std::vector<Cluster>& clusters, std::size_t reach) {
-    const auto count = static_cast<std::uint32_t>(clusters.size());
-    std::vector<Candidate> best(count);
-    for (std::uint32_t i = 0; i < count; ++i)
-        best[i] = {std::numeric_limits<float>::max(), i, (i ^ 1) < count ? i ^ 1 : i - 1};
-    for (std::uint32_t i = 0; i < count; ++i) {
-        for (std::uint32_t j = i + 1; j < count && j <= i + reach; ++j) {
-            const float cost = mergeCost(clusters[i], clusters[j]);
-            if (cost < best[i].cost)
-                best[i] = {cost, i, j};
-            if (cost < best[j].cost)
-                best[j] = {cost, j, i};
+class Clustering {
+public:
+    Clustering(const Splats& splats, std::span<const Shape> shapes) : earlierSplat_(splats.size()) {
+        std::iota(earlierSplat_.begin(), earlierSplat_.end(), 0);
+        clusters_.reserve(shapes.size());
+        histories_.reserve(shapes.size());
+        costs_.reserve(shapes.size());
+        for (const Shape& shape : shapes) {
+            clusters_.push_back(clusterOf(splats.items[shape.splat], shape));
+            histories_.push_back({.firstSplat = shape.splat});
         }
     }
-    return best;
-}
+
+    std::size_t size() const { return clusters_.size(); }
+
+    void reorder(const glm::mat3& turn) {
+        std::vector<PlacedIndex> points(size());
+        for (std::uint32_t i = 0; i < size(); ++i)
+            points[i] = {turn * glm::vec3(clusters_[i].x, clusters_[i].y, clusters_[i].z), i};
+        orderAlongCurve(points);
+        std::vector<Cluster> clusters(size());
+        std::vector<History> histories(size());
+        for (std::size_t i = 0; i < size(); ++i) {
+            clusters[i] = clusters_[points[i].index];
+            histories[i] = histories_[points[i].index];
+        }
+        clusters_ = std::move(clusters);
+        histories_ = std::move(histories);
+    }
+
+    /// Makes at least one merge, and at most `limit`.
+    void mergeCheapest(const Search& search, std::size_t limit) {
+        partners_.resize(size());
+        findPartners(clusters_, search.reach, partners_);
+        byCost_.resize(size());
+        for (std::size_t i = 0; i < size(); ++i)
+            byCost_[i] = keyed(std::bit_cast<std::uint32_t>(partners_[i].cost) >> 15, i);
+        sortByKey(byCost_, spare_, 16);
+        byCost_.resize(1 + static_cast<std::size_t>(search.share * static_cast<double>(size())));
+
+        fates_.assign(size(), Fate::single);
+        for (const std::uint64_t entry : byCost_) {
+            const std::uint32_t a = valueOf(entry);
+            const std::uint32_t b = a + partners_[a].offset;
+            if (fates_[a] != Fate::single || fates_[b] != Fate::single)
+                continue;
+            merge(a, b, partners_[a].cost);
+            if (--limit == 0)
+                break;
+        }
+        dropAbsorbed();
+    }
+
+    Grouping finish() && {
+        std::vector<std::uint32_t>& groupOf = earlierSplat_;
+        std::uint32_t groups = 0;
+        for (std::size_t i = 0; i < groupOf.size(); ++i)
+            groupOf[i] = earlierSplat_[i] == i ? groups++ : groupOf[earlierSplat_[i]];
+        return {std::move(groupOf), std::move(costs_)};
+    }
+
+private:
+    enum class Fate : std::uint8_t { single, grown, absorbed };
+
+    struct History {
+        std::uint32_t firstSplat = 0;
+        float greatestCost = 0;
+    };
+
+    void merge(std::uint32_t a, std::uint32_t b, float cost) {
+        const std::uint32_t first = std::min(histories_[a].firstSplat, histories_[b].firstSplat);
+        earlierSplat_[std::max(histories_[a].firstSplat, histories_[b].firstSplat)] = first;
+        costs_.push_back(std::max({cost, histories_[a].greatestCost, histories_[b].greatestCost}));
+        histories_[a] = {first, costs_.back()};
+        clusters_[a] = unite(clusters_[a], clusters_[b]);
+        fates_[a] = Fate::grown;
+        fates_[b] = Fate::absorbed;
+    }
+
+    void dropAbsorbed() {
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < fates_.size(); ++i) {
+            clusters_[kept] = clusters_[i];
+            histories_[kept] = histories_[i];
+            kept += fates_[i] == Fate::absorbed ? 0 : 1;
+        }
+        clusters_.resize(kept);
+        histories_.resize(kept);
+    }
+
+    std::vector<Cluster> clusters_;
+    std::vector<History> histories_;
+
+    /// For each splat, an earlier one of its cluster, or else itself.
+    std::vector<std::uint32_t> earlierSplat_;
+    std::vector<float> costs_;
+
+    // Of one round, kept for their memory.
+    std::vector<Partner> partners_;
+    std::vector<std::uint64_t> byCost_, spare_;
+    std::vector<Fate> fates_;
+};
 
 } // namespace
 
-Grouping groupSplats(const Splats& splats, std::size_t count, int effort, const Job& job) {
-    std::vector<IndexedPoint> points(splats.size());
-    for (std::uint32_t i = 0; i < points.size(); ++i)
-        points[i] = {splats.items[i].position, i};
-    partitionIntoRuns(points, 4);
-    std::vector<Cluster> clusters;
-    std::vector<std::uint32_t> firstSplat;
-    for (const IndexedPoint& point : points) {
-        clusters.push_back(clusterOf(splats.items[point.index]));
-        firstSplat.push_back(point.index);
+Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::size_t count, int effort,
+                     const Job& job) {
+    const Search search = effort == 0 ? kQuick : kThorough;
+    const glm::mat3 twist = glm::mat3_cast(glm::normalize(glm::quat(7, 2, 3, 5)));
+    glm::mat3 turn(1);
+    Clustering clustering(splats, shapes);
+    for (int round = 1; clustering.size() > count; ++round) {
+        const std::size_t wanted = clustering.size() - count;
+        job.progress(1 - static_cast<double>(wanted) / static_cast<double>(splats.size() - count));
+        // Near the end, smaller rounds leave the last merges to clusters that have only just formed.
+        const std::size_t limit = effort == 0 ? wanted : std::max(wanted / 2, 1 + count / 16);
+        clustering.mergeCheapest(search, std::min(limit, wanted));
+        if (search.roundsPerCurve > 0 && round % search.roundsPerCurve == 0)
+            clustering.reorder(turn *= twist);
     }
-
-    Grouping grouping{.groupOf = std::vector<std::uint32_t>(splats.size())};
-    std::iota(grouping.groupOf.begin(), grouping.groupOf.end(), 0);
-    std::vector<float> costSoFar(splats.size());
-    while (clusters.size() > count) {
-        job.progress(static_cast<double>(grouping.costs.size()) / static_cast<double>(splats.size() - count));
-        std::vector<Candidate> candidates = findPartners(clusters, effort == 0 ? 4 : 24);
-        std::ranges::stable_sort(candidates, {}, &Candidate::cost);
-        candidates.resize((candidates.size() + 1) / 2);
-        enum class Fate : std::uint8_t { single, grown, absorbed };
-        std::vector<Fate> fates(clusters.size());
-        for (const auto& [cost, a, b] : candidates) {
-            if (fates[a] != Fate::single || fates[b] != Fate::single)
-                continue;
-            const auto [first, second] = std::minmax({firstSplat[a], firstSplat[b]});
-            clusters[a] = unite(clusters[a], clusters[b]);
-            fates[a] = Fate::grown;
-            fates[b] = Fate::absorbed;
-            firstSplat[a] = grouping.groupOf[second] = first;
-            costSoFar[first] = std::max({cost, costSoFar[first], costSoFar[second]});
-            grouping.costs.push_back(costSoFar[first]);
-            if (splats.size() - grouping.costs.size() == count)
-                break;
-        }
-        std::size_t kept = 0;
-        for (std::size_t i = 0; i < clusters.size(); ++i) {
-            clusters[kept] = clusters[i];
-            firstSplat[kept] = firstSplat[i];
-            kept += fates[i] != Fate::absorbed;
-        }
-        clusters.resize(kept);
-    }
-
-    // Each entry names an earlier splat of its group, or itself.
-    std::uint32_t groups = 0;
-    for (std::size_t i = 0; i < splats.size(); ++i)
-        grouping.groupOf[i] = grouping.groupOf[i] == i ? groups++ : grouping.groupOf[grouping.groupOf[i]];
-    return grouping;
+    return std::move(clustering).finish();
 }
 
 } // namespace stipple

@@ -1,12 +1,7 @@
 #pragma once
 
+#include "cook/merge_shapes.hpp"
 #include "core/job.hpp"
-
-#include <stipple/splats.hpp>
-
-#include <cstddef>
-#include <cstdint>
-#include <vector>
 
 namespace stipple {
 
@@ -18,7 +13,8 @@ struct Grouping {
     std::vector<float> costs;
 };
 
-/// Chooses which splats to merge, so that `count` groups are left: at least 1, and at most one a splat.
-Grouping groupSplats(const Splats& splats, std::size_t count, int effort, const Job& job);
+/// Chooses which splats to merge, so that `count` groups are left: at least 1, and fewer than the splats.
+Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::size_t count, int effort,
+                     const Job& job);
 
 } // namespace stipple

@@ -1,78 +1,119 @@
+// Moment matching, with each splat weighted by what it covers (Kerbl et al., A Hierarchical 3D Gaussian
+// Representation, 2024).
+
 #include "cook/merge_moments.hpp"
 
 #include "core/covariance.hpp"
+#include "core/splat_arrays.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace stipple {
 namespace {
 
-double areaOf(const Splat& splat) {
-    const double x = std::exp(splat.logScale[0]);
-    const double y = std::exp(splat.logScale[1]);
-    const double z = std::exp(splat.logScale[2]);
-    return std::sqrt(x * x * y * y + y * y * z * z + z * z * x * x);
+/// Positions are summed as offsets from the first member's, so that none is lost far from the origin.
+struct Sums {
+    const Shape* first = nullptr;
+    std::uint32_t members = 0;
+    double coverage = 0;
+    double weight = 0;
+    glm::dvec3 offset{0};
+    glm::dvec3 dc{0};
+    glm::dmat3 secondMoment{0};
+    double squaredOffset = 0;
+};
+
+/// Never zero, so that even a group of invisible splats has a mean.
+double weightOf(const Splat& splat, const Shape& shape) {
+    return std::max<double>(splat.opacity, 1e-9) * shape.area;
 }
 
-struct Sums {
-    std::uint32_t first = 0;
-    std::uint32_t members = 0;
-    double weight = 0;
-    glm::dvec3 position{0};
-    glm::dvec3 dc{0};
-    glm::dmat3 covariance{0};
-};
+void addMember(Sums& sums, const Splats& splats, const Shape& shape) {
+    if (sums.members++ == 0)
+        sums.first = &shape;
+    const Splat& splat = splats.items[shape.splat];
+    const double weight = weightOf(splat, shape);
+    const glm::dvec3 offset =
+        glm::dvec3(toGlm(splat.position)) - glm::dvec3(toGlm(splats.items[sums.first->splat].position));
+    const auto [xx, yy, zz, xy, xz, yz] = shape.covariance;
+    sums.coverage += static_cast<double>(splat.opacity) * shape.area;
+    sums.weight += weight;
+    sums.offset += weight * offset;
+    sums.dc += weight * glm::dvec3(toGlm(splat.dc));
+    sums.secondMoment +=
+        weight * (glm::dmat3(xx, xy, xz, xy, yy, yz, xz, yz, zz) + glm::outerProduct(offset, offset));
+    sums.squaredOffset += weight * glm::dot(offset, offset);
+}
+
+Splat splatOf(const Sums& sums, const Splats& splats) {
+    Splat splat = splats.items[sums.first->splat];
+    if (sums.members == 1)
+        return splat;
+    const glm::dvec3 offset = sums.offset / sums.weight;
+    splat.position = toArray(glm::vec3(glm::dvec3(toGlm(splat.position)) + offset));
+    splat.dc = toArray(glm::vec3(sums.dc / sums.weight));
+    setMergedCovariance(splat, sums.secondMoment / sums.weight - glm::outerProduct(offset, offset),
+                        splats.model);
+    const double opacity = sums.coverage / seenArea(variancesOf(splat), sums.first->blur);
+    splat.opacity = static_cast<float>(std::min<double>(opacity, std::numeric_limits<float>::max()));
+    return splat;
+}
 
 } // namespace
 
-double coverageOf(const Splat& splat) {
-    return splat.opacity * areaOf(splat);
+void setMergedCovariance(Splat& splat, const glm::dmat3& covariance, SplatModel model) {
+    // Shapes are floats, so what lies further below the longest axis than this is rounding error.
+    constexpr float kLogRange = 8;
+    constexpr float kLeastLogScale = -20;
+    setCovariance(splat, covariance);
+    const float least = std::max(splat.logScale[0] - kLogRange, kLeastLogScale);
+    for (float& logScale : splat.logScale)
+        logScale = std::max(logScale, least);
+    if (model == SplatModel::flat)
+        splat.logScale[2] = -std::numeric_limits<float>::infinity();
 }
 
-Merged matchMoments(const Splats& splats, std::span<const std::uint32_t> groupOf, std::size_t count,
-                    float maxOpacity) {
+// Alone, a Gaussian clamped to opacity 1 covers 1 + ln(opacity) times what it would unclamped at 1, which
+// asks for a power of 1/2 here. On a surface its neighbours cover part of the loss, and less looks better.
+void capOpacity(Splat& splat, float maxOpacity) {
+    if (splat.opacity <= maxOpacity)
+        return;
+    const float logGrowth = 0.28F * std::log(1 + std::log(splat.opacity / maxOpacity));
+    for (float& logScale : splat.logScale)
+        logScale += logGrowth;
+    splat.opacity = maxOpacity;
+}
+
+Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
+                    std::span<const std::uint32_t> groupOf, std::size_t count, float maxOpacity) {
     std::vector<Sums> groups(count);
-    std::vector<double> weights(splats.size());
-    for (std::uint32_t i = 0; i < splats.size(); ++i) {
-        Sums& group = groups[groupOf[i]];
-        if (group.members++ == 0)
-            group.first = i;
-        weights[i] = std::max(coverageOf(splats.items[i]), 1e-100);
-        group.weight += weights[i];
-        group.position += weights[i] * glm::dvec3(toGlm(splats.items[i].position));
-    }
+    for (const Shape& shape : shapes)
+        addMember(groups[groupOf[shape.splat]], splats, shape);
 
-    Merged merged{{.shDegree = splats.shDegree, .model = splats.model, .origin = splats.origin}};
+    Merged merged{emptyLike(splats)};
     merged.splats.resize(count);
-    double totalWeight = 0;
-    for (std::size_t i = 0; i < splats.size(); ++i) {
-        const Splat& splat = splats.items[i];
-        Sums& group = groups[groupOf[i]];
-        const double share = weights[i] / group.weight;
-        const glm::dvec3 offset = glm::dvec3(toGlm(splat.position)) - group.position / group.weight;
-        group.covariance += share * (covarianceOf(splat) + glm::outerProduct(offset, offset));
-        group.dc += share * glm::dvec3(toGlm(splat.dc));
-        const auto sh = merged.splats.shOf(groupOf[i]);
-        for (std::size_t k = 0; k < sh.size(); ++k)
-            sh[k] += static_cast<float>(share) * splats.shOf(i)[k];
-        merged.error += weights[i] * glm::dot(offset, offset);
-        totalWeight += weights[i];
-    }
-    merged.error = std::sqrt(merged.error / totalWeight);
-
+    double weight = 0;
+    double spread = 0;
     for (std::size_t i = 0; i < count; ++i) {
-        const Sums& group = groups[i];
-        Splat& splat = merged.splats.items[i];
-        splat = splats.items[group.first];
-        if (group.members == 1)
-            continue;
-        splat.position = toArray(glm::vec3(group.position / group.weight));
-        splat.dc = toArray(glm::vec3(group.dc));
-        setCovariance(splat, group.covariance);
-        if (splats.model == SplatModel::flat)
-            splat.logScale[2] = -std::numeric_limits<float>::infinity();
-        const double area = areaOf(splat);
-        splat.opacity = area > 0 ? static_cast<float>(std::min<double>(group.weight / area, maxOpacity)) : 0;
+        const Sums& sums = groups[i];
+        merged.splats.items[i] = splatOf(sums, splats);
+        capOpacity(merged.splats.items[i], maxOpacity);
+        weight += sums.weight;
+        spread += std::max(0.0, sums.squaredOffset - glm::dot(sums.offset, sums.offset) / sums.weight);
+    }
+    merged.error = std::sqrt(spread / weight);
+
+    if (splats.shDegree == 0)
+        return merged;
+    for (const Shape& shape : shapes) {
+        const std::uint32_t group = groupOf[shape.splat];
+        const auto share =
+            static_cast<float>(weightOf(splats.items[shape.splat], shape) / groups[group].weight);
+        const auto from = splats.shOf(shape.splat);
+        const auto to = merged.splats.shOf(group);
+        for (std::size_t k = 0; k < to.size(); ++k)
+            to[k] += share * from[k];
     }
     return merged;
 }

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "cook/merge.hpp"
+#include "cook/merge_shapes.hpp"
 
 namespace stipple {
 
-/// Opacity times area: how much of a picture the splat covers, up to a constant.
-double coverageOf(const Splat& splat);
-
 /// One splat for each of `count` groups, with the group's centre, spread, colour and coverage.
-Merged matchMoments(const Splats& splats, std::span<const std::uint32_t> groupOf, std::size_t count,
-                    float maxOpacity);
+Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
+                    std::span<const std::uint32_t> groupOf, std::size_t count, float maxOpacity);
+
+/// As setCovariance, but the splat is flat if its model says so, and otherwise never.
+void setMergedCovariance(Splat& splat, const glm::dmat3& covariance, SplatModel model);
 
 } // namespace stipple

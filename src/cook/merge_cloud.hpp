@@ -1,0 +1,73 @@
+#pragma once
+
+#include "cook/merge_raster.hpp"
+#include "core/math.hpp"
+#include "core/sh.hpp"
+
+#include <stipple/splats.hpp>
+
+namespace stipple {
+
+/// An orthographic camera.
+struct FitView {
+    glm::vec3 right, down, forward;
+    std::array<float, kMaxShCoefficients> shBasis;
+
+    /// Any run of these is spread evenly over all directions.
+    static FitView numbered(int index);
+};
+
+/// Where a cloud lies, and the size of a pixel, in scene units.
+struct FitFrame {
+    /// No picture reaches further from the centre, in pixels.
+    static constexpr float kMaxRadius = 256;
+
+    glm::vec3 centre;
+    float pixel;
+
+    /// The variance that the pixel filter adds, in square pixels.
+    float blur;
+};
+
+/// Some splats, laid out to be projected many times, and to be moved by the gradients that come back.
+class Cloud {
+public:
+    Cloud(const Splats& splats, std::span<const std::uint32_t> indices, const FitFrame& frame);
+
+    std::span<const Footprints> project(const FitView& view);
+
+    /// Around the last projection.
+    Window window() const;
+
+    /// Takes a step against the gradients of the last projection. A `pace` of 1 suits a rough start.
+    void descend(const FitView& view, std::span<const Footprints> gradients, float pace, float maxOpacity);
+
+    /// Writes splat `i` of the cloud to `splats` at `index`, unless it has come to harm.
+    void copyOut(std::size_t i, Splats& splats, std::size_t index) const;
+
+    /// Each splat is described along the axes it began with, so that steps can suit the length of each. Its
+    /// covariance there is L L^T, with L lower triangular.
+    enum Parameter : std::uint8_t { x, y, z, lxx, lyx, lyy, lzx, lzy, lzz, opacity, red, green, blue, count };
+    using Parameters = std::array<Column, count>;
+
+private:
+    struct Batch {
+        std::array<std::array<Column, 3>, 3> axes;
+        Parameters values;
+    };
+
+    /// Adam's running means, and the length of a step.
+    struct Descent {
+        Parameters mean, meanSquare, stride;
+    };
+
+    FitFrame frame_;
+    std::size_t shStride_;
+    std::vector<Batch> batches_;
+    std::vector<Column> sh_; ///< `shStride_` for each batch.
+    std::vector<Descent> descents_;
+    std::vector<Footprints> footprints_;
+    int steps_ = 0;
+};
+
+} // namespace stipple

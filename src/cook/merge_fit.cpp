@@ -1,0 +1,124 @@
+// Moments know nothing of which splat hides which. So the merged splats are trained for a few steps, as a
+// capture is, with pictures of the originals for photographs. That is done in small cells, each alone and
+// from all sides: no cameras are needed, rooms are seen from within, and every cell has pixels of its own
+// size.
+
+#include "cook/merge_fit.hpp"
+
+#include "cook/merge_cloud.hpp"
+#include "cook/partition.hpp"
+#include "core/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace stipple {
+namespace {
+
+constexpr std::size_t kCellSplats = 2048;
+
+struct Cell {
+    std::vector<std::uint32_t> merged, originals;
+    double blurWidthSum = 0; ///< Over the originals.
+
+    double depth() const {
+        return static_cast<double>(originals.size()) / static_cast<double>(merged.size());
+    }
+};
+
+std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
+                          std::span<const std::uint32_t> groupOf) {
+    std::vector<IndexedPoint> points(merged.size());
+    for (std::uint32_t i = 0; i < points.size(); ++i)
+        points[i] = {merged.items[i].position, i};
+    const auto parts = [&](std::size_t size) { return (points.size() + size - 1) / size; };
+    const std::size_t cellSize = parts(parts(kCellSplats));
+    partitionIntoRuns(points, cellSize);
+
+    std::vector<Cell> cells(parts(cellSize));
+    std::vector<Cell*> cellOf(points.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        cellOf[points[i].index] = &cells[i / cellSize];
+        cells[i / cellSize].merged.push_back(points[i].index);
+    }
+    for (const Shape& shape : shapes) {
+        Cell& cell = *cellOf[groupOf[shape.splat]];
+        cell.originals.push_back(shape.splat);
+        cell.blurWidthSum += std::sqrt(shape.blur);
+    }
+    return cells;
+}
+
+FitFrame frameOf(const Splats& merged, const Cell& cell) {
+    std::vector<float> values(cell.merged.size());
+    const auto quantile = [&](double share, const auto& measure) {
+        std::ranges::transform(cell.merged, values.begin(),
+                               [&](std::uint32_t i) { return measure(merged.items[i]); });
+        const auto chosen =
+            values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+        std::ranges::nth_element(values, chosen);
+        return *chosen;
+    };
+    FitFrame frame{};
+    for (int axis = 0; axis < 3; ++axis)
+        frame.centre[axis] = quantile(0.5, [&](const Splat& splat) { return safePositionOf(splat)[axis]; });
+    const float radius =
+        quantile(0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
+
+    // Pixels are samples, not averages, so they may be coarse: over many views the noise cancels.
+    const float median = quantile(0.5, [](const Splat& splat) { return std::exp(logSizeOf(splat)); });
+    float sizeSum = 0;
+    for (const float size : values)
+        sizeSum += std::min(size, 20 * median);
+    frame.pixel =
+        std::max(0.7F * sizeSum / static_cast<float>(values.size()), 1.25F * radius / FitFrame::kMaxRadius);
+
+    // The deeper the merge, the further away it will be seen from.
+    const double blurWidth = cell.blurWidthSum / static_cast<double>(cell.originals.size()) *
+                             std::pow(cell.depth(), 0.12) / frame.pixel;
+    frame.blur = static_cast<float>(std::max(blurWidth * blurWidth, 1e-6));
+    return frame;
+}
+
+void fitCell(Splats& merged, const Splats& originals, const Cell& cell, int steps, float maxOpacity,
+             const Job& job) {
+    const FitFrame frame = frameOf(merged, cell);
+    Cloud wanted(originals, cell.originals, frame);
+    Cloud fitted(merged, cell.merged, frame);
+    const double roughness = 1.3 * (1 - 1 / cell.depth());
+    Picture target, picture;
+    std::vector<Footprints> gradients;
+    for (int step = 0; step < steps; ++step) {
+        job.throwIfCancelled();
+        const FitView view = FitView::numbered(step);
+        const std::span<const Footprints> footprints = fitted.project(view);
+        const Window window = fitted.window();
+        target.draw(wanted.project(view), window);
+        picture.draw(footprints, window);
+        gradients.resize(footprints.size());
+        picture.differentiate(target, gradients);
+        // Half a step at first, when the way is least sure; then ever shorter ones, which average the views.
+        const double pace = roughness * (step == 0 ? 0.5 : 1 - static_cast<double>(step) / steps);
+        fitted.descend(view, gradients, static_cast<float>(pace), maxOpacity);
+    }
+    for (std::size_t i = 0; i < cell.merged.size(); ++i)
+        fitted.copyOut(i, merged, cell.merged[i]);
+}
+
+} // namespace
+
+void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
+                    std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job) {
+    const std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
+    // A deeper merge has more to put right, and fewer splats to move.
+    const auto steps =
+        static_cast<int>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64));
+    std::atomic<std::size_t> done = 0;
+    parallelTasks(cells.size(), [&](std::size_t i) {
+        if (cells[i].depth() > 1)
+            fitCell(merged, originals, cells[i], steps, maxOpacity, job);
+        job.progress(static_cast<double>(++done) / static_cast<double>(cells.size()));
+    });
+}
+
+} // namespace stipple

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cook/merge_shapes.hpp"
+#include "core/job.hpp"
+
+namespace stipple {
+
+/// Moves, shapes and colours `merged` until it looks more like `originals` from every side. Splat `i` of the
+/// originals went into `groupOf[i]`.
+void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
+                    std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job);
+
+} // namespace stipple

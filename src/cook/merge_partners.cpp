@@ -1,0 +1,147 @@
+// The cost of a merge is Runnalls' bound on the divergence of the shapes (Kullback-Leibler Approach to
+// Gaussian Mixture Reduction, 2007) plus Ward's measure of the colours. The loops are plain, and free of
+// branches and library calls, so that the compiler vectorises them for each instruction set.
+
+#include "cook/merge_partners.hpp"
+
+#include "core/simd_targets.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cook/merge_partners.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stipple::HWY_NAMESPACE {
+namespace {
+
+/// How thin a thin splat is cannot be seen, so each variance gains this share of their sum.
+constexpr float kThickening = 0.02F;
+
+/// Of a squared difference of colour, against a doubling of the covariance's determinant.
+constexpr float kColourWeight = 20;
+
+/// Within 0.001, and continuous.
+HWY_INLINE float roughLog2(float value) {
+    const auto bits = std::bit_cast<std::int32_t>(value);
+    const float fraction = std::bit_cast<float>((bits & 0x007fffff) | 0x3f800000) - 1;
+    return static_cast<float>((bits >> 23) - 127) +
+           fraction * (1.42286530F + fraction * (-0.58208556F + fraction * 0.15922026F));
+}
+
+/// The matrix is scaled first, or its determinant would leave the range of floats.
+HWY_INLINE float logDeterminant(const Covariance& c) {
+    const float trace = c.xx + c.yy + c.zz;
+    const float unit = 1 / trace;
+    const float xx = c.xx * unit + kThickening, xy = c.xy * unit;
+    const float yy = c.yy * unit + kThickening, xz = c.xz * unit;
+    const float zz = c.zz * unit + kThickening, yz = c.yz * unit;
+    return roughLog2(xx * (yy * zz - yz * yz) + xy * (2 * yz * xz - xy * zz) - xz * xz * yy) +
+           3 * roughLog2(trace);
+}
+
+/// A stretch of clusters, as columns that fit the first-level cache.
+class Strip {
+public:
+    static constexpr int kLength = 256;
+
+    /// Loops run over whole vectors, and on into the clusters that follow the strip.
+    static constexpr int kPadded = kLength + kMaxPartnerReach;
+
+    /// Takes the first kPadded clusters, or as many as there are.
+    void load(std::span<const Cluster> clusters) {
+        count_ = static_cast<int>(std::min<std::size_t>(clusters.size(), kPadded));
+        const int filled = std::min(kPadded, wholeVectors(count_) + kMaxPartnerReach);
+        for (int i = 0; i < filled; ++i) {
+            const auto values = std::bit_cast<std::array<float, kColumns>>(clusters[std::min(i, count_ - 1)]);
+            for (int column = 0; column < kColumns; ++column)
+                columns_[column][i] = values[column];
+        }
+        for (int i = 0; i < filled; ++i)
+            logDeterminants_[i] = logDeterminant(at(i).covariance);
+    }
+
+    /// Tries each of the first kLength clusters with those after it. `partners` starts where the strip does.
+    void improve(int reach, std::span<Partner> partners) {
+        costs_.fill(kInfinity);
+        const int length = wholeVectors(std::min(count_, kLength));
+        for (int offset = 1; offset <= reach && offset < count_; ++offset) {
+            for (int i = 0; i < length; ++i)
+                tried_[i] = cost(i, i + offset);
+            std::fill(tried_.begin() + std::min(length, count_ - offset), tried_.begin() + length, kInfinity);
+            keepCheaper(0, length, offset);
+            keepCheaper(offset, length, -offset);
+        }
+        for (int i = 0; i < count_; ++i)
+            if (costs_[i] < partners[i].cost)
+                partners[i] = {std::max(0.0F, costs_[i]), offsets_[i]};
+    }
+
+private:
+    static constexpr int kColumns = sizeof(Cluster) / sizeof(float);
+    static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+    static int wholeVectors(int count) { return (count + 15) / 16 * 16; }
+
+    HWY_INLINE Cluster at(int i) const {
+        const auto& c = columns_;
+        return {c[0][i],  c[1][i],  c[2][i], c[3][i], {c[4][i], c[5][i], c[6][i], c[7][i], c[8][i], c[9][i]},
+                c[10][i], c[11][i], c[12][i]};
+    }
+
+    HWY_INLINE float cost(int i, int j) const {
+        const Cluster a = at(i), b = at(j);
+        const Cluster both = unite(a, b);
+        const float merged = logDeterminant(both.covariance);
+        const float shape =
+            a.weight * (merged - logDeterminants_[i]) + b.weight * (merged - logDeterminants_[j]);
+        const float red = a.red - b.red, green = a.green - b.green, blue = a.blue - b.blue;
+        const float colour = a.weight * (b.weight / both.weight) * (red * red + green * green + blue * blue);
+        return shape + kColourWeight * colour;
+    }
+
+    HWY_INLINE void keepCheaper(int first, int length, std::int32_t offset) {
+        for (int i = 0; i < length; ++i) {
+            const float tried = tried_[i], best = costs_[first + i];
+            const std::int32_t cheaper = tried < best ? -1 : 0;
+            offsets_[first + i] = (offset & cheaper) | (offsets_[first + i] & ~cheaper);
+            costs_[first + i] = std::min(best, tried);
+        }
+    }
+
+    alignas(64) std::array<std::array<float, kPadded>, kColumns> columns_;
+    std::array<float, kPadded> logDeterminants_, tried_, costs_;
+    std::array<std::int32_t, kPadded> offsets_{};
+    int count_ = 0;
+};
+
+} // namespace
+
+void findPartnersInStrips(std::span<const Cluster> clusters, int reach, std::span<Partner> partners) {
+    Strip strip;
+    for (std::size_t first = 0; first < clusters.size(); first += Strip::kLength) {
+        strip.load(clusters.subspan(first));
+        strip.improve(reach, partners.subspan(first));
+    }
+}
+
+} // namespace stipple::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stipple {
+
+HWY_EXPORT(findPartnersInStrips);
+
+void findPartners(std::span<const Cluster> clusters, int reach, std::span<Partner> partners) {
+    std::ranges::fill(partners, Partner{std::numeric_limits<float>::max(), -1});
+    partners.front().offset = 1;
+    HWY_DYNAMIC_DISPATCH(findPartnersInStrips)(clusters, reach, partners);
+}
+
+} // namespace stipple
+#endif

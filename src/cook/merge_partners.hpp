@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cook/merge_shapes.hpp"
+
+namespace stipple {
+
+/// The moments of some splats, each weighted by how much it matters.
+struct Cluster {
+    float weight;
+    float x, y, z;
+    Covariance covariance;
+    float red, green, blue;
+};
+
+/// The weights of `a` and `b` must be positive.
+inline Cluster unite(const Cluster& a, const Cluster& b) {
+    const float weight = a.weight + b.weight;
+    const float share = b.weight / weight;
+    const float rest = 1 - share;
+    const auto mix = [=](float ofA, float ofB) { return rest * ofA + share * ofB; };
+    const float dx = b.x - a.x, dy = b.y - a.y, dz = b.z - a.z;
+    const float spread = share * rest;
+    const Covariance &p = a.covariance, &q = b.covariance;
+    return {weight,
+            a.x + share * dx,
+            a.y + share * dy,
+            a.z + share * dz,
+            {mix(p.xx, q.xx) + spread * dx * dx, mix(p.yy, q.yy) + spread * dy * dy,
+             mix(p.zz, q.zz) + spread * dz * dz, mix(p.xy, q.xy) + spread * dx * dy,
+             mix(p.xz, q.xz) + spread * dx * dz, mix(p.yz, q.yz) + spread * dy * dz},
+            mix(a.red, b.red),
+            mix(a.green, b.green),
+            mix(a.blue, b.blue)};
+}
+
+struct Partner {
+    float cost;          ///< Of drawing the two as one Gaussian. Never negative.
+    std::int32_t offset; ///< From the cluster to its partner, in the list.
+};
+
+inline constexpr int kMaxPartnerReach = 32;
+
+/// For each of two or more clusters, the cheapest to merge with among the `reach` before and after it.
+void findPartners(std::span<const Cluster> clusters, int reach, std::span<Partner> partners);
+
+} // namespace stipple

@@ -1,0 +1,278 @@
+// The derivatives are those of Kerbl et al., 3D Gaussian Splatting, 2023, taken front to back. Every sum
+// runs over the sixteen pixels of a tile in one order, so the vector width does not change the result.
+
+#include "cook/merge_raster.hpp"
+
+#include "cook/radix_sort.hpp"
+#include "core/simd_targets.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cook/merge_raster.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stipple::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+static_assert(Tile::kPixels == kBatchLanes);
+constexpr hn::CappedTag<float, kBatchLanes> kFloats;
+constexpr hn::RebindToSigned<decltype(kFloats)> kIntegers;
+using Floats = hn::Vec<decltype(kFloats)>;
+
+alignas(64) constexpr Column kPixelX{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
+alignas(64) constexpr Column kPixelY{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+
+/// Keeps the arithmetic clear of subnormal numbers, which are slow.
+constexpr float kLeastTransmittance = 1e-6F;
+
+HWY_INLINE Floats all(float value) {
+    return hn::Set(kFloats, value);
+}
+
+HWY_INLINE Floats load(const Column& column, std::size_t lane) {
+    return hn::Load(kFloats, &column[lane]);
+}
+
+HWY_INLINE void store(Floats values, Column& column, std::size_t lane) {
+    hn::Store(values, kFloats, &column[lane]);
+}
+
+/// NaN becomes 0.
+HWY_INLINE auto truncated(Floats value, int max) {
+    const Floats positive = hn::IfThenElseZero(value > all(0), value);
+    return hn::ConvertTo(kIntegers, hn::Min(positive, all(static_cast<float>(max))));
+}
+
+/// exp(-squaredDistance / 2), within 0.001.
+HWY_INLINE Floats falloff(Floats squaredDistance) {
+    const Floats x = hn::Min(squaredDistance, all(16));
+    Floats root = all(1) + x * (all(-0.06213F) + x * all(0.00162F));
+    root *= root;
+    root *= root;
+    return root * root;
+}
+
+/// Returns the depths as sort keys.
+HWY_INLINE auto prepareStamps(const Footprints& from, const Window& window, Stamps& to) {
+    alignas(64) std::array<std::int32_t, kBatchLanes> depths;
+    to.opacity = from.opacity;
+    to.colour = from.colour;
+    for (std::size_t lane = 0; lane < kBatchLanes; lane += hn::Lanes(kFloats)) {
+        const Floats x = load(from.x, lane) - all(window.left), y = load(from.y, lane) - all(window.top);
+        const Floats xx = load(from.xx, lane), xy = load(from.xy, lane), yy = load(from.yy, lane);
+        const Floats determinant = xx * yy - xy * xy;
+        store(x, to.x, lane);
+        store(y, to.y, lane);
+        store(yy / determinant, to.xx, lane);
+        store(hn::Neg(xy) / determinant, to.xy, lane);
+        store(xx / determinant, to.yy, lane);
+
+        // The bits of a float, read as an integer, are its logarithm near enough.
+        const auto bits = hn::BitCast(kIntegers, load(from.opacity, lane) * all(1 / kLeastAlpha));
+        const Floats squaredReach =
+            (hn::ConvertTo(kFloats, bits) * all(0x1p-23F) - all(126.9F)) * all(1.3863F);
+        // Rounding spoils the inverse of a very long needle.
+        const auto drawn = hn::And(squaredReach > all(0), determinant > all(1e-5F) * xx * yy);
+        const auto span = [&](Floats centre, Floats variance, int tiles, std::int32_t* first,
+                              std::int32_t* end) HWY_ATTR {
+            const Floats reach = hn::Sqrt(squaredReach * variance);
+            const Floats tile = all(1.0F / Tile::kSide);
+            hn::Store(truncated((centre - reach + all(1)) * tile, tiles), kIntegers, first);
+            hn::Store(truncated(hn::IfThenElseZero(drawn, (centre + reach) * tile + all(1)), tiles),
+                      kIntegers, end);
+        };
+        span(x, xx, window.tilesAcross, &to.left[lane], &to.right[lane]);
+        span(y, yy, window.tilesDown, &to.top[lane], &to.bottom[lane]);
+        hn::Store(truncated(load(from.depth, lane) * all(64) + all(32768), 65535), kIntegers, &depths[lane]);
+    }
+    return depths;
+}
+
+/// Calls `visit(tile, dx, dy, alpha)` for one vector of pixels in each tile that a stamp touches.
+template <typename Visit>
+HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pixel, int tilesAcross,
+                            Visit visit) {
+    const int left = stamps.left[i], right = stamps.right[i], top = stamps.top[i], bottom = stamps.bottom[i];
+    const Floats xx = all(stamps.xx[i]), xy = all(2 * stamps.xy[i]), yy = all(stamps.yy[i]);
+    const Floats opacity = all(stamps.opacity[i]);
+    const Floats firstDx = load(kPixelX, pixel) + all(static_cast<float>(Tile::kSide * left) - stamps.x[i]);
+    Floats dy = load(kPixelY, pixel) + all(static_cast<float>(Tile::kSide * top) - stamps.y[i]);
+    for (int row = top; row < bottom; ++row, dy += all(Tile::kSide)) {
+        const Floats linear = xy * dy, constant = yy * dy * dy;
+        Floats dx = firstDx;
+        for (int column = left; column < right; ++column, dx += all(Tile::kSide)) {
+            const Floats alpha = hn::Min(opacity * falloff((xx * dx + linear) * dx + constant), all(0.99F));
+            visit(row * tilesAcross + column, dx, dy, hn::IfThenElseZero(alpha > all(kLeastAlpha), alpha));
+        }
+    }
+}
+
+/// Lets `alpha` of the light that reaches a tile's pixels stop there, and returns how much that is.
+HWY_INLINE Floats absorb(Tile& tile, std::size_t pixel, Floats alpha) {
+    const Floats through = load(tile.transmittance, pixel);
+    const Floats weight = alpha * through;
+    store(hn::Max(through - weight, all(kLeastTransmittance)), tile.transmittance, pixel);
+    return weight;
+}
+
+HWY_INLINE std::array<Floats, 3> colourOf(const Stamps& stamps, std::size_t i) {
+    return {all(stamps.colour[0][i]), all(stamps.colour[1][i]), all(stamps.colour[2][i])};
+}
+
+HWY_INLINE float total(const Column& values) {
+    constexpr hn::CappedTag<float, 4> kFour;
+    std::array<float, 4> sums;
+    for (std::size_t i = 0; i < 4; i += hn::Lanes(kFour)) {
+        const auto part = [&](std::size_t first) HWY_ATTR { return hn::Load(kFour, &values[first + i]); };
+        hn::StoreU((part(0) + part(4)) + (part(8) + part(12)), kFour, &sums[i]);
+    }
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+/// Leaves the loss's derivatives by the colours in `target`. In `drawn` the first channel becomes what the
+/// whole pixel adds to the loss, to first order, and the light starts afresh.
+HWY_INLINE void compare(Tile& drawn, Tile& target) {
+    for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+        const Floats through = load(drawn.transmittance, pixel);
+        const Floats leak = through - load(target.transmittance, pixel);
+        Floats worth = all(kLossOfTransmittance) * leak * through;
+        for (int c = 0; c < 3; ++c) {
+            const Floats colour = load(drawn.colour[c], pixel);
+            const Floats error = colour - load(target.colour[c], pixel) + all(kLossBackground) * leak;
+            store(error, target.colour[c], pixel);
+            worth += error * (colour + all(kLossBackground) * through);
+        }
+        store(worth, drawn.colour[0], pixel);
+        store(all(1), drawn.transmittance, pixel);
+    }
+}
+
+/// Sums the derivative by log alpha over a stamp's pixels, with its moments, in the places of `gradients`.
+HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross, Tile* remaining,
+                           const Tile* errors, Footprints& gradients) {
+    const std::array colour = colourOf(stamps, i);
+    alignas(64) std::array<Column, 9> byPixel;
+    for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+        std::array<Floats, 9> sums;
+        sums.fill(all(0));
+        forEachTile(stamps, i, pixel, tilesAcross,
+                    [&](int tile, Floats dx, Floats dy, Floats alpha) HWY_ATTR {
+                        const Floats weight = absorb(remaining[tile], pixel, alpha);
+                        Floats own = all(0);
+                        for (int c = 0; c < 3; ++c) {
+                            const Floats byColour = weight * load(errors[tile].colour[c], pixel);
+                            sums[6 + c] += byColour;
+                            own += byColour * colour[c];
+                        }
+                        const Floats behind = load(remaining[tile].colour[0], pixel) - own;
+                        store(behind, remaining[tile].colour[0], pixel);
+                        const Floats byLogAlpha = own - behind * alpha / (all(1) - alpha);
+                        const Floats timesDx = byLogAlpha * dx, timesDy = byLogAlpha * dy;
+                        sums[0] += byLogAlpha;
+                        sums[1] += timesDx;
+                        sums[2] += timesDy;
+                        sums[3] += timesDx * dx;
+                        sums[4] += timesDx * dy;
+                        sums[5] += timesDy * dy;
+                    });
+        for (std::size_t k = 0; k < sums.size(); ++k)
+            store(sums[k], byPixel[k], pixel);
+    }
+    const float a = stamps.xx[i], b = stamps.xy[i], c = stamps.yy[i];
+    const float x = total(byPixel[1]), y = total(byPixel[2]);
+    const float xx = total(byPixel[3]), xy = total(byPixel[4]), yy = total(byPixel[5]);
+    gradients.opacity[i] = total(byPixel[0]);
+    gradients.x[i] = a * x + b * y;
+    gradients.y[i] = b * x + c * y;
+    gradients.xx[i] = (a * a * xx + 2 * a * b * xy + b * b * yy) / 2;
+    gradients.xy[i] = a * b * xx + (a * c + b * b) * xy + b * c * yy;
+    gradients.yy[i] = (b * b * xx + 2 * b * c * xy + c * c * yy) / 2;
+    for (int channel = 0; channel < 3; ++channel)
+        gradients.colour[channel][i] = total(byPixel[6 + channel]);
+}
+
+} // namespace
+
+/// Lists the stamps that touch the window, keyed by depth, and returns how many they are.
+std::size_t prepare(std::span<const Footprints> footprints, const Window& window, Stamps* stamps,
+                    std::uint64_t* order) {
+    std::size_t count = 0;
+    for (std::size_t batch = 0; batch < footprints.size(); ++batch) {
+        Stamps& s = stamps[batch];
+        const auto depths = prepareStamps(footprints[batch], window, s);
+        for (std::size_t i = 0; i < kBatchLanes; ++i) {
+            order[count] = keyed(depths[i], batch * kBatchLanes + i);
+            count += std::min(s.right[i] - s.left[i], s.bottom[i] - s.top[i]) > 0 ? 1 : 0;
+        }
+    }
+    return count;
+}
+
+void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
+           std::span<Tile> tiles) {
+    for (Tile& tile : tiles) {
+        for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+            for (Column& channel : tile.colour)
+                store(all(0), channel, pixel);
+            store(all(1), tile.transmittance, pixel);
+        }
+    }
+    for (const std::uint64_t entry : order) {
+        const Stamps& batch = stamps[valueOf(entry) / kBatchLanes];
+        const std::size_t i = valueOf(entry) % kBatchLanes;
+        const std::array colour = colourOf(batch, i);
+        for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+            forEachTile(batch, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
+                const Floats weight = absorb(tiles[tile], pixel, alpha);
+                for (int c = 0; c < 3; ++c)
+                    store(load(tiles[tile].colour[c], pixel) + weight * colour[c], tiles[tile].colour[c],
+                          pixel);
+            });
+        }
+    }
+}
+
+void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
+             std::span<Tile> drawn, Tile* target, Footprints* gradients) {
+    for (std::size_t i = 0; i < drawn.size(); ++i)
+        compare(drawn[i], target[i]);
+    for (const std::uint64_t entry : order) {
+        const std::size_t batch = valueOf(entry) / kBatchLanes;
+        sumMoments(stamps[batch], valueOf(entry) % kBatchLanes, tilesAcross, drawn.data(), target,
+                   gradients[batch]);
+    }
+}
+
+} // namespace stipple::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stipple {
+
+HWY_EXPORT(prepare);
+HWY_EXPORT(blend);
+HWY_EXPORT(unblend);
+
+void Picture::draw(std::span<const Footprints> footprints, const Window& window) {
+    tilesAcross_ = window.tilesAcross;
+    tiles_.resize(window.tilesAcross * window.tilesDown);
+    stamps_.resize(footprints.size());
+    order_.resize(footprints.size() * kBatchLanes);
+    order_.resize(HWY_DYNAMIC_DISPATCH(prepare)(footprints, window, stamps_.data(), order_.data()));
+    sortByKey(order_, spare_, 16);
+    HWY_DYNAMIC_DISPATCH(blend)(stamps_.data(), order_, tilesAcross_, tiles_);
+}
+
+void Picture::differentiate(Picture& target, std::span<Footprints> gradients) {
+    std::ranges::fill(gradients, Footprints{});
+    HWY_DYNAMIC_DISPATCH(unblend)(stamps_.data(), order_, tilesAcross_, tiles_, target.tiles_.data(),
+                                  gradients.data());
+}
+
+} // namespace stipple
+#endif

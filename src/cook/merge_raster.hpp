@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// A small differentiable splat rasteriser, for comparing merged splats with their originals.
+
+namespace stipple {
+
+/// Splats go in batches of one value each, in columns, so that plain loops over them vectorise.
+inline constexpr std::size_t kBatchLanes = 16;
+using Column = std::array<float, kBatchLanes>;
+
+/// Splats in a picture, in pixels; or the derivatives of a loss by the same. Spare lanes have opacity 0.
+struct alignas(64) Footprints {
+    Column x, y;
+    Column depth;      ///< Told apart to 1/64 of a pixel, within 512 of zero.
+    Column xx, xy, yy; ///< The covariance.
+    Column opacity;
+    std::array<Column, 3> colour;
+};
+
+/// Four by four pixels, row by row.
+struct alignas(64) Tile {
+    static constexpr int kSide = 4;
+    static constexpr std::size_t kPixels = 16;
+
+    std::array<std::array<float, kPixels>, 3> colour; ///< Premultiplied.
+    std::array<float, kPixels> transmittance;
+};
+
+/// The first pixel is sampled at (left, top).
+struct Window {
+    float left = 0, top = 0;
+    int tilesAcross = 0, tilesDown = 0;
+};
+
+/// Footprints made ready for the inner loops.
+struct alignas(64) Stamps {
+    Column x, y;       ///< From the window's corner.
+    Column xx, xy, yy; ///< The inverse covariance.
+    Column opacity;
+    std::array<Column, 3> colour;
+    std::array<std::int32_t, kBatchLanes> left, right, top, bottom; ///< In tiles; far ends are excluded.
+};
+
+/// Between two pictures, the loss is half the sum over all pixels of the squared differences of each channel,
+/// seen against this grey, plus this multiple of the squared difference of transmittance.
+inline constexpr float kLossBackground = 0.2F;
+inline constexpr float kLossOfTransmittance = 0.1F;
+
+/// A splat adds nothing where its alpha would be lower.
+inline constexpr float kLeastAlpha = 1.0F / 128;
+
+class Picture {
+public:
+    /// Blends front to back.
+    void draw(std::span<const Footprints> footprints, const Window& window);
+
+    std::span<const Tile> tiles() const { return tiles_; }
+
+    /// The derivatives, by the footprints just drawn, of the loss against `target`, which has the same
+    /// window. Those by depth are 0, and `opacity` gets those by its logarithm. Both pictures are spoilt.
+    void differentiate(Picture& target, std::span<Footprints> gradients);
+
+private:
+    int tilesAcross_ = 0;
+    std::vector<Stamps> stamps_;
+    std::vector<std::uint64_t> order_, spare_;
+    std::vector<Tile> tiles_;
+};
+
+} // namespace stipple

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/curve_order.hpp"
+
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace stipple {
+
+/// A symmetric matrix.
+struct Covariance {
+    float xx, yy, zz, xy, xz, yz;
+};
+
+/// What every stage of a merge needs to know of a splat's extent. Safe to square: sizes are clamped.
+struct Shape {
+    std::uint32_t splat;
+    Covariance covariance;
+
+    /// The variance that a renderer's pixel filter adds, in scene units, from a distance that suits the
+    /// splats nearby. Trainers count on it: many a splat is a needle that only the filter makes visible.
+    float blur;
+
+    /// As `seenArea` gives it.
+    float area;
+};
+
+/// The shapes of all splats, ordered so that neighbours in the list are mostly neighbours in space.
+std::vector<Shape> shapesOf(const Splats& splats);
+
+/// In proportion to the root mean square, over all directions, of the area that a blurred splat covers.
+double seenArea(const glm::dvec3& variances, double blur);
+
+glm::dvec3 variancesOf(const Splat& splat);
+
+/// The log of the width of a round disc with the splat's area. Finite.
+float logSizeOf(const Splat& splat);
+
+} // namespace stipple
