@@ -9,6 +9,7 @@
 #include "formats/gltf.hpp"
 #include "formats/open.hpp"
 #include "formats/ply.hpp"
+#include "formats/sog_writer.hpp"
 #include "formats/spz.hpp"
 #include "io/output_set.hpp"
 
@@ -47,6 +48,10 @@ void writeAsSpz(const Writing& w) {
     writeSpz(w.reader, w.outputs.create(w.path), w.options.spzVersion, w.options.read.spzFrame, w.job);
 }
 
+void writeAsSog(const Writing& w) {
+    writeSog(w.reader, w.outputs, w.path, w.options.sogVersion, w.job);
+}
+
 void writeAsGlb(const Writing& w) {
     writeGlb(w.reader, w.outputs.create(w.path), w.job);
 }
@@ -66,6 +71,7 @@ struct OutputFormat {
     void (*write)(const Writing&);
     FormatLimits limits;
     bool hasLevels = false;
+    bool isSog = false; ///< Then the limits go by the version.
 };
 
 /// An ending comes before those that it ends with.
@@ -77,6 +83,8 @@ constexpr std::array kOutputFormats{
     OutputFormat{".glb", writeAsGlb, {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false}},
     OutputFormat{
         ".splat", writeAsDotSplat, {.maxShDegree = 0, .storesAntialiasing = false, .maxDc = 0.5F / kShDc}},
+    OutputFormat{.ending = ".sog", .write = writeAsSog, .isSog = true},
+    OutputFormat{.ending = "meta.json", .write = writeAsSog, .isSog = true},
     OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, true},
 };
 
@@ -89,6 +97,13 @@ const OutputFormat& formatNamedBy(const std::string& path) {
     }
     fail(ErrorKind::invalidArgument, "{}: names no format that can be written; end it in one of {}", path,
          fmt::join(endings, ", "));
+}
+
+FormatLimits limitsOf(const OutputFormat& format, const ConvertOptions& options) {
+    if (!format.isSog)
+        return format.limits;
+    return {.maxShDegree = maxSogShDegree(options.sogVersion),
+            .maxOpacity = maxSogOpacity(options.sogVersion)};
 }
 
 void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
@@ -137,7 +152,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
             reader = decimated(*reader, *target, {}, workspace, job.part(0, measured));
             decimatedCount = reader->header().maxCount;
         }
-        reader = fittedTo(format.limits, std::move(reader), job);
+        reader = fittedTo(limitsOf(format, options), std::move(reader), job);
         OutputSet outputs;
         format.write({*reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
         job.throwIfCancelled();

@@ -3,6 +3,9 @@
 #include "core/fail.hpp"
 
 #include <webp/decode.h>
+#include <webp/encode.h>
+
+#include <new>
 
 namespace stipple {
 
@@ -27,6 +30,31 @@ std::vector<std::array<std::uint8_t, 4>> decodeWebp(const ByteSource& source) {
                             static_cast<int>(4 * size.width)))
         fail(ErrorKind::corrupt, "{}: the WebP image is cut short or damaged", source.name());
     return texels;
+}
+
+Bytes encodeWebp(std::span<const std::array<std::uint8_t, 4>> texels, std::size_t width, const Job& job) {
+    job.throwIfCancelled();
+    WebPConfig config;
+    WebPPicture picture;
+    WebPMemoryWriter written;
+    if (!WebPConfigInit(&config) || !WebPPictureInit(&picture))
+        fail(ErrorKind::unsupported, "the installed libwebp is not the one that Stipple was built for");
+    WebPMemoryWriterInit(&written);
+    config.lossless = 1;
+    config.exact = 1;
+    picture.use_argb = 1;
+    picture.width = static_cast<int>(width);
+    picture.height = static_cast<int>(texels.size() / width);
+    picture.writer = WebPMemoryWrite;
+    picture.custom_ptr = &written;
+    const bool encoded = WebPPictureImportRGBA(&picture, asBytes(texels).data(), 4 * picture.width) &&
+                         WebPEncode(&config, &picture);
+    WebPPictureFree(&picture);
+    const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> owner(&written,
+                                                                               WebPMemoryWriterClear);
+    if (!encoded)
+        throw std::bad_alloc();
+    return {written.mem, written.mem + written.size};
 }
 
 } // namespace stipple

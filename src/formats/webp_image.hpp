@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/job.hpp"
 #include "io/byte_source.hpp"
 
 #include <array>
@@ -20,5 +21,8 @@ ImageSize webpSize(const ByteSource& source);
 
 /// Straight RGBA, exactly as stored, top row first.
 std::vector<std::array<std::uint8_t, 4>> decodeWebp(const ByteSource& source);
+
+/// Lossless, even where alpha is 0. `texels` are whole rows, and no side is above kMaxWebpSide.
+Bytes encodeWebp(std::span<const std::array<std::uint8_t, 4>> texels, std::size_t width, const Job& job);
 
 } // namespace stipple
