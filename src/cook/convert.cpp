@@ -155,6 +155,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
         reader = fittedTo(limitsOf(format, options), std::move(reader), job);
         OutputSet outputs;
         format.write({*reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
+        job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();
     });
