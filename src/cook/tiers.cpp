@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace stipple {
@@ -24,8 +25,8 @@ namespace {
 /// wider area; fewer lets a renderer mix tiers more finely.
 constexpr std::uint64_t kMergedLeafSplats = 8192;
 
-/// Beside its record, a splat in the works has its point, its place in a chunk and its share of merges.
-constexpr std::size_t kWorkingBytesPerSplat = 48;
+/// Beside its record, a splat in the works has its point and its place in a chunk.
+constexpr std::size_t kWorkingBytesPerSplat = 32;
 
 struct Place {
     int depth = 0;
@@ -48,6 +49,16 @@ struct CookedRegion {
     /// At the last step that the region makes, if an ancestor needs them, and how far off they are.
     Merged merged;
 };
+
+std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& plan) {
+    std::uint64_t tierSplats = 0;
+    for (const std::size_t step : plan.stepOfTier)
+        tierSplats += plan.counts[step];
+    const std::size_t encoded = untoldgs::bytesPerSplat(store.header().shDegree) + untoldgs::kRecordBytes / 4;
+    // One batch of blocks is written while the next is cooked. Only part of a batch is being merged at a time.
+    return store.packing().recordBytes() + kWorkingBytesPerSplat + 2 * encoded * tierSplats / plan.counts[0] +
+           (plan.counts.size() > 1 ? store.packing().splatBytes() : 0);
+}
 
 /// Whether a chunk of them all would place most of the splats to within a quarter of their length.
 bool arePreciseInOneChunk(const Splats& splats) {
@@ -73,23 +84,11 @@ class TierCook {
 public:
     TierCook(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
              Job job)
-        : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)),
-          sumsOfSquaredExtents_(tiers.size()) {
-        double tierSplats = 0;
+        : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)), blocksAtOnce_(store.blocksAtOnce(bytesPerSplatInTheWorks(store, plan))), sumsOfSquaredExtents_(tiers.size()), totalWork_(std::reduce(plan.counts.begin(), plan.counts.end())) {
         for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
-            const std::uint64_t count = plan.counts[plan.stepOfTier[tier]];
-            tierSplats += static_cast<double>(count);
-            const std::size_t chunks = count / chunkSize * 9 / 8 + 64;
+            const std::size_t chunks = plan.counts[plan.stepOfTier[tier]] / chunkSize * 9 / 8 + 64;
             writers_.emplace_back(*tiers[tier].file, tiers[tier].header, chunks, chunks / 2);
         }
-        for (const std::uint64_t count : plan.counts)
-            totalWork_ += count;
-        // One batch of blocks is written while the next is cooked.
-        const double encodedBytes =
-            2 * tierSplats / static_cast<double>(plan.counts[0]) *
-            (untoldgs::bytesPerSplat(store.header().shDegree) + untoldgs::kRecordBytes / 4);
-        blocksAtOnce_ = store.blocksAtOnce(store.packing().recordBytes() + kWorkingBytesPerSplat +
-                                           static_cast<std::size_t>(encodedBytes));
     }
 
     void run() {
@@ -243,13 +242,13 @@ private:
     std::size_t chunkSize_;
     std::span<TierFile> tiers_;
     Job job_;
-    std::size_t blocksAtOnce_ = 1;
+    std::size_t blocksAtOnce_;
 
     std::deque<untoldgs::Writer> writers_;
     std::vector<double> sumsOfSquaredExtents_;
     untoldgs::Box assetBox_ = untoldgs::Box::empty();
 
-    std::uint64_t totalWork_ = 0;
+    std::uint64_t totalWork_;
     std::atomic<std::uint64_t> workDone_ = 0;
 };
 
