@@ -87,6 +87,7 @@ void addDetailFlags(CLI::App& command, CookOptions& options) {
                 options.tierFractions = parseNumbers(text, {std::size_t(std::ranges::count(text, ',') + 1)});
             })
         ->excludes(levels);
+    addEffortFlag(command, options.effort);
     addFlag(command, "--splat-chunk-splats", "N", "The most in a chunk: a power of two; 1024 by default",
             [&](const std::string& text) { options.chunkSplats = parseWhole(text, 2, 16384); });
     addFlag(command, "--splat-coarse-levels", "auto|0|1|2",

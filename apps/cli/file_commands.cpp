@@ -112,6 +112,7 @@ void addConvert(CLI::App& app, Console& console) {
     command
         .add_option("--lod-levels", options.lodLevels, "Levels of a Streamed SOG, or tiers of a .untoldgs")
         ->type_name("N");
+    addEffortFlag(command, options.effort);
     command.add_option("--spz-version", options.spzVersion, "4 by default; older viewers need 3")
         ->type_name("3|4");
     command.add_option("--sog-version", options.sogVersion, "2 by default; 3 keeps opacity above 1")

@@ -105,6 +105,11 @@ CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint6
                    [&count](const std::string& text) { count = parseCount(text); });
 }
 
+void addEffortFlag(CLI::App& command, int& effort) {
+    command.add_option("--effort", effort, "Of merging: 2, the default, looks best, and 0 is quickest")
+        ->type_name("0|1|2");
+}
+
 void addReadFlags(CLI::App& command, ReadOptions& options) {
     command
         .add_option("--level", options.level, "Which level of a layered source; 0, the finest, by default")

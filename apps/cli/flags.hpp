@@ -41,6 +41,8 @@ CLI::Option* addSizeFlag(CLI::App& command, const std::string& name, std::uint64
 CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint64_t& count,
                           const std::string& help);
 
+void addEffortFlag(CLI::App& command, int& effort);
+
 /// --level, --sh-degree and --spz-frame.
 void addReadFlags(CLI::App& command, ReadOptions& options);
 

@@ -32,6 +32,10 @@ struct ConvertOptions {
     /// Levels of detail in a Streamed SOG, or tiers of a .untoldgs. 0 leaves the choice to the format.
     int lodLevels = 0;
 
+    /// How hard to merge for decimation and levels, from 0 to 2. Each step down is several times quicker and
+    /// gives a worse picture.
+    int effort = 2;
+
     /// 3 (gzip, which older viewers need) or 4 (Zstandard).
     int spzVersion = 4;
 

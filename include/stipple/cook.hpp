@@ -38,6 +38,10 @@ struct CookOptions {
     /// In place of `tiers`: the share of the splats in each tier, starting with 1 and never rising.
     std::vector<double> tierFractions;
 
+    /// How hard to merge for the budget and the tiers, from 0 to 2. Each step down is several times quicker
+    /// and gives a worse picture.
+    int effort = 2;
+
     /// The most splats in a chunk: a power of two from 2 to 16384. Smaller chunks are culled more exactly and
     /// keep positions more precisely, but each takes whole pages of 16 KiB.
     int chunkSplats = 1024;

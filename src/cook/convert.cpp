@@ -2,6 +2,7 @@
 #include "cook/filter.hpp"
 #include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
+#include "cook/streamed_sog.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
 #include "formats/compressed_ply.hpp"
@@ -52,6 +53,11 @@ void writeAsSog(const Writing& w) {
     writeSog(w.reader, w.outputs, w.path, w.options.sogVersion, w.job);
 }
 
+void writeAsStreamedSog(const Writing& w) {
+    writeStreamedSog(w.reader, w.outputs, w.path,
+                     {w.options.lodLevels, w.options.effort, w.options.sogVersion}, w.workspace, w.job);
+}
+
 void writeAsGlb(const Writing& w) {
     writeGlb(w.reader, w.outputs.create(w.path), w.job);
 }
@@ -62,7 +68,8 @@ void writeAsDotSplat(const Writing& w) {
 
 void writeAsUntoldgs(const Writing& w) {
     const CookOptions options{.transform = w.options.transform,
-                              .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels};
+                              .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
+                              .effort = w.options.effort};
     writeUntoldgs(w.reader, w.outputs, w.path, w.sources, options, w.workspace, w.job);
 }
 
@@ -84,6 +91,7 @@ constexpr std::array kOutputFormats{
     OutputFormat{
         ".splat", writeAsDotSplat, {.maxShDegree = 0, .storesAntialiasing = false, .maxDc = 0.5F / kShDc}},
     OutputFormat{.ending = ".sog", .write = writeAsSog, .isSog = true},
+    OutputFormat{.ending = "lod-meta.json", .write = writeAsStreamedSog, .hasLevels = true, .isSog = true},
     OutputFormat{.ending = "meta.json", .write = writeAsSog, .isSog = true},
     OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, true},
 };
@@ -111,6 +119,8 @@ void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
         fail(ErrorKind::invalidArgument, "the SPZ version must be 3 or 4, not {}", options.spzVersion);
     if (options.sogVersion != 2 && options.sogVersion != 3)
         fail(ErrorKind::invalidArgument, "the SOG version must be 2 or 3, not {}", options.sogVersion);
+    if (options.effort < 0 || options.effort > 2)
+        fail(ErrorKind::invalidArgument, "the effort must be 0, 1 or 2, not {}", options.effort);
     if (options.lodLevels < 0)
         fail(ErrorKind::invalidArgument, "the number of levels cannot be negative");
     if (options.lodLevels > 1 && !format.hasLevels)
@@ -140,6 +150,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
     const OutputFormat& format = formatNamedBy(output);
     checkOptions(options, format);
     const std::optional<DecimateTarget> target = decimateTargetOf(options);
+    const FormatLimits limits = limitsOf(format, options);
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
     Job::run(control, [&](const Job& job) {
@@ -149,10 +160,11 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
         const double measured = target ? 0.4 : 0;
         if (target) {
             workspace = workspace.half();
-            reader = decimated(*reader, *target, {}, workspace, job.part(0, measured));
+            reader = decimated(*reader, *target, {.effort = options.effort, .maxOpacity = limits.maxOpacity},
+                               workspace, job.part(0, measured));
             decimatedCount = reader->header().maxCount;
         }
-        reader = fittedTo(limitsOf(format, options), std::move(reader), job);
+        reader = fittedTo(limits, std::move(reader), job);
         OutputSet outputs;
         format.write({*reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
         job.part(0, 1, "sync").progress(1);

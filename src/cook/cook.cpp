@@ -36,7 +36,8 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     const double budgeted = overBudget ? 0.4 : 0;
     if (overBudget) {
         workspace = workspace.half();
-        reader = decimated(*reader, {.count = options.maxSplats}, {}, workspace, job.part(0, budgeted));
+        reader = decimated(*reader, {.count = options.maxSplats}, {.effort = options.effort}, workspace,
+                           job.part(0, budgeted));
     }
 
     OutputSet outputs;

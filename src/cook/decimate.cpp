@@ -17,9 +17,9 @@ constexpr std::size_t kMergeBytesPerSplat = 400;
 /// remains is grouped into new blocks.
 constexpr std::size_t kMinSplatsLeftPerBlock = 1 << 11;
 
-/// The packed block, its splats, the merge's own arrays and its result.
+/// The block's splats, the merge's own arrays and its result.
 std::size_t bytesPerSplat(const BlockStore& store) {
-    return 3 * store.packing().splatBytes() + kMergeBytesPerSplat;
+    return 2 * store.packing().splatBytes() + kMergeBytesPerSplat;
 }
 
 Splats splatsOf(const BlockStore& store, std::size_t block) {

@@ -4,6 +4,7 @@
 
 #include "cook/fit_ranges.hpp"
 
+#include "cook/merge.hpp"
 #include "core/sh.hpp"
 #include "formats/quantise.hpp"
 #include "formats/untoldgs/codec.hpp"
@@ -23,9 +24,6 @@ constexpr float kMaxLogThinness = 10;
 
 /// Splats shorter than this along every axis are points, with no length to speak of.
 constexpr float kLogPointLength = -40;
-
-/// Of the power to which the area of a clipped splat grows: 1 would keep its coverage.
-constexpr float kWidening = 0.7F;
 
 /// A colour no further out of range than this is only rounded.
 constexpr float kHalfStep = 0.5F / 255;
@@ -64,10 +62,11 @@ float opacityGainFor(const glm::vec3& colour, const glm::vec3& background) {
     return gain;
 }
 
-/// How much of the picture a splat of this opacity takes, against one of opacity 1. Above 1 its core is solid
-/// and only its rim moves out.
+/// Opacity times area, once a splat of this opacity and unit area has been made storable.
 float coverageAt(float opacity) {
-    return opacity <= 1 ? opacity : std::pow(1 + std::log(opacity), kWidening);
+    Splat splat{.opacity = opacity};
+    capOpacity(splat, 1);
+    return splat.opacity * std::exp(2 * splat.logScale[0]);
 }
 
 void tradeBrightnessForOpacity(Splat& splat, std::span<float> sh, const glm::vec3& background) {
@@ -79,12 +78,6 @@ void tradeBrightnessForOpacity(Splat& splat, std::span<float> sh, const glm::vec
     splat.dc = toArray((glm::mix(background, colour, dimming) - 0.5F) / kShDc);
     for (float& value : sh)
         value *= dimming;
-}
-
-void tradeOpacityForArea(Splat& splat) {
-    for (float& logScale : splat.logScale)
-        logScale += 0.5F * std::log(coverageAt(splat.opacity));
-    splat.opacity = 1;
 }
 
 /// Each SH function, band 0 included, on a Fibonacci lattice. Kept both ways round, so that sums over either
@@ -169,8 +162,7 @@ void fitToUntoldgs(Splats& chunk) {
         Splat& splat = chunk.items[i];
         if (colourFromDc(std::ranges::max(splat.dc)) > 1 + kHalfStep && splat.opacity > 0)
             tradeBrightnessForOpacity(splat, chunk.shOf(i), background);
-        if (splat.opacity > 1)
-            tradeOpacityForArea(splat);
+        capOpacity(splat, 1);
         if (chunk.shDegree > 0)
             refitDarkChannels(splat, chunk.shOf(i));
     }

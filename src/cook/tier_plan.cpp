@@ -23,6 +23,11 @@ std::uint64_t shareOf(std::uint64_t splats, double fraction) {
 
 } // namespace
 
+bool TierPlan::reachesBack(std::size_t step) const {
+    return effort >= 2 && step >= 2 && step < counts.size() &&
+           counts[step - 2] <= kMaxStepRatio * counts[step];
+}
+
 TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t chunkSize) {
     std::vector<double> fractions = options.tierFractions;
     if (fractions.empty()) {
@@ -31,7 +36,7 @@ TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t
                                  : shareOf(splats, fractions.back()) > chunkSize)
             fractions.push_back(fractions.back() / 2);
     }
-    TierPlan plan;
+    TierPlan plan{.effort = options.effort};
     for (const double fraction : fractions) {
         const std::uint64_t count = shareOf(splats, fraction);
         while (!plan.counts.empty() && plan.counts.back() > kMaxStepRatio * count)

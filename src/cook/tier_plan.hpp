@@ -12,16 +12,22 @@ namespace stipple {
 /// More than halving takes to bring the largest file down to one splat.
 inline constexpr int kMaxTiers = 40;
 
-/// The splat counts that a scene is merged down through, each from the one before.
+/// The splat counts that a scene is merged down through.
 struct TierPlan {
     /// Finest first. None is below a quarter of the one before, which bounds what a merge must hold.
     std::vector<std::uint64_t> counts;
 
     /// Which of those counts each tier has. The others only lead there.
     std::vector<std::size_t> stepOfTier;
+
+    int effort = 0;
+
+    /// Whether a step is merged from the one before last, and not from the last. That takes half as long
+    /// again, but fewer merges of merges leave a better picture.
+    bool reachesBack(std::size_t step) const;
 };
 
-/// For the options `tiers` and `tierFractions`, which must be valid.
+/// For the options `tiers`, `tierFractions` and `effort`, which must be valid.
 TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t chunkSize);
 
 /// Shares a region's count at each step between its two parts, which have `sizes` splats at the first step.

@@ -15,7 +15,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace stipple {
@@ -46,18 +45,25 @@ struct CookedRegion {
     /// Not yet written. Those of each tier are in order.
     std::vector<CookedLeaf> leaves;
 
-    /// At the last step that the region makes, if an ancestor needs them, and how far off they are.
-    Merged merged;
+    /// The splats of the region's last two steps, as far as an ancestor needs them.
+    Merged last;
+    Merged beforeLast;
 };
+
+void gather(Merged& into, Merged from) {
+    appendSplats(into.splats, from.splats);
+    into.error = std::max(into.error, from.error);
+}
 
 std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& plan) {
     std::uint64_t tierSplats = 0;
     for (const std::size_t step : plan.stepOfTier)
         tierSplats += plan.counts[step];
     const std::size_t encoded = untoldgs::bytesPerSplat(store.header().shDegree) + untoldgs::kRecordBytes / 4;
-    // One batch of blocks is written while the next is cooked. Only part of a batch is being merged at a time.
+    // One batch of blocks is written while the next is cooked. Only part of a batch is being merged at a
+    // time.
     return store.packing().recordBytes() + kWorkingBytesPerSplat + 2 * encoded * tierSplats / plan.counts[0] +
-           (plan.counts.size() > 1 ? store.packing().splatBytes() : 0);
+           (plan.counts.size() > 1 ? 2 * store.packing().splatBytes() : 0);
 }
 
 /// Whether a chunk of them all would place most of the splats to within a quarter of their length.
@@ -84,7 +90,11 @@ class TierCook {
 public:
     TierCook(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
              Job job)
-        : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)), blocksAtOnce_(store.blocksAtOnce(bytesPerSplatInTheWorks(store, plan))), sumsOfSquaredExtents_(tiers.size()), totalWork_(std::reduce(plan.counts.begin(), plan.counts.end())) {
+        : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)),
+          blocksAtOnce_(store.blocksAtOnce(bytesPerSplatInTheWorks(store, plan))),
+          sumsOfSquaredExtents_(tiers.size()) {
+        for (std::size_t step = 0; step < plan.counts.size(); ++step)
+            totalWork_ += workOfStep(step, plan.counts);
         for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
             const std::size_t chunks = plan.counts[plan.stepOfTier[tier]] / chunkSize * 9 / 8 + 64;
             writers_.emplace_back(*tiers[tier].file, tiers[tier].header, chunks, chunks / 2);
@@ -148,10 +158,10 @@ private:
         std::vector<Splats> chunks;
         for (const ChunkMembers& members : tree.chunks)
             chunks.push_back(store_.packing().unpack(records, members));
-        CookedRegion cooked{.merged = {emptyLike(chunks[0])}};
+        CookedRegion cooked{.last = {emptyLike(chunks[0])}};
         if (plan_.counts.size() > 1)
             for (const Splats& chunk : chunks)
-                appendSplats(cooked.merged.splats, chunk);
+                appendSplats(cooked.last.splats, chunk);
         cooked.leaves.push_back(cookLeaf(std::move(chunks), 0, place.depth, 0));
         advance(tree.pointCount);
         mergeSteps(place, 1, cooked);
@@ -179,26 +189,35 @@ private:
     CookedRegion join(const Place& place, std::size_t firstOwnStep, Parts parts) {
         auto& [cooked, back] = parts;
         std::ranges::move(back.leaves, std::back_inserter(cooked.leaves));
-        appendSplats(cooked.merged.splats, std::exchange(back.merged.splats, {}));
-        cooked.merged.error = std::max(cooked.merged.error, back.merged.error);
+        gather(cooked.last, std::move(back.last));
+        gather(cooked.beforeLast, std::move(back.beforeLast));
         mergeSteps(place, firstOwnStep, cooked);
         return std::move(cooked);
     }
 
     void mergeSteps(const Place& place, std::size_t firstStep, CookedRegion& cooked) {
-        Merged& merged = cooked.merged;
         for (std::size_t step = firstStep; step < place.counts.size(); ++step) {
-            const double earlierError = merged.error;
-            merged = mergeDown(merged.splats, place.counts[step], {}, job_.part(0, 0));
-            merged.error = std::hypot(earlierError, merged.error);
+            const Merged& source = plan_.reachesBack(step) ? cooked.beforeLast : cooked.last;
+            Merged merged =
+                mergeDown(source.splats, place.counts[step], {.effort = plan_.effort}, job_.part(0, 0));
+            merged.error = std::max(std::hypot(source.error, merged.error), cooked.last.error);
             if (const auto found = std::ranges::find(plan_.stepOfTier, step); found != plan_.stepOfTier.end())
                 cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats, chunkSize_),
                                                  found - plan_.stepOfTier.begin(), place.depth,
                                                  merged.error));
-            advance(place.counts[step]);
+            cooked.beforeLast = plan_.reachesBack(step + 1) ? std::move(cooked.last) : Merged();
+            cooked.last = std::move(merged);
+            advance(workOfStep(step, place.counts));
         }
         if (place.counts.size() == plan_.counts.size())
-            merged.splats = emptyLike(merged.splats);
+            cooked.last = {};
+    }
+
+    /// Roughly, in the time it takes to cook a splat that needs no merging.
+    std::uint64_t workOfStep(std::size_t step, const std::vector<std::uint64_t>& counts) const {
+        constexpr std::array<std::uint64_t, 3> kMergeWork{1, 2, 10};
+        return counts[step] +
+               (step == 0 ? 0 : kMergeWork[plan_.effort] * counts[step - 1 - plan_.reachesBack(step)]);
     }
 
     CookedLeaf cookLeaf(std::vector<Splats> chunks, std::size_t tier, int depth, double error) const {
@@ -248,7 +267,7 @@ private:
     std::vector<double> sumsOfSquaredExtents_;
     untoldgs::Box assetBox_ = untoldgs::Box::empty();
 
-    std::uint64_t totalWork_;
+    std::uint64_t totalWork_ = 0;
     std::atomic<std::uint64_t> workDone_ = 0;
 };
 

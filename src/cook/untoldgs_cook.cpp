@@ -155,6 +155,11 @@ void checkCookOptions(const CookOptions& options) {
     require(std::isfinite(options.exposureEv), "the exposure must be a finite number");
     require(allFinite(options.whiteBalance) && std::ranges::min(options.whiteBalance) > 0,
             "the white balance must be three gains above 0");
+    require(options.effort >= 0 && options.effort <= 2, "the effort must be 0, 1 or 2, not {}",
+            options.effort);
+    require(std::ranges::all_of(headerFor(0, {}, {.transform = options.transform}).splatToMesh,
+                                [](float value) { return std::isfinite(value); }),
+            "the transform has a number that no float can hold");
     checkTierOptions(options);
     checkCoarseOptions(options);
 }
@@ -167,7 +172,7 @@ CookReport writeUntoldgs(SplatReader& reader, OutputSet& outputs, const std::str
     // A path that cannot be written should fail now, and not after the source has been read.
     std::vector<TierFile> tiers{{&outputs.create(isSet ? tierPath(path, 0) : path)}};
 
-    const double stored = isSet ? 0.1 : 0.3;
+    const double stored = isSet ? 0.05 : 0.25;
     WithinReach usable(reader, job);
     BlockStore store(usable, Precision::untoldgs, kBlockSplats, workspace, job.part(0, stored));
     const StreamHeader& stream = store.header();

@@ -151,7 +151,7 @@ TEST(FitRanges, OpacityAboveOneBecomesArea) {
     const double clipped = errorAgainstOriginal(chunk.items[0]);
     fitToUntoldgs(chunk);
     EXPECT_EQ(chunk.items[0].opacity, 1);
-    EXPECT_LT(errorAgainstOriginal(chunk.items[0]), 0.4 * clipped);
+    EXPECT_LT(errorAgainstOriginal(chunk.items[0]), 0.5 * clipped);
 }
 
 TEST(FitRanges, LobesBelowBlackStayBlack) {

@@ -18,7 +18,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <map>
 
 namespace stipple {
 namespace {
@@ -36,12 +35,7 @@ protected:
         return source;
     }
 
-    std::map<std::string, std::string> files() const {
-        std::map<std::string, std::string> contents;
-        for (const auto& entry : std::filesystem::directory_iterator(folder.path()))
-            contents[entry.path().filename()] = test::readFile(entry.path());
-        return contents;
-    }
+    auto files() const { return test::filesIn(folder.path()); }
 
     std::vector<std::string> names() const {
         std::vector<std::string> found;
@@ -172,8 +166,8 @@ void expectCutOfSameTree(const untoldgs::Index& fine, const untoldgs::Index& coa
 }
 
 TEST_F(Cook, TiersAreCutsOfOneTreeDownToOneChunk) {
-    const CookReport report =
-        cook(from(test::randomSplats({.count = 40'001, .maxLogScale = -4})), output, {.tiers = 0});
+    const CookReport report = cook(from(test::randomSplats({.count = 40'001, .maxLogScale = -4})), output,
+                                   {.tiers = 0, .effort = 1});
     std::vector<std::uint64_t> counts;
     for (std::size_t tier = 0; tier < report.tiers.size(); ++tier) {
         const std::string path = folder / ("a_lod" + std::to_string(tier) + ".untoldgs");
@@ -193,12 +187,12 @@ TEST_F(Cook, BytesAreTheSameAtAnyThreadCountAndMemory) {
     Splats splats = test::randomSplats({.count = 133'000, .shDegree = 1, .maxLogScale = -4});
     for (std::size_t i = 0; i < splats.size(); i += 1000)
         splats.items[i].position[i % 3] *= 500;
-    cook(from(splats), output, {.tierFractions = {1, 0.05}}, {.threads = 1});
+    cook(from(splats), output, {.tierFractions = {1, 0.05}, .effort = 0}, {.threads = 1});
     const auto first = files();
     ASSERT_EQ(first.size(), 2U);
     for (const auto& [name, bytes] : first)
         EXPECT_TRUE(test::isWellMadeUntoldgs(bytes)) << name;
-    cook(source, output, {.tierFractions = {1, 0.05}, .memory = 1});
+    cook(source, output, {.tierFractions = {1, 0.05}, .effort = 0, .memory = 1});
     EXPECT_TRUE(files() == first);
 }
 
@@ -319,6 +313,7 @@ TEST_F(Cook, RefusesWhatCannotBeDoneAndWritesNothing) {
         {{.tierFractions = {0.5}}, "start with 1"},
         {{.tierFractions = {1, 0.2, 0.3}}, "fall"},
         {{.tierFractions = {1, NAN}}, "fall"},
+        {{.effort = 3}, "effort"},
         {{.chunkSplats = 1000}, "power of two"},
         {{.chunkSplats = 32768}, "power of two"},
         {{.coarseLevels = 3}, "0, 1 or 2"},

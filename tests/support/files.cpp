@@ -40,4 +40,12 @@ std::string readFile(const std::filesystem::path& path) {
     return bytes.str();
 }
 
+std::map<std::string, std::string> filesIn(const std::filesystem::path& folder) {
+    std::map<std::string, std::string> contents;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+        if (entry.is_regular_file())
+            contents[entry.path().lexically_relative(folder)] = readFile(entry.path());
+    return contents;
+}
+
 } // namespace stipple::test

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -34,5 +35,8 @@ private:
 };
 
 std::string readFile(const std::filesystem::path& path);
+
+/// The contents of every file under a folder, by relative path.
+std::map<std::string, std::string> filesIn(const std::filesystem::path& folder);
 
 } // namespace stipple::test

@@ -1,0 +1,262 @@
+// Each block of the store is cut into a few leaves, and each leaf is merged down level by level on its own,
+// so that a viewer can mix levels with no gap or overlap. Within a block, a level's count goes to the leaves
+// that lose most by merging. Leaves then fill each level's files in order.
+
+#include "cook/streamed_sog.hpp"
+
+#include "cook/block_store.hpp"
+#include "cook/chunking.hpp"
+#include "cook/merge.hpp"
+#include "cook/tier_plan.hpp"
+#include "core/covariance.hpp"
+#include "core/curve_order.hpp"
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "core/splat_arrays.hpp"
+#include "formats/sog_writer.hpp"
+#include "formats/streamed_sog_writer.hpp"
+#include "io/file_source.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <utility>
+
+namespace stipple {
+namespace {
+
+using Node = StreamedSogIndex::Node;
+
+constexpr std::size_t kBlockSplats = 1 << 17;
+
+/// A leaf is what a viewer chooses a level for, and a file what it downloads.
+constexpr std::size_t kLeafSplats = 1 << 15;
+constexpr std::size_t kFileSplats = 1 << 18;
+
+/// Unasked, levels go on until the coarsest is this small, or until a leaf would have only some dozens.
+constexpr std::uint64_t kCoarsestSplats = 1 << 13;
+constexpr int kMaxLevelsUnasked = 10;
+
+/// As many as take a leaf down to one splat.
+constexpr int kMaxLevels = 16;
+
+/// An allowance for what merging or encoding holds, beside copies of the splats themselves.
+constexpr std::size_t kWorkingBytesPerSplat = 512;
+
+struct Leaf {
+    Bounds bounds;
+
+    /// The packed splats of each level.
+    std::vector<Bytes> levels;
+};
+
+/// Out to one standard deviation, as viewers expect.
+void includeSplats(const Splats& splats, Bounds& bounds) {
+    for (const Splat& splat : splats.items) {
+        const glm::dmat3 axes = scaledAxes(splat);
+        const glm::dvec3 reach = glm::abs(axes[0]) + glm::abs(axes[1]) + glm::abs(axes[2]);
+        const glm::dvec3 centre = toGlm(splat.position);
+        constexpr double kFar = std::numeric_limits<float>::max();
+        bounds.include(
+            Bounds{toArray(glm::max(centre - reach, -kFar)), toArray(glm::min(centre + reach, kFar))});
+    }
+}
+
+Bytes packAlongCurve(const Splats& splats, const Packing& packing) {
+    Bytes records(splats.size() * packing.recordBytes());
+    packing.pack(gatherSplats(splats, curveOrder(splats.items)), 0, records);
+    return records;
+}
+
+std::uint64_t halved(std::uint64_t count, std::size_t times) {
+    return (count + (std::uint64_t{1} << times) - 1) >> times;
+}
+
+std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const TierPlan& plan,
+                           const MergeOptions& merging, const Job& job) {
+    const Packing& packing = store.packing();
+    const Bytes records = store.readBlock(block);
+    const std::size_t count = records.size() / packing.recordBytes();
+    const std::size_t evenLeaves = (count + kLeafSplats - 1) / kLeafSplats;
+    const std::vector<ChunkMembers> members =
+        cutIntoChunks(packing.pointsOf(records), (count + evenLeaves - 1) / evenLeaves).allChunks();
+
+    std::vector<MergeCurve> curves(members.size());
+    if (plan.counts.size() > 1)
+        parallelTasks(members.size(), [&](std::size_t i) {
+            curves[i] = measureMerging(packing.unpack(records, members[i]), merging, job);
+        });
+
+    std::vector<Leaf> leaves(members.size());
+    parallelTasks(members.size(), [&](std::size_t i) {
+        std::vector levels{packing.unpack(records, members[i])};
+        for (std::size_t level = 1; level < plan.counts.size(); ++level) {
+            // Rounded so that the blocks' counts add up to the whole scene's.
+            const std::uint64_t total =
+                halved(store.splatsBefore(block + 1), level) - halved(store.splatsBefore(block), level);
+            const std::size_t share = std::min(shareCount(curves, total)[i], levels.back().size());
+            levels.push_back(
+                mergeDown(levels[level - 1 - plan.reachesBack(level)], share, merging, job).splats);
+        }
+        for (const Splats& splats : levels) {
+            includeSplats(splats, leaves[i].bounds);
+            leaves[i].levels.push_back(packAlongCurve(splats, packing));
+        }
+    });
+    return leaves;
+}
+
+/// Gathers the leaves' runs into files. They wait on disk, since every level has one open at once.
+class SogFiles {
+public:
+    SogFiles(StreamedSogIndex& index, const Packing& packing, const Workspace& workspace)
+        : index_(index), packing_(packing), open_(index.counts.size()), filesOfLevel_(index.counts.size()),
+          waiting_(workspace.beside) {}
+
+    Node add(const Leaf& leaf) {
+        Node node{.bounds = leaf.bounds};
+        for (std::uint32_t level = 0; level < leaf.levels.size(); ++level) {
+            File& file = open_[level];
+            if (file.splats == 0) {
+                file.number = static_cast<std::uint32_t>(index_.files.size());
+                index_.files.push_back(fmt::format("{}_{}/meta.json", level, filesOfLevel_[level]++));
+            }
+            const std::size_t count = leaf.levels[level].size() / packing_.recordBytes();
+            node.levels.push_back({level, file.number, {file.splats, count}});
+            file.pieces.emplace_back(waiting_.append(leaf.levels[level]), leaf.levels[level].size());
+            file.splats += count;
+            index_.counts[level] += count;
+            if (file.splats >= kFileSplats)
+                full_.push_back(std::exchange(file, {}));
+        }
+        return node;
+    }
+
+    void closeAll() {
+        std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(full_),
+                             [](const File& file) { return file.splats > 0; });
+    }
+
+    /// Hands each full file to `encode`, so many at once, and forgets it.
+    void encodeFull(std::size_t atOnce,
+                    const std::function<void(const std::string& name, const Splats&)>& encode) {
+        for (std::size_t first = 0; first < full_.size(); first += atOnce)
+            parallelTasks(std::min(atOnce, full_.size() - first), [&](std::size_t i) {
+                const Splats splats = take(full_[first + i]);
+                encode(index_.files[full_[first + i].number], splats);
+            });
+        full_.clear();
+    }
+
+private:
+    struct File {
+        std::uint32_t number = 0;
+        std::size_t splats = 0;
+        std::vector<std::pair<std::uint64_t, std::size_t>> pieces; ///< Ranges of `waiting_`.
+    };
+
+    Splats take(const File& file) {
+        Bytes records(file.splats * packing_.recordBytes());
+        std::uint8_t* to = records.data();
+        for (const auto& [offset, size] : file.pieces) {
+            waiting_.read(offset, {std::exchange(to, to + size), size});
+            waiting_.discard(offset, size);
+        }
+        return packing_.unpack(records);
+    }
+
+    StreamedSogIndex& index_;
+    const Packing& packing_;
+    std::vector<File> open_;
+    std::vector<int> filesOfLevel_;
+    std::vector<File> full_;
+    TempFile waiting_;
+};
+
+/// Appends an inner node, and after it the subtrees that `addChild` appends.
+template <typename AddChild>
+void addInnerNode(std::vector<Node>& nodes, const AddChild& addChild) {
+    const std::size_t number = nodes.size();
+    nodes.emplace_back();
+    for (int side = 0; side < 2; ++side) {
+        const auto child = static_cast<std::uint32_t>(nodes.size());
+        addChild(side);
+        nodes[number].children.push_back(child);
+        nodes[number].bounds.include(nodes[child].bounds);
+    }
+}
+
+void addLeaves(std::vector<Node>& nodes, std::span<Node> leaves) {
+    if (leaves.size() == 1)
+        return nodes.push_back(std::move(leaves[0]));
+    const std::size_t front = leaves.size() / 2;
+    addInnerNode(
+        nodes, [&](int side) { addLeaves(nodes, side == 0 ? leaves.first(front) : leaves.subspan(front)); });
+}
+
+void addRegion(std::vector<Node>& nodes, const BlockStore& store, std::uint32_t number,
+               std::span<std::vector<Node>> leavesOfBlock) {
+    const BlockStore::Region& region = store.regions()[number];
+    if (region.blockCount == 1)
+        return addLeaves(nodes, leavesOfBlock[region.firstBlock]);
+    addInnerNode(nodes, [&](int side) { addRegion(nodes, store, region.children[side], leavesOfBlock); });
+}
+
+int levelsFor(std::uint64_t splats) {
+    int levels = 1;
+    while (levels < kMaxLevelsUnasked && halved(splats, levels - 1) > kCoarsestSplats)
+        ++levels;
+    return levels;
+}
+
+} // namespace
+
+void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string& path,
+                      const StreamedSogOptions& options, const Workspace& workspace, const Job& job) {
+    if (options.levels < 0 || options.levels > kMaxLevels)
+        fail(ErrorKind::invalidArgument, "a Streamed SOG may have 1 to {} levels, not {}", kMaxLevels,
+             options.levels);
+    BlockStore store(reader, Precision::exact, kBlockSplats, workspace, job.part(0, 0.05));
+    const StreamHeader& header = store.header();
+    const int levels = options.levels > 0 ? options.levels : levelsFor(header.maxCount);
+    const TierPlan plan =
+        planTiers(header.maxCount, {.tiers = levels, .effort = options.effort}, kLeafSplats);
+    const MergeOptions merging{options.effort, maxSogOpacity(options.sogVersion)};
+    StreamedSogIndex index{.counts = std::vector<std::uint64_t>(levels), .model = header.model};
+    if (options.sogVersion >= 3)
+        index.comments = header.comments;
+
+    const Job cooking = job.part(0.05, 1, "cook");
+    const Job quiet = cooking.part(0, 0);
+    std::atomic<std::uint64_t> encoded = 0;
+    const auto encode = [&](const std::string& name, const Splats& splats) {
+        const std::string meta = resolveAgainst(path, name);
+        for (const NamedBytes& file : encodeSog(splats, {.version = options.sogVersion}, quiet))
+            outputs.add(resolveAgainst(meta, file.name), file.bytes);
+        cooking.progress(static_cast<double>(encoded += splats.size()) /
+                         static_cast<double>(2 * header.maxCount));
+    };
+
+    SogFiles files(index, store.packing(), workspace);
+    std::vector<std::vector<Node>> leavesOfBlock(store.blockCount());
+    const std::size_t atOnce = store.blocksAtOnce(5 * store.packing().splatBytes() + kWorkingBytesPerSplat);
+    for (std::size_t first = 0; first < store.blockCount(); first += atOnce) {
+        std::vector<std::vector<Leaf>> cooked(std::min(atOnce, store.blockCount() - first));
+        parallelTasks(cooked.size(),
+                      [&](std::size_t i) { cooked[i] = leavesOf(store, first + i, plan, merging, quiet); });
+        store.discardBefore(first + cooked.size());
+        for (std::size_t i = 0; i < cooked.size(); ++i)
+            for (const Leaf& leaf : std::exchange(cooked[i], {}))
+                leavesOfBlock[first + i].push_back(files.add(leaf));
+        if (first + cooked.size() == store.blockCount())
+            files.closeAll();
+        files.encodeFull(atOnce, encode);
+    }
+
+    addRegion(index.nodes, store, 0, leavesOfBlock);
+    for (const std::string& earlier : filesOfStreamedSog(path))
+        outputs.remove(earlier);
+    outputs.add(path, asBytes(formatStreamedSogIndex(index)));
+}
+
+} // namespace stipple

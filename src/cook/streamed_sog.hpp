@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cook/workspace.hpp"
+#include "formats/splat_reader.hpp"
+#include "io/output_set.hpp"
+
+namespace stipple {
+
+struct StreamedSogOptions {
+    /// Each has half the splats of the one before. 0 chooses by the size of the scene.
+    int levels = 0;
+
+    int effort = 2;
+    int sogVersion = 2;
+};
+
+/// Writes the index `path` and, in folders beside it, the SOGs of every level. The splats must have no
+/// origin. What is left over of an earlier Streamed SOG at that path is removed.
+void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string& path,
+                      const StreamedSogOptions& options, const Workspace& workspace, const Job& job);
+
+} // namespace stipple

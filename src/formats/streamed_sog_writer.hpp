@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/streamed_sog_index.hpp"
+
+namespace stipple {
+
+/// The text of a lod-meta.json of version 1: the inverse of parseStreamedSogIndex(), but for `errors`.
+std::string formatStreamedSogIndex(const StreamedSogIndex& index);
+
+/// The files that the Streamed SOG at `path` is made of, if there is one. Only those in folders named
+/// LEVEL_NUMBER beside it are listed, since an index may name anything.
+std::vector<std::string> filesOfStreamedSog(const std::string& path);
+
+} // namespace stipple
