@@ -32,7 +32,7 @@ public:
         addRock();
         addPond();
         const vec3 root(-0.35F, groundHeight({-0.35F, -0.15F}) - 0.03F, -0.15F);
-        addBranch(root, glm::normalize(vec3(0.12F, 1, 0)), 0.36F, 0.07F, 6);
+        addBranch(root, glm::normalize(vec3(0.12F, 1, 0)), 0.46F, 0.075F, 6);
         return std::move(daubs_);
     }
 
@@ -150,7 +150,7 @@ private:
 
     void addBranch(vec3 at, vec3 heading, float length, float radius, int forks) {
         constexpr float kStep = 0.004F;
-        const vec3 bend = 0.012F * direction();
+        const vec3 bend = 0.007F * direction();
         const int steps = static_cast<int>(length / kStep);
         for (int step = 0; step < steps; ++step) {
             const float girth = radius * (1 - 0.28F * static_cast<float>(step) / static_cast<float>(steps));
@@ -173,8 +173,9 @@ private:
             const vec3 spread =
                 glm::angleAxis(kTurn * static_cast<float>(child) / static_cast<float>(children), heading) *
                 side;
-            const vec3 next = glm::normalize(heading + uniform(0.55F, 0.85F) * spread + 0.1F * kUp);
-            addBranch(at, next, length * uniform(0.68F, 0.86F), radius * 0.64F, forks - 1);
+            const vec3 next = glm::normalize(heading + uniform(0.55F, 0.85F) * spread +
+                                             (0.22F - 0.3F * std::min(heading.y, 0.0F)) * kUp);
+            addBranch(at, next, length * uniform(0.62F, 0.82F), radius * 0.64F, forks - 1);
         }
     }
 

@@ -13,7 +13,7 @@ using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 /// Long enough for a GPU to leave its idle clocks.
-constexpr Milliseconds kWarmUp{100};
+constexpr Milliseconds kWarmUp{300};
 
 struct Sample {
     FrameStats stats;

@@ -18,7 +18,10 @@ constexpr vk::DescriptorPoolSize kOneUniformBlock{.type = vk::DescriptorType::eU
                                                   .descriptorCount = 1};
 
 vk::PipelineStageFlags2 stagesOf(Commands::Work work) {
-    return work == Commands::Work::transfer ? Stage::eTransfer : Stage::eComputeShader | Stage::eDrawIndirect;
+    using enum Commands::Work;
+    if (work == transfer)
+        return Stage::eTransfer;
+    return work == compute ? Stage::eComputeShader : Stage::eComputeShader | Stage::eDrawIndirect;
 }
 
 void memoryBarrier(const vk::raii::CommandBuffer& commands, vk::PipelineStageFlags2 before,

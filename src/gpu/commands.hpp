@@ -35,7 +35,13 @@ public:
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
     void dispatchIndirect(const Kernel& kernel, Location groupCounts);
 
-    enum class Work { transfer, compute };
+    enum class Work {
+        transfer,
+        compute,
+        /// Compute, and the reading of group counts for indirect dispatches. Waiting for that takes twice as
+        /// long.
+        indirectCompute,
+    };
 
     /// Later work of one kind waits for earlier work of another, and sees what it wrote.
     void barrier(Work before, Work after);

@@ -25,15 +25,24 @@ std::vector<Pass> passesFor(gpu::Device& device, const Tuning& tuning, const sha
     const std::uint32_t planGroups =
         (frame.binCount.x * frame.binCount.y + kPlanGroupSize - 1) / kPlanGroupSize;
     return {
-        {"cull", kernel(spirv::cull, kCullGroupSize), {}, cullGroups},
-        {"compact", kernel(spirv::compact, kCullGroupSize), {}, cullGroups},
-        {"project", kernel(spirv::project, kChunkSplats), kChunkQueue},
-        {"plan", kernel(spirv::plan, kPlanGroupSize), {}, planGroups},
-        {"bin", kernel(spirv::bin, kChunkSplats), kChunkQueue},
-        {"split", kernel(spirv::split, tuning.splitThreads), kLongListQueue},
-        {"sort", kernel(spirv::sort, 256), kBatchQueue},
-        {"blend", kernel(spirv::blend, cells, depth), kRunQueue},
-        {"compose", kernel(spirv::compose, 256, depth), kComposeQueue},
+        {.name = "cull", .kernel = kernel(spirv::cull, kCullGroupSize), .groups = cullGroups},
+        {.name = "compact",
+         .kernel = kernel(spirv::compact, kCullGroupSize),
+         .groups = cullGroups,
+         .enqueues = true},
+        {.name = "project", .kernel = kernel(spirv::project, kChunkSplats), .queue = kChunkQueue},
+        {.name = "plan",
+         .kernel = kernel(spirv::plan, kPlanGroupSize),
+         .groups = planGroups,
+         .enqueues = true},
+        {.name = "bin", .kernel = kernel(spirv::bin, kChunkSplats), .queue = kChunkQueue},
+        {.name = "split",
+         .kernel = kernel(spirv::split, tuning.splitThreads),
+         .queue = kLongListQueue,
+         .enqueues = true},
+        {.name = "sort", .kernel = kernel(spirv::sort, 256), .queue = kBatchQueue},
+        {.name = "blend", .kernel = kernel(spirv::blend, cells, depth), .queue = kRunQueue},
+        {.name = "compose", .kernel = kernel(spirv::compose, 256, depth), .queue = kComposeQueue},
     };
 }
 

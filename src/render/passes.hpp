@@ -17,6 +17,9 @@ struct Pass {
     /// The queue whose items each get a workgroup. Without one the host knows the count, in `groups`.
     std::optional<std::uint32_t> queue;
     std::uint32_t groups = 0;
+
+    /// Whether it adds to any queue.
+    bool enqueues = false;
 };
 
 /// The frame's passes in order. Each needs all before it to have finished.

@@ -80,17 +80,20 @@ FrameStats Renderer::runPasses(shader::Frame frame, const ViewOptions& options, 
     commands_.clear({pairsPerBin}, pairsPerBin.size());
     commands_.bindUniforms(header_, sizeof(shader::Frame));
 
+    commands_.barrier(Work::transfer, Work::indirectCompute);
     for (const Pass& pass : passes) {
-        commands_.barrier(&pass == &passes.front() ? Work::transfer : Work::compute, Work::compute);
         if (pass.queue)
             commands_.dispatchIndirect(
                 *pass.kernel, {header_, offsetof(Header, queues) + *pass.queue * sizeof(shader::Queue)});
         else
             commands_.dispatch(*pass.kernel, pass.groups);
-        if (options.timeStages || &pass == &passes.back())
+        const bool isLast = &pass == &passes.back();
+        if (options.timeStages || isLast)
             commands_.timestamp();
+        if (!isLast)
+            commands_.barrier(Work::compute, pass.enqueues ? Work::indirectCompute : Work::compute);
     }
-    commands_.barrier(Work::compute, Work::transfer);
+    commands_.barrier(Work::indirectCompute, Work::transfer);
     commands_.copy({header_}, {stagedHeader_}, sizeof(Header));
     const std::vector<double> times = commands_.run();
 

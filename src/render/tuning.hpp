@@ -11,7 +11,7 @@ namespace stipple {
 struct Tuning {
     /// Splats are listed and sorted by bin, and one workgroup blends a bin.
     std::uint32_t binWidth = 32;
-    std::uint32_t binHeight = 32;
+    std::uint32_t binHeight = 16;
 
     /// The pixels of one blending thread. A bin is a multiple of 8x4 cells.
     std::uint32_t cellWidth = 2;
@@ -33,7 +33,8 @@ struct Tuning {
         Tuning tuning;
         if (device.isSoftware) {
             // A few cores need no balancing, and pay dearly for each thread's loads and barriers.
-            tuning = {.cellWidth = 4, .splitThreads = 256, .runTarget = 1, .maxPairs = 64'000'000};
+            tuning = {
+                .binHeight = 32, .cellWidth = 4, .splitThreads = 256, .runTarget = 1, .maxPairs = 64'000'000};
         }
         tuning.splitThreads = std::min(tuning.splitThreads, device.maxGroupSize >= 1024 ? 1024U : 256U);
         return tuning;

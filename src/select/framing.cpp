@@ -12,6 +12,8 @@ constexpr double kFirstAzimuthDegrees = 25;
 constexpr double kElevationDegrees = 22;
 constexpr double kFilledShareOfPicture = 0.88;
 constexpr double kStrayShare = 0.003;
+constexpr int kMaxProbes = 12;
+constexpr int kCentringRounds = 3;
 
 /// From the subject toward a camera. Trained captures are mostly first seen looking along +z.
 glm::dvec3 directionToCamera(const glm::dvec3& up, double azimuth) {
@@ -36,6 +38,23 @@ double distanceToSee(const PointSample& points, double splatRadius, const glm::d
     return quantile(sortedBy(points, needed), 1 - kStrayShare);
 }
 
+/// Moves the target across the picture until the points lie in its middle. Perspective makes the near side of
+/// a subject larger, so the middle of its box does not land there. An orbit can only move it up or down.
+glm::dvec3 centred(const PointSample& points, const glm::dvec3& target, double distance, const Camera& camera,
+                   bool sideways) {
+    const glm::dmat3 toWorld = toGlm(camera.rotation);
+    glm::dvec3 shift(0);
+    for (int axis = sideways ? 0 : 1; axis < 2; ++axis) {
+        const std::vector<double> slopes = sortedBy(points, [&](const glm::dvec3& point) {
+            const glm::dvec3 seen = (point - target) * toWorld;
+            return seen[axis] / std::max(seen.z + distance, 0.1 * distance);
+        });
+        shift[axis] =
+            0.8 * distance * (quantile(slopes, kStrayShare) + quantile(slopes, 1 - kStrayShare)) / 2;
+    }
+    return target + toWorld * shift;
+}
+
 } // namespace
 
 std::vector<Camera> orbitAround(std::span<const Vec3> centres, double splatRadius, const Vec3& up,
@@ -52,14 +71,25 @@ std::vector<Camera> orbitAround(std::span<const Vec3> centres, double splatRadiu
                                  glm::radians(kFirstAzimuthDegrees) + 2 * std::numbers::pi * step / steps);
     };
     Camera camera = lens;
+    const int probes = std::min(count, kMaxProbes);
     double distance = 0;
-    const int probes = std::min(count, 24);
-    for (int probe = 0; probe < probes; ++probe) {
-        camera.lookAt(toArray(directionAt(probe, probes)), {}, up);
-        distance = std::max(distance, distanceToSee(points, splatRadius, target, camera));
+    for (int round = 0; round <= kCentringRounds; ++round) {
+        if (round > 0) {
+            glm::dvec3 sum(0);
+            for (int probe = 0; probe < probes; ++probe) {
+                camera.lookAt(toArray(directionAt(probe, probes)), {}, up);
+                sum += centred(points, target, distance, camera, count == 1);
+            }
+            target = sum / static_cast<double>(probes);
+        }
+        distance = 0;
+        for (int probe = 0; probe < probes; ++probe) {
+            camera.lookAt(toArray(directionAt(probe, probes)), {}, up);
+            distance = std::max(distance, distanceToSee(points, splatRadius, target, camera));
+        }
+        if (!(distance > 0))
+            distance = 1;
     }
-    if (!(distance > 0))
-        distance = 1;
     camera.nearPlane = std::min(lens.nearPlane, distance / 100);
 
     std::vector<Camera> cameras;

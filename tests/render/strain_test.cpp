@@ -12,8 +12,8 @@ namespace {
 
 GPU_TEST_SUITE(Strain);
 
-/// One bin, seen squarely, so that a splat's z is its sort key exactly. A unit is 15 pixels.
-const Camera kOneBin{.width = 32, .height = 32, .fx = 15, .fy = 15, .projection = Projection::orthographic};
+/// One bin, seen squarely, so that a splat's z is its sort key exactly.
+const Camera kOneBin{.width = 32, .height = 16, .fx = 15, .fy = 7, .projection = Projection::orthographic};
 
 /// Small splats all over that bin, each at the depth that `depthOf` gives its index.
 Splats crowd(std::size_t count, float opacity, const std::function<float(std::size_t)>& depthOf) {
@@ -32,7 +32,7 @@ float stepsAbove(float from, std::size_t steps) {
 
 TEST_P(Strain, ATileOfTwoHundredThousandFaintSplats) {
     // Colour follows depth, so a run that is lost or out of order shows.
-    Splats splats = crowd(200'000, 0.0065F, [](std::size_t i) { return stepsAbove(1, 40 * i); });
+    Splats splats = crowd(200'000, 0.0052F, [](std::size_t i) { return stepsAbove(1, 40 * i); });
     for (Splat& splat : splats.items)
         splat.dc = {std::sin(40 * splat.position[2]), 6 * (splat.position[2] - 1.5F), splat.dc[2]};
     const double coverage = meanCoverage(drawOracle({{splats}}, kOneBin));
@@ -42,14 +42,14 @@ TEST_P(Strain, ATileOfTwoHundredThousandFaintSplats) {
 }
 
 TEST_P(Strain, TwoHundredThousandFaintSplatsOnOnePixel) {
-    // The longest loop that one thread can be given: each splat touches one line of a cell that never closes.
+    // The longest loop that one thread can be given: each splat touches a cell that never closes.
     Splats splats{.items = std::vector<Splat>(200'000)};
     for (std::size_t i = 0; i < splats.size(); ++i)
-        splats.items[i] = ball({0.5F / 15, 0.5F / 15, stepsAbove(1, i)}, 1e-4F, 0.005F, {1, 0, 0});
-    splats.items.push_back(ball({1.5F / 15, 1.5F / 15, 3}, 1e-4F, 0.5F, {0, 1, 0}));
+        splats.items[i] = ball({0.5F / 15, 0.5F / 7, stepsAbove(1, i)}, 1e-4F, 0.005F, {1, 0, 0});
+    splats.items.push_back(ball({1.5F / 15, 1.5F / 7, 3}, 1e-4F, 0.5F, {0, 1, 0}));
     const Drawn drawn = draw({{splats}}, kOneBin);
-    EXPECT_NEAR(drawn.at(16, 16, 0), 1, 1e-3);
-    EXPECT_NEAR(drawn.at(17, 17, 1), 0.5, 1e-3);
+    EXPECT_NEAR(drawn.at(16, 8, 0), 1, 1e-3);
+    EXPECT_NEAR(drawn.at(17, 9, 1), 0.5, 1e-3);
 }
 
 TEST_P(Strain, ListsAroundEveryThresholdAreSorted) {
@@ -85,6 +85,12 @@ TEST_P(Strain, EqualDepthsKeepTheOrderOfTheirEntitiesAndSplats) {
     }
 }
 
+TEST_P(Strain, ManyLargeSplatsAllFindRoom) {
+    // Among millions of pairs, some graze a bin within a rounding error.
+    const Splats splats = randomSplats({.count = 30'000, .minLogScale = -6, .maxLogScale = -2});
+    EXPECT_EQ(draw({{splats}}, cameraAt({1, -1, -2}, 1280, 720)).stats.overflow, 0);
+}
+
 TEST_P(Strain, FramesRepeatToTheBit) {
     Splats splats = randomSplats({.count = 40'000, .maxLogScale = -3.5F});
     for (Splat& splat : splats.items)
@@ -108,7 +114,7 @@ TEST_P(Strain, PastThePairLimitTheFrameIsWholeAndSaysWhatWasLeftOut) {
     Tuning limited = tuning();
     limited.maxPairs = 6000;
     const Drawn drawn = draw(screenFillers(), cameraAt({0, 0, -3}, 96, 64), {}, limited);
-    // Each of the six bins has room for a thousand.
+    // There are six bins or more, so none has room for over a thousand.
     EXPECT_GE(drawn.stats.overflow, drawn.stats.drawn - 1100);
     EXPECT_LE(drawn.stats.overflow, drawn.stats.drawn);
     EXPECT_GT(drawn.stats.wantedBytes, drawn.stats.gpuBytes);

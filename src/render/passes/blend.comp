@@ -27,6 +27,13 @@ shared uint openRows[2];
 
 Pixel pixels[kCellPixels];
 
+// Masks run from the highest bit down, since GPUs find that one in a single instruction.
+uint takeHighestBit(inout uint bits) {
+    uint highest = findMSB(bits);
+    bits ^= 1u << highest;
+    return highest;
+}
+
 uint maskIndex(uint word, uint column, uint row) {
     return column * kColumnStride + word * kRows + row;
 }
@@ -62,8 +69,9 @@ void markEdges(Projected splat, vec2 origin, uint rowsToMark) {
     float d = uintBitsToFloat(splat.appearance.x);
     float c = -(a * centre.x + b * centre.y);
     float e = -d * centre.y;
-    shapes[threadIndex()] = vec4(a, b, c, e);
-    appearances[threadIndex()] = splat.appearance;
+    uint index = threadIndex() ^ 31;
+    shapes[index] = vec4(a, b, c, e);
+    appearances[index] = splat.appearance;
 
     float radiusSquared = unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha;
     float halfHeight = sqrt(radiusSquared) / d;
@@ -72,10 +80,10 @@ void markEdges(Projected splat, vec2 origin, uint rowsToMark) {
     rowsToMark &= (~0u << firstRow) & (~0u >> (31 - lastRow));
 
     float inverseA = 1 / a;
-    uint word = threadIndex() / 32;
-    uint bit = 1u << (threadIndex() % 32);
-    for (; rowsToMark != 0; rowsToMark &= rowsToMark - 1) {
-        uint row = findLSB(rowsToMark);
+    uint word = index / 32;
+    uint bit = 1u << (index % 32);
+    while (rowsToMark != 0) {
+        uint row = takeHighestBit(rowsToMark);
         vec2 span = vec2(1e30, -1e30); // In units of 1 / a.
         [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
             float y = float(row * kCellHeight) + float(line);
@@ -109,13 +117,11 @@ void fillSpans() {
     }
 }
 
-// Returns whether any of the cell's pixels can still change.
-bool blendSplat(uint index, vec2 corner) {
+void blendSplat(uint index, vec2 corner) {
     vec4 shape = shapes[index];
     uvec4 appearance = appearances[index];
     vec4 colorAndLog2Opacity = vec4(unpackHalf2x16(appearance.y), unpackHalf2x16(appearance.z));
 
-    float clearest = 0;
     [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
         float y = corner.y + float(line);
         float v = uintBitsToFloat(appearance.x) * y + shape.w;
@@ -131,36 +137,37 @@ bool blendSplat(uint index, vec2 corner) {
             pixels[i].transmittance -= weight;
             if (kWriteDepth)
                 pixels[i].depth += weight * uintBitsToFloat(appearance.w);
-            clearest = i == 0 ? pixels[i].transmittance : max(clearest, pixels[i].transmittance);
         }
     }
-    return clearest >= kOpaqueTransmittance;
 }
 
 // One loop over all the words, so that a thread with few splats in one word does not wait for the others.
-bool blendRound(uvec2 cell, vec2 corner) {
+void blendRound(uvec2 cell, vec2 corner) {
     uint busyWords = 0;
     [[unroll]] for (uint word = 0; word < kMaskWords; ++word)
-        busyWords |= masks[maskIndex(word, cell.x, cell.y)] != 0 ? 1u << word : 0;
+        busyWords = 2 * busyWords + uint(masks[maskIndex(word, cell.x, cell.y)] != 0);
 
-    bool isOpen = true;
     uint mask = 0;
-    uint firstOfWord = 0;
-    while (isOpen && (mask | busyWords) != 0) {
+    uint word = 0;
+    while ((mask | busyWords) != 0) {
         if (mask == 0) {
-            uint word = findLSB(busyWords);
-            busyWords &= busyWords - 1;
+            word = kMaskWords - 1 - takeHighestBit(busyWords);
             mask = masks[maskIndex(word, cell.x, cell.y)];
-            firstOfWord = word * 32;
         }
-        isOpen = blendSplat(firstOfWord + findLSB(mask), corner);
-        mask &= mask - 1;
+        blendSplat(word * 32 + takeHighestBit(mask), corner);
     }
-    return isOpen;
 }
 
-Projected loadSplat(uint place, uint end) {
-    return frame.projected.at[Words(frame.scratch).at[min(place, end - 1)]];
+// Asked once a round: after every splat, the question costs more than it saves.
+bool isCellOpen() {
+    float clearest = pixels[0].transmittance;
+    [[unroll]] for (uint i = 1; i < kCellPixels; ++i)
+        clearest = max(clearest, pixels[i].transmittance);
+    return clearest >= kOpaqueTransmittance;
+}
+
+uint slotAt(uint place, uint end) {
+    return Words(frame.scratch).at[min(place, end - 1)];
 }
 
 void main() {
@@ -174,9 +181,13 @@ void main() {
         pixels[i] = kEmptyPixel;
     bool isOpen = all(lessThan(origin + corner, frame.imageSize));
 
+    // Splats are loaded a round ahead of their use, and their slots two.
     Projected next;
-    if (run.x < run.y)
-        next = loadSplat(run.x + threadIndex(), run.y);
+    uint nextSlot;
+    if (run.x < run.y) {
+        next = frame.projected.at[slotAt(run.x + threadIndex(), run.y)];
+        nextSlot = slotAt(run.x + kThreads + threadIndex(), run.y);
+    }
     if (threadIndex() == 0)
         openRows[0] = ~0u;
 
@@ -191,15 +202,16 @@ void main() {
             openRows[parity ^ 1] = 0;
         if (first + threadIndex() < run.y)
             markEdges(next, vec2(origin), rowsToMark);
-        // The load is in flight for the rest of the round.
-        if (first + kThreads < run.y)
-            next = loadSplat(first + kThreads + threadIndex(), run.y);
+        next = frame.projected.at[nextSlot];
+        nextSlot = slotAt(first + 2 * kThreads + threadIndex(), run.y);
         barrier();
         fillSpans();
         barrier();
 
-        if (isOpen)
-            isOpen = blendRound(cell, vec2(corner));
+        if (isOpen) {
+            blendRound(cell, vec2(corner));
+            isOpen = isCellOpen();
+        }
         uint rows = subgroupOr(isOpen ? 1u << cell.y : 0);
         if (subgroupElect())
             atomicOr(openRows[parity ^ 1], rows);

@@ -7,9 +7,8 @@
 
 #include "buckets.glsl"
 
-const uint kBucketBits = 12;
-const uint kBuckets = 1u << kBucketBits;
-const uint kBucketsPerThread = kBuckets / kThreads;
+const uint kMinBucketBits = 10;
+const uint kMaxBucketBits = 12;
 const uint kLoadsInFlight = 4;
 const uint kSlack = kBatchPairs - kBatchStride;
 const uint kNone = ~0u;
@@ -22,13 +21,18 @@ layout(buffer_reference, buffer_reference_align = 4) coherent buffer SharedWords
     uint at[];
 };
 
-shared uint buckets[kBuckets];
+shared uint buckets[1u << kMaxBucketBits];
 shared uint firstBatch;
 shared uint looseBatch;
 
 void syncWorkgroup() {
     groupMemoryBarrier();
     barrier();
+}
+
+// Fewer buckets scatter less, and more leave fewer to spread again.
+uint bucketBitsFor(uvec2 range) {
+    return uint(clamp(findMSB(range.y - range.x) - 4, int(kMinBucketBits), int(kMaxBucketBits)));
 }
 
 // A sample is quicker than the true bounds, and better: it misses the stray splats that would stretch them.
@@ -45,7 +49,7 @@ Ruler sampleRuler(uvec2 range) {
 
 // Counts the pairs of each bucket, or moves them to the places that the buckets hold.
 void sweep(uvec2 range, Ruler ruler, bool move) {
-    uint shift = uint(max(findMSB(ruler.extent) + 1 - int(kBucketBits), 0));
+    uint shift = uint(max(findMSB(ruler.extent) + 1 - int(bucketBitsFor(range)), 0));
     for (uint first = range.x + threadIndex(); first < range.y; first += kLoadsInFlight * kThreads) {
         uvec2 pairs[kLoadsInFlight];
         [[unroll]] for (uint i = 0; i < kLoadsInFlight; ++i)
@@ -63,17 +67,18 @@ void sweep(uvec2 range, Ruler ruler, bool move) {
 
 // Moves a range from the scratch buffer to the pairs, bucket by bucket, and leaves the buckets' ends behind.
 void spread(uvec2 range) {
-    uint own = threadIndex() * kBucketsPerThread;
-    for (uint i = 0; i < kBucketsPerThread; ++i)
+    uint share = (1u << bucketBitsFor(range)) / kThreads;
+    uint own = threadIndex() * share;
+    for (uint i = 0; i < share; ++i)
         buckets[own + i] = 0;
     Ruler ruler = sampleRuler(range);
     sweep(range, ruler, false);
 
     uint total = 0;
-    for (uint i = 0; i < kBucketsPerThread; ++i)
+    for (uint i = 0; i < share; ++i)
         total += buckets[own + i];
     uint place = range.x + workgroupExclusiveSum(total);
-    for (uint i = 0; i < kBucketsPerThread; ++i) {
+    for (uint i = 0; i < share; ++i) {
         uint count = buckets[own + i];
         buckets[own + i] = place;
         place += count;
@@ -84,7 +89,7 @@ void spread(uvec2 range) {
 
 uvec2 bucketHolding(uint place, uvec2 range) {
     uint bucket = 0;
-    [[unroll]] for (uint stride = kBuckets / 2; stride > 0; stride /= 2)
+    for (uint stride = 1u << (bucketBitsFor(range) - 1); stride > 0; stride /= 2)
         if (buckets[bucket + stride - 1] <= place)
             bucket += stride;
     return uvec2(bucket > 0 ? buckets[bucket - 1] : range.x, buckets[bucket]);
