@@ -9,6 +9,9 @@
 
 namespace stipple {
 
+/// What mergeDown() holds beside its input and result, for planning how many blocks to work on at once.
+inline constexpr std::size_t kMergeBytesPerSplat = 400;
+
 /// A stream of splats of any length, regrouped into blocks that are compact in space and small enough to work
 /// on. The blocks, and the order within them, follow from the splats alone: the workspace decides only which
 /// of them wait on disk. The store itself takes up to two thirds of the workspace's memory.

@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::size_t kBlockSplats = 1 << 17;
 
-/// An allowance for what mergeDown() holds beside its input and result.
-constexpr std::size_t kMergeBytesPerSplat = 400;
-
 /// Splats cannot merge across the border of a block, which shows once a block has few left. Before that, what
 /// remains is grouped into new blocks.
 constexpr std::size_t kMinSplatsLeftPerBlock = 1 << 11;

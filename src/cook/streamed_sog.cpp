@@ -40,9 +40,6 @@ constexpr int kMaxLevelsUnasked = 10;
 /// As many as take a leaf down to one splat.
 constexpr int kMaxLevels = 16;
 
-/// An allowance for what merging or encoding holds, beside copies of the splats themselves.
-constexpr std::size_t kWorkingBytesPerSplat = 512;
-
 struct Leaf {
     Bounds bounds;
 
@@ -95,8 +92,7 @@ std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const Tie
             const std::uint64_t total =
                 halved(store.splatsBefore(block + 1), level) - halved(store.splatsBefore(block), level);
             const std::size_t share = std::min(shareCount(curves, total)[i], levels.back().size());
-            levels.push_back(
-                mergeDown(levels[level - 1 - plan.reachesBack(level)], share, merging, job).splats);
+            levels.push_back(mergeDown(levels[plan.sourceOf(level)], share, merging, job).splats);
         }
         for (const Splats& splats : levels) {
             includeSplats(splats, leaves[i].bounds);
@@ -239,7 +235,7 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
 
     SogFiles files(index, store.packing(), workspace);
     std::vector<std::vector<Node>> leavesOfBlock(store.blockCount());
-    const std::size_t atOnce = store.blocksAtOnce(5 * store.packing().splatBytes() + kWorkingBytesPerSplat);
+    const std::size_t atOnce = store.blocksAtOnce(5 * store.packing().splatBytes() + kMergeBytesPerSplat);
     for (std::size_t first = 0; first < store.blockCount(); first += atOnce) {
         std::vector<std::vector<Leaf>> cooked(std::min(atOnce, store.blockCount() - first));
         parallelTasks(cooked.size(),

@@ -7,6 +7,7 @@ namespace stipple {
 namespace {
 
 constexpr std::uint64_t kMaxStepRatio = 4;
+constexpr std::uint64_t kMaxSourceRatio = 8;
 
 /// The least share of a region for its smaller part. That part is most often the strays of the other, which
 /// lie too far apart to merge well.
@@ -23,9 +24,11 @@ std::uint64_t shareOf(std::uint64_t splats, double fraction) {
 
 } // namespace
 
-bool TierPlan::reachesBack(std::size_t step) const {
-    return effort >= 2 && step >= 2 && step < counts.size() &&
-           counts[step - 2] <= kMaxStepRatio * counts[step];
+std::size_t TierPlan::sourceOf(std::size_t step) const {
+    std::size_t source = step - 1;
+    while (effort >= 2 && source > 0 && counts[source - 1] <= kMaxSourceRatio * counts[step])
+        --source;
+    return source;
 }
 
 TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t chunkSize) {

@@ -22,9 +22,9 @@ struct TierPlan {
 
     int effort = 0;
 
-    /// Whether a step is merged from the one before last, and not from the last. That takes half as long
-    /// again, but fewer merges of merges leave a better picture.
-    bool reachesBack(std::size_t step) const;
+    /// The earlier step that this one is merged from. At the highest effort that is several back: it takes
+    /// twice as long in all, but a merge of merges loses about a decibel.
+    std::size_t sourceOf(std::size_t step) const;
 };
 
 /// For the options `tiers`, `tierFractions` and `effort`, which must be valid.

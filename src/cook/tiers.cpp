@@ -1,6 +1,6 @@
 // One walk, depth first, down the store's regions and on through each block's chunk tree. On the way down, a
 // region's count at every step of the plan is shared between its parts. On the way up, a region that is small
-// enough at some step gathers its parts' splats of the step before, merges them, and becomes a leaf there.
+// enough at some step gathers its parts' splats of an earlier step, merges them, and becomes a leaf there.
 // So no step is ever held whole, and what happens in a region depends on nothing outside it but its counts.
 
 #include "cook/tiers.hpp"
@@ -45,15 +45,9 @@ struct CookedRegion {
     /// Not yet written. Those of each tier are in order.
     std::vector<CookedLeaf> leaves;
 
-    /// The splats of the region's last two steps, as far as an ancestor needs them.
-    Merged last;
-    Merged beforeLast;
+    /// The region at each step that it makes. Splats that no later step is merged from have been let go.
+    std::vector<Merged> steps;
 };
-
-void gather(Merged& into, Merged from) {
-    appendSplats(into.splats, from.splats);
-    into.error = std::max(into.error, from.error);
-}
 
 std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& plan) {
     std::uint64_t tierSplats = 0;
@@ -63,7 +57,7 @@ std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& pla
     // One batch of blocks is written while the next is cooked. Only part of a batch is being merged at a
     // time.
     return store.packing().recordBytes() + kWorkingBytesPerSplat + 2 * encoded * tierSplats / plan.counts[0] +
-           (plan.counts.size() > 1 ? 2 * store.packing().splatBytes() : 0);
+           (plan.counts.size() > 1 ? 2 * store.packing().splatBytes() + kMergeBytesPerSplat / 2 : 0);
 }
 
 /// Whether a chunk of them all would place most of the splats to within a quarter of their length.
@@ -136,7 +130,7 @@ private:
         Parts parts;
         parts[0] = cookInBatches(partOf(region, 0), places[0], std::move(earlier));
         parts[1] = cookInBatches(partOf(region, 1), places[1], std::exchange(parts[0].leaves, {}));
-        return join(place, places[0].counts.size(), std::move(parts));
+        return join(place, std::move(parts));
     }
 
     CookedRegion cookAtOnce(const Region& region, const Place& place) {
@@ -158,13 +152,13 @@ private:
         std::vector<Splats> chunks;
         for (const ChunkMembers& members : tree.chunks)
             chunks.push_back(store_.packing().unpack(records, members));
-        CookedRegion cooked{.last = {emptyLike(chunks[0])}};
+        CookedRegion cooked{.steps = {{emptyLike(chunks[0])}}};
         if (plan_.counts.size() > 1)
             for (const Splats& chunk : chunks)
-                appendSplats(cooked.last.splats, chunk);
+                appendSplats(cooked.steps[0].splats, chunk);
         cooked.leaves.push_back(cookLeaf(std::move(chunks), 0, place.depth, 0));
         advance(tree.pointCount);
-        mergeSteps(place, 1, cooked);
+        mergeSteps(place, cooked);
         return cooked;
     }
 
@@ -174,7 +168,7 @@ private:
         const PartPlaces places = divide(place, sizes);
         Parts parts;
         parallelTasks(2, [&](std::size_t side) { parts[side] = cookPart(side, places[side]); });
-        return join(place, places[0].counts.size(), std::move(parts));
+        return join(place, std::move(parts));
     }
 
     /// The parts make the steps at which the region is too large for a leaf.
@@ -186,38 +180,41 @@ private:
         return {{{place.depth + 1, std::move(front)}, {place.depth + 1, std::move(back)}}};
     }
 
-    CookedRegion join(const Place& place, std::size_t firstOwnStep, Parts parts) {
+    CookedRegion join(const Place& place, Parts parts) {
         auto& [cooked, back] = parts;
         std::ranges::move(back.leaves, std::back_inserter(cooked.leaves));
-        gather(cooked.last, std::move(back.last));
-        gather(cooked.beforeLast, std::move(back.beforeLast));
-        mergeSteps(place, firstOwnStep, cooked);
+        for (std::size_t step = 0; step < cooked.steps.size(); ++step) {
+            const Merged more = std::move(back.steps[step]);
+            appendSplats(cooked.steps[step].splats, more.splats);
+            cooked.steps[step].error = std::max(cooked.steps[step].error, more.error);
+        }
+        mergeSteps(place, cooked);
         return std::move(cooked);
     }
 
-    void mergeSteps(const Place& place, std::size_t firstStep, CookedRegion& cooked) {
-        for (std::size_t step = firstStep; step < place.counts.size(); ++step) {
-            const Merged& source = plan_.reachesBack(step) ? cooked.beforeLast : cooked.last;
+    void mergeSteps(const Place& place, CookedRegion& cooked) {
+        for (std::size_t step = cooked.steps.size(); step < place.counts.size(); ++step) {
+            const Merged& source = cooked.steps[plan_.sourceOf(step)];
             Merged merged =
                 mergeDown(source.splats, place.counts[step], {.effort = plan_.effort}, job_.part(0, 0));
-            merged.error = std::max(std::hypot(source.error, merged.error), cooked.last.error);
+            merged.error = std::max(std::hypot(source.error, merged.error), cooked.steps.back().error);
             if (const auto found = std::ranges::find(plan_.stepOfTier, step); found != plan_.stepOfTier.end())
                 cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats, chunkSize_),
                                                  found - plan_.stepOfTier.begin(), place.depth,
                                                  merged.error));
-            cooked.beforeLast = plan_.reachesBack(step + 1) ? std::move(cooked.last) : Merged();
-            cooked.last = std::move(merged);
+            cooked.steps.push_back(std::move(merged));
             advance(workOfStep(step, place.counts));
         }
-        if (place.counts.size() == plan_.counts.size())
-            cooked.last = {};
+        const std::size_t next = cooked.steps.size();
+        for (Merged& spent :
+             std::span(cooked.steps).first(next < plan_.counts.size() ? plan_.sourceOf(next) : next))
+            spent.splats = {};
     }
 
     /// Roughly, in the time it takes to cook a splat that needs no merging.
     std::uint64_t workOfStep(std::size_t step, const std::vector<std::uint64_t>& counts) const {
         constexpr std::array<std::uint64_t, 3> kMergeWork{1, 2, 10};
-        return counts[step] +
-               (step == 0 ? 0 : kMergeWork[plan_.effort] * counts[step - 1 - plan_.reachesBack(step)]);
+        return counts[step] + (step == 0 ? 0 : kMergeWork[plan_.effort] * counts[plan_.sourceOf(step)]);
     }
 
     CookedLeaf cookLeaf(std::vector<Splats> chunks, std::size_t tier, int depth, double error) const {

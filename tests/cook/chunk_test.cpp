@@ -181,6 +181,9 @@ TEST(TierPlan, HalvesOrFollowsTheFractionsInBoundedSteps) {
     const TierPlan plan = planTiers(3000, {.tierFractions = {1, 0.1, 0.01}}, 1024);
     EXPECT_EQ(plan.counts, (Counts{3000, 750, 300, 75, 30}));
     EXPECT_EQ(plan.stepOfTier, (std::vector<std::size_t>{0, 2, 4}));
+    EXPECT_EQ(plan.sourceOf(2), 1U);
+    EXPECT_EQ(planTiers(4097, {.tiers = 6}, 1024).sourceOf(5), 2U);
+    EXPECT_EQ(planTiers(4097, {.tiers = 6, .effort = 1}, 1024).sourceOf(5), 4U);
 }
 
 TEST(TierPlan, PartsAddUpAndNeverGainOrVanish) {

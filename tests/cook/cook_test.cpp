@@ -157,7 +157,8 @@ void expectCutOfSameTree(const untoldgs::Index& fine, const untoldgs::Index& coa
         EXPECT_GE(coarseNode.box.min[axis], fineNode.box.min[axis] - 0.02);
         EXPECT_LE(coarseNode.box.max[axis], fineNode.box.max[axis] + 0.02);
     }
-    EXPECT_GT(coarseNode.geometricError, fineNode.geometricError);
+    EXPECT_GT(coarseNode.geometricError, 0);
+    EXPECT_GE(coarseNode.geometricError, fineNode.geometricError);
     if (coarseNode.children[0] == untoldgs::kNoChild)
         return;
     ASSERT_NE(fineNode.children[0], untoldgs::kNoChild);
@@ -166,8 +167,8 @@ void expectCutOfSameTree(const untoldgs::Index& fine, const untoldgs::Index& coa
 }
 
 TEST_F(Cook, TiersAreCutsOfOneTreeDownToOneChunk) {
-    const CookReport report = cook(from(test::randomSplats({.count = 40'001, .maxLogScale = -4})), output,
-                                   {.tiers = 0, .effort = 1});
+    const CookReport report =
+        cook(from(test::randomSplats({.count = 40'001, .maxLogScale = -4})), output, {.tiers = 0});
     std::vector<std::uint64_t> counts;
     for (std::size_t tier = 0; tier < report.tiers.size(); ++tier) {
         const std::string path = folder / ("a_lod" + std::to_string(tier) + ".untoldgs");
