@@ -40,8 +40,8 @@ void writeAsPly(const Writing& w) {
 
 void writeAsCompressedPly(const Writing& w) {
     TempFile& file = w.outputs.create(w.path);
-    const auto ordered =
-        spatiallyOrdered(w.reader, kCompressedPlyChunkSize, w.workspace, w.job.part(0, 0.5, "read"));
+    const auto ordered = spatiallyOrdered(w.reader, kCompressedPlyChunkSize, w.workspace,
+                                          w.job.part(0, 0.5, "read"), kCompressedPlyAxisWeights);
     writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
 }
 

@@ -20,7 +20,8 @@ void nearestFirst(std::span<IndexedPoint> points, std::size_t count, const std::
     std::ranges::partial_sort(points, end, {}, nearness);
 }
 
-Splats orderBlock(const BlockStore& store, std::size_t block, std::size_t runSize) {
+Splats orderBlock(const BlockStore& store, std::size_t block, std::size_t runSize,
+                  const glm::vec3& axisWeights) {
     const Bytes records = store.readBlock(block);
     std::vector<IndexedPoint> points = store.packing().pointsOf(records);
 
@@ -35,6 +36,8 @@ Splats orderBlock(const BlockStore& store, std::size_t block, std::size_t runSiz
         std::ranges::rotate(rest, rest.begin() + static_cast<std::ptrdiff_t>(spare));
         rest = rest.first(rest.size() - spare);
     }
+    for (IndexedPoint& point : rest)
+        point.position = toArray(axisWeights * toGlm(point.position));
     partitionIntoRuns(rest, runSize);
 
     std::vector<std::uint32_t> order(points.size());
@@ -45,13 +48,15 @@ Splats orderBlock(const BlockStore& store, std::size_t block, std::size_t runSiz
 } // namespace
 
 std::unique_ptr<SplatReader> spatiallyOrdered(SplatReader& source, std::size_t runSize,
-                                              const Workspace& workspace, const Job& job) {
+                                              const Workspace& workspace, const Job& job,
+                                              const std::array<float, 3>& axisWeights) {
     auto store = std::make_unique<BlockStore>(source, Precision::exact, kBlockSplats, workspace, job);
     const std::uint64_t count = store->header().maxCount;
     const std::size_t bytesPerSplat = 2 * store->packing().splatBytes() + sizeof(IndexedPoint);
-    return std::make_unique<StoreReader>(
-        std::move(store), count, bytesPerSplat,
-        [runSize](const BlockStore& from, std::size_t block) { return orderBlock(from, block, runSize); });
+    return std::make_unique<StoreReader>(std::move(store), count, bytesPerSplat,
+                                         [=](const BlockStore& from, std::size_t block) {
+                                             return orderBlock(from, block, runSize, toGlm(axisWeights));
+                                         });
 }
 
 } // namespace stipple

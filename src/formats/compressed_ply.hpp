@@ -9,6 +9,9 @@ namespace stipple {
 
 inline constexpr std::size_t kCompressedPlyChunkSize = 256;
 
+/// x and z have one bit more than y, so a chunk may be twice as long along them.
+inline constexpr std::array<float, 3> kCompressedPlyAxisWeights{0.5F, 1, 0.5F};
+
 bool isCompressedPly(const PlyHeader& header);
 
 std::unique_ptr<SplatReader> openCompressedPly(ByteSourcePtr source, const PlyHeader& header,

@@ -90,6 +90,12 @@ struct Chunk {
         for (Triple* end : {&chunk.logScale.min, &chunk.logScale.max})
             for (float& value : *end)
                 value = std::clamp(value, -kLogScaleReach, kLogScaleReach);
+        // With its ends half a step inside, a range is shared out evenly among all 256 codes.
+        for (int i = 0; i < 3; ++i) {
+            const float halfStep = chunk.colour.max[i] / 512 - chunk.colour.min[i] / 512;
+            chunk.colour.min[i] += halfStep;
+            chunk.colour.max[i] -= halfStep;
+        }
         return chunk;
     }
 

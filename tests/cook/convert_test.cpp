@@ -70,6 +70,9 @@ protected:
 
 constexpr test::Tolerance kSpzStep{1.3e-4, 0.032, 0.002, 0.002, 0.014, 0.063};
 
+/// A palette has no step, so SH is left to the SOG writer's own tests.
+constexpr test::Tolerance kSogStep{1e-4, 0.02, 0.012, 0.005, 0.015, 0};
+
 INSTANTIATE_TEST_SUITE_P(
     Formats, EveryOutput,
     testing::Values(
@@ -77,6 +80,8 @@ INSTANTIATE_TEST_SUITE_P(
         Output{"CompressedPly", "a.compressed.ply", {1e-3, 0.0013, 0.002, 0.002, 0.007, 0.016}, {}, 3, true},
         Output{"Spz4", "a.spz", kSpzStep, {}, 4},
         Output{"Spz3", "a.spz", kSpzStep, {.read = {.spzFrame = SpzFrame::rdf}, .spzVersion = 3}, 4},
+        Output{"Sog2", "a.sog", kSogStep, {.read = {.maxShDegree = 0}}, 0},
+        Output{"Sog3", "a.sog", kSogStep, {.read = {.maxShDegree = 0}, .sogVersion = 3}, 0},
         Output{"DotSplat", "a.splat", {0, 1e-6, 0.006, 0.002, 0.007, 0}, {}, 0}),
     testing::PrintToStringParamName());
 
@@ -199,6 +204,14 @@ TEST_P(EveryOutput, DamagedFilesAreRefusedCleanly) {
     splats = test::randomSplats({.count = 3, .shDegree = 1});
     roundTrip();
     checkDamagedCopies(test::readFile(folder / GetParam().name), folder, GetParam().name);
+}
+
+TEST_F(Convert, ErrorsAreNoLargerThanSplatTransforms) {
+    SKIP_WITHOUT_SHARED_DATA();
+    splats = readSplats(test::sharedData("conformance/source.ply"));
+    EXPECT_TRUE(sameSplats(inOrderOf(through("a.compressed.ply"), splats), splats,
+                           {8.5e-4, 0.0016, 0.00153, 0.002, 0.00733, 0.016}));
+    EXPECT_TRUE(sameSplats(through("a.spz"), splats, {1.23e-4, 0.0313, 0.0014, 0.002, 0.0131, 0.066}));
 }
 
 TEST_F(Convert, DamagedKsplatFilesAreRefusedCleanly) {

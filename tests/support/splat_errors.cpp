@@ -55,7 +55,9 @@ Splats inOrderOf(const Splats& splats, const Splats& order) {
     for (std::size_t i = 0; i < order.size(); ++i) {
         double least = INFINITY;
         for (std::uint32_t j = 0; j < splats.size(); ++j) {
-            if (const double away = distance(order, i, splats, j); away < least) {
+            if (const double away =
+                    distance(order, i, splats, j) + 0.01 * gap(order.items[i].dc, splats.items[j].dc);
+                away < least) {
                 least = away;
                 nearest[i] = j;
             }

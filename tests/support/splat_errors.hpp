@@ -20,7 +20,8 @@ struct Tolerance {
 testing::AssertionResult sameSplats(const Splats& actual, const Splats& expected,
                                     const Tolerance& tolerance = {});
 
-/// For each of `order`, the splat of `splats` whose centre is nearest. Quadratic.
+/// For each of `order`, the splat of `splats` that is nearest, by its centre and a little by its colour.
+/// Quadratic.
 Splats inOrderOf(const Splats& splats, const Splats& order);
 
 } // namespace stipple::test
