@@ -5,7 +5,7 @@
 #include "cook/merge_groups.hpp"
 
 #include "cook/merge_partners.hpp"
-#include "cook/radix_sort.hpp"
+#include "core/radix_sort.hpp"
 
 #include <algorithm>
 #include <bit>

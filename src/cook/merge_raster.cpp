@@ -3,7 +3,7 @@
 
 #include "cook/merge_raster.hpp"
 
-#include "cook/radix_sort.hpp"
+#include "core/radix_sort.hpp"
 #include "core/simd_targets.hpp"
 
 #include <algorithm>

@@ -54,15 +54,22 @@ namespace stipple {
 
 HWY_EXPORT(nearestColumn);
 
-// Eight sums side by side, which the compiler may keep in vectors.
+// Four sums side by side, whatever the machine.
 float squaredDistance(std::span<const float> a, std::span<const float> b) {
-    std::array<float, 8> sums{};
-    std::size_t k = 0;
-    for (; k + sums.size() <= a.size(); k += sums.size())
-        for (std::size_t lane = 0; lane < sums.size(); ++lane)
-            sums[lane] += (a[k + lane] - b[k + lane]) * (a[k + lane] - b[k + lane]);
-    float sum = ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-    for (; k < a.size(); ++k)
+    namespace hn = hwy::HWY_NAMESPACE;
+    constexpr hn::CappedTag<float, 4> kFour;
+    std::array<float, 4> sums;
+    const std::size_t whole = a.size() / 4 * 4;
+    for (std::size_t lane = 0; lane < 4; lane += hn::Lanes(kFour)) {
+        auto squares = hn::Zero(kFour);
+        for (std::size_t k = lane; k < whole; k += 4) {
+            const auto difference = hn::LoadU(kFour, &a[k]) - hn::LoadU(kFour, &b[k]);
+            squares += difference * difference;
+        }
+        hn::StoreU(squares, kFour, &sums[lane]);
+    }
+    float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    for (std::size_t k = whole; k < a.size(); ++k)
         sum += (a[k] - b[k]) * (a[k] - b[k]);
     return sum;
 }

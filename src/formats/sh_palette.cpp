@@ -5,9 +5,12 @@
 #include "formats/sh_palette.hpp"
 
 #include "core/parallel.hpp"
+#include "core/radix_sort.hpp"
 #include "formats/nearest_vectors.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <bitset>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -46,7 +49,7 @@ public:
     Clustering(const Splats& splats, int degree)
         : width_(3 * shCoefficientCount(degree)), vectors_(vectorsOf(splats, width_)),
           weights_(weightsOf(splats)), labels_(splats.size()), members_(splats.size()), centres_(width_),
-          clusters_(1) {
+          clusters_{{.neighbours = {0}}} {
         recentre();
     }
 
@@ -244,27 +247,38 @@ private:
         }
     }
 
+    /// This cluster and its twin, then the nearest among its neighbours, their twins, and the neighbours of
+    /// one of them.
     Neighbours findNeighbours(std::size_t c) {
-        Neighbours candidates{static_cast<std::uint16_t>(c), clusters_[c].twin};
+        std::bitset<kMaxShPaletteEntries> seen;
+        seen[c] = true;
+        std::vector<std::uint64_t> candidates{c};
+        const auto consider = [&](std::uint16_t other) {
+            if (seen[other])
+                return;
+            seen[other] = true;
+            candidates.push_back(other);
+            prefetchVector(centreOf(other));
+        };
+        consider(clusters_[c].twin);
+        const std::size_t offered = candidates.size();
         const Neighbours& known = clusters_[c].neighbours;
-        for (const std::uint16_t neighbour : known)
-            candidates.insert(candidates.end(), {neighbour, clusters_[neighbour].twin});
-        for (std::size_t i = 0; i < 2 && !known.empty(); ++i) {
-            const Neighbours& theirs = clusters_[known[(7 * (2 * round_ + i) + 1) % known.size()]].neighbours;
-            candidates.insert(candidates.end(), theirs.begin(), theirs.end());
+        for (const std::uint16_t neighbour : known) {
+            consider(neighbour);
+            consider(clusters_[neighbour].twin);
         }
-        std::ranges::sort(candidates);
-        candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
+        std::ranges::for_each(clusters_[known[(7 * round_ + 1) % known.size()]].neighbours, consider);
 
-        std::vector<std::pair<float, std::uint16_t>> byDistance;
-        byDistance.reserve(candidates.size());
-        for (const std::uint16_t other : candidates)
-            byDistance.emplace_back(other == c ? -1 : squaredDistance(centreOf(other), centreOf(c)), other);
-        std::ranges::sort(byDistance);
-        candidates.resize(std::min(candidates.size(), NearestVectors::kMaxVectors));
-        std::ranges::transform(std::span(byDistance).first(candidates.size()), candidates.begin(),
-                               [](const auto& entry) { return entry.second; });
-        return candidates;
+        // A twin may lie far off, where it has claimed members; it must be offered to them all the same.
+        for (std::uint64_t& entry : std::span(candidates).subspan(offered))
+            entry = keyed(std::bit_cast<std::uint32_t>(squaredDistance(centreOf(entry), centreOf(c))) >> 15,
+                          entry);
+        std::vector<std::uint64_t> spare;
+        sortByKey(candidates, spare, 16);
+        Neighbours nearest(std::min(candidates.size(), NearestVectors::kMaxVectors));
+        for (std::size_t i = 0; i < nearest.size(); ++i)
+            nearest[i] = static_cast<std::uint16_t>(valueOf(candidates[i]));
+        return nearest;
     }
 
     std::size_t width_;
@@ -285,8 +299,7 @@ ShPalette findShPalette(const Splats& splats, int degree, const Job& job) {
     const double allowed = kShPaletteColourError * kShPaletteColourError * 4 * std::numbers::pi /
                            static_cast<double>(shCoefficientCount(degree));
     constexpr std::size_t kLeastEntries = 64;
-    constexpr std::size_t kStrayShare = 16;
-    constexpr std::size_t kMostBySplitting = kMaxShPaletteEntries - kMaxShPaletteEntries / kStrayShare;
+    constexpr std::size_t kMostBySplitting = kMaxShPaletteEntries * 15 / 16;
 
     Clustering clustering(splats, degree);
     for (std::size_t size = 0; size < clustering.size() && clustering.size() < kMostBySplitting;) {
@@ -295,14 +308,19 @@ ShPalette findShPalette(const Splats& splats, int degree, const Job& job) {
         const double excess = clustering.meanSquareError() / allowed;
         if (excess <= 1 && size >= kLeastEntries)
             break;
-        // The square error falls about as the cube root of the size; aim a little short of that.
-        const double growth = size < kLeastEntries ? 1 : std::clamp(excess * excess - 1, 0.05, 0.6);
+        // The square error falls about as the cube root of the size, and faster once clusters are tiny.
+        const double shared = 1 - static_cast<double>(size) / static_cast<double>(splats.size());
+        const double growth =
+            size < kLeastEntries ? 1 : std::clamp((excess * excess - 1) * shared * shared, 0.08, 0.7);
         clustering.splitWorst(
             std::min(static_cast<std::size_t>(growth * static_cast<double>(size)), kMostBySplitting - size));
         clustering.refine(job);
     }
+    // A mean that is good enough still leaves a few splats plainly wrong.
+    const std::size_t strays =
+        std::min(clustering.size() / 12, (kMaxShPaletteEntries - clustering.size()) / 3);
     for (int round = 0; round < 3; ++round) {
-        clustering.isolateStrays(clustering.size() / kStrayShare / 3);
+        clustering.isolateStrays(strays);
         clustering.refine(job);
     }
     return std::move(clustering).finish();

@@ -13,7 +13,7 @@ inline constexpr std::size_t kMaxShPaletteEntries = 65536;
 
 /// A palette grows until colours are off by no more than this, as a root mean square over all directions and
 /// splats, the fainter and smaller counting less.
-inline constexpr double kShPaletteColourError = 4.2 / 255;
+inline constexpr double kShPaletteColourError = 4.9 / 255;
 
 struct ShPalette {
     /// Each is laid out as a splat's SH.
