@@ -15,9 +15,6 @@ target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
 function(stipple_tests folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    if(NOT sources)
-        return()
-    endif()
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
