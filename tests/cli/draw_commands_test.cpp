@@ -1,0 +1,199 @@
+#include "support/files.hpp"
+#include "support/program.hpp"
+
+#include <stipple/image.hpp>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace stipple::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+/// A red ball at the origin and a smaller green one toward -y, which is up.
+class DrawCommands : public testing::Test {
+protected:
+    static std::string plyOf(const std::string& rows) {
+        std::string header =
+            "ply\nformat ascii 1.0\nelement vertex " + std::to_string(std::ranges::count(rows, '\n')) + '\n';
+        for (const char* name : {"x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2", "opacity", "scale_0", "scale_1",
+                                 "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"})
+            header += std::string("property float ") + name + '\n';
+        return header + "end_header\n" + rows;
+    }
+
+    static Outcome succeed(const std::vector<std::string>& arguments) {
+        Outcome outcome = runProgram(arguments);
+        EXPECT_EQ(outcome.status, 0) << outcome.err;
+        return outcome;
+    }
+
+    static std::vector<int> pixel(const Image& image, int x, int y) {
+        const auto first = image.rgba.begin() + 4L * (y * image.width + x);
+        return {first, first + 4};
+    }
+
+    static int brightestRow(const Image& image, int channel) {
+        std::size_t brightest = channel;
+        for (std::size_t i = channel; i < image.rgba.size(); i += 4)
+            brightest = image.rgba[i] > image.rgba[brightest] ? i : brightest;
+        return static_cast<int>(brightest / 4) / image.width;
+    }
+
+    const TempFolder folder;
+    const std::string red = "0 0 0 1.7725 -2 -2 9 -1.5 -1.5 -1.5 1 0 0 0\n";
+    const std::string source =
+        folder.write("balls.ply", plyOf(red + "0 -1 0 -2 1.7725 -2 9 -2 -2 -2 1 0 0 0\n"));
+    const std::string cameras = folder.write("cameras.json", R"([
+        {"img_name": "front \"A\"", "width": 65, "height": 49, "fx": 50, "fy": 50, "position": [0, 0, -3],
+         "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]},
+        {"width": 32, "height": 32, "fx": 50, "fy": 50, "position": [0, 0, 3],
+         "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}])");
+};
+
+TEST_F(DrawCommands, RenderFramesTheSceneUprightUnlessToldOtherwise) {
+    succeed({"render", source, "--out", folder / "new/a.PNG", "--size", "120x90"});
+    const Image upright = readPng(folder / "new/a.PNG");
+    EXPECT_EQ(upright.width, 120);
+    EXPECT_LT(brightestRow(upright, 1), brightestRow(upright, 0) - 20);
+
+    succeed({"render", source, "--out", folder / "b.png", "--size", "120x90", "--up", "y"});
+    const Image flipped = readPng(folder / "b.png");
+    EXPECT_GT(brightestRow(flipped, 1), brightestRow(flipped, 0) + 20);
+
+    succeed({"render", source, "--out", folder / "c.png", "--size", "120x90", "--up", "-y"});
+    EXPECT_TRUE(readPng(folder / "c.png") == upright);
+}
+
+TEST_F(DrawCommands, RenderNumbersItsPicturesAndWritesStatistics) {
+    succeed({"render", source, "--cameras", cameras, "--out", folder / "out", "--background", "0,0,1",
+             "--quality", "full", "--stats", folder / "stats.json"});
+    EXPECT_EQ(pixel(readPng(folder / "out/00000.png"), 32, 24), (std::vector{252, 0, 3, 255}));
+    EXPECT_EQ(pixel(readPng(folder / "out/00001.png"), 16, 16), (std::vector{0, 0, 255, 255}));
+
+    const json frames = json::parse(readFile(folder / "stats.json")).at("frames");
+    ASSERT_EQ(frames.size(), 2);
+    EXPECT_EQ(frames[0].at("drawn"), 2);
+    EXPECT_EQ(frames[1].at("drawn"), 0);
+    EXPECT_EQ(frames[0].at("overflow"), 0);
+    EXPECT_GE(frames[0].at("bytesRead"), std::filesystem::file_size(source));
+    EXPECT_GT(frames[0].at("gpuBytes"), 0);
+    EXPECT_GT(frames[0].at("gpuMs"), 0);
+}
+
+TEST_F(DrawCommands, RenderTakesSceneFilesAndOrbits) {
+    const std::string scene = folder.write("two.scene.json", R"({"entities": [
+        {"splat": "balls.ply", "translation": [1, 0, 0], "opacityScale": 0.5}, {"splat": "balls.ply", "scale": [-1, 1, 1]}]})");
+    succeed({"render", scene, "--orbit", "3", "--size", "48x32", "--out", folder / "turn", "--stats",
+             folder / "stats.json"});
+    EXPECT_EQ(json::parse(readFile(folder / "stats.json")).at("frames").at(2).at("drawn"), 4);
+    EXPECT_FALSE(readPng(folder / "turn/00002.png") == readPng(folder / "turn/00000.png"));
+}
+
+TEST_F(DrawCommands, BenchReportsEachCameraByStage) {
+    const json report =
+        json::parse(succeed({"bench", source, "--cameras", cameras, "--json", "--frames", "2"}).out);
+    EXPECT_FALSE(report.at("device").get<std::string>().empty());
+    const json& view = report.at("views").at(0);
+    EXPECT_EQ(view.at("name"), "front \"A\"");
+    EXPECT_EQ(view.at("drawn"), 2);
+    EXPECT_GT(view.at("gpuMs"), 0);
+    EXPECT_GT(view.at("wallMs"), 0);
+    EXPECT_GT(view.at("stages").at("blend"), 0);
+    EXPECT_EQ(report.at("views").at(1).at("name"), "00001");
+}
+
+TEST_F(DrawCommands, CompareScoresEachViewAndShowsTheDifference) {
+    const std::string other = folder.write("red.ply", plyOf(red));
+    const json report = json::parse(
+        succeed({"compare", source, other, "--cameras", cameras, "--json", "--diff", folder / "diff"}).out);
+    const double front = report.at("views").at(0).at("psnr");
+    EXPECT_LT(front, 35);
+    EXPECT_EQ(report.at("views").at(1).at("psnr"), 100);
+    EXPECT_NEAR(report.at("psnr"), front + 3.01, 0.01);
+    EXPECT_LT(report.at("ssim"), 1);
+    const Image difference = readPng(folder / "diff/00000.png");
+    EXPECT_EQ(pixel(difference, 32, 8)[1], 255);
+    EXPECT_EQ(pixel(difference, 32, 24)[1], 0);
+}
+
+TEST_F(DrawCommands, FullQualitySaysHowMuchMemoryItWouldTake) {
+    std::string rows;
+    for (int i = 0; i < 20'000; ++i)
+        rows += "0 0 0 1 1 1 0 -9 -9 -9 1 0 0 0\n";
+    const std::vector<std::string> arguments{
+        "render",        folder.write("many.ply", plyOf(rows)), "--memory", "1M", "--size", "64x64", "--out",
+        folder / "a.png"};
+    std::vector<std::string> full = arguments;
+    full.insert(full.end(), {"--quality", "full"});
+    const Outcome refused = runProgram(full);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err, HasSubstr("would take"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
+    EXPECT_THAT(succeed(arguments).err, HasSubstr("found no room"));
+}
+
+TEST_F(DrawCommands, WrongUsageIsStatusTwoAndNamesTheFlag) {
+    for (const auto& [flag, value] : {std::pair{"--size", "0x10"},
+                                      {"--size", "wide"},
+                                      {"--up", "w"},
+                                      {"--quality", "best"},
+                                      {"--background", "255,0,0"},
+                                      {"--near", "-1"},
+                                      {"--orbit", "1.5"}}) {
+        const Outcome outcome = runProgram({"render", source, "--out", folder / "a.png", flag, value});
+        EXPECT_EQ(outcome.status, 2) << flag;
+        EXPECT_THAT(outcome.err, HasSubstr(flag));
+    }
+    EXPECT_THAT(runProgram({"render", source, "--out", folder / "a.png", "--cameras", cameras}).err,
+                HasSubstr("folder"));
+}
+
+TEST_F(DrawCommands, WithoutADriverOnlyDrawingFailsAndSaysWhatToInstall) {
+    const std::vector<std::string> noDriver{"VK_ICD_FILENAMES=" + folder / "none.json",
+                                            "VK_DRIVER_FILES=" + folder / "none.json"};
+    const Outcome outcome = runProgram({"render", source, "--out", folder / "a.png"}, noDriver);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("mesa-vulkan-drivers"));
+    EXPECT_EQ(runProgram({"info", source}, noDriver).status, 0);
+    EXPECT_EQ(runProgram({"convert", source, folder / "b.ply"}, noDriver).status, 0);
+}
+
+TEST_F(DrawCommands, DemoNeedsNoInput) {
+    succeed({"demo", "--out", folder / "demo.png", "--size", "160x90", "--background", "0,0,0,0"});
+    const Image image = readPng(folder / "demo.png");
+    EXPECT_EQ(pixel(image, 0, 0)[3], 0);
+    EXPECT_EQ(pixel(image, 80, 60)[3], 255);
+}
+
+TEST_F(DrawCommands, EveryCaptureRenders) {
+    SKIP_WITHOUT_SHARED_DATA();
+    int rendered = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(sharedData("captures"))) {
+        const std::filesystem::path& path = entry.path();
+        const std::vector<std::string> endings{".ply", ".spz", ".sog", ".splat", ".ksplat", ".glb"};
+        const bool isAsset = std::ranges::count(endings, path.extension().string()) > 0 ||
+                             path.string().ends_with("meta.json");
+        // The tiles of a tileset are all of one kind.
+        if (!isAsset ||
+            (path.string().find("3dtiles") != std::string::npos && !path.string().ends_with("0/0/0_0.glb")))
+            continue;
+        succeed({"render", path.string(), "--out", folder / "a.png", "--size", "96x96", "--background",
+                 "0,0,0,0"});
+        const Image image = readPng(folder / "a.png");
+        int covered = 0;
+        for (std::size_t i = 3; i < image.rgba.size(); i += 4)
+            covered += image.rgba[i] > 128;
+        EXPECT_GT(covered, 96 * 96 / 30) << path;
+        EXPECT_LT(covered, 96 * 96 * 9 / 10) << path;
+        ++rendered;
+    }
+    EXPECT_GT(rendered, 30);
+}
+
+} // namespace
+} // namespace stipple::test
