@@ -28,10 +28,6 @@ struct ExportArguments {
 constexpr Mat3 kFromZUp{{{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}};
 constexpr Mat3 kFromYDown{{{1, 0, 0}, {0, -1, 0}, {0, 0, -1}}};
 
-[[noreturn]] void refuse(const std::string& text, std::string_view wanted) {
-    throw Error(ErrorKind::invalidArgument, fmt::format("{:?} is not {}", text, wanted));
-}
-
 int wholeNumber(double value, int least, int greatest, const std::string& text) {
     if (value < least || value > greatest || value != std::floor(value))
         refuse(text, fmt::format("in whole numbers from {} to {}", least, greatest));

@@ -12,10 +12,6 @@
 namespace stipple::cli {
 namespace {
 
-[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
-    throw Error(ErrorKind::invalidArgument, fmt::format("{:?} is not {}", text, wanted));
-}
-
 /// Removes a finite number and the spaces around it from the front of `text`.
 std::optional<double> takeNumber(std::string_view& text) {
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(" +")));
@@ -42,6 +38,10 @@ std::optional<double> parseScaled(std::string_view text, double base,
 }
 
 } // namespace
+
+void refuse(std::string_view text, std::string_view wanted) {
+    throw Error(ErrorKind::invalidArgument, fmt::format("{:?} is not {}", text, wanted));
+}
 
 std::uint64_t parseSize(std::string_view text) {
     const auto size = parseScaled(text, 1024, {"", "b", "ib"});

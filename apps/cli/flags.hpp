@@ -17,6 +17,9 @@ class Option;
 
 namespace stipple::cli {
 
+/// Says that `text` is not `wanted`.
+[[noreturn]] void refuse(std::string_view text, std::string_view wanted);
+
 /// Bytes, with an optional K, M, G or T (powers of 1024): "1.5G".
 std::uint64_t parseSize(std::string_view text);
 

@@ -11,7 +11,6 @@
 #include "core/parallel.hpp"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 namespace stipple {
@@ -24,8 +23,8 @@ constexpr std::uint64_t kMaxRunBytes = 1 << 29;
 constexpr std::size_t kSplatsPerPack = 1 << 12;
 constexpr std::size_t kSplatsPerSort = 1 << 15;
 
-/// Enough that few cores wait for the last block of a batch.
-constexpr std::size_t kBlocksPerCore = 4;
+/// Enough that few threads wait for the last block of a batch.
+constexpr std::size_t kBlocksPerThread = 4;
 
 /// A splat's group of 256, which also parts splats that lie in one place.
 std::uint32_t groupOf(std::uint64_t splat) {
@@ -202,9 +201,8 @@ std::uint64_t BlockStore::spillOffset(const Run& run, std::size_t record) const 
 }
 
 std::size_t BlockStore::blocksAtOnce(std::size_t bytesPerSplat) const {
-    const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
     return std::clamp<std::size_t>(workspace_.memory / 3 / (blockSplats_ * bytesPerSplat), 1,
-                                   kBlocksPerCore * cores);
+                                   kBlocksPerThread * threadCount());
 }
 
 Bytes BlockStore::readBlock(std::size_t block) const {

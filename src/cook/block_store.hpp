@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cook/packing.hpp"
-#include "cook/split.hpp"
+#include "cook/partition.hpp"
 #include "cook/workspace.hpp"
 #include "io/temp_file.hpp"
 
@@ -9,8 +9,8 @@
 
 namespace stipple {
 
-/// What mergeDown() holds beside its input and result, for planning how many blocks to work on at once.
-inline constexpr std::size_t kMergeBytesPerSplat = 400;
+/// Enough that the short chunk at the end of a block wastes little, and that merges seldom meet its border.
+inline constexpr std::size_t kBlockSplats = 1 << 17;
 
 /// A stream of splats of any length, regrouped into blocks that are compact in space and small enough to work
 /// on. The blocks, and the order within them, follow from the splats alone: the workspace decides only which

@@ -5,11 +5,11 @@
 #include "cook/chunk_order.hpp"
 
 #include "core/math.hpp"
+#include "core/radix_sort.hpp"
 #include "formats/quantise.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace stipple {
 namespace {
@@ -50,23 +50,15 @@ Look lookOf(const Splat& splat) {
             splat.opacity * (sigma.x * sigma.y + sigma.y * sigma.z + sigma.z * sigma.x)};
 }
 
-/// A stable radix sort on the top 16 bits of each float, which tell values 1% apart.
+/// By the top 16 bits of each float, which tell values 1% apart. Ties keep their order.
 std::vector<std::uint32_t> greatestFirst(const std::vector<float>& values) {
+    std::vector<std::uint64_t> entries(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i)
+        entries[i] = keyed(~std::bit_cast<std::uint32_t>(values[i]) >> 16, i);
+    std::vector<std::uint64_t> spare;
+    sortByKey(entries, spare, 16);
     std::vector<std::uint32_t> order(values.size());
-    std::vector<std::uint32_t> sorted(values.size());
-    std::iota(order.begin(), order.end(), 0);
-    for (const int shift : {16, 24}) {
-        const auto digitOf = [&](std::uint32_t i) {
-            return ~std::bit_cast<std::uint32_t>(values[i]) >> shift & 255;
-        };
-        std::array<std::uint32_t, 256> starts{};
-        for (const std::uint32_t i : order)
-            ++starts[digitOf(i)];
-        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-        for (const std::uint32_t i : order)
-            sorted[starts[digitOf(i)]++] = i;
-        order.swap(sorted);
-    }
+    std::ranges::transform(entries, order.begin(), valueOf);
     return order;
 }
 

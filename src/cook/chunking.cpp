@@ -4,7 +4,6 @@
 
 #include "cook/chunking.hpp"
 
-#include "cook/split.hpp"
 #include "core/parallel.hpp"
 
 #include <algorithm>
@@ -103,16 +102,10 @@ Cut cutEvenly(std::span<IndexedPoint> points, std::size_t chunkSize, bool keepSt
     }
     const std::size_t front = (points.size() + chunkSize - 1) / chunkSize / 2 * chunkSize;
     splitOff(points, front);
-    const auto cutHalf = [&](std::size_t side) {
+    bothSides(points.size() >= kMinParallelPoints, [&](std::size_t side) {
         halves[side] =
             cutEvenly(side == 0 ? points.first(front) : points.subspan(front), chunkSize, keepStrays);
-    };
-    if (points.size() >= kMinParallelPoints) {
-        parallelTasks(2, cutHalf);
-    } else {
-        cutHalf(0);
-        cutHalf(1);
-    }
+    });
     std::ranges::copy(halves[1].strays, std::back_inserter(halves[0].strays));
     return {join(std::move(halves[0].tree), std::move(halves[1].tree)), std::move(halves[0].strays)};
 }

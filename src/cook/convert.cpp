@@ -25,7 +25,7 @@ namespace {
 
 /// What a writer is given.
 struct Writing {
-    SplatReader& reader;
+    std::unique_ptr<SplatReader>& reader;
     OutputSet& outputs;
     const std::string& path;
     const ConvertOptions& options;
@@ -35,42 +35,42 @@ struct Writing {
 };
 
 void writeAsPly(const Writing& w) {
-    writePly(w.reader, w.outputs.create(w.path), w.job);
+    writePly(*w.reader, w.outputs.create(w.path), w.job);
 }
 
 void writeAsCompressedPly(const Writing& w) {
     TempFile& file = w.outputs.create(w.path);
-    const auto ordered = spatiallyOrdered(w.reader, kCompressedPlyChunkSize, w.workspace,
+    const auto ordered = spatiallyOrdered(*w.reader, kCompressedPlyChunkSize, w.workspace,
                                           w.job.part(0, 0.5, "read"), kCompressedPlyAxisWeights);
     writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
 }
 
 void writeAsSpz(const Writing& w) {
-    writeSpz(w.reader, w.outputs.create(w.path), w.options.spzVersion, w.options.read.spzFrame, w.job);
+    writeSpz(*w.reader, w.outputs.create(w.path), w.options.spzVersion, w.options.read.spzFrame, w.job);
 }
 
 void writeAsSog(const Writing& w) {
-    writeSog(w.reader, w.outputs, w.path, w.options.sogVersion, w.job);
+    writeSog(*w.reader, w.outputs, w.path, w.options.sogVersion, w.job);
 }
 
 void writeAsStreamedSog(const Writing& w) {
-    writeStreamedSog(w.reader, w.outputs, w.path,
+    writeStreamedSog(*w.reader, w.outputs, w.path,
                      {w.options.lodLevels, w.options.effort, w.options.sogVersion}, w.workspace, w.job);
 }
 
 void writeAsGlb(const Writing& w) {
-    writeGlb(w.reader, w.outputs.create(w.path), w.job);
+    writeGlb(*w.reader, w.outputs.create(w.path), w.job);
 }
 
 void writeAsDotSplat(const Writing& w) {
-    writeDotSplat(w.reader, w.outputs.create(w.path), w.job);
+    writeDotSplat(*w.reader, w.outputs.create(w.path), w.job);
 }
 
 void writeAsUntoldgs(const Writing& w) {
     const CookOptions options{.transform = w.options.transform,
                               .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
                               .effort = w.options.effort};
-    writeUntoldgs(w.reader, w.outputs, w.path, w.sources, options, w.workspace, w.job);
+    writeUntoldgs(std::move(w.reader), w.outputs, w.path, w.sources, options, w.workspace, w.job);
 }
 
 struct OutputFormat {
@@ -166,7 +166,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
         }
         reader = fittedTo(limits, std::move(reader), job);
         OutputSet outputs;
-        format.write({*reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
+        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
         job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();

@@ -41,8 +41,8 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     }
 
     OutputSet outputs;
-    CookReport report = writeUntoldgs(*reader, outputs, output, std::span(&source, 1), options, workspace,
-                                      job.part(budgeted, 0.98));
+    CookReport report = writeUntoldgs(std::move(reader), outputs, output, std::span(&source, 1), options,
+                                      workspace, job.part(budgeted, 0.98));
     job.part(0.98, 1, "commit").progress(0);
     job.throwIfCancelled();
     outputs.commit();

@@ -8,8 +8,6 @@
 namespace stipple {
 namespace {
 
-constexpr std::size_t kBlockSplats = 1 << 17;
-
 /// Splats cannot merge across the border of a block, which shows once a block has few left. Before that, what
 /// remains is grouped into new blocks.
 constexpr std::size_t kMinSplatsLeftPerBlock = 1 << 11;
@@ -23,8 +21,7 @@ Splats splatsOf(const BlockStore& store, std::size_t block) {
     return store.packing().unpack(store.readBlock(block));
 }
 
-std::vector<std::size_t> countsPerBlock(const BlockStore& store, std::uint64_t total,
-                                        const MergeOptions& options, const Job& job) {
+std::vector<std::size_t> countsPerBlock(const BlockStore& store, std::uint64_t total, const Job& job) {
     const std::size_t blocks = store.blockCount();
     if (blocks == 1 || total == store.header().maxCount)
         return std::vector<std::size_t>(blocks, total);
@@ -33,7 +30,7 @@ std::vector<std::size_t> countsPerBlock(const BlockStore& store, std::uint64_t t
     for (std::size_t first = 0; first < blocks; first += atOnce) {
         job.progress(static_cast<double>(first) / static_cast<double>(blocks));
         parallelTasks(std::min(atOnce, blocks - first), [&](std::size_t i) {
-            curves[first + i] = measureMerging(splatsOf(store, first + i), options, job.part(0, 0));
+            curves[first + i] = measureMerging(splatsOf(store, first + i), job.part(0, 0));
         });
     }
     return shareCount(curves, total);
@@ -55,8 +52,7 @@ std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget
     const std::uint64_t kept = blocks == 1 ? wanted : std::max(wanted, blocks * kMinSplatsLeftPerBlock);
 
     const double measured = kept == wanted ? 1 : 0.6;
-    std::vector<std::size_t> counts =
-        countsPerBlock(*store, kept, options, job.part(0.2, measured, "measure"));
+    std::vector<std::size_t> counts = countsPerBlock(*store, kept, job.part(0.2, measured, "measure"));
     const std::size_t bytes = bytesPerSplat(*store);
     auto merged = std::make_unique<StoreReader>(
         std::move(store), kept, bytes,

@@ -30,41 +30,22 @@ std::size_t cropTo(const Bounds& box, Splats& batch) {
     });
 }
 
-class CroppedReader final : public SplatReader {
-public:
-    CroppedReader(std::unique_ptr<SplatReader> reader, const std::optional<Bounds>& crop,
-                  FilterCounts& counts)
-        : reader_(std::move(reader)), crop_(crop), counts_(counts) {}
-
-    const StreamHeader& header() const override { return reader_->header(); }
-
-    bool read(Splats& batch) override {
-        if (reader_->read(batch)) {
-            counts_.cropped += crop_ ? cropTo(*crop_, batch) : 0;
-            return true;
-        }
-        if (counts_.input == 0)
-            fail(ErrorKind::unsupported, "there is nothing to write: the source holds no usable splats");
-        if (counts_.kept() == 0)
-            fail(ErrorKind::unsupported,
-                 "there is nothing to write: of {} splats, {} are below the least opacity and {} outside the "
-                 "crop box",
-                 counts_.input, counts_.tooFaint, counts_.cropped);
-        return false;
-    }
-
-private:
-    std::unique_ptr<SplatReader> reader_;
-    std::optional<Bounds> crop_;
-    FilterCounts& counts_;
-};
+void requireSomeKept(const FilterCounts& counts) {
+    if (counts.input == 0)
+        fail(ErrorKind::unsupported, "there is nothing to write: the source holds no usable splats");
+    if (counts.kept() == 0)
+        fail(ErrorKind::unsupported,
+             "there is nothing to write: of {} splats, {} are below the least opacity and {} outside the "
+             "crop box",
+             counts.input, counts.tooFaint, counts.cropped);
+}
 
 } // namespace
 
 std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const SplatFilter& filter,
                                       FilterCounts& counts, const Job& job) {
     check(filter);
-    const StreamHeader header = reader->header();
+    StreamHeader header = reader->header();
     reader = changed(std::move(reader), header, [&counts, least = filter.minOpacity](Splats& batch) {
         counts.input += batch.size();
         counts.tooFaint += removeSplats(batch, [&](std::size_t i) { return batch.items[i].opacity < least; });
@@ -72,7 +53,11 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
     // A transform can overflow a float.
     if (filter.transform != Transform{})
         reader = cleaned(transformed(std::move(reader), filter.transform), "after the transform", job);
-    return std::make_unique<CroppedReader>(std::move(reader), filter.crop, counts);
+    header = reader->header();
+    return changed(
+        std::move(reader), header,
+        [&counts, crop = filter.crop](Splats& batch) { counts.cropped += crop ? cropTo(*crop, batch) : 0; },
+        [&counts] { requireSomeKept(counts); });
 }
 
 } // namespace stipple

@@ -24,53 +24,31 @@ bool exceeds(std::span<const float> values, float limit) {
     return beyond != 0;
 }
 
-class FittedReader final : public SplatReader {
-public:
-    FittedReader(const FormatLimits& limits, std::unique_ptr<SplatReader> reader, Job job)
-        : limits_(limits), reader_(std::move(reader)), header_(reader_->header()), job_(std::move(job)) {
-        header_.shDegree = std::min(header_.shDegree, limits.maxShDegree);
+/// How many splats have a value that the writer will clamp.
+struct Clamped {
+    std::atomic<std::uint64_t> opacities = 0, colours = 0, shValues = 0;
+
+    void count(const Splats& batch, const FormatLimits& limits) {
+        parallelBlocks(batch.size(), 4096, [&](std::size_t begin, std::size_t end) {
+            std::uint64_t inOpacity = 0, inColour = 0, inSh = 0;
+            for (std::size_t i = begin; i < end; ++i) {
+                inOpacity += batch.items[i].opacity > kSlack * limits.maxOpacity;
+                inColour += exceeds(batch.items[i].dc, limits.maxDc);
+                inSh += exceeds(batch.shOf(i), limits.maxSh);
+            }
+            opacities += inOpacity;
+            colours += inColour;
+            shValues += inSh;
+        });
     }
 
-    const StreamHeader& header() const override { return header_; }
-
-    bool read(Splats& batch) override {
-        if (!reader_->read(batch)) {
-            warnOfClamping(opacities_, "opacity");
-            warnOfClamping(colours_, "base colour");
-            warnOfClamping(shValues_, "SH");
-            return false;
-        }
-        setShDegree(batch, header_.shDegree);
-        parallelBlocks(batch.size(), 4096,
-                       [&](std::size_t begin, std::size_t end) { count(batch, begin, end); });
-        return true;
+    void warn(const Job& job) const {
+        for (const auto& [splats, what] :
+             {std::pair{opacities.load(), "opacity"}, {colours, "base colour"}, {shValues, "SH"}})
+            if (splats > 0)
+                job.warn(
+                    fmt::format("clamped the {} of {} splats to what this format can store", what, splats));
     }
-
-private:
-    void count(const Splats& batch, std::size_t begin, std::size_t end) {
-        std::uint64_t opacities = 0, colours = 0, shValues = 0;
-        for (std::size_t i = begin; i < end; ++i) {
-            opacities += batch.items[i].opacity > kSlack * limits_.maxOpacity;
-            colours += exceeds(batch.items[i].dc, limits_.maxDc);
-            shValues += exceeds(batch.shOf(i), limits_.maxSh);
-        }
-        opacities_ += opacities;
-        colours_ += colours;
-        shValues_ += shValues;
-    }
-
-    void warnOfClamping(std::uint64_t count, std::string_view what) const {
-        if (count > 0)
-            job_.warn(fmt::format("clamped the {} of {} splats to what this format can store", what, count));
-    }
-
-    FormatLimits limits_;
-    std::unique_ptr<SplatReader> reader_;
-    StreamHeader header_;
-    Job job_;
-    std::atomic<std::uint64_t> opacities_ = 0;
-    std::atomic<std::uint64_t> colours_ = 0;
-    std::atomic<std::uint64_t> shValues_ = 0;
 };
 
 } // namespace
@@ -89,7 +67,15 @@ std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_pt
                              fmt::to_string(fmt::join(header.unreadFields, ", "))));
     if (!limits.storesOrigin)
         reader = withoutOrigin(std::move(reader), job);
-    return std::make_unique<FittedReader>(limits, std::move(reader), job);
+
+    StreamHeader fitted = reader->header();
+    fitted.shDegree = std::min(fitted.shDegree, limits.maxShDegree);
+    const auto clamped = std::make_shared<Clamped>();
+    const auto fit = [=, degree = fitted.shDegree](Splats& batch) {
+        setShDegree(batch, degree);
+        clamped->count(batch, limits);
+    };
+    return changed(std::move(reader), fitted, fit, [=] { clamped->warn(job); });
 }
 
 } // namespace stipple

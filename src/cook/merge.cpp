@@ -1,8 +1,8 @@
 #include "cook/merge.hpp"
 
-#include "cook/merge_fit.hpp"
-#include "cook/merge_groups.hpp"
-#include "cook/merge_moments.hpp"
+#include "cook/merge/fit.hpp"
+#include "cook/merge/groups.hpp"
+#include "cook/merge/moments.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -34,7 +34,7 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
     return merged;
 }
 
-MergeCurve measureMerging(const Splats& block, const MergeOptions& /*options*/, const Job& job) {
+MergeCurve measureMerging(const Splats& block, const Job& job) {
     MergeCurve curve{.splats = block.size()};
     if (block.size() > 1)
         for (const float cost : groupSplats(block, shapesOf(block), 1, 0, job).costs)

@@ -15,6 +15,9 @@
 
 namespace stipple {
 
+/// What mergeDown() holds for each splat, beside its input and result.
+inline constexpr std::size_t kMergeBytesPerSplat = 400;
+
 struct MergeOptions {
     /// 0 is the quickest. 1 tries more partners, in three times as long. 2 then fits the merged splats to
     /// pictures of the originals, which takes five times as long again and gains the most.
@@ -32,7 +35,7 @@ struct Merged {
 };
 
 /// Merges `splats` down to exactly `count` (at least 1), or returns them as they are if there are no more.
-/// Below effort 2, a splat that found no partner is copied. Takes up to 400 bytes a splat to work in.
+/// Below effort 2, a splat that found no partner is copied.
 Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
 
 /// Lowers an opacity above `maxOpacity` to it, and widens the splat to make up for the solid core it had.
@@ -49,7 +52,7 @@ struct MergeCurve {
     std::size_t splats = 0;
 };
 
-MergeCurve measureMerging(const Splats& block, const MergeOptions& options, const Job& job);
+MergeCurve measureMerging(const Splats& block, const Job& job);
 
 /// How many splats each block should keep for the least error over all. The counts add up to `total`, except
 /// that every block keeps at least one of its splats and no more than it has.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cook/partition.hpp"
+#include "core/indexed_point.hpp"
 #include "formats/splat_reader.hpp"
 #include "io/bytes.hpp"
 

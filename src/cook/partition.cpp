@@ -1,55 +1,70 @@
-// A k-d tree, left implicit in the order of the points.
-
 #include "cook/partition.hpp"
 
 #include "core/parallel.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <vector>
 
 namespace stipple {
 namespace {
 
 constexpr std::size_t kMinParallelPoints = 1 << 15;
+constexpr std::size_t kSampleSize = 96;
+
+/// The share of the points at each end of an axis that does not count towards its width.
+constexpr double kTrimmedShare = 0.06;
+
+/// Chosen by index, so that the order in which a standard library leaves the points does not matter.
+std::array<std::vector<float>, 3> sampleAxes(std::span<const IndexedPoint> points) {
+    std::array<std::vector<float>, 3> axes;
+    for (std::uint64_t limit = (kSampleSize << 32) / points.size() + 1; axes[0].empty(); limit *= 2)
+        for (const IndexedPoint& point : points)
+            if (point.index * 0x9E3779B1U < limit)
+                for (int axis = 0; axis < 3; ++axis)
+                    axes[axis].push_back(point.position[axis]);
+    return axes;
+}
+
+float quantile(std::vector<float>& values, double share) {
+    const auto nth = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+    std::ranges::nth_element(values, nth);
+    return *nth;
+}
 
 int widestAxis(std::span<const IndexedPoint> points) {
-    std::array<float, 3> low = points.front().position;
-    std::array<float, 3> high = low;
-    for (const IndexedPoint& point : points) {
-        for (int axis = 0; axis < 3; ++axis) {
-            low[axis] = std::min(low[axis], point.position[axis]);
-            high[axis] = std::max(high[axis], point.position[axis]);
-        }
-    }
-    const std::array width{high[0] - low[0], high[1] - low[1], high[2] - low[2]};
-    return static_cast<int>(std::ranges::max_element(width) - width.begin());
+    std::array<float, 3> widths{};
+    std::ranges::transform(sampleAxes(points), widths.begin(), [](std::vector<float> values) {
+        return quantile(values, 1 - kTrimmedShare) - quantile(values, kTrimmedShare);
+    });
+    return static_cast<int>(std::ranges::max_element(widths) - widths.begin());
 }
 
 } // namespace
+
+SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count) {
+    const int axis = widestAxis(points);
+    std::ranges::nth_element(points, points.begin() + static_cast<std::ptrdiff_t>(count),
+                             [axis](const IndexedPoint& a, const IndexedPoint& b) {
+                                 return SplitPlane{axis, b.position[axis], b.index}.isBefore(a);
+                             });
+    return {axis, points[count].position[axis], points[count].index};
+}
+
+std::array<float, 3> middleOf(std::span<const IndexedPoint> points) {
+    auto [x, y, z] = sampleAxes(points);
+    return {quantile(x, 0.5), quantile(y, 0.5), quantile(z, 0.5)};
+}
 
 void partitionIntoRuns(std::span<IndexedPoint> points, std::size_t runSize) {
     if (points.size() <= runSize) {
         std::ranges::sort(points, {}, &IndexedPoint::index);
         return;
     }
-    const int axis = widestAxis(points);
-    const std::size_t runCount = (points.size() + runSize - 1) / runSize;
-    const std::size_t split = runCount / 2 * runSize;
-    std::ranges::nth_element(points, points.begin() + static_cast<std::ptrdiff_t>(split),
-                             [axis](const IndexedPoint& a, const IndexedPoint& b) {
-                                 return std::tie(a.position[axis], a.index) <
-                                        std::tie(b.position[axis], b.index);
-                             });
-
-    const auto partitionHalf = [&](std::size_t half) {
-        partitionIntoRuns(half == 0 ? points.first(split) : points.subspan(split), runSize);
-    };
-    if (points.size() >= kMinParallelPoints) {
-        parallelTasks(2, partitionHalf);
-    } else {
-        partitionHalf(0);
-        partitionHalf(1);
-    }
+    const std::size_t front = (points.size() + runSize - 1) / runSize / 2 * runSize;
+    splitOff(points, front);
+    bothSides(points.size() >= kMinParallelPoints, [&](std::size_t side) {
+        partitionIntoRuns(side == 0 ? points.first(front) : points.subspan(front), runSize);
+    });
 }
 
 } // namespace stipple

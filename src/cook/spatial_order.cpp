@@ -8,8 +8,6 @@
 namespace stipple {
 namespace {
 
-constexpr std::size_t kBlockSplats = 1 << 17;
-
 /// Moves the `count` points nearest to `target` to the front.
 void nearestFirst(std::span<IndexedPoint> points, std::size_t count, const std::array<float, 3>& target) {
     const auto nearness = [&](const IndexedPoint& point) {

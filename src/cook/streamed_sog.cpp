@@ -27,8 +27,6 @@ namespace {
 
 using Node = StreamedSogIndex::Node;
 
-constexpr std::size_t kBlockSplats = 1 << 17;
-
 /// A leaf is what a viewer chooses a level for, and a file what it downloads.
 constexpr std::size_t kLeafSplats = 1 << 15;
 constexpr std::size_t kFileSplats = 1 << 18;
@@ -81,7 +79,7 @@ std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const Tie
     std::vector<MergeCurve> curves(members.size());
     if (plan.counts.size() > 1)
         parallelTasks(members.size(), [&](std::size_t i) {
-            curves[i] = measureMerging(packing.unpack(records, members[i]), merging, job);
+            curves[i] = measureMerging(packing.unpack(records, members[i]), job);
         });
 
     std::vector<Leaf> leaves(members.size());

@@ -54,8 +54,7 @@ std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& pla
     for (const std::size_t step : plan.stepOfTier)
         tierSplats += plan.counts[step];
     const std::size_t encoded = untoldgs::bytesPerSplat(store.header().shDegree) + untoldgs::kRecordBytes / 4;
-    // One batch of blocks is written while the next is cooked. Only part of a batch is being merged at a
-    // time.
+    // One batch of blocks is written while the next is cooked. Only part of one is merged at a time.
     return store.packing().recordBytes() + kWorkingBytesPerSplat + 2 * encoded * tierSplats / plan.counts[0] +
            (plan.counts.size() > 1 ? 2 * store.packing().splatBytes() + kMergeBytesPerSplat / 2 : 0);
 }

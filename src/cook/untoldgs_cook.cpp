@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/splat_streams.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -16,9 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Enough chunks that a block's last, short one wastes little.
-constexpr std::size_t kBlockSplats = 1 << 17;
-
 /// Untold Engine's own thresholds for writing coarse levels unasked.
 constexpr std::uint64_t kMinChunksForCoarseLevels = 64;
 constexpr int kMinCapacityForCoarseLevels = 16;
@@ -26,32 +24,13 @@ constexpr int kMinCapacityForCoarseLevels = 16;
 /// Keeps the width of any box, and the square of any size, well within a float.
 constexpr float kMaxReach = 1e12F;
 
-/// Drops the splats that lie or extend beyond kMaxReach.
-class WithinReach final : public SplatReader {
-public:
-    WithinReach(SplatReader& reader, Job job) : reader_(reader), job_(std::move(job)) {}
-
-    const StreamHeader& header() const override { return reader_.header(); }
-
-    bool read(Splats& batch) override {
-        if (!reader_.read(batch)) {
-            if (dropped_ > 0)
-                job_.warn(fmt::format("dropped {} splats that reach further than {:g}", dropped_, kMaxReach));
-            return false;
-        }
-        dropped_ += removeSplats(batch, [&](std::size_t i) {
-            const auto [x, y, z] = batch.items[i].position;
-            return std::max({std::abs(x), std::abs(y), std::abs(z)}) > kMaxReach ||
-                   std::ranges::max(batch.items[i].logScale) > std::log(kMaxReach);
-        });
-        return true;
-    }
-
-private:
-    SplatReader& reader_;
-    Job job_;
-    std::uint64_t dropped_ = 0;
-};
+std::size_t dropBeyondReach(Splats& batch) {
+    return removeSplats(batch, [&](std::size_t i) {
+        const auto [x, y, z] = batch.items[i].position;
+        return std::max({std::abs(x), std::abs(y), std::abs(z)}) > kMaxReach ||
+               std::ranges::max(batch.items[i].logScale) > std::log(kMaxReach);
+    });
+}
 
 template <typename... Args>
 void require(bool holds, fmt::format_string<Args...> otherwise, Args&&... args) {
@@ -164,7 +143,7 @@ void checkCookOptions(const CookOptions& options) {
     checkCoarseOptions(options);
 }
 
-CookReport writeUntoldgs(SplatReader& reader, OutputSet& outputs, const std::string& path,
+CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs, const std::string& path,
                          std::span<const std::string> sources, const CookOptions& options,
                          const Workspace& workspace, const Job& job) {
     checkCookOptions(options);
@@ -173,8 +152,11 @@ CookReport writeUntoldgs(SplatReader& reader, OutputSet& outputs, const std::str
     std::vector<TierFile> tiers{{&outputs.create(isSet ? tierPath(path, 0) : path)}};
 
     const double stored = isSet ? 0.05 : 0.25;
-    WithinReach usable(reader, job);
-    BlockStore store(usable, Precision::untoldgs, kBlockSplats, workspace, job.part(0, stored));
+    reader = thinned(std::move(reader), dropBeyondReach, [job](std::uint64_t dropped) {
+        job.warn(fmt::format("dropped {} splats that reach further than {:g}", dropped, kMaxReach));
+    });
+    BlockStore store(*reader, Precision::untoldgs, kBlockSplats, workspace, job.part(0, stored));
+    reader.reset();
     const StreamHeader& stream = store.header();
     if (stream.maxCount == 0)
         fail(ErrorKind::unsupported, "{}: no splats are left to cook", path);

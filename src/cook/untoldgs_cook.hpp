@@ -16,7 +16,7 @@ void checkCookOptions(const CookOptions& options);
 /// Writes the splats, which have no origin and a degree of at most 3, as `path` or as tiers named after it.
 /// Applies the options from `tiers` on but for `memory`, and records `transform`. Tiers that an earlier cook
 /// to this path left over are removed, unless one is among `sources`. Fills in the report from `shDegree` on.
-CookReport writeUntoldgs(SplatReader& reader, OutputSet& outputs, const std::string& path,
+CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs, const std::string& path,
                          std::span<const std::string> sources, const CookOptions& options,
                          const Workspace& workspace, const Job& job);
 

@@ -5,21 +5,21 @@
 namespace stipple {
 
 // Cuts at the middle of the box, not at the median: it is several times quicker, and cuts in gaps more often.
-void orderAlongCurve(std::span<PlacedIndex> points) {
+void orderAlongCurve(std::span<IndexedPoint> points) {
     while (points.size() > 3) {
-        glm::vec3 low = points.front().position;
+        glm::vec3 low = toGlm(points.front().position);
         glm::vec3 high = low;
-        for (const PlacedIndex& point : points) {
-            low = glm::min(low, point.position);
-            high = glm::max(high, point.position);
+        for (const IndexedPoint& point : points) {
+            low = glm::min(low, toGlm(point.position));
+            high = glm::max(high, toGlm(point.position));
         }
         const glm::vec3 width = high - low;
         const int axis = width.x >= std::max(width.y, width.z) ? 0 : (width.y >= width.z ? 1 : 2);
         const float middle = low[axis] + width[axis] / 2;
 
         std::size_t below = 0;
-        for (PlacedIndex& point : points) {
-            const PlacedIndex moved = point;
+        for (IndexedPoint& point : points) {
+            const IndexedPoint moved = point;
             const bool isBelow = point.position[axis] < middle;
             point = points[below];
             points[below] = moved;
@@ -33,12 +33,12 @@ void orderAlongCurve(std::span<PlacedIndex> points) {
 }
 
 std::vector<std::uint32_t> curveOrder(std::span<const Splat> splats) {
-    std::vector<PlacedIndex> points(splats.size());
+    std::vector<IndexedPoint> points(splats.size());
     for (std::uint32_t i = 0; i < points.size(); ++i)
-        points[i] = {safePositionOf(splats[i]), i};
+        points[i] = {toArray(safePositionOf(splats[i])), i};
     orderAlongCurve(points);
     std::vector<std::uint32_t> order(points.size());
-    std::ranges::transform(points, order.begin(), &PlacedIndex::index);
+    std::ranges::transform(points, order.begin(), &IndexedPoint::index);
     return order;
 }
 

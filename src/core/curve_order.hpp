@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/indexed_point.hpp"
 #include "core/math.hpp"
 
 #include <stipple/splats.hpp>
@@ -10,13 +11,8 @@
 
 namespace stipple {
 
-struct PlacedIndex {
-    glm::vec3 position;
-    std::uint32_t index;
-};
-
 /// Orders points along a space-filling curve that adapts to their density. Positions are within 1e30.
-void orderAlongCurve(std::span<PlacedIndex> points);
+void orderAlongCurve(std::span<IndexedPoint> points);
 
 /// The splats' indices in such an order.
 std::vector<std::uint32_t> curveOrder(std::span<const Splat> splats);

@@ -22,6 +22,15 @@ void parallelTasks(std::size_t count, const std::function<void(std::size_t)>& bo
         tbb::parallel_for(std::size_t{0}, count, body);
 }
 
+void bothSides(bool sizeable, const std::function<void(std::size_t)>& body) {
+    if (sizeable) {
+        parallelTasks(2, body);
+    } else {
+        body(0);
+        body(1);
+    }
+}
+
 void withThreadLimit(int threads, const std::function<void()>& work) {
     if (threads == 0)
         work();

@@ -15,6 +15,9 @@ void parallelBlocks(std::size_t count, std::size_t blockSize,
 /// Calls `body(index)` for each of a number of sizeable tasks.
 void parallelTasks(std::size_t count, const std::function<void(std::size_t index)>& body);
 
+/// Calls `body(0)` and `body(1)`, at the same time if they are `sizeable`.
+void bothSides(bool sizeable, const std::function<void(std::size_t side)>& body);
+
 /// Runs `work` with at most `threads` threads, or with the caller's limit if that is 0.
 void withThreadLimit(int threads, const std::function<void()>& work);
 

@@ -56,38 +56,19 @@ std::size_t clean(Splats& batch) {
     return removeSplats(batch, [&](std::size_t i) { return unusable[i] != 0; });
 }
 
-class CleanedReader final : public SplatReader {
-public:
-    CleanedReader(std::unique_ptr<SplatReader> reader, std::string name, Job job)
-        : reader_(std::move(reader)), name_(std::move(name)), job_(std::move(job)) {}
-
-    const StreamHeader& header() const override { return reader_->header(); }
-
-    bool read(Splats& batch) override {
-        job_.throwIfCancelled();
-        if (reader_->read(batch)) {
-            dropped_ += clean(batch);
-            return true;
-        }
-        if (dropped_ > 0)
-            job_.warn(
-                fmt::format("{}: dropped {} of {} splats for a NaN, an infinity or an all-zero rotation",
-                            name_, dropped_, header().maxCount));
-        return false;
-    }
-
-private:
-    std::unique_ptr<SplatReader> reader_;
-    std::string name_;
-    Job job_;
-    std::uint64_t dropped_ = 0;
-};
-
 } // namespace
 
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
                                      const Job& job) {
-    return std::make_unique<CleanedReader>(std::move(reader), name, job);
+    const std::uint64_t stored = reader->header().maxCount;
+    const auto drop = [job](Splats& batch) {
+        job.throwIfCancelled();
+        return clean(batch);
+    };
+    return thinned(std::move(reader), drop, [=](std::uint64_t dropped) {
+        job.warn(fmt::format("{}: dropped {} of {} splats for a NaN, an infinity or an all-zero rotation",
+                             name, dropped, stored));
+    });
 }
 
 } // namespace stipple

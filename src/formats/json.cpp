@@ -19,6 +19,8 @@ Json::Json(std::shared_ptr<const Document> document, const nlohmann::json& value
 
 Json Json::parse(const ByteSource& source) {
     const Bytes text = source.readAll(kMaxJsonBytes);
+    if (text.empty())
+        fail(ErrorKind::corrupt, "{}: is empty", source.name());
     const auto document = std::make_shared<Document>(source.name());
     try {
         document->root = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);

@@ -294,8 +294,7 @@ private:
 } // namespace
 
 ShPalette findShPalette(const Splats& splats, int degree, const Job& job) {
-    // The basis is orthonormal, so a channel's mean square over the sphere is its coefficients' sum over 4
-    // pi.
+    // The basis is orthonormal, so the mean square over the sphere is the sum of squares divided by 4 pi.
     const double allowed = kShPaletteColourError * kShPaletteColourError * 4 * std::numbers::pi /
                            static_cast<double>(shCoefficientCount(degree));
     constexpr std::size_t kLeastEntries = 64;

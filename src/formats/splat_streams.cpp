@@ -31,22 +31,26 @@ private:
 class ChangedReader final : public SplatReader {
 public:
     ChangedReader(std::unique_ptr<SplatReader> reader, StreamHeader header,
-                  std::function<void(Splats&)> change)
-        : reader_(std::move(reader)), header_(std::move(header)), change_(std::move(change)) {}
+                  std::function<void(Splats&)> change, std::function<void()> atEnd)
+        : reader_(std::move(reader)), header_(std::move(header)), change_(std::move(change)),
+          atEnd_(std::move(atEnd)) {}
 
     const StreamHeader& header() const override { return header_; }
 
     bool read(Splats& batch) override {
-        if (!reader_->read(batch))
-            return false;
-        change_(batch);
-        return true;
+        const bool more = reader_->read(batch);
+        if (more)
+            change_(batch);
+        else if (atEnd_)
+            atEnd_();
+        return more;
     }
 
 private:
     std::unique_ptr<SplatReader> reader_;
     StreamHeader header_;
     std::function<void(Splats&)> change_;
+    std::function<void()> atEnd_;
 };
 
 } // namespace
@@ -94,9 +98,23 @@ Splats readAll(SplatReader& reader, const Job& job) {
     return all;
 }
 
-std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, const StreamHeader& header,
-                                     std::function<void(Splats&)> change) {
-    return std::make_unique<ChangedReader>(std::move(reader), header, std::move(change));
+std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, StreamHeader header,
+                                     std::function<void(Splats&)> change, std::function<void()> atEnd) {
+    return std::make_unique<ChangedReader>(std::move(reader), std::move(header), std::move(change),
+                                           std::move(atEnd));
+}
+
+std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
+                                     std::function<std::size_t(Splats&)> drop,
+                                     std::function<void(std::uint64_t)> report) {
+    const StreamHeader header = reader->header();
+    const auto dropped = std::make_shared<std::uint64_t>();
+    return changed(
+        std::move(reader), header, [=](Splats& batch) { *dropped += drop(batch); },
+        [=] {
+            if (*dropped > 0)
+                report(*dropped);
+        });
 }
 
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform) {

@@ -23,9 +23,15 @@ void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(
 
 Splats readAll(SplatReader& reader, const Job& job);
 
-/// The batches of `reader` after `change`, which must leave them as `header` describes.
-std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, const StreamHeader& header,
-                                     std::function<void(Splats&)> change);
+/// The batches of `reader` after `change`, which must leave them as `header` describes. `atEnd` is called
+/// when there are no more.
+std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, StreamHeader header,
+                                     std::function<void(Splats&)> change, std::function<void()> atEnd = {});
+
+/// `drop` removes splats from each batch and returns how many. If any went, `report` is told at the end.
+std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
+                                     std::function<std::size_t(Splats&)> drop,
+                                     std::function<void(std::uint64_t)> report);
 
 /// With `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
@@ -33,8 +39,7 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
 /// With the origin added into the positions, for formats that cannot store one. Warns of the precision lost.
 std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, const Job& job);
 
-/// Makes raw splats fit for use, as openReader promises. Those it drops are counted in a warning about
-/// `name`.
+/// Makes raw splats fit for use, as openReader promises. A warning about `name` counts those dropped.
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
                                      const Job& job);
 

@@ -2,7 +2,7 @@
 #include "cook/chunk_order.hpp"
 #include "cook/chunking.hpp"
 #include "cook/fit_ranges.hpp"
-#include "cook/split.hpp"
+#include "cook/partition.hpp"
 #include "cook/tier_plan.hpp"
 #include "core/sh.hpp"
 #include "formats/quantise.hpp"

@@ -19,7 +19,7 @@ protected:
     std::vector<Bytes> blocksOf(const Splats& splats, const Workspace& workspace, int threads = 0) const {
         std::vector<Bytes> blocks;
         Job::run({.threads = threads}, [&](const Job& job) {
-            BlockStore store(*readerOver(splats), Precision::exact, kBlockSplats, workspace, job);
+            BlockStore store(*readerOver(splats), Precision::exact, kSmallBlock, workspace, job);
             for (std::size_t block = 0; block < store.blockCount(); ++block) {
                 store.discardBefore(block);
                 blocks.push_back(store.readBlock(block));
@@ -35,7 +35,7 @@ protected:
         return result;
     }
 
-    static constexpr std::size_t kBlockSplats = 8192;
+    static constexpr std::size_t kSmallBlock = 8192;
 
     test::TempFolder folder;
     Workspace ample{1 << 30, folder / "out"};
@@ -88,8 +88,8 @@ TEST_F(OutOfCore, BlocksStaySmallHoweverTheSplatsCrowd) {
     for (std::size_t i = 0; i < splats.size(); ++i)
         splats.items[i].position = {i % 256 == 0 ? 1e30F : 0, i < 70'000 ? 0 : static_cast<float>(i), 0};
     for (const Bytes& records : blocksOf(splats, none)) {
-        EXPECT_GT(records.size() / sizeof(Splat), kBlockSplats / 2);
-        EXPECT_LT(records.size() / sizeof(Splat), kBlockSplats * 3 / 2);
+        EXPECT_GT(records.size() / sizeof(Splat), kSmallBlock / 2);
+        EXPECT_LT(records.size() / sizeof(Splat), kSmallBlock * 3 / 2);
     }
 }
 

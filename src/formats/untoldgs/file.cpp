@@ -67,7 +67,7 @@ void File::verify(std::size_t level, std::size_t chunk, std::span<const ByteView
     const ChunkEntry& found = entry(level, chunk);
     std::uint32_t crc = 0;
     for (const ByteView piece : pieces)
-        crc = piece.empty() ? crc : crc32Of(piece, crc);
+        crc = crc32Of(piece, crc);
     if (crc != found.crc)
         fail(ErrorKind::corrupt, "{}: {}chunk {} at offset {} is damaged: its CRC is {:08x}, not {:08x}",
              source_->name(), level == 0 ? "" : fmt::format("level {} of ", level), chunk,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cook/merge.hpp"
-#include "cook/merge_shapes.hpp"
+#include "cook/merge/shapes.hpp"
 
 namespace stipple {
 

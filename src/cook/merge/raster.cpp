@@ -1,7 +1,7 @@
 // The derivatives are those of Kerbl et al., 3D Gaussian Splatting, 2023, taken front to back. Every sum
 // runs over the sixteen pixels of a tile in one order, so the vector width does not change the result.
 
-#include "cook/merge_raster.hpp"
+#include "cook/merge/raster.hpp"
 
 #include "core/radix_sort.hpp"
 #include "core/simd_targets.hpp"
@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cook/merge_raster.cpp"
+#define HWY_TARGET_INCLUDE "cook/merge/raster.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cook/merge_shapes.hpp"
+#include "cook/merge/shapes.hpp"
 #include "core/job.hpp"
 
 namespace stipple {

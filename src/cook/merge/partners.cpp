@@ -2,7 +2,7 @@
 // Gaussian Mixture Reduction, 2007) plus Ward's measure of the colours. The loops are plain, and free of
 // branches and library calls, so that the compiler vectorises them for each instruction set.
 
-#include "cook/merge_partners.hpp"
+#include "cook/merge/partners.hpp"
 
 #include "core/simd_targets.hpp"
 
@@ -11,7 +11,7 @@
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cook/merge_partners.cpp"
+#define HWY_TARGET_INCLUDE "cook/merge/partners.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

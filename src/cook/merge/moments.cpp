@@ -1,7 +1,7 @@
 // Moment matching, with each splat weighted by what it covers (Kerbl et al., A Hierarchical 3D Gaussian
 // Representation, 2024).
 
-#include "cook/merge_moments.hpp"
+#include "cook/merge/moments.hpp"
 
 #include "core/covariance.hpp"
 #include "core/splat_arrays.hpp"

@@ -1,6 +1,6 @@
-#include "cook/merge_cloud.hpp"
+#include "cook/merge/cloud.hpp"
 
-#include "cook/merge_moments.hpp"
+#include "cook/merge/moments.hpp"
 #include "formats/quantise.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "cook/merge_shapes.hpp"
+#include "cook/merge/shapes.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cook/merge_raster.hpp"
+#include "cook/merge/raster.hpp"
 #include "core/math.hpp"
 #include "core/sh.hpp"
 

@@ -2,9 +2,9 @@
 // cluster looks for its best partner among its neighbours along a space-filling curve, and the cheapest pairs
 // merge.
 
-#include "cook/merge_groups.hpp"
+#include "cook/merge/groups.hpp"
 
-#include "cook/merge_partners.hpp"
+#include "cook/merge/partners.hpp"
 #include "core/radix_sort.hpp"
 
 #include <algorithm>
@@ -50,9 +50,9 @@ public:
     std::size_t size() const { return clusters_.size(); }
 
     void reorder(const glm::mat3& turn) {
-        std::vector<PlacedIndex> points(size());
+        std::vector<IndexedPoint> points(size());
         for (std::uint32_t i = 0; i < size(); ++i)
-            points[i] = {turn * glm::vec3(clusters_[i].x, clusters_[i].y, clusters_[i].z), i};
+            points[i] = {toArray(turn * glm::vec3(clusters_[i].x, clusters_[i].y, clusters_[i].z)), i};
         orderAlongCurve(points);
         std::vector<Cluster> clusters(size());
         std::vector<History> histories(size());

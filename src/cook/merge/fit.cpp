@@ -3,9 +3,9 @@
 // from all sides: no cameras are needed, rooms are seen from within, and every cell has pixels of its own
 // size.
 
-#include "cook/merge_fit.hpp"
+#include "cook/merge/fit.hpp"
 
-#include "cook/merge_cloud.hpp"
+#include "cook/merge/cloud.hpp"
 #include "cook/partition.hpp"
 #include "core/parallel.hpp"
 
@@ -28,9 +28,7 @@ struct Cell {
 
 std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
                           std::span<const std::uint32_t> groupOf) {
-    std::vector<IndexedPoint> points(merged.size());
-    for (std::uint32_t i = 0; i < points.size(); ++i)
-        points[i] = {merged.items[i].position, i};
+    std::vector<IndexedPoint> points = pointsOf(merged);
     const auto parts = [&](std::size_t size) { return (points.size() + size - 1) / size; };
     const std::size_t cellSize = parts(parts(kCellSplats));
     partitionIntoRuns(points, cellSize);

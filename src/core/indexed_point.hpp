@@ -1,0 +1,23 @@
+#pragma once
+
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+
+namespace stipple {
+
+/// What is moved about when splats are ordered in space.
+struct IndexedPoint {
+    std::array<float, 3> position;
+    std::uint32_t index;
+};
+
+/// Each splat's centre and index.
+inline std::vector<IndexedPoint> pointsOf(const Splats& splats) {
+    std::vector<IndexedPoint> points(splats.size());
+    for (std::uint32_t i = 0; i < points.size(); ++i)
+        points[i] = {splats.items[i].position, i};
+    return points;
+}
+
+} // namespace stipple
