@@ -25,7 +25,7 @@ std::vector<Cell> cutIntoCells(Cell rest, double logDistortion, const CodebookOp
             const double width = static_cast<double>(last) - rest.front();
             const auto count = static_cast<double>(&last - rest.data() + 1);
             return width <= options.leastStep ||
-                   2 * std::log(width) + std::log(count) / 2 + options.favourHigh * last <= logDistortion;
+                   2 * std::log(width) + std::log(count) / 3 + options.favourHigh * last <= logDistortion;
         });
         // Equal values stay together.
         cells.emplace_back(rest.begin(), std::upper_bound(end, rest.end(), end[-1]));
