@@ -1,10 +1,8 @@
-#include "formats/ply.hpp"
-#include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
 #include "io/file_source.hpp"
-#include "io/output_set.hpp"
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -23,11 +21,7 @@ class Export : public testing::Test {
 protected:
     void SetUp() override { save(test::randomSplats({.count = 2000, .shDegree = 1})); }
 
-    void save(Splats splats) const {
-        OutputSet outputs;
-        writePly(*readerOver(std::move(splats)), outputs.create(source), {});
-        outputs.commit();
-    }
+    void save(Splats splats) const { test::savePly(std::move(splats), source); }
 
     Arguments with(const Arguments& flags) const {
         Arguments all{"export", "--input", source, "--output", output};

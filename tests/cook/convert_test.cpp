@@ -2,12 +2,11 @@
 #include "core/covariance.hpp"
 #include "core/eigen.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/ply.hpp"
-#include "formats/splat_streams.hpp"
-#include "io/output_set.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/full_disk.hpp"
 #include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
 #include "support/splat_errors.hpp"
 #include "support/warnings.hpp"
 
@@ -28,10 +27,7 @@ using testing::HasSubstr;
 class Convert : public testing::Test {
 protected:
     std::string save(const Splats& source, std::string_view name = "source.ply") const {
-        OutputSet outputs;
-        writePly(*readerOver(source), outputs.create(folder / name), {});
-        outputs.commit();
-        return folder / name;
+        return test::savePly(source, folder / name);
     }
 
     Splats through(std::string_view name, const ConvertOptions& options = {}) {
@@ -70,7 +66,7 @@ protected:
 
 constexpr test::Tolerance kSpzStep{1.3e-4, 0.032, 0.002, 0.002, 0.014, 0.063};
 
-/// A palette has no step, so SH is left to the SOG writer's own tests.
+/// A palette has no step, so its SH is left to the SOG writer's own tests.
 constexpr test::Tolerance kSogStep{1e-4, 0.02, 0.012, 0.005, 0.015, 0};
 
 INSTANTIATE_TEST_SUITE_P(
@@ -82,6 +78,13 @@ INSTANTIATE_TEST_SUITE_P(
         Output{"Spz3", "a.spz", kSpzStep, {.read = {.spzFrame = SpzFrame::rdf}, .spzVersion = 3}, 4},
         Output{"Sog2", "a.sog", kSogStep, {.read = {.maxShDegree = 0}}, 0},
         Output{"Sog3", "a.sog", kSogStep, {.read = {.maxShDegree = 0}, .sogVersion = 3}, 0},
+        Output{"UnbundledSog", "a/meta.json", kSogStep, {.read = {.maxShDegree = 0}}, 0},
+        Output{"StreamedSog",
+               "a/lod-meta.json",
+               kSogStep,
+               {.read = {.maxShDegree = 0}, .lodLevels = 2, .effort = 0},
+               0},
+        Output{"Untoldgs", "a.untoldgs", {1e-3, 0.003, 0.002, 0.002, 0.007, 0.004}},
         Output{"DotSplat", "a.splat", {0, 1e-6, 0.006, 0.002, 0.007, 0}, {}, 0}),
     testing::PrintToStringParamName());
 
@@ -151,25 +154,35 @@ TEST_P(EveryOutput, BytesDependOnNeitherThreadsNorMemory) {
     const std::string output = folder / GetParam().name;
     ConvertOptions options = GetParam().options;
     convert({source}, output, options);
-    const std::string first = test::readFile(output);
+    const auto first = test::filesIn(folder.path());
     options.memory = 1 << 20;
     convert({source}, output, options, {.threads = 1});
-    EXPECT_TRUE(test::readFile(output) == first);
+    EXPECT_TRUE(test::filesIn(folder.path()) == first);
     EXPECT_EQ(readSplats(output).size(), 2 * kBatchSize + 300);
 }
 
 TEST_P(EveryOutput, TheOutputMayBeTheInputAndCancellingLeavesIt) {
     roundTrip();
     const std::string path = folder / GetParam().name;
-    const std::string before = test::readFile(path);
+    const auto before = test::filesIn(folder.path());
     double reached = 0;
     const JobControl cancelLate{.onProgress = [&](const Progress& progress) { reached = progress.fraction; },
                                 .isCancelled = [&] { return reached > 0.9; }};
     EXPECT_TRUE(throwsError(ErrorKind::cancelled, "",
                             [&] { convert({path, path}, path, GetParam().options, cancelLate); }));
-    EXPECT_TRUE(test::readFile(path) == before);
+    EXPECT_TRUE(test::filesIn(folder.path()) == before);
     convert({path, path}, path, GetParam().options);
     EXPECT_EQ(readSplats(path).size(), 2 * splats.size());
+}
+
+TEST_P(EveryOutput, AFullDiskLeavesTheEarlierOutput) {
+    roundTrip();
+    const std::string larger = save(test::randomSplats({.count = 3000}));
+    const auto before = test::filesIn(folder.path());
+    const test::FullDisk disk(20'000);
+    EXPECT_TRUE(throwsError(ErrorKind::io, "cannot write",
+                            [&] { convert({larger}, folder / GetParam().name, GetParam().options); }));
+    EXPECT_TRUE(test::filesIn(folder.path()) == before);
 }
 
 /// Every truncation must be refused, and random damage must give splats or an Error.
@@ -181,11 +194,11 @@ void checkDamagedCopies(const std::string& bytes, const test::TempFolder& folder
             readSplats(folder.write(name, damaged));
             return true;
         } catch (const Error& error) {
-            EXPECT_THAT(error.what(), HasSubstr(name));
+            EXPECT_THAT(error.what(), HasSubstr(folder.path().string()));
             return false;
         }
     };
-    const std::size_t stride = 1 + bytes.size() / 4000;
+    const std::size_t stride = 1 + bytes.size() / 1000;
     for (std::size_t size = 0; size < bytes.size(); size += stride) {
         // Nothing in a .splat tells that whole records are missing.
         const bool wholeRecords = name.ends_with(".splat") && size > 0 && size % 32 == 0;

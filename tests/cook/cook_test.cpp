@@ -1,23 +1,19 @@
 #include "core/covariance.hpp"
 #include "core/sh.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/ply.hpp"
-#include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
 #include "io/file_source.hpp"
-#include "io/output_set.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/full_disk.hpp"
 #include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
 #include "support/untoldgs_rules.hpp"
 
 #include <stipple/convert.hpp>
 #include <stipple/cook.hpp>
 
 #include <gmock/gmock.h>
-#include <sys/resource.h>
-
-#include <csignal>
 
 namespace stipple {
 namespace {
@@ -28,12 +24,7 @@ using testing::HasSubstr;
 class Cook : public testing::Test {
 protected:
     /// Saves the splats as the source, outside the folder that is cooked into.
-    const std::string& from(Splats splats) {
-        OutputSet outputs;
-        writePly(*readerOver(std::move(splats)), outputs.create(source), {});
-        outputs.commit();
-        return source;
-    }
+    std::string from(Splats splats) const { return test::savePly(std::move(splats), source); }
 
     auto files() const { return test::filesIn(folder.path()); }
 
@@ -257,25 +248,6 @@ TEST_F(Cook, CancellingAtAnyPointLeavesTheEarlierCook) {
     }
 }
 
-/// While it lives, no file of this process can grow beyond a size, as if the disk were full.
-class FullDisk {
-public:
-    explicit FullDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-        getrlimit(RLIMIT_FSIZE, &earlier_);
-        const rlimit limit{bytes, earlier_.rlim_max};
-        setrlimit(RLIMIT_FSIZE, &limit);
-    }
-
-    ~FullDisk() {
-        setrlimit(RLIMIT_FSIZE, &earlier_);
-        std::signal(SIGXFSZ, handler_);
-    }
-
-private:
-    rlimit earlier_{};
-    void (*handler_)(int);
-};
-
 TEST_F(Cook, AFullDiskLeavesTheEarlierCook) {
     const CookOptions options{.tiers = 2, .chunkSplats = 256, .coarseLevels = 2, .memory = 1};
     const std::uint64_t needed =
@@ -284,7 +256,7 @@ TEST_F(Cook, AFullDiskLeavesTheEarlierCook) {
     const auto before = files();
     // In the spill, in the chunks, and in the very last byte.
     for (const std::uint64_t room : {std::uint64_t{1000}, needed / 2, needed - 1}) {
-        const FullDisk disk(room);
+        const test::FullDisk disk(room);
         EXPECT_TRUE(test::throwsError(ErrorKind::io, "cannot write", [&] { cook(source, output, options); }));
         EXPECT_TRUE(files() == before) << room;
     }

@@ -5,8 +5,8 @@
 #include "io/zip.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/full_disk.hpp"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -128,16 +128,9 @@ TEST_F(Outputs, AKillLeavesNoTrace) {
 }
 
 TEST_F(Outputs, AFullDiskIsAnErrorThatChangesNothing) {
-    const auto overfill = [&] {
-        const rlimit limit{4096, 4096};
-        setrlimit(RLIMIT_FSIZE, &limit);
-        signal(SIGXFSZ, SIG_IGN);
-        _exit(throwsError(ErrorKind::io, "first: cannot write",
-                          [&] { writeFileAtomically(folder / "first", Bytes(5000)); })
-                  ? 0
-                  : 1);
-    };
-    EXPECT_EXIT(overfill(), testing::ExitedWithCode(0), "");
+    const test::FullDisk disk(4096);
+    EXPECT_TRUE(throwsError(ErrorKind::io, "first: cannot write",
+                            [&] { writeFileAtomically(folder / "first", Bytes(5000)); }));
     EXPECT_EQ(contentsOf(folder), before);
 }
 
