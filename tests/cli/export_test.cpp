@@ -17,8 +17,7 @@ using Arguments = std::vector<std::string>;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class Export : public testing::Test {
-protected:
+struct Export : testing::Test {
     void SetUp() override { save(test::randomSplats({.count = 2000, .shDegree = 1})); }
 
     void save(Splats splats) const { test::savePly(std::move(splats), source); }

@@ -17,8 +17,7 @@ using testing::ElementsAre;
 using testing::FloatNear;
 using testing::HasSubstr;
 
-class FileCommands : public testing::Test {
-protected:
+struct FileCommands : testing::Test {
     static std::string twoSplats() {
         std::string text = "ply\nformat ascii 1.0\nelement vertex 2\n";
         for (const char* name : {"x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2", "opacity", "scale_0", "scale_1",

@@ -24,8 +24,7 @@ using test::sameSplats;
 using test::throwsError;
 using testing::HasSubstr;
 
-class Convert : public testing::Test {
-protected:
+struct Convert : testing::Test {
     std::string save(const Splats& source, std::string_view name = "source.ply") const {
         return test::savePly(source, folder / name);
     }
@@ -53,8 +52,7 @@ void PrintTo(const Output& output, std::ostream* stream) {
     *stream << output.label;
 }
 
-class EveryOutput : public Convert, public testing::WithParamInterface<Output> {
-protected:
+struct EveryOutput : Convert, testing::WithParamInterface<Output> {
     Splats roundTrip() { return through(GetParam().name, GetParam().options); }
 
     Splats expected() const {

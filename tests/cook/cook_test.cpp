@@ -21,8 +21,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class Cook : public testing::Test {
-protected:
+struct Cook : testing::Test {
     /// Saves the splats as the source, outside the folder that is cooked into.
     std::string from(Splats splats) const { return test::savePly(std::move(splats), source); }
 

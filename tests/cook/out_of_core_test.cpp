@@ -14,8 +14,7 @@
 namespace stipple {
 namespace {
 
-class OutOfCore : public testing::Test {
-protected:
+struct OutOfCore : testing::Test {
     std::vector<Bytes> blocksOf(const Splats& splats, const Workspace& workspace, int threads = 0) const {
         std::vector<Bytes> blocks;
         Job::run({.threads = threads}, [&](const Job& job) {

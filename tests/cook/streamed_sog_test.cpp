@@ -14,8 +14,7 @@ namespace {
 
 using testing::ElementsAre;
 
-class StreamedSogWriter : public testing::Test {
-protected:
+struct StreamedSogWriter : testing::Test {
     StreamedSogIndex write(const Splats& splats, const StreamedSogOptions& options, std::uint64_t memory = 0,
                            int threads = 0) const {
         Job::run({.threads = threads}, [&](const Job& job) {

@@ -35,8 +35,7 @@ std::string packed(const Values&... values) {
     return std::string(asText(bytes));
 }
 
-class Containers : public testing::Test {
-protected:
+struct Containers : testing::Test {
     Splats read(std::string_view name, const std::string& bytes, const ReadOptions& options = {}) {
         return readSplats(folder.write(name, bytes), options, warnings.control());
     }

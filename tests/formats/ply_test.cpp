@@ -105,8 +105,7 @@ struct PlyFile {
     std::string bytes() const { return header(columns[0].values.size()) + bodyBefore + rows() + bodyAfter; }
 };
 
-class Ply : public testing::Test {
-protected:
+struct Ply : testing::Test {
     Splats read(const std::string& bytes) {
         return readSplats(folder.write("a.PLY", bytes), {}, warnings.control());
     }

@@ -150,8 +150,7 @@ void addByHalving(Writer& writer, std::span<const ChunkLevels> chunks, std::size
     addByHalving(writer, chunks.subspan(chunks.size() / 2), leafChunks, depth + 1);
 }
 
-class UntoldgsWriter : public testing::Test {
-protected:
+struct UntoldgsWriter : testing::Test {
     Bytes writeAsTheEngineDoes(std::uint64_t seed, std::size_t count, std::size_t expectedChunks) const {
         const EngineScene scene(seed, count);
         TempFile file(folder / "out.untoldgs");
@@ -206,8 +205,7 @@ TEST_F(UntoldgsWriter, JoinsLeavesToKeepWithinTheNodeLimit) {
     EXPECT_EQ(nextChunk, chunks.size());
 }
 
-class EngineFiles : public testing::Test {
-protected:
+struct EngineFiles : testing::Test {
     void SetUp() override { SKIP_WITHOUT_SHARED_DATA(); }
 
     static std::string pathOf(const std::string& name) {

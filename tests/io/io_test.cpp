@@ -80,8 +80,7 @@ TEST(TempFile, ANewHeadMovesTheRest) {
     EXPECT_EQ(text, "hibody!");
 }
 
-class Outputs : public testing::Test {
-protected:
+struct Outputs : testing::Test {
     Outputs() {
         folder.write("first", "old");
         folder.write("stale/file", "old");

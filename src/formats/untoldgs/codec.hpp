@@ -17,7 +17,8 @@ constexpr std::uint32_t bytesPerSplat(int shDegree) {
 /// The nearest of `steps` steps from 0 to 1. NaN counts as 0.
 inline std::uint32_t quantise(float fraction, float steps) {
     const float scaled = std::min(std::max(0.0F, fraction), 1.0F) * steps;
-    return static_cast<std::uint32_t>(static_cast<double>(scaled) + 0.5);
+    // As std::lround, without the call.
+    return (static_cast<std::uint32_t>(2 * scaled) + 1) / 2;
 }
 
 /// Three fractions in 11, 10 and 11 bits.
