@@ -6,14 +6,20 @@
 
 #include "cook/merge.hpp"
 #include "core/sh.hpp"
+#include "core/simd_targets.hpp"
 #include "formats/quantise.hpp"
 #include "formats/untoldgs/codec.hpp"
+
+#include <hwy/highway.h>
 
 #include <algorithm>
 #include <numbers>
 
 namespace stipple {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::CappedTag<float, 4> kFloats;
 
 /// How far real backgrounds stray from the mean, squared and summed over channels. It holds the gain back,
 /// since what a splat gains in opacity it also hides of them.
@@ -99,28 +105,42 @@ struct SampledBasis {
     }
 };
 
+/// The sum of the first rows, each times its weight. `Width` is a multiple of 16.
+template <std::size_t Width, std::size_t Height>
+std::array<float, Width> combine(const std::array<std::array<float, Width>, Height>& rows,
+                                 std::span<const float> weights) {
+    std::array<float, Width> sums;
+    for (std::size_t first = 0; first < Width; first += 4 * hn::Lanes(kFloats)) {
+        std::array parts{hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats)};
+        for (std::size_t row = 0; row < weights.size(); ++row)
+            for (std::size_t i = 0; i < 4; ++i)
+                parts[i] += hn::Set(kFloats, weights[row]) *
+                            hn::LoadU(kFloats, &rows[row][first + i * hn::Lanes(kFloats)]);
+        for (std::size_t i = 0; i < 4; ++i)
+            hn::StoreU(parts[i], kFloats, &sums[first + i * hn::Lanes(kFloats)]);
+    }
+    return sums;
+}
+
+/// Whatever is below 0 looks black, so two such values do not differ.
+Sphere shortfall(const Sphere& wanted, Sphere seen) {
+    for (std::size_t i = 0; i < kDirections; i += hn::Lanes(kFloats)) {
+        const auto goal = hn::LoadU(kFloats, &wanted[i]), value = hn::LoadU(kFloats, &seen[i]);
+        hn::StoreU(hn::IfThenElse(goal > hn::Zero(kFloats), goal - value, hn::Neg(hn::ZeroIfNegative(value))),
+                   kFloats, &seen[i]);
+    }
+    return seen;
+}
+
 /// Brings one channel's terms, whose first is its base colour over kShDc, into range with the least change to
 /// what is seen from all around, by projected gradient descent. Clipping a base colour below 0 and leaving
 /// the rest would bring out lobes that the capture kept below black.
 void refitChannel(std::span<float> terms) {
     static const SampledBasis basis;
-    const auto seen = [&] {
-        Sphere values{};
-        for (std::size_t term = 0; term < terms.size(); ++term)
-            for (std::size_t i = 0; i < kDirections; ++i)
-                values[i] += terms[term] * basis.byTerm[term][i];
-        return values;
-    };
-    const Sphere wanted = seen();
+    const Sphere wanted = combine(basis.byTerm, terms);
     terms[0] = std::clamp(terms[0], 0.0F, 1 / kShDc);
     for (int round = 0; round < kShRounds; ++round) {
-        Sphere error = seen();
-        for (std::size_t i = 0; i < kDirections; ++i)
-            error[i] = wanted[i] > 0 ? wanted[i] - error[i] : -std::max(error[i], 0.0F);
-        std::array<float, kTerms> steps{};
-        for (std::size_t i = 0; i < kDirections; ++i)
-            for (std::size_t term = 0; term < kTerms; ++term)
-                steps[term] += error[i] * basis.byDirection[i][term];
+        const auto steps = combine(basis.byDirection, shortfall(wanted, combine(basis.byTerm, terms)));
         for (std::size_t term = 0; term < terms.size(); ++term)
             terms[term] += steps[term] * (4 * std::numbers::pi_v<float> / kDirections);
         terms[0] = std::clamp(terms[0], 0.0F, 1 / kShDc);
