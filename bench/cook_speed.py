@@ -36,7 +36,7 @@ CASES = (
     Case("spz3", "--spz-version 3 a.spz", "--spz-version 3 a.spz", least_speedup=3),
     Case("untoldgs", "a.untoldgs", "a.compressed.ply", least_speedup=2),
     Case("sog-without-sh", "--sh-degree 0 a.sog", "-H 0 --sog-version 2 a.sog"),
-    # Without a GPU, splat-transform takes hours over a palette for so many.
+    # splat-transform needs a GPU to find a palette for so many.
     Case("sog", "a.sog", None, max_seconds=60),
     Case("decimate", "--decimate 25% a.ply", "--decimate 25% --ply-inria a.ply", least_speedup=5),
 )
