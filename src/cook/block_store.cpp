@@ -128,7 +128,7 @@ void BlockStore::add(const Splats& batch, std::size_t runSplats) {
 std::uint32_t BlockStore::addRegion(std::span<IndexedPoint> samples, std::size_t firstBlock,
                                     std::size_t blockCount) {
     const auto number = static_cast<std::uint32_t>(regions_.size());
-    Region region{firstBlock, blockCount};
+    Region region{firstBlock, blockCount, {number, number}};
     regions_.push_back(region);
     if (blockCount == 1) {
         middles_.push_back(samples.empty() ? std::array<float, 3>{} : middleOf(samples));
@@ -144,12 +144,26 @@ std::uint32_t BlockStore::addRegion(std::span<IndexedPoint> samples, std::size_t
     return number;
 }
 
-std::uint32_t BlockStore::blockOf(const std::uint8_t* record, std::uint64_t splat) const {
-    const IndexedPoint point{Packing::positionOf(record), groupOf(splat)};
-    const Region* region = regions_.data();
-    while (region->blockCount > 1)
-        region = &regions_[region->children[!region->plane.isBefore(point)]];
-    return static_cast<std::uint32_t>(region->firstBlock);
+/// Many splats go down the tree together, so that none waits for its own last step.
+void BlockStore::findBlocks(const std::uint8_t* records, std::uint64_t firstSplat,
+                            std::span<std::uint32_t> blocks) const {
+    std::array<IndexedPoint, 64> points;
+    for (std::size_t first = 0; first < blocks.size(); first += points.size()) {
+        const std::span places = blocks.subspan(first, std::min(points.size(), blocks.size() - first));
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            points[i] = {Packing::positionOf(records + (first + i) * packing_.recordBytes()),
+                         groupOf(firstSplat + first + i)};
+            places[i] = 0;
+        }
+        for (std::size_t leaves = 1; leaves < blockCount(); leaves *= 2) {
+            for (std::size_t i = 0; i < places.size(); ++i) {
+                const Region& region = regions_[places[i]];
+                places[i] = region.children[!region.plane.isBefore(points[i])];
+            }
+        }
+        for (std::uint32_t& place : places)
+            place = static_cast<std::uint32_t>(regions_[place].firstBlock);
+    }
 }
 
 /// A counting sort, with the run in slices that count and place their own records.
@@ -159,8 +173,8 @@ void BlockStore::orderByBlock(Run& run, const std::uint8_t* records) const {
     std::vector cursors((run.size + sliceSplats - 1) / sliceSplats, std::vector<std::uint32_t>(blockCount()));
     parallelBlocks(run.size, sliceSplats, [&](std::size_t begin, std::size_t end) {
         std::vector<std::uint32_t>& counts = cursors[begin / sliceSplats];
-        for (std::size_t i = begin; i < end; ++i)
-            blocks[i] = blockOf(records + i * packing_.recordBytes(), run.firstSplat + i);
+        findBlocks(records + begin * packing_.recordBytes(), run.firstSplat + begin,
+                   std::span(blocks).subspan(begin, end - begin));
         for (std::size_t i = begin; i < end; ++i)
             ++counts[blocks[i]];
     });

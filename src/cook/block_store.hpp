@@ -21,7 +21,7 @@ public:
     struct Region {
         std::size_t firstBlock = 0;
         std::size_t blockCount = 1;
-        std::array<std::uint32_t, 2> children{}; ///< Unless it is one block.
+        std::array<std::uint32_t, 2> children{}; ///< Both are itself if it is one block.
         SplitPlane plane;
     };
 
@@ -79,7 +79,8 @@ private:
     void drain(SplatReader& reader, const Job& job);
     void add(const Splats& batch, std::size_t runSplats);
     std::uint32_t addRegion(std::span<IndexedPoint> samples, std::size_t firstBlock, std::size_t blockCount);
-    std::uint32_t blockOf(const std::uint8_t* record, std::uint64_t splat) const;
+    void findBlocks(const std::uint8_t* records, std::uint64_t firstSplat,
+                    std::span<std::uint32_t> blocks) const;
     void orderByBlock(Run& run, const std::uint8_t* records) const;
     void sortSpilled(Run& run);
     std::uint64_t spillOffset(const Run& run, std::size_t record) const;
