@@ -60,11 +60,12 @@ BlockStore::BlockStore(SplatReader& reader, Precision precision, std::size_t blo
 
     const Job sorting = job.part(0.8, 1, "sort");
     splatsBefore_.resize(blockCount() + 1);
+    Bytes buffer;
     for (Run& run : runs_) {
         if (run.records)
             orderByBlock(run, run.records.get());
         else
-            sortSpilled(run);
+            sortSpilled(run, buffer);
         for (std::size_t block = 0; block <= blockCount(); ++block)
             splatsBefore_[block] += run.blockStarts[block];
         sorting.progress(static_cast<double>(splatsBefore_.back()) / static_cast<double>(count_));
@@ -195,17 +196,17 @@ void BlockStore::orderByBlock(Run& run, const std::uint8_t* records) const {
     });
 }
 
-void BlockStore::sortSpilled(Run& run) {
+void BlockStore::sortSpilled(Run& run, Bytes& records) {
     const std::size_t recordBytes = packing_.recordBytes();
-    const auto records = std::make_unique_for_overwrite<std::uint8_t[]>(run.size * recordBytes);
+    records.resize(run.size * recordBytes);
     parallelBlocks(run.size, kSplatsPerSort, [&](std::size_t begin, std::size_t end) {
         spill_->read(spillOffset(run, begin), {&records[begin * recordBytes], (end - begin) * recordBytes});
     });
-    orderByBlock(run, records.get());
+    orderByBlock(run, records.data());
     const std::vector<std::uint32_t> order = std::move(run.order);
     parallelBlocks(run.size, kSplatsPerPack, [&](std::size_t begin, std::size_t end) {
         Bytes sorted((end - begin) * recordBytes);
-        gather(records.get(), recordBytes, std::span(order).subspan(begin, end - begin), sorted.data());
+        gather(records.data(), recordBytes, std::span(order).subspan(begin, end - begin), sorted.data());
         spill_->write(spillOffset(run, begin), sorted);
     });
 }

@@ -82,7 +82,7 @@ private:
     void findBlocks(const std::uint8_t* records, std::uint64_t firstSplat,
                     std::span<std::uint32_t> blocks) const;
     void orderByBlock(Run& run, const std::uint8_t* records) const;
-    void sortSpilled(Run& run);
+    void sortSpilled(Run& run, Bytes& records);
     std::uint64_t spillOffset(const Run& run, std::size_t record) const;
 
     StreamHeader header_;
