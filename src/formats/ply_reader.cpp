@@ -183,6 +183,7 @@ private:
     }
 
     void fetch(std::uint64_t first, std::size_t count) override {
+        source_->doneBefore(scanner_ ? scanner_->offset() : rowsOffset_ + first * vertex_.rowSize);
         if (!scanner_)
             return;
         firstScanned_ = first;

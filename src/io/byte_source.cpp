@@ -48,6 +48,8 @@ public:
         : ByteSource(source->name(), source->size()), source_(std::move(source)), onRead_(std::move(onRead)) {
     }
 
+    void doneBefore(std::uint64_t offset) const override { source_->doneBefore(offset); }
+
     ByteSourcePtr sibling(const std::string& relativePath) const override {
         return metered(source_->sibling(relativePath), onRead_);
     }

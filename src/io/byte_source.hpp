@@ -38,6 +38,9 @@ public:
     /// Throws ErrorKind::limit if there are more than `limit`.
     Bytes readAll(std::uint64_t limit) const;
 
+    /// A hint that the bytes before `offset` will not be read again soon.
+    virtual void doneBefore(std::uint64_t /*offset*/) const {}
+
     /// Opens what this source refers to as `relativePath`.
     virtual ByteSourcePtr sibling(const std::string& relativePath) const = 0;
 

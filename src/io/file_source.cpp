@@ -14,10 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A larger file that is read straight through would push all else out of the page cache, spills included.
+constexpr std::uint64_t kMaxCachedBytes = std::uint64_t{1} << 30;
+
 class FileSource final : public ByteSource {
 public:
     FileSource(std::string path, std::uint64_t size, Descriptor file)
         : ByteSource(std::move(path), size), file_(std::move(file)) {}
+
+    void doneBefore(std::uint64_t offset) const override {
+        if (size() > kMaxCachedBytes)
+            posix_fadvise(file_.number(), 0, static_cast<off_t>(offset), POSIX_FADV_DONTNEED);
+    }
 
     ByteSourcePtr sibling(const std::string& relativePath) const override {
         return openFile(resolveAgainst(name(), relativePath));
