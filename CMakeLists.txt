@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(stipple VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Cooks, streams and draws Gaussian splats")
 
-option(STIPPLE_BUILD_TESTS "Build the tests and benchmark tools" ${PROJECT_IS_TOP_LEVEL})
+option(STIPPLE_BUILD_TESTS "Build the tests, benchmark tools and examples" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -23,4 +23,5 @@ if(STIPPLE_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(bench)
+    add_subdirectory(examples)
 endif()

@@ -5,6 +5,7 @@ foreach(source ${sources})
     add_executable(${tool} ${source})
     target_link_libraries(${tool} PRIVATE stipple::assets fmt::fmt)
 endforeach()
+target_link_libraries(render_detail PRIVATE stipple::render)
 
 # These take .untoldgs chunks apart, which the public library does not offer.
 target_link_libraries(cook_like_untold PRIVATE stipple_formats)

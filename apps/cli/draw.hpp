@@ -12,15 +12,17 @@
 
 namespace stipple::cli {
 
-enum class Quality { low, medium, high, full };
-
 struct DrawArguments {
     std::vector<std::string> sources;
     DeviceOptions device;
     SceneOptions scene;
     ReadOptions read;
     ViewOptions view;
-    Quality quality = Quality::high;
+
+    /// Draws stereo pairs, with the eyes this far apart.
+    std::optional<double> eyeSeparation;
+
+    bool printsProfile = false;
 
     std::string camerasPath;
     std::optional<int> orbit;
@@ -31,12 +33,14 @@ struct DrawArguments {
     std::optional<double> orthographicHeight;
 
     std::optional<bool> antialiased;
+    float exposureEv = 0;
     std::optional<float> filterVariance;
 };
 
 struct RenderArguments : DrawArguments {
     std::string out;
     std::string statsPath;
+    bool live = false;
 };
 
 struct BenchArguments : DrawArguments {
@@ -70,8 +74,18 @@ std::vector<Camera> namedCameras(const DrawArguments& arguments);
 /// Cameras around the scene: as many as --orbit says, or else `count`.
 std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);
 
-/// Splats left out for lack of memory are an error at full quality, and otherwise a warning.
-FrameStats drawChecked(View& view, const Camera& camera, Quality quality, Console& console);
+enum class Moment {
+    still, ///< With all loads done and fades over.
+    live,  ///< The next frame, as a player would see it.
+};
+
+/// Draws a picture or a pair. Splats left out for lack of memory are an error at full quality, and otherwise
+/// a warning.
+FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
+                       Console& console);
+
+/// What was last drawn. A pair is set side by side.
+Image pictureOf(const View& view, const DrawArguments& arguments);
 
 bool namesPng(const std::string& path);
 

@@ -28,31 +28,33 @@ double medianOf(const std::vector<Sample>& samples, Measure measure) {
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-std::vector<Sample> sampleFrames(View& view, const Camera& camera, int count, bool timeStages) {
+std::vector<Sample> sampleFrames(View& view, const std::function<FrameStats()>& draw, int count,
+                                 bool timeStages) {
     ViewOptions options = view.options();
     options.timeStages = timeStages;
     view.setOptions(options);
     std::vector<Sample> samples;
     for (int frame = 0; frame < count; ++frame) {
-        Console::throwIfInterrupted();
         const Clock::time_point start = Clock::now();
-        FrameStats stats = view.draw(camera);
+        FrameStats stats = draw();
         samples.push_back({std::move(stats), Milliseconds(Clock::now() - start).count()});
     }
     return samples;
 }
 
 Timing timeCamera(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
-    drawChecked(view, camera, arguments.quality, console);
+    drawChecked(view, camera, Moment::still, arguments, console);
+    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
     for (const Clock::time_point start = Clock::now(); Clock::now() - start < kWarmUp;)
-        view.draw(camera);
+        draw();
 
     // Timestamps between the stages cost time themselves, so whole frames are timed without them.
-    const std::vector<Sample> whole = sampleFrames(view, camera, arguments.frames, false);
-    const std::vector<Sample> staged = sampleFrames(view, camera, arguments.frames / 3 + 1, true);
+    const std::vector<Sample> whole = sampleFrames(view, draw, arguments.frames, false);
+    const std::vector<Sample> staged = sampleFrames(view, draw, arguments.frames / 3 + 1, true);
     Timing timing{.stats = staged.back().stats,
                   .wallMs = medianOf(whole, [](const Sample& s) { return s.wallMs; })};
     timing.stats.gpuMs = medianOf(whole, [](const Sample& s) { return s.stats.gpuMs; });
+    timing.stats.cpuMs = medianOf(whole, [](const Sample& s) { return s.stats.cpuMs; });
     for (std::size_t i = 0; i < timing.stats.stages.size(); ++i)
         timing.stats.stages[i].gpuMs =
             medianOf(staged, [i](const Sample& s) { return s.stats.stages[i].gpuMs; });

@@ -11,21 +11,31 @@
 namespace stipple::cli {
 namespace {
 
-template <typename Target, typename Value>
-void addChoice(CLI::App& command, const std::string& name, Target& target,
-               const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+template <typename Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <typename Value>
+std::string namesOf(const Choices<Value>& choices, const std::string& separator) {
     std::string names;
     for (const auto& choice : choices)
-        names += (names.empty() ? "" : "|") + choice.first;
-    addFlag(command, name, names, help, [&target, choices, names](const std::string& text) {
-        for (const auto& [word, value] : choices) {
-            if (word == CLI::detail::to_lower(text)) {
-                target = value;
-                return;
-            }
-        }
-        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" is not one of {}", text, names));
-    });
+        names += (names.empty() ? "" : separator) + choice.first;
+    return names;
+}
+
+template <typename Value>
+Value chosen(const Choices<Value>& choices, const std::string& text) {
+    for (const auto& [word, value] : choices)
+        if (word == CLI::detail::to_lower(text))
+            return value;
+    throw Error(ErrorKind::invalidArgument,
+                fmt::format("\"{}\" is not one of {}", text, namesOf(choices, "|")));
+}
+
+template <typename Target, typename Value>
+void addChoice(CLI::App& command, const std::string& name, Target& target, const Choices<Value>& choices,
+               const std::string& help) {
+    addFlag(command, name, namesOf(choices, "|"), help,
+            [&target, choices](const std::string& text) { target = chosen(choices, text); });
 }
 
 double within(double value, double low, double high) {
@@ -75,20 +85,70 @@ void addCameraFlags(CLI::App& command, DrawArguments& arguments) {
             [&](const std::string& text) { arguments.nearPlane = within(parseNumber(text), 0, 1e30); });
     addFlag(command, "--fov", "DEGREES", "The vertical field of view; 40 or the camera's own",
             [&](const std::string& text) { arguments.fieldOfView = within(parseNumber(text), 0.001, 179); });
+    addFlag(command, "--stereo", "DISTANCE", "Pairs side by side, from eyes this far apart",
+            [&](const std::string& text) { arguments.eyeSeparation = within(parseNumber(text), 0, 1e12); });
     addFlag(command, "--ortho", "HEIGHT", "An orthographic picture this many units high",
             [&](const std::string& text) {
                 arguments.orthographicHeight = within(parseNumber(text), 1e-12, 1e12);
             });
 }
 
-void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
-    addCameraFlags(command, arguments);
-    addChoice<Quality, Quality>(command, "--quality", arguments.quality,
+using DebugSwitch = std::function<void(DrawArguments&)>;
+
+DebugSwitch turnOn(bool DebugOptions::* option) {
+    return [option](DrawArguments& arguments) { arguments.view.debug.*option = true; };
+}
+
+void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
+    const Choices<DebugSwitch> switches{
+        {"no-chunk-cull", turnOn(&DebugOptions::noChunkCull)},
+        {"no-occlusion-cull", turnOn(&DebugOptions::noOcclusionCull)},
+        {"no-depth-test", turnOn(&DebugOptions::noDepthTest)},
+        {"no-blend-cap", turnOn(&DebugOptions::noBlendCap)},
+        {"no-budget", turnOn(&DebugOptions::noBudget)},
+        {"no-visibility", turnOn(&DebugOptions::noVisibility)},
+        {"no-level-fade", turnOn(&DebugOptions::noFades)},
+        {"uniform-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::uniform; }},
+        {"density-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::density; }},
+        {"fine-only", [](DrawArguments& a) { a.view.debug.levelMode = LevelMode::fineOnly; }},
+        {"coarse-only", [](DrawArguments& a) { a.view.debug.levelMode = LevelMode::coarseOnly; }},
+        {"level-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::level; }},
+        {"tier-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::tier; }},
+        {"profile", [](DrawArguments& a) { a.printsProfile = true; }}};
+    addFlag(command, "--debug", "NAME,...", namesOf(switches, ", "),
+            [&arguments, switches](const std::string& text) {
+                for (const std::string& name : CLI::detail::split(text, ','))
+                    chosen(switches, CLI::detail::trim_copy(name))(arguments);
+            });
+}
+
+void addDetailFlags(CLI::App& command, DrawArguments& arguments) {
+    DetailOptions& detail = arguments.view.detail;
+    addChoice<Quality, Quality>(command, "--quality", detail.quality,
                                 {{"low", Quality::low},
                                  {"medium", Quality::medium},
                                  {"high", Quality::high},
                                  {"full", Quality::full}},
                                 "full draws every splat, or fails and says what memory that takes");
+    addFlag(command, "--budget", "COUNT", "The most splats in a frame; by the profile and quality by default",
+            [&](const std::string& text) {
+                detail.budget = parseCount(text);
+                if (detail.budget == 0)
+                    throw Error(ErrorKind::invalidArgument, "a budget cannot be 0");
+            });
+    addChoice<Profile, Profile>(command, "--profile", arguments.scene.profile,
+                                {{"desktop", Profile::desktop}, {"mobile", Profile::mobile}},
+                                "The default budget and limits; desktop by default");
+    addDebugFlag(command, arguments);
+}
+
+void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
+    addCameraFlags(command, arguments);
+    addDetailFlags(command, arguments);
+    addChoice<ToneMap, ToneMap>(
+        command, "--tone-map", arguments.view.toneMap,
+        {{"none", ToneMap::none}, {"reinhard", ToneMap::reinhard}, {"aces", ToneMap::aces}},
+        "Applied once to the finished picture; none by default");
     addFlag(command, "--background", "r,g,b[,a]", "From 0 to 1", [&](const std::string& text) {
         const std::vector<double> values = parseNumbers(text, {3, 4});
         for (std::size_t channel = 0; channel < values.size(); ++channel)
@@ -111,6 +171,9 @@ void addSourceFlags(CLI::App& command, DrawArguments& arguments) {
     addChoice<std::optional<bool>, bool>(command, "--antialiased", arguments.antialiased,
                                          {{"on", true}, {"off", false}},
                                          "Overrides what the files say of their training");
+    addFlag(command, "--exposure", "EV", "Stops of light added to the splats", [&](const std::string& text) {
+        arguments.exposureEv = static_cast<float>(within(parseNumber(text), -32, 32));
+    });
     addFlag(command, "--filter-variance", "PX2", "Of the screen-space filter; 0.3 by default",
             [&](const std::string& text) { arguments.filterVariance = within(parseNumber(text), 0, 1000); });
 }
@@ -134,6 +197,7 @@ void addRender(CLI::App& app, Console& console) {
         ->required();
     command.add_option("--stats", arguments.statsPath, "Write each frame's statistics as JSON")
         ->type_name("FILE");
+    command.add_flag("--live", arguments.live, "One frame a camera, as a player would see it, fades and all");
     addSourceFlags(command, arguments);
 }
 
@@ -152,7 +216,7 @@ void addBench(CLI::App& app, Console& console) {
 void addCompare(CLI::App& app, Console& console) {
     auto [command, arguments] =
         addCommand(app, "compare", "Score one source's pictures against another's", compare, console);
-    arguments.quality = Quality::full;
+    arguments.view.detail.quality = Quality::full;
     command.add_option("SOURCE", arguments.sources, "The reference, then the other; or two .png files")
         ->expected(2)
         ->required();

@@ -18,19 +18,43 @@ void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
     }
 }
 
+Camera shiftedSideways(Camera camera, double distance) {
+    camera.position = Transform{camera.rotation, camera.position}.apply(Vec3{distance, 0, 0});
+    return camera;
+}
+
+FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation) {
+    if (!eyeSeparation)
+        return moment == Moment::live ? view.draw(camera) : view.settle(camera);
+    const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
+    const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
+    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right);
+}
+
 } // namespace
 
 Scene loadScene(const Device& device, const std::vector<std::string>& sources, const DrawArguments& arguments,
                 Console& console) {
     Scene scene(device, arguments.scene);
+    std::uint64_t uncookedSplats = 0;
     for (const std::string& source : sources) {
         for (const Entity entity : scene.addSource(source, arguments.read, console.control())) {
             EntityOptions options = scene.options(entity);
             options.antialiased = arguments.antialiased;
             options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
+            options.exposureOffsetEv += arguments.exposureEv;
             scene.setOptions(entity, options);
+            const Asset asset = *scene.asset(entity);
+            uncookedSplats += asset.isCooked() ? 0 : asset.splatCount();
         }
     }
+    const DetailOptions& detail = arguments.view.detail;
+    if (detail.budget > 0 && detail.quality == Quality::full)
+        console.warn("--quality full has no budget");
+    else if (detail.budget > 0 && uncookedSplats > detail.budget)
+        console.warn(fmt::format("only cooked splats are cut to a budget, and {} here are not; "
+                                 "convert them to .untoldgs first",
+                                 withCommas(uncookedSplats)));
     return scene;
 }
 
@@ -61,18 +85,33 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
     return cameras;
 }
 
-FrameStats drawChecked(View& view, const Camera& camera, Quality quality, Console& console) {
+FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
+                       Console& console) {
     Console::throwIfInterrupted();
-    FrameStats stats = view.draw(camera);
+    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation);
+    if (arguments.printsProfile)
+        console.result(stats.profileLine());
     if (stats.overflow > 0) {
         const std::string message = fmt::format(
             "{} splats found no room: this view would take about {} MiB of GPU memory, and got {} MiB",
             withCommas(stats.overflow), (stats.wantedBytes >> 20) + 1, stats.gpuBytes >> 20);
-        if (quality == Quality::full)
+        if (arguments.view.detail.quality == Quality::full)
             throw Error(ErrorKind::limit, message);
         console.warn(message);
     }
     return stats;
+}
+
+Image pictureOf(const View& view, const DrawArguments& arguments) {
+    if (!arguments.eyeSeparation)
+        return view.image();
+    const std::array eyes{view.image(0), view.image(1)};
+    const std::ptrdiff_t rowBytes = 4 * eyes[0].width;
+    Image pair{2 * eyes[0].width, eyes[0].height};
+    for (int row = 0; row < pair.height; ++row)
+        for (const Image& eye : eyes)
+            std::copy_n(eye.rgba.begin() + row * rowBytes, rowBytes, std::back_inserter(pair.rgba));
+    return pair;
 }
 
 bool namesPng(const std::string& path) {

@@ -40,9 +40,10 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, Console& cons
     std::vector<Score> scores;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("compare", static_cast<double>(i) / static_cast<double>(cameras.size()));
-        drawChecked(a, cameras[i], arguments.quality, console);
-        drawChecked(b, cameras[i], arguments.quality, console);
-        scores.push_back(scoreOf(nameOf(cameras[i], i), a.image(), b.image(), arguments.differencePath, i));
+        drawChecked(a, cameras[i], Moment::still, arguments, console);
+        drawChecked(b, cameras[i], Moment::still, arguments, console);
+        scores.push_back(scoreOf(nameOf(cameras[i], i), pictureOf(a, arguments), pictureOf(b, arguments),
+                                 arguments.differencePath, i));
     }
     return scores;
 }

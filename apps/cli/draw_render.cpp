@@ -12,17 +12,17 @@
 namespace stipple::cli {
 namespace {
 
-std::vector<FrameStats> savePictures(const Scene& scene, const std::vector<Camera>& cameras,
+std::vector<SavedFrame> savePictures(const Scene& scene, const std::vector<Camera>& cameras, Moment moment,
                                      const DrawArguments& arguments, const std::string& out,
                                      Console& console) {
     View view(scene, arguments.view);
-    std::vector<FrameStats> frames;
+    std::vector<SavedFrame> frames;
     for (const Camera& camera : cameras) {
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
-        FrameStats stats = drawChecked(view, camera, arguments.quality, console);
+        FrameStats stats = drawChecked(view, camera, moment, arguments, console);
         Console::throwIfInterrupted();
-        writePng(view.image(), picturePath(out, frames.size()));
-        frames.push_back(std::move(stats));
+        writePng(pictureOf(view, arguments), picturePath(out, frames.size()));
+        frames.push_back({std::move(stats), scene.bytesRead()});
     }
     return frames;
 }
@@ -42,11 +42,11 @@ void replaceFile(const std::filesystem::path& path, const std::string& text) {
     }
 }
 
-void summarise(const Device& device, const std::vector<FrameStats>& frames, const std::string& out,
+void summarise(const Device& device, const std::vector<SavedFrame>& frames, const std::string& out,
                Console& console) {
     if (frames.size() == 1)
         console.summary(fmt::format("{}: {} splats, drawn by {}", picturePath(out, 0),
-                                    withCommas(frames[0].drawn), device.name()));
+                                    withCommas(frames[0].stats.drawn), device.name()));
     else
         console.summary(fmt::format("{}: {} pictures, drawn by {}", out, frames.size(), device.name()));
 }
@@ -61,9 +61,10 @@ void render(const RenderArguments& arguments, Console& console) {
     if (cameras.empty())
         cameras = automaticCameras(scene, arguments, 1);
 
-    const std::vector<FrameStats> frames = savePictures(scene, cameras, arguments, arguments.out, console);
+    const std::vector<SavedFrame> frames = savePictures(
+        scene, cameras, arguments.live ? Moment::live : Moment::still, arguments, arguments.out, console);
     if (!arguments.statsPath.empty())
-        replaceFile(arguments.statsPath, statsJson(device.name(), frames, scene.bytesRead()));
+        replaceFile(arguments.statsPath, statsJson(device.name(), frames));
     summarise(device, frames, arguments.out, console);
 }
 
@@ -75,8 +76,8 @@ void demo(const DemoArguments& arguments, Console& console) {
     scene.add(scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
         cameras = automaticCameras(scene, arguments, 1);
-    summarise(device, savePictures(scene, cameras, arguments, arguments.out, console), arguments.out,
-              console);
+    summarise(device, savePictures(scene, cameras, Moment::still, arguments, arguments.out, console),
+              arguments.out, console);
 }
 
 } // namespace stipple::cli

@@ -13,15 +13,17 @@ std::string textOf(const Json& json) {
 
 } // namespace
 
-std::string statsJson(const std::string& device, const std::vector<FrameStats>& frames,
-                      std::uint64_t bytesRead) {
+std::string statsJson(const std::string& device, const std::vector<SavedFrame>& frames) {
     Json list = Json::array();
-    for (const FrameStats& frame : frames)
+    for (const auto& [frame, bytesRead] : frames)
         list.push_back({{"drawn", frame.drawn},
                         {"overflow", frame.overflow},
                         {"gpuBytes", frame.gpuBytes},
                         {"bytesRead", bytesRead},
-                        {"gpuMs", frame.gpuMs}});
+                        {"gpuMs", frame.gpuMs},
+                        {"cpuMs", frame.cpuMs},
+                        {"budget", frame.budget.capacity},
+                        {"settled", frame.settled}});
     return textOf({{"device", device}, {"frames", list}});
 }
 
@@ -34,6 +36,7 @@ std::string timingsJson(const std::string& device, const std::vector<Timing>& vi
         list.push_back({{"name", view.name},
                         {"gpuMs", view.stats.gpuMs},
                         {"wallMs", view.wallMs},
+                        {"cpuMs", view.stats.cpuMs},
                         {"drawn", view.stats.drawn},
                         {"gpuBytes", view.stats.gpuBytes},
                         {"stages", stages}});

@@ -17,13 +17,17 @@ struct Timing {
     double wallMs = 0;
 };
 
+struct SavedFrame {
+    FrameStats stats;
+    std::uint64_t bytesRead = 0;
+};
+
 struct Score {
     std::string name;
     Likeness likeness;
 };
 
-std::string statsJson(const std::string& device, const std::vector<FrameStats>& frames,
-                      std::uint64_t bytesRead);
+std::string statsJson(const std::string& device, const std::vector<SavedFrame>& frames);
 std::string timingsJson(const std::string& device, const std::vector<Timing>& views);
 std::string scoresJson(const Likeness& overall, const std::vector<Score>& views);
 

@@ -47,6 +47,8 @@ struct Camera {
 
     /// Changes the picture's size. The vertical field of view and the shape of a pixel stay as they are.
     void resize(int newWidth, int newHeight);
+
+    bool operator==(const Camera&) const = default;
 };
 
 /// Reads the cameras.json that 3DGS trainers write.

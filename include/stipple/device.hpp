@@ -23,8 +23,7 @@ struct DeviceOptions {
 /// The names of the Vulkan devices that can draw splats.
 std::vector<std::string> listDevices();
 
-/// A Vulkan device. Copies share it, and it lives as long as anything made from it. A device and what is made
-/// from it are used from one thread at a time.
+/// A Vulkan device. Copies share it, and it lives as long as anything made from it.
 class Device {
 public:
     /// Throws ErrorKind::device, saying what to install, if there is no usable driver.

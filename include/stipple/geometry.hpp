@@ -52,4 +52,14 @@ struct Transform {
     bool operator==(const Transform&) const = default;
 };
 
+/// How a capture is fitted to its entity by hand.
+struct Alignment {
+    Vec3 translation{};
+    double yawDegrees = 0; ///< Right-handed, about +y.
+    double scale = 1;
+
+    /// Scales, turns, then moves. Throws if a value is not finite or the scale is 0.
+    Transform toTransform() const;
+};
+
 } // namespace stipple

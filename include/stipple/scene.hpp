@@ -2,12 +2,16 @@
 
 #include <stipple/camera.hpp>
 #include <stipple/device.hpp>
+#include <stipple/entity.hpp>
+#include <stipple/error.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
 #include <stipple/read.hpp>
 #include <stipple/splats.hpp>
 
 #include <cstdint>
+#include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,40 +22,71 @@ namespace stipple {
 /// Splats in a scene's GPU memory. Copies share them, and they are freed with the last copy or entity.
 class Asset {
 public:
+    /// At the finest level of the finest tier, whether that is loaded or not.
     std::uint64_t splatCount() const;
 
-    /// Of the splats' centres, in the asset's own frame.
+    /// In the asset's own frame: the box that a cooked file records, or else that of the splats' centres.
     Bounds bounds() const;
+
+    /// Whether it came from `.untoldgs`. Only such an asset is cut to fit a budget.
+    bool isCooked() const;
+
+    /// What its loaded tiers take of the pool.
+    std::uint64_t gpuBytes() const;
+
+    struct State;
 
 private:
     friend class Scene;
-    struct State;
 
-    explicit Asset(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+    explicit Asset(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-    std::shared_ptr<const State> state_;
+    std::shared_ptr<State> state_;
 };
 
-/// Names one placement of an asset in its scene. Never reused.
-enum class Entity : std::uint64_t {};
+/// The files `<base>_lod0.<extension>` (the finest), `<base>_lod1.<extension>` and so on.
+struct TierSet {
+    std::string base;
 
-struct EntityOptions {
-    Transform transform;
+    /// For each tier, the greatest distance at which it is drawn. They must not fall; the last is usually
+    /// infinite.
+    std::vector<double> maxDistances;
 
-    /// Multiplies every splat's opacity. At 0 the entity costs no time.
-    float opacityScale = 1;
+    std::string extension = "untoldgs";
 
-    /// Overrides whether the splats were trained antialiased, which many files do not record.
-    std::optional<bool> antialiased;
-
-    /// The variance of the screen-space filter, in square pixels. Mip-Splatting trains with 0.1.
-    float filterVariance = 0.3F;
+    /// The box that entities take as theirs, in their own frame, in place of the one in the files.
+    std::optional<Bounds> entityBounds;
 };
+
+/// Supplies the default budget and limits. Either works on any machine.
+enum class Profile { desktop, mobile };
 
 struct SceneOptions {
     /// The ceiling in bytes on the GPU memory of the scene and its views, their pictures apart. 0 is nine
     /// tenths of a GPU's memory, and no ceiling on a software driver.
     std::uint64_t memory = 0;
+
+    Profile profile = Profile::desktop;
+
+    /// The most splats in a cooked asset, and in any other. 0 takes them from the profile: 20 million and
+    /// 5,242,880 for mobile, and no limit for desktop.
+    std::uint64_t maxCookedSplats = 0;
+    std::uint64_t maxUncookedSplats = 0;
+
+    /// Told of what goes wrong outside any call: a tier that cannot be loaded, or a change in the number of
+    /// splats that a view has no room for. May be called on any thread, and must not throw.
+    std::function<void(const Error&)> onError;
+};
+
+struct AsyncOptions {
+    ReadOptions read;
+    JobControl control;
+
+    /// Set together with the attachment.
+    std::optional<float> opacityScale;
+
+    /// Called on the loading thread before the future is ready, with null or with what went wrong.
+    std::function<void(const Error*)> onDone;
 };
 
 struct OrbitOptions {
@@ -66,17 +101,33 @@ struct OrbitOptions {
     std::optional<Vec3> up;
 };
 
-/// Entities that are drawn together, in one sort, from one pool of memory. Copies share the scene.
-/// A call that throws leaves it as it was.
+struct MemoryUse {
+    std::uint64_t ceiling = 0;
+
+    /// The blocks that hold the assets, and the working sets of all views.
+    std::uint64_t pool = 0;
+    std::uint64_t views = 0;
+};
+
+/// Entities that are drawn together, in one sort, from one pool of memory. Copies share the scene. Any thread
+/// may make any call, also while a view is drawing. A call that throws leaves the scene as it was.
 class Scene {
 public:
     explicit Scene(const Device& device, const SceneOptions& options = {});
 
-    /// Reads a source into GPU memory. A scene file is merged into one asset.
+    /// Reads a source into GPU memory and changes nothing that is drawn, so it can run on another thread and
+    /// its result be attached or dropped later. A scene file is merged into one asset. A path without an
+    /// extension may stand for a `.untoldgs` or, failing that, a `.ply`.
     Asset load(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
+
+    /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, and kept.
+    Asset load(const TierSet& tiers, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Copies splats into GPU memory. Unusable ones are dropped and counted in a warning.
     Asset upload(const Splats& splats, const JobControl& control = {});
+
+    /// An entity with nothing to show yet.
+    Entity add(const EntityOptions& options = {});
 
     /// The asset must come from this scene. Entities of one asset share its memory.
     Entity add(const Asset& asset, const EntityOptions& options = {});
@@ -85,9 +136,27 @@ public:
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});
 
-    EntityOptions options(Entity entity) const;
-    void setOptions(Entity entity, const EntityOptions& options);
+    /// Replaces what the entity shows and, in the same frame, its opacity scale.
+    void attach(Entity entity, const Asset& asset, std::optional<float> opacityScale = {});
+
+    /// Loads on a worker, then attaches. If the entity is removed, detached or given another asset first, or
+    /// the scene is closed, the load ends in ErrorKind::cancelled. The future may be dropped.
+    std::future<void> attachAsync(Entity entity, const std::string& source, const AsyncOptions& options = {});
+
+    /// Lets go of the entity's asset and keeps the entity.
+    void detach(Entity entity);
+
     void remove(Entity entity);
+
+    EntityOptions options(Entity entity) const;
+
+    /// Costs nothing if they are unchanged.
+    void setOptions(Entity entity, const EntityOptions& options);
+
+    std::optional<Asset> asset(Entity entity) const;
+
+    /// In the entity's frame: its asset's box, moved by `splatToEntity`. Empty without an asset.
+    Bounds bounds(Entity entity) const;
 
     /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background.
     std::vector<Camera> orbit(const OrbitOptions& options = {}) const;
@@ -95,13 +164,12 @@ public:
     /// From all sources so far.
     std::uint64_t bytesRead() const;
 
-    /// The bytes held under the ceiling.
-    std::uint64_t memoryUsed() const;
+    MemoryUse memory() const;
+
+    struct State;
 
 private:
-    friend class Asset;
     friend class View;
-    struct State;
 
     std::shared_ptr<State> state_;
 };

@@ -12,8 +12,14 @@ struct SceneFileEntity {
     /// The source of its splats, resolved against the scene file's folder. Never itself a scene file.
     std::string splat;
 
+    /// As in EntityOptions.
     Transform transform;
     float opacityScale = 1;
+    Transform splatToEntity;
+    float exposureOffsetEv = 0;
+
+    /// If there are any, `splat` ends in `_lod0.untoldgs` and stands for a TierSet.
+    std::vector<double> maxDistances;
 };
 
 struct SceneFile {

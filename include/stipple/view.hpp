@@ -1,13 +1,15 @@
 #pragma once
 
 #include <stipple/camera.hpp>
+#include <stipple/detail.hpp>
 #include <stipple/image.hpp>
 #include <stipple/scene.hpp>
+#include <stipple/stats.hpp>
 
 #include <array>
-#include <cstdint>
 #include <memory>
-#include <string>
+#include <optional>
+#include <span>
 #include <vector>
 
 namespace stipple {
@@ -22,12 +24,26 @@ enum class BlendSpace {
     linear,  ///< Each splat's colour is decoded first.
 };
 
+enum class ToneMap { none, reinhard, aces };
+
 struct ViewOptions {
     /// Display-encoded red, green and blue, and straight alpha, each from 0 to 1.
     std::array<float, 4> background{0, 0, 0, 1};
 
     SortKey sortKey = SortKey::depth;
     BlendSpace blendSpace = BlendSpace::display;
+
+    /// With a tone map the splats join the background in linear light, and the result is mapped once.
+    ToneMap toneMap = ToneMap::none;
+
+    /// Maps only what is behind the splats, since a capture has been through its camera's tone map already.
+    bool keepCaptureTones = false;
+
+    /// The colour of the light in the viewer's room, if it is known: a gain for the entities that take it.
+    std::optional<std::array<float, 3>> roomTint;
+
+    DetailOptions detail;
+    DebugOptions debug;
 
     /// Also keep what View::layer() and View::depth() return.
     bool keepLayer = false;
@@ -37,32 +53,20 @@ struct ViewOptions {
     bool timeStages = false;
 };
 
-struct FrameStats {
-    struct Stage {
-        std::string name;
-        double gpuMs = 0;
-    };
+/// A camera, and what it sees of things that hide splats.
+struct Eye {
+    Eye(Camera lens, std::span<const float> opaqueDepth = {})
+        : camera(std::move(lens)), occluders(opaqueDepth) {}
 
-    /// Splats that were found to touch the picture.
-    std::uint64_t drawn = 0;
+    Camera camera;
 
-    /// Splats left out of some or all of the picture for lack of memory. The picture is right only if this is
-    /// 0.
-    std::uint64_t overflow = 0;
-
-    /// GPU memory held by the scene and all its views, their pictures apart.
-    std::uint64_t gpuBytes = 0;
-
-    /// After an overflow, about what `gpuBytes` would have to be; otherwise 0.
-    std::uint64_t wantedBytes = 0;
-
-    double gpuMs = 0;
-
-    /// In the order they ran. Names may change between releases.
-    std::vector<Stage> stages;
+    /// Empty, or for each pixel the depth of the nearest opaque surface along the camera's axis: 0 or
+    /// infinity where there is none. It is of this frame, so nothing that comes into view is ever late.
+    std::span<const float> occluders;
 };
 
-/// Draws a scene into pictures that it keeps on the GPU. The same scene and camera give the same bytes.
+/// Draws a scene into pictures that it keeps on the GPU. Views share the scene's splats and make their own
+/// choices of detail. Each may be used from a thread of its own, one call at a time.
 class View {
 public:
     explicit View(const Scene& scene, const ViewOptions& options = {});
@@ -73,19 +77,31 @@ public:
     const ViewOptions& options() const;
     void setOptions(const ViewOptions& options);
 
-    /// Draws one frame and waits for it.
-    FrameStats draw(const Camera& camera);
+    /// Draws the next frame of a sequence and waits for it. Detail moves smoothly on from the last frame's.
+    FrameStats draw(const Eye& eye);
 
-    /// The last frame over the background.
-    Image image() const;
+    /// Draws a stereo pair from one cull and one budget. The cameras must have the same size, projection and
+    /// near plane. Both pictures take their order and view-dependent colour from the point between them.
+    FrameStats draw(const Eye& left, const Eye& right);
+
+    /// Draws a still: waits for the tiers that it needs, and goes straight to the detail that it should have.
+    /// The picture does not depend on earlier frames. Throws if a tier cannot be loaded.
+    FrameStats settle(const Eye& eye);
+    FrameStats settle(const Eye& left, const Eye& right);
+
+    /// Tells the view that the next frame does not follow from the last, so nothing is faded.
+    void cut();
+
+    /// The last frame over the background. `eye` is 1 for the right picture of a pair.
+    Image image(int eye = 0) const;
 
     /// The last frame's splats alone, four floats a pixel: premultiplied colour in the blend space, which may
     /// exceed 1, and coverage.
-    std::vector<float> layer() const;
+    std::vector<float> layer(int eye = 0) const;
 
     /// The last frame's depth along the camera's axis: the mean over the splats' centres, weighted as their
     /// colours are, or 0 where nothing was drawn.
-    std::vector<float> depth() const;
+    std::vector<float> depth(int eye = 0) const;
 
 private:
     struct State;

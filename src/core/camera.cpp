@@ -56,4 +56,17 @@ std::optional<std::string> faultOf(const Camera& camera) {
     return std::nullopt;
 }
 
+Lens lensOf(const Camera& camera) {
+    constexpr double kJacobianMargin = 0.15;
+    const glm::dvec2 size(camera.width, camera.height);
+    const glm::dvec2 focal(camera.fx, camera.fy);
+    const glm::dvec2 centre(camera.cx.value_or(size.x / 2), camera.cy.value_or(size.y / 2));
+    return {size, focal, centre, (-kJacobianMargin * size - centre) / focal,
+            ((1 + kJacobianMargin) * size - centre) / focal};
+}
+
+glm::dmat3 worldToCamera(const Camera& camera) {
+    return glm::inverse(toGlm(camera.rotation));
+}
+
 } // namespace stipple

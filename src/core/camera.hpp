@@ -1,6 +1,10 @@
 #pragma once
 
+#include "core/math.hpp"
+
 #include <stipple/camera.hpp>
+
+#include <glm/vec2.hpp>
 
 #include <optional>
 #include <string>
@@ -9,5 +13,21 @@ namespace stipple {
 
 /// What makes a camera unusable, if anything does.
 std::optional<std::string> faultOf(const Camera& camera);
+
+/// A camera's picture in pixels, with its defaults filled in.
+struct Lens {
+    glm::dvec2 size;
+    glm::dvec2 focal;
+    glm::dvec2 centre;
+
+    /// The range of x/z and y/z beyond which a splat's Jacobian is taken as if it stood at the end.
+    glm::dvec2 leastSlope;
+    glm::dvec2 greatestSlope;
+};
+
+Lens lensOf(const Camera& camera);
+
+/// The rotation from the world to the camera's frame.
+glm::dmat3 worldToCamera(const Camera& camera);
 
 } // namespace stipple

@@ -53,4 +53,11 @@ Transform Transform::operator*(const Transform& inner) const {
     return {toRows(toGlm(linear) * toGlm(inner.linear)), apply(inner.translation)};
 }
 
+Transform Alignment::toTransform() const {
+    if (!allFinite(translation) || !std::isfinite(yawDegrees) || !std::isfinite(scale) || scale == 0)
+        fail(ErrorKind::invalidArgument, "an alignment must be finite, and its scale cannot be 0");
+    return Transform::compose(translation, Quaternion::fromEulerDegrees({0, yawDegrees, 0}),
+                              {scale, scale, scale});
+}
+
 } // namespace stipple

@@ -25,6 +25,38 @@ void warnOfUnusedKeys(const Json& object, std::initializer_list<std::string_view
             job.warn(fmt::format("{}: ignored the key {:?}", file, key));
 }
 
+Transform parseAlignment(const Json& json) {
+    Alignment alignment;
+    if (const auto translation = json.find("translation"))
+        alignment.translation = translation->numbers<3>();
+    if (const auto yaw = json.find("yawDegrees"))
+        alignment.yawDegrees = yaw->number();
+    if (const auto scale = json.find("scale"))
+        alignment.scale = scale->number();
+    if (alignment.scale == 0)
+        json["scale"].refuse("cannot be 0");
+    return alignment.toTransform();
+}
+
+std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
+    if (!hasEnding(splat, kFinestTierEnding))
+        json.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
+    std::vector<double> distances;
+    for (const Json& distance : json.items())
+        distances.push_back(distance.isNull() ? Bounds::kInfinity : distance.number());
+    if (distances.empty() || distances.front() < 0 || !std::ranges::is_sorted(distances))
+        json.refuse("must have a distance for each tier, and they cannot be negative or fall");
+    return distances;
+}
+
+/// An entity of a scene file that `outer` names.
+SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
+    inner.transform = outer.transform * outer.splatToEntity * inner.transform;
+    inner.opacityScale *= outer.opacityScale;
+    inner.exposureOffsetEv += outer.exposureOffsetEv;
+    return inner;
+}
+
 class SceneParser {
 public:
     explicit SceneParser(Job job) : job_(std::move(job)) {}
@@ -47,23 +79,39 @@ public:
     }
 
 private:
-    void addEntity(const Json& json, const std::string& file, int depth, Entities& entities) {
-        warnOfUnusedKeys(json, {"splat", "translation", "rotation", "scale", "opacityScale", "name"}, file,
-                         job_);
-        if (json.has("mesh") && !json.has("splat"))
-            return;
+    SceneFileEntity parseEntity(const Json& json, const std::string& file) const {
         std::string path = json["splat"].text();
         std::ranges::replace(path, '\\', '/');
-        const Transform transform = parseNodeTransform(json);
-        const double opacityScale = json.has("opacityScale") ? json["opacityScale"].number() : 1;
-        if (opacityScale < 0)
-            json["opacityScale"].refuse("cannot be negative");
+        SceneFileEntity entity{resolveAgainst(file, path), parseNodeTransform(json)};
+        if (const auto scale = json.find("opacityScale")) {
+            entity.opacityScale = static_cast<float>(scale->number());
+            if (entity.opacityScale < 0)
+                scale->refuse("cannot be negative");
+        }
+        if (const auto offset = json.find("exposureOffsetEV"))
+            entity.exposureOffsetEv = static_cast<float>(offset->number());
+        if (const auto alignment = json.find("alignment")) {
+            warnOfUnusedKeys(*alignment, {"translation", "yawDegrees", "scale"}, file, job_);
+            entity.splatToEntity = parseAlignment(*alignment);
+        }
+        if (const auto distances = json.find("maxDistances"))
+            entity.maxDistances = parseMaxDistances(*distances, path);
+        return entity;
+    }
 
-        for (const SceneFileEntity& inner : entitiesOf(resolveAgainst(file, path), depth + 1)) {
+    void addEntity(const Json& json, const std::string& file, int depth, Entities& entities) {
+        warnOfUnusedKeys(json,
+                         {"splat", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV",
+                          "alignment", "maxDistances", "name"},
+                         file, job_);
+        if (json.has("mesh") && !json.has("splat"))
+            return;
+        const SceneFileEntity outer = parseEntity(json, file);
+        for (const SceneFileEntity& inner : entitiesOf(outer.splat, depth + 1)) {
             const SceneFileEntity& entity =
-                entities.emplace_back(SceneFileEntity{inner.splat, transform * inner.transform,
-                                                      static_cast<float>(opacityScale * inner.opacityScale)});
-            if (!allFinite(entity.transform) || !std::isfinite(entity.opacityScale))
+                entities.emplace_back(inner.splat == outer.splat ? outer : within(outer, inner));
+            if (!allFinite(entity.transform * entity.splatToEntity) || !std::isfinite(entity.opacityScale) ||
+                !std::isfinite(entity.exposureOffsetEv))
                 json.refuse("has a number that is too large");
             if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
                 fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file, kMaxSceneEntities);
@@ -120,7 +168,9 @@ std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOp
         StreamPart& part = parts.emplace_back(StreamPart{
             source->header,
             [source, path = entity.splat, options, job] { return source->open(path, options, job); },
-            entity.transform, entity.opacityScale});
+            entity.transform * entity.splatToEntity, entity.opacityScale});
+        if (entity.exposureOffsetEv != 0)
+            job.warn("exposureOffsetEV is applied when a scene is drawn, and is not baked into its splats");
         if (source->uses > 1)
             part.header.comments = part.header.unreadFields = std::vector<std::string>();
     }

@@ -6,6 +6,8 @@
 
 namespace stipple {
 
+inline constexpr std::string_view kFinestTierEnding = "_lod0.untoldgs";
+
 inline constexpr std::size_t kMaxSceneEntities = 1 << 20;
 inline constexpr int kMaxSceneNesting = 16;
 

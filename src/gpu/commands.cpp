@@ -125,14 +125,21 @@ void Commands::timestamp() {
     handles_->commands.writeTimestamp2(Stage::eAllCommands, *handles_->timestamps, timestampCount_++);
 }
 
-std::vector<double> Commands::run() {
+void Commands::submit() {
     memoryBarrier(handles_->commands, Stage::eTransfer, Stage::eHost);
+    Device::Handles& vulkan = device_.handles();
+    guarded("submitting commands", [&] {
+        handles_->commands.end();
+        const std::scoped_lock lock(vulkan.queueMutex);
+        vulkan.queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*handles_->commands},
+                            *handles_->done);
+    });
+}
+
+std::vector<double> Commands::wait() {
     const Device::Handles& vulkan = device_.handles();
     const std::chrono::seconds patience = device_.traits().isSoftware ? kSoftwarePatience : kGpuPatience;
     return guarded("running commands", [&] {
-        handles_->commands.end();
-        vulkan.queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*handles_->commands},
-                            *handles_->done);
         if (vulkan.device.waitForFences(*handles_->done, true, std::chrono::nanoseconds(patience).count()) ==
             vk::Result::eTimeout)
             fail(ErrorKind::device, "{} did not answer within {} s", device_.traits().name, patience.count());

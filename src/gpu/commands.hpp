@@ -49,9 +49,16 @@ public:
     /// Notes the time at which everything recorded so far is done.
     void timestamp();
 
-    /// Submits and waits, then host buffers hold what was copied to them. Returns the milliseconds from the
-    /// first timestamp to each one. Throws if the device does not answer in time.
-    std::vector<double> run();
+    void submit();
+
+    /// Waits for what was submitted, then host buffers hold what was copied to them. Returns the milliseconds
+    /// from the first timestamp to each one. Throws if the device does not answer in time.
+    std::vector<double> wait();
+
+    void run() {
+        submit();
+        wait();
+    }
 
 private:
     struct Handles;

@@ -78,6 +78,7 @@ Device::~Device() = default;
 
 const Kernel& Device::kernel(std::span<const std::uint32_t> spirv,
                              const std::vector<std::uint32_t>& constants) {
+    const std::scoped_lock lock(handles_->kernelMutex);
     const std::pair key{spirv.data(), constants};
     if (const auto known = handles_->kernels.find(key); known != handles_->kernels.end())
         return known->second;

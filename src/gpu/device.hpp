@@ -27,6 +27,7 @@ struct DeviceTraits {
 /// everything else.
 struct Kernel;
 
+/// May be used from several threads at once.
 class Device {
 public:
     explicit Device(const DeviceOptions& options);

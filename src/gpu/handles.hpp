@@ -11,6 +11,7 @@
 #include <vulkan/vulkan_raii.hpp>
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -45,9 +46,11 @@ struct Device::Handles {
     std::uint32_t queueFamily;
     vk::raii::Device device;
     vk::raii::Queue queue;
+    std::mutex queueMutex;
     vk::raii::DescriptorSetLayout uniformLayout;
     vk::raii::PipelineLayout pipelineLayout;
     std::map<std::pair<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
+    std::mutex kernelMutex;
 };
 
 struct Buffer::Handles {

@@ -6,24 +6,34 @@
 #include <glm/gtc/packing.hpp>
 
 #include <algorithm>
+#include <cstring>
 
 namespace stipple {
 namespace {
 
-constexpr std::size_t kSampleCount = 8192;
-constexpr float kFaintestSample = 0.05F;
+std::uint64_t chunksFor(std::uint64_t splats) {
+    return (splats + ChunkedSplats::kChunkSplats - 1) / ChunkedSplats::kChunkSplats;
+}
 
 } // namespace
 
-ChunkedSplats::ChunkedSplats(SplatReader& reader, std::size_t chunkSize, const Job& job)
-    : chunkSize_(chunkSize) {
+AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
+    const int degree = std::min(header.shDegree, kMaxDrawnShDegree);
+    const std::uint64_t count = std::min<std::uint64_t>(header.maxCount, std::uint64_t{1} << 48);
+    return {.count = count,
+            .chunkCount = chunksFor(count),
+            .encoding = Encoding::wide,
+            .storedShDegree = degree,
+            .shDegree = degree,
+            .model = header.model,
+            .up = header.up,
+            .origin = header.origin};
+}
+
+ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job) : facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();
     if (header.maxCount > UINT32_MAX)
         fail(ErrorKind::limit, "{} splats exceeds maximum {} of one asset", header.maxCount, UINT32_MAX);
-    facts_ = {.shDegree = std::min(header.shDegree, kMaxDrawnShDegree),
-              .model = header.model,
-              .up = header.up,
-              .origin = header.origin};
     records_.reserve(header.maxCount);
     sh_.reserve(header.maxCount * wideShWords(facts_.shDegree));
     order_.reserve(header.maxCount);
@@ -34,13 +44,13 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, std::size_t chunkSize, const J
         reading.progress(static_cast<double>(order_.size()) / static_cast<double>(header.maxCount));
     }
     facts_.count = order_.size();
+    facts_.chunkCount = chunksFor(facts_.count);
 
     const Job cutting = job.part(0.7, 1, "chunk");
     cutting.progress(0);
-    partitionIntoRuns(order_, chunkSize_);
+    partitionIntoRuns(order_, kChunkSplats);
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
-    takeSamples();
     cutting.progress(1);
 }
 
@@ -60,43 +70,33 @@ void ChunkedSplats::append(const Splats& batch) {
     });
 }
 
-void ChunkedSplats::takeSamples() {
-    // The order follows space, so an even stride is a stratified sample.
-    const std::size_t stride = order_.size() / kSampleCount + 1;
-    std::vector<float> reaches;
-    for (const float faintest : {kFaintestSample, 0.0F}) {
-        for (std::size_t place = 0; place < order_.size(); place += stride) {
-            const WideRecord& record = records_[order_[place].index];
-            if (glm::unpackHalf1x16(record.rgba[3]) >= faintest) {
-                facts_.samples.push_back({record.position[0], record.position[1], record.position[2]});
-                reaches.push_back(reachOf(record));
-            }
-        }
-        if (!reaches.empty()) {
-            std::ranges::sort(reaches);
-            facts_.typicalReach = reaches[reaches.size() / 2];
-            return;
-        }
-    }
+LevelCounts ChunkedSplats::counts(std::size_t chunk) const {
+    return {static_cast<std::uint32_t>(
+        std::min<std::size_t>(kChunkSplats, order_.size() - chunk * kChunkSplats))};
 }
 
-ChunkedSplats::Extent ChunkedSplats::gather(std::size_t chunk, std::span<WideRecord> records,
-                                            std::span<std::uint32_t> sh) const {
-    const std::span members = std::span(order_).subspan(chunk * chunkSize_, records.size());
+ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
+    const std::span members = std::span(order_).subspan(chunk * kChunkSplats, counts(chunk)[0]);
     const std::size_t words = wideShWords(facts_.shDegree);
-    Extent extent{members.front().position, members.front().position, 0};
+    Extent extent{toGlm(members.front().position), toGlm(members.front().position)};
     for (std::size_t i = 0; i < members.size(); ++i) {
         const WideRecord& record = records_[members[i].index];
-        records[i] = record;
-        std::ranges::copy(std::span(sh_).subspan(members[i].index * words, words),
-                          sh.subspan(i * words).begin());
-        for (int axis = 0; axis < 3; ++axis) {
-            extent.low[axis] = std::min(extent.low[axis], record.position[axis]);
-            extent.high[axis] = std::max(extent.high[axis], record.position[axis]);
-        }
-        extent.reach = std::max(extent.reach, reachOf(record));
+        std::memcpy(&records[i * sizeof record], &record, sizeof record);
+        std::ranges::copy(std::as_bytes(std::span(sh_).subspan(members[i].index * words, words)),
+                          sh.subspan(i * words * sizeof(std::uint32_t)).begin());
+        extent = {glm::min(extent.low, toGlm(record.position)), glm::max(extent.high, toGlm(record.position)),
+                  std::max(extent.reach, reachOf(record))};
     }
-    return extent;
+    return {.extent = extent, .fineReach = extent.reach, .hash = hashOf(records) ^ hashOf(sh)};
+}
+
+std::vector<SampledSplat> ChunkedSplats::sample() const {
+    std::vector<SampledSplat> samples;
+    for (std::size_t place = 0; place < order_.size(); place += facts_.sampleStride()) {
+        const WideRecord& record = records_[order_[place].index];
+        samples.push_back({record.position, glm::unpackHalf1x16(record.rgba[3]), reachOf(record)});
+    }
+    return samples;
 }
 
 } // namespace stipple

@@ -1,97 +1,125 @@
 #include "render/frame_setup.hpp"
 
-#include "core/eigen.hpp"
+#include "core/camera.hpp"
 #include "core/fail.hpp"
-#include "render/shader_address.hpp"
+#include "select/budget.hpp"
 
-#include <glm/gtc/color_space.hpp>
-
-#include <tuple>
+#include <algorithm>
 
 namespace stipple {
 namespace {
 
-/// Beyond this share of the picture past its edges, a splat's Jacobian is taken as if it stood there.
-constexpr double kJacobianMargin = 0.15;
+using namespace shader;
 
-constexpr float kMaxFilterVariance = 1000;
+static_assert(static_cast<uint>(BudgetRule::error) == kByError &&
+              static_cast<uint>(BudgetRule::density) == kByDensity &&
+              static_cast<uint>(BudgetRule::uniform) == kUniformly);
+
+uint flagIf(bool condition, uint flag) {
+    return condition ? flag : 0;
+}
+
+uint pictureFlags(const ViewOptions& options) {
+    return flagIf(options.sortKey == SortKey::distance, kSortByDistance) |
+           flagIf(options.blendSpace == BlendSpace::linear, kBlendLinear) |
+           flagIf(options.keepLayer, kWriteLayer) | flagIf(options.toneMap == ToneMap::reinhard, kReinhard) |
+           flagIf(options.toneMap == ToneMap::aces, kAces) |
+           flagIf(options.keepCaptureTones, kKeepCaptureTones) |
+           flagIf(options.roomTint.has_value(), kRoomTint);
+}
+
+uint debugFlags(const ViewOptions& options) {
+    const DebugOptions& debug = options.debug;
+    return flagIf(debug.tint == Tint::level, kTintLevels) | flagIf(debug.tint == Tint::tier, kTintTiers) |
+           flagIf(debug.noChunkCull, kNoChunkCull) |
+           flagIf(debug.levelMode == LevelMode::fineOnly || options.detail.rule == BudgetRule::uniform,
+                  kFineOnly) |
+           flagIf(debug.levelMode == LevelMode::coarseOnly, kCoarseOnly);
+}
+
+void describeDetail(Frame& frame, const ViewOptions& options) {
+    const DetailOptions& detail = options.detail;
+    const float pixels = static_cast<float>(frame.imageSize.x) * static_cast<float>(frame.imageSize.y);
+    frame.rule = static_cast<uint>(detail.rule);
+    frame.log2DensityFloor =
+        detail.maxSplatsPerPixel > 0 ? std::log2(splatsPerPixelOf(detail) * pixels) : 1000;
+    if (detail.quality != Quality::full) {
+        frame.maxRadius = detail.maxScreenRadius;
+        frame.maxBlends = options.debug.noBlendCap ? 0 : detail.maxBlendsPerPixel;
+    }
+}
+
+void requireFiniteAndNotNegative(float value, std::string_view what) {
+    if (!(value >= 0 && std::isfinite(value)))
+        fail(ErrorKind::invalidArgument, "{} must be finite and not negative, but is {}", what, value);
+}
 
 } // namespace
 
-Placement::Placement(const ResidentAsset& asset, const EntityOptions& options)
-    : asset_(&asset), options_(options),
-      toWorld_(options.transform * Transform{.translation = asset.facts().origin}) {
-    if (!allFinite(options.transform))
-        fail(ErrorKind::invalidArgument, "an entity's transform must be finite");
-    if (!(options.opacityScale >= 0 && options.opacityScale <= 1000))
-        fail(ErrorKind::invalidArgument, "an opacity scale must be 0 to 1000, not {}", options.opacityScale);
-    if (!(options.filterVariance >= 0 && options.filterVariance <= kMaxFilterVariance))
-        fail(ErrorKind::invalidArgument, "a filter variance must be 0 to {}, not {}", kMaxFilterVariance,
-             options.filterVariance);
-
-    const glm::dmat3 linear = toGlm(toWorld_.linear);
-    // It only picks the anchor, so a transform that flattens its asset can do without.
-    worldToAsset_ = std::isnormal(glm::determinant(linear)) ? glm::inverse(linear) : glm::dmat3(0);
-    // SH turn with the entity but do not stretch with it, exactly as when the transform is baked in.
-    worldToSh_ = glm::transpose(nearestOrthogonal(linear));
-    // A little more, for the rounding of the cull and of cameras whose axes are not quite unit length.
-    reachScale_ = static_cast<float>(1.02 * largestStretch(linear)) *
-                  visibleSigmas(std::max(options.opacityScale, 1.0F)) / visibleSigmas(1);
+void checkEyes(std::span<const Eye> eyes) {
+    const Camera& first = eyes.front().camera;
+    for (const Eye& eye : eyes) {
+        const Camera& camera = eye.camera;
+        if (const std::optional<std::string> fault = faultOf(camera))
+            fail(ErrorKind::invalidArgument, "the camera is unusable: {}", *fault);
+        if (camera.width != first.width || camera.height != first.height ||
+            camera.projection != first.projection || camera.nearPlane != first.nearPlane ||
+            eye.occluders.empty() != eyes.front().occluders.empty())
+            fail(ErrorKind::invalidArgument,
+                 "the eyes of a pair must agree in size, projection, near plane and in having occluders");
+        if (!eye.occluders.empty() &&
+            eye.occluders.size() != static_cast<std::size_t>(camera.width) * camera.height)
+            fail(ErrorKind::invalidArgument, "{} occluder depths do not suit a picture of {}x{}",
+                 eye.occluders.size(), camera.width, camera.height);
+    }
 }
 
-shader::Instance Placement::instanceFor(const glm::dmat3& toCamera, const glm::dvec3& eye) const {
-    const AssetFacts& facts = asset_->facts();
-    const glm::dmat3 linear = toGlm(toWorld_.linear);
-    const glm::dvec3 fromEye = toGlm(toWorld_.translation) - eye;
-    const glm::vec3 anchor =
-        glm::clamp(worldToAsset_ * -fromEye, toGlm(facts.bounds.min), toGlm(facts.bounds.max));
-    const glm::dvec3 seenAnchor = toCamera * (linear * glm::dvec3(anchor) + fromEye);
-    const glm::dmat3 cameraRows = glm::transpose(toCamera * linear);
-    const glm::dmat3 shRows = toCamera * glm::transpose(worldToSh_);
-    return {.toCameraX = {cameraRows[0], seenAnchor.x},
-            .toCameraY = {cameraRows[1], seenAnchor.y},
-            .toCameraZ = {cameraRows[2], seenAnchor.z},
-            .toShX = {shRows[0], 0},
-            .toShY = {shRows[1], 0},
-            .toShZ = {shRows[2], 0},
-            .anchor = {anchor, reachScale_},
-            .chunks = toShaderAddress(asset_->chunks()),
-            .shDegree = static_cast<std::uint32_t>(facts.shDegree),
-            .opacityScale = options_.opacityScale,
-            .filterVariance = options_.filterVariance,
-            .antialiased = options_.antialiased.value_or(facts.model == SplatModel::antialiased)};
+void checkViewOptions(const ViewOptions& options) {
+    for (const float value : options.background)
+        if (!(value >= 0 && value <= 1))
+            fail(ErrorKind::invalidArgument, "a background's values must be 0 to 1, not {}", value);
+    for (const float gain : options.roomTint.value_or(std::array{1.0F, 1.0F, 1.0F}))
+        requireFiniteAndNotNegative(gain, "a room tint");
+    requireFiniteAndNotNegative(options.detail.maxSplatsPerPixel, "maxSplatsPerPixel");
+    requireFiniteAndNotNegative(options.detail.tierBias, "tierBias");
+    requireFiniteAndNotNegative(options.detail.maxOverdraw, "maxOverdraw");
+    requireFiniteAndNotNegative(options.detail.maxScreenRadius, "maxScreenRadius");
 }
 
-bool Placement::operator<(const Placement& other) const {
-    const auto key = [](const Placement& p) {
-        return std::make_tuple(p.asset_->fingerprint(), std::cref(p.toWorld_.translation),
-                               std::cref(p.toWorld_.linear), p.options_.opacityScale,
-                               p.options_.filterVariance, p.options_.antialiased);
-    };
-    return key(*this) < key(other);
+glm::dvec3 midpointOf(std::span<const Eye> eyes) {
+    return (toGlm(eyes.front().camera.position) + toGlm(eyes.back().camera.position)) / 2.0;
 }
 
-glm::dmat3 worldToCamera(const Camera& camera) {
-    return glm::inverse(toGlm(camera.rotation));
+shader::Viewpoint describeCamera(const Camera& camera, const glm::dvec3& origin) {
+    const Lens lens = lensOf(camera);
+    const glm::dmat3 toCamera = worldToCamera(camera);
+    const glm::dmat3 rows = glm::transpose(toCamera);
+    const glm::dvec3 seenOrigin = toCamera * (origin - toGlm(camera.position));
+    return {.toCameraX = {rows[0], seenOrigin.x},
+            .toCameraY = {rows[1], seenOrigin.y},
+            .toCameraZ = {rows[2], seenOrigin.z},
+            .lens = {lens.focal, lens.centre},
+            .slopeRange = {lens.leastSlope, lens.greatestSlope}};
 }
 
-void describeView(shader::Frame& frame, const Camera& camera, const ViewOptions& options) {
-    const glm::dvec2 size(camera.width, camera.height);
-    const glm::dvec2 focal(camera.fx, camera.fy);
-    const glm::dvec2 centre(camera.cx.value_or(size.x / 2), camera.cy.value_or(size.y / 2));
-    frame.lens = {focal, centre};
-    frame.slopeRange = {(-kJacobianMargin * size - centre) / focal,
-                        ((1 + kJacobianMargin) * size - centre) / focal};
-    frame.imageSize = size;
+void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& options) {
+    const Camera& camera = eyes.front().camera;
+    frame.eyeCount = static_cast<uint>(eyes.size());
+    for (std::size_t eye = 0; eye < eyes.size(); ++eye)
+        frame.eyes[eye] = describeCamera(eyes[eye].camera, midpointOf(eyes));
+    frame.forward = (frame.eyes[0].toCameraZ + frame.eyes[eyes.size() - 1].toCameraZ) / 2.0F;
+    frame.imageSize = {camera.width, camera.height};
     frame.nearPlane = static_cast<float>(camera.nearPlane);
 
-    const bool linear = options.blendSpace == BlendSpace::linear;
     const auto [red, green, blue, alpha] = options.background;
-    const glm::vec3 color(red, green, blue);
-    frame.background = {(linear ? glm::convertSRGBToLinear(color) : color) * alpha, alpha};
-    frame.flags = (camera.projection == Projection::orthographic ? shader::kOrthographic : 0) |
-                  (options.sortKey == SortKey::distance ? shader::kSortByDistance : 0) |
-                  (linear ? shader::kBlendLinear : 0) | (options.keepLayer ? shader::kWriteLayer : 0);
+    frame.background = {red, green, blue, alpha};
+    frame.roomTint = {toGlm(options.roomTint.value_or(std::array{1.0F, 1.0F, 1.0F})), 1};
+    // What a depth test would not hide is not culled either.
+    const bool cullsOccluded =
+        !eyes.front().occluders.empty() && !options.debug.noOcclusionCull && !options.debug.noDepthTest;
+    frame.flags = pictureFlags(options) | debugFlags(options) | flagIf(cullsOccluded, kCullOccluded) |
+                  flagIf(camera.projection == Projection::orthographic, kOrthographic);
+    describeDetail(frame, options);
 }
 
 } // namespace stipple

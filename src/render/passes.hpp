@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/device.hpp"
-#include "render/frame_data.h"
+#include "gpu/commands.hpp"
+#include "render/shared/frame.h"
 #include "render/tuning.hpp"
 
 #include <optional>
@@ -11,6 +11,7 @@
 namespace stipple {
 
 struct Pass {
+    /// Passes of one name are timed as one stage.
     std::string_view name;
     const gpu::Kernel* kernel;
 
@@ -22,8 +23,18 @@ struct Pass {
     bool enqueues = false;
 };
 
-/// The frame's passes in order. Each needs all before it to have finished.
-std::vector<Pass> passesFor(gpu::Device& device, const Tuning& tuning, const shader::Frame& frame,
-                            bool depth);
+// Each pass needs all before it to have finished.
+
+/// Those that decide what each chunk draws. They move the view's history on, and so run once a frame.
+std::vector<Pass> choosingPasses(gpu::Device& device, const shader::Frame& frame);
+
+/// Those that draw it. They run again if the working set turns out too small.
+std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const shader::Frame& frame);
+
+/// One workgroup a chunk.
+const gpu::Kernel& surveyKernel(gpu::Device& device);
+
+/// Dispatches `groups` workgroups or a few more, as groupIndex() numbers them.
+void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups);
 
 } // namespace stipple

@@ -1,174 +1,200 @@
 #include "render/renderer.hpp"
 
-#include "core/camera.hpp"
-#include "core/fail.hpp"
-#include "render/passes.hpp"
+#include "render/frame_setup.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 namespace stipple {
 namespace {
 
+using shader::Frame;
 using Work = gpu::Commands::Work;
 
-/// Some 4 billion splats, and within what one row of workgroups can cull.
-constexpr std::uint64_t kMaxChunks = 65535 * shader::kCullGroupSize;
-
-/// The first frame that overflows learns how many chunks are in view, and the second how many pairs.
+/// The first attempt that overflows learns how many splats are in view, and the second how many pairs.
 constexpr int kMaxAttempts = 3;
 
-void resize(gpu::Buffer& buffer, const gpu::Device& device, std::uint64_t bytes, gpu::Memory memory) {
-    if (buffer.size() == bytes)
-        return;
-    buffer = {};
-    if (bytes > 0)
-        buffer = gpu::Buffer(device, bytes, memory);
+std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
+    const glm::uvec2 tiles = (size + side - 1U) / side;
+    return tiles.x * tiles.y;
+}
+
+std::uint32_t pyramidTilesOver(const glm::uvec2& size) {
+    std::uint32_t tiles = 1;
+    for (std::uint32_t side = shader::kPyramidTile; tilesOver(size, side) > 1; side *= 2)
+        tiles += tilesOver(size, side);
+    return tiles;
+}
+
+std::uint64_t budgetFor(const FrameRequest& request) {
+    return request.options.debug.noBudget ? UINT64_MAX : request.budget;
+}
+
+/// The budget, lowered to `splats` and raised to those that are never cut.
+std::uint64_t capacityFor(std::uint64_t budget, std::uint64_t splats, const SceneTotals& totals) {
+    return std::max(std::min(budget, splats), totals.unbudgetedSplats);
+}
+
+FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneTotals& totals) {
+    const ViewOptions& options = request.options;
+    const std::uint64_t budget = budgetFor(request);
+    const bool solves =
+        totals.splats > totals.unbudgetedSplats &&
+        (options.detail.quality != Quality::full || options.debug.levelMode == LevelMode::coarseOnly);
+    const bool needsSurface = solves && budget < totals.splats && options.detail.rule == BudgetRule::error &&
+                              !options.debug.noVisibility;
+    // A chunk that fades draws two of its levels.
+    const std::uint64_t mostSplats = totals.splats + (solves ? totals.coarseSplats : 0);
+    return {{totals.instances, totals.chunks, capacityFor(budget, mostSplats, totals)},
+            {.budget = budget,
+             .eyes = frame.eyeCount,
+             .bins = std::uint64_t{frame.binCount.x} * frame.binCount.y,
+             .pyramidTiles = frame.pyramidTiles,
+             .surfaceSamples = needsSurface ? tilesOver(frame.imageSize, shader::kSurfaceSpacing) : 0,
+             .depth = options.keepDepth,
+             .solves = solves}};
+}
+
+void addStages(FrameStats& stats, const std::vector<Pass>& passes, const std::vector<double>& times) {
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+        if (stats.stages.empty() || stats.stages.back().name != passes[i].name)
+            stats.stages.push_back({std::string(passes[i].name)});
+        stats.stages.back().gpuMs += times[i + 1] - times[i];
+    }
 }
 
 } // namespace
 
 Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning)
-    : device_(device), ledger_(ledger), tuning_(tuning), workingSet_(device, ledger, tuning),
-      commands_(device), headerCharge_(ledger.charge(sizeof(Header), "a view")),
+    : device_(device), ledger_(ledger), tuning_(tuning), candidates_(device),
+      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device), commands_(device),
+      headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
       header_(device, sizeof(Header), gpu::Memory::device),
-      stagedHeader_(device, sizeof(Header), gpu::Memory::host) {}
-
-FrameShape Renderer::stageInstances(std::span<const Placement* const> placements, const Camera& camera) {
-    resize(stagedInstances_, device_, placements.size() * sizeof(shader::Instance), gpu::Memory::host);
-    auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
-    const glm::dmat3 toCamera = worldToCamera(camera);
-    FrameShape shape;
-    for (const Placement* placement : placements) {
-        if (!placement->isDrawn())
-            continue;
-        if (std::uint64_t{shape.chunks} + placement->asset().chunkCount() > kMaxChunks)
-            fail(ErrorKind::limit, "the scene exceeds maximum {} chunks of {} splats", kMaxChunks,
-                 shader::kChunkSplats);
-        shader::Instance instance = placement->instanceFor(toCamera, toGlm(camera.position));
-        instance.firstChunk = shape.chunks;
-        instances[shape.instances++] = instance;
-        shape.chunks += placement->asset().chunkCount();
-    }
-    return shape;
+      stagedHeader_(device, sizeof(Header), gpu::Memory::host) {
+    new (stagedHeader_.mapped().data()) Header{};
 }
 
-void Renderer::preparePictures(shader::Frame& frame, const ViewOptions& options) {
-    const std::uint64_t pixels = std::uint64_t{frame.imageSize.x} * frame.imageSize.y;
-    resize(image_, device_, 4 * pixels, gpu::Memory::device);
-    resize(layer_, device_, options.keepLayer ? 16 * pixels : 0, gpu::Memory::device);
-    resize(depth_, device_, options.keepDepth ? 4 * pixels : 0, gpu::Memory::device);
-    frame.image = image_.address();
-    frame.layer = layer_.address();
-    frame.depth = depth_.address();
+Renderer::Header& Renderer::header() const {
+    return *reinterpret_cast<Header*>(stagedHeader_.mapped().data());
 }
 
-FrameStats Renderer::runPasses(shader::Frame frame, const ViewOptions& options, Load& wanted) {
-    workingSet_.describe(frame);
+void Renderer::gather(const FrameRequest& request) {
+    candidates_.gather(request.placements, request.eyes, !request.options.debug.noChunkCull);
+}
+
+Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
+    Frame frame{};
+    describeView(frame, request.eyes, request.options);
+    const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
+    frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
+    frame.pyramidTiles = (frame.flags & shader::kCullOccluded) != 0 ? pyramidTilesOver(frame.imageSize) : 0;
+    frame.spanCount = candidates_.spanCount();
+    frame.candidateCount = candidates_.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
     frame.tallies = header_.address() + offsetof(Header, tallies);
-    Header& header = *new (stagedHeader_.mapped().data()) Header{.frame = frame};
-    header.queues.fill({.groupsZ = 1});
-    const std::vector<Pass> passes = passesFor(device_, tuning_, frame, options.keepDepth);
+    pictures_.prepare(frame, request.eyes, request.options);
 
-    commands_.begin();
-    commands_.timestamp();
-    commands_.copy({stagedHeader_}, {header_}, sizeof(Header));
-    if (frame.instanceCount > 0)
-        commands_.copy({stagedInstances_}, {workingSet_.buffer(&shader::Frame::instances)},
-                       frame.instanceCount * sizeof(shader::Instance));
-    const gpu::Buffer& pairsPerBin = workingSet_.buffer(&shader::Frame::pairsPerBin);
-    commands_.clear({pairsPerBin}, pairsPerBin.size());
-    commands_.bindUniforms(header_, sizeof(shader::Frame));
+    const FrameShape shape = shapeOf(frame, request, candidates_.totals());
+    if (shape.layout.solves)
+        history_.reserve(candidates_.totals().histories, commands_);
+    workingSet_.prepare(shape);
+    workingSet_.describe(frame);
+    if (!shape.layout.solves) {
+        history_.forget();
+        return frame;
+    }
 
+    frame.flags |= shader::kChooseDetail | (frame.surface != 0 ? shader::kWeighVisibility : 0);
+    frame.budget = static_cast<std::uint32_t>(std::min(shape.counts.slots, workingSet_.capacity().slots));
+    History::Circumstances now{{}, request.sceneRevision, request.options.detail, request.options.debug};
+    for (const Eye& eye : request.eyes)
+        now.cameras.push_back(eye.camera);
+    history_.advance(frame, std::move(now), midpointOf(request.eyes), sequel);
+    return frame;
+}
+
+void Renderer::recordInputs(const Frame& frame) {
+    if (frame.spanCount > 0) {
+        commands_.copy({candidates_.stagedInstances()}, {workingSet_.buffer(&Frame::instances)},
+                       candidates_.instanceCount() * sizeof(shader::Instance));
+        commands_.copy({candidates_.stagedSpans()}, {workingSet_.buffer(&Frame::spans)},
+                       frame.spanCount * sizeof(shader::Span));
+    }
+    pictures_.uploadOccluders(commands_);
+    if (const gpu::Buffer& pyramid = workingSet_.buffer(&Frame::pyramid); pyramid.size() > 0)
+        commands_.clear({pyramid}, pyramid.size());
+}
+
+void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
     commands_.barrier(Work::transfer, Work::indirectCompute);
     for (const Pass& pass : passes) {
         if (pass.queue)
             commands_.dispatchIndirect(
                 *pass.kernel, {header_, offsetof(Header, queues) + *pass.queue * sizeof(shader::Queue)});
         else
-            commands_.dispatch(*pass.kernel, pass.groups);
+            dispatchRows(commands_, *pass.kernel, pass.groups);
         const bool isLast = &pass == &passes.back();
-        if (options.timeStages || isLast)
+        if (timeStages || isLast)
             commands_.timestamp();
         if (!isLast)
             commands_.barrier(Work::compute, pass.enqueues ? Work::indirectCompute : Work::compute);
     }
     commands_.barrier(Work::indirectCompute, Work::transfer);
-    commands_.copy({header_}, {stagedHeader_}, sizeof(Header));
-    const std::vector<double> times = commands_.run();
+}
 
-    wanted = {header.tallies[shader::kWantedChunks],
-              std::uint64_t{header.tallies[shader::kWantedPairsHigh]} << 32 |
-                  header.tallies[shader::kWantedPairsLow]};
-    FrameStats stats{.drawn = header.tallies[shader::kDrawnSplats],
-                     .overflow = header.tallies[shader::kDroppedSplats],
-                     .gpuBytes = ledger_.used(),
-                     .gpuMs = times.back()};
-    if (options.timeStages)
-        for (std::size_t i = 0; i < passes.size(); ++i)
-            stats.stages.push_back({std::string(passes[i].name), times[i + 1] - times[i]});
+FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses) {
+    workingSet_.describe(frame);
+    header().frame = frame;
+    header().queues.fill({.groupsZ = 1});
+    std::fill_n(header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
+    std::vector<Pass> passes = chooses ? choosingPasses(device_, frame) : std::vector<Pass>();
+    std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
+
+    commands_.begin();
+    commands_.timestamp();
+    commands_.copy({stagedHeader_}, {header_}, sizeof(Header));
+    if (chooses)
+        recordInputs(frame);
+    const gpu::Buffer& pairsPerBin = workingSet_.buffer(&Frame::pairsPerBin);
+    commands_.clear({pairsPerBin}, pairsPerBin.size());
+    commands_.bindUniforms(header_, sizeof(Frame));
+    recordPasses(passes, request.options.timeStages);
+    commands_.copy({header_}, {stagedHeader_}, sizeof(Header));
+    const auto recorded = std::chrono::steady_clock::now();
+    commands_.submit();
+    // A software driver may draw the whole frame within the call.
+    const auto submitted = device_.traits().isSoftware ? recorded : std::chrono::steady_clock::now();
+    const std::vector<double> times = commands_.wait();
+
+    FrameStats stats = statsOf(header().tallies, frame);
+    const SceneTotals& totals = candidates_.totals();
+    stats.budget.capacity =
+        capacityFor(frame.budget > 0 ? frame.budget : budgetFor(request), totals.splats, totals);
+    stats.gpuBytes = ledger_.used();
+    stats.cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count();
+    stats.gpuMs = times.back();
+    if (request.options.timeStages)
+        addStages(stats, passes, times);
     return stats;
 }
 
-FrameStats Renderer::draw(std::span<const Placement* const> placements, const Camera& camera,
-                          const ViewOptions& options) {
-    if (const std::optional<std::string> fault = faultOf(camera))
-        fail(ErrorKind::invalidArgument, "the camera is unusable: {}", *fault);
-    pictureSize_ = {};
-
-    shader::Frame frame{};
-    describeView(frame, camera, options);
-    const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
-    frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
-    preparePictures(frame, options);
-
-    FrameShape shape = stageInstances(placements, camera);
-    shape.bins = frame.binCount.x * frame.binCount.y;
-    shape.depth = options.keepDepth;
-    workingSet_.prepare(shape);
-
+FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
+    Frame frame = prepare(request, sequel);
     for (int attempt = 1;; ++attempt) {
-        Load wanted;
-        FrameStats stats = runPasses(frame, options, wanted);
+        FrameStats stats = run(frame, request, attempt == 1);
+        Load wanted{header().tallies[shader::kWantedSlots], header().tallies[shader::kWantedPairs]};
         const Load capacity = workingSet_.capacity();
-        if (!wanted.fitsIn(capacity)) {
-            // Pairs were counted only in the chunks that found room.
-            if (wanted.chunks > capacity.chunks)
-                wanted.pairs = wanted.pairs / std::max<std::uint64_t>(capacity.chunks, 1) * wanted.chunks;
+        if (stats.overflow > 0 || wanted.pairs > capacity.pairs) {
+            // Pairs were counted only for the splats that found room.
+            if (wanted.slots > capacity.slots)
+                wanted.pairs =
+                    wanted.pairs * (16 * wanted.slots / std::max<std::uint64_t>(capacity.slots, 1) + 1) / 16;
             if (attempt < kMaxAttempts && workingSet_.grow(wanted))
                 continue;
             stats.wantedBytes = ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(wanted);
         }
-        pictureSize_ = frame.imageSize;
+        pictures_.finish(frame);
         return stats;
     }
-}
-
-template <typename T>
-std::vector<T> Renderer::download(const gpu::Buffer& picture, std::string_view missing) {
-    if (pictureSize_.x == 0)
-        fail(ErrorKind::invalidArgument, "the view holds no frame yet");
-    if (picture.size() == 0)
-        fail(ErrorKind::invalidArgument, "the frame was drawn without {}", missing);
-    const gpu::Buffer staging(device_, picture.size(), gpu::Memory::host);
-    commands_.begin();
-    commands_.copy({picture}, {staging}, picture.size());
-    commands_.run();
-    std::vector<T> values(picture.size() / sizeof(T));
-    std::memcpy(values.data(), staging.mapped().data(), picture.size());
-    return values;
-}
-
-Image Renderer::image() {
-    return {pictureSize_.x, pictureSize_.y, download<std::uint8_t>(image_, "an image")};
-}
-
-std::vector<float> Renderer::layer() {
-    return download<float>(layer_, "ViewOptions::keepLayer");
-}
-
-std::vector<float> Renderer::depth() {
-    return download<float>(depth_, "ViewOptions::keepDepth");
 }
 
 } // namespace stipple

@@ -1,59 +1,83 @@
 #pragma once
 
 #include "gpu/commands.hpp"
-#include "render/frame_setup.hpp"
+#include "render/candidates.hpp"
+#include "render/history.hpp"
+#include "render/passes.hpp"
+#include "render/pictures.hpp"
+#include "render/tallies.hpp"
 #include "render/tuning.hpp"
 #include "render/working_set.hpp"
 
 #include <stipple/view.hpp>
 
+#include <chrono>
 #include <span>
 
 namespace stipple {
+
+struct FrameRequest {
+    /// Splats at the same depth are drawn in this order.
+    std::span<const Placement* const> placements;
+
+    /// Changes whenever the placements do.
+    std::uint64_t sceneRevision = 0;
+
+    /// Must have passed checkEyes().
+    std::span<const Eye> eyes;
+
+    const ViewOptions& options;
+
+    /// As budgetOf() gives it.
+    std::uint64_t budget = UINT64_MAX;
+
+    /// When the host began its work on this frame.
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+};
 
 /// Runs the frame's passes for one view, and keeps its pictures.
 class Renderer {
 public:
     Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning);
 
-    /// Splats at the same depth are drawn in the order of `placements`.
-    FrameStats draw(std::span<const Placement* const> placements, const Camera& camera,
-                    const ViewOptions& options);
+    /// Takes what it needs from the placements, which may then change. Their assets must stay in the pool
+    /// until draw() has returned.
+    void gather(const FrameRequest& request);
 
-    Image image();
-    std::vector<float> layer();
-    std::vector<float> depth();
+    /// Draws what was gathered, and waits for it.
+    FrameStats draw(const FrameRequest& request, Sequel sequel = Sequel::follows);
+
+    /// The next frame does not follow from the last.
+    void cut() { history_.forget(); }
+
+    Pictures& pictures() { return pictures_; }
 
 private:
     /// What the host writes before a frame, and reads back after it.
     struct Header {
         shader::Frame frame;
         std::array<shader::Queue, shader::kQueueCount> queues;
-        std::array<std::uint32_t, shader::kTallyCount> tallies;
+        Tallies tallies;
     };
 
-    FrameShape stageInstances(std::span<const Placement* const> placements, const Camera& camera);
-    void preparePictures(shader::Frame& frame, const ViewOptions& options);
-    FrameStats runPasses(shader::Frame frame, const ViewOptions& options, Load& wanted);
-
-    template <typename T>
-    std::vector<T> download(const gpu::Buffer& picture, std::string_view missing);
+    Header& header() const;
+    shader::Frame prepare(const FrameRequest& request, Sequel sequel);
+    void recordInputs(const shader::Frame& frame);
+    void recordPasses(const std::vector<Pass>& passes, bool timeStages);
+    FrameStats run(shader::Frame& frame, const FrameRequest& request, bool chooses);
 
     gpu::Device& device_;
     Ledger& ledger_;
     Tuning tuning_;
+    Candidates candidates_;
     WorkingSet workingSet_;
+    History history_;
+    Pictures pictures_;
     gpu::Commands commands_;
 
     Ledger::Charge headerCharge_;
     gpu::Buffer header_;
     gpu::Buffer stagedHeader_;
-    gpu::Buffer stagedInstances_;
-
-    glm::ivec2 pictureSize_{0};
-    gpu::Buffer image_;
-    gpu::Buffer layer_;
-    gpu::Buffer depth_;
 };
 
 } // namespace stipple

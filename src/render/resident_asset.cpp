@@ -1,101 +1,187 @@
 #include "render/resident_asset.hpp"
 
-#include "core/math.hpp"
 #include "core/parallel.hpp"
-#include "render/frame_data.h"
+#include "render/passes.hpp"
 #include "render/shader_address.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <string_view>
+#include <numbers>
+#include <numeric>
 
 namespace stipple {
 namespace {
 
-using shader::kChunkSplats;
+/// Chunks are allocated and uploaded about this much at a time: all their records, then all their SH.
+constexpr std::uint64_t kSegmentBytes = 16 << 20;
 
-/// Chunks are allocated and uploaded this many at a time: all their records, then all their SH.
-constexpr std::size_t kSegmentChunks = 1024;
-
-std::uint64_t bytesPerSplat(int shDegree) {
-    return sizeof(WideRecord) + sizeof(std::uint32_t) * wideShWords(shDegree);
+std::uint64_t levelsOf(const AssetFacts& facts) {
+    return 1 + std::ranges::count_if(facts.coarseRatioLog2, [](int ratio) { return ratio > 0; });
 }
 
-std::uint64_t poolBytes(std::uint64_t splats, int shDegree) {
-    const std::uint64_t chunks = (splats + kChunkSplats - 1) / kChunkSplats;
-    return RangeAllocator::roundUp(splats * bytesPerSplat(shDegree)) +
-           RangeAllocator::roundUp(chunks * sizeof(shader::Chunk));
+std::uint64_t tableBytes(const AssetFacts& facts) {
+    return facts.chunkCount * (sizeof(shader::Chunk) + levelsOf(facts) * sizeof(shader::Level));
 }
 
-template <typename T>
-std::size_t hashOf(std::span<T> values) {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+/// Where a chunk's records and its SH start among those of its segment.
+struct Offsets {
+    std::uint64_t records = 0;
+    std::uint64_t sh = 0;
+};
+
+Offsets after(const Offsets& chunk, const LevelCounts& counts, const AssetFacts& facts) {
+    return {chunk.records + std::reduce(counts.begin(), counts.end()) * facts.recordBytes(),
+            chunk.sh + (counts[0] * facts.shBytes() + 15) / 16 * 16};
 }
 
-/// Lays a segment out in `staging` as it will lie at `address`, and fills in its entries of the chunk table.
-/// Returns a hash of its splats.
-std::size_t stageSegment(const ChunkedSplats& splats, std::size_t firstChunk, std::size_t count,
-                         std::byte* staging, std::uint64_t address, std::span<shader::Chunk> table) {
-    const std::size_t words = wideShWords(splats.facts().shDegree);
-    const std::span records(reinterpret_cast<WideRecord*>(staging), count);
-    const std::span sh(reinterpret_cast<std::uint32_t*>(staging + records.size_bytes()), count * words);
-    std::vector<std::size_t> hashes((count + kChunkSplats - 1) / kChunkSplats);
-    parallelBlocks(count, kChunkSplats, [&](std::size_t begin, std::size_t end) {
-        const std::size_t chunk = begin / kChunkSplats;
-        const std::span ownRecords = records.subspan(begin, end - begin);
-        const std::span ownSh = sh.subspan(begin * words, (end - begin) * words);
-        const ChunkedSplats::Extent extent = splats.gather(firstChunk + chunk, ownRecords, ownSh);
-        table[firstChunk + chunk] = {
-            .low = {toGlm(extent.low), extent.reach},
-            .high = {toGlm(extent.high), static_cast<float>(end - begin)},
-            .records = toShaderAddress(address + begin * sizeof(WideRecord)),
-            .sh = toShaderAddress(address + records.size_bytes() + begin * words * sizeof(std::uint32_t))};
-        hashes[chunk] = hashOf(ownRecords) ^ hashOf(ownSh);
-    });
-    return hashOf(std::span(hashes));
+shader::Level levelAt(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh) {
+    constexpr float kLog2E = std::numbers::log2e_v<float>;
+    return {.low = {ranges.low, ranges.logScaleMin * kLog2E},
+            .step = {(ranges.high - ranges.low) / glm::vec3(2047, 1023, 2047),
+                     (ranges.logScaleMax - ranges.logScaleMin) * kLog2E},
+            .records = toShaderAddress(records),
+            .sh = toShaderAddress(sh)};
 }
 
 } // namespace
 
-std::uint64_t ResidentAsset::bytesFor(const StreamHeader& header) {
-    return poolBytes(std::min<std::uint64_t>(header.maxCount, std::uint64_t{1} << 48),
-                     std::min(header.shDegree, kMaxDrawnShDegree));
+class ResidentAsset::Loading {
+public:
+    Loading(ResidentAsset& asset, ChunkSource& source, gpu::Device& device, Pool& pool)
+        : asset_(asset), facts_(source.facts()), source_(source), device_(device), pool_(pool),
+          commands_(device), chunks_(facts_.chunkCount), levels_(facts_.chunkCount * levelsOf(facts_)),
+          extents_(facts_.chunkCount), hashes_(facts_.chunkCount) {}
+
+    void run(const Job& job) {
+        std::vector<std::vector<Offsets>> segments;
+        for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
+            if (segments.empty() || bytesOf(segments.back()) >= kSegmentBytes)
+                segments.push_back({Offsets{}});
+            segments.back().push_back(after(segments.back().back(), source_.counts(chunk), facts_));
+        }
+        std::uint64_t stagingBytes = tableBytes(facts_) + sizeof(shader::Survey);
+        bytesToCome_ = RangeAllocator::roundUp(tableBytes(facts_));
+        for (const std::vector<Offsets>& segment : segments) {
+            stagingBytes = std::max(stagingBytes, bytesOf(segment));
+            bytesToCome_ += RangeAllocator::roundUp(bytesOf(segment));
+        }
+        staging_ = gpu::Buffer(device_, stagingBytes, gpu::Memory::host);
+
+        std::size_t done = 0;
+        for (const std::vector<Offsets>& segment : segments) {
+            uploadSegment(done, segment);
+            done += segment.size() - 1;
+            job.progress(static_cast<double>(done) / static_cast<double>(chunks_.size()));
+        }
+        uploadTable();
+        asset_.tree_ = ChunkTree(extents_);
+        asset_.fingerprint_ = hashOf(std::as_bytes(std::span(hashes_)));
+    }
+
+private:
+    static std::uint64_t bytesOf(const std::vector<Offsets>& segment) {
+        return segment.back().records + segment.back().sh;
+    }
+
+    const Pool::Allocation& allocate(std::uint64_t bytes) {
+        const Pool::Allocation& allocation =
+            asset_.allocations_.emplace_back(pool_.allocate(bytes, bytesToCome_));
+        bytesToCome_ -= allocation.size();
+        return allocation;
+    }
+
+    void stageChunk(std::size_t chunk, Offsets at, std::uint64_t address) {
+        const LevelCounts counts = source_.counts(chunk);
+        const std::span staged = staging_.mapped();
+        const ChunkShape shape =
+            source_.read(chunk, staged.subspan(at.records, after({}, counts, facts_).records),
+                         staged.subspan(at.sh, counts[0] * facts_.shBytes()));
+        chunks_[chunk] = {.low = {shape.extent.low, shape.fineReach},
+                          .high = {shape.extent.high, shape.extent.reach},
+                          .counts = {counts[0] | counts[1] << 16, counts[2]}};
+        for (std::size_t level = 0; level < levelsOf(facts_); ++level) {
+            levels_[chunk * levelsOf(facts_) + level] =
+                levelAt(shape.ranges[level], address + at.records, address + at.sh);
+            at.records += counts[level] * facts_.recordBytes();
+        }
+        extents_[chunk] = shape.extent;
+        hashes_[chunk] = shape.hash;
+    }
+
+    void uploadSegment(std::size_t firstChunk, const std::vector<Offsets>& segment) {
+        const Pool::Allocation& allocation = allocate(bytesOf(segment));
+        parallelTasks(segment.size() - 1, [&](std::size_t i) {
+            stageChunk(firstChunk + i, {segment[i].records, segment.back().records + segment[i].sh},
+                       allocation.address());
+        });
+        commands_.begin();
+        commands_.copy({staging_}, allocation.location(), bytesOf(segment));
+        commands_.run();
+    }
+
+    /// The chunks, then their levels.
+    void uploadTable() {
+        const Pool::Allocation& allocation = allocate(tableBytes(facts_));
+        asset_.table_ = allocation.address();
+        const std::uint64_t levels = asset_.table_ + std::span(chunks_).size_bytes();
+        for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk)
+            chunks_[chunk].levels =
+                toShaderAddress(levels + chunk * levelsOf(facts_) * sizeof(shader::Level));
+        const shader::Survey survey{asset_.table_, static_cast<std::uint32_t>(chunks_.size()),
+                                    asset_.format()};
+        auto next = std::ranges::copy(std::as_bytes(std::span(chunks_)), staging_.mapped().begin()).out;
+        next = std::ranges::copy(std::as_bytes(std::span(levels_)), next).out;
+        std::memcpy(&*next, &survey, sizeof survey);
+
+        const gpu::Buffer uniforms(device_, sizeof survey, gpu::Memory::device);
+        commands_.begin();
+        commands_.copy({staging_}, allocation.location(), tableBytes(facts_));
+        if (facts_.isOrdered) {
+            commands_.copy({staging_, tableBytes(facts_)}, {uniforms}, sizeof survey);
+            commands_.bindUniforms(uniforms, sizeof survey);
+            commands_.barrier(gpu::Commands::Work::transfer, gpu::Commands::Work::compute);
+            dispatchRows(commands_, surveyKernel(device_), survey.chunkCount);
+        }
+        commands_.run();
+    }
+
+    ResidentAsset& asset_;
+    const AssetFacts& facts_;
+    ChunkSource& source_;
+    gpu::Device& device_;
+    Pool& pool_;
+    gpu::Commands commands_;
+    gpu::Buffer staging_;
+    std::uint64_t bytesToCome_ = 0;
+
+    std::vector<shader::Chunk> chunks_;
+    std::vector<shader::Level> levels_;
+    std::vector<Extent> extents_;
+    std::vector<std::size_t> hashes_;
+};
+
+ResidentAsset::ResidentAsset(const OpenedChunks& source, gpu::Device& device, Pool& pool, const Job& job) {
+    const std::unique_ptr<ChunkSource> chunks = source.prepare(job.part(0, source.preparation));
+    facts_ = chunks->facts();
+    if (facts_.chunkCount == 0)
+        return;
+    Loading(*this, *chunks, device, pool).run(job.part(source.preparation, 1, "upload"));
+    outline_ = outlineOf(chunks->sample());
 }
 
-ResidentAsset::ResidentAsset(SplatReader& reader, const gpu::Device& device, Pool& pool, const Job& job) {
-    const ChunkedSplats splats(reader, kChunkSplats, job.part(0, 0.85));
-    facts_ = splats.facts();
-    chunkCount_ = static_cast<std::uint32_t>(splats.chunkCount());
-    if (chunkCount_ == 0)
-        return;
+std::uint64_t ResidentAsset::bytesFor(const AssetFacts& facts) {
+    return (facts.count + facts.coarseCount) * facts.recordBytes() + facts.count * facts.shBytes() +
+           tableBytes(facts);
+}
 
-    std::vector<shader::Chunk> table(chunkCount_);
-    const std::uint64_t tableBytes = std::span(table).size_bytes();
-    const std::uint64_t splatBytes = bytesPerSplat(facts_.shDegree);
-    const std::uint64_t segmentSplats = std::min<std::uint64_t>(facts_.count, kSegmentChunks * kChunkSplats);
-    const gpu::Buffer staging(device, std::max(segmentSplats * splatBytes, tableBytes), gpu::Memory::host);
-    gpu::Commands commands(device);
-    std::uint64_t bytesToCome = poolBytes(facts_.count, facts_.shDegree);
-    const auto upload = [&](std::uint64_t bytes, const auto& stage) {
-        const Pool::Allocation& allocation = allocations_.emplace_back(pool.allocate(bytes, bytesToCome));
-        bytesToCome -= RangeAllocator::roundUp(bytes);
-        stage(allocation.address());
-        commands.begin();
-        commands.copy({staging}, allocation.location(), bytes);
-        commands.run();
-    };
+std::uint64_t ResidentAsset::bytesHeld() const {
+    return std::transform_reduce(allocations_.begin(), allocations_.end(), std::uint64_t{0}, std::plus(),
+                                 [](const Pool::Allocation& allocation) { return allocation.size(); });
+}
 
-    const Job uploading = job.part(0.85, 1, "upload");
-    for (std::uint64_t first = 0; first < facts_.count; first += segmentSplats) {
-        const std::uint64_t count = std::min(segmentSplats, facts_.count - first);
-        upload(count * splatBytes, [&](std::uint64_t address) {
-            fingerprint_ = 31 * fingerprint_ + stageSegment(splats, first / kChunkSplats, count,
-                                                            staging.mapped().data(), address, table);
-        });
-        uploading.progress(static_cast<double>(first + count) / static_cast<double>(facts_.count));
-    }
-    upload(tableBytes,
-           [&](std::uint64_t) { std::memcpy(staging.mapped().data(), table.data(), tableBytes); });
+std::uint32_t ResidentAsset::format() const {
+    return facts_.shDegree | facts_.storedShDegree << shader::kStoredDegreeShift |
+           (facts_.encoding == Encoding::packed ? shader::kPacked : 0);
 }
 
 } // namespace stipple

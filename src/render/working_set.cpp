@@ -1,15 +1,29 @@
 #include "render/working_set.hpp"
 
+#include "select/chunk_tree.hpp"
+
 #include <algorithm>
 
 namespace stipple {
 namespace {
 
 using shader::Frame;
-using shader::kChunkSplats;
+using shader::kGroupSplats;
 
 std::uint64_t withHeadroom(std::uint64_t count) {
     return count + count / 4;
+}
+
+std::uint64_t groupsFor(std::uint64_t slots) {
+    return (slots + kGroupSplats - 1) / kGroupSplats;
+}
+
+/// Room that is kept while it is neither too little nor far too much, so that a changing scene seldom moves
+/// it.
+std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
+    if (needed > held)
+        return held == 0 ? needed : withHeadroom(needed);
+    return needed < held / 4 ? needed : held;
 }
 
 } // namespace
@@ -23,30 +37,42 @@ std::uint64_t WorkingSet::maxPartials(const Load& load) const {
 }
 
 std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
-    const std::uint64_t slots = load.chunks * kChunkSplats;
-    const std::uint64_t bins = shape_.bins;
+    const auto& [counts, layout] = shape_;
+    const std::uint64_t groups = groupsFor(load.slots);
+    const std::uint64_t slots = layout.eyes * groups * kGroupSplats;
+    const std::uint64_t bins = layout.eyes * layout.bins;
     const std::uint64_t partials = maxPartials(load);
     const std::uint64_t partialPixels = partials * tuning_.binWidth * tuning_.binHeight;
+    const std::uint64_t partialSamples =
+        layout.surfaceSamples > 0 ? partialPixels / shader::kSurfaceSpacing / shader::kSurfaceSpacing : 0;
     std::vector<Array> arrays;
     const auto add = [&](Field field, std::uint64_t count, std::uint64_t itemBytes) {
-        arrays.push_back({field, std::max<std::uint64_t>(count, 1) * itemBytes});
+        arrays.push_back({field, count * itemBytes});
     };
-    add(&Frame::instances, shape_.instances, sizeof(shader::Instance));
-    add(&Frame::culled, shape_.chunks, 8);
-    add(&Frame::culledPerGroup, shape_.chunks / shader::kCullGroupSize + 1, 4);
-    add(&Frame::visibleChunks, load.chunks, sizeof(shader::VisibleChunk));
+    add(&Frame::instances, counts.instances, sizeof(shader::Instance));
+    // A leaf of a tree has at least half the most chunks, and two spans have a leaf between them.
+    add(&Frame::spans, counts.instances + counts.chunks / ChunkTree::kLeafChunks, sizeof(shader::Span));
+    add(&Frame::pyramid, layout.eyes * layout.pyramidTiles, 4);
+    add(&Frame::surface, layout.eyes * layout.surfaceSamples, 16);
+    add(&Frame::candidates, counts.chunks, 16);
+    add(&Frame::ladders, layout.solves ? counts.chunks : 0, sizeof(shader::Ladder));
+    add(&Frame::cullGroupSums, counts.chunks / shader::kCullGroupSize + 1, 8);
+    // A chunk has two while it fades.
+    add(&Frame::draws, layout.solves ? 2 * counts.chunks : counts.chunks, sizeof(shader::Draw));
+    add(&Frame::groupDraws, groups + 1, 8);
+    add(&Frame::groupBins, layout.eyes * groups, 8);
     add(&Frame::projected, slots, sizeof(shader::Projected));
     add(&Frame::footprints, slots, 8);
     add(&Frame::pairsPerBin, bins, 4);
     add(&Frame::lists, bins, 16);
     add(&Frame::pairs, load.pairs, 8);
-    add(&Frame::scratch, load.pairs, 8);
+    add(&Frame::scratch, load.pairs + 1, 8);
     add(&Frame::longLists, bins, 4);
     add(&Frame::batches, bins + load.pairs / shader::kBatchStride, 8);
     add(&Frame::runs, shader::kRunClasses * (bins + partials), 16);
     add(&Frame::composites, bins, 16);
     add(&Frame::partialColors, partialPixels, 16);
-    add(&Frame::partialDepths, shape_.depth ? partialPixels : 0, 4);
+    add(&Frame::partialDepths, layout.depth ? partialPixels : partialSamples, 8);
     return arrays;
 }
 
@@ -64,11 +90,12 @@ std::uint64_t WorkingSet::bytesHeld() const {
 /// `comfortable` if there is room for it, else `needed`, else the largest share of that which fits.
 Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     const std::uint64_t maxBytes = device_.traits().maxBufferBytes;
-    const Load most{
-        std::min<std::uint64_t>(shape_.chunks, maxBytes / (kChunkSplats * sizeof(shader::Projected))),
-        std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8)};
+    const std::uint64_t mostGroups =
+        maxBytes / (shape_.layout.eyes * kGroupSplats * sizeof(shader::Projected));
+    const Load most{std::min(shape_.counts.slots, mostGroups * kGroupSplats),
+                    std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - 1)};
     const auto limited = [&](const Load& load) {
-        return Load{std::min(load.chunks, most.chunks), std::min(load.pairs, most.pairs)};
+        return Load{std::min(load.slots, most.slots), std::min(load.pairs, most.pairs)};
     };
     std::uint64_t room = ledger_.available();
     for (const Array& array : arrays_)
@@ -77,8 +104,8 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     if (bytesFor(limited(comfortable)) <= room)
         return limited(comfortable);
     Load load = limited(needed);
-    while (bytesFor(load) > room && load.chunks + load.pairs > 0)
-        load = {load.chunks * 31 / 32, load.pairs * 31 / 32};
+    while (bytesFor(load) > room && load.slots + load.pairs > 0)
+        load = {load.slots * 31 / 32, load.pairs * 31 / 32};
     return load;
 }
 
@@ -90,9 +117,9 @@ void WorkingSet::allocate(const Load& load) {
     // What is replaced goes first, so that the old and the new never count against the ceiling together.
     arrays_.clear();
     for (Array& array : arrays) {
-        if (array.charge)
+        if (array.charge || array.bytes == 0)
             continue;
-        array.charge = ledger_.charge(array.bytes, "a view's working set");
+        array.charge = ledger_.charge(Account::views, array.bytes, "a view's working set");
         array.buffer = gpu::Buffer(device_, array.bytes, gpu::Memory::device);
     }
     arrays_ = std::move(arrays);
@@ -100,20 +127,23 @@ void WorkingSet::allocate(const Load& load) {
 }
 
 void WorkingSet::prepare(const FrameShape& shape) {
-    if (shape == shape_ && !arrays_.empty())
+    const FrameShape::Counts held = shape.layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
+    const FrameShape::Counts room{
+        roomFor(shape.counts.instances, held.instances), roomFor(shape.counts.chunks, held.chunks),
+        std::min(roomFor(shape.counts.slots, held.slots), std::max(shape.counts.slots, shape.layout.budget))};
+    if (shape.layout == shape_.layout && room == held && !arrays_.empty())
         return;
-    shape_ = shape;
+    shape_ = {room, shape.layout};
     // Most splats touch one or two bins, and a few touch many.
-    const Load guess{shape.chunks,
-                     std::uint64_t{shape.chunks} * kChunkSplats * 3 / 2 + std::uint64_t{shape.bins} * 128};
+    const Load guess{room.slots, shape.layout.eyes * (room.slots * 3 / 2 + shape.layout.bins * 128)};
     allocate(affordable(guess, guess));
 }
 
 bool WorkingSet::grow(const Load& wanted) {
     const Load before = capacity_;
-    const Load next = affordable(wanted, {std::max(before.chunks, withHeadroom(wanted.chunks)),
+    const Load next = affordable(wanted, {std::max(before.slots, withHeadroom(wanted.slots)),
                                           std::max(before.pairs, withHeadroom(wanted.pairs))});
-    const bool helps = (wanted.chunks > before.chunks && next.chunks > before.chunks) ||
+    const bool helps = (wanted.slots > before.slots && next.slots > before.slots) ||
                        (wanted.pairs > before.pairs && next.pairs > before.pairs);
     if (helps)
         allocate(next);
@@ -121,13 +151,13 @@ bool WorkingSet::grow(const Load& wanted) {
 }
 
 void WorkingSet::describe(Frame& frame) const {
-    frame.instanceCount = shape_.instances;
-    frame.chunkCount = shape_.chunks;
-    frame.chunkCapacity = static_cast<std::uint32_t>(capacity_.chunks);
+    frame.groupCapacity = static_cast<std::uint32_t>(groupsFor(capacity_.slots));
     frame.pairCapacity = static_cast<std::uint32_t>(capacity_.pairs);
-    frame.runCapacity = static_cast<std::uint32_t>(shape_.bins + maxPartials(capacity_));
+    frame.runCapacity =
+        static_cast<std::uint32_t>(shape_.layout.eyes * shape_.layout.bins + maxPartials(capacity_));
     frame.runTarget = tuning_.runTarget;
-    frame.minRunLength = tuning_.minRunLength;
+    // A run cannot know how many blends those before it have used up.
+    frame.minRunLength = frame.maxBlends > 0 ? tuning_.maxRunLength : tuning_.minRunLength;
     frame.maxRunLength = tuning_.maxRunLength;
     for (const Array& array : arrays_)
         frame.*array.field = array.buffer.address();

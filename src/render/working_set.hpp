@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/buffer.hpp"
-#include "render/frame_data.h"
+#include "render/shared/frame.h"
 #include "render/tuning.hpp"
 #include "select/ledger.hpp"
 
@@ -12,20 +12,34 @@ namespace stipple {
 
 /// What is known of a frame before it runs.
 struct FrameShape {
-    std::uint32_t instances = 0;
-    std::uint32_t chunks = 0;
-    std::uint32_t bins = 0;
-    bool depth = false;
+    /// Upper bounds, which follow the scene and not the camera.
+    struct Counts {
+        std::uint64_t instances = 0;
+        std::uint64_t chunks = 0;
+        std::uint64_t slots = 0;
 
-    bool operator==(const FrameShape&) const = default;
+        bool operator==(const Counts&) const = default;
+    } counts;
+
+    struct Layout {
+        /// No room is kept for more slots than this, or than the counts ask for.
+        std::uint64_t budget = 0;
+
+        std::uint64_t eyes = 1;
+        std::uint64_t bins = 0; ///< These three are of one eye.
+        std::uint64_t pyramidTiles = 0;
+        std::uint64_t surfaceSamples = 0;
+        bool depth = false;
+        bool solves = false;
+
+        bool operator==(const Layout&) const = default;
+    } layout;
 };
 
-/// What only the GPU finds out: the chunks in view, and the pairs of a splat and a bin that it touches.
+/// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
 struct Load {
-    std::uint64_t chunks = 0;
+    std::uint64_t slots = 0;
     std::uint64_t pairs = 0;
-
-    bool fitsIn(const Load& capacity) const { return chunks <= capacity.chunks && pairs <= capacity.pairs; }
 };
 
 /// The memory that one view's passes hand to each other.
@@ -37,14 +51,15 @@ public:
     /// Makes room for a frame of this shape, guessing at its load if the shape is new.
     void prepare(const FrameShape& shape);
 
-    /// Grows toward a load that did not fit. Returns false if there is no memory to grow into.
+    /// Grows toward a load that did not fit. Returns false if there is no memory to grow into. The arrays of
+    /// the choosing passes keep their contents.
     bool grow(const Load& wanted);
 
     const Load& capacity() const { return capacity_; }
     std::uint64_t bytesHeld() const;
     std::uint64_t bytesFor(const Load& load) const;
 
-    /// Fills in the frame's capacities and the addresses of its arrays.
+    /// Fills in the frame's capacities and the addresses of its arrays. An empty one has none.
     void describe(shader::Frame& frame) const;
 
     /// The array that a field of the frame points to.

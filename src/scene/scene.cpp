@@ -1,110 +1,77 @@
-#include "core/bake.hpp"
-#include "core/camera.hpp"
-#include "core/eigen.hpp"
+#include "formats/scene.hpp"
+
 #include "core/fail.hpp"
-#include "core/subject.hpp"
 #include "formats/splat_streams.hpp"
 #include "scene/scene_state.hpp"
-#include "select/framing.hpp"
 
 #include <stipple/scene_file.hpp>
-
-#include <algorithm>
 
 namespace stipple {
 namespace {
 
-constexpr double kFramingSamples = 16384;
-constexpr int kMaxOrbitCameras = 100'000;
-
-std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
-    // A software driver's heap is the host's memory, whatever size it claims.
-    return device.isSoftware ? UINT64_MAX : device.memoryBytes / 10 * 9;
+std::shared_ptr<Asset::State> loadSource(const std::shared_ptr<SceneCore>& core, const std::string& source,
+                                         const ReadOptions& options, const Job& job) {
+    return Asset::State::single(core, openChunks(withImpliedExtension(source), options, job), job);
 }
 
-/// What automatic cameras go by.
-struct SceneSample {
-    std::vector<Vec3> centres;
-    double splatRadius = 0;
-    std::optional<Vec3> up;
-};
+std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
+                                     const std::function<std::shared_ptr<Asset::State>(const Job&)>& load) {
+    std::shared_ptr<Asset::State> asset;
+    core.runLoad(control, [&](const Job& job) { asset = load(job); });
+    return asset;
+}
 
-SceneSample sampleOf(std::span<const Placement* const> placements) {
-    double total = 0;
-    for (const Placement* placement : placements)
-        total += placement->isDrawn() ? static_cast<double>(placement->asset().facts().count) : 0;
+TierSet tierSetOf(const std::string& finest, const std::vector<double>& maxDistances) {
+    return {finest.substr(0, finest.size() - kFinestTierEnding.size()), maxDistances,
+            finest.substr(finest.rfind('.') + 1)};
+}
 
-    SceneSample sample;
-    for (const Placement* placement : placements) {
-        if (!placement->isDrawn())
-            continue;
-        const AssetFacts& facts = placement->asset().facts();
-        const double share = static_cast<double>(facts.count) / total;
-        const std::size_t count =
-            std::clamp<std::size_t>(std::lround(share * kFramingSamples), 1, facts.samples.size());
-        for (std::size_t i = 0; i < count; ++i)
-            sample.centres.push_back(
-                placement->toWorld().apply(facts.samples[(2 * i + 1) * facts.samples.size() / (2 * count)]));
-        sample.splatRadius += share * facts.typicalReach * largestStretch(toGlm(placement->toWorld().linear));
-        if (!sample.up)
-            sample.up = turnedUp(facts.up, placement->toWorld());
+void requireOwn(const Asset::State& asset, const SceneCore& core) {
+    if (&asset.core() != &core)
+        fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
+}
+
+/// One call of attachAsync(), as a worker carries it out.
+struct Attachment {
+    void run(const Workers::IsClosing& isClosing) const {
+        JobControl control = options.control;
+        control.isCancelled = [&] {
+            return isClosing() || ticket.expired() ||
+                   (options.control.isCancelled && options.control.isCancelled());
+        };
+        const auto asset = loadAs(*core, control, [&](const Job& job) {
+            job.throwIfCancelled();
+            return loadSource(core, source, options.read, job);
+        });
+        const std::scoped_lock lock(entities->mutex);
+        if (ticket.expired())
+            fail(ErrorKind::cancelled, "cancelled");
+        entities->roster.attach(entity, asset, options.opacityScale);
     }
-    return sample;
-}
+
+    std::shared_ptr<SceneCore> core;
+    std::shared_ptr<LockedRoster> entities;
+    Entity entity;
+    std::weak_ptr<const int> ticket;
+    std::string source;
+    AsyncOptions options;
+};
 
 } // namespace
 
-std::uint64_t Asset::splatCount() const {
-    return state_->resident.facts().count;
-}
-
-Bounds Asset::bounds() const {
-    const AssetFacts& facts = state_->resident.facts();
-    return Transform{.translation = facts.origin}.apply(facts.bounds);
-}
-
-Scene::State::Member& Scene::State::member(Entity entity) {
-    const auto found = members.find(entity);
-    if (found == members.end())
-        fail(ErrorKind::invalidArgument, "the scene has no entity {}", static_cast<std::uint64_t>(entity));
-    return found->second;
-}
-
-std::span<const Placement* const> Scene::State::placements() {
-    if (drawOrder.empty()) {
-        for (const auto& [entity, each] : members)
-            drawOrder.push_back(&each.placement);
-        std::ranges::sort(drawOrder, [](const Placement* a, const Placement* b) { return *a < *b; });
-    }
-    return drawOrder;
-}
-
-Asset Scene::State::load(SplatReader& reader, const std::string& name, const Job& job) const {
-    const StreamHeader& header = reader.header();
-    memory->ledger.require(ResidentAsset::bytesFor(header),
-                           fmt::format("{}: its {} splats", name, header.maxCount));
-    return Asset(std::make_shared<const Asset::State>(
-        Asset::State{memory, ResidentAsset(reader, *memory->device, memory->pool, job)}));
-}
-
-void Scene::State::runLoad(const JobControl& control, const std::function<void(const Job&)>& work) {
-    Job::run(control, [&](const Job& job) {
-        work(job);
-        bytesRead += job.bytesRead();
-    });
-}
-
 Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::make_shared<State>()) {
-    state_->memory = std::make_shared<SceneMemory>(
-        device.gpu_, options.memory > 0 ? options.memory : defaultCeiling(device.gpu_->traits()));
+    state_->core = std::make_shared<SceneCore>(device.gpu_, options);
 }
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
-    std::optional<Asset> asset;
-    state_->runLoad(control, [&](const Job& job) {
-        asset = state_->load(*openReader(source, options, job), source, job);
-    });
-    return *asset;
+    return Asset(loadAs(*state_->core, control,
+                        [&](const Job& job) { return loadSource(state_->core, source, options, job); }));
+}
+
+Asset Scene::load(const TierSet& tiers, const ReadOptions& options, const JobControl& control) {
+    return Asset(loadAs(*state_->core, control, [&](const Job& job) {
+        return Asset::State::progressive(state_->core, tiers, options, job);
+    }));
 }
 
 Asset Scene::upload(const Splats& splats, const JobControl& control) {
@@ -113,88 +80,129 @@ Asset Scene::upload(const Splats& splats, const JobControl& control) {
         fail(ErrorKind::invalidArgument, "{} SH values do not suit {} splats of degree {}", splats.sh.size(),
              splats.size(), splats.shDegree);
     const std::string name = "the upload";
-    std::optional<Asset> asset;
-    state_->runLoad(control, [&](const Job& job) {
-        asset = state_->load(*cleaned(readerOver(splats), name, job), name, job);
-    });
-    return *asset;
+    return Asset(loadAs(*state_->core, control, [&](const Job& job) {
+        return Asset::State::single(state_->core, openChunks(cleaned(readerOver(splats), name, job), name),
+                                    job);
+    }));
+}
+
+Entity Scene::add(const EntityOptions& options) {
+    const std::scoped_lock lock(state_->entities->mutex);
+    return state_->entities->roster.add(options, nullptr);
 }
 
 Entity Scene::add(const Asset& asset, const EntityOptions& options) {
-    if (asset.state_->memory != state_->memory)
-        fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
-    const Entity entity{state_->entitiesMade + 1};
-    state_->members.emplace(entity, State::Member{asset, Placement(asset.state_->resident, options)});
-    ++state_->entitiesMade;
-    state_->drawOrder.clear();
-    return entity;
+    requireOwn(*asset.state_, *state_->core);
+    const std::scoped_lock lock(state_->entities->mutex);
+    return state_->entities->roster.add(options, asset.state_);
 }
 
 std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
                                      const JobControl& control) {
-    const SceneFile file = readScene(source, control);
-    std::map<std::string, std::optional<Asset>> assets;
+    const SceneFile file = readScene(withImpliedExtension(source), control);
+    const auto keyOf = [](const SceneFileEntity& entity) {
+        return std::pair(entity.splat, entity.maxDistances);
+    };
+    std::map<std::pair<std::string, std::vector<double>>, std::shared_ptr<Asset::State>> assets;
     for (const SceneFileEntity& entity : file.entities)
-        assets[entity.splat];
-    state_->runLoad(control, [&](const Job& job) {
+        assets[keyOf(entity)];
+    state_->core->runLoad(control, [&](const Job& job) {
         const double share = 1 / static_cast<double>(assets.size());
         double done = 0;
-        for (auto& [path, asset] : assets) {
-            asset = state_->load(*openReader(path, options, job), path, job.part(done, done + share));
+        for (auto& [key, asset] : assets) {
+            const auto& [path, distances] = key;
+            const Job part = job.part(done, done + share);
+            asset = distances.empty()
+                        ? loadSource(state_->core, path, options, part)
+                        : Asset::State::progressive(state_->core, tierSetOf(path, distances), options, part);
             done += share;
         }
     });
 
+    const std::scoped_lock lock(state_->entities->mutex);
+    Roster& roster = state_->entities->roster;
     std::vector<Entity> entities;
     try {
         for (const SceneFileEntity& entity : file.entities)
-            entities.push_back(add(*assets[entity.splat], {entity.transform, entity.opacityScale}));
+            entities.push_back(roster.add(
+                {entity.transform, entity.opacityScale, entity.splatToEntity, entity.exposureOffsetEv},
+                assets[keyOf(entity)]));
     } catch (...) {
         for (const Entity entity : entities)
-            remove(entity);
+            roster.remove(entity);
         throw;
     }
     return entities;
 }
 
-EntityOptions Scene::options(Entity entity) const {
-    return state_->member(entity).placement.options();
+void Scene::attach(Entity entity, const Asset& asset, std::optional<float> opacityScale) {
+    requireOwn(*asset.state_, *state_->core);
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->roster.attach(entity, asset.state_, opacityScale);
 }
 
-void Scene::setOptions(Entity entity, const EntityOptions& options) {
-    Placement& placement = state_->member(entity).placement;
-    placement = Placement(placement.asset(), options);
-    state_->drawOrder.clear();
+std::future<void> Scene::attachAsync(Entity entity, const std::string& source, const AsyncOptions& options) {
+    checkEntityOptions({.opacityScale = options.opacityScale.value_or(1)});
+    const std::scoped_lock lock(state_->entities->mutex);
+    const Attachment attachment{
+        state_->core, state_->entities, entity, state_->entities->roster.expectLoad(entity), source, options};
+    const auto outcome = std::make_shared<std::promise<void>>();
+    std::future<void> future = outcome->get_future();
+    state_->workers.add([attachment, outcome](const Workers::IsClosing& isClosing) {
+        std::optional<Error> failure;
+        try {
+            attachment.run(isClosing);
+        } catch (...) {
+            failure = currentError();
+        }
+        if (attachment.options.onDone)
+            attachment.options.onDone(failure ? &*failure : nullptr);
+        if (failure)
+            outcome->set_exception(std::make_exception_ptr(*failure));
+        else
+            outcome->set_value();
+    });
+    return future;
+}
+
+void Scene::detach(Entity entity) {
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->roster.attach(entity, nullptr, {});
 }
 
 void Scene::remove(Entity entity) {
-    state_->member(entity);
-    state_->members.erase(entity);
-    state_->drawOrder.clear();
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->roster.remove(entity);
 }
 
-std::vector<Camera> Scene::orbit(const OrbitOptions& options) const {
-    if (options.count < 1 || options.count > kMaxOrbitCameras)
-        fail(ErrorKind::invalidArgument, "an orbit has 1 to {} cameras, not {}", kMaxOrbitCameras,
-             options.count);
-    if (options.up && !std::isnormal(glm::length(toGlm(*options.up))))
-        fail(ErrorKind::invalidArgument, "the up direction must be finite and not zero");
-    Camera lens{.width = options.width, .height = options.height};
-    lens.setFieldOfView(options.verticalDegrees);
-    if (const std::optional<std::string> fault = faultOf(lens))
-        fail(ErrorKind::invalidArgument, "the camera is unusable: {}", *fault);
+EntityOptions Scene::options(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    return state_->entities->roster.member(entity).options;
+}
 
-    const SceneSample sample = sampleOf(state_->placements());
-    return orbitAround(sample.centres, sample.splatRadius,
-                       options.up ? *options.up : estimateUp(sample.centres, sample.up), lens, options.count);
+void Scene::setOptions(Entity entity, const EntityOptions& options) {
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->roster.setOptions(entity, options);
+}
+
+std::optional<Asset> Scene::asset(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    const Roster::Member& member = state_->entities->roster.member(entity);
+    return member.asset ? std::optional(Asset(member.asset)) : std::nullopt;
+}
+
+Bounds Scene::bounds(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    return state_->entities->roster.member(entity).bounds();
 }
 
 std::uint64_t Scene::bytesRead() const {
-    return state_->bytesRead;
+    return state_->core->bytesRead;
 }
 
-std::uint64_t Scene::memoryUsed() const {
-    return state_->memory->ledger.used();
+MemoryUse Scene::memory() const {
+    const Ledger& ledger = state_->core->ledger;
+    return {ledger.ceiling(), ledger.used(Account::pool), ledger.used(Account::views)};
 }
 
 } // namespace stipple

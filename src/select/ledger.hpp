@@ -2,29 +2,36 @@
 
 #include "core/fail.hpp"
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 namespace stipple {
 
-/// The GPU memory that a scene and its views hold, under one ceiling.
+enum class Account { pool, views };
+
+/// The GPU memory that a scene and its views hold, under one ceiling. Any thread may use it.
 class Ledger {
+    using Balance = std::atomic<std::uint64_t>;
+
     struct Refund {
         std::uint64_t bytes;
-        void operator()(Ledger* ledger) const { ledger->used_ -= bytes; }
+        void operator()(Balance* balance) const { *balance -= bytes; }
     };
 
 public:
     /// Gives its bytes back when it is destroyed, which must be before the ledger is.
-    using Charge = std::unique_ptr<Ledger, Refund>;
+    using Charge = std::unique_ptr<Balance, Refund>;
 
     explicit Ledger(std::uint64_t ceiling) : ceiling_(ceiling) {}
-    Ledger(const Ledger&) = delete;
-    Ledger& operator=(const Ledger&) = delete;
 
-    std::uint64_t used() const { return used_; }
-    std::uint64_t available() const { return ceiling_ - used_; }
+    std::uint64_t ceiling() const { return ceiling_; }
+    std::uint64_t used(Account account) const { return balances_[static_cast<std::size_t>(account)]; }
+    std::uint64_t used() const { return used(Account::pool) + used(Account::views); }
+    std::uint64_t available() const { return ceiling_ - std::min(used(), ceiling_); }
 
     /// Throws if `bytes` more would pass the ceiling. `what` is the subject of the message.
     void require(std::uint64_t bytes, std::string_view what) const {
@@ -36,15 +43,18 @@ public:
                  static_cast<double>(ceiling_) / kMiB);
     }
 
-    Charge charge(std::uint64_t bytes, std::string_view what) {
+    Charge charge(Account account, std::uint64_t bytes, std::string_view what) {
+        const std::scoped_lock lock(charging_);
         require(bytes, what);
-        used_ += bytes;
-        return {this, {bytes}};
+        Balance& balance = balances_[static_cast<std::size_t>(account)];
+        balance += bytes;
+        return {&balance, {bytes}};
     }
 
 private:
     std::uint64_t ceiling_;
-    std::uint64_t used_ = 0;
+    std::array<Balance, 2> balances_{};
+    std::mutex charging_;
 };
 
 } // namespace stipple

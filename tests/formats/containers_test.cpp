@@ -249,6 +249,20 @@ TEST_F(Containers, SpzInsideGltfIsInTheMeshesAxes) {
     EXPECT_EQ(splats.items.at(0).position, (Position{-1, -2, 3}));
 }
 
+TEST_F(Containers, ASceneFilesAlignmentIsBakedAndItsMistakesAreNamed) {
+    folder.write("a.spz", spz());
+    const auto sceneWith = [&](const std::string& keys) {
+        return read("a.scene.json", R"({"entities": [{"splat": "a.spz", )" + keys + "}]}");
+    };
+    const Splats aligned = sceneWith(R"("scale": 2, "alignment": {"scale": 1.5}, "exposureOffsetEV": 1)");
+    EXPECT_THAT(warnings.text, HasSubstr("not baked"));
+    EXPECT_EQ(aligned.items, sceneWith(R"("scale": 3)").items);
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "alignment.scale",
+                            [&] { sceneWith(R"("alignment": {"scale": 0})"); }));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::corrupt, "_lod0.untoldgs", [&] { sceneWith(R"("maxDistances": [1])"); }));
+}
+
 TEST_F(Containers, SceneFilesNestAndBakeTheirEntities) {
     folder.write("parts/a.spz", spz());
     folder.write("parts/pair.scene.json", R"({"entities": [{"splat": "a.spz", "opacityScale": 0.5},

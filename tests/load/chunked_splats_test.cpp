@@ -11,16 +11,19 @@ namespace stipple {
 namespace {
 
 TEST(ChunkedSplats, HoldEverySplatOnceInCompactChunks) {
-    constexpr std::size_t kChunk = 64;
+    constexpr std::size_t kChunk = ChunkedSplats::kChunkSplats;
     const Splats splats = test::randomSplats({.count = 8 * 8 * 8 * kChunk - 10, .shDegree = 1});
-    const ChunkedSplats chunked(*readerOver(splats), kChunk, Job());
-    ASSERT_EQ(chunked.chunkCount(), 512);
+    ChunkedSplats chunked(*readerOver(splats), Job());
+    ASSERT_EQ(chunked.facts().chunkCount, 512);
 
     std::vector<std::array<float, 3>> gathered;
-    for (std::size_t chunk = 0; chunk < chunked.chunkCount(); ++chunk) {
+    for (std::size_t chunk = 0; chunk < chunked.facts().chunkCount; ++chunk) {
         std::vector<WideRecord> records(std::min(kChunk, splats.size() - chunk * kChunk));
         std::vector<std::uint32_t> sh(records.size() * wideShWords(1));
-        const ChunkedSplats::Extent extent = chunked.gather(chunk, records, sh);
+        const Extent extent = chunked
+                                  .read(chunk, std::as_writable_bytes(std::span(records)),
+                                        std::as_writable_bytes(std::span(sh)))
+                                  .extent;
         // An even cut would give cubes a quarter of a unit wide.
         for (int axis = 0; axis < 3; ++axis)
             EXPECT_LT(extent.high[axis] - extent.low[axis], 0.4);

@@ -70,13 +70,17 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
     std::deque<Placement> placements;
     std::vector<const Placement*> order;
     for (const Placed& placed : scene) {
-        assets.emplace_back(*readerOver(placed.splats), testGpu(), pool, Job());
+        assets.emplace_back(openChunks(readerOver(placed.splats), "splats"), testGpu(), pool, Job());
         order.push_back(&placements.emplace_back(assets.back(), placed.options));
     }
     options.keepLayer = options.keepDepth = true;
     Renderer renderer(testGpu(), ledger, tuning);
-    FrameStats stats = renderer.draw(order, camera, options);
-    return {{renderer.layer(), renderer.depth(), renderer.image()}, std::move(stats)};
+    const Eye eye(camera);
+    const FrameRequest request{.placements = order, .eyes = {&eye, 1}, .options = options};
+    renderer.gather(request);
+    FrameStats stats = renderer.draw(request);
+    Pictures& pictures = renderer.pictures();
+    return {{pictures.layer(0), pictures.depth(0), pictures.image(0)}, std::move(stats)};
 }
 
 testing::AssertionResult GpuTest::matchesOracle(const std::vector<Placed>& scene, const Camera& camera,

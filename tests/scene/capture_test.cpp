@@ -1,7 +1,6 @@
 // Real captures, against gsplat's pictures and the oracle's.
 
-#include "render/gpu_test.hpp"
-#include "support/files.hpp"
+#include "scene/scene_fixture.hpp"
 
 #include <stipple/view.hpp>
 
@@ -12,10 +11,9 @@ namespace {
 
 TEST(Captures, MatchGsplatsPictures) {
     SKIP_WITHOUT_SHARED_DATA();
-    const Device device(validatedDevice());
     for (const auto& [name, source] :
          {std::pair{"playbot", "playbot/0_0"}, {"guitar", "guitar/guitar.compressed.ply"}}) {
-        Scene scene(device);
+        Scene scene(testDevice());
         scene.addSource(sharedData("captures/") + source);
         View view(scene);
         std::vector<Camera> cameras =
@@ -34,12 +32,11 @@ TEST(Captures, MatchGsplatsPictures) {
 
 TEST(Captures, LoseNothingVisibleToThePoolsEncoding) {
     SKIP_WITHOUT_SHARED_DATA();
-    const Device device(validatedDevice());
     // Large SH, degree 3, the antialiased flag, and opacity above 1.
     for (const char* source : {"playbot/3_0", "yashica-t4/yashica-t4-top8192.ply",
                                "yashica-t4/yashica-t4-top8192.spz", "guitar/guitar-9k.opacity-linear.ply"}) {
         const Splats splats = readSplats(sharedData("captures/") + source);
-        Scene scene(device);
+        Scene scene(testDevice());
         scene.add(scene.upload(splats));
         const Camera camera = scene.orbit({.width = 320, .height = 240}).front();
         View view(scene, {.keepLayer = true});

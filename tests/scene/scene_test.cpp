@@ -1,6 +1,4 @@
-#include "render/gpu_test.hpp"
-#include "support/errors.hpp"
-#include "support/files.hpp"
+#include "scene/scene_fixture.hpp"
 #include "support/random_splats.hpp"
 
 #include <stipple/view.hpp>
@@ -15,22 +13,17 @@ const Camera kCamera = cameraAt({1.2, -1, -2.4});
 
 class SceneApi : public testing::Test {
 protected:
-    static void SetUpTestSuite() { device.emplace(validatedDevice()); }
-    static void TearDownTestSuite() { device.reset(); }
-
     static Image pictureOf(const Scene& scene, const Camera& camera = kCamera) {
         View view(scene);
         view.draw(camera);
         return view.image();
     }
-
-    static inline std::optional<Device> device;
 };
 
 TEST_F(SceneApi, FollowsEntitiesAsTheyComeMoveAndGo) {
     const Splats first = randomSplats({.shDegree = 1});
     const Splats second = randomSplats({.count = 700, .seed = 2});
-    Scene scene(*device);
+    Scene scene(testDevice());
     View view(scene);
     const auto expectShown = [&](const std::vector<Placed>& expected) {
         view.draw(kCamera);
@@ -54,8 +47,8 @@ TEST_F(SceneApi, FollowsEntitiesAsTheyComeMoveAndGo) {
 TEST_F(SceneApi, OrderOfCreationChangesNothingEvenAtEqualDepths) {
     const Splats red{.items = {ball({0, 0, 0}, 0.3F, 0.9F, {1, 0, 0})}};
     const Splats green{.items = {ball({0, 0, 0}, 0.3F, 0.9F, {0, 1, 0})}};
-    Scene forward(*device);
-    Scene backward(*device);
+    Scene forward(testDevice());
+    Scene backward(testDevice());
     for (const Splats& splats : {red, green})
         forward.add(forward.upload(splats));
     for (const Splats& splats : {green, red})
@@ -64,24 +57,24 @@ TEST_F(SceneApi, OrderOfCreationChangesNothingEvenAtEqualDepths) {
 }
 
 TEST_F(SceneApi, EntitiesShareTheirAssetsMemoryAndTheLastOneFreesIt) {
-    Scene scene(*device);
+    Scene scene(testDevice());
     std::vector<Entity> entities;
     std::uint64_t loaded = 0;
     {
         const Asset asset = scene.upload(randomSplats({.count = 100'000, .shDegree = 2}));
-        loaded = scene.memoryUsed();
+        loaded = scene.memory().pool;
         EXPECT_GE(loaded, 100'000 * 64);
-        EXPECT_LT(loaded, 100'000 * 65);
+        EXPECT_LT(loaded, 100'000 * 66);
         entities = {scene.add(asset), scene.add(asset)};
     }
     scene.remove(entities[0]);
-    EXPECT_EQ(scene.memoryUsed(), loaded);
+    EXPECT_EQ(scene.memory().pool, loaded);
     scene.remove(entities[1]);
-    EXPECT_EQ(scene.memoryUsed(), 0);
+    EXPECT_EQ(scene.memory().pool, 0);
 }
 
 TEST_F(SceneApi, DrawsSeventyThousandEntities) {
-    Scene scene(*device);
+    Scene scene(testDevice());
     const Asset dot = scene.upload({.items = {ball({0, 0, 0}, 0.001F, 1)}});
     for (int i = 0; i < 70'000; ++i)
         scene.add(dot, {{.translation = {i % 70 == 0 ? 0 : 1000.0, 0, i * 1e-6}}});
@@ -89,7 +82,7 @@ TEST_F(SceneApi, DrawsSeventyThousandEntities) {
 }
 
 TEST_F(SceneApi, OneViewServesPicturesOfAnySize) {
-    Scene scene(*device);
+    Scene scene(testDevice());
     scene.add(scene.upload(randomSplats({})));
     View view(scene);
     for (const auto& [width, height] :
@@ -101,7 +94,7 @@ TEST_F(SceneApi, OneViewServesPicturesOfAnySize) {
 }
 
 TEST_F(SceneApi, AViewAndAnAssetMayOutliveTheirScene) {
-    std::optional<Scene> scene(*device);
+    std::optional<Scene> scene(testDevice());
     const Asset asset = scene->upload(randomSplats({}));
     scene->add(asset);
     const Image expected = pictureOf(*scene);
@@ -118,7 +111,7 @@ TEST_F(SceneApi, UnusableSplatsAreDroppedWithAWarning) {
     splats.items[4].rotation = {};
     std::string warning;
     const Asset asset =
-        Scene(*device).upload(splats, {.onWarning = [&](const std::string& text) { warning = text; }});
+        Scene(testDevice()).upload(splats, {.onWarning = [&](const std::string& text) { warning = text; }});
     EXPECT_EQ(asset.splatCount(), 8);
     EXPECT_NE(warning.find("dropped 2"), std::string::npos) << warning;
 }
@@ -128,17 +121,17 @@ TEST_F(SceneApi, AFailedLoadLeavesTheSceneAsItWas) {
     folder.write("one.splat", std::string(28, '\0') + "\xff\x80\x80\x80");
     const std::string file =
         folder.write("a.scene.json", R"({"entities": [{"splat": "one.splat"}, {"splat": "two.ply"}]})");
-    Scene scene(*device, {.memory = 1 << 20});
+    Scene scene(testDevice(), {.memory = 1 << 20});
     EXPECT_TRUE(throwsError(ErrorKind::io, "two.ply", [&] { scene.addSource(file); }));
     EXPECT_TRUE(throwsError(ErrorKind::limit, "would take 3.1 MiB",
                             [&] { scene.upload(randomSplats({.count = 100'000})); }));
     EXPECT_TRUE(throwsError(ErrorKind::cancelled, "",
                             [&] { scene.upload(randomSplats({}), {.isCancelled = [] { return true; }}); }));
-    EXPECT_EQ(scene.memoryUsed(), 0);
+    EXPECT_EQ(scene.memory().pool, 0);
 }
 
 TEST_F(SceneApi, RefusesWhatMakesNoSense) {
-    Scene scene(*device);
+    Scene scene(testDevice());
     const Asset asset = scene.upload(randomSplats({}));
     const Entity gone = scene.add(asset);
     scene.remove(gone);
@@ -147,13 +140,13 @@ TEST_F(SceneApi, RefusesWhatMakesNoSense) {
         return throwsError(ErrorKind::invalidArgument, text, call);
     };
     EXPECT_TRUE(refused("no entity", [&] { scene.remove(gone); }));
-    EXPECT_TRUE(refused("another scene", [&] { Scene(*device).add(asset); }));
+    EXPECT_TRUE(refused("another scene", [&] { Scene(testDevice()).add(asset); }));
     EXPECT_TRUE(refused("finite", [&] { scene.add(asset, {{.translation = {0, std::nan(""), 0}}}); }));
     EXPECT_TRUE(refused("opacity", [&] { scene.add(asset, {.opacityScale = -1}); }));
     EXPECT_TRUE(refused("SH values", [&] { scene.upload({.items = {Splat{}}, .shDegree = 1}); }));
     EXPECT_TRUE(refused("background", [&] { view.setOptions({.background = {2, 0, 0, 1}}); }));
     EXPECT_TRUE(refused("no frame", [&] { view.image(); }));
-    EXPECT_TRUE(refused("16384", [&] { view.draw({.width = 20'000}); }));
+    EXPECT_TRUE(refused("16384", [&] { view.draw(Camera{.width = 20'000}); }));
     view.draw(kCamera);
     EXPECT_TRUE(refused("keepDepth", [&] { view.depth(); }));
 }
@@ -162,7 +155,7 @@ TEST_F(SceneApi, AnOrbitShowsTheSubjectAndNotItsStrays) {
     Splats splats = randomSplats({.count = 5000, .maxLogScale = -4});
     for (int stray = 0; stray < 100; ++stray)
         splats.items[stray].position[stray % 3] += 500;
-    Scene scene(*device);
+    Scene scene(testDevice());
     scene.add(scene.upload(splats), {{.translation = {1e6, 20, -7}}});
     View view(scene, {.keepLayer = true});
     for (const Camera& camera : scene.orbit({.width = 160, .height = 120, .count = 5})) {

@@ -1,7 +1,7 @@
-// Visits the bins that a chunk's splats touch.
+// Visits the bins that a group's splats touch.
 //
-// A chunk is compact, so its splats share a few bins. They are tallied in a window in shared memory, and
-// device memory sees one atomic for each bin instead of one for each splat.
+// A group comes from chunks that lie together, so its splats share a few bins. They are tallied in a window
+// in shared memory, and device memory sees one atomic for each bin instead of one for each splat.
 //
 // The including pass defines visit(), which is called once for each splat and bin.
 
@@ -22,7 +22,7 @@ shared uint largeCount;
 shared vec4 largeExtents[kThreads];
 shared uvec2 largeShearsAndOwners[kThreads];
 
-// A strip of a chunk's rectangle of bins that fits the window. Most rectangles are one strip.
+// A strip of a group's rectangle of bins that fits the window. Most rectangles are one strip.
 struct Strip {
     uvec2 first;
     uvec2 size;
@@ -35,9 +35,10 @@ Strip stripAt(uvec4 rectangle, uint row) {
                  uvec2(width, width * rows <= kWindowBins ? rows : kWindowBins / width));
 }
 
-uint binAt(Strip strip, uint cell) {
+uint binAt(uint eye, Strip strip, uint cell) {
     uint row = cell / strip.size.x;
-    return (strip.first.y + row) * frame.binCount.x + strip.first.x + (cell - row * strip.size.x);
+    return eye * binsPerEye() + (strip.first.y + row) * frame.binCount.x + strip.first.x +
+           (cell - row * strip.size.x);
 }
 
 void clearWindow(Strip strip) {

@@ -7,6 +7,10 @@
 // opaque, whatever its neighbours do.
 
 #include "pixel.glsl"
+#include "pyramid.glsl"
+
+layout(constant_id = 7) const bool kTestDepth = false;
+layout(constant_id = 8) const bool kCapBlends = false;
 
 const uint kCellPixels = kCellWidth * kCellHeight;
 const uint kColumns = kBinWidth / kCellWidth;
@@ -26,6 +30,8 @@ shared uvec4 appearances[kThreads]; // As in Projected.
 shared uint openRows[2];
 
 Pixel pixels[kCellPixels];
+float occluders[kCellPixels];
+uint blendsLeft[kCellPixels];
 
 // Masks run from the highest bit down, since GPUs find that one in a single instruction.
 uint takeHighestBit(inout uint bits) {
@@ -121,6 +127,7 @@ void blendSplat(uint index, vec2 corner) {
     vec4 shape = shapes[index];
     uvec4 appearance = appearances[index];
     vec4 colorAndLog2Opacity = vec4(unpackHalf2x16(appearance.y), unpackHalf2x16(appearance.z));
+    float depth = uintBitsToFloat(appearance.w);
 
     [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
         float y = corner.y + float(line);
@@ -131,12 +138,21 @@ void blendSplat(uint index, vec2 corner) {
             uint i = line * kCellWidth + column;
             float u = shape.x * (corner.x + float(column)) + uAtZero;
             float exponent = peak - u * u;
-            float weight =
-                exponent >= kLog2MinAlpha ? min(exp2(exponent), kMaxAlpha) * pixels[i].transmittance : 0;
+            bool counts = exponent >= kLog2MinAlpha;
+            if (kTestDepth)
+                counts = counts && depth <= occluders[i];
+            if (kCapBlends) {
+                counts = counts && blendsLeft[i] > 0;
+                blendsLeft[i] -= uint(counts);
+            }
+            float weight = counts ? min(exp2(exponent), kMaxAlpha) * pixels[i].transmittance : 0;
             pixels[i].color += weight * colorAndLog2Opacity.rgb;
             pixels[i].transmittance -= weight;
-            if (kWriteDepth)
-                pixels[i].depth += weight * uintBitsToFloat(appearance.w);
+            // The surface is sampled at the first pixel of a cell or not at all.
+            if (kWriteDepth || (kWriteSurface && i == 0))
+                pixels[i].depth.x += weight * depth;
+            if (kWriteSurface && i == 0)
+                pixels[i].depth.y += weight * depth * depth;
         }
     }
 }
@@ -160,9 +176,9 @@ void blendRound(uvec2 cell, vec2 corner) {
 
 // Asked once a round: after every splat, the question costs more than it saves.
 bool isCellOpen() {
-    float clearest = pixels[0].transmittance;
-    [[unroll]] for (uint i = 1; i < kCellPixels; ++i)
-        clearest = max(clearest, pixels[i].transmittance);
+    float clearest = 0;
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+        clearest = max(clearest, kCapBlends && blendsLeft[i] == 0 ? 0 : pixels[i].transmittance);
     return clearest >= kOpaqueTransmittance;
 }
 
@@ -174,12 +190,16 @@ void main() {
     if (groupIndex() >= queueLength(kRunQueue))
         return;
     uvec4 run = ownRun();
-    uvec2 origin = originOf(run.z);
+    Bin bin = binOf(run.z);
     uvec2 cell = ownCell();
     uvec2 corner = cell * uvec2(kCellWidth, kCellHeight);
-    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
         pixels[i] = kEmptyPixel;
-    bool isOpen = all(lessThan(origin + corner, frame.imageSize));
+        blendsLeft[i] = frame.maxBlends;
+        if (kTestDepth)
+            occluders[i] = occluderAt(bin.eye, bin.origin + corner + uvec2(i % kCellWidth, i / kCellWidth));
+    }
+    bool isOpen = all(lessThan(bin.origin + corner, frame.imageSize));
 
     // Splats are loaded a round ahead of their use, and their slots two.
     Projected next;
@@ -201,7 +221,7 @@ void main() {
         if (threadIndex() == 0)
             openRows[parity ^ 1] = 0;
         if (first + threadIndex() < run.y)
-            markEdges(next, vec2(origin), rowsToMark);
+            markEdges(next, vec2(bin.origin), rowsToMark);
         next = frame.projected.at[nextSlot];
         nextSlot = slotAt(first + 2 * kThreads + threadIndex(), run.y);
         barrier();
@@ -220,7 +240,7 @@ void main() {
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
         uvec2 inBin = corner + uvec2(i % kCellWidth, i / kCellWidth);
         if (run.w == kNoPartial)
-            storePixel(origin + inBin, pixels[i]);
+            storePixel(bin, inBin, pixels[i]);
         else
             storePartial(run.w, inBin, pixels[i]);
     }

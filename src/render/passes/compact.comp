@@ -1,42 +1,99 @@
 #version 460
-// Lists the chunks that passed the cull, in their original order. A splat's slot follows from this list and
-// breaks ties in depth, so an atomic counter here would make frames differ from one run to the next.
+// Gives the splats of every cut consecutive slots, in the order of the chunks. A splat's slot breaks ties in
+// depth, so an atomic counter here would make frames differ from one run to the next.
 
-#include "frame.glsl"
+#include "cut.glsl"
 
-shared uint earlierSurvivors;
+shared uvec2 earlierDemand;
+
+uvec2 exclusiveSums(uvec2 values) {
+    uint first = workgroupExclusiveSum(values.x);
+    barrier();
+    return uvec2(first, workgroupExclusiveSum(values.y));
+}
+
+// How the splats of a level are drawn when only some are: the length of the band at their end that fades, and
+// by how much the others grow in opacity and in size to cover for those left out.
+struct Mending {
+    uint band;
+    float exponent;
+    float growth;
+};
+
+Mending mendingOf(Chunk chunk, uint level, uint count) {
+    uint whole = levelCounts(chunk.counts)[level];
+    if (count == whole)
+        return Mending(0, 1, 1);
+    if (frame.rule != kByError)
+        return Mending(count - count * 4 / 5, 1, 1);
+
+    // The share of opacity times area that is kept, were it to fall off evenly from the survey's first half
+    // to its second.
+    float share = float(count) / float(whole);
+    float concentration = level == 0 ? clamp(1 / max(chunk.look.y, 1e-6) - 1, 1, 1000) : 1;
+    float kept = max(concentration * share / (1 + (concentration - 1) * share), 1.0 / 64);
+    // Fitted to real captures, where the opacity makes up for nearly all of it and the size for some more.
+    return Mending(min(count / 32, whole - count), 1 / kept, pow(kept, -0.33));
+}
+
+// `place` is the next slot and the next draw. `presence` goes from 0 to 1 as a level fades in.
+void addDraw(uint instance, Chunk chunk, uint level, uint count, float presence, inout uvec2 place) {
+    if (count == 0)
+        return;
+    uvec2 address = offsetAddress(chunk.levels, level * kSizeOfLevel);
+    Mending mending = mendingOf(chunk, level, count);
+    frame.draws.at[place.y] = Draw(uvec4(Levels(address).at[0].records, address),
+                                   uvec4(instance << 2 | level, place.x, joinWord(uvec2(count, mending.band)),
+                                         packHalf2x16(vec2(presence * mending.exponent, mending.growth))));
+    uint end = place.x + count;
+    uint endGroup = min(divideRoundingUp(end, kGroupSplats), frame.groupCapacity + 1);
+    for (uint group = divideRoundingUp(place.x, kGroupSplats); group < endGroup; ++group)
+        frame.groupDraws.at[group] = uvec2(place.y, end);
+    place = uvec2(end, place.y + 1);
+}
+
+void startProjection(uvec2 demand) {
+    uint slots = min(demand.x, frame.groupCapacity * kGroupSplats);
+    uint groups = divideRoundingUp(slots, kGroupSplats);
+    frame.tallies.at[kUsedSlots] = uvec2(slots, 0);
+    enqueue(kGroupQueue, groups);
+    enqueue(kEyeGroupQueue, groups * frame.eyeCount);
+    // The last group looks here for where its draws end.
+    if (groups * kGroupSplats >= demand.x)
+        frame.groupDraws.at[groups] = uvec2(demand.y - 1, 0);
+}
 
 void main() {
     uint group = groupIndex();
-    if (group * kThreads >= frame.chunkCount)
+    // Past 2^31 splats the sums below could wrap, and nothing is drawn.
+    if (group * kThreads >= frame.candidateCount || tallyOf(kWantedSlots) >= 1u << 31)
         return;
 
-    uint share = 0;
+    uvec2 share = uvec2(0);
     for (uint earlier = threadIndex(); earlier < group; earlier += kThreads)
-        share += frame.culledPerGroup.at[earlier];
-    uint before = workgroupExclusiveSum(share);
-    if (threadIndex() == kThreads - 1)
-        earlierSurvivors = before + share;
+        share += frame.cullGroupSums.at[earlier];
+    if (threadIndex() == 0)
+        earlierDemand = uvec2(0);
     barrier();
-
-    uint index = group * kThreads + threadIndex();
-    if (index >= frame.chunkCount)
-        return;
-    if (index == frame.chunkCount - 1) {
-        uint survivors = earlierSurvivors + frame.culledPerGroup.at[group];
-        frame.tallies.at[kWantedChunks] = survivors;
-        enqueue(kChunkQueue, min(survivors, frame.chunkCapacity));
+    share = subgroupAdd(share);
+    if (subgroupElect()) {
+        atomicAdd(earlierDemand.x, share.x);
+        atomicAdd(earlierDemand.y, share.y);
     }
 
-    uvec2 verdict = frame.culled.at[index];
-    if (verdict.y == kCulled)
+    uint index = group * kThreads + threadIndex();
+    uvec4 candidate = index < frame.candidateCount ? frame.candidates.at[index] : uvec4(0);
+    Cut cut = unpackCut(candidate.zw);
+    uvec2 place = exclusiveSums(demandOf(cut));
+    place += earlierDemand;
+    if (index == frame.candidateCount - 1)
+        startProjection(place + demandOf(cut));
+    if (costOf(cut) == 0)
         return;
-    Instance instance = frame.instances.at[verdict.x];
-    Chunk chunk = Chunks(instance.chunks).at[index - instance.firstChunk];
-    uint count = uint(chunk.high.w);
-    uint place = earlierSurvivors + verdict.y;
-    if (place < frame.chunkCapacity)
-        frame.visibleChunks.at[place] = VisibleChunk(chunk.records, chunk.sh, uvec4(verdict.x, count, 0, 0));
-    else
-        atomicAdd(frame.tallies.at[kDroppedSplats], count);
+
+    Chunk chunk = Chunks(frame.instances.at[candidate.x].chunks).at[candidate.y];
+    // Eased, since many faint splats add up to much: an even fade would make a quarter of its change at once.
+    float fadingOut = smoothstep(0, kFadeFrames, float(cut.framesLeft));
+    addDraw(candidate.x, chunk, cut.level, cut.count, 1 - fadingOut, place);
+    addDraw(candidate.x, chunk, cut.oldLevel, cut.oldCount, fadingOut, place);
 }

@@ -16,6 +16,6 @@ void main() {
             pixel.depth += pixel.transmittance * behind.depth;
             pixel.transmittance *= behind.transmittance;
         }
-        storePixel(originOf(composite.z) + inBin, pixel);
+        storePixel(binOf(composite.z), inBin, pixel);
     }
 }

@@ -1,65 +1,139 @@
-// Reads splats from the pool. load/wide_record.hpp describes the encoding.
+// Reads splats from the pool, in either of its encodings. load/wide_record.hpp describes the wide one, and
+// formats/untoldgs/codec.hpp the packed one.
 
-#include "frame.glsl"
+#ifndef STIPPLE_DECODE_GLSL
+#define STIPPLE_DECODE_GLSL
+
+#include "pass.glsl"
 
 struct Gaussian {
     vec3 position;
-    mat3 axes; // Columns one standard deviation long.
+    vec3 scale;
+    mat3 rotation;
     vec3 color;
     float opacity;
 };
 
-// Cayley's formula, for the quaternion (1, g).
-mat3 rotationOf(vec3 g) {
-    vec3 s = g * (2 / (1 + dot(g, g)));
-    return mat3(1 - s.y * g.y - s.z * g.z, s.x * g.y + s.z, s.x * g.z - s.y,  //
-                s.x * g.y - s.z, 1 - s.x * g.x - s.z * g.z, s.y * g.z + s.x,  //
-                s.x * g.z + s.y, s.y * g.z - s.x, 1 - s.x * g.x - s.y * g.y); //
+// `twice` is 2 over the squared length of q, whose real part is w.
+mat3 rotationOf(vec4 q, float twice) {
+    vec3 s = q.xyz * twice;
+    return mat3(1 - s.y * q.y - s.z * q.z, s.x * q.y + s.z * q.w, s.x * q.z - s.y * q.w,  //
+                s.x * q.y - s.z * q.w, 1 - s.x * q.x - s.z * q.z, s.y * q.z + s.x * q.w,  //
+                s.x * q.z + s.y * q.w, s.y * q.z - s.x * q.w, 1 - s.x * q.x - s.y * q.y); //
 }
 
-Gaussian decodeSplat(VisibleChunk chunk, uint index) {
-    uvec4 first = Words4(chunk.records).at[2 * index];
-    uvec4 second = Words4(chunk.records).at[2 * index + 1];
-
+Gaussian decodeWide(uvec4 first, uvec4 second) {
     uvec3 scaleCodes = uvec3(second.x >> 16, splitWord(second.y));
-    vec3 scale = mix(exp2(vec3(scaleCodes) / 1024 - 40), vec3(0), equal(scaleCodes, uvec3(0)));
-    mat3 rotation = rotationOf(vec3(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x).x));
+    vec4 rotation = vec4(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x).x, 1);
     vec4 rgba = vec4(unpackHalf2x16(second.z), unpackHalf2x16(second.w));
     return Gaussian(uintBitsToFloat(first.xyz),
-                    mat3(rotation[0] * scale.x, rotation[1] * scale.y, rotation[2] * scale.z), rgba.rgb,
-                    rgba.a);
+                    mix(exp2(vec3(scaleCodes) / 1024 - 40), vec3(0), equal(scaleCodes, uvec3(0))),
+                    rotationOf(rotation, 2 / dot(rotation, rotation)), rgba.rgb, rgba.a);
 }
 
-vec3 shTerm(uint word, float basis) {
+vec3 tripletCodes(uint word) {
+    return vec3(word >> 21, word >> 11 & 1023, word & 2047);
+}
+
+vec3 packedPosition(Level level, uint word) {
+    return level.low.xyz + tripletCodes(word) * level.step.xyz;
+}
+
+Gaussian decodePacked(Level level, uvec4 record) {
+    vec3 kept = (vec3(uvec3(record.y >> 20, record.y >> 10, record.y) & 1023) / 1023 - 0.5) * sqrt(2);
+    float largest = sqrt(max(1 - dot(kept, kept), 0));
+    uint dropped = record.y >> 30;
+    vec4 rotation = dropped == 0   ? vec4(largest, kept)
+                    : dropped == 1 ? vec4(kept.x, largest, kept.yz)
+                    : dropped == 2 ? vec4(kept.xy, largest, kept.z)
+                                   : vec4(kept, largest);
+    vec4 abgr = unpackUnorm4x8(record.w);
+    return Gaussian(packedPosition(level, record.x),
+                    exp2(level.low.w + tripletCodes(record.z) / vec3(2047, 1023, 2047) * level.step.w),
+                    rotationOf(rotation, 2 / dot(rotation, rotation)), abgr.wzy, abgr.x);
+}
+
+// `records` are the level's own. A caller that has them at hand saves waiting for the level to be loaded.
+Gaussian decodeSplat(uint format, Level level, uvec2 records, uint rank) {
+    if ((format & kPacked) != 0)
+        return decodePacked(level, Words4(records).at[rank]);
+    return decodeWide(Words4(records).at[2 * rank], Words4(records).at[2 * rank + 1]);
+}
+
+// The harmonics above band 0, and a zero, seen along the unit vector d. Bands above `degree` are 0.
+vec4[4] shBasis(vec3 d, uint degree) {
+    vec3 square = d * d;
+    float second = degree >= 2 ? 1 : 0;
+    float third = degree >= 3 ? 1 : 0;
+    float tesseral = -0.45704580 * (4 * square.z - square.x - square.y);
+    return vec4[](vec4(0.48860251 * vec3(-d.y, d.z, -d.x), second * 1.09254843 * d.x * d.y),
+                  second * vec4(-1.09254843 * d.y * d.z, 0.31539157 * (2 * square.z - square.x - square.y),
+                                -1.09254843 * d.x * d.z, 0.54627422 * (square.x - square.y)),
+                  third * vec4(-0.59004359 * d.y * (3 * square.x - square.y), 2.89061144 * d.x * d.y * d.z,
+                               tesseral * d.y,
+                               0.37317633 * d.z * (2 * square.z - 3 * square.x - 3 * square.y)),
+                  third * vec4(tesseral * d.x, 1.44530572 * d.z * (square.x - square.y),
+                               -0.59004359 * d.x * (square.x - 3 * square.y), 0));
+}
+
+vec3 wideTerm(uint word, float basis) {
     float unit = uintBitsToFloat(((word >> 27) + (127 - 31)) << 23);
     ivec3 mantissas = ivec3(bitfieldExtract(int(word), 0, 9), bitfieldExtract(int(word), 9, 9),
                             bitfieldExtract(int(word), 18, 9));
     return vec3(mantissas) * (unit * basis);
 }
 
-vec3 shTerms(uvec4 words, vec4 basis) {
-    return shTerm(words.x, basis.x) + shTerm(words.y, basis.y) + shTerm(words.z, basis.z) +
-           shTerm(words.w, basis.w);
+// `degree` must be a constant, here and below.
+vec3 wideSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
+    vec3 color = vec3(0);
+    [[unroll]] for (uint i = 0; i < 1u << (degree - 1); ++i) {
+        uvec4 words = Words4(address).at[(rank << (degree - 1)) + i];
+        color += wideTerm(words.x, basis[i].x) + wideTerm(words.y, basis[i].y) +
+                 wideTerm(words.z, basis[i].z) + wideTerm(words.w, basis[i].w);
+    }
+    return color;
 }
 
-// What the bands above 0 add to a splat's colour, seen along the unit vector d.
-vec3 viewDependentColor(VisibleChunk chunk, uint index, uint degree, vec3 d) {
-    Words4 sh = Words4(chunk.sh);
-    uint first = index << (degree - 1);
-    vec3 square = d * d;
+// A byte for each coefficient, channel after channel. At degrees 1 and 3 a splat may start within a word.
+vec3 packedSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
+    uint coefficients = degree * (degree + 2);
+    uint wordCount = (3 * coefficients + 3) / 4;
+    uint start = rank * 3 * coefficients;
+    uint words[12];
+    [[unroll]] for (uint i = 0; i < wordCount; ++i)
+        words[i] = Words(address).at[start / 4 + i];
+    if (degree != 2) {
+        uint shift = 8 * (start % 4);
+        [[unroll]] for (uint i = 0; i < wordCount; ++i)
+            words[i] = words[i] >> shift | (i + 1 < wordCount ? words[i + 1] << 1 << (31 - shift) : 0);
+    }
 
-    vec3 color = shTerms(sh.at[first], vec4(0.48860251 * vec3(-d.y, d.z, -d.x), 1.09254843 * d.x * d.y));
-    if (degree < 2)
-        return color;
-    color += shTerms(sh.at[first + 1],
-                     vec4(-1.09254843 * d.y * d.z, 0.31539157 * (2 * square.z - square.x - square.y),
-                          -1.09254843 * d.x * d.z, 0.54627422 * (square.x - square.y)));
-    if (degree < 3)
-        return color;
-    float tesseral = -0.45704580 * (4 * square.z - square.x - square.y);
-    color += shTerms(sh.at[first + 2],
-                     vec4(-0.59004359 * d.y * (3 * square.x - square.y), 2.89061144 * d.x * d.y * d.z,
-                          tesseral * d.y, 0.37317633 * d.z * (2 * square.z - 3 * square.x - 3 * square.y)));
-    return color + shTerms(sh.at[first + 3], vec4(tesseral * d.x, 1.44530572 * d.z * (square.x - square.y),
-                                                  -0.59004359 * d.x * (square.x - 3 * square.y), 0));
+    // A byte b is put into the mantissa of 2, which gives 2 + b / 128 without a conversion.
+    vec3 color = vec3(0);
+    float basisSum = 0;
+    [[unroll]] for (uint k = 0; k < coefficients; ++k) {
+        basisSum += basis[k / 4][k % 4];
+        [[unroll]] for (uint channel = 0; channel < 3; ++channel) {
+            uint place = channel * coefficients + k;
+            uint bits = place % 4 < 2 ? words[place / 4] << (15 - 8 * (place % 4))
+                                      : words[place / 4] >> (8 * (place % 4) - 15);
+            color[channel] += basis[k / 4][k % 4] * uintBitsToFloat(bits & 0x7f8000u | 0x40000000u);
+        }
+    }
+    return color - 3 * basisSum;
 }
+
+// What the bands above 0 add to a fine splat's colour, seen along the unit vector d.
+vec3 viewDependentColor(uint format, Level level, uint rank, vec3 d) {
+    uint stored = format >> kStoredDegreeShift & 3;
+    vec4 basis[4] = shBasis(d, format & 3);
+    if ((format & kPacked) != 0)
+        return stored == 1   ? packedSh(level.sh, rank, 1, basis)
+               : stored == 2 ? packedSh(level.sh, rank, 2, basis)
+                             : packedSh(level.sh, rank, 3, basis);
+    return stored == 1   ? wideSh(level.sh, rank, 1, basis)
+           : stored == 2 ? wideSh(level.sh, rank, 2, basis)
+                         : wideSh(level.sh, rank, 3, basis);
+}
+
+#endif

@@ -1,34 +1,26 @@
-// What every pass starts with.
+// What every pass of a frame starts with.
 
 #ifndef STIPPLE_FRAME_GLSL
 #define STIPPLE_FRAME_GLSL
 
-#extension GL_EXT_buffer_reference : require
-#extension GL_EXT_buffer_reference_uvec2 : require
-#extension GL_EXT_control_flow_attributes : require
-
-// Mesa 22 miscompiles reads of both .xyz and .w through a buffer reference, so every pass loads whole vectors
-// into locals. It also cuts loops short after 65,535 iterations in all, which bounds a thread's work.
-
-layout(local_size_x_id = 0) in;
-
-#include "gpu/workgroup.glsl"
-#include "render/frame_data.h"
+#include "pass.glsl"
 
 layout(binding = 0) uniform FrameBlock {
     Frame frame;
 };
 
-// Constant 0 is the workgroup's size. The others are the fields of Tuning.
+// Constant 0 is the workgroup's size, and these are fields of Tuning. Any further ones are a pass's own.
 layout(constant_id = 1) const uint kBinWidth = 32;
 layout(constant_id = 2) const uint kBinHeight = 32;
 layout(constant_id = 3) const uint kCellWidth = 2;
 layout(constant_id = 4) const uint kCellHeight = 2;
-layout(constant_id = 5) const bool kWriteDepth = false;
 
 const float kLog2MinAlpha = -7.99435344; // Of 1/255: anything fainter adds nothing.
 const float kMaxAlpha = 0.99;
 const float kOpaqueTransmittance = 1e-4;
+
+// Stands in for infinity, which shaders need not keep.
+const float kEndless = 1e30;
 
 const uint kCulled = ~0u;
 const uint kNoPartial = ~0u;
@@ -38,14 +30,6 @@ const uint kInScratch = 1u << 31;
 
 bool hasFlag(uint flag) {
     return (frame.flags & flag) != 0;
-}
-
-uint joinWord(uvec2 v) {
-    return v.x | v.y << 16;
-}
-
-uvec2 splitWord(uint word) {
-    return uvec2(word & 0xffffu, word >> 16);
 }
 
 // Adds `amount` items to a queue and returns the place of the first.
@@ -60,19 +44,62 @@ uint queueLength(uint queue) {
     return frame.queues.at[queue].count;
 }
 
+void addToTally(uint tally, uint amount) {
+    Words halves = Words(frame.tallies);
+    if (amount > 0 && atomicAdd(halves.at[2 * tally], amount) > ~amount)
+        atomicAdd(halves.at[2 * tally + 1], 1);
+}
+
+// Called by every thread of a subgroup.
+void addUp(uint tally, uint amount) {
+    uint sum = subgroupAdd(amount);
+    if (subgroupElect())
+        addToTally(tally, sum);
+}
+
+// As much of it as a word holds.
+uint tallyOf(uint tally) {
+    uvec2 halves = frame.tallies.at[tally];
+    return halves.y > 0 ? ~0u : halves.x;
+}
+
+float tallyAsFloat(uint tally) {
+    uvec2 halves = frame.tallies.at[tally];
+    return float(halves.y) * 4294967296.0 + float(halves.x);
+}
+
 // Where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too little.
 uvec2 listedRange(uvec4 list) {
     return uvec2(list.x, min(list.y, list.z)) & ~kInScratch;
 }
 
-uint totalBins() {
+uint binsPerEye() {
     return frame.binCount.x * frame.binCount.y;
 }
 
-vec3 toCamera(Instance instance, vec3 position) {
-    vec4 relative = vec4(position - instance.anchor.xyz, 1);
-    return vec3(dot(instance.toCameraX, relative), dot(instance.toCameraY, relative),
-                dot(instance.toCameraZ, relative));
+uint totalBins() {
+    return frame.eyeCount * binsPerEye();
+}
+
+uint pixelIndex(uint eye, uvec2 position) {
+    return (eye * frame.imageSize.y + position.y) * frame.imageSize.x + position.x;
+}
+
+vec3 applyRows(vec4 x, vec4 y, vec4 z, vec3 point) {
+    return vec3(dot(x, vec4(point, 1)), dot(y, vec4(point, 1)), dot(z, vec4(point, 1)));
+}
+
+vec3 toWorld(Instance instance, vec3 position) {
+    return applyRows(instance.toWorldX, instance.toWorldY, instance.toWorldZ, position - instance.anchor.xyz);
+}
+
+vec3 toCamera(Viewpoint eye, vec3 world) {
+    return applyRows(eye.toCameraX, eye.toCameraY, eye.toCameraZ, world);
+}
+
+// Of a point in the camera's frame. The first pixel reaches from 0 to 1.
+vec2 toPixels(Viewpoint eye, vec3 point) {
+    return (hasFlag(kOrthographic) ? point.xy : point.xy / point.z) * eye.lens.xy + eye.lens.zw;
 }
 
 #endif

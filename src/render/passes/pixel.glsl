@@ -3,45 +3,98 @@
 #include "frame.glsl"
 #include "srgb.glsl"
 
+layout(constant_id = 5) const bool kWriteDepth = false;
+layout(constant_id = 6) const bool kWriteSurface = false;
+
 const uint kBinPixels = kBinWidth * kBinHeight;
 
 struct Pixel {
     vec3 color; // Premultiplied.
     float transmittance;
-    float depth; // Weighted as the colour is.
+    vec2 depth; // And its square, weighted as the colour is.
 };
 
-const Pixel kEmptyPixel = Pixel(vec3(0), 1, 0);
+const Pixel kEmptyPixel = Pixel(vec3(0), 1, vec2(0));
 
-uvec2 originOf(uint binXy) {
-    return splitWord(binXy) * uvec2(kBinWidth, kBinHeight);
+// The eye, and the first pixel in its picture. The second eye's rows of bins follow the first's.
+struct Bin {
+    uint eye;
+    uvec2 origin;
+};
+
+Bin binOf(uint binXy) {
+    uvec2 at = splitWord(binXy);
+    uint eye = uint(at.y >= frame.binCount.y);
+    return Bin(eye, uvec2(at.x, at.y - eye * frame.binCount.y) * uvec2(kBinWidth, kBinHeight));
+}
+
+bool samplesSurface(uvec2 inBin) {
+    return kWriteSurface && inBin % kSurfaceSpacing == uvec2(0);
+}
+
+// Without a depth picture, a partial one keeps depth only where the surface is sampled.
+uint partialDepthIndex(uint partial, uvec2 inBin) {
+    uint spacing = kWriteDepth ? 1 : kSurfaceSpacing;
+    return (partial * (kBinHeight / spacing) + inBin.y / spacing) * (kBinWidth / spacing) + inBin.x / spacing;
 }
 
 void storePartial(uint partial, uvec2 inBin, Pixel pixel) {
-    uint index = partial * kBinPixels + inBin.y * kBinWidth + inBin.x;
-    frame.partialColors.at[index] = vec4(pixel.color, pixel.transmittance);
-    if (kWriteDepth)
-        frame.partialDepths.at[index] = pixel.depth;
+    frame.partialColors.at[partial * kBinPixels + inBin.y * kBinWidth + inBin.x] =
+        vec4(pixel.color, pixel.transmittance);
+    if (kWriteDepth || samplesSurface(inBin))
+        frame.partialDepths.at[partialDepthIndex(partial, inBin)] = pixel.depth;
 }
 
 Pixel loadPartial(uint partial, uvec2 inBin) {
-    uint index = partial * kBinPixels + inBin.y * kBinWidth + inBin.x;
-    vec4 stored = frame.partialColors.at[index];
-    return Pixel(stored.rgb, stored.a, kWriteDepth ? frame.partialDepths.at[index] : 0);
+    vec4 stored = frame.partialColors.at[partial * kBinPixels + inBin.y * kBinWidth + inBin.x];
+    Pixel pixel = Pixel(stored.rgb, stored.a, vec2(0));
+    if (kWriteDepth || samplesSurface(inBin))
+        pixel.depth = frame.partialDepths.at[partialDepthIndex(partial, inBin)];
+    return pixel;
 }
 
-void storePixel(uvec2 position, Pixel pixel) {
+// Narkowicz, ACES Filmic Tone Mapping Curve, 2016.
+vec3 toneMap(vec3 x) {
+    return hasFlag(kReinhard) ? x / (1 + x) : min(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 1);
+}
+
+// The splats over the background: display-encoded, with straight alpha.
+vec4 shownOver(vec4 layer) {
+    bool isMapped = hasFlag(kReinhard | kAces);
+    bool isLinear = hasFlag(kBlendLinear);
+    vec3 background = frame.background.rgb;
+    if (isMapped && hasFlag(kKeepCaptureTones)) {
+        background = linearToSrgb(toneMap(srgbToLinear(background)));
+        isMapped = false;
+    }
+    if (isMapped && !isLinear) {
+        layer.rgb = layer.a > 0 ? srgbToLinear(layer.rgb / layer.a) * layer.a : vec3(0);
+        isLinear = true;
+    }
+    if (isLinear)
+        background = srgbToLinear(background);
+
+    vec4 shown = layer + (1 - layer.a) * frame.background.a * vec4(background, 1);
+    vec3 straight = shown.a > 0 ? shown.rgb / shown.a : vec3(0);
+    if (isMapped)
+        straight = toneMap(straight);
+    return vec4(isLinear ? linearToSrgb(straight) : straight, shown.a);
+}
+
+void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
+    uvec2 position = bin.origin + inBin;
     if (any(greaterThanEqual(position, frame.imageSize)))
         return;
-    uint index = position.y * frame.imageSize.x + position.x;
+    uint index = pixelIndex(bin.eye, position);
     vec4 layer = vec4(pixel.color, 1 - pixel.transmittance);
     if (hasFlag(kWriteLayer))
         frame.layer.at[index] = layer;
     if (kWriteDepth)
-        frame.depth.at[index] = layer.a > 0 ? pixel.depth / layer.a : 0;
-
-    vec4 shown = layer + pixel.transmittance * frame.background;
-    vec3 straight = shown.a > 0 ? shown.rgb / shown.a : vec3(0);
-    frame.image.at[index] =
-        packUnorm4x8(vec4(hasFlag(kBlendLinear) ? linearToSrgb(straight) : straight, shown.a));
+        frame.depth.at[index] = layer.a > 0 ? pixel.depth.x / layer.a : 0;
+    if (samplesSurface(inBin)) {
+        uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+        uvec2 at = position / kSurfaceSpacing;
+        frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
+    }
+    frame.image.at[index] = packUnorm4x8(shownOver(layer));
 }

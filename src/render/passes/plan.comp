@@ -33,13 +33,9 @@ void main() {
     uint count = isBin ? frame.pairsPerBin.at[bin] : 0;
 
     // Without room for all pairs, every bin keeps the same share of its own.
-    uvec2 wanted = uvec2(frame.tallies.at[kWantedPairsLow], frame.tallies.at[kWantedPairsHigh]);
-    uint total = wanted.x;
-    if (wanted.y > 0 || wanted.x > frame.pairCapacity) {
-        total = frame.pairCapacity;
-        count =
-            uint(float(count) * (0.9999 * float(total) / (float(wanted.y) * 4294967296.0 + float(wanted.x))));
-    }
+    uint total = min(tallyOf(kWantedPairs), frame.pairCapacity);
+    if (tallyOf(kWantedPairs) > total)
+        count = uint(float(count) * (0.9999 * float(total) / tallyAsFloat(kWantedPairs)));
 
     // A run cannot see that an earlier one has saturated, so lists are cut only as far as balance demands.
     uint longestRun = clamp(divideRoundingUp(total, frame.runTarget), frame.minRunLength, frame.maxRunLength);

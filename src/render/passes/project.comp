@@ -1,12 +1,13 @@
 #version 460
-// Decodes and projects the splats of one visible chunk, and counts them into the bins they touch.
-//
-// Zwicker et al., EWA Splatting, 2002. Kerbl et al., 3D Gaussian Splatting, 2023. Yu et al., Mip-Splatting,
-// 2024.
+// Decodes the splats of one group of slots, projects them for each eye, and counts them into the bins that
+// they touch.
 
 #include "binning.glsl"
-#include "decode.glsl"
-#include "srgb.glsl"
+#include "footprint.glsl"
+#include "pyramid.glsl"
+#include "shade.glsl"
+
+layout(constant_id = 5) const uint kEyes = 1;
 
 shared uint drawnSplats;
 shared uint countedPairs;
@@ -15,92 +16,121 @@ void visit(uint step, uint cell, uint owner) {
     atomicAdd(window[cell], 1);
 }
 
-// Fills in everything but the colour. Returns false if the splat cannot be seen.
-bool projectShape(Instance instance, Gaussian gaussian, vec3 centre, out Projected splat) {
-    bool orthographic = hasFlag(kOrthographic);
-    float inverseDepth = orthographic ? 1 : 1 / centre.z;
-    vec2 onPlane = centre.xy * inverseDepth;
-    vec2 slope = orthographic ? vec2(0) : clamp(onPlane, frame.slopeRange.xy, frame.slopeRange.zw);
-    vec2 zoom = frame.lens.xy * inverseDepth;
-
-    // The covariance on the screen is the Gram matrix of these two rows. Its determinant is then the squared
-    // length of their cross product, which stays accurate for needles where xx * yy - xy^2 does not.
-    vec3 across = (zoom.x * (instance.toCameraX.xyz - slope.x * instance.toCameraZ.xyz)) * gaussian.axes;
-    vec3 down = (zoom.y * (instance.toCameraY.xyz - slope.y * instance.toCameraZ.xyz)) * gaussian.axes;
-    vec3 area = cross(across, down);
-    float sharpDeterminant = dot(area, area);
-    float yy = dot(down, down) + instance.filterVariance;
-    float determinant = sharpDeterminant + instance.filterVariance * (dot(across, across) + yy);
-
-    float opacity = gaussian.opacity * instance.opacityScale;
-    if (instance.antialiased != 0)
-        opacity *= sqrt(sharpDeterminant / determinant);
-
-    const float kHalfLog2E = 0.72134752;
-    float a = sqrt(kHalfLog2E * yy / determinant);
-    float b = -a * dot(across, down) / yy;
-    float d = sqrt(kHalfLog2E / yy);
-    splat.centreAB = vec4(onPlane * frame.lens.xy + (frame.lens.zw - 0.5), a, b);
-    splat.appearance =
-        uvec4(floatBitsToUint(d), 0, packHalf2x16(vec2(0, log2(opacity))), floatBitsToUint(centre.z));
-
-    // Written so that an overflow or a NaN anywhere above fails.
-    return centre.z > frame.nearPlane && opacity >= 1.0 / 255 && determinant > 1e-30 && determinant < 1e36 &&
-           abs(splat.centreAB.x) + abs(splat.centreAB.y) + centre.z < 1e18;
-}
-
-vec3 colorOf(Instance instance, VisibleChunk chunk, Gaussian gaussian, vec3 centre) {
-    vec3 color = gaussian.color;
-    if (instance.shDegree > 0) {
-        vec3 ray = hasFlag(kOrthographic) ? vec3(0, 0, 1) : normalize(centre);
-        vec3 direction = ray * mat3(instance.toShX.xyz, instance.toShY.xyz, instance.toShZ.xyz);
-        color += viewDependentColor(chunk, threadIndex(), instance.shDegree, direction);
+// Most groups lie within one draw or two, and need no search.
+Draw drawHolding(uint slot) {
+    uvec2 first = frame.groupDraws.at[groupIndex()];
+    uint high = frame.groupDraws.at[groupIndex() + 1].x;
+    uint low = first.x;
+    if (slot < first.y)
+        high = low;
+    else
+        ++low;
+    while (low < high) {
+        uint middle = (low + high + 1) / 2;
+        if (frame.draws.at[middle].about.y <= slot)
+            low = middle;
+        else
+            high = middle - 1;
     }
-    color = max(color, 0);
-    const float kLargestHalf = 65504;
-    return min(hasFlag(kBlendLinear) ? srgbToLinear(color) : color, kLargestHalf);
+    return frame.draws.at[low];
 }
 
-// Writes this thread's splat to its slot. Returns its footprint, and the rectangle of its bins if it has one.
-uint projectSplat(VisibleChunk chunk, uint slot, inout uint key, inout uvec4 bins) {
-    Instance instance = frame.instances.at[chunk.about.x];
-    Gaussian gaussian = decodeSplat(chunk, threadIndex());
-    vec3 centre = toCamera(instance, gaussian.position);
-    Projected splat;
-    if (!projectShape(instance, gaussian, centre, splat))
-        return kNoFootprint;
+// Applies a draw's fade, and its mending if it is cut short.
+void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
+    uvec2 countAndBand = splitWord(draw.about.z);
+    vec2 exponentAndGrowth = unpackHalf2x16(draw.about.w);
+    // Two levels whose exponents add up to 1 let as much light through as either alone. Opacity is scaled
+    // down for that, or a solid splat would stay solid until the last frame.
+    const float kSolid = 0.9;
+    float exponent = exponentAndGrowth.x * instance.toShZ.w;
+    if (exponent != 1)
+        gaussian.opacity = (1 - pow(1 - min(gaussian.opacity, 1) * kSolid, exponent)) / kSolid;
+    if (countAndBand.x - rank < countAndBand.y)
+        gaussian.opacity *= float(countAndBand.x - rank) / float(countAndBand.y);
+    gaussian.opacity *= instance.toShX.w;
+    gaussian.scale *= exponentAndGrowth.y;
+}
 
+// What the counting needs to know of a splat in one eye.
+struct Trace {
+    Ellipse ellipse;
+    uvec4 bins;
+    uint footprint;
+};
+
+const Trace kNoTrace = Trace(Ellipse(vec2(0), vec2(0), 0), uvec4(0xffff, 0xffff, 0, 0), kNoFootprint);
+
+Trace traceOf(uint eye, Projected splat) {
     Ellipse ellipse = ellipseOf(splat);
     vec2 columns = columnsOf(ellipse);
     vec2 rows = rowsOf(ellipse);
     if (!(columns.x <= columns.y && rows.x <= rows.y && ellipse.radii.y > 0))
-        return kNoFootprint;
-
-    vec3 color = colorOf(instance, chunk, gaussian, centre);
-    splat.appearance.y = packHalf2x16(color.rg);
-    splat.appearance.z |= packHalf2x16(vec2(color.b, 0)) & 0xffffu;
-    frame.projected.at[slot] = splat;
-
-    // The bits of a positive float sort as the float does.
-    key = floatBitsToUint(hasFlag(kSortByDistance) ? length(centre) : centre.z);
-    bins = uvec4(columns.x, rows.x, columns.y, rows.y) / uvec2(kBinWidth, kBinHeight).xyxy;
-    uint footprint = footprintOf(bins.xy, bins.zw);
-    if (footprint == kLargeFootprint)
-        shareLargeSplat(withMargin(ellipse));
-    return footprint;
+        return kNoTrace;
+    uvec4 pixels = uvec4(columns.x, rows.x, columns.y, rows.y);
+    if (hasFlag(kCullOccluded) && isOccluded(eye, pixels, uintBitsToFloat(splat.appearance.w)))
+        return kNoTrace;
+    uvec4 bins = pixels / uvec2(kBinWidth, kBinHeight).xyxy;
+    return Trace(ellipse, bins, footprintOf(bins.xy, bins.zw));
 }
 
-void countPairs(uvec4 rectangle, uint footprint) {
+uint slotOf(uint eye) {
+    return (eye * frame.groupCapacity + groupIndex()) * kGroupSplats + threadIndex();
+}
+
+// Writes this thread's splat to its slot for each eye that sees it. Returns false if none does.
+bool projectSplat(inout Trace traces[kEyes], inout uint key) {
+    Draw draw = drawHolding(slotOf(0));
+    uint rank = slotOf(0) - draw.about.y;
+    Instance instance = frame.instances.at[draw.about.x >> 2];
+    Level level = Levels(draw.addresses.zw).at[0];
+    Gaussian gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
+    adjust(gaussian, instance, draw, rank);
+    vec3 world = toWorld(instance, gaussian.position);
+
+    Projected splats[kEyes];
+    bool isSeen = false;
+    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
+        if (projectShape(frame.eyes[eye], instance, gaussian, world, splats[eye]))
+            traces[eye] = traceOf(eye, splats[eye]);
+        isSeen = isSeen || traces[eye].footprint != kNoFootprint;
+    }
+    if (!isSeen)
+        return false;
+
+    vec3 color = colorOf(draw.about.x >> 2, instance, level, draw.about.x & 3, rank, gaussian.color, world);
+    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
+        splats[eye].appearance.y = packHalf2x16(color.rg);
+        splats[eye].appearance.z |= packHalf2x16(vec2(color.b, 0)) & 0xffffu;
+        if (traces[eye].footprint != kNoFootprint)
+            frame.projected.at[slotOf(eye)] = splats[eye];
+    }
+    // The bits of a positive float sort as the float does.
+    key =
+        floatBitsToUint(hasFlag(kSortByDistance) ? length(world) : max(dot(frame.forward.xyz, world), 1e-30));
+    return true;
+}
+
+// `largeCount` and the bounds must have been reset before the last barrier.
+void countPairs(uint eye, Trace trace) {
+    if (trace.footprint == kLargeFootprint)
+        shareLargeSplat(withMargin(trace.ellipse));
+    includeInBounds(trace.bins.xy, trace.bins.zw);
+    barrier();
+
+    uvec4 rectangle = workgroupBounds();
+    if (threadIndex() == 0)
+        frame.groupBins.at[eye * frame.groupCapacity + groupIndex()] =
+            uvec2(joinWord(rectangle.xy), joinWord(rectangle.zw));
     for (uint row = rectangle.y; row <= rectangle.w;) {
         Strip strip = stripAt(rectangle, row);
-        visitBins(0, strip, footprint);
+        visitBins(0, strip, trace.footprint);
         barrier();
         for (uint cell = threadIndex(); cell < strip.size.x * strip.size.y; cell += kThreads) {
             uint count = window[cell];
             if (count == 0)
                 continue;
             window[cell] = 0;
-            atomicAdd(frame.pairsPerBin.at[binAt(strip, cell)], count);
+            atomicAdd(frame.pairsPerBin.at[binAt(eye, strip, cell)], count);
             atomicAdd(countedPairs, count);
         }
         barrier();
@@ -108,39 +138,40 @@ void countPairs(uvec4 rectangle, uint footprint) {
     }
 }
 
-void main() {
-    uint place = groupIndex();
-    if (place >= queueLength(kChunkQueue))
-        return;
-    VisibleChunk chunk = frame.visibleChunks.at[place];
+void resetCounting() {
     resetBounds();
+    if (threadIndex() == 0)
+        largeCount = 0;
+    barrier();
+}
+
+void main() {
+    if (groupIndex() >= queueLength(kGroupQueue))
+        return;
     clearWindow(Strip(uvec2(0), uvec2(kWindowBins, 1)));
     if (threadIndex() == 0)
-        largeCount = drawnSplats = countedPairs = 0;
-    barrier();
+        drawnSplats = countedPairs = 0;
+    resetCounting();
 
-    uint slot = place * kChunkSplats + threadIndex();
+    Trace traces[kEyes];
+    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye)
+        traces[eye] = kNoTrace;
     uint key = 0;
-    uvec4 bins = uvec4(0xffff, 0xffff, 0, 0);
-    uint footprint = kNoFootprint;
-    if (threadIndex() < chunk.about.y)
-        footprint = projectSplat(chunk, slot, key, bins);
-    frame.footprints.at[slot] = uvec2(key, footprint);
-
-    includeInBounds(bins.xy, bins.zw);
-    uint drawnHere = subgroupAdd(uint(footprint != kNoFootprint));
+    bool isDrawn = slotOf(0) < tallyOf(kUsedSlots) && projectSplat(traces, key);
+    uint drawnHere = subgroupAdd(uint(isDrawn));
     if (subgroupElect())
         atomicAdd(drawnSplats, drawnHere);
-    barrier();
 
-    uvec4 rectangle = workgroupBounds();
-    countPairs(rectangle, footprint);
-
+    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
+        frame.footprints.at[slotOf(eye)] = uvec2(key, traces[eye].footprint);
+        if (eye > 0) {
+            barrier();
+            resetCounting();
+        }
+        countPairs(eye, traces[eye]);
+    }
     if (threadIndex() == 0) {
-        frame.visibleChunks.at[place].about =
-            uvec4(chunk.about.xy, joinWord(rectangle.xy), joinWord(rectangle.zw));
-        atomicAdd(frame.tallies.at[kDrawnSplats], drawnSplats);
-        if (atomicAdd(frame.tallies.at[kWantedPairsLow], countedPairs) > ~countedPairs)
-            atomicAdd(frame.tallies.at[kWantedPairsHigh], 1);
+        addToTally(kDrawnSplats, drawnSplats);
+        addToTally(kWantedPairs, countedPairs);
     }
 }

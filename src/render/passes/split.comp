@@ -122,8 +122,8 @@ void main() {
             if (list.x + batch * kBatchStride - batches.at[firstBatch + batch].x > kSlack)
                 atomicMin(looseBatch, batch);
         barrier();
-        settled = looseBatch;
-        if (settled == kNone)
+        settled = min(looseBatch, batchCount - 1);
+        if (looseBatch == kNone)
             break;
 
         range = batches.at[firstBatch + settled];

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+
+// How much of a cooked asset a view draws. docs/detail.md explains the choice.
+
+namespace stipple {
+
+enum class Quality {
+    low,
+    medium,
+    high,
+    /// Every splat at its finest level: no budget, no coarse levels or tiers, no fades, no caps.
+    full,
+};
+
+/// How a budget that is too small is shared between chunks.
+enum class BudgetRule {
+    /// By the error that each chunk would show, which hidden and plain ones hardly do.
+    error,
+    /// By area on the screen, as Untold Engine does.
+    density,
+    /// Every chunk keeps the same share of its splats, and there are no coarse levels.
+    uniform,
+};
+
+struct DetailOptions {
+    Quality quality = Quality::high;
+
+    /// The most splats in a frame. 0 takes it from the scene's profile and the quality. It is lowered to what
+    /// a quarter of the scene's memory can hold, and raised to the splats of the entities that are never cut.
+    std::uint64_t budget = 0;
+
+    BudgetRule rule = BudgetRule::error;
+
+    /// Chunks much denser than this on the screen are drawn at a coarse level even if the budget has room.
+    /// This is for `high`; lower qualities divide it. 0 turns it off.
+    float maxSplatsPerPixel = 1;
+
+    /// Multiplies the distance by which tiers are chosen. Above 1 is coarser.
+    float tierBias = 1;
+
+    /// A coarser tier is taken while an entity would blend more samples than this in each pixel that it
+    /// covers. 0 turns it off.
+    float maxOverdraw = 12;
+
+    /// Caps that trade the picture for time; 0 is none. Untold Engine uses 64 and 512 on mobile devices, and
+    /// twice that on a desktop.
+    std::uint32_t maxBlendsPerPixel = 0;
+    float maxScreenRadius = 0;
+
+    bool operator==(const DetailOptions&) const = default;
+};
+
+enum class LevelMode { automatic, fineOnly, coarseOnly };
+
+enum class Tint {
+    none,
+    level, ///< White for fine splats, yellow for the first coarse level, red for the second.
+    tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest.
+};
+
+/// Each changes only what it names, and may be flipped between any two frames.
+struct DebugOptions {
+    bool noChunkCull = false;
+    bool noOcclusionCull = false;
+    bool noDepthTest = false;
+    bool noBlendCap = false;
+    bool noBudget = false;
+
+    /// Chunks behind other splats are given as much of the budget as those in sight.
+    bool noVisibility = false;
+
+    /// Levels, tiers and quotas change at once.
+    bool noFades = false;
+
+    LevelMode levelMode = LevelMode::automatic;
+    Tint tint = Tint::none;
+
+    bool operator==(const DebugOptions&) const = default;
+};
+
+} // namespace stipple

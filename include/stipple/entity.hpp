@@ -1,0 +1,47 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace stipple {
+
+/// Names a place in a scene where an asset can stand. Never reused.
+enum class Entity : std::uint64_t {};
+
+/// An entity keeps these through every load, unload and change of tier.
+struct EntityOptions {
+    Transform transform;
+
+    /// Multiplies every splat's opacity. At 0 the entity costs no time.
+    float opacityScale = 1;
+
+    /// Places the splats within the entity: they are drawn at `transform * splatToEntity`.
+    Transform splatToEntity;
+
+    /// Stops of light, on top of the white balance and exposure that a cooked file records.
+    float exposureOffsetEv = 0;
+
+    /// Whether ViewOptions::roomTint colours this entity.
+    bool takesRoomTint = false;
+
+    /// A map of red, green and blue in linear light, applied after those gains.
+    Transform colorTransform;
+
+    /// Keeps a cooked asset whole under any budget, as other assets always are.
+    bool neverCut = false;
+
+    /// Draws this tier of a progressive asset, or its coarsest, at every distance.
+    std::optional<int> forcedTier;
+
+    /// Overrides whether the splats were trained antialiased, which many files do not record.
+    std::optional<bool> antialiased;
+
+    /// The variance of the screen-space filter, in square pixels. Mip-Splatting trains with 0.1.
+    float filterVariance = 0.3F;
+
+    bool operator==(const EntityOptions&) const = default;
+};
+
+} // namespace stipple

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+/// How a frame spent its budget. Counts are of splats unless they say otherwise.
+struct BudgetStats {
+    static constexpr double kWhole = std::numeric_limits<double>::infinity();
+
+    /// The budget in force.
+    std::uint64_t capacity = 0;
+
+    /// In the visible chunks of the entities that may be cut, and of those that may not.
+    std::uint64_t requested = 0;
+    std::uint64_t reserved = 0;
+
+    /// What the request was allowed, and what its chunks then took, fades included.
+    std::uint64_t grant = 0;
+    std::uint64_t quota = 0;
+
+    /// The cap on a chunk's splats for each unit of its weight, and the cap that it is climbing to. Under
+    /// BudgetRule::density the weight is the share of the screen that the chunk covers.
+    double density = kWhole;
+    double targetDensity = kWhole;
+
+    /// The same for BudgetRule::uniform: the share of its splats that each chunk keeps.
+    double scale = 1;
+    double targetScale = 1;
+
+    /// The fine splats of chunks that may be cut, by their number per screen. Bin i starts at 2^(i/2 - 2).
+    std::array<std::uint64_t, 64> splatsByDensity{};
+
+    /// The top of the highest bin that holds any.
+    double fullDensity = 0;
+
+    /// The chunks that the walk of the trees left to the GPU, and those that it kept.
+    std::uint64_t testedChunks = 0;
+    std::uint64_t visibleChunks = 0;
+
+    std::uint64_t coarseChunks = 0;
+    std::uint64_t coarseSplats = 0;
+
+    /// Of levels that are fading out.
+    std::uint64_t fadingSplats = 0;
+};
+
+struct FrameStats {
+    struct Stage {
+        std::string name;
+        double gpuMs = 0;
+    };
+
+    /// Splats that were found to touch the picture, or either picture of a pair.
+    std::uint64_t drawn = 0;
+
+    /// Splats left out of some or all of the picture for lack of memory. It is right only if this is 0.
+    std::uint64_t overflow = 0;
+
+    /// No fade, climb or load is under way, so the same camera will give the same picture again.
+    bool settled = true;
+
+    BudgetStats budget;
+
+    /// GPU memory held by the scene and all its views, their pictures apart.
+    std::uint64_t gpuBytes = 0;
+
+    /// After an overflow, about what `gpuBytes` would have to be; otherwise 0.
+    std::uint64_t wantedBytes = 0;
+
+    /// The host's time until the frame was submitted, and then the GPU's.
+    double cpuMs = 0;
+    double gpuMs = 0;
+
+    /// In the order they ran. Names may change between releases.
+    std::vector<Stage> stages;
+
+    /// The main figures as `name=value` words, for a log.
+    std::string profileLine() const;
+};
+
+} // namespace stipple

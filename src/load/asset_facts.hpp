@@ -1,0 +1,72 @@
+#pragma once
+
+#include <stipple/geometry.hpp>
+#include <stipple/splats.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace stipple {
+
+/// The fine splats of a chunk, and up to two merged stand-ins for them.
+inline constexpr std::size_t kMaxLevels = 3;
+
+enum class Encoding {
+    wide,   ///< See load/wide_record.hpp.
+    packed, ///< As in a .untoldgs file.
+};
+
+/// What a scene knows of an asset before its splats are in the pool.
+struct AssetFacts {
+    std::uint64_t count = 0;
+    std::uint64_t coarseCount = 0;
+    std::uint64_t chunkCount = 0;
+
+    /// Whether every chunk has its most important splats first, so that it may be cut short.
+    bool isOrdered = false;
+
+    /// A coarse level has one splat for every 2^ratio of its chunk.
+    std::array<int, kMaxLevels - 1> coarseRatioLog2{};
+
+    Encoding encoding = Encoding::wide;
+    int storedShDegree = 0;
+    int shDegree = 0; ///< As drawn.
+    SplatModel model = SplatModel::standard;
+    std::optional<Vec3> up;
+
+    /// Positions, and so the bounds, are relative to this point.
+    Vec3 origin{};
+    Bounds bounds;
+
+    /// In linear light.
+    Vec3 gain{1, 1, 1};
+
+    double meanSquaredExtent = 0;
+
+    std::uint64_t recordBytes() const;
+
+    /// Of one fine splat. Coarse ones have none.
+    std::uint64_t shBytes() const;
+
+    /// Every so many splats, in the order of the chunks, make a stratified sample.
+    std::uint64_t sampleStride() const { return count / 8192 + 1; }
+};
+
+struct SampledSplat {
+    std::array<float, 3> position;
+    float opacity;
+    float reach;
+};
+
+/// What automatic cameras go by: the centres of some splats that can be seen, and the median of their reach.
+struct Outline {
+    std::vector<Vec3> centres;
+    double typicalReach = 0;
+};
+
+Outline outlineOf(std::span<const SampledSplat> samples);
+
+} // namespace stipple

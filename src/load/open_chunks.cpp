@@ -1,0 +1,37 @@
+#include "load/open_chunks.hpp"
+
+#include "formats/open.hpp"
+#include "load/chunked_splats.hpp"
+#include "load/cooked_chunks.hpp"
+
+#include <filesystem>
+
+namespace stipple {
+
+OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job) {
+    checkReadOptions(options);
+    const DetectedSource detected = detectSource(source, job);
+    if (detected.format != Format::untoldgs || options.level > 0)
+        return openChunks(openReader(source, options, job), source);
+    return {source, CookedChunks::factsOf(*detected.bytes, options.maxShDegree), 0,
+            [bytes = detected.bytes, degree = options.maxShDegree](const Job&) {
+                return std::make_unique<CookedChunks>(bytes, degree);
+            }};
+}
+
+OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name) {
+    const std::shared_ptr<SplatReader> shared = std::move(reader);
+    return {name, ChunkedSplats::factsOf(shared->header()), 0.85,
+            [shared](const Job& job) { return std::make_unique<ChunkedSplats>(*shared, job); }};
+}
+
+std::string withImpliedExtension(const std::string& source) {
+    std::error_code unreadable;
+    if (!std::filesystem::path(source).has_extension() && !std::filesystem::exists(source, unreadable))
+        for (const char* extension : {".untoldgs", ".ply"})
+            if (std::filesystem::exists(source + extension, unreadable))
+                return source + extension;
+    return source;
+}
+
+} // namespace stipple

@@ -1,0 +1,78 @@
+#include "render/candidates.hpp"
+
+#include "core/fail.hpp"
+#include "render/frame_setup.hpp"
+
+#include <algorithm>
+
+namespace stipple {
+namespace {
+
+/// Keeps every array of chunks within one buffer.
+constexpr std::uint64_t kMaxChunks = 1 << 24;
+
+void include(SceneTotals& totals, const Placement& placement) {
+    const AssetFacts& facts = placement.asset().facts();
+    ++totals.instances;
+    totals.chunks += facts.chunkCount;
+    totals.splats += facts.count;
+    if (placement.isBudgeted()) {
+        totals.coarseSplats += facts.coarseCount;
+        totals.histories = std::max(totals.histories, placement.history().first + facts.chunkCount);
+    } else {
+        totals.unbudgetedSplats += facts.count;
+    }
+    if (totals.chunks > kMaxChunks)
+        fail(ErrorKind::limit, "the scene exceeds maximum {} chunks", kMaxChunks);
+}
+
+} // namespace
+
+void Candidates::reserve(gpu::Buffer& buffer, std::uint64_t bytes) const {
+    if (bytes > buffer.size())
+        buffer = gpu::Buffer(device_, bytes + bytes / 4, gpu::Memory::host);
+}
+
+void Candidates::addSpans(const Placement& placement) {
+    for (const ChunkRun& run : runs_) {
+        spans_.push_back({chunkCount_, instanceCount_, run.first, placement.history().salt});
+        chunkCount_ += run.count;
+    }
+}
+
+void Candidates::gather(std::span<const Placement* const> placements, std::span<const Eye> eyes, bool cull) {
+    reserve(stagedInstances_, placements.size() * sizeof(shader::Instance));
+    auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
+    totals_ = {};
+    instanceCount_ = chunkCount_ = 0;
+    spans_.clear();
+
+    const glm::dvec3 origin = midpointOf(eyes);
+    std::vector<Frustum> frusta;
+    float filterVariance = -1;
+    for (const Placement* placement : placements) {
+        if (!placement->isDrawn())
+            continue;
+        include(totals_, *placement);
+        if (placement->filterVariance() > filterVariance) {
+            filterVariance = placement->filterVariance();
+            frusta.clear();
+            for (const Eye& eye : eyes)
+                frusta.emplace_back(eye.camera, origin, 1 + 6 * std::sqrt(filterVariance));
+        }
+
+        runs_.clear();
+        if (cull)
+            placement->asset().tree().walk(placement->poseFrom(origin), frusta, runs_);
+        else
+            runs_.push_back({0, static_cast<std::uint32_t>(placement->asset().facts().chunkCount)});
+        if (runs_.empty())
+            continue;
+        addSpans(*placement);
+        placement->describe(instances[instanceCount_++], origin);
+    }
+    reserve(stagedSpans_, std::span(spans_).size_bytes());
+    std::ranges::copy(std::as_bytes(std::span(spans_)), stagedSpans_.mapped().begin());
+}
+
+} // namespace stipple

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/buffer.hpp"
+#include "render/placement.hpp"
+
+#include <stipple/view.hpp>
+
+#include <span>
+
+namespace stipple {
+
+/// Of the placements that are drawn, whether they are in view or not.
+struct SceneTotals {
+    std::uint64_t instances = 0;
+    std::uint64_t chunks = 0;
+    std::uint64_t splats = 0;
+    std::uint64_t coarseSplats = 0;
+    std::uint64_t unbudgetedSplats = 0;
+
+    /// The places that their histories take.
+    std::uint64_t histories = 0;
+};
+
+/// The chunks that a walk of the assets' trees leaves for the GPU to test, in memory that it can copy from.
+class Candidates {
+public:
+    explicit Candidates(const gpu::Device& device) : device_(device) {}
+
+    void gather(std::span<const Placement* const> placements, std::span<const Eye> eyes, bool cull);
+
+    const SceneTotals& totals() const { return totals_; }
+    std::uint32_t instanceCount() const { return instanceCount_; }
+    std::uint32_t spanCount() const { return static_cast<std::uint32_t>(spans_.size()); }
+    std::uint32_t chunkCount() const { return chunkCount_; }
+
+    const gpu::Buffer& stagedInstances() const { return stagedInstances_; }
+    const gpu::Buffer& stagedSpans() const { return stagedSpans_; }
+
+private:
+    void reserve(gpu::Buffer& buffer, std::uint64_t bytes) const;
+    void addSpans(const Placement& placement);
+
+    const gpu::Device& device_;
+    SceneTotals totals_;
+    std::uint32_t instanceCount_ = 0;
+    std::uint32_t chunkCount_ = 0;
+    std::vector<ChunkRun> runs_;
+    std::vector<shader::Span> spans_;
+    gpu::Buffer stagedInstances_;
+    gpu::Buffer stagedSpans_;
+};
+
+} // namespace stipple

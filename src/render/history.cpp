@@ -1,0 +1,59 @@
+#include "render/history.hpp"
+
+#include "render/frame_setup.hpp"
+
+namespace stipple {
+namespace {
+
+/// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
+/// ever, visibility is left as it is after so many frames in which nothing has moved.
+constexpr std::uint32_t kSettlingFrames = 12;
+
+bool canFollow(const History::Circumstances& last, const History::Circumstances& now) {
+    return last.detail.rule == now.detail.rule && last.debug.noBudget == now.debug.noBudget &&
+           last.cameras.size() == now.cameras.size();
+}
+
+} // namespace
+
+void History::reserve(std::uint64_t chunks, gpu::Commands& commands) {
+    const std::uint64_t bytes = (chunks + 2) * sizeof(glm::uvec4);
+    if (bytes <= buffer_.size())
+        return;
+    Ledger::Charge charge = ledger_.charge(Account::views, bytes + bytes / 4, "a view's history");
+    gpu::Buffer larger(device_, (bytes + bytes / 4) / 4 * 4, gpu::Memory::device);
+    commands.begin();
+    if (buffer_.size() > 0)
+        commands.copy({buffer_}, {larger}, buffer_.size());
+    commands.clear({larger, buffer_.size()}, larger.size() - buffer_.size());
+    commands.run();
+    buffer_ = std::move(larger);
+    charge_ = std::move(charge);
+}
+
+void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Sequel sequel) {
+    frame.number = ++frames_;
+    frame.histories = buffer_.address();
+    stillFrames_ = last_ == now ? std::min(stillFrames_ + 1, kSettlingFrames) : 0;
+    if (last_ && canFollow(*last_, now)) {
+        const Camera& then = last_->cameras.front();
+        if (frame.surface != 0 && frame.surface == lastSurface_ &&
+            glm::uvec2(then.width, then.height) == frame.imageSize &&
+            then.projection == now.cameras.front().projection) {
+            frame.flags |= shader::kReadSurface;
+            for (std::size_t eye = 0; eye < now.cameras.size(); ++eye)
+                frame.lastEyes[eye] = describeCamera(last_->cameras[eye], origin);
+        }
+        if (sequel == Sequel::follows)
+            frame.flags |=
+                shader::kFollowsOn | (stillFrames_ == kSettlingFrames ? shader::kKeepVisibility : 0);
+        else
+            stillFrames_ = kSettlingFrames;
+    }
+    if (!now.debug.noFades)
+        frame.flags |= shader::kFade;
+    last_ = std::move(now);
+    lastSurface_ = frame.surface;
+}
+
+} // namespace stipple

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gpu/commands.hpp"
+#include "render/shared/frame.h"
+#include "select/ledger.hpp"
+
+#include <stipple/view.hpp>
+
+#include <span>
+
+namespace stipple {
+
+/// How a frame relates to the one before.
+enum class Sequel {
+    /// Detail moves on from it.
+    follows,
+    /// It is the same view, and only tells what is hidden.
+    corrects,
+};
+
+/// What a view carries from frame to frame, so that its detail changes smoothly and comes to rest.
+class History {
+public:
+    History(const gpu::Device& device, Ledger& ledger) : device_(device), ledger_(ledger) {}
+
+    /// The next frame stands by itself.
+    void forget() { last_.reset(); }
+
+    /// Makes room to remember this many chunks.
+    void reserve(std::uint64_t chunks, gpu::Commands& commands);
+
+    /// All that the choice of detail depends on.
+    struct Circumstances {
+        std::vector<Camera> cameras;
+        std::uint64_t sceneRevision = 0;
+        DetailOptions detail;
+        DebugOptions debug;
+
+        bool operator==(const Circumstances&) const = default;
+    };
+
+    /// Tells a frame what it can learn from the last, and remembers it in turn.
+    void advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Sequel sequel);
+
+private:
+    const gpu::Device& device_;
+    Ledger& ledger_;
+    Ledger::Charge charge_;
+    gpu::Buffer buffer_;
+
+    std::optional<Circumstances> last_;
+    std::uint64_t lastSurface_ = 0;
+    std::uint32_t frames_ = 0;
+    std::uint32_t stillFrames_ = 0;
+};
+
+} // namespace stipple

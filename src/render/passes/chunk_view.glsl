@@ -1,0 +1,87 @@
+// A chunk's box as an eye sees it.
+
+#ifndef STIPPLE_CHUNK_VIEW_GLSL
+#define STIPPLE_CHUNK_VIEW_GLSL
+
+#include "pyramid.glsl"
+
+// In the camera's frame: its centre, and half of each of its edges.
+struct Box {
+    vec3 centre;
+    mat3 halfEdges;
+};
+
+// Of the chunk's centres, grown on every side by `padding`.
+Box boxOf(Viewpoint eye, Instance instance, Chunk chunk, float padding) {
+    mat3 linear = transpose(mat3(instance.toWorldX.xyz, instance.toWorldY.xyz, instance.toWorldZ.xyz) *
+                            mat3(eye.toCameraX.xyz, eye.toCameraY.xyz, eye.toCameraZ.xyz));
+    // The last term covers the rounding of the centre.
+    vec3 size =
+        (chunk.high.xyz - chunk.low.xyz) / 2 + padding + 2e-7 * (abs(chunk.low.xyz) + abs(chunk.high.xyz));
+    return Box(toCamera(eye, toWorld(instance, (chunk.low.xyz + chunk.high.xyz) / 2)),
+               mat3(linear[0] * size.x, linear[1] * size.y, linear[2] * size.z));
+}
+
+// The greatest value of dot(normal, point) over the box.
+float support(Box box, vec3 normal) {
+    return dot(normal, box.centre) + dot(abs(normal * box.halfEdges), vec3(1));
+}
+
+float nearestDepth(Box box) {
+    return -support(box, vec3(0, 0, -1));
+}
+
+bool reachesBehindEye(Box box) {
+    return !hasFlag(kOrthographic) && nearestDepth(box) <= 1e-9;
+}
+
+// The least and greatest pixel coordinates of its corners, which must all be in front of the eye.
+vec4 rectangleOf(Viewpoint eye, Box box) {
+    vec4 rectangle = vec2(kEndless, -kEndless).xxyy;
+    [[unroll]] for (uint corner = 0; corner < 8; ++corner) {
+        vec3 signs = vec3(uvec3(corner, corner >> 1, corner >> 2) & 1) * 2 - 1;
+        vec2 pixel = toPixels(eye, box.centre + box.halfEdges * signs);
+        rectangle = vec4(min(rectangle.xy, pixel), max(rectangle.zw, pixel));
+    }
+    return rectangle;
+}
+
+// A splat's ellipse is the image of its ellipsoid under the Jacobian, not under the true projection, so
+// padding the box would lose splats at wide angles. But a sphere of radius r at depth z reaches at most
+// f r sqrt(1 + slope^2) / z pixels from its centre, which makes "touches the screen" linear in the centre.
+vec2 sidewaysReach(Viewpoint eye, float reach) {
+    vec2 slope = max(abs(eye.slopeRange.xy), abs(eye.slopeRange.zw));
+    return hasFlag(kOrthographic) ? vec2(reach) : reach * sqrt(1 + slope * slope);
+}
+
+bool touchesFrustum(Viewpoint eye, Box centres, vec2 reach, float filterPixels) {
+    if (support(centres, vec3(0, 0, 1)) < 0.999 * frame.nearPlane)
+        return false;
+    vec2 first = (-filterPixels - eye.lens.zw) / eye.lens.xy;
+    vec2 last = (vec2(frame.imageSize) + filterPixels - eye.lens.zw) / eye.lens.xy;
+    vec4 places = vec4(-first, last);
+    vec4 slopes = hasFlag(kOrthographic) ? vec4(0) : places;
+    vec4 inside = vec4(support(centres, vec3(1, 0, slopes.x)), support(centres, vec3(0, 1, slopes.y)),
+                       support(centres, vec3(-1, 0, slopes.z)), support(centres, vec3(0, -1, slopes.w)));
+    return all(greaterThanEqual(inside + (places - slopes), -reach.xyxy));
+}
+
+// Whether any splat with its centre in the chunk's box, and visible to `reach` from there, can show.
+bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
+    Viewpoint eye = frame.eyes[eyeIndex];
+    Box centres = boxOf(eye, instance, chunk, 0);
+    vec2 sideways = sidewaysReach(eye, reach * instance.anchor.w);
+    float filterPixels = 1 + 6 * sqrt(instance.toShY.w);
+    if (!touchesFrustum(eye, centres, sideways, filterPixels))
+        return false;
+
+    // A splat is tested at the depth of its centre, wherever it reaches to.
+    float depth = 0.9999 * nearestDepth(centres);
+    if (!hasFlag(kCullOccluded) || depth <= 1e-9)
+        return true;
+    vec2 margin = filterPixels + sideways * eye.lens.xy / (hasFlag(kOrthographic) ? 1 : depth);
+    vec4 pixels = rectangleOf(eye, centres) + vec4(-margin, margin);
+    return !isOccluded(eyeIndex, uvec4(clamp(pixels, vec4(0), vec2(frame.imageSize - 1).xyxy)), depth);
+}
+
+#endif

@@ -1,0 +1,80 @@
+// From the frame's cap to a chunk's cut.
+//
+// Every rule gives a chunk a weight, and allows it cap * weight splats. The cull boils that down to a ladder,
+// so that the solver can try many caps cheaply. Caps and weights are base-2 logarithms throughout.
+
+#ifndef STIPPLE_LADDER_GLSL
+#define STIPPLE_LADDER_GLSL
+
+#include "cut.glsl"
+
+// Ladder::rungs holds the least cap that draws the fine level, the same for the first coarse level, the
+// weight, and the visibility. A ladder with a fine count of 0 takes no part in the budget.
+
+const float kLeastWeight = -24;
+const float kGreatestWeight = 18;
+
+// Where a chunk would be if nothing had to change gradually. Its count never falls as the cap rises.
+Cut targetAt(Ladder ladder, float cap) {
+    uvec3 counts = levelCounts(ladder.counts.xy);
+    uint level = cap >= ladder.rungs.x ? 0 : cap >= ladder.rungs.y ? 1 : 2;
+    uint whole = level == 0 ? counts.x : level == 1 ? counts.y : counts.z;
+    uint allowed = uint(exp2(clamp(cap + ladder.rungs.z, -1, 15)));
+    if (frame.rule == kByError) {
+        // Merged splats all matter alike, so only the last level that there is gets cut.
+        bool isLast = level == 2 || (level == 1 ? ladder.rungs.y : ladder.rungs.x) <= -kEndless;
+        if (!isLast)
+            allowed = level == 1 ? whole : max(allowed, counts.y);
+    }
+    return plainCut(level, min(allowed, whole));
+}
+
+// The three things that a chunk may do in a frame, from the cheapest.
+struct Moves {
+    Cut jump; // With no fade, and no dearer than its target.
+    Cut hold; // Fades out gently, but does not grow.
+    Cut wish;
+};
+
+// A chunk that has found no room to fade in for this long does without the fade.
+const uint kPatience = 32;
+
+Moves movesToward(Cut target, Ladder ladder) {
+    Cut last = unpackCut(ladder.counts.zw);
+    if (!hasFlag(kFade) || ladder.counts.z == kNoCut.x || last.framesWaited >= kPatience)
+        return Moves(target, target, target);
+
+    Cut onward = plainCut(last.level, last.count);
+    if (last.framesLeft > 1)
+        onward = Cut(last.level, last.count, last.oldLevel, last.oldCount, last.framesLeft - 1, 0);
+
+    Cut wish = onward;
+    if (target.level == last.level) {
+        uvec3 counts = levelCounts(ladder.counts.xy);
+        uint whole = last.level == 0 ? counts.x : last.level == 1 ? counts.y : counts.z;
+        uint stride = frame.rule == kByError ? divideRoundingUp(whole, 2 * kFadeFrames) : whole;
+        wish.count = clamp(target.count, last.count - min(stride, last.count), last.count + stride);
+    } else if (onward.framesLeft == 0) {
+        wish = Cut(target.level, target.count, last.level, last.count, kFadeFrames - 1, 0);
+    }
+
+    if (target.count < last.count)
+        return Moves(target, wish, wish);
+    Cut jump = plainCut(last.level, last.count);
+    if (wish != onward)
+        jump.framesWaited = onward.framesWaited = last.framesWaited + 1;
+    return Moves(jump, onward, wish);
+}
+
+// When the budget cannot pay for every move, chunks are admitted in turns: first to fade out, those in plain
+// sight ahead of the hidden, and then to grow, by lot.
+const uint kFadingTurns = 15;
+
+Cut cutAtTurn(Moves moves, Ladder ladder, uint candidate, uint turn) {
+    uint fadingTurn = kFadingTurns - uint(ladder.rungs.w * (float(kFadingTurns) - 0.5));
+    uint lot = (candidate * 0x9e3779b9u + frame.number * 0x6a09e667u) >> 16;
+    uint growingTurn = kFadingTurns + 1 + (lot * (kTrials - kFadingTurns - 1) >> 16);
+    return turn >= growingTurn ? moves.wish : turn >= fadingTurn ? moves.hold : moves.jump;
+}
+
+#endif

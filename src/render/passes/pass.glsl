@@ -1,0 +1,38 @@
+// What every shader starts with.
+
+#ifndef STIPPLE_PASS_GLSL
+#define STIPPLE_PASS_GLSL
+
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
+
+// Mesa 22 miscompiles reads of both .xyz and .w through a buffer reference, so every pass loads whole vectors
+// into locals. It also cuts loops short after 65,535 iterations in all, which bounds a thread's work.
+// Mesa 26 loads from an address that all threads share even after all have left a loop, so it must stay
+// valid.
+
+layout(local_size_x_id = 0) in;
+
+#include "gpu/workgroup.glsl"
+#include "render/shared/frame.h"
+
+uint joinWord(uvec2 v) {
+    return v.x | v.y << 16;
+}
+
+uvec2 splitWord(uint word) {
+    return uvec2(word & 0xffffu, word >> 16);
+}
+
+uvec2 offsetAddress(uvec2 address, uint bytes) {
+    uint low = address.x + bytes;
+    return uvec2(low, address.y + uint(low < bytes));
+}
+
+// Fine, then coarser.
+uvec3 levelCounts(uvec2 counts) {
+    return uvec3(splitWord(counts.x), counts.y);
+}
+
+#endif

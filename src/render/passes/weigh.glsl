@@ -1,0 +1,109 @@
+// The ladder of a chunk in view, by each of the rules.
+
+#include "chunk_view.glsl"
+#include "ladder.glsl"
+#include "visibility.glsl"
+
+// The share of the screen that a box covers, within a guard band of an eighth on each side.
+float areaOf(Viewpoint eye, Box box) {
+    if (reachesBehindEye(box))
+        return 1.5625;
+    vec4 rectangle = clamp(rectangleOf(eye, box) / vec2(frame.imageSize).xyxy, -0.125, 1.125);
+    return (rectangle.z - rectangle.x) * (rectangle.w - rectangle.y);
+}
+
+uint densityBin(float log2Density) {
+    return uint(clamp(floor(2 * log2Density) + 4, 0, kDensityBins - 1));
+}
+
+struct Weighing {
+    float weight;
+
+    // The least caps that draw the fine level and the first coarse one, and the same for the density floor.
+    vec2 rungs;
+    vec2 floorRungs;
+};
+
+// Untold Engine's rule: a level is left when the cap, or the floor, falls to a certain bin of the histogram.
+Weighing weighByArea(float area, uint bin, vec2 ratios) {
+    vec2 bins = float(bin) - 2 * (ratios - 1);
+    vec2 rungs = mix(bins / 2 - 2, vec2(-kEndless), lessThanEqual(bins, vec2(0)));
+    return Weighing(log2(area), rungs, rungs);
+}
+
+// The squared error of leaving a splat out is its cover in pixels, times the share of that which is seen,
+// times the square of how far its colour is from its neighbours'. The constants are fitted to the PSNR of
+// real captures.
+const float kErrorExponent = 0.8;
+const float kLeastVisibility = 1.0 / 128;
+const float kLeastContrast = 1.0 / 360;
+const vec2 kLevelWorth = vec2(0.8, 0.5);
+
+// Of a splat in a typical chunk that Untold Engine's floor would merge at one splat a pixel.
+const float kErrorAtFloor = -11;
+
+// In a chunk's radii. Nearer than this, its middle says little about the size of its splats.
+const float kLeastDepth = 2;
+
+Weighing weighByError(Instance instance, Chunk chunk, float log2Count, vec2 ratios, float depth,
+                      float visibility) {
+    mat3 linear = mat3(instance.toWorldX.xyz, instance.toWorldY.xyz, instance.toWorldZ.xyz);
+    float areaScale = (dot(linear[0], linear[0]) + dot(linear[1], linear[1]) + dot(linear[2], linear[2])) / 3;
+    float zoom = frame.eyes[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
+    float cover = chunk.look.x * areaScale * zoom * zoom * min(instance.toShX.w, 1);
+    float error = log2(clamp(cover * (chunk.look.z + kLeastContrast), 1e-30, 1e30));
+    float weight = clamp(log2Count + kErrorExponent * (error + log2(visibility + kLeastVisibility)),
+                         kLeastWeight, kGreatestWeight);
+
+    // A level is left for the next once the allowance falls to near the geometric mean of their counts.
+    vec2 shares = min(kLevelWorth - vec2(ratios.x, ratios.x + ratios.y) / 2, 0);
+    float log2Pixels = log2(float(frame.imageSize.x) * float(frame.imageSize.y));
+    return Weighing(weight, log2Count + shares - weight,
+                    log2Pixels + kErrorAtFloor - error + (shares - shares.x) / kErrorExponent);
+}
+
+vec2 rungsOf(Weighing weighing, uvec3 counts, uint lastLevel) {
+    // Going finer takes half an octave more than staying there.
+    vec2 hysteresis = vec2(lastLevel > 0, lastLevel > 1) / 2;
+    vec2 rungs = mix(weighing.rungs + hysteresis, vec2(2 * kEndless),
+                     greaterThan(weighing.floorRungs + hysteresis, vec2(frame.log2DensityFloor)));
+    if (hasFlag(kCoarseOnly))
+        rungs = vec2(2 * kEndless);
+    if (counts.z == 0)
+        rungs.y = -kEndless;
+    if (counts.y == 0 || hasFlag(kFineOnly))
+        rungs = vec2(-kEndless);
+    return vec2(rungs.x, min(rungs.x, rungs.y));
+}
+
+// `seenBy` has a bit for each eye that keeps the chunk. `bin` is its place in the histogram of densities.
+Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out uint bin) {
+    vec3 middle = toWorld(instance, (chunk.low.xyz + chunk.high.xyz) / 2);
+    float radius = length(toWorld(instance, chunk.high.xyz) - middle);
+    float area = exp2(kLeastWeight);
+    float depth = kEndless;
+    for (uint eye = 0; eye < frame.eyeCount; ++eye) {
+        if ((seenBy >> eye & 1) == 0)
+            continue;
+        // Untold Engine pads a box by 3.5 standard deviations, where a reach is 3.33.
+        area =
+            max(area, areaOf(frame.eyes[eye], boxOf(frame.eyes[eye], instance, chunk, 1.05 * chunk.low.w)));
+        depth = min(depth, max(toCamera(frame.eyes[eye], middle).z, max(kLeastDepth * radius, 1e-9)));
+    }
+    uvec3 counts = levelCounts(chunk.counts);
+    float log2Count = log2(float(counts.x));
+    bin = densityBin(log2Count - log2(area));
+
+    vec2 ratios = vec2(uvec2(instance.flags, instance.flags >> 4) >> kFirstRatioShift & 15);
+    float visibility = visibilityOf(instance, chunk, middle, radius, history);
+    Weighing weighing = frame.rule == kByError
+                            ? weighByError(instance, chunk, log2Count, ratios, depth, visibility)
+                            : weighByArea(area, bin, ratios);
+    if (frame.rule == kUniformly)
+        weighing.weight = log2Count;
+    if (seenBy == 0)
+        weighing.weight = kLeastWeight;
+    uint lastLevel = history.z == kNoCut.x ? 0 : unpackCut(history.zw).level;
+    return Ladder(vec4(rungsOf(weighing, counts, lastLevel), weighing.weight, visibility),
+                  uvec4(chunk.counts, history.zw));
+}

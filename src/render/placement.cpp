@@ -1,0 +1,114 @@
+#include "render/placement.hpp"
+
+#include "core/eigen.hpp"
+#include "core/fail.hpp"
+#include "load/wide_record.hpp"
+#include "render/shader_address.hpp"
+
+#include <bit>
+#include <tuple>
+
+namespace stipple {
+namespace {
+
+void requireWithin(float value, float low, float high, std::string_view what) {
+    if (!(value >= low && value <= high))
+        fail(ErrorKind::invalidArgument, "{} must be {} to {}, not {}", what, low, high, value);
+}
+
+std::uint32_t flagsOf(const ResidentAsset& asset, const EntityOptions& options, std::size_t tier) {
+    using namespace shader;
+    const AssetFacts& facts = asset.facts();
+    return asset.format() |
+           (options.antialiased.value_or(facts.model == SplatModel::antialiased) ? kAntialiased : 0) |
+           (facts.isOrdered && !options.neverCut ? kBudgeted : 0) |
+           (options.takesRoomTint ? kTakesRoomTint : 0) |
+           (facts.coarseRatioLog2[0] | facts.coarseRatioLog2[1] << 4) << kFirstRatioShift |
+           static_cast<std::uint32_t>(tier) << kTierShift;
+}
+
+void describeColor(shader::Instance& instance, const AssetFacts& facts, const EntityOptions& options) {
+    const Vec3 gain = toArray(toGlm(facts.gain) * std::exp2(static_cast<double>(options.exposureOffsetEv)));
+    const Transform map = options.colorTransform * Transform::compose({}, {}, gain);
+    instance.red = {toGlm(map.linear[0]), map.translation[0]};
+    instance.green = {toGlm(map.linear[1]), map.translation[1]};
+    instance.blue = {toGlm(map.linear[2]), map.translation[2]};
+    if (map != Transform{})
+        instance.flags |= shader::kRecolored;
+}
+
+} // namespace
+
+void checkEntityOptions(const EntityOptions& options) {
+    if (!allFinite(options.transform * options.splatToEntity) || !allFinite(options.colorTransform))
+        fail(ErrorKind::invalidArgument, "an entity's transforms must be finite");
+    requireWithin(options.opacityScale, 0, 1000, "an opacity scale");
+    requireWithin(options.exposureOffsetEv, -64, 64, "an exposure offset");
+    requireWithin(options.filterVariance, 0, 1000, "a filter variance");
+    if (options.forcedTier.value_or(0) < 0)
+        fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);
+}
+
+Placement::Placement(const ResidentAsset& asset, const EntityOptions& options, HistoryPlace history,
+                     std::size_t tier)
+    : asset_(&asset), chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)), salt_(history.salt) {
+    const AssetFacts& facts = asset.facts();
+    const Transform toWorld =
+        options.transform * options.splatToEntity * Transform{.translation = facts.origin};
+    linear_ = toGlm(toWorld.linear);
+    translation_ = toGlm(toWorld.translation);
+    stretch_ = largestStretch(linear_);
+    worldToAsset_ = std::isnormal(glm::determinant(linear_)) ? glm::inverse(linear_) : glm::dmat3(0);
+    low_ = toGlm(facts.bounds.min);
+    high_ = toGlm(facts.bounds.max);
+
+    // SH turn with the entity but do not stretch with it, exactly as when the transform is baked in.
+    const glm::dmat3 shToWorld = nearestOrthogonal(linear_);
+    // A little more, for the rounding of the cull and of cameras whose axes are not quite unit length.
+    const double reachScale =
+        1.02 * stretch_ * visibleSigmas(std::max(options.opacityScale, 1.0F)) / visibleSigmas(1);
+    instance_ = {.toWorldX = {toGlm(toWorld.linear[0]), 0},
+                 .toWorldY = {toGlm(toWorld.linear[1]), 0},
+                 .toWorldZ = {toGlm(toWorld.linear[2]), 0},
+                 .anchor = {0, 0, 0, reachScale},
+                 .toShX = {shToWorld[0], options.opacityScale},
+                 .toShY = {shToWorld[1], options.filterVariance},
+                 .toShZ = {shToWorld[2], 1},
+                 .chunks = toShaderAddress(asset.chunks()),
+                 .flags = flagsOf(asset, options, tier),
+                 .firstHistory = history.first};
+    describeColor(instance_, facts, options);
+}
+
+ChunkTree::Pose Placement::poseFrom(const glm::dvec3& eye) const {
+    return {linear_, translation_ - eye, stretch_, instance_.anchor.w};
+}
+
+void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) const {
+    const glm::dvec3 fromEye = translation_ - eye;
+    // Written so that a NaN gives a corner.
+    const glm::vec3 anchor = glm::min(high_, glm::max(low_, worldToAsset_ * glm::vec3(-fromEye)));
+    const glm::vec3 seenAnchor = linear_ * glm::dvec3(anchor) + fromEye;
+    instance = instance_;
+    instance.toWorldX.w = seenAnchor.x;
+    instance.toWorldY.w = seenAnchor.y;
+    instance.toWorldZ.w = seenAnchor.z;
+    instance.anchor = {anchor, instance_.anchor.w};
+}
+
+bool Placement::operator<(const Placement& other) const {
+    // Position comes first, so that neighbours in the order are neighbours on the screen.
+    const auto place = [](const Placement& p) {
+        return std::tuple(toArray(p.translation_), p.asset_->fingerprint());
+    };
+    if (place(*this) != place(other))
+        return place(*this) < place(other);
+    const auto look = [](shader::Instance instance) {
+        instance.chunks = {};
+        instance.firstHistory = 0;
+        return std::bit_cast<std::array<std::uint32_t, sizeof instance / 4>>(instance);
+    };
+    return look(instance_) < look(other.instance_);
+}
+
+} // namespace stipple

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/math.hpp"
+#include "render/resident_asset.hpp"
+#include "render/shared/frame.h"
+
+#include <stipple/entity.hpp>
+
+namespace stipple {
+
+/// Throws if the options make no sense.
+void checkEntityOptions(const EntityOptions& options);
+
+/// Where a view remembers an entity's chunks.
+struct HistoryPlace {
+    std::uint32_t first = 0;
+
+    /// Differs between entities that have the same place one after the other.
+    std::uint32_t salt = 0;
+};
+
+/// An asset at an entity, with what follows from the options worked out once. A frame reads thousands of
+/// these, so each holds all that it needs of its asset. World positions end here: they are doubles, and what
+/// goes to the GPU is relative to the camera.
+class Placement {
+public:
+    /// `asset` must outlive this.
+    Placement(const ResidentAsset& asset, const EntityOptions& options, HistoryPlace history = {},
+              std::size_t tier = 0);
+
+    const ResidentAsset& asset() const { return *asset_; }
+    bool isDrawn() const { return chunkCount_ > 0 && instance_.toShX.w > 0; }
+    bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
+    float filterVariance() const { return instance_.toShY.w; }
+    HistoryPlace history() const { return {instance_.firstHistory, salt_}; }
+
+    /// How far it has faded in, from 0 to 1.
+    void setPresence(float presence) { instance_.toShZ.w = presence; }
+
+    /// From the asset's stored centres to the world.
+    Transform toWorld() const { return {toRows(linear_), toArray(translation_)}; }
+
+    /// The most that it lengthens anything.
+    double stretch() const { return stretch_; }
+
+    /// These take positions from `eye`.
+    ChunkTree::Pose poseFrom(const glm::dvec3& eye) const;
+    void describe(shader::Instance& instance, const glm::dvec3& eye) const;
+
+    /// An order that depends on what is drawn and where, and not on when it was added.
+    bool operator<(const Placement& other) const;
+
+private:
+    const ResidentAsset* asset_;
+    std::uint32_t chunkCount_;
+    std::uint32_t salt_;
+    shader::Instance instance_;
+    glm::dmat3 linear_;
+    glm::dvec3 translation_;
+    double stretch_;
+
+    /// These only pick the anchor, which need not be exact.
+    glm::mat3 worldToAsset_;
+    glm::vec3 low_;
+    glm::vec3 high_;
+};
+
+} // namespace stipple

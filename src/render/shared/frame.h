@@ -1,0 +1,201 @@
+// What the passes of a frame are told, and what they hand to each other.
+
+#ifndef STIPPLE_RENDER_SHARED_FRAME_H
+#define STIPPLE_RENDER_SHARED_FRAME_H
+
+#include "render/shared/pool.h"
+#include "render/shared/queues.h"
+
+// These open and close the same namespace and macros, and so come first.
+#include "render/shared/begin.h"
+
+const uint kGroupSplats = 256;   // Slots projected by one workgroup.
+const uint kCullGroupSize = 256; // Chunks culled by one workgroup.
+const uint kSolveGroupChunks = 64;
+const uint kPlanGroupSize = 256; // Bins planned by one workgroup.
+
+// A list of up to kBatchPairs is sorted in shared memory. A longer one is first cut every kBatchStride pairs,
+// give or take the difference of the two.
+const uint kBatchPairs = 2048;
+const uint kBatchStride = 1536;
+
+const uint kFadeFrames = 16;
+
+// The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
+const uint kPyramidTile = 8;
+const uint kSurfaceSpacing = 4;
+
+// An instance's flags, above its format.
+const uint kAntialiased = 1 << 5;
+const uint kBudgeted = 1 << 6;
+const uint kRecolored = 1 << 7;
+const uint kTakesRoomTint = 1 << 8;
+const uint kFirstRatioShift = 16; // Four bits for each coarse level.
+const uint kTierShift = 24;
+
+/// An asset as one view sees it, along the world's axes and from the point between the eyes. Positions are
+/// taken relative to `anchor`, a point near that in the asset's frame, before they are turned: what is close
+/// stays precise however large the asset is.
+struct Instance {
+    vec4 toWorldX; // Rows of the map from the asset's frame; w is where the anchor lands.
+    vec4 toWorldY;
+    vec4 toWorldZ;
+    vec4 anchor; // w turns a chunk's reach into a distance in the world.
+    vec4 toShX;  // Rows of the rotation from the world to the frame of the SH; w is the opacity scale,
+    vec4 toShY;  // the variance of the filter,
+    vec4 toShZ;  // and how far its tier has faded in.
+    uvec2 chunks;
+    uint flags;
+    uint firstHistory; // Where its chunks start in Frame::histories.
+    vec4 red;          // Rows of the map of linear colour.
+    vec4 green;
+    vec4 blue;
+};
+CHECK_SIZE(Instance, 176);
+CONST_ARRAY(Instances, Instance, 16);
+
+/// Consecutive chunks of one instance that the host could not cull.
+struct Span {
+    uint firstCandidate; // The number of chunks in earlier spans.
+    uint instance;
+    uint firstChunk;
+    uint salt; // Tells this entity's histories from those of one that had their place before.
+};
+CHECK_SIZE(Span, 16);
+CONST_ARRAY(Spans, Span, 16);
+
+/// What a chunk in view may have under any cap. See passes/ladder.glsl.
+struct Ladder {
+    vec4 rungs;
+    uvec4 counts; // Those of its levels, then the cut that it had in the last frame.
+};
+CHECK_SIZE(Ladder, 32);
+ARRAY(Ladders, Ladder, 16);
+
+/// The first splats of one level, which fill consecutive slots.
+struct Draw {
+    uvec4 addresses; // Of the records, and of the Level.
+    uvec4 about;     // Instance and level; first slot; count and fading band; opacity's exponent and growth.
+};
+CHECK_SIZE(Draw, 32);
+ARRAY(Draws, Draw, 16);
+
+/// A splat on the screen. With (dx, dy) measured from its centre, its alpha is
+///     exp2(log2Opacity - (a dx + b dy)^2 - (d dy)^2).
+/// This Cholesky form has no cancellation, and solves for a scanline's span with one square root.
+struct Projected {
+    vec4 centreAB;    // The centre, in pixel indices; a; b.
+    uvec4 appearance; // The bits of d; red and green as halves; blue and log2Opacity as halves; depth's bits.
+};
+CHECK_SIZE(Projected, 32);
+ARRAY(ProjectedSplats, Projected, 16);
+
+struct Viewpoint {
+    vec4 toCameraX; // Rows of the map from the instances' frame.
+    vec4 toCameraY;
+    vec4 toCameraZ;
+    vec4 lens;       // fx, fy, cx, cy
+    vec4 slopeRange; // The least x/z and y/z at which a Jacobian is taken, then the greatest.
+};
+CHECK_SIZE(Viewpoint, 80);
+
+const uint kOrthographic = 1 << 0;
+const uint kSortByDistance = 1 << 1;
+const uint kBlendLinear = 1 << 2;
+const uint kWriteLayer = 1 << 3;
+const uint kReinhard = 1 << 4;
+const uint kAces = 1 << 5;
+const uint kKeepCaptureTones = 1 << 6;
+const uint kRoomTint = 1 << 7;
+const uint kTintLevels = 1 << 8;
+const uint kTintTiers = 1 << 9;
+const uint kNoChunkCull = 1 << 10;
+const uint kCullOccluded = 1 << 11;
+const uint kChooseDetail = 1 << 12; // The solver runs.
+const uint kFineOnly = 1 << 13;
+const uint kCoarseOnly = 1 << 14;
+const uint kFade = 1 << 15;
+const uint kFollowsOn = 1 << 16; // There was a frame before this one.
+const uint kWeighVisibility = 1 << 17;
+const uint kReadSurface = 1 << 18;    // Frame::surface is what Frame::lastEyes saw.
+const uint kKeepVisibility = 1 << 19; // Nothing has moved for a while.
+
+// As BudgetRule.
+const uint kByError = 0;
+const uint kByDensity = 1;
+const uint kUniformly = 2;
+
+/// The uniform block of every pass. Arrays of slots, groups, bins and pixels hold one eye's after the
+/// other's.
+struct Frame {
+    Viewpoint eyes[2];
+    Viewpoint lastEyes[2];
+    vec4 forward;    // Between the eyes.
+    vec4 background; // Display-encoded, with straight alpha.
+    vec4 roomTint;
+    uvec2 imageSize;
+    uvec2 binCount;
+    uint eyeCount;
+    float nearPlane;
+    uint flags;
+    uint number; // Counts frames.
+
+    uint rule;
+    uint budget;
+    float log2DensityFloor;
+    float maxRadius;
+    uint maxBlends;
+
+    uint spanCount;
+    uint candidateCount;
+    uint groupCapacity;
+    uint pairCapacity;
+    uint runCapacity;  // Of each class.
+    uint runTarget;    // Lists are cut into runs no longer than this fraction of all pairs...
+    uint minRunLength; // ...within these bounds.
+    uint maxRunLength;
+    uint pyramidTiles; // Of one eye.
+
+    Instances instances;
+    Spans spans;
+    Queues queues;
+    Words2 tallies;
+
+    Floats occluders;
+    Words pyramid;
+    Floats4 surface;  // Coverage, and the sums of depth and its square weighted as colour is.
+    Words4 histories; // Two caps, by turns; then per chunk: when it was seen, how well, and its cut.
+
+    Words4 candidates; // Instance, chunk or kCulled, and cut.
+    Ladders ladders;
+    Words2 cullGroupSums; // Slots and draws.
+    Draws draws;
+    Words2 groupDraws;         // The draw that holds a group's first slot, and the slot at which that ends.
+    Words2 groupBins;          // The first and last bin that a group touches, as 16-bit x and y.
+    ProjectedSplats projected; // By slot.
+    Words2 footprints;         // Per slot: the sort key and the bins touched.
+
+    Words pairsPerBin;
+    Words4 lists;      // Per bin: its first pair, the next free one, and the end of its room.
+    Words2 pairs;      // Sort key and slot, by bin.
+    Words2 scratch;    // Holds long lists until they are split, and then the sorted slots of all lists.
+    Words longLists;   // Their bins.
+    Words2 batches;    // Begin and end of the pieces of long lists.
+    Words4 runs;       // Begin, end, bin, and the partial picture to write or kNoPartial.
+    Words4 composites; // First partial picture, their number, and bin.
+    Floats4 partialColors;
+    Floats2 partialDepths;
+
+    Words image;
+    Floats4 layer;
+    Floats depth;
+};
+
+#ifdef __cplusplus
+static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 88 &&
+              offsetof(Instance, red) == 128);
+#endif
+
+#include "render/shared/end.h"
+
+#endif

@@ -1,0 +1,53 @@
+// What lies in the pool beside the splats.
+
+#ifndef STIPPLE_RENDER_SHARED_POOL_H
+#define STIPPLE_RENDER_SHARED_POOL_H
+
+#include "render/shared/begin.h"
+
+ARRAY(Words, uint, 4);
+ARRAY(Words2, uvec2, 8);
+ARRAY(Words4, uvec4, 16);
+ARRAY(Floats, float, 4);
+ARRAY(Floats2, vec2, 8);
+ARRAY(Floats4, vec4, 16);
+
+/// A chunk's splats at one level of detail. Only packed records use the ranges.
+struct Level {
+    vec4 low;  // The position of code 0; w is log2 of the scale of code 0.
+    vec4 step; // From one code of a position to the next; w is the range of log2 of the scales.
+    uvec2 records;
+    uvec2 sh;
+};
+CHECK_SIZE(Level, 48);
+CONST_ARRAY(Levels, Level, 16);
+
+/// Splats that lie close together in one asset.
+struct Chunk {
+    vec4 low;  // The box of their centres; w is the farthest that a fine one is visible from its centre.
+    vec4 high; // w is the same at any level.
+    uvec2 levels;
+    uvec2 counts; // Of each level, in 16 bits.
+
+    // Found by the survey: the mean of opacity times area, the share of that which the less important half of
+    // the splats holds, and the variance of their colours.
+    vec4 look;
+};
+CHECK_SIZE(Chunk, 64);
+ARRAY(Chunks, Chunk, 16);
+
+// A format is the SH degree to draw, the degree that is stored above it, and this flag.
+const uint kStoredDegreeShift = 2;
+const uint kPacked = 1 << 4;
+
+/// The uniform block of the survey.
+struct Survey {
+    Chunks chunks;
+    uint chunkCount;
+    uint format;
+};
+CHECK_SIZE(Survey, 16);
+
+#include "render/shared/end.h"
+
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "render/shared/frame.h"
+
+#include <stipple/stats.hpp>
+
+#include <array>
+
+namespace stipple {
+
+using Tallies = std::array<std::uint64_t, shader::kTallyCount>;
+
+/// What a finished frame's tallies say. Times and memory are left to the caller.
+FrameStats statsOf(const Tallies& tallies, const shader::Frame& frame);
+
+} // namespace stipple

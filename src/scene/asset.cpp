@@ -1,0 +1,134 @@
+#include "scene/asset.hpp"
+
+#include "core/fail.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace stipple {
+namespace {
+
+/// As many as the bits that say which are resident.
+constexpr std::size_t kMaxTiers = 64;
+
+void checkTierSet(const TierSet& set, const ReadOptions& options) {
+    const std::vector<double>& distances = set.maxDistances;
+    if (distances.empty() || distances.size() > kMaxTiers)
+        fail(ErrorKind::invalidArgument, "{}: a set has 1 to {} tiers, and a distance for each, not {}",
+             set.base, kMaxTiers, distances.size());
+    if (!std::ranges::all_of(distances, [](double distance) { return distance >= 0; }) ||
+        !std::ranges::is_sorted(distances))
+        fail(ErrorKind::invalidArgument, "{}: the distances of tiers cannot be negative or fall", set.base);
+    if (options.level != 0)
+        fail(ErrorKind::invalidArgument, "{}: a set of tiers has no level {}", set.base, options.level);
+}
+
+} // namespace
+
+std::shared_ptr<Asset::State> Asset::State::single(std::shared_ptr<SceneCore> core,
+                                                   const OpenedChunks& source, const Job& job) {
+    const auto state = std::make_shared<State>(std::move(core));
+    Tier& tier = state->tiers_.emplace_back();
+    tier.resident = state->core_->makeResident(source, job);
+    tier.chunkCount = tier.resident->facts().chunkCount;
+    state->facts_.push_back({.splats = tier.resident->facts().count});
+    state->residentTiers_ = 1;
+    return state;
+}
+
+std::shared_ptr<Asset::State> Asset::State::progressive(std::shared_ptr<SceneCore> core, const TierSet& set,
+                                                        const ReadOptions& options, const Job& job) {
+    checkTierSet(set, options);
+    const auto state = std::make_shared<State>(std::move(core));
+    state->options_ = options;
+    state->entityBounds_ = set.entityBounds;
+    for (const double distance : set.maxDistances) {
+        const std::string path = fmt::format("{}_lod{}.{}", set.base, state->tiers_.size(), set.extension);
+        const AssetFacts facts = openChunks(path, options, job).facts;
+        state->core_->requireWithinLimit(facts, path);
+        state->tiers_.push_back({.path = path, .chunkCount = facts.chunkCount});
+        state->facts_.push_back({distance, facts.count, facts.meanSquaredExtent});
+    }
+    state->tiers_.back().resident = state->load(state->tiers_.back(), job);
+    state->residentTiers_ = std::uint64_t{1} << (state->tiers_.size() - 1);
+    return state;
+}
+
+Bounds Asset::State::bounds() const {
+    const AssetFacts& facts = coarsest().facts();
+    return Transform{.translation = facts.origin}.apply(facts.bounds);
+}
+
+std::uint64_t Asset::State::chunksBefore(std::size_t tier) const {
+    std::uint64_t chunks = 0;
+    for (const Tier& earlier : std::span(tiers_).first(tier))
+        chunks += earlier.chunkCount;
+    return chunks;
+}
+
+std::unique_ptr<const ResidentAsset> Asset::State::load(const Tier& tier, const Job& job) const {
+    std::unique_ptr<const ResidentAsset> resident =
+        core_->makeResident(openChunks(tier.path, options_, job), job);
+    if (resident->facts().chunkCount > tier.chunkCount)
+        fail(ErrorKind::corrupt, "{}: has changed since its set was opened", tier.path);
+    return resident;
+}
+
+void Asset::State::loadInBackground(std::size_t index, const Workers::IsClosing& isClosing) {
+    Tier& tier = tiers_[index];
+    std::optional<Error> failure;
+    try {
+        // Nobody wants it any more once this task is all that holds the asset.
+        core_->runLoad({.isCancelled = [&] { return isClosing() || weak_from_this().use_count() == 1; }},
+                       [&](const Job& job) { tier.resident = load(tier, job); });
+    } catch (...) {
+        failure = currentError();
+        if (failure->kind() != ErrorKind::cancelled)
+            core_->report(*failure);
+    }
+    const std::scoped_lock lock(mutex_);
+    tier.failure = failure;
+    if (!failure)
+        residentTiers_ |= std::uint64_t{1} << index;
+    tierEnded_.notify_all();
+}
+
+bool Asset::State::request(std::size_t tier, Workers& workers) {
+    if ((residentTiers_ >> tier & 1) != 0)
+        return true;
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(tiers_[tier].isRequested, true))
+        workers.add([self = shared_from_this(), tier](const Workers::IsClosing& isClosing) {
+            self->loadInBackground(tier, isClosing);
+        });
+    return !tiers_[tier].failure;
+}
+
+void Asset::State::waitFor(std::size_t tier) {
+    std::unique_lock lock(mutex_);
+    tierEnded_.wait(lock, [&] { return (residentTiers_ >> tier & 1) != 0 || tiers_[tier].failure; });
+    if (tiers_[tier].failure)
+        throw Error(*tiers_[tier].failure);
+}
+
+std::uint64_t Asset::splatCount() const {
+    return state_->tiers().front().splats;
+}
+
+Bounds Asset::bounds() const {
+    return state_->bounds();
+}
+
+bool Asset::isCooked() const {
+    return state_->coarsest().facts().isOrdered;
+}
+
+std::uint64_t Asset::gpuBytes() const {
+    std::uint64_t bytes = 0;
+    for (std::size_t tier = 0; tier < state_->tiers().size(); ++tier)
+        if ((state_->residentTiers() >> tier & 1) != 0)
+            bytes += state_->resident(tier).bytesHeld();
+    return bytes;
+}
+
+} // namespace stipple

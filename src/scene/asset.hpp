@@ -1,0 +1,64 @@
+#pragma once
+
+#include "load/workers.hpp"
+#include "scene/scene_core.hpp"
+#include "select/tier_choice.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace stipple {
+
+/// One tier or several, finest first. The coarsest is always in the pool, and a tier that has come stays.
+struct Asset::State : std::enable_shared_from_this<State> {
+public:
+    static std::shared_ptr<State> single(std::shared_ptr<SceneCore> core, const OpenedChunks& source,
+                                         const Job& job);
+    static std::shared_ptr<State> progressive(std::shared_ptr<SceneCore> core, const TierSet& set,
+                                              const ReadOptions& options, const Job& job);
+
+    explicit State(std::shared_ptr<SceneCore> core) : core_(std::move(core)) {}
+
+    const SceneCore& core() const { return *core_; }
+    std::span<const TierFacts> tiers() const { return facts_; }
+    const ResidentAsset& coarsest() const { return *tiers_.back().resident; }
+    const std::optional<Bounds>& entityBounds() const { return entityBounds_; }
+    Bounds bounds() const;
+
+    /// The chunks of the tiers before this one, or of all for the number of tiers.
+    std::uint64_t chunksBefore(std::size_t tier) const;
+
+    /// A bit for each tier that is in the pool.
+    std::uint64_t residentTiers() const { return residentTiers_; }
+    const ResidentAsset& resident(std::size_t tier) const { return *tiers_[tier].resident; }
+
+    /// Has a tier loaded, unless that is done or under way. Returns false if it has failed.
+    bool request(std::size_t tier, Workers& workers);
+
+    /// For a tier that was requested. Throws if it cannot be loaded.
+    void waitFor(std::size_t tier);
+
+private:
+    struct Tier {
+        std::string path;
+        std::uint64_t chunkCount = 0;
+        std::unique_ptr<const ResidentAsset> resident;
+        bool isRequested = false;
+        std::optional<Error> failure;
+    };
+
+    std::unique_ptr<const ResidentAsset> load(const Tier& tier, const Job& job) const;
+    void loadInBackground(std::size_t index, const Workers::IsClosing& isClosing);
+
+    std::shared_ptr<SceneCore> core_;
+    std::vector<TierFacts> facts_;
+    std::vector<Tier> tiers_;
+    ReadOptions options_;
+    std::optional<Bounds> entityBounds_;
+
+    std::atomic<std::uint64_t> residentTiers_ = 0;
+    std::mutex mutex_;
+    std::condition_variable tierEnded_;
+};
+
+} // namespace stipple

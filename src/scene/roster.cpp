@@ -1,0 +1,128 @@
+#include "scene/roster.hpp"
+
+#include "core/fail.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace stipple {
+namespace {
+
+constexpr std::uint64_t kMaxHistories = 1 << 26;
+
+} // namespace
+
+Placement Roster::Member::placementOf(std::size_t tier) const {
+    const std::uint64_t first = histories ? histories->place.offset / RangeAllocator::kGranule : 0;
+    // Shaders add the frame's number to the salt, so salts must lie far apart.
+    const HistoryPlace history{static_cast<std::uint32_t>(first + asset->chunksBefore(tier)),
+                               static_cast<std::uint32_t>(attachedAt) * 0x9E3779B9U};
+    return {asset->resident(tier), options, history, tier};
+}
+
+Bounds Roster::Member::bounds() const {
+    return asset ? asset->entityBounds().value_or(options.splatToEntity.apply(asset->bounds())) : Bounds{};
+}
+
+const Roster::Member& Roster::member(Entity entity) const {
+    const auto found = members_.find(entity);
+    if (found == members_.end())
+        fail(ErrorKind::invalidArgument, "the scene has no entity {}", static_cast<std::uint64_t>(entity));
+    return found->second;
+}
+
+Roster::Member& Roster::find(Entity entity) {
+    return const_cast<Member&>(member(entity));
+}
+
+void Roster::refresh(Member& member) {
+    member.changedAt = ++revision_;
+    member.placement.reset();
+    if (member.asset)
+        member.placement = member.placementOf(member.asset->tiers().size() - 1);
+    member.isProgressive = member.asset && member.asset->tiers().size() > 1;
+}
+
+std::optional<RangeAllocator::Range> Roster::allocateHistories(const Asset::State* asset) {
+    const std::uint64_t chunks = asset ? asset->chunksBefore(asset->tiers().size()) : 0;
+    if (chunks == 0 || (asset->tiers().size() == 1 && !asset->coarsest().facts().isOrdered))
+        return {};
+    if (!std::exchange(hasHistoryBlock_, true))
+        histories_.addBlock(kMaxHistories * RangeAllocator::kGranule);
+    const std::optional<RangeAllocator::Range> range = histories_.allocate(chunks * RangeAllocator::kGranule);
+    if (!range)
+        fail(ErrorKind::limit, "the scene exceeds maximum {} cooked chunks", kMaxHistories);
+    return range;
+}
+
+void Roster::releaseHistories(Member& member) {
+    if (member.histories && histories_.release(*member.histories))
+        hasHistoryBlock_ = false;
+    member.histories.reset();
+}
+
+Entity Roster::add(const EntityOptions& options, std::shared_ptr<Asset::State> asset) {
+    checkEntityOptions(options);
+    const std::optional<RangeAllocator::Range> histories = allocateHistories(asset.get());
+    const Entity entity{++entitiesMade_};
+    refresh(members_[entity] = {.entity = entity,
+                                .options = options,
+                                .asset = std::move(asset),
+                                .attachedAt = revision_ + 1,
+                                .histories = histories});
+    return entity;
+}
+
+void Roster::remove(Entity entity) {
+    attach(entity, nullptr, {});
+    removed_.push_back(members_.extract(entity));
+    if (removed_.size() > members_.size())
+        inDrawOrder();
+}
+
+void Roster::setOptions(Entity entity, const EntityOptions& options) {
+    Member& member = find(entity);
+    if (options == member.options)
+        return;
+    checkEntityOptions(options);
+    member.options = options;
+    refresh(member);
+}
+
+void Roster::attach(Entity entity, std::shared_ptr<Asset::State> asset, std::optional<float> opacityScale) {
+    Member& member = find(entity);
+    EntityOptions options = member.options;
+    options.opacityScale = opacityScale.value_or(options.opacityScale);
+    checkEntityOptions(options);
+    const std::optional<RangeAllocator::Range> histories = allocateHistories(asset.get());
+    releaseHistories(member);
+    member.histories = histories;
+    member.options = options;
+    member.asset = std::move(asset);
+    member.attachedAt = revision_ + 1;
+    member.ticket.reset();
+    refresh(member);
+}
+
+std::weak_ptr<const int> Roster::expectLoad(Entity entity) {
+    return find(entity).ticket = std::make_shared<const int>();
+}
+
+std::span<const Roster::Member* const> Roster::inDrawOrder() {
+    if (orderedAt_ == revision_)
+        return order_;
+    // Only what has changed is sorted again, so that one moving entity among thousands costs little.
+    std::erase_if(order_, [&](const Member* member) { return member->changedAt > orderedAt_; });
+    removed_.clear();
+    const auto kept = static_cast<std::ptrdiff_t>(order_.size());
+    for (const auto& [entity, member] : members_)
+        if (member.changedAt > orderedAt_ && member.placement)
+            order_.push_back(&member);
+    const auto precedes = [](const Member* a, const Member* b) { return *a->placement < *b->placement; };
+    std::sort(order_.begin() + kept, order_.end(), precedes);
+    std::inplace_merge(order_.begin(), order_.begin() + kept, order_.end(), precedes);
+    orderedAt_ = revision_;
+    return order_;
+}
+
+} // namespace stipple

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "render/placement.hpp"
+#include "scene/asset.hpp"
+#include "select/range_allocator.hpp"
+
+#include <map>
+
+namespace stipple {
+
+/// A scene's entities, and the order in which they are drawn. Its user sees to locking.
+class Roster {
+public:
+    struct Member {
+        /// Of the coarsest tier, if there is an asset.
+        std::optional<Placement> placement;
+        bool isProgressive = false;
+
+        Entity entity{};
+        EntityOptions options;
+        std::shared_ptr<Asset::State> asset;
+
+        /// These two are counts of the roster's revisions.
+        std::uint64_t attachedAt = 0;
+        std::uint64_t changedAt = 0;
+
+        /// Stands for the load that is to be attached. One that finds another here is no longer wanted.
+        std::shared_ptr<const int> ticket;
+
+        std::optional<RangeAllocator::Range> histories;
+
+        Placement placementOf(std::size_t tier) const;
+
+        /// In the entity's frame.
+        Bounds bounds() const;
+    };
+
+    Entity add(const EntityOptions& options, std::shared_ptr<Asset::State> asset);
+    void remove(Entity entity);
+
+    /// These throw if there is no such entity.
+    const Member& member(Entity entity) const;
+    void setOptions(Entity entity, const EntityOptions& options);
+    void attach(Entity entity, std::shared_ptr<Asset::State> asset, std::optional<float> opacityScale);
+
+    /// Expires when the entity is removed, or anything else is attached or to be attached to it.
+    std::weak_ptr<const int> expectLoad(Entity entity);
+
+    /// Those with an asset. Valid until the roster changes.
+    std::span<const Member* const> inDrawOrder();
+
+    /// Counts the changes to what is drawn.
+    std::uint64_t revision() const { return revision_; }
+
+private:
+    Member& find(Entity entity);
+    void refresh(Member& member);
+    std::optional<RangeAllocator::Range> allocateHistories(const Asset::State* asset);
+    void releaseHistories(Member& member);
+
+    std::map<Entity, Member> members_;
+    std::uint64_t entitiesMade_ = 0;
+    std::uint64_t revision_ = 0;
+
+    /// One granule stands for one chunk.
+    RangeAllocator histories_;
+    bool hasHistoryBlock_ = false;
+
+    std::vector<const Member*> order_;
+    std::uint64_t orderedAt_ = 0;
+
+    /// The order may still point to these.
+    std::vector<std::map<Entity, Member>::node_type> removed_;
+};
+
+} // namespace stipple

@@ -1,0 +1,39 @@
+#include "select/budget.hpp"
+
+#include <algorithm>
+
+namespace stipple {
+namespace {
+
+constexpr std::uint64_t kDesktopBudget = 6'000'000;
+constexpr std::uint64_t kMobileBudget = 1'000'000;
+constexpr AssetLimits kMobileLimits{20'000'000, 5'242'880};
+
+/// Each step halves the budget and doubles the spacing at which splats are merged.
+int stepsBelowHigh(Quality quality) {
+    return quality == Quality::low ? 2 : quality == Quality::medium ? 1 : 0;
+}
+
+} // namespace
+
+AssetLimits limitsOf(const SceneOptions& options) {
+    const AssetLimits defaults = options.profile == Profile::mobile ? kMobileLimits : AssetLimits{};
+    return {options.maxCookedSplats > 0 ? options.maxCookedSplats : defaults.cooked,
+            options.maxUncookedSplats > 0 ? options.maxUncookedSplats : defaults.uncooked};
+}
+
+std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64_t memoryCeiling,
+                       std::size_t eyes) {
+    if (detail.quality == Quality::full)
+        return kNoLimit;
+    const std::uint64_t byProfile =
+        (profile == Profile::mobile ? kMobileBudget : kDesktopBudget) >> stepsBelowHigh(detail.quality);
+    return std::min(detail.budget > 0 ? detail.budget : byProfile,
+                    memoryCeiling / 4 / (kBytesPerBudgetSplat * eyes));
+}
+
+float splatsPerPixelOf(const DetailOptions& detail) {
+    return detail.maxSplatsPerPixel / static_cast<float>(1 << 2 * stepsBelowHigh(detail.quality));
+}
+
+} // namespace stipple

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stipple/detail.hpp>
+#include <stipple/scene.hpp>
+
+#include <cstdint>
+
+// What the profiles and qualities stand for.
+
+namespace stipple {
+
+/// The working set that a view may hold for each splat of its budget and each eye.
+inline constexpr std::uint64_t kBytesPerBudgetSplat = 100;
+
+inline constexpr std::uint64_t kNoLimit = UINT64_MAX;
+
+struct AssetLimits {
+    std::uint64_t cooked = kNoLimit;
+    std::uint64_t uncooked = kNoLimit;
+};
+
+AssetLimits limitsOf(const SceneOptions& options);
+
+/// A view's budget, before what the scene holds is considered. kNoLimit at full quality.
+std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64_t memoryCeiling,
+                       std::size_t eyes);
+
+/// DetailOptions::maxSplatsPerPixel for its quality.
+float splatsPerPixelOf(const DetailOptions& detail);
+
+} // namespace stipple

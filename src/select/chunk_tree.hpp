@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/math.hpp"
+
+#include <stipple/camera.hpp>
+
+#include <glm/vec4.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace stipple {
+
+/// Where the centre of a splat must lie for the splat to touch a camera's picture.
+struct Frustum {
+    /// `origin` is the point that positions are taken from. The screen-space filter reaches `filterPixels`.
+    Frustum(const Camera& camera, const glm::dvec3& origin, double filterPixels);
+
+    /// A splat that is visible up to `reach` from its centre c may be seen only if, for every side,
+    /// dot(normal, c) + offset + reach * reachFactor is positive. Normals have unit length.
+    struct Side {
+        glm::dvec3 normal;
+        double offset;
+        double reachFactor;
+    };
+
+    std::array<Side, 5> sides;
+};
+
+/// The centres of some splats, and the farthest that any is visible from its own.
+struct Extent {
+    glm::vec3 low{0};
+    glm::vec3 high{0};
+    float reach = 0;
+};
+
+struct ChunkRun {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+};
+
+/// Spheres around runs of an asset's chunks, by which whole parts are culled before the GPU tests the rest
+/// one by one. Runs are simply halved: every source lists its chunks in an order that follows space, and the
+/// tree that a file brings along need not even cover them.
+class ChunkTree {
+public:
+    /// Shorter runs are not divided.
+    static constexpr std::uint32_t kLeafChunks = 64;
+
+    /// An asset as it stands in the frusta's frame.
+    struct Pose {
+        const glm::dmat3& linear;
+        glm::dvec3 translation;
+        double stretch;    ///< The most that `linear` lengthens anything.
+        double reachScale; ///< The same for a reach.
+    };
+
+    ChunkTree() = default;
+    explicit ChunkTree(std::span<const Extent> chunks);
+
+    /// Appends, in order, the runs that any of the frusta may see.
+    void walk(const Pose& pose, std::span<const Frustum> frusta, std::vector<ChunkRun>& runs) const;
+
+private:
+    struct Node {
+        glm::dvec3 centre;
+        double radius;
+        double reach;
+        ChunkRun run;
+        std::uint32_t next; ///< The first node that is not beneath this one.
+    };
+
+    Extent build(std::span<const Extent> chunks, ChunkRun run);
+
+    /// In preorder.
+    std::vector<Node> nodes_;
+};
+
+} // namespace stipple
