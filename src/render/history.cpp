@@ -7,7 +7,7 @@ namespace {
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
 /// ever, visibility is left as it is after so many frames in which nothing has moved.
-constexpr std::uint32_t kSettlingFrames = 12;
+constexpr std::uint32_t kSettlingFrames = 40;
 
 bool canFollow(const History::Circumstances& last, const History::Circumstances& now) {
     return last.detail.rule == now.detail.rule && last.debug.noBudget == now.debug.noBudget &&

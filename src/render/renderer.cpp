@@ -18,11 +18,12 @@ std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
     return tiles.x * tiles.y;
 }
 
-std::uint32_t pyramidTilesOver(const glm::uvec2& size) {
-    std::uint32_t tiles = 1;
-    for (std::uint32_t side = shader::kPyramidTile; tilesOver(size, side) > 1; side *= 2)
-        tiles += tilesOver(size, side);
-    return tiles;
+void layOutPyramid(Frame& frame) {
+    static_assert(shader::kPyramidTile << (shader::kPyramidStoreys - 1) == kMaxImageSide);
+    for (int storey = 0; storey < static_cast<int>(shader::kPyramidStoreys); ++storey) {
+        frame.storeyStarts[storey / 4][storey % 4] = frame.pyramidTiles;
+        frame.pyramidTiles += tilesOver(frame.imageSize, shader::kPyramidTile << storey);
+    }
 }
 
 std::uint64_t budgetFor(const FrameRequest& request) {
@@ -86,7 +87,8 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
     describeView(frame, request.eyes, request.options);
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
-    frame.pyramidTiles = (frame.flags & shader::kCullOccluded) != 0 ? pyramidTilesOver(frame.imageSize) : 0;
+    if ((frame.flags & shader::kCullOccluded) != 0)
+        layOutPyramid(frame);
     frame.spanCount = candidates_.spanCount();
     frame.candidateCount = candidates_.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);

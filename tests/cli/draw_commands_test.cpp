@@ -1,5 +1,7 @@
 #include "support/files.hpp"
 #include "support/program.hpp"
+#include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
 
 #include <stipple/image.hpp>
 
@@ -135,6 +137,31 @@ TEST_F(DrawCommands, FullQualitySaysHowMuchMemoryItWouldTake) {
     EXPECT_THAT(refused.err, HasSubstr("would take"));
     EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
     EXPECT_THAT(succeed(arguments).err, HasSubstr("found no room"));
+}
+
+TEST_F(DrawCommands, ABudgetCutsCookedSplatsAndSaysThatItCannotCutOthers) {
+    const std::string ply = savePly(randomSplats({.count = 3000}), folder / "many.ply");
+    succeed({"convert", ply, folder / "many.untoldgs"});
+    const auto renderOf = [&](const std::string& file) {
+        return succeed({"render", file, "--cameras", cameras, "--out", folder / "out", "--budget", "1k",
+                        "--live", "--stats", folder / "stats.json", "--debug", "density-quotas, profile"});
+    };
+    EXPECT_THAT(renderOf(folder / "many.untoldgs").out, HasSubstr("budget=1000 requested=3000"));
+    const json frames = json::parse(readFile(folder / "stats.json"))["frames"];
+    ASSERT_EQ(frames.size(), 2);
+    for (const json& frame : frames)
+        EXPECT_THAT(frame["drawn"].get<int>(), testing::AllOf(testing::Gt(300), testing::Le(1000)));
+    EXPECT_THAT(renderOf(ply).err, HasSubstr("convert them to .untoldgs"));
+}
+
+TEST_F(DrawCommands, AStereoPairIsSetSideBySide) {
+    succeed({"render", source, "--cameras", cameras, "--out", folder / "out", "--stereo", "1.2"});
+    const Image pair = readPng(folder / "out/00000.png");
+    ASSERT_EQ(pair.width, 130);
+    // The red ball lies ten pixels inward of each eye's middle.
+    EXPECT_GT(pixel(pair, 42, 24)[0], 250);
+    EXPECT_GT(pixel(pair, 65 + 22, 24)[0], 250);
+    EXPECT_LT(pixel(pair, 32, 24)[0], 30);
 }
 
 TEST_F(DrawCommands, WrongUsageIsStatusTwoAndNamesTheFlag) {

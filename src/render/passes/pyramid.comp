@@ -4,7 +4,7 @@
 #include "pyramid.glsl"
 
 void main() {
-    uvec2 size = groundStorey(0).size;
+    uvec2 size = tilesOf(0);
     uint index = groupIndex() * kThreads + threadIndex();
     uint eye = index / (size.x * size.y);
     if (eye >= frame.eyeCount)
@@ -17,9 +17,8 @@ void main() {
 
     // Only a thread that raises a tile goes on upward: whoever set a greater value is doing so already.
     uint bits = floatBitsToUint(farthest);
-    Storey storey = groundStorey(eye);
-    while (atomicMax(frame.pyramid.at[tileIndex(storey, tile)], bits) < bits && storey.size != uvec2(1)) {
-        storey = storeyAbove(storey);
-        tile /= 2;
-    }
+    bool isRising = true;
+    for (uint storey = 0; storey < kPyramidStoreys; ++storey)
+        if (isRising)
+            isRising = atomicMax(frame.pyramid.at[tileIndex(eye, storey, tile >> storey)], bits) < bits;
 }

@@ -11,34 +11,25 @@ float occluderAt(uint eye, uvec2 pixel) {
     return depth > 0 && depth < kEndless ? depth : kEndless;
 }
 
-// One level's tiles, and where they start in Frame::pyramid.
-struct Storey {
-    uvec2 size;
-    uint first;
-};
-
-Storey groundStorey(uint eye) {
-    return Storey((frame.imageSize + kPyramidTile - 1) / kPyramidTile, eye * frame.pyramidTiles);
+uvec2 tilesOf(uint storey) {
+    return ((frame.imageSize - 1) / kPyramidTile >> storey) + 1;
 }
 
-Storey storeyAbove(Storey storey) {
-    return Storey((storey.size + 1) / 2, storey.first + storey.size.x * storey.size.y);
-}
-
-uint tileIndex(Storey storey, uvec2 tile) {
-    return storey.first + tile.y * storey.size.x + tile.x;
+uint tileIndex(uint eye, uint storey, uvec2 tile) {
+    return eye * frame.pyramidTiles + frame.storeyStarts[storey / 4][storey % 4] +
+           tile.y * tilesOf(storey).x + tile.x;
 }
 
 // Whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to `pixels.zw`.
 bool isOccluded(uint eye, uvec4 pixels, float depth) {
-    Storey storey = groundStorey(eye);
+    // The lowest storey in which they span five tiles at most.
     uvec4 tiles = pixels / kPyramidTile;
-    for (; max(tiles.z - tiles.x, tiles.w - tiles.y) > 3; tiles /= 2)
-        storey = storeyAbove(storey);
+    uint storey = max(findMSB(max(tiles.z - tiles.x, tiles.w - tiles.y)) - 1, 0);
+    tiles >>= storey;
     uint farthest = 0;
     for (uint y = tiles.y; y <= tiles.w; ++y)
         for (uint x = tiles.x; x <= tiles.z; ++x)
-            farthest = max(farthest, frame.pyramid.at[tileIndex(storey, uvec2(x, y))]);
+            farthest = max(farthest, frame.pyramid.at[tileIndex(eye, storey, uvec2(x, y))]);
     return depth > uintBitsToFloat(farthest);
 }
 

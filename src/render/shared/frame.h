@@ -25,6 +25,9 @@ const uint kFadeFrames = 16;
 const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
 
+// Enough for the largest picture to end in one tile.
+const uint kPyramidStoreys = 12;
+
 // An instance's flags, above its format.
 const uint kAntialiased = 1 << 5;
 const uint kBudgeted = 1 << 6;
@@ -133,6 +136,7 @@ struct Frame {
     vec4 forward;    // Between the eyes.
     vec4 background; // Display-encoded, with straight alpha.
     vec4 roomTint;
+    uvec4 storeyStarts[kPyramidStoreys / 4];
     uvec2 imageSize;
     uvec2 binCount;
     uint eyeCount;
