@@ -28,11 +28,15 @@ std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
 
 } // namespace
 
+std::uint64_t WorkingSet::pairPlaces(const Load& load) const {
+    return load.pairs + shader::kSparePairs * shape_.layout.eyes * shape_.layout.bins;
+}
+
 std::uint64_t WorkingSet::maxPartials(const Load& load) const {
     // Only lists longer than a run are cut, so each piece is at least half a run long.
     const std::uint64_t fullRuns =
-        std::max(std::min<std::uint64_t>(tuning_.runTarget, load.pairs / tuning_.minRunLength),
-                 load.pairs / tuning_.maxRunLength);
+        std::max(std::min<std::uint64_t>(tuning_.runTarget, pairPlaces(load) / tuning_.minRunLength),
+                 pairPlaces(load) / tuning_.maxRunLength);
     return 2 * (fullRuns + 1);
 }
 
@@ -65,10 +69,10 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::footprints, slots, 8);
     add(&Frame::pairsPerBin, bins, 4);
     add(&Frame::lists, bins, 16);
-    add(&Frame::pairs, load.pairs, 8);
-    add(&Frame::scratch, load.pairs + 1, 8);
+    add(&Frame::pairs, pairPlaces(load), 8);
+    add(&Frame::scratch, pairPlaces(load), 8);
     add(&Frame::longLists, bins, 4);
-    add(&Frame::batches, bins + load.pairs / shader::kBatchStride, 8);
+    add(&Frame::batches, bins + pairPlaces(load) / shader::kBatchStride, 8);
     add(&Frame::runs, shader::kRunClasses * (bins + partials), 16);
     add(&Frame::composites, bins, 16);
     add(&Frame::partialColors, partialPixels, 16);
@@ -93,7 +97,7 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     const std::uint64_t mostGroups =
         maxBytes / (shape_.layout.eyes * kGroupSplats * sizeof(shader::Projected));
     const Load most{std::min(shape_.counts.slots, mostGroups * kGroupSplats),
-                    std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - 1)};
+                    std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - pairPlaces({}))};
     const auto limited = [&](const Load& load) {
         return Load{std::min(load.slots, most.slots), std::min(load.pairs, most.pairs)};
     };

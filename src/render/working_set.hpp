@@ -74,6 +74,7 @@ private:
         gpu::Buffer buffer;
     };
 
+    std::uint64_t pairPlaces(const Load& load) const;
     std::uint64_t maxPartials(const Load& load) const;
     std::vector<Array> arraysFor(const Load& load) const;
     Load affordable(const Load& needed, const Load& comfortable) const;

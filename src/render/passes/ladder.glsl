@@ -39,6 +39,9 @@ struct Moves {
 // A chunk that has found no room to fade in for this long does without the fade.
 const uint kPatience = 32;
 
+// A quota closes this fraction of the gap to its target in each frame.
+const uint kQuotaLag = 12;
+
 Moves movesToward(Cut target, Ladder ladder) {
     Cut last = unpackCut(ladder.counts.zw);
     if (!hasFlag(kFade) || ladder.counts.z == kNoCut.x || last.framesWaited >= kPatience)
@@ -50,10 +53,9 @@ Moves movesToward(Cut target, Ladder ladder) {
 
     Cut wish = onward;
     if (target.level == last.level) {
-        uvec3 counts = levelCounts(ladder.counts.xy);
-        uint whole = last.level == 0 ? counts.x : last.level == 1 ? counts.y : counts.z;
-        uint stride = frame.rule == kByError ? divideRoundingUp(whole, 2 * kFadeFrames) : whole;
-        wish.count = clamp(target.count, last.count - min(stride, last.count), last.count + stride);
+        uint gap = max(target.count, last.count) - min(target.count, last.count);
+        uint stride = frame.rule == kByError ? divideRoundingUp(gap, kQuotaLag) : gap;
+        wish.count = target.count > last.count ? last.count + stride : last.count - stride;
     } else if (onward.framesLeft == 0) {
         wish = Cut(target.level, target.count, last.level, last.count, kFadeFrames - 1, 0);
     }

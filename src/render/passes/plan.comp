@@ -36,6 +36,8 @@ void main() {
     uint total = min(tallyOf(kWantedPairs), frame.pairCapacity);
     if (tallyOf(kWantedPairs) > total)
         count = uint(float(count) * (0.9999 * float(total) / tallyAsFloat(kWantedPairs)));
+    count += isBin ? kSparePairs : 0;
+    total += kSparePairs * totalBins();
 
     // A run cannot see that an earlier one has saturated, so lists are cut only as far as balance demands.
     uint longestRun = clamp(divideRoundingUp(total, frame.runTarget), frame.minRunLength, frame.maxRunLength);

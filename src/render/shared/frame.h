@@ -19,6 +19,9 @@ const uint kPlanGroupSize = 256; // Bins planned by one workgroup.
 const uint kBatchPairs = 2048;
 const uint kBatchStride = 1536;
 
+// Room in each list beyond what was counted, in case a splat that grazes its bin is rounded differently twice.
+const uint kSparePairs = 2;
+
 const uint kFadeFrames = 16;
 
 // The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
