@@ -158,14 +158,15 @@ int framesToRest(View& view, const Camera& camera) {
 }
 
 void dolly(const Scene& scene, const std::vector<Camera>& cameras) {
-    const int kFrames = atoi(getenv("FRAMES"));
+    constexpr int kFrames = 1500;
+    constexpr double kShareOfDepthPerFrame = 3e-5;
     fmt::print("| View | Change of the error's size | Change of its picture | Frames to rest "
                "|\n|---|--:|--:|--:|\n");
     View full(scene, {.detail = kFull.detail, .keepLayer = true});
     for (Camera camera : cameras) {
         camera.resize(camera.width / 4, camera.height / 4);
-        const double stride = atof(getenv("STRIDE")) * medianDepth(scene, camera);
-        const DetailOptions detail{.budget = full.settle(camera).drawn / atoi(getenv("SHARE"))};
+        const double stride = kShareOfDepthPerFrame * medianDepth(scene, camera);
+        const DetailOptions detail{.budget = full.settle(camera).drawn / 5};
         View faded(scene, {.detail = detail, .keepLayer = true});
         View abrupt(scene, {.detail = detail, .debug = {.noFades = true}, .keepLayer = true});
         framesToRest(faded, camera);

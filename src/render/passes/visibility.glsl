@@ -14,7 +14,7 @@ const float kSurfaceMargin = 0.3;
 const float kSpreadShare = 0.1;
 
 // How much of a new estimate is taken in each frame. Samples are noisy.
-const float kSmoothing = 0.25;
+const float kSmoothing = 0.125;
 
 // The light that reached a point from an eye in the last frame, from the mean and the variance of the depths
 // that were blended there. Donnelly and Lauritzen, Variance Shadow Maps, 2006.
