@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times Stipple beside an installed gsplat, on the same GPU, splats and cameras, and prints the ratios.
 
-Each scene is merged into one PLY, which both renderers then read. Needs PyTorch, gsplat and Pillow.
+Each scene is merged into one PLY, which both renderers then read. With --cooked, Stipple draws a
+.untoldgs and the PLY is decoded from that. Needs PyTorch, gsplat and Pillow.
 """
 
 import argparse
@@ -119,11 +120,14 @@ def measure_peer(
     return median_ms(rasterize), median_ms(lambda: inference.render(**frame)), psnr(rasterize(), picture)
 
 
-def measure_scene(stipple: Path, source: Path, cameras: Path, work: Path) -> list[Row]:
+def measure_scene(stipple: Path, source: Path, cameras: Path, work: Path, cooked: bool) -> list[Row]:
     name = cameras.name.split(".")[0]
     ply = work / f"{name}.ply"
-    flags = [ply, "--cameras", cameras, "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
-    subprocess.run([stipple, "convert", source, ply, "--quiet"], check=True)
+    asset = work / f"{name}.untoldgs" if cooked else ply
+    subprocess.run([stipple, "convert", source, asset, "--quiet"], check=True)
+    if cooked:
+        subprocess.run([stipple, "convert", asset, ply, "--quiet"], check=True)
+    flags = [str(asset), "--cameras", str(cameras), "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
     subprocess.run([stipple, "render", *flags, "--out", work / name], check=True)
     ours = json.loads(subprocess.check_output([stipple, "bench", *flags, "--json"]))
     print(f"{name}: {ours['device']} beside gsplat {gsplat.__version__} on {torch.cuda.get_device_name()}")
@@ -171,12 +175,14 @@ def main() -> None:
         "--scene", type=Path, nargs=2, action="append", required=True, metavar=("SOURCE", "CAMERAS")
     )
     parser.add_argument("--keep", type=Path, help="a folder in which to leave Stipple's pictures")
+    parser.add_argument("--cooked", action="store_true", help="cook each scene first")
     arguments = parser.parse_args()
 
     rows = []
     with tempfile.TemporaryDirectory() as scratch, torch.inference_mode():
         for source, cameras in arguments.scene:
-            rows += measure_scene(arguments.stipple, source, cameras, arguments.keep or Path(scratch))
+            work = arguments.keep or Path(scratch)
+            rows += measure_scene(arguments.stipple, source, cameras, work, arguments.cooked)
             torch.cuda.empty_cache()
     print_tables(rows)
 

@@ -34,6 +34,7 @@ public:
     /// What its loaded tiers take of the pool.
     std::uint64_t gpuBytes() const;
 
+    /// Opaque.
     struct State;
 
 private:
@@ -166,6 +167,7 @@ public:
 
     MemoryUse memory() const;
 
+    /// Opaque.
     struct State;
 
 private:

@@ -25,7 +25,8 @@ struct Pass {
 
 // Each pass needs all before it to have finished.
 
-/// Those that decide what each chunk draws. They move the view's history on, and so run once a frame.
+/// Those that decide what each chunk draws. They move the view's history on: run twice in a frame, they
+/// find none and fade nothing.
 std::vector<Pass> choosingPasses(gpu::Device& device, const shader::Frame& frame);
 
 /// Those that draw it. They run again if the working set turns out too small.

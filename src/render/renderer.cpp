@@ -11,7 +11,8 @@ using shader::Frame;
 using Work = gpu::Commands::Work;
 
 /// The first attempt that overflows learns how many splats are in view, and the second how many pairs.
-constexpr int kMaxAttempts = 3;
+/// Further ones trade budget for pairs under a tight ceiling.
+constexpr int kMaxAttempts = 6;
 
 std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
     const glm::uvec2 tiles = (size + side - 1U) / side;
@@ -179,24 +180,35 @@ FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses
     return stats;
 }
 
+Load Renderer::wantedLoad() const {
+    Load wanted{header().tallies[shader::kWantedSlots], header().tallies[shader::kWantedPairs]};
+    // Pairs were counted only for the splats that found room.
+    if (const std::uint64_t used = header().tallies[shader::kUsedSlots]; used < wanted.slots)
+        wanted.pairs = wanted.pairs * (16 * wanted.slots / std::max<std::uint64_t>(used, 1) + 1) / 16;
+    return wanted;
+}
+
 FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
     Frame frame = prepare(request, sequel);
-    for (int attempt = 1;; ++attempt) {
-        FrameStats stats = run(frame, request, attempt == 1);
-        Load wanted{header().tallies[shader::kWantedSlots], header().tallies[shader::kWantedPairs]};
-        const Load capacity = workingSet_.capacity();
-        if (stats.overflow > 0 || wanted.pairs > capacity.pairs) {
-            // Pairs were counted only for the splats that found room.
-            if (wanted.slots > capacity.slots)
-                wanted.pairs =
-                    wanted.pairs * (16 * wanted.slots / std::max<std::uint64_t>(capacity.slots, 1) + 1) / 16;
-            if (attempt < kMaxAttempts && workingSet_.grow(wanted))
-                continue;
-            stats.wantedBytes = ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(wanted);
-        }
-        pictures_.finish(frame);
-        return stats;
+    FrameStats stats = run(frame, request, true);
+    const auto overflows = [&] {
+        return stats.overflow > 0 || wantedLoad().pairs > workingSet_.capacity().pairs;
+    };
+    for (int attempt = 1; attempt < kMaxAttempts && overflows() && workingSet_.grow(wantedLoad());
+         ++attempt) {
+        // Where the pairs could grow only at the cost of slots, the budget gives way and the chunks choose
+        // again.
+        const bool choosesAgain = frame.budget > workingSet_.capacity().slots;
+        if (choosesAgain)
+            frame.budget = static_cast<std::uint32_t>(workingSet_.capacity().slots);
+        const double spentMs = stats.gpuMs;
+        stats = run(frame, request, choosesAgain);
+        stats.gpuMs += spentMs;
     }
+    if (overflows())
+        stats.wantedBytes = ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(wantedLoad());
+    pictures_.finish(frame);
+    return stats;
 }
 
 } // namespace stipple

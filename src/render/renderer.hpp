@@ -65,6 +65,7 @@ private:
     void recordInputs(const shader::Frame& frame);
     void recordPasses(const std::vector<Pass>& passes, bool timeStages);
     FrameStats run(shader::Frame& frame, const FrameRequest& request, bool chooses);
+    Load wantedLoad() const;
 
     gpu::Device& device_;
     Ledger& ledger_;

@@ -285,6 +285,16 @@ TEST_F(Budget, TheWorkingSetFollowsTheBudgetAndNotTheScene) {
     EXPECT_EQ(scene.memory().views, 0);
 }
 
+TEST_F(Budget, GivesWayUnderACeilingThatLargeSplatsWouldBreak) {
+    Scene tight(testDevice(), {.memory = 1 << 20});
+    tight.addSource(cooked(randomSplats({.count = 20'000, .minLogScale = -2, .maxLogScale = -1})));
+    const FrameStats stats = View(tight).draw(cameraAt({0, 0, -2}, 320, 240));
+    EXPECT_EQ(stats.overflow, 0);
+    EXPECT_LE(stats.gpuBytes, 1 << 20);
+    EXPECT_PRED3(isWithin, stats.drawn, 100, stats.budget.capacity);
+    EXPECT_LT(stats.budget.capacity, (1 << 20) / 400);
+}
+
 TEST_F(Budget, AnOverflowIsReportedOnceForEachChange) {
     std::vector<std::string> errors;
     Scene tight(testDevice(),
