@@ -49,6 +49,17 @@ double groundEvidence(const PointSample& points, int axis) {
     return above > below ? share : -share;
 }
 
+/// A few times the median distance. Something that juts out past that is kept whole if it soon ends, as the
+/// neck of a guitar does and a background does not.
+double reachOfSubject(const std::vector<double>& distances) {
+    const double core = 3.5 * quantile(distances, 0.5);
+    double reach = core;
+    for (auto next = std::ranges::upper_bound(distances, core);
+         next != distances.end() && *next < 1.05 * reach; ++next)
+        reach = *next;
+    return reach < 2 * core ? reach : core;
+}
+
 } // namespace
 
 std::vector<double> sortedAlong(const PointSample& points, int axis) {
@@ -66,7 +77,7 @@ PointSample subjectOf(std::span<const Vec3> centres) {
     for (int axis = 0; axis < 3; ++axis)
         median[axis] = quantile(sortedAlong(points, axis), 0.5);
     const auto distance = [&](const glm::dvec3& point) { return glm::distance(point, median); };
-    const double reach = 3.5 * quantile(sortedBy(points, distance), 0.5);
+    const double reach = reachOfSubject(sortedBy(points, distance));
     std::erase_if(points, [&](const glm::dvec3& point) { return distance(point) > reach; });
     return points;
 }

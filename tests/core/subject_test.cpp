@@ -20,6 +20,20 @@ std::vector<Vec3> pillar(const Vec3& up, bool ground = true) {
     return centres;
 }
 
+TEST(Subject, HoldsANeckThatEndsButNotABackgroundThatGoesOn) {
+    // A dense body of radius 1, and a thin line out of it.
+    const auto withLine = [](int length) {
+        std::vector<Vec3> centres;
+        for (int i = -1000; i <= 1000; ++i)
+            centres.push_back({i / 1000.0, 0, 0});
+        for (int i = 0; i <= 20 * length; ++i)
+            centres.push_back({0, i / 20.0, 0});
+        return sortedAlong(subjectOf(centres), 1).back();
+    };
+    EXPECT_EQ(withLine(3), 3);
+    EXPECT_LT(withLine(10), 2);
+}
+
 TEST(EstimateUp, FindsTheGround) {
     for (const Vec3& up : {Vec3{0, 1, 0}, Vec3{0, -1, 0}, Vec3{0, 0, 1}, Vec3{0, 0, -1}})
         EXPECT_EQ(estimateUp(pillar(up), {}), up);
