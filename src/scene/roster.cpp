@@ -36,6 +36,8 @@ Roster::Member& Roster::find(Entity entity) {
 }
 
 void Roster::refresh(Member& member) {
+    if (member.changedAt <= orderedAt_)
+        changed_.push_back(&member);
     member.changedAt = ++revision_;
     member.placement.reset();
     if (member.asset)
@@ -65,10 +67,9 @@ Entity Roster::add(const EntityOptions& options, std::shared_ptr<Asset::State> a
     checkEntityOptions(options);
     const std::optional<RangeAllocator::Range> histories = allocateHistories(asset.get());
     const Entity entity{++entitiesMade_};
-    refresh(members_[entity] = {.entity = entity,
+    refresh(members_[entity] = {.attachedAt = revision_ + 1,
                                 .options = options,
                                 .asset = std::move(asset),
-                                .attachedAt = revision_ + 1,
                                 .histories = histories});
     return entity;
 }
@@ -112,15 +113,23 @@ std::span<const Roster::Member* const> Roster::inDrawOrder() {
     if (orderedAt_ == revision_)
         return order_;
     // Only what has changed is sorted again, so that one moving entity among thousands costs little.
-    std::erase_if(order_, [&](const Member* member) { return member->changedAt > orderedAt_; });
-    removed_.clear();
-    const auto kept = static_cast<std::ptrdiff_t>(order_.size());
-    for (const auto& [entity, member] : members_)
-        if (member.changedAt > orderedAt_ && member.placement)
-            order_.push_back(&member);
     const auto precedes = [](const Member* a, const Member* b) { return *a->placement < *b->placement; };
-    std::sort(order_.begin() + kept, order_.end(), precedes);
-    std::inplace_merge(order_.begin(), order_.begin() + kept, order_.end(), precedes);
+    std::erase_if(order_, [&](const Member* member) { return member->changedAt > orderedAt_; });
+    std::erase_if(changed_, [](const Member* member) { return !member->placement; });
+    removed_.clear();
+    std::ranges::sort(changed_, precedes);
+
+    std::vector<const Member*> merged;
+    merged.reserve(order_.size() + changed_.size());
+    auto next = order_.begin();
+    for (const Member* member : changed_) {
+        const auto end = std::upper_bound(next, order_.end(), member, precedes);
+        merged.insert(merged.end(), std::exchange(next, end), end);
+        merged.push_back(member);
+    }
+    merged.insert(merged.end(), next, order_.end());
+    order_ = std::move(merged);
+    changed_.clear();
     orderedAt_ = revision_;
     return order_;
 }

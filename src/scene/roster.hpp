@@ -16,13 +16,12 @@ public:
         std::optional<Placement> placement;
         bool isProgressive = false;
 
-        Entity entity{};
+        /// These two are counts of the roster's revisions.
+        std::uint64_t changedAt = 0;
+        std::uint64_t attachedAt = 0;
+
         EntityOptions options;
         std::shared_ptr<Asset::State> asset;
-
-        /// These two are counts of the roster's revisions.
-        std::uint64_t attachedAt = 0;
-        std::uint64_t changedAt = 0;
 
         /// Stands for the load that is to be attached. One that finds another here is no longer wanted.
         std::shared_ptr<const int> ticket;
@@ -68,8 +67,9 @@ private:
 
     std::vector<const Member*> order_;
     std::uint64_t orderedAt_ = 0;
+    std::vector<const Member*> changed_;
 
-    /// The order may still point to these.
+    /// Those two lists may still point to these.
     std::vector<std::map<Entity, Member>::node_type> removed_;
 };
 

@@ -149,8 +149,8 @@ TEST_F(DrawCommands, ABudgetCutsCookedSplatsAndSaysThatItCannotCutOthers) {
     EXPECT_THAT(renderOf(folder / "many.untoldgs").out, HasSubstr("budget=1000 requested=3000"));
     const json frames = json::parse(readFile(folder / "stats.json"))["frames"];
     ASSERT_EQ(frames.size(), 2);
-    for (const json& frame : frames)
-        EXPECT_THAT(frame["drawn"].get<int>(), testing::AllOf(testing::Gt(300), testing::Le(1000)));
+    EXPECT_THAT(frames[0]["drawn"].get<int>(), testing::AllOf(testing::Gt(300), testing::Le(1000)));
+    EXPECT_EQ(frames[1]["drawn"], 0) << "it looks away";
     EXPECT_THAT(renderOf(ply).err, HasSubstr("convert them to .untoldgs"));
 }
 

@@ -52,6 +52,20 @@ TEST_P(Strain, TwoHundredThousandFaintSplatsOnOnePixel) {
     EXPECT_NEAR(drawn.at(17, 9, 1), 0.5, 1e-3);
 }
 
+TEST_P(Strain, RunsBehindOpaqueCellsStopAndThoseBesideThemGoOn) {
+    // Only the left half saturates, and in the first of many runs.
+    Splats splats = crowd(60'000, 0.02F, [](std::size_t i) { return stepsAbove(1.5F, 40 * i); });
+    for (int i = 0; i < 600; ++i)
+        splats.items.push_back(ball({-1 + 0.1F * static_cast<float>(i % 10),
+                                     -1 + 0.25F * static_cast<float>(i / 10 % 10), stepsAbove(1, i)},
+                                    0.1F, 1, {1, 0, 0}));
+    EXPECT_TRUE(matchesOracle({{splats}}, kOneBin, {}, 55));
+    const Drawn first = draw({{splats}}, kOneBin);
+    EXPECT_GT(first.at(6, 8, 3), 0.9999);
+    for (int again = 0; again < 3; ++again)
+        EXPECT_TRUE(draw({{splats}}, kOneBin).layer == first.layer);
+}
+
 TEST_P(Strain, ListsAroundEveryThresholdAreSorted) {
     for (const std::size_t count : {255, 256, 257, 1024, 1025, 2047, 2048, 2049, 3072, 3073, 4609})
         EXPECT_TRUE(matchesOracle(

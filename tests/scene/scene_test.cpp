@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <limits>
+#include <random>
 
 namespace stipple::test {
 namespace {
@@ -54,6 +55,40 @@ TEST_F(SceneApi, OrderOfCreationChangesNothingEvenAtEqualDepths) {
     for (const Splats& splats : {green, red})
         backward.add(backward.upload(splats));
     EXPECT_TRUE(pictureOf(forward) == pictureOf(backward));
+}
+
+TEST_F(SceneApi, AnyHistoryOfChangesEndsInThePictureOfAFreshScene) {
+    // All stand at one depth and overlap, so that the picture shows their order.
+    const Splats dot{.items = {ball({0, 0, 0}, 0.4F, 0.5F)}};
+    const Camera camera = cameraAt({0, 0, -3}, 32, 32);
+    std::mt19937 random(1);
+    const auto anywhere = [&] {
+        return EntityOptions{.transform = movedBy({static_cast<double>(random() % 5) / 10, 0, 0}),
+                             .exposureOffsetEv = -static_cast<float>(random() % 4)};
+    };
+    Scene scene(testDevice());
+    const Asset asset = scene.upload(dot);
+    View view(scene);
+    std::vector<Entity> entities;
+    for (int step = 0; step < 300; ++step) {
+        const std::size_t which = entities.empty() ? 0 : random() % entities.size();
+        if (entities.size() < 8 || random() % 4 == 0) {
+            entities.push_back(scene.add(asset, anywhere()));
+        } else if (random() % 3 == 0) {
+            scene.remove(entities[which]);
+            std::erase(entities, Entity{entities[which]});
+        } else {
+            scene.setOptions(entities[which], anywhere());
+        }
+        if (random() % 10 > 0)
+            continue;
+        Scene fresh(testDevice());
+        const Asset copy = fresh.upload(dot);
+        for (const Entity entity : entities)
+            fresh.add(copy, scene.options(entity));
+        view.draw(camera);
+        ASSERT_TRUE(view.image() == pictureOf(fresh, camera)) << step;
+    }
 }
 
 TEST_F(SceneApi, EntitiesShareTheirAssetsMemoryAndTheLastOneFreesIt) {

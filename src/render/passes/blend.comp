@@ -17,8 +17,8 @@ const uint kColumns = kBinWidth / kCellWidth;
 const uint kRows = kBinHeight / kCellHeight;
 const uint kMaskWords = kThreads / 32;
 
-// Padded so that the 8x4 cells of 32 neighbouring threads fall in different banks.
-const uint kColumnStride = kMaskWords * kRows + 4;
+// Padded so that the cells of 32 neighbouring threads fall in different banks.
+const uint kColumnStride = kMaskWords * kRows + 32 / kColumns;
 
 shared uint masks[kColumns * kColumnStride];
 
@@ -44,14 +44,14 @@ uint maskIndex(uint word, uint column, uint row) {
     return column * kColumnStride + word * kRows + row;
 }
 
-// Neighbouring threads take a block of 8x4 cells, since a subgroup runs as long as its busiest thread.
+// A subgroup runs as long as its busiest thread. It takes whole rows, since the splats of a round are of one
+// depth, and on the ground those lie side by side.
 uvec2 ownCell() {
-    uint block = threadIndex() / 32;
-    return uvec2(block % (kColumns / 8) * 8 + threadIndex() % 8,
-                 block / (kColumns / 8) * 4 + threadIndex() / 8 % 4);
+    return uvec2(threadIndex() % kColumns, threadIndex() / kColumns);
 }
 
-uvec4 ownRun() {
+// `isLater` is set if it is not the first of its bin.
+uvec4 ownRun(out bool isLater) {
     uint index = groupIndex();
     uint offset = 0;
     [[unroll]] for (uint runClass = 0; runClass + 1 < kRunClasses; ++runClass) {
@@ -63,7 +63,9 @@ uvec4 ownRun() {
     }
     uvec4 run = frame.runs.at[offset + index];
     uvec2 bin = splitWord(run.z);
-    run.y = min(run.y, listedRange(frame.lists.at[bin.y * frame.binCount.x + bin.x]).y);
+    uvec2 list = listedRange(frame.lists.at[bin.y * frame.binCount.x + bin.x]);
+    run.y = min(run.y, list.y);
+    isLater = run.x > list.x;
     return run;
 }
 
@@ -182,6 +184,21 @@ bool isCellOpen() {
     return clearest >= kOpaqueTransmittance;
 }
 
+// A cell that one run has made opaque is never composed from the later ones, so they stop as soon as they
+// hear of it. Nobody waits, and when they hear changes only the time.
+layout(buffer_reference, buffer_reference_align = 4) coherent volatile buffer News {
+    uint at[];
+};
+
+bool isClosedIn(uint partial) {
+    return (News(frame.closedCells).at[partial * kMaskWords + threadIndex() / 32] >> threadIndex() % 32 &
+            1) != 0;
+}
+
+void announceClosed(uint partial) {
+    atomicOr(frame.closedCells.at[partial * kMaskWords + threadIndex() / 32], 1u << threadIndex() % 32);
+}
+
 uint slotAt(uint place, uint end) {
     return Words(frame.scratch).at[min(place, end - 1)];
 }
@@ -189,7 +206,8 @@ uint slotAt(uint place, uint end) {
 void main() {
     if (groupIndex() >= queueLength(kRunQueue))
         return;
-    uvec4 run = ownRun();
+    bool isLater;
+    uvec4 run = ownRun(isLater);
     Bin bin = binOf(run.z);
     uvec2 cell = ownCell();
     uvec2 corner = cell * uvec2(kCellWidth, kCellHeight);
@@ -229,8 +247,11 @@ void main() {
         barrier();
 
         if (isOpen) {
+            bool isHidden = isLater && isClosedIn(run.w - 1);
             blendRound(cell, vec2(corner));
-            isOpen = isCellOpen();
+            isOpen = isCellOpen() && !isHidden;
+            if (!isOpen && run.w != kNoPartial)
+                announceClosed(run.w);
         }
         uint rows = subgroupOr(isOpen ? 1u << cell.y : 0);
         if (subgroupElect())

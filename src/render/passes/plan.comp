@@ -39,7 +39,7 @@ void main() {
     count += isBin ? kSparePairs : 0;
     total += kSparePairs * totalBins();
 
-    // A run cannot see that an earlier one has saturated, so lists are cut only as far as balance demands.
+    // Runs that saturate only together do not know it, so lists are cut only as far as balance demands.
     uint longestRun = clamp(divideRoundingUp(total, frame.runTarget), frame.minRunLength, frame.maxRunLength);
     uint runCount = isBin ? max(divideRoundingUp(count, longestRun), 1) : 0;
     uint runLength = divideRoundingUp(count, max(runCount, 1));
@@ -74,4 +74,7 @@ void main() {
         frame.runs.at[firstRun + run] =
             uvec4(range, binXy, runCount > 1 ? places[kPartialQueue] + run : kNoPartial);
     }
+    uint cellWords = kBinWidth / kCellWidth * (kBinHeight / kCellHeight) / 32;
+    for (uint word = 0; runCount > 1 && word < runCount * cellWords; ++word)
+        frame.closedCells.at[places[kPartialQueue] * cellWords + word] = 0;
 }

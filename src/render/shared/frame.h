@@ -19,7 +19,8 @@ const uint kPlanGroupSize = 256; // Bins planned by one workgroup.
 const uint kBatchPairs = 2048;
 const uint kBatchStride = 1536;
 
-// Room in each list beyond what was counted, in case a splat that grazes its bin is rounded differently twice.
+// Room in each list beyond what was counted, in case a splat that grazes its bin is rounded differently
+// twice.
 const uint kSparePairs = 2;
 
 const uint kFadeFrames = 16;
@@ -192,6 +193,7 @@ struct Frame {
     Words4 composites; // First partial picture, their number, and bin.
     Floats4 partialColors;
     Floats2 partialDepths;
+    Words closedCells; // A bit for each cell of each partial picture.
 
     Words image;
     Floats4 layer;
