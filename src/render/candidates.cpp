@@ -11,6 +11,14 @@ namespace {
 /// Keeps every array of chunks within one buffer.
 constexpr std::uint64_t kMaxChunks = 1 << 24;
 
+/// Placements lie scattered, and waiting for them is most of what thousands of entities cost.
+constexpr std::size_t kPrefetchDistance = 8;
+
+void prefetch(const Placement* placement) {
+    for (std::size_t offset = 0; offset < sizeof(Placement); offset += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(placement) + offset);
+}
+
 void include(SceneTotals& totals, const Placement& placement) {
     const AssetFacts& facts = placement.asset().facts();
     ++totals.instances;
@@ -50,7 +58,9 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     const glm::dvec3 origin = midpointOf(eyes);
     std::vector<Frustum> frusta;
     float filterVariance = -1;
-    for (const Placement* placement : placements) {
+    for (std::size_t i = 0; i < placements.size(); ++i) {
+        prefetch(placements[std::min(i + kPrefetchDistance, placements.size() - 1)]);
+        const Placement* const placement = placements[i];
         if (!placement->isDrawn())
             continue;
         include(totals_, *placement);

@@ -75,10 +75,10 @@ TEST_F(OneChunk, TheSolverChargesEachCapForItsLevel) {
     EXPECT_EQ(statsOf(withBudget(100, BudgetRule::uniform), at(1)).budget.coarseChunks, 0);
 }
 
-TEST_F(OneChunk, ASwitchTakesSixteenFramesInWhichBothLevelsCount) {
+TEST_F(OneChunk, ASwitchTakesThirtyTwoFramesInWhichBothLevelsCount) {
     View view(scene, {.detail = {.rule = BudgetRule::density}});
     view.draw(at(1));
-    for (int frame = 1; frame < 16; ++frame) {
+    for (int frame = 1; frame < 32; ++frame) {
         const FrameStats stats = view.draw(at(10));
         ASSERT_EQ(stats.budget.fadingSplats, 1024) << frame;
         ASSERT_EQ(stats.budget.quota, 1024 + 128);
@@ -107,7 +107,7 @@ TEST_F(Levels, AFadeSpreadsAChangeOverItsFramesAndKeepsCoverage) {
     const double pop = differenceOf(before, layerOf(options));
     view.setOptions(options);
     std::vector<float> last = before;
-    for (int frame = 0; frame < 16; ++frame) {
+    for (int frame = 0; frame < 32; ++frame) {
         view.draw(kGlobeCamera);
         const std::vector<float> now = view.layer();
         EXPECT_LT(differenceOf(now, last), pop / 4) << frame;

@@ -82,7 +82,7 @@ double psnrOf(const std::vector<float>& a, const std::vector<float>& b) {
 
 std::vector<FrameStats> drawUntilSettled(View& view, const Camera& camera) {
     std::vector<FrameStats> frames{view.draw(camera)};
-    while (!frames.back().settled && frames.size() < 200)
+    while (!frames.back().settled && frames.size() < 400)
         frames.push_back(view.draw(camera));
     EXPECT_TRUE(frames.back().settled);
     return frames;

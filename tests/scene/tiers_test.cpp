@@ -77,9 +77,9 @@ TEST_F(Tiers, CrossFadeWithinTheBudget) {
     coarser.detail.tierBias = 2;
     const double pop = psnrOf(last, layerOf(coarser, from(4)));
     view.setOptions(coarser);
-    for (int frame = 1; frame <= 16; ++frame) {
+    for (int frame = 1; frame <= 32; ++frame) {
         const FrameStats stats = view.draw(from(4));
-        EXPECT_EQ(stats.budget.quota, kTierSplats[1] + (frame < 16 ? kTierSplats[0] : 0)) << frame;
+        EXPECT_EQ(stats.budget.quota, kTierSplats[1] + (frame < 32 ? kTierSplats[0] : 0)) << frame;
         EXPECT_GT(psnrOf(view.layer(), last), pop + 12) << frame;
         last = view.layer();
     }

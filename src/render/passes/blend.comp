@@ -191,12 +191,11 @@ layout(buffer_reference, buffer_reference_align = 4) coherent volatile buffer Ne
 };
 
 bool isClosedIn(uint partial) {
-    return (News(frame.closedCells).at[partial * kMaskWords + threadIndex() / 32] >> threadIndex() % 32 &
-            1) != 0;
+    return (News(frame.closedCells).at[4 * partial + threadIndex() / 32] >> threadIndex() % 32 & 1) != 0;
 }
 
 void announceClosed(uint partial) {
-    atomicOr(frame.closedCells.at[partial * kMaskWords + threadIndex() / 32], 1u << threadIndex() % 32);
+    atomicOr(News(frame.closedCells).at[4 * partial + threadIndex() / 32], 1u << threadIndex() % 32);
 }
 
 uint slotAt(uint place, uint end) {

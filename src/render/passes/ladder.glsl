@@ -37,10 +37,10 @@ struct Moves {
 };
 
 // A chunk that has found no room to fade in for this long does without the fade.
-const uint kPatience = 32;
+const uint kPatience = 2 * kFadeFrames;
 
 // A quota closes this fraction of the gap to its target in each frame.
-const uint kQuotaLag = 12;
+const uint kQuotaLag = 24;
 
 Moves movesToward(Cut target, Ladder ladder) {
     Cut last = unpackCut(ladder.counts.zw);

@@ -73,8 +73,7 @@ void main() {
         uvec2 range = min(begin + uvec2(run, run + 1) * runLength, end);
         frame.runs.at[firstRun + run] =
             uvec4(range, binXy, runCount > 1 ? places[kPartialQueue] + run : kNoPartial);
+        if (runCount > 1)
+            frame.closedCells.at[places[kPartialQueue] + run] = uvec4(0);
     }
-    uint cellWords = kBinWidth / kCellWidth * (kBinHeight / kCellHeight) / 32;
-    for (uint word = 0; runCount > 1 && word < runCount * cellWords; ++word)
-        frame.closedCells.at[places[kPartialQueue] * cellWords + word] = 0;
 }

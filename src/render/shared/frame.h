@@ -23,7 +23,7 @@ const uint kBatchStride = 1536;
 // twice.
 const uint kSparePairs = 2;
 
-const uint kFadeFrames = 16;
+const uint kFadeFrames = 32;
 
 // The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
 const uint kPyramidTile = 8;
@@ -193,7 +193,7 @@ struct Frame {
     Words4 composites; // First partial picture, their number, and bin.
     Floats4 partialColors;
     Floats2 partialDepths;
-    Words closedCells; // A bit for each cell of each partial picture.
+    Words4 closedCells; // Per partial picture: a bit for each cell.
 
     Words image;
     Floats4 layer;
