@@ -117,6 +117,26 @@ TEST_F(Levels, AFadeSpreadsAChangeOverItsFramesAndKeepsCoverage) {
     EXPECT_TRUE(last == layerOf(options));
 }
 
+TEST_F(Levels, AQuotaOfAFewLargeSplatsMovesByLessThanOne) {
+    Splats row;
+    for (int i = 0; i < 8; ++i)
+        row.items.push_back(ball({0.3F * static_cast<float>(i) - 1, 0, 0}, 0.05F, 0.5F));
+    scene.addSource(cooked(row, {.coarseLevels = 0}));
+    View view(scene, withBudget(5));
+    const std::uint64_t drawnBefore = view.draw(kGlobeCamera).drawn;
+    std::vector<float> last = view.layer();
+    const double pop = differenceOf(last, layerOf(withBudget(6)));
+    view.setOptions(withBudget(6));
+    FrameStats stats;
+    for (int frame = 0; frame < 100; ++frame) {
+        stats = view.draw(kGlobeCamera);
+        const std::vector<float> now = view.layer();
+        EXPECT_LT(differenceOf(now, last), pop / 4) << frame;
+        last = now;
+    }
+    EXPECT_EQ(stats.drawn, drawnBefore + 1);
+}
+
 TEST_F(Levels, AStillCameraComesToRest) {
     const Asset asset = scene.load(globeFile());
     scene.add(asset);

@@ -12,7 +12,7 @@ uvec2 exclusiveSums(uvec2 values) {
     return uvec2(first, workgroupExclusiveSum(values.y));
 }
 
-// How the splats of a level are drawn when only some are: the length of the band at their end that fades, and
+// How the splats of a level are drawn when only some are: the steps in the band at their end that fades, and
 // by how much the others grow in opacity and in size to cover for those left out.
 struct Mending {
     uint band;
@@ -20,32 +20,34 @@ struct Mending {
     float growth;
 };
 
-Mending mendingOf(Chunk chunk, uint level, uint count) {
-    uint whole = levelCounts(chunk.counts)[level];
-    if (count == whole)
-        return Mending(0, 1, 1);
+Mending mendingOf(Chunk chunk, uint level, uint steps) {
+    uint whole = levelCounts(chunk.counts)[level] * kStepsPerSplat;
+    if (steps == whole)
+        return Mending(kStepsPerSplat, 1, 1);
+    uint count = steps / kStepsPerSplat;
     if (frame.rule != kByError)
-        return Mending(count - count * 4 / 5, 1, 1);
+        return Mending((count - count * 4 / 5) * kStepsPerSplat, 1, 1);
 
     // The share of opacity times area that is kept, were it to fall off evenly from the survey's first half
     // to its second.
-    float share = float(count) / float(whole);
+    float share = float(steps) / float(whole);
     float concentration = level == 0 ? clamp(1 / max(chunk.look.y, 1e-6) - 1, 1, 1000) : 1;
     float kept = max(concentration * share / (1 + (concentration - 1) * share), 1.0 / 64);
     // Fitted to real captures, where the opacity makes up for nearly all of it and the size for some more.
-    return Mending(min(count / 32, whole - count), 1 / kept, pow(kept, -0.33));
+    return Mending(max(min(steps / 32, whole - steps), kStepsPerSplat), 1 / kept, pow(kept, -0.33));
 }
 
 // `place` is the next slot and the next draw. `presence` goes from 0 to 1 as a level fades in.
-void addDraw(uint instance, Chunk chunk, uint level, uint count, float presence, inout uvec2 place) {
-    if (count == 0)
+void addDraw(uint instance, Chunk chunk, uint level, uint steps, float presence, inout uvec2 place) {
+    if (steps == 0)
         return;
     uvec2 address = offsetAddress(chunk.levels, level * kSizeOfLevel);
-    Mending mending = mendingOf(chunk, level, count);
-    frame.draws.at[place.y] = Draw(uvec4(Levels(address).at[0].records, address),
-                                   uvec4(instance << 2 | level, place.x, joinWord(uvec2(count, mending.band)),
-                                         packHalf2x16(vec2(presence * mending.exponent, mending.growth))));
-    uint end = place.x + count;
+    Mending mending = mendingOf(chunk, level, steps);
+    frame.draws.at[place.y] =
+        Draw(uvec4(Levels(address).at[0].records, address),
+             uvec4(instance << 2 | level, place.x, steps | min(mending.band, kLongestBand) << kBandShift,
+                   packHalf2x16(vec2(presence * mending.exponent, mending.growth))));
+    uint end = place.x + divideRoundingUp(steps, kStepsPerSplat);
     uint endGroup = min(divideRoundingUp(end, kGroupSplats), frame.groupCapacity + 1);
     for (uint group = divideRoundingUp(place.x, kGroupSplats); group < endGroup; ++group)
         frame.groupDraws.at[group] = uvec2(place.y, end);
@@ -94,6 +96,6 @@ void main() {
     Chunk chunk = Chunks(frame.instances.at[candidate.x].chunks).at[candidate.y];
     // Eased, since many faint splats add up to much: an even fade would make a quarter of its change at once.
     float fadingOut = smoothstep(0, kFadeFrames, float(cut.framesLeft));
-    addDraw(candidate.x, chunk, cut.level, cut.count, 1 - fadingOut, place);
-    addDraw(candidate.x, chunk, cut.oldLevel, cut.oldCount, fadingOut, place);
+    addDraw(candidate.x, chunk, cut.level, stepsOf(cut), 1 - fadingOut, place);
+    addDraw(candidate.x, chunk, cut.oldLevel, cut.oldCount * kStepsPerSplat, fadingOut, place);
 }

@@ -7,7 +7,8 @@
 
 struct Cut {
     uint level;
-    uint count; // The first so many of that level.
+    uint count;     // The first so many of that level,
+    uint shortfall; // less so many steps of the last.
 
     // The level that is fading out.
     uint oldLevel;
@@ -18,7 +19,17 @@ struct Cut {
 };
 
 Cut plainCut(uint level, uint count) {
-    return Cut(level, count, 0, 0, 0, 0);
+    return Cut(level, count, 0, 0, 0, 0, 0);
+}
+
+uint stepsOf(Cut cut) {
+    return cut.count * kStepsPerSplat - cut.shortfall;
+}
+
+Cut withSteps(Cut cut, uint steps) {
+    cut.count = divideRoundingUp(steps, kStepsPerSplat);
+    cut.shortfall = cut.count * kStepsPerSplat - steps;
+    return cut;
 }
 
 uint costOf(Cut cut) {
@@ -29,13 +40,14 @@ uint costOf(Cut cut) {
 const uvec2 kNoCut = uvec2(~0u, 0);
 
 uvec2 packCut(Cut cut) {
-    return uvec2(cut.level | cut.oldLevel << 8 | cut.framesLeft << 16 | cut.framesWaited << 24,
+    return uvec2(cut.level | cut.shortfall << 4 | cut.oldLevel << 8 | cut.framesLeft << 16 |
+                     cut.framesWaited << 24,
                  joinWord(uvec2(cut.count, cut.oldCount)));
 }
 
 Cut unpackCut(uvec2 words) {
-    return Cut(words.x & 255, words.y & 0xffff, words.x >> 8 & 255, words.y >> 16, words.x >> 16 & 255,
-               words.x >> 24);
+    return Cut(words.x & 15, words.y & 0xffff, words.x >> 4 & 15, words.x >> 8 & 255, words.y >> 16,
+               words.x >> 16 & 255, words.x >> 24);
 }
 
 // The slots and the draws that it takes.

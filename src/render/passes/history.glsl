@@ -26,7 +26,8 @@ uvec4 lastHistory(Span span, Instance instance, Chunk chunk, uint chunkIndex) {
     Cut cut = unpackCut(history.zw);
     uvec3 counts = levelCounts(chunk.counts);
     bool isSound = max(cut.level, cut.oldLevel) < 3 && cut.count <= counts[min(cut.level, 2)] &&
-                   cut.oldCount <= counts[min(cut.oldLevel, 2)];
+                   cut.oldCount <= counts[min(cut.oldLevel, 2)] &&
+                   cut.shortfall <= min(cut.count, 1) * (kStepsPerSplat - 1);
     return isSound ? history : uvec4(0, 0, kNoCut);
 }
 

@@ -47,25 +47,28 @@ Moves movesToward(Cut target, Ladder ladder) {
     if (!hasFlag(kFade) || ladder.counts.z == kNoCut.x || last.framesWaited >= kPatience)
         return Moves(target, target, target);
 
-    Cut onward = plainCut(last.level, last.count);
+    Cut still = Cut(last.level, last.count, last.shortfall, 0, 0, 0, 0);
+    Cut onward = still;
     if (last.framesLeft > 1)
-        onward = Cut(last.level, last.count, last.oldLevel, last.oldCount, last.framesLeft - 1, 0);
+        onward =
+            Cut(last.level, last.count, last.shortfall, last.oldLevel, last.oldCount, last.framesLeft - 1, 0);
 
     Cut wish = onward;
     if (target.level == last.level) {
-        uint gap = max(target.count, last.count) - min(target.count, last.count);
+        uint from = stepsOf(last);
+        uint to = stepsOf(target);
+        uint gap = max(from, to) - min(from, to);
         uint stride = frame.rule == kByError ? divideRoundingUp(gap, kQuotaLag) : gap;
-        wish.count = target.count > last.count ? last.count + stride : last.count - stride;
+        wish = withSteps(wish, to > from ? from + stride : from - stride);
     } else if (onward.framesLeft == 0) {
-        wish = Cut(target.level, target.count, last.level, last.count, kFadeFrames - 1, 0);
+        wish = Cut(target.level, target.count, 0, last.level, last.count, kFadeFrames - 1, 0);
     }
 
     if (target.count < last.count)
         return Moves(target, wish, wish);
-    Cut jump = plainCut(last.level, last.count);
     if (wish != onward)
-        jump.framesWaited = onward.framesWaited = last.framesWaited + 1;
-    return Moves(jump, onward, wish);
+        still.framesWaited = onward.framesWaited = last.framesWaited + 1;
+    return Moves(still, onward, wish);
 }
 
 // When the budget cannot pay for every move, chunks are admitted in turns: first to fade out, those in plain

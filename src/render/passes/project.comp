@@ -37,7 +37,8 @@ Draw drawHolding(uint slot) {
 
 // Applies a draw's fade, and its mending if it is cut short.
 void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
-    uvec2 countAndBand = splitWord(draw.about.z);
+    uint stepsLeft = draw.about.z % (1u << kBandShift) - rank * kStepsPerSplat;
+    uint band = draw.about.z >> kBandShift;
     vec2 exponentAndGrowth = unpackHalf2x16(draw.about.w);
     // Two levels whose exponents add up to 1 let as much light through as either alone. Opacity is scaled
     // down for that, or a solid splat would stay solid until the last frame.
@@ -45,8 +46,8 @@ void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
     float exponent = exponentAndGrowth.x * instance.toShZ.w;
     if (exponent != 1)
         gaussian.opacity = (1 - pow(1 - min(gaussian.opacity, 1) * kSolid, exponent)) / kSolid;
-    if (countAndBand.x - rank < countAndBand.y)
-        gaussian.opacity *= float(countAndBand.x - rank) / float(countAndBand.y);
+    if (stepsLeft < band)
+        gaussian.opacity *= float(stepsLeft) / float(band);
     gaussian.opacity *= instance.toShX.w;
     gaussian.scale *= exponentAndGrowth.y;
 }

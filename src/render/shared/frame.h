@@ -79,10 +79,15 @@ struct Ladder {
 CHECK_SIZE(Ladder, 32);
 ARRAY(Ladders, Ladder, 16);
 
+// A cut moves by fractions of a splat, or the last of a few large ones would pop.
+const uint kStepsPerSplat = 8;
+const uint kBandShift = 18;
+const uint kLongestBand = (1 << (32 - kBandShift)) - 1;
+
 /// The first splats of one level, which fill consecutive slots.
 struct Draw {
     uvec4 addresses; // Of the records, and of the Level.
-    uvec4 about;     // Instance and level; first slot; count and fading band; opacity's exponent and growth.
+    uvec4 about;     // Instance and level; first slot; steps and fading band; opacity's exponent and growth.
 };
 CHECK_SIZE(Draw, 32);
 ARRAY(Draws, Draw, 16);
