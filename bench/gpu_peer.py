@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times Stipple beside an installed gsplat, on the same GPU, splats and cameras, and prints the ratios.
+"""Times Stipple beside an installed gsplat, on the same GPU, splats and cameras.
 
 Each scene is merged into one PLY, which both renderers then read. With --cooked, Stipple draws a
-.untoldgs and the PLY is decoded from that. Needs PyTorch, gsplat and Pillow.
+.untoldgs and the PLY is decoded from that. Prints a line of JSON for each scene, for gpu_report.py.
+Needs PyTorch, gsplat, SciPy and Pillow.
 """
 
 import argparse
@@ -21,10 +22,16 @@ import numpy as np
 import torch
 from gsplat.experimental import GaussianInferenceRenderer, GaussianInferenceScene
 from PIL import Image
+from scipy.spatial.transform import Rotation, Slerp
 
 NEAR_PLANE = 0.2
 WARM_FRAMES = 10
 TIMED_FRAMES = 31
+FRAMES_PER_LEG = 60
+CUTS_PER_VIEW = 7
+
+Camera = dict[str, Any]
+Renderer = Callable[[dict[str, Any]], Any]
 
 
 @dataclass
@@ -35,15 +42,6 @@ class Splats:
     opacities: torch.Tensor
     sh: torch.Tensor
     degree: int
-
-
-@dataclass
-class Row:
-    name: str
-    ours: dict[str, Any]
-    rasterization_ms: float
-    inference_ms: float
-    psnr: float
 
 
 def read_ply(path: Path) -> Splats:
@@ -74,8 +72,8 @@ def read_ply(path: Path) -> Splats:
     )
 
 
-def matrices(camera: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
-    """World-to-camera and intrinsics, each as a batch of one."""
+def frame_of(camera: Camera) -> dict[str, Any]:
+    """The camera as both of gsplat's renderers take it."""
     pose = np.eye(4)
     pose[:3, :3] = camera["rotation"]
     pose[:3, 3] = camera["position"]
@@ -84,19 +82,37 @@ def matrices(camera: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
     view, intrinsics = (
         torch.tensor(m[None]).float().contiguous().cuda() for m in (np.linalg.inv(pose), lens)
     )
-    return view, intrinsics
+    size = {"width": camera["width"], "height": camera["height"]}
+    return {"viewmats": view, "Ks": intrinsics, "near_plane": NEAR_PLANE, **size}
 
 
-def median_ms(draw: Callable[[], object]) -> float:
+def doubled(camera: Camera) -> Camera:
+    scaled = {"width", "height", "fx", "fy", "cx", "cy"}
+    return {key: 2 * value if key in scaled else value for key, value in camera.items()}
+
+
+def flight_through(cameras: list[Camera]) -> list[Camera]:
+    """From each view straight to the next, and back to the first."""
+    frames = []
+    for start, end in zip(cameras, cameras[1:] + cameras[:1], strict=True):
+        turn = Slerp([0, 1], Rotation.from_matrix([start["rotation"], end["rotation"]]))
+        for share in np.arange(FRAMES_PER_LEG) / FRAMES_PER_LEG:
+            position = (1 - share) * np.array(start["position"]) + share * np.array(end["position"])
+            frames.append(start | {"position": position.tolist(), "rotation": turn(share).as_matrix().tolist()})
+    return frames
+
+
+def frame_times(render: Renderer, cameras: list[Camera]) -> list[float]:
+    """Of each camera in turn, after warming up on the first."""
     times = []
-    for _ in range(WARM_FRAMES + TIMED_FRAMES):
+    for frame in [frame_of(camera) for camera in cameras[:1] * WARM_FRAMES + cameras]:
         start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         start.record()
-        draw()
+        render(frame)
         end.record()
         torch.cuda.synchronize()
         times.append(start.elapsed_time(end))
-    return float(statistics.median(times[WARM_FRAMES:]))
+    return times[WARM_FRAMES:]
 
 
 def psnr(reference: torch.Tensor, picture: Path) -> float:
@@ -105,67 +121,80 @@ def psnr(reference: torch.Tensor, picture: Path) -> float:
     return 10 * math.log10(255**2 / error) if error > 0 else math.inf
 
 
-def measure_peer(
-    splats: Splats, inference: GaussianInferenceRenderer, camera: dict[str, Any], picture: Path
-) -> tuple[float, float, float]:
-    """Both of gsplat's renderers at their fastest full-quality settings, and our picture's PSNR."""
-    view, intrinsics = matrices(camera)
-    frame = {"viewmats": view, "Ks": intrinsics, "near_plane": NEAR_PLANE}
-    frame |= {"width": camera["width"], "height": camera["height"]}
-    arrays = (splats.means, splats.quats, splats.scales, splats.opacities, splats.sh)
+@dataclass
+class Stipple:
+    program: Path
+    asset: Path
 
-    def rasterize() -> torch.Tensor:
-        return gsplat.rasterization(*arrays, sh_degree=splats.degree, packed=False, **frame)[0][0]
+    def run(self, command: str, cameras: list[Camera], *flags: str | Path) -> bytes:
+        listed = self.asset.with_suffix(".cameras.json")
+        listed.write_text(json.dumps(cameras))
+        usual = ["--cameras", str(listed), "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
+        return subprocess.check_output([self.program, command, self.asset, *usual, *flags])
 
-    return median_ms(rasterize), median_ms(lambda: inference.render(**frame)), psnr(rasterize(), picture)
+    def bench(self, cameras: list[Camera], flag: str) -> list[dict[str, Any]]:
+        return json.loads(self.run("bench", cameras, flag, "--json"))["views"]
 
 
-def measure_scene(stipple: Path, source: Path, cameras: Path, work: Path, cooked: bool) -> list[Row]:
-    name = cameras.name.split(".")[0]
+def measure_stills(stipple: Stipple, peers: dict[str, Renderer], cameras: list[Camera]) -> list[Any]:
+    sized = cameras + [doubled(camera) for camera in cameras]
+    views = stipple.bench(sized, "--samples")
+    for view, camera in zip(views, sized, strict=True):
+        view["size"] = [camera["width"], camera["height"]]
+        for name, render in peers.items():
+            view[name] = statistics.median(frame_times(render, [camera] * TIMED_FRAMES))
+
+    pictures = stipple.asset.with_suffix("")
+    stipple.run("render", cameras, "--out", pictures)
+    for index, camera in enumerate(cameras):
+        views[index]["psnr"] = psnr(peers["rasterization"](frame_of(camera)), pictures / f"{index:05}.png")
+    return views
+
+
+def measure_motion(stipple: Stipple, inference: Renderer, cameras: list[Camera]) -> dict[str, Any]:
+    """The time of every frame of a flight, and then of cuts from each view to the next."""
+    flight = flight_through(cameras)
+    frames = flight + (cameras[1:] + cameras[:1]) * CUTS_PER_VIEW
+    times = {
+        "stipple": [view["gpuMs"] for view in stipple.bench(frames, "--live")],
+        "inference": frame_times(inference, frames),
+    }
+    return {
+        "flight": {name: each[: len(flight)] for name, each in times.items()},
+        "cuts": {name: each[len(flight) :] for name, each in times.items()},
+    }
+
+
+def measure_scene(program: Path, source: Path, listed: Path, work: Path, cooked: bool) -> dict[str, Any]:
+    name = listed.name.split(".")[0]
+    cameras = json.loads(listed.read_text())
     ply = work / f"{name}.ply"
-    asset = work / f"{name}.untoldgs" if cooked else ply
-    subprocess.run([stipple, "convert", source, asset, "--quiet"], check=True)
+    stipple = Stipple(program, work / f"{name}.untoldgs" if cooked else ply)
+    subprocess.run([program, "convert", source, stipple.asset, "--quiet"], check=True)
     if cooked:
-        subprocess.run([stipple, "convert", asset, ply, "--quiet"], check=True)
-    flags = [str(asset), "--cameras", str(cameras), "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
-    subprocess.run([stipple, "render", *flags, "--out", work / name], check=True)
-    ours = json.loads(subprocess.check_output([stipple, "bench", *flags, "--json"]))
-    print(f"{name}: {ours['device']} beside gsplat {gsplat.__version__} on {torch.cuda.get_device_name()}")
+        subprocess.run([program, "convert", stipple.asset, ply, "--quiet"], check=True)
 
     splats = read_ply(ply)
-    ply.unlink()
-    packed = GaussianInferenceScene.from_gaussian_tensors(
-        splats.means, splats.quats, splats.scales, splats.opacities, splats.sh, splats.degree, "none", id=name
-    )
-    rows = []
+    arrays = (splats.means, splats.quats, splats.scales, splats.opacities, splats.sh)
+    packed = GaussianInferenceScene.from_gaussian_tensors(*arrays, splats.degree, "none", id=name)
+    # Both at their fastest settings that keep the picture.
     with GaussianInferenceRenderer(packed, tile_size=8) as inference:
-        for index, (camera, view) in enumerate(
-            zip(json.loads(cameras.read_text()), ours["views"], strict=True)
-        ):
-            peer = measure_peer(splats, inference, camera, work / name / f"{index:05}.png")
-            rows.append(Row(f"{name} {view['name']}", view, *peer))
-    return rows
-
-
-def print_tables(rows: list[Row]) -> None:
-    print("\n| View | Drawn | Stipple, ms | `rasterization`, ms | Ratio | Inference, ms | Ratio | PSNR, dB |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for row in rows:
-        ms = row.ours["gpuMs"]
-        print(
-            f"| {row.name} | {row.ours['drawn']:,} | {ms:.3f} | {row.rasterization_ms:.2f} "
-            f"| {row.rasterization_ms / ms:.2f} | {row.inference_ms:.3f} | {row.inference_ms / ms:.2f} "
-            f"| {row.psnr:.1f} |"
-        )
-    classic = statistics.geometric_mean(row.rasterization_ms / row.ours["gpuMs"] for row in rows)
-    inference = statistics.geometric_mean(row.inference_ms / row.ours["gpuMs"] for row in rows)
-    print(f"| Geometric mean | | | | {classic:.2f} | | {inference:.2f} | |")
-
-    stages = list(rows[0].ours["stages"])
-    print("\n| View | " + " | ".join(stages) + " | Wall |\n|---|" + "--:|" * (len(stages) + 1))
-    for row in rows:
-        times = [*row.ours["stages"].values(), row.ours["wallMs"]]
-        print(f"| {row.name} | " + " | ".join(f"{ms:.3f}" for ms in times) + " |")
+        peers: dict[str, Renderer] = {
+            "rasterization": lambda frame: gsplat.rasterization(
+                *arrays, sh_degree=splats.degree, packed=False, **frame
+            )[0][0],
+            "inference": lambda frame: inference.render(**frame),
+        }
+        return {
+            "scene": name,
+            "cooked": cooked,
+            "splats": len(splats.means),
+            "shDegree": splats.degree,
+            "device": torch.cuda.get_device_name(),
+            "gsplat": gsplat.__version__,
+            "views": measure_stills(stipple, peers, cameras),
+            **measure_motion(stipple, peers["inference"], cameras),
+        }
 
 
 def main() -> None:
@@ -174,17 +203,14 @@ def main() -> None:
     parser.add_argument(
         "--scene", type=Path, nargs=2, action="append", required=True, metavar=("SOURCE", "CAMERAS")
     )
-    parser.add_argument("--keep", type=Path, help="a folder in which to leave Stipple's pictures")
     parser.add_argument("--cooked", action="store_true", help="cook each scene first")
     arguments = parser.parse_args()
 
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch, torch.inference_mode():
-        for source, cameras in arguments.scene:
-            work = arguments.keep or Path(scratch)
-            rows += measure_scene(arguments.stipple, source, cameras, work, arguments.cooked)
-            torch.cuda.empty_cache()
-    print_tables(rows)
+    for source, cameras in arguments.scene:
+        with tempfile.TemporaryDirectory() as work, torch.inference_mode():
+            result = measure_scene(arguments.stipple, source, cameras, Path(work), arguments.cooked)
+        print(json.dumps(result), flush=True)
+        torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":

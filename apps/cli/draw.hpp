@@ -45,6 +45,8 @@ struct RenderArguments : DrawArguments {
 
 struct BenchArguments : DrawArguments {
     int frames = 31;
+    bool live = false;
+    bool samples = false;
     bool json = false;
 };
 

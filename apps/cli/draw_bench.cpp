@@ -20,8 +20,8 @@ struct Sample {
     double wallMs;
 };
 
-template <typename Measure>
-double medianOf(const std::vector<Sample>& samples, Measure measure) {
+template <typename Item, typename Measure>
+double medianOf(const std::vector<Item>& samples, Measure measure) {
     std::vector<double> values(samples.size());
     std::ranges::transform(samples, values.begin(), measure);
     std::ranges::sort(values);
@@ -42,11 +42,32 @@ std::vector<Sample> sampleFrames(View& view, const std::function<FrameStats()>& 
     return samples;
 }
 
-Timing timeCamera(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
+void warmUp(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
     drawChecked(view, camera, Moment::still, arguments, console);
-    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
     for (const Clock::time_point start = Clock::now(); Clock::now() - start < kWarmUp;)
-        draw();
+        drawChecked(view, camera, Moment::live, arguments, console);
+}
+
+void countSamples(Timing& timing, View& view, const std::function<FrameStats()>& draw) {
+    const ViewOptions usual = view.options();
+    ViewOptions counting = usual;
+    counting.countSamples = true;
+    view.setOptions(counting);
+    timing.stats.overdraw = draw().overdraw;
+    counting.debug.noSaturationStop = true;
+    view.setOptions(counting);
+    timing.withoutStop = draw().overdraw;
+    view.setOptions(usual);
+}
+
+Timing timeFrame(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
+    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
+    const Sample sample = sampleFrames(view, draw, 1, false).front();
+    return {.stats = sample.stats, .wallMs = sample.wallMs};
+}
+
+Timing timeCamera(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
+    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
 
     // Timestamps between the stages cost time themselves, so whole frames are timed without them.
     const std::vector<Sample> whole = sampleFrames(view, draw, arguments.frames, false);
@@ -58,6 +79,8 @@ Timing timeCamera(View& view, const Camera& camera, const BenchArguments& argume
     for (std::size_t i = 0; i < timing.stats.stages.size(); ++i)
         timing.stats.stages[i].gpuMs =
             medianOf(staged, [i](const Sample& s) { return s.stats.stages[i].gpuMs; });
+    if (arguments.samples)
+        countSamples(timing, view, draw);
     return timing;
 }
 
@@ -76,6 +99,24 @@ void printTable(const std::string& device, const std::vector<Timing>& views, Con
     }
 }
 
+void printSamples(const std::vector<Timing>& views, Console& console) {
+    console.result("\nSamples in a pixel, with and without stopping where it is opaque");
+    console.result(fmt::format("{:<12} {:>11} {:>10} {:>8} {:>10} {:>8}", "view", "pairs", "evaluated",
+                               "without", "blended", "without"));
+    for (const Timing& view : views)
+        console.result(fmt::format("{:<12} {:>11} {:10.1f} {:8.1f} {:10.1f} {:8.1f}", view.name,
+                                   withCommas(view.stats.overdraw->pairs), view.stats.overdraw->evaluated,
+                                   view.withoutStop->evaluated, view.stats.overdraw->blended,
+                                   view.withoutStop->blended));
+}
+
+void printPath(const std::string& device, const std::vector<Timing>& frames, Console& console) {
+    const auto gpuMs = [](const Timing& frame) { return frame.stats.gpuMs; };
+    const Timing& worst = *std::ranges::max_element(frames, {}, gpuMs);
+    console.result(fmt::format("{}, {} frames: median {:.3f} ms, worst {:.3f} ms at {}", device,
+                               frames.size(), medianOf(frames, gpuMs), gpuMs(worst), worst.name));
+}
+
 } // namespace
 
 void bench(const BenchArguments& arguments, Console& console) {
@@ -89,13 +130,20 @@ void bench(const BenchArguments& arguments, Console& console) {
     std::vector<Timing> views;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("time", static_cast<double>(i) / static_cast<double>(cameras.size()));
-        views.push_back(timeCamera(view, cameras[i], arguments, console));
+        if (i == 0 || !arguments.live)
+            warmUp(view, cameras[i], arguments, console);
+        views.push_back((arguments.live ? timeFrame : timeCamera)(view, cameras[i], arguments, console));
         views.back().name = nameOf(cameras[i], i);
     }
-    if (arguments.json)
+    if (arguments.json) {
         console.result(timingsJson(device.name(), views));
-    else
+    } else if (arguments.live) {
+        printPath(device.name(), views, console);
+    } else {
         printTable(device.name(), views, console);
+        if (arguments.samples)
+            printSamples(views, console);
+    }
 }
 
 } // namespace stipple::cli

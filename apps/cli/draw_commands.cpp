@@ -106,6 +106,7 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"no-depth-test", turnOn(&DebugOptions::noDepthTest)},
         {"no-blend-cap", turnOn(&DebugOptions::noBlendCap)},
         {"no-budget", turnOn(&DebugOptions::noBudget)},
+        {"no-saturation-stop", turnOn(&DebugOptions::noSaturationStop)},
         {"no-visibility", turnOn(&DebugOptions::noVisibility)},
         {"no-level-fade", turnOn(&DebugOptions::noFades)},
         {"uniform-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::uniform; }},
@@ -114,6 +115,7 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"coarse-only", [](DrawArguments& a) { a.view.debug.levelMode = LevelMode::coarseOnly; }},
         {"level-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::level; }},
         {"tier-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::tier; }},
+        {"overdraw", [](DrawArguments& a) { a.view.debug.tint = Tint::overdraw; }},
         {"profile", [](DrawArguments& a) { a.printsProfile = true; }}};
     addFlag(command, "--debug", "NAME,...", namesOf(switches, ", "),
             [&arguments, switches](const std::string& text) {
@@ -209,6 +211,10 @@ void addBench(CLI::App& app, Console& console) {
             [&frames = arguments.frames](const std::string& text) {
                 frames = wholeWithin(parseNumber(text), 1, 1e6);
             });
+    CLI::Option* live =
+        command.add_flag("--live", arguments.live, "Time the cameras once each, as the frames of a path")
+            ->excludes("--frames");
+    command.add_flag("--samples", arguments.samples, "Also count the samples in each pixel")->excludes(live);
     command.add_flag("--json", arguments.json, "Print JSON");
     addSourceFlags(command, arguments);
 }

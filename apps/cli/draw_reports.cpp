@@ -11,11 +11,17 @@ std::string textOf(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
+void addOverdraw(Json& object, const char* key, const std::optional<OverdrawStats>& overdraw) {
+    if (overdraw)
+        object[key] = {
+            {"evaluated", overdraw->evaluated}, {"blended", overdraw->blended}, {"pairs", overdraw->pairs}};
+}
+
 } // namespace
 
 std::string statsJson(const std::string& device, const std::vector<SavedFrame>& frames) {
     Json list = Json::array();
-    for (const auto& [frame, bytesRead] : frames)
+    for (const auto& [frame, bytesRead] : frames) {
         list.push_back({{"drawn", frame.drawn},
                         {"overflow", frame.overflow},
                         {"gpuBytes", frame.gpuBytes},
@@ -24,6 +30,8 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                         {"cpuMs", frame.cpuMs},
                         {"budget", frame.budget.capacity},
                         {"settled", frame.settled}});
+        addOverdraw(list.back(), "overdraw", frame.overdraw);
+    }
     return textOf({{"device", device}, {"frames", list}});
 }
 
@@ -40,6 +48,8 @@ std::string timingsJson(const std::string& device, const std::vector<Timing>& vi
                         {"drawn", view.stats.drawn},
                         {"gpuBytes", view.stats.gpuBytes},
                         {"stages", stages}});
+        addOverdraw(list.back(), "overdraw", view.stats.overdraw);
+        addOverdraw(list.back(), "overdrawWithoutStop", view.withoutStop);
     }
     return textOf({{"device", device}, {"views", list}});
 }

@@ -15,6 +15,9 @@ struct Timing {
     std::string name;
     FrameStats stats;
     double wallMs = 0;
+
+    /// What `stats.overdraw` would be if opaque pixels went on taking splats.
+    std::optional<OverdrawStats> withoutStop;
 };
 
 struct SavedFrame {

@@ -58,6 +58,9 @@ enum class Tint {
     none,
     level, ///< White for fine splats, yellow for the first coarse level, red for the second.
     tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest.
+    /// A heat map of the splats blended into each pixel: navy for 1, then blue, green, yellow, red and white
+    /// at each power of 4. The colours of View::layer() are the counts.
+    overdraw,
 };
 
 /// Each changes only what it names, and may be flipped between any two frames.
@@ -67,6 +70,9 @@ struct DebugOptions {
     bool noDepthTest = false;
     bool noBlendCap = false;
     bool noBudget = false;
+
+    /// Pixels go on taking splats once they are opaque.
+    bool noSaturationStop = false;
 
     /// Chunks behind other splats are given as much of the budget as those in sight.
     bool noVisibility = false;

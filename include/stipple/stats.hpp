@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,17 @@ struct BudgetStats {
     std::uint64_t fadingSplats = 0;
 };
 
+/// Means over all pixels. A sample is one splat at one pixel.
+struct OverdrawStats {
+    /// Those whose alpha was computed, and those among them where it was enough to count. Both vary a little
+    /// between equal frames, since parts of a long list learn at different times that they are hidden.
+    double evaluated = 0;
+    double blended = 0;
+
+    /// Pairs of a splat and a part of the screen that were sorted, in all.
+    std::uint64_t pairs = 0;
+};
+
 struct FrameStats {
     struct Stage {
         std::string name;
@@ -65,6 +77,9 @@ struct FrameStats {
     bool settled = true;
 
     BudgetStats budget;
+
+    /// With ViewOptions::countSamples or Tint::overdraw.
+    std::optional<OverdrawStats> overdraw;
 
     /// GPU memory held by the scene and all its views, their pictures apart.
     std::uint64_t gpuBytes = 0;

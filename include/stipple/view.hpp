@@ -51,6 +51,9 @@ struct ViewOptions {
 
     /// Fill in FrameStats::stages. Timing them makes the frame a little slower.
     bool timeStages = false;
+
+    /// Fill in FrameStats::overdraw, which slows the frame too.
+    bool countSamples = false;
 };
 
 /// A camera, and what it sees of things that hide splats.

@@ -65,6 +65,7 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
         return kernelOf(device, tuning, code, threads, own);
     };
     const uint cells = tuning.binWidth / tuning.cellWidth * (tuning.binHeight / tuning.cellHeight);
+    const uint counts = (frame.flags & kTallySamples) != 0;
     const uint depth = frame.depth != 0;
     const uint surface = frame.surface != 0;
     return {
@@ -86,10 +87,11 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
          .enqueues = true},
         {.name = "sort", .kernel = kernel(spirv::sort, kThreads), .queue = kBatchQueue},
         {.name = "blend",
-         .kernel = kernel(spirv::blend, cells, {depth, surface, frame.occluders != 0, frame.maxBlends != 0}),
+         .kernel = kernel(spirv::blend, cells,
+                          {depth, surface, counts, frame.occluders != 0, frame.maxBlends != 0}),
          .queue = kRunQueue},
         {.name = "compose",
-         .kernel = kernel(spirv::compose, kThreads, {depth, surface}),
+         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts}),
          .queue = kComposeQueue},
     };
 }

@@ -36,6 +36,13 @@ void readSolution(BudgetStats& budget, const Tallies& tallies, const Frame& fram
     }
 }
 
+OverdrawStats overdrawOf(const Tallies& tallies, const Frame& frame) {
+    const double pixels = static_cast<double>(frame.eyeCount) * frame.imageSize.x * frame.imageSize.y;
+    return {.evaluated = static_cast<double>(tallies[kEvaluatedSamples]) / pixels,
+            .blended = static_cast<double>(tallies[kBlendedSamples]) / pixels,
+            .pairs = tallies[kWantedPairs]};
+}
+
 } // namespace
 
 FrameStats statsOf(const Tallies& tallies, const Frame& frame) {
@@ -51,6 +58,8 @@ FrameStats statsOf(const Tallies& tallies, const Frame& frame) {
                                 .coarseChunks = tallies[kCoarseChunks],
                                 .coarseSplats = tallies[kCoarseSplats],
                                 .fadingSplats = tallies[kFadingSplats]}};
+    if ((frame.flags & kTallySamples) != 0)
+        stats.overdraw = overdrawOf(tallies, frame);
     if ((frame.flags & kChooseDetail) == 0 || frame.candidateCount == 0)
         return stats;
 

@@ -13,7 +13,7 @@ struct Tuning {
     std::uint32_t binWidth = 32;
     std::uint32_t binHeight = 16;
 
-    /// The pixels of one blending thread. A bin has 32, 64 or 128 cells, and at most 32 along a side.
+    /// The pixels of one blending thread. A bin has 128 cells, and at most 32 along a side.
     std::uint32_t cellWidth = 2;
     std::uint32_t cellHeight = 2;
 

@@ -109,6 +109,22 @@ TEST_F(DrawCommands, BenchReportsEachCameraByStage) {
     EXPECT_EQ(report.at("views").at(1).at("name"), "00001");
 }
 
+TEST_F(DrawCommands, BenchCountsSamplesOrTimesAPath) {
+    const auto viewsOf = [&](const std::string& flag) {
+        return json::parse(succeed({"bench", source, "--cameras", cameras, "--json", flag}).out).at("views");
+    };
+    const json counted = viewsOf("--samples").at(0);
+    EXPECT_GT(counted.at("overdraw").at("blended"), 0);
+    EXPECT_EQ(counted.at("overdraw"), counted.at("overdrawWithoutStop"));
+
+    const json path = viewsOf("--live");
+    EXPECT_EQ(path.size(), 2);
+    EXPECT_EQ(path.at(0).at("drawn"), 2);
+    EXPECT_GT(path.at(1).at("gpuMs"), 0);
+    EXPECT_THAT(succeed({"bench", source, "--cameras", cameras, "--live"}).out,
+                HasSubstr("2 frames: median"));
+}
+
 TEST_F(DrawCommands, CompareScoresEachViewAndShowsTheDifference) {
     const std::string other = folder.write("red.ply", plyOf(red));
     const json report = json::parse(

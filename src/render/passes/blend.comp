@@ -9,8 +9,8 @@
 #include "pixel.glsl"
 #include "pyramid.glsl"
 
-layout(constant_id = 7) const bool kTestDepth = false;
-layout(constant_id = 8) const bool kCapBlends = false;
+layout(constant_id = 8) const bool kTestDepth = false;
+layout(constant_id = 9) const bool kCapBlends = false;
 
 const uint kCellPixels = kCellWidth * kCellHeight;
 const uint kColumns = kBinWidth / kCellWidth;
@@ -32,6 +32,9 @@ shared uint openRows[2];
 Pixel pixels[kCellPixels];
 float occluders[kCellPixels];
 uint blendsLeft[kCellPixels];
+uvec2 pixelsToEdge;
+uint evaluatedSamples = 0;
+uint blendedSamples = 0;
 
 // Masks run from the highest bit down, since GPUs find that one in a single instruction.
 uint takeHighestBit(inout uint bits) {
@@ -125,6 +128,11 @@ void fillSpans() {
     }
 }
 
+// A cell may hang over the picture's edge.
+bool isInPicture(uint pixel) {
+    return pixel % kCellWidth < pixelsToEdge.x && pixel / kCellWidth < pixelsToEdge.y;
+}
+
 void blendSplat(uint index, vec2 corner) {
     vec4 shape = shapes[index];
     uvec4 appearance = appearances[index];
@@ -148,7 +156,14 @@ void blendSplat(uint index, vec2 corner) {
                 blendsLeft[i] -= uint(counts);
             }
             float weight = counts ? min(exp2(exponent), kMaxAlpha) * pixels[i].transmittance : 0;
-            pixels[i].color += weight * colorAndLog2Opacity.rgb;
+            if (showsOverdraw())
+                pixels[i].color += float(counts);
+            else
+                pixels[i].color += weight * colorAndLog2Opacity.rgb;
+            if (kCountSamples) {
+                ++evaluatedSamples;
+                blendedSamples += uint(counts && isInPicture(i));
+            }
             pixels[i].transmittance -= weight;
             // The surface is sampled at the first pixel of a cell or not at all.
             if (kWriteDepth || (kWriteSurface && i == 0))
@@ -181,7 +196,7 @@ bool isCellOpen() {
     float clearest = 0;
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
         clearest = max(clearest, kCapBlends && blendsLeft[i] == 0 ? 0 : pixels[i].transmittance);
-    return clearest >= kOpaqueTransmittance;
+    return !isOpaque(clearest);
 }
 
 // A cell that one run has made opaque is never composed from the later ones, so they stop as soon as they
@@ -217,6 +232,7 @@ void main() {
             occluders[i] = occluderAt(bin.eye, bin.origin + corner + uvec2(i % kCellWidth, i / kCellWidth));
     }
     bool isOpen = all(lessThan(bin.origin + corner, frame.imageSize));
+    pixelsToEdge = frame.imageSize - (bin.origin + corner);
 
     // Splats are loaded a round ahead of their use, and their slots two.
     Projected next;
@@ -246,7 +262,8 @@ void main() {
         barrier();
 
         if (isOpen) {
-            bool isHidden = isLater && isClosedIn(run.w - 1);
+            // A cell that has used up its blends is closed too, but hides nothing.
+            bool isHidden = isLater && !kCapBlends && isClosedIn(run.w - 1);
             blendRound(cell, vec2(corner));
             isOpen = isCellOpen() && !isHidden;
             if (!isOpen && run.w != kNoPartial)
@@ -263,5 +280,9 @@ void main() {
             storePixel(bin, inBin, pixels[i]);
         else
             storePartial(run.w, inBin, pixels[i]);
+    }
+    if (kCountSamples) {
+        addUp(kEvaluatedSamples, evaluatedSamples);
+        addUp(kBlendedSamples, blendedSamples);
     }
 }

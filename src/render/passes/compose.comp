@@ -10,9 +10,9 @@ void main() {
     for (uint i = threadIndex(); i < kBinPixels; i += kThreads) {
         uvec2 inBin = uvec2(i % kBinWidth, i / kBinWidth);
         Pixel pixel = kEmptyPixel;
-        for (uint run = 0; run < composite.y && pixel.transmittance >= kOpaqueTransmittance; ++run) {
+        for (uint run = 0; run < composite.y && !isOpaque(pixel.transmittance); ++run) {
             Pixel behind = loadPartial(composite.x + run, inBin);
-            pixel.color += pixel.transmittance * behind.color;
+            pixel.color += (showsOverdraw() ? 1 : pixel.transmittance) * behind.color;
             pixel.depth += pixel.transmittance * behind.depth;
             pixel.transmittance *= behind.transmittance;
         }

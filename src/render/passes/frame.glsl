@@ -17,7 +17,6 @@ layout(constant_id = 4) const uint kCellHeight = 2;
 
 const float kLog2MinAlpha = -7.99435344; // Of 1/255: anything fainter adds nothing.
 const float kMaxAlpha = 0.99;
-const float kOpaqueTransmittance = 1e-4;
 
 // Stands in for infinity, which shaders need not keep.
 const float kEndless = 1e30;

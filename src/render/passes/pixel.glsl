@@ -5,6 +5,7 @@
 
 layout(constant_id = 5) const bool kWriteDepth = false;
 layout(constant_id = 6) const bool kWriteSurface = false;
+layout(constant_id = 7) const bool kCountSamples = false;
 
 const uint kBinPixels = kBinWidth * kBinHeight;
 
@@ -26,6 +27,16 @@ Bin binOf(uint binXy) {
     uvec2 at = splitWord(binXy);
     uint eye = uint(at.y >= frame.binCount.y);
     return Bin(eye, uvec2(at.x, at.y - eye * frame.binCount.y) * uvec2(kBinWidth, kBinHeight));
+}
+
+// Whether splats behind it need no longer be blended.
+bool isOpaque(float transmittance) {
+    return transmittance < 1e-4 && !hasFlag(kNoSaturationStop);
+}
+
+// A pixel's colour is then the number of splats blended into it.
+bool showsOverdraw() {
+    return kCountSamples && hasFlag(kTintOverdraw);
 }
 
 bool samplesSurface(uvec2 inBin) {
@@ -81,6 +92,16 @@ vec4 shownOver(vec4 layer) {
     return vec4(isLinear ? linearToSrgb(straight) : straight, shown.a);
 }
 
+// Black for none, and then a colour for each power of 4 from 1 to 1,024.
+vec4 heatOf(float samples) {
+    const vec3 kStops[] = vec3[](vec3(0.05, 0.05, 0.4), vec3(0, 0.45, 0.9), vec3(0.1, 0.75, 0.35),
+                                 vec3(1, 0.85, 0), vec3(0.9, 0.1, 0.05), vec3(1));
+    vec3 color = kStops[0];
+    [[unroll]] for (uint stop = 1; stop < kStops.length(); ++stop)
+        color = mix(color, kStops[stop], clamp(log2(max(samples, 1)) / 2 - float(stop - 1), 0, 1));
+    return vec4(samples < 0.5 ? vec3(0) : color, 1);
+}
+
 void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
     uvec2 position = bin.origin + inBin;
     if (any(greaterThanEqual(position, frame.imageSize)))
@@ -96,5 +117,5 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         uvec2 at = position / kSurfaceSpacing;
         frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
     }
-    frame.image.at[index] = packUnorm4x8(shownOver(layer));
+    frame.image.at[index] = packUnorm4x8(showsOverdraw() ? heatOf(layer.r) : shownOver(layer));
 }

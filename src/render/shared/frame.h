@@ -131,6 +131,9 @@ const uint kFollowsOn = 1 << 16; // There was a frame before this one.
 const uint kWeighVisibility = 1 << 17;
 const uint kReadSurface = 1 << 18;    // Frame::surface is what Frame::lastEyes saw.
 const uint kKeepVisibility = 1 << 19; // Nothing has moved for a while.
+const uint kTintOverdraw = 1 << 20;
+const uint kTallySamples = 1 << 21;
+const uint kNoSaturationStop = 1 << 22;
 
 // As BudgetRule.
 const uint kByError = 0;
