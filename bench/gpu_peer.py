@@ -98,7 +98,9 @@ def flight_through(cameras: list[Camera]) -> list[Camera]:
         turn = Slerp([0, 1], Rotation.from_matrix([start["rotation"], end["rotation"]]))
         for share in np.arange(FRAMES_PER_LEG) / FRAMES_PER_LEG:
             position = (1 - share) * np.array(start["position"]) + share * np.array(end["position"])
-            frames.append(start | {"position": position.tolist(), "rotation": turn(share).as_matrix().tolist()})
+            frames.append(
+                start | {"position": position.tolist(), "rotation": turn(share).as_matrix().tolist()}
+            )
     return frames
 
 
