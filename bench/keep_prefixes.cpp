@@ -5,7 +5,7 @@
 #include "formats/ply.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "io/output_set.hpp"
 
 #include <fmt/core.h>

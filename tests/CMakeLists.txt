@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 
 # Test code is compiled far more often than it is hot.
@@ -9,7 +10,9 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
-                                                STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>")
+                                                STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
+                                                STIPPLE_NGINX="${PROJECT_BINARY_DIR}/nginx/usr/sbin/nginx")
+target_link_libraries(test_support PRIVATE PkgConfig::httplib)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.

@@ -8,6 +8,7 @@
 namespace stipple::cli {
 
 void addDrawCommands(CLI::App& app, Console& console);
+void addAccessFlags(CLI::App& command, AccessOptions& access);
 void addExportCommand(CLI::App& app, Console& console);
 void addFileCommands(CLI::App& app, Console& console);
 

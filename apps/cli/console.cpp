@@ -65,7 +65,8 @@ JobControl Console::control() {
     return {.threads = threads,
             .onProgress = [this](const Progress& progress) { drawBar(progress); },
             .onWarning = [this](const std::string& message) { warn(message); },
-            .isCancelled = [] { return interrupted.load(); }};
+            .isCancelled = [] { return interrupted.load(); },
+            .access = access};
 }
 
 void Console::progress(std::string_view phase, double fraction) {

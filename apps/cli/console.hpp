@@ -15,6 +15,7 @@ public:
     /// The flags that every command takes.
     int threads = 0;
     bool quiet = false;
+    AccessOptions access;
 
     /// Runs the program and returns its exit status, having reported any exception.
     int run(const std::function<int()>& program);

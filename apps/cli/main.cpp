@@ -18,6 +18,8 @@ int runCommand(int argc, char** argv, Console& console) {
     addDrawCommands(app, console);
 
     std::vector<CLI::App*> commands = app.get_subcommands({});
+    for (CLI::App* command : commands)
+        addAccessFlags(*command, console.access);
     commands.push_back(&app);
     for (CLI::App* command : commands) {
         command->add_option("--threads", console.threads, "The most threads to use; one per core by default")

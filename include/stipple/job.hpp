@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stipple/access.hpp>
+
 #include <functional>
 #include <string>
 #include <string_view>
@@ -23,6 +25,8 @@ struct JobControl {
 
     /// Polled often. Once it returns true the call throws ErrorKind::cancelled and leaves no output.
     std::function<bool()> isCancelled;
+
+    AccessOptions access;
 };
 
 } // namespace stipple

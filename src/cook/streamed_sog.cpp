@@ -15,11 +15,11 @@
 #include "core/splat_arrays.hpp"
 #include "formats/sog_writer.hpp"
 #include "formats/streamed_sog_writer.hpp"
-#include "io/file_source.hpp"
 
 #include <fmt/core.h>
 
 #include <atomic>
+#include <filesystem>
 #include <utility>
 
 namespace stipple {
@@ -224,9 +224,9 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     const Job quiet = cooking.part(0, 0);
     std::atomic<std::uint64_t> encoded = 0;
     const auto encode = [&](const std::string& name, const Splats& splats) {
-        const std::string meta = resolveAgainst(path, name);
+        auto meta = std::filesystem::path(path).replace_filename(name);
         for (const NamedBytes& file : encodeSog(splats, {.version = options.sogVersion}, quiet))
-            outputs.add(resolveAgainst(meta, file.name), file.bytes);
+            outputs.add(meta.replace_filename(file.name).string(), file.bytes);
         cooking.progress(static_cast<double>(encoded += splats.size()) /
                          static_cast<double>(2 * header.maxCount));
     };

@@ -17,6 +17,7 @@ struct Job::Shared {
     double reported = 0;
     std::atomic<std::uint64_t> bytesRead = 0;
     std::unordered_set<std::string> warnings;
+    std::shared_ptr<void> opener;
 };
 
 void Job::run(const JobControl& control, const std::function<void(const Job&)>& work) {
@@ -69,6 +70,16 @@ void Job::countRead(std::uint64_t bytes) const {
 
 std::uint64_t Job::bytesRead() const {
     return shared_ ? shared_->bytesRead.load() : 0;
+}
+
+std::shared_ptr<void>
+Job::opener(const std::function<std::shared_ptr<void>(const AccessOptions&)>& make) const {
+    if (!shared_)
+        return make({});
+    const std::scoped_lock lock(shared_->mutex);
+    if (!shared_->opener)
+        shared_->opener = make(shared_->control.access);
+    return shared_->opener;
 }
 
 } // namespace stipple

@@ -35,6 +35,10 @@ public:
     void countRead(std::uint64_t bytes) const;
     std::uint64_t bytesRead() const;
 
+    /// Holds what the layer above makes of JobControl::access, once for the whole job.
+    std::shared_ptr<void>
+    opener(const std::function<std::shared_ptr<void>(const AccessOptions&)>& make) const;
+
 private:
     struct Shared;
 

@@ -1,6 +1,6 @@
 #include "core/camera.hpp"
 #include "formats/json.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 
 namespace stipple {
 namespace {

@@ -3,7 +3,9 @@
 #include "core/fail.hpp"
 #include "formats/dot_splat.hpp"
 #include "formats/ksplat.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
+#include "io/read_ahead.hpp"
+#include "io/url.hpp"
 #include "io/zip.hpp"
 
 #include <algorithm>
@@ -16,7 +18,7 @@ using namespace std::string_view_literals;
 constexpr std::size_t kHeadBytes = 4096;
 
 /// An index of levels comes first, since it may have a SOG beside it.
-const std::initializer_list<std::string_view> kIndexNames{"lod-meta.json", "meta.json"};
+constexpr std::array kIndexNames{"lod-meta.json"sv, "meta.json"sv};
 
 struct Impostor {
     std::string_view start;
@@ -84,11 +86,7 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
 } // namespace
 
 bool hasEnding(std::string_view path, std::string_view ending) {
-    const auto lower = [](char letter) {
-        return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
-    };
-    return path.size() >= ending.size() &&
-           std::ranges::equal(path.substr(path.size() - ending.size()), ending, {}, lower);
+    return lowerCased(path).ends_with(ending);
 }
 
 DetectedSource detectSource(const ByteSourcePtr& bytes) {
@@ -116,10 +114,13 @@ DetectedSource detectSource(const ByteSourcePtr& bytes) {
 }
 
 DetectedSource detectSource(const std::string& source, const Job& job) {
-    if (source.starts_with("http://") || source.starts_with("https://"))
-        fail(ErrorKind::unsupported, "{}: URLs cannot be read; download it first", source);
-    return detectSource(
-        metered(openFile(source, kIndexNames), [job](std::uint64_t bytes) { job.countRead(bytes); }));
+    const std::shared_ptr<Opener> opener = Opener::of(job);
+    const ResourcePtr file = opener->openSource(source, kIndexNames, job);
+    const ByteSourcePtr bytes = opener->sourceOver(withReadAhead(file), job);
+    DetectedSource detected = detectSource(bytes);
+    detected.file = file;
+    detected.isArchived = detected.bytes != bytes;
+    return detected;
 }
 
 } // namespace stipple

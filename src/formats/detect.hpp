@@ -2,6 +2,7 @@
 
 #include "core/job.hpp"
 #include "formats/json.hpp"
+#include "io/resource.hpp"
 
 namespace stipple {
 
@@ -16,6 +17,10 @@ struct DetectedSource {
 
     /// The content, for the formats that are JSON.
     std::optional<Json> json;
+
+    /// What was opened, for those that read it after the job has ended. Null if detection began from bytes.
+    ResourcePtr file;
+    bool isArchived = false;
 };
 
 /// Turns a source as the user gave it into bytes. If they are not splats, the error says what they are.

@@ -1,6 +1,7 @@
 #include "formats/json.hpp"
 
 #include "core/fail.hpp"
+#include "io/url.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -139,6 +140,9 @@ void Json::requireSize(std::size_t wanted) const {
 
 std::string checkedRelativePath(std::string path, const Json& place) {
     std::ranges::replace(path, '\\', '/');
+    // Whether its host is allowed is for whoever opens it to say.
+    if (isUrl(path))
+        return path;
     if (path.empty() || path[0] == '/' || path.find(':') < path.find('/') ||
         path.find('\0') != std::string::npos)
         place.refuse(fmt::format("must be a relative path, but is {:?}", path), ErrorKind::unsupported);

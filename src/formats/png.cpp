@@ -1,5 +1,5 @@
 #include "core/fail.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "io/output_set.hpp"
 
 #include <stipple/camera.hpp>

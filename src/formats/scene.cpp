@@ -5,7 +5,8 @@
 #include "formats/node_transform.hpp"
 #include "formats/open.hpp"
 #include "formats/splat_streams.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
+#include "io/url.hpp"
 
 #include <algorithm>
 #include <map>
@@ -39,7 +40,7 @@ Transform parseAlignment(const Json& json) {
 }
 
 std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
-    if (!hasEnding(splat, kFinestTierEnding))
+    if (!hasEnding(isUrl(splat) ? Url(splat).path() : splat, kFinestTierEnding))
         json.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
     std::vector<double> distances;
     for (const Json& distance : json.items())
@@ -70,19 +71,20 @@ public:
             return known_[source] = {{source}};
         if (depth == kMaxSceneNesting)
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
-                 source, depth);
+                 detected.bytes->name(), depth);
         Entities entities;
-        warnOfUnusedKeys(*detected.json, {"entities"}, source, job_);
+        warnOfUnusedKeys(*detected.json, {"entities"}, detected.bytes->name(), job_);
         for (const Json& entity : (*detected.json)["entities"].items())
-            addEntity(entity, detected.bytes->name(), depth, entities);
+            addEntity(entity, detected.file->description(), depth, entities);
         return known_[source] = std::move(entities);
     }
 
 private:
-    SceneFileEntity parseEntity(const Json& json, const std::string& file) const {
+    SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
         std::string path = json["splat"].text();
         std::ranges::replace(path, '\\', '/');
-        SceneFileEntity entity{resolveAgainst(file, path), parseNodeTransform(json)};
+        SceneFileEntity entity{Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile),
+                               parseNodeTransform(json)};
         if (const auto scale = json.find("opacityScale")) {
             entity.opacityScale = static_cast<float>(scale->number());
             if (entity.opacityScale < 0)
@@ -91,7 +93,7 @@ private:
         if (const auto offset = json.find("exposureOffsetEV"))
             entity.exposureOffsetEv = static_cast<float>(offset->number());
         if (const auto alignment = json.find("alignment")) {
-            warnOfUnusedKeys(*alignment, {"translation", "yawDegrees", "scale"}, file, job_);
+            warnOfUnusedKeys(*alignment, {"translation", "yawDegrees", "scale"}, file.name, job_);
             entity.splatToEntity = parseAlignment(*alignment);
         }
         if (const auto distances = json.find("maxDistances"))
@@ -99,11 +101,11 @@ private:
         return entity;
     }
 
-    void addEntity(const Json& json, const std::string& file, int depth, Entities& entities) {
+    void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
         warnOfUnusedKeys(json,
                          {"splat", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV",
                           "alignment", "maxDistances", "name"},
-                         file, job_);
+                         file.name, job_);
         if (json.has("mesh") && !json.has("splat"))
             return;
         const SceneFileEntity outer = parseEntity(json, file);
@@ -114,7 +116,8 @@ private:
                 !std::isfinite(entity.exposureOffsetEv))
                 json.refuse("has a number that is too large");
             if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
-                fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file, kMaxSceneEntities);
+                fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file.name,
+                     kMaxSceneEntities);
         }
     }
 

@@ -1,6 +1,6 @@
 #include "formats/streamed_sog_writer.hpp"
 
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -61,10 +61,10 @@ std::vector<std::string> filesOfStreamedSog(const std::string& path) {
         for (const std::string& name : parseStreamedSogIndex(Json::parse(*openFile(path))).files) {
             if (!isInLevelFolder(name))
                 continue;
-            const ByteSourcePtr meta = openFile(resolveAgainst(path, name));
+            const ByteSourcePtr meta = openFile(std::filesystem::path(path).replace_filename(name).string());
             for (const std::string& image : parseSogMeta(Json::parse(*meta), *meta).images)
                 if (image.find('/') == std::string::npos)
-                    files.push_back(resolveAgainst(meta->name(), image));
+                    files.push_back(std::filesystem::path(meta->name()).replace_filename(image).string());
             files.push_back(meta->name());
         }
     } catch (const Error&) {

@@ -42,28 +42,6 @@ private:
     std::uint64_t offset_;
 };
 
-class MeteredSource final : public ByteSource {
-public:
-    MeteredSource(ByteSourcePtr source, std::function<void(std::uint64_t)> onRead)
-        : ByteSource(source->name(), source->size()), source_(std::move(source)), onRead_(std::move(onRead)) {
-    }
-
-    void doneBefore(std::uint64_t offset) const override { source_->doneBefore(offset); }
-
-    ByteSourcePtr sibling(const std::string& relativePath) const override {
-        return metered(source_->sibling(relativePath), onRead_);
-    }
-
-private:
-    void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const override {
-        source_->read(offset, into);
-        onRead_(into.size());
-    }
-
-    ByteSourcePtr source_;
-    std::function<void(std::uint64_t)> onRead_;
-};
-
 } // namespace
 
 void ByteSource::requireRange(std::uint64_t offset, std::uint64_t count) const {
@@ -102,10 +80,6 @@ ByteSourcePtr memorySource(std::string name, Bytes bytes) {
 ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t count) {
     whole->requireRange(offset, count);
     return std::make_shared<Slice>(std::move(whole), offset, count);
-}
-
-ByteSourcePtr metered(ByteSourcePtr source, std::function<void(std::uint64_t)> onRead) {
-    return std::make_shared<MeteredSource>(std::move(source), std::move(onRead));
 }
 
 } // namespace stipple

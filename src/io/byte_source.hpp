@@ -2,7 +2,6 @@
 
 #include "io/bytes.hpp"
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -56,8 +55,5 @@ ByteSourcePtr memorySource(std::string name, Bytes bytes);
 
 /// A range of `whole`, with the same siblings.
 ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t count);
-
-/// `source`, telling `onRead` the size of each read from it or from its siblings.
-ByteSourcePtr metered(ByteSourcePtr source, std::function<void(std::uint64_t)> onRead);
 
 } // namespace stipple

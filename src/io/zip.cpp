@@ -152,7 +152,7 @@ private:
 
 } // namespace
 
-ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::initializer_list<std::string_view> fileNames) {
+ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames) {
     const auto zip = std::make_shared<Archive>(std::move(archive));
     const auto depth = [](const fs::path& path) { return std::distance(path.begin(), path.end()); };
     const std::vector<fs::path> entries = zip->entries();

@@ -9,7 +9,7 @@ inline constexpr std::uint64_t kMaxZipEntryBytes = std::uint64_t{1280} << 20;
 
 /// Opens the least deeply nested entry of a zip archive whose file name is one of `fileNames`; of equals, the
 /// earliest in that list. Its siblings are the other entries. An entry is unpacked and checked when opened.
-ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::initializer_list<std::string_view> fileNames);
+ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames);
 
 struct NamedBytes {
     std::string name;

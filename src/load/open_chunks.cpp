@@ -1,6 +1,7 @@
 #include "load/open_chunks.hpp"
 
 #include "formats/open.hpp"
+#include "io/url.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
 
@@ -27,7 +28,8 @@ OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& 
 
 std::string withImpliedExtension(const std::string& source) {
     std::error_code unreadable;
-    if (!std::filesystem::path(source).has_extension() && !std::filesystem::exists(source, unreadable))
+    if (!isUrl(source) && !std::filesystem::path(source).has_extension() &&
+        !std::filesystem::exists(source, unreadable))
         for (const char* extension : {".untoldgs", ".ply"})
             if (std::filesystem::exists(source + extension, unreadable))
                 return source + extension;

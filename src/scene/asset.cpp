@@ -1,6 +1,7 @@
 #include "scene/asset.hpp"
 
 #include "core/fail.hpp"
+#include "io/url.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -43,7 +44,8 @@ std::shared_ptr<Asset::State> Asset::State::progressive(std::shared_ptr<SceneCor
     state->options_ = options;
     state->entityBounds_ = set.entityBounds;
     for (const double distance : set.maxDistances) {
-        const std::string path = fmt::format("{}_lod{}.{}", set.base, state->tiers_.size(), set.extension);
+        const std::string path =
+            withEnding(set.base, fmt::format("_lod{}.{}", state->tiers_.size(), set.extension));
         const AssetFacts facts = openChunks(path, options, job).facts;
         state->core_->requireWithinLimit(facts, path);
         state->tiers_.push_back({.path = path, .chunkCount = facts.chunkCount});

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "formats/splat_streams.hpp"
+#include "io/url.hpp"
 #include "scene/scene_state.hpp"
 
 #include <stipple/scene_file.hpp>
@@ -22,8 +23,8 @@ std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
 }
 
 TierSet tierSetOf(const std::string& finest, const std::vector<double>& maxDistances) {
-    return {finest.substr(0, finest.size() - kFinestTierEnding.size()), maxDistances,
-            finest.substr(finest.rfind('.') + 1)};
+    const std::string path = isUrl(finest) ? Url(finest).path() : finest;
+    return {withoutEnding(finest, kFinestTierEnding.size()), maxDistances, path.substr(path.rfind('.') + 1)};
 }
 
 void requireOwn(const Asset::State& asset, const SceneCore& core) {

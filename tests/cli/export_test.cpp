@@ -1,5 +1,5 @@
 #include "formats/untoldgs/file.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"

@@ -2,7 +2,7 @@
 #include "core/sh.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/untoldgs/file.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/full_disk.hpp"

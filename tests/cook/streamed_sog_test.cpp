@@ -2,7 +2,7 @@
 #include "core/covariance.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/streamed_sog_index.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/random_splats.hpp"
@@ -41,7 +41,7 @@ TEST_F(StreamedSogWriter, LeavesTileTheirFilesAndBoundTheirSplatsAtEveryLevel) {
 
     std::vector<Splats> files;
     for (const std::string& name : index.files)
-        files.push_back(readSplats(resolveAgainst(path, name)));
+        files.push_back(readSplats(std::filesystem::path(path).replace_filename(name).string()));
     std::vector<std::size_t> used(files.size());
     int leaves = 0;
     for (const StreamedSogIndex::Node& node : index.nodes) {

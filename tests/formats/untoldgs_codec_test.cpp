@@ -2,7 +2,7 @@
 #include "formats/untoldgs/file.hpp"
 #include "formats/untoldgs/writer.hpp"
 #include "io/crc32.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/files.hpp"
 #include "support/random_splats.hpp"
 #include "support/untoldgs_rules.hpp"

@@ -2,7 +2,7 @@
 #include "formats/untoldgs/file.hpp"
 #include "formats/untoldgs/reader.hpp"
 #include "formats/untoldgs/writer.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/random_splats.hpp"

@@ -1,6 +1,6 @@
 #include "io/crc32.hpp"
-#include "io/file_source.hpp"
 #include "io/memory.hpp"
+#include "io/opener.hpp"
 #include "io/output_set.hpp"
 #include "io/zip.hpp"
 #include "support/errors.hpp"
@@ -14,6 +14,8 @@
 
 namespace stipple {
 namespace {
+
+using namespace std::string_view_literals;
 
 using namespace std::string_view_literals;
 using test::TempFolder;
@@ -45,27 +47,28 @@ TEST(FileSource, ReadsRangesAndSiblingsAndFindsAFoldersIndex) {
     const TempFolder folder;
     folder.write("a/index", "0123456789");
     folder.write("b", "beside");
-    const ByteSourcePtr source = openFile(folder / "a", {"absent", "index"});
+    const ByteSourcePtr source = openFile(folder / "a", std::array{"absent"sv, "index"sv});
     EXPECT_EQ(asText(sliceOf(source, 2, 5)->read(1, 3)), "345");
     EXPECT_EQ(asText(source->sibling("../b")->readAll(6)), "beside");
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "index: cut short", [&] { source->read(2, UINT64_MAX); }));
     EXPECT_TRUE(throwsError(ErrorKind::limit, "limit", [&] { source->readAll(9); }));
     EXPECT_TRUE(throwsError(ErrorKind::io, "absent: cannot open", [&] { source->sibling("absent"); }));
-    EXPECT_TRUE(throwsError(ErrorKind::io, "no x or y", [&] { openFile(folder / "a", {"x", "y"}); }));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::io, "no x or y", [&] { openFile(folder / "a", std::array{"x"sv, "y"sv}); }));
 }
 
 TEST(Zip, FindsTheIndexInAZippedFolderAndChecksEntries) {
     Bytes zip = storeInZip(std::vector<NamedBytes>{{"top/deep/index", bytesOf("deep")},
                                                    {"top/index", bytesOf("shallow")},
                                                    {"top/data", bytesOf("payload")}});
-    const ByteSourcePtr index = openZipEntry(memorySource("a.zip", zip), {"index"});
+    const ByteSourcePtr index = openZipEntry(memorySource("a.zip", zip), std::array{"index"sv});
     EXPECT_EQ(asText(index->head(99)), "shallow");
     EXPECT_EQ(asText(index->sibling("./data")->head(99)), "payload");
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "has no top/absent", [&] { index->sibling("absent"); }));
 
     zip[asText(zip).find("payload")] ^= 1;
-    EXPECT_TRUE(
-        throwsError(ErrorKind::corrupt, "CRC", [&] { openZipEntry(memorySource("a.zip", zip), {"data"}); }));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC",
+                            [&] { openZipEntry(memorySource("a.zip", zip), std::array{"data"sv}); }));
 }
 
 TEST(TempFile, ANewHeadMovesTheRest) {

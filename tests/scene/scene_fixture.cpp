@@ -1,7 +1,7 @@
 #include "scene/scene_fixture.hpp"
 
 #include "formats/untoldgs/file.hpp"
-#include "io/file_source.hpp"
+#include "io/opener.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 

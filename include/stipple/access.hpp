@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace stipple {
+
+/// A file that the application reads for itself, such as one in a game's archive.
+class Storage {
+public:
+    virtual ~Storage() = default;
+
+    virtual std::uint64_t size() const = 0;
+
+    /// Fills `into`, which lies within the size, or throws. Several threads may call this at once.
+    virtual void read(std::uint64_t offset, std::span<std::byte> into) const = 0;
+};
+
+struct HttpHeader {
+    /// Any URL of the server that it is for. No other scheme, host or port gets it, even by a redirect.
+    std::string server;
+
+    /// Such as "Authorization: Bearer 123".
+    std::string line;
+};
+
+/// How sources are reached. A streamed asset keeps a copy for as long as it lives.
+struct AccessOptions {
+    std::vector<HttpHeader> headers;
+
+    /// Hosts that an index may name besides its own. Only a scene file on this machine may name any.
+    std::vector<std::string> allowedHosts;
+
+    /// A request is tried again once it has gone this long without a byte.
+    int timeoutSeconds = 30;
+
+    /// A PEM file of the certificate authorities to trust, in place of the system's.
+    std::string caFile;
+
+    /// Where downloaded ranges are kept between runs; nowhere if empty. Several processes may share it.
+    std::string cacheFolder;
+    std::uint64_t cacheBytes = std::uint64_t{4} << 30;
+
+    /// Asked first for every source, and for every file that one names. Returns null to leave it to Stipple.
+    /// May be called on any thread.
+    std::function<std::shared_ptr<const Storage>(const std::string& name)> open;
+};
+
+} // namespace stipple

@@ -1,0 +1,73 @@
+#include "io/file_resource.hpp"
+
+#include "core/fail.hpp"
+#include "io/descriptor.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+namespace stipple {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A larger file that is read straight through would push all else out of the page cache, spills included.
+constexpr std::uint64_t kMaxCachedBytes = std::uint64_t{1} << 30;
+
+std::string identityOf(const struct stat& status) {
+    return fmt::format("{} {} {}.{}", status.st_size, status.st_ino, status.st_mtim.tv_sec,
+                       status.st_mtim.tv_nsec);
+}
+
+class FileResource final : public Resource {
+public:
+    FileResource(const std::string& path, const struct stat& status, Descriptor file)
+        : Resource({path, path, static_cast<std::uint64_t>(status.st_size), identityOf(status)}),
+          file_(std::move(file)) {}
+
+    void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
+        file_.read(offset, into, description().name);
+        job.countRead(into.size());
+    }
+
+    /// A file that was replaced under its name is still the one that is open.
+    void requireUnchanged() const override {
+        struct stat status{};
+        if (fstat(file_.number(), &status) != 0 || identityOf(status) != description().identity)
+            fail(ErrorKind::io, "{}: has changed since it was opened", description().name);
+    }
+
+    void doneBefore(std::uint64_t offset) const override {
+        if (description().size > kMaxCachedBytes)
+            posix_fadvise(file_.number(), 0, static_cast<off_t>(offset), POSIX_FADV_DONTNEED);
+    }
+
+private:
+    Descriptor file_;
+};
+
+} // namespace
+
+ResourcePtr openFileResource(const std::string& path, IndexNames indexNames) {
+    // Without O_NONBLOCK, opening a pipe would wait for a writer.
+    Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat status{};
+    if (!file.isOpen() || fstat(file.number(), &status) != 0)
+        failWithErrno(path, "open");
+    if (S_ISREG(status.st_mode))
+        return std::make_shared<FileResource>(path, status, std::move(file));
+    if (!S_ISDIR(status.st_mode) || indexNames.empty())
+        fail(ErrorKind::io, "{}: is a {}, not a file", path,
+             S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
+
+    std::error_code ignored;
+    for (const std::string_view index : indexNames)
+        if (const fs::path candidate = fs::path(path) / index; fs::exists(candidate, ignored))
+            return openFileResource(candidate.string(), {});
+    fail(ErrorKind::io, "{}: is a folder with no {}", path, fmt::join(indexNames, " or "));
+}
+
+} // namespace stipple

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "io/resource.hpp"
+
+namespace stipple {
+
+/// If `path` is a folder, opens the first of `indexNames` that it holds.
+ResourcePtr openFileResource(const std::string& path, IndexNames indexNames);
+
+} // namespace stipple

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "io/bytes.hpp"
+#include "io/url.hpp"
+
+#include <stipple/error.hpp>
+
+#include <mutex>
+#include <optional>
+
+namespace stipple {
+
+struct ByteRange {
+    std::uint64_t offset = 0;
+    std::uint64_t count = 0;
+
+    bool operator==(const ByteRange&) const = default;
+};
+
+/// The head of a successful reply.
+struct HttpReply {
+    /// Where its body starts in the file, if it is a range.
+    std::optional<std::uint64_t> rangeOffset;
+
+    /// Of the whole file, if the server says.
+    std::optional<std::uint64_t> size;
+
+    /// The ETag, or else the time of the last change.
+    std::string identity;
+
+    /// The body is handed on unpacked, so its offsets and size are not those of the reply.
+    bool isCompressed = false;
+};
+
+/// The server says that there is no such file, or none for us.
+class HttpRefusal : public Error {
+public:
+    explicit HttpRefusal(const std::string& message) : Error(ErrorKind::io, message) {}
+};
+
+/// Takes a reply as it arrives. Its functions may throw, which ends the request for good.
+class HttpReceiver {
+public:
+    virtual ~HttpReceiver() = default;
+
+    /// Asked before every attempt, so that a broken one can be taken up where it ended. None is the whole
+    /// file.
+    virtual std::optional<ByteRange> wanted() const = 0;
+
+    /// These return false once nothing more is needed of the reply.
+    virtual bool begin(const HttpReply& reply) = 0;
+    virtual bool take(ByteView bytes) = 0;
+};
+
+/// Makes requests from any number of threads, and keeps their connections open.
+class HttpClient {
+public:
+    static constexpr int kMaxAttempts = 6;
+    static constexpr int kMaxRedirects = 10;
+
+    explicit HttpClient(const AccessOptions& options);
+    ~HttpClient();
+
+    /// Follows redirects, and tries again with growing pauses after faults that may pass. An attempt that
+    /// makes headway does not count.
+    void get(const Url& url, HttpReceiver& receiver, const Job& job);
+
+private:
+    class Connection;
+    struct Outcome;
+
+    Outcome attempt(Url url, HttpReceiver& receiver, const Job& job);
+
+    std::vector<std::pair<std::string, std::string>> headersByOrigin_;
+    long timeoutSeconds_;
+    std::string caFile_;
+
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+} // namespace stipple

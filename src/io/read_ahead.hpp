@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/resource.hpp"
+
+namespace stipple {
+
+/// For a reader that goes through a file in small steps: of a remote one, these are served from a few large
+/// blocks.
+ResourcePtr withReadAhead(ResourcePtr file);
+
+} // namespace stipple

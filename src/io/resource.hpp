@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "io/bytes.hpp"
+
+#include <memory>
+#include <string>
+
+namespace stipple {
+
+/// A file, wherever it lies. It may outlive the job that opened it, so each read names the job that it is
+/// for. Any number of threads may read at once.
+class Resource {
+public:
+    struct Description {
+        /// Opens it again.
+        std::string location;
+
+        /// What messages call it: a URL without its password and its query.
+        std::string name;
+
+        std::uint64_t size = 0;
+
+        /// Changes when the file does. Empty if there is no way to tell.
+        std::string identity;
+
+        /// Whether each read is a round trip.
+        bool isRemote = false;
+    };
+
+    explicit Resource(Description description) : description_(std::move(description)) {}
+    virtual ~Resource() = default;
+
+    const Description& description() const { return description_; }
+
+    /// The range must lie within the size. Counts what it takes from the disk or the network.
+    virtual void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const = 0;
+
+    /// Throws if what was read may be of another file than was opened. A remote read checks that itself.
+    virtual void requireUnchanged() const {}
+
+    /// As ByteSource::doneBefore().
+    virtual void doneBefore(std::uint64_t /*offset*/) const {}
+
+private:
+    Description description_;
+};
+
+using ResourcePtr = std::shared_ptr<const Resource>;
+
+/// The files to look for when a source turns out to be a folder.
+using IndexNames = std::span<const std::string_view>;
+
+} // namespace stipple
