@@ -69,6 +69,10 @@ JobControl Console::control() {
             .access = access};
 }
 
+JobControl Console::interruption() {
+    return {.isCancelled = [] { return interrupted.load(); }};
+}
+
 void Console::progress(std::string_view phase, double fraction) {
     throwIfInterrupted();
     drawBar({phase, fraction});

@@ -23,6 +23,9 @@ public:
     /// For a library call. A fresh one starts a fresh progress bar.
     JobControl control();
 
+    /// For a call that is only to end after Ctrl-C.
+    static JobControl interruption();
+
     /// For a command's own loops. Both throw ErrorKind::cancelled after Ctrl-C.
     void progress(std::string_view phase, double fraction);
     static void throwIfInterrupted();

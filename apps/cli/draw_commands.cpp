@@ -109,12 +109,17 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"no-saturation-stop", turnOn(&DebugOptions::noSaturationStop)},
         {"no-visibility", turnOn(&DebugOptions::noVisibility)},
         {"no-level-fade", turnOn(&DebugOptions::noFades)},
+        {"no-paging", [](DrawArguments& a) { a.scene.pageAbove = UINT64_MAX; }},
+        {"page-all", [](DrawArguments& a) { a.scene.pageAbove = 0; }},
+        {"freeze-paging", turnOn(&DebugOptions::freezePaging)},
+        {"no-page-fade", turnOn(&DebugOptions::noFades)},
         {"uniform-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::uniform; }},
         {"density-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::density; }},
         {"fine-only", [](DrawArguments& a) { a.view.debug.levelMode = LevelMode::fineOnly; }},
         {"coarse-only", [](DrawArguments& a) { a.view.debug.levelMode = LevelMode::coarseOnly; }},
         {"level-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::level; }},
         {"tier-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::tier; }},
+        {"residency-tint", [](DrawArguments& a) { a.view.debug.tint = Tint::residency; }},
         {"overdraw", [](DrawArguments& a) { a.view.debug.tint = Tint::overdraw; }},
         {"profile", [](DrawArguments& a) { a.printsProfile = true; }}};
     addFlag(command, "--debug", "NAME,...", namesOf(switches, ", "),
@@ -170,6 +175,8 @@ void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
 void addSourceFlags(CLI::App& command, DrawArguments& arguments) {
     addPictureFlags(command, arguments);
     addReadFlags(command, arguments.read);
+    addSizeFlag(command, "--host-memory", arguments.scene.hostMemory,
+                "For streamed data on its way; 1G by default");
     addChoice<std::optional<bool>, bool>(command, "--antialiased", arguments.antialiased,
                                          {{"on", true}, {"off", false}},
                                          "Overrides what the files say of their training");

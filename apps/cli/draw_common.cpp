@@ -23,19 +23,26 @@ Camera shiftedSideways(Camera camera, double distance) {
     return camera;
 }
 
-FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation) {
+FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
+                    const JobControl& control) {
     if (!eyeSeparation)
-        return moment == Moment::live ? view.draw(camera) : view.settle(camera);
+        return moment == Moment::live ? view.draw(camera) : view.settle(camera, control);
     const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
     const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
-    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right);
+    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right, control);
 }
 
 } // namespace
 
 Scene loadScene(const Device& device, const std::vector<std::string>& sources, const DrawArguments& arguments,
                 Console& console) {
-    Scene scene(device, arguments.scene);
+    SceneOptions sceneOptions = arguments.scene;
+    // Overflow has a message of its own.
+    sceneOptions.onError = [&console](const Error& error) {
+        if (error.kind() != ErrorKind::limit)
+            console.warn(error.what());
+    };
+    Scene scene(device, sceneOptions);
     std::uint64_t uncookedSplats = 0;
     for (const std::string& source : sources) {
         for (const Entity entity : scene.addSource(source, arguments.read, console.control())) {
@@ -45,7 +52,7 @@ Scene loadScene(const Device& device, const std::vector<std::string>& sources, c
             options.exposureOffsetEv += arguments.exposureEv;
             scene.setOptions(entity, options);
             const Asset asset = *scene.asset(entity);
-            uncookedSplats += asset.isCooked() ? 0 : asset.splatCount();
+            uncookedSplats += asset.isCooked() || asset.isStreamed() ? 0 : asset.splatCount();
         }
     }
     const DetailOptions& detail = arguments.view.detail;
@@ -79,7 +86,7 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
         orbit.width = (*arguments.size)[0];
         orbit.height = (*arguments.size)[1];
     }
-    std::vector<Camera> cameras = scene.orbit(orbit);
+    std::vector<Camera> cameras = scene.orbit(orbit, Console::interruption());
     for (Camera& camera : cameras)
         applyLensFlags(camera, arguments);
     return cameras;
@@ -88,7 +95,7 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
 FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
                        Console& console) {
     Console::throwIfInterrupted();
-    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation);
+    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation, Console::interruption());
     if (arguments.printsProfile)
         console.result(stats.profileLine());
     if (stats.overflow > 0) {

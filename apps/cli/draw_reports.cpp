@@ -30,6 +30,12 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                         {"cpuMs", frame.cpuMs},
                         {"budget", frame.budget.capacity},
                         {"settled", frame.settled}});
+        if (const StreamingStats& streaming = frame.streaming; streaming.fetches > 0)
+            list.back()["streaming"] = {
+                {"capacity", streaming.capacity},       {"heldBytes", streaming.heldBytes},
+                {"shortParts", streaming.shortParts},   {"pendingBytes", streaming.pendingBytes},
+                {"deniedBytes", streaming.deniedBytes}, {"failedParts", streaming.failedParts},
+                {"fetches", streaming.fetches},         {"evictedBytes", streaming.evictedBytes}};
         addOverdraw(list.back(), "overdraw", frame.overdraw);
     }
     return textOf({{"device", device}, {"frames", list}});

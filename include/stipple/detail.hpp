@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// How much of a cooked asset a view draws. docs/detail.md explains the choice.
+// How much of a cooked or streamed asset a view draws. docs/detail.md explains the choice.
 
 namespace stipple {
 
@@ -34,6 +34,7 @@ struct DetailOptions {
     BudgetRule rule = BudgetRule::error;
 
     /// Chunks much denser than this on the screen are drawn at a coarse level even if the budget has room.
+    /// Leaves of a Streamed SOG take the coarsest level that is dense enough by the same measure.
     /// This is for `high`; lower qualities divide it. 0 turns it off.
     float maxSplatsPerPixel = 1;
 
@@ -57,7 +58,11 @@ enum class LevelMode { automatic, fineOnly, coarseOnly };
 enum class Tint {
     none,
     level, ///< White for fine splats, yellow for the first coarse level, red for the second.
-    tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest.
+    tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest. Either of these two shows the
+           ///< levels of a Streamed SOG so.
+    /// Green for a chunk that is wholly in the pool, yellow for one with some fine splats, red for one with
+    /// none.
+    residency,
     /// A heat map of the splats blended into each pixel: navy for 1, then blue, green, yellow, red and white
     /// at each power of 4. The colours of View::layer() are the counts.
     overdraw,
@@ -79,6 +84,9 @@ struct DebugOptions {
 
     /// Levels, tiers and quotas change at once.
     bool noFades = false;
+
+    /// View::draw() asks for nothing new.
+    bool freezePaging = false;
 
     LevelMode levelMode = LevelMode::automatic;
     Tint tint = Tint::none;

@@ -28,10 +28,14 @@ public:
     /// In the asset's own frame: the box that a cooked file records, or else that of the splats' centres.
     Bounds bounds() const;
 
-    /// Whether it came from `.untoldgs`. Only such an asset is cut to fit a budget.
+    /// Whether it came from `.untoldgs`. Only such an asset has its chunks cut to fit a budget.
     bool isCooked() const;
 
-    /// What its loaded tiers take of the pool.
+    /// Whether its splats are read as views want them: a Streamed SOG, or a cooked file that is paged. Of a
+    /// set of tiers, whether the coarsest is.
+    bool isStreamed() const;
+
+    /// What it takes of the pool now.
     std::uint64_t gpuBytes() const;
 
     /// Opaque.
@@ -67,15 +71,23 @@ struct SceneOptions {
     /// tenths of a GPU's memory, and no ceiling on a software driver.
     std::uint64_t memory = 0;
 
+    /// For what is being fetched and for decoded files. Indexes come on top, at about 0.5 KB a chunk. 0 is
+    /// 1 GiB, or a quarter of what is free if that is less.
+    std::uint64_t hostMemory = 0;
+
     Profile profile = Profile::desktop;
+
+    /// A cooked file with more bytes of splats is paged. By default 512 MiB, 64 on mobile, and 8 for a URL.
+    /// It is also paged if the assets that are not would otherwise take over half the ceiling.
+    std::optional<std::uint64_t> pageAbove;
 
     /// The most splats in a cooked asset, and in any other. 0 takes them from the profile: 20 million and
     /// 5,242,880 for mobile, and no limit for desktop.
     std::uint64_t maxCookedSplats = 0;
     std::uint64_t maxUncookedSplats = 0;
 
-    /// Told of what goes wrong outside any call: a tier that cannot be loaded, or a change in the number of
-    /// splats that a view has no room for. May be called on any thread, and must not throw.
+    /// Told of what goes wrong outside any call: a tier, chunk or file that cannot be read, or a change in
+    /// the number of splats that a view has no room for. May be called on any thread, and must not throw.
     std::function<void(const Error&)> onError;
 };
 
@@ -102,6 +114,8 @@ struct OrbitOptions {
     std::optional<Vec3> up;
 };
 
+enum class MemoryPressure { warning, critical };
+
 struct MemoryUse {
     std::uint64_t ceiling = 0;
 
@@ -116,9 +130,10 @@ class Scene {
 public:
     explicit Scene(const Device& device, const SceneOptions& options = {});
 
-    /// Reads a source into GPU memory and changes nothing that is drawn, so it can run on another thread and
-    /// its result be attached or dropped later. A scene file is merged into one asset. A path without an
-    /// extension may stand for a `.untoldgs` or, failing that, a `.ply`.
+    /// Reads a source into GPU memory, or only its index if it is streamed. This changes nothing that is
+    /// drawn, so it can run on another thread and its result be attached or dropped later. A scene file is
+    /// merged into one asset. A path without an extension may stand for a `.untoldgs` or, failing that, a
+    /// `.ply`.
     Asset load(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, and kept.
@@ -159,13 +174,17 @@ public:
     /// In the entity's frame: its asset's box, moved by `splatToEntity`. Empty without an asset.
     Bounds bounds(Entity entity) const;
 
-    /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background.
-    std::vector<Camera> orbit(const OrbitOptions& options = {}) const;
+    /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. The
+    /// first call reads a coarse sample of each streamed asset.
+    std::vector<Camera> orbit(const OrbitOptions& options = {}, const JobControl& control = {}) const;
 
     /// From all sources so far.
     std::uint64_t bytesRead() const;
 
     MemoryUse memory() const;
+
+    /// Gives back half of what streamed splats take, or three quarters if it is critical, for ten seconds.
+    void relieveMemory(MemoryPressure pressure);
 
     /// Opaque.
     struct State;

@@ -61,6 +61,27 @@ struct OverdrawStats {
     std::uint64_t pairs = 0;
 };
 
+/// Bytes are those in the pool. A part is a chunk of a paged asset, or a leaf of a Streamed SOG. The figures
+/// may be a few frames old.
+struct StreamingStats {
+    /// What streamed splats may take, for all views together, and what they do.
+    std::uint64_t capacity = 0;
+    std::uint64_t heldBytes = 0;
+
+    /// The parts that this view draws with less than it wants. Of what they lack, some is on its way, and
+    /// some has no room.
+    std::uint64_t shortParts = 0;
+    std::uint64_t pendingBytes = 0;
+    std::uint64_t deniedBytes = 0;
+
+    /// In the whole scene: those that could not be read.
+    std::uint64_t failedParts = 0;
+
+    /// In the whole scene, so far. A fetch is of neighbouring chunks, or of one file.
+    std::uint64_t fetches = 0;
+    std::uint64_t evictedBytes = 0;
+};
+
 struct FrameStats {
     struct Stage {
         std::string name;
@@ -77,6 +98,7 @@ struct FrameStats {
     bool settled = true;
 
     BudgetStats budget;
+    StreamingStats streaming;
 
     /// With ViewOptions::countSamples or Tint::overdraw.
     std::optional<OverdrawStats> overdraw;

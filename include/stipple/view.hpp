@@ -80,17 +80,19 @@ public:
     const ViewOptions& options() const;
     void setOptions(const ViewOptions& options);
 
-    /// Draws the next frame of a sequence and waits for it. Detail moves smoothly on from the last frame's.
+    /// Draws the next frame of a sequence with what has been loaded, and asks for what it lacks. Detail moves
+    /// smoothly on from the last frame's.
     FrameStats draw(const Eye& eye);
 
     /// Draws a stereo pair from one cull and one budget. The cameras must have the same size, projection and
     /// near plane. Both pictures take their order and view-dependent colour from the point between them.
     FrameStats draw(const Eye& left, const Eye& right);
 
-    /// Draws a still: waits for the tiers that it needs, and goes straight to the detail that it should have.
-    /// The picture does not depend on earlier frames. Throws if a tier cannot be loaded.
-    FrameStats settle(const Eye& eye);
-    FrameStats settle(const Eye& left, const Eye& right);
+    /// Draws a still: waits for the data that it needs, and goes straight to the detail that it should have.
+    /// Earlier frames matter only through what they have paged in. Throws if something that it needs cannot
+    /// be read; unless that is a whole tier, the picture of the rest is there all the same.
+    FrameStats settle(const Eye& eye, const JobControl& control = {});
+    FrameStats settle(const Eye& left, const Eye& right, const JobControl& control = {});
 
     /// Tells the view that the next frame does not follow from the last, so nothing is faded.
     void cut();

@@ -102,6 +102,13 @@ void Commands::copy(Location from, Location to, std::uint64_t bytes) {
         vk::BufferCopy{.srcOffset = from.offset, .dstOffset = to.offset, .size = bytes});
 }
 
+void Commands::copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions) {
+    std::vector<vk::BufferCopy> copies;
+    for (const CopyRegion& region : regions)
+        copies.push_back({.srcOffset = region.from, .dstOffset = region.to, .size = region.bytes});
+    handles_->commands.copyBuffer(*from.handles().buffer, *to.handles().buffer, copies);
+}
+
 void Commands::clear(Location at, std::uint64_t bytes) {
     handles_->commands.fillBuffer(*at.buffer.handles().buffer, at.offset, bytes, 0);
 }

@@ -15,6 +15,12 @@ struct Location {
     std::uint64_t offset = 0;
 };
 
+struct CopyRegion {
+    std::uint64_t from;
+    std::uint64_t to;
+    std::uint64_t bytes;
+};
+
 /// A command buffer that is recorded, run and recorded again.
 class Commands {
 public:
@@ -30,6 +36,7 @@ public:
     void bindUniforms(const Buffer& buffer, std::uint64_t bytes);
 
     void copy(Location from, Location to, std::uint64_t bytes);
+    void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions);
     void clear(Location at, std::uint64_t bytes);
 
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);

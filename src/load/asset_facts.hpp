@@ -50,9 +50,6 @@ struct AssetFacts {
 
     /// Of one fine splat. Coarse ones have none.
     std::uint64_t shBytes() const;
-
-    /// Every so many splats, in the order of the chunks, make a stratified sample.
-    std::uint64_t sampleStride() const { return count / 8192 + 1; }
 };
 
 struct SampledSplat {

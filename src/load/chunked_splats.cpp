@@ -11,8 +11,8 @@
 namespace stipple {
 namespace {
 
-std::uint64_t chunksFor(std::uint64_t splats) {
-    return (splats + ChunkedSplats::kChunkSplats - 1) / ChunkedSplats::kChunkSplats;
+std::uint64_t chunksFor(std::uint64_t splats, std::uint32_t chunkSplats) {
+    return (splats + chunkSplats - 1) / chunkSplats;
 }
 
 } // namespace
@@ -21,7 +21,7 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
     const int degree = std::min(header.shDegree, kMaxDrawnShDegree);
     const std::uint64_t count = std::min<std::uint64_t>(header.maxCount, std::uint64_t{1} << 48);
     return {.count = count,
-            .chunkCount = chunksFor(count),
+            .chunkCount = chunksFor(count, kChunkSplats),
             .encoding = Encoding::wide,
             .storedShDegree = degree,
             .shDegree = degree,
@@ -30,7 +30,8 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .origin = header.origin};
 }
 
-ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job) : facts_(factsOf(reader.header())) {
+ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t chunkSplats)
+    : chunkSplats_(chunkSplats), facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();
     if (header.maxCount > UINT32_MAX)
         fail(ErrorKind::limit, "{} splats exceeds maximum {} of one asset", header.maxCount, UINT32_MAX);
@@ -44,11 +45,11 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job) : facts_(facts
         reading.progress(static_cast<double>(order_.size()) / static_cast<double>(header.maxCount));
     }
     facts_.count = order_.size();
-    facts_.chunkCount = chunksFor(facts_.count);
+    facts_.chunkCount = chunksFor(facts_.count, chunkSplats_);
 
     const Job cutting = job.part(0.7, 1, "chunk");
     cutting.progress(0);
-    partitionIntoRuns(order_, kChunkSplats);
+    partitionIntoRuns(order_, chunkSplats_);
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
     cutting.progress(1);
@@ -72,11 +73,11 @@ void ChunkedSplats::append(const Splats& batch) {
 
 LevelCounts ChunkedSplats::counts(std::size_t chunk) const {
     return {static_cast<std::uint32_t>(
-        std::min<std::size_t>(kChunkSplats, order_.size() - chunk * kChunkSplats))};
+        std::min<std::size_t>(chunkSplats_, order_.size() - chunk * chunkSplats_))};
 }
 
 ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
-    const std::span members = std::span(order_).subspan(chunk * kChunkSplats, counts(chunk)[0]);
+    const std::span members = std::span(order_).subspan(chunk * chunkSplats_, counts(chunk)[0]);
     const std::size_t words = wideShWords(facts_.shDegree);
     Extent extent{toGlm(members.front().position), toGlm(members.front().position)};
     for (std::size_t i = 0; i < members.size(); ++i) {
@@ -92,7 +93,7 @@ ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, 
 
 std::vector<SampledSplat> ChunkedSplats::sample() const {
     std::vector<SampledSplat> samples;
-    for (std::size_t place = 0; place < order_.size(); place += facts_.sampleStride()) {
+    for (std::size_t place = 0; place < order_.size(); place += order_.size() / 8192 + 1) {
         const WideRecord& record = records_[order_[place].index];
         samples.push_back({record.position, glm::unpackHalf1x16(record.rgba[3]), reachOf(record)});
     }

@@ -15,7 +15,7 @@ public:
     static constexpr std::uint32_t kChunkSplats = 256;
 
     /// Drains `reader`.
-    ChunkedSplats(SplatReader& reader, const Job& job);
+    ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t chunkSplats = kChunkSplats);
 
     /// What is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
@@ -28,6 +28,7 @@ public:
 private:
     void append(const Splats& batch);
 
+    std::uint32_t chunkSplats_;
     AssetFacts facts_;
     std::vector<WideRecord> records_;
     std::vector<std::uint32_t> sh_;

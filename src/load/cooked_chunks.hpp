@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/untoldgs/file.hpp"
-#include "load/chunk_source.hpp"
+#include "load/cooked_index.hpp"
 
 namespace stipple {
 
@@ -11,21 +11,15 @@ public:
     /// Reads the index alone.
     CookedChunks(const ByteSourcePtr& bytes, int maxShDegree);
 
-    /// From the header alone.
-    static AssetFacts factsOf(const ByteSource& bytes, int maxShDegree);
-
     const AssetFacts& facts() const override { return facts_; }
-    LevelCounts counts(std::size_t chunk) const override;
+    LevelCounts counts(std::size_t chunk) const override { return countsOf(file_.index(), chunk); }
     ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) override;
-    std::vector<SampledSplat> sample() const override { return samples_; }
+    std::vector<SampledSplat> sample() const override { return sampleCooked(file_.index(), *bytes_); }
 
 private:
-    void takeSamples(std::size_t chunk, ByteView records);
-
+    ByteSourcePtr bytes_;
     untoldgs::File file_;
     AssetFacts facts_;
-    std::vector<std::uint64_t> splatsBefore_;
-    std::vector<SampledSplat> samples_;
 };
 
 } // namespace stipple

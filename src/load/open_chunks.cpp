@@ -4,6 +4,7 @@
 #include "io/url.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
+#include "load/cooked_pages.hpp"
 
 #include <filesystem>
 
@@ -11,13 +12,23 @@ namespace stipple {
 
 OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job) {
     checkReadOptions(options);
-    const DetectedSource detected = detectSource(source, job);
+    return openChunks(source, detectSource(source, job), options, job);
+}
+
+OpenedChunks openChunks(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
+                        const Job& job) {
     if (detected.format != Format::untoldgs || options.level > 0)
-        return openChunks(openReader(source, options, job), source);
-    return {source, CookedChunks::factsOf(*detected.bytes, options.maxShDegree), 0,
+        return openChunks(openReader(source, options, job), detected.bytes->name());
+    return {detected.bytes->name(),
+            cookedFacts(*detected.bytes, options.maxShDegree),
+            0,
             [bytes = detected.bytes, degree = options.maxShDegree](const Job&) {
                 return std::make_unique<CookedChunks>(bytes, degree);
-            }};
+            },
+            [file = detected.file, degree = options.maxShDegree](const Job& opening) {
+                return std::make_shared<CookedPages>(file, degree, opening);
+            },
+            detected.file->description().isRemote};
 }
 
 OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name) {

@@ -9,6 +9,9 @@
 
 namespace stipple {
 
+class CookedPages;
+struct DetectedSource;
+
 /// A source whose size is known, so that it can be refused before any work is spent on it.
 struct OpenedChunks {
     std::string name;
@@ -20,10 +23,16 @@ struct OpenedChunks {
     double preparation = 0;
 
     std::function<std::unique_ptr<ChunkSource>(const Job&)> prepare;
+
+    /// Set if it can be paged instead.
+    std::function<std::shared_ptr<CookedPages>(const Job&)> page;
+    bool isRemote = false;
 };
 
 /// Any source: a cooked file as it is stored, and anything else cut into chunks.
 OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job);
+OpenedChunks openChunks(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
+                        const Job& job);
 
 OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name);
 

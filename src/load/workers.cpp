@@ -6,12 +6,6 @@
 #include <mutex>
 
 namespace stipple {
-namespace {
-
-/// Each load spreads over all cores by itself. A few at a time keep a small one from waiting behind a large.
-constexpr std::size_t kMaxThreads = 3;
-
-} // namespace
 
 struct Workers::Queue {
     /// Returns nothing once the workers are closing and all tasks have been taken.
@@ -34,7 +28,7 @@ struct Workers::Queue {
     std::atomic<bool> closing = false;
 };
 
-Workers::Workers() : queue_(std::make_shared<Queue>()) {}
+Workers::Workers(std::size_t maxThreads) : maxThreads_(maxThreads), queue_(std::make_shared<Queue>()) {}
 
 Workers::~Workers() {
     {
@@ -54,7 +48,7 @@ void Workers::add(Task task) {
     const std::scoped_lock lock(queue_->mutex);
     queue_->tasks.push_back(std::move(task));
     queue_->changed.notify_one();
-    if (queue_->tasks.size() <= queue_->idle || threads_.size() == kMaxThreads)
+    if (queue_->tasks.size() <= queue_->idle || threads_.size() == maxThreads_)
         return;
     threads_.emplace_back([queue = queue_] {
         while (const Task next = queue->take())

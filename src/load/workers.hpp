@@ -16,7 +16,7 @@ public:
     /// Must not throw.
     using Task = std::function<void(const IsClosing&)>;
 
-    Workers();
+    explicit Workers(std::size_t maxThreads);
 
     /// Every task still gets its turn. This may be reached from within one, which is then not waited for.
     ~Workers();
@@ -27,6 +27,7 @@ public:
 private:
     struct Queue;
 
+    std::size_t maxThreads_;
     std::shared_ptr<Queue> queue_;
     std::vector<std::thread> threads_;
 };

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "render/frame_setup.hpp"
+#include "render/streamed_asset.hpp"
 
 #include <algorithm>
 
@@ -19,16 +20,25 @@ void prefetch(const Placement* placement) {
         __builtin_prefetch(reinterpret_cast<const char*>(placement) + offset);
 }
 
+std::uint64_t idOf(const Placement& paged) {
+    return static_cast<const StreamedAsset&>(paged.asset()).id();
+}
+
 void include(SceneTotals& totals, const Placement& placement) {
     const AssetFacts& facts = placement.asset().facts();
+    const ChosenChunks* const chosen = placement.chosen();
+    const std::uint64_t splats = chosen ? chosen->splats : facts.count;
     ++totals.instances;
-    totals.chunks += facts.chunkCount;
-    totals.splats += facts.count;
+    totals.chunks += chosen ? chosen->chunks : facts.chunkCount;
+    // A leaf of a tree has at least half the most chunks, and two spans have a leaf between them.
+    totals.spans += chosen ? chosen->runs.size() : 2 + facts.chunkCount / ChunkTree::kLeafChunks;
+    totals.splats += splats;
+    totals.pagedSplats += placement.kind() == GpuAsset::Kind::paged ? splats : 0;
     if (placement.isBudgeted()) {
         totals.coarseSplats += facts.coarseCount;
         totals.histories = std::max(totals.histories, placement.history().first + facts.chunkCount);
     } else {
-        totals.unbudgetedSplats += facts.count;
+        totals.unbudgetedSplats += splats;
     }
     if (totals.chunks > kMaxChunks)
         fail(ErrorKind::limit, "the scene exceeds maximum {} chunks", kMaxChunks);
@@ -43,6 +53,8 @@ void Candidates::reserve(gpu::Buffer& buffer, std::uint64_t bytes) const {
 
 void Candidates::addSpans(const Placement& placement) {
     for (const ChunkRun& run : runs_) {
+        if (placement.kind() == GpuAsset::Kind::paged)
+            wishlist_.runs.push_back({idOf(placement), run.first, chunkCount_, run.count});
         spans_.push_back({chunkCount_, instanceCount_, run.first, placement.history().salt});
         chunkCount_ += run.count;
     }
@@ -54,6 +66,7 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     totals_ = {};
     instanceCount_ = chunkCount_ = 0;
     spans_.clear();
+    wishlist_ = {};
 
     const glm::dvec3 origin = midpointOf(eyes);
     std::vector<Frustum> frusta;
@@ -71,8 +84,13 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
                 frusta.emplace_back(eye.camera, origin, 1 + 6 * std::sqrt(filterVariance));
         }
 
+        if (placement->kind() == GpuAsset::Kind::paged)
+            wishlist_.addEye(idOf(*placement), placement->asset().facts().bounds, placement->inAsset(origin));
+
         runs_.clear();
-        if (cull)
+        if (placement->chosen())
+            runs_ = placement->chosen()->runs;
+        else if (cull)
             placement->asset().tree().walk(placement->poseFrom(origin), frusta, runs_);
         else
             runs_.push_back({0, static_cast<std::uint32_t>(placement->asset().facts().chunkCount)});

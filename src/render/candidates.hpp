@@ -2,6 +2,7 @@
 
 #include "gpu/buffer.hpp"
 #include "render/placement.hpp"
+#include "render/wishlist.hpp"
 
 #include <stipple/view.hpp>
 
@@ -16,6 +17,12 @@ struct SceneTotals {
     std::uint64_t splats = 0;
     std::uint64_t coarseSplats = 0;
     std::uint64_t unbudgetedSplats = 0;
+
+    /// Of those, the splats of paged assets, which may be far more than a frame can draw.
+    std::uint64_t pagedSplats = 0;
+
+    /// The most spans that they can make.
+    std::uint64_t spans = 0;
 
     /// The places that their histories take.
     std::uint64_t histories = 0;
@@ -33,6 +40,9 @@ public:
     std::uint32_t spanCount() const { return static_cast<std::uint32_t>(spans_.size()); }
     std::uint32_t chunkCount() const { return chunkCount_; }
 
+    /// Without the demands, of which there will be one for each chunk.
+    const Wishlist& wishlist() const { return wishlist_; }
+
     const gpu::Buffer& stagedInstances() const { return stagedInstances_; }
     const gpu::Buffer& stagedSpans() const { return stagedSpans_; }
 
@@ -46,6 +56,7 @@ private:
     std::uint32_t chunkCount_ = 0;
     std::vector<ChunkRun> runs_;
     std::vector<shader::Span> spans_;
+    Wishlist wishlist_;
     gpu::Buffer stagedInstances_;
     gpu::Buffer stagedSpans_;
 };

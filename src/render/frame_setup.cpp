@@ -31,6 +31,7 @@ uint pictureFlags(const ViewOptions& options) {
 uint debugFlags(const ViewOptions& options) {
     const DebugOptions& debug = options.debug;
     return flagIf(debug.tint == Tint::level, kTintLevels) | flagIf(debug.tint == Tint::tier, kTintTiers) |
+           flagIf(debug.tint == Tint::residency, kTintResidency) |
            flagIf(debug.tint == Tint::overdraw, kTintOverdraw | kTallySamples) |
            flagIf(options.countSamples, kTallySamples) | flagIf(debug.noSaturationStop, kNoSaturationStop) |
            flagIf(debug.noChunkCull, kNoChunkCull) |

@@ -16,12 +16,17 @@ bool canFollow(const History::Circumstances& last, const History::Circumstances&
 
 } // namespace
 
-void History::reserve(std::uint64_t chunks, gpu::Commands& commands) {
+std::uint64_t History::growthFor(std::uint64_t chunks) const {
     const std::uint64_t bytes = (chunks + 2) * sizeof(glm::uvec4);
-    if (bytes <= buffer_.size())
+    return bytes > buffer_.size() ? bytes + bytes / 4 : 0;
+}
+
+void History::reserve(std::uint64_t chunks, gpu::Commands& commands) {
+    const std::uint64_t bytes = growthFor(chunks);
+    if (bytes == 0)
         return;
-    Ledger::Charge charge = ledger_.charge(Account::views, bytes + bytes / 4, "a view's history");
-    gpu::Buffer larger(device_, (bytes + bytes / 4) / 4 * 4, gpu::Memory::device);
+    Ledger::Charge charge = ledger_.charge(Account::views, bytes, "a view's history");
+    gpu::Buffer larger(device_, bytes, gpu::Memory::device);
     commands.begin();
     if (buffer_.size() > 0)
         commands.copy({buffer_}, {larger}, buffer_.size());

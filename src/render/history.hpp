@@ -29,6 +29,9 @@ public:
     /// Makes room to remember this many chunks.
     void reserve(std::uint64_t chunks, gpu::Commands& commands);
 
+    /// What that would allocate.
+    std::uint64_t growthFor(std::uint64_t chunks) const;
+
     /// All that the choice of detail depends on.
     struct Circumstances {
         std::vector<Camera> cameras;

@@ -16,7 +16,7 @@ void requireWithin(float value, float low, float high, std::string_view what) {
         fail(ErrorKind::invalidArgument, "{} must be {} to {}, not {}", what, low, high, value);
 }
 
-std::uint32_t flagsOf(const ResidentAsset& asset, const EntityOptions& options, std::size_t tier) {
+std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options, std::size_t tier) {
     using namespace shader;
     const AssetFacts& facts = asset.facts();
     return asset.format() |
@@ -49,9 +49,10 @@ void checkEntityOptions(const EntityOptions& options) {
         fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);
 }
 
-Placement::Placement(const ResidentAsset& asset, const EntityOptions& options, HistoryPlace history,
+Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history,
                      std::size_t tier)
-    : asset_(&asset), chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)), salt_(history.salt) {
+    : asset_(&asset), kind_(asset.kind()), chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)),
+      salt_(history.salt) {
     const AssetFacts& facts = asset.facts();
     const Transform toWorld =
         options.transform * options.splatToEntity * Transform{.translation = facts.origin};
@@ -80,6 +81,11 @@ Placement::Placement(const ResidentAsset& asset, const EntityOptions& options, H
     describeColor(instance_, facts, options);
 }
 
+void Placement::choose(const ChosenChunks& chunks, std::uint32_t level) {
+    chosen_ = &chunks;
+    instance_.flags |= shader::kOfLeaves | level << shader::kTierShift;
+}
+
 ChunkTree::Pose Placement::poseFrom(const glm::dvec3& eye) const {
     return {linear_, translation_ - eye, stretch_, instance_.anchor.w};
 }
@@ -87,7 +93,7 @@ ChunkTree::Pose Placement::poseFrom(const glm::dvec3& eye) const {
 void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) const {
     const glm::dvec3 fromEye = translation_ - eye;
     // Written so that a NaN gives a corner.
-    const glm::vec3 anchor = glm::min(high_, glm::max(low_, worldToAsset_ * glm::vec3(-fromEye)));
+    const glm::vec3 anchor = glm::min(high_, glm::max(low_, inAsset(eye)));
     const glm::vec3 seenAnchor = linear_ * glm::dvec3(anchor) + fromEye;
     instance = instance_;
     instance.toWorldX.w = seenAnchor.x;

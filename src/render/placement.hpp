@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/math.hpp"
-#include "render/resident_asset.hpp"
+#include "render/gpu_asset.hpp"
 #include "render/shared/frame.h"
 
 #include <stipple/entity.hpp>
@@ -25,10 +25,11 @@ struct HistoryPlace {
 class Placement {
 public:
     /// `asset` must outlive this.
-    Placement(const ResidentAsset& asset, const EntityOptions& options, HistoryPlace history = {},
+    Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history = {},
               std::size_t tier = 0);
 
-    const ResidentAsset& asset() const { return *asset_; }
+    const GpuAsset& asset() const { return *asset_; }
+    GpuAsset::Kind kind() const { return kind_; }
     bool isDrawn() const { return chunkCount_ > 0 && instance_.toShX.w > 0; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
     float filterVariance() const { return instance_.toShY.w; }
@@ -36,6 +37,10 @@ public:
 
     /// How far it has faded in, from 0 to 1.
     void setPresence(float presence) { instance_.toShZ.w = presence; }
+
+    /// Makes it stand for these chunks alone, which must outlive the frame. `level` is for the tint.
+    void choose(const ChosenChunks& chunks, std::uint32_t level);
+    const ChosenChunks* chosen() const { return chosen_; }
 
     /// From the asset's stored centres to the world.
     Transform toWorld() const { return {toRows(linear_), toArray(translation_)}; }
@@ -47,11 +52,18 @@ public:
     ChunkTree::Pose poseFrom(const glm::dvec3& eye) const;
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
 
+    /// Roughly, in the asset's frame.
+    glm::vec3 inAsset(const glm::dvec3& point) const {
+        return worldToAsset_ * glm::vec3(point - translation_);
+    }
+
     /// An order that depends on what is drawn and where, and not on when it was added.
     bool operator<(const Placement& other) const;
 
 private:
-    const ResidentAsset* asset_;
+    const GpuAsset* asset_;
+    const ChosenChunks* chosen_ = nullptr;
+    GpuAsset::Kind kind_;
     std::uint32_t chunkCount_;
     std::uint32_t salt_;
     shader::Instance instance_;

@@ -9,7 +9,22 @@ namespace {
 constexpr std::uint64_t kSmallestBlock = 4 << 20;
 constexpr std::uint64_t kLargestBlock = 256 << 20;
 
+/// A full cache has at least this many, so that giving one back costs little.
+constexpr std::uint64_t kCacheBlocks = 16;
+
 } // namespace
+
+Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
+    const std::uint64_t kept = RangeAllocator::roundUp(bytes);
+    if (kept >= size())
+        return {};
+    if (kept == 0)
+        return std::move(*this);
+    RangeAllocator::Range& own = block_.get_deleter().range;
+    const RangeAllocator::Range rest{own.offset + kept, own.size - kept};
+    own.size = kept;
+    return {*block_, rest};
+}
 
 Pool::Reader::Reader(Pool& pool) : pool_(pool) {
     const std::scoped_lock lock(pool_.mutex_);
@@ -21,31 +36,84 @@ Pool::Reader::~Reader() {
     pool_.readers_.erase(retired_);
 }
 
-Pool::Allocation Pool::allocate(std::uint64_t bytes, std::uint64_t bytesToCome) {
-    const std::scoped_lock lock(mutex_);
-    std::optional<RangeAllocator::Range> range = ranges_.allocate(bytes);
-    if (!range) {
-        const std::uint64_t spare = std::min(kSmallestBlock, ledger_.available() / 16);
-        const std::uint64_t size =
-            RangeAllocator::roundUp(std::max(bytes, std::clamp(bytesToCome, spare, kLargestBlock)));
-        Block block{ledger_.charge(Account::pool, size, "the splats"),
-                    gpu::Buffer(device_, size, gpu::Memory::device)};
-        blocks_.emplace(ranges_.addBlock(size), std::move(block));
-        range = ranges_.allocate(bytes);
-    }
-    return {this, *range, blocks_.at(range->place.block).buffer};
+Pool::Allocation Pool::findRoom(std::uint64_t bytes, Use use) {
+    for (Block& block : blocks_)
+        if (block.use == use)
+            if (const std::optional<RangeAllocator::Range> range = block.ranges.allocate(bytes))
+                return {block, *range};
+    return {};
 }
 
-void Pool::retire(const RangeAllocator::Range& range) {
+void Pool::addBlock(std::uint64_t size, Use use) {
+    blocks_.push_back({*this, ledger_.charge(Account::pool, size, "the splats"),
+                       gpu::Buffer(device_, size, gpu::Memory::device), RangeAllocator(size), use});
+    cacheBytes_ += use == Use::cache ? size : 0;
+}
+
+Pool::Allocation Pool::allocate(std::uint64_t bytes, std::uint64_t bytesToCome) {
     const std::scoped_lock lock(mutex_);
-    const std::shared_ptr<void> hold(nullptr, [this, range](void*) { release(range); });
+    if (Allocation allocation = findRoom(bytes, Use::lasting))
+        return allocation;
+    const std::uint64_t spare = std::min(kSmallestBlock, ledger_.available() / 16);
+    addBlock(RangeAllocator::roundUp(std::max(bytes, std::clamp(bytesToCome, spare, kLargestBlock))),
+             Use::lasting);
+    return findRoom(bytes, Use::lasting);
+}
+
+Pool::Allocation Pool::tryAllocate(std::uint64_t bytes, std::uint64_t limit) {
+    const std::scoped_lock lock(mutex_);
+    if (Allocation allocation = findRoom(bytes, Use::cache))
+        return allocation;
+    const std::uint64_t usual =
+        std::min(std::clamp(cacheBytes_ / 4, kSmallestBlock, kLargestBlock), limit / kCacheBlocks);
+    const std::uint64_t left = std::min(limit - std::min(limit, cacheBytes()), ledger_.available());
+    const std::uint64_t size =
+        std::min(RangeAllocator::roundUp(std::max(usual, 8 * bytes)), left - left % RangeAllocator::kGranule);
+    if (size < bytes)
+        return {};
+    try {
+        addBlock(size, Use::cache);
+    } catch (const Error& error) {
+        // Another thread or program has taken the memory.
+        if (error.kind() != ErrorKind::limit)
+            throw;
+    }
+    return findRoom(bytes, Use::cache);
+}
+
+bool Pool::closeCacheAbove(std::uint64_t limit) {
+    const std::scoped_lock lock(mutex_);
+    const bool closes = cacheBytes_ > limit;
+    for (auto block = blocks_.rbegin(); cacheBytes_ > limit; ++block) {
+        if (block->use == Use::cache) {
+            block->use = Use::closed;
+            cacheBytes_ -= block->buffer.size();
+        }
+    }
+    return closes;
+}
+
+void Pool::waitForClosedBlocks() {
+    std::unique_lock lock(mutex_);
+    blockFreed_.wait(lock, [&] { return std::ranges::count(blocks_, Use::closed, &Block::use) == 0; });
+}
+
+void Pool::retire(Block& block, const RangeAllocator::Range& range) {
+    const std::scoped_lock lock(mutex_);
+    ++retiredRanges_;
+    const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) { release(block, range); });
     for (Retired& retired : readers_)
         retired.push_back(hold);
 }
 
-void Pool::release(const RangeAllocator::Range& range) {
-    if (ranges_.release(range))
-        blocks_.erase(range.place.block);
+void Pool::release(Block& block, const RangeAllocator::Range& range) {
+    block.ranges.release(range);
+    if (block.ranges.used() == 0) {
+        cacheBytes_ -= block.use == Use::cache ? block.buffer.size() : 0;
+        blocks_.erase(std::ranges::find(blocks_, &block, [](const Block& each) { return &each; }));
+        blockFreed_.notify_all();
+    }
+    --retiredRanges_;
 }
 
 } // namespace stipple

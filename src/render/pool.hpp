@@ -6,8 +6,8 @@
 #include "select/ledger.hpp"
 #include "select/range_allocator.hpp"
 
+#include <condition_variable>
 #include <list>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -16,10 +16,22 @@ namespace stipple {
 
 /// The GPU memory that holds the splats of all assets. Shaders reach it by address, so it can span any number
 /// of buffers and no buffer limit caps a scene. Any thread may use it.
+///
+/// What is streamed lies in blocks of its own, the cache, so that whole blocks can be given back.
 class Pool {
+    enum class Use { lasting, cache, closed };
+
+    struct Block {
+        Pool& pool;
+        Ledger::Charge charge;
+        gpu::Buffer buffer;
+        RangeAllocator ranges;
+        Use use;
+    };
+
     struct Release {
         RangeAllocator::Range range;
-        void operator()(Pool* pool) const { pool->retire(range); }
+        void operator()(Block* block) const { block->pool.retire(*block, range); }
     };
 
     /// Ranges that were let go of during a frame. Each is freed with the last list that holds it.
@@ -29,17 +41,28 @@ public:
     /// A range that goes back to the pool when it is destroyed, which must be before the pool is.
     class Allocation {
     public:
-        gpu::Location location() const { return {*buffer_, owner_.get_deleter().range.place.offset}; }
-        std::uint64_t size() const { return owner_.get_deleter().range.size; }
-        std::uint64_t address() const { return location().buffer.address() + location().offset; }
+        Allocation() = default;
+
+        explicit operator bool() const { return block_ != nullptr; }
+        gpu::Location location(std::uint64_t offset = 0) const {
+            return {block_->buffer, range().offset + offset};
+        }
+        std::uint64_t size() const { return block_ ? range().size : 0; }
+        std::uint64_t address() const { return block_->buffer.address() + range().offset; }
+
+        /// Whether it keeps a closed block from being freed. Only for the thread that closes them.
+        bool isInClosedBlock() const { return block_ && block_->use == Use::closed; }
+
+        /// Keeps the first `bytes`, and returns the rest.
+        Allocation splitOff(std::uint64_t bytes);
 
     private:
         friend class Pool;
-        Allocation(Pool* pool, const RangeAllocator::Range& range, const gpu::Buffer& buffer)
-            : owner_(pool, {range}), buffer_(&buffer) {}
+        Allocation(Block& block, const RangeAllocator::Range& range) : block_(&block, {range}) {}
 
-        std::unique_ptr<Pool, Release> owner_;
-        const gpu::Buffer* buffer_;
+        const RangeAllocator::Range& range() const { return block_.get_deleter().range; }
+
+        std::unique_ptr<Block, Release> block_;
     };
 
     /// Stands for a frame in flight: while it lives, no range is reused.
@@ -62,21 +85,36 @@ public:
     /// `bytesToCome`, which includes `bytes`, sizes a new block if one is needed.
     Allocation allocate(std::uint64_t bytes, std::uint64_t bytesToCome);
 
-private:
-    struct Block {
-        Ledger::Charge charge;
-        gpu::Buffer buffer;
-    };
+    /// From the cache, which may grow to `limit`. Empty if there is no room.
+    Allocation tryAllocate(std::uint64_t bytes, std::uint64_t limit);
 
-    void retire(const RangeAllocator::Range& range);
-    void release(const RangeAllocator::Range& range);
+    /// Of the blocks of the cache that are not closed.
+    std::uint64_t cacheBytes() const { return cacheBytes_; }
+
+    /// Whether frames in flight hold ranges that will then be free.
+    bool hasRetired() const { return retiredRanges_ > 0; }
+
+    /// Closes the newest blocks, whose splats came last and so matter least, until the cache is within
+    /// `limit`. Each is freed with its last allocation. Returns whether any was closed.
+    bool closeCacheAbove(std::uint64_t limit);
+
+    /// Not from a thread that has a Reader.
+    void waitForClosedBlocks();
+
+private:
+    Allocation findRoom(std::uint64_t bytes, Use use);
+    void addBlock(std::uint64_t size, Use use);
+    void retire(Block& block, const RangeAllocator::Range& range);
+    void release(Block& block, const RangeAllocator::Range& range);
 
     const gpu::Device& device_;
     Ledger& ledger_;
     std::mutex mutex_;
+    std::condition_variable blockFreed_;
+    std::list<Block> blocks_; ///< The oldest first.
     std::list<Retired> readers_;
-    RangeAllocator ranges_;
-    std::map<std::uint32_t, Block> blocks_;
+    std::atomic<std::uint64_t> cacheBytes_ = 0;
+    std::atomic<std::uint64_t> retiredRanges_ = 0;
 };
 
 } // namespace stipple

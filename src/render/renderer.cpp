@@ -46,14 +46,16 @@ FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneT
                               !options.debug.noVisibility;
     // A chunk that fades draws two of its levels.
     const std::uint64_t mostSplats = totals.splats + (solves ? totals.coarseSplats : 0);
-    return {{totals.instances, totals.chunks, capacityFor(budget, mostSplats, totals)},
+    return {{totals.instances, totals.spans, totals.chunks, capacityFor(budget, mostSplats, totals)},
             {.budget = budget,
              .eyes = frame.eyeCount,
              .bins = std::uint64_t{frame.binCount.x} * frame.binCount.y,
              .pyramidTiles = frame.pyramidTiles,
              .surfaceSamples = needsSurface ? tilesOver(frame.imageSize, shader::kSurfaceSpacing) : 0,
              .depth = options.keepDepth,
-             .solves = solves}};
+             .solves = solves,
+             .pages = totals.pagedSplats > 0},
+            solves ? 0 : totals.pagedSplats};
 }
 
 void addStages(FrameStats& stats, const std::vector<Pass>& passes, const std::vector<double>& times) {
@@ -83,13 +85,33 @@ void Renderer::gather(const FrameRequest& request) {
     candidates_.gather(request.placements, request.eyes, !request.options.debug.noChunkCull);
 }
 
-Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
+Frame Renderer::describe(const FrameRequest& request) const {
     Frame frame{};
     describeView(frame, request.eyes, request.options);
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
     if ((frame.flags & shader::kCullOccluded) != 0)
         layOutPyramid(frame);
+    return frame;
+}
+
+std::uint64_t Renderer::growthFor(const FrameRequest& request) const {
+    const FrameShape shape = shapeOf(describe(request), request, candidates_.totals());
+    return workingSet_.growthFor(shape) +
+           (shape.layout.solves ? history_.growthFor(candidates_.totals().histories) : 0);
+}
+
+Wishlist Renderer::wishlist() const {
+    Wishlist wishlist = candidates_.wishlist();
+    if (!wishlist.runs.empty()) {
+        const auto* const demands = reinterpret_cast<const std::uint32_t*>(stagedDemands_.mapped().data());
+        wishlist.demands.assign(demands, demands + candidates_.chunkCount());
+    }
+    return wishlist;
+}
+
+Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
+    Frame frame = describe(request);
     frame.spanCount = candidates_.spanCount();
     frame.candidateCount = candidates_.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
@@ -101,6 +123,9 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
         history_.reserve(candidates_.totals().histories, commands_);
     workingSet_.prepare(shape);
     workingSet_.describe(frame);
+    if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size(); bytes > stagedDemands_.size())
+        stagedDemands_ = gpu::Buffer(device_, bytes, gpu::Memory::host);
+    frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
     if (!shape.layout.solves) {
         history_.forget();
         return frame;
@@ -162,6 +187,9 @@ FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses
     commands_.bindUniforms(header_, sizeof(Frame));
     recordPasses(passes, request.options.timeStages);
     commands_.copy({header_}, {stagedHeader_}, sizeof(Header));
+    if (frame.demands != 0 && frame.candidateCount > 0)
+        commands_.copy({workingSet_.buffer(&Frame::demands)}, {stagedDemands_},
+                       frame.candidateCount * sizeof(std::uint32_t));
     const auto recorded = std::chrono::steady_clock::now();
     commands_.submit();
     // A software driver may draw the whole frame within the call.
@@ -197,10 +225,10 @@ FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
     for (int attempt = 1; attempt < kMaxAttempts && overflows() && workingSet_.grow(wantedLoad());
          ++attempt) {
         // Where the pairs could grow only at the cost of slots, the budget gives way and the chunks choose
-        // again.
-        const bool choosesAgain = frame.budget > workingSet_.capacity().slots;
-        if (choosesAgain)
-            frame.budget = static_cast<std::uint32_t>(workingSet_.capacity().slots);
+        // again. So they do if pages may have gone since.
+        const bool choosesAgain = frame.budget > workingSet_.capacity().slots || frame.demands != 0;
+        frame.budget =
+            static_cast<std::uint32_t>(std::min<std::uint64_t>(frame.budget, workingSet_.capacity().slots));
         const double spentMs = stats.gpuMs;
         stats = run(frame, request, choosesAgain);
         stats.gpuMs += spentMs;

@@ -44,8 +44,14 @@ public:
     /// until draw() has returned.
     void gather(const FrameRequest& request);
 
+    /// The memory that drawing it would like to take beyond what the view holds.
+    std::uint64_t growthFor(const FrameRequest& request) const;
+
     /// Draws what was gathered, and waits for it.
     FrameStats draw(const FrameRequest& request, Sequel sequel = Sequel::follows);
+
+    /// What the last frame would have drawn of paged assets.
+    Wishlist wishlist() const;
 
     /// The next frame does not follow from the last.
     void cut() { history_.forget(); }
@@ -61,6 +67,7 @@ private:
     };
 
     Header& header() const;
+    shader::Frame describe(const FrameRequest& request) const;
     shader::Frame prepare(const FrameRequest& request, Sequel sequel);
     void recordInputs(const shader::Frame& frame);
     void recordPasses(const std::vector<Pass>& passes, bool timeStages);
@@ -79,6 +86,7 @@ private:
     Ledger::Charge headerCharge_;
     gpu::Buffer header_;
     gpu::Buffer stagedHeader_;
+    gpu::Buffer stagedDemands_;
 };
 
 } // namespace stipple

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numbers>
 #include <numeric>
 
 namespace stipple {
@@ -14,14 +13,6 @@ namespace {
 
 /// Chunks are allocated and uploaded about this much at a time: all their records, then all their SH.
 constexpr std::uint64_t kSegmentBytes = 16 << 20;
-
-std::uint64_t levelsOf(const AssetFacts& facts) {
-    return 1 + std::ranges::count_if(facts.coarseRatioLog2, [](int ratio) { return ratio > 0; });
-}
-
-std::uint64_t tableBytes(const AssetFacts& facts) {
-    return facts.chunkCount * (sizeof(shader::Chunk) + levelsOf(facts) * sizeof(shader::Level));
-}
 
 /// Where a chunk's records and its SH start among those of its segment.
 struct Offsets {
@@ -32,15 +23,6 @@ struct Offsets {
 Offsets after(const Offsets& chunk, const LevelCounts& counts, const AssetFacts& facts) {
     return {chunk.records + std::reduce(counts.begin(), counts.end()) * facts.recordBytes(),
             chunk.sh + (counts[0] * facts.shBytes() + 15) / 16 * 16};
-}
-
-shader::Level levelAt(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh) {
-    constexpr float kLog2E = std::numbers::log2e_v<float>;
-    return {.low = {ranges.low, ranges.logScaleMin * kLog2E},
-            .step = {(ranges.high - ranges.low) / glm::vec3(2047, 1023, 2047),
-                     (ranges.logScaleMax - ranges.logScaleMin) * kLog2E},
-            .records = toShaderAddress(records),
-            .sh = toShaderAddress(sh)};
 }
 
 } // namespace
@@ -96,12 +78,10 @@ private:
         const ChunkShape shape =
             source_.read(chunk, staged.subspan(at.records, after({}, counts, facts_).records),
                          staged.subspan(at.sh, counts[0] * facts_.shBytes()));
-        chunks_[chunk] = {.low = {shape.extent.low, shape.fineReach},
-                          .high = {shape.extent.high, shape.extent.reach},
-                          .counts = {counts[0] | counts[1] << 16, counts[2]}};
+        chunks_[chunk] = chunkEntry(shape, counts, counts, 0);
         for (std::size_t level = 0; level < levelsOf(facts_); ++level) {
             levels_[chunk * levelsOf(facts_) + level] =
-                levelAt(shape.ranges[level], address + at.records, address + at.sh);
+                levelEntry(shape.ranges[level], address + at.records, address + at.sh);
             at.records += counts[level] * facts_.recordBytes();
         }
         extents_[chunk] = shape.extent;
@@ -123,12 +103,12 @@ private:
     void uploadTable() {
         const Pool::Allocation& allocation = allocate(tableBytes(facts_));
         asset_.table_ = allocation.address();
-        const std::uint64_t levels = asset_.table_ + std::span(chunks_).size_bytes();
         for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk)
-            chunks_[chunk].levels =
-                toShaderAddress(levels + chunk * levelsOf(facts_) * sizeof(shader::Level));
-        const shader::Survey survey{asset_.table_, static_cast<std::uint32_t>(chunks_.size()),
-                                    asset_.format()};
+            chunks_[chunk].levels = toShaderAddress(asset_.table_ + levelsOffset(facts_, chunk));
+        const shader::Survey survey{.chunks = asset_.table_,
+                                    .list = asset_.table_,
+                                    .chunkCount = static_cast<std::uint32_t>(chunks_.size()),
+                                    .format = asset_.format()};
         auto next = std::ranges::copy(std::as_bytes(std::span(chunks_)), staging_.mapped().begin()).out;
         next = std::ranges::copy(std::as_bytes(std::span(levels_)), next).out;
         std::memcpy(&*next, &survey, sizeof survey);
@@ -160,7 +140,8 @@ private:
     std::vector<std::size_t> hashes_;
 };
 
-ResidentAsset::ResidentAsset(const OpenedChunks& source, gpu::Device& device, Pool& pool, const Job& job) {
+ResidentAsset::ResidentAsset(const OpenedChunks& source, gpu::Device& device, Pool& pool, const Job& job)
+    : GpuAsset(Kind::resident) {
     const std::unique_ptr<ChunkSource> chunks = source.prepare(job.part(0, source.preparation));
     facts_ = chunks->facts();
     if (facts_.chunkCount == 0)
@@ -177,11 +158,6 @@ std::uint64_t ResidentAsset::bytesFor(const AssetFacts& facts) {
 std::uint64_t ResidentAsset::bytesHeld() const {
     return std::transform_reduce(allocations_.begin(), allocations_.end(), std::uint64_t{0}, std::plus(),
                                  [](const Pool::Allocation& allocation) { return allocation.size(); });
-}
-
-std::uint32_t ResidentAsset::format() const {
-    return facts_.shDegree | facts_.storedShDegree << shader::kStoredDegreeShift |
-           (facts_.encoding == Encoding::packed ? shader::kPacked : 0);
 }
 
 } // namespace stipple

@@ -76,13 +76,19 @@ FrameStats statsOf(const Tallies& tallies, const Frame& frame) {
 std::string FrameStats::profileLine() const {
     const double fill =
         budget.grant > 0 ? static_cast<double>(budget.quota) / static_cast<double>(budget.grant) : 0;
-    return fmt::format(
+    std::string line = fmt::format(
         "budget={} requested={} reserved={} quota={} scale={:.4g} targetScale={:.4g} density={:.5g} "
         "targetDensity={:.5g} visibleChunks={} fill={:.3f} coarseChunks={} coarseSplats={} "
         "fading={} drawn={} overflow={} cpuMs={:.3f} gpuMs={:.3f}",
         budget.capacity, budget.requested, budget.reserved, budget.quota, budget.scale, budget.targetScale,
         budget.density, budget.targetDensity, budget.visibleChunks, fill, budget.coarseChunks,
         budget.coarseSplats, budget.fadingSplats, drawn, overflow, cpuMs, gpuMs);
+    if (streaming.fetches > 0)
+        line += fmt::format(
+            " capacity={} held={} short={} pending={} denied={} failed={} fetches={} evicted={}",
+            streaming.capacity, streaming.heldBytes, streaming.shortParts, streaming.pendingBytes,
+            streaming.deniedBytes, streaming.failedParts, streaming.fetches, streaming.evictedBytes);
+    return line;
 }
 
 } // namespace stipple

@@ -1,7 +1,5 @@
 #include "render/working_set.hpp"
 
-#include "select/chunk_tree.hpp"
-
 #include <algorithm>
 
 namespace stipple {
@@ -26,6 +24,12 @@ std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
     return needed < held / 4 ? needed : held;
 }
 
+Load guessAt(const FrameShape& shape) {
+    const std::uint64_t slots = shape.counts.slots - std::min(shape.counts.slots, shape.unlikelySlots);
+    // Most splats touch one or two bins, and a few touch many.
+    return {slots, shape.layout.eyes * (slots * 3 / 2 + shape.layout.bins * 128)};
+}
+
 } // namespace
 
 std::uint64_t WorkingSet::pairPlaces(const Load& load) const {
@@ -41,7 +45,8 @@ std::uint64_t WorkingSet::maxPartials(const Load& load) const {
 }
 
 std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
-    const auto& [counts, layout] = shape_;
+    const FrameShape::Counts& counts = shape_.counts;
+    const FrameShape::Layout& layout = shape_.layout;
     const std::uint64_t groups = groupsFor(load.slots);
     const std::uint64_t slots = layout.eyes * groups * kGroupSplats;
     const std::uint64_t bins = layout.eyes * layout.bins;
@@ -54,12 +59,12 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
         arrays.push_back({field, count * itemBytes});
     };
     add(&Frame::instances, counts.instances, sizeof(shader::Instance));
-    // A leaf of a tree has at least half the most chunks, and two spans have a leaf between them.
-    add(&Frame::spans, counts.instances + counts.chunks / ChunkTree::kLeafChunks, sizeof(shader::Span));
+    add(&Frame::spans, counts.spans, sizeof(shader::Span));
     add(&Frame::pyramid, layout.eyes * layout.pyramidTiles, 4);
     add(&Frame::surface, layout.eyes * layout.surfaceSamples, 16);
     add(&Frame::candidates, counts.chunks, 16);
     add(&Frame::ladders, layout.solves ? counts.chunks : 0, sizeof(shader::Ladder));
+    add(&Frame::demands, layout.pages ? counts.chunks : 0, 4);
     add(&Frame::cullGroupSums, counts.chunks / shader::kCullGroupSize + 1, 8);
     // A chunk has two while it fades.
     add(&Frame::draws, layout.solves ? 2 * counts.chunks : counts.chunks, sizeof(shader::Draw));
@@ -131,17 +136,34 @@ void WorkingSet::allocate(const Load& load) {
     capacity_ = load;
 }
 
+FrameShape WorkingSet::withRoom(const FrameShape& shape) const {
+    const auto& [counts, layout, unlikelySlots] = shape;
+    const FrameShape::Counts held = layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
+    return {{roomFor(counts.instances, held.instances), roomFor(counts.spans, held.spans),
+             roomFor(counts.chunks, held.chunks),
+             std::min(roomFor(counts.slots, held.slots), std::max(counts.slots, layout.budget))},
+            layout,
+            unlikelySlots};
+}
+
+bool WorkingSet::suits(const FrameShape& roomy) const {
+    return roomy.layout == shape_.layout && roomy.counts == shape_.counts && !arrays_.empty();
+}
+
 void WorkingSet::prepare(const FrameShape& shape) {
-    const FrameShape::Counts held = shape.layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
-    const FrameShape::Counts room{
-        roomFor(shape.counts.instances, held.instances), roomFor(shape.counts.chunks, held.chunks),
-        std::min(roomFor(shape.counts.slots, held.slots), std::max(shape.counts.slots, shape.layout.budget))};
-    if (shape.layout == shape_.layout && room == held && !arrays_.empty())
-        return;
-    shape_ = {room, shape.layout};
-    // Most splats touch one or two bins, and a few touch many.
-    const Load guess{room.slots, shape.layout.eyes * (room.slots * 3 / 2 + shape.layout.bins * 128)};
-    allocate(affordable(guess, guess));
+    if (const FrameShape roomy = withRoom(shape); !suits(roomy)) {
+        shape_ = roomy;
+        allocate(affordable(guessAt(roomy), guessAt(roomy)));
+    }
+}
+
+std::uint64_t WorkingSet::growthFor(const FrameShape& shape) const {
+    const FrameShape roomy = withRoom(shape);
+    if (suits(roomy))
+        return 0;
+    WorkingSet trial(device_, ledger_, tuning_);
+    trial.shape_ = roomy;
+    return std::max(trial.bytesFor(guessAt(roomy)), bytesHeld()) - bytesHeld();
 }
 
 bool WorkingSet::grow(const Load& wanted) {

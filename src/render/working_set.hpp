@@ -15,6 +15,7 @@ struct FrameShape {
     /// Upper bounds, which follow the scene and not the camera.
     struct Counts {
         std::uint64_t instances = 0;
+        std::uint64_t spans = 0;
         std::uint64_t chunks = 0;
         std::uint64_t slots = 0;
 
@@ -31,9 +32,13 @@ struct FrameShape {
         std::uint64_t surfaceSamples = 0;
         bool depth = false;
         bool solves = false;
+        bool pages = false;
 
         bool operator==(const Layout&) const = default;
     } layout;
+
+    /// Of the slots, those that are not worth making room for until a frame asks.
+    std::uint64_t unlikelySlots = 0;
 };
 
 /// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
@@ -50,6 +55,9 @@ public:
 
     /// Makes room for a frame of this shape, guessing at its load if the shape is new.
     void prepare(const FrameShape& shape);
+
+    /// What prepare() would like to add to the bytes that it holds.
+    std::uint64_t growthFor(const FrameShape& shape) const;
 
     /// Grows toward a load that did not fit. Returns false if there is no memory to grow into. The arrays of
     /// the choosing passes keep their contents.
@@ -74,6 +82,8 @@ private:
         gpu::Buffer buffer;
     };
 
+    FrameShape withRoom(const FrameShape& shape) const;
+    bool suits(const FrameShape& roomy) const;
     std::uint64_t pairPlaces(const Load& load) const;
     std::uint64_t maxPartials(const Load& load) const;
     std::vector<Array> arraysFor(const Load& load) const;

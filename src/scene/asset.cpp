@@ -27,10 +27,10 @@ void checkTierSet(const TierSet& set, const ReadOptions& options) {
 } // namespace
 
 std::shared_ptr<Asset::State> Asset::State::single(std::shared_ptr<SceneCore> core,
-                                                   const OpenedChunks& source, const Job& job) {
+                                                   std::shared_ptr<const GpuAsset> asset) {
     const auto state = std::make_shared<State>(std::move(core));
     Tier& tier = state->tiers_.emplace_back();
-    tier.resident = state->core_->makeResident(source, job);
+    tier.resident = std::move(asset);
     tier.chunkCount = tier.resident->facts().chunkCount;
     state->facts_.push_back({.splats = tier.resident->facts().count});
     state->residentTiers_ = 1;
@@ -68,9 +68,8 @@ std::uint64_t Asset::State::chunksBefore(std::size_t tier) const {
     return chunks;
 }
 
-std::unique_ptr<const ResidentAsset> Asset::State::load(const Tier& tier, const Job& job) const {
-    std::unique_ptr<const ResidentAsset> resident =
-        core_->makeResident(openChunks(tier.path, options_, job), job);
+std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& job) const {
+    std::shared_ptr<const GpuAsset> resident = core_->makeAsset(openChunks(tier.path, options_, job), job);
     if (resident->facts().chunkCount > tier.chunkCount)
         fail(ErrorKind::corrupt, "{}: has changed since its set was opened", tier.path);
     return resident;
@@ -82,7 +81,11 @@ void Asset::State::loadInBackground(std::size_t index, const Workers::IsClosing&
     try {
         // Nobody wants it any more once this task is all that holds the asset.
         core_->runLoad({.isCancelled = [&] { return isClosing() || weak_from_this().use_count() == 1; }},
-                       [&](const Job& job) { tier.resident = load(tier, job); });
+                       [&](const Job& job) {
+                           tier.resident = load(tier, job);
+                           // A view fades to it as soon as it is there.
+                           core_->warm(*tier.resident, job);
+                       });
     } catch (...) {
         failure = currentError();
         if (failure->kind() != ErrorKind::cancelled)
@@ -106,9 +109,11 @@ bool Asset::State::request(std::size_t tier, Workers& workers) {
     return !tiers_[tier].failure;
 }
 
-void Asset::State::waitFor(std::size_t tier) {
+void Asset::State::waitFor(std::size_t tier, const Job& job) {
     std::unique_lock lock(mutex_);
-    tierEnded_.wait(lock, [&] { return (residentTiers_ >> tier & 1) != 0 || tiers_[tier].failure; });
+    const auto hasEnded = [&] { return (residentTiers_ >> tier & 1) != 0 || tiers_[tier].failure; };
+    while (!tierEnded_.wait_for(lock, std::chrono::milliseconds(20), hasEnded))
+        job.throwIfCancelled();
     if (tiers_[tier].failure)
         throw Error(*tiers_[tier].failure);
 }
@@ -123,6 +128,10 @@ Bounds Asset::bounds() const {
 
 bool Asset::isCooked() const {
     return state_->coarsest().facts().isOrdered;
+}
+
+bool Asset::isStreamed() const {
+    return state_->coarsest().kind() != GpuAsset::Kind::resident;
 }
 
 std::uint64_t Asset::gpuBytes() const {

@@ -9,11 +9,11 @@
 
 namespace stipple {
 
-/// One tier or several, finest first. The coarsest is always in the pool, and a tier that has come stays.
+/// One tier or several, finest first. The coarsest is always open, and a tier that has been opened stays so.
 struct Asset::State : std::enable_shared_from_this<State> {
 public:
-    static std::shared_ptr<State> single(std::shared_ptr<SceneCore> core, const OpenedChunks& source,
-                                         const Job& job);
+    static std::shared_ptr<State> single(std::shared_ptr<SceneCore> core,
+                                         std::shared_ptr<const GpuAsset> asset);
     static std::shared_ptr<State> progressive(std::shared_ptr<SceneCore> core, const TierSet& set,
                                               const ReadOptions& options, const Job& job);
 
@@ -21,7 +21,7 @@ public:
 
     const SceneCore& core() const { return *core_; }
     std::span<const TierFacts> tiers() const { return facts_; }
-    const ResidentAsset& coarsest() const { return *tiers_.back().resident; }
+    const GpuAsset& coarsest() const { return *tiers_.back().resident; }
     const std::optional<Bounds>& entityBounds() const { return entityBounds_; }
     Bounds bounds() const;
 
@@ -30,24 +30,24 @@ public:
 
     /// A bit for each tier that is in the pool.
     std::uint64_t residentTiers() const { return residentTiers_; }
-    const ResidentAsset& resident(std::size_t tier) const { return *tiers_[tier].resident; }
+    const GpuAsset& resident(std::size_t tier) const { return *tiers_[tier].resident; }
 
     /// Has a tier loaded, unless that is done or under way. Returns false if it has failed.
     bool request(std::size_t tier, Workers& workers);
 
     /// For a tier that was requested. Throws if it cannot be loaded.
-    void waitFor(std::size_t tier);
+    void waitFor(std::size_t tier, const Job& job);
 
 private:
     struct Tier {
         std::string path;
         std::uint64_t chunkCount = 0;
-        std::unique_ptr<const ResidentAsset> resident;
+        std::shared_ptr<const GpuAsset> resident;
         bool isRequested = false;
         std::optional<Error> failure;
     };
 
-    std::unique_ptr<const ResidentAsset> load(const Tier& tier, const Job& job) const;
+    std::shared_ptr<const GpuAsset> load(const Tier& tier, const Job& job) const;
     void loadInBackground(std::size_t index, const Workers::IsClosing& isClosing);
 
     std::shared_ptr<SceneCore> core_;

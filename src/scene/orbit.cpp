@@ -17,37 +17,48 @@ struct SceneOutline : Outline {
     std::optional<Vec3> up;
 };
 
-SceneOutline outlineOf(std::span<const Roster::Member* const> members) {
-    const auto splatsOf = [](const Roster::Member* member) {
-        return member->placement->isDrawn() ? static_cast<double>(member->asset->tiers().front().splats) : 0;
-    };
+/// An entity, as it was when the scene was locked.
+struct Subject {
+    std::shared_ptr<const Asset::State> asset;
+    Transform toWorld;
+    double stretch;
+    double splats;
+};
+
+std::vector<Subject> subjectsOf(LockedRoster& entities) {
+    const std::scoped_lock lock(entities.mutex);
+    std::vector<Subject> subjects;
+    for (const Roster::Member* member : entities.roster.inDrawOrder())
+        if (member->placement->isDrawn())
+            subjects.push_back({member->asset, member->placement->toWorld(), member->placement->stretch(),
+                                static_cast<double>(member->asset->tiers().front().splats)});
+    return subjects;
+}
+
+SceneOutline outlineOf(std::span<const Subject> subjects, const Job& job) {
     double total = 0;
-    for (const Roster::Member* member : members)
-        total += splatsOf(member);
+    for (const Subject& subject : subjects)
+        total += subject.splats;
 
     SceneOutline scene;
-    for (const Roster::Member* member : members) {
-        if (splatsOf(member) == 0)
-            continue;
-        const Placement& placement = *member->placement;
-        const Transform toWorld = placement.toWorld();
-        const Outline& outline = placement.asset().outline();
-        const double share = splatsOf(member) / total;
+    for (const auto& [asset, toWorld, stretch, splats] : subjects) {
+        const Outline& outline = asset->coarsest().outline(job);
+        const double share = splats / total;
         const std::size_t count =
-            std::clamp<std::size_t>(std::lround(share * kFramingSamples), 1, outline.centres.size());
+            std::min<std::size_t>(std::max(std::lround(share * kFramingSamples), 1L), outline.centres.size());
         for (std::size_t i = 0; i < count; ++i)
             scene.centres.push_back(
                 toWorld.apply(outline.centres[(2 * i + 1) * outline.centres.size() / (2 * count)]));
-        scene.typicalReach += share * outline.typicalReach * placement.stretch();
+        scene.typicalReach += share * outline.typicalReach * stretch;
         if (!scene.up)
-            scene.up = turnedUp(placement.asset().facts().up, toWorld);
+            scene.up = turnedUp(asset->coarsest().facts().up, toWorld);
     }
     return scene;
 }
 
 } // namespace
 
-std::vector<Camera> Scene::orbit(const OrbitOptions& options) const {
+std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& control) const {
     if (options.count < 1 || options.count > kMaxOrbitCameras)
         fail(ErrorKind::invalidArgument, "an orbit has 1 to {} cameras, not {}", kMaxOrbitCameras,
              options.count);
@@ -58,9 +69,9 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options) const {
     if (const std::optional<std::string> fault = faultOf(lens))
         fail(ErrorKind::invalidArgument, "the camera is unusable: {}", *fault);
 
-    std::unique_lock lock(state_->entities->mutex);
-    const SceneOutline outline = outlineOf(state_->entities->roster.inDrawOrder());
-    lock.unlock();
+    SceneOutline outline;
+    state_->core->runLoad(control,
+                          [&](const Job& job) { outline = outlineOf(subjectsOf(*state_->entities), job); });
     return orbitAround(outline.centres, outline.typicalReach,
                        options.up ? *options.up : estimateUp(outline.centres, outline.up), lens,
                        options.count);

@@ -6,14 +6,9 @@
 #include <utility>
 
 namespace stipple {
-namespace {
-
-constexpr std::uint64_t kMaxHistories = 1 << 26;
-
-} // namespace
 
 Placement Roster::Member::placementOf(std::size_t tier) const {
-    const std::uint64_t first = histories ? histories->place.offset / RangeAllocator::kGranule : 0;
+    const std::uint64_t first = histories ? histories->offset / RangeAllocator::kGranule : 0;
     // Shaders add the frame's number to the salt, so salts must lie far apart.
     const HistoryPlace history{static_cast<std::uint32_t>(first + asset->chunksBefore(tier)),
                                static_cast<std::uint32_t>(attachedAt) * 0x9E3779B9U};
@@ -49,8 +44,6 @@ std::optional<RangeAllocator::Range> Roster::allocateHistories(const Asset::Stat
     const std::uint64_t chunks = asset ? asset->chunksBefore(asset->tiers().size()) : 0;
     if (chunks == 0 || (asset->tiers().size() == 1 && !asset->coarsest().facts().isOrdered))
         return {};
-    if (!std::exchange(hasHistoryBlock_, true))
-        histories_.addBlock(kMaxHistories * RangeAllocator::kGranule);
     const std::optional<RangeAllocator::Range> range = histories_.allocate(chunks * RangeAllocator::kGranule);
     if (!range)
         fail(ErrorKind::limit, "the scene exceeds maximum {} cooked chunks", kMaxHistories);
@@ -58,8 +51,8 @@ std::optional<RangeAllocator::Range> Roster::allocateHistories(const Asset::Stat
 }
 
 void Roster::releaseHistories(Member& member) {
-    if (member.histories && histories_.release(*member.histories))
-        hasHistoryBlock_ = false;
+    if (member.histories)
+        histories_.release(*member.histories);
     member.histories.reset();
 }
 

@@ -52,6 +52,8 @@ public:
     std::uint64_t revision() const { return revision_; }
 
 private:
+    static constexpr std::uint64_t kMaxHistories = 1 << 26;
+
     Member& find(Entity entity);
     void refresh(Member& member);
     std::optional<RangeAllocator::Range> allocateHistories(const Asset::State* asset);
@@ -62,8 +64,7 @@ private:
     std::uint64_t revision_ = 0;
 
     /// One granule stands for one chunk.
-    RangeAllocator histories_;
-    bool hasHistoryBlock_ = false;
+    RangeAllocator histories_{kMaxHistories * RangeAllocator::kGranule};
 
     std::vector<const Member*> order_;
     std::uint64_t orderedAt_ = 0;

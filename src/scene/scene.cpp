@@ -12,7 +12,7 @@ namespace {
 
 std::shared_ptr<Asset::State> loadSource(const std::shared_ptr<SceneCore>& core, const std::string& source,
                                          const ReadOptions& options, const Job& job) {
-    return Asset::State::single(core, openChunks(withImpliedExtension(source), options, job), job);
+    return Asset::State::single(core, core->openAsset(withImpliedExtension(source), options, job));
 }
 
 std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
@@ -82,8 +82,9 @@ Asset Scene::upload(const Splats& splats, const JobControl& control) {
              splats.size(), splats.shDegree);
     const std::string name = "the upload";
     return Asset(loadAs(*state_->core, control, [&](const Job& job) {
-        return Asset::State::single(state_->core, openChunks(cleaned(readerOver(splats), name, job), name),
-                                    job);
+        return Asset::State::single(
+            state_->core,
+            state_->core->makeAsset(openChunks(cleaned(readerOver(splats), name, job), name), job));
     }));
 }
 
@@ -199,6 +200,10 @@ Bounds Scene::bounds(Entity entity) const {
 
 std::uint64_t Scene::bytesRead() const {
     return state_->core->bytesRead;
+}
+
+void Scene::relieveMemory(MemoryPressure pressure) {
+    state_->core->streamer.relieve(pressure == MemoryPressure::critical ? 0.25 : 0.5);
 }
 
 MemoryUse Scene::memory() const {

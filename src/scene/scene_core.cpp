@@ -1,9 +1,16 @@
 #include "scene/scene_core.hpp"
 
 #include "core/fail.hpp"
+#include "formats/open.hpp"
+#include "io/memory.hpp"
+#include "render/leaf_asset.hpp"
+#include "render/paged_asset.hpp"
+#include "render/resident_asset.hpp"
 
 namespace stipple {
 namespace {
+
+constexpr std::uint64_t kDefaultHostMemory = 1 << 30;
 
 std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
     // A software driver's heap is the host's memory, whatever size it claims.
@@ -12,9 +19,15 @@ std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
 
 } // namespace
 
+// Of the host's memory, half is for decoded files. What is being fetched may take twice its size meanwhile.
 SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options)
-    : device(std::move(owner)), profile(options.profile), limits(limitsOf(options)), onError(options.onError),
-      ledger(options.memory > 0 ? options.memory : defaultCeiling(device->traits())), pool(*device, ledger) {}
+    : device(std::move(owner)), profile(options.profile), limits(limitsOf(options)),
+      pageAbove(options.pageAbove),
+      hostMemory(options.hostMemory > 0 ? options.hostMemory
+                                        : std::min(kDefaultHostMemory, freeMemory() / 4)),
+      onError(options.onError), sogCache(std::make_shared<SogCache>(hostMemory / 2)),
+      ledger(options.memory > 0 ? options.memory : defaultCeiling(device->traits())), pool(*device, ledger),
+      streamer(*device, ledger, pool, hostMemory / 4, bytesRead) {}
 
 void SceneCore::runLoad(const JobControl& control, const std::function<void(const Job&)>& work) {
     Job::run(control, [&](const Job& job) {
@@ -31,28 +44,63 @@ void SceneCore::requireWithinLimit(const AssetFacts& facts, const std::string& n
              facts.count, limit, facts.isOrdered ? "a cooked" : "an uncooked");
 }
 
-std::unique_ptr<const ResidentAsset> SceneCore::makeResident(const OpenedChunks& source, const Job& job) {
+bool SceneCore::shouldPage(const OpenedChunks& source) const {
+    const std::uint64_t bytes = ResidentAsset::bytesFor(source.facts);
+    const std::uint64_t lasting =
+        ledger.used(Account::pool) - std::min(ledger.used(Account::pool), pool.cacheBytes());
+    // What cannot be evicted leaves half the ceiling to views and to streaming.
+    return source.page && (bytes > pageAbove.value_or(pagingThresholdOf(profile, source.isRemote)) ||
+                           lasting + bytes > ledger.ceiling() / 2);
+}
+
+void SceneCore::makeRoomFor(std::uint64_t bytes, const std::string& what) {
+    if (bytes - std::min(bytes, pool.cacheBytes()) <= ledger.available())
+        streamer.makeRoom(bytes + bytes / 64, 0);
+    ledger.require(bytes, what);
+}
+
+std::shared_ptr<const GpuAsset> SceneCore::makeAsset(const OpenedChunks& source, const Job& job) {
     requireWithinLimit(source.facts, source.name);
-    ledger.require(ResidentAsset::bytesFor(source.facts),
-                   fmt::format("{}: its {} splats", source.name, source.facts.count));
-    return std::make_unique<const ResidentAsset>(source, *device, pool, job);
+    const bool pages = shouldPage(source);
+    const std::uint64_t bytes = pages ? tableBytes(source.facts) : ResidentAsset::bytesFor(source.facts);
+    const Streamer::Reservation room(streamer, std::min(bytes + bytes / 64, ledger.ceiling() / 2 + 1));
+    makeRoomFor(bytes, fmt::format("{}: {}its {} splats", source.name, pages ? "the index of " : "",
+                                   source.facts.count));
+    if (pages)
+        return streamer.adopt(std::make_shared<PagedAsset>(source.page(job), *device, pool));
+    return std::make_shared<const ResidentAsset>(source, *device, pool, job);
+}
+
+std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, const ReadOptions& options,
+                                                     const Job& job) {
+    checkReadOptions(options);
+    const DetectedSource detected = detectSource(source, job);
+    if (detected.format != Format::streamedSog || detected.isArchived || options.level > 0)
+        return makeAsset(openChunks(source, detected, options, job), job);
+
+    const auto leaves = std::make_shared<SogLeaves>(detected, options, sogCache, job);
+    const std::uint64_t bytes = tableBytes(leaves->facts());
+    const Streamer::Reservation room(streamer, bytes);
+    makeRoomFor(bytes,
+                fmt::format("{}: the index of its {} splats", detected.bytes->name(), leaves->facts().count));
+    return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
+}
+
+void SceneCore::warm(const GpuAsset& asset, const Job& job) {
+    if (asset.kind() != GpuAsset::Kind::paged)
+        return;
+    Wishlist wishlist;
+    for (std::uint32_t chunk = 0; chunk < asset.facts().chunkCount; ++chunk)
+        wishlist.add(static_cast<const StreamedAsset&>(asset).id(), chunk,
+                     Wishlist::demandOf(kMaxLevels << shader::kNeedLevelShift, shader::kLeastWorth));
+    Streamer::Client client(streamer);
+    client.wish(std::move(wishlist));
+    client.waitUntilSettled(job);
 }
 
 void SceneCore::report(const Error& error) const {
     if (onError)
         onError(error);
-}
-
-Error currentError() {
-    try {
-        throw;
-    } catch (const Error& error) {
-        return error;
-    } catch (const std::bad_alloc&) {
-        return {ErrorKind::limit, "the host ran out of memory"};
-    } catch (const std::exception& other) {
-        return {ErrorKind::invalidArgument, other.what()};
-    }
 }
 
 } // namespace stipple

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "load/open_chunks.hpp"
-#include "render/pool.hpp"
-#include "render/resident_asset.hpp"
+#include "load/sog_cache.hpp"
+#include "scene/current_error.hpp"
+#include "scene/streamer.hpp"
 #include "select/budget.hpp"
 
 #include <stipple/scene.hpp>
@@ -10,6 +11,8 @@
 #include <atomic>
 
 namespace stipple {
+
+struct DetectedSource;
 
 /// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
@@ -21,21 +24,35 @@ struct SceneCore {
     /// Throws if an asset of this size is over the scene's limit.
     void requireWithinLimit(const AssetFacts& facts, const std::string& name) const;
 
-    /// Refuses what is too large before it reads any splats.
-    std::unique_ptr<const ResidentAsset> makeResident(const OpenedChunks& source, const Job& job);
+    /// Loads it whole, or pages it. What is too large is refused before any splats are read.
+    std::shared_ptr<const GpuAsset> makeAsset(const OpenedChunks& source, const Job& job);
+
+    /// The same for any source, which may also be streamed by leaves.
+    std::shared_ptr<const GpuAsset> openAsset(const std::string& source, const ReadOptions& options,
+                                              const Job& job);
+
+    /// Waits until a paged asset has the first step of every chunk, as far as there is room.
+    void warm(const GpuAsset& asset, const Job& job);
 
     void report(const Error& error) const;
 
     const std::shared_ptr<gpu::Device> device;
     const Profile profile;
     const AssetLimits limits;
+    const std::optional<std::uint64_t> pageAbove;
+    const std::uint64_t hostMemory;
     const std::function<void(const Error&)> onError;
+    const std::shared_ptr<SogCache> sogCache;
     Ledger ledger;
     Pool pool;
     std::atomic<std::uint64_t> bytesRead = 0;
-};
+    Streamer streamer;
 
-/// The exception being handled, as one of ours.
-Error currentError();
+private:
+    bool shouldPage(const OpenedChunks& source) const;
+
+    /// Takes it from the cache if need be, or throws. `what` is the subject of the message.
+    void makeRoomFor(std::uint64_t bytes, const std::string& what);
+};
 
 } // namespace stipple

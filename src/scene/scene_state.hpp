@@ -17,7 +17,10 @@ struct LockedRoster {
 struct Scene::State {
     std::shared_ptr<SceneCore> core;
     std::shared_ptr<LockedRoster> entities = std::make_shared<LockedRoster>();
-    Workers workers;
+
+    /// Each load spreads over all cores by itself. A few at a time keep a small one from waiting behind a
+    /// large.
+    Workers workers{3};
 };
 
 } // namespace stipple

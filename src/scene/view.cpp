@@ -1,5 +1,6 @@
 #include "render/frame_setup.hpp"
 #include "render/renderer.hpp"
+#include "scene/leaf_tracker.hpp"
 #include "scene/scene_state.hpp"
 #include "scene/tier_tracker.hpp"
 
@@ -8,15 +9,61 @@
 #include <fmt/core.h>
 
 namespace stipple {
+namespace {
+
+/// What a still wants depends on what it has seen of its chunks, so it is drawn again when more has come.
+constexpr int kMaxStillRounds = 12;
+
+/// Views take no memory from the cache once it is down to this share of the ceiling.
+constexpr std::uint64_t kLeastCacheDivisor = 8;
+
+enum class Moment { live, still };
+
+} // namespace
 
 struct View::State {
     explicit State(std::shared_ptr<Scene::State> seen)
         : scene(std::move(seen)), core(*scene->core),
-          renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits())) {}
+          renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits())),
+          client(core.streamer) {}
 
     /// The scene must be locked.
-    std::span<const Placement* const> choosePlacements(std::span<const Eye> eyes) {
+    std::span<const Placement* const> chooseTiers(std::span<const Eye> eyes) {
         return tiers.advance(scene->entities->roster.inDrawOrder(), eyes, options, scene->workers);
+    }
+
+    /// What it gathers stays in the pool for as long as `reader` lives.
+    void gather(FrameRequest& request, std::optional<Pool::Reader>& reader) {
+        const std::scoped_lock lock(scene->entities->mutex);
+        reader.emplace(core.pool);
+        streamRevision = core.streamer.revision();
+        request.placements = chooseTiers(request.eyes);
+        request.sceneRevision =
+            scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
+        if (core.streamer.hasAssets())
+            request.placements = leaves.advance(request);
+        else
+            leaves.forget();
+        renderer.gather(request);
+    }
+
+    std::uint64_t leastCacheBytes() const { return core.ledger.ceiling() / kLeastCacheDivisor; }
+
+    FrameStats render(FrameRequest& request, Sequel sequel) {
+        std::optional<Pool::Reader> reader;
+        gather(request, reader);
+        const std::uint64_t growth =
+            core.streamer.hasAssets() ? renderer.growthFor(request) + lackingBytes : 0;
+        const Streamer::Reservation room(core.streamer, growth);
+        if (growth > core.ledger.available() && core.pool.cacheBytes() > leastCacheBytes()) {
+            reader.reset();
+            core.streamer.makeRoom(growth, leastCacheBytes());
+            gather(request, reader);
+        }
+        FrameStats stats = renderer.draw(request, sequel);
+        const bool mayGetMore = core.pool.cacheBytes() > leastCacheBytes();
+        lackingBytes = mayGetMore ? stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes) : 0;
+        return stats;
     }
 
     FrameStats draw(std::span<const Eye> eyes, Sequel sequel) {
@@ -25,42 +72,97 @@ struct View::State {
                              .budget =
                                  budgetOf(options.detail, core.profile, core.ledger.ceiling(), eyes.size())};
         checkEyes(eyes);
-        std::unique_lock lock(scene->entities->mutex);
-        const Pool::Reader reader(core.pool);
-        request.placements = choosePlacements(eyes);
-        request.sceneRevision = scene->entities->roster.revision() + tiers.revision();
-        renderer.gather(request);
-        lock.unlock();
-
-        FrameStats stats = renderer.draw(request, sequel);
-        stats.settled = stats.settled && tiers.isSettled();
+        FrameStats stats = render(request, sequel);
+        stats.settled = stats.settled && tiers.isSettled() && !leaves.isFading();
         tiers.takeMissing();
+        return stats;
+    }
+
+    /// Passes on what the last frame would have drawn.
+    Streamer::Status wish(Moment moment) {
+        if (moment == Moment::live && options.debug.freezePaging)
+            return client.status();
+        Wishlist wishlist = renderer.wishlist();
+        leaves.addWishes(wishlist);
+        wishlist.isLive = moment == Moment::live;
+        return client.wish(std::move(wishlist));
+    }
+
+    /// Whether the last frame had all that it can get.
+    bool hadAll(const Streamer::Status& status) const {
+        return status.isSettled && core.streamer.revision() == streamRevision && lackingBytes == 0;
+    }
+
+    void finish(FrameStats& stats, const Streamer::Status& status) {
+        stats.streaming = status.stats;
+        if (options.detail.quality == Quality::full && status.deniedSplats > 0) {
+            stats.overflow += status.deniedSplats;
+            const std::uint64_t wanted = std::max(stats.wantedBytes, stats.gpuBytes) +
+                                         status.stats.deniedBytes +
+                                         status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
+            stats.wantedBytes = wanted + wanted / 4;
+        }
         if (std::exchange(lastOverflow, stats.overflow) != stats.overflow && stats.overflow > 0)
             core.report({ErrorKind::limit, fmt::format("{} splats found no room in a view", stats.overflow)});
+    }
+
+    FrameStats drawLive(std::span<const Eye> eyes) {
+        FrameStats stats = draw(eyes, Sequel::follows);
+        const Streamer::Status status = wish(Moment::live);
+        stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status));
+        finish(stats, status);
+        reportFailures();
         return stats;
+    }
+
+    void reportFailures(const std::optional<Error>& thrown = {}) const {
+        for (const Error& failure : core.streamer.takeFailures())
+            if (!thrown || std::string_view(thrown->what()) != failure.what())
+                core.report(failure);
     }
 
     void cut() {
         tiers.forget();
+        leaves.forget();
         renderer.cut();
     }
 
-    FrameStats settle(std::span<const Eye> eyes) {
-        checkEyes(eyes);
+    void waitForTiers(std::span<const Eye> eyes, const Job& job) {
         cut();
         {
             const std::scoped_lock lock(scene->entities->mutex);
-            choosePlacements(eyes);
+            chooseTiers(eyes);
         }
         for (const TierTracker::Load& load : tiers.takeMissing())
-            load.asset->waitFor(load.tier);
-        cut();
+            load.asset->waitFor(load.tier, job);
+    }
 
-        FrameStats stats = draw(eyes, Sequel::follows);
+    FrameStats drawStill(std::span<const Eye> eyes) {
+        cut();
+        const FrameStats stats = draw(eyes, Sequel::follows);
         // Only a picture can tell what is hidden.
-        if (!stats.settled)
-            stats = draw(eyes, Sequel::corrects);
+        return stats.settled ? stats : draw(eyes, Sequel::corrects);
+    }
+
+    FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
+        checkEyes(eyes);
+        FrameStats stats;
+        Streamer::Status status;
+        Job::run(control, [&](const Job& job) {
+            waitForTiers(eyes, job);
+            stats = drawStill(eyes);
+            for (int round = 0; round < kMaxStillRounds; ++round) {
+                wish(Moment::still);
+                if (!core.streamer.hasAssets() || hadAll(status = client.waitUntilSettled(job)))
+                    break;
+                stats = drawStill(eyes);
+            }
+        });
         stats.settled = true;
+        finish(stats, status);
+        reportFailures(status.failure);
+        if (status.failure)
+            throw Error(*status.failure);
         return stats;
     }
 
@@ -68,7 +170,16 @@ struct View::State {
     SceneCore& core;
     Renderer renderer;
     TierTracker tiers;
+    LeafTracker leaves;
+    Streamer::Client client;
     ViewOptions options;
+
+    /// The streamer's, when the last frame began.
+    std::uint64_t streamRevision = 0;
+
+    /// What the last frame lacked, and the cache may give up.
+    std::uint64_t lackingBytes = 0;
+
     std::uint64_t lastOverflow = 0;
 };
 
@@ -90,19 +201,19 @@ void View::setOptions(const ViewOptions& options) {
 }
 
 FrameStats View::draw(const Eye& eye) {
-    return state_->draw({&eye, 1}, Sequel::follows);
+    return state_->drawLive({&eye, 1});
 }
 
 FrameStats View::draw(const Eye& left, const Eye& right) {
-    return state_->draw(std::array{left, right}, Sequel::follows);
+    return state_->drawLive(std::array{left, right});
 }
 
-FrameStats View::settle(const Eye& eye) {
-    return state_->settle({&eye, 1});
+FrameStats View::settle(const Eye& eye, const JobControl& control) {
+    return state_->settle({&eye, 1}, control);
 }
 
-FrameStats View::settle(const Eye& left, const Eye& right) {
-    return state_->settle(std::array{left, right});
+FrameStats View::settle(const Eye& left, const Eye& right, const JobControl& control) {
+    return state_->settle(std::array{left, right}, control);
 }
 
 void View::cut() {

@@ -1,6 +1,7 @@
 #include "select/budget.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace stipple {
 namespace {
@@ -34,6 +35,14 @@ std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64
 
 float splatsPerPixelOf(const DetailOptions& detail) {
     return detail.maxSplatsPerPixel / static_cast<float>(1 << 2 * stepsBelowHigh(detail.quality));
+}
+
+float leafSpacingOf(const DetailOptions& detail) {
+    return 1 / std::sqrt(splatsPerPixelOf(detail));
+}
+
+std::uint64_t pagingThresholdOf(Profile profile, bool isRemote) {
+    return (isRemote ? 8 : profile == Profile::mobile ? 64 : 512) << 20;
 }
 
 } // namespace stipple

@@ -28,4 +28,10 @@ std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64
 /// DetailOptions::maxSplatsPerPixel for its quality.
 float splatsPerPixelOf(const DetailOptions& detail);
 
+/// The widest spacing of a leaf's splats that is good enough, in pixels.
+float leafSpacingOf(const DetailOptions& detail);
+
+/// The bytes above which a cooked asset is paged.
+std::uint64_t pagingThresholdOf(Profile profile, bool isRemote);
+
 } // namespace stipple

@@ -41,6 +41,18 @@ struct ChunkRun {
     std::uint32_t count = 0;
 };
 
+/// Chunks that the host has picked out of an asset.
+struct ChosenChunks {
+    std::vector<ChunkRun> runs;
+    std::uint64_t chunks = 0;
+    std::uint64_t splats = 0;
+
+    void clear() {
+        runs.clear();
+        chunks = splats = 0;
+    }
+};
+
 /// Spheres around runs of an asset's chunks, by which whole parts are culled before the GPU tests the rest
 /// one by one. Runs are simply halved: every source lists its chunks in an order that follows space, and the
 /// tree that a file brings along need not even cover them.

@@ -4,57 +4,44 @@
 
 namespace stipple {
 
-std::uint32_t RangeAllocator::addBlock(std::uint64_t size) {
-    assert(size > 0 && size % kGranule == 0);
-    const std::uint32_t block = nextBlock_++;
-    blockSizes_[block] = size;
-    insertFree({{block, 0}, size});
-    return block;
-}
-
 std::optional<RangeAllocator::Range> RangeAllocator::allocate(std::uint64_t bytes) {
     assert(bytes > 0);
     const std::uint64_t size = roundUp(bytes);
-    const auto tightest = freeBySize_.lower_bound({size, Place{}});
+    const auto tightest = freeBySize_.lower_bound({size, 0});
     if (tightest == freeBySize_.end())
         return std::nullopt;
-    const auto [available, place] = *tightest;
-    eraseFree(freeByPlace_.find(place));
+    const auto [available, offset] = *tightest;
+    eraseFree(freeByOffset_.find(offset));
     if (available > size)
-        insertFree({{place.block, place.offset + size}, available - size});
-    return Range{place, size};
+        insertFree({offset + size, available - size});
+    used_ += size;
+    return Range{offset, size};
 }
 
-bool RangeAllocator::release(Range range) {
-    const std::uint32_t block = range.place.block;
-    if (const auto next = freeByPlace_.find({block, range.place.offset + range.size});
-        next != freeByPlace_.end()) {
+void RangeAllocator::release(Range range) {
+    used_ -= range.size;
+    if (const auto next = freeByOffset_.find(range.offset + range.size); next != freeByOffset_.end()) {
         range.size += next->second;
         eraseFree(next);
     }
-    if (auto previous = freeByPlace_.lower_bound(range.place); previous != freeByPlace_.begin()) {
-        const auto [place, size] = *--previous;
-        if (Place{place.block, place.offset + size} == range.place) {
-            range = {place, size + range.size};
+    if (auto previous = freeByOffset_.lower_bound(range.offset); previous != freeByOffset_.begin()) {
+        const auto [offset, size] = *--previous;
+        if (offset + size == range.offset) {
+            range = {offset, size + range.size};
             eraseFree(previous);
         }
     }
-    if (range.size == blockSizes_.at(block)) {
-        blockSizes_.erase(block);
-        return true;
-    }
     insertFree(range);
-    return false;
 }
 
 void RangeAllocator::insertFree(const Range& range) {
-    freeByPlace_.emplace(range.place, range.size);
-    freeBySize_.emplace(range.size, range.place);
+    freeByOffset_.emplace(range.offset, range.size);
+    freeBySize_.emplace(range.size, range.offset);
 }
 
 void RangeAllocator::eraseFree(FreeRanges::iterator range) {
     freeBySize_.erase({range->second, range->first});
-    freeByPlace_.erase(range);
+    freeByOffset_.erase(range);
 }
 
 } // namespace stipple

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,45 +8,39 @@
 
 namespace stipple {
 
-/// The pool's bookkeeping: hands out byte ranges of blocks that it never touches.
+/// Hands out byte ranges of a block that it never touches.
 class RangeAllocator {
 public:
     /// Sizes are rounded up to a multiple of this, so that freed ranges suit later requests.
     static constexpr std::uint64_t kGranule = 256;
 
-    struct Place {
-        std::uint32_t block = 0;
-        std::uint64_t offset = 0;
-
-        auto operator<=>(const Place&) const = default;
-    };
-
     struct Range {
-        Place place;
+        std::uint64_t offset = 0;
         std::uint64_t size = 0;
     };
 
     static std::uint64_t roundUp(std::uint64_t bytes) { return (bytes + kGranule - 1) / kGranule * kGranule; }
 
-    /// Adds `size` free bytes, a multiple of the granule, and returns their block's number.
-    std::uint32_t addBlock(std::uint64_t size);
+    /// `size` is a multiple of the granule.
+    explicit RangeAllocator(std::uint64_t size) { insertFree({0, size}); }
 
     /// The tightest free range that holds `bytes`, which must not be 0.
     std::optional<Range> allocate(std::uint64_t bytes);
 
-    /// Returns true if that emptied the range's block, which is then forgotten.
-    bool release(Range range);
+    /// Takes back a range, or some whole granules of one.
+    void release(Range range);
+
+    std::uint64_t used() const { return used_; }
 
 private:
-    using FreeRanges = std::map<Place, std::uint64_t>;
+    using FreeRanges = std::map<std::uint64_t, std::uint64_t>;
 
     void insertFree(const Range& range);
     void eraseFree(FreeRanges::iterator range);
 
-    std::map<std::uint32_t, std::uint64_t> blockSizes_;
-    std::uint32_t nextBlock_ = 0;
-    FreeRanges freeByPlace_;
-    std::set<std::pair<std::uint64_t, Place>> freeBySize_;
+    FreeRanges freeByOffset_;
+    std::set<std::pair<std::uint64_t, std::uint64_t>> freeBySize_;
+    std::uint64_t used_ = 0;
 };
 
 } // namespace stipple

@@ -2,6 +2,7 @@
 
 #include "formats/splat_streams.hpp"
 #include "render/renderer.hpp"
+#include "render/resident_asset.hpp"
 
 #include <cstdlib>
 #include <deque>

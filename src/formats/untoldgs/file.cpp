@@ -36,6 +36,13 @@ Index readIndex(const ByteSource& source) {
     return index;
 }
 
+void requireCrc(const ChunkEntry& entry, std::size_t chunk, std::uint32_t crc, const std::string& file) {
+    if (crc != entry.crc)
+        fail(ErrorKind::corrupt, "{}: {}chunk {} at offset {} is damaged: its CRC is {:08x}, not {:08x}",
+             file, entry.level == 0 ? "" : fmt::format("level {} of ", entry.level), chunk,
+             entry.payloadOffset, crc, entry.crc);
+}
+
 File::File(ByteSourcePtr source) : source_(std::move(source)), index_(readIndex(*source_)) {}
 
 const ChunkEntry& File::entry(std::size_t level, std::size_t chunk) const {
@@ -68,10 +75,7 @@ void File::verify(std::size_t level, std::size_t chunk, std::span<const ByteView
     std::uint32_t crc = 0;
     for (const ByteView piece : pieces)
         crc = crc32Of(piece, crc);
-    if (crc != found.crc)
-        fail(ErrorKind::corrupt, "{}: {}chunk {} at offset {} is damaged: its CRC is {:08x}, not {:08x}",
-             source_->name(), level == 0 ? "" : fmt::format("level {} of ", level), chunk,
-             found.payloadOffset, crc, found.crc);
+    requireCrc(found, chunk, crc, source_->name());
 }
 
 void File::decodeChunk(std::size_t level, std::size_t chunk, Splats& into, std::size_t first) const {

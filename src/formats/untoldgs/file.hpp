@@ -10,6 +10,9 @@ namespace stipple::untoldgs {
 /// Reads and checks the header, the indexes and the tree, and no payload.
 Index readIndex(const ByteSource& source);
 
+/// Throws ErrorKind::corrupt unless `crc` is the entry's own.
+void requireCrc(const ChunkEntry& entry, std::size_t chunk, std::uint32_t crc, const std::string& file);
+
 /// Some consecutive splats of a chunk, as stored.
 struct StoredSplats {
     Bytes records;

@@ -4,7 +4,7 @@
 
 #include "cut.glsl"
 
-shared uvec2 earlierDemand;
+shared uvec2 earlierRoom;
 
 uvec2 exclusiveSums(uvec2 values) {
     uint first = workgroupExclusiveSum(values.x);
@@ -37,15 +37,22 @@ Mending mendingOf(Chunk chunk, uint level, uint steps) {
     return Mending(max(min(steps / 32, whole - steps), kStepsPerSplat), 1 / kept, pow(kept, -0.33));
 }
 
+// 1 if the chunk is whole, 2 if it lacks some fine splats, and 3 if it lacks all.
+uint residencyOf(Chunk chunk) {
+    uint held = heldCounts(chunk.counts).x;
+    return held == levelCounts(chunk.counts).x ? 1 : held > 0 ? 2 : 3;
+}
+
 // `place` is the next slot and the next draw. `presence` goes from 0 to 1 as a level fades in.
 void addDraw(uint instance, Chunk chunk, uint level, uint steps, float presence, inout uvec2 place) {
     if (steps == 0)
         return;
     uvec2 address = offsetAddress(chunk.levels, level * kSizeOfLevel);
     Mending mending = mendingOf(chunk, level, steps);
+    uint shade = hasFlag(kTintResidency) ? residencyOf(chunk) : level;
     frame.draws.at[place.y] =
         Draw(uvec4(Levels(address).at[0].records, address),
-             uvec4(instance << 2 | level, place.x, steps | min(mending.band, kLongestBand) << kBandShift,
+             uvec4(instance << 2 | shade, place.x, steps | min(mending.band, kLongestBand) << kBandShift,
                    packHalf2x16(vec2(presence * mending.exponent, mending.growth))));
     uint end = place.x + divideRoundingUp(steps, kStepsPerSplat);
     uint endGroup = min(divideRoundingUp(end, kGroupSplats), frame.groupCapacity + 1);
@@ -54,15 +61,15 @@ void addDraw(uint instance, Chunk chunk, uint level, uint steps, float presence,
     place = uvec2(end, place.y + 1);
 }
 
-void startProjection(uvec2 demand) {
-    uint slots = min(demand.x, frame.groupCapacity * kGroupSplats);
+void startProjection(uvec2 room) {
+    uint slots = min(room.x, frame.groupCapacity * kGroupSplats);
     uint groups = divideRoundingUp(slots, kGroupSplats);
     frame.tallies.at[kUsedSlots] = uvec2(slots, 0);
     enqueue(kGroupQueue, groups);
     enqueue(kEyeGroupQueue, groups * frame.eyeCount);
     // The last group looks here for where its draws end.
-    if (groups * kGroupSplats >= demand.x)
-        frame.groupDraws.at[groups] = uvec2(demand.y - 1, 0);
+    if (groups * kGroupSplats >= room.x)
+        frame.groupDraws.at[groups] = uvec2(room.y - 1, 0);
 }
 
 void main() {
@@ -75,21 +82,21 @@ void main() {
     for (uint earlier = threadIndex(); earlier < group; earlier += kThreads)
         share += frame.cullGroupSums.at[earlier];
     if (threadIndex() == 0)
-        earlierDemand = uvec2(0);
+        earlierRoom = uvec2(0);
     barrier();
     share = subgroupAdd(share);
     if (subgroupElect()) {
-        atomicAdd(earlierDemand.x, share.x);
-        atomicAdd(earlierDemand.y, share.y);
+        atomicAdd(earlierRoom.x, share.x);
+        atomicAdd(earlierRoom.y, share.y);
     }
 
     uint index = group * kThreads + threadIndex();
     uvec4 candidate = index < frame.candidateCount ? frame.candidates.at[index] : uvec4(0);
     Cut cut = unpackCut(candidate.zw);
-    uvec2 place = exclusiveSums(demandOf(cut));
-    place += earlierDemand;
+    uvec2 place = exclusiveSums(roomOf(cut));
+    place += earlierRoom;
     if (index == frame.candidateCount - 1)
-        startProjection(place + demandOf(cut));
+        startProjection(place + roomOf(cut));
     if (costOf(cut) == 0)
         return;
 

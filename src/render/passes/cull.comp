@@ -35,6 +35,11 @@ void main() {
             seenBy |= uint(isSeenBy(eye, instance, chunk, mayBeCoarse ? chunk.high.w : chunk.low.w)) << eye;
         isKept = seenBy != 0 || hasFlag(kNoChunkCull);
         cut.count = isKept ? levelCounts(chunk.counts).x : 0;
+        uint wholeCount = cut.count;
+        if (hasFlag(kTellDemands)) {
+            frame.demands.at[index] = seenBy == 0 ? 0 : packDemand(cut, worthByArea(instance, chunk));
+            cut = withinHeld(cut, chunk.counts);
+        }
         reserved = isBudgeted ? 0 : cut.count;
         frame.candidates.at[index] = uvec4(span.instance, isKept ? chunkIndex : kCulled, packCut(cut));
 
@@ -44,7 +49,7 @@ void main() {
                 uint bin;
                 ladder =
                     ladderOf(instance, chunk, seenBy, lastHistory(span, instance, chunk, chunkIndex), bin);
-                atomicAdd(histogram[bin], cut.count);
+                atomicAdd(histogram[bin], wholeCount);
             }
             frame.ladders.at[index] = ladder;
         }
@@ -57,6 +62,6 @@ void main() {
         if (threadIndex() < kDensityBins)
             addToTally(kDensityHistogram + threadIndex(), histogram[threadIndex()]);
     } else {
-        publishDemand(cut);
+        publishRoom(cut);
     }
 }

@@ -36,6 +36,18 @@ uint costOf(Cut cut) {
     return cut.count + cut.oldCount;
 }
 
+// The nearest to it that the pool allows, which never costs more. A chunk gets its levels from the coarsest.
+Cut withinHeld(Cut wanted, uvec2 counts) {
+    uvec3 held = heldCounts(counts);
+    uint level = finestFrom(wanted.level, held);
+    return plainCut(held[level] > 0 ? level : wanted.level, min(wanted.count, held[level]));
+}
+
+uint packDemand(Cut wanted, float worth) {
+    return wanted.count | (wanted.level + 1) << kNeedLevelShift |
+           uint(clamp((worth - kLeastWorth) * kWorthSteps, 0, 255)) << kWorthShift;
+}
+
 // Stands for the last cut of a chunk that was not in view.
 const uvec2 kNoCut = uvec2(~0u, 0);
 
@@ -51,26 +63,26 @@ Cut unpackCut(uvec2 words) {
 }
 
 // The slots and the draws that it takes.
-uvec2 demandOf(Cut cut) {
+uvec2 roomOf(Cut cut) {
     return uvec2(costOf(cut), uint(cut.count > 0) + uint(cut.oldCount > 0));
 }
 
-shared uint groupDemand[2];
+shared uint groupRoom[2];
 
 // Called by every thread of a workgroup of candidates, for the compaction.
-void publishDemand(Cut cut) {
+void publishRoom(Cut cut) {
     if (threadIndex() < 2)
-        groupDemand[threadIndex()] = 0;
+        groupRoom[threadIndex()] = 0;
     barrier();
-    uvec2 demand = subgroupAdd(demandOf(cut));
+    uvec2 room = subgroupAdd(roomOf(cut));
     if (subgroupElect()) {
-        atomicAdd(groupDemand[0], demand.x);
-        atomicAdd(groupDemand[1], demand.y);
+        atomicAdd(groupRoom[0], room.x);
+        atomicAdd(groupRoom[1], room.y);
     }
     barrier();
     if (threadIndex() == 0) {
-        frame.cullGroupSums.at[groupIndex()] = uvec2(groupDemand[0], groupDemand[1]);
-        addToTally(kWantedSlots, groupDemand[0]);
+        frame.cullGroupSums.at[groupIndex()] = uvec2(groupRoom[0], groupRoom[1]);
+        addToTally(kWantedSlots, groupRoom[0]);
     }
 }
 

@@ -20,7 +20,8 @@ Ellipse ellipseOf(Projected splat) {
 // Grown by more than any rounding error. Compilers round the same code differently in different passes, even
 // if it is marked `precise`, so the pass that makes room for a splat must be the more generous.
 Ellipse withMargin(Ellipse ellipse) {
-    float roundingOfCentre = 1e-6 * (abs(ellipse.centre.x) + abs(ellipse.centre.y) + float(frame.imageSize.x));
+    float roundingOfCentre =
+        1e-6 * (abs(ellipse.centre.x) + abs(ellipse.centre.y) + float(frame.imageSize.x));
     ellipse.radii *= 1.004 + roundingOfCentre / min(ellipse.radii.x, ellipse.radii.y);
     return ellipse;
 }

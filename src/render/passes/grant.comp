@@ -20,12 +20,14 @@ void main() {
             cut = cutAtTurn(movesToward(target, ladder), ladder, index, turn);
             isUnsettled = cut != target || (ladder.counts.z != kNoCut.x && packCut(cut) != ladder.counts.zw);
             frame.candidates.at[index] = uvec4(candidate.xy, packCut(cut));
-            keepHistory(index, candidate.y, ladder.rungs.w, cut);
+            // What comes first appears at once.
+            if (heldCounts(ladder.counts.xy) != uvec3(0))
+                keepHistory(index, candidate.y, ladder.rungs.w, cut);
         }
     }
     addUp(kCoarseChunks, uint(cut.level > 0));
     addUp(kCoarseSplats, cut.level > 0 ? cut.count : 0);
     addUp(kFadingSplats, cut.oldCount);
     addUp(kUnsettledChunks, uint(isUnsettled));
-    publishDemand(cut);
+    publishRoom(cut);
 }

@@ -22,9 +22,9 @@ uvec4 lastHistory(Span span, Instance instance, Chunk chunk, uint chunkIndex) {
     uvec4 history = frame.histories.at[kFirstChunkHistory + instance.firstHistory + chunkIndex];
     if (history.x != frame.number - 1 + span.salt || !hasFlag(kFollowsOn))
         return uvec4(0, 0, kNoCut);
-    // A stamp could match by chance, and no cut may reach past its records.
+    // Pages may have gone, a stamp could match by chance, and no cut may reach past its records.
     Cut cut = unpackCut(history.zw);
-    uvec3 counts = levelCounts(chunk.counts);
+    uvec3 counts = heldCounts(chunk.counts);
     bool isSound = max(cut.level, cut.oldLevel) < 3 && cut.count <= counts[min(cut.level, 2)] &&
                    cut.oldCount <= counts[min(cut.oldLevel, 2)] &&
                    cut.shortfall <= min(cut.count, 1) * (kStepsPerSplat - 1);

@@ -14,6 +14,12 @@
 const float kLeastWeight = -24;
 const float kGreatestWeight = 18;
 
+// Under the rule by error, a chunk's weight grows with this power of the error of each splat.
+const float kErrorExponent = 0.8;
+
+// Of a splat in a typical chunk that Untold Engine's floor would merge at one splat a pixel.
+const float kErrorAtFloor = -11;
+
 // Where a chunk would be if nothing had to change gradually. Its count never falls as the cap rises.
 Cut targetAt(Ladder ladder, float cap) {
     uvec3 counts = levelCounts(ladder.counts.xy);

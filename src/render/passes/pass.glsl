@@ -32,7 +32,20 @@ uvec2 offsetAddress(uvec2 address, uint bytes) {
 
 // Fine, then coarser.
 uvec3 levelCounts(uvec2 counts) {
-    return uvec3(splitWord(counts.x), counts.y);
+    return uvec3(splitWord(counts.x), counts.y % (1u << kMissingShift));
+}
+
+// Those of them that are in the pool.
+uvec3 heldCounts(uvec2 counts) {
+    uvec3 whole = levelCounts(counts);
+    return uvec3(whole.x - (counts.y >> kMissingShift) % (1u << kMissingShift),
+                 (counts.y & kLacksFirstCoarse) != 0 ? 0 : whole.y,
+                 (counts.y & kLacksSecondCoarse) != 0 ? 0 : whole.z);
+}
+
+// The first level from `level` on that has any splats, or else the last.
+uint finestFrom(uint level, uvec3 counts) {
+    return level == 0 && counts.x > 0 ? 0 : level <= 1 && counts.y > 0 ? 1 : 2;
 }
 
 #endif

@@ -5,7 +5,9 @@
 #include "srgb.glsl"
 
 vec3 debugTint(uint flags, uint level) {
-    if (hasFlag(kTintLevels))
+    if (hasFlag(kTintResidency))
+        return vec3(level > 1, level < 3, 0);
+    if (hasFlag(kTintLevels) && (flags & kOfLeaves) == 0)
         return vec3(1, level < 2, level < 1);
     // The bits of red, green, blue, yellow, magenta and cyan.
     uint bits = 0x653421u >> 4 * ((flags >> kTierShift) % 6);
@@ -22,7 +24,7 @@ vec3 colorOf(uint instanceIndex, Instance instance, Level level, uint levelIndex
         color += viewDependentColor(instance.flags, level, rank, direction);
     }
     color = max(color, 0);
-    if (hasFlag(kTintLevels | kTintTiers))
+    if (hasFlag(kTintLevels | kTintTiers | kTintResidency))
         color = (0.25 + 0.25 * min(color.r + color.g + color.b, 3)) * debugTint(instance.flags, levelIndex);
 
     bool isTinted = (instance.flags & kTakesRoomTint) != 0 && hasFlag(kRoomTint);

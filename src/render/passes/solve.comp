@@ -15,6 +15,18 @@ shared Ladder ladders[kSolveGroupChunks];
 shared uvec2 targets[kSolveGroupChunks];
 shared uint totals[kTrials];
 
+// The cull has asked for all of the chunk, and gone by its area. The error is the better guide, once enough
+// has come to measure it.
+void reviseDemand(uint candidate, Ladder ladder, Cut wanted) {
+    uint demand = frame.demands.at[candidate];
+    if (demand == 0)
+        return;
+    float worth = kLeastWorth + float(demand >> kWorthShift) / kWorthSteps;
+    if (frame.rule == kByError && heldCounts(ladder.counts.xy) != uvec3(0))
+        worth = ladder.rungs.z - kErrorExponent * kErrorAtFloor;
+    frame.demands.at[candidate] = packDemand(wanted, worth);
+}
+
 // Targets are stored, since another pass might round them differently.
 void settleTargets(uint first) {
     float target = targetCap();
@@ -24,7 +36,15 @@ void settleTargets(uint first) {
         frame.tallies.at[kSolution] = floatBitsToUint(vec2(cap, target));
     }
     if (threadIndex() < kSolveGroupChunks && ladders[threadIndex()].counts.x != 0) {
-        targets[threadIndex()] = packCut(targetAt(ladders[threadIndex()], cap));
+        // The cap is solved as if everything were in the pool, so that what is asked for does not depend on
+        // what has come.
+        Ladder ladder = ladders[threadIndex()];
+        Cut cut = targetAt(ladder, cap);
+        if (hasFlag(kTellDemands)) {
+            reviseDemand(first + threadIndex(), ladder, targetAt(ladder, target));
+            cut = withinHeld(cut, ladder.counts.xy);
+        }
+        targets[threadIndex()] = packCut(cut);
         Words2(frame.candidates).at[2 * (first + threadIndex()) + 1] = targets[threadIndex()];
     }
     barrier();

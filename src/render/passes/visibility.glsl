@@ -46,8 +46,10 @@ bool isNearScreen(Viewpoint eye, vec3 world) {
 }
 
 float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurface, float margin) {
-    Level level = Levels(chunk.levels).at[0];
-    uint count = levelCounts(chunk.counts).x;
+    uvec3 held = heldCounts(chunk.counts);
+    uint finest = held == uvec3(0) ? 0 : finestFrom(0, held);
+    Level level = Levels(chunk.levels).at[finest];
+    uint count = held[finest];
     float sum = 0;
     for (uint first = 0; first < kVisibilitySamples; first += kSamplesInFlight) {
         uint positions[kSamplesInFlight];
@@ -59,7 +61,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
             sum += !isNearScreen(frame.eyes[eye], world) ? 0 : knowsSurface ? light : 1;
         }
     }
-    return sum / float(kVisibilitySamples);
+    return count == 0 ? 1 : sum / float(kVisibilitySamples);
 }
 
 // `middle` and `radius` are the chunk's in the world.

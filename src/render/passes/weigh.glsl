@@ -12,6 +12,12 @@ float areaOf(Viewpoint eye, Box box) {
     return (rectangle.z - rectangle.x) * (rectangle.w - rectangle.y);
 }
 
+// log2 of the pixels that it covers.
+float worthByArea(Instance instance, Chunk chunk) {
+    float area = areaOf(frame.eyes[0], boxOf(frame.eyes[0], instance, chunk, 0));
+    return log2(max(area * float(frame.imageSize.x) * float(frame.imageSize.y), 1e-9));
+}
+
 uint densityBin(float log2Density) {
     return uint(clamp(floor(2 * log2Density) + 4, 0, kDensityBins - 1));
 }
@@ -34,13 +40,9 @@ Weighing weighByArea(float area, uint bin, vec2 ratios) {
 // The squared error of leaving a splat out is its cover in pixels, times the share of that which is seen,
 // times the square of how far its colour is from its neighbours'. The constants are fitted to the PSNR of
 // real captures.
-const float kErrorExponent = 0.8;
 const float kLeastVisibility = 1.0 / 128;
 const float kLeastContrast = 1.0 / 360;
 const vec2 kLevelWorth = vec2(0.8, 0.5);
-
-// Of a splat in a typical chunk that Untold Engine's floor would merge at one splat a pixel.
-const float kErrorAtFloor = -11;
 
 // In a chunk's radii. Nearer than this, its middle says little about the size of its splats.
 const float kLeastDepth = 2;

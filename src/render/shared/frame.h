@@ -37,6 +37,7 @@ const uint kAntialiased = 1 << 5;
 const uint kBudgeted = 1 << 6;
 const uint kRecolored = 1 << 7;
 const uint kTakesRoomTint = 1 << 8;
+const uint kOfLeaves = 1 << 9;    // Its tier is the level of its leaves.
 const uint kFirstRatioShift = 16; // Four bits for each coarse level.
 const uint kTierShift = 24;
 
@@ -134,6 +135,15 @@ const uint kKeepVisibility = 1 << 19; // Nothing has moved for a while.
 const uint kTintOverdraw = 1 << 20;
 const uint kTallySamples = 1 << 21;
 const uint kNoSaturationStop = 1 << 22;
+const uint kTellDemands = 1 << 23;
+const uint kTintResidency = 1 << 24;
+
+// A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
+// for. A need is a count of splats, and above it their level plus 1.
+const uint kNeedLevelShift = 16;
+const uint kWorthShift = 24;
+const float kLeastWorth = -32;
+const float kWorthSteps = 4;
 
 // As BudgetRule.
 const uint kByError = 0;
@@ -184,6 +194,7 @@ struct Frame {
 
     Words4 candidates; // Instance, chunk or kCulled, and cut.
     Ladders ladders;
+    Words demands;
     Words2 cullGroupSums; // Slots and draws.
     Draws draws;
     Words2 groupDraws;         // The draw that holds a group's first slot, and the slot at which that ends.

@@ -27,7 +27,7 @@ struct Chunk {
     vec4 low;  // The box of their centres; w is the farthest that a fine one is visible from its centre.
     vec4 high; // w is the same at any level.
     uvec2 levels;
-    uvec2 counts; // Of each level, in 16 bits.
+    uvec2 counts; // Of each level, in 16 bits; and see kMissingShift.
 
     // Found by the survey: the mean of opacity times area, the share of that which the less important half of
     // the splats holds, and the variance of their colours.
@@ -36,17 +36,27 @@ struct Chunk {
 CHECK_SIZE(Chunk, 64);
 ARRAY(Chunks, Chunk, 16);
 
+// Above a chunk's last count: the fine splats that are not in the pool, and the coarse levels that are not.
+const uint kMissingShift = 15;
+const uint kLacksFirstCoarse = 1u << 30;
+const uint kLacksSecondCoarse = 1u << 31;
+
 // A format is the SH degree to draw, the degree that is stored above it, and this flag.
 const uint kStoredDegreeShift = 2;
 const uint kPacked = 1 << 4;
 
+// In a survey's format: it is of the chunks in its list, and not of all.
+const uint kListed = 1 << 5;
+
 /// The uniform block of the survey.
 struct Survey {
     Chunks chunks;
+    Words list;
     uint chunkCount;
     uint format;
+    uvec2 padding;
 };
-CHECK_SIZE(Survey, 16);
+CHECK_SIZE(Survey, 32);
 
 #include "render/shared/end.h"
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "formats/detect.hpp"
+#include "io/opener.hpp"
+#include "load/sog_cache.hpp"
+#include "load/stream_source.hpp"
+#include "select/leaf_tree.hpp"
+
+namespace stipple {
+
+/// A Streamed SOG, read file by file. Its parts are its leaves and its environment, and a slice is one level.
+class SogLeaves final : public StreamSource {
+public:
+    /// Reads the index, and the descriptions of the environment and of one file.
+    SogLeaves(const DetectedSource& source, const ReadOptions& options, std::shared_ptr<SogCache> cache,
+              const Job& job);
+    ~SogLeaves() override { cache_->forget(this); }
+
+    const LeafTree& tree() const { return tree_; }
+
+    const AssetFacts& facts() const override { return facts_; }
+    const Catalogue& catalogue() const override { return catalogue_; }
+    std::size_t fingerprint() const override { return fingerprint_; }
+    std::uint64_t tripOf(std::uint32_t part, int step) const override { return places_[part][step].file; }
+    std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
+    bool reopen(const Job& /*job*/) override { return false; }
+    std::vector<SampledSplat> sample(const Job& job) override;
+
+private:
+    struct Place {
+        std::size_t file;
+        SogRun run;
+    };
+
+    SogCache::File describeFile(std::size_t file, const Job& job) const;
+    SogCache::File decodeFile(std::size_t file, const Job& job);
+    std::unique_ptr<SplatReader> open(const SogCache::File& file, const SogRun& run, const Job& job) const;
+    void learnEncoding(std::optional<SplatModel> model, const Job& job);
+    std::uint32_t splatsOfEnvironment(const Job& job) const;
+
+    const std::shared_ptr<Opener> opener_;
+    const std::shared_ptr<SogCache> cache_;
+    const ReadOptions options_;
+
+    /// Locations.
+    std::vector<std::string> files_;
+
+    /// For each leaf and step.
+    std::vector<std::vector<Place>> places_;
+
+    /// Those that are not the environment.
+    std::uint32_t leafCount_ = 0;
+
+    LeafTree tree_;
+    AssetFacts facts_;
+    Catalogue catalogue_{false};
+    std::size_t fingerprint_ = 0;
+};
+
+} // namespace stipple

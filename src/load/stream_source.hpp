@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "load/chunk_source.hpp"
+#include "select/catalogue.hpp"
+
+#include <stipple/error.hpp>
+
+namespace stipple {
+
+/// A slice in the pool's encoding, or why it cannot be had.
+struct Delivery {
+    Slice slice;
+    std::vector<std::byte> records;
+    std::vector<std::byte> sh;
+
+    /// Of the chunks that it fills, where those were not known before.
+    std::vector<ChunkShape> shapes;
+
+    std::optional<Error> failure;
+};
+
+/// An asset that is read piece by piece for as long as it lives. Any number of threads may use it at once,
+/// but a part is in one fetch at a time.
+class StreamSource {
+public:
+    virtual ~StreamSource() = default;
+
+    virtual const AssetFacts& facts() const = 0;
+    virtual const Catalogue& catalogue() const = 0;
+
+    /// Of its index, which orders assets whatever order they were opened in.
+    virtual std::size_t fingerprint() const = 0;
+
+    /// Steps with the same number are cheap to fetch together.
+    virtual std::uint64_t tripOf(std::uint32_t part, int step) const = 0;
+
+    /// The slices are of one trip. Throws if the fault is not that of single ones.
+    virtual std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) = 0;
+
+    /// Called before what has failed is tried again. Throws if that would be of no use yet. Returns
+    /// whether the file was replaced, by one with the same index.
+    virtual bool reopen(const Job& job) = 0;
+
+    virtual std::vector<SampledSplat> sample(const Job& job) = 0;
+};
+
+} // namespace stipple

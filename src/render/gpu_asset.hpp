@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "load/chunk_source.hpp"
+#include "render/shared/pool.h"
+
+namespace stipple {
+
+/// An asset as a frame sees it: a table of chunks in the pool.
+class GpuAsset {
+public:
+    enum class Kind {
+        resident,
+        /// Its chunks may lack splats, and a frame says which it would have drawn.
+        paged,
+        /// Its chunks are of several levels, and the host chooses among them.
+        leaves,
+    };
+
+    virtual ~GpuAsset() = default;
+
+    Kind kind() const { return kind_; }
+    const AssetFacts& facts() const { return facts_; }
+    const ChunkTree& tree() const { return tree_; }
+
+    /// The address of the chunk table, and how shaders are to read the splats.
+    std::uint64_t chunks() const { return table_; }
+    std::uint32_t format() const;
+
+    /// A hash of the splats, which orders assets whatever order they were loaded in.
+    std::size_t fingerprint() const { return fingerprint_; }
+
+    /// A streamed asset reads it when it is first asked.
+    virtual const Outline& outline(const Job& job) const = 0;
+
+    virtual std::uint64_t bytesHeld() const = 0;
+
+protected:
+    explicit GpuAsset(Kind kind) : kind_(kind) {}
+
+    Kind kind_;
+    AssetFacts facts_;
+    ChunkTree tree_;
+    std::uint64_t table_ = 0;
+    std::size_t fingerprint_ = 0;
+};
+
+// A table has every chunk, and then the levels of every chunk.
+
+std::uint64_t levelsOf(const AssetFacts& facts);
+std::uint64_t tableBytes(const AssetFacts& facts);
+
+/// Where a chunk's first level lies in the table.
+std::uint64_t levelsOffset(const AssetFacts& facts, std::uint64_t chunk);
+
+/// `held` is what the pool has of `counts`: all or none of a coarse level, and the first of the fine splats.
+shader::Chunk chunkEntry(const ChunkShape& shape, const LevelCounts& counts, const LevelCounts& held,
+                         std::uint64_t levels);
+
+shader::Level levelEntry(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh);
+
+} // namespace stipple

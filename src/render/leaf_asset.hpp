@@ -1,0 +1,41 @@
+#pragma once
+
+#include "load/sog_leaves.hpp"
+#include "render/streamed_asset.hpp"
+
+namespace stipple {
+
+/// An asset of leaves, whose levels come and go whole. Only the chunks of those that are held may be drawn.
+class LeafAsset final : public StreamedAsset {
+public:
+    LeafAsset(const std::shared_ptr<SogLeaves>& leaves, Pool& pool);
+
+    const LeafTree& leaves() const { return leaves_; }
+
+    /// A step that is found here stays in the pool for any Pool::Reader that was made before.
+    std::span<const std::atomic<Steps>> held() const { return held_; }
+
+    /// Changes when that does.
+    std::uint64_t revision() const { return revision_; }
+
+    /// A need is the number of the step, plus 1.
+    Steps stepsFor(std::uint32_t /*part*/, std::uint32_t need) const override {
+        return stepBit(0) | stepBit(static_cast<int>(need) - 1);
+    }
+
+    bool store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) override;
+    void drop(const Slice& slice, Uploads& uploads) override;
+    Steps inClosedBlocks(std::uint32_t part) const override;
+
+private:
+    std::span<Pool::Allocation> roomsOf(std::uint32_t leaf, int step);
+
+    const LeafTree& leaves_;
+    std::vector<std::atomic<Steps>> held_;
+    std::atomic<std::uint64_t> revision_ = 0;
+
+    /// For each chunk: its records, then its SH. Pieces of one size keep the pool from fragmenting.
+    std::vector<Pool::Allocation> rooms_;
+};
+
+} // namespace stipple

@@ -1,0 +1,73 @@
+#include "render/uploads.hpp"
+
+#include "render/passes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace stipple {
+
+void Uploads::write(gpu::Location to, std::span<const std::byte> bytes) {
+    if (stagedBytes_ + bytes.size() > staging_.size()) {
+        gpu::Buffer larger(device_, (stagedBytes_ + bytes.size()) * 3 / 2, gpu::Memory::host);
+        std::ranges::copy(staging_.mapped().first(stagedBytes_), larger.mapped().begin());
+        staging_ = std::move(larger);
+    }
+    std::ranges::copy(bytes, staging_.mapped().subspan(stagedBytes_).begin());
+    copy({staging_, stagedBytes_}, to, bytes.size());
+    stagedBytes_ += bytes.size();
+}
+
+void Uploads::copy(gpu::Location from, gpu::Location to, std::uint64_t bytes) {
+    if (bytes == 0)
+        return;
+    std::vector<gpu::CopyRegion>& regions = copies_[{&from.buffer, &to.buffer}];
+    if (!regions.empty() && regions.back().from + regions.back().bytes == from.offset &&
+        regions.back().to + regions.back().bytes == to.offset)
+        regions.back().bytes += bytes;
+    else
+        regions.push_back({from.offset, to.offset, bytes});
+}
+
+void Uploads::survey(const GpuAsset& asset, std::uint32_t chunk) {
+    surveyed_ = &asset;
+    surveyedChunks_.push_back(chunk);
+}
+
+void Uploads::record() {
+    const auto count = static_cast<std::uint32_t>(surveyedChunks_.size());
+    if (count > 0) {
+        const std::span list = std::as_bytes(std::span(surveyedChunks_));
+        if (sizeof(shader::Survey) + list.size() > surveyInputs_.size())
+            surveyInputs_ =
+                gpu::Buffer(device_, sizeof(shader::Survey) + 2 * list.size(), gpu::Memory::device);
+        writeEntry({surveyInputs_}, shader::Survey{.chunks = surveyed_->chunks(),
+                                                   .list = surveyInputs_.address() + sizeof(shader::Survey),
+                                                   .chunkCount = count,
+                                                   .format = surveyed_->format() | shader::kListed});
+        write({surveyInputs_, sizeof(shader::Survey)}, list);
+    }
+    commands_.begin();
+    for (const auto& [buffers, regions] : copies_)
+        commands_.copy(*buffers.first, *buffers.second, regions);
+    if (count > 0) {
+        commands_.bindUniforms(surveyInputs_, sizeof(shader::Survey));
+        commands_.barrier(gpu::Commands::Work::transfer, gpu::Commands::Work::compute);
+        dispatchRows(commands_, surveyKernel(device_), count);
+    }
+}
+
+void Uploads::run() {
+    const std::vector<Pool::Allocation> discarded = std::exchange(discarded_, {});
+    if (!copies_.empty()) {
+        record();
+        commands_.run();
+    }
+    copies_.clear();
+    surveyedChunks_.clear();
+    stagedBytes_ = 0;
+    for (const std::function<void()>& action : std::exchange(actions_, {}))
+        action();
+}
+
+} // namespace stipple

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "render/gpu_asset.hpp"
+#include "render/pool.hpp"
+
+#include <functional>
+#include <map>
+
+namespace stipple {
+
+/// Changes to the pool that are made in one submission. Frames share its queue, so each sees all of them or
+/// none. No two may touch the same bytes.
+class Uploads {
+public:
+    explicit Uploads(gpu::Device& device) : device_(device), commands_(device) {}
+
+    void write(gpu::Location to, std::span<const std::byte> bytes);
+
+    template <typename Entry>
+    void writeEntry(gpu::Location to, const Entry& entry, std::size_t bytes = sizeof(Entry)) {
+        write(to, std::as_bytes(std::span(&entry, 1)).first(bytes));
+    }
+
+    void copy(gpu::Location from, gpu::Location to, std::uint64_t bytes);
+
+    /// Has a chunk measured once the rest is done. All must be of one asset.
+    void survey(const GpuAsset& asset, std::uint32_t chunk);
+
+    /// Lets go of it once nothing in the pool points to it.
+    void discard(Pool::Allocation allocation) { discarded_.push_back(std::move(allocation)); }
+
+    /// Called once the changes are complete.
+    void then(std::function<void()> action) { actions_.push_back(std::move(action)); }
+
+    std::uint64_t stagedBytes() const { return stagedBytes_; }
+
+    /// Waits for the GPU, and leaves this empty.
+    void run();
+
+private:
+    void record();
+
+    gpu::Device& device_;
+    gpu::Commands commands_;
+    gpu::Buffer staging_;
+    std::uint64_t stagedBytes_ = 0;
+
+    /// By source and destination.
+    std::map<std::pair<const gpu::Buffer*, const gpu::Buffer*>, std::vector<gpu::CopyRegion>> copies_;
+
+    const GpuAsset* surveyed_ = nullptr;
+    std::vector<std::uint32_t> surveyedChunks_;
+    gpu::Buffer surveyInputs_;
+
+    std::vector<Pool::Allocation> discarded_;
+    std::vector<std::function<void()>> actions_;
+};
+
+} // namespace stipple

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/math.hpp"
+#include "render/shared/frame.h"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+namespace stipple {
+
+/// What a frame would have drawn of the streamed assets. It is as the GPU left it, since making sense of it
+/// is no work for the thread that draws.
+struct Wishlist {
+    /// Consecutive parts of one asset, whose demands are consecutive too.
+    struct Run {
+        std::uint64_t asset;
+        std::uint32_t firstPart;
+        std::uint32_t firstDemand;
+        std::uint32_t count;
+
+        bool operator==(const Run&) const = default;
+    };
+
+    static std::uint32_t demandOf(std::uint32_t need, float worth) {
+        const float code = std::clamp((worth - shader::kLeastWorth) * shader::kWorthSteps, 0.0F, 255.0F);
+        return need | static_cast<std::uint32_t>(code) << shader::kWorthShift;
+    }
+
+    static std::uint32_t needOf(std::uint32_t demand) { return demand % (1 << shader::kWorthShift); }
+
+    static float worthOf(std::uint32_t demand) {
+        return shader::kLeastWorth + static_cast<float>(demand >> shader::kWorthShift) / shader::kWorthSteps;
+    }
+
+    void add(std::uint64_t asset, std::uint32_t part, std::uint32_t demand) {
+        const auto place = static_cast<std::uint32_t>(demands.size());
+        if (runs.empty() || runs.back().asset != asset || runs.back().firstPart + runs.back().count != part ||
+            runs.back().firstDemand + runs.back().count != place)
+            runs.push_back({asset, part, place, 0});
+        ++runs.back().count;
+        demands.push_back(demand);
+    }
+
+    /// Of several entities of one asset, the nearest counts.
+    void addEye(std::uint64_t asset, const Bounds& bounds, const glm::vec3& eye) {
+        const glm::vec3 centre = (toGlm(bounds.min) + toGlm(bounds.max)) / 2.0;
+        glm::vec3& nearest = eyes.try_emplace(asset, eye).first->second;
+        if (glm::distance(eye, centre) < glm::distance(nearest, centre))
+            nearest = eye;
+    }
+
+    std::vector<Run> runs;
+    std::vector<std::uint32_t> demands;
+
+    /// For every streamed asset that the view draws, in sight or not: where it stands in the asset's frame.
+    std::map<std::uint64_t, glm::vec3> eyes;
+
+    /// Whether further frames will follow from this one.
+    bool isLive = false;
+};
+
+} // namespace stipple

@@ -1,0 +1,258 @@
+#include "scene/streamer.hpp"
+
+#include "io/memory.hpp"
+#include "scene/current_error.hpp"
+
+namespace stipple {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// They mostly wait. Twice as many trips are sent, so that none waits for the next turn as well.
+constexpr std::size_t kFetchThreads = 8;
+
+/// The cache leaves this share of the ceiling free, for views to grow into at once.
+constexpr std::uint64_t kFreeDivisor = 16;
+
+constexpr auto kPressureTime = 10s;
+constexpr auto kCancellationPoll = 20ms;
+
+bool wantTheSame(const Wishlist& a, const Wishlist& b) {
+    const auto assetOf = [](const auto& eye) { return eye.first; };
+    return a.isLive == b.isLive && a.runs == b.runs && a.demands == b.demands &&
+           std::ranges::equal(a.eyes, b.eyes, {}, assetOf, assetOf);
+}
+
+} // namespace
+
+/// What the scheduling thread takes from the inbox, and puts back.
+struct Streamer::Turn {
+    struct View {
+        std::shared_ptr<Slot> slot;
+        std::shared_ptr<const Wishlist> wishlist;
+        Scheduler::Standing standing;
+    };
+
+    std::vector<View> views;
+    std::vector<std::shared_ptr<Trip>> finished;
+    bool wishesChanged = false;
+    std::uint32_t frame = 0;
+    std::uint64_t stirs = 0;
+
+    std::vector<Error> failures;
+    std::optional<Clock::time_point> next;
+};
+
+Streamer::Client::Client(Streamer& streamer) : streamer_(streamer), slot_(std::make_shared<Slot>()) {
+    const std::scoped_lock lock(streamer_.inbox_);
+    slot_->wishlist = slot_->answered = std::make_shared<Wishlist>();
+    streamer_.slots_.push_back(slot_);
+}
+
+Streamer::Client::~Client() {
+    const std::scoped_lock lock(streamer_.inbox_);
+    std::erase(streamer_.slots_, slot_);
+    streamer_.wishesChanged_ = true;
+    streamer_.newsCame_.notify_one();
+}
+
+Streamer::Status Streamer::Client::wish(Wishlist wishlist) {
+    // Only this thread changes it.
+    const bool differs = !wantTheSame(wishlist, *slot_->wishlist);
+    const std::scoped_lock lock(streamer_.inbox_);
+    // Time passes as the busiest view draws.
+    slot_->frame = slot_->frame == streamer_.frame_ ? ++streamer_.frame_ : streamer_.frame_;
+    if (differs) {
+        slot_->wishlist = std::make_shared<Wishlist>(std::move(wishlist));
+        streamer_.wishesChanged_ = true;
+        streamer_.newsCame_.notify_one();
+    }
+    return streamer_.statusOf(*slot_);
+}
+
+Streamer::Status Streamer::Client::status() const {
+    const std::scoped_lock lock(streamer_.inbox_);
+    return streamer_.statusOf(*slot_);
+}
+
+Streamer::Status Streamer::Client::waitUntilSettled(const Job& job) const {
+    for (;; job.throwIfCancelled()) {
+        std::unique_lock lock(streamer_.inbox_);
+        if (streamer_.answered_.wait_for(lock, kCancellationPoll,
+                                         [&] { return streamer_.statusOf(*slot_).isSettled; }))
+            return streamer_.statusOf(*slot_);
+    }
+}
+
+Streamer::Reservation::Reservation(Streamer& streamer, std::uint64_t bytes)
+    : streamer_(streamer), bytes_(bytes) {
+    streamer_.reservedBytes_ += bytes_;
+}
+
+Streamer::Reservation::~Reservation() {
+    if (bytes_ == 0)
+        return;
+    streamer_.reservedBytes_ -= bytes_;
+    streamer_.stir();
+}
+
+Streamer::Streamer(gpu::Device& device, Ledger& ledger, Pool& pool, std::uint64_t hostBytes,
+                   std::atomic<std::uint64_t>& bytesRead)
+    : ledger_(ledger), pool_(pool), bytesRead_(bytesRead),
+      // Without a ceiling, the memory of a software driver is all that the host has.
+      mostCacheBytes_(ledger.ceiling() == UINT64_MAX ? freeMemory() / 2 : ledger.ceiling()),
+      scheduler_(device, pool, hostBytes, 2 * kFetchThreads), workers_(kFetchThreads) {}
+
+Streamer::~Streamer() {
+    {
+        const std::scoped_lock lock(inbox_);
+        isClosing_ = true;
+    }
+    newsCame_.notify_one();
+    if (thread_.joinable())
+        thread_.join();
+}
+
+void Streamer::stir() {
+    const std::scoped_lock lock(inbox_);
+    ++stirs_;
+    newsCame_.notify_one();
+}
+
+std::shared_ptr<const StreamedAsset> Streamer::adopt(const std::shared_ptr<StreamedAsset>& asset) {
+    {
+        const std::scoped_lock lock(scheduling_);
+        if (!thread_.joinable())
+            thread_ = std::thread([this] { run(); });
+        scheduler_.add(asset);
+        ++assetCount_;
+    }
+    return {asset.get(), [this, id = asset->id()](const StreamedAsset*) {
+                std::unique_lock lock(scheduling_);
+                scheduler_.remove(id);
+                --assetCount_;
+                lock.unlock();
+                stir();
+            }};
+}
+
+void Streamer::shrinkCache(const std::function<std::uint64_t()>& toBytes) {
+    std::unique_lock lock(scheduling_);
+    scheduler_.shrinkCacheTo(toBytes());
+    revision_ = scheduler_.revision();
+    lock.unlock();
+    stir();
+    pool_.waitForClosedBlocks();
+    stir();
+}
+
+void Streamer::makeRoom(std::uint64_t bytes, std::uint64_t keep) {
+    if (bytes <= ledger_.available() || pool_.cacheBytes() <= keep)
+        return;
+    shrinkCache([&] {
+        const std::uint64_t lacking = bytes - std::min(bytes, ledger_.available());
+        return std::max(keep, pool_.cacheBytes() - std::min(lacking, pool_.cacheBytes()));
+    });
+}
+
+void Streamer::relieve(double share) {
+    shrinkCache([&] {
+        pressedUntil_ = Clock::now() + kPressureTime;
+        return pressedBytes_ = static_cast<std::uint64_t>(share * static_cast<double>(pool_.cacheBytes()));
+    });
+}
+
+std::vector<Error> Streamer::takeFailures() {
+    const std::scoped_lock lock(inbox_);
+    return std::exchange(failures_, {});
+}
+
+Streamer::Status Streamer::statusOf(const Slot& slot) const {
+    if (breakdown_)
+        return {{.failure = breakdown_}};
+    return {slot.standing, slot.answered == slot.wishlist && answeredStirs_ == stirs_ &&
+                               slot.standing.stats.pendingBytes == 0};
+}
+
+std::uint64_t Streamer::cacheLimit(Clock::time_point now) const {
+    const std::uint64_t unused = ledger_.available();
+    const std::uint64_t keptFree = ledger_.ceiling() / kFreeDivisor + reservedBytes_;
+    const std::uint64_t cache = pool_.cacheBytes();
+    return std::min({mostCacheBytes_, now < pressedUntil_ ? pressedBytes_ : UINT64_MAX,
+                     cache + (unused - std::min(unused, keptFree))});
+}
+
+void Streamer::take(Turn& turn) {
+    for (const std::shared_ptr<Slot>& slot : slots_)
+        turn.views.push_back({slot, slot->wishlist});
+    turn.finished = std::exchange(finished_, {});
+    turn.wishesChanged = std::exchange(wishesChanged_, false);
+    turn.frame = frame_;
+    turn.stirs = stirs_;
+}
+
+void Streamer::work(Turn& turn) {
+    const std::scoped_lock lock(scheduling_);
+    const Clock::time_point now = Clock::now();
+    if (turn.wishesChanged) {
+        scheduler_.beginWishes(turn.frame);
+        for (const Turn::View& view : turn.views)
+            view.slot->wishes = scheduler_.addWishes(*view.wishlist);
+    }
+    for (const std::shared_ptr<Trip>& trip : std::exchange(turn.finished, {}))
+        scheduler_.receive(trip, now);
+    for (const std::shared_ptr<Trip>& trip : scheduler_.advance(cacheLimit(now), now)) {
+        workers_.add([this, trip](const Workers::IsClosing& isClosing) {
+            trip->run(isClosing, bytesRead_);
+            const std::scoped_lock ending(inbox_);
+            finished_.push_back(trip);
+            newsCame_.notify_one();
+        });
+    }
+    revision_ = scheduler_.revision();
+    arrivals_ = scheduler_.arrivals();
+    for (Turn::View& view : turn.views)
+        view.standing = scheduler_.standingOf(view.slot->wishes);
+    turn.failures = scheduler_.takeFailures();
+    turn.next = scheduler_.nextTurn(Clock::now());
+    if (now < pressedUntil_)
+        turn.next = std::min(turn.next.value_or(pressedUntil_), pressedUntil_);
+}
+
+void Streamer::answer(Turn& turn) {
+    for (Turn::View& view : turn.views) {
+        view.slot->answered = view.wishlist;
+        view.slot->standing = std::move(view.standing);
+    }
+    failures_.insert(failures_.end(), turn.failures.begin(), turn.failures.end());
+    answeredStirs_ = turn.stirs;
+}
+
+void Streamer::run() {
+    std::unique_lock lock(inbox_);
+    const auto hasNews = [&] {
+        return isClosing_ || wishesChanged_ || !finished_.empty() || stirs_ != answeredStirs_;
+    };
+    while (!isClosing_) {
+        Turn turn;
+        take(turn);
+        lock.unlock();
+        try {
+            work(turn);
+        } catch (...) {
+            // The device or the host has failed. What is in the pool is still drawn.
+            lock.lock();
+            failures_.push_back(breakdown_.emplace(currentError()));
+            return;
+        }
+        lock.lock();
+        answer(turn);
+        answered_.notify_all();
+        if (turn.next)
+            newsCame_.wait_until(lock, *turn.next, hasNews);
+        else
+            newsCame_.wait(lock, hasNews);
+    }
+}
+
+} // namespace stipple

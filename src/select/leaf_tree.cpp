@@ -1,0 +1,161 @@
+#include "select/leaf_tree.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace stipple {
+namespace {
+
+/// Fewer leaves than this are tested one by one.
+constexpr std::uint32_t kFewLeaves = 8;
+
+/// In a leaf's half sizes. The nearest point of a box that the eye is in says nothing of its splats.
+constexpr float kLeastDistance = 0.25F;
+
+/// More than any other leaf has.
+constexpr float kSkyWorth = 24;
+
+enum class Overlap { none, some, all };
+
+Overlap overlapOf(std::span<const LeafTree::Viewer> viewers, const glm::vec3& centre, const glm::vec3& half) {
+    Overlap most = Overlap::none;
+    for (const LeafTree::Viewer& viewer : viewers) {
+        Overlap overlap = Overlap::all;
+        for (const glm::vec4& side : viewer.sides) {
+            const float inside = glm::dot(glm::vec3(side), centre) + side.w;
+            const float radius = glm::dot(glm::abs(glm::vec3(side)), half);
+            overlap = inside < -radius  ? Overlap::none
+                      : inside < radius ? std::min(overlap, Overlap::some)
+                                        : overlap;
+        }
+        most = std::max(most, overlap);
+    }
+    return most;
+}
+
+/// Within 0.01, and finite for any bits.
+float quickLog2(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    const float fraction = static_cast<float>(bits & 0x7FFFFF) * 0x1p-23F;
+    return static_cast<float>(static_cast<int>(bits >> 23 & 255) - 127) +
+           fraction * (1.3466F - 0.3466F * fraction);
+}
+
+} // namespace
+
+LeafTree::Viewer::Viewer(const Camera& camera, const Transform& assetToWorld, double stretch)
+    : isOrthographic(camera.projection == Projection::orthographic) {
+    constexpr double kFilterPixels = 8;
+    const glm::dmat3 linear = toGlm(assetToWorld.linear);
+    const glm::dvec3 origin = toGlm(assetToWorld.translation);
+    eye = std::isnormal(glm::determinant(linear)) ? glm::inverse(linear) * (toGlm(camera.position) - origin)
+                                                  : glm::dvec3(0);
+    focalLength = static_cast<float>(camera.fy * (isOrthographic ? stretch : 1));
+    const Frustum frustum(camera, origin, kFilterPixels);
+    for (std::size_t i = 0; i < sides.size(); ++i)
+        sides[i] = {frustum.sides[i].normal * linear, frustum.sides[i].offset};
+}
+
+LeafTree::LeafTree(std::span<const LeafInput> leaves) {
+    for (const LeafInput& leaf : leaves)
+        addLeaf(leaf);
+
+    std::vector<Step*> byLevel;
+    for (Step& step : steps_)
+        byLevel.push_back(&step);
+    std::ranges::stable_sort(byLevel, {}, &Step::level);
+    for (Step* step : byLevel) {
+        step->chunks = {static_cast<std::uint32_t>(chunkCount_), (step->splats - 1) / kChunkSplats + 1};
+        chunkCount_ += step->chunks.count;
+    }
+
+    const auto bounded = static_cast<std::uint32_t>(
+        std::ranges::count_if(leaves, [](const LeafInput& leaf) { return !leaf.bounds.empty(); }));
+    if (bounded > 0)
+        build(0, bounded);
+}
+
+void LeafTree::addLeaf(const LeafInput& input) {
+    Leaf leaf{.log2Area = kSkyWorth,
+              .firstStep = static_cast<std::uint32_t>(steps_.size()),
+              .stepCount = static_cast<std::uint32_t>(input.levels.size())};
+    if (!input.bounds.empty()) {
+        const glm::dvec3 low = glm::clamp(toGlm(input.bounds.min), -1e15, 1e15);
+        const glm::dvec3 high = glm::clamp(toGlm(input.bounds.max), -1e15, 1e15);
+        const glm::dvec3 size = high - low;
+        const glm::dvec3 sides = glm::max(size, std::max({size.x, size.y, size.z, 1e-9}) / 100);
+        leaf.box = {(low + high) / 2.0, sides / 2.0};
+        // The mean of a box's outline over all directions.
+        leaf.log2Area =
+            static_cast<float>(std::log2(glm::dot(sides, glm::dvec3(sides.y, sides.z, sides.x)) / 2));
+    }
+    leaves_.push_back(leaf);
+    float spacing = std::numeric_limits<float>::infinity();
+    for (const auto& [level, splats] : input.levels) {
+        steps_.push_back({.splats = splats, .level = level, .coarserSpacing = spacing});
+        spacing = std::min(spacing, (leaf.log2Area - std::log2(static_cast<float>(splats))) / 2);
+    }
+}
+
+LeafTree::Node LeafTree::build(std::uint32_t firstLeaf, std::uint32_t leafCount) {
+    const std::size_t index = nodes_.size();
+    nodes_.emplace_back();
+    glm::vec3 low(std::numeric_limits<float>::max());
+    glm::vec3 high = -low;
+    glm::vec3 largestHalf(0);
+    const auto include = [&](const Box& box, const glm::vec3& half) {
+        low = glm::min(low, box.centre - box.half);
+        high = glm::max(high, box.centre + box.half);
+        largestHalf = glm::max(largestHalf, half);
+    };
+    if (leafCount <= kFewLeaves) {
+        for (const Leaf& leaf : std::span(leaves_).subspan(firstLeaf, leafCount))
+            include(leaf.box, leaf.box.half);
+    } else {
+        const std::uint32_t half = leafCount / 2;
+        for (const Node& child : {build(firstLeaf, half), build(firstLeaf + half, leafCount - half)})
+            include(child.box, child.largestHalf);
+    }
+    return nodes_[index] = {{(low + high) / 2.0F, (high - low) / 2.0F},
+                            largestHalf,
+                            firstLeaf,
+                            leafCount,
+                            static_cast<std::uint32_t>(nodes_.size())};
+}
+
+float LeafTree::zoomOf(std::uint32_t leaf, const Viewer& viewer) const {
+    const Box& box = leaves_[leaf].box;
+    const glm::vec3 gap = glm::max(glm::abs(viewer.eye - box.centre) - box.half, 0.0F);
+    const float squaredDistance =
+        std::max(kLeastDistance * kLeastDistance * glm::dot(box.half, box.half), glm::dot(gap, gap));
+    return quickLog2(viewer.focalLength * viewer.focalLength /
+                     (viewer.isOrthographic ? 1 : squaredDistance)) /
+           2;
+}
+
+void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<Sighting>& sightings) const {
+    sightings.clear();
+    for (std::size_t index = 0; index < nodes_.size();) {
+        const Node& node = nodes_[index];
+        const Overlap overlap =
+            overlapOf(viewers, node.box.centre, node.box.half + 2 * margin * node.largestHalf);
+        if (overlap == Overlap::some && node.leafCount > kFewLeaves) {
+            ++index;
+            continue;
+        }
+        index = node.next;
+        if (overlap == Overlap::none)
+            continue;
+        for (std::uint32_t leaf = node.firstLeaf; leaf < node.firstLeaf + node.leafCount; ++leaf) {
+            const Box& box = leaves_[leaf].box;
+            if (overlap == Overlap::all ||
+                overlapOf(viewers, box.centre, (1 + 2 * margin) * box.half) != Overlap::none)
+                sightings.push_back({leaf, zoomOf(leaf, viewers.front())});
+        }
+    }
+    for (std::uint32_t sky = nodes_.empty() ? 0 : nodes_.front().leafCount; sky < size(); ++sky)
+        sightings.push_back({sky, 0});
+}
+
+} // namespace stipple

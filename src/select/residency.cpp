@@ -1,0 +1,183 @@
+#include "select/residency.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace stipple {
+namespace {
+
+// Priorities are base-2 logarithms of pixels per byte. These lift whole classes above all others.
+constexpr float kFirstStep = 400;
+constexpr float kSurround = 200;
+constexpr float kStandIn = 200;
+
+/// A newcomer must be worth half as much again, or two parts would keep changing places.
+constexpr float kIncumbency = 0.6F;
+
+/// The first steps of parts out of view are kept, for quick turns, if they are this cheap.
+constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
+constexpr std::uint64_t kCapacityPerSurroundByte = 4;
+
+/// A step that is not wanted loses half its value in this many frames.
+constexpr float kHalfLife = 120;
+
+struct Claim {
+    float priority;
+    std::uint32_t asset;
+    std::uint32_t part;
+    int step;
+    std::uint64_t bytes;
+};
+
+void sortByPriority(std::vector<Claim>& claims) {
+    std::ranges::stable_sort(claims, std::greater(), &Claim::priority);
+}
+
+/// How many of the best claims fit in `room`, which they use up. If all do, they stay in their order.
+std::size_t admit(std::vector<Claim>& claims, std::uint64_t& room) {
+    std::uint64_t total = 0;
+    for (const Claim& claim : claims)
+        total += claim.bytes;
+    if (total > room)
+        sortByPriority(claims);
+    std::size_t count = 0;
+    for (; count < claims.size() && claims[count].bytes <= room; ++count)
+        room -= claims[count].bytes;
+    return count;
+}
+
+float priorityOf(const Holdings& asset, std::uint32_t part, int step) {
+    return asset.parts[part].worth -
+           std::log2(static_cast<float>(asset.catalogue.bytesOf({part, stepsBefore(step + 1)})));
+}
+
+/// The steps by which a part climbs toward what is wanted.
+Steps climbOf(const Holdings::Part& part, bool isCumulative) {
+    const Steps usable = isCumulative ? stepsBefore(std::countr_zero(part.failed)) : ~part.failed;
+    return stepsBefore(finestOf(part.wanted) + 1) & usable;
+}
+
+/// One claim for each step of the climb. A step that nobody wants for itself only stands in for the next,
+/// which takes over its room.
+void addClaims(const Holdings& asset, std::uint32_t index, std::uint32_t number, std::vector<Claim>& claims) {
+    const Holdings::Part& part = asset.parts[number];
+    const Steps climb = climbOf(part, asset.catalogue.isCumulative());
+    std::uint64_t standIn = 0;
+    for (Steps left = climb; left != 0; left &= left - 1) {
+        const int step = std::countr_zero(left);
+        const std::uint64_t bytes = asset.catalogue.stepBytes(number)[step];
+        const float bonus =
+            (left == climb ? kFirstStep : 0) + (step <= finestOf(part.held | part.coming) ? kIncumbency : 0);
+        claims.push_back(
+            {priorityOf(asset, number, step) + bonus, index, number, step, bytes - std::min(bytes, standIn)});
+        standIn = (part.wanted & stepBit(step)) != 0 ? 0 : std::max(standIn, bytes);
+    }
+}
+
+std::vector<Claim> claimsOf(std::span<Holdings* const> assets, std::uint64_t capacity) {
+    std::uint64_t surroundRoom = std::min(capacity / kCapacityPerSurroundByte, kMostSurroundBytes);
+    std::vector<Claim> claims;
+    for (std::uint32_t index = 0; index < assets.size(); ++index) {
+        Holdings& asset = *assets[index];
+        const bool surrounds = asset.wantsSurround && asset.catalogue.firstStepBytes() <= surroundRoom;
+        surroundRoom -= surrounds ? asset.catalogue.firstStepBytes() : 0;
+        for (std::uint32_t number = 0; number < asset.parts.size(); ++number) {
+            Holdings::Part& part = asset.parts[number];
+            part.granted = 0;
+            if (part.wanted != 0)
+                addClaims(asset, index, number, claims);
+            else if (surrounds && (part.failed & 1) == 0)
+                claims.push_back({kSurround, index, number, 0, asset.catalogue.stepBytes(number)[0]});
+        }
+    }
+    return claims;
+}
+
+/// The coarsest step that is missing decides. The surround comes last, nearest first.
+float urgencyOf(const Holdings& asset, const Slice& missing) {
+    if (asset.parts[missing.part].wanted == 0)
+        return -kSurround - std::log2(asset.distanceOf(missing.part));
+    const int step = std::countr_zero(missing.steps);
+    return priorityOf(asset, missing.part, step) + (step == 0 ? kFirstStep : 0);
+}
+
+} // namespace
+
+void Holdings::beginWishes(std::uint32_t now) {
+    for (Part& part : parts) {
+        part.wantedAt = part.wanted != 0 ? now : part.wantedAt;
+        part.wanted = 0;
+    }
+    frame = now;
+    eyes.clear();
+    wantsSurround = false;
+}
+
+void Holdings::add(const Wish& wish) {
+    Part& part = parts[wish.slice.part];
+    part.worth = part.wanted != 0 ? std::max(part.worth, wish.worth) : wish.worth;
+    part.distance = distanceOf(wish.slice.part);
+    part.wantedAt = frame;
+    part.wanted |= wish.slice.steps;
+}
+
+float Holdings::distanceOf(std::uint32_t part) const {
+    const Catalogue::Sphere& sphere = catalogue.sphere(part);
+    float nearest = 1e30F;
+    for (const glm::vec3& eye : eyes)
+        nearest = std::min(nearest, glm::distance(eye, sphere.centre));
+    return std::min(std::max({1e-30F, nearest, sphere.radius}), 1e30F);
+}
+
+float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
+    const Holdings::Part& state = asset.parts[part];
+    const float nearer =
+        state.distance > 0 ? std::log2(state.distance) - std::log2(asset.distanceOf(part)) : 0;
+    return priorityOf(asset, part, step) + 2 * nearer -
+           static_cast<float>(asset.frame - state.wantedAt) / kHalfLife;
+}
+
+Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {
+    std::uint64_t room = capacity;
+    std::vector<Claim> claims = claimsOf(assets, capacity);
+    for (const Claim& claim : std::span(claims).first(admit(claims, room))) {
+        Holdings::Part& part = assets[claim.asset]->parts[claim.part];
+        part.granted = (part.granted & part.wanted) | stepBit(claim.step);
+    }
+
+    std::vector<Claim> missing;
+    std::vector<Claim> spares;
+    for (std::uint32_t index = 0; index < assets.size(); ++index) {
+        const Holdings& asset = *assets[index];
+        for (std::uint32_t number = 0; number < asset.parts.size(); ++number) {
+            const Holdings::Part& part = asset.parts[number];
+            if (const Steps steps = part.granted & ~(part.held | part.coming); steps != 0)
+                missing.push_back({urgencyOf(asset, {number, steps}), index, number});
+            // It is what the part shows until its own step has come.
+            const float bonus = part.wanted != 0 && (part.granted & ~part.held) != 0 ? kStandIn : 0;
+            for (Steps left = (part.held | part.coming) & ~part.granted; left != 0; left &= left - 1) {
+                const int step = std::countr_zero(left);
+                spares.push_back({valueOf(asset, number, step) + bonus, index, number, step,
+                                  asset.catalogue.stepBytes(number)[step]});
+            }
+        }
+    }
+
+    Plan plan;
+    sortByPriority(missing);
+    for (const Claim& claim : missing) {
+        const Holdings::Part& part = assets[claim.asset]->parts[claim.part];
+        plan.loads.push_back({claim.asset, {claim.part, part.granted & ~(part.held | part.coming)}});
+    }
+    const std::span dropped = std::span(spares).subspan(admit(spares, room));
+    std::ranges::sort(dropped, {}, [](const Claim& claim) { return std::pair(claim.asset, claim.part); });
+    for (const Claim& claim : dropped) {
+        if (plan.drops.empty() || plan.drops.back().asset != claim.asset ||
+            plan.drops.back().slice.part != claim.part)
+            plan.drops.push_back({claim.asset, {claim.part}});
+        plan.drops.back().slice.steps |= stepBit(claim.step);
+    }
+    return plan;
+}
+
+} // namespace stipple

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "select/catalogue.hpp"
+
+// What to load and what to drop. This knows no device, socket or clock.
+
+namespace stipple {
+
+struct Wish {
+    Slice slice;
+
+    /// log2 of the pixels that the part stands for.
+    float worth = 0;
+};
+
+/// How things stand with one asset.
+struct Holdings {
+    struct Part {
+        Steps held = 0;
+        Steps coming = 0;
+        Steps failed = 0;
+        Steps wanted = 0;
+
+        /// What the last plan has room for, in place of what is wanted.
+        Steps granted = 0;
+
+        /// These three are from when it was last wanted.
+        float worth = 0;
+        float distance = 0;
+        std::uint32_t wantedAt = 0;
+    };
+
+    explicit Holdings(const Catalogue& all) : catalogue(all), parts(all.size()) {}
+
+    /// Forgets what was wanted. `now` counts frames.
+    void beginWishes(std::uint32_t now);
+
+    /// `eyes` must be set first.
+    void add(const Wish& wish);
+
+    /// From the nearest eye, and no less than its radius.
+    float distanceOf(std::uint32_t part) const;
+
+    const Catalogue& catalogue;
+    std::vector<Part> parts;
+    std::uint32_t frame = 0;
+
+    /// Where the views stand, in the asset's frame.
+    std::vector<glm::vec3> eyes;
+
+    /// Whether a view may turn to any of it.
+    bool wantsSurround = false;
+};
+
+struct Plan {
+    struct Move {
+        std::uint32_t asset = 0;
+        Slice slice;
+    };
+
+    /// All that is granted and neither held nor coming, the most urgent part first.
+    std::vector<Move> loads;
+
+    /// Held or coming.
+    std::vector<Move> drops;
+};
+
+/// How dear a step is that no view wants now. The least is dropped first.
+using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step);
+
+/// The pixels that it would serve for each byte if the camera turned to it, and less the longer none has.
+float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
+
+/// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.
+Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity,
+                   SpareValue valueOf = benefitPerByte);
+
+} // namespace stipple
