@@ -290,7 +290,7 @@ int main(int argc, char** argv) try {
     std::vector<Camera> cameras = readCameras(arguments[2]);
     for (Camera& camera : cameras)
         camera.nearPlane = kNearPlane;
-    Scene scene{Device()};
+    Scene scene(Device(), {.pageAbove = UINT64_MAX});
     scene.addSource(arguments[1]);
     commands.at(arguments[0])(scene, cameras);
 } catch (const std::exception& error) {

@@ -122,7 +122,11 @@ void printPath(const std::string& device, const std::vector<Timing>& frames, Con
 void bench(const BenchArguments& arguments, Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments);
     const Device device(arguments.device);
-    const Scene scene = loadScene(device, arguments.sources, arguments, console);
+    // Warm frames are timed with all that fits in memory.
+    DrawArguments loading = arguments;
+    if (!arguments.live)
+        loading.scene.pageAbove = arguments.scene.pageAbove.value_or(UINT64_MAX);
+    const Scene scene = loadScene(device, arguments.sources, loading, console);
     if (cameras.empty())
         cameras = automaticCameras(scene, arguments, 1);
 

@@ -51,8 +51,8 @@ Scene loadScene(const Device& device, const std::vector<std::string>& sources, c
             options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
             options.exposureOffsetEv += arguments.exposureEv;
             scene.setOptions(entity, options);
-            const Asset asset = *scene.asset(entity);
-            uncookedSplats += asset.isCooked() || asset.isStreamed() ? 0 : asset.splatCount();
+            if (const auto asset = scene.asset(entity); asset && !asset->isCooked() && !asset->isStreamed())
+                uncookedSplats += asset->splatCount();
         }
     }
     const DetailOptions& detail = arguments.view.detail;

@@ -3,6 +3,7 @@
 #include <stipple/geometry.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 namespace stipple {
@@ -42,6 +43,24 @@ struct EntityOptions {
     float filterVariance = 0.3F;
 
     bool operator==(const EntityOptions&) const = default;
+};
+
+/// For an entity that is loaded only while a view is near. Distances run from the nearest view's camera to
+/// the nearest point of the entity's box.
+struct StreamingOptions {
+    double loadRadius = 100;
+
+    /// Should be the greater, or the entity comes and goes at the boundary.
+    double unloadRadius = 150;
+
+    /// Higher loads first.
+    int priority = 0;
+
+    /// Of a box around the entity's origin. Without one, the source must be cooked or a Streamed SOG.
+    std::optional<Vec3> halfExtent;
+
+    /// Told of each load and unload, on any thread. Must not throw.
+    std::function<void(Entity, bool isLoaded)> onResidency;
 };
 
 } // namespace stipple

@@ -159,6 +159,17 @@ public:
     /// the scene is closed, the load ends in ErrorKind::cancelled. The future may be dropped.
     std::future<void> attachAsync(Entity entity, const std::string& source, const AsyncOptions& options = {});
 
+    /// Has the entity loaded and unloaded as views come and go, until it is detached or given another asset.
+    /// Reads at most a header or an index. Warns and returns false if that leaves its box unknown, or if the
+    /// scene has tiles and none holds the entity's position. Later loads keep `control`'s threads and access.
+    bool stream(Entity entity, const std::string& source, const StreamingOptions& options = {},
+                const ReadOptions& read = {}, const JobControl& control = {});
+    bool stream(Entity entity, const TierSet& tiers, const StreamingOptions& options = {},
+                const ReadOptions& read = {}, const JobControl& control = {});
+
+    /// Reads an Untold Engine tile manifest, whose tiles then bound where entities may be streamed.
+    void loadTiles(const std::string& manifest, const JobControl& control = {});
+
     /// Lets go of the entity's asset and keeps the entity.
     void detach(Entity entity);
 
@@ -171,7 +182,8 @@ public:
 
     std::optional<Asset> asset(Entity entity) const;
 
-    /// In the entity's frame: its asset's box, moved by `splatToEntity`. Empty without an asset.
+    /// In the entity's frame: its asset's box, moved by `splatToEntity`. Without an asset it is the box of a
+    /// streamed entity, or empty.
     Bounds bounds(Entity entity) const;
 
     /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. The

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stipple/entity.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
 
@@ -20,10 +21,16 @@ struct SceneFileEntity {
 
     /// If there are any, `splat` ends in `_lod0.untoldgs` and stands for a TierSet.
     std::vector<double> maxDistances;
+
+    /// Set if it is loaded only while a view is near.
+    std::optional<StreamingOptions> streaming;
 };
 
 struct SceneFile {
     std::vector<SceneFileEntity> entities;
+
+    /// The tile manifest that it names, resolved like the splats, or nothing.
+    std::string tiles;
 };
 
 /// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a

@@ -75,7 +75,7 @@ SourceInfo inspectAsset(const DetectedSource& source, const std::vector<Transfor
 }
 
 SourceInfo inspectScene(const std::string& source, const InspectOptions& options, const Job& job) {
-    const std::vector<SceneFileEntity> entities = entitiesOf(source, job);
+    const std::vector<SceneFileEntity> entities = sceneOf(source, job).entities;
     SourceInfo info = describe("scene", openEntities(entities, options.read, job)->header());
     std::map<std::string, std::vector<Transform>> placements;
     for (const SceneFileEntity& entity : entities)

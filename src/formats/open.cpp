@@ -79,7 +79,8 @@ std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources,
     } else {
         std::vector<SceneFileEntity> entities;
         for (const std::string& source : sources)
-            std::ranges::move(entitiesOf(source, job), std::back_inserter(entities));
+            for (SceneFile scene = sceneOf(source, job); SceneFileEntity & entity : scene.entities)
+                entities.push_back(std::move(entity));
         reader = openEntities(entities, options, job);
     }
     checkLevel(options, reader->header().levels.size(), sources[0]);
@@ -101,7 +102,7 @@ Splats readSplats(const std::string& source, const ReadOptions& options, const J
 
 SceneFile readScene(const std::string& source, const JobControl& control) {
     SceneFile scene;
-    Job::run(control, [&](const Job& job) { scene.entities = entitiesOf(source, job); });
+    Job::run(control, [&](const Job& job) { scene = sceneOf(source, job); });
     return scene;
 }
 

@@ -50,6 +50,26 @@ std::vector<double> parseMaxDistances(const Json& json, const std::string& splat
     return distances;
 }
 
+StreamingOptions parseStreaming(const Json& json) {
+    const auto lengthOf = [](const Json& length) {
+        if (length.number() < 0)
+            length.refuse("cannot be negative");
+        return length.number();
+    };
+    StreamingOptions options;
+    if (const auto radius = json.find("streamingRadius"))
+        options.loadRadius = lengthOf(*radius);
+    if (const auto radius = json.find("unloadRadius"))
+        options.unloadRadius = lengthOf(*radius);
+    if (const auto priority = json.find("priority"))
+        options.priority = static_cast<int>(std::clamp(priority->number(), -1e9, 1e9));
+    if (const auto half = json.find("boundingBoxHalfExtent")) {
+        options.halfExtent = half->numbers<3>();
+        std::ranges::for_each(half->items(), lengthOf);
+    }
+    return options;
+}
+
 /// An entity of a scene file that `outer` names.
 SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
     inner.transform = outer.transform * outer.splatToEntity * inner.transform;
@@ -73,18 +93,26 @@ public:
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
                  detected.bytes->name(), depth);
         Entities entities;
-        warnOfUnusedKeys(*detected.json, {"entities"}, detected.bytes->name(), job_);
+        warnOfUnusedKeys(*detected.json, {"entities", depth == 0 ? "tiles" : "entities"},
+                         detected.bytes->name(), job_);
+        if (const auto tiles = detected.json->find("tiles"); tiles && depth == 0)
+            tiles_ = locate(*tiles, detected.file->description());
         for (const Json& entity : (*detected.json)["entities"].items())
             addEntity(entity, detected.file->description(), depth, entities);
         return known_[source] = std::move(entities);
     }
 
+    const std::string& tiles() const { return tiles_; }
+
 private:
-    SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
-        std::string path = json["splat"].text();
+    std::string locate(const Json& json, const Resource::Description& file) const {
+        std::string path = json.text();
         std::ranges::replace(path, '\\', '/');
-        SceneFileEntity entity{Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile),
-                               parseNodeTransform(json)};
+        return Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile);
+    }
+
+    SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
+        SceneFileEntity entity{locate(json["splat"], file), parseNodeTransform(json)};
         if (const auto scale = json.find("opacityScale")) {
             entity.opacityScale = static_cast<float>(scale->number());
             if (entity.opacityScale < 0)
@@ -97,19 +125,27 @@ private:
             entity.splatToEntity = parseAlignment(*alignment);
         }
         if (const auto distances = json.find("maxDistances"))
-            entity.maxDistances = parseMaxDistances(*distances, path);
+            entity.maxDistances = parseMaxDistances(*distances, entity.splat);
+        if (const auto streaming = json.find("streaming")) {
+            warnOfUnusedKeys(*streaming,
+                             {"streamingRadius", "unloadRadius", "priority", "boundingBoxHalfExtent"},
+                             file.name, job_);
+            entity.streaming = parseStreaming(*streaming);
+        }
         return entity;
     }
 
     void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
         warnOfUnusedKeys(json,
                          {"splat", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV",
-                          "alignment", "maxDistances", "name"},
+                          "alignment", "maxDistances", "streaming", "name"},
                          file.name, job_);
         if (json.has("mesh") && !json.has("splat"))
             return;
         const SceneFileEntity outer = parseEntity(json, file);
-        for (const SceneFileEntity& inner : entitiesOf(outer.splat, depth + 1)) {
+        // A streamed source is not touched until a view comes near, so it cannot be a scene file.
+        const Entities alone{outer};
+        for (const SceneFileEntity& inner : outer.streaming ? alone : entitiesOf(outer.splat, depth + 1)) {
             const SceneFileEntity& entity =
                 entities.emplace_back(inner.splat == outer.splat ? outer : within(outer, inner));
             if (!allFinite(entity.transform * entity.splatToEntity) || !std::isfinite(entity.opacityScale) ||
@@ -123,6 +159,7 @@ private:
 
     Job job_;
     std::map<std::string, Entities> known_;
+    std::string tiles_;
     std::size_t made_ = 0;
 };
 
@@ -146,8 +183,9 @@ struct SharedSource {
 
 } // namespace
 
-Entities entitiesOf(const std::string& source, const Job& job) {
-    return SceneParser(job).entitiesOf(source, 0);
+SceneFile sceneOf(const std::string& source, const Job& job) {
+    SceneParser parser(job);
+    return {parser.entitiesOf(source, 0), parser.tiles()};
 }
 
 std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOptions& options,

@@ -12,7 +12,7 @@ inline constexpr std::size_t kMaxSceneEntities = 1 << 20;
 inline constexpr int kMaxSceneNesting = 16;
 
 /// As readScene.
-std::vector<SceneFileEntity> entitiesOf(const std::string& source, const Job& job);
+SceneFile sceneOf(const std::string& source, const Job& job);
 
 /// The entities one after another, with their transforms baked in.
 std::unique_ptr<SplatReader> openEntities(const std::vector<SceneFileEntity>& entities,

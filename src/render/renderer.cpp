@@ -55,7 +55,7 @@ FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneT
              .depth = options.keepDepth,
              .solves = solves,
              .pages = totals.pagedSplats > 0},
-            solves ? 0 : totals.pagedSplats};
+            solves || totals.pagedSplats == 0 ? UINT64_MAX : totals.splats - totals.pagedSplats};
 }
 
 void addStages(FrameStats& stats, const std::vector<Pass>& passes, const std::vector<double>& times) {
@@ -121,6 +121,7 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
     const FrameShape shape = shapeOf(frame, request, candidates_.totals());
     if (shape.layout.solves)
         history_.reserve(candidates_.totals().histories, commands_);
+    workingSet_.leaveFree(request.bytesToLeave);
     workingSet_.prepare(shape);
     workingSet_.describe(frame);
     if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size(); bytes > stagedDemands_.size())
@@ -175,7 +176,8 @@ FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses
     header().queues.fill({.groupsZ = 1});
     std::fill_n(header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
     std::vector<Pass> passes = chooses ? choosingPasses(device_, frame) : std::vector<Pass>();
-    std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
+    if (!request.isProbe)
+        std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
 
     commands_.begin();
     commands_.timestamp();
@@ -219,6 +221,8 @@ Load Renderer::wantedLoad() const {
 FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
     Frame frame = prepare(request, sequel);
     FrameStats stats = run(frame, request, true);
+    if (request.isProbe)
+        return stats;
     const auto overflows = [&] {
         return stats.overflow > 0 || wantedLoad().pairs > workingSet_.capacity().pairs;
     };

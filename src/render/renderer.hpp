@@ -31,6 +31,12 @@ struct FrameRequest {
     /// As budgetOf() gives it.
     std::uint64_t budget = UINT64_MAX;
 
+    /// Of the ceiling, what the view should not grow into.
+    std::uint64_t bytesToLeave = 0;
+
+    /// Only finds out what it would draw, and leaves the pictures as they are.
+    bool isProbe = false;
+
     /// When the host began its work on this frame.
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };

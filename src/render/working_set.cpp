@@ -25,7 +25,7 @@ std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
 }
 
 Load guessAt(const FrameShape& shape) {
-    const std::uint64_t slots = shape.counts.slots - std::min(shape.counts.slots, shape.unlikelySlots);
+    const std::uint64_t slots = std::min(shape.counts.slots, shape.likelySlots);
     // Most splats touch one or two bins, and a few touch many.
     return {slots, shape.layout.eyes * (slots * 3 / 2 + shape.layout.bins * 128)};
 }
@@ -110,6 +110,7 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     std::uint64_t room = ledger_.available();
     for (const Array& array : arrays_)
         room += array.bytes;
+    room -= std::min(leftFree_, (room - std::min(room, bytesFor({}))) / 2);
 
     if (bytesFor(limited(comfortable)) <= room)
         return limited(comfortable);
@@ -137,13 +138,13 @@ void WorkingSet::allocate(const Load& load) {
 }
 
 FrameShape WorkingSet::withRoom(const FrameShape& shape) const {
-    const auto& [counts, layout, unlikelySlots] = shape;
+    const auto& [counts, layout, likelySlots] = shape;
     const FrameShape::Counts held = layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
     return {{roomFor(counts.instances, held.instances), roomFor(counts.spans, held.spans),
              roomFor(counts.chunks, held.chunks),
              std::min(roomFor(counts.slots, held.slots), std::max(counts.slots, layout.budget))},
             layout,
-            unlikelySlots};
+            std::max(likelySlots, layout == shape_.layout ? capacity_.slots : 0)};
 }
 
 bool WorkingSet::suits(const FrameShape& roomy) const {

@@ -37,8 +37,8 @@ struct FrameShape {
         bool operator==(const Layout&) const = default;
     } layout;
 
-    /// Of the slots, those that are not worth making room for until a frame asks.
-    std::uint64_t unlikelySlots = 0;
+    /// No room is made for more slots than this until a frame asks for it.
+    std::uint64_t likelySlots = UINT64_MAX;
 };
 
 /// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
@@ -52,6 +52,9 @@ class WorkingSet {
 public:
     WorkingSet(const gpu::Device& device, Ledger& ledger, const Tuning& tuning)
         : device_(device), ledger_(ledger), tuning_(tuning) {}
+
+    /// From now on it leaves so much of the ceiling free, or else half of what it could do without.
+    void leaveFree(std::uint64_t bytes) { leftFree_ = bytes; }
 
     /// Makes room for a frame of this shape, guessing at its load if the shape is new.
     void prepare(const FrameShape& shape);
@@ -95,6 +98,7 @@ private:
     Tuning tuning_;
     FrameShape shape_;
     Load capacity_;
+    std::uint64_t leftFree_ = 0;
     std::vector<Array> arrays_;
 };
 

@@ -12,6 +12,8 @@ namespace {
 /// As many as the bits that say which are resident.
 constexpr std::size_t kMaxTiers = 64;
 
+} // namespace
+
 void checkTierSet(const TierSet& set, const ReadOptions& options) {
     const std::vector<double>& distances = set.maxDistances;
     if (distances.empty() || distances.size() > kMaxTiers)
@@ -24,7 +26,9 @@ void checkTierSet(const TierSet& set, const ReadOptions& options) {
         fail(ErrorKind::invalidArgument, "{}: a set of tiers has no level {}", set.base, options.level);
 }
 
-} // namespace
+std::string pathOfTier(const TierSet& set, std::size_t tier) {
+    return withEnding(set.base, fmt::format("_lod{}.{}", tier, set.extension));
+}
 
 std::shared_ptr<Asset::State> Asset::State::single(std::shared_ptr<SceneCore> core,
                                                    std::shared_ptr<const GpuAsset> asset) {
@@ -44,8 +48,7 @@ std::shared_ptr<Asset::State> Asset::State::progressive(std::shared_ptr<SceneCor
     state->options_ = options;
     state->entityBounds_ = set.entityBounds;
     for (const double distance : set.maxDistances) {
-        const std::string path =
-            withEnding(set.base, fmt::format("_lod{}.{}", state->tiers_.size(), set.extension));
+        const std::string path = pathOfTier(set, state->tiers_.size());
         const AssetFacts facts = openChunks(path, options, job).facts;
         state->core_->requireWithinLimit(facts, path);
         state->tiers_.push_back({.path = path, .chunkCount = facts.chunkCount});

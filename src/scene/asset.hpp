@@ -9,6 +9,9 @@
 
 namespace stipple {
 
+void checkTierSet(const TierSet& set, const ReadOptions& options);
+std::string pathOfTier(const TierSet& set, std::size_t tier);
+
 /// One tier or several, finest first. The coarsest is always open, and a tier that has been opened stays so.
 struct Asset::State : std::enable_shared_from_this<State> {
 public:

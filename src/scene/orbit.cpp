@@ -72,6 +72,12 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& 
     SceneOutline outline;
     state_->core->runLoad(control,
                           [&](const Job& job) { outline = outlineOf(subjectsOf(*state_->entities), job); });
+    // Streamed entities count by their boxes, but only if there is nothing better to go by.
+    if (const std::scoped_lock lock(state_->entities->mutex); outline.centres.empty())
+        for (const Bounds& box : state_->entities->proximity.emptyBoxes())
+            for (int corner = 0; corner < 8; ++corner)
+                outline.centres.push_back(toArray(glm::mix(toGlm(box.min), toGlm(box.max),
+                                                           glm::bvec3(corner & 1, corner & 2, corner & 4))));
     return orbitAround(outline.centres, outline.typicalReach,
                        options.up ? *options.up : estimateUp(outline.centres, outline.up), lens,
                        options.count);

@@ -2,18 +2,11 @@
 
 #include "core/fail.hpp"
 #include "formats/splat_streams.hpp"
-#include "io/url.hpp"
+#include "formats/tile_manifest.hpp"
 #include "scene/scene_state.hpp"
-
-#include <stipple/scene_file.hpp>
 
 namespace stipple {
 namespace {
-
-std::shared_ptr<Asset::State> loadSource(const std::shared_ptr<SceneCore>& core, const std::string& source,
-                                         const ReadOptions& options, const Job& job) {
-    return Asset::State::single(core, core->openAsset(withImpliedExtension(source), options, job));
-}
 
 std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
                                      const std::function<std::shared_ptr<Asset::State>(const Job&)>& load) {
@@ -22,41 +15,37 @@ std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
     return asset;
 }
 
-TierSet tierSetOf(const std::string& finest, const std::vector<double>& maxDistances) {
-    const std::string path = isUrl(finest) ? Url(finest).path() : finest;
-    return {withoutEnding(finest, kFinestTierEnding.size()), maxDistances, path.substr(path.rfind('.') + 1)};
-}
-
 void requireOwn(const Asset::State& asset, const SceneCore& core) {
     if (&asset.core() != &core)
         fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
 }
 
-/// One call of attachAsync(), as a worker carries it out.
-struct Attachment {
-    void run(const Workers::IsClosing& isClosing) const {
-        JobControl control = options.control;
-        control.isCancelled = [&] {
-            return isClosing() || ticket.expired() ||
-                   (options.control.isCancelled && options.control.isCancelled());
-        };
-        const auto asset = loadAs(*core, control, [&](const Job& job) {
-            job.throwIfCancelled();
-            return loadSource(core, source, options.read, job);
-        });
-        const std::scoped_lock lock(entities->mutex);
-        if (ticket.expired())
-            fail(ErrorKind::cancelled, "cancelled");
-        entities->roster.attach(entity, asset, options.opacityScale);
-    }
+/// By the keys of their recipes.
+using Assets = std::map<std::string, std::shared_ptr<Asset::State>>;
 
-    std::shared_ptr<SceneCore> core;
-    std::shared_ptr<LockedRoster> entities;
-    Entity entity;
-    std::weak_ptr<const int> ticket;
-    std::string source;
-    AsyncOptions options;
-};
+/// Those of the entities that are not streamed.
+Assets loadAssets(const std::shared_ptr<SceneCore>& core, const SceneFile& file, const ReadOptions& options,
+                  const Job& job) {
+    std::map<std::string, Recipe> recipes;
+    for (const SceneFileEntity& entity : file.entities)
+        if (const Recipe recipe = Recipe::of(entity.splat, entity.maxDistances, options); !entity.streaming)
+            recipes.try_emplace(recipe.key(), recipe);
+    Assets assets;
+    const auto share = [&](std::size_t done) {
+        return static_cast<double>(done) / static_cast<double>(recipes.size());
+    };
+    for (const auto& [key, recipe] : recipes)
+        assets.emplace(key, recipe.load(core, job.part(share(assets.size()), share(assets.size() + 1))));
+    return assets;
+}
+
+bool streamBy(Scene::State& scene, Entity entity, const Recipe& recipe, const StreamingOptions& options,
+              const JobControl& control) {
+    bool isAdded = false;
+    scene.core->runLoad(
+        control, [&](const Job& job) { isAdded = scene.stream(entity, {recipe, options, control}, job); });
+    return isAdded;
+}
 
 } // namespace
 
@@ -66,7 +55,7 @@ Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::ma
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
     return Asset(loadAs(*state_->core, control,
-                        [&](const Job& job) { return loadSource(state_->core, source, options, job); }));
+                        [&](const Job& job) { return Recipe{source, options}.load(state_->core, job); }));
 }
 
 Asset Scene::load(const TierSet& tiers, const ReadOptions& options, const JobControl& control) {
@@ -101,80 +90,110 @@ Entity Scene::add(const Asset& asset, const EntityOptions& options) {
 
 std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
                                      const JobControl& control) {
-    const SceneFile file = readScene(withImpliedExtension(source), control);
-    const auto keyOf = [](const SceneFileEntity& entity) {
-        return std::pair(entity.splat, entity.maxDistances);
-    };
-    std::map<std::pair<std::string, std::vector<double>>, std::shared_ptr<Asset::State>> assets;
-    for (const SceneFileEntity& entity : file.entities)
-        assets[keyOf(entity)];
-    state_->core->runLoad(control, [&](const Job& job) {
-        const double share = 1 / static_cast<double>(assets.size());
-        double done = 0;
-        for (auto& [key, asset] : assets) {
-            const auto& [path, distances] = key;
-            const Job part = job.part(done, done + share);
-            asset = distances.empty()
-                        ? loadSource(state_->core, path, options, part)
-                        : Asset::State::progressive(state_->core, tierSetOf(path, distances), options, part);
-            done += share;
-        }
-    });
-
-    const std::scoped_lock lock(state_->entities->mutex);
-    Roster& roster = state_->entities->roster;
     std::vector<Entity> entities;
-    try {
+    LockedRoster& locked = *state_->entities;
+    std::optional<Proximity::Tiles> formerTiles;
+    const auto addAll = [&](const Job& job) {
+        const SceneFile file = sceneOf(withImpliedExtension(source), job);
+        Proximity::Tiles tiles;
+        if (!file.tiles.empty())
+            tiles = readTileBounds(file.tiles, job);
+        Assets assets = loadAssets(state_->core, file, options, job);
+
+        std::unique_lock lock(locked.mutex);
+        if (tiles)
+            formerTiles = locked.proximity.exchangeTiles(std::move(tiles));
         for (const SceneFileEntity& entity : file.entities)
-            entities.push_back(roster.add(
+            entities.push_back(locked.roster.add(
                 {entity.transform, entity.opacityScale, entity.splatToEntity, entity.exposureOffsetEv},
-                assets[keyOf(entity)]));
+                entity.streaming ? nullptr
+                                 : assets[Recipe::of(entity.splat, entity.maxDistances, options).key()]));
+        lock.unlock();
+        for (std::size_t i = 0; i < entities.size(); ++i)
+            if (const SceneFileEntity& entity = file.entities[i]; entity.streaming)
+                state_->stream(
+                    entities[i],
+                    {Recipe::of(entity.splat, entity.maxDistances, options), *entity.streaming, control},
+                    job);
+    };
+    try {
+        state_->core->runLoad(control, addAll);
     } catch (...) {
         for (const Entity entity : entities)
-            roster.remove(entity);
+            remove(entity);
+        if (const std::scoped_lock lock(locked.mutex); formerTiles)
+            locked.proximity.exchangeTiles(*formerTiles);
         throw;
     }
     return entities;
+}
+
+bool Scene::stream(Entity entity, const std::string& source, const StreamingOptions& options,
+                   const ReadOptions& read, const JobControl& control) {
+    return streamBy(*state_, entity, {source, read}, options, control);
+}
+
+bool Scene::stream(Entity entity, const TierSet& tiers, const StreamingOptions& options,
+                   const ReadOptions& read, const JobControl& control) {
+    checkTierSet(tiers, read);
+    return streamBy(*state_, entity, {tiers, read}, options, control);
+}
+
+void Scene::loadTiles(const std::string& manifest, const JobControl& control) {
+    state_->core->runLoad(control, [&](const Job& job) {
+        std::vector<Bounds> tiles = readTileBounds(manifest, job);
+        const std::scoped_lock lock(state_->entities->mutex);
+        state_->entities->proximity.exchangeTiles(std::move(tiles));
+    });
 }
 
 void Scene::attach(Entity entity, const Asset& asset, std::optional<float> opacityScale) {
     requireOwn(*asset.state_, *state_->core);
     const std::scoped_lock lock(state_->entities->mutex);
     state_->entities->roster.attach(entity, asset.state_, opacityScale);
+    state_->entities->proximity.forget(entity);
 }
 
 std::future<void> Scene::attachAsync(Entity entity, const std::string& source, const AsyncOptions& options) {
     checkEntityOptions({.opacityScale = options.opacityScale.value_or(1)});
     const std::scoped_lock lock(state_->entities->mutex);
-    const Attachment attachment{
-        state_->core, state_->entities, entity, state_->entities->roster.expectLoad(entity), source, options};
+    const std::weak_ptr<const int> ticket = state_->entities->roster.expectLoad(entity);
+    state_->entities->proximity.forget(entity);
     const auto outcome = std::make_shared<std::promise<void>>();
     std::future<void> future = outcome->get_future();
-    state_->workers.add([attachment, outcome](const Workers::IsClosing& isClosing) {
-        std::optional<Error> failure;
+    const auto finish = [=, entities = state_->entities](std::shared_ptr<Asset::State> asset,
+                                                         std::optional<Error> failure) {
         try {
-            attachment.run(isClosing);
+            const std::scoped_lock attaching(entities->mutex);
+            if (asset && ticket.expired())
+                fail(ErrorKind::cancelled, "cancelled");
+            if (asset)
+                entities->roster.attach(entity, std::move(asset), options.opacityScale);
         } catch (...) {
             failure = currentError();
         }
-        if (attachment.options.onDone)
-            attachment.options.onDone(failure ? &*failure : nullptr);
+        asset.reset();
+        if (options.onDone)
+            options.onDone(failure ? &*failure : nullptr);
         if (failure)
             outcome->set_exception(std::make_exception_ptr(*failure));
         else
             outcome->set_value();
-    });
+    };
+    state_->loadLater({source, options.read}, options.control, ticket, finish);
     return future;
 }
 
 void Scene::detach(Entity entity) {
     const std::scoped_lock lock(state_->entities->mutex);
     state_->entities->roster.attach(entity, nullptr, {});
+    state_->entities->proximity.forget(entity);
 }
 
 void Scene::remove(Entity entity) {
     const std::scoped_lock lock(state_->entities->mutex);
     state_->entities->roster.remove(entity);
+    state_->entities->proximity.forget(entity);
 }
 
 EntityOptions Scene::options(Entity entity) const {
@@ -195,7 +214,8 @@ std::optional<Asset> Scene::asset(Entity entity) const {
 
 Bounds Scene::bounds(Entity entity) const {
     const std::scoped_lock lock(state_->entities->mutex);
-    return state_->entities->roster.member(entity).bounds();
+    const Roster::Member& member = state_->entities->roster.member(entity);
+    return member.asset ? member.bounds() : state_->entities->proximity.boundsOf(entity);
 }
 
 std::uint64_t Scene::bytesRead() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "load/workers.hpp"
+#include "scene/proximity.hpp"
 #include "scene/roster.hpp"
 #include "scene/scene_core.hpp"
 
@@ -12,9 +13,23 @@ namespace stipple {
 struct LockedRoster {
     std::mutex mutex;
     Roster roster;
+    Proximity proximity{roster};
+
+    /// By a streamed entity's load.
+    std::condition_variable loadEnded;
 };
 
 struct Scene::State {
+    /// Loads on a worker, until `ticket` expires. `finish` gets the asset, or else what went wrong.
+    using Finish = std::function<void(std::shared_ptr<Asset::State>, std::optional<Error>)>;
+    void loadLater(Recipe recipe, JobControl control, std::weak_ptr<const int> ticket, Finish finish);
+
+    /// Not while the roster is locked.
+    void carryOut(const Proximity::Work& work);
+
+    /// Warns and returns false if the entity cannot be streamed.
+    bool stream(Entity entity, Proximity::Registration registration, const Job& job);
+
     std::shared_ptr<SceneCore> core;
     std::shared_ptr<LockedRoster> entities = std::make_shared<LockedRoster>();
 

@@ -297,12 +297,15 @@ Scheduler::Standing Scheduler::standingOf(const Wishes& wishes) const {
             continue;
         const Catalogue& catalogue = entry.holdings.catalogue;
         std::uint64_t denied = 0;
+        std::uint64_t deniedFirst = 0;
         for (const auto& [slice, worth] : own->second) {
             const Holdings::Part& part = entry.holdings.parts[slice.part];
             const Steps finest = stepBit(finestOf(slice.steps));
             if ((part.held & finest) != 0)
                 continue;
             ++standing.stats.shortParts;
+            deniedFirst +=
+                (part.granted | part.held | part.failed) == 0 ? catalogue.bytesOf({slice.part, 1}) : 0;
             standing.stats.pendingBytes += catalogue.bytesOf({slice.part, part.granted & ~part.held});
             if ((part.failed & (catalogue.isCumulative() ? slice.steps : finest)) == 0)
                 denied += catalogue.bytesOf({slice.part, slice.steps & ~(part.granted | part.held)});
@@ -312,6 +315,7 @@ Scheduler::Standing Scheduler::standingOf(const Wishes& wishes) const {
         const std::uint64_t splatBytes = entry.asset->facts().recordBytes() + entry.asset->facts().shBytes();
         standing.stats.deniedBytes += denied;
         standing.deniedSplats += (denied + splatBytes - 1) / splatBytes;
+        standing.deniedFirstSplats += (deniedFirst + splatBytes - 1) / splatBytes;
     }
     return standing;
 }

@@ -42,7 +42,10 @@ public:
     /// How far one view's wishes are met.
     struct Standing {
         StreamingStats stats;
+
+        /// About how many have no room, and how many of those are of first steps.
         std::uint64_t deniedSplats = 0;
+        std::uint64_t deniedFirstSplats = 0;
 
         /// Why some cannot be.
         std::optional<Error> failure;

@@ -11,8 +11,11 @@ using namespace std::chrono_literals;
 /// They mostly wait. Twice as many trips are sent, so that none waits for the next turn as well.
 constexpr std::size_t kFetchThreads = 8;
 
-/// The cache leaves this share of the ceiling free, for views to grow into at once.
+/// The cache leaves this share of the ceiling free, for views to grow into at once, if it can spare that.
 constexpr std::uint64_t kFreeDivisor = 16;
+
+/// Under pressure it keeps as much as that, up to this, so that there is still a coarse picture.
+constexpr std::uint64_t kLeastPressedBytes = 32 << 20;
 
 constexpr auto kPressureTime = 10s;
 constexpr auto kCancellationPoll = 20ms;
@@ -158,7 +161,9 @@ void Streamer::makeRoom(std::uint64_t bytes, std::uint64_t keep) {
 void Streamer::relieve(double share) {
     shrinkCache([&] {
         pressedUntil_ = Clock::now() + kPressureTime;
-        return pressedBytes_ = static_cast<std::uint64_t>(share * static_cast<double>(pool_.cacheBytes()));
+        return pressedBytes_ =
+                   std::max(static_cast<std::uint64_t>(share * static_cast<double>(pool_.cacheBytes())),
+                            std::min(ledger_.ceiling() / kFreeDivisor, kLeastPressedBytes));
     });
 }
 
@@ -176,8 +181,9 @@ Streamer::Status Streamer::statusOf(const Slot& slot) const {
 
 std::uint64_t Streamer::cacheLimit(Clock::time_point now) const {
     const std::uint64_t unused = ledger_.available();
-    const std::uint64_t keptFree = ledger_.ceiling() / kFreeDivisor + reservedBytes_;
     const std::uint64_t cache = pool_.cacheBytes();
+    const std::uint64_t keptFree =
+        std::min(ledger_.ceiling() / kFreeDivisor, unused / 4 + cache / 4) + reservedBytes_;
     return std::min({mostCacheBytes_, now < pressedUntil_ ? pressedBytes_ : UINT64_MAX,
                      cache + (unused - std::min(unused, keptFree))});
 }

@@ -11,10 +11,12 @@
 namespace stipple {
 namespace {
 
-/// What a still wants depends on what it has seen of its chunks, so it is drawn again when more has come.
+// What a still wants depends on what it has seen of its chunks, so it asks again when more has come. Where it
+// also depends on what is hidden, each round takes two frames and the last few would change next to nothing.
 constexpr int kMaxStillRounds = 12;
+constexpr int kMaxCorrectedRounds = 4;
 
-/// Views take no memory from the cache once it is down to this share of the ceiling.
+/// Views leave the cache this share of the ceiling.
 constexpr std::uint64_t kLeastCacheDivisor = 8;
 
 enum class Moment { live, still };
@@ -26,6 +28,32 @@ struct View::State {
         : scene(std::move(seen)), core(*scene->core),
           renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits())),
           client(core.streamer) {}
+
+    ~State() {
+        const std::scoped_lock lock(scene->entities->mutex);
+        scene->entities->proximity.unwatch(this);
+    }
+
+    /// Has the streamed entities loaded that these eyes are near to.
+    Proximity::Outlook approach(std::span<const Eye> eyes, Moment moment) {
+        Proximity::Work work;
+        std::unique_lock lock(scene->entities->mutex);
+        Proximity::Outlook outlook =
+            scene->entities->proximity.watch(this, eyes, moment == Moment::still, work);
+        lock.unlock();
+        scene->carryOut(work);
+        return outlook;
+    }
+
+    /// Returns why one cannot be loaded.
+    std::optional<Error> waitForEntities(std::span<const Eye> eyes, const Job& job) {
+        for (;; job.throwIfCancelled()) {
+            if (const Proximity::Outlook outlook = approach(eyes, Moment::still); !outlook.isWaiting)
+                return outlook.failure;
+            std::unique_lock lock(scene->entities->mutex);
+            scene->entities->loadEnded.wait_for(lock, std::chrono::milliseconds(10));
+        }
+    }
 
     /// The scene must be locked.
     std::span<const Placement* const> chooseTiers(std::span<const Eye> eyes) {
@@ -60,18 +88,20 @@ struct View::State {
             core.streamer.makeRoom(growth, leastCacheBytes());
             gather(request, reader);
         }
+        if (core.streamer.hasAssets())
+            request.bytesToLeave = leastCacheBytes() - std::min(leastCacheBytes(), core.pool.cacheBytes());
         FrameStats stats = renderer.draw(request, sequel);
         const bool mayGetMore = core.pool.cacheBytes() > leastCacheBytes();
         lackingBytes = mayGetMore ? stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes) : 0;
         return stats;
     }
 
-    FrameStats draw(std::span<const Eye> eyes, Sequel sequel) {
+    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
         FrameRequest request{.eyes = eyes,
                              .options = options,
                              .budget =
-                                 budgetOf(options.detail, core.profile, core.ledger.ceiling(), eyes.size())};
-        checkEyes(eyes);
+                                 budgetOf(options.detail, core.profile, core.ledger.ceiling(), eyes.size()),
+                             .isProbe = isProbe};
         FrameStats stats = render(request, sequel);
         stats.settled = stats.settled && tiers.isSettled() && !leaves.isFading();
         tiers.takeMissing();
@@ -95,8 +125,10 @@ struct View::State {
 
     void finish(FrameStats& stats, const Streamer::Status& status) {
         stats.streaming = status.stats;
-        if (options.detail.quality == Quality::full && status.deniedSplats > 0) {
-            stats.overflow += status.deniedSplats;
+        // Below full quality, only parts that have nothing at all to show spoil the picture.
+        const bool isFull = options.detail.quality == Quality::full;
+        if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedFirstSplats; lost > 0) {
+            stats.overflow += lost;
             const std::uint64_t wanted = std::max(stats.wantedBytes, stats.gpuBytes) +
                                          status.stats.deniedBytes +
                                          status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
@@ -107,9 +139,11 @@ struct View::State {
     }
 
     FrameStats drawLive(std::span<const Eye> eyes) {
+        checkEyes(eyes);
+        const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
         FrameStats stats = draw(eyes, Sequel::follows);
         const Streamer::Status status = wish(Moment::live);
-        stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status));
+        stats.settled = stats.settled && !waitsForEntities && (!core.streamer.hasAssets() || hadAll(status));
         finish(stats, status);
         reportFailures();
         return stats;
@@ -137,32 +171,52 @@ struct View::State {
             load.asset->waitFor(load.tier, job);
     }
 
-    FrameStats drawStill(std::span<const Eye> eyes) {
-        cut();
-        const FrameStats stats = draw(eyes, Sequel::follows);
-        // Only a picture can tell what is hidden.
-        return stats.settled ? stats : draw(eyes, Sequel::corrects);
+    /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.
+    bool fetchMore(const Job& job) {
+        wish(Moment::still);
+        return !hadAll(client.waitUntilSettled(job));
+    }
+
+    /// Fetches all that can be told without a picture.
+    void probe(std::span<const Eye> eyes, const Job& job) {
+        for (int round = 0; round < kMaxStillRounds && core.streamer.hasAssets(); ++round) {
+            cut();
+            if (!draw(eyes, Sequel::follows, true).settled || !fetchMore(job))
+                return;
+        }
+    }
+
+    FrameStats drawStill(std::span<const Eye> eyes, const Job& job) {
+        probe(eyes, job);
+        for (int round = 1, corrected = 0;; ++round) {
+            cut();
+            FrameStats stats = draw(eyes, Sequel::follows);
+            // Only a picture can tell what is hidden.
+            if (!stats.settled) {
+                stats = draw(eyes, Sequel::corrects);
+                ++corrected;
+            }
+            if (!core.streamer.hasAssets() || round == kMaxStillRounds || corrected == kMaxCorrectedRounds ||
+                !fetchMore(job))
+                return stats;
+        }
     }
 
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes);
         FrameStats stats;
-        Streamer::Status status;
+        std::optional<Error> missingEntity;
         Job::run(control, [&](const Job& job) {
+            missingEntity = waitForEntities(eyes, job);
             waitForTiers(eyes, job);
-            stats = drawStill(eyes);
-            for (int round = 0; round < kMaxStillRounds; ++round) {
-                wish(Moment::still);
-                if (!core.streamer.hasAssets() || hadAll(status = client.waitUntilSettled(job)))
-                    break;
-                stats = drawStill(eyes);
-            }
+            stats = drawStill(eyes, job);
         });
         stats.settled = true;
+        const Streamer::Status status = client.status();
         finish(stats, status);
         reportFailures(status.failure);
-        if (status.failure)
-            throw Error(*status.failure);
+        if (status.failure || missingEntity)
+            throw Error(status.failure ? *status.failure : *missingEntity);
         return stats;
     }
 

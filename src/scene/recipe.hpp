@@ -1,0 +1,30 @@
+#pragma once
+
+#include "scene/asset.hpp"
+
+#include <variant>
+
+namespace stipple {
+
+/// How an asset is loaded, now or whenever it is wanted.
+struct Recipe {
+    /// Of an entity in a scene file.
+    static Recipe of(const std::string& splat, const std::vector<double>& maxDistances,
+                     const ReadOptions& options);
+
+    std::shared_ptr<Asset::State> load(const std::shared_ptr<SceneCore>& core, const Job& job) const;
+
+    /// The asset's box, if a header or an index tells it.
+    std::optional<Bounds> peekBounds(const Job& job) const;
+
+    /// Equal for recipes that give the same asset.
+    std::string key() const;
+
+    /// For messages.
+    std::string name() const;
+
+    std::variant<std::string, TierSet> source;
+    ReadOptions options;
+};
+
+} // namespace stipple

@@ -1,0 +1,106 @@
+#include "select/leaf_choice.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+namespace stipple {
+namespace {
+
+constexpr int kSide = 12;
+
+/// Unit cubes on the ground, with 16, 256 and 4,096 splats.
+struct Field {
+    static std::vector<LeafTree::LeafInput> leaves() {
+        std::vector<LeafTree::LeafInput> inputs;
+        for (double z = 0; z < kSide; ++z)
+            for (double x = 0; x < kSide; ++x)
+                inputs.push_back({{{x, 0, z}, {x + 1, 1, z + 1}}, {{2, 16}, {1, 256}, {0, 4096}}});
+        return inputs;
+    }
+
+    void hold(Steps steps) {
+        for (std::atomic<Steps>& leaf : held)
+            leaf = steps;
+    }
+
+    /// Returns the splats drawn.
+    std::uint64_t advance(const Vec3& eye, const LeafChoice::Rules& rules, const Vec3& target = {6, 0, 6}) {
+        Camera camera{.width = 200, .height = 200};
+        camera.setFieldOfView(60);
+        camera.lookAt(eye, target, {0, -1, 0});
+        choice.viewers = {{camera, {}, 1}};
+        LeafChoice::advance(std::array{&choice}, rules);
+        std::uint64_t splats = 0;
+        for (const auto& [look, chunks] : choice.drawn())
+            splats += chunks.splats;
+        return splats;
+    }
+
+    const LeafTree tree{leaves()};
+    std::vector<std::atomic<Steps>> held = std::vector<std::atomic<Steps>>(tree.size());
+    LeafChoice choice{tree, held};
+};
+
+constexpr std::uint64_t kLeaves = kSide * kSide;
+
+TEST(LeafChoice, AFarFieldIsOneRunAndNothingIsWantedBehindTheCamera) {
+    Field field;
+    field.hold(7);
+    EXPECT_EQ(field.advance({6, -10, -500}, {}), 16 * kLeaves);
+    EXPECT_EQ(field.choice.drawn().begin()->second.runs.size(), 1);
+    EXPECT_EQ(field.advance({6, 0, -1}, {}, {6, 0, -9}), 0);
+    EXPECT_TRUE(field.choice.wishes().empty());
+}
+
+TEST(LeafChoice, ALeafShowsTheBestItHasAndFadesToWhatComes) {
+    Field field;
+    const LeafChoice::Rules finest{.tolerance = -100};
+    const Vec3 eye{6, -10, -30};
+    EXPECT_EQ(field.advance(eye, finest), 0);
+    EXPECT_EQ(field.choice.wishes().front().slice.steps, 5);
+    field.hold(1);
+    EXPECT_EQ(field.advance(eye, finest), 16 * kLeaves);
+    field.hold(5);
+    for (int frame = 1; frame < LeafChoice::kFadeFrames; ++frame) {
+        EXPECT_EQ(field.advance(eye, finest), (16 + 4096) * kLeaves);
+        EXPECT_EQ(field.choice.drawn().begin()->first.presence +
+                      field.choice.drawn().rbegin()->first.presence,
+                  LeafChoice::kFadeFrames);
+    }
+    EXPECT_EQ(field.advance(eye, finest), 4096 * kLeaves);
+    // It keeps the finer level until the one that it wants has come.
+    EXPECT_EQ(field.advance({6, -10, -100}, {.tolerance = -2}), 4096 * kLeaves);
+}
+
+TEST(LeafChoice, ACameraThatTremblesChangesNothing) {
+    Field field;
+    field.hold(7);
+    const LeafChoice::Rules rules{.tolerance = -1.3F, .fades = false};
+    const std::uint64_t near = field.advance({6, -10, -25}, rules);
+    EXPECT_EQ(field.advance({6, -10, -26.5}, rules), near);
+    Field fresh;
+    fresh.hold(7);
+    EXPECT_NE(fresh.advance({6, -10, -26.5}, rules), near);
+}
+
+RC_GTEST_PROP(LeafChoice, KeepsTheBudgetAndDrawsEveryLeafInSight, ()) {
+    Field field;
+    const LeafChoice::Rules rules{
+        .budget = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(17 * kLeaves + 300, 200'000))};
+    const auto place = [] { return static_cast<double>(*rc::gen::resize(100, rc::gen::inRange(-20, 30))); };
+    for (int frame = 0; frame < 12; ++frame) {
+        for (std::atomic<Steps>& leaf : field.held)
+            leaf = 1 | (frame * 7 + (&leaf - field.held.data()) * 3) % 5 % 4 << 1;
+        RC_ASSERT(field.advance({place() + 0.5, -2, place()}, rules) <= rules.budget);
+        std::uint64_t presence = 0;
+        for (const auto& [look, chunks] : field.choice.drawn())
+            for (const Wish& wish : field.choice.wishes())
+                for (const LeafTree::Step& step : field.tree.steps(wish.slice.part))
+                    for (const ChunkRun& run : chunks.runs)
+                        presence += step.chunks.first - run.first < run.count ? look.presence : 0;
+        RC_ASSERT(presence == LeafChoice::kFadeFrames * field.choice.wishes().size());
+    }
+}
+
+} // namespace
+} // namespace stipple

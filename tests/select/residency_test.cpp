@@ -1,0 +1,137 @@
+#include "select/residency.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+namespace stipple {
+namespace {
+
+/// Parts a unit apart along x, with steps of 1, 10 and 100 bytes.
+struct Row {
+    explicit Row(bool isCumulative, int count = 4) : catalogue(catalogueOf(isCumulative, count)) {}
+
+    static Catalogue catalogueOf(bool isCumulative, int count) {
+        Catalogue catalogue(isCumulative);
+        for (int part = 0; part < count; ++part)
+            catalogue.addPart({{part, 0, 0}, 0.1F}, std::array<std::uint64_t, 3>{1, 10, 100});
+        return catalogue;
+    }
+
+    void wish(const std::vector<Wish>& wishes, float eye = 0, std::uint32_t framesLater = 1) {
+        holdings.beginWishes(holdings.frame + 1);
+        holdings.frame += framesLater - 1;
+        holdings.eyes = {{eye, 1, 0}};
+        for (const Wish& each : wishes)
+            holdings.add(each);
+    }
+
+    /// Plans, and does as the plan says.
+    Plan step(std::uint64_t capacity) {
+        const Plan plan = planResidency(std::array{&holdings}, capacity);
+        for (const Plan::Move& drop : plan.drops)
+            holdings.parts[drop.slice.part].held &= ~drop.slice.steps;
+        for (const Plan::Move& load : plan.loads)
+            holdings.parts[load.slice.part].held |= load.slice.steps;
+        return plan;
+    }
+
+    std::vector<Steps> held() const {
+        std::vector<Steps> steps;
+        for (const Holdings::Part& part : holdings.parts)
+            steps.push_back(part.held);
+        return steps;
+    }
+
+    Catalogue catalogue;
+    Holdings holdings{catalogue};
+};
+
+using Held = std::vector<Steps>;
+
+TEST(Residency, EveryFirstStepComesBeforeAnyDetailAndTheSurroundLast) {
+    Row row(true);
+    row.holdings.parts[0].held = 1;
+    row.wish({{{0, 7}, 30}, {{1, 7}, -5}});
+    row.holdings.wantsSurround = true;
+    std::vector<std::uint32_t> order;
+    for (const Plan::Move& load : row.step(1000).loads)
+        order.push_back(load.slice.part);
+    EXPECT_EQ(order, (std::vector<std::uint32_t>{1, 0, 2, 3}));
+    EXPECT_EQ(row.held(), (Held{7, 7, 1, 1}));
+}
+
+TEST(Residency, ALevelThatDoesNotFitGivesWayToACoarserOne) {
+    Row row(false);
+    row.wish({{{0, 5}, 10}, {{1, 5}, 12}});
+    row.step(115);
+    EXPECT_EQ(row.held(), (Held{3, 5, 0, 0}));
+}
+
+TEST(Residency, AFailedStepIsReplacedOrEndsTheClimb) {
+    for (const bool isCumulative : {false, true}) {
+        Row row(isCumulative);
+        row.holdings.parts[0].failed = 4;
+        row.holdings.parts[1].failed = 2;
+        const Steps all = isCumulative ? 7 : 5;
+        row.wish({{{0, all}, 10}, {{1, all}, 10}});
+        row.step(1000);
+        EXPECT_EQ(row.held(), (Held{3, isCumulative ? 1U : 5U, 0, 0}));
+    }
+}
+
+TEST(Residency, ANewcomerMustBeClearlyBetter) {
+    Row row(true);
+    for (const auto& [worth, expected] :
+         {std::pair(9.F, Held{7, 3, 0, 0}), {10.3F, {7, 3, 0, 0}}, {11.F, {3, 7, 0, 0}}}) {
+        row.wish({{{0, 7}, 10}, {{1, 7}, worth}});
+        row.step(130);
+        EXPECT_EQ(row.held(), expected);
+    }
+}
+
+TEST(Residency, OfWhatNobodyWantsTheFineTheFarAndTheOldGoFirst) {
+    Row far(true);
+    far.wish({{{0, 7}, 10}, {{2, 7}, 10}}, 1);
+    far.step(250);
+    far.wish({{{3, 7}, 10}}, 3);
+    far.step(250);
+    EXPECT_EQ(far.held(), (Held{3, 0, 7, 7}));
+
+    Row old(true);
+    old.wish({{{2, 7}, 10}}, 1);
+    old.step(250);
+    old.wish({{{0, 7}, 10}}, 1, 100);
+    old.step(250);
+    old.wish({{{1, 7}, 10}}, 1);
+    old.step(250);
+    EXPECT_EQ(old.held(), (Held{7, 7, 3, 0}));
+}
+
+RC_GTEST_PROP(Residency, KeepsTheCapacityAndComesToRest, (bool isCumulative)) {
+    Row row(isCumulative, 12);
+    for (int round = 0; round < 6; ++round) {
+        std::vector<Wish> wishes;
+        for (std::uint32_t part = 0; part < 12; ++part)
+            if (const int step = *rc::gen::inRange(-2, 3); step >= 0)
+                wishes.push_back({{part, isCumulative ? stepsBefore(step + 1) : 1 | stepBit(step)},
+                                  static_cast<float>(*rc::gen::inRange(0, 40)) / 4});
+        row.wish(wishes, static_cast<float>(round));
+        row.holdings.wantsSurround = round % 2 == 0;
+        const std::uint64_t capacity = *rc::gen::resize(100, rc::gen::inRange(0, 600));
+        row.step(capacity);
+        std::uint64_t bytes = 0;
+        for (std::uint32_t part = 0; part < 12; ++part) {
+            const Steps held = row.holdings.parts[part].held;
+            bytes += row.catalogue.bytesOf({part, held});
+            RC_ASSERT(!isCumulative || (held & (held + 1)) == 0U);
+        }
+        RC_ASSERT(bytes <= capacity);
+        for (int turn = 0; turn < 4; ++turn)
+            row.step(capacity);
+        const Plan again = row.step(capacity);
+        RC_ASSERT(again.loads.empty() && again.drops.empty());
+    }
+}
+
+} // namespace
+} // namespace stipple
