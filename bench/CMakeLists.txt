@@ -6,6 +6,8 @@ foreach(source ${sources})
     target_link_libraries(${tool} PRIVATE stipple::assets fmt::fmt)
 endforeach()
 target_link_libraries(render_detail PRIVATE stipple::render)
+target_link_libraries(stream_scene PRIVATE stipple::render)
+target_link_libraries(stream_select PRIVATE stipple_select)
 
 # These take .untoldgs chunks apart, which the public library does not offer.
 target_link_libraries(cook_like_untold PRIVATE stipple_formats)

@@ -39,5 +39,17 @@ stipple_tests(load stipple_load)
 file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene)
+
+# The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
+set(src ${PROJECT_SOURCE_DIR}/src)
+file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
+     ${src}/render/pool.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/leaf_choice.cpp)
+add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
+                            scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
+target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
+target_link_options(thread_tests PRIVATE -fsanitize=thread)
+target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)
+set_target_properties(thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 configure_file(drivers.cmake.in drivers.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/drivers.cmake)

@@ -32,10 +32,11 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                         {"settled", frame.settled}});
         if (const StreamingStats& streaming = frame.streaming; streaming.fetches > 0)
             list.back()["streaming"] = {
-                {"capacity", streaming.capacity},       {"heldBytes", streaming.heldBytes},
-                {"shortParts", streaming.shortParts},   {"pendingBytes", streaming.pendingBytes},
-                {"deniedBytes", streaming.deniedBytes}, {"failedParts", streaming.failedParts},
-                {"fetches", streaming.fetches},         {"evictedBytes", streaming.evictedBytes}};
+                {"capacity", streaming.capacity},         {"heldBytes", streaming.heldBytes},
+                {"shortParts", streaming.shortParts},     {"emptyParts", streaming.emptyParts},
+                {"pendingBytes", streaming.pendingBytes}, {"deniedBytes", streaming.deniedBytes},
+                {"failedParts", streaming.failedParts},   {"fetches", streaming.fetches},
+                {"evictedBytes", streaming.evictedBytes}};
         addOverdraw(list.back(), "overdraw", frame.overdraw);
     }
     return textOf({{"device", device}, {"frames", list}});

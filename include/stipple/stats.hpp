@@ -74,6 +74,9 @@ struct StreamingStats {
     std::uint64_t pendingBytes = 0;
     std::uint64_t deniedBytes = 0;
 
+    /// Of those parts, the ones that show nothing at all.
+    std::uint64_t emptyParts = 0;
+
     /// In the whole scene: those that could not be read.
     std::uint64_t failedParts = 0;
 

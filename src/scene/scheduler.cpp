@@ -304,6 +304,7 @@ Scheduler::Standing Scheduler::standingOf(const Wishes& wishes) const {
             if ((part.held & finest) != 0)
                 continue;
             ++standing.stats.shortParts;
+            standing.stats.emptyParts += part.held == 0;
             deniedFirst +=
                 (part.granted | part.held | part.failed) == 0 ? catalogue.bytesOf({slice.part, 1}) : 0;
             standing.stats.pendingBytes += catalogue.bytesOf({slice.part, part.granted & ~part.held});

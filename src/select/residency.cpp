@@ -18,8 +18,12 @@ constexpr float kIncumbency = 0.6F;
 constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
 constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 
-/// A step that is not wanted loses half its value in this many frames.
-constexpr float kHalfLife = 120;
+// For a step that nobody wants, in octaves of distance: how far it may be from where it would be wanted at no
+// cost, what an octave of its own distance and of its age cost, and the credit for being the coarsest.
+constexpr float kWantedBand = 0.25F;
+constexpr float kCostOfDistance = 0.1F;
+constexpr float kCostOfAge = 0.02F;
+constexpr float kCoarsestCredit = 1;
 
 struct Claim {
     float priority;
@@ -118,7 +122,7 @@ void Holdings::add(const Wish& wish) {
     part.worth = part.wanted != 0 ? std::max(part.worth, wish.worth) : wish.worth;
     part.distance = distanceOf(wish.slice.part);
     part.wantedAt = frame;
-    part.wanted |= wish.slice.steps;
+    part.lastWanted = part.wanted |= wish.slice.steps;
 }
 
 float Holdings::distanceOf(std::uint32_t part) const {
@@ -131,10 +135,22 @@ float Holdings::distanceOf(std::uint32_t part) const {
 
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
-    const float nearer =
-        state.distance > 0 ? std::log2(state.distance) - std::log2(asset.distanceOf(part)) : 0;
-    return priorityOf(asset, part, step) + 2 * nearer -
-           static_cast<float>(asset.frame - state.wantedAt) / kHalfLife;
+    const Catalogue& catalogue = asset.catalogue;
+    const float distance = std::log2(asset.distanceOf(part));
+    const auto log2Bytes = [&](int of) {
+        return std::log2(static_cast<float>(
+            catalogue.bytesOf({part, catalogue.isCumulative() ? stepsBefore(of + 1) : stepBit(of)})));
+    };
+    // A step with four times the splats is wanted at half the distance.
+    const float tooFar = step == 0 || state.lastWanted == 0
+                             ? 0
+                             : distance - std::log2(state.distance) +
+                                   (log2Bytes(step) - log2Bytes(finestOf(state.lastWanted))) / 2;
+    const bool isReplaced = !catalogue.isCumulative() && step + 1 < std::ssize(catalogue.stepBytes(part));
+    return (step == 0 ? kCoarsestCredit : 0) -
+           std::max((isReplaced ? std::abs(tooFar) : tooFar) - kWantedBand, 0.0F) -
+           kCostOfDistance * (distance - std::log2(std::max(catalogue.sphere(part).radius, 1e-30F))) -
+           kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
 }
 
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {

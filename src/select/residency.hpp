@@ -24,7 +24,8 @@ struct Holdings {
         /// What the last plan has room for, in place of what is wanted.
         Steps granted = 0;
 
-        /// These three are from when it was last wanted.
+        /// These are from when it was last wanted.
+        Steps lastWanted = 0;
         float worth = 0;
         float distance = 0;
         std::uint32_t wantedAt = 0;
@@ -68,7 +69,8 @@ struct Plan {
 /// How dear a step is that no view wants now. The least is dropped first.
 using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step);
 
-/// The pixels that it would serve for each byte if the camera turned to it, and less the longer none has.
+/// Keeping a step saves fetching its own bytes again, so its benefit per byte is the chance that it will be
+/// wanted. That is high if the camera need only turn to it, and falls with the way that it must go first.
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
 
 /// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.

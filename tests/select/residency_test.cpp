@@ -107,6 +107,16 @@ TEST(Residency, OfWhatNobodyWantsTheFineTheFarAndTheOldGoFirst) {
     EXPECT_EQ(old.held(), (Held{7, 7, 3, 0}));
 }
 
+TEST(Residency, ALevelThatTheCameraHasPassedGoesBeforeOneThatItNeedOnlyTurnTo) {
+    Row row(false, 40);
+    row.wish({{{0, 3}, 10}, {{39, 3}, 10}}, 6);
+    row.step(125);
+    row.wish({{{1, 5}, 10}}, 0);
+    row.step(115);
+    EXPECT_EQ(row.held()[0], 1);
+    EXPECT_EQ(row.held()[39], 3);
+}
+
 RC_GTEST_PROP(Residency, KeepsTheCapacityAndComesToRest, (bool isCumulative)) {
     Row row(isCumulative, 12);
     for (int round = 0; round < 6; ++round) {

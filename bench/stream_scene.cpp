@@ -1,0 +1,131 @@
+// Measures a streamed scene through the public API. docs/performance.md explains each command.
+
+#include <stipple/view.hpp>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <thread>
+#include <utility>
+
+namespace {
+
+using namespace stipple;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::uint64_t kGiB = 1 << 30;
+
+double millisecondsSince(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+Image still(const Device& device, const std::string& source, const Camera& camera) {
+    Scene scene(device);
+    scene.addSource(source);
+    View view(scene, {.detail = {.quality = Quality::full}});
+    view.settle(camera);
+    return view.image();
+}
+
+/// A line for each frame that brought something, until the view has settled.
+void opening(const std::string& source, const Camera& camera, const std::string& reference) {
+    const Device device;
+    const Image full = reference.empty() ? Image{} : still(device, reference, camera);
+    fmt::print("ms,bytes,emptyParts,drawn,psnr\n");
+    const Clock::time_point start = Clock::now();
+    Scene scene(device, {.pageAbove = 0});
+    scene.addSource(source);
+    View view(scene, {.debug = {.noFades = true}});
+    for (std::uint64_t printed = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+        const FrameStats stats = view.draw(camera);
+        // What has come during the frame counts against it.
+        const std::uint64_t bytes = scene.bytesRead();
+        if (std::exchange(printed, bytes + stats.drawn) != bytes + stats.drawn || stats.settled)
+            fmt::print("{:.0f},{},{},{},{:.2f}\n", millisecondsSince(start), bytes,
+                       stats.streaming.emptyParts, stats.drawn,
+                       full.rgba.empty() ? 0 : compareImages(full, view.image()).psnr);
+        std::fflush(stdout);
+        if (stats.settled)
+            return;
+    }
+}
+
+/// From the first camera to the last, ever faster.
+Camera along(const std::vector<Camera>& cameras, double share) {
+    const auto aheadOf = [](const Camera& camera) { return Transform{camera.rotation}.apply(Vec3{0, 0, 1}); };
+    const Camera& from = cameras.front();
+    const Camera& to = cameras.back();
+    const double travelled = std::expm1(5 * share) / std::expm1(5);
+    Vec3 position{};
+    Vec3 target{};
+    for (int axis = 0; axis < 3; ++axis) {
+        position[axis] = std::lerp(from.position[axis], to.position[axis], travelled);
+        target[axis] = position[axis] + std::lerp(aheadOf(from)[axis], aheadOf(to)[axis], share);
+    }
+    Camera camera = from;
+    camera.lookAt(position, target, Transform{from.rotation}.apply(Vec3{0, -1, 0}));
+    return camera;
+}
+
+void flight(const std::string& source, const std::vector<Camera>& cameras, int frames) {
+    constexpr int kStills = 3;
+    const Device device;
+    const Clock::time_point opened = Clock::now();
+    Scene scene(device, {.memory = 2 * kGiB});
+    scene.addSource(source);
+    const double openingMs = millisecondsSince(opened);
+    View view(scene);
+    const std::uint64_t budget = view.settle(cameras.front()).budget.capacity;
+
+    std::vector<double> times;
+    FrameStats most;
+    for (int frame = 0; frame < frames; ++frame) {
+        const Clock::time_point start = Clock::now();
+        const FrameStats stats = view.draw(along(cameras, frame / (frames - 1.0)));
+        times.push_back(millisecondsSince(start));
+        most.gpuBytes = std::max(most.gpuBytes, stats.gpuBytes);
+        most.overflow = std::max(most.overflow, stats.overflow);
+    }
+    std::ranges::sort(times);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print(
+        "{}: index {:.0f} ms; frames {:.2f} ms at the median, {:.2f} at the 99th percentile; overflow {}; "
+        "GPU {} MiB, process {} MiB, read {} MiB\n",
+        device.name(), openingMs, times[times.size() / 2], times[times.size() * 99 / 100], most.overflow,
+        most.gpuBytes >> 20, usage.ru_maxrss >> 10, scene.bytesRead() >> 20);
+
+    Scene roomy(device, {.memory = 32 * kGiB});
+    roomy.addSource(source);
+    View generous(roomy, {.detail = {.budget = 5 * budget}});
+    for (int number = 0; number < kStills; ++number) {
+        const Camera camera = along(cameras, number / (kStills - 1.0));
+        view.settle(camera);
+        generous.settle(camera);
+        writePng(view.image(), fmt::format("flight-{}.png", number));
+        fmt::print("flight-{}.png: {:.1f} dB\n", number, compareImages(generous.image(), view.image()).psnr);
+        std::fflush(stdout);
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (arguments.size() >= 3 && arguments[0] == "opening") {
+        opening(arguments[1], readCameras(arguments[2]).back(), arguments.size() > 3 ? arguments[3] : "");
+    } else if (arguments.size() == 4 && arguments[0] == "flight") {
+        flight(arguments[1], readCameras(arguments[2]), std::max(std::stoi(arguments[3]), 2));
+    } else {
+        fmt::print(
+            stderr,
+            "usage: stream_scene opening SOURCE CAMERAS [REFERENCE], or flight SOURCE CAMERAS FRAMES\n");
+        return 2;
+    }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+}
