@@ -53,6 +53,27 @@ void opening(const std::string& source, const Camera& camera, const std::string&
     }
 }
 
+/// Each camera opens the scene anew, at its own size and at a quarter of that.
+void qualities(const std::string& source, const std::vector<Camera>& cameras) {
+    const Device device;
+    fmt::print("| View | `high` | `medium` | `low` |\n|---|--:|--:|--:|\n");
+    for (Camera camera : cameras) {
+        for (const int shrinking : {1, 4}) {
+            camera.resize(camera.width / shrinking, camera.height / shrinking);
+            const Image full = still(device, source, camera);
+            fmt::print("| {}, {}x{} |", camera.name, camera.width, camera.height);
+            for (const Quality quality : {Quality::high, Quality::medium, Quality::low}) {
+                Scene scene(device);
+                scene.addSource(source);
+                View view(scene, {.detail = {.quality = quality}});
+                const std::uint64_t drawn = view.settle(camera).drawn;
+                fmt::print(" {}k, {:.1f} dB |", drawn / 1000, compareImages(full, view.image()).psnr);
+            }
+            fmt::print("\n");
+        }
+    }
+}
+
 /// From the first camera to the last, ever faster.
 Camera along(const std::vector<Camera>& cameras, double share) {
     const auto aheadOf = [](const Camera& camera) { return Transform{camera.rotation}.apply(Vec3{0, 0, 1}); };
@@ -117,12 +138,13 @@ int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() >= 3 && arguments[0] == "opening") {
         opening(arguments[1], readCameras(arguments[2]).back(), arguments.size() > 3 ? arguments[3] : "");
+    } else if (arguments.size() == 3 && arguments[0] == "qualities") {
+        qualities(arguments[1], readCameras(arguments[2]));
     } else if (arguments.size() == 4 && arguments[0] == "flight") {
         flight(arguments[1], readCameras(arguments[2]), std::max(std::stoi(arguments[3]), 2));
     } else {
-        fmt::print(
-            stderr,
-            "usage: stream_scene opening SOURCE CAMERAS [REFERENCE], or flight SOURCE CAMERAS FRAMES\n");
+        fmt::print(stderr, "usage: stream_scene opening SOURCE CAMERAS [REFERENCE], qualities SOURCE "
+                           "CAMERAS, or flight SOURCE CAMERAS FRAMES\n");
         return 2;
     }
 } catch (const std::exception& error) {

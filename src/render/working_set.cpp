@@ -153,6 +153,7 @@ bool WorkingSet::suits(const FrameShape& roomy) const {
 
 void WorkingSet::prepare(const FrameShape& shape) {
     if (const FrameShape roomy = withRoom(shape); !suits(roomy)) {
+        const auto held = ledger_.hold();
         shape_ = roomy;
         allocate(affordable(guessAt(roomy), guessAt(roomy)));
     }
@@ -168,6 +169,7 @@ std::uint64_t WorkingSet::growthFor(const FrameShape& shape) const {
 }
 
 bool WorkingSet::grow(const Load& wanted) {
+    const auto held = ledger_.hold();
     const Load before = capacity_;
     const Load next = affordable(wanted, {std::max(before.slots, withHeadroom(wanted.slots)),
                                           std::max(before.pairs, withHeadroom(wanted.pairs))});

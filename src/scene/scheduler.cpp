@@ -12,6 +12,17 @@ using namespace std::chrono_literals;
 /// A run of uploads keeps frames off the queue, so it is no larger than this and one delivery.
 constexpr std::uint64_t kUploadBytes = 8 << 20;
 
+/// There each run waits for a frame, and a frame takes far longer.
+constexpr std::uint64_t kSoftwareUploadBytes = 64 << 20;
+
+/// What is under way cannot be overtaken, so beyond enough to keep every thread busy only small trips are
+/// sent.
+constexpr std::uint64_t kQueuedBytes = 16 << 20;
+constexpr std::size_t kMostTrips = 256;
+
+/// Detail waits for the first complete picture of an asset, unless that makes no headway for this long.
+constexpr auto kOpeningPatience = 2s;
+
 /// Plans leave this share of the cache free, for gaps and for levels that are moved as they grow.
 constexpr std::uint64_t kSlackDivisor = 32;
 
@@ -40,6 +51,11 @@ void Trip::run(const std::function<bool()>& isClosing, std::atomic<std::uint64_t
         bytesRead += job.bytesRead();
     });
 }
+
+Scheduler::Scheduler(gpu::Device& device, Pool& pool, std::uint64_t hostBytes, std::size_t usualTrips)
+    : pool_(pool), uploads_(device),
+      uploadBytes_(device.traits().isSoftware ? kSoftwareUploadBytes : kUploadBytes), hostBytes_(hostBytes),
+      usualTrips_(usualTrips) {}
 
 void Scheduler::add(const std::shared_ptr<StreamedAsset>& asset) {
     entries_.try_emplace(asset->id(), asset);
@@ -166,12 +182,27 @@ bool Scheduler::store(Entry& entry, std::uint64_t cacheLimit) {
             entry.asset->splatBytes += entry.holdings.catalogue.bytesOf(delivery.slice);
         }
         entry.isBusy[delivery.slice.part] = false;
-        if (uploads_.stagedBytes() >= kUploadBytes)
+        if (uploads_.stagedBytes() >= std::min(uploadBytes_, hostBytes_))
             uploads_.run();
         return true;
     });
     uploads_.run();
     return entry.arrived.empty();
+}
+
+void Scheduler::followOpening(Entry& entry, Clock::time_point now) {
+    if (entry.hasOpened)
+        return;
+    const auto empty =
+        static_cast<std::size_t>(std::ranges::count_if(entry.holdings.parts, [](const Holdings::Part& part) {
+            return part.wanted != 0 && part.granted != 0 && part.held == 0;
+        }));
+    if (std::exchange(entry.emptyParts, empty) != empty)
+        entry.opensUntil = now + kOpeningPatience;
+    if (entry.opensUntil && (empty == 0 || *entry.opensUntil <= now)) {
+        entry.hasOpened = true;
+        entry.opensUntil.reset();
+    }
 }
 
 void Scheduler::cancelUnwantedTrips() {
@@ -201,14 +232,14 @@ std::vector<std::shared_ptr<Trip>> Scheduler::tripsFor(std::span<const Plan::Mov
     std::vector<decltype(slicesByTrip)::iterator> byUrgency;
     for (const auto& [asset, missing] : loads) {
         const Entry& entry = *entries[asset];
-        if (entry.isBusy[missing.part])
+        if (entry.isBusy[missing.part] || (entry.opensUntil && entry.holdings.parts[missing.part].held != 0))
             continue;
         const StreamSource& source = *entry.asset->source();
         int step = std::countr_zero(missing.steps);
         const std::pair key(asset, source.tripOf(missing.part, step));
         auto trip = slicesByTrip.find(key);
         if (trip == slicesByTrip.end()) {
-            if (underWay_.size() + byUrgency.size() >= maxTrips_)
+            if (underWay_.size() + byUrgency.size() >= kMostTrips)
                 continue;
             trip = byUrgency.emplace_back(slicesByTrip.try_emplace(key).first);
         }
@@ -224,7 +255,8 @@ std::vector<std::shared_ptr<Trip>> Scheduler::tripsFor(std::span<const Plan::Mov
         const auto trip = std::make_shared<Trip>(entry.asset->id(), entry.asset->source(), planned->second);
         for (const Slice& slice : trip->slices)
             trip->bytes += entry.holdings.catalogue.bytesOf(slice);
-        if (bytes > 0 && bytes + trip->bytes > hostBytes_)
+        const bool isExtra = underWay_.size() + trips.size() >= usualTrips_;
+        if (bytes > 0 && bytes + trip->bytes > (isExtra ? std::min(kQueuedBytes, hostBytes_) : hostBytes_))
             break;
         bytes += trip->bytes;
         for (const Slice& slice : trip->slices) {
@@ -257,6 +289,8 @@ std::vector<std::shared_ptr<Trip>> Scheduler::advance(std::uint64_t cacheLimit, 
     uploads_.run();
     cancelUnwantedTrips();
 
+    for (Entry* entry : entries)
+        followOpening(*entry, now);
     std::vector<std::shared_ptr<Trip>> trips = tripsFor(plan.loads, entries);
     for (Entry* entry : entries) {
         if (entry->retryAt && *entry->retryAt <= now) {
@@ -272,7 +306,7 @@ std::vector<std::shared_ptr<Trip>> Scheduler::advance(std::uint64_t cacheLimit, 
 std::optional<Scheduler::Clock::time_point> Scheduler::nextTurn(Clock::time_point now) const {
     Clock::time_point next = waitsForRoom_ ? now + kRoomPause : Clock::time_point::max();
     for (const auto& [id, entry] : entries_)
-        next = std::min(next, entry.retryAt.value_or(next));
+        next = std::min({next, entry.retryAt.value_or(next), entry.opensUntil.value_or(next)});
     return next < Clock::time_point::max() ? std::optional(next) : std::nullopt;
 }
 

@@ -51,9 +51,8 @@ public:
         std::optional<Error> failure;
     };
 
-    /// Trips under way may hold `hostBytes` between them.
-    Scheduler(gpu::Device& device, Pool& pool, std::uint64_t hostBytes, std::size_t maxTrips)
-        : pool_(pool), uploads_(device), hostBytes_(hostBytes), maxTrips_(maxTrips) {}
+    /// Trips under way may hold `hostBytes` between them, and `usualTrips` keep every thread busy.
+    Scheduler(gpu::Device& device, Pool& pool, std::uint64_t hostBytes, std::size_t usualTrips);
 
     void add(const std::shared_ptr<StreamedAsset>& asset);
     void remove(std::uint64_t asset);
@@ -96,6 +95,11 @@ private:
         /// Those that wait for room.
         std::vector<Delivery> arrived;
 
+        /// While its first picture is coming together.
+        std::optional<Clock::time_point> opensUntil;
+        std::size_t emptyParts = 0;
+        bool hasOpened = false;
+
         std::map<std::uint32_t, Error> failures;
         std::set<std::string> told;
         std::optional<Clock::time_point> retryAt;
@@ -106,14 +110,16 @@ private:
     void retry(Entry& entry, const Trip& trip, Clock::time_point now);
     void drop(Entry& entry, const Slice& slice);
     bool store(Entry& entry, std::uint64_t cacheLimit);
+    static void followOpening(Entry& entry, Clock::time_point now);
     void cancelUnwantedTrips();
     std::vector<std::shared_ptr<Trip>> tripsFor(std::span<const Plan::Move> loads,
                                                 std::span<Entry* const> entries);
 
     Pool& pool_;
     Uploads uploads_;
+    const std::uint64_t uploadBytes_;
     const std::uint64_t hostBytes_;
-    const std::size_t maxTrips_;
+    const std::size_t usualTrips_;
 
     std::map<std::uint64_t, Entry> entries_;
     std::vector<std::shared_ptr<Trip>> underWay_;

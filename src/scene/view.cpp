@@ -77,13 +77,18 @@ struct View::State {
 
     std::uint64_t leastCacheBytes() const { return core.ledger.ceiling() / kLeastCacheDivisor; }
 
+    /// Whether so much is not free, and the cache has any to give.
+    bool cacheCanYield(std::uint64_t bytes) const {
+        return bytes > core.ledger.available() && core.pool.cacheBytes() > leastCacheBytes();
+    }
+
     FrameStats render(FrameRequest& request, Sequel sequel) {
         std::optional<Pool::Reader> reader;
         gather(request, reader);
         const std::uint64_t growth =
             core.streamer.hasAssets() ? renderer.growthFor(request) + lackingBytes : 0;
         const Streamer::Reservation room(core.streamer, growth);
-        if (growth > core.ledger.available() && core.pool.cacheBytes() > leastCacheBytes()) {
+        if (cacheCanYield(growth)) {
             reader.reset();
             core.streamer.makeRoom(growth, leastCacheBytes());
             gather(request, reader);
@@ -91,8 +96,8 @@ struct View::State {
         if (core.streamer.hasAssets())
             request.bytesToLeave = leastCacheBytes() - std::min(leastCacheBytes(), core.pool.cacheBytes());
         FrameStats stats = renderer.draw(request, sequel);
-        const bool mayGetMore = core.pool.cacheBytes() > leastCacheBytes();
-        lackingBytes = mayGetMore ? stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes) : 0;
+        const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
+        lackingBytes = cacheCanYield(lacking) ? lacking : 0;
         return stats;
     }
 
@@ -212,7 +217,7 @@ struct View::State {
             stats = drawStill(eyes, job);
         });
         stats.settled = true;
-        const Streamer::Status status = client.status();
+        const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};
         finish(stats, status);
         reportFailures(status.failure);
         if (status.failure || missingEntity)

@@ -38,7 +38,9 @@ float splatsPerPixelOf(const DetailOptions& detail) {
 }
 
 float leafSpacingOf(const DetailOptions& detail) {
-    return 1 / std::sqrt(splatsPerPixelOf(detail));
+    // Fitted to real captures. A leaf holds several surfaces, of which only some are seen.
+    constexpr float kSpacingAtFloor = 0.5F;
+    return kSpacingAtFloor / std::sqrt(splatsPerPixelOf(detail));
 }
 
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote) {

@@ -79,10 +79,12 @@ void LeafChoice::look(float margin) {
 }
 
 void LeafChoice::addCosts(Costs& costs) const {
+    std::int64_t coarsest = 0;
     for (const auto& [leaf, zoom] : sightings_) {
         const std::span steps = tree_.steps(leaf);
-        std::int64_t before = 0;
-        for (int step = 0; step < std::ssize(steps); ++step) {
+        std::int64_t before = steps[0].splats;
+        coarsest += before;
+        for (int step = 1; step < std::ssize(steps); ++step) {
             const float error = errorWithout(steps[step], zoom, step <= states_[leaf].wanted);
             if (error <= costs.least())
                 break;
@@ -90,6 +92,7 @@ void LeafChoice::addCosts(Costs& costs) const {
             before = steps[step].splats;
         }
     }
+    costs.add(std::numeric_limits<float>::infinity(), coarsest);
 }
 
 std::uint64_t LeafChoice::want(float tolerance) {
@@ -149,9 +152,13 @@ void LeafChoice::show(const Rules& rules, std::uint64_t& spare) {
         if (state.shown != state.wanted || state.framesLeft > 0 || (held & stepBit(state.wanted)) == 0)
             follow(state, steps, held, rules.fades, spare);
 
+        if (state.framesLeft == 0 && state.shown >= 0 && !rules.keepsLevelsApart) {
+            add(steady, steps[state.shown]);
+            continue;
+        }
         const auto draw = [&](int step, int presence) {
             const Look look{presence, rules.keepsLevelsApart ? steps[step].level : 0};
-            add(look == Look{} ? steady : drawn_[look], steps[step]);
+            add(drawn_[look], steps[step]);
         };
         if (state.shown >= 0)
             draw(state.shown, kFadeFrames - state.framesLeft);

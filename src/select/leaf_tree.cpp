@@ -86,6 +86,7 @@ void LeafTree::addLeaf(const LeafInput& input) {
         const glm::dvec3 size = high - low;
         const glm::dvec3 sides = glm::max(size, std::max({size.x, size.y, size.z, 1e-9}) / 100);
         leaf.box = {(low + high) / 2.0, sides / 2.0};
+        leaf.leastSquaredDistance = kLeastDistance * kLeastDistance * glm::dot(leaf.box.half, leaf.box.half);
         // The mean of a box's outline over all directions.
         leaf.log2Area =
             static_cast<float>(std::log2(glm::dot(sides, glm::dvec3(sides.y, sides.z, sides.x)) / 2));
@@ -124,14 +125,22 @@ LeafTree::Node LeafTree::build(std::uint32_t firstLeaf, std::uint32_t leafCount)
                             static_cast<std::uint32_t>(nodes_.size())};
 }
 
-float LeafTree::zoomOf(std::uint32_t leaf, const Viewer& viewer) const {
-    const Box& box = leaves_[leaf].box;
-    const glm::vec3 gap = glm::max(glm::abs(viewer.eye - box.centre) - box.half, 0.0F);
-    const float squaredDistance =
-        std::max(kLeastDistance * kLeastDistance * glm::dot(box.half, box.half), glm::dot(gap, gap));
-    return quickLog2(viewer.focalLength * viewer.focalLength /
-                     (viewer.isOrthographic ? 1 : squaredDistance)) /
-           2;
+/// In two loops, of which the second runs on vectors.
+void LeafTree::findZooms(const Viewer& viewer, std::span<Sighting> sightings) const {
+    for (Sighting& sighting : sightings) {
+        const Leaf& leaf = leaves_[sighting.leaf];
+        float squaredDistance = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const float outside = std::abs(viewer.eye[axis] - leaf.box.centre[axis]) - leaf.box.half[axis];
+            // Twice its positive part, without a branch.
+            const float gap = outside + std::abs(outside);
+            squaredDistance += gap * gap / 4;
+        }
+        sighting.zoom = viewer.isOrthographic ? 1 : std::max(squaredDistance, leaf.leastSquaredDistance);
+    }
+    const float log2FocalLength = std::log2(viewer.focalLength);
+    for (Sighting& sighting : sightings)
+        sighting.zoom = log2FocalLength - quickLog2(sighting.zoom) / 2;
 }
 
 void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<Sighting>& sightings) const {
@@ -151,9 +160,10 @@ void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<S
             const Box& box = leaves_[leaf].box;
             if (overlap == Overlap::all ||
                 overlapOf(viewers, box.centre, (1 + 2 * margin) * box.half) != Overlap::none)
-                sightings.push_back({leaf, zoomOf(leaf, viewers.front())});
+                sightings.push_back({leaf});
         }
     }
+    findZooms(viewers.front(), sightings);
     for (std::uint32_t sky = nodes_.empty() ? 0 : nodes_.front().leafCount; sky < size(); ++sky)
         sightings.push_back({sky, 0});
 }

@@ -77,6 +77,7 @@ private:
 
     struct Leaf {
         Box box;
+        float leastSquaredDistance;
         float log2Area;
         std::uint32_t firstStep;
         std::uint32_t stepCount;
@@ -92,7 +93,7 @@ private:
 
     void addLeaf(const LeafInput& input);
     Node build(std::uint32_t firstLeaf, std::uint32_t leafCount);
-    float zoomOf(std::uint32_t leaf, const Viewer& viewer) const;
+    void findZooms(const Viewer& viewer, std::span<Sighting> sightings) const;
 
     std::vector<Leaf> leaves_;
     std::vector<Step> steps_;

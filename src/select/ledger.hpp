@@ -43,6 +43,9 @@ public:
                  static_cast<double>(ceiling_) / kMiB);
     }
 
+    /// Keeps other threads from taking what is available, while this one decides how much to take.
+    std::unique_lock<std::recursive_mutex> hold() { return std::unique_lock(charging_); }
+
     Charge charge(Account account, std::uint64_t bytes, std::string_view what) {
         const std::scoped_lock lock(charging_);
         require(bytes, what);
@@ -54,7 +57,7 @@ public:
 private:
     std::uint64_t ceiling_;
     std::array<Balance, 2> balances_{};
-    std::mutex charging_;
+    std::recursive_mutex charging_;
 };
 
 } // namespace stipple
