@@ -175,8 +175,8 @@ std::vector<Error> Streamer::takeFailures() {
 Streamer::Status Streamer::statusOf(const Slot& slot) const {
     if (breakdown_)
         return {{.failure = breakdown_}};
-    return {slot.standing, slot.answered == slot.wishlist && answeredStirs_ == stirs_ &&
-                               slot.standing.stats.pendingBytes == 0};
+    const bool isAnswered = slot.answered == slot.wishlist;
+    return {slot.standing, isAnswered, isAnswered && answeredStirs_ == stirs_ && slot.standing.stats.pendingBytes == 0};
 }
 
 std::uint64_t Streamer::cacheLimit(Clock::time_point now) const {

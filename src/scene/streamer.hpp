@@ -12,7 +12,8 @@ class Streamer {
 
 public:
     struct Status : Scheduler::Standing {
-        /// Whether all that can be done for the last wishes is done.
+        /// Whether the last wishes have been planned for, and whether all that can be done for them is done.
+        bool isAnswered = true;
         bool isSettled = true;
     };
 
@@ -24,7 +25,6 @@ public:
         Client(const Client&) = delete;
         Client& operator=(const Client&) = delete;
 
-        /// Once a frame.
         Status wish(Wishlist wishlist);
 
         Status status() const;

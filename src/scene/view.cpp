@@ -115,8 +115,6 @@ struct View::State {
 
     /// Passes on what the last frame would have drawn.
     Streamer::Status wish(Moment moment) {
-        if (moment == Moment::live && options.debug.freezePaging)
-            return client.status();
         Wishlist wishlist = renderer.wishlist();
         leaves.addWishes(wishlist);
         wishlist.isLive = moment == Moment::live;
@@ -147,7 +145,10 @@ struct View::State {
         checkEyes(eyes);
         const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
         FrameStats stats = draw(eyes, Sequel::follows);
-        const Streamer::Status status = wish(Moment::live);
+        Streamer::Status status = client.status();
+        // A vast scene takes many frames to plan for, and those need not copy their demands.
+        if (status.isAnswered && !options.debug.freezePaging)
+            status = wish(Moment::live);
         stats.settled = stats.settled && !waitsForEntities && (!core.streamer.hasAssets() || hadAll(status));
         finish(stats, status);
         reportFailures();

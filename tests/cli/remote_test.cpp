@@ -59,6 +59,31 @@ TEST_F(Remote, HeadersGoToTheServersThatAreNamed) {
         0);
 }
 
+TEST_F(Remote, RenderStreamsWithinTheFlagsAndNamesWhatCannotBeRead) {
+    SKIP_WITHOUT_NGINX();
+    const Nginx nginx(site.path());
+    ASSERT_EQ(runProgram({"convert", ply, site / "a.untoldgs"}).status, 0);
+    ASSERT_EQ(runProgram({"convert", ply, site / "lod/lod-meta.json", "--lod-levels=2", "--effort=0"}).status, 0);
+    const auto render = [&](const std::string& source, std::vector<std::string> flags) {
+        flags.insert(flags.begin(), {"render", source, "--size=64x64", "--quality=full", "--stats", scratch / "stats.json"});
+        return runProgram(flags);
+    };
+    for (const char* name : {"a.untoldgs", "lod"}) {
+        ASSERT_EQ(render(site / name, {"--out", scratch / "local.png"}).status, 0);
+        const Outcome outcome = render(nginx.url(name), {"--out", scratch / "remote.png", "--debug=page-all",
+                                                         "--memory=16M", "--host-memory=1M"});
+        ASSERT_EQ(outcome.status, 0) << outcome.err;
+        EXPECT_TRUE(readFile(scratch / "remote.png") == readFile(scratch / "local.png")) << name;
+        EXPECT_THAT(readFile(scratch / "stats.json"), HasSubstr(R"("shortParts": 0)"));
+    }
+
+    std::filesystem::remove(site / "lod/0_0/scales.webp");
+    const Outcome outcome = render(nginx.url("lod"), {"--out", scratch / "none.png"});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr(nginx.url("lod/0_0/scales.webp: the server answered 404")));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "none.png"));
+}
+
 TEST_F(Remote, ASceneFileOnAServerCannotReachThisMachinesFiles) {
     const FaultyServer server(site.path());
     site.write("local.scene.json", R"({"entities": [{"splat": ")" + ply + "\"}]}");
