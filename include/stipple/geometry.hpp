@@ -60,6 +60,8 @@ struct Alignment {
 
     /// Scales, turns, then moves. Throws if a value is not finite or the scale is 0.
     Transform toTransform() const;
+
+    bool operator==(const Alignment&) const = default;
 };
 
 } // namespace stipple

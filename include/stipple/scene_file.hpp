@@ -10,7 +10,8 @@
 namespace stipple {
 
 struct SceneFileEntity {
-    /// The source of its splats, resolved against the scene file's folder. Never itself a scene file.
+    /// The source of its splats, resolved against the scene file's folder. Never itself a scene file. Empty
+    /// if it has only a mesh.
     std::string splat;
 
     /// As in EntityOptions.
@@ -24,6 +25,13 @@ struct SceneFileEntity {
 
     /// Set if it is loaded only while a view is near.
     std::optional<StreamingOptions> streaming;
+
+    /// A `.glb`, `.gltf` or `.untold`, resolved like the splats, or nothing. With both it is a twin.
+    std::string mesh;
+
+    /// As in SplatLink.
+    float swapDistance = 0;
+    float occluderShrink = 0.02F;
 };
 
 struct SceneFile {
