@@ -343,7 +343,8 @@ Scheduler::Standing Scheduler::standingOf(const Wishes& wishes) const {
                 (part.granted | part.held | part.failed) == 0 ? catalogue.bytesOf({slice.part, 1}) : 0;
             standing.stats.pendingBytes += catalogue.bytesOf({slice.part, part.granted & ~part.held});
             if ((part.failed & (catalogue.isCumulative() ? slice.steps : finest)) == 0)
-                denied += catalogue.bytesOf({slice.part, slice.steps & ~(part.granted | part.held)});
+                denied +=
+                    catalogue.bytesOf({slice.part, slice.steps & ~(part.granted | part.held | part.failed)});
             else if (!standing.failure)
                 standing.failure = entry.failures.at(slice.part);
         }

@@ -50,11 +50,11 @@ TEST_F(Leaves, DistanceAndQualityChooseTheLevelAndOnlyThatIsFetched) {
 
 TEST_F(Leaves, ATransformedEntityChoosesAsItLooks) {
     const Entity entity = scene.addSource(leafGlobeIndex()).front();
-    const Camera middling = cameraAt({0, 0, -8}, 160, 128);
+    const Camera middling = cameraAt({0, 0, -16}, 160, 128);
     const std::uint64_t drawn = View(scene).settle(middling).drawn;
     scene.setOptions(entity, {Transform::compose({1e6, 0, 0}, {}, {100, 100, 100})});
     Camera moved = middling;
-    moved.position = {1e6, 0, -800};
+    moved.position = {1e6, 0, -1600};
     EXPECT_EQ(View(scene).settle(moved).drawn, drawn);
     EXPECT_TRUE(isWithin(drawn, kGlobeSplats / 8, kGlobeSplats * 3 / 4)) << drawn;
 }
