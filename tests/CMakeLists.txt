@@ -12,7 +12,7 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
                                                 STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
                                                 STIPPLE_NGINX="${PROJECT_BINARY_DIR}/nginx/usr/sbin/nginx")
-target_link_libraries(test_support PRIVATE PkgConfig::httplib)
+target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::lz4 PkgConfig::nettle PNG::PNG)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
