@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -47,5 +48,33 @@ struct SplatLink {
 
     bool operator==(const SplatLink&) const = default;
 };
+
+/// By the id of the entity.
+using SplatLinks = std::map<std::uint32_t, SplatLink>;
+
+// These take the bytes of a `.untold`, and any bytes are safe: what Untold Engine would refuse throws. An
+// edit carries everything else in the file over, and its result has been read back. An entity that is not in
+// the file, or a link that cannot be stored, throws ErrorKind::invalidArgument.
+
+SplatLinks listLinks(std::span<const std::uint8_t> scene);
+
+/// Replaces any link that the entity has. An alignment is stored in floats, and its scale must be above 0.
+std::vector<std::uint8_t> setLink(std::span<const std::uint8_t> scene, std::uint32_t entity,
+                                  const SplatLink& link);
+
+/// Returns the same bytes if the entity has none.
+std::vector<std::uint8_t> removeLink(std::span<const std::uint8_t> scene, std::uint32_t entity);
+
+// The same for files.
+
+SplatLinks readLinks(const std::string& scene, const JobControl& control = {});
+
+/// Sets a link, or with none removes it. `output` is replaced whole or not at all, and may be `scene`.
+void writeLink(const std::string& scene, const std::string& output, std::uint32_t entity,
+               const std::optional<SplatLink>& link, const JobControl& control = {});
+
+/// A twin's link to the `.untoldgs` at `payload`, with the splat count from its header, for a file that is
+/// to be written at `scene`. A payload outside that file's folder is linked by name alone, with a warning.
+SplatLink makeLink(const std::string& payload, const std::string& scene, const JobControl& control = {});
 
 } // namespace stipple

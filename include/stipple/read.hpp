@@ -38,7 +38,7 @@ struct SourceInfo {
     int shDegree = 0;
     SplatModel model = SplatModel::standard;
 
-    /// Of the splats' centres.
+    /// Of the splats' centres. For a mesh file, which has no splats, a box around its meshes.
     Bounds bounds;
 
     /// The direction of the sky in the axes of the splats as read, if the file says. Some files are right

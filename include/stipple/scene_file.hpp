@@ -42,7 +42,8 @@ struct SceneFile {
 };
 
 /// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a
-/// single untransformed one for any other source. No splats are read.
+/// single untransformed one for any other source. That one has only a mesh if the source is a `.untold`, or
+/// glTF with triangles and no splats. Neither splats nor meshes are read.
 SceneFile readScene(const std::string& source, const JobControl& control = {});
 
 } // namespace stipple

@@ -73,6 +73,8 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
         return Format::gltf;
     if (text.starts_with("UTGS"))
         return Format::untoldgs;
+    if (text.starts_with("UNTOLD\0\0"sv))
+        return Format::untold;
     // These two have no signature, and may begin with any of the short ones that follow.
     if (looksLikeKsplat(head))
         return Format::ksplat;
@@ -109,8 +111,8 @@ DetectedSource detectSource(const ByteSourcePtr& bytes) {
             fail(ErrorKind::unsupported, "{}: is {}", bytes->name(), impostor.description);
     if (hasEnding(bytes->name(), ".splat"))
         return {Format::splat, bytes};
-    fail(ErrorKind::unsupported, "{}: is not in a splat format that Stipple reads; it begins {:?}",
-         bytes->name(), start.substr(0, 16));
+    fail(ErrorKind::unsupported, "{}: is not in a format that Stipple reads; it begins {:?}", bytes->name(),
+         start.substr(0, 16));
 }
 
 DetectedSource detectSource(const std::string& source, const Job& job) {

@@ -6,7 +6,7 @@
 
 namespace stipple {
 
-enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, scene };
+enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
 
 /// A source whose content has been recognised.
 struct DetectedSource {
@@ -23,7 +23,8 @@ struct DetectedSource {
     bool isArchived = false;
 };
 
-/// Turns a source as the user gave it into bytes. If they are not splats, the error says what they are.
+/// Turns a source as the user gave it into bytes. If they are of no known format, the error says what they
+/// are.
 DetectedSource detectSource(const std::string& source, const Job& job);
 DetectedSource detectSource(const ByteSourcePtr& bytes);
 

@@ -19,6 +19,8 @@ void writeGlb(SplatReader& reader, TempFile& file, const Job& job);
 namespace gltf {
 
 inline constexpr std::string_view kExtension = "KHR_gaussian_splatting";
+inline constexpr std::string_view kSpzExtension = "KHR_gaussian_splatting_compression_spz_2";
+inline constexpr std::string_view kDraftSpzExtension = "KHR_spz_gaussian_splats_compression";
 inline constexpr int kMaxShDegree = 3;
 
 inline constexpr std::uint32_t kMagic = 0x46546C67;

@@ -60,6 +60,20 @@ std::vector<float> Accessor::read(std::uint64_t first, std::size_t count) const 
     return values;
 }
 
+bool Accessor::holdsIndices() const {
+    const std::uint64_t code = kComponentTypes[type_].code;
+    return components_ == 1 && (code == 5121 || code == 5123 || code == 5125);
+}
+
+std::vector<std::uint32_t> Accessor::readIndices(std::uint64_t first, std::size_t count) const {
+    const std::size_t size = kComponentTypes[type_].size;
+    const Bytes bytes = bytes_->read(first * stride_, (count - 1) * stride_ + size);
+    std::vector<std::uint32_t> indices(count);
+    for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(&indices[i], &bytes[i * stride_], size);
+    return indices;
+}
+
 Document::Document(const ByteSourcePtr& source, const std::optional<Json>& json)
     : source_(source), json_(json) {
     if (!json_)
@@ -88,15 +102,18 @@ Json Document::item(const std::string& list, const Json& index) const {
 }
 
 ByteSourcePtr Document::openBuffer(const Json& buffer) const {
-    if (!buffer.has("uri") && binaryChunk_)
-        return binaryChunk_;
-    const Json uri = buffer["uri"];
-    const std::string text = uri.text();
+    return !buffer.has("uri") && binaryChunk_ ? binaryChunk_ : openUri(buffer["uri"]);
+}
+
+ByteSourcePtr Document::openUri(const Json& uri) const {
+    std::string text = uri.text();
     if (!text.starts_with("data:"))
         return source_->sibling(checkedRelativePath(percentDecoded(text), uri));
+    // The decoder knows only some media types, and the content tells them anyway.
+    text.replace(0, text.find(";base64,"), "data:application/octet-stream");
     Bytes bytes;
     if (std::string mimeType; !tinygltf::DecodeDataURI(&bytes, mimeType, text, 0, false))
-        uri.refuse("is not a buffer in base64");
+        uri.refuse("is not data in base64");
     return memorySource(source_->name(), std::move(bytes));
 }
 
@@ -133,6 +150,11 @@ Accessor Document::accessor(const Json& index, std::size_t components) {
     accessor.bytes_ = sliceOf(bufferView(json["bufferView"]), json.countOr("byteOffset", 0),
                               accessor.count_ == 0 ? 0 : (accessor.count_ - 1) * accessor.stride_ + itemSize);
     return accessor;
+}
+
+std::optional<Json> extensionOf(const Json& object, std::string_view name) {
+    const auto extensions = object.find("extensions");
+    return extensions ? extensions->find(std::string(name)) : std::nullopt;
 }
 
 } // namespace stipple::gltf

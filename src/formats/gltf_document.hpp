@@ -15,6 +15,11 @@ public:
     /// Items `first` onwards as floats, `components()` each.
     std::vector<float> read(std::uint64_t first, std::size_t count) const;
 
+    bool holdsIndices() const;
+
+    /// The same, exactly, if it holds indices.
+    std::vector<std::uint32_t> readIndices(std::uint64_t first, std::size_t count) const;
+
 private:
     friend class Document;
 
@@ -31,12 +36,16 @@ class Document {
 public:
     Document(const ByteSourcePtr& source, const std::optional<Json>& json);
 
+    const std::string& name() const { return source_->name(); }
     const Json& json() const { return *json_; }
 
     /// The item of a top-level list that `index` refers to.
     Json item(const std::string& list, const Json& index) const;
 
     ByteSourcePtr bufferView(const Json& index);
+
+    /// The file that it names, or the data that it holds.
+    ByteSourcePtr openUri(const Json& uri) const;
 
     /// Refused unless its items have at least `components`.
     Accessor accessor(const Json& index, std::size_t components);
@@ -50,5 +59,7 @@ private:
     ByteSourcePtr binaryChunk_;
     std::map<std::uint64_t, ByteSourcePtr> buffers_;
 };
+
+std::optional<Json> extensionOf(const Json& object, std::string_view name);
 
 } // namespace stipple::gltf

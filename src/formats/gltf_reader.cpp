@@ -1,7 +1,7 @@
 #include "core/fail.hpp"
 #include "formats/gltf.hpp"
 #include "formats/gltf_document.hpp"
-#include "formats/node_transform.hpp"
+#include "formats/gltf_scene.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
@@ -11,13 +11,6 @@ namespace stipple {
 namespace {
 
 using namespace gltf;
-
-constexpr std::size_t kMaxPrimitives = 1 << 20;
-
-std::optional<Json> extensionOf(const Json& object, std::string_view name) {
-    const auto extensions = object.find("extensions");
-    return extensions ? extensions->find(std::string(name)) : std::nullopt;
-}
 
 /// Re-encodes linear light as sRGB, and SH by the slope of that curve at the base colour.
 void encodeAsSrgb(Splat& splat, std::span<float> sh) {
@@ -109,51 +102,19 @@ private:
 /// Collects the splat primitives of a scene.
 class SceneWalk {
 public:
-    SceneWalk(Document& document, std::string name, int maxShDegree, Job job)
-        : document_(document), name_(std::move(name)), maxShDegree_(maxShDegree), job_(std::move(job)) {}
+    SceneWalk(Document& document, int maxShDegree, Job job)
+        : document_(document), name_(document.name()), maxShDegree_(maxShDegree), job_(std::move(job)) {}
 
     std::vector<StreamPart> partsOfDefaultScene() {
-        const Json& json = document_.json();
-        if (!json.has("scenes")) {
-            for (std::size_t mesh = 0; json.has("meshes") && mesh < json["meshes"].size(); ++mesh)
-                addMesh(json["meshes"].at(mesh), kAxisChange);
-            return std::move(parts_);
-        }
-        push(json["scenes"].at(json.countOr("scene", 0)).find("nodes"), kAxisChange);
-        std::vector<bool> visited(waiting_.empty() ? 0 : json["nodes"].size());
-        while (!waiting_.empty()) {
-            const auto [index, parent] = waiting_.back();
-            waiting_.pop_back();
-            const Json node = document_.item("nodes", index);
-            if (visited[index.count()])
-                node.refuse("is reached twice; nodes must form a tree");
-            visited[index.count()] = true;
-            const Transform transform = parent * localTransform(node);
-            if (const auto mesh = node.find("mesh"))
-                addMesh(document_.item("meshes", *mesh), transform);
-            push(node.find("children"), transform);
-        }
+        for (const auto& [mesh, transform] : placedMeshes(document_, kAxisChange))
+            addMesh(document_.json()["meshes"].at(mesh), transform);
         return std::move(parts_);
     }
 
 private:
-    static Transform localTransform(const Json& node) {
-        if (!node.has("matrix"))
-            return parseNodeTransform(node);
-        const auto m = node["matrix"].numbers<16>();
-        return {{{{m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}}}, {m[12], m[13], m[14]}};
-    }
-
-    void push(const std::optional<Json>& nodes, const Transform& parent) {
-        for (std::size_t i = nodes ? nodes->size() : 0; i-- > 0;)
-            waiting_.emplace_back(nodes->at(i), parent);
-    }
-
     void addMesh(const Json& mesh, const Transform& transform) {
         for (const Json& primitive : mesh["primitives"].items()) {
             job_.throwIfCancelled();
-            if (++primitives_ > kMaxPrimitives)
-                fail(ErrorKind::limit, "{}: has more than the limit of {} primitives", name_, kMaxPrimitives);
             if (auto open = opener(primitive)) {
                 StreamHeader header = open()->header();
                 parts_.push_back({std::move(header), std::move(open), transform});
@@ -168,10 +129,9 @@ private:
     /// Empty if the primitive is not splats.
     std::function<std::unique_ptr<SplatReader>()> opener(const Json& primitive) {
         const auto extension = extensionOf(primitive, kExtension);
-        auto spz =
-            extension ? extensionOf(*extension, "KHR_gaussian_splatting_compression_spz_2") : std::nullopt;
+        auto spz = extension ? extensionOf(*extension, kSpzExtension) : std::nullopt;
         if (!spz)
-            spz = extensionOf(primitive, "KHR_spz_gaussian_splats_compression");
+            spz = extensionOf(primitive, kDraftSpzExtension);
 
         std::function<std::unique_ptr<SplatReader>()> open;
         if (spz)
@@ -201,9 +161,7 @@ private:
     std::string name_;
     int maxShDegree_;
     Job job_;
-    std::vector<std::pair<Json, Transform>> waiting_;
     std::vector<StreamPart> parts_;
-    std::size_t primitives_ = 0;
     bool skipped_ = false;
 };
 
@@ -217,8 +175,7 @@ std::string gltf::shAttributeName(std::size_t index) {
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
                                       const ReadOptions& options, const Job& job) {
     Document document(source, json);
-    std::vector<StreamPart> parts =
-        SceneWalk(document, source->name(), options.maxShDegree, job).partsOfDefaultScene();
+    std::vector<StreamPart> parts = SceneWalk(document, options.maxShDegree, job).partsOfDefaultScene();
     if (parts.empty())
         fail(ErrorKind::unsupported, "{}: is glTF with meshes or points only, and no Gaussian splats ({})",
              source->name(), kExtension);

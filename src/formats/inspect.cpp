@@ -1,5 +1,6 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "formats/model_reader.hpp"
 #include "formats/open.hpp"
 #include "formats/scene.hpp"
 #include "formats/splat_streams.hpp"
@@ -75,7 +76,7 @@ SourceInfo inspectAsset(const DetectedSource& source, const std::vector<Transfor
 }
 
 SourceInfo inspectScene(const std::string& source, const InspectOptions& options, const Job& job) {
-    const std::vector<SceneFileEntity> entities = sceneOf(source, job).entities;
+    const std::vector<SceneFileEntity> entities = splatEntitiesOf(source, job);
     SourceInfo info = describe("scene", openEntities(entities, options.read, job)->header());
     std::map<std::string, std::vector<Transform>> placements;
     for (const SceneFileEntity& entity : entities)
@@ -90,6 +91,21 @@ SourceInfo inspectScene(const std::string& source, const InspectOptions& options
     return info;
 }
 
+SourceInfo inspectModel(const DetectedSource& source, const InspectOptions& options, const Job& job) {
+    const Model model = readModel(source, options.verify ? Textures::read : Textures::skip, job);
+    std::vector<Bounds> boxes(model.primitives.size());
+    for (std::size_t i = 0; i < boxes.size(); ++i)
+        for (const Model::Vertex& vertex : model.primitives[i].vertices)
+            boxes[i].include(Vec3{vertex.position[0], vertex.position[1], vertex.position[2]});
+    const char* const gltf = source.json ? "gltf" : "glb";
+    SourceInfo info{
+        .format = source.format == Format::untold ? "untold" : gltf, .levels = {0}, .up = Vec3{0, 1, 0}};
+    for (const Model::Node& node : model.nodes)
+        for (const std::uint32_t primitive : node.primitives)
+            info.bounds.include(node.transform.apply(boxes[primitive]));
+    return info;
+}
+
 } // namespace
 
 SourceInfo inspect(const std::string& source, const InspectOptions& options, const JobControl& control) {
@@ -97,8 +113,12 @@ SourceInfo inspect(const std::string& source, const InspectOptions& options, con
     SourceInfo info;
     Job::run(control, [&](const Job& job) {
         const DetectedSource detected = detectSource(source, job);
-        info = detected.format == Format::scene ? inspectScene(source, options, job)
-                                                : inspectAsset(detected, {Transform{}}, options, job);
+        if (detected.format == Format::scene)
+            info = inspectScene(source, options, job);
+        else if (isMeshFile(detected))
+            info = inspectModel(detected, options, job);
+        else
+            info = inspectAsset(detected, {Transform{}}, options, job);
     });
     checkLevel(options.read, info.levels.size(), source);
     return info;

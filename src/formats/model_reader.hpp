@@ -2,11 +2,19 @@
 
 #include "core/job.hpp"
 #include "core/model.hpp"
+#include "formats/detect.hpp"
 
 namespace stipple {
 
 /// Reads a `.glb`, `.gltf` or `.untold`, with its textures. One that cannot be read is left out with a
 /// warning.
 Model readModel(const std::string& source, const Job& job);
+
+enum class Textures { read, skip };
+
+Model readModel(const DetectedSource& source, Textures textures, const Job& job);
+
+/// Whether it is a `.untold`, or glTF with triangles and no splats.
+bool isMeshFile(const DetectedSource& source);
 
 } // namespace stipple

@@ -39,6 +39,11 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
         return {"spz", openSpz(bytes, options, job)};
     case Format::gltf:
         return {source.json ? "gltf" : "glb", openGltf(bytes, source.json, options, job)};
+    case Format::untold:
+        fail(ErrorKind::unsupported,
+             "{}: is an Untold Engine scene, which holds meshes and no Gaussian splats; name the .untoldgs "
+             "that it links to",
+             bytes->name());
     case Format::scene:
         break;
     }
@@ -79,7 +84,7 @@ std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources,
     } else {
         std::vector<SceneFileEntity> entities;
         for (const std::string& source : sources)
-            for (SceneFile scene = sceneOf(source, job); SceneFileEntity & entity : scene.entities)
+            for (SceneFileEntity& entity : splatEntitiesOf(source, job))
                 entities.push_back(std::move(entity));
         reader = openEntities(entities, options, job);
     }

@@ -1,13 +1,10 @@
+#include "formats/png.hpp"
+
 #include "core/fail.hpp"
 #include "io/opener.hpp"
 #include "io/output_set.hpp"
 
-#include <stipple/camera.hpp>
-#include <stipple/image.hpp>
-
 #include <png.h>
-
-#include <memory>
 
 namespace stipple {
 namespace {
@@ -26,24 +23,37 @@ Bytes opaqueColors(const Image& image) {
     return rgb;
 }
 
+/// Reads the header, and frees what that took.
+struct PngReader : png_image {
+    PngReader(ByteView file, const std::string& name) : png_image{.version = PNG_IMAGE_VERSION} {
+        if (!png_image_begin_read_from_memory(this, file.data(), file.size()))
+            fail(ErrorKind::corrupt, "{}: {}", name, message);
+    }
+    PngReader(const PngReader&) = delete;
+    PngReader& operator=(const PngReader&) = delete;
+    ~PngReader() { png_image_free(this); }
+};
+
 } // namespace
 
-Image readPng(const std::string& path) {
-    const Bytes bytes = openFile(path)->readAll(kMaxPngBytes);
-    png_image png{.version = PNG_IMAGE_VERSION};
-    const std::unique_ptr<png_image, decltype(&png_image_free)> cleanUp(&png, png_image_free);
-    if (!png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()))
-        fail(ErrorKind::corrupt, "{}: {}", path, png.message);
-    if (png.width > kMaxImageSide || png.height > kMaxImageSide)
-        fail(ErrorKind::limit, "{}: {}x{} exceeds maximum {} pixels a side", path, png.width, png.height,
-             kMaxImageSide);
+ImageSize pngSize(ByteView file, const std::string& name) {
+    const PngReader png(file, name);
+    return {png.width, png.height};
+}
 
+Image decodePng(ByteView file, const std::string& name) {
+    PngReader png(file, name);
+    checkImageSize({png.width, png.height}, name);
     png.format = PNG_FORMAT_RGBA;
     png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
     Image image{static_cast<int>(png.width), static_cast<int>(png.height), Bytes(PNG_IMAGE_SIZE(png))};
     if (!png_image_finish_read(&png, nullptr, image.rgba.data(), 0, nullptr))
-        fail(ErrorKind::corrupt, "{}: {}", path, png.message);
+        fail(ErrorKind::corrupt, "{}: {}", name, png.message);
     return image;
+}
+
+Image readPng(const std::string& path) {
+    return decodePng(openFile(path)->readAll(kMaxPngBytes), path);
 }
 
 void writePng(const Image& image, const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/model_reader.hpp"
 #include "formats/node_transform.hpp"
 #include "formats/open.hpp"
 #include "formats/splat_streams.hpp"
@@ -50,12 +51,13 @@ std::vector<double> parseMaxDistances(const Json& json, const std::string& splat
     return distances;
 }
 
+double lengthOf(const Json& length) {
+    if (length.number() < 0)
+        length.refuse("cannot be negative");
+    return length.number();
+}
+
 StreamingOptions parseStreaming(const Json& json) {
-    const auto lengthOf = [](const Json& length) {
-        if (length.number() < 0)
-            length.refuse("cannot be negative");
-        return length.number();
-    };
     StreamingOptions options;
     if (const auto radius = json.find("streamingRadius"))
         options.loadRadius = lengthOf(*radius);
@@ -78,6 +80,11 @@ SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
     return inner;
 }
 
+/// Whether `entities`, which `source` stands for, are just that source in the given role.
+bool standsAlone(const Entities& entities, std::string SceneFileEntity::* role, const std::string& source) {
+    return entities.size() == 1 && entities[0].*role == source;
+}
+
 class SceneParser {
 public:
     explicit SceneParser(Job job) : job_(std::move(job)) {}
@@ -87,6 +94,8 @@ public:
             return known->second;
         job_.throwIfCancelled();
         const DetectedSource detected = detectSource(source, job_);
+        if (isMeshFile(detected))
+            return known_[source] = {{.mesh = source}};
         if (detected.format != Format::scene)
             return known_[source] = {{source}};
         if (depth == kMaxSceneNesting)
@@ -107,12 +116,24 @@ public:
 private:
     std::string locate(const Json& json, const Resource::Description& file) const {
         std::string path = json.text();
+        if (path.empty())
+            json.refuse("is empty");
         std::ranges::replace(path, '\\', '/');
         return Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile);
     }
 
     SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
-        SceneFileEntity entity{locate(json["splat"], file), parseNodeTransform(json)};
+        if (!json.has("splat") && !json.has("mesh"))
+            json.refuse(R"(has no "splat" and no "mesh")");
+        SceneFileEntity entity{.transform = parseNodeTransform(json)};
+        if (const auto splat = json.find("splat"))
+            entity.splat = locate(*splat, file);
+        if (const auto mesh = json.find("mesh"))
+            entity.mesh = locate(*mesh, file);
+        if (const auto distance = json.find("swapDistance"))
+            entity.swapDistance = static_cast<float>(lengthOf(*distance));
+        if (const auto shrink = json.find("occluderShrink"))
+            entity.occluderShrink = static_cast<float>(lengthOf(*shrink));
         if (const auto scale = json.find("opacityScale")) {
             entity.opacityScale = static_cast<float>(scale->number());
             if (entity.opacityScale < 0)
@@ -135,21 +156,38 @@ private:
         return entity;
     }
 
+    /// Those of the scene file that `outer` names as its splats, or null if it names none.
+    const Entities* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
+        // A streamed source is not touched until a view comes near, so it cannot be a scene file.
+        if (outer.splat.empty() || outer.streaming)
+            return nullptr;
+        const Entities& inner = entitiesOf(outer.splat, depth + 1);
+        if (standsAlone(inner, &SceneFileEntity::splat, outer.splat))
+            return nullptr;
+        if (standsAlone(inner, &SceneFileEntity::mesh, outer.splat))
+            json["splat"].refuse(R"(names a file with meshes and no Gaussian splats; use "mesh" for it)",
+                                 ErrorKind::unsupported);
+        if (!outer.mesh.empty())
+            json["splat"].refuse(
+                "names a scene file, but the twin of a mesh must be a single source of splats",
+                ErrorKind::unsupported);
+        return &inner;
+    }
+
     void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
         warnOfUnusedKeys(json,
-                         {"splat", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV",
-                          "alignment", "maxDistances", "streaming", "name"},
+                         {"splat", "mesh", "translation", "rotation", "scale", "opacityScale",
+                          "exposureOffsetEV", "alignment", "maxDistances", "swapDistance", "occluderShrink",
+                          "streaming", "name"},
                          file.name, job_);
-        if (json.has("mesh") && !json.has("splat"))
-            return;
         const SceneFileEntity outer = parseEntity(json, file);
-        // A streamed source is not touched until a view comes near, so it cannot be a scene file.
+        const Entities* const nested = nestedIn(outer, json, depth);
         const Entities alone{outer};
-        for (const SceneFileEntity& inner : outer.streaming ? alone : entitiesOf(outer.splat, depth + 1)) {
-            const SceneFileEntity& entity =
-                entities.emplace_back(inner.splat == outer.splat ? outer : within(outer, inner));
-            if (!allFinite(entity.transform * entity.splatToEntity) || !std::isfinite(entity.opacityScale) ||
-                !std::isfinite(entity.exposureOffsetEv))
+        for (const SceneFileEntity& inner : nested ? *nested : alone) {
+            const SceneFileEntity& entity = entities.emplace_back(nested ? within(outer, inner) : outer);
+            if (!allFinite(entity.transform * entity.splatToEntity) ||
+                !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
+                                      entity.occluderShrink}))
                 json.refuse("has a number that is too large");
             if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
                 fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file.name,
@@ -186,6 +224,14 @@ struct SharedSource {
 SceneFile sceneOf(const std::string& source, const Job& job) {
     SceneParser parser(job);
     return {parser.entitiesOf(source, 0), parser.tiles()};
+}
+
+Entities splatEntitiesOf(const std::string& source, const Job& job) {
+    Entities entities = sceneOf(source, job).entities;
+    if (standsAlone(entities, &SceneFileEntity::mesh, source))
+        return {{source}};
+    std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
+    return entities;
 }
 
 std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOptions& options,

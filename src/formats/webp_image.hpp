@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/job.hpp"
+#include "formats/image_file.hpp"
 #include "io/byte_source.hpp"
 
 #include <array>
@@ -8,13 +9,6 @@
 namespace stipple {
 
 inline constexpr std::size_t kMaxWebpSide = 16383;
-
-struct ImageSize {
-    std::size_t width = 0;
-    std::size_t height = 0;
-
-    std::size_t area() const { return width * height; }
-};
 
 /// Reads the header alone.
 ImageSize webpSize(const ByteSource& source);

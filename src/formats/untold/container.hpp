@@ -1,0 +1,57 @@
+#pragma once
+
+#include "formats/untold/layout.hpp"
+#include "io/bytes.hpp"
+
+#include <map>
+#include <string>
+
+namespace stipple::untold {
+
+inline constexpr std::uint64_t kMaxFileBytes = std::uint64_t{4} << 30;
+
+/// For one compressed chunk: of vertices or indices, and of anything else.
+inline constexpr std::uint64_t kMaxUnpackedGeometryBytes = std::uint64_t{2000} << 20;
+inline constexpr std::uint64_t kMaxUnpackedTableBytes = std::uint64_t{256} << 20;
+
+struct Chunk {
+    ChunkEntry entry;
+    ByteView stored;
+};
+
+/// The header and chunks of a file, whose bytes must outlive it. Any bytes are safe.
+class Container {
+public:
+    /// Checks the header, the chunk table and the hash.
+    Container(ByteView bytes, std::string name);
+
+    const std::string& name() const { return name_; }
+    ByteView bytes() const { return bytes_; }
+    const Header& header() const { return header_; }
+
+    /// The first of its type, or null.
+    const ChunkEntry* find(ChunkType type) const;
+
+    /// The content of that chunk, which lasts as long as this does. Empty if there is none.
+    ByteView unpack(ChunkType type);
+
+    /// All of them, in the order of the table.
+    std::vector<Chunk> chunks() const;
+
+private:
+    void checkHeader() const;
+    void checkTable() const;
+    ByteView storedBytes(const ChunkEntry& entry) const;
+    Bytes inflate(const ChunkEntry& entry) const;
+
+    ByteView bytes_;
+    std::string name_;
+    Header header_{};
+    std::vector<ChunkEntry> table_;
+    std::map<ChunkType, Bytes> inflated_;
+};
+
+/// A file of these chunks in this order. Only their offsets, their count and a hash that is not zero change.
+Bytes assemble(Header header, std::span<const Chunk> chunks);
+
+} // namespace stipple::untold
