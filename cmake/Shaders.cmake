@@ -1,10 +1,13 @@
 # stipple_shaders(TARGET FOLDER) compiles each FOLDER/NAME.comp into the array stipple::spirv::NAME, which
-# TARGET finds in "spirv/NAME.hpp".
+# TARGET finds in "spirv/NAME.hpp". NAME.vert and NAME.frag become NAMEVertex and NAMEFragment.
 function(stipple_shaders target folder)
     set(generated ${PROJECT_BINARY_DIR}/generated)
-    file(GLOB shaders CONFIGURE_DEPENDS ${folder}/*.comp)
+    file(GLOB shaders CONFIGURE_DEPENDS ${folder}/*.comp ${folder}/*.vert ${folder}/*.frag)
     foreach(shader ${shaders})
-        cmake_path(GET shader STEM name)
+        cmake_path(GET shader FILENAME name)
+        string(REPLACE .comp "" name ${name})
+        string(REPLACE .vert Vertex name ${name})
+        string(REPLACE .frag Fragment name ${name})
         set(words ${generated}/spirv/${name}.inc)
         file(CONFIGURE OUTPUT ${generated}/spirv/${name}.hpp CONTENT [[
 #pragma once

@@ -38,7 +38,8 @@ stipple_tests(load stipple_load)
 # The GPU tests run as one process for each driver, which compiles each shader once.
 file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
 add_executable(gpu_tests ${gpu_sources})
-target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene)
+target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene example_engine)
+add_dependencies(gpu_tests embedding)
 
 # The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
 set(src ${PROJECT_SOURCE_DIR}/src)

@@ -2,6 +2,7 @@
 
 #include "console.hpp"
 
+#include <stipple/twins.hpp>
 #include <stipple/view.hpp>
 
 #include <optional>
@@ -66,8 +67,21 @@ void demo(const DemoArguments& arguments, Console& console);
 
 // What they share.
 
-Scene loadScene(const Device& device, const std::vector<std::string>& sources, const DrawArguments& arguments,
-                Console& console);
+enum class Moment {
+    still, ///< With all loads done and fades over.
+    live,  ///< The next frame, as a player would see it at 60 a second.
+};
+
+struct Stage {
+    /// Swaps the twins for a picture from this camera.
+    void prepare(const Camera& camera, Moment moment);
+
+    Scene scene;
+    Twins twins{scene};
+};
+
+Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
+                const DrawArguments& arguments, Console& console);
 
 /// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
 /// mistake in it costs no wait.
@@ -75,11 +89,6 @@ std::vector<Camera> namedCameras(const DrawArguments& arguments);
 
 /// Cameras around the scene: as many as --orbit says, or else `count`.
 std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);
-
-enum class Moment {
-    still, ///< With all loads done and fades over.
-    live,  ///< The next frame, as a player would see it.
-};
 
 /// Draws a picture or a pair. Splats left out for lack of memory are an error at full quality, and otherwise
 /// a warning.

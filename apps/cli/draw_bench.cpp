@@ -75,6 +75,7 @@ Timing timeCamera(View& view, const Camera& camera, const BenchArguments& argume
     Timing timing{.stats = staged.back().stats,
                   .wallMs = medianOf(whole, [](const Sample& s) { return s.wallMs; })};
     timing.stats.gpuMs = medianOf(whole, [](const Sample& s) { return s.stats.gpuMs; });
+    timing.stats.meshMs = medianOf(whole, [](const Sample& s) { return s.stats.meshMs; });
     timing.stats.cpuMs = medianOf(whole, [](const Sample& s) { return s.stats.cpuMs; });
     for (std::size_t i = 0; i < timing.stats.stages.size(); ++i)
         timing.stats.stages[i].gpuMs =
@@ -126,14 +127,16 @@ void bench(const BenchArguments& arguments, Console& console) {
     DrawArguments loading = arguments;
     if (!arguments.live)
         loading.scene.pageAbove = arguments.scene.pageAbove.value_or(UINT64_MAX);
-    const Scene scene = loadScene(device, arguments.sources, loading, console);
+    const Moment moment = arguments.live ? Moment::live : Moment::still;
+    Stage stage = loadStage(device, arguments.sources, moment, loading, console);
     if (cameras.empty())
-        cameras = automaticCameras(scene, arguments, 1);
+        cameras = automaticCameras(stage.scene, arguments, 1);
 
-    View view(scene, arguments.view);
+    View view(stage.scene, arguments.view);
     std::vector<Timing> views;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("time", static_cast<double>(i) / static_cast<double>(cameras.size()));
+        stage.prepare(cameras[i], i == 0 ? Moment::still : moment);
         if (i == 0 || !arguments.live)
             warmUp(view, cameras[i], arguments, console);
         views.push_back((arguments.live ? timeFrame : timeCamera)(view, cameras[i], arguments, console));

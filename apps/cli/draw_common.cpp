@@ -34,8 +34,15 @@ FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::option
 
 } // namespace
 
-Scene loadScene(const Device& device, const std::vector<std::string>& sources, const DrawArguments& arguments,
-                Console& console) {
+void Stage::prepare(const Camera& camera, Moment moment) {
+    if (moment == Moment::live)
+        twins.update(camera.position, 1.0 / 60);
+    else
+        twins.settle(camera.position);
+}
+
+Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
+                const DrawArguments& arguments, Console& console) {
     SceneOptions sceneOptions = arguments.scene;
     // Overflow has a message of its own.
     sceneOptions.onError = [&console](const Error& error) {
@@ -43,9 +50,17 @@ Scene loadScene(const Device& device, const std::vector<std::string>& sources, c
             console.warn(error.what());
     };
     Scene scene(device, sceneOptions);
+    // Twins load between pictures, which have a progress bar of their own.
+    TwinOptions twinOptions{.read = arguments.read, .control = console.control()};
+    twinOptions.control.onProgress = nullptr;
+    if (moment == Moment::live)
+        twinOptions.onError = [&console](Entity, const Error& error) { console.warn(error.what()); };
+    Twins twins(scene, twinOptions);
     std::uint64_t uncookedSplats = 0;
     for (const std::string& source : sources) {
-        for (const Entity entity : scene.addSource(source, arguments.read, console.control())) {
+        const std::vector<Entity> entities = scene.addSource(source, arguments.read, console.control());
+        twins.add(entities);
+        for (const Entity entity : entities) {
             EntityOptions options = scene.options(entity);
             options.antialiased = arguments.antialiased;
             options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
@@ -62,7 +77,7 @@ Scene loadScene(const Device& device, const std::vector<std::string>& sources, c
         console.warn(fmt::format("only cooked splats are cut to a budget, and {} here are not; "
                                  "convert them to .untoldgs first",
                                  withCommas(uncookedSplats)));
-    return scene;
+    return {scene, std::move(twins)};
 }
 
 std::vector<Camera> namedCameras(const DrawArguments& arguments) {

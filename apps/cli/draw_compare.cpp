@@ -31,15 +31,18 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, Console& cons
     const int orbit = namesPng(arguments.differencePath) ? 1 : kDefaultViews;
     requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
-    const Scene reference = loadScene(device, {arguments.sources[0]}, arguments, console);
+    Stage reference = loadStage(device, {arguments.sources[0]}, Moment::still, arguments, console);
     if (cameras.empty())
-        cameras = automaticCameras(reference, arguments, orbit);
+        cameras = automaticCameras(reference.scene, arguments, orbit);
 
-    View a(reference, arguments.view);
-    View b(loadScene(device, {arguments.sources[1]}, arguments, console), arguments.view);
+    Stage other = loadStage(device, {arguments.sources[1]}, Moment::still, arguments, console);
+    View a(reference.scene, arguments.view);
+    View b(other.scene, arguments.view);
     std::vector<Score> scores;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("compare", static_cast<double>(i) / static_cast<double>(cameras.size()));
+        reference.prepare(cameras[i], Moment::still);
+        other.prepare(cameras[i], Moment::still);
         drawChecked(a, cameras[i], Moment::still, arguments, console);
         drawChecked(b, cameras[i], Moment::still, arguments, console);
         scores.push_back(scoreOf(nameOf(cameras[i], i), pictureOf(a, arguments), pictureOf(b, arguments),

@@ -12,17 +12,18 @@
 namespace stipple::cli {
 namespace {
 
-std::vector<SavedFrame> savePictures(const Scene& scene, const std::vector<Camera>& cameras, Moment moment,
+std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& cameras, Moment moment,
                                      const DrawArguments& arguments, const std::string& out,
                                      Console& console) {
-    View view(scene, arguments.view);
+    View view(stage.scene, arguments.view);
     std::vector<SavedFrame> frames;
     for (const Camera& camera : cameras) {
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
+        stage.prepare(camera, moment);
         FrameStats stats = drawChecked(view, camera, moment, arguments, console);
         Console::throwIfInterrupted();
         writePng(pictureOf(view, arguments), picturePath(out, frames.size()));
-        frames.push_back({std::move(stats), scene.bytesRead()});
+        frames.push_back({std::move(stats), stage.scene.bytesRead()});
     }
     return frames;
 }
@@ -57,12 +58,13 @@ void render(const RenderArguments& arguments, Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments);
     requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
-    const Scene scene = loadScene(device, arguments.sources, arguments, console);
+    const Moment moment = arguments.live ? Moment::live : Moment::still;
+    Stage stage = loadStage(device, arguments.sources, moment, arguments, console);
     if (cameras.empty())
-        cameras = automaticCameras(scene, arguments, 1);
+        cameras = automaticCameras(stage.scene, arguments, 1);
 
-    const std::vector<SavedFrame> frames = savePictures(
-        scene, cameras, arguments.live ? Moment::live : Moment::still, arguments, arguments.out, console);
+    const std::vector<SavedFrame> frames =
+        savePictures(stage, cameras, moment, arguments, arguments.out, console);
     if (!arguments.statsPath.empty())
         replaceFile(arguments.statsPath, statsJson(device.name(), frames));
     summarise(device, frames, arguments.out, console);
@@ -72,11 +74,11 @@ void demo(const DemoArguments& arguments, Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments);
     requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
-    Scene scene(device, arguments.scene);
-    scene.add(scene.upload(makeDemoScene(), console.control()));
+    Stage stage{Scene(device, arguments.scene)};
+    stage.scene.add(stage.scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
-        cameras = automaticCameras(scene, arguments, 1);
-    summarise(device, savePictures(scene, cameras, Moment::still, arguments, arguments.out, console),
+        cameras = automaticCameras(stage.scene, arguments, 1);
+    summarise(device, savePictures(stage, cameras, Moment::still, arguments, arguments.out, console),
               arguments.out, console);
 }
 

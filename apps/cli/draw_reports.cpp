@@ -37,6 +37,8 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                 {"pendingBytes", streaming.pendingBytes}, {"deniedBytes", streaming.deniedBytes},
                 {"failedParts", streaming.failedParts},   {"fetches", streaming.fetches},
                 {"evictedBytes", streaming.evictedBytes}};
+        if (frame.meshMs > 0)
+            list.back()["meshMs"] = frame.meshMs;
         addOverdraw(list.back(), "overdraw", frame.overdraw);
     }
     return textOf({{"device", device}, {"frames", list}});
@@ -55,6 +57,8 @@ std::string timingsJson(const std::string& device, const std::vector<Timing>& vi
                         {"drawn", view.stats.drawn},
                         {"gpuBytes", view.stats.gpuBytes},
                         {"stages", stages}});
+        if (view.stats.meshMs > 0)
+            list.back()["meshMs"] = view.stats.meshMs;
         addOverdraw(list.back(), "overdraw", view.stats.overdraw);
         addOverdraw(list.back(), "overdrawWithoutStop", view.withoutStop);
     }

@@ -11,6 +11,8 @@ namespace gpu {
 class Device;
 }
 
+struct HostDevice;
+
 struct DeviceOptions {
     /// Part of a device's name in any letter case, or its place in listDevices(). Empty takes the fastest
     /// kind there is: a discrete GPU, then an integrated one, then a software driver.
@@ -29,10 +31,15 @@ public:
     /// Throws ErrorKind::device, saying what to install, if there is no usable driver.
     explicit Device(const DeviceOptions& options = {});
 
+    /// Adopts the application's own. See <stipple/host_device.hpp>.
+    static Device adopt(const HostDevice& host);
+
     const std::string& name() const;
 
 private:
     friend class Scene;
+
+    explicit Device(std::shared_ptr<gpu::Device> gpu) : gpu_(std::move(gpu)) {}
 
     std::shared_ptr<gpu::Device> gpu_;
 };

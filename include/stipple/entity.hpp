@@ -8,8 +8,27 @@
 
 namespace stipple {
 
-/// Names a place in a scene where an asset can stand. Never reused.
+/// Names a place in a scene where an asset and a mesh can stand. Never reused.
 enum class Entity : std::uint64_t {};
+
+/// How an entity's mesh is drawn. An application that draws the mesh itself reads these and does the same.
+struct MeshLook {
+    /// A screen door. With each pixel's threshold from an 8x8 Bayer matrix, `out` leaves out those below the
+    /// progress, and `in` draws exactly those.
+    enum class Fade { none, in, out };
+
+    Fade fade = Fade::none;
+    float fadeProgress = 0;
+
+    /// If set, the mesh is drawn once more, to depth alone, pulled in this far along its normals. That shell
+    /// hides the splats on an object's far side and leaves those on its near one.
+    std::optional<float> shellShrink;
+
+    /// If not, only the shell is drawn.
+    bool drawsColor = true;
+
+    bool operator==(const MeshLook&) const = default;
+};
 
 /// An entity keeps these through every load, unload and change of tier.
 struct EntityOptions {
@@ -41,6 +60,8 @@ struct EntityOptions {
 
     /// The variance of the screen-space filter, in square pixels. Mip-Splatting trains with 0.1.
     float filterVariance = 0.3F;
+
+    MeshLook mesh;
 
     bool operator==(const EntityOptions&) const = default;
 };

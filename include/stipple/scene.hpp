@@ -6,6 +6,7 @@
 #include <stipple/error.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
+#include <stipple/links.hpp>
 #include <stipple/read.hpp>
 #include <stipple/splats.hpp>
 
@@ -47,6 +48,26 @@ private:
     explicit Asset(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
     std::shared_ptr<State> state_;
+};
+
+/// Triangles and their textures in a scene's GPU memory. Copies share them, as those of an Asset do.
+class Mesh {
+public:
+    Bounds bounds() const;
+    std::uint64_t triangleCount() const;
+
+    /// Of all that came from its file.
+    std::uint64_t gpuBytes() const;
+
+    /// Opaque.
+    struct State;
+
+private:
+    friend class Scene;
+
+    explicit Mesh(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<const State> state_;
 };
 
 /// The files `<base>_lod0.<extension>` (the finest), `<base>_lod1.<extension>` and so on.
@@ -119,9 +140,10 @@ enum class MemoryPressure { warning, critical };
 struct MemoryUse {
     std::uint64_t ceiling = 0;
 
-    /// The blocks that hold the assets, and the working sets of all views.
+    /// The blocks that hold the assets, the working sets of all views, and the meshes with their textures.
     std::uint64_t pool = 0;
     std::uint64_t views = 0;
+    std::uint64_t meshes = 0;
 };
 
 /// Entities that are drawn together, in one sort, from one pool of memory. Copies share the scene. Any thread
@@ -142,18 +164,27 @@ public:
     /// Copies splats into GPU memory. Unusable ones are dropped and counted in a warning.
     Asset upload(const Splats& splats, const JobControl& control = {});
 
+    /// Reads a `.glb`, `.gltf` or `.untold` as one mesh. As with load(), nothing that is drawn changes.
+    Mesh loadMesh(const std::string& source, const JobControl& control = {});
+
     /// An entity with nothing to show yet.
     Entity add(const EntityOptions& options = {});
 
     /// The asset must come from this scene. Entities of one asset share its memory.
     Entity add(const Asset& asset, const EntityOptions& options = {});
 
-    /// Loads a source and adds it, or adds each entity of a scene file, loading every file once.
+    /// Loads a source and adds it, or adds each entity of a scene file, loading every file once. Each link of
+    /// a
+    /// `.untold` gets an entity of its own. The splats of a link or a twin are not loaded: see
+    /// <stipple/twins.hpp>.
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});
 
-    /// Replaces what the entity shows and, in the same frame, its opacity scale.
+    /// Replaces the entity's splats and, in the same frame, its opacity scale.
     void attach(Entity entity, const Asset& asset, std::optional<float> opacityScale = {});
+
+    /// Replaces the entity's mesh, or takes it away. Its splats stay as they are.
+    void setMesh(Entity entity, const std::optional<Mesh>& mesh);
 
     /// Loads on a worker, then attaches. If the entity is removed, detached or given another asset first, or
     /// the scene is closed, the load ends in ErrorKind::cancelled. The future may be dropped.
@@ -167,7 +198,8 @@ public:
     bool stream(Entity entity, const TierSet& tiers, const StreamingOptions& options = {},
                 const ReadOptions& read = {}, const JobControl& control = {});
 
-    /// Reads an Untold Engine tile manifest, whose tiles then bound where entities may be streamed.
+    /// Reads an Untold Engine tile manifest, in place of any earlier one. Its tiles bound where entities may
+    /// be streamed, and load their meshes as Views come near.
     void loadTiles(const std::string& manifest, const JobControl& control = {});
 
     /// Lets go of the entity's asset and keeps the entity.
@@ -181,10 +213,18 @@ public:
     void setOptions(Entity entity, const EntityOptions& options);
 
     std::optional<Asset> asset(Entity entity) const;
+    std::optional<Mesh> mesh(Entity entity) const;
 
-    /// In the entity's frame: its asset's box, moved by `splatToEntity`. Without an asset it is the box of a
-    /// streamed entity, or empty.
+    /// The one that addSource() found for it. Its payload is a source.
+    std::optional<SplatLink> link(Entity entity) const;
+
+    /// In the entity's frame: its mesh's box, or else that of its splats.
     Bounds bounds(Entity entity) const;
+
+    /// The same for each alone, which for the splats is the asset's box moved by `splatToEntity`. What is
+    /// streamed has its box while it is not loaded, and what is missing an empty one.
+    Bounds meshBounds(Entity entity) const;
+    Bounds splatBounds(Entity entity) const;
 
     /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. The
     /// first call reads a coarse sample of each streamed asset.
@@ -202,6 +242,7 @@ public:
     struct State;
 
 private:
+    friend class EmbeddedView;
     friend class View;
 
     std::shared_ptr<State> state_;

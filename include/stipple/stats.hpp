@@ -116,6 +116,9 @@ struct FrameStats {
     double cpuMs = 0;
     double gpuMs = 0;
 
+    /// The GPU's time for the meshes, which comes on top.
+    double meshMs = 0;
+
     /// In the order they ran. Names may change between releases.
     std::vector<Stage> stages;
 

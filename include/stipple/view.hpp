@@ -68,6 +68,17 @@ struct Eye {
     std::span<const float> occluders;
 };
 
+/// What lies under a pixel.
+struct Pick {
+    Entity entity{};
+
+    /// In the world, and along the camera's axis.
+    Vec3 position{};
+    double depth = 0;
+
+    bool isMesh = false;
+};
+
 /// Draws a scene into pictures that it keeps on the GPU. Views share the scene's splats and make their own
 /// choices of detail. Each may be used from a thread of its own, one call at a time.
 class View {
@@ -97,7 +108,7 @@ public:
     /// Tells the view that the next frame does not follow from the last, so nothing is faded.
     void cut();
 
-    /// The last frame over the background. `eye` is 1 for the right picture of a pair.
+    /// The last frame, with its meshes, over the background. `eye` is 1 for the right picture of a pair.
     Image image(int eye = 0) const;
 
     /// The last frame's splats alone, four floats a pixel: premultiplied colour in the blend space, which may
@@ -107,6 +118,9 @@ public:
     /// The last frame's depth along the camera's axis: the mean over the splats' centres, weighted as their
     /// colours are, or 0 where nothing was drawn.
     std::vector<float> depth(int eye = 0) const;
+
+    /// In the last frame: the splat by which half of a pixel's light is used up, or else the mesh or shell.
+    std::optional<Pick> pick(int x, int y, int eye = 0) const;
 
 private:
     struct State;

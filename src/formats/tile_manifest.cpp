@@ -174,15 +174,4 @@ std::vector<Tile> readTiles(const std::string& location, const Job& job) {
     return tiles;
 }
 
-std::vector<Bounds> readTileBounds(const std::string& location, const Job& job) {
-    const std::shared_ptr<Opener> opener = Opener::of(job);
-    const Json manifest = Json::parse(*opener->sourceOver(opener->open(location, job), job));
-    checkTopLevel(manifest);
-    std::vector<Bounds> tiles;
-    for (const Json& tile : manifest["tiles"].items())
-        if (const std::optional<Bounds> bounds = boundsOrWarning(tile, job))
-            tiles.push_back(*bounds);
-    return tiles;
-}
-
 } // namespace stipple

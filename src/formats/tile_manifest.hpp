@@ -43,7 +43,4 @@ struct Tile {
 /// The tiles of an Untold Engine tile manifest, with its defaults and adjustments applied.
 std::vector<Tile> readTiles(const std::string& location, const Job& job);
 
-/// The boxes of the tiles in an Untold Engine tile manifest, in the world. All of the manifest is checked.
-std::vector<Bounds> readTileBounds(const std::string& location, const Job& job);
-
 } // namespace stipple

@@ -11,10 +11,11 @@ class Device;
 
 enum class Memory {
     device, ///< For shaders.
+    shared, ///< For shaders on both queues.
     host,   ///< Mapped, for copies to and from the device.
 };
 
-/// A buffer with an allocation of its own. It must outlive the commands that use it.
+/// A buffer with an allocation of its own. Copies share it, and one must outlive the commands that use it.
 class Buffer {
 public:
     /// No buffer: its size and address are 0.
@@ -33,11 +34,7 @@ public:
     const Handles& handles() const { return *handles_; }
 
 private:
-    struct Release {
-        void operator()(Handles* handles) const;
-    };
-
-    std::unique_ptr<Handles, Release> handles_;
+    std::shared_ptr<Handles> handles_;
     std::uint64_t size_ = 0;
     std::uint64_t address_ = 0;
     std::byte* mapped_ = nullptr;

@@ -1,6 +1,4 @@
-#include "gpu/commands.hpp"
-
-#include "gpu/handles.hpp"
+#include "gpu/command_handles.hpp"
 
 #include <cassert>
 #include <chrono>
@@ -14,13 +12,15 @@ using Access = vk::AccessFlagBits2;
 constexpr std::chrono::seconds kGpuPatience{60};
 constexpr std::chrono::seconds kSoftwarePatience{1800};
 
-constexpr vk::DescriptorPoolSize kOneUniformBlock{.type = vk::DescriptorType::eUniformBuffer,
-                                                  .descriptorCount = 1};
+constexpr std::uint32_t kSetsPerPool = 16;
+constexpr std::array<vk::DescriptorPoolSize, 2> kPoolSizes{
+    {{vk::DescriptorType::eUniformBuffer, kSetsPerPool},
+     {vk::DescriptorType::eCombinedImageSampler, kSetsPerPool}}};
 
 vk::PipelineStageFlags2 stagesOf(Commands::Work work) {
     using enum Commands::Work;
-    if (work == transfer)
-        return Stage::eTransfer;
+    if (work == any || work == transfer)
+        return work == any ? Stage::eAllCommands : Stage::eTransfer;
     return work == compute ? Stage::eComputeShader : Stage::eComputeShader | Stage::eDrawIndirect;
 }
 
@@ -35,69 +35,75 @@ void memoryBarrier(const vk::raii::CommandBuffer& commands, vk::PipelineStageFla
 
 } // namespace
 
-struct Commands::Handles {
-    explicit Handles(const Device::Handles& vulkan)
-        : pool(vulkan.device.createCommandPool({.queueFamilyIndex = vulkan.queueFamily})),
-          commands(std::move(
-              vulkan.device.allocateCommandBuffers({.commandPool = *pool, .commandBufferCount = 1}).front())),
-          descriptors(vulkan.device.createDescriptorPool(
-              {.flags = vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet,
-               .maxSets = 1,
-               .poolSizeCount = 1,
-               .pPoolSizes = &kOneUniformBlock})),
-          uniforms(std::move(vulkan.device
-                                 .allocateDescriptorSets({.descriptorPool = *descriptors,
-                                                          .descriptorSetCount = 1,
-                                                          .pSetLayouts = &*vulkan.uniformLayout})
-                                 .front())),
-          timestamps(vulkan.device.createQueryPool(
-              {.queryType = vk::QueryType::eTimestamp, .queryCount = kMaxTimestamps})),
-          done(vulkan.device.createFence({})),
-          millisecondsPerTick(vulkan.physical.getProperties().limits.timestampPeriod * 1e-6),
-          tickMask(UINT64_MAX >>
-                   (64 - vulkan.physical.getQueueFamilyProperties()[vulkan.queueFamily].timestampValidBits)) {
-    }
+Commands::Handles::Handles(const Device::Handles& owner, Queue queue)
+    : vulkan(owner), pool(vulkan.device.createCommandPool({.queueFamilyIndex = vulkan.familyOf(queue)})),
+      own(std::move(
+          vulkan.device.allocateCommandBuffers({.commandPool = *pool, .commandBufferCount = 1}).front())),
+      timestamps(vulkan.device.createQueryPool(
+          {.queryType = vk::QueryType::eTimestamp, .queryCount = kMaxTimestamps})),
+      done(vulkan.device.createFence({})),
+      millisecondsPerTick(vulkan.physical.getProperties().limits.timestampPeriod * 1e-6),
+      tickMask(UINT64_MAX >>
+               (64 - vulkan.physical.getQueueFamilyProperties()[vulkan.familyOf(queue)].timestampValidBits)) {
+}
 
-    vk::raii::CommandPool pool;
-    vk::raii::CommandBuffer commands;
-    vk::raii::DescriptorPool descriptors;
-    vk::raii::DescriptorSet uniforms;
-    vk::raii::QueryPool timestamps;
-    vk::raii::Fence done;
-    double millisecondsPerTick;
-    std::uint64_t tickMask;
-};
+vk::DescriptorSet Commands::Handles::newSet(const Layout& layout) {
+    return guarded("recording", [&] {
+        if (setsUsed == kSetsPerPool * descriptorPools.size())
+            descriptorPools.push_back(vulkan.device.createDescriptorPool({.maxSets = kSetsPerPool,
+                                                                          .poolSizeCount = kPoolSizes.size(),
+                                                                          .pPoolSizes = kPoolSizes.data()}));
+        return (*vulkan.device)
+            .allocateDescriptorSets({.descriptorPool = *descriptorPools[setsUsed++ / kSetsPerPool],
+                                     .descriptorSetCount = 1,
+                                     .pSetLayouts = &*layout.set},
+                                    *vulkan.device.getDispatcher())
+            .front();
+    });
+}
 
-Commands::Commands(const Device& device)
-    : device_(device), handles_(guarded("creating a command buffer",
-                                        [&] { return std::make_unique<Handles>(device.handles()); })) {}
+Commands::Commands(const Device& device, Queue queue)
+    : device_(device), queue_(queue), handles_(guarded("creating a command buffer", [&] {
+          return std::make_unique<Handles>(device.handles(), queue);
+      })) {}
 
 Commands::~Commands() = default;
 
-void Commands::begin() {
+void Commands::begin(VkCommandBuffer hosts) {
     guarded("recording", [&] {
         handles_->pool.reset();
-        handles_->commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+        if (!hosts)
+            handles_->own.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
     });
-    handles_->commands.resetQueryPool(*handles_->timestamps, 0, kMaxTimestamps);
+    for (const vk::raii::DescriptorPool& pool : handles_->descriptorPools)
+        pool.reset();
+    handles_->setsUsed = 0;
     timestampCount_ = 0;
-    memoryBarrier(handles_->commands, Stage::eAllCommands, Stage::eAllCommands);
+    continueIn(hosts ? hosts : static_cast<VkCommandBuffer>(*handles_->own));
+    handles_->recording->resetQueryPool(*handles_->timestamps, 0, kMaxTimestamps);
+}
+
+void Commands::continueIn(VkCommandBuffer hosts) {
+    handles_->recording.emplace(vk::raii::CommandBuffer(device_.handles().device, hosts, VK_NULL_HANDLE),
+                                true);
+    barrier(Work::any, Work::any);
 }
 
 void Commands::bindUniforms(const Buffer& buffer, std::uint64_t bytes) {
+    const Layout& layout = device_.handles().uniformLayout;
     const vk::DescriptorBufferInfo block{.buffer = *buffer.handles().buffer, .range = bytes};
+    const vk::DescriptorSet set = handles_->newSet(layout);
     device_.handles().device.updateDescriptorSets(
-        vk::WriteDescriptorSet{.dstSet = *handles_->uniforms,
+        vk::WriteDescriptorSet{.dstSet = set,
                                .descriptorCount = 1,
                                .descriptorType = vk::DescriptorType::eUniformBuffer,
                                .pBufferInfo = &block},
         {});
-    handles_->commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, *device_.handles().pipelineLayout,
-                                          0, *handles_->uniforms, {});
+    handles_->recording->bindDescriptorSets(vk::PipelineBindPoint::eCompute, *layout.pipeline, 0, set, {});
 }
 
 void Commands::copy(Location from, Location to, std::uint64_t bytes) {
-    handles_->commands.copyBuffer(
+    handles_->recording->copyBuffer(
         *from.buffer.handles().buffer, *to.buffer.handles().buffer,
         vk::BufferCopy{.srcOffset = from.offset, .dstOffset = to.offset, .size = bytes});
 }
@@ -106,52 +112,60 @@ void Commands::copy(const Buffer& from, const Buffer& to, std::span<const CopyRe
     std::vector<vk::BufferCopy> copies;
     for (const CopyRegion& region : regions)
         copies.push_back({.srcOffset = region.from, .dstOffset = region.to, .size = region.bytes});
-    handles_->commands.copyBuffer(*from.handles().buffer, *to.handles().buffer, copies);
+    handles_->recording->copyBuffer(*from.handles().buffer, *to.handles().buffer, copies);
 }
 
 void Commands::clear(Location at, std::uint64_t bytes) {
-    handles_->commands.fillBuffer(*at.buffer.handles().buffer, at.offset, bytes, 0);
+    handles_->recording->fillBuffer(*at.buffer.handles().buffer, at.offset, bytes, 0);
 }
 
 void Commands::dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY) {
-    handles_->commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
-    handles_->commands.dispatch(groupsX, groupsY, 1);
+    handles_->recording->bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
+    handles_->recording->dispatch(groupsX, groupsY, 1);
 }
 
 void Commands::dispatchIndirect(const Kernel& kernel, Location groupCounts) {
-    handles_->commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
-    handles_->commands.dispatchIndirect(*groupCounts.buffer.handles().buffer, groupCounts.offset);
+    handles_->recording->bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
+    handles_->recording->dispatchIndirect(*groupCounts.buffer.handles().buffer, groupCounts.offset);
 }
 
 void Commands::barrier(Work before, Work after) {
-    memoryBarrier(handles_->commands, stagesOf(before), stagesOf(after));
+    memoryBarrier(*handles_->recording, stagesOf(before), stagesOf(after));
 }
 
 void Commands::timestamp() {
     assert(timestampCount_ < kMaxTimestamps);
-    handles_->commands.writeTimestamp2(Stage::eAllCommands, *handles_->timestamps, timestampCount_++);
+    handles_->recording->writeTimestamp2(Stage::eAllCommands, *handles_->timestamps, timestampCount_++);
 }
 
 void Commands::submit() {
-    memoryBarrier(handles_->commands, Stage::eTransfer, Stage::eHost);
+    memoryBarrier(*handles_->recording, Stage::eTransfer, Stage::eHost);
+    if (**handles_->recording != *handles_->own)
+        return;
     Device::Handles& vulkan = device_.handles();
     guarded("submitting commands", [&] {
-        handles_->commands.end();
+        handles_->own.end();
         const std::scoped_lock lock(vulkan.queueMutex);
-        vulkan.queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*handles_->commands},
-                            *handles_->done);
+        vulkan.queues[static_cast<std::size_t>(queue_)].submit(
+            vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*handles_->own}, *handles_->done);
     });
 }
 
 std::vector<double> Commands::wait() {
     const Device::Handles& vulkan = device_.handles();
     const std::chrono::seconds patience = device_.traits().isSoftware ? kSoftwarePatience : kGpuPatience;
-    return guarded("running commands", [&] {
+    guarded("running commands", [&] {
         if (vulkan.device.waitForFences(*handles_->done, true, std::chrono::nanoseconds(patience).count()) ==
             vk::Result::eTimeout)
             fail(ErrorKind::device, "{} did not answer within {} s", device_.traits().name, patience.count());
         vulkan.device.resetFences(*handles_->done);
+    });
+    return takeResults();
+}
 
+std::vector<double> Commands::takeResults() {
+    kept_.clear();
+    return guarded("reading timestamps", [&] {
         std::vector<double> milliseconds(timestampCount_);
         if (timestampCount_ == 0)
             return milliseconds;

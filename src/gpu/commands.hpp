@@ -2,10 +2,13 @@
 
 #include "gpu/buffer.hpp"
 #include "gpu/device.hpp"
+#include "gpu/image.hpp"
 
 #include <cstdint>
 #include <memory>
 #include <vector>
+
+struct VkCommandBuffer_T;
 
 namespace stipple::gpu {
 
@@ -21,19 +24,49 @@ struct CopyRegion {
     std::uint64_t bytes;
 };
 
+/// In pixels.
+struct Area {
+    int x = 0;
+    int y = 0;
+    std::uint32_t width = 0;
+    std::uint32_t height = 0;
+};
+
+struct TriangleState {
+    bool isDoubleSided = false;
+    bool isMirrored = false;
+    bool writesDepth = true;
+};
+
 /// A command buffer that is recorded, run and recorded again.
 class Commands {
 public:
     static constexpr std::uint32_t kMaxTimestamps = 64;
 
-    explicit Commands(const Device& device);
+    explicit Commands(const Device& device, Queue queue = Queue::compute);
     ~Commands();
 
-    /// Starts a recording, which sees everything that earlier ones wrote.
-    void begin();
+    /// Starts a recording, which sees everything that earlier ones wrote. The last must have ended on the
+    /// device. With `hosts` it goes into that command buffer, which the host submits.
+    void begin(VkCommandBuffer_T* hosts = nullptr);
 
-    /// Gives the recording's kernels the first `bytes` of `buffer` as their uniform block. Once a recording.
+    /// Goes on with it in another of the host's.
+    void continueIn(VkCommandBuffer_T* hosts);
+
+    /// Holds a copy until the recording's results are taken.
+    void keep(const Buffer& buffer) { kept_.push_back(buffer); }
+
+    /// Gives later kernels the first `bytes` of `buffer` as their uniform block.
     void bindUniforms(const Buffer& buffer, std::uint64_t bytes);
+
+    /// These two are for kernels with Inputs::constantsAndImage.
+    void bindImage(const ImageView& image, const Sampling& sampling = {});
+
+    template <typename Constants>
+    void push(const Constants& constants) {
+        static_assert(sizeof constants <= kMaxConstantBytes);
+        pushBytes(std::as_bytes(std::span(&constants, 1)));
+    }
 
     void copy(Location from, Location to, std::uint64_t bytes);
     void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions);
@@ -42,7 +75,21 @@ public:
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
     void dispatchIndirect(const Kernel& kernel, Location groupCounts);
 
+    /// Also makes its smaller levels.
+    void fill(const Image& texture, Location pixels);
+
+    /// Clears an area of both to zeros. Only that is drawn.
+    void beginDrawing(const Kernel& kernel, const Image& color, const Image& depth, const Area& area);
+    void drawTriangles(Location indices, std::uint32_t indexCount, const TriangleState& state);
+
+    /// Copies the area's colours out. The depth can then be sampled.
+    void endDrawing(const Image& color, const Image& depth, const Area& area, Location pixels);
+
+    /// Draws one triangle over an area of the host's image.
+    void cover(const Kernel& kernel, const ImageView& target, const Area& area);
+
     enum class Work {
+        any,
         transfer,
         compute,
         /// Compute, and the reading of group counts for indirect dispatches. Waiting for that takes twice as
@@ -56,22 +103,29 @@ public:
     /// Notes the time at which everything recorded so far is done.
     void timestamp();
 
+    /// Lets the host see what was copied to its buffers. Submits the recording, if it is not the host's.
     void submit();
 
-    /// Waits for what was submitted, then host buffers hold what was copied to them. Returns the milliseconds
-    /// from the first timestamp to each one. Throws if the device does not answer in time.
+    /// Waits for what was submitted, and returns its results. Throws if the device does not answer in time.
     std::vector<double> wait();
+
+    /// Of a recording that has ended on the device: the milliseconds from the first timestamp to each one.
+    std::vector<double> takeResults();
 
     void run() {
         submit();
         wait();
     }
 
-private:
     struct Handles;
 
+private:
+    void pushBytes(std::span<const std::byte> bytes);
+
     const Device& device_;
+    Queue queue_;
     std::unique_ptr<Handles> handles_;
+    std::vector<Buffer> kept_;
     std::uint32_t timestampCount_ = 0;
 };
 

@@ -1,26 +1,48 @@
 #include "gpu/handles.hpp"
 
+#include <stipple/host_device.hpp>
+
 #include <algorithm>
+#include <set>
 
 namespace stipple {
 namespace gpu {
 namespace {
 
-vk::raii::Device createDevice(const vk::raii::PhysicalDevice& physical, std::uint32_t queueFamily) {
-    const float priority = 1;
-    const vk::DeviceQueueCreateInfo queue{
-        .queueFamilyIndex = queueFamily, .queueCount = 1, .pQueuePriorities = &priority};
-    // Vulkan 1.3 guarantees every one of these.
-    vk::PhysicalDeviceVulkan13Features features13{
-        .computeFullSubgroups = true, .synchronization2 = true, .maintenance4 = true};
-    const vk::PhysicalDeviceVulkan12Features features12{.pNext = &features13, .bufferDeviceAddress = true};
-    return physical.createDevice(
-        {.pNext = &features12, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue});
+bool doesEverything(const vk::QueueFamilyProperties& family) {
+    constexpr vk::QueueFlags kBoth = vk::QueueFlagBits::eGraphics | vk::QueueFlagBits::eCompute;
+    return (family.queueFlags & kBoth) == kBoth && family.timestampValidBits > 0;
 }
 
-constexpr vk::DescriptorSetLayoutBinding kUniformBinding{.descriptorType = vk::DescriptorType::eUniformBuffer,
-                                                         .descriptorCount = 1,
-                                                         .stageFlags = vk::ShaderStageFlagBits::eCompute};
+std::array<std::uint32_t, 2> familiesOf(const vk::raii::PhysicalDevice& physical) {
+    const std::uint32_t compute = findComputeFamily(physical).value();
+    const std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
+    const auto graphics = std::ranges::find_if(families, doesEverything);
+    return {compute,
+            graphics == families.end() ? compute : static_cast<std::uint32_t>(graphics - families.begin())};
+}
+
+vk::raii::Device createDevice(const vk::raii::PhysicalDevice& physical,
+                              const std::array<std::uint32_t, 2>& families) {
+    const float priority = 1;
+    std::vector<vk::DeviceQueueCreateInfo> queues;
+    for (const std::uint32_t family : std::set(families.begin(), families.end()))
+        queues.push_back({.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority});
+    vk::PhysicalDeviceVulkan13Features features13;
+    vk::PhysicalDeviceVulkan12Features features12{.pNext = &features13};
+    enableFeatures(features12, features13);
+    return physical.createDevice({.pNext = &features12,
+                                  .queueCreateInfoCount = static_cast<std::uint32_t>(queues.size()),
+                                  .pQueueCreateInfos = queues.data()});
+}
+
+const HostDevice& checked(const HostDevice& host) {
+    if (!host.instance || !host.physicalDevice || !host.device || !host.queue || !host.queueMutex)
+        fail(ErrorKind::invalidArgument, "every handle of a HostDevice must be set, and its queue's mutex");
+    if (const auto shortcoming = whyUnsupported(host.instance, host.physicalDevice, host.queueFamily))
+        fail(ErrorKind::device, "{}", *shortcoming);
+    return host;
+}
 
 DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
     const auto chain =
@@ -29,6 +51,8 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
     const auto& properties11 = chain.get<vk::PhysicalDeviceVulkan11Properties>();
     DeviceTraits traits{.name = properties.deviceName.data(),
                         .isSoftware = properties.deviceType == vk::PhysicalDeviceType::eCpu,
+                        .hasGraphics =
+                            std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
                         .subgroupSize = properties11.subgroupSize,
                         .maxGroupSize = std::min(properties.limits.maxComputeWorkGroupInvocations,
                                                  properties.limits.maxComputeWorkGroupSize[0])};
@@ -42,33 +66,24 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
     return traits;
 }
 
-Kernel compile(const Device::Handles& handles, std::span<const std::uint32_t> spirv,
-               const std::vector<std::uint32_t>& constants) {
-    std::vector<vk::SpecializationMapEntry> entries(constants.size());
-    for (std::uint32_t id = 0; id < constants.size(); ++id)
-        entries[id] = vk::SpecializationMapEntry{.constantID = id, .offset = id * 4, .size = 4};
-    const vk::SpecializationInfo specialisation{.mapEntryCount = static_cast<std::uint32_t>(entries.size()),
-                                                .pMapEntries = entries.data(),
-                                                .dataSize = constants.size() * 4,
-                                                .pData = constants.data()};
-    const vk::raii::ShaderModule shader =
-        handles.device.createShaderModule({.codeSize = spirv.size_bytes(), .pCode = spirv.data()});
-    return {
-        handles.device.createComputePipeline(nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
-                                                                 .module = *shader,
-                                                                 .pName = "main",
-                                                                 .pSpecializationInfo = &specialisation},
-                                                       .layout = *handles.pipelineLayout})};
-}
-
 } // namespace
 
 Device::Handles::Handles(const DeviceOptions& options)
     : instance(options.onValidationMessage), physical(instance.choose(options.name)),
-      queueFamily(findComputeFamily(physical).value()), device(createDevice(physical, queueFamily)),
-      queue(device.getQueue(queueFamily, 0)),
-      uniformLayout(device.createDescriptorSetLayout({.bindingCount = 1, .pBindings = &kUniformBinding})),
-      pipelineLayout(device.createPipelineLayout({.setLayoutCount = 1, .pSetLayouts = &*uniformLayout})) {}
+      families(familiesOf(physical)), device(createDevice(physical, families), false),
+      queues{device.getQueue(families[0], 0), device.getQueue(families[1], 0)}, queueMutex(ownQueueMutex) {}
+
+Device::Handles::Handles(const HostDevice& host)
+    : instance(host.instance), physical(instance.instance, host.physicalDevice),
+      families{host.queueFamily, host.queueFamily}, device({physical, host.device}, true),
+      queues{vk::raii::Queue(device, host.queue), vk::raii::Queue(device, host.queue)},
+      queueMutex(*host.queueMutex) {}
+
+Device::Device(const HostDevice& host)
+    : handles_(guarded("adopting the device", [&] { return std::make_unique<Handles>(checked(host)); })),
+      traits_(traitsOf(handles_->physical)) {
+    traits_.isAdopted = true;
+}
 
 Device::Device(const DeviceOptions& options)
     : handles_(guarded("opening the device", [&] { return std::make_unique<Handles>(options); })),
@@ -76,19 +91,36 @@ Device::Device(const DeviceOptions& options)
 
 Device::~Device() = default;
 
-const Kernel& Device::kernel(std::span<const std::uint32_t> spirv,
-                             const std::vector<std::uint32_t>& constants) {
-    const std::scoped_lock lock(handles_->kernelMutex);
-    const std::pair key{spirv.data(), constants};
-    if (const auto known = handles_->kernels.find(key); known != handles_->kernels.end())
-        return known->second;
-    Kernel compiled = guarded("compiling a shader", [&] { return compile(*handles_, spirv, constants); });
-    return handles_->kernels.emplace(key, std::move(compiled)).first->second;
-}
-
 } // namespace gpu
 
+void enableFeatures(VkPhysicalDeviceVulkan12Features& features12,
+                    VkPhysicalDeviceVulkan13Features& features13) {
+    features12.bufferDeviceAddress = VK_TRUE;
+    features13.computeFullSubgroups = VK_TRUE;
+    features13.dynamicRendering = VK_TRUE;
+    features13.maintenance4 = VK_TRUE;
+    features13.shaderTerminateInvocation = VK_TRUE;
+    features13.synchronization2 = VK_TRUE;
+}
+
+std::optional<std::string> whyUnsupported(VkInstance instance, VkPhysicalDevice physicalDevice,
+                                          std::uint32_t queueFamily) {
+    const gpu::Instance hosts(instance);
+    const vk::raii::PhysicalDevice physical(hosts.instance, physicalDevice);
+    const std::string name = physical.getProperties().deviceName.data();
+    if (const std::optional<std::string_view> shortcoming = gpu::shortcomingOf(physical))
+        return fmt::format("{} lacks {}", name, *shortcoming);
+    const std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
+    if (queueFamily >= families.size() || !gpu::doesEverything(families[queueFamily]))
+        return fmt::format("queue family {} of {} lacks graphics, compute or timestamps", queueFamily, name);
+    return std::nullopt;
+}
+
 Device::Device(const DeviceOptions& options) : gpu_(std::make_shared<gpu::Device>(options)) {}
+
+Device Device::adopt(const HostDevice& host) {
+    return Device(std::make_shared<gpu::Device>(host));
+}
 
 const std::string& Device::name() const {
     return gpu_->traits().name;

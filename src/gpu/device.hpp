@@ -15,6 +15,8 @@ namespace stipple::gpu {
 struct DeviceTraits {
     std::string name;
     bool isSoftware = false;
+    bool isAdopted = false;
+    bool hasGraphics = false;
     std::uint32_t subgroupSize = 0;
     std::uint32_t maxGroupSize = 0;
     std::uint64_t maxBufferBytes = 0;
@@ -23,20 +25,44 @@ struct DeviceTraits {
     std::uint64_t memoryBytes = 0;
 };
 
-/// A compute pipeline. All have one layout: a uniform block at binding 0, which holds the addresses of
-/// everything else.
+/// They are one queue on most software drivers, and on a device that was adopted.
+enum class Queue { compute, graphics };
+
+/// Shaders find their buffers by address. The addresses are in one of two places.
+enum class Inputs {
+    uniformBlock,      ///< At binding 0.
+    constantsAndImage, ///< In push constants, with a sampled image at binding 0.
+};
+
+inline constexpr std::size_t kMaxConstantBytes = 128;
+
+/// A pipeline.
 struct Kernel;
+
+/// One that blends premultiplied triangles. Its inputs are constants and an image.
+struct RasterShaders {
+    std::span<const std::uint32_t> vertex;
+    std::span<const std::uint32_t> fragment;
+
+    /// A VkFormat. With 0 it draws into an Image of colour and one of depth, where greater is nearer.
+    int hostFormat = 0;
+
+    bool blends = true;
+};
 
 /// May be used from several threads at once.
 class Device {
 public:
     explicit Device(const DeviceOptions& options);
+    explicit Device(const HostDevice& host);
     ~Device();
 
     const DeviceTraits& traits() const { return traits_; }
 
     /// Compiles on first use. `spirv` must be static; `constants[i]` is specialisation constant i.
-    const Kernel& kernel(std::span<const std::uint32_t> spirv, const std::vector<std::uint32_t>& constants);
+    const Kernel& kernel(std::span<const std::uint32_t> spirv, const std::vector<std::uint32_t>& constants,
+                         Inputs inputs = Inputs::uniformBlock);
+    const Kernel& kernel(const RasterShaders& shaders);
 
     struct Handles;
     Handles& handles() const { return *handles_; }

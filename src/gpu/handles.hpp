@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "gpu/buffer.hpp"
 #include "gpu/device.hpp"
+#include "gpu/image.hpp"
 
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
@@ -13,20 +14,36 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 namespace stipple::gpu {
 
+/// A handle that is destroyed with this, unless it is the host's.
+template <typename Handle>
+struct Held : Handle {
+    using Handle::operator=;
+
+    Held(Handle handle, bool isOfHost) : Handle(std::move(handle)), isHosts(isOfHost) {}
+    ~Held() {
+        if (isHosts)
+            this->release();
+    }
+
+    bool isHosts;
+};
+
 /// The Vulkan loader and an instance of it. Never moved: the messenger points at `onMessage`.
 struct Instance {
     explicit Instance(std::function<void(const std::string&)> onValidationMessage);
+    explicit Instance(VkInstance hosts);
 
     /// The device that DeviceOptions::name asks for.
     vk::raii::PhysicalDevice choose(const std::string& name) const;
 
     std::function<void(const std::string&)> onMessage;
-    std::optional<vk::raii::Context> loader;
-    vk::raii::Instance instance{nullptr};
+    vk::raii::Context loader;
+    Held<vk::raii::Instance> instance;
     vk::raii::DebugUtilsMessengerEXT messenger{nullptr};
 };
 
@@ -34,28 +51,63 @@ struct Instance {
 /// NVIDIA's driver gives it twice the shared memory, and so twice the workgroups at a time.
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device);
 
+/// What keeps a device from drawing splats, if anything does.
+std::optional<std::string_view> shortcomingOf(const vk::raii::PhysicalDevice& device);
+
 struct Kernel {
     vk::raii::Pipeline pipeline;
 };
 
+struct Layout {
+    Layout(const vk::raii::Device& device, Inputs inputs);
+
+    vk::raii::DescriptorSetLayout set;
+    vk::raii::PipelineLayout pipeline;
+};
+
 struct Device::Handles {
     explicit Handles(const DeviceOptions& options);
+    explicit Handles(const HostDevice& host);
+
+    std::uint32_t familyOf(Queue queue) const { return families[static_cast<std::size_t>(queue)]; }
 
     Instance instance;
     vk::raii::PhysicalDevice physical;
-    std::uint32_t queueFamily;
-    vk::raii::Device device;
-    vk::raii::Queue queue;
-    std::mutex queueMutex;
-    vk::raii::DescriptorSetLayout uniformLayout;
-    vk::raii::PipelineLayout pipelineLayout;
+
+    /// By Queue. Without graphics both are the compute queue.
+    std::array<std::uint32_t, 2> families;
+    Held<vk::raii::Device> device;
+    std::array<vk::raii::Queue, 2> queues;
+    std::mutex ownQueueMutex;
+    std::mutex& queueMutex;
+
+    Layout uniformLayout{device, Inputs::uniformBlock};
+    Layout imageLayout{device, Inputs::constantsAndImage};
+
+    /// Guards what is made on first use.
+    std::mutex cacheMutex;
     std::map<std::pair<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
-    std::mutex kernelMutex;
+    std::map<std::tuple<const std::uint32_t*, int, bool>, Kernel> rasterKernels;
+    std::map<Sampling, vk::raii::Sampler> samplers;
 };
+
+vk::Format formatOf(Image::Use use);
+vk::Sampler samplerFor(Device::Handles& vulkan, const Sampling& sampling);
+
+/// `next` extends the allocation's description.
+vk::raii::DeviceMemory allocate(const Device::Handles& vulkan, const vk::MemoryRequirements& needs,
+                                Memory memory, const void* next = nullptr);
 
 struct Buffer::Handles {
     vk::raii::DeviceMemory memory{nullptr};
     vk::raii::Buffer buffer{nullptr};
+};
+
+struct Image::Handles {
+    vk::raii::DeviceMemory memory{nullptr};
+    vk::raii::Image image{nullptr};
+    vk::raii::ImageView view{nullptr};
+    vk::ImageSubresourceRange whole;
 };
 
 /// Runs Vulkan calls and turns their exceptions into ours. `doing` completes "while ...".

@@ -36,15 +36,12 @@ std::string lowerCase(std::string text) {
     return text;
 }
 
-bool isUsable(const vk::raii::PhysicalDevice& device) {
-    if (device.getProperties().apiVersion < VK_API_VERSION_1_3 || !findComputeFamily(device))
-        return false;
-    const auto chain =
-        device.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>();
-    const vk::PhysicalDeviceLimits& limits = chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
-    return (chain.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations &
-            vk::SubgroupFeatureFlagBits::eArithmetic) &&
-           limits.maxComputeWorkGroupInvocations >= 256 && limits.maxComputeSharedMemorySize >= 32768;
+vk::raii::Context openLoader() {
+    try {
+        return {};
+    } catch (const std::runtime_error&) {
+        failWithoutDriver("the Vulkan loader is not installed");
+    }
 }
 
 int slownessOf(const vk::raii::PhysicalDevice& device) {
@@ -61,7 +58,7 @@ std::vector<vk::raii::PhysicalDevice> usableDevices(const vk::raii::Instance& in
     } catch (const vk::InitializationFailedError&) {
         return {}; // The loader's way to say that no installed driver found its hardware.
     }
-    std::erase_if(devices, [](const auto& device) { return !isUsable(device); });
+    std::erase_if(devices, [](const auto& device) { return shortcomingOf(device).has_value(); });
     std::ranges::stable_sort(devices, {}, slownessOf);
     return devices;
 }
@@ -88,14 +85,26 @@ std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& d
     return found;
 }
 
-Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
-    : onMessage(std::move(onValidationMessage)) {
-    try {
-        loader.emplace();
-    } catch (const std::runtime_error&) {
-        failWithoutDriver("the Vulkan loader is not installed");
-    }
+std::optional<std::string_view> shortcomingOf(const vk::raii::PhysicalDevice& device) {
+    if (device.getProperties().apiVersion < VK_API_VERSION_1_3)
+        return "Vulkan 1.3";
+    if (!findComputeFamily(device))
+        return "a compute queue with timestamps";
+    const auto chain =
+        device.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>();
+    if (!(chain.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations &
+          vk::SubgroupFeatureFlagBits::eArithmetic))
+        return "subgroup arithmetic";
+    const vk::PhysicalDeviceLimits& limits = chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
+    if (limits.maxComputeWorkGroupInvocations < 256 || limits.maxComputeSharedMemorySize < 32768)
+        return "workgroups of 256 threads with 32 KiB of shared memory";
+    return std::nullopt;
+}
 
+Instance::Instance(VkInstance hosts) : loader(openLoader()), instance({loader, hosts}, true) {}
+
+Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
+    : onMessage(std::move(onValidationMessage)), loader(openLoader()), instance(nullptr, false) {
     const vk::ApplicationInfo application{.pEngineName = "Stipple", .apiVersion = VK_API_VERSION_1_3};
     vk::InstanceCreateInfo info{.pApplicationInfo = &application};
     const char* const layer = "VK_LAYER_KHRONOS_validation";
@@ -111,7 +120,7 @@ Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
         info.ppEnabledExtensionNames = extensions.data();
     }
     try {
-        instance = loader->createInstance(info);
+        instance = loader.createInstance(info);
     } catch (const vk::IncompatibleDriverError&) {
         failWithoutDriver("no Vulkan driver was found");
     } catch (const vk::LayerNotPresentError&) {

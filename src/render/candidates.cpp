@@ -55,7 +55,7 @@ void Candidates::addSpans(const Placement& placement) {
     for (const ChunkRun& run : runs_) {
         if (placement.kind() == GpuAsset::Kind::paged)
             wishlist_.runs.push_back({idOf(placement), run.first, chunkCount_, run.count});
-        spans_.push_back({chunkCount_, instanceCount_, run.first, placement.history().salt});
+        spans_.push_back({chunkCount_, instanceCount(), run.first, placement.history().salt});
         chunkCount_ += run.count;
     }
 }
@@ -64,7 +64,8 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     reserve(stagedInstances_, placements.size() * sizeof(shader::Instance));
     auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
     totals_ = {};
-    instanceCount_ = chunkCount_ = 0;
+    chunkCount_ = 0;
+    entities_.clear();
     spans_.clear();
     wishlist_ = {};
 
@@ -97,7 +98,8 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
         if (runs_.empty())
             continue;
         addSpans(*placement);
-        placement->describe(instances[instanceCount_++], origin);
+        placement->describe(instances[instanceCount()], origin);
+        entities_.push_back(placement->entity());
     }
     reserve(stagedSpans_, std::span(spans_).size_bytes());
     std::ranges::copy(std::as_bytes(std::span(spans_)), stagedSpans_.mapped().begin());

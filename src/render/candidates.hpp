@@ -36,7 +36,8 @@ public:
     void gather(std::span<const Placement* const> placements, std::span<const Eye> eyes, bool cull);
 
     const SceneTotals& totals() const { return totals_; }
-    std::uint32_t instanceCount() const { return instanceCount_; }
+    std::uint32_t instanceCount() const { return static_cast<std::uint32_t>(entities_.size()); }
+    Entity entityOf(std::uint32_t instance) const { return entities_[instance]; }
     std::uint32_t spanCount() const { return static_cast<std::uint32_t>(spans_.size()); }
     std::uint32_t chunkCount() const { return chunkCount_; }
 
@@ -52,7 +53,7 @@ private:
 
     const gpu::Device& device_;
     SceneTotals totals_;
-    std::uint32_t instanceCount_ = 0;
+    std::vector<Entity> entities_;
     std::uint32_t chunkCount_ = 0;
     std::vector<ChunkRun> runs_;
     std::vector<shader::Span> spans_;

@@ -93,6 +93,19 @@ glm::dvec3 midpointOf(std::span<const Eye> eyes) {
     return (toGlm(eyes.front().camera.position) + toGlm(eyes.back().camera.position)) / 2.0;
 }
 
+void checkPixel(const Camera& camera, int x, int y) {
+    if (x < 0 || y < 0 || x >= camera.width || y >= camera.height)
+        fail(ErrorKind::invalidArgument, "a picture of {}x{} has no pixel {}, {}", camera.width,
+             camera.height, x, y);
+}
+
+Vec3 pointAt(const Camera& camera, int x, int y, double depth) {
+    const Lens lens = lensOf(camera);
+    const glm::dvec2 slope = (glm::dvec2(x, y) + 0.5 - lens.centre) / lens.focal;
+    const glm::dvec3 seen(camera.projection == Projection::orthographic ? slope : slope * depth, depth);
+    return toArray(toGlm(camera.position) + glm::inverse(worldToCamera(camera)) * seen);
+}
+
 shader::Viewpoint describeCamera(const Camera& camera, const glm::dvec3& origin) {
     const Lens lens = lensOf(camera);
     const glm::dmat3 toCamera = worldToCamera(camera);
@@ -118,8 +131,8 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     frame.background = {red, green, blue, alpha};
     frame.roomTint = {toGlm(options.roomTint.value_or(std::array{1.0F, 1.0F, 1.0F})), 1};
     // What a depth test would not hide is not culled either.
-    const bool cullsOccluded =
-        !eyes.front().occluders.empty() && !options.debug.noOcclusionCull && !options.debug.noDepthTest;
+    const bool cullsOccluded = (frame.occluders != 0 || !eyes.front().occluders.empty()) &&
+                               !options.debug.noOcclusionCull && !options.debug.noDepthTest;
     frame.flags = pictureFlags(options) | debugFlags(options) | flagIf(cullsOccluded, kCullOccluded) |
                   flagIf(camera.projection == Projection::orthographic, kOrthographic);
     describeDetail(frame, options);

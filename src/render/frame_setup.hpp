@@ -19,9 +19,15 @@ void checkViewOptions(const ViewOptions& options);
 /// The point from which all positions on the GPU are taken.
 glm::dvec3 midpointOf(std::span<const Eye> eyes);
 
+void checkPixel(const Camera& camera, int x, int y);
+
+/// The point of the world at a depth behind the middle of a pixel.
+Vec3 pointAt(const Camera& camera, int x, int y, double depth);
+
 shader::Viewpoint describeCamera(const Camera& camera, const glm::dvec3& origin);
 
-/// Fills in all that follows from the eyes and the options alone.
+/// Fills in all that follows from the eyes and the options alone. Frame::occluders must be set first, if it
+/// is known.
 void describeView(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
 
 } // namespace stipple

@@ -2,6 +2,8 @@
 
 #include "render/frame_setup.hpp"
 
+#include <utility>
+
 namespace stipple {
 namespace {
 
@@ -21,19 +23,25 @@ std::uint64_t History::growthFor(std::uint64_t chunks) const {
     return bytes > buffer_.size() ? bytes + bytes / 4 : 0;
 }
 
-void History::reserve(std::uint64_t chunks, gpu::Commands& commands) {
+void History::reserve(std::uint64_t chunks) {
     const std::uint64_t bytes = growthFor(chunks);
     if (bytes == 0)
         return;
     Ledger::Charge charge = ledger_.charge(Account::views, bytes, "a view's history");
-    gpu::Buffer larger(device_, bytes, gpu::Memory::device);
-    commands.begin();
-    if (buffer_.size() > 0)
-        commands.copy({buffer_}, {larger}, buffer_.size());
-    commands.clear({larger, buffer_.size()}, larger.size() - buffer_.size());
-    commands.run();
-    buffer_ = std::move(larger);
+    const gpu::Buffer smaller = std::exchange(buffer_, gpu::Buffer(device_, bytes, gpu::Memory::device));
+    outgrown_ = outgrown_.value_or(smaller);
     charge_ = std::move(charge);
+}
+
+void History::record(gpu::Commands& commands) {
+    commands.keep(buffer_);
+    if (!outgrown_)
+        return;
+    commands.keep(*outgrown_);
+    if (outgrown_->size() > 0)
+        commands.copy({*outgrown_}, {buffer_}, outgrown_->size());
+    commands.clear({buffer_, outgrown_->size()}, buffer_.size() - outgrown_->size());
+    outgrown_.reset();
 }
 
 void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Sequel sequel) {

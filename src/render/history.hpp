@@ -27,7 +27,10 @@ public:
     void forget() { last_.reset(); }
 
     /// Makes room to remember this many chunks.
-    void reserve(std::uint64_t chunks, gpu::Commands& commands);
+    void reserve(std::uint64_t chunks);
+
+    /// At the start of each frame: carries over what it knew before it grew.
+    void record(gpu::Commands& commands);
 
     /// What that would allocate.
     std::uint64_t growthFor(std::uint64_t chunks) const;
@@ -50,6 +53,7 @@ private:
     Ledger& ledger_;
     Ledger::Charge charge_;
     gpu::Buffer buffer_;
+    std::optional<gpu::Buffer> outgrown_;
 
     std::optional<Circumstances> last_;
     std::uint64_t lastSurface_ = 0;

@@ -6,6 +6,7 @@
 #include "spirv/compose.hpp"
 #include "spirv/cull.hpp"
 #include "spirv/grant.hpp"
+#include "spirv/pick.hpp"
 #include "spirv/plan.hpp"
 #include "spirv/project.hpp"
 #include "spirv/pyramid.hpp"
@@ -68,6 +69,7 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
     const uint counts = (frame.flags & kTallySamples) != 0;
     const uint depth = frame.depth != 0;
     const uint surface = frame.surface != 0;
+    const uint backdrop = frame.backdrop != 0;
     return {
         {.name = "compact",
          .kernel = kernelOf(device, {}, spirv::compact, kCullGroupSize),
@@ -88,12 +90,16 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
         {.name = "sort", .kernel = kernel(spirv::sort, kThreads), .queue = kBatchQueue},
         {.name = "blend",
          .kernel = kernel(spirv::blend, cells,
-                          {depth, surface, counts, frame.occluders != 0, frame.maxBlends != 0}),
+                          {depth, surface, counts, backdrop, frame.occluders != 0, frame.maxBlends != 0}),
          .queue = kRunQueue},
         {.name = "compose",
-         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts}),
+         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts, backdrop}),
          .queue = kComposeQueue},
     };
+}
+
+Pass pickingPass(gpu::Device& device, const Tuning& tuning) {
+    return {.name = "pick", .kernel = kernelOf(device, tuning, spirv::pick, kThreads), .groups = 1};
 }
 
 const gpu::Kernel& surveyKernel(gpu::Device& device) {

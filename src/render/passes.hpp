@@ -32,6 +32,9 @@ std::vector<Pass> choosingPasses(gpu::Device& device, const shader::Frame& frame
 /// Those that draw it. They run again if the working set turns out too small.
 std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const shader::Frame& frame);
 
+/// Needs only what those have left in the working set.
+Pass pickingPass(gpu::Device& device, const Tuning& tuning);
+
 /// One workgroup a chunk.
 const gpu::Kernel& surveyKernel(gpu::Device& device);
 

@@ -21,7 +21,8 @@ void Pictures::resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memo
 void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options) {
     eyes_ = 0;
     const std::uint64_t pixels = eyes.size() * frame.imageSize.x * frame.imageSize.y;
-    const bool hasOccluders = !eyes.front().occluders.empty() && !options.debug.noDepthTest;
+    const bool hasOccluders =
+        frame.occluders == 0 && !eyes.front().occluders.empty() && !options.debug.noDepthTest;
     resize(image_, 4 * pixels);
     resize(layer_, options.keepLayer ? 16 * pixels : 0);
     resize(depth_, options.keepDepth ? 4 * pixels : 0);
@@ -30,15 +31,17 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
     frame.image = image_.address();
     frame.layer = layer_.address();
     frame.depth = depth_.address();
-    frame.occluders = occluders_.address();
     if (hasOccluders) {
+        frame.occluders = occluders_.address();
         auto next = stagedOccluders_.mapped().begin();
         for (const Eye& eye : eyes)
             next = std::ranges::copy(std::as_bytes(eye.occluders), next).out;
     }
 }
 
-void Pictures::uploadOccluders(gpu::Commands& commands) const {
+void Pictures::record(gpu::Commands& commands) const {
+    for (const gpu::Buffer* picture : {&image_, &layer_, &depth_})
+        commands.keep(*picture);
     if (occluders_.size() > 0)
         commands.copy({stagedOccluders_}, {occluders_}, occluders_.size());
 }
@@ -48,12 +51,16 @@ void Pictures::finish(const shader::Frame& frame) {
     eyes_ = static_cast<int>(frame.eyeCount);
 }
 
-template <typename T>
-std::vector<T> Pictures::download(const gpu::Buffer& picture, int eye, std::string_view missing) {
+void Pictures::requireEye(int eye) const {
     if (eyes_ == 0)
         fail(ErrorKind::invalidArgument, "the view holds no frame yet");
     if (eye < 0 || eye >= eyes_)
         fail(ErrorKind::invalidArgument, "the frame has no eye {}", eye);
+}
+
+template <typename T>
+std::vector<T> Pictures::download(const gpu::Buffer& picture, int eye, std::string_view missing) {
+    requireEye(eye);
     if (picture.size() == 0)
         fail(ErrorKind::invalidArgument, "the frame was drawn without {}", missing);
     const std::uint64_t bytes = picture.size() / eyes_;

@@ -17,10 +17,17 @@ public:
     /// Makes room for the frame's pictures and tells it where they are. Those of the last frame are lost.
     void prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
 
-    void uploadOccluders(gpu::Commands& commands) const;
+    /// At the start of each frame: uploads the occluders.
+    void record(gpu::Commands& commands) const;
 
     /// Says that the frame has been drawn.
     void finish(const shader::Frame& frame);
+
+    /// Throws unless a frame with such an eye has been drawn.
+    void requireEye(int eye) const;
+
+    const gpu::Buffer& layerBuffer() const { return layer_; }
+    const gpu::Buffer& depthBuffer() const { return depth_; }
 
     Image image(int eye);
     std::vector<float> layer(int eye);

@@ -45,14 +45,17 @@ void checkEntityOptions(const EntityOptions& options) {
     requireWithin(options.opacityScale, 0, 1000, "an opacity scale");
     requireWithin(options.exposureOffsetEv, -64, 64, "an exposure offset");
     requireWithin(options.filterVariance, 0, 1000, "a filter variance");
+    requireWithin(options.mesh.fadeProgress, 0, 1, "the progress of a fade");
+    requireWithin(options.mesh.shellShrink.value_or(0), 0, std::numeric_limits<float>::max(),
+                  "a shell's shrink");
     if (options.forcedTier.value_or(0) < 0)
         fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);
 }
 
 Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history,
-                     std::size_t tier)
-    : asset_(&asset), kind_(asset.kind()), chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)),
-      salt_(history.salt) {
+                     std::size_t tier, Entity entity)
+    : asset_(&asset), entity_(entity), kind_(asset.kind()),
+      chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)), salt_(history.salt) {
     const AssetFacts& facts = asset.facts();
     const Transform toWorld =
         options.transform * options.splatToEntity * Transform{.translation = facts.origin};

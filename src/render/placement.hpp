@@ -26,9 +26,10 @@ class Placement {
 public:
     /// `asset` must outlive this.
     Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history = {},
-              std::size_t tier = 0);
+              std::size_t tier = 0, Entity entity = {});
 
     const GpuAsset& asset() const { return *asset_; }
+    Entity entity() const { return entity_; }
     GpuAsset::Kind kind() const { return kind_; }
     bool isDrawn() const { return chunkCount_ > 0 && instance_.toShX.w > 0; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
@@ -63,6 +64,7 @@ public:
 private:
     const GpuAsset* asset_;
     const ChosenChunks* chosen_ = nullptr;
+    Entity entity_;
     GpuAsset::Kind kind_;
     std::uint32_t chunkCount_;
     std::uint32_t salt_;

@@ -12,6 +12,8 @@ constexpr std::uint64_t kLargestBlock = 256 << 20;
 /// A full cache has at least this many, so that giving one back costs little.
 constexpr std::uint64_t kCacheBlocks = 16;
 
+constexpr std::chrono::seconds kPatienceWithHost{2};
+
 } // namespace
 
 Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
@@ -26,9 +28,11 @@ Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
     return {*block_, rest};
 }
 
-Pool::Reader::Reader(Pool& pool) : pool_(pool) {
+Pool::Reader::Reader(Pool& pool, bool isHosts) : pool_(pool) {
     const std::scoped_lock lock(pool_.mutex_);
     retired_ = pool_.readers_.emplace(pool_.readers_.end());
+    if (isHosts)
+        retired_->hostsThread = std::this_thread::get_id();
 }
 
 Pool::Reader::~Reader() {
@@ -95,7 +99,13 @@ bool Pool::closeCacheAbove(std::uint64_t limit) {
 
 void Pool::waitForClosedBlocks() {
     std::unique_lock lock(mutex_);
-    blockFreed_.wait(lock, [&] { return std::ranges::count(blocks_, Use::closed, &Block::use) == 0; });
+    const auto areFreed = [&] { return std::ranges::count(blocks_, Use::closed, &Block::use) == 0; };
+    if (std::ranges::count(readers_, std::optional(std::this_thread::get_id()), &Retired::hostsThread) > 0)
+        return;
+    while (!blockFreed_.wait_for(lock, kPatienceWithHost, areFreed))
+        if (std::ranges::any_of(readers_,
+                                [](const Retired& reader) { return reader.hostsThread.has_value(); }))
+            return;
 }
 
 void Pool::retire(Block& block, const RangeAllocator::Range& range) {
@@ -103,7 +113,7 @@ void Pool::retire(Block& block, const RangeAllocator::Range& range) {
     ++retiredRanges_;
     const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) { release(block, range); });
     for (Retired& retired : readers_)
-        retired.push_back(hold);
+        retired.ranges.push_back(hold);
 }
 
 void Pool::release(Block& block, const RangeAllocator::Range& range) {

@@ -10,6 +10,8 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <thread>
 #include <vector>
 
 namespace stipple {
@@ -35,7 +37,12 @@ class Pool {
     };
 
     /// Ranges that were let go of during a frame. Each is freed with the last list that holds it.
-    using Retired = std::vector<std::shared_ptr<void>>;
+    struct Retired {
+        std::vector<std::shared_ptr<void>> ranges;
+
+        /// That recorded the frame, if it is a host's.
+        std::optional<std::thread::id> hostsThread;
+    };
 
 public:
     /// A range that goes back to the pool when it is destroyed, which must be before the pool is.
@@ -65,10 +72,11 @@ public:
         std::unique_ptr<Block, Release> block_;
     };
 
-    /// Stands for a frame in flight: while it lives, no range is reused.
+    /// Stands for a frame in flight: while it lives, no range is reused. A host's lives on until the
+    /// host has come back for further frames.
     class Reader {
     public:
-        explicit Reader(Pool& pool);
+        explicit Reader(Pool& pool, bool isHosts = false);
         ~Reader();
         Reader(const Reader&) = delete;
         Reader& operator=(const Reader&) = delete;
@@ -98,7 +106,7 @@ public:
     /// `limit`. Each is freed with its last allocation. Returns whether any was closed.
     bool closeCacheAbove(std::uint64_t limit);
 
-    /// Not from a thread that has a Reader.
+    /// Not from a thread that is drawing. It gives up on blocks that a host's frames may never let go of.
     void waitForClosedBlocks();
 
 private:

@@ -3,6 +3,7 @@
 #include "render/frame_setup.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace stipple {
 namespace {
@@ -68,25 +69,31 @@ void addStages(FrameStats& stats, const std::vector<Pass>& passes, const std::ve
 
 } // namespace
 
-Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning)
-    : device_(device), ledger_(ledger), tuning_(tuning), candidates_(device),
-      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device), commands_(device),
-      headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
-      header_(device, sizeof(Header), gpu::Memory::device),
-      stagedHeader_(device, sizeof(Header), gpu::Memory::host) {
-    new (stagedHeader_.mapped().data()) Header{};
+Renderer::Flight::Flight(const gpu::Device& device)
+    : candidates(device), commands(device), stagedHeader(device, sizeof(Header), gpu::Memory::host) {
+    new (stagedHeader.mapped().data()) Header{};
 }
 
-Renderer::Header& Renderer::header() const {
-    return *reinterpret_cast<Header*>(stagedHeader_.mapped().data());
+Renderer::Header& Renderer::Flight::header() const {
+    return *reinterpret_cast<Header*>(stagedHeader.mapped().data());
+}
+
+Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t hostsFrames)
+    : device_(device), ledger_(ledger), tuning_(tuning), isHosts_(hostsFrames > 0),
+      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device),
+      headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
+      header_(device, sizeof(Header), gpu::Memory::device) {
+    while (flights_.size() < std::max<std::size_t>(hostsFrames, 1))
+        flights_.emplace_back(device);
 }
 
 void Renderer::gather(const FrameRequest& request) {
-    candidates_.gather(request.placements, request.eyes, !request.options.debug.noChunkCull);
+    flight().candidates.gather(request.placements, request.eyes, !request.options.debug.noChunkCull);
 }
 
 Frame Renderer::describe(const FrameRequest& request) const {
-    Frame frame{};
+    Frame frame{.occluders = request.options.debug.noDepthTest ? 0 : request.occluders,
+                .backdrop = request.backdrop};
     describeView(frame, request.eyes, request.options);
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
@@ -95,37 +102,50 @@ Frame Renderer::describe(const FrameRequest& request) const {
     return frame;
 }
 
+FrameShape Renderer::shapeFor(const Frame& frame, const FrameRequest& request) const {
+    FrameShape shape = shapeOf(frame, request, flight().candidates.totals());
+    shape.layout.isFinal = isHosts_;
+    shape.likelyPairs = expected_.pairs;
+    return shape;
+}
+
 std::uint64_t Renderer::growthFor(const FrameRequest& request) const {
-    const FrameShape shape = shapeOf(describe(request), request, candidates_.totals());
+    const FrameShape shape = shapeFor(describe(request), request);
     return workingSet_.growthFor(shape) +
-           (shape.layout.solves ? history_.growthFor(candidates_.totals().histories) : 0);
+           (shape.layout.solves ? history_.growthFor(flight().candidates.totals().histories) : 0);
 }
 
 Wishlist Renderer::wishlist() const {
-    Wishlist wishlist = candidates_.wishlist();
+    Wishlist wishlist = flight().candidates.wishlist();
     if (!wishlist.runs.empty()) {
-        const auto* const demands = reinterpret_cast<const std::uint32_t*>(stagedDemands_.mapped().data());
-        wishlist.demands.assign(demands, demands + candidates_.chunkCount());
+        const auto* const demands =
+            reinterpret_cast<const std::uint32_t*>(flight().stagedDemands.mapped().data());
+        wishlist.demands.assign(demands, demands + flight().candidates.chunkCount());
     }
     return wishlist;
 }
 
 Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
+    Flight& own = flight();
     Frame frame = describe(request);
-    frame.spanCount = candidates_.spanCount();
-    frame.candidateCount = candidates_.chunkCount();
+    frame.spanCount = own.candidates.spanCount();
+    frame.candidateCount = own.candidates.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
     frame.tallies = header_.address() + offsetof(Header, tallies);
     pictures_.prepare(frame, request.eyes, request.options);
+    own.cameras.clear();
+    for (const Eye& eye : request.eyes)
+        own.cameras.push_back(eye.camera);
 
-    const FrameShape shape = shapeOf(frame, request, candidates_.totals());
+    const FrameShape shape = shapeFor(frame, request);
     if (shape.layout.solves)
-        history_.reserve(candidates_.totals().histories, commands_);
+        history_.reserve(own.candidates.totals().histories);
     workingSet_.leaveFree(request.bytesToLeave);
     workingSet_.prepare(shape);
     workingSet_.describe(frame);
-    if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size(); bytes > stagedDemands_.size())
-        stagedDemands_ = gpu::Buffer(device_, bytes, gpu::Memory::host);
+    if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size();
+        bytes > own.stagedDemands.size())
+        own.stagedDemands = gpu::Buffer(device_, bytes, gpu::Memory::host);
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
     if (!shape.layout.solves) {
         history_.forget();
@@ -134,88 +154,114 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
 
     frame.flags |= shader::kChooseDetail | (frame.surface != 0 ? shader::kWeighVisibility : 0);
     frame.budget = static_cast<std::uint32_t>(std::min(shape.counts.slots, workingSet_.capacity().slots));
-    History::Circumstances now{{}, request.sceneRevision, request.options.detail, request.options.debug};
-    for (const Eye& eye : request.eyes)
-        now.cameras.push_back(eye.camera);
-    history_.advance(frame, std::move(now), midpointOf(request.eyes), sequel);
+    history_.advance(frame,
+                     {own.cameras, request.sceneRevision, request.options.detail, request.options.debug},
+                     midpointOf(request.eyes), sequel);
     return frame;
 }
 
 void Renderer::recordInputs(const Frame& frame) {
+    const Candidates& candidates = flight().candidates;
+    gpu::Commands& commands = flight().commands;
     if (frame.spanCount > 0) {
-        commands_.copy({candidates_.stagedInstances()}, {workingSet_.buffer(&Frame::instances)},
-                       candidates_.instanceCount() * sizeof(shader::Instance));
-        commands_.copy({candidates_.stagedSpans()}, {workingSet_.buffer(&Frame::spans)},
-                       frame.spanCount * sizeof(shader::Span));
+        commands.copy({candidates.stagedInstances()}, {workingSet_.buffer(&Frame::instances)},
+                      candidates.instanceCount() * sizeof(shader::Instance));
+        commands.copy({candidates.stagedSpans()}, {workingSet_.buffer(&Frame::spans)},
+                      frame.spanCount * sizeof(shader::Span));
     }
-    pictures_.uploadOccluders(commands_);
+    history_.record(commands);
+    pictures_.record(commands);
     if (const gpu::Buffer& pyramid = workingSet_.buffer(&Frame::pyramid); pyramid.size() > 0)
-        commands_.clear({pyramid}, pyramid.size());
+        commands.clear({pyramid}, pyramid.size());
 }
 
 void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
-    commands_.barrier(Work::transfer, Work::indirectCompute);
+    gpu::Commands& commands = flight().commands;
+    commands.bindUniforms(header_, sizeof(Frame));
+    commands.barrier(Work::transfer, Work::indirectCompute);
     for (const Pass& pass : passes) {
         if (pass.queue)
-            commands_.dispatchIndirect(
+            commands.dispatchIndirect(
                 *pass.kernel, {header_, offsetof(Header, queues) + *pass.queue * sizeof(shader::Queue)});
         else
-            dispatchRows(commands_, *pass.kernel, pass.groups);
+            dispatchRows(commands, *pass.kernel, pass.groups);
         const bool isLast = &pass == &passes.back();
         if (timeStages || isLast)
-            commands_.timestamp();
+            commands.timestamp();
         if (!isLast)
-            commands_.barrier(Work::compute, pass.enqueues ? Work::indirectCompute : Work::compute);
+            commands.barrier(Work::compute, pass.enqueues ? Work::indirectCompute : Work::compute);
     }
-    commands_.barrier(Work::indirectCompute, Work::transfer);
+    commands.barrier(Work::indirectCompute, Work::transfer);
+    commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
 }
 
-FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses) {
+/// The recording must have begun.
+void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, bool picks) {
+    Flight& own = flight();
     workingSet_.describe(frame);
-    header().frame = frame;
-    header().queues.fill({.groupsZ = 1});
-    std::fill_n(header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
+    own.header().frame = frame;
+    own.header().queues.fill({.groupsZ = 1});
+    std::fill_n(own.header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
     std::vector<Pass> passes = chooses ? choosingPasses(device_, frame) : std::vector<Pass>();
     if (!request.isProbe)
         std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
+    if (picks)
+        passes.push_back(pickingPass(device_, tuning_));
 
-    commands_.begin();
-    commands_.timestamp();
-    commands_.copy({stagedHeader_}, {header_}, sizeof(Header));
+    workingSet_.lendTo(own.commands);
+    own.commands.timestamp();
+    own.commands.copy({own.stagedHeader}, {header_}, sizeof(Header));
     if (chooses)
         recordInputs(frame);
     const gpu::Buffer& pairsPerBin = workingSet_.buffer(&Frame::pairsPerBin);
-    commands_.clear({pairsPerBin}, pairsPerBin.size());
-    commands_.bindUniforms(header_, sizeof(Frame));
+    own.commands.clear({pairsPerBin}, pairsPerBin.size());
     recordPasses(passes, request.options.timeStages);
-    commands_.copy({header_}, {stagedHeader_}, sizeof(Header));
     if (frame.demands != 0 && frame.candidateCount > 0)
-        commands_.copy({workingSet_.buffer(&Frame::demands)}, {stagedDemands_},
-                       frame.candidateCount * sizeof(std::uint32_t));
+        own.commands.copy({workingSet_.buffer(&Frame::demands)}, {own.stagedDemands},
+                          frame.candidateCount * sizeof(std::uint32_t));
     const auto recorded = std::chrono::steady_clock::now();
-    commands_.submit();
+    own.commands.submit();
     // A software driver may draw the whole frame within the call.
     const auto submitted = device_.traits().isSoftware ? recorded : std::chrono::steady_clock::now();
-    const std::vector<double> times = commands_.wait();
 
-    FrameStats stats = statsOf(header().tallies, frame);
-    const SceneTotals& totals = candidates_.totals();
-    stats.budget.capacity =
-        capacityFor(frame.budget > 0 ? frame.budget : budgetFor(request), totals.splats, totals);
+    const SceneTotals& totals = own.candidates.totals();
+    own.stats =
+        FrameStats{.budget = {.capacity = capacityFor(frame.budget > 0 ? frame.budget : budgetFor(request),
+                                                      totals.splats, totals)},
+                   .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count()};
+    own.timedPasses = request.options.timeStages ? std::move(passes) : std::vector<Pass>();
+}
+
+FrameStats Renderer::conclude(const std::vector<double>& times) {
+    Flight& own = flight();
+    FrameStats stats = statsOf(own.header().tallies, own.header().frame);
+    stats.budget.capacity = own.stats->budget.capacity;
+    stats.cpuMs = own.stats->cpuMs;
     stats.gpuBytes = ledger_.used();
-    stats.cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count();
     stats.gpuMs = times.back();
-    if (request.options.timeStages)
-        addStages(stats, passes, times);
+    addStages(stats, own.timedPasses, times);
+    own.stats.reset();
     return stats;
 }
 
+FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses) {
+    flight().commands.begin();
+    submit(frame, request, chooses);
+    return conclude(flight().commands.wait());
+}
+
 Load Renderer::wantedLoad() const {
-    Load wanted{header().tallies[shader::kWantedSlots], header().tallies[shader::kWantedPairs]};
+    const Tallies& tallies = flight().header().tallies;
+    Load wanted{tallies[shader::kWantedSlots], tallies[shader::kWantedPairs]};
     // Pairs were counted only for the splats that found room.
-    if (const std::uint64_t used = header().tallies[shader::kUsedSlots]; used < wanted.slots)
+    if (const std::uint64_t used = tallies[shader::kUsedSlots]; used < wanted.slots)
         wanted.pairs = wanted.pairs * (16 * wanted.slots / std::max<std::uint64_t>(used, 1) + 1) / 16;
     return wanted;
+}
+
+/// What the ledger would hold with a working set for it.
+std::uint64_t Renderer::bytesWith(const Load& load) const {
+    return ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(load);
 }
 
 FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
@@ -238,9 +284,64 @@ FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
         stats.gpuMs += spentMs;
     }
     if (overflows())
-        stats.wantedBytes = ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(wantedLoad());
+        stats.wantedBytes = bytesWith(wantedLoad());
     pictures_.finish(frame);
     return stats;
+}
+
+std::optional<Pick> Renderer::picked() const {
+    const Header& header = flight().header();
+    const std::uint64_t found = header.tallies[shader::kPickedSplat];
+    if (found == 0)
+        return std::nullopt;
+    const glm::ivec4 pixel = header.frame.picked;
+    const double depth = std::bit_cast<float>(static_cast<std::uint32_t>(found >> 32));
+    return Pick{flight().candidates.entityOf(static_cast<std::uint32_t>(found) - 1),
+                pointAt(flight().cameras[pixel.z], pixel.x, pixel.y, depth), depth};
+}
+
+std::optional<Pick> Renderer::pick(const PixelOfEye& pixel) {
+    Flight& own = flight();
+    pictures_.requireEye(pixel.eye);
+    checkPixel(own.cameras.front(), pixel.x, pixel.y);
+    own.header().frame.picked = {pixel.x, pixel.y, pixel.eye, 0};
+    own.header().tallies[shader::kPickedSplat] = 0;
+    own.commands.begin();
+    own.commands.copy({own.stagedHeader}, {header_}, sizeof(Header));
+    recordPasses({pickingPass(device_, tuning_)}, false);
+    own.commands.run();
+    return picked();
+}
+
+std::optional<FrameStats> Renderer::takeOldest() {
+    turn_ = (turn_ + 1) % flights_.size();
+    if (!flight().stats)
+        return std::nullopt;
+    FrameStats stats = conclude(flight().commands.takeResults());
+    const Load wanted = wantedLoad();
+    // News of an overflow comes frames late, so room is made before there is one.
+    expected_ = {wanted.slots, wanted.pairs * 3 / 2};
+    if (expected_.slots > workingSet_.capacity().slots || expected_.pairs > workingSet_.capacity().pairs) {
+        // Slots are traded only for pairs that are wanted now.
+        const bool isAffordable = bytesWith(expected_) <= ledger_.ceiling();
+        workingSet_.grow(isAffordable ? expected_ : wanted);
+    }
+    if (stats.overflow > 0)
+        stats.wantedBytes = bytesWith(wanted);
+    return stats;
+}
+
+gpu::Commands& Renderer::begin(VkCommandBuffer_T* hosts) {
+    flight().commands.begin(hosts);
+    return flight().commands;
+}
+
+void Renderer::record(const FrameRequest& request, const std::optional<PixelOfEye>& picked) {
+    Frame frame = prepare(request, Sequel::follows);
+    if (picked)
+        frame.picked = {picked->x, picked->y, picked->eye, 0};
+    submit(frame, request, true, picked.has_value());
+    pictures_.finish(frame);
 }
 
 } // namespace stipple

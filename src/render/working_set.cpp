@@ -1,6 +1,7 @@
 #include "render/working_set.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace stipple {
 namespace {
@@ -27,7 +28,8 @@ std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
 Load guessAt(const FrameShape& shape) {
     const std::uint64_t slots = std::min(shape.counts.slots, shape.likelySlots);
     // Most splats touch one or two bins, and a few touch many.
-    return {slots, shape.layout.eyes * (slots * 3 / 2 + shape.layout.bins * 128)};
+    const std::uint64_t pairs = shape.layout.eyes * (slots * 3 / 2 + shape.layout.bins * 128);
+    return {slots, std::max(shape.layout.isFinal ? 2 * pairs : pairs, shape.likelyPairs)};
 }
 
 } // namespace
@@ -138,13 +140,14 @@ void WorkingSet::allocate(const Load& load) {
 }
 
 FrameShape WorkingSet::withRoom(const FrameShape& shape) const {
-    const auto& [counts, layout, likelySlots] = shape;
+    const auto& [counts, layout, likelySlots, likelyPairs] = shape;
     const FrameShape::Counts held = layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
     return {{roomFor(counts.instances, held.instances), roomFor(counts.spans, held.spans),
              roomFor(counts.chunks, held.chunks),
              std::min(roomFor(counts.slots, held.slots), std::max(counts.slots, layout.budget))},
             layout,
-            std::max(likelySlots, layout == shape_.layout ? capacity_.slots : 0)};
+            std::max(likelySlots, layout == shape_.layout ? capacity_.slots : 0),
+            likelyPairs};
 }
 
 bool WorkingSet::suits(const FrameShape& roomy) const {
@@ -152,7 +155,7 @@ bool WorkingSet::suits(const FrameShape& roomy) const {
 }
 
 void WorkingSet::prepare(const FrameShape& shape) {
-    if (const FrameShape roomy = withRoom(shape); !suits(roomy)) {
+    if (const FrameShape roomy = withRoom(shape); std::exchange(isInDoubt_, false) || !suits(roomy)) {
         const auto held = ledger_.hold();
         shape_ = roomy;
         allocate(affordable(guessAt(roomy), guessAt(roomy)));
@@ -191,6 +194,11 @@ void WorkingSet::describe(Frame& frame) const {
     frame.maxRunLength = tuning_.maxRunLength;
     for (const Array& array : arrays_)
         frame.*array.field = array.buffer.address();
+}
+
+void WorkingSet::lendTo(gpu::Commands& commands) const {
+    for (const Array& array : arrays_)
+        commands.keep(array.buffer);
 }
 
 const gpu::Buffer& WorkingSet::buffer(Field field) const {

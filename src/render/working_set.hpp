@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/buffer.hpp"
+#include "gpu/commands.hpp"
 #include "render/shared/frame.h"
 #include "render/tuning.hpp"
 #include "select/ledger.hpp"
@@ -34,11 +34,17 @@ struct FrameShape {
         bool solves = false;
         bool pages = false;
 
+        /// A frame that overflows is not drawn again, so it starts with more room.
+        bool isFinal = false;
+
         bool operator==(const Layout&) const = default;
     } layout;
 
     /// No room is made for more slots than this until a frame asks for it.
     std::uint64_t likelySlots = UINT64_MAX;
+
+    /// A guess at its load has at least this many.
+    std::uint64_t likelyPairs = 0;
 };
 
 /// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
@@ -59,6 +65,9 @@ public:
     /// Makes room for a frame of this shape, guessing at its load if the shape is new.
     void prepare(const FrameShape& shape);
 
+    /// Has the next prepare() look again at how much room there is.
+    void reconsider() { isInDoubt_ = true; }
+
     /// What prepare() would like to add to the bytes that it holds.
     std::uint64_t growthFor(const FrameShape& shape) const;
 
@@ -72,6 +81,8 @@ public:
 
     /// Fills in the frame's capacities and the addresses of its arrays. An empty one has none.
     void describe(shader::Frame& frame) const;
+
+    void lendTo(gpu::Commands& commands) const;
 
     /// The array that a field of the frame points to.
     using Field = std::uint64_t shader::Frame::*;
@@ -99,6 +110,7 @@ private:
     FrameShape shape_;
     Load capacity_;
     std::uint64_t leftFree_ = 0;
+    bool isInDoubt_ = false;
     std::vector<Array> arrays_;
 };
 

@@ -1,5 +1,6 @@
 #include "scene/leaf_tracker.hpp"
 
+#include "scene/watch.hpp"
 #include "select/budget.hpp"
 
 #include <algorithm>
@@ -64,9 +65,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
         tracks_.clear();
         return request.placements;
     }
-    Circumstances now{{}, request.sceneRevision, rulesOf(request)};
-    for (const Eye& eye : request.eyes)
-        now.cameras.push_back(eye.camera);
+    Circumstances now{camerasOf(request.eyes), request.sceneRevision, rulesOf(request)};
     bool isStill = now == last_;
     last_ = std::move(now);
 

@@ -11,6 +11,7 @@ namespace stipple {
 namespace {
 
 constexpr double kFramingSamples = 16384;
+constexpr std::size_t kWholeOutlines = 16;
 constexpr int kMaxOrbitCameras = 100'000;
 
 struct SceneOutline : Outline {
@@ -56,6 +57,29 @@ SceneOutline outlineOf(std::span<const Subject> subjects, const Job& job) {
     return scene;
 }
 
+/// Meshes are the subject only where they stand in for splats, or there are none. Returns the way up of the
+/// first, which is never in doubt.
+std::optional<Vec3> addMeshes(const Roster& roster, std::vector<Vec3>& centres) {
+    std::vector<const Roster::Member*> subjects;
+    for (const Entity entity : roster.meshed())
+        if (const Roster::Member& member = roster.member(entity); centres.empty() || member.link)
+            subjects.push_back(&member);
+    const std::size_t stride = subjects.size() / kWholeOutlines + 1;
+    for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+        const std::vector<Vec3>& outline = subjects[subject]->mesh->outline;
+        for (std::size_t i = subject % stride; i < outline.size(); i += stride)
+            centres.push_back(subjects[subject]->options.transform.apply(outline[i]));
+    }
+    return subjects.empty() ? std::nullopt : std::optional(subjects.front()->mesh->up);
+}
+
+void addCorners(const std::vector<Bounds>& boxes, std::vector<Vec3>& centres) {
+    for (const Bounds& box : boxes)
+        for (int corner = 0; corner < 8; ++corner)
+            centres.push_back(toArray(
+                glm::mix(toGlm(box.min), toGlm(box.max), glm::bvec3(corner & 1, corner & 2, corner & 4))));
+}
+
 } // namespace
 
 std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& control) const {
@@ -72,15 +96,19 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& 
     SceneOutline outline;
     state_->core->runLoad(control,
                           [&](const Job& job) { outline = outlineOf(subjectsOf(*state_->entities), job); });
+    std::unique_lock lock(state_->entities->mutex);
+    std::optional<Vec3> up = addMeshes(state_->entities->roster, outline.centres);
     // Streamed entities count by their boxes, but only if there is nothing better to go by.
-    if (const std::scoped_lock lock(state_->entities->mutex); outline.centres.empty())
-        for (const Bounds& box : state_->entities->proximity.emptyBoxes())
-            for (int corner = 0; corner < 8; ++corner)
-                outline.centres.push_back(toArray(glm::mix(toGlm(box.min), toGlm(box.max),
-                                                           glm::bvec3(corner & 1, corner & 2, corner & 4))));
+    if (outline.centres.empty())
+        addCorners(state_->entities->proximity.emptyBoxes(), outline.centres);
+    if (outline.centres.empty())
+        addCorners(state_->entities->tiles.boxes(), outline.centres);
+    if (!up && state_->entities->tiles.hasManifest())
+        up = {0, 1, 0};
+    lock.unlock();
+    up = options.up ? options.up : up;
     return orbitAround(outline.centres, outline.typicalReach,
-                       options.up ? *options.up : estimateUp(outline.centres, outline.up), lens,
-                       options.count);
+                       up ? *up : estimateUp(outline.centres, outline.up), lens, options.count);
 }
 
 } // namespace stipple

@@ -14,21 +14,6 @@ constexpr std::size_t kFewEntities = 256;
 
 constexpr auto kPauseAfterFailure = 5s;
 
-double distanceBetween(const Vec3& point, const Bounds& box) {
-    return glm::distance(toGlm(point), glm::max(toGlm(box.min), glm::min(toGlm(box.max), toGlm(point))));
-}
-
-bool isInSight(const Bounds& box, std::span<const Frustum> frusta, const glm::dvec3& origin) {
-    const glm::dvec3 half = (toGlm(box.max) - toGlm(box.min)) / 2.0;
-    const glm::dvec3 centre = toGlm(box.min) + half - origin;
-    return std::ranges::any_of(frusta, [&](const Frustum& frustum) {
-        // A quarter more, for the splats at its edge.
-        return std::ranges::all_of(frustum.sides, [&](const Frustum::Side& side) {
-            return glm::dot(side.normal, centre) + side.offset >= -1.25 * glm::length(half);
-        });
-    });
-}
-
 } // namespace
 
 void Proximity::Work::announce() const {
@@ -100,11 +85,8 @@ void Proximity::start(Entity entity, Entry& entry, Work& work) {
     }
 }
 
-Proximity::Outlook Proximity::look(const Watcher& watcher, bool isStill, Work& work) {
-    const glm::dvec3 origin = toGlm(watcher.cameras.front().position);
-    std::vector<Frustum> frusta;
-    for (const Camera& camera : watcher.cameras)
-        frusta.emplace_back(camera, origin, 0);
+Outlook Proximity::look(const Watcher& watcher, bool isStill, Work& work) {
+    const Sight sight(watcher.cameras);
 
     // Those in sight come first, then the higher priority, then the nearer.
     std::vector<std::tuple<bool, std::int64_t, double, Entity>> wanted;
@@ -117,8 +99,7 @@ Proximity::Outlook Proximity::look(const Watcher& watcher, bool isStill, Work& w
                 attach(entity, entry, nullptr, work);
         } else if (entry.stage == Stage::loading ||
                    (entry.stage == Stage::unloaded && entry.distance <= options.loadRadius)) {
-            wanted.emplace_back(!isInSight(box, frusta, origin), -std::int64_t{options.priority},
-                                entry.distance, entity);
+            wanted.emplace_back(!sight.reaches(box), -std::int64_t{options.priority}, entry.distance, entity);
         }
     }
     std::ranges::sort(wanted);
@@ -139,13 +120,11 @@ Proximity::Outlook Proximity::look(const Watcher& watcher, bool isStill, Work& w
     return outlook;
 }
 
-Proximity::Outlook Proximity::watch(const void* view, std::span<const Eye> eyes, bool isStill, Work& work) {
+Outlook Proximity::watch(const void* view, std::span<const Eye> eyes, bool isStill, Work& work) {
     if (entries_.empty())
         return {};
     Watcher& watcher = views_[view];
-    std::vector<Camera> cameras;
-    for (const Eye& eye : eyes)
-        cameras.push_back(eye.camera);
+    const std::vector<Camera> cameras = camerasOf(eyes);
     const bool hasMoved = std::exchange(watcher.cameras, cameras) != cameras;
     const Clock::time_point start = Clock::now();
     if (isStill || start >= watcher.nextLook || entries_.size() <= kFewEntities) {

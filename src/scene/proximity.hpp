@@ -2,13 +2,12 @@
 
 #include "scene/recipe.hpp"
 #include "scene/roster.hpp"
-
-#include <stipple/view.hpp>
+#include "scene/watch.hpp"
 
 namespace stipple {
 
-/// Decides when the entities that stream by distance are loaded and unloaded. Its user sees to locking, and
-/// carries out the loads.
+/// Decides when the splats of entities that stream by distance are loaded and unloaded. Its user sees to
+/// locking, and carries out the loads.
 class Proximity {
 public:
     using Clock = std::chrono::steady_clock;
@@ -36,20 +35,11 @@ public:
         std::vector<std::function<void()>> announcements;
     };
 
-    /// As one view sees it.
-    struct Outlook {
-        /// Whether anything that it can see is still to be loaded.
-        bool isWaiting = false;
-
-        /// Why something that it can see is not.
-        std::optional<Error> failure;
-    };
-
     explicit Proximity(Roster& roster) : roster_(roster) {}
 
     /// None is a scene without tiles.
-    using Tiles = std::optional<std::vector<Bounds>>;
-    Tiles exchangeTiles(Tiles tiles) { return std::exchange(tiles_, std::move(tiles)); }
+    using TileBoxes = std::optional<std::vector<Bounds>>;
+    TileBoxes exchangeTiles(TileBoxes tiles) { return std::exchange(tiles_, std::move(tiles)); }
 
     /// Returns false if the scene has tiles, and none holds the entity.
     bool add(Entity entity, std::shared_ptr<const Registration> registration);
@@ -96,7 +86,7 @@ private:
     bool unloadOneBehind(const Entry& needy, Work& work);
 
     Roster& roster_;
-    Tiles tiles_;
+    TileBoxes tiles_;
     std::map<Entity, Entry> entries_;
     std::map<const void*, Watcher> views_;
 

@@ -12,7 +12,7 @@ Placement Roster::Member::placementOf(std::size_t tier) const {
     // Shaders add the frame's number to the salt, so salts must lie far apart.
     const HistoryPlace history{static_cast<std::uint32_t>(first + asset->chunksBefore(tier)),
                                static_cast<std::uint32_t>(attachedAt) * 0x9E3779B9U};
-    return {asset->resident(tier), options, history, tier};
+    return {asset->resident(tier), options, history, tier, entity};
 }
 
 Bounds Roster::Member::bounds() const {
@@ -61,6 +61,7 @@ Entity Roster::add(const EntityOptions& options, std::shared_ptr<Asset::State> a
     const std::optional<RangeAllocator::Range> histories = allocateHistories(asset.get());
     const Entity entity{++entitiesMade_};
     refresh(members_[entity] = {.attachedAt = revision_ + 1,
+                                .entity = entity,
                                 .options = options,
                                 .asset = std::move(asset),
                                 .histories = histories});
@@ -69,6 +70,7 @@ Entity Roster::add(const EntityOptions& options, std::shared_ptr<Asset::State> a
 
 void Roster::remove(Entity entity) {
     attach(entity, nullptr, {});
+    attachMesh(entity, nullptr);
     removed_.push_back(members_.extract(entity));
     if (removed_.size() > members_.size())
         inDrawOrder();
@@ -96,6 +98,32 @@ void Roster::attach(Entity entity, std::shared_ptr<Asset::State> asset, std::opt
     member.attachedAt = revision_ + 1;
     member.ticket.reset();
     refresh(member);
+}
+
+void Roster::attachMesh(Entity entity, MeshPtr mesh) {
+    Member& member = find(entity);
+    if (mesh == member.mesh)
+        return;
+    if (mesh)
+        meshed_.insert(entity);
+    else
+        meshed_.erase(entity);
+    member.mesh = std::move(mesh);
+    refresh(member);
+}
+
+void Roster::setLink(Entity entity, const SplatLink& link) {
+    find(entity).link = std::make_unique<const SplatLink>(link);
+}
+
+std::vector<MeshInstance> Roster::meshInstances() const {
+    std::vector<MeshInstance> instances;
+    for (const Entity entity : meshed_) {
+        const Member& each = member(entity);
+        instances.push_back({entity, std::shared_ptr<const MeshShape>(each.mesh, &each.mesh->shape),
+                             each.options.transform, each.options.mesh});
+    }
+    return instances;
 }
 
 std::weak_ptr<const int> Roster::expectLoad(Entity entity) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "render/mesh_renderer.hpp"
 #include "render/placement.hpp"
 #include "scene/asset.hpp"
+#include "scene/mesh.hpp"
 #include "select/range_allocator.hpp"
 
 #include <map>
+#include <set>
 
 namespace stipple {
 
@@ -20,8 +23,11 @@ public:
         std::uint64_t changedAt = 0;
         std::uint64_t attachedAt = 0;
 
+        Entity entity{};
         EntityOptions options;
         std::shared_ptr<Asset::State> asset;
+        MeshPtr mesh;
+        std::unique_ptr<const SplatLink> link;
 
         /// Stands for the load that is to be attached. One that finds another here is no longer wanted.
         std::shared_ptr<const int> ticket;
@@ -30,7 +36,7 @@ public:
 
         Placement placementOf(std::size_t tier) const;
 
-        /// In the entity's frame.
+        /// Of the splats, in the entity's frame.
         Bounds bounds() const;
     };
 
@@ -41,6 +47,12 @@ public:
     const Member& member(Entity entity) const;
     void setOptions(Entity entity, const EntityOptions& options);
     void attach(Entity entity, std::shared_ptr<Asset::State> asset, std::optional<float> opacityScale);
+    void attachMesh(Entity entity, MeshPtr mesh);
+    void setLink(Entity entity, const SplatLink& link);
+
+    /// Those with a mesh.
+    const std::set<Entity>& meshed() const { return meshed_; }
+    std::vector<MeshInstance> meshInstances() const;
 
     /// Expires when the entity is removed, or anything else is attached or to be attached to it.
     std::weak_ptr<const int> expectLoad(Entity entity);
@@ -60,6 +72,7 @@ private:
     void releaseHistories(Member& member);
 
     std::map<Entity, Member> members_;
+    std::set<Entity> meshed_;
     std::uint64_t entitiesMade_ = 0;
     std::uint64_t revision_ = 0;
 

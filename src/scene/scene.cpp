@@ -1,8 +1,5 @@
-#include "formats/scene.hpp"
-
 #include "core/fail.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/tile_manifest.hpp"
 #include "scene/scene_state.hpp"
 
 namespace stipple {
@@ -18,25 +15,6 @@ std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
 void requireOwn(const Asset::State& asset, const SceneCore& core) {
     if (&asset.core() != &core)
         fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
-}
-
-/// By the keys of their recipes.
-using Assets = std::map<std::string, std::shared_ptr<Asset::State>>;
-
-/// Those of the entities that are not streamed.
-Assets loadAssets(const std::shared_ptr<SceneCore>& core, const SceneFile& file, const ReadOptions& options,
-                  const Job& job) {
-    std::map<std::string, Recipe> recipes;
-    for (const SceneFileEntity& entity : file.entities)
-        if (const Recipe recipe = Recipe::of(entity.splat, entity.maxDistances, options); !entity.streaming)
-            recipes.try_emplace(recipe.key(), recipe);
-    Assets assets;
-    const auto share = [&](std::size_t done) {
-        return static_cast<double>(done) / static_cast<double>(recipes.size());
-    };
-    for (const auto& [key, recipe] : recipes)
-        assets.emplace(key, recipe.load(core, job.part(share(assets.size()), share(assets.size() + 1))));
-    return assets;
 }
 
 bool streamBy(Scene::State& scene, Entity entity, const Recipe& recipe, const StreamingOptions& options,
@@ -77,6 +55,12 @@ Asset Scene::upload(const Splats& splats, const JobControl& control) {
     }));
 }
 
+Mesh Scene::loadMesh(const std::string& source, const JobControl& control) {
+    MeshPtr mesh;
+    state_->core->runLoad(control, [&](const Job& job) { mesh = loadWholeMesh(state_->core, source, job); });
+    return Mesh(mesh);
+}
+
 Entity Scene::add(const EntityOptions& options) {
     const std::scoped_lock lock(state_->entities->mutex);
     return state_->entities->roster.add(options, nullptr);
@@ -86,46 +70,6 @@ Entity Scene::add(const Asset& asset, const EntityOptions& options) {
     requireOwn(*asset.state_, *state_->core);
     const std::scoped_lock lock(state_->entities->mutex);
     return state_->entities->roster.add(options, asset.state_);
-}
-
-std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
-                                     const JobControl& control) {
-    std::vector<Entity> entities;
-    LockedRoster& locked = *state_->entities;
-    std::optional<Proximity::Tiles> formerTiles;
-    const auto addAll = [&](const Job& job) {
-        const SceneFile file = sceneOf(withImpliedExtension(source), job);
-        Proximity::Tiles tiles;
-        if (!file.tiles.empty())
-            tiles = readTileBounds(file.tiles, job);
-        Assets assets = loadAssets(state_->core, file, options, job);
-
-        std::unique_lock lock(locked.mutex);
-        if (tiles)
-            formerTiles = locked.proximity.exchangeTiles(std::move(tiles));
-        for (const SceneFileEntity& entity : file.entities)
-            entities.push_back(locked.roster.add(
-                {entity.transform, entity.opacityScale, entity.splatToEntity, entity.exposureOffsetEv},
-                entity.streaming ? nullptr
-                                 : assets[Recipe::of(entity.splat, entity.maxDistances, options).key()]));
-        lock.unlock();
-        for (std::size_t i = 0; i < entities.size(); ++i)
-            if (const SceneFileEntity& entity = file.entities[i]; entity.streaming)
-                state_->stream(
-                    entities[i],
-                    {Recipe::of(entity.splat, entity.maxDistances, options), *entity.streaming, control},
-                    job);
-    };
-    try {
-        state_->core->runLoad(control, addAll);
-    } catch (...) {
-        for (const Entity entity : entities)
-            remove(entity);
-        if (const std::scoped_lock lock(locked.mutex); formerTiles)
-            locked.proximity.exchangeTiles(*formerTiles);
-        throw;
-    }
-    return entities;
 }
 
 bool Scene::stream(Entity entity, const std::string& source, const StreamingOptions& options,
@@ -139,12 +83,12 @@ bool Scene::stream(Entity entity, const TierSet& tiers, const StreamingOptions& 
     return streamBy(*state_, entity, {tiers, read}, options, control);
 }
 
-void Scene::loadTiles(const std::string& manifest, const JobControl& control) {
-    state_->core->runLoad(control, [&](const Job& job) {
-        std::vector<Bounds> tiles = readTileBounds(manifest, job);
-        const std::scoped_lock lock(state_->entities->mutex);
-        state_->entities->proximity.exchangeTiles(std::move(tiles));
-    });
+void Scene::setMesh(Entity entity, const std::optional<Mesh>& mesh) {
+    if (mesh && mesh->state_->core != state_->core)
+        fail(ErrorKind::invalidArgument, "the mesh was loaded by another scene");
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->roster.attachMesh(entity, mesh ? mesh->state_ : nullptr);
+    state_->entities->tiles.forget(entity);
 }
 
 void Scene::attach(Entity entity, const Asset& asset, std::optional<float> opacityScale) {
@@ -193,6 +137,7 @@ void Scene::detach(Entity entity) {
 void Scene::remove(Entity entity) {
     const std::scoped_lock lock(state_->entities->mutex);
     state_->entities->roster.remove(entity);
+    state_->entities->tiles.forget(entity);
     state_->entities->proximity.forget(entity);
 }
 
@@ -212,7 +157,31 @@ std::optional<Asset> Scene::asset(Entity entity) const {
     return member.asset ? std::optional(Asset(member.asset)) : std::nullopt;
 }
 
+std::optional<Mesh> Scene::mesh(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
+    return mesh ? std::optional(Mesh(mesh)) : std::nullopt;
+}
+
+std::optional<SplatLink> Scene::link(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    const std::unique_ptr<const SplatLink>& link = state_->entities->roster.member(entity).link;
+    return link ? std::optional(*link) : std::nullopt;
+}
+
 Bounds Scene::bounds(Entity entity) const {
+    const Bounds box = meshBounds(entity);
+    return box.empty() ? splatBounds(entity) : box;
+}
+
+Bounds Scene::meshBounds(Entity entity) const {
+    const std::scoped_lock lock(state_->entities->mutex);
+    const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
+    const Bounds streamed = state_->entities->tiles.boundsOf(entity);
+    return mesh && streamed.empty() ? mesh->bounds : streamed;
+}
+
+Bounds Scene::splatBounds(Entity entity) const {
     const std::scoped_lock lock(state_->entities->mutex);
     const Roster::Member& member = state_->entities->roster.member(entity);
     return member.asset ? member.bounds() : state_->entities->proximity.boundsOf(entity);
@@ -228,7 +197,8 @@ void Scene::relieveMemory(MemoryPressure pressure) {
 
 MemoryUse Scene::memory() const {
     const Ledger& ledger = state_->core->ledger;
-    return {ledger.ceiling(), ledger.used(Account::pool), ledger.used(Account::views)};
+    return {ledger.ceiling(), ledger.used(Account::pool), ledger.used(Account::views),
+            ledger.used(Account::meshes)};
 }
 
 } // namespace stipple

@@ -86,6 +86,14 @@ std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, 
     return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
 }
 
+std::shared_ptr<const GpuModel> SceneCore::upload(const Model& model, const std::string& name,
+                                                  const Job& job) {
+    const std::uint64_t bytes = GpuModel::bytesFor(model);
+    const Streamer::Reservation room(streamer, bytes);
+    makeRoomFor(bytes, name + ": its meshes");
+    return std::make_shared<const GpuModel>(model, *device, ledger, job);
+}
+
 void SceneCore::warm(const GpuAsset& asset, const Job& job) {
     if (asset.kind() != GpuAsset::Kind::paged)
         return;

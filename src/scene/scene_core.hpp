@@ -2,6 +2,7 @@
 
 #include "load/open_chunks.hpp"
 #include "load/sog_cache.hpp"
+#include "render/gpu_model.hpp"
 #include "scene/current_error.hpp"
 #include "scene/streamer.hpp"
 #include "select/budget.hpp"
@@ -30,6 +31,8 @@ struct SceneCore {
     /// The same for any source, which may also be streamed by leaves.
     std::shared_ptr<const GpuAsset> openAsset(const std::string& source, const ReadOptions& options,
                                               const Job& job);
+
+    std::shared_ptr<const GpuModel> upload(const Model& model, const std::string& name, const Job& job);
 
     /// Waits until a paged asset has the first step of every chunk, as far as there is room.
     void warm(const GpuAsset& asset, const Job& job);

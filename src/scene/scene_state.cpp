@@ -13,6 +13,22 @@ void checkStreamingOptions(const StreamingOptions& options) {
             fail(ErrorKind::invalidArgument, "a half extent must be finite and not negative");
 }
 
+/// Returns what went wrong.
+std::optional<Error> tryLoad(SceneCore& core, const JobControl& control,
+                             const std::weak_ptr<const int>& ticket, const Workers::IsClosing& isClosing,
+                             const std::function<void(const Job&)>& load) {
+    JobControl watched = control;
+    watched.isCancelled = [&] {
+        return isClosing() || ticket.expired() || (control.isCancelled && control.isCancelled());
+    };
+    try {
+        core.runLoad(watched, load);
+        return std::nullopt;
+    } catch (...) {
+        return currentError();
+    }
+}
+
 } // namespace
 
 void Scene::State::loadLater(Recipe recipe, JobControl control, std::weak_ptr<const int> ticket,
@@ -20,18 +36,25 @@ void Scene::State::loadLater(Recipe recipe, JobControl control, std::weak_ptr<co
     workers.add([owner = core, recipe = std::move(recipe), control = std::move(control),
                  ticket = std::move(ticket),
                  finish = std::move(finish)](const Workers::IsClosing& isClosing) {
-        JobControl watched = control;
-        watched.isCancelled = [&] {
-            return isClosing() || ticket.expired() || (control.isCancelled && control.isCancelled());
-        };
         std::shared_ptr<Asset::State> asset;
-        std::optional<Error> failure;
-        try {
-            owner->runLoad(watched, [&](const Job& job) { asset = recipe.load(owner, job); });
-        } catch (...) {
-            failure = currentError();
-        }
+        const std::optional<Error> failure = tryLoad(
+            *owner, control, ticket, isClosing, [&](const Job& job) { asset = recipe.load(owner, job); });
         finish(std::move(asset), failure);
+    });
+}
+
+void Scene::State::carryOut(const Tiles::Load& load) {
+    workers.add([owner = core, shared = entities, load](const Workers::IsClosing& isClosing) {
+        MeshPtr mesh;
+        const std::optional<Error> failure =
+            tryLoad(*owner, load.control, load.ticket, isClosing,
+                    [&](const Job& job) { mesh = loadWholeMesh(owner, load.source, job); });
+        std::unique_lock lock(shared->mutex);
+        const bool isNews = shared->tiles.finish(load, std::exchange(mesh, nullptr), failure);
+        lock.unlock();
+        if (isNews && failure->kind() != ErrorKind::cancelled)
+            owner->report(*failure);
+        shared->loadEnded.notify_all();
     });
 }
 
@@ -72,8 +95,7 @@ bool Scene::State::stream(Entity entity, Proximity::Registration registration, c
         }
         registration.bounds = *bounds;
     }
-    // The other callbacks are for the call that is now ending.
-    registration.control = {.threads = registration.control.threads, .access = registration.control.access};
+    registration.control = forLaterLoads(registration.control);
     std::unique_lock lock(entities->mutex);
     const bool isAdded =
         entities->proximity.add(entity, std::make_shared<Proximity::Registration>(std::move(registration)));

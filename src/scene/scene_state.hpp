@@ -4,6 +4,7 @@
 #include "scene/proximity.hpp"
 #include "scene/roster.hpp"
 #include "scene/scene_core.hpp"
+#include "scene/tiles.hpp"
 
 #include <mutex>
 
@@ -14,10 +15,16 @@ struct LockedRoster {
     std::mutex mutex;
     Roster roster;
     Proximity proximity{roster};
+    Tiles tiles{roster};
 
     /// By a streamed entity's load.
     std::condition_variable loadEnded;
 };
+
+/// Without the callbacks, which are for the call that is now ending.
+inline JobControl forLaterLoads(const JobControl& control) {
+    return {.threads = control.threads, .access = control.access};
+}
 
 struct Scene::State {
     /// Loads on a worker, until `ticket` expires. `finish` gets the asset, or else what went wrong.
@@ -26,6 +33,7 @@ struct Scene::State {
 
     /// Not while the roster is locked.
     void carryOut(const Proximity::Work& work);
+    void carryOut(const Tiles::Load& load);
 
     /// Warns and returns false if the entity cannot be streamed.
     bool stream(Entity entity, Proximity::Registration registration, const Job& job);

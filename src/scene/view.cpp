@@ -1,12 +1,5 @@
 #include "render/frame_setup.hpp"
-#include "render/renderer.hpp"
-#include "scene/leaf_tracker.hpp"
-#include "scene/scene_state.hpp"
-#include "scene/tier_tracker.hpp"
-
-#include <stipple/view.hpp>
-
-#include <fmt/core.h>
+#include "scene/view_core.hpp"
 
 namespace stipple {
 namespace {
@@ -16,155 +9,80 @@ namespace {
 constexpr int kMaxStillRounds = 12;
 constexpr int kMaxCorrectedRounds = 4;
 
-/// Views leave the cache this share of the ceiling.
-constexpr std::uint64_t kLeastCacheDivisor = 8;
-
-enum class Moment { live, still };
-
 } // namespace
 
-struct View::State {
-    explicit State(std::shared_ptr<Scene::State> seen)
-        : scene(std::move(seen)), core(*scene->core),
-          renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits())),
-          client(core.streamer) {}
+struct View::State : ViewCore {
+    using ViewCore::ViewCore;
 
-    ~State() {
-        const std::scoped_lock lock(scene->entities->mutex);
-        scene->entities->proximity.unwatch(this);
-    }
-
-    /// Has the streamed entities loaded that these eyes are near to.
-    Proximity::Outlook approach(std::span<const Eye> eyes, Moment moment) {
-        Proximity::Work work;
+    /// Has the streamed splats and meshes loaded that these eyes are near to.
+    Outlook approachAll(std::span<const Eye> eyes, Moment moment) {
+        const Outlook splats = approach(eyes, moment);
+        std::vector<Tiles::Load> loads;
         std::unique_lock lock(scene->entities->mutex);
-        Proximity::Outlook outlook =
-            scene->entities->proximity.watch(this, eyes, moment == Moment::still, work);
+        const Outlook tiled =
+            scene->entities->tiles.watch(static_cast<ViewCore*>(this), eyes, moment == Moment::still, loads);
         lock.unlock();
-        scene->carryOut(work);
-        return outlook;
+        for (const Tiles::Load& load : loads)
+            scene->carryOut(load);
+        return {splats.isWaiting || tiled.isWaiting, splats.failure ? splats.failure : tiled.failure};
     }
 
     /// Returns why one cannot be loaded.
     std::optional<Error> waitForEntities(std::span<const Eye> eyes, const Job& job) {
         for (;; job.throwIfCancelled()) {
-            if (const Proximity::Outlook outlook = approach(eyes, Moment::still); !outlook.isWaiting)
+            if (const Outlook outlook = approachAll(eyes, Moment::still); !outlook.isWaiting)
                 return outlook.failure;
             std::unique_lock lock(scene->entities->mutex);
             scene->entities->loadEnded.wait_for(lock, std::chrono::milliseconds(10));
         }
     }
 
-    /// The scene must be locked.
-    std::span<const Placement* const> chooseTiers(std::span<const Eye> eyes) {
-        return tiers.advance(scene->entities->roster.inDrawOrder(), eyes, options, scene->workers);
-    }
-
-    /// What it gathers stays in the pool for as long as `reader` lives.
-    void gather(FrameRequest& request, std::optional<Pool::Reader>& reader) {
-        const std::scoped_lock lock(scene->entities->mutex);
+    /// Meshes and splats are taken from the same moment of the scene. A still draws its meshes once.
+    void gatherAll(FrameRequest& request, std::optional<Pool::Reader>& reader) {
+        std::unique_lock lock(scene->entities->mutex);
         reader.emplace(core.pool);
-        streamRevision = core.streamer.revision();
-        request.placements = chooseTiers(request.eyes);
-        request.sceneRevision =
-            scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
-        if (core.streamer.hasAssets())
-            request.placements = leaves.advance(request);
-        else
-            leaves.forget();
-        renderer.gather(request);
+        gather(request);
+        if (!meshMs) {
+            std::vector<MeshInstance> instances = scene->entities->roster.meshInstances();
+            lock.unlock();
+            if (instances.empty())
+                meshes.reset();
+            else if (!meshes)
+                meshes.emplace(*core.device);
+            meshMs = meshes ? meshes->draw(std::move(instances), request.eyes) : 0;
+        }
+        request.occluders = meshes ? meshes->occluders() : 0;
+        request.backdrop = meshes ? meshes->backdrop() : 0;
     }
 
-    std::uint64_t leastCacheBytes() const { return core.ledger.ceiling() / kLeastCacheDivisor; }
-
-    /// Whether so much is not free, and the cache has any to give.
-    bool cacheCanYield(std::uint64_t bytes) const {
-        return bytes > core.ledger.available() && core.pool.cacheBytes() > leastCacheBytes();
-    }
-
-    FrameStats render(FrameRequest& request, Sequel sequel) {
+    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
+        FrameRequest request = requestFor(eyes, options);
+        request.isProbe = isProbe;
         std::optional<Pool::Reader> reader;
-        gather(request, reader);
-        const std::uint64_t growth =
-            core.streamer.hasAssets() ? renderer.growthFor(request) + lackingBytes : 0;
+        gatherAll(request, reader);
+        const std::uint64_t growth = growthFor(request);
         const Streamer::Reservation room(core.streamer, growth);
         if (cacheCanYield(growth)) {
             reader.reset();
             core.streamer.makeRoom(growth, leastCacheBytes());
-            gather(request, reader);
+            gatherAll(request, reader);
         }
-        if (core.streamer.hasAssets())
-            request.bytesToLeave = leastCacheBytes() - std::min(leastCacheBytes(), core.pool.cacheBytes());
+        request.bytesToLeave = bytesToLeave();
         FrameStats stats = renderer.draw(request, sequel);
-        const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
-        lackingBytes = cacheCanYield(lacking) ? lacking : 0;
+        noteLack(stats);
+        stats.meshMs = meshMs.value_or(0);
+        stats.settled = endChoice() && stats.settled;
         return stats;
-    }
-
-    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
-        FrameRequest request{.eyes = eyes,
-                             .options = options,
-                             .budget =
-                                 budgetOf(options.detail, core.profile, core.ledger.ceiling(), eyes.size()),
-                             .isProbe = isProbe};
-        FrameStats stats = render(request, sequel);
-        stats.settled = stats.settled && tiers.isSettled() && !leaves.isFading();
-        tiers.takeMissing();
-        return stats;
-    }
-
-    /// Passes on what the last frame would have drawn.
-    Streamer::Status wish(Moment moment) {
-        Wishlist wishlist = renderer.wishlist();
-        leaves.addWishes(wishlist);
-        wishlist.isLive = moment == Moment::live;
-        return client.wish(std::move(wishlist));
-    }
-
-    /// Whether the last frame had all that it can get.
-    bool hadAll(const Streamer::Status& status) const {
-        return status.isSettled && core.streamer.revision() == streamRevision && lackingBytes == 0;
-    }
-
-    void finish(FrameStats& stats, const Streamer::Status& status) {
-        stats.streaming = status.stats;
-        // Below full quality, only parts that have nothing at all to show spoil the picture.
-        const bool isFull = options.detail.quality == Quality::full;
-        if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedFirstSplats; lost > 0) {
-            stats.overflow += lost;
-            const std::uint64_t wanted = std::max(stats.wantedBytes, stats.gpuBytes) +
-                                         status.stats.deniedBytes +
-                                         status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
-            stats.wantedBytes = wanted + wanted / 4;
-        }
-        if (std::exchange(lastOverflow, stats.overflow) != stats.overflow && stats.overflow > 0)
-            core.report({ErrorKind::limit, fmt::format("{} splats found no room in a view", stats.overflow)});
     }
 
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
-        const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
+        meshMs.reset();
+        const bool waitsForEntities = approachAll(eyes, Moment::live).isWaiting;
         FrameStats stats = draw(eyes, Sequel::follows);
-        Streamer::Status status = client.status();
-        // A vast scene takes many frames to plan for, and those need not copy their demands.
-        if (status.isAnswered && !options.debug.freezePaging)
-            status = wish(Moment::live);
-        stats.settled = stats.settled && !waitsForEntities && (!core.streamer.hasAssets() || hadAll(status));
-        finish(stats, status);
-        reportFailures();
+        stats.settled = stats.settled && !waitsForEntities;
+        followUp(stats, streamRevision);
         return stats;
-    }
-
-    void reportFailures(const std::optional<Error>& thrown = {}) const {
-        for (const Error& failure : core.streamer.takeFailures())
-            if (!thrown || std::string_view(thrown->what()) != failure.what())
-                core.report(failure);
-    }
-
-    void cut() {
-        tiers.forget();
-        leaves.forget();
-        renderer.cut();
     }
 
     void waitForTiers(std::span<const Eye> eyes, const Job& job) {
@@ -180,7 +98,7 @@ struct View::State {
     /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.
     bool fetchMore(const Job& job) {
         wish(Moment::still);
-        return !hadAll(client.waitUntilSettled(job));
+        return !hadAll(client.waitUntilSettled(job), streamRevision);
     }
 
     /// Fetches all that can be told without a picture.
@@ -210,6 +128,7 @@ struct View::State {
 
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes);
+        meshMs.reset();
         FrameStats stats;
         std::optional<Error> missingEntity;
         Job::run(control, [&](const Job& job) {
@@ -226,21 +145,10 @@ struct View::State {
         return stats;
     }
 
-    std::shared_ptr<Scene::State> scene;
-    SceneCore& core;
-    Renderer renderer;
-    TierTracker tiers;
-    LeafTracker leaves;
-    Streamer::Client client;
-    ViewOptions options;
+    std::optional<MeshRenderer> meshes;
 
-    /// The streamer's, when the last frame began.
-    std::uint64_t streamRevision = 0;
-
-    /// What the last frame lacked, and the cache may give up.
-    std::uint64_t lackingBytes = 0;
-
-    std::uint64_t lastOverflow = 0;
+    /// Set once this frame's meshes are drawn.
+    std::optional<double> meshMs;
 };
 
 View::View(const Scene& scene, const ViewOptions& options) : state_(std::make_unique<State>(scene.state_)) {
@@ -290,6 +198,13 @@ std::vector<float> View::layer(int eye) const {
 
 std::vector<float> View::depth(int eye) const {
     return state_->renderer.pictures().depth(eye);
+}
+
+std::optional<Pick> View::pick(int x, int y, int eye) const {
+    const std::optional<Pick> splat = state_->renderer.pick({x, y, eye});
+    const std::optional<Pick> mesh =
+        !splat && state_->meshes ? state_->meshes->pick(x, y, eye) : std::nullopt;
+    return splat ? splat : mesh;
 }
 
 } // namespace stipple

@@ -11,7 +11,7 @@
 
 namespace stipple {
 
-enum class Account { pool, views };
+enum class Account { pool, views, meshes };
 
 /// The GPU memory that a scene and its views hold, under one ceiling. Any thread may use it.
 class Ledger {
@@ -30,7 +30,7 @@ public:
 
     std::uint64_t ceiling() const { return ceiling_; }
     std::uint64_t used(Account account) const { return balances_[static_cast<std::size_t>(account)]; }
-    std::uint64_t used() const { return used(Account::pool) + used(Account::views); }
+    std::uint64_t used() const { return used(Account::pool) + used(Account::views) + used(Account::meshes); }
     std::uint64_t available() const { return ceiling_ - std::min(used(), ceiling_); }
 
     /// Throws if `bytes` more would pass the ceiling. `what` is the subject of the message.
@@ -56,7 +56,7 @@ public:
 
 private:
     std::uint64_t ceiling_;
-    std::array<Balance, 2> balances_{};
+    std::array<Balance, 3> balances_{};
     std::recursive_mutex charging_;
 };
 

@@ -102,7 +102,8 @@ void addToScreen(const Placed& placed, const Camera& camera, const ViewOptions& 
     }
 }
 
-void blend(const ScreenSplat& splat, const Camera& camera, std::vector<Pixel>& pixels) {
+void blend(const ScreenSplat& splat, const Eye& eye, std::vector<Pixel>& pixels) {
+    const Camera& camera = eye.camera;
     const glm::dmat2 conic = glm::inverse(splat.covariance);
     const glm::dvec2 reach = 1.0 + std::sqrt(2 * std::log(255 * splat.opacity)) *
                                        glm::sqrt(glm::dvec2(splat.covariance[0][0], splat.covariance[1][1]));
@@ -112,7 +113,8 @@ void blend(const ScreenSplat& splat, const Camera& camera, std::vector<Pixel>& p
     for (int y = first.y; y < end.y; ++y) {
         for (int x = first.x; x < end.x; ++x) {
             Pixel& pixel = pixels[y * camera.width + x];
-            if (pixel.finished)
+            const double occluder = eye.occluders.empty() ? 0 : eye.occluders[y * camera.width + x];
+            if (pixel.finished || (occluder > 0 && splat.depth > occluder))
                 continue;
             const glm::dvec2 offset = glm::dvec2(x + 0.5, y + 0.5) - splat.centre;
             const double alpha =
@@ -151,7 +153,8 @@ void append(Picture& picture, const Pixel& pixel, const ViewOptions& options) {
 
 } // namespace
 
-Picture drawOracle(const std::vector<Placed>& scene, const Camera& camera, const ViewOptions& options) {
+Picture drawOracle(const std::vector<Placed>& scene, const Eye& eye, const ViewOptions& options) {
+    const Camera& camera = eye.camera;
     std::vector<ScreenSplat> screen;
     for (const Placed& placed : scene)
         addToScreen(placed, camera, options, screen);
@@ -159,7 +162,7 @@ Picture drawOracle(const std::vector<Placed>& scene, const Camera& camera, const
 
     std::vector<Pixel> pixels(static_cast<std::size_t>(camera.width) * camera.height);
     for (const ScreenSplat& splat : screen)
-        blend(splat, camera, pixels);
+        blend(splat, eye, pixels);
 
     Picture picture{.image = {camera.width, camera.height}};
     for (const Pixel& pixel : pixels)

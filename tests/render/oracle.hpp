@@ -24,7 +24,7 @@ struct Picture {
 
 /// The textbook renderer, in double precision: no culling, no quantisation, one sort, one splat at a time.
 /// It shares no projection or blending code with the product.
-Picture drawOracle(const std::vector<Placed>& scene, const Camera& camera, const ViewOptions& options = {});
+Picture drawOracle(const std::vector<Placed>& scene, const Eye& eye, const ViewOptions& options = {});
 
 /// Over colour and coverage, for a peak of 1.
 double layerPsnr(const Picture& a, const Picture& b);

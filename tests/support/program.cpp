@@ -24,9 +24,11 @@ std::vector<char*> pointersTo(const std::vector<std::string>& texts) {
 
 } // namespace
 
-Program::Program(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
+Program::Program(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
+                 const std::string& name) {
+    const std::string program = fs::path(STIPPLE_PROGRAM).replace_filename(name);
     std::vector<char*> words = pointersTo(arguments);
-    words.insert(words.begin(), const_cast<char*>(STIPPLE_PROGRAM));
+    words.insert(words.begin(), const_cast<char*>(program.c_str()));
     words.push_back(nullptr);
     std::vector<char*> settings = pointersTo(environment);
     for (char** setting = environ; *setting; ++setting)
@@ -39,10 +41,10 @@ Program::Program(const std::vector<std::string>& arguments, const std::vector<st
                                      0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (streams_ / "err").c_str(), O_WRONLY | O_CREAT,
                                      0600);
-    const int error = posix_spawn(&id_, STIPPLE_PROGRAM, &actions, nullptr, words.data(), settings.data());
+    const int error = posix_spawn(&id_, program.c_str(), &actions, nullptr, words.data(), settings.data());
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
-        throw std::runtime_error("cannot start " STIPPLE_PROGRAM);
+        throw std::runtime_error("cannot start " + program);
 }
 
 Program::~Program() {

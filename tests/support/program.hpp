@@ -16,12 +16,12 @@ struct Outcome {
     std::string err;
 };
 
-/// A run of the built `stipple`. It is killed if it is not waited for.
+/// A run of the built `stipple`, or of a program beside it. It is killed if it is not waited for.
 class Program {
 public:
     /// `environment` holds NAME=VALUE settings that go before the test's own.
     explicit Program(const std::vector<std::string>& arguments,
-                     const std::vector<std::string>& environment = {});
+                     const std::vector<std::string>& environment = {}, const std::string& name = "stipple");
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
     ~Program();

@@ -9,8 +9,8 @@
 #include "pixel.glsl"
 #include "pyramid.glsl"
 
-layout(constant_id = 8) const bool kTestDepth = false;
-layout(constant_id = 9) const bool kCapBlends = false;
+layout(constant_id = 9) const bool kTestDepth = false;
+layout(constant_id = 10) const bool kCapBlends = false;
 
 const uint kCellPixels = kCellWidth * kCellHeight;
 const uint kColumns = kBinWidth / kCellWidth;

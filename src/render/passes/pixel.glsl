@@ -6,6 +6,7 @@
 layout(constant_id = 5) const bool kWriteDepth = false;
 layout(constant_id = 6) const bool kWriteSurface = false;
 layout(constant_id = 7) const bool kCountSamples = false;
+layout(constant_id = 8) const bool kHasBackdrop = false;
 
 const uint kBinPixels = kBinWidth * kBinHeight;
 
@@ -69,23 +70,34 @@ vec3 toneMap(vec3 x) {
     return hasFlag(kReinhard) ? x / (1 + x) : min(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 1);
 }
 
-// The splats over the background: display-encoded, with straight alpha.
-vec4 shownOver(vec4 layer) {
+// The meshes over the background: display-encoded, with straight alpha.
+vec4 behindSplats(uint index) {
+    vec4 background = frame.background;
+    if (!kHasBackdrop)
+        return background;
+    uvec2 halves = frame.backdrop.at[index];
+    vec4 meshes = vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y));
+    vec4 both = meshes + (1 - meshes.a) * background.a * vec4(srgbToLinear(background.rgb), 1);
+    return meshes.a > 0 ? vec4(linearToSrgb(both.rgb / both.a), both.a) : background;
+}
+
+// The splats over that, encoded likewise.
+vec4 shownOver(vec4 layer, vec4 behind) {
     bool isMapped = hasFlag(kReinhard | kAces);
     bool isLinear = hasFlag(kBlendLinear);
-    vec3 background = frame.background.rgb;
+    vec3 background = behind.rgb;
     if (isMapped && hasFlag(kKeepCaptureTones)) {
         background = linearToSrgb(toneMap(srgbToLinear(background)));
         isMapped = false;
     }
     if (isMapped && !isLinear) {
-        layer.rgb = layer.a > 0 ? srgbToLinear(layer.rgb / layer.a) * layer.a : vec3(0);
+        layer = layerToLinear(layer);
         isLinear = true;
     }
     if (isLinear)
         background = srgbToLinear(background);
 
-    vec4 shown = layer + (1 - layer.a) * frame.background.a * vec4(background, 1);
+    vec4 shown = layer + (1 - layer.a) * behind.a * vec4(background, 1);
     vec3 straight = shown.a > 0 ? shown.rgb / shown.a : vec3(0);
     if (isMapped)
         straight = toneMap(straight);
@@ -117,5 +129,6 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         uvec2 at = position / kSurfaceSpacing;
         frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
     }
-    frame.image.at[index] = packUnorm4x8(showsOverdraw() ? heatOf(layer.r) : shownOver(layer));
+    frame.image.at[index] =
+        packUnorm4x8(showsOverdraw() ? heatOf(layer.r) : shownOver(layer, behindSplats(index)));
 }

@@ -3,6 +3,7 @@
 // they touch.
 
 #include "binning.glsl"
+#include "draws.glsl"
 #include "footprint.glsl"
 #include "pyramid.glsl"
 #include "shade.glsl"
@@ -14,25 +15,6 @@ shared uint countedPairs;
 
 void visit(uint step, uint cell, uint owner) {
     atomicAdd(window[cell], 1);
-}
-
-// Most groups lie within one draw or two, and need no search.
-Draw drawHolding(uint slot) {
-    uvec2 first = frame.groupDraws.at[groupIndex()];
-    uint high = frame.groupDraws.at[groupIndex() + 1].x;
-    uint low = first.x;
-    if (slot < first.y)
-        high = low;
-    else
-        ++low;
-    while (low < high) {
-        uint middle = (low + high + 1) / 2;
-        if (frame.draws.at[middle].about.y <= slot)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return frame.draws.at[low];
 }
 
 // Applies a draw's fade, and its mending if it is cut short.
@@ -80,7 +62,7 @@ uint slotOf(uint eye) {
 
 // Writes this thread's splat to its slot for each eye that sees it. Returns false if none does.
 bool projectSplat(inout Trace traces[kEyes], inout uint key) {
-    Draw draw = drawHolding(slotOf(0));
+    Draw draw = drawHolding(groupIndex(), slotOf(0));
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> 2];
     Level level = Levels(draw.addresses.zw).at[0];

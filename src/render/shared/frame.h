@@ -158,6 +158,7 @@ struct Frame {
     vec4 forward;    // Between the eyes.
     vec4 background; // Display-encoded, with straight alpha.
     vec4 roomTint;
+    uvec4 picked; // A pixel, and its eye.
     uvec4 storeyStarts[kPyramidStoreys / 4];
     uvec2 imageSize;
     uvec2 binCount;
@@ -188,6 +189,7 @@ struct Frame {
     Words2 tallies;
 
     Floats occluders;
+    Words2 backdrop; // Per pixel, four halves: the premultiplied linear colour of the meshes.
     Words pyramid;
     Floats4 surface;  // Coverage, and the sums of depth and its square weighted as colour is.
     Words4 histories; // Two caps, by turns; then per chunk: when it was seen, how well, and its cut.

@@ -1,0 +1,170 @@
+#include "gpu.hpp"
+
+#include <vulkan/vulkan_format_traits.hpp>
+
+#include <iostream>
+
+namespace engine {
+namespace {
+
+constexpr std::uint64_t kTimeoutNanoseconds = 600'000'000'000;
+
+VKAPI_ATTR VkBool32 VKAPI_CALL complain(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                                        VkDebugUtilsMessageTypeFlagsEXT /*types*/,
+                                        const VkDebugUtilsMessengerCallbackDataEXT* data, void* gpu) {
+    ++static_cast<Gpu*>(gpu)->complaints;
+    std::cerr << data->pMessage << '\n';
+    return VK_FALSE;
+}
+
+vk::raii::Instance createInstance(const vk::raii::Context& loader) {
+    const vk::ApplicationInfo application{.apiVersion = VK_API_VERSION_1_3};
+    const char* const layer = "VK_LAYER_KHRONOS_validation";
+    const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    const auto synchronisation = vk::ValidationFeatureEnableEXT::eSynchronizationValidation;
+    const vk::ValidationFeaturesEXT checks{.enabledValidationFeatureCount = 1,
+                                           .pEnabledValidationFeatures = &synchronisation};
+    return loader.createInstance({.pNext = &checks,
+                                  .pApplicationInfo = &application,
+                                  .enabledLayerCount = 1,
+                                  .ppEnabledLayerNames = &layer,
+                                  .enabledExtensionCount = extensions.size(),
+                                  .ppEnabledExtensionNames = extensions.data()});
+}
+
+std::pair<vk::raii::PhysicalDevice, std::uint32_t> chooseDevice(const vk::raii::Instance& instance) {
+    std::string reasons = "no device is suitable";
+    for (vk::raii::PhysicalDevice& physical : instance.enumeratePhysicalDevices()) {
+        for (std::uint32_t family = 0; family < physical.getQueueFamilyProperties().size(); ++family) {
+            const std::optional<std::string> reason = stipple::whyUnsupported(*instance, *physical, family);
+            if (!reason)
+                return {std::move(physical), family};
+            reasons += "; " + *reason;
+        }
+    }
+    throw std::runtime_error(reasons);
+}
+
+} // namespace
+
+Gpu::Gpu() : instance(createInstance(loader)) {
+    using Severity = vk::DebugUtilsMessageSeverityFlagBitsEXT;
+    using Type = vk::DebugUtilsMessageTypeFlagBitsEXT;
+    messenger =
+        instance.createDebugUtilsMessengerEXT({.messageSeverity = Severity::eWarning | Severity::eError,
+                                               .messageType = Type::eValidation | Type::ePerformance,
+                                               .pfnUserCallback = complain,
+                                               .pUserData = this});
+    std::tie(physical, family) = chooseDevice(instance);
+
+    vk::PhysicalDeviceVulkan13Features features13{.synchronization2 = true, .dynamicRendering = true};
+    vk::PhysicalDeviceVulkan12Features features12{.pNext = &features13};
+    stipple::enableFeatures(features12, features13);
+    const float priority = 1;
+    const vk::DeviceQueueCreateInfo oneQueue{
+        .queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
+    device = physical.createDevice(
+        {.pNext = &features12, .queueCreateInfoCount = 1, .pQueueCreateInfos = &oneQueue});
+    queue = device.getQueue(family, 0);
+}
+
+stipple::HostDevice Gpu::forStipple() {
+    return {*instance, *physical, *device, family, *queue, &queueMutex};
+}
+
+vk::raii::DeviceMemory Gpu::allocate(const vk::MemoryRequirements& needs,
+                                     vk::MemoryPropertyFlags flags) const {
+    const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
+    for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type)
+        if ((needs.memoryTypeBits >> type & 1) && (memory.memoryTypes[type].propertyFlags & flags) == flags)
+            return device.allocateMemory({.allocationSize = needs.size, .memoryTypeIndex = type});
+    throw std::runtime_error("no type of memory is suitable");
+}
+
+void Gpu::waitUntilIdle() {
+    const std::scoped_lock lock(queueMutex);
+    queue.waitIdle();
+}
+
+Attachment::Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels)
+    : size(extent), format(pixels) {
+    using enum vk::ImageUsageFlagBits;
+    const bool isDepth = vk::componentName(format, 0) == std::string_view("D");
+    aspect = isDepth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
+    image = gpu.device.createImage(
+        {.imageType = vk::ImageType::e2D,
+         .format = format,
+         .extent = {size.width, size.height, 1},
+         .mipLevels = 1,
+         .arrayLayers = 1,
+         .usage = eTransferSrc | (isDepth ? eDepthStencilAttachment | eSampled : eColorAttachment)});
+    memory = gpu.allocate(image.getMemoryRequirements(), vk::MemoryPropertyFlagBits::eDeviceLocal);
+    image.bindMemory(*memory, 0);
+    view = gpu.device.createImageView({.image = *image,
+                                       .viewType = vk::ImageViewType::e2D,
+                                       .format = format,
+                                       .subresourceRange = {aspect, 0, 1, 0, 1}});
+}
+
+void Attachment::changeLayout(const vk::raii::CommandBuffer& commands, vk::ImageLayout next) {
+    const vk::ImageMemoryBarrier2 barrier{.srcStageMask = vk::PipelineStageFlagBits2::eAllCommands,
+                                          .srcAccessMask = vk::AccessFlagBits2::eMemoryWrite,
+                                          .dstStageMask = vk::PipelineStageFlagBits2::eAllCommands,
+                                          .dstAccessMask = vk::AccessFlagBits2::eMemoryRead |
+                                                           vk::AccessFlagBits2::eMemoryWrite,
+                                          .oldLayout = std::exchange(layout, next),
+                                          .newLayout = next,
+                                          .image = *image,
+                                          .subresourceRange = {aspect, 0, 1, 0, 1}};
+    commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
+}
+
+Frame::Frame(Gpu& gpu)
+    : gpu_(gpu), pool_(gpu.device.createCommandPool({.queueFamilyIndex = gpu.family})),
+      commands_(std::move(
+          gpu.device.allocateCommandBuffers({.commandPool = *pool_, .commandBufferCount = 1}).front())),
+      done_(gpu.device.createFence({.flags = vk::FenceCreateFlagBits::eSignaled})) {}
+
+void Frame::wait() const {
+    if (gpu_.device.waitForFences(*done_, true, kTimeoutNanoseconds) == vk::Result::eTimeout)
+        throw std::runtime_error("the device does not answer");
+}
+
+void Frame::submit(const std::function<void(const vk::raii::CommandBuffer&)>& record) {
+    wait();
+    pool_.reset();
+    commands_.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+    record(commands_);
+    commands_.end();
+    gpu_.device.resetFences(*done_);
+    const std::scoped_lock lock(gpu_.queueMutex);
+    gpu_.queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*commands_}, *done_);
+}
+
+std::vector<std::uint8_t> download(Gpu& gpu, Attachment& attachment) {
+    const auto [width, height] = attachment.size;
+    const std::size_t bytes = std::size_t{vk::blockSize(attachment.format)} * width * height;
+    const vk::raii::Buffer buffer =
+        gpu.device.createBuffer({.size = bytes, .usage = vk::BufferUsageFlagBits::eTransferDst});
+    const vk::raii::DeviceMemory memory =
+        gpu.allocate(buffer.getMemoryRequirements(),
+                     vk::MemoryPropertyFlagBits::eHostVisible | vk::MemoryPropertyFlagBits::eHostCoherent);
+    buffer.bindMemory(*memory, 0);
+    Frame frame(gpu);
+    frame.submit([&](const vk::raii::CommandBuffer& commands) {
+        attachment.changeLayout(commands, vk::ImageLayout::eTransferSrcOptimal);
+        commands.copyImageToBuffer(*attachment.image, attachment.layout, *buffer,
+                                   vk::BufferImageCopy{.imageSubresource = {attachment.aspect, 0, 0, 1},
+                                                       .imageExtent = {width, height, 1}});
+        const vk::MemoryBarrier2 toHost{.srcStageMask = vk::PipelineStageFlagBits2::eTransfer,
+                                        .srcAccessMask = vk::AccessFlagBits2::eTransferWrite,
+                                        .dstStageMask = vk::PipelineStageFlagBits2::eHost,
+                                        .dstAccessMask = vk::AccessFlagBits2::eHostRead};
+        commands.pipelineBarrier2({.memoryBarrierCount = 1, .pMemoryBarriers = &toHost});
+    });
+    frame.wait();
+    const auto* const first = static_cast<const std::uint8_t*>(memory.mapMemory(0, bytes));
+    return {first, first + bytes};
+}
+
+} // namespace engine

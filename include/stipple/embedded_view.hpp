@@ -1,0 +1,94 @@
+#pragma once
+
+#include <stipple/host_device.hpp>
+#include <stipple/view.hpp>
+
+#include <future>
+
+// Splats in the frames of an application's own Vulkan renderer. docs/embedding.md has the rules.
+
+namespace stipple {
+
+/// The application's depth buffer, once its opaque surfaces and occluder shells are in it.
+struct HostDepth {
+    /// Of the depth aspect, with one sample, and made to be sampled. Without one nothing hides the splats.
+    VkImageView view = VK_NULL_HANDLE;
+    VkImageLayout layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
+
+    /// Where the camera's picture starts in it.
+    VkOffset2D offset{};
+
+    /// The near plane is the camera's. Under perspective the far one may be infinite.
+    double farPlane = Bounds::kInfinity;
+
+    /// Whether the near plane is stored as 1, and the far one as 0.
+    bool isReversed = true;
+};
+
+struct HostEye {
+    /// From the matrices that the application draws with, column after column. The projection maps to
+    /// Vulkan's clip space, and `flipsViewport` says that the viewport's height is negative. The caller adds
+    /// depth.view.
+    static HostEye fromMatrices(std::span<const float, 16> view, std::span<const float, 16> projection,
+                                VkExtent2D size, bool flipsViewport = false);
+
+    Camera camera;
+    HostDepth depth;
+};
+
+/// A colour attachment of the application's, with one sample.
+struct HostTarget {
+    VkImageView view = VK_NULL_HANDLE;
+    VkFormat format = VK_FORMAT_UNDEFINED;
+    VkImageLayout layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
+
+    /// Where the camera's picture starts in it.
+    VkOffset2D offset{};
+
+    /// What shaders write to it. By default that is display-encoded for a UNORM format, and else linear
+    /// light.
+    std::optional<BlendSpace> space;
+};
+
+/// A View that records into the application's command buffers, and never waits for them. The scene's device
+/// must have been adopted. Meshes, the background and the tone map are the application's own business.
+///
+/// Every call that takes a command buffer needs it to be outside a render pass. It leaves other pipelines,
+/// descriptors, push constants and dynamic state bound. All of them must have ended before the view is
+/// destroyed.
+class EmbeddedView {
+public:
+    /// When record() is called, the frame of `framesInFlight` calls ago must have ended. From 1 to 16.
+    EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options = {});
+    ~EmbeddedView();
+    EmbeddedView(EmbeddedView&&) noexcept;
+    EmbeddedView& operator=(EmbeddedView&&) noexcept;
+
+    const ViewOptions& options() const;
+    void setOptions(const ViewOptions& options);
+
+    /// Starts a frame, as View::draw() does, which must then be submitted. The size may change between any
+    /// two. Returns the statistics of the frame of `framesInFlight` calls ago, if there was one.
+    std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& eye);
+    std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& left, const HostEye& right);
+
+    /// Blends that frame's splats over the target, in the same command buffer or a later one of the frame.
+    void composite(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
+
+    /// Writes their depth, as View::depth() has it, to a float target's red, and their coverage to its green.
+    /// Needs ViewOptions::keepDepth.
+    void writeDepthAndCoverage(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
+
+    /// Asks what View::pick() would find in a coming frame. Each frame takes one question, and it is answered
+    /// within the record() that returns that frame's statistics: poll the future, and do not wait for it.
+    std::future<std::optional<Pick>> pick(int x, int y, int eye = 0);
+
+    void cut();
+
+private:
+    struct State;
+
+    std::unique_ptr<State> state_;
+};
+
+} // namespace stipple

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <stipple/links.hpp>
+#include <stipple/scene.hpp>
+
+#include <map>
+#include <span>
+
+namespace stipple {
+
+enum class TwinState {
+    armed, ///< Only the mesh shows, and the splats are not loaded.
+    loading,
+    crossFading,
+    swapped,
+    reverting,
+    failed, ///< The splats cannot be loaded, and are not tried again.
+};
+
+struct TwinOptions {
+    double fadeSeconds = 0.25;
+
+    /// A twin goes back to its mesh this far beyond its swap distance.
+    double revertMargin = 0.5;
+
+    ReadOptions read;
+    JobControl control;
+
+    /// Both are called within update() and settle(), and must leave the Twins alone.
+    std::function<void(Entity, TwinState)> onChange;
+    std::function<void(Entity, const Error&)> onError;
+};
+
+/// The standard swap: an entity shows its mesh from afar, and its splats nearby. It is a policy that uses
+/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. One thread at a time.
+class Twins {
+public:
+    explicit Twins(Scene scene, TwinOptions options = {});
+
+    /// Applies the link's alignment and exposure. Distances run to the middle of `meshBounds`, by default the
+    /// entity's own. Splats that the entity has already are used, and never unloaded.
+    void add(Entity entity, const SplatLink& link, const std::optional<Bounds>& meshBounds = {});
+
+    /// Those of them that have a link in the scene.
+    void add(std::span<const Entity> entities);
+
+    /// Leaves it showing its mesh. Must come before the entity is removed from the scene.
+    void remove(Entity entity);
+
+    /// Once a frame, with the time since the last. Returns whether every twin is at rest.
+    bool update(const Vec3& eye, double seconds);
+
+    /// Waits for the splats that an eye there needs, and goes straight to the end of every fade. Then throws
+    /// if any of those could not be loaded.
+    void settle(const Vec3& eye);
+
+    TwinState state(Entity entity) const;
+
+private:
+    struct Twin {
+        SplatLink link;
+        std::optional<Bounds> meshBounds;
+        float opacityScale = 1;
+        bool ownsSplats = true;
+        TwinState state = TwinState::armed;
+
+        /// From 0 for the mesh to 1 for the splats.
+        double progress = 0;
+
+        std::future<void> load;
+        std::optional<Error> failure;
+    };
+
+    bool isNear(Entity entity, const Twin& twin, const Vec3& eye, double margin) const;
+    void enter(Entity entity, Twin& twin, TwinState state);
+    void show(Entity entity, const Twin& twin);
+    void finishLoad(Entity entity, Twin& twin);
+    void advance(Entity entity, Twin& twin, bool wantsSplats, double step);
+
+    Scene scene_;
+    TwinOptions options_;
+    std::map<Entity, Twin> twins_;
+};
+
+} // namespace stipple

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "gpu/commands.hpp"
+#include "gpu/handles.hpp"
+
+namespace stipple::gpu {
+
+struct Commands::Handles {
+    Handles(const Device::Handles& owner, Queue queue);
+
+    /// One that lasts until the next recording.
+    vk::DescriptorSet newSet(const Layout& layout);
+
+    const Device::Handles& vulkan;
+    vk::raii::CommandPool pool;
+    vk::raii::CommandBuffer own;
+
+    /// Its own, or the host's. It is never freed through this.
+    std::optional<Held<vk::raii::CommandBuffer>> recording;
+
+    std::vector<vk::raii::DescriptorPool> descriptorPools;
+    std::uint32_t setsUsed = 0;
+    vk::raii::QueryPool timestamps;
+    vk::raii::Fence done;
+    double millisecondsPerTick;
+    std::uint64_t tickMask;
+};
+
+} // namespace stipple::gpu

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+
+namespace stipple::gpu {
+
+class Device;
+
+struct Sampling {
+    enum class Wrap { repeat, mirror, clamp };
+
+    bool isSmooth = false;
+    Wrap across = Wrap::clamp;
+    Wrap down = Wrap::clamp;
+
+    auto operator<=>(const Sampling&) const = default;
+};
+
+/// An image that shaders may sample, and its VkImageLayout. It may be the host's.
+struct ImageView {
+    std::uint64_t handle = 0;
+    int layout = 0;
+};
+
+/// Of a VkFormat.
+bool isUnorm(int format);
+
+/// An image with an allocation of its own, for the graphics queue. Copies share it.
+class Image {
+public:
+    enum class Use {
+        texture, ///< Four sRGB bytes a pixel, with all its smaller levels.
+        color,   ///< Four half floats.
+        depth,
+    };
+
+    Image() = default;
+    Image(const Device& device, std::uint32_t width, std::uint32_t height, Use use);
+
+    std::uint32_t width() const { return width_; }
+    std::uint32_t height() const { return height_; }
+
+    /// Of a texture that has been filled, or of depth that has been drawn.
+    ImageView view() const;
+
+    struct Handles;
+    const Handles& handles() const { return *handles_; }
+
+private:
+    std::shared_ptr<Handles> handles_;
+    std::uint32_t width_ = 0;
+    std::uint32_t height_ = 0;
+};
+
+} // namespace stipple::gpu

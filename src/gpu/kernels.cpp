@@ -1,0 +1,139 @@
+// Pipelines, their layouts and samplers.
+
+#include "gpu/handles.hpp"
+
+namespace stipple::gpu {
+namespace {
+
+vk::raii::DescriptorSetLayout createSetLayout(const vk::raii::Device& device, Inputs inputs) {
+    const bool hasBlock = inputs == Inputs::uniformBlock;
+    const vk::DescriptorSetLayoutBinding binding{
+        .descriptorType =
+            hasBlock ? vk::DescriptorType::eUniformBuffer : vk::DescriptorType::eCombinedImageSampler,
+        .descriptorCount = 1,
+        .stageFlags = hasBlock ? vk::ShaderStageFlagBits::eCompute : vk::ShaderStageFlagBits::eAll};
+    return device.createDescriptorSetLayout({.bindingCount = 1, .pBindings = &binding});
+}
+
+constexpr vk::PushConstantRange kConstants{.stageFlags = vk::ShaderStageFlagBits::eAll,
+                                           .size = kMaxConstantBytes};
+
+vk::raii::ShaderModule createShader(const Device::Handles& vulkan, std::span<const std::uint32_t> spirv) {
+    return vulkan.device.createShaderModule({.codeSize = spirv.size_bytes(), .pCode = spirv.data()});
+}
+
+Kernel compile(const Device::Handles& vulkan, std::span<const std::uint32_t> spirv,
+               const std::vector<std::uint32_t>& constants, Inputs inputs) {
+    std::vector<vk::SpecializationMapEntry> entries(constants.size());
+    for (std::uint32_t id = 0; id < constants.size(); ++id)
+        entries[id] = vk::SpecializationMapEntry{.constantID = id, .offset = id * 4, .size = 4};
+    const vk::SpecializationInfo specialisation{.mapEntryCount = static_cast<std::uint32_t>(entries.size()),
+                                                .pMapEntries = entries.data(),
+                                                .dataSize = constants.size() * 4,
+                                                .pData = constants.data()};
+    const vk::raii::ShaderModule shader = createShader(vulkan, spirv);
+    const Layout& layout = inputs == Inputs::uniformBlock ? vulkan.uniformLayout : vulkan.imageLayout;
+    return {
+        vulkan.device.createComputePipeline(nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
+                                                                .module = *shader,
+                                                                .pName = "main",
+                                                                .pSpecializationInfo = &specialisation},
+                                                      .layout = *layout.pipeline})};
+}
+
+Kernel compile(const Device::Handles& vulkan, const RasterShaders& shaders) {
+    const vk::raii::ShaderModule vertex = createShader(vulkan, shaders.vertex);
+    const vk::raii::ShaderModule fragment = createShader(vulkan, shaders.fragment);
+    const std::array<vk::PipelineShaderStageCreateInfo, 2> stages{
+        {{.stage = vk::ShaderStageFlagBits::eVertex, .module = *vertex, .pName = "main"},
+         {.stage = vk::ShaderStageFlagBits::eFragment, .module = *fragment, .pName = "main"}}};
+
+    const bool isOwn = shaders.hostFormat == 0;
+    const vk::Format format =
+        isOwn ? formatOf(Image::Use::color) : static_cast<vk::Format>(shaders.hostFormat);
+    const vk::PipelineRenderingCreateInfo formats{.colorAttachmentCount = 1,
+                                                  .pColorAttachmentFormats = &format,
+                                                  .depthAttachmentFormat = isOwn ? formatOf(Image::Use::depth)
+                                                                                 : vk::Format::eUndefined};
+    const vk::PipelineColorBlendAttachmentState over{
+        .blendEnable = shaders.blends,
+        .srcColorBlendFactor = vk::BlendFactor::eOne,
+        .dstColorBlendFactor = vk::BlendFactor::eOneMinusSrcAlpha,
+        .srcAlphaBlendFactor = vk::BlendFactor::eOne,
+        .dstAlphaBlendFactor = vk::BlendFactor::eOneMinusSrcAlpha,
+        .colorWriteMask = vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
+    const vk::PipelineColorBlendStateCreateInfo blending{.attachmentCount = 1, .pAttachments = &over};
+    const vk::PipelineDepthStencilStateCreateInfo depth{.depthTestEnable = isOwn,
+                                                        .depthCompareOp = vk::CompareOp::eGreaterOrEqual};
+
+    const vk::PipelineVertexInputStateCreateInfo noVertexInput;
+    const vk::PipelineInputAssemblyStateCreateInfo assembly{.topology = vk::PrimitiveTopology::eTriangleList};
+    const vk::PipelineViewportStateCreateInfo viewport{.viewportCount = 1, .scissorCount = 1};
+    const vk::PipelineRasterizationStateCreateInfo rasterization{.lineWidth = 1};
+    const vk::PipelineMultisampleStateCreateInfo oneSample;
+    using enum vk::DynamicState;
+    constexpr std::array kDynamic{eViewport, eScissor, eCullMode, eFrontFace, eDepthWriteEnable};
+    const vk::PipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = kDynamic.size(),
+                                                     .pDynamicStates = kDynamic.data()};
+    return {vulkan.device.createGraphicsPipeline(nullptr, {.pNext = &formats,
+                                                           .stageCount = stages.size(),
+                                                           .pStages = stages.data(),
+                                                           .pVertexInputState = &noVertexInput,
+                                                           .pInputAssemblyState = &assembly,
+                                                           .pViewportState = &viewport,
+                                                           .pRasterizationState = &rasterization,
+                                                           .pMultisampleState = &oneSample,
+                                                           .pDepthStencilState = &depth,
+                                                           .pColorBlendState = &blending,
+                                                           .pDynamicState = &dynamic,
+                                                           .layout = *vulkan.imageLayout.pipeline})};
+}
+
+vk::raii::Sampler createSampler(const Device::Handles& vulkan, const Sampling& sampling) {
+    using enum vk::SamplerAddressMode;
+    constexpr std::array kModes{eRepeat, eMirroredRepeat, eClampToEdge};
+    const vk::Filter filter = sampling.isSmooth ? vk::Filter::eLinear : vk::Filter::eNearest;
+    return vulkan.device.createSampler(
+        {.magFilter = filter,
+         .minFilter = filter,
+         .mipmapMode = sampling.isSmooth ? vk::SamplerMipmapMode::eLinear : vk::SamplerMipmapMode::eNearest,
+         .addressModeU = kModes[static_cast<std::size_t>(sampling.across)],
+         .addressModeV = kModes[static_cast<std::size_t>(sampling.down)],
+         .maxLod = VK_LOD_CLAMP_NONE});
+}
+
+template <typename Cache, typename Make>
+const typename Cache::mapped_type& madeOnce(Device::Handles& vulkan, Cache& cache,
+                                            const typename Cache::key_type& key, Make make) {
+    const std::scoped_lock lock(vulkan.cacheMutex);
+    if (const auto known = cache.find(key); known != cache.end())
+        return known->second;
+    return cache.emplace(key, guarded("preparing a shader", make)).first->second;
+}
+
+} // namespace
+
+Layout::Layout(const vk::raii::Device& device, Inputs inputs)
+    : set(createSetLayout(device, inputs)),
+      pipeline(device.createPipelineLayout({.setLayoutCount = 1,
+                                            .pSetLayouts = &*set,
+                                            .pushConstantRangeCount = inputs == Inputs::constantsAndImage,
+                                            .pPushConstantRanges = &kConstants})) {}
+
+const Kernel& Device::kernel(std::span<const std::uint32_t> spirv,
+                             const std::vector<std::uint32_t>& constants, Inputs inputs) {
+    return madeOnce(*handles_, handles_->kernels, {spirv.data(), constants},
+                    [&] { return compile(*handles_, spirv, constants, inputs); });
+}
+
+const Kernel& Device::kernel(const RasterShaders& shaders) {
+    return madeOnce(*handles_, handles_->rasterKernels,
+                    {shaders.fragment.data(), shaders.hostFormat, shaders.blends},
+                    [&] { return compile(*handles_, shaders); });
+}
+
+vk::Sampler samplerFor(Device::Handles& vulkan, const Sampling& sampling) {
+    return *madeOnce(vulkan, vulkan.samplers, sampling, [&] { return createSampler(vulkan, sampling); });
+}
+
+} // namespace stipple::gpu

@@ -1,0 +1,47 @@
+#include "render/image_passes.hpp"
+
+#include "render/shared/raster.h"
+#include "spirv/compositeFragment.hpp"
+#include "spirv/compositeVertex.hpp"
+#include "spirv/occluders.hpp"
+
+namespace stipple {
+
+using namespace shader;
+
+void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
+                 const gpu::Area& area, const DepthRange& range, std::uint64_t occluders, bool keepsNearer) {
+    const bool isOrthographic = range.projection == Projection::orthographic;
+    const double atNear = isOrthographic ? range.nearPlane : 1 / range.nearPlane;
+    const double atFar = isOrthographic ? range.farPlane : 1 / range.farPlane;
+    commands.bindImage(depth);
+    commands.push(
+        DepthImport{.occluders = occluders,
+                    .size = {area.width, area.height},
+                    .offset = {area.x, area.y},
+                    .empty = range.isReversed ? 0.0F : 1.0F,
+                    .atEmpty = static_cast<float>(atFar),
+                    .slope = static_cast<float>(range.isReversed ? atNear - atFar : atFar - atNear),
+                    .flags = (isOrthographic ? kDepthOrthographic : 0) | (keepsNearer ? kKeepNearer : 0)});
+    const uvec2 groups = (uvec2(area.width, area.height) + kImportGroupSide - 1U) / kImportGroupSide;
+    commands.dispatch(device.kernel(spirv::occluders, {}, gpu::Inputs::constantsAndImage), groups.x,
+                      groups.y);
+}
+
+void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+               const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode) {
+    const std::uint64_t first = std::uint64_t{area.width} * area.height * eye;
+    const std::uint64_t layer = pictures.layerBuffer().address() + first * sizeof(vec4);
+    commands.push(Composite{
+        .layer = layer,
+        // A driver may load from it whatever the mode.
+        .depth = mode == kDepthAndCoverage ? pictures.depthBuffer().address() + first * sizeof(float) : layer,
+        .offset = {area.x, area.y},
+        .width = area.width,
+        .mode = mode});
+    commands.cover(
+        device.kernel({spirv::compositeVertex, spirv::compositeFragment, format, mode != kDepthAndCoverage}),
+        target, area);
+}
+
+} // namespace stipple

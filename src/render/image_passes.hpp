@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gpu/commands.hpp"
+#include "render/pictures.hpp"
+
+// The passes between a frame's buffers and images, which may be the host's.
+
+namespace stipple {
+
+/// How a depth buffer stores depth along the camera's axis. The far plane may be infinite.
+struct DepthRange {
+    Projection projection = Projection::perspective;
+    double nearPlane = 0;
+    double farPlane = 0;
+    bool isReversed = false;
+};
+
+/// Writes an area of a depth buffer to `occluders`, or only where it is nearer than what is there.
+void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
+                 const gpu::Area& area, const DepthRange& range, std::uint64_t occluders,
+                 bool keepsNearer = false);
+
+/// Lays one eye's picture on an image of that VkFormat. `mode` is as in shader::Composite.
+void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+               const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode);
+
+} // namespace stipple

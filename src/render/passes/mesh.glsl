@@ -1,0 +1,19 @@
+// What both stages of the mesh pass start with.
+
+#include "raster.glsl"
+
+layout(push_constant) uniform Constants {
+    MeshDraw draw;
+};
+
+bool hasFlag(uint flag) {
+    return (draw.flags & flag) != 0;
+}
+
+// Positions and normals are in the camera's frame.
+struct Surface {
+    vec3 normal;
+    float depth;
+    vec2 uv;
+    vec4 color;
+};

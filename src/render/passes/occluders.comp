@@ -1,0 +1,25 @@
+#version 460
+// Turns a depth buffer into depths along the camera's axis. One thread a pixel.
+
+#include "raster.glsl"
+
+layout(local_size_x = kImportGroupSide, local_size_y = kImportGroupSide) in;
+layout(binding = 0) uniform sampler2D depthBuffer;
+layout(push_constant) uniform Constants {
+    DepthImport import;
+};
+
+void main() {
+    uvec2 pixel = gl_GlobalInvocationID.xy;
+    if (any(greaterThanEqual(pixel, import.size)))
+        return;
+    uint index = pixel.y * import.size.x + pixel.x;
+    float stored = texelFetch(depthBuffer, ivec2(pixel + import.offset), 0).r;
+    float mapped = max(import.atEmpty + import.slope * (stored - import.empty), 1e-30);
+    float depth = stored == import.empty ? 0 : (import.flags & kDepthOrthographic) != 0 ? mapped : 1 / mapped;
+    if ((import.flags & kKeepNearer) != 0) {
+        float given = import.occluders.at[index];
+        depth = given > 0 && (depth == 0 || given < depth) ? given : depth;
+    }
+    import.occluders.at[index] = depth;
+}

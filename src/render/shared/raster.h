@@ -1,0 +1,83 @@
+// The push constants of the passes that read or write images.
+
+#ifndef STIPPLE_RENDER_SHARED_RASTER_H
+#define STIPPLE_RENDER_SHARED_RASTER_H
+
+#include "render/shared/pool.h"
+
+// That opens and closes the same namespace and macros, and so comes first.
+#include "render/shared/begin.h"
+
+struct MeshVertex {
+    vec4 positionU;
+    vec4 normalV;
+};
+CHECK_SIZE(MeshVertex, 32);
+CONST_ARRAY(MeshVertices, MeshVertex, 16);
+CONST_ARRAY(VertexColors, uint, 4);
+
+/// Its base colour; then its emission, and the alpha below which it is cut out.
+CONST_ARRAY(MeshMaterial, vec4, 16);
+
+CONST_ARRAY(GivenDepths, float, 4);
+CONST_ARRAY(GivenColors, vec4, 16);
+
+const uint kMeshOrthographic = 1 << 0;
+const uint kDoubleSided = 1 << 1;
+const uint kUnlit = 1 << 2;
+const uint kTranslucent = 1 << 3;
+const uint kFadeIn = 1 << 4;
+const uint kFadeOut = 1 << 5;
+const uint kShell = 1 << 6;
+const uint kPaintNumber = 1 << 7; // Its colour is its number, ten bits to a channel.
+
+/// One primitive at one place, for one eye.
+struct MeshDraw {
+    vec4 toCameraX; // Rows of the map from the vertices.
+    vec4 toCameraY;
+    vec4 toCameraZ;
+    vec4 lens; // As in Viewpoint, but onto -1 to 1.
+    MeshVertices vertices;
+    VertexColors colors;
+    MeshMaterial material;
+    GivenDepths occluders; // The application's, or none.
+    float nearPlane;
+    float farPlane; // Of an orthographic camera.
+    float amount;   // The fade's progress, or the shell's shrink.
+    uint flags;
+    uint width;
+    uint number;
+};
+
+const uint kDepthOrthographic = 1 << 0;
+const uint kKeepNearer = 1 << 1;
+const uint kImportGroupSide = 16;
+
+/// With d as it is stored, nothing is there if d is `empty`. Otherwise the depth, or under perspective its
+/// inverse, is `atEmpty + slope * (d - empty)`.
+struct DepthImport {
+    Floats occluders;
+    uvec2 size;
+    uvec2 offset;
+    float empty;
+    float atEmpty;
+    float slope;
+    uint flags;
+};
+
+const uint kAsItIs = 0;
+const uint kToLinear = 1;
+const uint kToDisplay = 2;
+const uint kDepthAndCoverage = 3;
+
+struct Composite {
+    GivenColors layer;
+    GivenDepths depth;
+    uvec2 offset;
+    uint width;
+    uint mode;
+};
+
+#include "render/shared/end.h"
+
+#endif

@@ -1,0 +1,251 @@
+#include "render/frame_setup.hpp"
+#include "render/image_passes.hpp"
+#include "render/shared/raster.h"
+#include "scene/view_core.hpp"
+
+#include <stipple/embedded_view.hpp>
+
+#include <bit>
+
+namespace stipple {
+namespace {
+
+constexpr int kMostFramesInFlight = 16;
+
+gpu::ImageView viewOf(VkImageView view, VkImageLayout layout) {
+    return {std::bit_cast<std::uint64_t>(view), layout};
+}
+
+gpu::Area areaOf(const Camera& camera, const VkOffset2D& offset) {
+    if (offset.x < 0 || offset.y < 0)
+        fail(ErrorKind::invalidArgument, "an offset in an image cannot be negative");
+    return {offset.x, offset.y, static_cast<std::uint32_t>(camera.width),
+            static_cast<std::uint32_t>(camera.height)};
+}
+
+void checkDepth(const HostEye& eye, const HostEye& first) {
+    if ((eye.depth.view == VK_NULL_HANDLE) != (first.depth.view == VK_NULL_HANDLE))
+        fail(ErrorKind::invalidArgument, "the eyes of a pair must agree in having a depth buffer");
+    const double nearPlane = eye.camera.nearPlane;
+    const bool isUsable =
+        eye.camera.projection == Projection::perspective ? nearPlane > 0 : std::isfinite(eye.depth.farPlane);
+    if (eye.depth.view != VK_NULL_HANDLE && !(isUsable && eye.depth.farPlane > nearPlane))
+        fail(ErrorKind::invalidArgument, "no depth buffer of this projection reaches from {} to {}",
+             nearPlane, eye.depth.farPlane);
+    areaOf(eye.camera, eye.depth.offset);
+}
+
+void requireCommands(VkCommandBuffer commands) {
+    if (commands == VK_NULL_HANDLE)
+        fail(ErrorKind::invalidArgument, "a command buffer is needed");
+}
+
+std::size_t checkedFrames(const SceneCore& core, int framesInFlight) {
+    if (!core.device->traits().isAdopted)
+        fail(ErrorKind::invalidArgument, "an embedded view needs a scene on a device from Device::adopt()");
+    if (framesInFlight < 1 || framesInFlight > kMostFramesInFlight)
+        fail(ErrorKind::invalidArgument, "1 to {} frames may be in flight, not {}", kMostFramesInFlight,
+             framesInFlight);
+    return framesInFlight;
+}
+
+} // namespace
+
+struct EmbeddedView::State : ViewCore {
+    struct Question {
+        PixelOfEye pixel;
+        std::promise<std::optional<Pick>> answer;
+    };
+
+    /// What is remembered of a frame until it has ended.
+    struct Flight {
+        std::optional<Pool::Reader> reader;
+        std::optional<Question> question;
+        std::vector<Camera> cameras;
+        std::uint64_t sceneRevision = 0;
+        std::uint64_t streamRevision = 0;
+        bool wasSettled = false;
+    };
+
+    State(const std::shared_ptr<Scene::State>& seen, int framesInFlight)
+        : ViewCore(seen, checkedFrames(*seen->core, framesInFlight)), flights(framesInFlight) {}
+
+    /// A question about a pixel that the frame lacks gets no for an answer.
+    std::optional<Question> nextQuestion(std::span<const Eye> eyes) {
+        while (!questions.empty()) {
+            Question question = std::move(questions.front());
+            questions.pop_front();
+            const auto [x, y, eye] = question.pixel;
+            if (x >= 0 && y >= 0 && eye >= 0 && eye < std::ssize(eyes) && x < eyes[eye].camera.width &&
+                y < eyes[eye].camera.height)
+                return question;
+            question.answer.set_value(std::nullopt);
+        }
+        return std::nullopt;
+    }
+
+    std::optional<FrameStats> land(Flight& flight) {
+        std::optional<FrameStats> stats = renderer.takeOldest();
+        if (std::optional<Question> question = std::exchange(flight.question, {}))
+            question->answer.set_value(stats ? renderer.picked() : std::nullopt);
+        flight.reader.reset();
+        if (stats) {
+            noteLack(*stats);
+            followUp(*stats, flight.streamRevision);
+        }
+        return stats;
+    }
+
+    /// What the cache gives up is free only when the frames in flight have ended. It is kept for this view
+    /// until then.
+    void askForRoom(const FrameRequest& request) {
+        if (room && --framesUntilRoom == 0) {
+            renderer.reconsiderMemory();
+        } else if (framesUntilRoom == 0) {
+            room.reset();
+            if (const std::uint64_t growth = growthFor(request); cacheCanYield(growth)) {
+                room.emplace(core.streamer, growth);
+                framesUntilRoom = flights.size() + 1;
+                core.streamer.makeRoom(growth, leastCacheBytes());
+            }
+        }
+    }
+
+    void importDepths(gpu::Commands& recording, std::span<const HostEye> eyes) {
+        recording.keep(occluders);
+        for (std::size_t i = 0; i < eyes.size(); ++i) {
+            const auto& [camera, depth] = eyes[i];
+            importDepth(*core.device, recording, viewOf(depth.view, depth.layout),
+                        areaOf(camera, depth.offset),
+                        {camera.projection, camera.nearPlane, depth.farPlane, depth.isReversed},
+                        occluders.address() + i * occluders.size() / eyes.size());
+        }
+        recording.barrier(gpu::Commands::Work::compute, gpu::Commands::Work::compute);
+    }
+
+    std::optional<FrameStats> record(VkCommandBuffer hosts, std::span<const HostEye> hostEyes) {
+        requireCommands(hosts);
+        std::vector<Eye> eyes;
+        for (const HostEye& eye : hostEyes)
+            eyes.emplace_back(eye.camera);
+        checkEyes(eyes);
+        for (const HostEye& eye : hostEyes)
+            checkDepth(eye, hostEyes.front());
+
+        commands = nullptr;
+        turn = (turn + 1) % flights.size();
+        Flight& flight = flights[turn];
+        std::optional<FrameStats> stats = land(flight);
+        const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
+
+        const Camera& camera = eyes.front().camera;
+        const bool hasDepth = hostEyes.front().depth.view != VK_NULL_HANDLE;
+        if (const std::uint64_t bytes =
+                hasDepth ? eyes.size() * sizeof(float) * camera.width * camera.height : 0;
+            bytes != occluders.size())
+            occluders = hasDepth ? gpu::Buffer(*core.device, bytes, gpu::Memory::device) : gpu::Buffer();
+        recorded = options;
+        recorded.keepLayer = true;
+        FrameRequest request = requestFor(eyes, recorded);
+        request.occluders = occluders.address();
+        {
+            const std::scoped_lock lock(scene->entities->mutex);
+            flight.reader.emplace(core.pool, true);
+            gather(request);
+        }
+        askForRoom(request);
+        request.bytesToLeave = bytesToLeave();
+
+        gpu::Commands& recording = renderer.begin(hosts);
+        if (hasDepth)
+            importDepths(recording, hostEyes);
+        flight.question = nextQuestion(eyes);
+        renderer.record(request, flight.question ? std::optional(flight.question->pixel) : std::nullopt);
+        commands = &recording;
+
+        // An old frame speaks for this one only if nothing has changed since.
+        const bool isSame = std::exchange(flight.cameras, camerasOf(eyes)) == camerasOf(eyes);
+        const bool sceneIsSame =
+            std::exchange(flight.sceneRevision, request.sceneRevision) == request.sceneRevision;
+        const bool wasSettled = std::exchange(flight.wasSettled, endChoice() && !waitsForEntities && !room);
+        flight.streamRevision = streamRevision;
+        if (stats)
+            stats->settled = stats->settled && isSame && sceneIsSame && wasSettled && flight.wasSettled;
+        return stats;
+    }
+
+    void cover(VkCommandBuffer hosts, const HostTarget& target, int eye, std::uint32_t mode) {
+        requireCommands(hosts);
+        if (!commands)
+            fail(ErrorKind::invalidArgument, "the view holds no frame yet");
+        renderer.pictures().requireEye(eye);
+        if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED)
+            fail(ErrorKind::invalidArgument, "a target needs a view and a format");
+        const gpu::Area area = areaOf(flights[turn].cameras[eye], target.offset);
+        commands->continueIn(hosts);
+        stipple::composite(*core.device, *commands, renderer.pictures(), eye,
+                           viewOf(target.view, target.layout), target.format, area, mode);
+    }
+
+    std::vector<Flight> flights;
+    std::size_t turn = 0;
+    std::deque<Question> questions;
+    gpu::Buffer occluders;
+
+    /// Of the last frame.
+    ViewOptions recorded;
+    gpu::Commands* commands = nullptr;
+
+    std::optional<Streamer::Reservation> room;
+    std::size_t framesUntilRoom = 0;
+};
+
+EmbeddedView::EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options)
+    : state_(std::make_unique<State>(scene.state_, framesInFlight)) {
+    setOptions(options);
+}
+
+EmbeddedView::~EmbeddedView() = default;
+EmbeddedView::EmbeddedView(EmbeddedView&&) noexcept = default;
+EmbeddedView& EmbeddedView::operator=(EmbeddedView&&) noexcept = default;
+
+const ViewOptions& EmbeddedView::options() const {
+    return state_->options;
+}
+
+void EmbeddedView::setOptions(const ViewOptions& options) {
+    checkViewOptions(options);
+    state_->options = options;
+}
+
+std::optional<FrameStats> EmbeddedView::record(VkCommandBuffer commands, const HostEye& eye) {
+    return state_->record(commands, {&eye, 1});
+}
+
+std::optional<FrameStats> EmbeddedView::record(VkCommandBuffer commands, const HostEye& left,
+                                               const HostEye& right) {
+    return state_->record(commands, std::array{left, right});
+}
+
+void EmbeddedView::composite(VkCommandBuffer commands, const HostTarget& target, int eye) {
+    const BlendSpace space =
+        target.space.value_or(gpu::isUnorm(target.format) ? BlendSpace::display : BlendSpace::linear);
+    const std::uint32_t change = space == BlendSpace::linear ? shader::kToLinear : shader::kToDisplay;
+    state_->cover(commands, target, eye, space == state_->recorded.blendSpace ? shader::kAsItIs : change);
+}
+
+void EmbeddedView::writeDepthAndCoverage(VkCommandBuffer commands, const HostTarget& target, int eye) {
+    if (state_->commands && !state_->recorded.keepDepth)
+        fail(ErrorKind::invalidArgument, "the frame was recorded without ViewOptions::keepDepth");
+    state_->cover(commands, target, eye, shader::kDepthAndCoverage);
+}
+
+std::future<std::optional<Pick>> EmbeddedView::pick(int x, int y, int eye) {
+    return state_->questions.emplace_back(PixelOfEye{x, y, eye}).answer.get_future();
+}
+
+void EmbeddedView::cut() {
+    state_->cut();
+}
+
+} // namespace stipple

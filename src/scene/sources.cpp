@@ -1,0 +1,164 @@
+// A source or a scene file, unfolded into entities.
+
+#include "formats/scene.hpp"
+#include "scene/scene_state.hpp"
+
+#include <fmt/core.h>
+
+namespace stipple {
+namespace {
+
+/// The splats of a twin wait for its swap. Tiers do not, since only their coarsest is loaded.
+bool loadsSplatsNow(const SceneFileEntity& entity) {
+    return !entity.splat.empty() && (entity.mesh.empty() ? !entity.streaming : !entity.maxDistances.empty());
+}
+
+/// Whether its mesh stays in one piece, whatever links the file has.
+bool isTwin(const SceneFileEntity& entity) {
+    return !entity.splat.empty() && !entity.mesh.empty();
+}
+
+std::optional<SplatLink> linkOf(const SceneFileEntity& entity) {
+    if (!isTwin(entity))
+        return std::nullopt;
+    const bool followsMesh = entity.streaming && entity.swapDistance == 0;
+    return SplatLink{.payload = entity.splat,
+                     .occluderShrink = entity.occluderShrink,
+                     .swapDistance = followsMesh ? static_cast<float>(entity.streaming->loadRadius)
+                                                 : entity.swapDistance};
+}
+
+/// All that the entities of a scene file show from the start. Each file is loaded once.
+class Stock {
+public:
+    Stock(const std::shared_ptr<SceneCore>& core, const SceneFile& file, const ReadOptions& options,
+          const Job& job)
+        : options_(options) {
+        std::vector<std::function<void(const Job&)>> loads;
+        for (const SceneFileEntity& entity : file.entities) {
+            if (loadsSplatsNow(entity) && assets_.try_emplace(recipeOf(entity).key()).second)
+                loads.emplace_back([&](const Job& part) {
+                    assets_[recipeOf(entity).key()] = recipeOf(entity).load(core, part);
+                });
+            if (!entity.mesh.empty() && !entity.streaming &&
+                meshes_.try_emplace({entity.mesh, isTwin(entity)}).second)
+                loads.emplace_back([&](const Job& part) {
+                    meshes_[{entity.mesh, isTwin(entity)}] =
+                        isTwin(entity) ? std::vector<MeshPiece>{{loadWholeMesh(core, entity.mesh, part)}}
+                                       : loadMeshPieces(core, entity.mesh, part);
+                });
+        }
+        const auto share = [&](std::size_t done) {
+            return static_cast<double>(done) / static_cast<double>(loads.size());
+        };
+        for (std::size_t i = 0; i < loads.size(); ++i)
+            loads[i](job.part(share(i), share(i + 1)));
+    }
+
+    Recipe recipeOf(const SceneFileEntity& entity) const {
+        return Recipe::of(entity.splat, entity.maxDistances, options_);
+    }
+
+    /// At least one.
+    void addEntities(const SceneFileEntity& entity, Roster& roster, std::vector<Entity>& added) const {
+        const std::vector<MeshPiece> noMesh(1);
+        const auto found = entity.streaming ? meshes_.end() : meshes_.find({entity.mesh, isTwin(entity)});
+        for (const MeshPiece& piece :
+             found == meshes_.end() || found->second.empty() ? noMesh : found->second) {
+            added.push_back(
+                roster.add({entity.transform * piece.transform, entity.opacityScale, entity.splatToEntity,
+                            entity.exposureOffsetEv},
+                           loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr));
+            roster.attachMesh(added.back(), piece.mesh);
+            if (const std::optional<SplatLink> link = piece.link ? piece.link : linkOf(entity))
+                roster.setLink(added.back(), *link);
+        }
+    }
+
+private:
+    ReadOptions options_;
+
+    /// By the keys of their recipes.
+    std::map<std::string, std::shared_ptr<Asset::State>> assets_;
+    std::map<std::pair<std::string, bool>, std::vector<MeshPiece>> meshes_;
+};
+
+void streamMesh(LockedRoster& locked, Entity entity, const SceneFileEntity& listed, const JobControl& control,
+                const Job& job) {
+    const StreamingOptions& options = *listed.streaming;
+    if (!options.halfExtent) {
+        job.warn(fmt::format("{}: is left out: to be streamed a mesh needs a half extent",
+                             Recipe{listed.mesh}.name()));
+        return;
+    }
+    const std::scoped_lock lock(locked.mutex);
+    locked.tiles.add(entity, {{.bounds = {toArray(-toGlm(*options.halfExtent)), *options.halfExtent},
+                               .levels = {{listed.mesh}},
+                               .loadRadius = options.loadRadius,
+                               .unloadRadius = options.unloadRadius,
+                               .priority = options.priority},
+                              forLaterLoads(control)});
+}
+
+std::vector<Bounds> boundsOf(const std::vector<Tile>& tiles) {
+    std::vector<Bounds> boxes;
+    for (const Tile& tile : tiles)
+        if (!tile.isShared)
+            boxes.push_back(tile.bounds);
+    return boxes;
+}
+
+} // namespace
+
+std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
+                                     const JobControl& control) {
+    std::vector<Entity> entities;
+    LockedRoster& locked = *state_->entities;
+    std::optional<std::vector<Tile>> tiles;
+    std::optional<Proximity::TileBoxes> formerTiles;
+    const auto addAll = [&](const Job& job) {
+        const SceneFile file = sceneOf(withImpliedExtension(source), job);
+        if (!file.tiles.empty())
+            tiles = readTiles(file.tiles, job);
+        const Stock stock(state_->core, file, options, job);
+
+        std::unique_lock lock(locked.mutex);
+        if (tiles)
+            formerTiles = locked.proximity.exchangeTiles(boundsOf(*tiles));
+        std::vector<std::pair<Entity, const SceneFileEntity*>> streamed;
+        for (const SceneFileEntity& entity : file.entities) {
+            stock.addEntities(entity, locked.roster, entities);
+            if (entity.streaming)
+                streamed.emplace_back(entities.back(), &entity);
+        }
+        lock.unlock();
+        for (const auto& [entity, listed] : streamed) {
+            if (listed->mesh.empty())
+                state_->stream(entity, {stock.recipeOf(*listed), *listed->streaming, control}, job);
+            else
+                streamMesh(locked, entity, *listed, control, job);
+        }
+    };
+    try {
+        state_->core->runLoad(control, addAll);
+    } catch (...) {
+        for (const Entity entity : entities)
+            remove(entity);
+        if (const std::scoped_lock lock(locked.mutex); formerTiles)
+            locked.proximity.exchangeTiles(*formerTiles);
+        throw;
+    }
+    if (const std::scoped_lock lock(locked.mutex); tiles)
+        locked.tiles.setManifest(std::move(*tiles), forLaterLoads(control));
+    return entities;
+}
+
+void Scene::loadTiles(const std::string& manifest, const JobControl& control) {
+    std::vector<Tile> tiles;
+    state_->core->runLoad(control, [&](const Job& job) { tiles = readTiles(manifest, job); });
+    const std::scoped_lock lock(state_->entities->mutex);
+    state_->entities->proximity.exchangeTiles(boundsOf(tiles));
+    state_->entities->tiles.setManifest(std::move(tiles), forLaterLoads(control));
+}
+
+} // namespace stipple

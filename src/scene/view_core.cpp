@@ -1,0 +1,128 @@
+#include "scene/view_core.hpp"
+
+#include <fmt/core.h>
+
+namespace stipple {
+namespace {
+
+/// Views leave the cache this share of the ceiling.
+constexpr std::uint64_t kLeastCacheDivisor = 8;
+
+} // namespace
+
+ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames)
+    : scene(std::move(seen)), core(*scene->core),
+      renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits()), hostsFrames),
+      client(core.streamer) {}
+
+ViewCore::~ViewCore() {
+    const std::scoped_lock lock(scene->entities->mutex);
+    scene->entities->proximity.unwatch(this);
+    scene->entities->tiles.unwatch(this);
+}
+
+Outlook ViewCore::approach(std::span<const Eye> eyes, Moment moment) {
+    Proximity::Work work;
+    std::unique_lock lock(scene->entities->mutex);
+    Outlook outlook = scene->entities->proximity.watch(this, eyes, moment == Moment::still, work);
+    lock.unlock();
+    scene->carryOut(work);
+    return outlook;
+}
+
+FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& asked) const {
+    return {.eyes = eyes,
+            .options = asked,
+            .budget = budgetOf(asked.detail, core.profile, core.ledger.ceiling(), eyes.size())};
+}
+
+std::span<const Placement* const> ViewCore::chooseTiers(std::span<const Eye> eyes) {
+    return tiers.advance(scene->entities->roster.inDrawOrder(), eyes, options, scene->workers);
+}
+
+void ViewCore::gather(FrameRequest& request) {
+    streamRevision = core.streamer.revision();
+    request.placements = chooseTiers(request.eyes);
+    request.sceneRevision = scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
+    if (core.streamer.hasAssets())
+        request.placements = leaves.advance(request);
+    else
+        leaves.forget();
+    renderer.gather(request);
+}
+
+bool ViewCore::endChoice() {
+    tiers.takeMissing();
+    return tiers.isSettled() && !leaves.isFading();
+}
+
+std::uint64_t ViewCore::growthFor(const FrameRequest& request) const {
+    return core.streamer.hasAssets() ? renderer.growthFor(request) + lackingBytes : 0;
+}
+
+std::uint64_t ViewCore::leastCacheBytes() const {
+    return core.ledger.ceiling() / kLeastCacheDivisor;
+}
+
+bool ViewCore::cacheCanYield(std::uint64_t bytes) const {
+    return bytes > core.ledger.available() && core.pool.cacheBytes() > leastCacheBytes();
+}
+
+std::uint64_t ViewCore::bytesToLeave() const {
+    return core.streamer.hasAssets() ? leastCacheBytes() - std::min(leastCacheBytes(), core.pool.cacheBytes())
+                                     : 0;
+}
+
+void ViewCore::noteLack(const FrameStats& stats) {
+    const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
+    lackingBytes = cacheCanYield(lacking) ? lacking : 0;
+}
+
+Streamer::Status ViewCore::wish(Moment moment) {
+    Wishlist wishlist = renderer.wishlist();
+    leaves.addWishes(wishlist);
+    wishlist.isLive = moment == Moment::live;
+    return client.wish(std::move(wishlist));
+}
+
+bool ViewCore::hadAll(const Streamer::Status& status, std::uint64_t revision) const {
+    return status.isSettled && core.streamer.revision() == revision && lackingBytes == 0;
+}
+
+void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
+    Streamer::Status status = client.status();
+    // A vast scene takes many frames to plan for, and those need not copy their demands.
+    if (status.isAnswered && !options.debug.freezePaging)
+        status = wish(Moment::live);
+    stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status, revision));
+    finish(stats, status);
+    reportFailures();
+}
+
+void ViewCore::finish(FrameStats& stats, const Streamer::Status& status) {
+    stats.streaming = status.stats;
+    // Below full quality, only parts that have nothing at all to show spoil the picture.
+    const bool isFull = options.detail.quality == Quality::full;
+    if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedFirstSplats; lost > 0) {
+        stats.overflow += lost;
+        const std::uint64_t wanted = std::max(stats.wantedBytes, stats.gpuBytes) + status.stats.deniedBytes +
+                                     status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
+        stats.wantedBytes = wanted + wanted / 4;
+    }
+    if (std::exchange(lastOverflow, stats.overflow) != stats.overflow && stats.overflow > 0)
+        core.report({ErrorKind::limit, fmt::format("{} splats found no room in a view", stats.overflow)});
+}
+
+void ViewCore::reportFailures(const std::optional<Error>& thrown) const {
+    for (const Error& failure : core.streamer.takeFailures())
+        if (!thrown || std::string_view(thrown->what()) != failure.what())
+            core.report(failure);
+}
+
+void ViewCore::cut() {
+    tiers.forget();
+    leaves.forget();
+    renderer.cut();
+}
+
+} // namespace stipple

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "render/renderer.hpp"
+#include "scene/leaf_tracker.hpp"
+#include "scene/scene_state.hpp"
+#include "scene/tier_tracker.hpp"
+
+namespace stipple {
+
+enum class Moment { live, still };
+
+/// What a view does around each frame, whether it draws it or records it for a host.
+struct ViewCore {
+    explicit ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames = 0);
+    ~ViewCore();
+
+    /// Has the streamed splats loaded that these eyes are near to.
+    Outlook approach(std::span<const Eye> eyes, Moment moment);
+
+    FrameRequest requestFor(std::span<const Eye> eyes, const ViewOptions& asked) const;
+
+    /// These two need the scene to be locked. What the second gathers stays in the pool for as long as a
+    /// Pool::Reader lives that was made before it.
+    std::span<const Placement* const> chooseTiers(std::span<const Eye> eyes);
+    void gather(FrameRequest& request);
+
+    /// Whether no tier or leaf was loading or fading in what was gathered.
+    bool endChoice();
+
+    /// What the frame would like to add to the view's memory, if that may have to come from the cache.
+    std::uint64_t growthFor(const FrameRequest& request) const;
+
+    /// Whether so much is not free, and the cache has any to give.
+    bool cacheCanYield(std::uint64_t bytes) const;
+    std::uint64_t leastCacheBytes() const;
+    std::uint64_t bytesToLeave() const;
+    void noteLack(const FrameStats& stats);
+
+    /// Passes on what the last frame would have drawn.
+    Streamer::Status wish(Moment moment);
+
+    /// Whether a frame that began at this revision of the streamer's had all that it can get.
+    bool hadAll(const Streamer::Status& status, std::uint64_t revision) const;
+
+    /// Passes a live frame's wishes on, and adds to its statistics how streaming stands.
+    void followUp(FrameStats& stats, std::uint64_t revision);
+
+    void finish(FrameStats& stats, const Streamer::Status& status);
+    void reportFailures(const std::optional<Error>& thrown = {}) const;
+    void cut();
+
+    std::shared_ptr<Scene::State> scene;
+    SceneCore& core;
+    Renderer renderer;
+    TierTracker tiers;
+    LeafTracker leaves;
+    Streamer::Client client;
+    ViewOptions options;
+
+    /// The streamer's, when the last frame began.
+    std::uint64_t streamRevision = 0;
+
+    /// What the last frame lacked, and the cache may give up.
+    std::uint64_t lackingBytes = 0;
+
+    std::uint64_t lastOverflow = 0;
+};
+
+} // namespace stipple
