@@ -11,5 +11,6 @@ void addDrawCommands(CLI::App& app, Console& console);
 void addAccessFlags(CLI::App& command, AccessOptions& access);
 void addExportCommand(CLI::App& app, Console& console);
 void addFileCommands(CLI::App& app, Console& console);
+void addLinkCommand(CLI::App& app, Console& console);
 
 } // namespace stipple::cli

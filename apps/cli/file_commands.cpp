@@ -50,7 +50,7 @@ void addInfo(CLI::App& app, Console& console) {
         bool json = false;
     };
     const auto arguments = std::make_shared<Arguments>();
-    CLI::App& command = *app.add_subcommand("info", "Describe a splat file, folder or scene file");
+    CLI::App& command = *app.add_subcommand("info", "Describe a splat file, mesh file, folder or scene file");
     command.add_option("SOURCE", arguments->source)->required()->type_name("");
     command.add_flag("--json", arguments->json, "Print one JSON object");
     command.add_flag("--verify", arguments->options.verify, "Read every level and check every checksum");

@@ -15,6 +15,7 @@ int runCommand(int argc, char** argv, Console& console) {
 
     addFileCommands(app, console);
     addExportCommand(app, console);
+    addLinkCommand(app, console);
     addDrawCommands(app, console);
 
     std::vector<CLI::App*> commands = app.get_subcommands({});
