@@ -4,6 +4,7 @@
 #include "io/zip.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/packed.hpp"
 #include "support/splat_errors.hpp"
 #include "support/warnings.hpp"
 
@@ -22,18 +23,12 @@ namespace stipple {
 namespace {
 
 using namespace std::string_literals;
+using test::packed;
 using test::sameSplats;
 using test::throwsError;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Position = std::array<float, 3>;
-
-template <typename... Values>
-std::string packed(const Values&... values) {
-    Bytes bytes;
-    (appendValue(bytes, values), ...);
-    return std::string(asText(bytes));
-}
 
 struct Containers : testing::Test {
     Splats read(std::string_view name, const std::string& bytes, const ReadOptions& options = {}) {

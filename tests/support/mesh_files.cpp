@@ -1,5 +1,7 @@
 #include "support/mesh_files.hpp"
 
+#include "support/packed.hpp"
+
 #include <fmt/format.h>
 #include <glm/packing.hpp>
 #include <lz4.h>
@@ -13,13 +15,6 @@ namespace stipple::test {
 namespace {
 
 constexpr std::uint32_t kNone = 0xFFFFFFFF;
-
-template <typename... Values>
-std::string packed(const Values&... values) {
-    std::string bytes;
-    (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
-    return bytes;
-}
 
 template <typename T>
 std::string packedAll(const std::vector<T>& values) {

@@ -1,0 +1,88 @@
+#include "formats/gltf.hpp"
+#include "model_fixture.hpp"
+#include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
+
+#include <stipple/scene_file.hpp>
+
+// Mesh files as sources, and in scene files.
+
+namespace stipple::test {
+namespace {
+
+using testing::ElementsAre;
+
+struct MeshScene : ModelTest {
+    std::string scene(const std::string& entities, std::string_view name = "a.scene.json") const {
+        return folder.write(name, R"({"entities": [)" + entities + "]}");
+    }
+
+    std::vector<SceneFileEntity> entitiesOf(const std::string& entities) {
+        return readScene(scene(entities), warnings.control()).entities;
+    }
+
+    const std::string ply = savePly(randomSplats({.count = 10}), folder / "a.ply");
+    const std::string glb = saveModel(sampleModel(), folder, "a.glb");
+    const std::string untold = saveModel(sampleModel(), folder, "a.untold");
+};
+
+TEST_F(MeshScene, AMeshFileIsOneEntityAndGltfWithSplatsIsNot) {
+    for (const std::string& file : {glb, untold}) {
+        const std::vector<SceneFileEntity> entities = readScene(file).entities;
+        ASSERT_EQ(entities.size(), 1);
+        EXPECT_EQ(entities[0].mesh, file);
+        EXPECT_EQ(entities[0].splat, "");
+    }
+    OutputSet outputs;
+    writeGlb(*readerOver(randomSplats({.count = 10})), outputs.create(folder / "splats.glb"), {});
+    outputs.commit();
+    EXPECT_EQ(readScene(folder / "splats.glb").entities.at(0).splat, folder / "splats.glb");
+}
+
+TEST_F(MeshScene, MeshesAndTwinsPassThroughNestedFiles) {
+    scene(R"({"mesh": "a.glb", "translation": [1, 0, 0]},
+             {"mesh": "../a.untold", "splat": "../a.ply", "swapDistance": 8, "occluderShrink": 0.5})",
+          "in/b.scene.json");
+    const std::vector<SceneFileEntity> entities = entitiesOf(R"({"splat": "in/b.scene.json", "scale": 2})");
+    ASSERT_EQ(entities.size(), 2);
+    EXPECT_EQ(entities[0].mesh, folder / "in/a.glb");
+    EXPECT_EQ(entities[0].splat, "");
+    EXPECT_EQ(entities[0].transform.translation, (Vec3{2, 0, 0}));
+    EXPECT_EQ(entities[1].mesh, folder / "in/../a.untold");
+    EXPECT_EQ(entities[1].splat, folder / "in/../a.ply");
+    EXPECT_EQ(entities[1].swapDistance, 8);
+    EXPECT_EQ(entities[1].occluderShrink, 0.5);
+    EXPECT_EQ(warnings.text, "");
+
+    EXPECT_EQ(readSplats(folder / "a.scene.json").size(), 10);
+    EXPECT_THAT(inspect(folder / "a.scene.json").levels, ElementsAre(10));
+}
+
+TEST_F(MeshScene, MistakesAreNamed) {
+    const auto refusedEntity = [&](ErrorKind kind, std::string_view text, const std::string& entity) {
+        return throwsError(kind, text, [&] { entitiesOf(entity); });
+    };
+    scene(R"({"splat": "a.ply"})", "b.scene.json");
+    EXPECT_TRUE(refusedEntity(ErrorKind::unsupported, "entities[0].splat names a scene file",
+                              R"({"mesh": "a.glb", "splat": "b.scene.json"})"));
+    EXPECT_TRUE(refusedEntity(ErrorKind::unsupported, R"(use "mesh")", R"({"splat": "a.glb"})"));
+    EXPECT_TRUE(refusedEntity(ErrorKind::corrupt, "mesh is empty", R"({"mesh": ""})"));
+    EXPECT_TRUE(refusedEntity(ErrorKind::corrupt, "swapDistance cannot be negative",
+                              R"({"mesh": "a.glb", "swapDistance": -1})"));
+    EXPECT_TRUE(
+        refusedEntity(ErrorKind::corrupt, "too large", R"({"mesh": "a.glb", "occluderShrink": 1e300})"));
+}
+
+TEST_F(MeshScene, AMeshFileCanBeDescribedButHasNoSplatsToRead) {
+    for (const auto& [file, format] : {std::pair{glb, "glb"}, {untold, "untold"}}) {
+        const SourceInfo info = inspect(file, {.verify = true});
+        EXPECT_EQ(info.format, format);
+        EXPECT_THAT(info.levels, ElementsAre(0));
+        EXPECT_EQ(info.bounds.min, (Vec3{-1, -2, -3}));
+        EXPECT_EQ(info.bounds.max, (Vec3{12, 6, 9}));
+        EXPECT_TRUE(throwsError(ErrorKind::unsupported, "no Gaussian splats", [&] { readSplats(file); }));
+    }
+}
+
+} // namespace
+} // namespace stipple::test
