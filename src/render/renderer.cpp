@@ -105,7 +105,7 @@ Frame Renderer::describe(const FrameRequest& request) const {
 FrameShape Renderer::shapeFor(const Frame& frame, const FrameRequest& request) const {
     FrameShape shape = shapeOf(frame, request, flight().candidates.totals());
     shape.layout.isFinal = isHosts_;
-    shape.likelyPairs = expected_.pairs;
+    shape.expected = expected_;
     return shape;
 }
 
@@ -320,14 +320,16 @@ std::optional<FrameStats> Renderer::takeOldest() {
     FrameStats stats = conclude(flight().commands.takeResults());
     const Load wanted = wantedLoad();
     // News of an overflow comes frames late, so room is made before there is one.
-    expected_ = {wanted.slots, wanted.pairs * 3 / 2};
-    if (expected_.slots > workingSet_.capacity().slots || expected_.pairs > workingSet_.capacity().pairs) {
-        // Slots are traded only for pairs that are wanted now.
-        const bool isAffordable = bytesWith(expected_) <= ledger_.ceiling();
-        workingSet_.grow(isAffordable ? expected_ : wanted);
-    }
-    if (stats.overflow > 0)
+    expected_ = {wanted.slots * 3 / 2, wanted.pairs * 3 / 2};
+    workingSet_.growAhead(wanted, expected_);
+    if (stats.overflow > 0) {
         stats.wantedBytes = bytesWith(wanted);
+        Frame next{};
+        workingSet_.describe(next);
+        const Frame& then = flight().header().frame;
+        stats.settled = stats.settled && next.groupCapacity == then.groupCapacity &&
+                        next.pairCapacity == then.pairCapacity;
+    }
     return stats;
 }
 

@@ -26,10 +26,11 @@ std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
 }
 
 Load guessAt(const FrameShape& shape) {
-    const std::uint64_t slots = std::min(shape.counts.slots, shape.likelySlots);
+    const std::uint64_t slots =
+        std::min(shape.counts.slots, std::max(shape.likelySlots, shape.expected.slots));
     // Most splats touch one or two bins, and a few touch many.
     const std::uint64_t pairs = shape.layout.eyes * (slots * 3 / 2 + shape.layout.bins * 128);
-    return {slots, std::max(shape.layout.isFinal ? 2 * pairs : pairs, shape.likelyPairs)};
+    return {slots, std::max(shape.layout.isFinal ? 2 * pairs : pairs, shape.expected.pairs)};
 }
 
 } // namespace
@@ -140,14 +141,14 @@ void WorkingSet::allocate(const Load& load) {
 }
 
 FrameShape WorkingSet::withRoom(const FrameShape& shape) const {
-    const auto& [counts, layout, likelySlots, likelyPairs] = shape;
+    const auto& [counts, layout, likelySlots, expected] = shape;
     const FrameShape::Counts held = layout == shape_.layout ? shape_.counts : FrameShape::Counts{};
     return {{roomFor(counts.instances, held.instances), roomFor(counts.spans, held.spans),
              roomFor(counts.chunks, held.chunks),
              std::min(roomFor(counts.slots, held.slots), std::max(counts.slots, layout.budget))},
             layout,
             std::max(likelySlots, layout == shape_.layout ? capacity_.slots : 0),
-            likelyPairs};
+            expected};
 }
 
 bool WorkingSet::suits(const FrameShape& roomy) const {
@@ -171,16 +172,26 @@ std::uint64_t WorkingSet::growthFor(const FrameShape& shape) const {
     return std::max(trial.bytesFor(guessAt(roomy)), bytesHeld()) - bytesHeld();
 }
 
-bool WorkingSet::grow(const Load& wanted) {
+/// To a little more than `wanted`, or else to as much of `needed` as there is room for.
+bool WorkingSet::growToward(const Load& wanted, const Load& needed) {
     const auto held = ledger_.hold();
     const Load before = capacity_;
-    const Load next = affordable(wanted, {std::max(before.slots, withHeadroom(wanted.slots)),
+    const Load next = affordable(needed, {std::max(before.slots, withHeadroom(wanted.slots)),
                                           std::max(before.pairs, withHeadroom(wanted.pairs))});
     const bool helps = (wanted.slots > before.slots && next.slots > before.slots) ||
                        (wanted.pairs > before.pairs && next.pairs > before.pairs);
     if (helps)
         allocate(next);
     return helps;
+}
+
+bool WorkingSet::grow(const Load& wanted) {
+    return growToward(wanted, wanted);
+}
+
+void WorkingSet::growAhead(const Load& wanted, const Load& expected) {
+    if (!growToward(expected, {}))
+        grow(wanted);
 }
 
 void WorkingSet::describe(Frame& frame) const {

@@ -10,6 +10,12 @@
 
 namespace stipple {
 
+/// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
+struct Load {
+    std::uint64_t slots = 0;
+    std::uint64_t pairs = 0;
+};
+
 /// What is known of a frame before it runs.
 struct FrameShape {
     /// Upper bounds, which follow the scene and not the camera.
@@ -43,14 +49,8 @@ struct FrameShape {
     /// No room is made for more slots than this until a frame asks for it.
     std::uint64_t likelySlots = UINT64_MAX;
 
-    /// A guess at its load has at least this many.
-    std::uint64_t likelyPairs = 0;
-};
-
-/// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
-struct Load {
-    std::uint64_t slots = 0;
-    std::uint64_t pairs = 0;
+    /// A guess at its load is at least this.
+    Load expected;
 };
 
 /// The memory that one view's passes hand to each other.
@@ -74,6 +74,9 @@ public:
     /// Grows toward a load that did not fit. Returns false if there is no memory to grow into. The arrays of
     /// the choosing passes keep their contents.
     bool grow(const Load& wanted);
+
+    /// Grows to hold `expected` if there is memory for that, and otherwise as grow() does.
+    void growAhead(const Load& wanted, const Load& expected);
 
     const Load& capacity() const { return capacity_; }
     std::uint64_t bytesHeld() const;
@@ -102,6 +105,7 @@ private:
     std::uint64_t maxPartials(const Load& load) const;
     std::vector<Array> arraysFor(const Load& load) const;
     Load affordable(const Load& needed, const Load& comfortable) const;
+    bool growToward(const Load& wanted, const Load& needed);
     void allocate(const Load& load);
 
     const gpu::Device& device_;

@@ -99,15 +99,16 @@ struct EmbeddedView::State : ViewCore {
     /// What the cache gives up is free only when the frames in flight have ended. It is kept for this view
     /// until then.
     void askForRoom(const FrameRequest& request) {
-        if (room && --framesUntilRoom == 0) {
-            renderer.reconsiderMemory();
-        } else if (framesUntilRoom == 0) {
-            room.reset();
-            if (const std::uint64_t growth = growthFor(request); cacheCanYield(growth)) {
-                room.emplace(core.streamer, growth);
-                framesUntilRoom = flights.size() + 1;
-                core.streamer.makeRoom(growth, leastCacheBytes());
-            }
+        if (framesUntilRoom > 0) {
+            if (--framesUntilRoom == 0)
+                renderer.reconsiderMemory();
+            return;
+        }
+        room.reset();
+        if (const std::uint64_t growth = growthFor(request); cacheCanYield(growth)) {
+            room.emplace(core.streamer, growth);
+            framesUntilRoom = flights.size() + 1;
+            core.streamer.makeRoom(growth, leastCacheBytes());
         }
     }
 
