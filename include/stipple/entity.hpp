@@ -20,8 +20,8 @@ struct MeshLook {
     Fade fade = Fade::none;
     float fadeProgress = 0;
 
-    /// If set, the mesh is drawn once more, to depth alone, pulled in this far along its normals. That shell
-    /// hides the splats on an object's far side and leaves those on its near one.
+    /// If set, the mesh is drawn once more, to depth alone, with its surface sunk this far away from the
+    /// camera. That shell hides the splats on an object's far side and leaves those on its near one.
     std::optional<float> shellShrink;
 
     /// If not, only the shell is drawn.

@@ -62,7 +62,7 @@ struct MeshRenderer::List {
         fromEye.translation = toArray(toGlm(fromEye.translation) - toGlm(camera.position));
         const Bounds box = fromEye.apply(primitive.bounds);
         const glm::dvec3 centre = (toGlm(box.min) + toGlm(box.max)) / 2.0;
-        const glm::dvec3 half = toGlm(box.max) - centre + double{instance.look.shellShrink.value_or(0)};
+        const glm::dvec3 half = toGlm(box.max) - centre;
         for (const Frustum::Side& side : frustum.sides)
             if (!(glm::dot(side.normal, centre) + glm::dot(glm::abs(side.normal), half) + side.offset >= 0))
                 return;

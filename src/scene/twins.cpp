@@ -14,12 +14,12 @@ using enum TwinState;
 /// Splats lie many deep, so a tenth of their opacity already covers most of what is behind. This brings their
 /// coverage up at about an even pace.
 float opacityAt(double progress) {
-    return static_cast<float>(std::pow(progress, 2.5));
+    return static_cast<float>(std::pow(progress, 1.5));
 }
 
 /// The mesh starts to go once the splats cover for it.
 float ditherAt(double progress) {
-    constexpr double kLag = 0.3;
+    constexpr double kLag = 0.45;
     return static_cast<float>(std::max(progress - kLag, 0.0) / (1 - kLag));
 }
 

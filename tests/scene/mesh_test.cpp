@@ -183,6 +183,21 @@ TEST_F(Meshes, AShellHidesTheFarSideAndLeavesTheNearOne) {
     EXPECT_LT(sumsWith({.shellShrink = 0, .drawsColor = false})[1], 0.8 * bare[1]);
 }
 
+TEST_F(Meshes, AShellHidesNothingThatItsMeshWouldNotEvenWhereThatIsThinnerThanTheMargin) {
+    scene.add(scene.load(globeFile()));
+    const Entity rod = addMesh({sphereMesh()}, Transform::compose({0, 0, -1.6}, {}, {0.05, 0.5, 0.05}));
+    const auto coverageWith = [&](const MeshLook& look) {
+        setLook(rod, look);
+        View view(scene, kFullQuality);
+        view.settle(kFrontCamera);
+        return view.layer();
+    };
+    const std::vector<float> behindMesh = coverageWith({});
+    const std::vector<float> behindShell = coverageWith({.shellShrink = 0.2F, .drawsColor = false});
+    EXPECT_EQ(shareOfHoles(behindMesh, behindShell), 0);
+    EXPECT_GT(shareOfHoles(coverageWith({.drawsColor = false}), behindShell), 0.01);
+}
+
 TEST_F(Meshes, TheApplicationsOccludersHideThemAndSplatsTogether) {
     scene.add(scene.load(globeFile()));
     addMesh({unlit(quadMesh(9, 9), kRed)}, facingFront({0, 0, -1.5}));

@@ -19,9 +19,11 @@ void main() {
 
     bool isOrthographic = hasFlag(kMeshOrthographic);
     if (hasFlag(kShell)) {
-        // The back of a single-sided mesh is never drawn, and moving it away would widen the outline.
-        bool facesAway = hasFlag(kDoubleSided) && dot(normal, isOrthographic ? vec3(0, 0, 1) : point) > 0;
-        point += (facesAway ? draw.amount : -draw.amount) * normal;
+        // The surface sinks by the margin along its normal, but its vertices slide along their rays to get
+        // there. So the outline stays, and no side of a thin part comes out through another.
+        const float kLeastCosine = 0.05;
+        vec3 ray = isOrthographic ? vec3(0, 0, 1) : point * inversesqrt(max(dot(point, point), 1e-37));
+        point += draw.amount / max(abs(dot(normal, ray)), kLeastCosine) * ray;
     }
 
     surface = Surface(normal, point.z, vec2(positionU.w, normalV.w),
