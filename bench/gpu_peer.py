@@ -132,7 +132,9 @@ class Stipple:
         listed = self.asset.with_suffix(".cameras.json")
         listed.write_text(json.dumps(cameras))
         usual = ["--cameras", str(listed), "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
-        return subprocess.check_output([self.program, command, self.asset, *usual, "--debug=no-paging", *flags])
+        return subprocess.check_output(
+            [self.program, command, self.asset, *usual, "--debug=no-paging", *flags]
+        )
 
     def bench(self, cameras: list[Camera], flag: str) -> list[dict[str, Any]]:
         return json.loads(self.run("bench", cameras, flag, "--json"))["views"]
