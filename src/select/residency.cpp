@@ -25,6 +25,9 @@ constexpr float kCostOfDistance = 0.1F;
 constexpr float kCostOfAge = 0.02F;
 constexpr float kCoarsestCredit = 1;
 
+/// A level with at most this share of the wanted one's bytes is fetched on the way to it.
+constexpr std::uint64_t kBridgeDivisor = 8;
+
 struct Claim {
     float priority;
     std::uint32_t asset;
@@ -61,11 +64,26 @@ Steps climbOf(const Holdings::Part& part, bool isCumulative) {
     return stepsBefore(finestOf(part.wanted) + 1) & usable;
 }
 
+/// What is wanted and, for a live view that is far from having it, one level in between.
+Steps stepsToFetch(const Holdings& asset, std::uint32_t number) {
+    const Holdings::Part& part = asset.parts[number];
+    if (asset.catalogue.isCumulative() || !asset.wantsSurround || part.wanted == 0)
+        return part.wanted;
+    const std::span bytes = asset.catalogue.stepBytes(number);
+    const int finest = finestOf(part.wanted);
+    const int shown = finestOf(part.held | 1);
+    for (int step = finest - 1; step > shown && (part.coming & stepBit(finest)) == 0; --step)
+        if (bytes[step] * kBridgeDivisor <= bytes[finest] && (part.failed & stepBit(step)) == 0)
+            return part.wanted | (bytes[step] >= 2 * bytes[shown] ? stepBit(step) : 0);
+    return part.wanted;
+}
+
 /// One claim for each step of the climb. A step that nobody wants for itself only stands in for the next,
 /// which takes over its room.
 void addClaims(const Holdings& asset, std::uint32_t index, std::uint32_t number, std::vector<Claim>& claims) {
     const Holdings::Part& part = asset.parts[number];
     const Steps climb = climbOf(part, asset.catalogue.isCumulative());
+    const Steps fetched = stepsToFetch(asset, number);
     std::uint64_t standIn = 0;
     for (Steps left = climb; left != 0; left &= left - 1) {
         const int step = std::countr_zero(left);
@@ -74,7 +92,7 @@ void addClaims(const Holdings& asset, std::uint32_t index, std::uint32_t number,
             (left == climb ? kFirstStep : 0) + (step <= finestOf(part.held | part.coming) ? kIncumbency : 0);
         claims.push_back(
             {priorityOf(asset, number, step) + bonus, index, number, step, bytes - std::min(bytes, standIn)});
-        standIn = (part.wanted & stepBit(step)) != 0 ? 0 : std::max(standIn, bytes);
+        standIn = (fetched & stepBit(step)) != 0 ? 0 : std::max(standIn, bytes);
     }
 }
 
@@ -158,7 +176,7 @@ Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, Sp
     std::vector<Claim> claims = claimsOf(assets, capacity);
     for (const Claim& claim : std::span(claims).first(admit(claims, room))) {
         Holdings::Part& part = assets[claim.asset]->parts[claim.part];
-        part.granted = (part.granted & part.wanted) | stepBit(claim.step);
+        part.granted = (part.granted & stepsToFetch(*assets[claim.asset], claim.part)) | stepBit(claim.step);
     }
 
     std::vector<Claim> missing;

@@ -49,7 +49,7 @@ struct Holdings {
     /// Where the views stand, in the asset's frame.
     std::vector<glm::vec3> eyes;
 
-    /// Whether a view may turn to any of it.
+    /// Whether a live view wants it, which may turn to any part and shows what it has meanwhile.
     bool wantsSurround = false;
 };
 

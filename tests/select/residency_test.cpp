@@ -48,6 +48,17 @@ struct Row {
 
 using Held = std::vector<Steps>;
 
+TEST(Residency, ALiveViewClimbsByOneLevelInBetweenWhichThenGivesWay) {
+    for (const bool isLive : {false, true}) {
+        Row row(false, 1);
+        row.wish({{{0, 0b101}}});
+        row.holdings.wantsSurround = isLive;
+        EXPECT_EQ(row.step(111).loads.at(0).slice.steps, isLive ? 0b111 : 0b101);
+        row.step(101);
+        EXPECT_EQ(row.held(), Held{0b101});
+    }
+}
+
 TEST(Residency, EveryFirstStepComesBeforeAnyDetailAndTheSurroundLast) {
     Row row(true);
     row.holdings.parts[0].held = 1;
