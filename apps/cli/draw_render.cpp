@@ -65,6 +65,10 @@ void render(const RenderArguments& arguments, Console& console) {
 
     const std::vector<SavedFrame> frames =
         savePictures(stage, cameras, moment, arguments, arguments.out, console);
+    if (const FrameStats& first = frames.front().stats;
+        !arguments.live && arguments.camerasPath.empty() && first.drawn == 0 && first.meshMs == 0)
+        console.warn(
+            "nothing was drawn; what is streamed loads only within its radius, which may need --cameras");
     if (!arguments.statsPath.empty())
         replaceFile(arguments.statsPath, statsJson(device.name(), frames));
     summarise(device, frames, arguments.out, console);

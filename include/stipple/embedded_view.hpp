@@ -25,12 +25,20 @@ struct HostDepth {
     bool isReversed = true;
 };
 
+/// What an application's matrices do not tell.
+struct MatrixConventions {
+    /// Whether the viewport's height is negative.
+    bool flipsViewport = false;
+
+    /// Whether the view looks along +z, and not -z. It matters only to an orthographic projection.
+    bool isLeftHanded = false;
+};
+
 struct HostEye {
     /// From the matrices that the application draws with, column after column. The projection maps to
-    /// Vulkan's clip space, and `flipsViewport` says that the viewport's height is negative. The caller adds
-    /// depth.view.
+    /// Vulkan's clip space, and its near plane is not oblique. The caller adds depth.view.
     static HostEye fromMatrices(std::span<const float, 16> view, std::span<const float, 16> projection,
-                                VkExtent2D size, bool flipsViewport = false);
+                                VkExtent2D size, const MatrixConventions& conventions = {});
 
     Camera camera;
     HostDepth depth;
@@ -68,7 +76,9 @@ public:
     void setOptions(const ViewOptions& options);
 
     /// Starts a frame, as View::draw() does, which must then be submitted. The size may change between any
-    /// two. Returns the statistics of the frame of `framesInFlight` calls ago, if there was one.
+    /// two. Returns the statistics of the frame of `framesInFlight` calls ago, if there was one. A call that
+    /// throws ErrorKind::invalidArgument has recorded nothing; after any other error it still counts as a
+    /// frame.
     std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& eye);
     std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& left, const HostEye& right);
 

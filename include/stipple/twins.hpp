@@ -32,7 +32,8 @@ struct TwinOptions {
 };
 
 /// The standard swap: an entity shows its mesh from afar, and its splats nearby. It is a policy that uses
-/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. One thread at a time.
+/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. It sets them by
+/// reading and writing all of their options, so move them on the thread that calls it.
 class Twins {
 public:
     explicit Twins(Scene scene, TwinOptions options = {});
@@ -44,7 +45,7 @@ public:
     /// Those of them that have a link in the scene.
     void add(std::span<const Entity> entities);
 
-    /// Leaves it showing its mesh. Must come before the entity is removed from the scene.
+    /// Leaves it showing its mesh. If the entity has left the scene, it is forgotten and then this throws.
     void remove(Entity entity);
 
     /// Once a frame, with the time since the last. Returns whether every twin is at rest.

@@ -97,12 +97,14 @@ SourceInfo inspectModel(const DetectedSource& source, const InspectOptions& opti
     for (std::size_t i = 0; i < boxes.size(); ++i)
         for (const Model::Vertex& vertex : model.primitives[i].vertices)
             boxes[i].include(Vec3{vertex.position[0], vertex.position[1], vertex.position[2]});
-    const char* const gltf = source.json ? "gltf" : "glb";
-    SourceInfo info{
-        .format = source.format == Format::untold ? "untold" : gltf, .levels = {0}, .up = Vec3{0, 1, 0}};
+    const char* const container = source.json ? "gltf" : "glb";
+    const Transform axisChange = axisChangeOf(source);
+    SourceInfo info{.format = source.format == Format::untold ? "untold" : container,
+                    .levels = {0},
+                    .up = axisChange.apply(Vec3{0, 1, 0})};
     for (const Model::Node& node : model.nodes)
         for (const std::uint32_t primitive : node.primitives)
-            info.bounds.include(node.transform.apply(boxes[primitive]));
+            info.bounds.include((axisChange * node.transform).apply(boxes[primitive]));
     return info;
 }
 

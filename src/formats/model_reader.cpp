@@ -1,6 +1,7 @@
 #include "formats/model_reader.hpp"
 
 #include "core/fail.hpp"
+#include "formats/gltf.hpp"
 #include "formats/gltf_model.hpp"
 #include "formats/model_checks.hpp"
 #include "formats/untold/model.hpp"
@@ -21,6 +22,10 @@ Model readModel(const DetectedSource& source, Textures textures, const Job& job)
     mend(model, name, job);
     images.decodeInto(model);
     return model;
+}
+
+Transform axisChangeOf(const DetectedSource& source) {
+    return source.format == Format::gltf ? gltf::kAxisChange : Transform{};
 }
 
 bool isMeshFile(const DetectedSource& source) {

@@ -14,6 +14,9 @@ enum class Textures { read, skip };
 
 Model readModel(const DetectedSource& source, Textures textures, const Job& job);
 
+/// From a model's axes, in which y is up, to the scene's. It is the same as for the format's splats.
+Transform axisChangeOf(const DetectedSource& source);
+
 /// Whether it is a `.untold`, or glTF with triangles and no splats.
 bool isMeshFile(const DetectedSource& source);
 

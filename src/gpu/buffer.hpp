@@ -15,6 +15,11 @@ enum class Memory {
     host,   ///< Mapped, for copies to and from the device.
 };
 
+/// Whether a buffer is worth keeping for a need that may change in every frame.
+constexpr bool stillServes(std::uint64_t held, std::uint64_t needed) {
+    return needed <= held && held <= 4 * needed;
+}
+
 /// A buffer with an allocation of its own. Copies share it, and one must outlive the commands that use it.
 class Buffer {
 public:

@@ -5,6 +5,8 @@
 #include "gpu/device.hpp"
 #include "gpu/image.hpp"
 
+// A host may link its own Vulkan-Hpp, whose types have another layout.
+#define VULKAN_HPP_NAMESPACE stipple_vk
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
 #define VULKAN_HPP_NO_SMART_HANDLE
@@ -16,6 +18,10 @@
 #include <optional>
 #include <tuple>
 #include <utility>
+
+namespace stipple {
+namespace vk = stipple_vk;
+}
 
 namespace stipple::gpu {
 

@@ -47,11 +47,9 @@ struct MeshRenderer::List {
     List(std::span<const MeshInstance> instances, const Camera& lens)
         : camera(lens), frustum(camera, toGlm(camera.position), 0) {
         camera.nearPlane = std::max(camera.nearPlane, kLeastNearPlane);
-        for (const MeshInstance& instance : instances) {
-            const std::shared_ptr<const MeshShape>& shape = shapes.emplace_back(instance.shape.lock());
-            for (std::size_t part = 0; shape && part < shape->parts.size(); ++part)
-                add(instance, *shape->model, shape->parts[part]);
-        }
+        for (const MeshInstance& instance : instances)
+            for (std::size_t part = 0; instance.shape && part < instance.shape->parts.size(); ++part)
+                add(instance, *instance.shape->model, instance.shape->parts[part]);
         std::ranges::stable_sort(items, {},
                                  [](const Item& item) { return std::pair(item.stage, item.nearness); });
     }
@@ -112,7 +110,6 @@ struct MeshRenderer::List {
     Camera camera;
     Frustum frustum;
     double farPlane = 2 * camera.nearPlane + 1;
-    std::vector<std::shared_ptr<const MeshShape>> shapes;
     std::vector<Item> items;
 };
 
@@ -168,7 +165,6 @@ void MeshRenderer::record(const List& list, const gpu::Area& area, std::uint64_t
 }
 
 double MeshRenderer::draw(std::vector<MeshInstance> instances, std::span<const Eye> eyes) {
-    instances_ = std::move(instances);
     cameras_.clear();
     resize(eyes);
     const gpu::Area whole{0, 0, color_.width(), color_.height()};
@@ -179,20 +175,28 @@ double MeshRenderer::draw(std::vector<MeshInstance> instances, std::span<const E
     commands_.timestamp();
     if (hasGivenOccluders_)
         uploadOccluders(eyes);
-    std::vector<List> lists;
     for (std::size_t eye = 0; eye < eyes.size(); ++eye) {
-        const List& list = lists.emplace_back(instances_, cameras_.emplace_back(eyes[eye].camera));
+        const List list(instances, cameras_.emplace_back(eyes[eye].camera));
         const std::uint64_t depths = occluders_.address() + eye * pixels * sizeof(float);
         record(list, whole, hasGivenOccluders_ ? depths : 0, 0, {backdrop_, eye * pixels * kColorBytes});
         importDepth(device_, commands_, depth_.view(), whole, list.depthRange(), depths, hasGivenOccluders_);
     }
     commands_.timestamp();
     commands_.submit();
-    return commands_.wait().back();
+    const double milliseconds = commands_.wait().back();
+
+    shapes_.clear();
+    for (MeshInstance& instance : instances)
+        shapes_.emplace_back(std::exchange(instance.shape, nullptr));
+    instances_ = std::move(instances);
+    return milliseconds;
 }
 
 std::optional<Pick> MeshRenderer::pick(int x, int y, int eye) {
-    const List list(instances_, cameras_[eye]);
+    std::vector<MeshInstance> instances = instances_;
+    for (std::size_t i = 0; i < instances.size(); ++i)
+        instances[i].shape = shapes_[i].lock();
+    const List list(instances, cameras_[eye]);
     const gpu::Area pixel{x, y, 1, 1};
     const gpu::Buffer found(device_, sizeof(float), gpu::Memory::device);
     commands_.begin();

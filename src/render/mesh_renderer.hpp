@@ -6,10 +6,10 @@
 
 namespace stipple {
 
-/// A mesh at an entity. It is left out once its shape has gone.
+/// A mesh at an entity.
 struct MeshInstance {
     Entity entity{};
-    std::weak_ptr<const MeshShape> shape;
+    std::shared_ptr<const MeshShape> shape;
     Transform transform;
     MeshLook look;
 };
@@ -47,7 +47,9 @@ private:
     gpu::Buffer stagedOccluders_;
     gpu::Buffer picked_;
 
+    /// Of the last frame, which keeps no shape alive.
     std::vector<MeshInstance> instances_;
+    std::vector<std::weak_ptr<const MeshShape>> shapes_;
     std::vector<Camera> cameras_;
     bool hasGivenOccluders_ = false;
 };

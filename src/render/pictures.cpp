@@ -8,7 +8,7 @@
 namespace stipple {
 
 void Pictures::resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memory) {
-    if (buffer.size() == bytes)
+    if (isHosts_ ? gpu::stillServes(buffer.size(), bytes) : buffer.size() == bytes)
         return;
     buffer = {};
     if (bytes > device_.traits().maxBufferBytes)

@@ -12,13 +12,18 @@ namespace stipple {
 /// A view's pictures on the GPU: those that a frame writes, and the depth of the occluders that it reads.
 class Pictures {
 public:
-    explicit Pictures(const gpu::Device& device) : device_(device), commands_(device) {}
+    /// A host's are never downloaded, and may be larger than its frame.
+    Pictures(const gpu::Device& device, bool isHosts)
+        : device_(device), isHosts_(isHosts), commands_(device) {}
 
     /// Makes room for the frame's pictures and tells it where they are. Those of the last frame are lost.
     void prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
 
     /// At the start of each frame: uploads the occluders.
     void record(gpu::Commands& commands) const;
+
+    /// Says that the last frame is lost.
+    void forget() { eyes_ = 0; }
 
     /// Says that the frame has been drawn.
     void finish(const shader::Frame& frame);
@@ -40,6 +45,7 @@ private:
     std::vector<T> download(const gpu::Buffer& picture, int eye, std::string_view missing);
 
     const gpu::Device& device_;
+    bool isHosts_;
     gpu::Commands commands_;
     gpu::Buffer downloaded_;
     glm::ivec2 size_{0};

@@ -97,11 +97,19 @@ bool Pool::closeCacheAbove(std::uint64_t limit) {
     return closes;
 }
 
+bool Pool::hasClosedBlocks() {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::count(blocks_, Use::closed, &Block::use) > 0;
+}
+
+bool Pool::isHostsThread() {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::count(readers_, std::optional(std::this_thread::get_id()), &Retired::hostsThread) > 0;
+}
+
 void Pool::waitForClosedBlocks() {
     std::unique_lock lock(mutex_);
     const auto areFreed = [&] { return std::ranges::count(blocks_, Use::closed, &Block::use) == 0; };
-    if (std::ranges::count(readers_, std::optional(std::this_thread::get_id()), &Retired::hostsThread) > 0)
-        return;
     while (!blockFreed_.wait_for(lock, kPatienceWithHost, areFreed))
         if (std::ranges::any_of(readers_,
                                 [](const Retired& reader) { return reader.hostsThread.has_value(); }))

@@ -106,7 +106,12 @@ public:
     /// `limit`. Each is freed with its last allocation. Returns whether any was closed.
     bool closeCacheAbove(std::uint64_t limit);
 
-    /// Not from a thread that is drawing. It gives up on blocks that a host's frames may never let go of.
+    bool hasClosedBlocks();
+
+    /// Whether this thread has recorded a host's frame that is in flight, and so must not wait for the queue.
+    bool isHostsThread();
+
+    /// Not from a thread that has a Reader. It gives up on blocks that a host's frames may never let go of.
     void waitForClosedBlocks();
 
 private:

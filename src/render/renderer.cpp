@@ -80,7 +80,7 @@ Renderer::Header& Renderer::Flight::header() const {
 
 Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t hostsFrames)
     : device_(device), ledger_(ledger), tuning_(tuning), isHosts_(hostsFrames > 0),
-      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device),
+      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device, isHosts_),
       headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
       header_(device, sizeof(Header), gpu::Memory::device) {
     while (flights_.size() < std::max<std::size_t>(hostsFrames, 1))

@@ -97,7 +97,10 @@ std::uint64_t WorkingSet::bytesFor(const Load& load) const {
 }
 
 std::uint64_t WorkingSet::bytesHeld() const {
-    return arrays_.empty() ? 0 : bytesFor(capacity_);
+    std::uint64_t bytes = 0;
+    for (const Array& array : arrays_)
+        bytes += array.bytes;
+    return bytes;
 }
 
 /// `comfortable` if there is room for it, else `needed`, else the largest share of that which fits.
@@ -110,9 +113,7 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     const auto limited = [&](const Load& load) {
         return Load{std::min(load.slots, most.slots), std::min(load.pairs, most.pairs)};
     };
-    std::uint64_t room = ledger_.available();
-    for (const Array& array : arrays_)
-        room += array.bytes;
+    std::uint64_t room = ledger_.available() + bytesHeld();
     room -= std::min(leftFree_, (room - std::min(room, bytesFor({}))) / 2);
 
     if (bytesFor(limited(comfortable)) <= room)
@@ -125,9 +126,16 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
 
 void WorkingSet::allocate(const Load& load) {
     std::vector<Array> arrays = arraysFor(load);
-    for (std::size_t i = 0; i < arrays_.size(); ++i)
-        if (arrays_[i].bytes == arrays[i].bytes)
+    // A host may change its size in every frame.
+    std::uint64_t spare = shape_.layout.isFinal ? ledger_.available() + bytesHeld() : 0;
+    spare -= std::min(spare, bytesFor(load));
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+        const std::uint64_t excess = arrays_[i].bytes - arrays[i].bytes;
+        if (gpu::stillServes(arrays_[i].bytes, arrays[i].bytes) && excess <= spare) {
+            spare -= excess;
             arrays[i] = std::move(arrays_[i]);
+        }
+    }
     // What is replaced goes first, so that the old and the new never count against the ceiling together.
     arrays_.clear();
     for (Array& array : arrays) {

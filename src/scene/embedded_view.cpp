@@ -23,6 +23,10 @@ gpu::Area areaOf(const Camera& camera, const VkOffset2D& offset) {
             static_cast<std::uint32_t>(camera.height)};
 }
 
+std::uint64_t bytesOfDepths(const Camera& camera) {
+    return sizeof(float) * camera.width * camera.height;
+}
+
 void checkDepth(const HostEye& eye, const HostEye& first) {
     if ((eye.depth.view == VK_NULL_HANDLE) != (first.depth.view == VK_NULL_HANDLE))
         fail(ErrorKind::invalidArgument, "the eyes of a pair must agree in having a depth buffer");
@@ -99,15 +103,16 @@ struct EmbeddedView::State : ViewCore {
     /// What the cache gives up is free only when the frames in flight have ended. It is kept for this view
     /// until then.
     void askForRoom(const FrameRequest& request) {
-        if (framesUntilRoom > 0) {
-            if (--framesUntilRoom == 0)
+        if (isWaitingForRoom) {
+            isWaitingForRoom = core.streamer.isMakingRoom();
+            if (!isWaitingForRoom)
                 renderer.reconsiderMemory();
             return;
         }
         room.reset();
         if (const std::uint64_t growth = growthFor(request); cacheCanYield(growth)) {
             room.emplace(core.streamer, growth);
-            framesUntilRoom = flights.size() + 1;
+            isWaitingForRoom = true;
             core.streamer.makeRoom(growth, leastCacheBytes());
         }
     }
@@ -119,7 +124,7 @@ struct EmbeddedView::State : ViewCore {
             importDepth(*core.device, recording, viewOf(depth.view, depth.layout),
                         areaOf(camera, depth.offset),
                         {camera.projection, camera.nearPlane, depth.farPlane, depth.isReversed},
-                        occluders.address() + i * occluders.size() / eyes.size());
+                        occluders.address() + i * bytesOfDepths(camera));
         }
         recording.barrier(gpu::Commands::Work::compute, gpu::Commands::Work::compute);
     }
@@ -139,12 +144,10 @@ struct EmbeddedView::State : ViewCore {
         std::optional<FrameStats> stats = land(flight);
         const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
 
-        const Camera& camera = eyes.front().camera;
         const bool hasDepth = hostEyes.front().depth.view != VK_NULL_HANDLE;
-        if (const std::uint64_t bytes =
-                hasDepth ? eyes.size() * sizeof(float) * camera.width * camera.height : 0;
-            bytes != occluders.size())
-            occluders = hasDepth ? gpu::Buffer(*core.device, bytes, gpu::Memory::device) : gpu::Buffer();
+        const std::uint64_t depthBytes = hasDepth ? eyes.size() * bytesOfDepths(eyes.front().camera) : 0;
+        if (!gpu::stillServes(occluders.size(), depthBytes))
+            occluders = hasDepth ? gpu::Buffer(*core.device, depthBytes, gpu::Memory::device) : gpu::Buffer();
         recorded = options;
         recorded.keepLayer = true;
         FrameRequest request = requestFor(eyes, recorded);
@@ -198,7 +201,7 @@ struct EmbeddedView::State : ViewCore {
     gpu::Commands* commands = nullptr;
 
     std::optional<Streamer::Reservation> room;
-    std::size_t framesUntilRoom = 0;
+    bool isWaitingForRoom = false;
 };
 
 EmbeddedView::EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options)

@@ -10,21 +10,23 @@
 namespace stipple {
 
 HostEye HostEye::fromMatrices(std::span<const float, 16> view, std::span<const float, 16> projection,
-                              VkExtent2D size, bool flipsViewport) {
+                              VkExtent2D size, const MatrixConventions& conventions) {
     glm::dmat4 rows = glm::transpose(glm::dmat4(glm::make_mat4(projection.data())));
-    rows[1] *= flipsViewport ? -1 : 1;
+    rows[1] *= conventions.flipsViewport ? -1 : 1;
     const bool isOrthographic = glm::dvec3(rows[3]) == glm::dvec3(0);
     rows /= isOrthographic ? rows[3].w : glm::length(glm::dvec3(rows[3]));
 
-    // All three in the view's frame. An orthographic projection does not tell its handedness.
-    const glm::dvec3 forward = glm::normalize(
-        isOrthographic ? glm::cross(glm::dvec3(rows[0]), glm::dvec3(rows[1])) : glm::dvec3(rows[3]));
+    // All three in the view's frame.
+    const glm::dvec3 forward =
+        isOrthographic ? glm::dvec3(0, 0, conventions.isLeftHanded ? 1 : -1) : glm::dvec3(rows[3]);
     const glm::dvec2 shear(glm::dot(glm::dvec3(rows[0]), forward), glm::dot(glm::dvec3(rows[1]), forward));
     const glm::dvec3 right = glm::dvec3(rows[0]) - shear.x * forward;
     const glm::dvec3 down = glm::dvec3(rows[1]) - shear.y * forward;
 
     // Stored depth is along * z + offset, or under perspective along + offset / z.
     const double along = glm::dot(glm::dvec3(rows[2]), forward);
+    if (glm::length(glm::dvec3(rows[2]) - along * forward) > 1e-6)
+        fail(ErrorKind::invalidArgument, "the projection's near plane is oblique");
     const double offset = rows[2].w;
     const bool isReversed = isOrthographic ? along < 0 : offset > 0;
     const auto depthAt = [&](double stored) {

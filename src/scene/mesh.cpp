@@ -1,7 +1,6 @@
 #include "scene/mesh.hpp"
 
 #include "core/math.hpp"
-#include "formats/gltf.hpp"
 #include "formats/model_reader.hpp"
 
 namespace stipple {
@@ -62,8 +61,7 @@ public:
         const DetectedSource detected = detectSource(source, job);
         model_ = readModel(detected, Textures::read, job);
         uploaded_ = core->upload(model_, detected.bytes->name(), job);
-        // As its splats are, so that the two line up.
-        const Transform axisChange = detected.format == Format::gltf ? gltf::kAxisChange : Transform{};
+        const Transform axisChange = axisChangeOf(detected);
         for (Model::Node& node : model_.nodes)
             node.transform = axisChange * node.transform;
         up_ = axisChange.apply(Vec3{0, 1, 0});

@@ -103,7 +103,7 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& 
         addCorners(state_->entities->proximity.emptyBoxes(), outline.centres);
     if (outline.centres.empty())
         addCorners(state_->entities->tiles.boxes(), outline.centres);
-    if (!up && state_->entities->tiles.hasManifest())
+    if (!up && state_->entities->tiles.hasUntold())
         up = {0, 1, 0};
     lock.unlock();
     up = options.up ? options.up : up;

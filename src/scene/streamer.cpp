@@ -38,6 +38,7 @@ struct Streamer::Turn {
 
     std::vector<View> views;
     std::vector<std::shared_ptr<Trip>> finished;
+    std::vector<std::function<void()>> changes;
     bool wishesChanged = false;
     std::uint32_t frame = 0;
     std::uint64_t stirs = 0;
@@ -122,6 +123,17 @@ void Streamer::stir() {
     newsCame_.notify_one();
 }
 
+void Streamer::betweenTurns(std::function<void()> change) {
+    if (pool_.isHostsThread()) {
+        const std::scoped_lock lock(inbox_);
+        changes_.push_back(std::move(change));
+    } else {
+        const std::scoped_lock lock(scheduling_);
+        change();
+    }
+    stir();
+}
+
 std::shared_ptr<const StreamedAsset> Streamer::adopt(const std::shared_ptr<StreamedAsset>& asset) {
     {
         const std::scoped_lock lock(scheduling_);
@@ -131,35 +143,35 @@ std::shared_ptr<const StreamedAsset> Streamer::adopt(const std::shared_ptr<Strea
         ++assetCount_;
     }
     return {asset.get(), [this, id = asset->id()](const StreamedAsset*) {
-                std::unique_lock lock(scheduling_);
-                scheduler_.remove(id);
+                betweenTurns([this, id] { scheduler_.remove(id); });
                 --assetCount_;
-                lock.unlock();
-                stir();
             }};
 }
 
 void Streamer::shrinkCache(const std::function<std::uint64_t()>& toBytes) {
-    std::unique_lock lock(scheduling_);
-    scheduler_.shrinkCacheTo(toBytes());
-    revision_ = scheduler_.revision();
-    lock.unlock();
-    stir();
-    pool_.waitForClosedBlocks();
-    stir();
+    ++shrinksToCome_;
+    betweenTurns([this, toBytes] {
+        scheduler_.shrinkCacheTo(toBytes());
+        revision_ = scheduler_.revision();
+        --shrinksToCome_;
+    });
+    if (!pool_.isHostsThread()) {
+        pool_.waitForClosedBlocks();
+        stir();
+    }
 }
 
 void Streamer::makeRoom(std::uint64_t bytes, std::uint64_t keep) {
-    if (bytes <= ledger_.available() || pool_.cacheBytes() <= keep)
-        return;
-    shrinkCache([&] {
-        const std::uint64_t lacking = bytes - std::min(bytes, ledger_.available());
-        return std::max(keep, pool_.cacheBytes() - std::min(lacking, pool_.cacheBytes()));
-    });
+    const std::uint64_t lacking = bytes - std::min(bytes, ledger_.available());
+    if (lacking > 0 && pool_.cacheBytes() > keep)
+        shrinkCache(
+            [=, this] { return std::max(keep, pool_.cacheBytes() - std::min(lacking, pool_.cacheBytes())); });
 }
 
 void Streamer::relieve(double share) {
-    shrinkCache([&] {
+    if (!hasAssets())
+        return;
+    shrinkCache([=, this] {
         pressedUntil_ = Clock::now() + kPressureTime;
         return pressedBytes_ =
                    std::max(static_cast<std::uint64_t>(share * static_cast<double>(pool_.cacheBytes())),
@@ -176,7 +188,8 @@ Streamer::Status Streamer::statusOf(const Slot& slot) const {
     if (breakdown_)
         return {{.failure = breakdown_}};
     const bool isAnswered = slot.answered == slot.wishlist;
-    return {slot.standing, isAnswered, isAnswered && answeredStirs_ == stirs_ && slot.standing.stats.pendingBytes == 0};
+    return {slot.standing, isAnswered,
+            isAnswered && answeredStirs_ == stirs_ && slot.standing.stats.pendingBytes == 0};
 }
 
 std::uint64_t Streamer::cacheLimit(Clock::time_point now) const {
@@ -192,6 +205,7 @@ void Streamer::take(Turn& turn) {
     for (const std::shared_ptr<Slot>& slot : slots_)
         turn.views.push_back({slot, slot->wishlist});
     turn.finished = std::exchange(finished_, {});
+    turn.changes = std::exchange(changes_, {});
     turn.wishesChanged = std::exchange(wishesChanged_, false);
     turn.frame = frame_;
     turn.stirs = stirs_;
@@ -199,6 +213,8 @@ void Streamer::take(Turn& turn) {
 
 void Streamer::work(Turn& turn) {
     const std::scoped_lock lock(scheduling_);
+    for (const std::function<void()>& change : turn.changes)
+        change();
     const Clock::time_point now = Clock::now();
     if (turn.wishesChanged) {
         scheduler_.beginWishes(turn.frame);

@@ -59,8 +59,10 @@ public:
     bool hasAssets() const { return assetCount_ > 0; }
 
     /// Shrinks the cache until `bytes` of the ceiling are free, but not below `keep`. It waits for frames in
-    /// flight, so the caller must have no Pool::Reader.
+    /// flight, so the caller must have no Pool::Reader. For a host's thread it only sets that going.
     void makeRoom(std::uint64_t bytes, std::uint64_t keep);
+
+    bool isMakingRoom() const { return shrinksToCome_ > 0 || pool_.hasClosedBlocks(); }
 
     /// Shrinks the cache to a share of what it is, and keeps it there for a while.
     void relieve(double share);
@@ -96,6 +98,10 @@ private:
     /// `toBytes` is called between two turns.
     void shrinkCache(const std::function<std::uint64_t()>& toBytes);
 
+    /// Runs a change between two turns. A turn may wait for the queue, so a host's thread leaves it for
+    /// later.
+    void betweenTurns(std::function<void()> change);
+
     /// Has everything looked at again.
     void stir();
 
@@ -105,6 +111,7 @@ private:
     const std::uint64_t mostCacheBytes_;
     std::atomic<std::uint64_t> reservedBytes_ = 0;
     std::atomic<std::size_t> assetCount_ = 0;
+    std::atomic<std::size_t> shrinksToCome_ = 0;
     std::atomic<std::uint64_t> revision_ = 0;
     std::atomic<std::uint64_t> arrivals_ = 0;
 
@@ -120,6 +127,7 @@ private:
     mutable std::condition_variable answered_;
     std::vector<std::shared_ptr<Slot>> slots_;
     std::vector<std::shared_ptr<Trip>> finished_;
+    std::vector<std::function<void()>> changes_;
     std::vector<Error> failures_;
     std::optional<Error> breakdown_;
     std::uint32_t frame_ = 0;

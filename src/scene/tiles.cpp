@@ -1,5 +1,7 @@
 #include "scene/tiles.hpp"
 
+#include "formats/detect.hpp"
+
 #include <algorithm>
 
 namespace stipple {
@@ -30,9 +32,15 @@ void Tiles::setManifest(std::vector<Tile> tiles, const JobControl& control) {
             roster_.remove(entry.first);
         return entry.second.registration.isOfManifest;
     });
-    hasManifest_ = true;
     for (Tile& tile : tiles)
         add(roster_.add({}, nullptr), {std::move(tile), control, true});
+}
+
+bool Tiles::hasUntold() const {
+    return std::ranges::any_of(entries_, [](const auto& entry) {
+        const Registration& registration = entry.second.registration;
+        return registration.isOfManifest || hasEnding(registration.tile.levels.front().source, ".untold");
+    });
 }
 
 Bounds Tiles::boundsOf(Entity entity) const {

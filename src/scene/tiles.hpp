@@ -35,7 +35,9 @@ public:
 
     /// Makes an entity for each, in place of those of an earlier manifest.
     void setManifest(std::vector<Tile> tiles, const JobControl& control);
-    bool hasManifest() const { return hasManifest_; }
+
+    /// Whether any is a `.untold`, whose world has +y up.
+    bool hasUntold() const;
 
     /// In the entity's frame. Empty unless it is streamed.
     Bounds boundsOf(Entity entity) const;
@@ -82,7 +84,6 @@ private:
     std::map<const void*, std::vector<Camera>> views_;
     std::map<std::string, File> files_;
     std::size_t loadCount_ = 0;
-    bool hasManifest_ = false;
 };
 
 } // namespace stipple

@@ -65,7 +65,8 @@ void Twins::add(std::span<const Entity> entities) {
 }
 
 void Twins::remove(Entity entity) {
-    const Twin& twin = find(twins_, entity);
+    const Twin twin = std::move(find(twins_, entity));
+    twins_.erase(entity);
     if (twin.ownsSplats)
         scene_.detach(entity);
     EntityOptions options = scene_.options(entity);
@@ -73,7 +74,6 @@ void Twins::remove(Entity entity) {
     options.opacityScale = twin.opacityScale;
     options.exposureOffsetEv -= twin.link.exposureOffsetEv;
     scene_.setOptions(entity, options);
-    twins_.erase(entity);
 }
 
 TwinState Twins::state(Entity entity) const {
@@ -121,8 +121,11 @@ void Twins::finishLoad(Entity entity, Twin& twin) {
 
 /// `step` is a share of the whole fade.
 void Twins::advance(Entity entity, Twin& twin, bool wantsSplats, double step) {
-    if (twin.state == failed || twin.state == (wantsSplats ? swapped : armed))
+    if (twin.state == failed || twin.state == (wantsSplats ? swapped : armed)) {
+        // The application may have set the entity's options afresh.
+        show(entity, twin);
         return;
+    }
     if (twin.state == armed && twin.ownsSplats) {
         twin.load = scene_.attachAsync(entity, twin.link.payload, {options_.read, options_.control});
         enter(entity, twin, loading);

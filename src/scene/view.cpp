@@ -58,6 +58,7 @@ struct View::State : ViewCore {
     FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
         FrameRequest request = requestFor(eyes, options);
         request.isProbe = isProbe;
+        renderer.pictures().forget();
         std::optional<Pool::Reader> reader;
         gatherAll(request, reader);
         const std::uint64_t growth = growthFor(request);

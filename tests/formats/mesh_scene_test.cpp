@@ -78,8 +78,8 @@ TEST_F(MeshScene, AMeshFileCanBeDescribedButHasNoSplatsToRead) {
         const SourceInfo info = inspect(file, {.verify = true});
         EXPECT_EQ(info.format, format);
         EXPECT_THAT(info.levels, ElementsAre(0));
-        EXPECT_EQ(info.bounds.min, (Vec3{-1, -2, -3}));
-        EXPECT_EQ(info.bounds.max, (Vec3{12, 6, 9}));
+        EXPECT_EQ(info.bounds.min, file == glb ? (Vec3{-12, -6, -3}) : (Vec3{-1, -2, -3}));
+        EXPECT_EQ(info.bounds.max, file == glb ? (Vec3{1, 2, 9}) : (Vec3{12, 6, 9}));
         EXPECT_TRUE(throwsError(ErrorKind::unsupported, "no Gaussian splats", [&] { readSplats(file); }));
     }
 }

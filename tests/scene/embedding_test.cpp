@@ -179,7 +179,7 @@ TEST(HostEye, ProjectsAsItsMatricesDo) {
     const glm::vec4 point(0.4, -0.3, 0.7, 1);
     for (const bool flips : {false, true}) {
         const glm::mat4 projection = flips ? flipped(kPerspective) : kPerspective;
-        const auto [camera, depth] = HostEye::fromMatrices(spanOf(kView), spanOf(projection), kSize, flips);
+        const auto [camera, depth] = HostEye::fromMatrices(spanOf(kView), spanOf(projection), kSize, {flips});
         const glm::vec4 clip = kPerspective * kView * point;
         Vec3 seen{};
         for (int axis = 0; axis < 3; ++axis)
@@ -190,6 +190,15 @@ TEST(HostEye, ProjectsAsItsMatricesDo) {
         EXPECT_TRUE(std::abs(camera.nearPlane - 0.5) < 1e-5 && std::abs(depth.farPlane - 40) < 1e-2 &&
                     !depth.isReversed);
     }
+    const HostEye box =
+        HostEye::fromMatrices(spanOf(glm::mat4(1)), spanOf(glm::orthoLH_ZO(-1.F, 1.F, -1.F, 1.F, 1.F, 100.F)),
+                              kSize, {.flipsViewport = true, .isLeftHanded = true});
+    EXPECT_TRUE(box.camera.rotation[2][2] == 1 && box.camera.position == Vec3{} && !box.depth.isReversed);
+
+    glm::mat4 oblique = kPerspective;
+    oblique[0][2] = 0.1F;
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "oblique",
+                            [&] { HostEye::fromMatrices(spanOf(kView), spanOf(oblique), kSize); }));
     EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "no usable camera",
                             [] { HostEye::fromMatrices(spanOf(kView), spanOf(glm::mat4(0)), kSize); }));
 }
@@ -325,6 +334,36 @@ TEST_F(Embedded, StreamingUnderACeilingSurvivesResizesPressureAndAPause) {
     scene = Scene(host->device());
     scene.addSource(pagedGlobeFile());
     EXPECT_GT(compareImages(stillOf(camera), streamed).psnr, 50);
+}
+
+TEST_F(Embedded, TheThreadThatRecordsNeverWaitsForTheQueue) {
+    scene = Scene(host->device(), {.pageAbove = 0});
+    scene.addSource(pagedGlobeFile());
+    const Entity other = scene.addSource(leafGlobeIndex()).front();
+    Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);
+    EmbeddedView view(scene, kInFlight, kFullQuality);
+    drawUntilSettled(view, canvas, kGlobeCamera);
+    submit([&](const vk::raii::CommandBuffer& commands) {
+        // No upload can end while this is held.
+        const std::scoped_lock lock(host->gpu->queueMutex);
+        scene.relieveMemory(MemoryPressure::critical);
+        scene.remove(other);
+        view.record(*commands, {kFrontCamera});
+    });
+    EXPECT_EQ(drawUntilSettled(view, canvas, kGlobeCamera).drawn, kGlobeSplats);
+}
+
+TEST_F(Embedded, APictureThatShrinksKeepsItsMemory) {
+    scene.add(scene.upload(globe()));
+    Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);
+    EmbeddedView view(scene, kInFlight);
+    drawUntilSettled(view, canvas, kGlobeCamera);
+    const std::uint64_t held = scene.memory().views;
+    Camera smaller = kGlobeCamera;
+    smaller.resize(120, 96);
+    drawUntilSettled(view, canvas, smaller);
+    EXPECT_EQ(scene.memory().views, held);
+    EXPECT_NEAR(colorAt(canvas.image(), 60, 40)[1], colorAt(stillOf(smaller), 60, 40)[1], 1);
 }
 
 TEST_F(Embedded, MisuseIsRefused) {

@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include <thread>
+
 namespace stipple::test {
 namespace {
 
@@ -263,6 +265,19 @@ TEST_F(Meshes, TheyCountAgainstTheCeilingApartFromTheirSplatsAndGoWithTheirEntit
     EXPECT_TRUE(throwsError(ErrorKind::limit, "mesh.glb", [&] { small.loadMesh(folder / "mesh.glb"); }));
     EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "another scene",
                             [&] { small.setMesh(small.add(), scene.loadMesh(folder / "mesh.glb")); }));
+}
+
+TEST_F(Meshes, OneThatAnotherThreadReplacesIsInEveryFrame) {
+    const Entity entity = addMesh({unlit(quadMesh(), kRed)}, facingFront());
+    std::jthread replacer([&](const std::stop_token& stop) {
+        while (!stop.stop_requested())
+            scene.setMesh(entity, scene.loadMesh(folder / "mesh.glb"));
+    });
+    View view(scene);
+    for (int frame = 0; frame < 100; ++frame) {
+        view.draw(cameraAt({0, 0, -3}, 8 + frame % 2, 8));
+        ASSERT_EQ(colorAt(view.image(), 4, 4)[0], 255);
+    }
 }
 
 TEST_F(Meshes, APickFindsTheSplatsOrElseTheMeshOrItsShell) {

@@ -105,6 +105,9 @@ TEST_F(Twin, TurnsBackFromAnyState) {
     EXPECT_EQ(twins.state(entity), armed);
 
     twins.settle(kNear);
+    scene.setOptions(entity, {});
+    twins.update(kNear, 0);
+    EXPECT_FALSE(scene.options(entity).mesh.drawsColor);
     twins.update(kFar, 0.1);
     const float opacity = scene.options(entity).opacityScale;
     twins.update(kNear, kFrameSeconds);
