@@ -39,7 +39,9 @@ public:
 private:
     friend class Scene;
 
-    explicit Device(std::shared_ptr<gpu::Device> gpu) : gpu_(std::move(gpu)) {}
+    struct Adopted {};
+
+    Device(Adopted, const HostDevice& host);
 
     std::shared_ptr<gpu::Device> gpu_;
 };

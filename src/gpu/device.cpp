@@ -118,8 +118,10 @@ std::optional<std::string> whyUnsupported(VkInstance instance, VkPhysicalDevice 
 
 Device::Device(const DeviceOptions& options) : gpu_(std::make_shared<gpu::Device>(options)) {}
 
+Device::Device(Adopted, const HostDevice& host) : gpu_(std::make_shared<gpu::Device>(host)) {}
+
 Device Device::adopt(const HostDevice& host) {
-    return Device(std::make_shared<gpu::Device>(host));
+    return {Adopted{}, host};
 }
 
 const std::string& Device::name() const {

@@ -158,7 +158,7 @@ vk::raii::PhysicalDevice Instance::choose(const std::string& name) const {
 
 std::vector<std::string> listDevices() {
     return gpu::guarded("listing devices", [] {
-        const gpu::Instance instance({});
+        const gpu::Instance instance(DeviceOptions().onValidationMessage);
         return gpu::namesOf(gpu::usableDevices(instance.instance));
     });
 }
