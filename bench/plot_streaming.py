@@ -32,7 +32,7 @@ def main() -> None:
     for path in arguments.curves:
         style = "--" if "untoldgs" in path.stem else "-"
         axes.semilogx(*read_curve(path), style, marker=".", drawstyle="steps-post", label=path.stem)
-    axes.set(xlabel="Fetched, MB", ylabel=f"PSNR against the full picture, up to {CEILING_DB} dB")
+    axes.set(xlabel="Fetched, MB", ylabel=f"PSNR, up to {CEILING_DB} dB")
     axes.grid(alpha=0.3)
     axes.legend(fontsize="small", loc="upper left")
     figure.savefig(arguments.plot, dpi=100, bbox_inches="tight")

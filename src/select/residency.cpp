@@ -25,8 +25,9 @@ constexpr float kCostOfDistance = 0.1F;
 constexpr float kCostOfAge = 0.02F;
 constexpr float kCoarsestCredit = 1;
 
-/// A level with at most this share of the wanted one's bytes is fetched on the way to it.
-constexpr std::uint64_t kBridgeDivisor = 8;
+/// A level is fetched on the way if it has this many times the bytes of the one shown, and the one wanted as
+/// many times its own. Between closer ones it would only delay the last.
+constexpr std::uint64_t kBridgeRatio = 8;
 
 struct Claim {
     float priority;
@@ -73,8 +74,8 @@ Steps stepsToFetch(const Holdings& asset, std::uint32_t number) {
     const int finest = finestOf(part.wanted);
     const int shown = finestOf(part.held | 1);
     for (int step = finest - 1; step > shown && (part.coming & stepBit(finest)) == 0; --step)
-        if (bytes[step] * kBridgeDivisor <= bytes[finest] && (part.failed & stepBit(step)) == 0)
-            return part.wanted | (bytes[step] >= 2 * bytes[shown] ? stepBit(step) : 0);
+        if (bytes[step] * kBridgeRatio <= bytes[finest] && (part.failed & stepBit(step)) == 0)
+            return part.wanted | (bytes[step] >= kBridgeRatio * bytes[shown] ? stepBit(step) : 0);
     return part.wanted;
 }
 
