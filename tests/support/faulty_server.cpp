@@ -65,11 +65,13 @@ void FaultyServer::wait(int milliseconds) const {
 
 void FaultyServer::serve(const httplib::Request& received, httplib::Response& response) {
     std::unique_lock lock(mutex_);
-    requests_.push_back({received.path,
-                         received.target.substr(std::min(received.target.find('?'), received.target.size())),
-                         {received.headers.begin(), received.headers.end()},
-                         static_cast<int>(requests_.size())});
-    const Fault fault = choose_ ? choose_(requests_.back()) : Fault{};
+    const Request request{received.path,
+                          received.target.substr(std::min(received.target.find('?'), received.target.size())),
+                          {received.headers.begin(), received.headers.end()},
+                          requestCount_++};
+    if (request.number < kMostRequestsKept)
+        requests_.push_back(request);
+    const Fault fault = choose_ ? choose_(request) : Fault{};
     lock.unlock();
     wait(fault.delayMs);
 

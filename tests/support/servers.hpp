@@ -82,6 +82,8 @@ public:
     void misbehave(std::function<Fault(const Request&)> choose);
 
     std::string url(std::string_view path) const;
+    /// Only the first are kept, so that a soak does not grow by them.
+    static constexpr int kMostRequestsKept = 4096;
     std::vector<Request> requests() const;
 
 private:
@@ -92,6 +94,7 @@ private:
     mutable std::mutex mutex_;
     std::function<Fault(const Request&)> choose_;
     std::vector<Request> requests_;
+    int requestCount_ = 0;
     std::atomic<bool> isClosing_ = false;
     std::unique_ptr<httplib::Server> server_;
     int port_ = 0;
