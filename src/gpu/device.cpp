@@ -36,12 +36,11 @@ vk::raii::Device createDevice(const vk::raii::PhysicalDevice& physical,
                                   .pQueueCreateInfos = queues.data()});
 }
 
-const HostDevice& checked(const HostDevice& host) {
+void check(const HostDevice& host) {
     if (!host.instance || !host.physicalDevice || !host.device || !host.queue || !host.queueMutex)
         fail(ErrorKind::invalidArgument, "every handle of a HostDevice must be set, and its queue's mutex");
     if (const auto shortcoming = whyUnsupported(host.instance, host.physicalDevice, host.queueFamily))
         fail(ErrorKind::device, "{}", *shortcoming);
-    return host;
 }
 
 DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
@@ -80,7 +79,11 @@ Device::Handles::Handles(const HostDevice& host)
       queueMutex(*host.queueMutex) {}
 
 Device::Device(const HostDevice& host)
-    : handles_(guarded("adopting the device", [&] { return std::make_unique<Handles>(checked(host)); })),
+    : handles_(guarded("adopting the device",
+                       [&] {
+                           check(host);
+                           return std::make_unique<Handles>(host);
+                       })),
       traits_(traitsOf(handles_->physical)) {
     traits_.isAdopted = true;
 }

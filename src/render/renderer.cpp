@@ -224,10 +224,8 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
     // A software driver may draw the whole frame within the call.
     const auto submitted = device_.traits().isSoftware ? recorded : std::chrono::steady_clock::now();
 
-    const SceneTotals& totals = own.candidates.totals();
     own.stats =
-        FrameStats{.budget = {.capacity = capacityFor(frame.budget > 0 ? frame.budget : budgetFor(request),
-                                                      totals.splats, totals)},
+        FrameStats{.budget = {.capacity = frame.budget > 0 ? frame.budget : budgetFor(request)},
                    .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count()};
     own.timedPasses = request.options.timeStages ? std::move(passes) : std::vector<Pass>();
 }
@@ -235,7 +233,10 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
 FrameStats Renderer::conclude(const std::vector<double>& times) {
     Flight& own = flight();
     FrameStats stats = statsOf(own.header().tallies, own.header().frame);
-    stats.budget.capacity = own.stats->budget.capacity;
+    const SceneTotals& totals = own.candidates.totals();
+    // Levels that fade out come on top of all the splats that there are.
+    stats.budget.capacity =
+        capacityFor(own.stats->budget.capacity, totals.splats + stats.budget.fadingSplats, totals);
     stats.cpuMs = own.stats->cpuMs;
     stats.gpuBytes = ledger_.used();
     stats.gpuMs = times.back();

@@ -101,7 +101,7 @@ std::uint64_t LeafChoice::want(float tolerance) {
     Wish* wish = wishes_.data();
     for (const auto& [leaf, zoom] : sightings_) {
         const std::span steps = tree_.steps(leaf);
-        const int before = states_[leaf].wanted;
+        const std::int8_t before = states_[leaf].wanted;
         int step = 0;
         while (step + 1 < std::ssize(steps) && errorWithout(steps[step + 1], zoom, step < before) > tolerance)
             ++step;
@@ -132,7 +132,7 @@ void LeafChoice::follow(State& state, std::span<const LeafTree::Step> steps, Ste
     int best = fitting != 0 ? finestOf(fitting) : held != 0 ? std::countr_zero(held) : -1;
     if (best != state.wanted && state.shown > best && isHeld(state.shown) &&
         afford(costWith(state.shown, -1), spare))
-        best = state.shown;
+        best = +state.shown;
     if (best != state.shown && fades && isHeld(state.shown) && afford(costWith(best, state.shown), spare)) {
         state.old = state.shown;
         state.framesLeft = kFadeFrames - 1;

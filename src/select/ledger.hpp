@@ -19,7 +19,11 @@ class Ledger {
 
     struct Refund {
         std::uint64_t bytes;
-        void operator()(Balance* balance) const { *balance -= bytes; }
+        Balance* total;
+        void operator()(Balance* balance) const {
+            *balance -= bytes;
+            *total -= bytes;
+        }
     };
 
 public:
@@ -30,7 +34,7 @@ public:
 
     std::uint64_t ceiling() const { return ceiling_; }
     std::uint64_t used(Account account) const { return balances_[static_cast<std::size_t>(account)]; }
-    std::uint64_t used() const { return used(Account::pool) + used(Account::views) + used(Account::meshes); }
+    std::uint64_t used() const { return total_; }
     std::uint64_t available() const { return ceiling_ - std::min(used(), ceiling_); }
 
     /// Throws if `bytes` more would pass the ceiling. `what` is the subject of the message.
@@ -51,12 +55,16 @@ public:
         require(bytes, what);
         Balance& balance = balances_[static_cast<std::size_t>(account)];
         balance += bytes;
-        return {&balance, {bytes}};
+        total_ += bytes;
+        return {&balance, {bytes, &total_}};
     }
 
 private:
     std::uint64_t ceiling_;
     std::array<Balance, 3> balances_{};
+
+    /// A sum of those could count bytes twice as they pass from one account to another.
+    Balance total_ = 0;
     std::recursive_mutex charging_;
 };
 

@@ -125,7 +125,8 @@ TEST(Soak, RandomMovesLoadsAndFaultsKeepTheCeilingAndLeaveNothing) {
             const Camera camera = cameraBefore(static_cast<double>(random() % 16), 3 << random() % 5);
             for (int frame = 0; frame < 4; ++frame) {
                 const FrameStats stats = view.draw(camera);
-                ASSERT_TRUE(stats.gpuBytes <= kSmallCeiling && stats.drawn <= stats.budget.capacity);
+                ASSERT_LE(stats.gpuBytes, kSmallCeiling);
+                ASSERT_LE(stats.drawn, stats.budget.capacity) << stats.profileLine();
                 drawn += stats.drawn;
             }
         }

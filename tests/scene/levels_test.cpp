@@ -224,5 +224,21 @@ TEST_F(Caps, ALongAxisIsShortenedAndStaysSoft) {
     EXPECT_GT(psnrOf(capped, layerOf({}, kHeadOn)), 70);
 }
 
+TEST(Capacity, CoversALevelThatFadesOutBesideAllTheFineSplats) {
+    Scene scene(testDevice());
+    scene.addSource(globeFile());
+    ViewOptions options = withBudget(10 * kGlobeSplats);
+    options.debug.levelMode = LevelMode::coarseOnly;
+    View view(scene, options);
+    view.settle(kGlobeCamera);
+    view.setOptions(withBudget(10 * kGlobeSplats));
+    std::uint64_t most = 0;
+    for (const FrameStats& stats : drawUntilSettled(view, kGlobeCamera)) {
+        EXPECT_LE(stats.drawn, stats.budget.capacity);
+        most = std::max(most, stats.drawn);
+    }
+    EXPECT_GT(most, kGlobeSplats);
+}
+
 } // namespace
 } // namespace stipple::test
