@@ -63,9 +63,11 @@ TEST_F(Remote, RenderStreamsWithinTheFlagsAndNamesWhatCannotBeRead) {
     SKIP_WITHOUT_NGINX();
     const Nginx nginx(site.path());
     ASSERT_EQ(runProgram({"convert", ply, site / "a.untoldgs"}).status, 0);
-    ASSERT_EQ(runProgram({"convert", ply, site / "lod/lod-meta.json", "--lod-levels=2", "--effort=0"}).status, 0);
+    ASSERT_EQ(runProgram({"convert", ply, site / "lod/lod-meta.json", "--lod-levels=2", "--effort=0"}).status,
+              0);
     const auto render = [&](const std::string& source, std::vector<std::string> flags) {
-        flags.insert(flags.begin(), {"render", source, "--size=64x64", "--quality=full", "--stats", scratch / "stats.json"});
+        flags.insert(flags.begin(),
+                     {"render", source, "--size=64x64", "--quality=full", "--stats", scratch / "stats.json"});
         return runProgram(flags);
     };
     for (const char* name : {"a.untoldgs", "lod"}) {
