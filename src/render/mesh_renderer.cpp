@@ -44,8 +44,8 @@ struct MeshRenderer::List {
         Transform toCamera;
     };
 
-    List(std::span<const MeshInstance> instances, const Camera& lens)
-        : camera(lens), frustum(camera, toGlm(camera.position), 0) {
+    List(std::span<const MeshInstance> instances, const Camera& given)
+        : camera(given), frustum(camera, toGlm(camera.position), 0) {
         camera.nearPlane = std::max(camera.nearPlane, kLeastNearPlane);
         for (const MeshInstance& instance : instances)
             for (std::size_t part = 0; instance.shape && part < instance.shape->parts.size(); ++part)
@@ -66,7 +66,7 @@ struct MeshRenderer::List {
                 return;
         farPlane = std::max(farPlane, 2 * (glm::length(centre) + glm::length(half)));
 
-        const Transform toCamera = Transform{toRows(worldToCamera(camera))} * fromEye;
+        const Transform toCamera = toAxes * fromEye;
         const auto addTo = [&](Stage stage, double nearness) {
             items.push_back({stage, nearness, &instance, &model, &primitive, toCamera});
         };
@@ -84,7 +84,6 @@ struct MeshRenderer::List {
     }
 
     MeshDraw describe(const Item& item) const {
-        const Lens lens = lensOf(camera);
         const auto row = [&](int axis) {
             return vec4(toGlm(item.toCamera.linear[axis]), item.toCamera.translation[axis]);
         };
@@ -108,6 +107,8 @@ struct MeshRenderer::List {
     }
 
     Camera camera;
+    Lens lens = lensOf(camera);
+    Transform toAxes{toRows(worldToCamera(camera))};
     Frustum frustum;
     double farPlane = 2 * camera.nearPlane + 1;
     std::vector<Item> items;

@@ -168,7 +168,8 @@ struct EmbeddedView::State : ViewCore {
         commands = &recording;
 
         // An old frame speaks for this one only if nothing has changed since.
-        const bool isSame = std::exchange(flight.cameras, camerasOf(eyes)) == camerasOf(eyes);
+        const std::vector<Camera> earlierCameras = std::exchange(flight.cameras, camerasOf(eyes));
+        const bool isSame = earlierCameras == flight.cameras;
         const bool sceneIsSame =
             std::exchange(flight.sceneRevision, request.sceneRevision) == request.sceneRevision;
         const bool wasSettled = std::exchange(flight.wasSettled, endChoice() && !waitsForEntities && !room);
