@@ -1,6 +1,7 @@
 // Measures the host's choices on a made-up site of leaves, with no device and with loads that take no time.
 // docs/performance.md explains each table.
 
+#include "render/wishlist.hpp"
 #include "select/leaf_choice.hpp"
 
 #include <fmt/core.h>
@@ -110,9 +111,11 @@ void timeSelection() {
             const Camera camera = path(static_cast<double>(frame) / kFramesPerSecond);
             const auto start = std::chrono::steady_clock::now();
             advance(choice, camera, 2 * kBudget);
+            Wishlist wishlist;
+            choice.forEachWish([&](const Wish& wish) { wishlist.addLeaf(0, wish); });
             times.push_back(
                 std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-            inView += choice.wishes().size();
+            inView += wishlist.demands.size();
         }
         std::ranges::sort(times);
         fmt::print("| {} | {} | {:.2f} | {:.2f} |\n", name, inView / times.size(), times[times.size() / 2],
@@ -134,8 +137,7 @@ std::uint64_t bytesFetched(Site& site, const Path& path, std::uint64_t capacity,
         holdings.beginWishes(frame);
         holdings.eyes = {choice.viewers.front().eye};
         holdings.wantsSurround = true;
-        for (const Wish& wish : choice.wishes())
-            holdings.add(wish);
+        choice.forEachWish([&](const Wish& wish) { holdings.add(wish); });
         const Plan plan = planResidency(std::array{&holdings}, capacity, valueOf);
         for (const auto& [asset, slice] : plan.drops)
             holdings.parts[slice.part].held &= ~slice.steps;

@@ -2,6 +2,7 @@
 
 #include "core/math.hpp"
 #include "render/shared/frame.h"
+#include "select/residency.hpp"
 
 #include <algorithm>
 #include <map>
@@ -40,6 +41,10 @@ struct Wishlist {
             runs.push_back({asset, part, place, 0});
         ++runs.back().count;
         demands.push_back(demand);
+    }
+
+    void addLeaf(std::uint64_t asset, const Wish& wish) {
+        add(asset, wish.slice.part, demandOf(finestOf(wish.slice.steps) + 1, wish.worth));
     }
 
     /// Of several entities of one asset, the nearest counts.

@@ -107,8 +107,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
 void LeafTracker::addWishes(Wishlist& wishlist) const {
     for (const Track* track : inOrder_) {
         wishlist.addEye(track->id, track->bounds, track->choice.viewers.front().eye);
-        for (const auto& [slice, worth] : track->choice.wishes())
-            wishlist.add(track->id, slice.part, Wishlist::demandOf(finestOf(slice.steps) + 1, worth));
+        track->choice.forEachWish([&](const Wish& wish) { wishlist.addLeaf(track->id, wish); });
     }
 }
 

@@ -8,6 +8,11 @@ namespace {
 /// A step that is wanted already stays so until its leaf is a tenth smaller.
 constexpr float kDeadBand = 0.14F;
 
+/// The share by which a clump may grow or shrink on the screen before it is weighed again.
+constexpr float kDrift = 0.02F;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
 /// The rest of the budget is for fades.
 constexpr std::uint64_t kSteadyPercent = 92;
 
@@ -16,13 +21,13 @@ float errorWithout(const LeafTree::Step& step, float zoom, bool wasWanted) {
     return step.coarserSpacing + zoom + (wasWanted ? kDeadBand : 0);
 }
 
-void add(ChosenChunks& chosen, const LeafTree::Step& step) {
-    if (!chosen.runs.empty() && chosen.runs.back().first + chosen.runs.back().count == step.chunks.first)
-        chosen.runs.back().count += step.chunks.count;
+void add(ChosenChunks& chosen, ChunkRun chunks, std::uint32_t splats) {
+    if (!chosen.runs.empty() && chosen.runs.back().first + chosen.runs.back().count == chunks.first)
+        chosen.runs.back().count += chunks.count;
     else
-        chosen.runs.push_back(step.chunks);
-    chosen.chunks += step.chunks.count;
-    chosen.splats += step.splats;
+        chosen.runs.push_back(chunks);
+    chosen.chunks += chunks.count;
+    chosen.splats += splats;
 }
 
 /// Takes `cost` from `spare` if it is there.
@@ -34,80 +39,115 @@ bool afford(std::uint64_t cost, std::uint64_t& spare) {
 
 } // namespace
 
-/// The splats that steps add, by the tolerance at which they are given up.
-class LeafChoice::Costs {
-public:
-    explicit Costs(float tolerance) : least_(std::max(tolerance, kLeastTolerance)), exact_(tolerance) {}
-
-    float least() const { return exact_; }
-
-    void add(float error, std::int64_t splats) {
-        splats_[static_cast<std::size_t>(
-            std::clamp((error - least_) * kBinsPerOctave, 0.0F, kBins - 1.0F))] += splats;
-    }
-
-    /// The least under which they fit.
-    float toleranceFor(std::uint64_t budget) const {
-        std::int64_t total = splats_.back();
-        for (std::size_t bin = kBins - 1; bin > 0; --bin) {
-            total += splats_[bin - 1];
-            if (static_cast<std::uint64_t>(std::max<std::int64_t>(total, 0)) > budget)
-                return least_ + static_cast<float>(bin) / kBinsPerOctave;
-        }
-        return exact_;
-    }
-
-private:
-    static constexpr float kLeastTolerance = -12;
-    static constexpr float kBinsPerOctave = 32;
-    static constexpr std::size_t kBins = 1024;
-
-    float least_;
-    float exact_;
-    std::array<std::int64_t, kBins> splats_{};
-};
-
-void LeafChoice::look(float margin) {
-    tree_.walk(viewers, margin, sightings_);
-    for (const LeafTree::Sighting& sighting : sightings_) {
-        State& state = states_[sighting.leaf];
-        if (state.seenAt != frame_)
-            state = {};
-        state.seenAt = frame_ + 1;
-    }
-    ++frame_;
+void LeafChoice::Costs::add(float error, std::int64_t splats) {
+    const float bin = (error - std::max(tolerance, kLeastTolerance)) * kBinsPerOctave;
+    bins[static_cast<std::size_t>(std::clamp(bin, 0.0F, kBins - 1.0F))] += splats;
 }
 
-void LeafChoice::addCosts(Costs& costs) const {
-    std::int64_t coarsest = 0;
-    for (const auto& [leaf, zoom] : sightings_) {
-        const std::span steps = tree_.steps(leaf);
-        std::int64_t before = steps[0].splats;
-        coarsest += before;
-        for (int step = 1; step < std::ssize(steps); ++step) {
-            const float error = errorWithout(steps[step], zoom, step <= states_[leaf].wanted);
-            if (error <= costs.least())
-                break;
-            costs.add(error, steps[step].splats - before);
-            before = steps[step].splats;
-        }
+float LeafChoice::Costs::toleranceFor(std::uint64_t budget) const {
+    std::int64_t total = bins.back();
+    for (std::size_t bin = kBins - 1; bin > 0; --bin) {
+        total += bins[bin - 1];
+        if (static_cast<std::uint64_t>(std::max<std::int64_t>(total, 0)) > budget)
+            return std::max(tolerance, kLeastTolerance) + static_cast<float>(bin) / kBinsPerOctave;
     }
-    costs.add(std::numeric_limits<float>::infinity(), coarsest);
+    return tolerance;
+}
+
+LeafChoice::LeafChoice(const LeafTree& tree, std::span<const std::atomic<Steps>> held)
+    : tree_(tree), held_(held), states_(tree.size()), zooms_(tree.size()), worths_(tree.size()) {
+    for (std::uint32_t first = 0; first < tree.size(); first += kClumpLeaves)
+        clumps_.push_back({first});
+}
+
+/// Adds a leaf to the costs, or takes it out before its zoom or its wanted step changes.
+void LeafChoice::count(std::uint32_t leaf, int sign) {
+    const std::span steps = tree_.steps(leaf);
+    std::int64_t before = steps[0].splats;
+    costs_.bins.back() += sign * before;
+    for (int step = 1; step < std::ssize(steps); ++step) {
+        const float error = errorWithout(steps[step], zooms_[leaf], step <= states_[leaf].wanted);
+        if (error <= costs_.tolerance)
+            break;
+        costs_.add(error, sign * (steps[step].splats - before));
+        before = steps[step].splats;
+    }
+}
+
+void LeafChoice::weigh(Clump& clump) {
+    const LeafTree::Viewer& viewer = viewers.front();
+    const std::span zooms =
+        std::span(zooms_).subspan(clump.firstLeaf, std::min(kClumpLeaves, tree_.size() - clump.firstLeaf));
+    tree_.findZooms(viewer, clump.firstLeaf, zooms);
+    for (std::uint32_t leaf = clump.firstLeaf; leaf < clump.firstLeaf + zooms.size(); ++leaf)
+        worths_[leaf] = tree_.log2Area(leaf) + 2 * zooms_[leaf];
+    clump.eye = viewer.eye;
+    clump.focalLength = viewer.focalLength;
+    clump.leeway =
+        viewer.isOrthographic ? kInfinity : kDrift * viewer.focalLength / std::exp2(std::ranges::max(zooms));
+}
+
+void LeafChoice::look(const Rules& rules) {
+    const LeafTree::Viewer& viewer = viewers.front();
+    tree_.walk(viewers, rules.margin, inView_);
+    const bool startsOver = rules.tolerance != costs_.tolerance || viewer.isOrthographic != isOrthographic_;
+    if (startsOver)
+        costs_ = {rules.tolerance};
+    isOrthographic_ = viewer.isOrthographic;
+
+    for (Clump& clump : clumps_) {
+        const std::uint64_t inView = inView_[clump.firstLeaf / kClumpLeaves];
+        if ((inView | clump.inView) == 0)
+            continue;
+        const bool holds = !startsOver && clump.inView != 0 &&
+                           glm::distance(viewer.eye, clump.eye) <= clump.leeway &&
+                           std::abs(viewer.focalLength - clump.focalLength) <= kDrift * clump.focalLength;
+        if (holds && inView == clump.inView)
+            continue;
+        const std::uint64_t kept = holds ? inView & clump.inView : 0;
+        if (!startsOver)
+            forEachLeaf(clump, clump.inView & ~kept, [&](std::uint32_t leaf) { count(leaf, -1); });
+        forEachLeaf(clump, clump.inView & ~inView, [&](std::uint32_t leaf) { states_[leaf] = {}; });
+        if (!holds)
+            weigh(clump);
+        forEachLeaf(clump, inView & ~kept, [&](std::uint32_t leaf) { count(leaf, 1); });
+        clump.inView = inView;
+        clump.leastTolerance = kInfinity;
+    }
+}
+
+void LeafChoice::want(Clump& clump, float tolerance) {
+    clump.leastTolerance = -kInfinity;
+    clump.toleranceLimit = kInfinity;
+    clump.wantedSplats = 0;
+    forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
+        const std::span steps = tree_.steps(leaf);
+        const float zoom = zooms_[leaf];
+        State& state = states_[leaf];
+        int step = 0;
+        while (step + 1 < std::ssize(steps) &&
+               errorWithout(steps[step + 1], zoom, step < state.wanted) > tolerance)
+            ++step;
+        if (step != state.wanted) {
+            count(leaf, -1);
+            state.wanted = static_cast<std::int8_t>(step);
+            state.splats = steps[step].splats;
+            state.chunks = steps[step].chunks;
+            count(leaf, 1);
+        }
+        clump.wantedSplats += state.splats;
+        clump.toleranceLimit = std::min(clump.toleranceLimit, errorWithout(steps[step], zoom, true));
+        if (step + 1 < std::ssize(steps))
+            clump.leastTolerance = std::max(clump.leastTolerance, errorWithout(steps[step + 1], zoom, false));
+    });
 }
 
 std::uint64_t LeafChoice::want(float tolerance) {
-    wishes_.resize(sightings_.size());
     std::uint64_t splats = 0;
-    Wish* wish = wishes_.data();
-    for (const auto& [leaf, zoom] : sightings_) {
-        const std::span steps = tree_.steps(leaf);
-        const std::int8_t before = states_[leaf].wanted;
-        int step = 0;
-        while (step + 1 < std::ssize(steps) && errorWithout(steps[step + 1], zoom, step < before) > tolerance)
-            ++step;
-        states_[leaf].wanted = static_cast<std::int8_t>(step);
-        splats += steps[step].splats;
-        *wish++ = {{leaf, stepBit(0) | stepBit(step)}, tree_.log2Area(leaf) + 2 * zoom};
+    for (Clump& clump : clumps_) {
+        if (tolerance < clump.leastTolerance || tolerance >= clump.toleranceLimit)
+            want(clump, tolerance);
+        splats += clump.wantedSplats;
     }
     return splats;
 }
@@ -140,41 +180,45 @@ void LeafChoice::follow(State& state, std::span<const LeafTree::Step> steps, Ste
     state.shown = static_cast<std::int8_t>(best);
 }
 
+void LeafChoice::showChanging(std::uint32_t leaf, Steps held, const Rules& rules, std::uint64_t& spare) {
+    State& state = states_[leaf];
+    const std::span steps = tree_.steps(leaf);
+    follow(state, steps, held, rules.fades, spare);
+    const auto draw = [&](int step, int presence) {
+        const Look look{presence, rules.keepsLevelsApart ? steps[step].level : 0};
+        add(drawn_[look], steps[step].chunks, steps[step].splats);
+    };
+    if (state.shown >= 0)
+        draw(state.shown, kFadeFrames - state.framesLeft);
+    if (state.framesLeft > 0)
+        draw(state.old, state.framesLeft);
+    isFading_ = isFading_ || state.framesLeft > 0;
+}
+
 void LeafChoice::show(const Rules& rules, std::uint64_t& spare) {
     for (auto& [look, chosen] : drawn_)
         chosen.clear();
     ChosenChunks& steady = drawn_[{}];
     isFading_ = false;
-    for (const LeafTree::Sighting& sighting : sightings_) {
-        State& state = states_[sighting.leaf];
-        const std::span steps = tree_.steps(sighting.leaf);
-        const Steps held = held_[sighting.leaf];
-        if (state.shown != state.wanted || state.framesLeft > 0 || (held & stepBit(state.wanted)) == 0)
-            follow(state, steps, held, rules.fades, spare);
-
-        if (state.framesLeft == 0 && state.shown >= 0 && !rules.keepsLevelsApart) {
-            add(steady, steps[state.shown]);
-            continue;
-        }
-        const auto draw = [&](int step, int presence) {
-            const Look look{presence, rules.keepsLevelsApart ? steps[step].level : 0};
-            add(drawn_[look], steps[step]);
-        };
-        if (state.shown >= 0)
-            draw(state.shown, kFadeFrames - state.framesLeft);
-        if (state.framesLeft > 0)
-            draw(state.old, state.framesLeft);
-        isFading_ = isFading_ || state.framesLeft > 0;
+    for (const Clump& clump : clumps_) {
+        forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
+            const State& state = states_[leaf];
+            const Steps held = held_[leaf];
+            if (state.shown == state.wanted && state.framesLeft == 0 && (held & stepBit(state.wanted)) != 0 &&
+                !rules.keepsLevelsApart)
+                add(steady, state.chunks, state.splats);
+            else
+                showChanging(leaf, held, rules, spare);
+        });
     }
     std::erase_if(drawn_, [](const auto& entry) { return entry.second.runs.empty(); });
 }
 
 void LeafChoice::advance(std::span<LeafChoice* const> choices, const Rules& rules) {
-    Costs costs(rules.tolerance);
+    Costs costs{rules.tolerance};
     for (LeafChoice* choice : choices) {
-        choice->look(rules.margin);
-        if (rules.budget != UINT64_MAX)
-            choice->addCosts(costs);
+        choice->look(rules);
+        std::ranges::transform(costs.bins, choice->costs_.bins, costs.bins.begin(), std::plus());
     }
     const float tolerance = costs.toleranceFor(rules.budget / 100 * kSteadyPercent);
     std::uint64_t spare = rules.budget;

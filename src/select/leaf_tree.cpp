@@ -42,6 +42,15 @@ float quickLog2(float value) {
            fraction * (1.3466F - 0.3466F * fraction);
 }
 
+void setBits(std::vector<std::uint64_t>& words, std::uint32_t first, std::uint32_t count) {
+    while (count > 0) {
+        const std::uint32_t here = std::min(count, 64 - first % 64);
+        words[first / 64] |= ~std::uint64_t{0} >> (64 - here) << first % 64;
+        first += here;
+        count -= here;
+    }
+}
+
 } // namespace
 
 LeafTree::Viewer::Viewer(const Camera& camera, const Transform& assetToWorld, double stretch)
@@ -126,9 +135,9 @@ LeafTree::Node LeafTree::build(std::uint32_t firstLeaf, std::uint32_t leafCount)
 }
 
 /// In two loops, of which the second runs on vectors.
-void LeafTree::findZooms(const Viewer& viewer, std::span<Sighting> sightings) const {
-    for (Sighting& sighting : sightings) {
-        const Leaf& leaf = leaves_[sighting.leaf];
+void LeafTree::findZooms(const Viewer& viewer, std::uint32_t first, std::span<float> zooms) const {
+    for (std::size_t i = 0; i < zooms.size(); ++i) {
+        const Leaf& leaf = leaves_[first + i];
         float squaredDistance = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const float outside = std::abs(viewer.eye[axis] - leaf.box.centre[axis]) - leaf.box.half[axis];
@@ -136,15 +145,17 @@ void LeafTree::findZooms(const Viewer& viewer, std::span<Sighting> sightings) co
             const float gap = outside + std::abs(outside);
             squaredDistance += gap * gap / 4;
         }
-        sighting.zoom = viewer.isOrthographic ? 1 : std::max(squaredDistance, leaf.leastSquaredDistance);
+        zooms[i] = viewer.isOrthographic ? 1 : std::max(squaredDistance, leaf.leastSquaredDistance);
     }
     const float log2FocalLength = std::log2(viewer.focalLength);
-    for (Sighting& sighting : sightings)
-        sighting.zoom = log2FocalLength - quickLog2(sighting.zoom) / 2;
+    for (float& zoom : zooms)
+        zoom = log2FocalLength - quickLog2(zoom) / 2;
+    for (std::size_t sky = std::max(firstSky(), first); sky < first + zooms.size(); ++sky)
+        zooms[sky - first] = 0;
 }
 
-void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<Sighting>& sightings) const {
-    sightings.clear();
+void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<std::uint64_t>& inView) const {
+    inView.assign((size() + 63) / 64, 0);
     for (std::size_t index = 0; index < nodes_.size();) {
         const Node& node = nodes_[index];
         const Overlap overlap =
@@ -154,18 +165,17 @@ void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<S
             continue;
         }
         index = node.next;
-        if (overlap == Overlap::none)
+        if (overlap == Overlap::all)
+            setBits(inView, node.firstLeaf, node.leafCount);
+        if (overlap != Overlap::some)
             continue;
         for (std::uint32_t leaf = node.firstLeaf; leaf < node.firstLeaf + node.leafCount; ++leaf) {
             const Box& box = leaves_[leaf].box;
-            if (overlap == Overlap::all ||
-                overlapOf(viewers, box.centre, (1 + 2 * margin) * box.half) != Overlap::none)
-                sightings.push_back({leaf});
+            if (overlapOf(viewers, box.centre, (1 + 2 * margin) * box.half) != Overlap::none)
+                setBits(inView, leaf, 1);
         }
     }
-    findZooms(viewers.front(), sightings);
-    for (std::uint32_t sky = nodes_.empty() ? 0 : nodes_.front().leafCount; sky < size(); ++sky)
-        sightings.push_back({sky, 0});
+    setBits(inView, firstSky(), size() - firstSky());
 }
 
 } // namespace stipple

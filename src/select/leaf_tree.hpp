@@ -45,13 +45,6 @@ public:
         std::array<glm::vec4, 5> sides;
     };
 
-    struct Sighting {
-        std::uint32_t leaf;
-
-        /// log2 of the pixels that a unit covers, at its nearest.
-        float zoom;
-    };
-
     LeafTree() = default;
 
     /// The leaves must come in an order that follows space, with any sky last. Each has a level.
@@ -65,9 +58,12 @@ public:
         return {&steps_[leaves_[leaf].firstStep], leaves_[leaf].stepCount};
     }
 
-    /// The leaves that any viewer sees, in order, when each is grown on every side by `margin` times its
+    /// A bit for each leaf, set if any viewer sees it when it is grown on every side by `margin` times its
     /// size.
-    void walk(std::span<const Viewer> viewers, float margin, std::vector<Sighting>& sightings) const;
+    void walk(std::span<const Viewer> viewers, float margin, std::vector<std::uint64_t>& inView) const;
+
+    /// Of the leaves from `first` on: log2 of the pixels that a unit covers, at its nearest.
+    void findZooms(const Viewer& viewer, std::uint32_t first, std::span<float> zooms) const;
 
 private:
     struct Box {
@@ -93,7 +89,7 @@ private:
 
     void addLeaf(const LeafInput& input);
     Node build(std::uint32_t firstLeaf, std::uint32_t leafCount);
-    void findZooms(const Viewer& viewer, std::span<Sighting> sightings) const;
+    std::uint32_t firstSky() const { return nodes_.empty() ? 0 : nodes_.front().leafCount; }
 
     std::vector<Leaf> leaves_;
     std::vector<Step> steps_;

@@ -36,6 +36,12 @@ struct Field {
         return splats;
     }
 
+    std::vector<Wish> wishes() const {
+        std::vector<Wish> all;
+        choice.forEachWish([&](const Wish& wish) { all.push_back(wish); });
+        return all;
+    }
+
     const LeafTree tree{leaves()};
     std::vector<std::atomic<Steps>> held = std::vector<std::atomic<Steps>>(tree.size());
     LeafChoice choice{tree, held};
@@ -49,7 +55,7 @@ TEST(LeafChoice, AFarFieldIsOneRunAndNothingIsWantedBehindTheCamera) {
     EXPECT_EQ(field.advance({6, -10, -500}, {}), 16 * kLeaves);
     EXPECT_EQ(field.choice.drawn().begin()->second.runs.size(), 1);
     EXPECT_EQ(field.advance({6, 0, -1}, {}, {6, 0, -9}), 0);
-    EXPECT_TRUE(field.choice.wishes().empty());
+    EXPECT_TRUE(field.wishes().empty());
 }
 
 TEST(LeafChoice, ALeafShowsTheBestItHasAndFadesToWhatComes) {
@@ -57,7 +63,7 @@ TEST(LeafChoice, ALeafShowsTheBestItHasAndFadesToWhatComes) {
     const LeafChoice::Rules finest{.tolerance = -100};
     const Vec3 eye{6, -10, -30};
     EXPECT_EQ(field.advance(eye, finest), 0);
-    EXPECT_EQ(field.choice.wishes().front().slice.steps, 5);
+    EXPECT_EQ(field.wishes().front().slice.steps, 5);
     field.hold(1);
     EXPECT_EQ(field.advance(eye, finest), 16 * kLeaves);
     field.hold(5);
@@ -83,6 +89,38 @@ TEST(LeafChoice, ACameraThatTremblesChangesNothing) {
     EXPECT_NE(fresh.advance({6, -10, -26.5}, rules), near);
 }
 
+TEST(LeafChoice, SmallStepsAddUpToWhatOneLeapChooses) {
+    Field walked;
+    Field leapt;
+    walked.hold(7);
+    leapt.hold(7);
+    const LeafChoice::Rules rules{.tolerance = -1.3F, .fades = false};
+    std::uint64_t splats = 0;
+    for (int step = 0; step <= 1000; ++step)
+        splats = walked.advance({6, -10, -25 - 0.1 * (1000 - step)}, rules);
+    EXPECT_LE(splats, leapt.advance({6, -10, -25}, rules));
+    Field farther;
+    farther.hold(7);
+    EXPECT_GE(splats, farther.advance({6, -10, -26}, rules));
+}
+
+RC_GTEST_PROP(LeafChoice, RemembersNothingOfWhatHasLeftTheView, ()) {
+    Field wandered;
+    Field fresh;
+    wandered.hold(7);
+    fresh.hold(7);
+    const auto between = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high)); };
+    LeafChoice::Rules rules{.budget = static_cast<std::uint64_t>(between(3000, 200'000))};
+    Vec3 eye{6, -3, -4};
+    for (int frame = 0; frame < 30; ++frame) {
+        eye[frame % 3] += between(-100, 100) / (frame % 4 == 0 ? 30.0 : 1000.0);
+        rules.tolerance = frame % 10 == 0 ? static_cast<float>(between(-3, 2)) : rules.tolerance;
+        wandered.advance(eye, rules, {static_cast<double>(between(0, 12)), 5, 6.5});
+    }
+    wandered.advance({6, 0, -1}, rules, {6, 0, -9});
+    RC_ASSERT(wandered.advance({6, -4, -3}, rules) == fresh.advance({6, -4, -3}, rules));
+}
+
 RC_GTEST_PROP(LeafChoice, KeepsTheBudgetAndDrawsEveryLeafInSight, ()) {
     Field field;
     const LeafChoice::Rules rules{
@@ -94,11 +132,11 @@ RC_GTEST_PROP(LeafChoice, KeepsTheBudgetAndDrawsEveryLeafInSight, ()) {
         RC_ASSERT(field.advance({place() + 0.5, -2, place()}, rules) <= rules.budget);
         std::uint64_t presence = 0;
         for (const auto& [look, chunks] : field.choice.drawn())
-            for (const Wish& wish : field.choice.wishes())
+            for (const Wish& wish : field.wishes())
                 for (const LeafTree::Step& step : field.tree.steps(wish.slice.part))
                     for (const ChunkRun& run : chunks.runs)
                         presence += step.chunks.first - run.first < run.count ? look.presence : 0;
-        RC_ASSERT(presence == LeafChoice::kFadeFrames * field.choice.wishes().size());
+        RC_ASSERT(presence == LeafChoice::kFadeFrames * field.wishes().size());
     }
 }
 
