@@ -37,7 +37,9 @@ void Roster::refresh(Member& member) {
     member.placement.reset();
     if (member.asset)
         member.placement = member.placementOf(member.asset->tiers().size() - 1);
+    progressiveCount_ -= member.isProgressive;
     member.isProgressive = member.asset && member.asset->tiers().size() > 1;
+    progressiveCount_ += member.isProgressive;
 }
 
 std::optional<RangeAllocator::Range> Roster::allocateHistories(const Asset::State* asset) {

@@ -60,6 +60,9 @@ public:
     /// Those with an asset. Valid until the roster changes.
     std::span<const Member* const> inDrawOrder();
 
+    /// Whether any entity has tiers.
+    bool hasProgressive() const { return progressiveCount_ > 0; }
+
     /// Counts the changes to what is drawn.
     std::uint64_t revision() const { return revision_; }
 
@@ -75,6 +78,7 @@ private:
     std::set<Entity> meshed_;
     std::uint64_t entitiesMade_ = 0;
     std::uint64_t revision_ = 0;
+    std::size_t progressiveCount_ = 0;
 
     /// One granule stands for one chunk.
     RangeAllocator histories_{kMaxHistories * RangeAllocator::kGranule};

@@ -63,16 +63,16 @@ void TierTracker::follow(Track& track, const Roster::Member& member, std::size_t
     revision_ += switches || wasFading;
 }
 
-std::span<const Placement* const> TierTracker::advance(std::span<const Roster::Member* const> members,
-                                                       std::span<const Eye> eyes, const ViewOptions& options,
-                                                       Workers& workers) {
+std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span<const Eye> eyes,
+                                                       const ViewOptions& options, Workers& workers) {
     placements_.clear();
     missing_.clear();
     isSettled_ = true;
     ++frames_;
     const bool fades = !options.debug.noFades && options.detail.quality != Quality::full;
-    for (const Roster::Member* member : members) {
-        if (!member->isProgressive) {
+    for (const Roster::Member* member : roster.inDrawOrder()) {
+        // Asking each of thousands of members would wait for its memory.
+        if (!roster.hasProgressive() || !member->isProgressive) {
             placements_.push_back(&*member->placement);
             continue;
         }

@@ -18,9 +18,8 @@ public:
     };
 
     /// Moves on by one frame and returns what to draw, which is valid until the roster changes.
-    std::span<const Placement* const> advance(std::span<const Roster::Member* const> members,
-                                              std::span<const Eye> eyes, const ViewOptions& options,
-                                              Workers& workers);
+    std::span<const Placement* const> advance(Roster& roster, std::span<const Eye> eyes,
+                                              const ViewOptions& options, Workers& workers);
 
     /// The next frame goes straight to the tiers that it wants.
     void forget() { tracks_.clear(); }

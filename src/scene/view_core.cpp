@@ -37,7 +37,7 @@ FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& 
 }
 
 std::span<const Placement* const> ViewCore::chooseTiers(std::span<const Eye> eyes) {
-    return tiers.advance(scene->entities->roster.inDrawOrder(), eyes, options, scene->workers);
+    return tiers.advance(scene->entities->roster, eyes, options, scene->workers);
 }
 
 void ViewCore::gather(FrameRequest& request) {
