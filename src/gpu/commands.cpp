@@ -12,6 +12,8 @@ using Access = vk::AccessFlagBits2;
 constexpr std::chrono::seconds kGpuPatience{60};
 constexpr std::chrono::seconds kSoftwarePatience{1800};
 
+constexpr std::uint64_t kMaxInlineBytes = 8192;
+
 constexpr std::uint32_t kSetsPerPool = 16;
 constexpr std::array<vk::DescriptorPoolSize, 2> kPoolSizes{
     {{vk::DescriptorType::eUniformBuffer, kSetsPerPool},
@@ -113,6 +115,14 @@ void Commands::copy(const Buffer& from, const Buffer& to, std::span<const CopyRe
     for (const CopyRegion& region : regions)
         copies.push_back({.srcOffset = region.from, .dstOffset = region.to, .size = region.bytes});
     handles_->recording->copyBuffer(*from.handles().buffer, *to.handles().buffer, copies);
+}
+
+void Commands::upload(const Buffer& staged, const Buffer& to, std::uint64_t bytes) {
+    if (bytes > kMaxInlineBytes)
+        copy({staged}, {to}, bytes);
+    else
+        handles_->recording->updateBuffer<std::byte>(
+            *to.handles().buffer, 0, {static_cast<std::uint32_t>(bytes), staged.mapped().data()});
 }
 
 void Commands::clear(Location at, std::uint64_t bytes) {

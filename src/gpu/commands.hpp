@@ -72,6 +72,10 @@ public:
     void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions);
     void clear(Location at, std::uint64_t bytes);
 
+    /// Copies the first bytes of a buffer that the host has finished writing. A few go within the commands,
+    /// which spares the device a trip to the host's memory.
+    void upload(const Buffer& staged, const Buffer& to, std::uint64_t bytes);
+
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
     void dispatchIndirect(const Kernel& kernel, Location groupCounts);
 

@@ -45,13 +45,16 @@ void check(const HostDevice& host) {
 
 DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
     const auto chain =
-        physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceVulkan11Properties>();
+        physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceVulkan11Properties,
+                                vk::PhysicalDeviceDriverProperties>();
     const vk::PhysicalDeviceProperties& properties = chain.get<vk::PhysicalDeviceProperties2>().properties;
     const auto& properties11 = chain.get<vk::PhysicalDeviceVulkan11Properties>();
     DeviceTraits traits{.name = properties.deviceName.data(),
                         .isSoftware = properties.deviceType == vk::PhysicalDeviceType::eCpu,
                         .hasGraphics =
                             std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
+                        .flushesExp2 = chain.get<vk::PhysicalDeviceDriverProperties>().driverID ==
+                                       vk::DriverId::eNvidiaProprietary,
                         .subgroupSize = properties11.subgroupSize,
                         .maxGroupSize = std::min(properties.limits.maxComputeWorkGroupInvocations,
                                                  properties.limits.maxComputeWorkGroupSize[0])};

@@ -17,6 +17,10 @@ struct DeviceTraits {
     bool isSoftware = false;
     bool isAdopted = false;
     bool hasGraphics = false;
+
+    /// Whether exp2() gives 0 for all that is too small for a normal float. Vulkan leaves that open.
+    bool flushesExp2 = false;
+
     std::uint32_t subgroupSize = 0;
     std::uint32_t maxGroupSize = 0;
     std::uint64_t maxBufferBytes = 0;

@@ -70,6 +70,9 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
     const uint depth = frame.depth != 0;
     const uint surface = frame.surface != 0;
     const uint backdrop = frame.backdrop != 0;
+    const uint caps = frame.maxBlends != 0;
+    // To count samples is to ask of each whether it is too faint.
+    const uint underflows = tuning.cutByUnderflow && !counts && !caps;
     return {
         {.name = "compact",
          .kernel = kernelOf(device, {}, spirv::compact, kCullGroupSize),
@@ -90,7 +93,7 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
         {.name = "sort", .kernel = kernel(spirv::sort, kThreads), .queue = kBatchQueue},
         {.name = "blend",
          .kernel = kernel(spirv::blend, cells,
-                          {depth, surface, counts, backdrop, frame.occluders != 0, frame.maxBlends != 0}),
+                          {depth, surface, counts, backdrop, frame.occluders != 0, caps, underflows}),
          .queue = kRunQueue},
         {.name = "compose",
          .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts, backdrop}),

@@ -164,10 +164,10 @@ void Renderer::recordInputs(const Frame& frame) {
     const Candidates& candidates = flight().candidates;
     gpu::Commands& commands = flight().commands;
     if (frame.spanCount > 0) {
-        commands.copy({candidates.stagedInstances()}, {workingSet_.buffer(&Frame::instances)},
-                      candidates.instanceCount() * sizeof(shader::Instance));
-        commands.copy({candidates.stagedSpans()}, {workingSet_.buffer(&Frame::spans)},
-                      frame.spanCount * sizeof(shader::Span));
+        commands.upload(candidates.stagedInstances(), workingSet_.buffer(&Frame::instances),
+                        candidates.instanceCount() * sizeof(shader::Instance));
+        commands.upload(candidates.stagedSpans(), workingSet_.buffer(&Frame::spans),
+                        frame.spanCount * sizeof(shader::Span));
     }
     history_.record(commands);
     pictures_.record(commands);
@@ -210,7 +210,7 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
 
     workingSet_.lendTo(own.commands);
     own.commands.timestamp();
-    own.commands.copy({own.stagedHeader}, {header_}, sizeof(Header));
+    own.commands.upload(own.stagedHeader, header_, sizeof(Header));
     if (chooses)
         recordInputs(frame);
     const gpu::Buffer& pairsPerBin = workingSet_.buffer(&Frame::pairsPerBin);
@@ -308,7 +308,7 @@ std::optional<Pick> Renderer::pick(const PixelOfEye& pixel) {
     own.header().frame.picked = {pixel.x, pixel.y, pixel.eye, 0};
     own.header().tallies[shader::kPickedSplat] = 0;
     own.commands.begin();
-    own.commands.copy({own.stagedHeader}, {header_}, sizeof(Header));
+    own.commands.upload(own.stagedHeader, header_, sizeof(Header));
     recordPasses({pickingPass(device_, tuning_)}, false);
     own.commands.run();
     return picked();

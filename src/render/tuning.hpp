@@ -19,9 +19,12 @@ struct Tuning {
 
     std::uint32_t splitThreads = 1024;
 
+    /// Whether faint samples are dropped by the underflow of exp2().
+    bool cutByUnderflow = false;
+
     /// A bin's list is cut into runs, blended side by side, when it holds more than this share of all pairs.
     std::uint32_t runTarget = 1024;
-    std::uint32_t minRunLength = 1024;
+    std::uint32_t minRunLength = 2048;
 
     /// Keeps a thread's loops within what Mesa 22 will run.
     std::uint32_t maxRunLength = 32768;
@@ -37,6 +40,7 @@ struct Tuning {
                 .binHeight = 32, .cellWidth = 4, .splitThreads = 256, .runTarget = 1, .maxPairs = 64'000'000};
         }
         tuning.splitThreads = std::min(tuning.splitThreads, device.maxGroupSize >= 1024 ? 1024U : 256U);
+        tuning.cutByUnderflow = device.flushesExp2;
         return tuning;
     }
 };

@@ -6,34 +6,48 @@
 const uint kCount = 0;
 const uint kWrite = 1;
 
-shared uint listEnds[kWindowBins];
+// Set in the window where a bin's list ends before all of this group's pairs.
+const uint kNearEnd = 1u << 30;
+
 shared uint keys[kThreads];
-shared bool dropped[kThreads];
+shared uint dropped[kThreads / 32];
 
 uint eye;
 uint firstSlot;
+Strip strip;
+
+Ellipse ellipseOwnedBy(uint owner) {
+    return ellipseOf(frame.projected.at[firstSlot + owner]);
+}
+
+uint listEndAt(uint cell) {
+    return Words(frame.lists).at[4 * binAt(eye, strip, cell) + 2];
+}
 
 void visit(uint step, uint cell, uint owner) {
     uint place = atomicAdd(window[cell], 1);
     if (step == kCount)
         return;
-    if (place < listEnds[cell]) {
-        Words2 list = (place & kInScratch) != 0 ? frame.scratch : frame.pairs;
-        list.at[place & ~kInScratch] = uvec2(keys[owner], firstSlot + owner);
-    } else {
-        dropped[owner] = true;
+    if ((place & kNearEnd) != 0) {
+        place ^= kNearEnd;
+        if (place >= listEndAt(cell)) {
+            atomicOr(dropped[owner / 32], 1u << owner % 32);
+            return;
+        }
     }
+    Words2 list = (place & kInScratch) != 0 ? frame.scratch : frame.pairs;
+    list.at[place & ~kInScratch] = uvec2(keys[owner], firstSlot + owner);
 }
 
 // Replaces each count in the window with the place in its bin's list where this group's pairs go.
-void reservePairs(Strip strip) {
+void reservePairs() {
     for (uint cell = threadIndex(); cell < strip.size.x * strip.size.y; cell += kThreads) {
-        if (window[cell] == 0)
+        uint count = window[cell];
+        if (count == 0)
             continue;
-        Words lists = Words(frame.lists);
-        uint bin = binAt(eye, strip, cell);
-        listEnds[cell] = lists.at[4 * bin + 2];
-        window[cell] = atomicAdd(lists.at[4 * bin + 1], window[cell]);
+        uint end = listEndAt(cell);
+        uint place = atomicAdd(Words(frame.lists).at[4 * binAt(eye, strip, cell) + 1], count);
+        window[cell] = place + count > end ? place | kNearEnd : place;
     }
 }
 
@@ -51,25 +65,26 @@ void main() {
     uint footprint = keyAndFootprint.y;
 
     keys[threadIndex()] = keyAndFootprint.x;
-    dropped[threadIndex()] = false;
+    if (threadIndex() < kThreads / 32)
+        dropped[threadIndex()] = 0;
     if (threadIndex() == 0)
         largeCount = 0;
     barrier();
     if (footprint == kLargeFootprint)
-        shareLargeSplat(ellipseOf(frame.projected.at[slot]));
+        shareLargeSplat();
 
     for (uint row = rectangle.y; row <= rectangle.w;) {
-        Strip strip = stripAt(rectangle, row);
+        strip = stripAt(rectangle, row);
         clearWindow(strip);
         barrier();
         visitBins(kCount, strip, footprint);
         barrier();
-        reservePairs(strip);
+        reservePairs();
         barrier();
         visitBins(kWrite, strip, footprint);
         barrier();
         row += strip.size.y;
     }
-    if (dropped[threadIndex()])
-        addToTally(kDroppedSplats, 1);
+    if (threadIndex() < kThreads / 32)
+        addToTally(kDroppedSplats, bitCount(dropped[threadIndex()]));
 }

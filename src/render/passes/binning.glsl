@@ -3,7 +3,7 @@
 // A group comes from chunks that lie together, so its splats share a few bins. They are tallied in a window
 // in shared memory, and device memory sees one atomic for each bin instead of one for each splat.
 //
-// The including pass defines visit(), which is called once for each splat and bin.
+// The including pass defines visit(), which is called once for each splat and bin, and ellipseOwnedBy().
 
 #include "ellipse.glsl"
 
@@ -19,8 +19,7 @@ const uint kTwoRows = 1u << 30;
 shared uint window[kWindowBins];
 
 shared uint largeCount;
-shared vec4 largeExtents[kThreads];
-shared uvec2 largeShearsAndOwners[kThreads];
+shared uint largeOwners[kThreads];
 
 // A strip of a group's rectangle of bins that fits the window. Most rectangles are one strip.
 struct Strip {
@@ -53,11 +52,12 @@ uint footprintOf(uvec2 firstBin, uvec2 lastBin) {
 }
 
 // Hands this thread's splat to the workgroup. `largeCount` must have been zeroed, and a barrier must follow.
-void shareLargeSplat(Ellipse ellipse) {
-    uint place = atomicAdd(largeCount, 1);
-    largeExtents[place] = vec4(ellipse.centre, ellipse.radii);
-    largeShearsAndOwners[place] = uvec2(floatBitsToUint(ellipse.shear), threadIndex());
+void shareLargeSplat() {
+    largeOwners[atomicAdd(largeCount, 1)] = threadIndex();
 }
+
+// Of a thread that has shared its splat.
+Ellipse ellipseOwnedBy(uint owner);
 
 // `owner` is the thread whose splat it is. `step` is what was given to visitBins().
 void visit(uint step, uint cell, uint owner);
@@ -75,10 +75,8 @@ void visitSmallSplat(uint step, Strip strip, uint footprint) {
 }
 
 void visitLargeSplat(uint step, Strip strip, uint index, uint lane) {
-    vec4 extent = largeExtents[index];
-    uvec2 shearAndOwner = largeShearsAndOwners[index];
-    Ellipse ellipse = Ellipse(extent.xy, extent.zw, uintBitsToFloat(shearAndOwner.x));
-
+    uint owner = largeOwners[index];
+    Ellipse ellipse = ellipseOwnedBy(owner);
     vec2 rows = rowsOf(ellipse);
     uint firstRow = max(uint(rows.x) / kBinHeight, strip.first.y);
     uint lastRow = min(uint(rows.y) / kBinHeight, strip.first.y + strip.size.y - 1);
@@ -90,7 +88,7 @@ void visitLargeSplat(uint step, Strip strip, uint index, uint lane) {
         uint rowStart = (row - strip.first.y) * strip.size.x - strip.first.x;
         uint last = min(uint(columns.y) / kBinWidth, strip.first.x + strip.size.x - 1);
         for (uint column = max(uint(columns.x) / kBinWidth, strip.first.x); column <= last; ++column)
-            visit(step, rowStart + column, shearAndOwner.y);
+            visit(step, rowStart + column, owner);
     }
 }
 

@@ -11,6 +11,17 @@
 
 layout(constant_id = 9) const bool kTestDepth = false;
 layout(constant_id = 10) const bool kCapBlends = false;
+layout(constant_id = 11) const bool kCutByUnderflow = false;
+
+// Alpha is computed as a share of kMaxAlpha, since a clamp to 1 costs nothing.
+const float kLog2MaxAlpha = -0.01449957;
+const float kLog2MinShare = kLog2MinAlpha - kLog2MaxAlpha;
+
+// Where exp2() flushes what is below 2^-126 to zero, exponents are shifted so that this is what drops samples
+// that are too faint. It saves a comparison and a selection for each.
+const float kShift = kCutByUnderflow ? -126 - kLog2MinShare : 0;
+
+const bool kNeedsDepth = kWriteDepth || kWriteSurface || kTestDepth;
 
 const uint kCellPixels = kCellWidth * kCellHeight;
 const uint kColumns = kBinWidth / kCellWidth;
@@ -23,8 +34,9 @@ const uint kColumnStride = kMaskWords * kRows + 32 / kColumns;
 shared uint masks[kColumns * kColumnStride];
 
 // The round's splats, as Projected but measured from the bin's corner: u = a x + b y + c and v = d y + e.
-shared vec4 shapes[kThreads];       // a, b, c, e
-shared uvec4 appearances[kThreads]; // As in Projected.
+shared vec4 shapes[kThreads]; // a, b, c, e
+shared uvec4 looks[kThreads]; // The bits of d and of the peak's exponent; red and green as halves; blue's bits.
+shared float depths[kNeedsDepth ? kThreads : 1];
 
 // A bit for each row of cells that can still change. Rounds alternate between the two.
 shared uint openRows[2];
@@ -82,9 +94,13 @@ void markEdges(Projected splat, vec2 origin, uint rowsToMark) {
     float e = -d * centre.y;
     uint index = threadIndex() ^ 31;
     shapes[index] = vec4(a, b, c, e);
-    appearances[index] = splat.appearance;
+    vec2 blueAndLog2Opacity = unpackHalf2x16(splat.appearance.z);
+    looks[index] = uvec4(splat.appearance.x, floatBitsToUint(blueAndLog2Opacity.y + (kShift - kLog2MaxAlpha)),
+                         splat.appearance.y, floatBitsToUint(blueAndLog2Opacity.x));
+    if (kNeedsDepth)
+        depths[index] = uintBitsToFloat(splat.appearance.w);
 
-    float radiusSquared = unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha;
+    float radiusSquared = blueAndLog2Opacity.y - kLog2MinAlpha;
     float halfHeight = sqrt(radiusSquared) / d;
     uint firstRow = uint(clamp(ceil(centre.y - halfHeight), 0, kBinHeight - 1)) / kCellHeight;
     uint lastRow = uint(clamp(centre.y + halfHeight, 0, kBinHeight - 1)) / kCellHeight;
@@ -133,38 +149,43 @@ bool isInPicture(uint pixel) {
     return pixel % kCellWidth < pixelsToEdge.x && pixel / kCellWidth < pixelsToEdge.y;
 }
 
-void blendSplat(uint index, vec2 corner) {
-    vec4 shape = shapes[index];
-    uvec4 appearance = appearances[index];
-    vec4 colorAndLog2Opacity = vec4(unpackHalf2x16(appearance.y), unpackHalf2x16(appearance.z));
-    float depth = uintBitsToFloat(appearance.w);
+// Compilers keep a product with zero, in case the other factor is infinite.
+float stepped(float start, float step, uint steps) {
+    return steps == 0 ? start : start + float(steps) * step;
+}
+
+void blendSplat(vec4 shape, uvec4 look, float depth, vec2 corner) {
+    vec3 color = vec3(unpackHalf2x16(look.z), uintBitsToFloat(look.w));
+    float d = uintBitsToFloat(look.x);
+    float uAtCorner = shape.x * corner.x + (shape.y * corner.y + shape.z);
+    float vAtCorner = d * corner.y + shape.w;
 
     [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
-        float y = corner.y + float(line);
-        float v = uintBitsToFloat(appearance.x) * y + shape.w;
-        float peak = colorAndLog2Opacity.w - v * v;
-        float uAtZero = shape.y * y + shape.z;
+        float v = stepped(vAtCorner, d, line);
+        float peak = uintBitsToFloat(look.y) - v * v;
+        float uAtLeft = stepped(uAtCorner, shape.y, line);
         [[unroll]] for (uint column = 0; column < kCellWidth; ++column) {
             uint i = line * kCellWidth + column;
-            float u = shape.x * (corner.x + float(column)) + uAtZero;
+            float u = stepped(uAtLeft, shape.x, column);
             float exponent = peak - u * u;
-            bool counts = exponent >= kLog2MinAlpha;
+            bool counts = kCutByUnderflow || exponent >= kLog2MinShare;
             if (kTestDepth)
                 counts = counts && depth <= occluders[i];
             if (kCapBlends) {
                 counts = counts && blendsLeft[i] > 0;
                 blendsLeft[i] -= uint(counts);
             }
-            float weight = counts ? min(exp2(exponent), kMaxAlpha) * pixels[i].transmittance : 0;
+            float share = clamp(exp2(exponent) * exp2(-kShift), 0, 1);
+            float weight = counts ? share * pixels[i].transmittance : 0;
             if (showsOverdraw())
-                pixels[i].color += float(counts);
+                pixels[i].color += float(counts) / kMaxAlpha;
             else
-                pixels[i].color += weight * colorAndLog2Opacity.rgb;
+                pixels[i].color += weight * color;
             if (kCountSamples) {
                 ++evaluatedSamples;
                 blendedSamples += uint(counts && isInPicture(i));
             }
-            pixels[i].transmittance -= weight;
+            pixels[i].transmittance -= kMaxAlpha * weight;
             // The surface is sampled at the first pixel of a cell or not at all.
             if (kWriteDepth || (kWriteSurface && i == 0))
                 pixels[i].depth.x += weight * depth;
@@ -175,19 +196,29 @@ void blendSplat(uint index, vec2 corner) {
 }
 
 // One loop over all the words, so that a thread with few splats in one word does not wait for the others.
+// They queue in registers, so that no step waits for a load before it knows its splat.
 void blendRound(uvec2 cell, vec2 corner) {
-    uint busyWords = 0;
-    [[unroll]] for (uint word = 0; word < kMaskWords; ++word)
-        busyWords = 2 * busyWords + uint(masks[maskIndex(word, cell.x, cell.y)] != 0);
-
-    uint mask = 0;
-    uint word = 0;
-    while ((mask | busyWords) != 0) {
-        if (mask == 0) {
-            word = kMaskWords - 1 - takeHighestBit(busyWords);
-            mask = masks[maskIndex(word, cell.x, cell.y)];
+    uvec4 queued = uvec4(0);
+    uint firstIndices = 0; // A byte for each.
+    [[unroll]] for (uint word = kMaskWords; word > 0; --word) {
+        uint mask = masks[maskIndex(word - 1, cell.x, cell.y)];
+        if (mask != 0) {
+            queued = uvec4(mask, queued.xyz);
+            firstIndices = firstIndices << 8 | (word - 1) * 32;
         }
-        blendSplat(word * 32 + takeHighestBit(mask), corner);
+    }
+    while (queued.x != 0) {
+        uint mask = queued.x;
+        uint index = (firstIndices & 255) + takeHighestBit(mask);
+        vec4 shape = shapes[index];
+        uvec4 look = looks[index];
+        float depth = kNeedsDepth ? depths[index] : 0;
+        queued.x = mask;
+        [[flatten]] if (mask == 0) {
+            queued = uvec4(queued.yzw, 0);
+            firstIndices >>= 8;
+        }
+        blendSplat(shape, look, depth, corner);
     }
 }
 
@@ -276,6 +307,8 @@ void main() {
 
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
         uvec2 inBin = corner + uvec2(i % kCellWidth, i / kCellWidth);
+        pixels[i].color *= kMaxAlpha;
+        pixels[i].depth *= kMaxAlpha;
         if (run.w == kNoPartial)
             storePixel(bin, inBin, pixels[i]);
         else

@@ -49,6 +49,24 @@ void addToTally(uint tally, uint amount) {
         atomicAdd(halves.at[2 * tally + 1], 1);
 }
 
+// To learn of a carry, a workgroup must wait for its atomic before it can end. So where a million groups may
+// add to a tally, the low and the high bits of their amounts are summed apart.
+const uint kLowPartBits = 12;
+
+void countInParts(uint tally, uint amount) {
+    Words halves = Words(frame.tallies);
+    atomicAdd(halves.at[2 * tally], amount % (1u << kLowPartBits));
+    if (amount >> kLowPartBits > 0)
+        atomicAdd(halves.at[2 * tally + 1], amount >> kLowPartBits);
+}
+
+// The low word, then the high one.
+uvec2 sumOfParts(uint tally) {
+    uvec2 parts = frame.tallies.at[tally];
+    uint low = parts.x + (parts.y << kLowPartBits);
+    return uvec2(low, (parts.y >> 32 - kLowPartBits) + uint(low < parts.x));
+}
+
 // Called by every thread of a subgroup.
 void addUp(uint tally, uint amount) {
     uint sum = subgroupAdd(amount);
@@ -62,9 +80,12 @@ uint tallyOf(uint tally) {
     return halves.y > 0 ? ~0u : halves.x;
 }
 
-float tallyAsFloat(uint tally) {
-    uvec2 halves = frame.tallies.at[tally];
+float wideToFloat(uvec2 halves) {
     return float(halves.y) * 4294967296.0 + float(halves.x);
+}
+
+float tallyAsFloat(uint tally) {
+    return wideToFloat(frame.tallies.at[tally]);
 }
 
 // Where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too little.

@@ -12,6 +12,9 @@
 // Mesa 26 loads from an address that all threads share even after all have left a loop, so it must stay
 // valid.
 
+// On a device with a graphics queue, NVIDIA's driver has far less shared memory to hand out. A pass that
+// takes more than about 40 bytes a thread then runs fewer workgroups at a time, and up to twice as long.
+
 layout(local_size_x_id = 0) in;
 
 #include "gpu/workgroup.glsl"

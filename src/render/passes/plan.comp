@@ -32,10 +32,16 @@ void main() {
     bool isBin = bin < totalBins();
     uint count = isBin ? frame.pairsPerBin.at[bin] : 0;
 
+    uvec2 wanted = sumOfParts(kCountedPairs);
+    if (bin == 0)
+        frame.tallies.at[kWantedPairs] = wanted;
+
     // Without room for all pairs, every bin keeps the same share of its own.
-    uint total = min(tallyOf(kWantedPairs), frame.pairCapacity);
-    if (tallyOf(kWantedPairs) > total)
-        count = uint(float(count) * (0.9999 * float(total) / tallyAsFloat(kWantedPairs)));
+    uint total = wanted.x;
+    if (wanted.y > 0 || total > frame.pairCapacity) {
+        total = frame.pairCapacity;
+        count = uint(float(count) * (0.9999 * float(total) / wideToFloat(wanted)));
+    }
     count += isBin ? kSparePairs : 0;
     total += kSparePairs * totalBins();
 

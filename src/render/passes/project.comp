@@ -12,6 +12,13 @@ layout(constant_id = 5) const uint kEyes = 1;
 
 shared uint drawnSplats;
 shared uint countedPairs;
+shared vec4 largeExtents[kThreads];
+shared float largeShears[kThreads];
+
+Ellipse ellipseOwnedBy(uint owner) {
+    vec4 extent = largeExtents[owner];
+    return Ellipse(extent.xy, extent.zw, largeShears[owner]);
+}
 
 void visit(uint step, uint cell, uint owner) {
     atomicAdd(window[cell], 1);
@@ -95,8 +102,12 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
 
 // `largeCount` and the bounds must have been reset before the last barrier.
 void countPairs(uint eye, Trace trace) {
-    if (trace.footprint == kLargeFootprint)
-        shareLargeSplat(withMargin(trace.ellipse));
+    if (trace.footprint == kLargeFootprint) {
+        Ellipse ellipse = withMargin(trace.ellipse);
+        largeExtents[threadIndex()] = vec4(ellipse.centre, ellipse.radii);
+        largeShears[threadIndex()] = ellipse.shear;
+        shareLargeSplat();
+    }
     includeInBounds(trace.bins.xy, trace.bins.zw);
     barrier();
 
@@ -154,7 +165,8 @@ void main() {
         countPairs(eye, traces[eye]);
     }
     if (threadIndex() == 0) {
-        addToTally(kDrawnSplats, drawnSplats);
-        addToTally(kWantedPairs, countedPairs);
+        // There are no more than slots, so this never carries.
+        atomicAdd(Words(frame.tallies).at[2 * kDrawnSplats], drawnSplats);
+        countInParts(kCountedPairs, countedPairs);
     }
 }

@@ -9,10 +9,12 @@
 #include "buckets.glsl"
 
 const uint kPairsPerThread = kBatchPairs / kThreads;
+const uint kIndexBits = 11; // Enough for kBatchPairs.
 
 shared uint coarse[kThreads]; // A count, and then the first fine bucket beside it, in 16 bits each.
-shared uint fine[kBatchPairs + 1];
-shared uvec2 grouped[kBatchPairs];
+
+// By turns: the fine buckets, the pairs' marks in the order of those, and the sorted slots.
+shared uint words[kBatchPairs + 1];
 
 // The whole part is the coarse bucket.
 float coordinateOf(Ruler ruler, uvec2 pair) {
@@ -34,18 +36,40 @@ void sumFineBuckets(uint count) {
     uint end = min(begin + share, count + 1);
     uint total = 0;
     for (uint bucket = begin; bucket < end; ++bucket)
-        total += fine[bucket];
+        total += words[bucket];
     uint place = workgroupExclusiveSum(total);
     for (uint bucket = begin; bucket < end; ++bucket) {
-        uint pairs = fine[bucket];
-        fine[bucket] = place;
+        uint pairs = words[bucket];
+        words[bucket] = place;
         place += pairs;
     }
 }
 
+// Half the size of a pair, and nearly always enough to order two in one bucket.
+uint markOf(float coordinate, uint index) {
+    return uint(fract(coordinate) * float(1u << 32 - kIndexBits)) << kIndexBits | index;
+}
+
+// `place` is where the pair's mark lies, and `span` where those of its fine bucket do.
+uint rankOf(uvec2 pair, uint mark, uint place, uvec2 span, uint firstPair) {
+    uint rank = span.x;
+    for (uint next = span.x + 1; next < span.y; ++next) {
+        uint other = words[next - uint(next <= place)];
+        bool isBefore = other < mark;
+        if ((other ^ mark) >> kIndexBits == 0)
+            isBefore = precedes(frame.pairs.at[firstPair + other % (1u << kIndexBits)], pair);
+        rank += uint(isBefore);
+    }
+    return rank;
+}
+
+uint indexOf(uint ownPair) {
+    return ownPair * kThreads + threadIndex();
+}
+
 #define FOR_OWN_PAIRS(i)                                                                                     \
     [[unroll]] for (uint i = 0; i < kPairsPerThread; ++i)                                                    \
-        if (i * kThreads + threadIndex() < count)
+        if (indexOf(i) < count)
 
 // A short list is a batch as it stands.
 uvec2 ownBatch() {
@@ -64,8 +88,8 @@ void main() {
 
     uvec2 pairs[kPairsPerThread];
     FOR_OWN_PAIRS(i) {
-        pairs[i] = frame.pairs.at[batch.x + i * kThreads + threadIndex()];
-        fine[i * kThreads + threadIndex()] = 0;
+        pairs[i] = frame.pairs.at[batch.x + indexOf(i)];
+        words[indexOf(i)] = 0;
     }
     coarse[threadIndex()] = 0;
     resetBounds();
@@ -87,29 +111,41 @@ void main() {
     coarse[threadIndex()] = joinWord(uvec2(coarseCount, workgroupExclusiveSum(coarseCount)));
     barrier();
 
+    uint marks[kPairsPerThread];
     uint bucketsAndArrivals[kPairsPerThread];
     FOR_OWN_PAIRS(i) {
-        uint bucket = fineBucketAt(coordinateOf(ruler, pairs[i]));
-        bucketsAndArrivals[i] = joinWord(uvec2(bucket, atomicAdd(fine[bucket], 1)));
+        float coordinate = coordinateOf(ruler, pairs[i]);
+        uint bucket = fineBucketAt(coordinate);
+        marks[i] = markOf(coordinate, indexOf(i));
+        bucketsAndArrivals[i] = joinWord(uvec2(bucket, atomicAdd(words[bucket], 1)));
     }
     barrier();
     sumFineBuckets(count);
     barrier();
 
+    uint spans[kPairsPerThread];
     FOR_OWN_PAIRS(i) {
-        uvec2 bucketAndArrival = splitWord(bucketsAndArrivals[i]);
-        grouped[fine[bucketAndArrival.x] + bucketAndArrival.y] = pairs[i];
+        uint bucket = splitWord(bucketsAndArrivals[i]).x;
+        spans[i] = joinWord(uvec2(words[bucket], words[bucket + 1]));
+    }
+    barrier();
+    uint places[kPairsPerThread];
+    FOR_OWN_PAIRS(i) {
+        places[i] = splitWord(spans[i]).x + splitWord(bucketsAndArrivals[i]).y;
+        words[places[i]] = marks[i];
+    }
+    barrier();
+    FOR_OWN_PAIRS(i) {
+        places[i] = rankOf(pairs[i], marks[i], places[i], splitWord(spans[i]), batch.x);
     }
     barrier();
 
-    // Threads now take the pairs in grouped order, so that neighbours read and write neighbouring words.
-    for (uint place = threadIndex(); place < count; place += kThreads) {
-        uvec2 pair = grouped[place];
-        uint bucket = fineBucketAt(coordinateOf(ruler, pair));
-        uint rank = fine[bucket];
-        uint end = fine[bucket + 1];
-        for (uint other = rank; other < end; ++other)
-            rank += uint(precedes(grouped[other], pair));
-        Words(frame.scratch).at[batch.x + rank] = pair.y;
+    // By way of shared memory, so that neighbouring threads write neighbouring words.
+    FOR_OWN_PAIRS(i) {
+        words[places[i]] = pairs[i].y;
+    }
+    barrier();
+    FOR_OWN_PAIRS(i) {
+        Words(frame.scratch).at[batch.x + indexOf(i)] = words[indexOf(i)];
     }
 }

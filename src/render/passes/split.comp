@@ -13,6 +13,15 @@ const uint kLoadsInFlight = 4;
 const uint kSlack = kBatchPairs - kBatchStride;
 const uint kNone = ~0u;
 
+// Depths cluster on surfaces. In a range this long, each region of depth gets buckets by its share of a
+// sample, which costs less than spreading the crowded ones again.
+const uint kEvenedPairs = 16384;
+const uint kRegionBits = 8;
+const uint kRegions = 1u << kRegionBits;
+
+// Set in a bucket that writes its pairs through another.
+const uint kFollows = 1u << 31;
+
 layout(buffer_reference, buffer_reference_align = 8) coherent buffer SharedWords2 {
     uvec2 at[];
 };
@@ -22,6 +31,7 @@ layout(buffer_reference, buffer_reference_align = 4) coherent buffer SharedWords
 };
 
 shared uint buckets[1u << kMaxBucketBits];
+shared uint regions[kRegions]; // The first bucket and the number of them, in 16 bits each.
 shared uint firstBatch;
 shared uint looseBatch;
 
@@ -30,33 +40,70 @@ void syncWorkgroup() {
     barrier();
 }
 
-// Fewer buckets scatter less, and more leave fewer to spread again.
+bool isEvened(uvec2 range) {
+    return range.y - range.x >= kEvenedPairs;
+}
+
+// Fewer buckets cost less, and more leave fewer to spread again.
 uint bucketBitsFor(uvec2 range) {
-    return uint(clamp(findMSB(range.y - range.x) - 4, int(kMinBucketBits), int(kMaxBucketBits)));
+    return isEvened(range) ? kMaxBucketBits : kMinBucketBits;
+}
+
+// A fraction of 2^32.
+uint positionOf(Ruler ruler, uvec2 pair) {
+    return measure(ruler, pair) << 31 - findMSB(ruler.extent | 1);
+}
+
+// `position` is that of this thread's sample.
+void shareOutBuckets(uint position) {
+    atomicAdd(regions[position >> 32 - kRegionBits], ((1u << kMaxBucketBits) - kRegions) / kThreads);
+    barrier();
+    uint share = threadIndex() < kRegions ? regions[threadIndex()] + 1 : 0;
+    uint first = workgroupExclusiveSum(share);
+    if (threadIndex() < kRegions)
+        regions[threadIndex()] = joinWord(uvec2(first, share));
+    barrier();
 }
 
 // A sample is quicker than the true bounds, and better: it misses the stray splats that would stretch them.
 Ruler sampleRuler(uvec2 range) {
     resetBounds();
+    if (threadIndex() < kRegions)
+        regions[threadIndex()] = 0;
     barrier();
     uint count = range.y - range.x;
     uint offset = min(threadIndex() * max(count / kThreads, 1), count - 1);
     uvec2 pair = SharedWords2(frame.scratch).at[range.x + offset];
     includeInBounds(pair, pair);
     barrier();
-    return rulerOver(workgroupBounds());
+    Ruler ruler = rulerOver(workgroupBounds());
+    if (isEvened(range))
+        shareOutBuckets(positionOf(ruler, pair));
+    return ruler;
+}
+
+uint bucketOf(uvec2 range, Ruler ruler, uvec2 pair) {
+    uint position = positionOf(ruler, pair);
+    if (!isEvened(range))
+        return position >> 32 - kMinBucketBits;
+    uvec2 firstAndShare = splitWord(regions[position >> 32 - kRegionBits]);
+    return firstAndShare.x + ((position << kRegionBits >> 16) * firstAndShare.y >> 16);
 }
 
 // Counts the pairs of each bucket, or moves them to the places that the buckets hold.
 void sweep(uvec2 range, Ruler ruler, bool move) {
-    uint shift = uint(max(findMSB(ruler.extent) + 1 - int(bucketBitsFor(range)), 0));
     for (uint first = range.x + threadIndex(); first < range.y; first += kLoadsInFlight * kThreads) {
         uvec2 pairs[kLoadsInFlight];
         [[unroll]] for (uint i = 0; i < kLoadsInFlight; ++i)
             pairs[i] = SharedWords2(frame.scratch).at[min(first + i * kThreads, range.y - 1)];
         [[unroll]] for (uint i = 0; i < kLoadsInFlight; ++i) {
             if (first + i * kThreads < range.y) {
-                uint place = atomicAdd(buckets[measure(ruler, pairs[i]) >> shift], 1);
+                uint bucket = bucketOf(range, ruler, pairs[i]);
+                if (move) {
+                    uint leader = buckets[bucket];
+                    bucket = (leader & kFollows) != 0 ? leader & ~kFollows : bucket;
+                }
+                uint place = atomicAdd(buckets[bucket], 1);
                 if (move)
                     SharedWords2(frame.pairs).at[place] = pairs[i];
             }
@@ -65,34 +112,72 @@ void sweep(uvec2 range, Ruler ruler, bool move) {
     barrier();
 }
 
-// Moves a range from the scratch buffer to the pairs, bucket by bucket, and leaves the buckets' ends behind.
-void spread(uvec2 range) {
-    uint share = (1u << bucketBitsFor(range)) / kThreads;
-    uint own = threadIndex() * share;
-    for (uint i = 0; i < share; ++i)
-        buckets[own + i] = 0;
-    Ruler ruler = sampleRuler(range);
-    sweep(range, ruler, false);
-
+// Turns the counts of a thread's own buckets into their first places, and returns the places that they span.
+uvec2 sumBuckets(uvec2 range, uvec2 own) {
     uint total = 0;
-    for (uint i = 0; i < share; ++i)
-        total += buckets[own + i];
-    uint place = range.x + workgroupExclusiveSum(total);
-    for (uint i = 0; i < share; ++i) {
-        uint count = buckets[own + i];
-        buckets[own + i] = place;
-        place += count;
+    for (uint bucket = own.x; bucket < own.y; ++bucket)
+        total += buckets[bucket];
+    uvec2 places = uvec2(range.x + workgroupExclusiveSum(total));
+    for (uint bucket = own.x; bucket < own.y; ++bucket) {
+        uint count = buckets[bucket];
+        buckets[bucket] = places.y;
+        places.y += count;
     }
     barrier();
-    sweep(range, ruler, true);
+    return places;
 }
 
-uvec2 bucketHolding(uint place, uvec2 range) {
+uint bucketHolding(uint place, uvec2 range) {
     uint bucket = 0;
     for (uint stride = 1u << (bucketBitsFor(range) - 1); stride > 0; stride /= 2)
-        if (buckets[bucket + stride - 1] <= place)
+        if (buckets[bucket + stride] <= place)
             bucket += stride;
-    return uvec2(bucket > 0 ? buckets[bucket - 1] : range.x, buckets[bucket]);
+    return bucket;
+}
+
+// The first rank, from `place` on, at which a batch should start.
+uint nextCut(uint place, uvec2 list) {
+    return list.x + divideRoundingUp(place - list.x, kBatchStride) * kBatchStride;
+}
+
+// Until the end of the pass, a batch's entry is the bucket that holds its first rank.
+void noteCuts(uvec2 range, uvec2 list) {
+    for (uint cut = nextCut(range.x, list) + threadIndex() * kBatchStride; cut < range.y;
+         cut += kThreads * kBatchStride) {
+        uint bucket = bucketHolding(cut, range);
+        uint end = bucket + 1 < 1u << bucketBitsFor(range) ? buckets[bucket + 1] : range.y;
+        SharedWords2(frame.batches).at[firstBatch + (cut - list.x) / kBatchStride] = uvec2(buckets[bucket], end);
+    }
+}
+
+// The buckets between two cuts go to one batch in any order. As one they fill whole lines of the cache.
+void mergeBuckets(uvec2 range, uvec2 list, uvec2 own, uvec2 places) {
+    uint cut = nextCut(places.x, list);
+    uint leader = cut >= range.x + kBatchStride ? bucketHolding(cut - kBatchStride, range) + 1 : 0;
+    barrier();
+    for (uint bucket = own.x; bucket < own.y; ++bucket) {
+        uint end = bucket + 1 < own.y ? buckets[bucket + 1] : places.y;
+        if (end > cut) {
+            leader = bucket + 1;
+            cut = nextCut(end, list);
+        } else if (leader != bucket) {
+            buckets[bucket] = kFollows | leader;
+        }
+    }
+    barrier();
+}
+
+// Moves a range of the list from the scratch buffer to the pairs.
+void spread(uvec2 range, uvec2 list) {
+    uvec2 own = (threadIndex() + uvec2(0, 1)) * ((1u << bucketBitsFor(range)) / kThreads);
+    for (uint bucket = own.x; bucket < own.y; ++bucket)
+        buckets[bucket] = 0;
+    Ruler ruler = sampleRuler(range);
+    sweep(range, ruler, false);
+    uvec2 places = sumBuckets(range, own);
+    noteCuts(range, list);
+    mergeBuckets(range, list, own, places);
+    sweep(range, ruler, true);
 }
 
 void main() {
@@ -105,15 +190,11 @@ void main() {
     if (threadIndex() == 0)
         firstBatch = enqueue(kBatchQueue, batchCount) - totalBins();
 
-    // Until the end, a batch's entry is the bucket that holds its first rank.
     SharedWords2 batches = SharedWords2(frame.batches);
     uvec2 range = list;
     uint settled = 0;
     while (true) {
-        spread(range);
-        for (uint batch = divideRoundingUp(range.x - list.x, kBatchStride) + threadIndex();
-             list.x + batch * kBatchStride < range.y; batch += kThreads)
-            batches.at[firstBatch + batch] = bucketHolding(list.x + batch * kBatchStride, range);
+        spread(range, list);
         if (threadIndex() == 0)
             looseBatch = kNone;
         syncWorkgroup();
