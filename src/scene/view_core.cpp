@@ -109,7 +109,12 @@ void ViewCore::finish(FrameStats& stats, const Streamer::Status& status) {
                                      status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
         stats.wantedBytes = wanted + wanted / 4;
     }
-    if (std::exchange(lastOverflow, stats.overflow) != stats.overflow && stats.overflow > 0)
+    // Which splats miss the last places of a list is a race, so a still camera's count wavers.
+    const auto [fewer, more] = std::minmax(lastOverflow, stats.overflow);
+    if (more - fewer <= more / 8)
+        return;
+    lastOverflow = stats.overflow;
+    if (stats.overflow > 0)
         core.report({ErrorKind::limit, fmt::format("{} splats found no room in a view", stats.overflow)});
 }
 
