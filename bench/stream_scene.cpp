@@ -91,6 +91,12 @@ Camera along(const std::vector<Camera>& cameras, double share) {
     return camera;
 }
 
+std::string spreadOf(std::vector<double> times) {
+    std::ranges::sort(times);
+    return fmt::format("{:.2f} ms at the median, {:.2f} at the 99th percentile", times[times.size() / 2],
+                       times[times.size() * 99 / 100]);
+}
+
 void flight(const std::string& source, const std::vector<Camera>& cameras, int frames) {
     constexpr int kStills = 3;
     const Device device;
@@ -102,22 +108,22 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
     const std::uint64_t budget = view.settle(cameras.front()).budget.capacity;
 
     std::vector<double> times;
+    std::vector<double> gpuTimes;
     FrameStats most;
     for (int frame = 0; frame < frames; ++frame) {
         const Clock::time_point start = Clock::now();
         const FrameStats stats = view.draw(along(cameras, frame / (frames - 1.0)));
         times.push_back(millisecondsSince(start));
+        gpuTimes.push_back(stats.gpuMs);
         most.gpuBytes = std::max(most.gpuBytes, stats.gpuBytes);
         most.overflow = std::max(most.overflow, stats.overflow);
     }
-    std::ranges::sort(times);
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    fmt::print(
-        "{}: index {:.0f} ms; frames {:.2f} ms at the median, {:.2f} at the 99th percentile; overflow {}; "
-        "GPU {} MiB, process {} MiB, read {} MiB\n",
-        device.name(), openingMs, times[times.size() / 2], times[times.size() * 99 / 100], most.overflow,
-        most.gpuBytes >> 20, usage.ru_maxrss >> 10, scene.bytesRead() >> 20);
+    fmt::print("{}: index {:.0f} ms; wall {}; GPU {}; overflow {}; GPU {} MiB, process {} MiB, read {} MiB\n",
+               device.name(), openingMs, spreadOf(times), spreadOf(gpuTimes), most.overflow,
+               most.gpuBytes >> 20, usage.ru_maxrss >> 10, scene.bytesRead() >> 20);
+    std::fflush(stdout);
 
     Scene roomy(device, {.memory = 32 * kGiB});
     roomy.addSource(source);

@@ -36,12 +36,10 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
 
     using enum vk::BufferUsageFlagBits;
     const Device::Handles& vulkan = device.handles();
-    vk::BufferCreateInfo info{.size = bytes, .usage = eTransferSrc | eTransferDst};
-    vk::MemoryAllocateFlagsInfo allocationFlags;
-    if (memory != Memory::host) {
-        info.usage |= eStorageBuffer | eUniformBuffer | eIndirectBuffer | eIndexBuffer | eShaderDeviceAddress;
-        allocationFlags.flags = vk::MemoryAllocateFlagBits::eDeviceAddress;
-    }
+    vk::BufferCreateInfo info{.size = bytes,
+                              .usage = eTransferSrc | eTransferDst | eStorageBuffer | eUniformBuffer |
+                                       eIndirectBuffer | eIndexBuffer | eShaderDeviceAddress};
+    const vk::MemoryAllocateFlagsInfo allocationFlags{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
     if (memory == Memory::shared && vulkan.families[0] != vulkan.families[1]) {
         info.sharingMode = vk::SharingMode::eConcurrent;
         info.queueFamilyIndexCount = 2;
@@ -54,8 +52,7 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
         handles_->buffer.bindMemory(*handles_->memory, 0);
         if (memory == Memory::host)
             mapped_ = static_cast<std::byte*>(handles_->memory.mapMemory(0, bytes));
-        else
-            address_ = vulkan.device.getBufferAddress({.buffer = *handles_->buffer});
+        address_ = vulkan.device.getBufferAddress({.buffer = *handles_->buffer});
     });
 }
 

@@ -29,7 +29,7 @@ public:
 
     std::uint64_t size() const { return handles_ ? size_ : 0; }
 
-    /// Where shaders find a device buffer.
+    /// Where shaders find it.
     std::uint64_t address() const { return handles_ ? address_ : 0; }
 
     /// The bytes of a host buffer.

@@ -10,6 +10,7 @@
 #include "spirv/plan.hpp"
 #include "spirv/project.hpp"
 #include "spirv/pyramid.hpp"
+#include "spirv/scatter.hpp"
 #include "spirv/solve.hpp"
 #include "spirv/sort.hpp"
 #include "spirv/split.hpp"
@@ -107,6 +108,10 @@ Pass pickingPass(gpu::Device& device, const Tuning& tuning) {
 
 const gpu::Kernel& surveyKernel(gpu::Device& device) {
     return device.kernel(spirv::survey, {64});
+}
+
+const gpu::Kernel& scatterKernel(gpu::Device& device) {
+    return device.kernel(spirv::scatter, {64});
 }
 
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups) {

@@ -38,6 +38,9 @@ Pass pickingPass(gpu::Device& device, const Tuning& tuning);
 /// One workgroup a chunk.
 const gpu::Kernel& surveyKernel(gpu::Device& device);
 
+/// One workgroup a piece.
+const gpu::Kernel& scatterKernel(gpu::Device& device);
+
 /// Dispatches `groups` workgroups or a few more, as groupIndex() numbers them.
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups);
 

@@ -1,11 +1,23 @@
 #include "render/uploads.hpp"
 
 #include "render/passes.hpp"
+#include "render/shader_address.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace stipple {
+namespace {
+
+/// A driver's copy takes over a microsecond however short it is, and a run may have tens of thousands. So a
+/// shader makes those that take no longer than that themselves.
+constexpr std::uint64_t kLongestPiece = 32 << 10;
+
+bool isPiece(const gpu::CopyRegion& region) {
+    return region.bytes <= kLongestPiece && (region.from | region.to | region.bytes) % 4 == 0;
+}
+
+} // namespace
 
 void Uploads::write(gpu::Location to, std::span<const std::byte> bytes) {
     if (stagedBytes_ + bytes.size() > staging_.size()) {
@@ -34,6 +46,33 @@ void Uploads::survey(const GpuAsset& asset, std::uint32_t chunk) {
     surveyedChunks_.push_back(chunk);
 }
 
+void Uploads::recordCopies() {
+    std::vector<shader::Piece> pieces;
+    for (auto& [buffers, regions] : copies_) {
+        const auto& [from, to] = buffers;
+        for (const gpu::CopyRegion& region : regions)
+            if (isPiece(region))
+                pieces.push_back({toShaderAddress(from->address() + region.from),
+                                  toShaderAddress(to->address() + region.to),
+                                  static_cast<std::uint32_t>(region.bytes / 4)});
+        std::erase_if(regions, isPiece);
+        if (!regions.empty())
+            commands_.copy(*from, *to, regions);
+    }
+    if (pieces.empty())
+        return;
+
+    const std::span list = std::as_bytes(std::span(pieces));
+    if (sizeof(shader::Scatter) + list.size() > scatterInputs_.size())
+        scatterInputs_ = gpu::Buffer(device_, sizeof(shader::Scatter) + 2 * list.size(), gpu::Memory::host);
+    const shader::Scatter scatter{scatterInputs_.address() + sizeof scatter,
+                                  static_cast<std::uint32_t>(pieces.size())};
+    std::ranges::copy(std::as_bytes(std::span(&scatter, 1)), scatterInputs_.mapped().begin());
+    std::ranges::copy(list, scatterInputs_.mapped().subspan(sizeof scatter).begin());
+    commands_.bindUniforms(scatterInputs_, sizeof scatter);
+    dispatchRows(commands_, scatterKernel(device_), scatter.pieceCount);
+}
+
 void Uploads::record() {
     const auto count = static_cast<std::uint32_t>(surveyedChunks_.size());
     if (count > 0) {
@@ -48,11 +87,10 @@ void Uploads::record() {
         write({surveyInputs_, sizeof(shader::Survey)}, list);
     }
     commands_.begin();
-    for (const auto& [buffers, regions] : copies_)
-        commands_.copy(*buffers.first, *buffers.second, regions);
+    recordCopies();
     if (count > 0) {
         commands_.bindUniforms(surveyInputs_, sizeof(shader::Survey));
-        commands_.barrier(gpu::Commands::Work::transfer, gpu::Commands::Work::compute);
+        commands_.barrier(gpu::Commands::Work::any, gpu::Commands::Work::compute);
         dispatchRows(commands_, surveyKernel(device_), count);
     }
 }

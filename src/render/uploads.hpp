@@ -38,6 +38,7 @@ public:
     void run();
 
 private:
+    void recordCopies();
     void record();
 
     gpu::Device& device_;
@@ -47,6 +48,7 @@ private:
 
     /// By source and destination.
     std::map<std::pair<const gpu::Buffer*, const gpu::Buffer*>, std::vector<gpu::CopyRegion>> copies_;
+    gpu::Buffer scatterInputs_;
 
     const GpuAsset* surveyed_ = nullptr;
     std::vector<std::uint32_t> surveyedChunks_;

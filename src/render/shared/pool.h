@@ -58,6 +58,23 @@ struct Survey {
 };
 CHECK_SIZE(Survey, 32);
 
+struct Piece {
+    uvec2 from;
+    uvec2 to;
+    uint words;
+    uint padding;
+};
+CHECK_SIZE(Piece, 24);
+CONST_ARRAY(Pieces, Piece, 8);
+
+/// The uniform block of the pass that copies them.
+struct Scatter {
+    Pieces pieces;
+    uint pieceCount;
+    uint padding;
+};
+CHECK_SIZE(Scatter, 16);
+
 #include "render/shared/end.h"
 
 #endif
