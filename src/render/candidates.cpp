@@ -13,11 +13,11 @@ namespace {
 constexpr std::uint64_t kMaxChunks = 1 << 24;
 
 /// Placements lie scattered, and waiting for them is most of what thousands of entities cost.
-constexpr std::size_t kPrefetchDistance = 8;
+constexpr std::size_t kPrefetchDistance = 16;
 
-void prefetch(const Placement* placement) {
-    for (std::size_t offset = 0; offset < sizeof(Placement); offset += 64)
-        __builtin_prefetch(reinterpret_cast<const char*>(placement) + offset);
+void prefetch(const void* first, std::size_t bytes) {
+    for (std::size_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch(static_cast<const char*>(first) + offset);
 }
 
 std::uint64_t idOf(const Placement& paged) {
@@ -73,7 +73,10 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     std::vector<Frustum> frusta;
     float filterVariance = -1;
     for (std::size_t i = 0; i < placements.size(); ++i) {
-        prefetch(placements[std::min(i + kPrefetchDistance, placements.size() - 1)]);
+        if (i + kPrefetchDistance < placements.size()) {
+            prefetch(placements[i + kPrefetchDistance], Placement::kUsualBytes);
+            prefetch(&instances[instanceCount() + kPrefetchDistance], offsetof(shader::Instance, red));
+        }
         const Placement* const placement = placements[i];
         if (!placement->isDrawn())
             continue;
@@ -89,11 +92,12 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
             wishlist_.addEye(idOf(*placement), placement->asset().facts().bounds, placement->inAsset(origin));
 
         runs_.clear();
+        const Overlap overlap = cull ? overlapOf(frusta, placement->ballFrom(origin)) : Overlap::all;
         if (placement->chosen())
             runs_ = placement->chosen()->runs;
-        else if (cull)
+        else if (overlap == Overlap::some)
             placement->asset().tree().walk(placement->poseFrom(origin), frusta, runs_);
-        else
+        else if (overlap == Overlap::all)
             runs_.push_back({0, static_cast<std::uint32_t>(placement->asset().facts().chunkCount)});
         if (runs_.empty())
             continue;

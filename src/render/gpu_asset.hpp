@@ -9,7 +9,7 @@ namespace stipple {
 /// An asset as a frame sees it: a table of chunks in the pool.
 class GpuAsset {
 public:
-    enum class Kind {
+    enum class Kind : std::uint8_t {
         resident,
         /// Its chunks may lack splats, and a frame says which it would have drawn.
         paged,

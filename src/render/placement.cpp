@@ -6,6 +6,7 @@
 #include "render/shader_address.hpp"
 
 #include <bit>
+#include <cstring>
 #include <tuple>
 
 namespace stipple {
@@ -54,8 +55,9 @@ void checkEntityOptions(const EntityOptions& options) {
 
 Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history,
                      std::size_t tier, Entity entity)
-    : asset_(&asset), entity_(entity), kind_(asset.kind()),
-      chunkCount_(static_cast<std::uint32_t>(asset.facts().chunkCount)), salt_(history.salt) {
+    : asset_(&asset), entity_(entity), salt_(history.salt), kind_(asset.kind()),
+      isDrawn_(asset.facts().chunkCount > 0 && options.opacityScale > 0) {
+    static_assert(offsetof(Placement, instance_) + offsetof(shader::Instance, red) == kUsualBytes);
     const AssetFacts& facts = asset.facts();
     const Transform toWorld =
         options.transform * options.splatToEntity * Transform{.translation = facts.origin};
@@ -74,7 +76,7 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
     instance_ = {.toWorldX = {toGlm(toWorld.linear[0]), 0},
                  .toWorldY = {toGlm(toWorld.linear[1]), 0},
                  .toWorldZ = {toGlm(toWorld.linear[2]), 0},
-                 .anchor = {0, 0, 0, reachScale},
+                 .anchor = {asset.tree().ball({glm::dmat3(1), glm::dvec3(0), 1, 1}).centre, reachScale},
                  .toShX = {shToWorld[0], options.opacityScale},
                  .toShY = {shToWorld[1], options.filterVariance},
                  .toShZ = {shToWorld[2], 1},
@@ -82,6 +84,7 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
                  .flags = flagsOf(asset, options, tier),
                  .firstHistory = history.first};
     describeColor(instance_, facts, options);
+    ball_ = asset.tree().ball(poseFrom(glm::dvec3(0)));
 }
 
 void Placement::choose(const ChosenChunks& chunks, std::uint32_t level) {
@@ -94,15 +97,22 @@ ChunkTree::Pose Placement::poseFrom(const glm::dvec3& eye) const {
 }
 
 void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) const {
-    const glm::dvec3 fromEye = translation_ - eye;
-    // Written so that a NaN gives a corner.
-    const glm::vec3 anchor = glm::min(high_, glm::max(low_, inAsset(eye)));
-    const glm::vec3 seenAnchor = linear_ * glm::dvec3(anchor) + fromEye;
-    instance = instance_;
-    instance.toWorldX.w = seenAnchor.x;
-    instance.toWorldY.w = seenAnchor.y;
-    instance.toWorldZ.w = seenAnchor.z;
-    instance.anchor = {anchor, instance_.anchor.w};
+    const bool hasColorMap = (instance_.flags & (shader::kRecolored | shader::kTakesRoomTint)) != 0;
+    std::memcpy(&instance, &instance_, offsetof(shader::Instance, red));
+    if (hasColorMap)
+        instance = instance_;
+
+    // From outside, the middle of the asset is as precise an anchor as any.
+    glm::dvec3 seenAnchor = ball_.centre - eye;
+    if (glm::dot(seenAnchor, seenAnchor) <= 4.0 * ball_.radius * ball_.radius) {
+        // Written so that a NaN gives a corner.
+        const glm::vec3 anchor = glm::min(high_, glm::max(low_, inAsset(eye)));
+        instance.anchor = {anchor, instance_.anchor.w};
+        seenAnchor = linear_ * glm::dvec3(anchor) + (translation_ - eye);
+    }
+    instance.toWorldX.w = static_cast<float>(seenAnchor.x);
+    instance.toWorldY.w = static_cast<float>(seenAnchor.y);
+    instance.toWorldZ.w = static_cast<float>(seenAnchor.z);
 }
 
 bool Placement::operator<(const Placement& other) const {

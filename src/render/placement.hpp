@@ -22,8 +22,11 @@ struct HistoryPlace {
 /// An asset at an entity, with what follows from the options worked out once. A frame reads thousands of
 /// these, so each holds all that it needs of its asset. World positions end here: they are doubles, and what
 /// goes to the GPU is relative to the camera.
-class Placement {
+class alignas(64) Placement {
 public:
+    /// All that a frame reads of one that is far off, wholly in view or out of it, and not recoloured.
+    static constexpr std::size_t kUsualBytes = 192;
+
     /// `asset` must outlive this.
     Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history = {},
               std::size_t tier = 0, Entity entity = {});
@@ -31,7 +34,7 @@ public:
     const GpuAsset& asset() const { return *asset_; }
     Entity entity() const { return entity_; }
     GpuAsset::Kind kind() const { return kind_; }
-    bool isDrawn() const { return chunkCount_ > 0 && instance_.toShX.w > 0; }
+    bool isDrawn() const { return isDrawn_; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
     float filterVariance() const { return instance_.toShY.w; }
     HistoryPlace history() const { return {instance_.firstHistory, salt_}; }
@@ -51,6 +54,7 @@ public:
 
     /// These take positions from `eye`.
     ChunkTree::Pose poseFrom(const glm::dvec3& eye) const;
+    Ball ballFrom(const glm::dvec3& eye) const { return {ball_.centre - eye, ball_.radius, ball_.reach}; }
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
 
     /// Roughly, in the asset's frame.
@@ -65,10 +69,14 @@ private:
     const GpuAsset* asset_;
     const ChosenChunks* chosen_ = nullptr;
     Entity entity_;
-    GpuAsset::Kind kind_;
-    std::uint32_t chunkCount_;
+    Ball ball_;
     std::uint32_t salt_;
+    GpuAsset::Kind kind_;
+    bool isDrawn_;
+
+    /// Anchored at the ball's centre.
     shader::Instance instance_;
+
     glm::dmat3 linear_;
     glm::dvec3 translation_;
     double stretch_;

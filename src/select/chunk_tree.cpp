@@ -3,29 +3,45 @@
 #include "core/camera.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace stipple {
 namespace {
-
-enum class Overlap { none, some, all };
 
 Extent joined(const Extent& a, const Extent& b) {
     return {glm::min(a.low, b.low), glm::max(a.high, b.high), std::max(a.reach, b.reach)};
 }
 
-Overlap overlapOf(const Frustum& frustum, const glm::dvec3& centre, double radius, double reach) {
+Overlap overlapOf(const Frustum& frustum, const Ball& ball) {
     Overlap overlap = Overlap::all;
     for (const Frustum::Side& side : frustum.sides) {
-        const double inside = glm::dot(side.normal, centre) + side.offset + reach * side.reachFactor;
-        if (inside < -radius)
+        const double inside =
+            glm::dot(side.normal, ball.centre) + side.offset + ball.reach * side.reachFactor;
+        if (inside < -ball.radius)
             return Overlap::none;
-        if (inside < radius)
+        if (inside < ball.radius)
             overlap = Overlap::some;
     }
     return overlap;
 }
 
+float roundedUp(double length) {
+    return static_cast<float>(length * (1 + 1e-6));
+}
+
+Ball posed(const Ball& ball, const ChunkTree::Pose& pose) {
+    return {pose.linear * ball.centre + pose.translation, roundedUp(ball.radius * pose.stretch),
+            roundedUp(ball.reach * pose.reachScale)};
+}
+
 } // namespace
+
+Overlap overlapOf(std::span<const Frustum> frusta, const Ball& ball) {
+    Overlap overlap = Overlap::none;
+    for (const Frustum& frustum : frusta)
+        overlap = std::max(overlap, overlapOf(frustum, ball));
+    return overlap;
+}
 
 // The same test as in render/passes/chunk_view.glsl, which gives the reasons.
 Frustum::Frustum(const Camera& camera, const glm::dvec3& origin, double filterPixels) {
@@ -68,23 +84,25 @@ Extent ChunkTree::build(std::span<const Extent> chunks, ChunkRun run) {
         extent = build(chunks, {run.first, half});
         extent = joined(extent, build(chunks, {run.first + half, run.count - half}));
     }
-    const glm::dvec3 low = extent.low;
-    const glm::dvec3 high = extent.high;
-    nodes_[index] = {(low + high) / 2.0, glm::distance(low, high) / 2, extent.reach, run,
-                     static_cast<std::uint32_t>(nodes_.size())};
+    // A centre that a float holds can serve as an anchor.
+    const glm::dvec3 centre = extent.low / 2.0F + extent.high / 2.0F;
+    const double radius =
+        glm::length(glm::max(glm::dvec3(extent.high) - centre, centre - glm::dvec3(extent.low)));
+    nodes_[index] = {
+        {centre, roundedUp(radius), extent.reach}, run, static_cast<std::uint32_t>(nodes_.size())};
     return extent;
+}
+
+Ball ChunkTree::ball(const Pose& pose) const {
+    return nodes_.empty() ? Ball{.radius = std::numeric_limits<float>::infinity()}
+                          : posed(nodes_[0].ball, pose);
 }
 
 void ChunkTree::walk(const Pose& pose, std::span<const Frustum> frusta, std::vector<ChunkRun>& runs) const {
     const std::size_t earlierRuns = runs.size();
     for (std::size_t index = 0; index < nodes_.size();) {
         const Node& node = nodes_[index];
-        const glm::dvec3 centre = pose.linear * node.centre + pose.translation;
-        Overlap overlap = Overlap::none;
-        for (const Frustum& frustum : frusta)
-            overlap = std::max(overlap, overlapOf(frustum, centre, node.radius * pose.stretch,
-                                                  node.reach * pose.reachScale));
-
+        const Overlap overlap = overlapOf(frusta, posed(node.ball, pose));
         if (overlap == Overlap::some && node.run.count > kLeafChunks) {
             ++index;
             continue;

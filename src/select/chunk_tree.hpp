@@ -29,6 +29,18 @@ struct Frustum {
     std::array<Side, 5> sides;
 };
 
+/// Holds the centres of some splats, none of which is visible beyond `reach` from its own.
+struct Ball {
+    glm::dvec3 centre{0};
+    float radius = 0;
+    float reach = 0;
+};
+
+enum class Overlap { none, some, all };
+
+/// The most that any of the frusta may see of it.
+Overlap overlapOf(std::span<const Frustum> frusta, const Ball& ball);
+
 /// The centres of some splats, and the farthest that any is visible from its own.
 struct Extent {
     glm::vec3 low{0};
@@ -72,14 +84,15 @@ public:
     ChunkTree() = default;
     explicit ChunkTree(std::span<const Extent> chunks);
 
+    /// Around all the chunks. Without any it is endless.
+    Ball ball(const Pose& pose) const;
+
     /// Appends, in order, the runs that any of the frusta may see.
     void walk(const Pose& pose, std::span<const Frustum> frusta, std::vector<ChunkRun>& runs) const;
 
 private:
     struct Node {
-        glm::dvec3 centre;
-        double radius;
-        double reach;
+        Ball ball;
         ChunkRun run;
         std::uint32_t next; ///< The first node that is not beneath this one.
     };

@@ -16,8 +16,6 @@ constexpr float kLeastDistance = 0.25F;
 /// More than any other leaf has.
 constexpr float kSkyWorth = 24;
 
-enum class Overlap { none, some, all };
-
 Overlap overlapOf(std::span<const LeafTree::Viewer> viewers, const glm::vec3& centre, const glm::vec3& half) {
     Overlap most = Overlap::none;
     for (const LeafTree::Viewer& viewer : viewers) {

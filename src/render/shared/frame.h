@@ -58,8 +58,9 @@ struct Instance {
     vec4 red;          // Rows of the map of linear colour.
     vec4 green;
     vec4 blue;
+    vec4 padding; // To whole cache lines, the last of which matters only with kRecolored or kTakesRoomTint.
 };
-CHECK_SIZE(Instance, 176);
+CHECK_SIZE(Instance, 192);
 CONST_ARRAY(Instances, Instance, 16);
 
 /// Consecutive chunks of one instance that the host could not cull.
