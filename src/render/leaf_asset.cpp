@@ -20,10 +20,13 @@ bool LeafAsset::store(const Delivery& delivery, const Allocate& allocate, Upload
     const auto countOf = [&](std::uint64_t chunk) {
         return std::min<std::uint64_t>(splats - chunk * LeafTree::kChunkSplats, LeafTree::kChunkSplats);
     };
-    std::vector<Pool::Allocation> rooms;
-    for (std::size_t chunk = 0; chunk < delivery.shapes.size(); ++chunk)
-        if (!rooms.emplace_back(allocate(countOf(chunk) * (facts_.recordBytes() + facts_.shBytes()))))
-            return false;
+    std::vector<std::uint64_t> sizes(delivery.shapes.size());
+    for (std::size_t chunk = 0; chunk < sizes.size(); ++chunk)
+        sizes[chunk] = countOf(chunk) * (facts_.recordBytes() + facts_.shBytes());
+    auto found = allocate(sizes);
+    if (!found)
+        return false;
+    std::vector<Pool::Allocation>& rooms = *found;
 
     // Unusable splats were left out, which may leave the last chunks empty.
     std::vector<shader::Chunk> entries(run.count);

@@ -80,12 +80,14 @@ bool PagedAsset::store(const Delivery& delivery, const Allocate& allocate, Uploa
     const std::size_t level = steps.levelOf(chunk.steps);
     const std::uint64_t held = steps.after(chunk.steps)[level];
 
-    Pool::Allocation records = allocate(held * facts_.recordBytes() + delivery.records.size());
-    Pool::Allocation sh;
-    if (!records || (!delivery.sh.empty() && !(sh = allocate(held * facts_.shBytes() + delivery.sh.size()))))
+    const std::uint64_t heldRecords = held * facts_.recordBytes();
+    const std::uint64_t heldSh = held * facts_.shBytes();
+    auto rooms = allocate(std::array<std::uint64_t, 2>{
+        heldRecords + delivery.records.size(), delivery.sh.empty() ? 0 : heldSh + delivery.sh.size()});
+    if (!rooms)
         return false;
-    extend(chunk.records[level], held * facts_.recordBytes(), std::move(records), delivery.records, uploads);
-    extend(chunk.sh, held * facts_.shBytes(), std::move(sh), delivery.sh, uploads);
+    extend(chunk.records[level], heldRecords, std::move(rooms->front()), delivery.records, uploads);
+    extend(chunk.sh, heldSh, std::move(rooms->back()), delivery.sh, uploads);
     chunk.steps = static_cast<std::uint8_t>(finestOf(delivery.slice.steps) + 1);
     updateTable(number, uploads);
     if (chunk.steps > chunk.surveyedSteps) {

@@ -64,8 +64,7 @@ Pool::Allocation Pool::allocate(std::uint64_t bytes, std::uint64_t bytesToCome) 
     return findRoom(bytes, Use::lasting);
 }
 
-Pool::Allocation Pool::tryAllocate(std::uint64_t bytes, std::uint64_t limit) {
-    const std::scoped_lock lock(mutex_);
+Pool::Allocation Pool::findCacheRoom(std::uint64_t bytes, std::uint64_t limit) {
     if (Allocation allocation = findRoom(bytes, Use::cache))
         return allocation;
     const std::uint64_t usual =
@@ -83,6 +82,24 @@ Pool::Allocation Pool::tryAllocate(std::uint64_t bytes, std::uint64_t limit) {
             throw;
     }
     return findRoom(bytes, Use::cache);
+}
+
+std::optional<std::vector<Pool::Allocation>> Pool::tryAllocate(std::span<const std::uint64_t> sizes,
+                                                               std::uint64_t limit) {
+    std::vector<Allocation> rooms;
+    rooms.reserve(sizes.size());
+    const std::scoped_lock lock(mutex_);
+    for (const std::uint64_t bytes : sizes) {
+        if (bytes == 0) {
+            rooms.emplace_back();
+        } else if (!rooms.emplace_back(findCacheRoom(bytes, limit))) {
+            for (Allocation& room : rooms)
+                if (room)
+                    release(*room.block_.release(), room.range());
+            return std::nullopt;
+        }
+    }
+    return rooms;
 }
 
 bool Pool::closeCacheAbove(std::uint64_t limit) {
@@ -119,7 +136,10 @@ void Pool::waitForClosedBlocks() {
 void Pool::retire(Block& block, const RangeAllocator::Range& range) {
     const std::scoped_lock lock(mutex_);
     ++retiredRanges_;
-    const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) { release(block, range); });
+    const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) {
+        release(block, range);
+        --retiredRanges_;
+    });
     for (Retired& retired : readers_)
         retired.ranges.push_back(hold);
 }
@@ -131,7 +151,6 @@ void Pool::release(Block& block, const RangeAllocator::Range& range) {
         blocks_.erase(std::ranges::find(blocks_, &block, [](const Block& each) { return &each; }));
         blockFreed_.notify_all();
     }
-    --retiredRanges_;
 }
 
 } // namespace stipple

@@ -93,8 +93,10 @@ public:
     /// `bytesToCome`, which includes `bytes`, sizes a new block if one is needed.
     Allocation allocate(std::uint64_t bytes, std::uint64_t bytesToCome);
 
-    /// From the cache, which may grow to `limit`. Empty if there is no room.
-    Allocation tryAllocate(std::uint64_t bytes, std::uint64_t limit);
+    /// One for each size from the cache, which may grow to `limit`, or else none. An attempt that fails
+    /// leaves nothing for frames in flight to hold, or the next would seem worth waiting for.
+    std::optional<std::vector<Allocation>> tryAllocate(std::span<const std::uint64_t> sizes,
+                                                       std::uint64_t limit);
 
     /// Of the blocks of the cache that are not closed.
     std::uint64_t cacheBytes() const { return cacheBytes_; }
@@ -116,6 +118,7 @@ public:
 
 private:
     Allocation findRoom(std::uint64_t bytes, Use use);
+    Allocation findCacheRoom(std::uint64_t bytes, std::uint64_t limit);
     void addBlock(std::uint64_t size, Use use);
     void retire(Block& block, const RangeAllocator::Range& range);
     void release(Block& block, const RangeAllocator::Range& range);

@@ -11,8 +11,9 @@ namespace stipple {
 /// while any number of frames draw it.
 class StreamedAsset : public GpuAsset {
 public:
-    /// Gives an empty allocation if there is no room.
-    using Allocate = std::function<Pool::Allocation(std::uint64_t bytes)>;
+    /// As Pool::tryAllocate().
+    using Allocate =
+        std::function<std::optional<std::vector<Pool::Allocation>>(std::span<const std::uint64_t> sizes)>;
 
     /// Never that of another asset, even one that has gone.
     std::uint64_t id() const { return id_; }

@@ -170,7 +170,9 @@ void Scheduler::receive(const std::shared_ptr<Trip>& trip, Clock::time_point now
 
 /// Returns false if something found no room.
 bool Scheduler::store(Entry& entry, std::uint64_t cacheLimit) {
-    const auto allocate = [&](std::uint64_t bytes) { return pool_.tryAllocate(bytes, cacheLimit); };
+    const auto allocate = [&](std::span<const std::uint64_t> sizes) {
+        return pool_.tryAllocate(sizes, cacheLimit);
+    };
     std::erase_if(entry.arrived, [&](const Delivery& delivery) {
         Holdings::Part& part = entry.holdings.parts[delivery.slice.part];
         if (part.coming == delivery.slice.steps) {
