@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace stipple {
 namespace {
@@ -142,6 +143,7 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
         history_.reserve(own.candidates.totals().histories);
     workingSet_.leaveFree(request.bytesToLeave);
     workingSet_.prepare(shape);
+    workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
     if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size();
         bytes > own.stagedDemands.size())
@@ -284,8 +286,9 @@ FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
         stats = run(frame, request, choosesAgain);
         stats.gpuMs += spentMs;
     }
+    lastLoad_ = wantedLoad();
     if (overflows())
-        stats.wantedBytes = bytesWith(wantedLoad());
+        stats.wantedBytes = bytesWith(lastLoad_);
     pictures_.finish(frame);
     return stats;
 }

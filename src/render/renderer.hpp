@@ -145,6 +145,9 @@ private:
     /// What a host's next frames should have room for.
     Load expected_;
 
+    /// Of the last frame that was waited for.
+    Load lastLoad_;
+
     Ledger::Charge headerCharge_;
     gpu::Buffer header_;
 };

@@ -194,7 +194,27 @@ bool WorkingSet::growToward(const Load& wanted, const Load& needed) {
 }
 
 bool WorkingSet::grow(const Load& wanted) {
-    return growToward(wanted, wanted);
+    const auto held = ledger_.hold();
+    if (growToward(wanted, wanted))
+        return true;
+    const Load next = affordable(wanted, wanted);
+    const bool helps = shape_.layout.solves && wanted.pairs > capacity_.pairs && next.slots > 0 &&
+                       next.slots < std::min(wanted.slots, capacity_.slots);
+    if (helps)
+        allocate(next);
+    return helps;
+}
+
+void WorkingSet::regain(const Load& last) {
+    const std::uint64_t slots = shape_.counts.slots;
+    if (!shape_.layout.solves || capacity_.slots >= slots || last.slots <= capacity_.slots / 2 ||
+        last.pairs == 0)
+        return;
+    const auto held = ledger_.hold();
+    const Load whole{slots, std::max(withHeadroom(last.pairs) * slots / last.slots, guessAt(shape_).pairs)};
+    if (const Load next = affordable(whole, whole);
+        next.slots > std::min(withHeadroom(capacity_.slots), slots - 1))
+        allocate(next);
 }
 
 void WorkingSet::growAhead(const Load& wanted, const Load& expected) {

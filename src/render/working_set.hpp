@@ -71,9 +71,12 @@ public:
     /// What prepare() would like to add to the bytes that it holds.
     std::uint64_t growthFor(const FrameShape& shape) const;
 
-    /// Grows toward a load that did not fit. Returns false if there is no memory to grow into. The arrays of
-    /// the choosing passes keep their contents.
+    /// Grows toward a load that did not fit. Where a budget can be lowered, slots may give way to pairs.
+    /// Returns false if nothing helps. The arrays of the choosing passes keep their contents.
     bool grow(const Load& wanted);
+
+    /// Takes slots back that gave way, if the last frame's load shows that many more would fit.
+    void regain(const Load& last);
 
     /// Grows to hold `expected` if there is memory for that, and otherwise as grow() does.
     void growAhead(const Load& wanted, const Load& expected);

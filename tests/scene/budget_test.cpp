@@ -286,13 +286,27 @@ TEST_F(Budget, TheWorkingSetFollowsTheBudgetAndNotTheScene) {
 }
 
 TEST_F(Budget, GivesWayUnderACeilingThatLargeSplatsWouldBreak) {
+    const std::string large = cooked(randomSplats({.count = 20'000, .minLogScale = -2, .maxLogScale = -1}));
+    for (std::uint64_t ceiling = 1 << 20; ceiling < 3 << 19; ceiling += 1 << 15) {
+        Scene tight(testDevice(), {.memory = ceiling});
+        tight.addSource(large);
+        const FrameStats stats = View(tight).draw(cameraAt({0, 0, -2}, 320, 240));
+        EXPECT_EQ(stats.overflow, 0) << ceiling;
+        EXPECT_LE(stats.gpuBytes, ceiling);
+        EXPECT_PRED3(isWithin, stats.drawn, 100, stats.budget.capacity);
+        EXPECT_LT(stats.budget.capacity, ceiling / 400);
+    }
+}
+
+TEST_F(Budget, ComesBackWhenTheSplatsAreSmallAgain) {
     Scene tight(testDevice(), {.memory = 1 << 20});
     tight.addSource(cooked(randomSplats({.count = 20'000, .minLogScale = -2, .maxLogScale = -1})));
-    const FrameStats stats = View(tight).draw(cameraAt({0, 0, -2}, 320, 240));
-    EXPECT_EQ(stats.overflow, 0);
-    EXPECT_LE(stats.gpuBytes, 1 << 20);
-    EXPECT_PRED3(isWithin, stats.drawn, 100, stats.budget.capacity);
-    EXPECT_LT(stats.budget.capacity, (1 << 20) / 400);
+    const Camera far = cameraAt({0, 0, -100}, 320, 240);
+    const std::uint64_t usual = View(tight).draw(far).budget.capacity;
+    View view(tight);
+    ASSERT_LT(view.draw(cameraAt({0, 0, -2}, 320, 240)).budget.capacity, usual / 4);
+    view.draw(far);
+    EXPECT_GT(view.draw(far).budget.capacity, usual * 3 / 4);
 }
 
 TEST_F(Budget, AnOverflowIsReportedOnceForEachChange) {
