@@ -54,4 +54,7 @@ struct Camera {
 /// Reads the cameras.json that 3DGS trainers write.
 std::vector<Camera> readCameras(const std::string& path);
 
+/// Replaces the file whole or not at all. It has no place for a projection or a near plane.
+void writeCameras(const std::vector<Camera>& cameras, const std::string& path);
+
 } // namespace stipple

@@ -88,6 +88,10 @@ struct DebugOptions {
     /// View::draw() asks for nothing new.
     bool freezePaging = false;
 
+    /// Chunks, levels and tiers go on being chosen for the cameras of the first frame that has this set, so
+    /// that the choice can be looked at from elsewhere.
+    bool freezeCulling = false;
+
     LevelMode levelMode = LevelMode::automatic;
     Tint tint = Tint::none;
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <optional>
 
 namespace stipple {
 
@@ -41,6 +42,15 @@ struct Transform {
     static Transform compose(const Vec3& translation, const Quaternion& rotation = {},
                              const Vec3& scale = {1, 1, 1});
 
+    struct Parts {
+        Vec3 translation{};
+        Quaternion rotation;
+        Vec3 scale{1, 1, 1};
+    };
+
+    /// What compose() makes this from; nothing if it shears or flattens. A mirror is a negative scale in x.
+    std::optional<Parts> decompose() const;
+
     Vec3 apply(const Vec3& point) const;
 
     /// The box around the transformed box.
@@ -60,6 +70,9 @@ struct Alignment {
 
     /// Scales, turns, then moves. Throws if a value is not finite or the scale is 0.
     Transform toTransform() const;
+
+    /// The reverse, with a yaw from -180 to 180; nothing if no alignment makes that transform.
+    static std::optional<Alignment> of(const Transform& transform);
 
     bool operator==(const Alignment&) const = default;
 };

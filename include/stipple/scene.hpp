@@ -8,6 +8,7 @@
 #include <stipple/job.hpp>
 #include <stipple/links.hpp>
 #include <stipple/read.hpp>
+#include <stipple/scene_file.hpp>
 #include <stipple/splats.hpp>
 
 #include <cstdint>
@@ -123,6 +124,25 @@ struct AsyncOptions {
     std::function<void(const Error*)> onDone;
 };
 
+/// What a source lists, and the entities that were made of it.
+struct Listing {
+    struct Part {
+        Entity entity{};
+
+        /// Its place in `file.entities`. A `.untold` with links makes several parts of one.
+        std::size_t index = 0;
+
+        /// Where the mesh file puts it. The entity's transform is the listed one times this.
+        Transform transform;
+
+        /// The id that its link has in that `.untold`.
+        std::optional<std::uint32_t> linkId;
+    };
+
+    SceneFile file;
+    std::vector<Part> parts;
+};
+
 struct OrbitOptions {
     int width = 1280;
     int height = 720;
@@ -179,6 +199,10 @@ public:
     /// <stipple/twins.hpp>.
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});
+
+    /// The same, for an editor, which must know where each entity came from to save it again.
+    Listing addListing(const std::string& source, const ReadOptions& options = {},
+                       const JobControl& control = {});
 
     /// Replaces the entity's splats and, in the same frame, its opacity scale.
     void attach(Entity entity, const Asset& asset, std::optional<float> opacityScale = {});

@@ -32,6 +32,13 @@ struct SceneFileEntity {
     /// As in SplatLink.
     float swapDistance = 0;
     float occluderShrink = 0.02F;
+
+    /// For people.
+    std::string name;
+
+    /// The keys that Stipple has no use for, as the text of a JSON object, or nothing. Only those of the
+    /// outermost file are kept.
+    std::string otherKeys;
 };
 
 struct SceneFile {
@@ -39,11 +46,18 @@ struct SceneFile {
 
     /// The tile manifest that it names, resolved like the splats, or nothing.
     std::string tiles;
+
+    /// As an entity's.
+    std::string otherKeys;
 };
 
 /// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a
 /// single untransformed one for any other source. That one has only a mesh if the source is a `.untold`, or
 /// glTF with triangles and no splats. Neither splats nor meshes are read.
 SceneFile readScene(const std::string& source, const JobControl& control = {});
+
+/// Replaces the file whole or not at all. Sources are written relative to it, and URLs as they are. Throws
+/// ErrorKind::invalidArgument for what a scene file cannot say, such as a transform that shears.
+void writeScene(const SceneFile& scene, const std::string& path);
 
 } // namespace stipple

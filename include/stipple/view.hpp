@@ -54,6 +54,8 @@ struct ViewOptions {
 
     /// Fill in FrameStats::overdraw, which slows the frame too.
     bool countSamples = false;
+
+    bool operator==(const ViewOptions&) const = default;
 };
 
 /// A camera, and what it sees of things that hide splats.

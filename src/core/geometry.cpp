@@ -6,6 +6,17 @@
 #include <algorithm>
 
 namespace stipple {
+namespace {
+
+/// Lets through matrices that were once floats.
+constexpr double kRotationTolerance = 1e-5;
+
+bool isClose(const glm::dmat3& a, const glm::dmat3& b) {
+    const glm::dmat3 gap = a - b;
+    return glm::length(gap[0]) + glm::length(gap[1]) + glm::length(gap[2]) < kRotationTolerance;
+}
+
+} // namespace
 
 Quaternion Quaternion::fromEulerDegrees(const Vec3& angles) {
     const glm::dquat q = glm::angleAxis(glm::radians(angles[2]), glm::dvec3(0, 0, 1)) *
@@ -35,6 +46,19 @@ Transform Transform::compose(const Vec3& translation, const Quaternion& rotation
     return {toRows(matrix), translation};
 }
 
+std::optional<Transform::Parts> Transform::decompose() const {
+    glm::dmat3 axes = toGlm(linear);
+    glm::dvec3 scale(glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2]));
+    if (glm::determinant(axes) < 0)
+        scale.x = -scale.x;
+    for (int axis = 0; axis < 3; ++axis)
+        axes[axis] /= scale[axis];
+    if (!allFinite(translation) || !isClose(glm::transpose(axes) * axes, glm::dmat3(1)))
+        return std::nullopt;
+    const glm::dquat q = glm::quat_cast(axes);
+    return Parts{translation, {q.w, q.x, q.y, q.z}, toArray(scale)};
+}
+
 Vec3 Transform::apply(const Vec3& point) const {
     return toArray(toGlm(linear) * toGlm(point) + toGlm(translation));
 }
@@ -58,6 +82,16 @@ Transform Alignment::toTransform() const {
         fail(ErrorKind::invalidArgument, "an alignment must be finite, and its scale cannot be 0");
     return Transform::compose(translation, Quaternion::fromEulerDegrees({0, yawDegrees, 0}),
                               {scale, scale, scale});
+}
+
+std::optional<Alignment> Alignment::of(const Transform& transform) {
+    const double scale = transform.linear[1][1];
+    const glm::dmat3 turn = toGlm(transform.linear) / scale;
+    const double yaw = std::atan2(turn[2].x, turn[2].z);
+    if (!allFinite(transform.translation) ||
+        !isClose(turn, glm::mat3_cast(glm::angleAxis(yaw, glm::dvec3(0, 1, 0)))))
+        return std::nullopt;
+    return Alignment{transform.translation, glm::degrees(yaw), scale};
 }
 
 } // namespace stipple

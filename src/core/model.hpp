@@ -56,6 +56,9 @@ struct Model {
 
         /// Its payload is a source that can be opened, if the file exists.
         std::optional<SplatLink> link;
+
+        /// Of the link's entity in the file.
+        std::uint32_t linkId = 0;
     };
 
     std::vector<Image> textures;

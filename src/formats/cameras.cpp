@@ -1,6 +1,11 @@
 #include "core/camera.hpp"
+#include "core/fail.hpp"
 #include "formats/json.hpp"
 #include "io/opener.hpp"
+#include "io/output_set.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 namespace stipple {
 namespace {
@@ -27,6 +32,19 @@ Camera cameraOf(const Json& entry) {
     return camera;
 }
 
+std::string entryOf(const Camera& camera) {
+    nlohmann::ordered_json entry{
+        {"width", camera.width}, {"height", camera.height},     {"fx", camera.fx},
+        {"fy", camera.fy},       {"position", camera.position}, {"rotation", camera.rotation}};
+    if (camera.cx)
+        entry["cx"] = *camera.cx;
+    if (camera.cy)
+        entry["cy"] = *camera.cy;
+    if (!camera.name.empty())
+        entry["img_name"] = camera.name;
+    return entry.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
 } // namespace
 
 std::vector<Camera> readCameras(const std::string& path) {
@@ -37,6 +55,18 @@ std::vector<Camera> readCameras(const std::string& path) {
     for (const Json& entry : list.items())
         cameras.push_back(cameraOf(entry));
     return cameras;
+}
+
+void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {
+    if (cameras.empty())
+        fail(ErrorKind::invalidArgument, "{}: there are no cameras to write", path);
+    std::vector<std::string> entries;
+    for (const Camera& camera : cameras) {
+        if (const std::optional<std::string> fault = faultOf(camera))
+            fail(ErrorKind::invalidArgument, "{}: camera {} is unusable: {}", path, entries.size(), *fault);
+        entries.push_back(entryOf(camera));
+    }
+    writeFileAtomically(path, asBytes(fmt::format("[\n  {}\n]\n", fmt::join(entries, ",\n  "))));
 }
 
 } // namespace stipple

@@ -9,6 +9,17 @@
 #include <cmath>
 
 namespace stipple {
+namespace {
+
+/// Writing JSON takes stack for each level.
+constexpr int kMaxWrittenDepth = 256;
+
+bool nestsDeeperThan(const nlohmann::json& value, int depth) {
+    const auto isTooDeep = [&](const nlohmann::json& inner) { return nestsDeeperThan(inner, depth - 1); };
+    return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), isTooDeep));
+}
+
+} // namespace
 
 struct Json::Document {
     std::string name;
@@ -45,6 +56,10 @@ bool Json::isObject() const {
     return value_->is_object();
 }
 
+bool Json::isText() const {
+    return value_->is_string();
+}
+
 std::optional<Json> Json::find(const std::string& key) const {
     require(isObject(), "an object");
     const auto member = value_->find(key);
@@ -65,6 +80,14 @@ std::vector<std::string> Json::keys() const {
     for (const auto& member : value_->items())
         keys.push_back(member.key());
     return keys;
+}
+
+std::string Json::memberText(const std::string& key) const {
+    const nlohmann::json& member = value_->at(key);
+    if (nestsDeeperThan(member, kMaxWrittenDepth))
+        (*this)[key].refuse(fmt::format("nests deeper than the limit of {}", kMaxWrittenDepth),
+                            ErrorKind::limit);
+    return nlohmann::json(key).dump() + ":" + member.dump();
 }
 
 std::size_t Json::size() const {
@@ -97,7 +120,7 @@ double Json::number() const {
 }
 
 std::string Json::text() const {
-    require(value_->is_string(), "a string");
+    require(isText(), "a string");
     return value_->get<std::string>();
 }
 

@@ -22,11 +22,15 @@ public:
     bool isNull() const;
     bool isNumber() const;
     bool isObject() const;
+    bool isText() const;
 
     bool has(const std::string& key) const { return find(key).has_value(); }
     std::optional<Json> find(const std::string& key) const;
     Json operator[](const std::string& key) const;
     std::vector<std::string> keys() const;
+
+    /// One of those keys and its value, as they would stand in a document.
+    std::string memberText(const std::string& key) const;
 
     std::size_t size() const;
     Json at(std::size_t index) const;

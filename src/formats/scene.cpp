@@ -9,6 +9,8 @@
 #include "io/opener.hpp"
 #include "io/url.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -20,11 +22,39 @@ using Entities = std::vector<SceneFileEntity>;
 /// Sources that are used more than once stay decoded, up to this many bytes in all.
 constexpr std::uint64_t kKeptBytes = std::uint64_t{256} << 20;
 
-void warnOfUnusedKeys(const Json& object, std::initializer_list<std::string_view> used,
-                      const std::string& file, const Job& job) {
-    for (const std::string& key : object.keys())
-        if (std::ranges::find(used, key) == used.end())
+/// Warns of them too.
+std::vector<std::string> unusedMembers(const Json& object, std::initializer_list<std::string_view> used,
+                                       const std::string& file, const Job& job) {
+    std::vector<std::string> members;
+    for (const std::string& key : object.keys()) {
+        if (std::ranges::find(used, key) == used.end()) {
             job.warn(fmt::format("{}: ignored the key {:?}", file, key));
+            members.push_back(object.memberText(key));
+        }
+    }
+    return members;
+}
+
+std::string objectOf(const std::vector<std::string>& members) {
+    return members.empty() ? "" : fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+std::string otherKeysOf(const Json& entity, const std::string& file, const Job& job) {
+    std::vector<std::string> members = unusedMembers(
+        entity,
+        {"splat", "mesh", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV", "alignment",
+         "maxDistances", "swapDistance", "occluderShrink", "streaming", "name"},
+        file, job);
+    const auto addInner = [&](const std::string& key, std::initializer_list<std::string_view> used) {
+        if (const auto inner = entity.find(key))
+            if (const std::string others = objectOf(unusedMembers(*inner, used, file, job)); !others.empty())
+                members.push_back(fmt::format(R"("{}":{})", key, others));
+    };
+    addInner("alignment", {"translation", "yawDegrees", "scale"});
+    addInner("streaming", {"streamingRadius", "unloadRadius", "priority", "boundingBoxHalfExtent"});
+    if (const auto name = entity.find("name"); name && !name->isText())
+        members.push_back(entity.memberText("name"));
+    return objectOf(members);
 }
 
 Transform parseAlignment(const Json& json) {
@@ -102,8 +132,10 @@ public:
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
                  detected.bytes->name(), depth);
         Entities entities;
-        warnOfUnusedKeys(*detected.json, {"entities", depth == 0 ? "tiles" : "entities"},
-                         detected.bytes->name(), job_);
+        const std::vector<std::string> unused = unusedMembers(
+            *detected.json, {"entities", depth == 0 ? "tiles" : "entities"}, detected.bytes->name(), job_);
+        if (depth == 0)
+            otherKeys_ = objectOf(unused);
         if (const auto tiles = detected.json->find("tiles"); tiles && depth == 0)
             tiles_ = locate(*tiles, detected.file->description());
         for (const Json& entity : (*detected.json)["entities"].items())
@@ -112,6 +144,7 @@ public:
     }
 
     const std::string& tiles() const { return tiles_; }
+    const std::string& otherKeys() const { return otherKeys_; }
 
 private:
     std::string locate(const Json& json, const Resource::Description& file) const {
@@ -141,18 +174,14 @@ private:
         }
         if (const auto offset = json.find("exposureOffsetEV"))
             entity.exposureOffsetEv = static_cast<float>(offset->number());
-        if (const auto alignment = json.find("alignment")) {
-            warnOfUnusedKeys(*alignment, {"translation", "yawDegrees", "scale"}, file.name, job_);
+        if (const auto alignment = json.find("alignment"))
             entity.splatToEntity = parseAlignment(*alignment);
-        }
         if (const auto distances = json.find("maxDistances"))
             entity.maxDistances = parseMaxDistances(*distances, entity.splat);
-        if (const auto streaming = json.find("streaming")) {
-            warnOfUnusedKeys(*streaming,
-                             {"streamingRadius", "unloadRadius", "priority", "boundingBoxHalfExtent"},
-                             file.name, job_);
+        if (const auto streaming = json.find("streaming"))
             entity.streaming = parseStreaming(*streaming);
-        }
+        if (const auto name = json.find("name"); name && name->isText())
+            entity.name = name->text();
         return entity;
     }
 
@@ -175,12 +204,11 @@ private:
     }
 
     void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
-        warnOfUnusedKeys(json,
-                         {"splat", "mesh", "translation", "rotation", "scale", "opacityScale",
-                          "exposureOffsetEV", "alignment", "maxDistances", "swapDistance", "occluderShrink",
-                          "streaming", "name"},
-                         file.name, job_);
-        const SceneFileEntity outer = parseEntity(json, file);
+        std::string otherKeys = otherKeysOf(json, file.name, job_);
+        SceneFileEntity outer = parseEntity(json, file);
+        // Those of an included file would be copied for each time that it is included.
+        if (depth == 0)
+            outer.otherKeys = std::move(otherKeys);
         const Entities* const nested = nestedIn(outer, json, depth);
         const Entities alone{outer};
         for (const SceneFileEntity& inner : nested ? *nested : alone) {
@@ -198,6 +226,7 @@ private:
     Job job_;
     std::map<std::string, Entities> known_;
     std::string tiles_;
+    std::string otherKeys_;
     std::size_t made_ = 0;
 };
 
@@ -223,7 +252,7 @@ struct SharedSource {
 
 SceneFile sceneOf(const std::string& source, const Job& job) {
     SceneParser parser(job);
-    return {parser.entitiesOf(source, 0), parser.tiles()};
+    return {parser.entitiesOf(source, 0), parser.tiles(), parser.otherKeys()};
 }
 
 Entities splatEntitiesOf(const std::string& source, const Job& job) {

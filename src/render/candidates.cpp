@@ -60,7 +60,8 @@ void Candidates::addSpans(const Placement& placement) {
     }
 }
 
-void Candidates::gather(std::span<const Placement* const> placements, std::span<const Eye> eyes, bool cull) {
+void Candidates::gather(std::span<const Placement* const> placements, std::span<const Eye> eyes,
+                        const glm::dvec3& origin, bool cull) {
     reserve(stagedInstances_, placements.size() * sizeof(shader::Instance));
     auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
     totals_ = {};
@@ -69,7 +70,7 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     spans_.clear();
     wishlist_ = {};
 
-    const glm::dvec3 origin = midpointOf(eyes);
+    const glm::dvec3 midpoint = midpointOf(eyes);
     std::vector<Frustum> frusta;
     float filterVariance = -1;
     for (std::size_t i = 0; i < placements.size(); ++i) {
@@ -89,7 +90,8 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
         }
 
         if (placement->kind() == GpuAsset::Kind::paged)
-            wishlist_.addEye(idOf(*placement), placement->asset().facts().bounds, placement->inAsset(origin));
+            wishlist_.addEye(idOf(*placement), placement->asset().facts().bounds,
+                             placement->inAsset(midpoint));
 
         runs_.clear();
         const Overlap overlap = cull ? overlapOf(frusta, placement->ballFrom(origin)) : Overlap::all;

@@ -33,7 +33,8 @@ class Candidates {
 public:
     explicit Candidates(const gpu::Device& device) : device_(device) {}
 
-    void gather(std::span<const Placement* const> placements, std::span<const Eye> eyes, bool cull);
+    void gather(std::span<const Placement* const> placements, std::span<const Eye> eyes,
+                const glm::dvec3& origin, bool cull);
 
     const SceneTotals& totals() const { return totals_; }
     std::uint32_t instanceCount() const { return static_cast<std::uint32_t>(entities_.size()); }

@@ -132,7 +132,8 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     frame.roomTint = {toGlm(options.roomTint.value_or(std::array{1.0F, 1.0F, 1.0F})), 1};
     // What a depth test would not hide is not culled either.
     const bool cullsOccluded = (frame.occluders != 0 || !eyes.front().occluders.empty()) &&
-                               !options.debug.noOcclusionCull && !options.debug.noDepthTest;
+                               !options.debug.noOcclusionCull && !options.debug.noDepthTest &&
+                               !options.debug.freezeCulling;
     frame.flags = pictureFlags(options) | debugFlags(options) | flagIf(cullsOccluded, kCullOccluded) |
                   flagIf(camera.projection == Projection::orthographic, kOrthographic);
     describeDetail(frame, options);

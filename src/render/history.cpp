@@ -50,7 +50,9 @@ void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3&
     stillFrames_ = last_ == now ? std::min(stillFrames_ + 1, kSettlingFrames) : 0;
     if (last_ && canFollow(*last_, now)) {
         const Camera& then = last_->cameras.front();
-        if (frame.surface != 0 && frame.surface == lastSurface_ &&
+        // What other eyes see says nothing of what is hidden from frozen ones.
+        const bool isFrozen = now.debug.freezeCulling;
+        if (!isFrozen && frame.surface != 0 && frame.surface == lastSurface_ &&
             glm::uvec2(then.width, then.height) == frame.imageSize &&
             then.projection == now.cameras.front().projection) {
             frame.flags |= shader::kReadSurface;
@@ -58,8 +60,8 @@ void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3&
                 frame.lastEyes[eye] = describeCamera(last_->cameras[eye], origin);
         }
         if (sequel == Sequel::follows)
-            frame.flags |=
-                shader::kFollowsOn | (stillFrames_ == kSettlingFrames ? shader::kKeepVisibility : 0);
+            frame.flags |= shader::kFollowsOn |
+                           (isFrozen || stillFrames_ == kSettlingFrames ? shader::kKeepVisibility : 0);
         else
             stillFrames_ = kSettlingFrames;
     }

@@ -89,13 +89,16 @@ Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, st
 }
 
 void Renderer::gather(const FrameRequest& request) {
-    flight().candidates.gather(request.placements, request.eyes, !request.options.debug.noChunkCull);
+    flight().candidates.gather(request.placements, request.choosers, midpointOf(request.eyes),
+                               !request.options.debug.noChunkCull);
 }
 
 Frame Renderer::describe(const FrameRequest& request) const {
     Frame frame{.occluders = request.options.debug.noDepthTest ? 0 : request.occluders,
                 .backdrop = request.backdrop};
     describeView(frame, request.eyes, request.options);
+    for (std::size_t eye = 0; eye < request.choosers.size(); ++eye)
+        frame.choosers[eye] = describeCamera(request.choosers[eye].camera, midpointOf(request.eyes));
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
     if ((frame.flags & shader::kCullOccluded) != 0)

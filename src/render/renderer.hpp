@@ -27,6 +27,9 @@ struct FrameRequest {
     /// Must have passed checkEyes().
     std::span<const Eye> eyes;
 
+    /// Those for which chunks are chosen, which differ only while culling is frozen.
+    std::span<const Eye> choosers = eyes;
+
     const ViewOptions& options;
 
     /// As budgetOf() gives it.

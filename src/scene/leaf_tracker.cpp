@@ -65,7 +65,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
         tracks_.clear();
         return request.placements;
     }
-    Circumstances now{camerasOf(request.eyes), request.sceneRevision, rulesOf(request)};
+    Circumstances now{camerasOf(request.choosers), request.sceneRevision, rulesOf(request)};
     bool isStill = now == last_;
     last_ = std::move(now);
 

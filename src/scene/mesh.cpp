@@ -116,7 +116,8 @@ std::vector<MeshPiece> loadMeshPieces(const std::shared_ptr<SceneCore>& core, co
     for (const Model::Node& node : loader.nodes()) {
         if (node.link) {
             loader.add(node, {});
-            pieces.push_back({node.primitives.empty() ? nullptr : loader.take(), node.transform, node.link});
+            pieces.push_back(
+                {node.primitives.empty() ? nullptr : loader.take(), node.transform, node.link, node.linkId});
         }
     }
     return pieces;

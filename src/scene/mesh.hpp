@@ -27,6 +27,7 @@ struct MeshPiece {
 
     Transform transform;
     std::optional<SplatLink> link;
+    std::uint32_t linkId = 0;
 };
 
 /// All of a file, whatever its links.

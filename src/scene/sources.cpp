@@ -60,18 +60,21 @@ public:
     }
 
     /// At least one.
-    void addEntities(const SceneFileEntity& entity, Roster& roster, std::vector<Entity>& added) const {
+    void addEntities(const SceneFileEntity& entity, std::size_t index, Roster& roster,
+                     std::vector<Listing::Part>& parts) const {
         const std::vector<MeshPiece> noMesh(1);
         const auto found = entity.streaming ? meshes_.end() : meshes_.find({entity.mesh, isTwin(entity)});
         for (const MeshPiece& piece :
              found == meshes_.end() || found->second.empty() ? noMesh : found->second) {
-            added.push_back(
+            const Entity added =
                 roster.add({entity.transform * piece.transform, entity.opacityScale, entity.splatToEntity,
                             entity.exposureOffsetEv},
-                           loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr));
-            roster.attachMesh(added.back(), piece.mesh);
+                           loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr);
+            parts.push_back(
+                {added, index, piece.transform, piece.link ? std::optional(piece.linkId) : std::nullopt});
+            roster.attachMesh(added, piece.mesh);
             if (const std::optional<SplatLink> link = piece.link ? piece.link : linkOf(entity))
-                roster.setLink(added.back(), *link);
+                roster.setLink(added, *link);
         }
     }
 
@@ -113,11 +116,19 @@ std::vector<Bounds> boundsOf(const std::vector<Tile>& tiles) {
 std::vector<Entity> Scene::addSource(const std::string& source, const ReadOptions& options,
                                      const JobControl& control) {
     std::vector<Entity> entities;
+    for (const Listing::Part& part : addListing(source, options, control).parts)
+        entities.push_back(part.entity);
+    return entities;
+}
+
+Listing Scene::addListing(const std::string& source, const ReadOptions& options, const JobControl& control) {
+    SceneFile file;
+    std::vector<Listing::Part> parts;
     LockedRoster& locked = *state_->entities;
     std::optional<std::vector<Tile>> tiles;
     std::optional<Proximity::TileBoxes> formerTiles;
     const auto addAll = [&](const Job& job) {
-        const SceneFile file = sceneOf(withImpliedExtension(source), job);
+        file = sceneOf(withImpliedExtension(source), job);
         if (!file.tiles.empty())
             tiles = readTiles(file.tiles, job);
         const Stock stock(state_->core, file, options, job);
@@ -127,9 +138,9 @@ std::vector<Entity> Scene::addSource(const std::string& source, const ReadOption
             formerTiles = locked.proximity.exchangeTiles(boundsOf(*tiles));
         std::vector<std::pair<Entity, const SceneFileEntity*>> streamed;
         for (const SceneFileEntity& entity : file.entities) {
-            stock.addEntities(entity, locked.roster, entities);
+            stock.addEntities(entity, &entity - file.entities.data(), locked.roster, parts);
             if (entity.streaming)
-                streamed.emplace_back(entities.back(), &entity);
+                streamed.emplace_back(parts.back().entity, &entity);
         }
         lock.unlock();
         for (const auto& [entity, listed] : streamed) {
@@ -142,15 +153,15 @@ std::vector<Entity> Scene::addSource(const std::string& source, const ReadOption
     try {
         state_->core->runLoad(control, addAll);
     } catch (...) {
-        for (const Entity entity : entities)
-            remove(entity);
+        for (const Listing::Part& part : parts)
+            remove(part.entity);
         if (const std::scoped_lock lock(locked.mutex); formerTiles)
             locked.proximity.exchangeTiles(*formerTiles);
         throw;
     }
     if (const std::scoped_lock lock(locked.mutex); tiles)
         locked.tiles.setManifest(std::move(*tiles), forLaterLoads(control));
-    return entities;
+    return {std::move(file), std::move(parts)};
 }
 
 void Scene::loadTiles(const std::string& manifest, const JobControl& control) {

@@ -90,7 +90,7 @@ struct View::State : ViewCore {
         cut();
         {
             const std::scoped_lock lock(scene->entities->mutex);
-            chooseTiers(eyes);
+            chooseTiers(choosersFor(eyes));
         }
         for (const TierTracker::Load& load : tiers.takeMissing())
             load.asset->waitFor(load.tier, job);

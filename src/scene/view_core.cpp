@@ -30,8 +30,25 @@ Outlook ViewCore::approach(std::span<const Eye> eyes, Moment moment) {
     return outlook;
 }
 
-FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& asked) const {
+std::span<const Eye> ViewCore::choosersFor(std::span<const Eye> eyes) {
+    if (!options.debug.freezeCulling) {
+        frozenEyes.clear();
+        return eyes;
+    }
+    const Camera& lens = eyes.front().camera;
+    if (frozenEyes.size() != eyes.size() || frozenEyes.front().camera.projection != lens.projection) {
+        const std::vector<Camera> cameras = camerasOf(eyes);
+        frozenEyes.assign(cameras.begin(), cameras.end());
+    }
+    for (Eye& eye : frozenEyes)
+        if (eye.camera.width != lens.width || eye.camera.height != lens.height)
+            eye.camera.resize(lens.width, lens.height);
+    return frozenEyes;
+}
+
+FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& asked) {
     return {.eyes = eyes,
+            .choosers = choosersFor(eyes),
             .options = asked,
             .budget = budgetOf(asked.detail, core.profile, core.ledger.ceiling(), eyes.size())};
 }
@@ -42,7 +59,7 @@ std::span<const Placement* const> ViewCore::chooseTiers(std::span<const Eye> eye
 
 void ViewCore::gather(FrameRequest& request) {
     streamRevision = core.streamer.revision();
-    request.placements = chooseTiers(request.eyes);
+    request.placements = chooseTiers(request.choosers);
     request.sceneRevision = scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
     if (core.streamer.hasAssets())
         request.placements = leaves.advance(request);

@@ -17,7 +17,10 @@ struct ViewCore {
     /// Has the streamed splats loaded that these eyes are near to.
     Outlook approach(std::span<const Eye> eyes, Moment moment);
 
-    FrameRequest requestFor(std::span<const Eye> eyes, const ViewOptions& asked) const;
+    /// These eyes, or those at which culling was frozen.
+    std::span<const Eye> choosersFor(std::span<const Eye> eyes);
+
+    FrameRequest requestFor(std::span<const Eye> eyes, const ViewOptions& asked);
 
     /// These two need the scene to be locked. What the second gathers stays in the pool for as long as a
     /// Pool::Reader lives that was made before it.
@@ -56,6 +59,7 @@ struct ViewCore {
     LeafTracker leaves;
     Streamer::Client client;
     ViewOptions options;
+    std::vector<Eye> frozenEyes;
 
     /// The streamer's, when the last frame began.
     std::uint64_t streamRevision = 0;

@@ -5,6 +5,8 @@
 
 #include <stipple/scene_file.hpp>
 
+#include <nlohmann/json.hpp>
+
 // Mesh files as sources, and in scene files.
 
 namespace stipple::test {
@@ -82,6 +84,49 @@ TEST_F(MeshScene, AMeshFileCanBeDescribedButHasNoSplatsToRead) {
         EXPECT_EQ(info.bounds.max, file == glb ? (Vec3{1, 2, 9}) : (Vec3{12, 6, 9}));
         EXPECT_TRUE(throwsError(ErrorKind::unsupported, "no Gaussian splats", [&] { readSplats(file); }));
     }
+}
+
+TEST_F(MeshScene, AWrittenSceneHasEveryKeyThatWasRead) {
+    const std::string text = R"({"tiles": "city/manifest.json", "author": {"é": [1, null]}, "entities": [
+        {"splat": "a.ply", "name": "100% \"é\" ##", "translation": [1, 6000000.25, 0.1], "mine": true,
+         "rotation": [0, 0.6, 0, 0.8], "scale": [-2, 3, 0.5], "opacityScale": 0.3, "exposureOffsetEV": -1.1},
+        {"mesh": "a.glb", "splat": "a.ply", "swapDistance": 8, "occluderShrink": 0.1, "name": 7,
+         "alignment": {"translation": [0, 1, 0], "yawDegrees": -135, "scale": 0.7, "by": "eye"}},
+        {"splat": "http://127.0.0.1/b_lod0.untoldgs?k=1", "maxDistances": [5, null],
+         "streaming": {"streamingRadius": 1, "unloadRadius": 2, "priority": 3,
+                       "boundingBoxHalfExtent": [4, 5, 6], "prefetch": 7}}]})";
+    const std::string path = folder.write("a.scene.json", text);
+    const SceneFile read = readScene(path);
+    EXPECT_EQ(read.entities.at(0).name, "100% \"é\" ##");
+    writeScene(read, path);
+    EXPECT_EQ(nlohmann::json::parse(readFile(path)), nlohmann::json::parse(text));
+
+    writeScene(read, folder / "new folder/b.scene.json");
+    EXPECT_EQ(nlohmann::json::parse(readFile(folder / "new folder/b.scene.json"))["entities"][1]["mesh"],
+              "../a.glb");
+}
+
+TEST_F(MeshScene, WhatASceneFileCannotSayIsRefusedAndTheFileKept) {
+    const std::string path = folder.write("a.scene.json", "earlier");
+    const Transform shear{.linear = {{{1, 1, 0}, {0, 1, 0}, {0, 0, 1}}}};
+    const Transform pitch = Transform::compose({}, Quaternion::fromEulerDegrees({30, 0, 0}));
+    for (const auto& [entity, complaint] : std::vector<std::pair<SceneFileEntity, std::string>>{
+             {{}, "no splats and no mesh"},
+             {{.splat = ply, .transform = shear}, "its transform"},
+             {{.splat = ply, .transform = Transform::compose({}, {}, {1, 0, 1})}, "its transform"},
+             {{.splat = ply, .splatToEntity = pitch}, "not an alignment"},
+             {{.splat = ply, .exposureOffsetEv = NAN}, "not finite"},
+             {{.splat = ply, .name = "\xFF"}, "not UTF-8"},
+             {{.splat = ply, .otherKeys = "[]"}, "not a JSON object"}})
+        EXPECT_TRUE(
+            throwsError(ErrorKind::invalidArgument, complaint, [&] { writeScene({{entity}}, path); }));
+    EXPECT_EQ(readFile(path), "earlier");
+}
+
+TEST_F(MeshScene, AKeyThatNestsWithoutEndIsRefused) {
+    const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "nests deeper",
+                            [&] { entitiesOf(R"({"splat": "a.ply", "mine": )" + deep + "}"); }));
 }
 
 } // namespace

@@ -39,6 +39,20 @@ TEST(Cameras, AreReadAsTrainersWriteThem) {
     }
 }
 
+TEST(Cameras, ComeBackExactlyAsTheyWereWritten) {
+    const TempFolder folder;
+    std::vector<Camera> cameras{{.fx = 1.0 / 3, .cy = 7.25, .name = "a \"é\"\n"}, {}};
+    cameras[1].lookAt({0.1, 6000000.2, -3}, {1, 2, 3}, {0, 0, 1});
+    const std::string path = folder / "cameras.json";
+    writeCameras(cameras, path);
+    EXPECT_EQ(readCameras(path), cameras);
+
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "no cameras", [&] { writeCameras({}, path); }));
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "camera 1 is unusable",
+                            [&] { writeCameras({{}, {.fx = 0}}, path); }));
+    EXPECT_EQ(readCameras(path), cameras);
+}
+
 TEST(Cameras, AFaultIsNamed) {
     const TempFolder folder;
     const std::string lens = R"("width": 64, "height": 48, "fx": 50, "fy": 50)";

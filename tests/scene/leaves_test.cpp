@@ -35,6 +35,23 @@ TEST_F(Leaves, AtFullQualityTheyAreTheFinestLevelAndTheSky) {
     }
 }
 
+TEST_F(Leaves, FrozenCullingKeepsTheChoiceOfAnEarlierCamera) {
+    for (const std::string& source : {leafGlobeIndex(), globeFile()}) {
+        const Entity entity = scene.addSource(source).front();
+        for (const Camera& frozen : {kCornerCamera, cameraAt({0, 0, -200}, 160, 128)}) {
+            View view(scene, {.debug = {.freezeCulling = true}});
+            const FrameStats there = view.settle(frozen);
+            const FrameStats held = streamUntilSettled(view, kGlobeCamera).back();
+            EXPECT_EQ(held.budget.visibleChunks, there.budget.visibleChunks);
+            EXPECT_EQ(held.budget.coarseChunks, there.budget.coarseChunks);
+            EXPECT_GE(held.drawn, there.drawn);
+            view.setOptions({});
+            EXPECT_GT(view.settle(kGlobeCamera).drawn, held.drawn * 5 / 4);
+        }
+        scene.remove(entity);
+    }
+}
+
 TEST_F(Leaves, DistanceAndQualityChooseTheLevelAndOnlyThatIsFetched) {
     scene.addSource(leafGlobeIndex());
     const auto drawnAt = [&](const Camera& camera, Quality quality) {

@@ -151,6 +151,21 @@ TEST_F(Twin, ALinkIsDataUntilThePolicyAppliesItsAlignmentAndExposure) {
     EXPECT_GT(compareImages(linked, imageOf()).psnr, 50);
 }
 
+TEST_F(Twin, AListingSaysWhereEachEntityCameFrom) {
+    Model model = modelOf({boxMesh({0.1F, 0.1F, 0.1F})});
+    model.nodes.push_back({movedBy({50, 0, 0}), {0}, SplatLink{.payload = "globe.untoldgs"}});
+    saveModel(model, folder, "room.untold");
+    folder.write("globe.untoldgs", readFile(globeFile()));
+    const auto [file, parts] = scene.addListing(folder.write("a.scene.json", R"({"entities": [
+        {"splat": "globe.untoldgs"}, {"mesh": "room.untold", "scale": 2, "name": "Room"}]})"));
+    ASSERT_EQ(parts.size(), 3);
+    EXPECT_TRUE(parts[0].index == 0 && parts[1].index == 1 && parts[2].index == 1);
+    EXPECT_TRUE(!parts[0].linkId && !parts[1].linkId && parts[2].linkId == 1);
+    EXPECT_EQ(file.entities.at(1).name, "Room");
+    EXPECT_EQ(parts[2].transform, movedBy({50, 0, 0}));
+    EXPECT_EQ(scene.options(parts[2].entity).transform, file.entities[1].transform * parts[2].transform);
+}
+
 TEST_F(Twin, OneOfASceneFileKeepsItsOpacityAndMayHaveTiers) {
     saveModel(modelOf({sphereMesh()}), folder, "ball.glb");
     const std::string text = R"({"entities": [{"mesh": "ball.glb", "swapDistance": 10, "occluderShrink": 0.1,

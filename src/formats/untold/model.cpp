@@ -98,7 +98,7 @@ public:
 
 private:
     void addNode(const EntityRecord& entity, const Transform& transform) {
-        Model::Node node{.transform = transform, .link = linkOf(entity)};
+        Model::Node node{.transform = transform, .link = linkOf(entity), .linkId = entity.id};
         for (std::size_t i = 0; i < file_.meshCountOf(entity); ++i) {
             const MeshRecord& mesh = file_.meshes()[entity.firstMesh + i];
             tally_.place(mesh.indexCount / 3);

@@ -58,7 +58,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
         [[unroll]] for (uint i = 0; i < kSamplesInFlight; ++i) {
             vec3 world = toWorld(instance, packedPosition(level, positions[i]));
             float light = lastTransmittance(eye, world, margin);
-            sum += !isNearScreen(frame.eyes[eye], world) ? 0 : knowsSurface ? light : 1;
+            sum += !isNearScreen(frame.choosers[eye], world) ? 0 : knowsSurface ? light : 1;
         }
     }
     return count == 0 ? 1 : sum / float(kVisibilitySamples);
@@ -70,7 +70,7 @@ float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uv
         return 1;
     // What hid it from another side says nothing.
     const float kCosineOfSameSide = 0.97;
-    bool knowsSurface = hasFlag(kReadSurface) && dot(rayTo(frame.eyes[0], middle),
+    bool knowsSurface = hasFlag(kReadSurface) && dot(rayTo(frame.choosers[0], middle),
                                                      rayTo(frame.lastEyes[0], middle)) > kCosineOfSameSide;
     float now = 0;
     for (uint eye = 0; eye < frame.eyeCount; ++eye)

@@ -14,7 +14,7 @@ float areaOf(Viewpoint eye, Box box) {
 
 // log2 of the pixels that it covers.
 float worthByArea(Instance instance, Chunk chunk) {
-    float area = areaOf(frame.eyes[0], boxOf(frame.eyes[0], instance, chunk, 0));
+    float area = areaOf(frame.choosers[0], boxOf(frame.choosers[0], instance, chunk, 0));
     return log2(max(area * float(frame.imageSize.x) * float(frame.imageSize.y), 1e-9));
 }
 
@@ -51,7 +51,7 @@ Weighing weighByError(Instance instance, Chunk chunk, float log2Count, vec2 rati
                       float visibility) {
     mat3 linear = mat3(instance.toWorldX.xyz, instance.toWorldY.xyz, instance.toWorldZ.xyz);
     float areaScale = (dot(linear[0], linear[0]) + dot(linear[1], linear[1]) + dot(linear[2], linear[2])) / 3;
-    float zoom = frame.eyes[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
+    float zoom = frame.choosers[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
     float cover = chunk.look.x * areaScale * zoom * zoom * min(instance.toShX.w, 1);
     float error = log2(clamp(cover * (chunk.look.z + kLeastContrast), 1e-30, 1e30));
     float weight = clamp(log2Count + kErrorExponent * (error + log2(visibility + kLeastVisibility)),
@@ -88,9 +88,9 @@ Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out 
         if ((seenBy >> eye & 1) == 0)
             continue;
         // Untold Engine pads a box by 3.5 standard deviations, where a reach is 3.33.
-        area =
-            max(area, areaOf(frame.eyes[eye], boxOf(frame.eyes[eye], instance, chunk, 1.05 * chunk.low.w)));
-        depth = min(depth, max(toCamera(frame.eyes[eye], middle).z, max(kLeastDepth * radius, 1e-9)));
+        area = max(area, areaOf(frame.choosers[eye],
+                                boxOf(frame.choosers[eye], instance, chunk, 1.05 * chunk.low.w)));
+        depth = min(depth, max(toCamera(frame.choosers[eye], middle).z, max(kLeastDepth * radius, 1e-9)));
     }
     uvec3 counts = levelCounts(chunk.counts);
     float log2Count = log2(float(counts.x));

@@ -155,6 +155,7 @@ const uint kUniformly = 2;
 /// other's.
 struct Frame {
     Viewpoint eyes[2];
+    Viewpoint choosers[2]; // Those for which chunks are culled and weighed.
     Viewpoint lastEyes[2];
     vec4 forward;    // Between the eyes.
     vec4 background; // Display-encoded, with straight alpha.
