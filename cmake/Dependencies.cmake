@@ -19,4 +19,8 @@ pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+# For the viewer alone.
+pkg_check_modules(glfw glfw3>=3.3)
+pkg_check_modules(imgui IMPORTED_TARGET imgui>=1.86 imgui<1.87) # Later ones take their input differently.
+
 find_library(TINYGLTF_LIBRARY tinygltf REQUIRED)

@@ -8,11 +8,6 @@
 namespace stipple::cli {
 namespace {
 
-bool isUrl(const std::string& text) {
-    const std::string lower = CLI::detail::to_lower(text);
-    return lower.starts_with("http://") || lower.starts_with("https://");
-}
-
 /// The servers of --header-for, or else those of the command's sources.
 std::vector<std::string> serversOf(const CLI::App& command) {
     std::vector<std::string> servers = command.get_option("--header-for")->results();

@@ -57,13 +57,18 @@ struct CompareArguments : DrawArguments {
 };
 
 struct DemoArguments : DrawArguments {
-    std::string out = "stipple-demo.png";
+    /// Without one the scene is shown in a window, if there can be one.
+    std::string out;
 };
 
 void render(const RenderArguments& arguments, Console& console);
 void bench(const BenchArguments& arguments, Console& console);
 void compare(const CompareArguments& arguments, Console& console);
 void demo(const DemoArguments& arguments, Console& console);
+void view(const DrawArguments& arguments, Console& console);
+
+/// Returns false, having done nothing, if there can be no window.
+bool showDemo(DrawArguments arguments, Console& console);
 
 // What they share.
 
@@ -80,6 +85,9 @@ struct Stage {
     Twins twins{scene};
 };
 
+void applyEntityFlags(EntityOptions& options, const DrawArguments& arguments);
+void applyLensFlags(Camera& camera, const DrawArguments& arguments);
+
 Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
                 const DrawArguments& arguments, Console& console);
 
@@ -90,10 +98,17 @@ std::vector<Camera> namedCameras(const DrawArguments& arguments);
 /// Cameras around the scene: as many as --orbit says, or else `count`.
 std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);
 
-/// Draws a picture or a pair. Splats left out for lack of memory are an error at full quality, and otherwise
+/// Draws a picture or, with the eyes some way apart, a pair.
+FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
+                    const JobControl& control = {});
+
+/// The same by the flags. Splats left out for lack of memory are an error at full quality, and otherwise
 /// a warning.
 FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
                        Console& console);
+
+/// They must have one size.
+Image sideBySide(const Image& left, const Image& right);
 
 /// What was last drawn. A pair is set side by side.
 Image pictureOf(const View& view, const DrawArguments& arguments);

@@ -112,6 +112,7 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"no-paging", [](DrawArguments& a) { a.scene.pageAbove = UINT64_MAX; }},
         {"page-all", [](DrawArguments& a) { a.scene.pageAbove = 0; }},
         {"freeze-paging", turnOn(&DebugOptions::freezePaging)},
+        {"freeze-culling", turnOn(&DebugOptions::freezeCulling)},
         {"no-page-fade", turnOn(&DebugOptions::noFades)},
         {"uniform-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::uniform; }},
         {"density-quotas", [](DrawArguments& a) { a.view.detail.rule = BudgetRule::density; }},
@@ -241,11 +242,17 @@ void addCompare(CLI::App& app, Console& console) {
     addSourceFlags(command, arguments);
 }
 
+void addView(CLI::App& app, Console& console) {
+    auto [command, arguments] = addCommand(app, "view", "Fly through splats in a window", view, console);
+    command.add_option("SOURCE", arguments.sources, "Files, folders, URLs or scene files, shown together");
+    addSourceFlags(command, arguments);
+}
+
 void addDemo(CLI::App& app, Console& console) {
-    auto [command, arguments] = addCommand(app, "demo", "Grow a scene and draw it", demo, console);
+    auto [command, arguments] = addCommand(app, "demo", "Grow a scene and show it", demo, console);
     arguments.view.background = {0.72F, 0.84F, 0.94F, 1};
     arguments.up = Vec3{0, -1, 0};
-    command.add_option("-o,--out", arguments.out, "A .png or a folder; stipple-demo.png by default")
+    command.add_option("-o,--out", arguments.out, "A .png or a folder, in place of a window")
         ->type_name("PATH");
     addPictureFlags(command, arguments);
 }
@@ -253,6 +260,7 @@ void addDemo(CLI::App& app, Console& console) {
 } // namespace
 
 void addDrawCommands(CLI::App& app, Console& console) {
+    addView(app, console);
     addRender(app, console);
     addBench(app, console);
     addCompare(app, console);

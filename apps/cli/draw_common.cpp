@@ -10,26 +10,9 @@
 namespace stipple::cli {
 namespace {
 
-void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
-    camera.nearPlane = arguments.nearPlane.value_or(camera.nearPlane);
-    if (arguments.orthographicHeight) {
-        camera.projection = Projection::orthographic;
-        camera.fx = camera.fy = camera.height / *arguments.orthographicHeight;
-    }
-}
-
 Camera shiftedSideways(Camera camera, double distance) {
     camera.position = Transform{camera.rotation, camera.position}.apply(Vec3{distance, 0, 0});
     return camera;
-}
-
-FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
-                    const JobControl& control) {
-    if (!eyeSeparation)
-        return moment == Moment::live ? view.draw(camera) : view.settle(camera, control);
-    const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
-    const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
-    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right, control);
 }
 
 } // namespace
@@ -39,6 +22,20 @@ void Stage::prepare(const Camera& camera, Moment moment) {
         twins.update(camera.position, 1.0 / 60);
     else
         twins.settle(camera.position);
+}
+
+void applyEntityFlags(EntityOptions& options, const DrawArguments& arguments) {
+    options.antialiased = arguments.antialiased;
+    options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
+    options.exposureOffsetEv += arguments.exposureEv;
+}
+
+void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
+    camera.nearPlane = arguments.nearPlane.value_or(camera.nearPlane);
+    if (arguments.orthographicHeight) {
+        camera.projection = Projection::orthographic;
+        camera.fx = camera.fy = camera.height / *arguments.orthographicHeight;
+    }
 }
 
 Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
@@ -62,9 +59,7 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
         twins.add(entities);
         for (const Entity entity : entities) {
             EntityOptions options = scene.options(entity);
-            options.antialiased = arguments.antialiased;
-            options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
-            options.exposureOffsetEv += arguments.exposureEv;
+            applyEntityFlags(options, arguments);
             scene.setOptions(entity, options);
             if (const auto asset = scene.asset(entity); asset && !asset->isCooked() && !asset->isStreamed())
                 uncookedSplats += asset->splatCount();
@@ -107,6 +102,15 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
     return cameras;
 }
 
+FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
+                    const JobControl& control) {
+    if (!eyeSeparation)
+        return moment == Moment::live ? view.draw(camera) : view.settle(camera, control);
+    const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
+    const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
+    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right, control);
+}
+
 FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
                        Console& console) {
     Console::throwIfInterrupted();
@@ -124,16 +128,17 @@ FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const Dr
     return stats;
 }
 
-Image pictureOf(const View& view, const DrawArguments& arguments) {
-    if (!arguments.eyeSeparation)
-        return view.image();
-    const std::array eyes{view.image(0), view.image(1)};
-    const std::ptrdiff_t rowBytes = 4 * eyes[0].width;
-    Image pair{2 * eyes[0].width, eyes[0].height};
+Image sideBySide(const Image& left, const Image& right) {
+    const std::ptrdiff_t rowBytes = 4 * left.width;
+    Image pair{2 * left.width, left.height};
     for (int row = 0; row < pair.height; ++row)
-        for (const Image& eye : eyes)
-            std::copy_n(eye.rgba.begin() + row * rowBytes, rowBytes, std::back_inserter(pair.rgba));
+        for (const Image* half : {&left, &right})
+            std::copy_n(half->rgba.begin() + row * rowBytes, rowBytes, std::back_inserter(pair.rgba));
     return pair;
+}
+
+Image pictureOf(const View& view, const DrawArguments& arguments) {
+    return arguments.eyeSeparation ? sideBySide(view.image(0), view.image(1)) : view.image();
 }
 
 bool namesPng(const std::string& path) {

@@ -75,15 +75,17 @@ void render(const RenderArguments& arguments, Console& console) {
 }
 
 void demo(const DemoArguments& arguments, Console& console) {
+    if (arguments.out.empty() && showDemo(arguments, console))
+        return;
+    const std::string out = arguments.out.empty() ? "stipple-demo.png" : arguments.out;
     std::vector<Camera> cameras = namedCameras(arguments);
-    requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
+    requireRoomForPictures(out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
     Stage stage{Scene(device, arguments.scene)};
     stage.scene.add(stage.scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
         cameras = automaticCameras(stage.scene, arguments, 1);
-    summarise(device, savePictures(stage, cameras, Moment::still, arguments, arguments.out, console),
-              arguments.out, console);
+    summarise(device, savePictures(stage, cameras, Moment::still, arguments, out, console), out, console);
 }
 
 } // namespace stipple::cli

@@ -72,6 +72,11 @@ std::vector<double> parseNumbers(std::string_view text, std::initializer_list<st
     refuse(text, fmt::format("{} numbers with {:?} between them", fmt::join(lengths, " or "), separator));
 }
 
+bool isUrl(const std::string& text) {
+    const std::string lower = CLI::detail::to_lower(text);
+    return lower.starts_with("http://") || lower.starts_with("https://");
+}
+
 Vec3 parseVec3(std::string_view text) {
     const std::vector<double> numbers = parseNumbers(text, {3});
     return {numbers[0], numbers[1], numbers[2]};

@@ -30,6 +30,8 @@ std::uint64_t parseCount(std::string_view text);
 std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
                                  char separator = ',');
 
+bool isUrl(const std::string& text);
+
 Vec3 parseVec3(std::string_view text);
 
 /// "minX,minY,minZ,maxX,maxY,maxZ".

@@ -1,0 +1,152 @@
+#include "viewer/model/document.hpp"
+
+#include "cli/flags.hpp"
+#include "viewer/camera/pose.hpp"
+
+#define GLM_ENABLE_EXPERIMENTAL
+#include <glm/gtc/quaternion.hpp>
+#include <glm/gtx/euler_angles.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+namespace stipple::viewer {
+namespace {
+
+namespace fs = std::filesystem;
+
+Piece pieceOf(const Scene& scene, const Listing::Part& part, const SceneFileEntity& listed) {
+    Piece piece{part};
+    if (const std::optional<Asset> asset = scene.asset(part.entity)) {
+        piece.splats = asset->splatCount();
+        piece.isUncut = !asset->isCooked() && !asset->isStreamed();
+    }
+    if (const std::optional<Mesh> mesh = scene.mesh(part.entity))
+        piece.triangles = mesh->triangleCount();
+    piece.link = scene.link(part.entity);
+    if (piece.link && !piece.link->alignment)
+        piece.link->alignment = Alignment::of(listed.splatToEntity).value_or(Alignment{});
+    return piece;
+}
+
+/// The pieces keep their edits, unless the file has changed meanwhile.
+void reattach(Item& item, std::vector<Piece> pieces) {
+    if (std::ranges::equal(item.pieces, pieces, {}, &Piece::linkId, &Piece::linkId))
+        for (std::size_t i = 0; i < pieces.size(); ++i)
+            item.pieces[i].entity = pieces[i].entity;
+    else
+        item.pieces = std::move(pieces);
+    item.isLoaded = true;
+}
+
+} // namespace
+
+std::optional<Placing> Placing::of(const Transform& transform) {
+    const std::optional<Transform::Parts> parts = transform.decompose();
+    if (!parts)
+        return std::nullopt;
+    glm::dvec3 radians;
+    const auto [w, x, y, z] = parts->rotation;
+    glm::extractEulerAngleZYX(glm::mat4_cast(glm::dquat(w, x, y, z)), radians.z, radians.y, radians.x);
+    // Adding zero turns a negative zero into a plain one.
+    return Placing{parts->translation, toArray(glm::degrees(radians) + 0.0), parts->scale};
+}
+
+Transform Placing::toTransform() const {
+    return Transform::compose(translation, Quaternion::fromEulerDegrees(degrees), scale);
+}
+
+std::string Item::label() const {
+    return listed.name.empty() ? nameOf(listed.mesh.empty() ? listed.splat : listed.mesh) : listed.name;
+}
+
+LoadedSource LoadedSource::of(const Scene& scene, Listing listing) {
+    std::vector<Item> items;
+    for (SceneFileEntity& listed : std::exchange(listing.file.entities, {})) {
+        const std::optional<Placing> placing = Placing::of(listed.transform);
+        items.push_back({.listed = std::move(listed), .placing = placing, .index = items.size()});
+    }
+    for (const Listing::Part& part : listing.parts)
+        items[part.index].pieces.push_back(pieceOf(scene, part, items[part.index].listed));
+    return {std::move(listing.file), std::move(items)};
+}
+
+std::vector<Item> Document::adopt(std::size_t source, LoadedSource loaded) {
+    if (std::exchange(sources[source].isAdopted, true)) {
+        for (Item& item : items)
+            if (item.source == source && item.index < loaded.items.size())
+                reattach(item, std::exchange(loaded.items[item.index].pieces, {}));
+        std::erase_if(loaded.items, [](const Item& item) { return item.pieces.empty(); });
+        return std::move(loaded.items);
+    }
+    for (Item& item : loaded.items)
+        items.emplace_back(std::move(item)).source = source;
+    // A scene has one manifest, the last that it was given.
+    if (!loaded.file.tiles.empty())
+        file_.tiles = loaded.file.tiles;
+    if (file_.otherKeys.empty())
+        file_.otherKeys = loaded.file.otherKeys;
+    return {};
+}
+
+SceneFile Document::sceneFile() const {
+    SceneFile file = file_;
+    for (const Item& item : items)
+        file.entities.push_back(item.listed);
+    return file;
+}
+
+std::string Document::scenePath() const {
+    if (!savedAs.empty())
+        return savedAs;
+    const std::string first = sources.empty() ? "untitled" : sources.front().location;
+    if (first.ends_with(".scene.json") && !cli::isUrl(first))
+        return first;
+    const std::string name = nameOf(first);
+    return name.substr(0, name.find('.')) + ".scene.json";
+}
+
+std::string Document::title() const {
+    std::string names;
+    for (const Source& source : sources)
+        if (source.isAdopted)
+            names += (names.empty() ? "" : ", ") + nameOf(source.location);
+    return names;
+}
+
+std::string Document::folder() const {
+    const std::string last =
+        sources.empty() || cli::isUrl(sources.back().location) ? "" : sources.back().location;
+    return last.substr(0, last.rfind('/') + 1);
+}
+
+bool Document::hasUnsavedAlignment() const {
+    return std::ranges::any_of(
+        items, [](const Item& item) { return std::ranges::any_of(item.pieces, &Piece::isAlignmentUnsaved); });
+}
+
+std::uint64_t Document::uncutSplats() const {
+    std::uint64_t count = 0;
+    for (const Item& item : items)
+        for (const Piece& piece : item.pieces)
+            count += item.isVisible && piece.isUncut ? piece.splats : 0;
+    return count;
+}
+
+std::string nameOf(std::string source) {
+    if (cli::isUrl(source)) {
+        source.erase(std::min(source.find('?'), source.size()));
+        source.erase(0, source.find("//") + 2);
+        source.erase(0, source.rfind('@', source.find('/')) + 1);
+    }
+    fs::path path = source;
+    const auto isIndex = [](const fs::path& name) {
+        return name.empty() || name == "meta.json" || name == "lod-meta.json";
+    };
+    if (isIndex(path.filename()) && path.parent_path().has_filename())
+        path = path.parent_path();
+    return path.has_filename() ? path.filename().string() : source;
+}
+
+} // namespace stipple::viewer

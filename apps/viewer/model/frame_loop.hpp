@@ -1,0 +1,63 @@
+#pragma once
+
+#include "viewer/model/panes.hpp"
+#include "viewer/model/resolution.hpp"
+
+namespace stipple::viewer {
+
+/// A frame as the plots have it.
+struct Sample {
+    double time = 0;
+    double bytesRead = 0;
+
+    double seconds = 0;
+    double splats = 0;
+    double poolBytes = 0;
+    double bytesPerSecond = 0;
+};
+
+/// Decides when a frame is drawn, and how large: small and coarse while things move on a slow device, whole
+/// once they rest, and not at all when the picture has settled. One frame is under way at a time.
+class FrameLoop {
+public:
+    static constexpr std::size_t kSamplesKept = 120;
+
+    /// Takes a frame that has ended, and starts the next if one is due. Throws what drawing threw, and then
+    /// waits for a change before it tries again.
+    void update(Studio& studio, const Panes& panes, const Document& document, Size window);
+
+    void noteSceneChange() { isSceneChanged_ = true; }
+
+    /// For another studio.
+    void restart();
+
+    /// It has no pictures until one has been drawn.
+    const Frame& latest() const { return latest_; }
+    const std::deque<Sample>& samples() const { return samples_; }
+
+    /// Whether the latest picture is the last until something changes.
+    bool isAtRest() const { return !drawing_.valid() && scale_ == 1 && latest_.isSettled; }
+
+    bool lowersResolution = true;
+
+private:
+    void take(Frame frame);
+    bool isNextDue() const;
+
+    Resolution resolution_;
+    std::future<Frame> drawing_;
+    Frame latest_;
+    std::deque<Sample> samples_;
+
+    /// Of the last frame that was started, at full size.
+    Request request_;
+    double scale_ = 1;
+
+    /// The most that one view drew in the last frame of full size.
+    std::uint64_t wholeSplats_ = 0;
+
+    bool isSceneChanged_ = false;
+    double changedAt_ = 0;
+};
+
+} // namespace stipple::viewer

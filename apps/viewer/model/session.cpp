@@ -1,0 +1,176 @@
+// Opening sources, and the order in which a scene comes together.
+
+#include "viewer/model/session.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace stipple::viewer {
+
+using enum Tasks::Kind;
+
+Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std::function<void()> wake)
+    : notices([&console](const Notice& notice) {
+          if (notice.kind != Notice::Kind::news)
+              console.warn(notice.text);
+      }),
+      panes(arguments), arguments_(arguments), console_(console), wake_(std::move(wake)),
+      control_{.threads = console.threads,
+               .onWarning = [this](const std::string& text) { notices.warn(text); },
+               .access = console.access},
+      namedCameras_(cli::namedCameras(arguments)), up_(arguments.up), tasks_(control_, notices, wake_) {}
+
+void Session::update(Size window, double seconds) {
+    window_ = window.empty() ? window_ : window;
+    tasks_.update();
+    if (!tasks_.isLoading() && !window_.empty())
+        continueLoading();
+    takePick();
+    advancePlayback(seconds);
+    panes.advance(seconds);
+
+    // A camera that is about to be replaced would have data fetched for nothing.
+    if (!studio_ || wantsStudio_ || !isFramed_)
+        return;
+    const double shownAt = frames.samples().empty() ? 0 : frames.samples().back().time;
+    notices.attempt([&] { frames.update(*studio_, panes, document, window); });
+    if (arguments_.printsProfile && !frames.samples().empty() && frames.samples().back().time != shownAt)
+        console_.result(frames.latest().stats.front().profileLine());
+}
+
+bool Session::isInUse() const {
+    return tasks_.isLoading() || wantsStudio_ || !document.title().empty();
+}
+
+void Session::open(std::vector<std::string> sources) {
+    if (document.title().empty()) {
+        replaceDocument(sources);
+        return;
+    }
+    // Both scenes at once would pass the ceiling, so the old one goes before the new one is read.
+    const std::string label = "Opening " + nameOf(sources.front());
+    tasks_.start(checking, label, [this, sources = std::move(sources)](const JobControl& control) {
+        readScene(sources.front(), control);
+        return [this, sources] { replaceDocument(sources); };
+    });
+}
+
+void Session::add(const std::vector<std::string>& sources) {
+    for (const std::string& source : sources)
+        document.sources.push_back({source});
+    wantsStudio_ = wantsStudio_ || (!studio_ && !tasks_.isLoading());
+}
+
+bool Session::cancelLoading() {
+    if (!tasks_.cancelLoading())
+        return false;
+    sourcesBegun_ = document.sources.size();
+    return true;
+}
+
+void Session::openWhenMade(std::string label, std::function<std::string(const JobControl&)> make) {
+    tasks_.start(loading, std::move(label), [this, make = std::move(make)](const JobControl& control) {
+        return [this, source = make(control)] { replaceDocument({source}); };
+    });
+}
+
+void Session::replaceDocument(const std::vector<std::string>& sources) {
+    tasks_.abandonLoading();
+    notices.dismissAll();
+    document = {};
+    path.keyframes.clear();
+    stop();
+    up_ = arguments_.up;
+    isFramed_ = isPathUnsaved_ = wantsFraming_ = false;
+    wantsStudio_ = true;
+    add(sources);
+}
+
+void Session::setMemoryCeiling(std::uint64_t bytes) {
+    arguments_.scene.memory = bytes;
+    if (document.sources.empty())
+        return;
+    tasks_.abandonLoading();
+    notices.dismissAll();
+    for (Item& item : document.items)
+        item.isLoaded = false;
+    wantsStudio_ = true;
+}
+
+void Session::continueLoading() {
+    if (std::exchange(wantsStudio_, false))
+        replaceStudio();
+    else if (studio_ && sourcesBegun_ < document.sources.size())
+        load(sourcesBegun_++);
+    else if (studio_ && std::exchange(wantsFraming_, false))
+        startFraming();
+    else if (studio_ && !isFramed_ && !document.title().empty())
+        takeFraming(frameRoughly(boundsOf(document.items), framingOptions()), {});
+}
+
+void Session::replaceStudio() {
+    frames.restart();
+    pick_ = {};
+    sourcesBegun_ = 0;
+    tasks_.start(loading, "Starting the device",
+                 [this, old = std::move(studio_), device = device_,
+                  arguments = arguments_](const JobControl&) mutable {
+                     old.reset();
+                     if (!device)
+                         device.emplace(arguments.device);
+                     const auto studio =
+                         std::make_shared<Studio>(*device, arguments, control_, notices, wake_);
+                     return [this, device, studio] {
+                         device_ = device;
+                         studio_ = studio;
+                     };
+                 });
+}
+
+void Session::load(std::size_t source) {
+    const std::string location = document.sources[source].location;
+    const auto adopt = [this, source](LoadedSource loaded) {
+        studio_->remove(document.adopt(source, std::move(loaded)));
+        std::vector<Item> arrived;
+        std::ranges::copy_if(document.items, std::back_inserter(arrived),
+                             [&](const Item& item) { return item.source == source && item.isLoaded; });
+        studio_->apply(std::move(arrived));
+        frames.noteSceneChange();
+        wantsFraming_ = wantsFraming_ || !isFramed_;
+    };
+    tasks_.start(loading, "Opening " + nameOf(location),
+                 [=, scene = studio_->scene(), read = arguments_.read](const JobControl& control) mutable {
+                     return [adopt, loaded = LoadedSource::of(
+                                        scene, scene.addListing(location, read, control))]() mutable {
+                         adopt(std::move(loaded));
+                     };
+                 });
+}
+
+void Session::apply(const Item& item) {
+    if (!item.isLoaded)
+        return;
+    studio_->apply({item});
+    frames.noteSceneChange();
+}
+
+void Session::align(Item& item, Piece& twin, const Alignment& alignment) {
+    twin.link->alignment = alignment;
+    if (twin.linkId) {
+        twin.isAlignmentUnsaved = true;
+    } else {
+        item.listed.splatToEntity = alignment.toTransform();
+        document.isEdited = true;
+    }
+    apply(item);
+}
+
+void Session::remove(std::size_t item) {
+    if (document.items[item].isLoaded)
+        studio_->remove({document.items[item]});
+    document.items.erase(document.items.begin() + static_cast<std::ptrdiff_t>(item));
+    document.isEdited = true;
+    frames.noteSceneChange();
+}
+
+} // namespace stipple::viewer

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "viewer/camera/camera_path.hpp"
+#include "viewer/camera/framing.hpp"
+#include "viewer/model/frame_loop.hpp"
+#include "viewer/model/tasks.hpp"
+
+namespace stipple::viewer {
+
+/// All that the viewer knows and does, apart from its window. It belongs to the main thread, and no call
+/// waits for the scene's data or for the GPU. What goes wrong becomes a notice.
+class Session {
+public:
+    /// `wake` is called, on any thread, when update() has something new to do.
+    Session(const cli::DrawArguments& arguments, cli::Console& console, std::function<void()> wake);
+
+    /// `seconds` have passed since the last call.
+    void update(Size window, double seconds);
+
+    /// In place of what is open, which stays if the first of these is not a source at all.
+    void open(std::vector<std::string> sources);
+    void add(const std::vector<std::string>& sources);
+
+    /// Ends the load under way, and forgets those that wait for it. Returns whether there was one.
+    bool cancelLoading();
+
+    /// Opens the source that `make` returns.
+    void openWhenMade(std::string label, std::function<std::string(const JobControl&)> make);
+
+    /// A scene's ceiling is fixed, so this loads all again. Cameras and edits stay.
+    void setMemoryCeiling(std::uint64_t bytes);
+    std::uint64_t memoryCeiling() const { return arguments_.scene.memory; }
+
+    /// After a change to one of the document's items.
+    void apply(const Item& item);
+    void align(Item& item, Piece& twin, const Alignment& alignment);
+    void remove(std::size_t item);
+
+    void frameAll() { wantsFraming_ = true; }
+    void frameItem(const Item& item);
+
+    /// Nothing has it estimated.
+    void setUp(const std::optional<Vec3>& up);
+    const std::optional<Vec3>& up() const { return up_; }
+
+    /// Makes the pivot of what lies at these shares of a picture's width and height, if anything does.
+    void focusAt(std::size_t picture, double x, double y);
+
+    void addKeyframe();
+    void removeKeyframe(std::size_t index);
+    void goToKeyframe(std::size_t index);
+    std::size_t keyframe() const { return keyframe_; }
+
+    void play();
+    void stop() { playedSeconds_.reset(); }
+    bool isPlaying() const { return playedSeconds_.has_value(); }
+
+    void saveScreenshot(const std::string& file);
+    void saveScene(const std::string& file);
+
+    /// It must have a keyframe.
+    void saveCameraPath(const std::string& file);
+
+    /// Into the `.untold` that the piece came from.
+    void saveAlignment(const Item& item, const Piece& piece);
+
+    /// What would be lost by closing, in words. Empty if nothing would.
+    std::string unsavedWork() const;
+
+    /// Whether anything is open or on its way.
+    bool isInUse() const;
+
+    /// Whether what is open has been given its first camera.
+    bool isFramed() const { return isFramed_; }
+
+    /// Whether time alone moves a camera.
+    bool isMoving() const { return isPlaying() || panes.isGliding(); }
+
+    Tasks& tasks() { return tasks_; }
+
+    /// Empty until it has been opened.
+    std::string deviceName() const { return device_ ? device_->name() : ""; }
+
+    Notices notices;
+    Document document;
+    Panes panes;
+    CameraPath path;
+    FrameLoop frames;
+
+private:
+    void replaceDocument(const std::vector<std::string>& sources);
+    void replaceStudio();
+    void continueLoading();
+    void load(std::size_t source);
+    OrbitOptions framingOptions();
+    Bounds boundsOf(std::span<const Item> items) const;
+    void startFraming();
+    void takeFraming(const Framing& framing, std::vector<Camera> keyframes);
+    void takePick();
+    void advancePlayback(double seconds);
+
+    cli::DrawArguments arguments_;
+    cli::Console& console_;
+    std::function<void()> wake_;
+    JobControl control_;
+    Size window_;
+
+    /// Those of --cameras, until the first scene has taken them.
+    std::vector<Camera> namedCameras_;
+
+    std::optional<Device> device_;
+    std::shared_ptr<Studio> studio_;
+    bool wantsStudio_ = false;
+
+    /// How many of the document's sources this studio has been given.
+    std::size_t sourcesBegun_ = 0;
+
+    std::optional<Vec3> up_;
+    bool wantsFraming_ = false;
+    bool isFramed_ = false;
+    std::future<std::optional<Pick>> pick_;
+
+    std::size_t keyframe_ = 0;
+    std::optional<double> playedSeconds_;
+    bool isPathUnsaved_ = false;
+
+    /// Last, so that they end before anything that they use.
+    Tasks tasks_;
+};
+
+} // namespace stipple::viewer

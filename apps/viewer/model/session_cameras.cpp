@@ -1,0 +1,126 @@
+// The moves of the camera that depend on the scene, and keyframes.
+
+#include "viewer/model/session.hpp"
+
+#include <utility>
+
+namespace stipple::viewer {
+
+OrbitOptions Session::framingOptions() {
+    const Size size = panes.pictureSize(window_);
+    OrbitOptions options{.width = size.width, .height = size.height, .up = up_};
+    options.verticalDegrees = isFramed_ ? panes.active().navigator.goal().verticalDegrees()
+                                        : arguments_.fieldOfView.value_or(options.verticalDegrees);
+    return options;
+}
+
+void Session::startFraming() {
+    OrbitOptions options = framingOptions();
+    options.count = isFramed_ || !namedCameras_.empty() ? 0 : arguments_.orbit.value_or(0);
+    // What is hidden is no part of the subject, so the edits that are on their way come first.
+    const std::shared_future<void> edits = studio_->apply({});
+    tasks_.start(Tasks::Kind::loading, "Finding the subject",
+                 [=, this, scene = studio_->scene()](const JobControl& control) {
+                     edits.wait();
+                     const Framing framing = frameScene(scene, options, control);
+                     const std::vector<Camera> turntable =
+                         options.count > 0 ? scene.orbit(options, control) : std::vector<Camera>();
+                     return [=, this] { takeFraming(framing, turntable); };
+                 });
+}
+
+void Session::takeFraming(const Framing& framing, std::vector<Camera> keyframes) {
+    const Pose pose = Pose::of(framing.camera, framing.subject);
+    panes.setScene(framing.up, pose.distance);
+    stop();
+    if (std::exchange(isFramed_, true)) {
+        panes.active().navigator.glideTo(pose);
+        return;
+    }
+
+    if (!namedCameras_.empty())
+        keyframes = std::exchange(namedCameras_, {});
+    Camera first = keyframes.empty() ? framing.camera : keyframes.front();
+    cli::applyLensFlags(first, arguments_);
+    panes.lens = {first.projection, first.nearPlane};
+    panes.reset(Pose::of(first, framing.subject));
+    for (Camera& camera : keyframes) {
+        cli::applyLensFlags(camera, arguments_);
+        path.keyframes.push_back(Pose::of(camera, framing.subject));
+    }
+    keyframe_ = 0;
+}
+
+Bounds Session::boundsOf(std::span<const Item> items) const {
+    Bounds box;
+    for (const Item& item : items)
+        for (const Piece& piece : item.pieces)
+            if (item.isLoaded)
+                box.include(
+                    (item.listed.transform * piece.transform).apply(studio_->scene().bounds(piece.entity)));
+    return box;
+}
+
+void Session::frameItem(const Item& item) {
+    Navigator& navigator = panes.active().navigator;
+    if (const Bounds box = boundsOf({&item, 1}); !box.empty())
+        navigator.glideTo(frameBox(navigator.goal(), box));
+}
+
+void Session::setUp(const std::optional<Vec3>& up) {
+    up_ = up;
+    frameAll();
+}
+
+void Session::focusAt(std::size_t picture, double x, double y) {
+    if (studio_)
+        pick_ = studio_->pick(picture, x, y);
+}
+
+void Session::takePick() {
+    if (!isReady(pick_))
+        return;
+    notices.attempt([&] {
+        if (const std::optional<Pick> pick = pick_.get())
+            panes.active().navigator.focus(toGlm(pick->position), panes.lens.projection);
+    });
+}
+
+void Session::addKeyframe() {
+    keyframe_ = path.keyframes.size();
+    path.keyframes.push_back(panes.active().navigator.goal());
+    isPathUnsaved_ = true;
+    notices.post({Notice::Kind::news, "Added keyframe " + std::to_string(keyframe_ + 1), "keyframe"});
+}
+
+void Session::removeKeyframe(std::size_t index) {
+    stop();
+    path.keyframes.erase(path.keyframes.begin() + static_cast<std::ptrdiff_t>(index));
+    keyframe_ = index > 0 ? index - 1 : 0;
+    isPathUnsaved_ = !path.keyframes.empty();
+}
+
+void Session::goToKeyframe(std::size_t index) {
+    stop();
+    keyframe_ = index;
+    panes.active().navigator.glideTo(path.keyframes[index]);
+}
+
+void Session::play() {
+    if (path.keyframes.size() > 1)
+        playedSeconds_ = 0;
+    else
+        notices.tell("A path needs two keyframes: K adds one");
+}
+
+void Session::advancePlayback(double seconds) {
+    if (!playedSeconds_)
+        return;
+    panes.active().navigator.jumpTo(path.at(*playedSeconds_));
+    if (*playedSeconds_ >= path.seconds())
+        stop();
+    else
+        *playedSeconds_ += seconds;
+}
+
+} // namespace stipple::viewer

@@ -1,0 +1,158 @@
+#include "viewer/model/studio.hpp"
+
+#include "viewer/clock.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace stipple::viewer {
+namespace {
+
+/// After a rest, a twin's fade starts at its beginning.
+constexpr double kLongestStepSeconds = 0.1;
+
+SceneOptions reportingTo(Notices& notices, SceneOptions options) {
+    options.onError = [&notices](const Error& error) {
+        // Overflow changes with every frame, and ends by itself.
+        if (error.kind() == ErrorKind::limit)
+            notices.post({Notice::Kind::warning, error.what(), "limit"});
+        else
+            notices.fail(error.what());
+    };
+    return options;
+}
+
+/// What the twins' policy is told, if it is to show the piece at all. Alignment and exposure are kept from
+/// it, so that editing them reloads nothing.
+std::optional<SplatLink> policyOf(const Item& item, const Piece& piece) {
+    if (!piece.link || !item.isVisible || piece.shows == TwinShow::mesh)
+        return std::nullopt;
+    return SplatLink{.payload = piece.link->payload,
+                     .isMeshTwin = piece.link->isMeshTwin && piece.shows != TwinShow::both,
+                     .occluderShrink = piece.link->occluderShrink,
+                     .swapDistance = piece.shows == TwinShow::byDistance ? piece.link->swapDistance : 0};
+}
+
+int eyesOf(const Request& request) {
+    return request.eyeSeparation ? 2 : 1;
+}
+
+} // namespace
+
+Studio::Studio(const Device& device, cli::DrawArguments arguments, const JobControl& control,
+               Notices& notices, std::function<void()> onResult)
+    : arguments_(std::move(arguments)), notices_(notices),
+      scene_(device, reportingTo(notices, arguments_.scene)),
+      twins_(scene_, {.read = arguments_.read,
+                      .control = control,
+                      .onError = [&notices](Entity, const Error& error) { notices.fail(error.what()); }}),
+      worker_(std::move(onResult)) {}
+
+void Studio::release(Entity twin) {
+    if (links_.erase(twin) > 0)
+        twins_.remove(twin);
+}
+
+void Studio::applyNow(const Item& item, const Piece& piece) {
+    const std::optional<SplatLink> policy = policyOf(item, piece);
+    if (const auto known = links_.find(piece.entity);
+        known != links_.end() && (!policy || known->second != std::pair(*policy, item.listed.opacityScale)))
+        release(piece.entity);
+
+    EntityOptions options = scene_.options(piece.entity);
+    options.transform = item.listed.transform * piece.transform;
+    options.splatToEntity = piece.link ? piece.link->alignment->toTransform() : item.listed.splatToEntity;
+    options.exposureOffsetEv = item.listed.exposureOffsetEv + (piece.link ? piece.link->exposureOffsetEv : 0);
+    cli::applyEntityFlags(options, arguments_);
+    const bool isInPolicy = links_.contains(piece.entity);
+    if (!isInPolicy) {
+        options.opacityScale = item.isVisible && piece.shows != TwinShow::mesh ? item.listed.opacityScale : 0;
+        options.mesh.drawsColor = item.isVisible;
+    }
+    scene_.setOptions(piece.entity, options);
+
+    if (policy && !isInPolicy) {
+        twins_.add(piece.entity, *policy);
+        links_.emplace(piece.entity, std::pair(*policy, item.listed.opacityScale));
+    }
+}
+
+std::future<void> Studio::apply(std::vector<Item> items) {
+    return worker_.submit([this, items = std::move(items)] {
+        for (const Item& item : items)
+            for (const Piece& piece : item.pieces)
+                notices_.attempt([&] { applyNow(item, piece); });
+    });
+}
+
+void Studio::remove(std::vector<Item> items) {
+    worker_.submit([this, items = std::move(items)] {
+        for (const Item& item : items) {
+            for (const Piece& piece : item.pieces) {
+                release(piece.entity);
+                scene_.remove(piece.entity);
+            }
+        }
+    });
+}
+
+Frame Studio::drawNow(const Request& request) {
+    const double start = now();
+    const double step = std::min(start - std::exchange(drawnAt_, start), kLongestStepSeconds);
+    Frame frame{.isSettled = twins_.update(request.shots.front().camera.position, step)};
+
+    while (views_.size() > request.shots.size())
+        views_.pop_back();
+    while (views_.size() < request.shots.size())
+        views_.emplace_back(scene_);
+    for (auto view = views_.begin(); const Shot& shot : request.shots) {
+        view->setOptions(shot.options);
+        frame.stats.push_back(cli::drawOnce(*view, shot.camera, cli::Moment::live, request.eyeSeparation));
+        frame.isSettled = frame.isSettled && frame.stats.back().settled;
+        for (int eye = 0; eye < eyesOf(request); ++eye)
+            frame.pictures.push_back(std::make_shared<const Image>(view->image(eye)));
+        ++view;
+    }
+    frame.seconds = now() - start;
+    frame.memory = scene_.memory();
+    frame.bytesRead = scene_.bytesRead();
+
+    // The same pointers spare the window an upload.
+    frame.isRepeat = std::ranges::equal(frame.pictures, pictures_, [](auto& a, auto& b) { return *a == *b; });
+    if (frame.isRepeat)
+        frame.pictures = pictures_;
+    pictures_ = frame.pictures;
+    return frame;
+}
+
+std::future<Frame> Studio::draw(Request request) {
+    return worker_.submit([this, request = std::move(request)] { return drawNow(request); });
+}
+
+std::future<std::optional<Pick>> Studio::pick(std::size_t picture, double x, double y) {
+    return worker_.submit([=, this]() -> std::optional<Pick> {
+        if (picture >= pictures_.size())
+            return std::nullopt;
+        const auto pixelAt = [](double share, int side) {
+            return std::clamp(static_cast<int>(share * side), 0, side - 1);
+        };
+        const std::size_t view = std::min(picture, views_.size() - 1);
+        return views_[view].pick(pixelAt(x, pictures_[picture]->width),
+                                 pixelAt(y, pictures_[picture]->height), static_cast<int>(picture - view));
+    });
+}
+
+Image drawStill(const Scene& scene, const Request& request, const JobControl& control) {
+    std::vector<Image> pictures;
+    for (const Shot& shot : request.shots) {
+        View view(scene, shot.options);
+        if (shot.frozenCamera)
+            cli::drawOnce(view, *shot.frozenCamera, cli::Moment::still, request.eyeSeparation, control);
+        cli::drawOnce(view, shot.camera, cli::Moment::still, request.eyeSeparation, control);
+        for (int eye = 0; eye < eyesOf(request); ++eye)
+            pictures.push_back(view.image(eye));
+    }
+    return pictures.size() == 1 ? pictures[0] : cli::sideBySide(pictures[0], pictures[1]);
+}
+
+} // namespace stipple::viewer

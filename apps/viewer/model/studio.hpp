@@ -1,0 +1,90 @@
+#pragma once
+
+#include "cli/draw.hpp"
+#include "viewer/model/document.hpp"
+#include "viewer/model/notices.hpp"
+#include "viewer/model/worker.hpp"
+
+namespace stipple::viewer {
+
+/// What one view is to draw.
+struct Shot {
+    Camera camera;
+    ViewOptions options;
+
+    /// Where culling was frozen, if it is.
+    std::optional<Camera> frozenCamera;
+
+    bool operator==(const Shot&) const = default;
+};
+
+/// One picture, or two to stand side by side.
+struct Request {
+    std::vector<Shot> shots;
+
+    /// Makes a pair of a single shot.
+    std::optional<double> eyeSeparation;
+
+    bool operator==(const Request&) const = default;
+};
+
+struct Frame {
+    std::vector<std::shared_ptr<const Image>> pictures;
+
+    /// For each shot.
+    std::vector<FrameStats> stats;
+
+    MemoryUse memory;
+    std::uint64_t bytesRead = 0;
+
+    /// To draw the pictures and to read them back.
+    double seconds = 0;
+
+    /// Whether the same request would give the same pictures.
+    bool isSettled = true;
+
+    /// Whether they are those of the frame before.
+    bool isRepeat = false;
+};
+
+/// A scene, and the thread that draws it and changes its entities. No call waits for that thread.
+class Studio {
+public:
+    /// `onResult` is called on that thread when a future has become ready.
+    Studio(const Device& device, cli::DrawArguments arguments, const JobControl& control, Notices& notices,
+           std::function<void()> onResult);
+
+    /// For loading into, on any thread.
+    const Scene& scene() const { return scene_; }
+
+    /// Makes the items' entities look as the items say.
+    std::future<void> apply(std::vector<Item> items);
+    void remove(std::vector<Item> items);
+
+    std::future<Frame> draw(Request request);
+
+    /// In a picture of the last frame, at these shares of its width and height.
+    std::future<std::optional<Pick>> pick(std::size_t picture, double x, double y);
+
+private:
+    void applyNow(const Item& item, const Piece& piece);
+    void release(Entity twin);
+    Frame drawNow(const Request& request);
+
+    cli::DrawArguments arguments_;
+    Notices& notices_;
+    Scene scene_;
+    Twins twins_;
+
+    /// The link and the opacity scale that `twins_` was given for each.
+    std::map<Entity, std::pair<SplatLink, float>> links_;
+    std::vector<View> views_;
+    std::vector<std::shared_ptr<const Image>> pictures_;
+    double drawnAt_ = 0;
+    Worker worker_;
+};
+
+/// The pictures side by side, each as `render` would draw it. Waits for the data that they need.
+Image drawStill(const Scene& scene, const Request& request, const JobControl& control);
+
+} // namespace stipple::viewer

@@ -1,0 +1,39 @@
+#include "viewer/platform/glfw.hpp"
+
+#include <stipple/error.hpp>
+
+#include <dlfcn.h>
+
+namespace stipple::viewer {
+namespace {
+
+[[noreturn]] void refuse() {
+    throw Error(ErrorKind::device,
+                std::string("a window needs GLFW 3.3 (Debian and Ubuntu: apt install libglfw3): ") +
+                    dlerror());
+}
+
+Glfw load() {
+    void* const library = dlopen("libglfw.so.3", RTLD_NOW);
+    if (!library)
+        refuse();
+    Glfw functions;
+    const auto find = [&]<typename Function>(Function& function, const char* name) {
+        function = reinterpret_cast<Function>(dlsym(library, name));
+        if (!function)
+            refuse();
+    };
+#define STIPPLE_FIND(name) find(functions.name, "glfw" #name);
+    STIPPLE_GLFW_FUNCTIONS(STIPPLE_FIND)
+#undef STIPPLE_FIND
+    return functions;
+}
+
+} // namespace
+
+const Glfw& glfw() {
+    static const Glfw functions = load();
+    return functions;
+}
+
+} // namespace stipple::viewer

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "viewer/size.hpp"
+
+#define VULKAN_HPP_NO_CONSTRUCTORS
+#define VULKAN_HPP_NO_SETTERS
+#define VULKAN_HPP_NO_SMART_HANDLE
+#define VULKAN_HPP_NO_SPACESHIP_OPERATOR
+#include <vulkan/vulkan_raii.hpp>
+
+#include <functional>
+
+namespace stipple::viewer {
+
+class Window;
+
+inline constexpr std::size_t kFramesInFlight = 2;
+inline constexpr vk::ImageSubresourceRange kWholeImage{vk::ImageAspectFlagBits::eColor, 0, 1, 0, 1};
+
+/// How an image is used on one side of a barrier.
+struct ImageUse {
+    vk::PipelineStageFlags2 stage;
+    vk::AccessFlags2 access;
+    vk::ImageLayout layout = vk::ImageLayout::eUndefined;
+};
+
+void changeUse(const vk::raii::CommandBuffer& commands, vk::Image image, const ImageUse& from,
+               const ImageUse& to);
+
+/// A Vulkan device that does nothing but present, and the window's swapchain. The splats are drawn on
+/// another, so the interface never queues behind a slow frame of theirs.
+class Screen {
+public:
+    struct Frame {
+        const vk::raii::CommandBuffer& commands;
+
+        /// Below kFramesInFlight. The last frame with this slot has ended.
+        std::size_t slot;
+
+        /// Ready to be a colour attachment.
+        vk::ImageView target;
+        vk::Extent2D extent;
+    };
+
+    explicit Screen(const Window& window);
+
+    const vk::raii::Device& device() const { return device_; }
+    vk::Format format() const { return format_.format; }
+
+    vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& needs, vk::MemoryPropertyFlags flags) const;
+
+    /// Returns false if the window may not be showing what was recorded, and should be given it again.
+    bool present(Size size, const std::function<void(const Frame&)>& record);
+
+    /// Before anything that a frame uses is destroyed, this included.
+    void finish() const noexcept;
+
+private:
+    struct Slot {
+        vk::raii::CommandBuffer commands;
+        vk::raii::Semaphore acquired;
+        vk::raii::Fence ended;
+    };
+
+    struct Target {
+        vk::Image image;
+        vk::raii::ImageView view;
+
+        /// One for each image, since only acquiring it again shows that its presentation has stopped waiting.
+        vk::raii::Semaphore drawn;
+    };
+
+    void chooseDevice();
+    void createDevice();
+    void createSwapchain(Size size);
+    void submit(const Slot& slot, const Target& target, const std::function<void(const Frame&)>& record);
+
+    vk::raii::Context loader_;
+    vk::raii::Instance instance_{nullptr};
+    vk::raii::SurfaceKHR surface_{nullptr};
+    vk::raii::PhysicalDevice physical_{nullptr};
+    std::uint32_t graphicsFamily_ = 0;
+    std::uint32_t presentFamily_ = 0;
+    vk::SurfaceFormatKHR format_;
+    vk::raii::Device device_{nullptr};
+    vk::raii::CommandPool pool_{nullptr};
+    std::vector<Slot> slots_;
+    std::size_t turn_ = 0;
+
+    vk::raii::SwapchainKHR swapchain_{nullptr};
+    std::vector<Target> targets_;
+    vk::Extent2D extent_;
+
+    /// The window's size when the swapchain was made. Empty once that is out of date.
+    Size madeFor_;
+};
+
+} // namespace stipple::viewer

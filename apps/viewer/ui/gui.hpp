@@ -1,0 +1,32 @@
+#pragma once
+
+#include "viewer/platform/window.hpp"
+
+#include <stipple/image.hpp>
+
+#include <memory>
+
+namespace stipple::viewer {
+
+/// Dear ImGui's context: its look, its font, and its input. It counts in pixels, and its keys are GLFW's.
+class Gui {
+public:
+    Gui();
+    ~Gui();
+    Gui(const Gui&) = delete;
+    Gui& operator=(const Gui&) = delete;
+
+    /// ImGui looks at its input once a frame, so this takes only as many inputs as one frame can tell apart.
+    /// The rest are for the next, and a click that is quicker than a frame still counts.
+    void beginFrame(std::deque<Input>& inputs, Size size, float scale, double seconds);
+
+    const std::shared_ptr<const Image>& font() const { return font_; }
+
+private:
+    void rescale(float scale);
+
+    float scale_ = 0;
+    std::shared_ptr<const Image> font_;
+};
+
+} // namespace stipple::viewer

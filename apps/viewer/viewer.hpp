@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/draw.hpp"
+
+namespace stipple::viewer {
+
+/// Makes a source, on a thread of its own, and returns where it is.
+using SourceMaker = std::function<std::string(const JobControl&)>;
+
+bool canOpenWindow();
+
+/// Shows the arguments' sources, or the one that is made, until the window is closed. If the scene is
+/// slow to wind down then, this ends the program with status 0.
+void run(const cli::DrawArguments& arguments, cli::Console& console, const SourceMaker& make = {});
+
+} // namespace stipple::viewer
