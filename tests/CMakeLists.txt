@@ -22,8 +22,8 @@ function(stipple_tests folder)
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
-    if(folder STREQUAL cli)
-        add_dependencies(cli_tests stipple_cli)
+    if(folder MATCHES "^(cli|viewer)$")
+        add_dependencies(${folder}_tests stipple_cli)
     endif()
 endfunction()
 
@@ -34,6 +34,16 @@ stipple_tests(cook stipple_cook)
 stipple_tests(cli stipple_cook)
 stipple_tests(select stipple_select)
 stipple_tests(load stipple_load)
+
+pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
+if(TARGET viewer AND xtest_FOUND)
+    stipple_tests(viewer viewer_model stipple_cook PkgConfig::xtest)
+    find_program(XVFB Xvfb)
+    target_compile_definitions(viewer_tests PRIVATE STIPPLE_XVFB="${XVFB}"
+                               STIPPLE_LAVAPIPE="/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+else()
+    message(STATUS "Leaving out the viewer's tests, which need the viewer and XTest")
+endif()
 
 # The GPU tests run as one process for each driver, which compiles each shader once.
 file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)

@@ -87,14 +87,6 @@ const std::string& leafGlobeIndex() {
     return index;
 }
 
-bool eventually(const std::function<bool()>& holds) {
-    for (const auto end = std::chrono::steady_clock::now() + 60s; std::chrono::steady_clock::now() < end;
-         std::this_thread::sleep_for(1ms))
-        if (holds())
-            return true;
-    return false;
-}
-
 std::vector<FrameStats> streamUntilSettled(View& view, const Camera& camera,
                                            const std::function<void(const FrameStats&)>& afterEach) {
     std::vector<FrameStats> frames;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scene/scene_fixture.hpp"
+#include "support/eventually.hpp"
 
 #include <mutex>
 
@@ -28,9 +29,6 @@ inline const Camera kCornerCamera = [] {
 /// Draws, with pauses for the loads, until the view has settled.
 std::vector<FrameStats> streamUntilSettled(View& view, const Camera& camera,
                                            const std::function<void(const FrameStats&)>& afterEach = {});
-
-/// Polls for up to a minute.
-bool eventually(const std::function<bool()>& holds);
 
 /// Collects what a scene reports.
 class Reports {

@@ -65,6 +65,10 @@ void Program::waitUntilWritingIn(const fs::path& folder) const {
     }
 }
 
+bool Program::hasLoaded(std::string_view library) const {
+    return readFile("/proc/" + std::to_string(id_) + "/maps").find(library) != std::string::npos;
+}
+
 void Program::signal(int number) const {
     if (id_ > 0)
         kill(id_, number);

@@ -29,6 +29,12 @@ public:
     /// Returns once the program has a file open in `folder`, with or without a name, or has ended.
     void waitUntilWritingIn(const std::filesystem::path& folder) const;
 
+    /// What it has written to standard output so far.
+    std::string output() const { return readFile(streams_ / "out"); }
+
+    /// Whether it has mapped a library with this in its name.
+    bool hasLoaded(std::string_view library) const;
+
     void signal(int number) const;
     Outcome wait();
 

@@ -1,0 +1,233 @@
+// The viewer without its window.
+
+#include "support/eventually.hpp"
+#include "support/mesh_files.hpp"
+#include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
+#include "support/servers.hpp"
+#include "viewer/model/session.hpp"
+
+#include <stipple/convert.hpp>
+#include <stipple/cook.hpp>
+
+#include <glm/geometric.hpp>
+
+namespace stipple::test {
+namespace {
+
+using namespace viewer;
+
+constexpr Size kSize{96, 64};
+
+double gapBetween(const Pose& a, const Pose& b) {
+    return glm::distance(a.position, b.position) + glm::distance(a.forward(), b.forward());
+}
+
+TEST(Navigator, KeepsItsPivotNeverPassesAPoleAndComesToRest) {
+    Navigator navigator;
+    navigator.orbit({0.3, 5});
+    navigator.zoom(3);
+    EXPECT_LT(glm::length(navigator.goal().pivot()), 1e-9);
+    EXPECT_GT(navigator.goal().forward().y, 0.99);
+    EXPECT_GT(navigator.goal().down().y, 0);
+
+    navigator.advance(0.01);
+    EXPECT_NE(navigator.pose(), navigator.goal());
+    navigator.advance(1);
+    EXPECT_EQ(navigator.pose(), navigator.goal());
+
+    const glm::dvec3 point(1, 2, 3);
+    const glm::dvec3 position = navigator.pose().position;
+    navigator.focus(point, Projection::perspective);
+    EXPECT_LT(glm::distance(navigator.goal().pivot(), point), 1e-9);
+    EXPECT_LT(glm::distance(navigator.goal().position, position), 1e-9);
+}
+
+TEST(Navigator, FliesAtAPaceThatSuitsTheScene) {
+    const auto flownIn = [](double reach) {
+        Navigator navigator;
+        navigator.setScene({0, -1, 0}, reach);
+        navigator.jumpTo({.position = {}, .distance = reach});
+        navigator.fly({0, 0, 1});
+        return navigator.goal().position.z;
+    };
+    EXPECT_GT(flownIn(1), 0);
+    EXPECT_DOUBLE_EQ(flownIn(1000), 1000 * flownIn(1));
+}
+
+TEST(CameraPath, PassesThroughItsKeyframesWithoutAJump) {
+    CameraPath path;
+    for (Navigator navigator; path.keyframes.size() < 5; navigator.orbit({0.7, 0.05}))
+        path.keyframes.push_back(navigator.goal());
+    // The same turn.
+    path.keyframes[2].orientation = -path.keyframes[2].orientation;
+    const std::vector<Camera> cameras = path.cameras(kSize);
+    ASSERT_EQ(cameras.size(), 4 * 60 + 1);
+    for (std::size_t frame = 1; frame < cameras.size(); ++frame)
+        EXPECT_LT(gapBetween(Pose::of(cameras[frame - 1], {}), Pose::of(cameras[frame], {})), 0.15) << frame;
+    for (std::size_t index = 0; index < path.keyframes.size(); ++index)
+        EXPECT_LT(gapBetween(Pose::of(cameras[60 * index], {}), path.keyframes[index]), 1e-9);
+}
+
+TEST(Resolution, FallsOnASlowDeviceAndNotForOneSlowFrame) {
+    Resolution resolution;
+    const auto drawAt = [&](double wholeSeconds) {
+        resolution.noteFrame(resolution.scale(), wholeSeconds * resolution.scale() * resolution.scale());
+        return resolution.scale();
+    };
+    EXPECT_EQ(drawAt(0.01), 1);
+    EXPECT_EQ(drawAt(0.1), 1);
+    EXPECT_EQ(drawAt(0.1), 0.5);
+    EXPECT_EQ(drawAt(0.1), 0.5);
+    EXPECT_EQ(resolution.budget(5'000'000, 1'000'000), 2'000'000);
+    EXPECT_GT(resolution.budget(0, 1'000'000), 1'000'000);
+    EXPECT_EQ(drawAt(0.01), 1);
+}
+
+TEST(Names, AreShortAndHoldNoSecrets) {
+    EXPECT_EQ(nameOf("a/city/lod-meta.json"), "city");
+    EXPECT_EQ(nameOf("a/what?.ply"), "what?.ply");
+    EXPECT_EQ(nameOf("http://127.0.0.1/a@2x.sog?key=a/b"), "a@2x.sog");
+    EXPECT_EQ(nameOf("http://me:secret@127.0.0.1/meta.json"), "127.0.0.1");
+}
+
+class Viewing : public testing::Test {
+protected:
+    static cli::DrawArguments validated() {
+        return {.device = {.onValidationMessage = [](const std::string& text) { ADD_FAILURE() << text; }}};
+    }
+
+    bool runUntil(const std::function<bool()>& holds) {
+        return eventually([&] {
+            session.update(kSize, 1);
+            return holds();
+        });
+    }
+
+    /// The first picture, once nothing is left to do.
+    Image settled() {
+        EXPECT_TRUE(runUntil([&] { return session.tasks().running().empty() && session.frames.isAtRest(); }));
+        for (const Notice& notice : session.notices.current())
+            EXPECT_EQ(notice.kind, Notice::Kind::news) << notice.text;
+        return *session.frames.latest().pictures.at(0);
+    }
+
+    /// The same as a session of its own shows it, from the same place.
+    Image reopened(const std::string& source) {
+        const Pose pose = session.panes.active().navigator.pose();
+        session.open({source});
+        settled();
+        session.panes.reset(pose);
+        return settled();
+    }
+
+    const TempFolder folder;
+    const std::string cloud = savePly(randomSplats({.count = 2000}), folder / "cloud.ply");
+    cli::Console console;
+    Session session{validated(), console, [] {}};
+};
+
+TEST_F(Viewing, EditsShowAtOnceOutliveANewCeilingAndAreSaved) {
+    session.open({cloud, cloud, cloud});
+    const Image all = settled();
+    const std::size_t frameCount = session.frames.samples().size();
+    for (int tick = 0; tick < 20; ++tick)
+        settled();
+    EXPECT_EQ(session.frames.samples().size(), frameCount) << "it should idle";
+
+    std::vector<Item>& items = session.document.items;
+    session.remove(0);
+    items[0].isVisible = false;
+    session.apply(items[0]);
+    settled();
+    EXPECT_EQ(session.frames.latest().stats[0].drawn, 2000);
+    session.remove(0);
+    items[0].listed.transform = Placing{{0.5, 0, 0}, {10, 20, 30}, {1, 2, 1}}.toTransform();
+    items[0].listed.exposureOffsetEv = -1;
+    session.apply(items[0]);
+    const Image edited = settled();
+    EXPECT_LT(compareImages(all, edited).psnr, 25);
+
+    session.setMemoryCeiling(256 << 20);
+    EXPECT_TRUE(settled() == edited);
+    EXPECT_EQ(session.frames.latest().memory.ceiling, 256 << 20);
+
+    session.saveScene(cloud + "/cannot be.scene.json");
+    EXPECT_EQ(session.notices.current().at(0).kind, Notice::Kind::error);
+    EXPECT_NE(session.unsavedWork(), "");
+    session.saveScene(folder / "a.scene.json");
+    EXPECT_EQ(session.unsavedWork(), "");
+    EXPECT_GT(compareImages(reopened(folder / "a.scene.json"), edited).psnr, 60);
+    EXPECT_NEAR(session.document.items.at(0).placing->degrees[2], 30, 1e-9);
+}
+
+TEST_F(Viewing, ATwinIsAlignedLiveAndItsFileKeepsAllElse) {
+    cook(cloud, folder / "cloud.untoldgs");
+    Model model = modelOf({boxMesh({0.1F, 0.1F, 0.1F})});
+    model.nodes.push_back({Transform::compose({0.5, 0, 0}),
+                           {0},
+                           SplatLink{.payload = "cloud.untoldgs", .exposureOffsetEv = 1}});
+    const std::string room = saveModel(model, folder, "room.untold");
+    SplatLinks links = readLinks(room);
+    session.open({room});
+    const Image before = settled();
+
+    Item& item = session.document.items.at(0);
+    const Alignment alignment{{0, 0.25, 0}, 45, 0.5};
+    session.align(item, item.pieces.at(1), alignment);
+    const Image aligned = settled();
+    EXPECT_LT(compareImages(before, aligned).psnr, 25);
+    item.listed.opacityScale = 0.1F;
+    session.apply(item);
+    EXPECT_LT(compareImages(settled(), aligned).psnr, 35);
+
+    EXPECT_NE(session.unsavedWork(), "");
+    session.saveAlignment(item, item.pieces[1]);
+    settled();
+    EXPECT_EQ(session.unsavedWork(), "");
+    links.at(1).alignment = alignment;
+    EXPECT_TRUE(readLinks(room) == links);
+    EXPECT_GT(compareImages(reopened(room), aligned).psnr, 60);
+}
+
+TEST_F(Viewing, ASplitHasOptionsForEachHalfAndAPairHasTwoEyes) {
+    session.open({cloud});
+    settled();
+    const auto halvesDiffer = [&] {
+        const Image left = settled();
+        EXPECT_EQ(left.width, kSize.width / 2);
+        return left != *session.frames.latest().pictures.at(1);
+    };
+    session.panes.setLayout(Layout::split);
+    session.panes.active().navigator.orbit({0.2, 0});
+    EXPECT_FALSE(halvesDiffer());
+    session.panes.active().options.debug.tint = Tint::overdraw;
+    EXPECT_TRUE(halvesDiffer());
+    session.panes.setLayout(Layout::stereo);
+    EXPECT_TRUE(halvesDiffer());
+
+    session.saveScreenshot(folder / "pair.png");
+    const Image left = settled();
+    EXPECT_TRUE(readPng(folder / "pair.png") == cli::sideBySide(left, *session.frames.latest().pictures[1]));
+}
+
+TEST_F(Viewing, AStreamedSceneIsFramedByItsBoxIfItsSampleIsCancelledAndThenSharpens) {
+    convert({cloud}, folder / "lod-meta.json", {.lodLevels = 2});
+    FaultyServer server(folder.path());
+    server.misbehave([](const FaultyServer::Request& request) {
+        return FaultyServer::Fault{.delayMs = request.path.ends_with(".webp") ? 3'600'000 : 0};
+    });
+    session.panes.active().options.detail.quality = Quality::full;
+    session.open({server.url("lod-meta.json")});
+    ASSERT_TRUE(runUntil(
+        [&] { return server.requests().size() > 0 && server.requests().back().path.ends_with(".webp"); }));
+    EXPECT_FALSE(session.isFramed());
+    server.misbehave({});
+    EXPECT_TRUE(session.cancelLoading());
+    settled();
+    EXPECT_EQ(session.frames.samples().front().splats, 0);
+    EXPECT_EQ(session.frames.samples().back().splats, 2000);
+}
+
+} // namespace
+} // namespace stipple::test

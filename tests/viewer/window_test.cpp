@@ -1,0 +1,262 @@
+// The program in a window, as a user meets it.
+
+#include "support/eventually.hpp"
+#include "support/random_splats.hpp"
+#include "support/save_ply.hpp"
+#include "support/servers.hpp"
+#include "viewer/camera/pose.hpp"
+#include "viewer/desktop.hpp"
+
+#include <glm/geometric.hpp>
+
+#include <csignal>
+
+namespace stipple::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Words = std::vector<std::string>;
+
+const Words kNoDisplay{"DISPLAY=", "WAYLAND_DISPLAY=/none"};
+
+Words operator+(Words first, const Words& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+bool hasColor(const Image& image, const std::array<std::uint8_t, 3>& color) {
+    for (auto pixel = image.rgba.begin(); pixel != image.rgba.end(); pixel += 4)
+        if (std::equal(color.begin(), color.end(), pixel))
+            return true;
+    return false;
+}
+
+bool showsError(const Image& image) {
+    return hasColor(image, {255, 140, 130});
+}
+
+bool showsButton(const Image& image) {
+    return hasColor(image, {62, 66, 80});
+}
+
+class Window : public testing::Test {
+protected:
+    void SetUp() override {
+        if (!std::filesystem::exists(STIPPLE_XVFB))
+            GTEST_SKIP() << "needs Xvfb";
+    }
+
+    /// Under the validation layer, which writes to standard output.
+    void start(const Words& arguments, int dotsPerInch = 96) {
+        desktop.emplace(dotsPerInch);
+        program.emplace(
+            arguments,
+            driver + Words{desktop->environment(), "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation",
+                           "VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"});
+        desktop->findWindow();
+        ASSERT_TRUE(eventually([&] { return program->hasLoaded("VkLayer_khronos_validation"); }));
+    }
+
+    Outcome expectExit(int status = 0) {
+        Outcome outcome = program->wait();
+        EXPECT_EQ(outcome.status, status) << outcome.err;
+        EXPECT_EQ(outcome.out, "");
+        return outcome;
+    }
+
+    Image render(const Words& arguments) {
+        const Outcome outcome = runProgram(Words{"render", "-o", folder / "render.png"} + arguments, driver);
+        EXPECT_EQ(outcome.status, 0) << outcome.err;
+        return readPng(folder / "render.png");
+    }
+
+    bool comesTo(const std::function<bool(const Image&)>& holds) {
+        return eventually([&] { return holds(desktop->picture()); }, 20ms);
+    }
+
+    bool comesToShow(const Image& wanted) {
+        return comesTo([&](const Image& shown) {
+            return shown.width == wanted.width && shown.height == wanted.height &&
+                   std::ranges::equal(shown.rgba, wanted.rgba,
+                                      [](int a, int b) { return std::abs(a - b) <= 2; });
+        });
+    }
+
+    bool comesToLeave(const Image& before) {
+        return comesTo([&](const Image& shown) { return shown != before; });
+    }
+
+    bool comesToOpen(const std::string& name) {
+        return eventually([&] { return desktop->title() == name + " – Stipple"; });
+    }
+
+    std::string save(const char* key, const std::string& name) {
+        desktop->press({"Control_L", key});
+        desktop->enter(folder / name);
+        EXPECT_TRUE(eventually([&] { return std::filesystem::exists(folder / name); })) << name;
+        return folder / name;
+    }
+
+    const TempFolder folder;
+    const std::string cloud = savePly(randomSplats({.count = 4000}), folder / "100% ##é.ply");
+    const Words small{"--size", "400x300"};
+
+    /// Only a software driver can present on Xvfb.
+    const Words driver =
+        std::filesystem::exists(STIPPLE_LAVAPIPE) ? Words{"VK_ICD_FILENAMES=" STIPPLE_LAVAPIPE} : Words{};
+
+    std::optional<Desktop> desktop;
+    std::optional<Program> program;
+};
+
+TEST_F(Window, ShowsAndSavesWhatRenderDrawsFromTheCameraThatWasSteered) {
+    SKIP_WITHOUT_SHARED_DATA();
+    const std::string capture = sharedData("captures/playbot-31k/playbot-31k.ply");
+    const Image framed = render(Words{capture} + small);
+    start(Words{"view", capture} + small);
+    desktop->press({"Tab"});
+    ASSERT_TRUE(comesToShow(framed));
+
+    // A double click is answered later than the keys after it, and the picture tells when.
+    desktop->moveTo({200, 200});
+    desktop->click(Button::left);
+    desktop->click(Button::left);
+    ASSERT_TRUE(comesToLeave(framed));
+    desktop->press({"k"});
+    desktop->drag(Button::left, {100, 150}, {175, 150});
+    desktop->press({"k"});
+    desktop->click(Button::wheelUp);
+    desktop->press({"k"});
+    desktop->drag(Button::right, {200, 150}, {230, 150});
+    desktop->press({"k"});
+    desktop->hold("s", true);
+    std::this_thread::sleep_for(100ms);
+    desktop->hold("s", false);
+    desktop->press({"k"});
+    desktop->resize(480, 270);
+    const std::vector<Camera> path = readCameras(save("k", "path.json"));
+
+    ASSERT_EQ(path.size(), 4 * 60 + 1);
+    const auto keyframe = [&](int index) { return viewer::Pose::of(path[60L * index], {}); };
+    const auto heading = [&](int index) {
+        return glm::normalize(keyframe(index + 1).position - keyframe(index).position);
+    };
+    EXPECT_NEAR(glm::dot(keyframe(0).right(), keyframe(1).right()), std::sqrt(0.5), 1e-6) << "orbit";
+    EXPECT_NEAR(glm::dot(heading(1), keyframe(1).forward()), 1, 1e-6) << "zoom";
+    EXPECT_NEAR(glm::dot(heading(2), keyframe(2).right()), -1, 1e-6) << "pan";
+    EXPECT_NEAR(glm::dot(heading(3), keyframe(3).forward()), -1, 1e-6) << "flight";
+
+    writeCameras({path.back()}, folder / "last.json");
+    const Image steered = render({capture, "--cameras", folder / "last.json"});
+    EXPECT_EQ(steered.width, 480);
+    desktop->press({"Escape"});
+    ASSERT_TRUE(comesToShow(steered));
+    EXPECT_GT(compareImages(readPng(save("p", "shot.png")), steered).psnr, 60);
+
+    // The screenshot's task may outlast its file by a moment, and then quitting asks first.
+    desktop->press({"Control_L", "q"});
+    desktop->press({"Return"});
+    EXPECT_EQ(expectExit().err, "");
+}
+
+TEST_F(Window, SaysWhatFailedTakesADropAndComesBackFromMinimised) {
+    start(Words{"view", folder.write("junk.ply", "junk"), "--up", "-y"} + small);
+    ASSERT_TRUE(comesTo(showsError));
+    EXPECT_EQ(desktop->title(), "Stipple");
+    desktop->press({"Tab"});
+
+    desktop->drop("file://" + folder / "100%25%20%23%23%C3%A9.ply");
+    ASSERT_TRUE(comesToOpen("100% ##é.ply"));
+    const Image upright = render(Words{cloud, "--up", "-y"} + small);
+    ASSERT_TRUE(comesToShow(upright));
+
+    // What is open stays so.
+    desktop->drop("file://" + folder / "missing.ply");
+    ASSERT_TRUE(comesTo(showsError));
+    desktop->press({"Escape"});
+    desktop->setMinimised(true);
+    const Image flipped = render(Words{cloud, "--up", "y"} + small);
+    desktop->setMinimised(false);
+    ASSERT_TRUE(comesToShow(upright));
+    desktop->press({"u"});
+    ASSERT_TRUE(comesToShow(flipped));
+
+    // Unsaved work holds the window open until that is confirmed.
+    desktop->press({"k"});
+    desktop->close();
+    ASSERT_TRUE(comesTo(showsButton));
+    desktop->press({"Return"});
+    EXPECT_NE(expectExit().err.find("junk.ply"), std::string::npos);
+}
+
+TEST_F(Window, AnswersAndClosesWhileAServerKeepsItWaiting) {
+    ASSERT_EQ(runProgram({"convert", cloud, folder / "cloud/lod-meta.json", "--lod-levels", "2"}).status, 0);
+    FaultyServer server(folder.path());
+    std::atomic<int> stalls = 0;
+    server.misbehave([&](const FaultyServer::Request& request) {
+        const bool isFinest = request.path.starts_with("/cloud/0_") && request.path.ends_with(".webp");
+        const bool isStalled = isFinest || request.path.ends_with(".ply");
+        stalls += isStalled;
+        return FaultyServer::Fault{.delayMs = isStalled ? 3'600'000 : 20};
+    });
+    start(Words{"view", server.url("large.ply"), "--timeout", "3600", "--quality", "full"} + small);
+    ASSERT_TRUE(eventually([&] { return stalls > 0; }));
+    ASSERT_TRUE(comesTo(showsButton));
+
+    // Loads follow one another, so the second opens only if the first has been cancelled.
+    desktop->press({"Escape"});
+    desktop->press({"Control_L", "o"});
+    stalls = 0;
+    desktop->enter(server.url("cloud/lod-meta.json"));
+    ASSERT_TRUE(comesToOpen("cloud"));
+    ASSERT_TRUE(eventually([&] { return stalls > 0; }));
+    desktop->press({"Tab"});
+    desktop->press({"Escape"});
+    ASSERT_TRUE(comesTo(std::not_fn(showsButton)));
+    const Image coarse = desktop->picture();
+    desktop->drag(Button::left, {100, 150}, {175, 150});
+    EXPECT_TRUE(comesToLeave(coarse));
+    desktop->press({"Tab"});
+    EXPECT_TRUE(comesTo(showsButton));
+
+    desktop->close();
+    EXPECT_EQ(expectExit().err, "");
+}
+
+TEST_F(Window, GrowsWithTheDisplaysDotsAndEndsAtCtrlC) {
+    start({"view"}, 144);
+    EXPECT_TRUE(comesTo(showsButton));
+    EXPECT_EQ(desktop->picture().width, 1920);
+    program->signal(SIGINT);
+    expectExit(130);
+}
+
+TEST_F(Window, TheDemoOpensOneIfThereIsADisplayAndElseWritesAPicture) {
+    const std::filesystem::path before = std::filesystem::current_path();
+    std::filesystem::current_path(folder.path());
+    start(Words{"demo"} + small);
+    const Outcome headless = runProgram({"demo", "--size", "32x32"}, kNoDisplay);
+    std::filesystem::current_path(before);
+    EXPECT_EQ(headless.status, 0) << headless.err;
+    EXPECT_EQ(readPng(folder / "stipple-demo.png").width, 32);
+
+    ASSERT_TRUE(comesToOpen("stipple-demo.untoldgs"));
+    const std::array<std::uint8_t, 3> sky{184, 214, 240};
+    EXPECT_TRUE(comesTo([&](const Image& shown) { return hasColor(shown, sky); }));
+    desktop->close();
+    EXPECT_EQ(expectExit().err, "");
+}
+
+TEST(Headless, TheProgramLinksNoWindowSystemAndSaysWhatViewLacks) {
+    const std::string libraries = runProgram({}, {"LD_TRACE_LOADED_OBJECTS=1"}).out;
+    EXPECT_NE(libraries.find("libc.so"), std::string::npos);
+    for (const char* name : {"libglfw", "libX11", "libxcb", "libwayland"})
+        EXPECT_EQ(libraries.find(name), std::string::npos) << name;
+
+    const Outcome outcome = runProgram({"view"}, kNoDisplay);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_NE(outcome.err.find("there is no display"), std::string::npos) << outcome.err;
+}
+
+} // namespace
+} // namespace stipple::test
