@@ -1,7 +1,5 @@
 #include "core/subject.hpp"
 
-#include <tuple>
-
 namespace stipple {
 namespace {
 
@@ -10,43 +8,55 @@ double spreadAlong(const PointSample& points, int axis) {
     return quantile(values, 0.95) - quantile(values, 0.05);
 }
 
-/// A ground is a thin, wide slab that holds much of the scene and has the rest on one side. Returns the share
-/// of the points in it, negative if the rest lies toward lower coordinates, or 0 if there is no such slab.
-double groundEvidence(const PointSample& points, int axis) {
-    const int first = (axis + 1) % 3;
-    const int second = (axis + 2) % 3;
-    const double width = std::min(spreadAlong(points, first), spreadAlong(points, second));
-    const double thickness = 0.1 * std::min(width, 2 * spreadAlong(points, axis));
-
-    const std::vector<double> heights = sortedAlong(points, axis);
-    std::size_t begin = 0;
-    std::size_t end = 0;
+/// The longest run of sorted heights that fits in `thickness`.
+std::span<const double> densestSlab(std::span<const double> heights, double thickness) {
+    std::span<const double> densest;
     for (std::size_t low = 0, high = 0; high < heights.size(); ++high) {
         while (heights[high] - heights[low] > thickness)
             ++low;
-        if (high + 1 - low > end - begin)
-            std::tie(begin, end) = std::pair{low, high + 1};
+        if (high + 1 - low > densest.size())
+            densest = heights.subspan(low, high + 1 - low);
     }
+    return densest;
+}
 
+/// Whether the points at these sorted heights are many, and reach about as far sideways as all do.
+bool isFace(const PointSample& points, int axis, std::span<const double> heights) {
+    if (5 * heights.size() < points.size())
+        return false;
     PointSample slab;
     std::ranges::copy_if(points, std::back_inserter(slab), [&](const glm::dvec3& point) {
-        return point[axis] >= heights[begin] && point[axis] <= heights[end - 1];
+        return point[axis] >= heights.front() && point[axis] <= heights.back();
     });
-    if (spreadAlong(slab, first) < 0.8 * spreadAlong(points, first) ||
-        spreadAlong(slab, second) < 0.8 * spreadAlong(points, second))
+    const auto isWide = [&](int side) { return spreadAlong(slab, side) >= 0.8 * spreadAlong(points, side); };
+    return isWide((axis + 1) % 3) && isWide((axis + 2) % 3);
+}
+
+/// A ground is a thin, wide slab that holds much of the scene and has the rest on one side. Returns the share
+/// of the points in it, negative if the rest lies toward lower coordinates, or 0 if there is no such slab.
+double groundEvidence(const PointSample& points, int axis) {
+    const double width = std::min(spreadAlong(points, (axis + 1) % 3), spreadAlong(points, (axis + 2) % 3));
+    const double thickness = 0.1 * std::min(width, 2 * spreadAlong(points, axis));
+    const std::vector<double> heights = sortedAlong(points, axis);
+    const std::span<const double> slab = densestSlab(heights, thickness);
+    if (!isFace(points, axis, slab))
         return 0;
 
-    const auto shareOf = [&](auto count) {
-        return static_cast<double>(count) / static_cast<double>(points.size());
+    const std::span below(heights.begin(), std::ranges::lower_bound(heights, slab.front() - thickness / 2));
+    const std::span above(std::ranges::upper_bound(heights, slab.back() + thickness / 2), heights.end());
+    const auto [under, over] =
+        std::minmax({below, above}, [](auto a, auto b) { return a.size() < b.size(); });
+    const auto shareOf = [&](std::span<const double> part) {
+        return static_cast<double>(part.size()) / static_cast<double>(points.size());
     };
-    const double share = shareOf(slab.size());
-    const double below =
-        shareOf(std::ranges::lower_bound(heights, heights[begin] - thickness / 2) - heights.begin());
-    const double above =
-        shareOf(heights.end() - std::ranges::upper_bound(heights, heights[end - 1] + thickness / 2));
-    if (share < 0.2 || std::max(below, above) < 0.08 || std::max(below, above) < 6 * std::min(below, above))
+    if (shareOf(over) < 0.08 || over.size() < 6 * under.size())
         return 0;
-    return above > below ? share : -share;
+
+    // Off the usual axis, two like faces are more often a front and a back than a floor and a ceiling.
+    const std::span<const double> opposite = densestSlab(over, thickness);
+    if (axis != 1 && 2 * opposite.size() > slab.size() && isFace(points, axis, opposite))
+        return 0;
+    return above.size() > below.size() ? shareOf(slab) : -shareOf(slab);
 }
 
 /// A few times the median distance. Something that juts out past that is kept whole if it soon ends, as the

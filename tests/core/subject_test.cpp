@@ -46,6 +46,15 @@ TEST(EstimateUp, WithoutAGroundGoesByTheFileOrElseByHabit) {
     EXPECT_EQ(estimateUp({}, {}), (Vec3{0, -1, 0}));
 }
 
+TEST(EstimateUp, TheFrontOfABoxIsNoGround) {
+    std::vector<Vec3> centres;
+    for (const Splat& splat : test::randomSplats({.count = 4000}).items) {
+        const auto [x, y, z] = splat.position;
+        centres.push_back({x, y, 0.01 * z + (centres.size() % 5 < 3 ? 0.3 : -0.3)});
+    }
+    EXPECT_EQ(estimateUp(centres, {}), (Vec3{0, -1, 0}));
+}
+
 TEST(EstimateUp, TheGroundCorrectsTheSignThatAFileGives) {
     EXPECT_EQ(estimateUp(pillar({0, 0, -1}), Vec3{0, 0, 1}), (Vec3{0, 0, -1}));
 }
