@@ -16,6 +16,7 @@ struct Job::Shared {
     std::mutex mutex;
     double reported = 0;
     std::atomic<std::uint64_t> bytesRead = 0;
+    std::atomic<std::uint64_t>* totalRead = nullptr;
     std::unordered_set<std::string> warnings;
     std::shared_ptr<void> opener;
 };
@@ -64,8 +65,16 @@ void Job::warn(const std::string& message) const {
 }
 
 void Job::countRead(std::uint64_t bytes) const {
+    if (!shared_)
+        return;
+    shared_->bytesRead += bytes;
+    if (shared_->totalRead)
+        *shared_->totalRead += bytes;
+}
+
+void Job::addReadsTo(std::atomic<std::uint64_t>& total) const {
     if (shared_)
-        shared_->bytesRead += bytes;
+        shared_->totalRead = &total;
 }
 
 std::uint64_t Job::bytesRead() const {

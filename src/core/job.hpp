@@ -2,6 +2,7 @@
 
 #include <stipple/job.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -34,6 +35,9 @@ public:
     /// The bytes that the whole job has taken from its sources.
     void countRead(std::uint64_t bytes) const;
     std::uint64_t bytesRead() const;
+
+    /// Has them added to `total` too, as they arrive. Call it before any is read.
+    void addReadsTo(std::atomic<std::uint64_t>& total) const;
 
     /// Holds what the layer above makes of JobControl::access, once for the whole job.
     std::shared_ptr<void>

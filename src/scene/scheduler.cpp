@@ -39,6 +39,7 @@ constexpr std::size_t kMostMessages = 32;
 
 void Trip::run(const std::function<bool()>& isClosing, std::atomic<std::uint64_t>& bytesRead) {
     Job::run({.isCancelled = [&] { return isCancelled || isClosing(); }}, [&](const Job& job) {
+        job.addReadsTo(bytesRead);
         try {
             job.throwIfCancelled();
             if (slices.empty())
@@ -48,7 +49,6 @@ void Trip::run(const std::function<bool()>& isClosing, std::atomic<std::uint64_t
         } catch (...) {
             failure = currentError();
         }
-        bytesRead += job.bytesRead();
     });
 }
 

@@ -49,6 +49,19 @@ TEST_F(RemoteStreaming, NeighbouringChunksShareARequest) {
     EXPECT_LE(server.requests().size() - toOpen, 3);
 }
 
+TEST_F(RemoteStreaming, BytesAreCountedBeforeTheirReplyEnds) {
+    FaultyServer server(site.path());
+    Scene scene(testDevice(), options);
+    scene.addSource(server.url("globe.untoldgs"));
+    server.misbehave([](const FaultyServer::Request&) { return Fault{.breaksAfter = 10, .stalls = true}; });
+    const std::uint64_t toOpen = scene.bytesRead();
+    View view(scene, kFullQuality);
+    EXPECT_TRUE(eventually([&] {
+        view.draw(kGlobeCamera);
+        return scene.bytesRead() > toOpen;
+    }));
+}
+
 TEST_F(RemoteStreaming, AFaultyServerGivesTheSamePictureInTheEnd) {
     const std::vector<Fault> faults{{.status = 503},
                                     {.breaksAfter = 700},
