@@ -60,4 +60,8 @@ struct ConvertReport {
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options = {}, const JobControl& control = {});
 
+/// The same for splats in memory. Unusable ones are dropped and counted in a warning.
+ConvertReport writeSplats(const Splats& splats, const std::string& output, const ConvertOptions& options = {},
+                          const JobControl& control = {});
+
 } // namespace stipple

@@ -193,9 +193,8 @@ public:
     /// The asset must come from this scene. Entities of one asset share its memory.
     Entity add(const Asset& asset, const EntityOptions& options = {});
 
-    /// Loads a source and adds it, or adds each entity of a scene file, loading every file once. Each link of
-    /// a
-    /// `.untold` gets an entity of its own. The splats of a link or a twin are not loaded: see
+    /// Loads a source and adds it, or adds each entity of a scene file, loading every file once. Each link
+    /// of a `.untold` gets an entity of its own. The splats of a link or a twin are not loaded: see
     /// <stipple/twins.hpp>.
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});

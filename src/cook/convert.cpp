@@ -5,12 +5,14 @@
 #include "cook/streamed_sog.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
+#include "core/splat_arrays.hpp"
 #include "formats/compressed_ply.hpp"
 #include "formats/dot_splat.hpp"
 #include "formats/gltf.hpp"
 #include "formats/open.hpp"
 #include "formats/ply.hpp"
 #include "formats/sog_writer.hpp"
+#include "formats/splat_streams.hpp"
 #include "formats/spz.hpp"
 #include "io/output_set.hpp"
 
@@ -143,10 +145,11 @@ std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
     return std::nullopt;
 }
 
-} // namespace
+using Open = std::function<std::unique_ptr<SplatReader>(const Job&)>;
 
-ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
-                      const ConvertOptions& options, const JobControl& control) {
+/// `sources` are the files that `open` reads, which must not be taken for stale outputs.
+ConvertReport write(const Open& open, const std::vector<std::string>& sources, const std::string& output,
+                    const ConvertOptions& options, const JobControl& control) {
     const OutputFormat& format = formatNamedBy(output);
     checkOptions(options, format);
     const std::optional<DecimateTarget> target = decimateTargetOf(options);
@@ -154,8 +157,7 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
     Job::run(control, [&](const Job& job) {
-        auto reader = filtered(openMerged(sources, options.read, job),
-                               {options.minOpacity, options.transform, options.crop}, counts, job);
+        auto reader = filtered(open(job), {options.minOpacity, options.transform, options.crop}, counts, job);
         Workspace workspace(options.memory, output);
         const double measured = target ? 0.4 : 0;
         if (target) {
@@ -172,6 +174,29 @@ ConvertReport convert(const std::vector<std::string>& sources, const std::string
         outputs.commit();
     });
     return {counts.input, decimatedCount.value_or(counts.kept())};
+}
+
+} // namespace
+
+ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
+                      const ConvertOptions& options, const JobControl& control) {
+    const auto open = [&](const Job& job) { return openMerged(sources, options.read, job); };
+    return write(open, sources, output, options, control);
+}
+
+ConvertReport writeSplats(const Splats& splats, const std::string& output, const ConvertOptions& options,
+                          const JobControl& control) {
+    checkReadOptions(options.read);
+    const std::string name = "the splats in memory";
+    checkLevel(options.read, 1, name);
+    const auto open = [&](const Job& job) {
+        auto reader = openSplats(splats, name, job);
+        StreamHeader header = reader->header();
+        header.shDegree = std::min(header.shDegree, options.read.maxShDegree);
+        return changed(std::move(reader), header,
+                       [degree = header.shDegree](Splats& batch) { setShDegree(batch, degree); });
+    };
+    return write(open, {}, output, options, control);
 }
 
 } // namespace stipple

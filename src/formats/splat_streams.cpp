@@ -1,6 +1,7 @@
 #include "formats/splat_streams.hpp"
 
 #include "core/bake.hpp"
+#include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/parallel_reader.hpp"
@@ -69,6 +70,18 @@ std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>
 
 std::unique_ptr<SplatReader> readerOver(std::shared_ptr<const Splats> splats, const StreamHeader& header) {
     return std::make_unique<MemoryReader>(std::move(splats), header);
+}
+
+std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string& name, const Job& job) {
+    if (splats.shDegree < 0 || splats.shDegree > kMaxShDegree ||
+        splats.sh.size() != splats.size() * splats.shStride())
+        fail(ErrorKind::invalidArgument, "{}: {} SH values do not suit {} splats of degree {}", name,
+             splats.sh.size(), splats.size(), splats.shDegree);
+    if (!allFinite(splats.origin))
+        fail(ErrorKind::invalidArgument, "{}: the origin is not finite", name);
+    const std::shared_ptr<const Splats> borrowed(&splats, [](const Splats*) {});
+    return cleaned(readerOver(borrowed, {splats.size(), splats.shDegree, splats.model, splats.origin}), name,
+                   job);
 }
 
 void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume) {

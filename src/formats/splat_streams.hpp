@@ -18,6 +18,9 @@ void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count);
 std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up = {});
 std::unique_ptr<SplatReader> readerOver(std::shared_ptr<const Splats> splats, const StreamHeader& header);
 
+/// Checks and cleans the application's own splats, which must outlive the reader. Messages call them `name`.
+std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string& name, const Job& job);
+
 /// Calls `consume` on each batch, and reports progress.
 void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume);
 

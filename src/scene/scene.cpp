@@ -43,15 +43,10 @@ Asset Scene::load(const TierSet& tiers, const ReadOptions& options, const JobCon
 }
 
 Asset Scene::upload(const Splats& splats, const JobControl& control) {
-    if (splats.shDegree < 0 || splats.shDegree > kMaxShDegree ||
-        splats.sh.size() != splats.size() * splats.shStride())
-        fail(ErrorKind::invalidArgument, "{} SH values do not suit {} splats of degree {}", splats.sh.size(),
-             splats.size(), splats.shDegree);
     const std::string name = "the upload";
     return Asset(loadAs(*state_->core, control, [&](const Job& job) {
         return Asset::State::single(
-            state_->core,
-            state_->core->makeAsset(openChunks(cleaned(readerOver(splats), name, job), name), job));
+            state_->core, state_->core->makeAsset(openChunks(openSplats(splats, name, job), name), job));
     }));
 }
 

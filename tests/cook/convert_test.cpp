@@ -86,6 +86,30 @@ INSTANTIATE_TEST_SUITE_P(
         Output{"DotSplat", "a.splat", {0, 1e-6, 0.006, 0.002, 0.007, 0}, {}, 0}),
     testing::PrintToStringParamName());
 
+TEST_P(EveryOutput, IsTheSameFromMemoryAsFromAFile) {
+    splats = readSplats(save(splats));
+    ConvertOptions options = GetParam().options;
+    options.read.maxShDegree = 1;
+    options.minOpacity = 0.3F;
+    const test::TempFolder other;
+    const ConvertReport report = writeSplats(splats, other / GetParam().name, options);
+    const Splats fromMemory = readSplats(other / GetParam().name);
+    EXPECT_TRUE(sameSplats(fromMemory, through(GetParam().name, options)));
+    EXPECT_EQ(fromMemory.shDegree, std::min(1, GetParam().maxShDegree));
+    EXPECT_EQ(report.splatsRead, splats.size());
+    EXPECT_EQ(report.splatsWritten, fromMemory.size());
+}
+
+TEST_F(Convert, ChecksSplatsThatComeFromMemory) {
+    splats.items[7].position[1] = NAN;
+    EXPECT_EQ(writeSplats(splats, folder / "out.ply", {}, warnings.control()).splatsWritten, 599);
+
+    splats.sh.pop_back();
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "do not suit 600 splats",
+                            [&] { writeSplats(splats, folder / "out.ply"); }));
+    EXPECT_EQ(readSplats(folder / "out.ply").size(), 599);
+}
+
 TEST_P(EveryOutput, AnAsymmetricSceneComesBackWithinAStepAtEachDegree) {
     for (const int degree : {0, 1, 4}) {
         splats = test::randomSplats({.count = 600, .shDegree = degree});
