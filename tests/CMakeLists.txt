@@ -12,7 +12,8 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
                                                 STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
                                                 STIPPLE_NGINX="${PROJECT_BINARY_DIR}/nginx/usr/sbin/nginx")
-target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::lz4 PkgConfig::nettle PNG::PNG)
+target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple_liblz4
+                                           PkgConfig::stipple_nettle PNG::PNG)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
@@ -36,8 +37,8 @@ stipple_tests(select stipple_select)
 stipple_tests(load stipple_load)
 
 pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
-if(TARGET viewer AND xtest_FOUND)
-    stipple_tests(viewer viewer_model stipple_cook PkgConfig::xtest)
+if(TARGET stipple_viewer AND xtest_FOUND)
+    stipple_tests(viewer stipple_viewer_model stipple_cook PkgConfig::xtest)
     find_program(XVFB Xvfb)
     target_compile_definitions(viewer_tests PRIVATE STIPPLE_XVFB="${XVFB}"
                                STIPPLE_LAVAPIPE="/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")

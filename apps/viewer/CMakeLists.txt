@@ -1,18 +1,25 @@
+pkg_check_modules(stipple_glfw glfw3>=3.3)
+pkg_check_modules(stipple_imgui IMPORTED_TARGET imgui>=1.86 imgui<1.87) # Later ones take their input differently.
+if(NOT stipple_glfw_FOUND OR NOT stipple_imgui_FOUND)
+    message(STATUS "Leaving out the viewer, which needs GLFW 3.3 and Dear ImGui 1.86")
+    return()
+endif()
+
 # The viewer is part of the `stipple` program.
 add_compile_options(-O1)
 
 # All that needs no window.
 file(GLOB sources CONFIGURE_DEPENDS camera/*.cpp model/*.cpp)
-add_library(viewer_model STATIC ${sources})
-target_include_directories(viewer_model PUBLIC ${PROJECT_SOURCE_DIR}/apps)
-target_link_libraries(viewer_model PUBLIC cli_common)
+add_library(stipple_viewer_model STATIC ${sources})
+target_include_directories(stipple_viewer_model PUBLIC ${PROJECT_SOURCE_DIR}/apps)
+target_link_libraries(stipple_viewer_model PUBLIC stipple_cli_common)
 
 # Only GLFW's header is used here: the library is opened at run time.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp platform/*.cpp ui/*.cpp)
-add_library(viewer STATIC ${sources})
-stipple_shaders(viewer ${CMAKE_CURRENT_SOURCE_DIR}/platform)
-target_include_directories(viewer SYSTEM PRIVATE ${glfw_INCLUDE_DIRS})
-target_compile_definitions(viewer INTERFACE STIPPLE_HAS_VIEWER)
-target_link_libraries(viewer PUBLIC viewer_model PRIVATE PkgConfig::imgui ${CMAKE_DL_LIBS})
+add_library(stipple_viewer STATIC ${sources})
+stipple_shaders(stipple_viewer ${CMAKE_CURRENT_SOURCE_DIR}/platform)
+target_include_directories(stipple_viewer SYSTEM PRIVATE ${stipple_glfw_INCLUDE_DIRS})
+target_compile_definitions(stipple_viewer INTERFACE STIPPLE_HAS_VIEWER)
+target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE PkgConfig::stipple_imgui ${CMAKE_DL_LIBS})
 
-target_link_libraries(stipple_cli PRIVATE viewer)
+target_link_libraries(stipple_cli PRIVATE stipple_viewer)
