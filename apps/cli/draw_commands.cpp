@@ -104,6 +104,7 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"no-chunk-cull", turnOn(&DebugOptions::noChunkCull)},
         {"no-occlusion-cull", turnOn(&DebugOptions::noOcclusionCull)},
         {"no-depth-test", turnOn(&DebugOptions::noDepthTest)},
+        {"no-occluder-shell", turnOn(&DebugOptions::noOccluderShells)},
         {"no-blend-cap", turnOn(&DebugOptions::noBlendCap)},
         {"no-budget", turnOn(&DebugOptions::noBudget)},
         {"no-saturation-stop", turnOn(&DebugOptions::noSaturationStop)},

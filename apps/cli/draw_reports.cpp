@@ -28,6 +28,7 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                         {"bytesRead", bytesRead},
                         {"gpuMs", frame.gpuMs},
                         {"cpuMs", frame.cpuMs},
+                        {"selectMs", frame.selectMs},
                         {"budget", frame.budget.capacity},
                         {"settled", frame.settled}});
         if (const StreamingStats& streaming = frame.streaming; streaming.fetches > 0)

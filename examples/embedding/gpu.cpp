@@ -69,7 +69,13 @@ Gpu::Gpu() : instance(createInstance(loader)) {
 }
 
 stipple::HostDevice Gpu::forStipple() {
-    return {*instance, *physical, *device, family, *queue, &queueMutex};
+    return {.instance = *instance,
+            .physicalDevice = *physical,
+            .device = *device,
+            .queueFamily = family,
+            .queue = *queue,
+            .lockQueue = [this] { queueMutex.lock(); },
+            .unlockQueue = [this] { queueMutex.unlock(); }};
 }
 
 vk::raii::DeviceMemory Gpu::allocate(const vk::MemoryRequirements& needs,

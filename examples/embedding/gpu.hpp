@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 // What every Vulkan engine has: a device, images, and frames in flight. It needs no window.
 

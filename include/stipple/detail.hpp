@@ -73,6 +73,7 @@ struct DebugOptions {
     bool noChunkCull = false;
     bool noOcclusionCull = false;
     bool noDepthTest = false;
+    bool noOccluderShells = false;
     bool noBlendCap = false;
     bool noBudget = false;
 

@@ -68,7 +68,7 @@ struct EntityOptions {
 
 /// For an entity that is loaded only while a view is near. Distances run from the nearest view's camera to
 /// the nearest point of the entity's box.
-struct StreamingOptions {
+struct ProximityOptions {
     double loadRadius = 100;
 
     /// Should be the greater, or the entity comes and goes at the boundary.

@@ -5,7 +5,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
-#include <mutex>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -33,9 +33,10 @@ struct HostDevice {
     std::uint32_t queueFamily = 0;
     VkQueue queue = VK_NULL_HANDLE;
 
-    /// Stipple's threads submit uploads to the queue under this. The application holds it whenever it uses
-    /// the queue, and never while it calls Stipple.
-    std::mutex* queueMutex = nullptr;
+    /// Stipple's threads submit uploads to the queue between these two. The application holds the same lock
+    /// whenever it uses the queue, and never while it calls Stipple.
+    std::function<void()> lockQueue;
+    std::function<void()> unlockQueue;
 };
 
 } // namespace stipple

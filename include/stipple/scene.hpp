@@ -40,6 +40,9 @@ public:
     /// What it takes of the pool now.
     std::uint64_t gpuBytes() const;
 
+    /// How many of its chunks or leaves cannot be read at present. SceneOptions::onError is told why.
+    std::uint64_t failedParts() const;
+
     /// Opaque.
     struct State;
 
@@ -120,6 +123,9 @@ struct AsyncOptions {
     /// Set together with the attachment.
     std::optional<float> opacityScale;
 
+    /// A streamed asset is attached only once all of it has its coarsest level, so that it appears whole.
+    bool waitForCoarsest = false;
+
     /// Called on the loading thread before the future is ready, with null or with what went wrong.
     std::function<void(const Error*)> onDone;
 };
@@ -178,7 +184,8 @@ public:
     /// `.ply`.
     Asset load(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
 
-    /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, and kept.
+    /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, with
+    /// `control`'s threads and access, and kept.
     Asset load(const TierSet& tiers, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Copies splats into GPU memory. Unusable ones are dropped and counted in a warning.
@@ -210,19 +217,20 @@ public:
     void setMesh(Entity entity, const std::optional<Mesh>& mesh);
 
     /// Loads on a worker, then attaches. If the entity is removed, detached or given another asset first, or
-    /// the scene is closed, the load ends in ErrorKind::cancelled. The future may be dropped.
+    /// the scene is closed, the load ends in ErrorKind::cancelled. The future may be dropped. Whatever the
+    /// outcome, the entity is no longer loaded by distance.
     std::future<void> attachAsync(Entity entity, const std::string& source, const AsyncOptions& options = {});
 
     /// Has the entity loaded and unloaded as views come and go, until it is detached or given another asset.
-    /// Reads at most a header or an index. Warns and returns false if that leaves its box unknown, or if the
-    /// scene has tiles and none holds the entity's position. Later loads keep `control`'s threads and access.
-    bool stream(Entity entity, const std::string& source, const StreamingOptions& options = {},
-                const ReadOptions& read = {}, const JobControl& control = {});
-    bool stream(Entity entity, const TierSet& tiers, const StreamingOptions& options = {},
-                const ReadOptions& read = {}, const JobControl& control = {});
+    /// Reads at most a header or an index. Throws if that leaves its box unknown, or if the scene has tiles
+    /// and none holds the entity's position. Later loads keep `control`'s threads and access.
+    void attachWhenNear(Entity entity, const std::string& source, const ProximityOptions& options = {},
+                        const ReadOptions& read = {}, const JobControl& control = {});
+    void attachWhenNear(Entity entity, const TierSet& tiers, const ProximityOptions& options = {},
+                        const ReadOptions& read = {}, const JobControl& control = {});
 
     /// Reads an Untold Engine tile manifest, in place of any earlier one. Its tiles bound where entities may
-    /// be streamed, and load their meshes as Views come near.
+    /// be loaded by distance, and load their meshes as Views come near.
     void loadTiles(const std::string& manifest, const JobControl& control = {});
 
     /// Lets go of the entity's asset and keeps the entity.
@@ -235,6 +243,9 @@ public:
     /// Costs nothing if they are unchanged.
     void setOptions(Entity entity, const EntityOptions& options);
 
+    /// The same in one step, which loses nothing that another thread sets. `change` must not call the scene.
+    void changeOptions(Entity entity, const std::function<void(EntityOptions&)>& change);
+
     std::optional<Asset> asset(Entity entity) const;
     std::optional<Mesh> mesh(Entity entity) const;
 
@@ -245,7 +256,7 @@ public:
     Bounds bounds(Entity entity) const;
 
     /// The same for each alone, which for the splats is the asset's box moved by `splatToEntity`. What is
-    /// streamed has its box while it is not loaded, and what is missing an empty one.
+    /// loaded by distance has its box while it is not loaded, and what is missing an empty one.
     Bounds meshBounds(Entity entity) const;
     Bounds splatBounds(Entity entity) const;
 

@@ -24,7 +24,7 @@ struct SceneFileEntity {
     std::vector<double> maxDistances;
 
     /// Set if it is loaded only while a view is near.
-    std::optional<StreamingOptions> streaming;
+    std::optional<ProximityOptions> streaming;
 
     /// A `.glb`, `.gltf` or `.untold`, resolved like the splats, or nothing. With both it is a twin.
     std::string mesh;

@@ -116,6 +116,9 @@ struct FrameStats {
     double cpuMs = 0;
     double gpuMs = 0;
 
+    /// The part of `cpuMs` in which tiers, levels and chunks were chosen.
+    double selectMs = 0;
+
     /// The GPU's time for the meshes, which comes on top.
     double meshMs = 0;
 

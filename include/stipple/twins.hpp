@@ -3,7 +3,7 @@
 #include <stipple/links.hpp>
 #include <stipple/scene.hpp>
 
-#include <map>
+#include <memory>
 #include <span>
 
 namespace stipple {
@@ -32,11 +32,14 @@ struct TwinOptions {
 };
 
 /// The standard swap: an entity shows its mesh from afar, and its splats nearby. It is a policy that uses
-/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. It sets them by
-/// reading and writing all of their options, so move them on the thread that calls it.
+/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. Twins with the same
+/// payload share one copy of it.
 class Twins {
 public:
     explicit Twins(Scene scene, TwinOptions options = {});
+    ~Twins();
+    Twins(Twins&&) noexcept;
+    Twins& operator=(Twins&&) noexcept;
 
     /// Applies the link's alignment and exposure. Distances run to the middle of `meshBounds`, by default the
     /// entity's own. Splats that the entity has already are used, and never unloaded.
@@ -58,29 +61,9 @@ public:
     TwinState state(Entity entity) const;
 
 private:
-    struct Twin {
-        SplatLink link;
-        std::optional<Bounds> meshBounds;
-        float opacityScale = 1;
-        bool ownsSplats = true;
-        TwinState state = TwinState::armed;
+    struct State;
 
-        /// From 0 for the mesh to 1 for the splats.
-        double progress = 0;
-
-        std::future<void> load;
-        std::optional<Error> failure;
-    };
-
-    bool isNear(Entity entity, const Twin& twin, const Vec3& eye, double margin) const;
-    void enter(Entity entity, Twin& twin, TwinState state);
-    void show(Entity entity, const Twin& twin);
-    void finishLoad(Entity entity, Twin& twin);
-    void advance(Entity entity, Twin& twin, bool wantsSplats, double step);
-
-    Scene scene_;
-    TwinOptions options_;
-    std::map<Entity, Twin> twins_;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace stipple

@@ -39,6 +39,11 @@ Job Job::part(double begin, double end, std::string_view phase) const {
     return part;
 }
 
+JobControl Job::controlForLater() const {
+    return shared_ ? JobControl{.threads = shared_->control.threads, .access = shared_->control.access}
+                   : JobControl{};
+}
+
 void Job::progress(double fraction) const {
     throwIfCancelled();
     if (!shared_ || !shared_->control.onProgress)

@@ -39,6 +39,9 @@ public:
     /// Has them added to `total` too, as they arrive. Call it before any is read.
     void addReadsTo(std::atomic<std::uint64_t>& total) const;
 
+    /// For loads that this job leaves for later: its threads and access, without its callbacks.
+    JobControl controlForLater() const;
+
     /// Holds what the layer above makes of JobControl::access, once for the whole job.
     std::shared_ptr<void>
     opener(const std::function<std::shared_ptr<void>(const AccessOptions&)>& make) const;

@@ -87,8 +87,8 @@ double lengthOf(const Json& length) {
     return length.number();
 }
 
-StreamingOptions parseStreaming(const Json& json) {
-    StreamingOptions options;
+ProximityOptions parseStreaming(const Json& json) {
+    ProximityOptions options;
     if (const auto radius = json.find("streamingRadius"))
         options.loadRadius = lengthOf(*radius);
     if (const auto radius = json.find("unloadRadius"))

@@ -60,7 +60,7 @@ Object alignmentOf(const Transform& splatToEntity) {
             {"scale", rounded(alignment->scale)}};
 }
 
-Object streamingOf(const StreamingOptions& options) {
+Object streamingOf(const ProximityOptions& options) {
     Object object{{"streamingRadius", options.loadRadius},
                   {"unloadRadius", options.unloadRadius},
                   {"priority", options.priority}};

@@ -37,8 +37,10 @@ vk::raii::Device createDevice(const vk::raii::PhysicalDevice& physical,
 }
 
 void check(const HostDevice& host) {
-    if (!host.instance || !host.physicalDevice || !host.device || !host.queue || !host.queueMutex)
-        fail(ErrorKind::invalidArgument, "every handle of a HostDevice must be set, and its queue's mutex");
+    if (!host.instance || !host.physicalDevice || !host.device || !host.queue || !host.lockQueue ||
+        !host.unlockQueue)
+        fail(ErrorKind::invalidArgument,
+             "every handle of a HostDevice must be set, and the functions that lock its queue");
     if (const auto shortcoming = whyUnsupported(host.instance, host.physicalDevice, host.queueFamily))
         fail(ErrorKind::device, "{}", *shortcoming);
 }
@@ -73,13 +75,13 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
 Device::Handles::Handles(const DeviceOptions& options)
     : instance(options.onValidationMessage), physical(instance.choose(options.name)),
       families(familiesOf(physical)), device(createDevice(physical, families), false),
-      queues{device.getQueue(families[0], 0), device.getQueue(families[1], 0)}, queueMutex(ownQueueMutex) {}
+      queues{device.getQueue(families[0], 0), device.getQueue(families[1], 0)} {}
 
 Device::Handles::Handles(const HostDevice& host)
     : instance(host.instance), physical(instance.instance, host.physicalDevice),
       families{host.queueFamily, host.queueFamily}, device({physical, host.device}, true),
       queues{vk::raii::Queue(device, host.queue), vk::raii::Queue(device, host.queue)},
-      queueMutex(*host.queueMutex) {}
+      queueMutex{host.lockQueue, host.unlockQueue} {}
 
 Device::Device(const HostDevice& host)
     : handles_(guarded("adopting the device",

@@ -85,7 +85,11 @@ struct Device::Handles {
     Held<vk::raii::Device> device;
     std::array<vk::raii::Queue, 2> queues;
     std::mutex ownQueueMutex;
-    std::mutex& queueMutex;
+
+    struct {
+        std::function<void()> lock;
+        std::function<void()> unlock;
+    } queueMutex{[this] { ownQueueMutex.lock(); }, [this] { ownQueueMutex.unlock(); }};
 
     Layout uniformLayout{device, Inputs::uniformBlock};
     Layout imageLayout{device, Inputs::constantsAndImage};

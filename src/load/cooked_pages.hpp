@@ -1,20 +1,19 @@
 #pragma once
 
 #include "io/opener.hpp"
-#include "load/chunk_steps.hpp"
 #include "load/cooked_index.hpp"
 #include "load/stream_source.hpp"
 
 namespace stipple {
 
-/// A .untoldgs file, read by range. Its parts are its chunks, and a slice is of one level.
-class CookedPages final : public StreamSource {
+/// A .untoldgs file, read by range.
+class CookedPages final : public PageSource {
 public:
     /// Reads the index alone.
     CookedPages(ResourcePtr file, int maxShDegree, const Job& job);
 
-    ChunkSteps stepsOf(std::uint32_t chunk) const { return ChunkSteps(countsOf(index_, chunk)); }
-    ChunkShape shape(std::uint32_t chunk) const { return shapeOf(index_, chunk); }
+    ChunkSteps stepsOf(std::uint32_t chunk) const override { return ChunkSteps(countsOf(index_, chunk)); }
+    ChunkShape shape(std::uint32_t chunk) const override { return shapeOf(index_, chunk); }
 
     const AssetFacts& facts() const override { return facts_; }
     const Catalogue& catalogue() const override { return catalogue_; }

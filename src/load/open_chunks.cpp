@@ -1,22 +1,20 @@
 #include "load/open_chunks.hpp"
 
 #include "formats/open.hpp"
+#include "formats/streamed_sog_index.hpp"
 #include "io/url.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
 #include "load/cooked_pages.hpp"
+#include "load/sog_leaves.hpp"
 
 #include <filesystem>
 
 namespace stipple {
+namespace {
 
-OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job) {
-    checkReadOptions(options);
-    return openChunks(source, detectSource(source, job), options, job);
-}
-
-OpenedChunks openChunks(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
-                        const Job& job) {
+OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
+                      const Job& job) {
     if (detected.format != Format::untoldgs || options.level > 0)
         return openChunks(openReader(source, options, job), detected.bytes->name());
     return {detected.bytes->name(),
@@ -31,10 +29,41 @@ OpenedChunks openChunks(const std::string& source, const DetectedSource& detecte
             detected.file->description().isRemote};
 }
 
+} // namespace
+
+OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job) {
+    checkReadOptions(options);
+    return chunksOf(source, detectSource(source, job), options, job);
+}
+
 OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name) {
     const std::shared_ptr<SplatReader> shared = std::move(reader);
     return {name, ChunkedSplats::factsOf(shared->header()), 0.85,
             [shared](const Job& job) { return std::make_unique<ChunkedSplats>(*shared, job); }};
+}
+
+AssetOpener::AssetOpener(std::uint64_t cacheBytes) : cache_(std::make_shared<SogCache>(cacheBytes)) {}
+
+std::variant<OpenedChunks, std::shared_ptr<LeafSource>>
+AssetOpener::open(const std::string& source, const ReadOptions& options, const Job& job) const {
+    checkReadOptions(options);
+    const DetectedSource detected = detectSource(source, job);
+    if (detected.format == Format::streamedSog && !detected.isArchived && options.level == 0)
+        return std::make_shared<SogLeaves>(detected, options, cache_, job);
+    return chunksOf(source, detected, options, job);
+}
+
+std::optional<Bounds> peekBounds(const std::string& source, const Job& job) {
+    const DetectedSource detected = detectSource(source, job);
+    if (detected.format == Format::untoldgs)
+        return cookedFacts(*detected.bytes, 0).bounds;
+    if (detected.format == Format::streamedSog)
+        return parseStreamedSogIndex(*detected.json).nodes.front().bounds;
+    return std::nullopt;
+}
+
+std::string nameOfSource(const std::string& source) {
+    return isUrl(source) ? Url(source).name() : source;
 }
 
 std::string withImpliedExtension(const std::string& source) {

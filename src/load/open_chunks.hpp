@@ -2,15 +2,15 @@
 
 #include "core/job.hpp"
 #include "formats/splat_reader.hpp"
-#include "load/chunk_source.hpp"
+#include "load/stream_source.hpp"
 
 #include <functional>
 #include <memory>
+#include <variant>
 
 namespace stipple {
 
-class CookedPages;
-struct DetectedSource;
+class SogCache;
 
 /// A source whose size is known, so that it can be refused before any work is spent on it.
 struct OpenedChunks {
@@ -25,16 +25,33 @@ struct OpenedChunks {
     std::function<std::unique_ptr<ChunkSource>(const Job&)> prepare;
 
     /// Set if it can be paged instead.
-    std::function<std::shared_ptr<CookedPages>(const Job&)> page;
+    std::function<std::shared_ptr<PageSource>(const Job&)> page;
     bool isRemote = false;
 };
 
 /// Any source: a cooked file as it is stored, and anything else cut into chunks.
 OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job);
-OpenedChunks openChunks(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
-                        const Job& job);
 
 OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name);
+
+/// Opens the sources of one scene, whose leaves share a cache of decoded files.
+class AssetOpener {
+public:
+    explicit AssetOpener(std::uint64_t cacheBytes);
+
+    /// As leaves if the source has them, and else as chunks.
+    std::variant<OpenedChunks, std::shared_ptr<LeafSource>>
+    open(const std::string& source, const ReadOptions& options, const Job& job) const;
+
+private:
+    std::shared_ptr<SogCache> cache_;
+};
+
+/// The box of a source, if a header or an index tells it.
+std::optional<Bounds> peekBounds(const std::string& source, const Job& job);
+
+/// What messages call it: a URL without its password and its query.
+std::string nameOfSource(const std::string& source);
 
 /// `source` itself unless it names nothing and has no extension, and a .untoldgs or a .ply of that name
 /// exists.

@@ -8,7 +8,6 @@
 #include "select/range_allocator.hpp"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
 
 namespace stipple {
@@ -172,7 +171,14 @@ std::unique_ptr<SplatReader> SogLeaves::open(const SogCache::File& file, const S
 
 std::vector<Delivery> SogLeaves::fetch(std::span<const Slice> slices, const Job& job) {
     const auto placeOf = [&](const Slice& slice) { return places_[slice.part][finestOf(slice.steps)]; };
-    const SogCache::File file = decodeFile(placeOf(slices.front()).file, job);
+    const std::size_t number = placeOf(slices.front()).file;
+    SogCache::File file;
+    try {
+        file = decodeFile(number, job);
+    } catch (const Error& error) {
+        noteFailure(number, error);
+        throw;
+    }
     std::vector<Delivery> deliveries;
     for (const Slice& slice : slices) {
         Delivery& delivery = deliveries.emplace_back(Delivery{slice});
@@ -180,10 +186,49 @@ std::vector<Delivery> SogLeaves::fetch(std::span<const Slice> slices, const Job&
             encode(*open(file, placeOf(slice).run, job), delivery, job);
         } catch (const Error& error) {
             job.throwIfCancelled();
+            noteFailure(number, error);
             delivery.failure = error;
         }
     }
     return deliveries;
+}
+
+void SogLeaves::noteFailure(std::size_t file, const Error& error) {
+    if (const std::scoped_lock lock(damageMutex_); error.kind() == ErrorKind::corrupt)
+        damaged_.try_emplace(file);
+}
+
+/// Of its description and its images together. Never empty.
+std::string SogLeaves::identityOf(std::size_t file, const Job& job) const {
+    std::string identity;
+    const auto add = [&](const std::string& location) {
+        const ResourcePtr opened = opener_->open(location, job);
+        identity += fmt::format("{} {} ", opened->description().size, opened->description().identity);
+    };
+    try {
+        add(files_[file]);
+        for (const std::string& image : describeFile(file, job).meta.images)
+            add(opener_->locate(files_[file], image, Opener::Trust::index));
+    } catch (const Error& error) {
+        job.throwIfCancelled();
+        identity += error.what();
+    }
+    return identity;
+}
+
+/// A file may have been read while it was being uploaded.
+bool SogLeaves::reopen(const Job& job) {
+    std::unique_lock lock(damageMutex_);
+    bool isNew = false;
+    for (auto& [file, identity] : damaged_) {
+        lock.unlock();
+        const std::string current = identityOf(file, job);
+        lock.lock();
+        isNew = std::exchange(identity, current) != current || isNew;
+    }
+    if (isNew)
+        cache_->forget(this);
+    return isNew;
 }
 
 std::vector<SampledSplat> SogLeaves::sample(const Job& job) {

@@ -2,11 +2,14 @@
 
 #include "core/job.hpp"
 #include "load/chunk_source.hpp"
+#include "load/chunk_steps.hpp"
 #include "select/catalogue.hpp"
 
 #include <stipple/error.hpp>
 
 namespace stipple {
+
+class LeafTree;
 
 /// A slice in the pool's encoding, or why it cannot be had.
 struct Delivery {
@@ -39,10 +42,23 @@ public:
     virtual std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) = 0;
 
     /// Called before what has failed is tried again. Throws if that would be of no use yet. Returns
-    /// whether the file was replaced, by one with the same index.
+    /// whether a file may have been replaced, by one that suits the same index.
     virtual bool reopen(const Job& job) = 0;
 
     virtual std::vector<SampledSplat> sample(const Job& job) = 0;
+};
+
+/// Its parts are chunks, whose steps add to each other. A slice is of one level.
+class PageSource : public StreamSource {
+public:
+    virtual ChunkSteps stepsOf(std::uint32_t chunk) const = 0;
+    virtual ChunkShape shape(std::uint32_t chunk) const = 0;
+};
+
+/// Its parts are leaves, whose steps replace each other. A slice is one step.
+class LeafSource : public StreamSource {
+public:
+    virtual const LeafTree& tree() const = 0;
 };
 
 } // namespace stipple

@@ -34,6 +34,7 @@ public:
     virtual const Outline& outline(const Job& job) const = 0;
 
     virtual std::uint64_t bytesHeld() const = 0;
+    virtual std::uint64_t failedParts() const { return 0; }
 
 protected:
     explicit GpuAsset(Kind kind) : kind_(kind) {}

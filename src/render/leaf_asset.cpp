@@ -4,7 +4,7 @@
 
 namespace stipple {
 
-LeafAsset::LeafAsset(const std::shared_ptr<SogLeaves>& leaves, Pool& pool)
+LeafAsset::LeafAsset(const std::shared_ptr<LeafSource>& leaves, Pool& pool)
     : StreamedAsset(Kind::leaves, leaves, pool), leaves_(leaves->tree()), held_(leaves_.size()),
       rooms_(facts_.chunkCount) {}
 

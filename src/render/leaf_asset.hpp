@@ -1,14 +1,14 @@
 #pragma once
 
-#include "load/sog_leaves.hpp"
 #include "render/streamed_asset.hpp"
+#include "select/leaf_tree.hpp"
 
 namespace stipple {
 
 /// An asset of leaves, whose levels come and go whole. Only the chunks of those that are held may be drawn.
 class LeafAsset final : public StreamedAsset {
 public:
-    LeafAsset(const std::shared_ptr<SogLeaves>& leaves, Pool& pool);
+    LeafAsset(const std::shared_ptr<LeafSource>& leaves, Pool& pool);
 
     const LeafTree& leaves() const { return leaves_; }
 
@@ -23,6 +23,7 @@ public:
         return stepBit(0) | stepBit(static_cast<int>(need) - 1);
     }
 
+    std::uint32_t leastNeed() const override { return 1; }
     bool store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) override;
     void drop(const Slice& slice, Uploads& uploads) override;
     Steps inClosedBlocks(std::uint32_t part) const override;

@@ -21,7 +21,7 @@ void extend(Pool::Allocation& held, std::uint64_t heldBytes, Pool::Allocation ro
 
 } // namespace
 
-PagedAsset::PagedAsset(const std::shared_ptr<CookedPages>& pages, gpu::Device& device, Pool& pool)
+PagedAsset::PagedAsset(const std::shared_ptr<PageSource>& pages, gpu::Device& device, Pool& pool)
     : StreamedAsset(Kind::paged, pages, pool), pages_(*pages), chunks_(facts_.chunkCount) {
     Uploads uploads(device);
     std::vector<Extent> extents;
@@ -71,6 +71,10 @@ Steps PagedAsset::stepsFor(std::uint32_t part, std::uint32_t need) const {
     const std::uint32_t splats = need % (1 << shader::kNeedLevelShift) * 5 / 4;
     return stepsBefore(
         pages_.stepsOf(part).toReach(static_cast<int>(need >> shader::kNeedLevelShift) - 1, splats));
+}
+
+std::uint32_t PagedAsset::leastNeed() const {
+    return kMaxLevels << shader::kNeedLevelShift;
 }
 
 bool PagedAsset::store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) {

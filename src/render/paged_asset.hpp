@@ -1,6 +1,5 @@
 #pragma once
 
-#include "load/cooked_pages.hpp"
 #include "render/streamed_asset.hpp"
 
 namespace stipple {
@@ -9,9 +8,10 @@ namespace stipple {
 /// grows, so the passes that draw know nothing of pages.
 class PagedAsset final : public StreamedAsset {
 public:
-    PagedAsset(const std::shared_ptr<CookedPages>& pages, gpu::Device& device, Pool& pool);
+    PagedAsset(const std::shared_ptr<PageSource>& pages, gpu::Device& device, Pool& pool);
 
     Steps stepsFor(std::uint32_t part, std::uint32_t need) const override;
+    std::uint32_t leastNeed() const override;
     bool store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) override;
     void drop(const Slice& slice, Uploads& uploads) override;
     Steps inClosedBlocks(std::uint32_t part) const override;
@@ -30,7 +30,7 @@ private:
     shader::Level entryOf(std::uint32_t chunk, std::size_t level, const ChunkShape& shape) const;
     void updateTable(std::uint32_t chunk, Uploads& uploads) const;
 
-    const CookedPages& pages_;
+    const PageSource& pages_;
     std::vector<Chunk> chunks_;
 };
 

@@ -231,7 +231,8 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
 
     own.stats =
         FrameStats{.budget = {.capacity = frame.budget > 0 ? frame.budget : budgetFor(request)},
-                   .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count()};
+                   .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count(),
+                   .selectMs = request.selectMs};
     own.timedPasses = request.options.timeStages ? std::move(passes) : std::vector<Pass>();
 }
 
@@ -243,6 +244,7 @@ FrameStats Renderer::conclude(const std::vector<double>& times) {
     stats.budget.capacity =
         capacityFor(own.stats->budget.capacity, totals.splats + stats.budget.fadingSplats, totals);
     stats.cpuMs = own.stats->cpuMs;
+    stats.selectMs = own.stats->selectMs;
     stats.gpuBytes = ledger_.used();
     stats.gpuMs = times.back();
     addStages(stats, own.timedPasses, times);

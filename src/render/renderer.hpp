@@ -47,6 +47,9 @@ struct FrameRequest {
 
     /// When the host began its work on this frame.
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+
+    /// As in FrameStats.
+    double selectMs = 0;
 };
 
 struct PixelOfEye {

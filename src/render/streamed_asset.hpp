@@ -22,9 +22,13 @@ public:
 
     const Outline& outline(const Job& job) const override;
     std::uint64_t bytesHeld() const override { return tableRoom_.size() + splatBytes; }
+    std::uint64_t failedParts() const override { return failures; }
 
     /// What it takes to meet the need of a demand: see shader::kWorthShift.
     virtual Steps stepsFor(std::uint32_t part, std::uint32_t need) const = 0;
+
+    /// The need for a first step.
+    virtual std::uint32_t leastNeed() const = 0;
 
     /// Returns false, and changes nothing, if there is no room. A part takes one change in a run of uploads.
     virtual bool store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) = 0;
@@ -37,6 +41,7 @@ public:
 
     /// Kept by whoever stores and drops.
     std::atomic<std::uint64_t> splatBytes = 0;
+    std::atomic<std::uint64_t> failures = 0;
 
 protected:
     StreamedAsset(Kind kind, std::shared_ptr<StreamSource> source, Pool& pool);

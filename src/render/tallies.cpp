@@ -79,10 +79,10 @@ std::string FrameStats::profileLine() const {
     std::string line = fmt::format(
         "budget={} requested={} reserved={} quota={} scale={:.4g} targetScale={:.4g} density={:.5g} "
         "targetDensity={:.5g} visibleChunks={} fill={:.3f} coarseChunks={} coarseSplats={} "
-        "fading={} drawn={} overflow={} cpuMs={:.3f} gpuMs={:.3f}",
+        "fading={} drawn={} overflow={} selectMs={:.3f} cpuMs={:.3f} gpuMs={:.3f}",
         budget.capacity, budget.requested, budget.reserved, budget.quota, budget.scale, budget.targetScale,
         budget.density, budget.targetDensity, budget.visibleChunks, fill, budget.coarseChunks,
-        budget.coarseSplats, budget.fadingSplats, drawn, overflow, cpuMs, gpuMs);
+        budget.coarseSplats, budget.fadingSplats, drawn, overflow, selectMs, cpuMs, gpuMs);
     if (streaming.fetches > 0)
         line += fmt::format(
             " capacity={} held={} short={} pending={} denied={} failed={} fetches={} evicted={}",

@@ -12,6 +12,14 @@ namespace {
 /// As many as the bits that say which are resident.
 constexpr std::size_t kMaxTiers = 64;
 
+std::uint64_t sumOverTiers(const Asset::State& asset, std::uint64_t (GpuAsset::*figure)() const) {
+    std::uint64_t sum = 0;
+    for (std::size_t tier = 0; tier < asset.tiers().size(); ++tier)
+        if ((asset.residentTiers() >> tier & 1) != 0)
+            sum += (asset.resident(tier).*figure)();
+    return sum;
+}
+
 } // namespace
 
 void checkTierSet(const TierSet& set, const ReadOptions& options) {
@@ -46,6 +54,7 @@ std::shared_ptr<Asset::State> Asset::State::progressive(std::shared_ptr<SceneCor
     checkTierSet(set, options);
     const auto state = std::make_shared<State>(std::move(core));
     state->options_ = options;
+    state->control_ = job.controlForLater();
     state->entityBounds_ = set.entityBounds;
     for (const double distance : set.maxDistances) {
         const std::string path = pathOfTier(set, state->tiers_.size());
@@ -80,45 +89,62 @@ std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& 
 
 void Asset::State::loadInBackground(std::size_t index, const Workers::IsClosing& isClosing) {
     Tier& tier = tiers_[index];
+    JobControl control = control_;
+    // Nobody wants it any more once this task is all that holds the asset.
+    control.isCancelled = [&] { return isClosing() || weak_from_this().use_count() == 1; };
     std::optional<Error> failure;
     try {
-        // Nobody wants it any more once this task is all that holds the asset.
-        core_->runLoad({.isCancelled = [&] { return isClosing() || weak_from_this().use_count() == 1; }},
-                       [&](const Job& job) {
-                           tier.resident = load(tier, job);
-                           // A view fades to it as soon as it is there.
-                           core_->warm(*tier.resident, job);
-                       });
+        core_->runLoad(control, [&](const Job& job) { tier.resident = load(tier, job); });
     } catch (...) {
         failure = currentError();
-        if (failure->kind() != ErrorKind::cancelled)
+        if (failure->kind() != ErrorKind::cancelled && !tier.failure)
             core_->report(*failure);
     }
     const std::scoped_lock lock(mutex_);
+    tier.isLoading = false;
     tier.failure = failure;
+    tier.failedAt = std::chrono::steady_clock::now();
     if (!failure)
         residentTiers_ |= std::uint64_t{1} << index;
     tierEnded_.notify_all();
 }
 
-bool Asset::State::request(std::size_t tier, Workers& workers) {
-    if ((residentTiers_ >> tier & 1) != 0)
-        return true;
+bool Asset::State::request(std::size_t index, Workers& workers) {
     const std::scoped_lock lock(mutex_);
-    if (!std::exchange(tiers_[tier].isRequested, true))
-        workers.add([self = shared_from_this(), tier](const Workers::IsClosing& isClosing) {
-            self->loadInBackground(tier, isClosing);
+    if ((residentTiers_ >> index & 1) != 0)
+        return true;
+    Tier& tier = tiers_[index];
+    const bool isDue =
+        !tier.failure || tier.failedAt + kPauseAfterFailure <= std::chrono::steady_clock::now();
+    if (isDue && !std::exchange(tier.isLoading, true))
+        workers.add([self = shared_from_this(), index](const Workers::IsClosing& isClosing) {
+            self->loadInBackground(index, isClosing);
         });
-    return !tiers_[tier].failure;
+    return !tier.failure;
 }
 
 void Asset::State::waitFor(std::size_t tier, const Job& job) {
     std::unique_lock lock(mutex_);
-    const auto hasEnded = [&] { return (residentTiers_ >> tier & 1) != 0 || tiers_[tier].failure; };
-    while (!tierEnded_.wait_for(lock, std::chrono::milliseconds(20), hasEnded))
+    while (!tierEnded_.wait_for(lock, std::chrono::milliseconds(20), [&] { return !tiers_[tier].isLoading; }))
         job.throwIfCancelled();
     if (tiers_[tier].failure)
         throw Error(*tiers_[tier].failure);
+}
+
+std::shared_ptr<const Streamer::Client> Asset::State::warm(std::size_t tier) {
+    if (resident(tier).kind() == GpuAsset::Kind::resident)
+        return nullptr;
+    const std::scoped_lock lock(mutex_);
+    if (auto underWay = tiers_[tier].warming.lock())
+        return underWay;
+    const auto& asset = static_cast<const StreamedAsset&>(resident(tier));
+    Wishlist wishlist;
+    for (std::uint32_t part = 0; part < asset.source()->catalogue().size(); ++part)
+        wishlist.add(asset.id(), part, Wishlist::demandOf(asset.leastNeed(), shader::kLeastWorth));
+    const auto client = std::make_shared<Streamer::Client>(core_->streamer);
+    client->wish(std::move(wishlist));
+    tiers_[tier].warming = client;
+    return client;
 }
 
 std::uint64_t Asset::splatCount() const {
@@ -138,11 +164,11 @@ bool Asset::isStreamed() const {
 }
 
 std::uint64_t Asset::gpuBytes() const {
-    std::uint64_t bytes = 0;
-    for (std::size_t tier = 0; tier < state_->tiers().size(); ++tier)
-        if ((state_->residentTiers() >> tier & 1) != 0)
-            bytes += state_->resident(tier).bytesHeld();
-    return bytes;
+    return sumOverTiers(*state_, &GpuAsset::bytesHeld);
+}
+
+std::uint64_t Asset::failedParts() const {
+    return sumOverTiers(*state_, &GpuAsset::failedParts);
 }
 
 } // namespace stipple

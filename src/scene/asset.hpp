@@ -9,6 +9,9 @@
 
 namespace stipple {
 
+/// A load in the background that has failed is tried again after this, if it is still wanted.
+inline constexpr std::chrono::seconds kPauseAfterFailure{5};
+
 void checkTierSet(const TierSet& set, const ReadOptions& options);
 std::string pathOfTier(const TierSet& set, std::size_t tier);
 
@@ -35,19 +38,25 @@ public:
     std::uint64_t residentTiers() const { return residentTiers_; }
     const GpuAsset& resident(std::size_t tier) const { return *tiers_[tier].resident; }
 
-    /// Has a tier loaded, unless that is done or under way. Returns false if it has failed.
+    /// Has a tier loaded, unless that is done or under way. Returns false if it failed the last time.
     bool request(std::size_t tier, Workers& workers);
 
     /// For a tier that was requested. Throws if it cannot be loaded.
     void waitFor(std::size_t tier, const Job& job);
+
+    /// Wishes for the first step of every part of a resident tier, for as long as the result lives. Null
+    /// unless the tier is streamed.
+    std::shared_ptr<const Streamer::Client> warm(std::size_t tier);
 
 private:
     struct Tier {
         std::string path;
         std::uint64_t chunkCount = 0;
         std::shared_ptr<const GpuAsset> resident;
-        bool isRequested = false;
+        bool isLoading = false;
         std::optional<Error> failure;
+        std::chrono::steady_clock::time_point failedAt;
+        std::weak_ptr<const Streamer::Client> warming;
     };
 
     std::shared_ptr<const GpuAsset> load(const Tier& tier, const Job& job) const;
@@ -57,6 +66,7 @@ private:
     std::vector<TierFacts> facts_;
     std::vector<Tier> tiers_;
     ReadOptions options_;
+    JobControl control_;
     std::optional<Bounds> entityBounds_;
 
     std::atomic<std::uint64_t> residentTiers_ = 0;

@@ -142,7 +142,7 @@ struct EmbeddedView::State : ViewCore {
         turn = (turn + 1) % flights.size();
         Flight& flight = flights[turn];
         std::optional<FrameStats> stats = land(flight);
-        const bool waitsForEntities = approach(eyes, Moment::live).isWaiting;
+        const bool waitsForEntities = scene->approachSplats({static_cast<ViewCore*>(this), eyes}).isWaiting;
 
         const bool hasDepth = hostEyes.front().depth.view != VK_NULL_HANDLE;
         const std::uint64_t depthBytes = hasDepth ? eyes.size() * bytesOfDepths(eyes.front().camera) : 0;
@@ -153,7 +153,7 @@ struct EmbeddedView::State : ViewCore {
         FrameRequest request = requestFor(eyes, recorded);
         request.occluders = occluders.address();
         {
-            const std::scoped_lock lock(scene->entities->mutex);
+            const std::scoped_lock lock(*scene->entities);
             flight.reader.emplace(core.pool, true);
             gather(request);
         }

@@ -19,14 +19,16 @@ bool hasLeaves(const Placement* placement) {
     return placement->kind() == GpuAsset::Kind::leaves && placement->isDrawn();
 }
 
-/// Leaves are never cut on the GPU, so they must leave cooked entities their share here.
+/// Leaves are never cut on the GPU, so they must leave the other entities in sight their share here.
 std::uint64_t budgetOfLeaves(const FrameRequest& request) {
     if (request.options.debug.noBudget || request.budget == kNoLimit)
         return kNoLimit;
     std::uint64_t whole = 0;
     std::uint64_t cooked = 0;
+    const Sight sight(camerasOf(request.choosers));
     for (const Placement* placement : request.placements)
-        if (placement->isDrawn() && !hasLeaves(placement))
+        if (placement->isDrawn() && !hasLeaves(placement) &&
+            (request.options.debug.noChunkCull || sight.reaches(placement->ballFrom(sight.origin()))))
             (placement->isBudgeted() ? cooked : whole) += placement->asset().facts().count;
     const std::uint64_t left = request.budget - std::min(request.budget, whole);
     return left - std::min(cooked, left / 2);

@@ -27,7 +27,7 @@ struct Subject {
 };
 
 std::vector<Subject> subjectsOf(LockedRoster& entities) {
-    const std::scoped_lock lock(entities.mutex);
+    const std::scoped_lock lock(entities);
     std::vector<Subject> subjects;
     for (const Roster::Member* member : entities.roster.inDrawOrder())
         if (member->placement->isDrawn())
@@ -96,15 +96,14 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& 
     SceneOutline outline;
     state_->core->runLoad(control,
                           [&](const Job& job) { outline = outlineOf(subjectsOf(*state_->entities), job); });
-    std::unique_lock lock(state_->entities->mutex);
+    std::unique_lock lock(*state_->entities);
     std::optional<Vec3> up = addMeshes(state_->entities->roster, outline.centres);
     // Streamed entities count by their boxes, but only if there is nothing better to go by.
     if (outline.centres.empty())
-        addCorners(state_->entities->proximity.emptyBoxes(), outline.centres);
+        addCorners(state_->entities->nearSplats.boxes(), outline.centres);
     if (outline.centres.empty())
-        addCorners(state_->entities->tiles.boxes(), outline.centres);
-    if (!up && state_->entities->tiles.hasUntold())
-        up = {0, 1, 0};
+        addCorners(state_->entities->nearMeshes.boxes(), outline.centres);
+    up = up ? up : state_->entities->nearMeshes.up();
     lock.unlock();
     up = options.up ? options.up : up;
     return orbitAround(outline.centres, outline.typicalReach,

@@ -5,58 +5,94 @@
 namespace stipple {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::size_t kMostLoads = 3;
 
 /// So many are looked at in every frame.
 constexpr std::size_t kFewEntities = 256;
 
-constexpr auto kPauseAfterFailure = 5s;
+/// A level stays while a distance that is this much less or more would choose it.
+constexpr double kLevelBand = 0.05;
+
+std::string_view sourceAt(const Tile& tile, double distance, bool isLoaded) {
+    // Coarser levels are there for what lies between the radii.
+    const double reach =
+        isLoaded || tile.levels.size() > 1 ? std::max(tile.loadRadius, tile.unloadRadius) : tile.loadRadius;
+    if (tile.proxy && distance > std::min(reach, tile.proxy->from))
+        return tile.proxy->source;
+    if (distance > reach)
+        return {};
+    return std::prev(std::ranges::upper_bound(tile.levels, distance, {}, &Tile::Level::from))->source;
+}
+
+void attach(Roster& roster, Entity entity, std::shared_ptr<Asset::State> splats) {
+    roster.attach(entity, std::move(splats), {});
+}
+
+void attach(Roster& roster, Entity entity, MeshPtr mesh) {
+    roster.attachMesh(entity, std::move(mesh));
+}
 
 } // namespace
 
-void Proximity::Work::announce() const {
-    for (const std::function<void()>& announcement : announcements)
-        announcement();
-}
+/// A source that an entity should show and does not. Those in sight come first, then the more important.
+template <typename Content>
+struct Proximity<Content>::Lack {
+    bool isInSight;
+    std::pair<int, double> rank;
+    Entity entity;
+    std::string_view source;
+};
 
-bool Proximity::add(Entity entity, std::shared_ptr<const Registration> registration) {
-    const Vec3& position = roster_.member(entity).options.transform.translation;
-    if (tiles_ && std::ranges::none_of(
-                      *tiles_, [&](const Bounds& tile) { return distanceBetween(position, tile) == 0; }))
-        return false;
-    roster_.attach(entity, nullptr, {});
-    const std::string key = registration->recipe.key();
-    entries_[entity] = {std::move(registration), key};
+template <typename Content>
+void Proximity<Content>::add(Entity entity, Registration registration) {
+    attach(roster_, entity, ContentPtr());
+    entries_[entity] = {std::make_shared<const Registration>(std::move(registration))};
     for (auto& [view, watcher] : views_)
         watcher.nextLook = {};
-    return true;
 }
 
-Bounds Proximity::boundsOf(Entity entity) const {
+template <typename Content>
+std::vector<Entity> Proximity<Content>::ofManifest() const {
+    std::vector<Entity> entities;
+    for (const auto& [entity, entry] : entries_)
+        if (entry.registration->isOfManifest)
+            entities.push_back(entity);
+    return entities;
+}
+
+template <typename Content>
+std::optional<Vec3> Proximity<Content>::up() const {
+    for (const auto& [entity, entry] : entries_)
+        if (entry.registration->up)
+            return entry.registration->up;
+    return std::nullopt;
+}
+
+template <typename Content>
+Bounds Proximity<Content>::boundsOf(Entity entity) const {
     const auto found = entries_.find(entity);
     if (found == entries_.end())
         return {};
     const Registration& registration = *found->second.registration;
-    if (const std::optional<Vec3>& half = registration.options.halfExtent)
-        return {toArray(-toGlm(*half)), *half};
-    return roster_.member(entity).options.splatToEntity.apply(registration.bounds);
+    const Bounds& box = registration.tile.bounds;
+    return registration.isBoxOfSplats ? roster_.member(entity).options.splatToEntity.apply(box) : box;
 }
 
-Bounds Proximity::worldBounds(Entity entity) const {
-    return roster_.member(entity).options.transform.apply(boundsOf(entity));
+template <typename Content>
+Bounds Proximity<Content>::inWorld(Entity entity, const Bounds& box) const {
+    return roster_.member(entity).options.transform.apply(box);
 }
 
-std::vector<Bounds> Proximity::emptyBoxes() const {
+template <typename Content>
+std::vector<Bounds> Proximity<Content>::boxes() const {
     std::vector<Bounds> boxes;
     for (const auto& [entity, entry] : entries_)
-        if (entry.stage != Stage::loaded)
-            boxes.push_back(worldBounds(entity));
+        boxes.push_back(inWorld(entity, boundsOf(entity)));
     return boxes;
 }
 
-double Proximity::distanceTo(const Bounds& box) const {
+template <typename Content>
+double Proximity<Content>::distanceTo(const Bounds& box) const {
     double nearest = Bounds::kInfinity;
     for (const auto& [view, watcher] : views_)
         for (const Camera& camera : watcher.cameras)
@@ -64,115 +100,168 @@ double Proximity::distanceTo(const Bounds& box) const {
     return nearest;
 }
 
-/// A null asset unloads.
-void Proximity::attach(Entity entity, Entry& entry, const std::shared_ptr<Asset::State>& asset, Work& work) {
-    roster_.attach(entity, asset, {});
-    const bool isLoaded = asset != nullptr;
-    const Stage before = std::exchange(entry.stage, isLoaded ? Stage::loaded : Stage::unloaded);
-    entry.failure.reset();
-    if (entry.registration->options.onResidency && (isLoaded || before == Stage::loaded))
+template <typename Content>
+std::string_view Proximity<Content>::wantedBy(Entity entity, const Entry& entry) const {
+    const Tile& tile = entry.registration->tile;
+    if (tile.gate && distanceTo(inWorld(entity, *tile.gate)) > 0)
+        return {};
+    const auto isLevel = [&](std::string_view source) {
+        return !source.empty() && !(tile.proxy && source == tile.proxy->source);
+    };
+    const bool isLoaded = isLevel(entry.shown) || isLevel(entry.coming);
+    const std::string_view wanted = sourceAt(tile, entry.distance, isLoaded);
+    if (wanted.empty() || entry.shown.empty())
+        return wanted;
+    for (const double band : {-kLevelBand, kLevelBand})
+        if (sourceAt(tile, (1 + band) * entry.distance, isLoaded) == entry.shown)
+            return entry.shown;
+    return wanted;
+}
+
+template <typename Content>
+void Proximity<Content>::show(Entity entity, Entry& entry, std::string_view source, ContentPtr content,
+                              Work& work) {
+    attach(roster_, entity, std::move(content));
+    const bool isLoaded = !source.empty();
+    if (std::exchange(entry.shown, source).empty() == isLoaded && entry.registration->onResidency)
         work.announcements.emplace_back([registration = entry.registration, entity, isLoaded] {
-            registration->options.onResidency(entity, isLoaded);
+            registration->onResidency(entity, isLoaded);
         });
 }
 
-void Proximity::start(Entity entity, Entry& entry, Work& work) {
-    if (const std::shared_ptr<Asset::State> asset = assets_[entry.key].lock()) {
-        attach(entity, entry, asset, work);
-    } else if (loading_.size() < kMostLoads && loading_.insert(entry.key).second) {
-        entry.stage = Stage::loading;
-        work.loads.push_back({entity, roster_.expectLoad(entity), entry.registration});
-    }
-}
-
-Outlook Proximity::look(const Watcher& watcher, bool isStill, Work& work) {
-    const Sight sight(watcher.cameras);
-
-    // Those in sight come first, then the higher priority, then the nearer.
-    std::vector<std::tuple<bool, std::int64_t, double, Entity>> wanted;
+/// Also lets go of what is no longer wanted.
+template <typename Content>
+auto Proximity<Content>::findLacks(const Sight& sight, Work& work) -> std::vector<Lack> {
+    std::vector<Lack> lacks;
     for (auto& [entity, entry] : entries_) {
-        const StreamingOptions& options = entry.registration->options;
-        const Bounds box = worldBounds(entity);
+        const Bounds box = inWorld(entity, boundsOf(entity));
         entry.distance = distanceTo(box);
-        if (entry.distance > std::max(options.unloadRadius, options.loadRadius)) {
-            if (entry.stage != Stage::unloaded)
-                attach(entity, entry, nullptr, work);
-        } else if (entry.stage == Stage::loading ||
-                   (entry.stage == Stage::unloaded && entry.distance <= options.loadRadius)) {
-            wanted.emplace_back(!sight.reaches(box), -std::int64_t{options.priority}, entry.distance, entity);
+        const std::string_view wanted = wantedBy(entity, entry);
+        if (wanted != entry.coming) {
+            entry.coming = {};
+            entry.ticket.reset();
         }
-    }
-    std::ranges::sort(wanted);
-
-    Outlook outlook;
-    const Clock::time_point now = Clock::now();
-    for (const auto& [isUnseen, rank, distance, entity] : wanted) {
-        Entry& entry = entries_.at(entity);
-        if (entry.stage == Stage::unloaded && now >= entry.notBefore && !(isUnseen && isStill))
-            start(entity, entry, work);
-        if (isUnseen || entry.stage == Stage::loaded)
+        if (wanted == entry.shown)
             continue;
-        if (entry.stage == Stage::loading || now >= entry.notBefore)
-            outlook.isWaiting = true;
-        else if (!outlook.failure)
-            outlook.failure = entry.failure;
+        if (wanted.empty())
+            show(entity, entry, {}, nullptr, work);
+        else
+            lacks.push_back({sight.reaches(box), entry.rank(), entity, wanted});
     }
-    return outlook;
+    std::ranges::stable_sort(lacks, std::greater(),
+                             [](const Lack& lack) { return std::pair(lack.isInSight, lack.rank); });
+    return lacks;
 }
 
-Outlook Proximity::watch(const void* view, std::span<const Eye> eyes, bool isStill, Work& work) {
+/// What has failed is tried again after a pause. A live view does not wait for that, and a still does once.
+template <typename Content>
+void Proximity<Content>::supply(const Lack& lack, std::optional<Clock::time_point> stillSince,
+                                Outlook& outlook, Work& work) {
+    Entry& entry = entries_.at(lack.entity);
+    File& file = files_[std::string(lack.source)];
+    file.isLacked = true;
+    const bool isDue =
+        !file.failure || file.failedAt + kPauseAfterFailure <= stillSince.value_or(Clock::now());
+    if (ContentPtr content = isDue ? file.content.lock() : nullptr) {
+        file.failure.reset();
+        show(lack.entity, entry, lack.source, std::move(content), work);
+        return;
+    }
+    if (isDue && !file.isLoading && loadCount_ < kMostLoads && (lack.isInSight || !stillSince)) {
+        file.isLoading = true;
+        ++loadCount_;
+        entry.coming = lack.source;
+        entry.ticket = std::make_shared<const int>();
+        work.loads.push_back({lack.entity, std::string(lack.source), entry.registration, entry.ticket});
+    }
+
+    const bool isExcused =
+        file.failure && file.failure->kind() == ErrorKind::io && entry.registration->isOfManifest;
+    if (!lack.isInSight || isExcused)
+        return;
+    if (!file.failure || (stillSince && isDue))
+        outlook.isWaiting = true;
+    else if (!outlook.failure)
+        outlook.failure = file.failure;
+}
+
+template <typename Content>
+Outlook Proximity<Content>::watch(const Watch& watch, Work& work) {
     if (entries_.empty())
         return {};
-    Watcher& watcher = views_[view];
-    const std::vector<Camera> cameras = camerasOf(eyes);
+    Watcher& watcher = views_[watch.view];
+    const std::vector<Camera> cameras = camerasOf(watch.eyes);
     const bool hasMoved = std::exchange(watcher.cameras, cameras) != cameras;
     const Clock::time_point start = Clock::now();
-    if (isStill || start >= watcher.nextLook || entries_.size() <= kFewEntities) {
-        watcher.outlook = look(watcher, isStill, work);
-        watcher.nextLook = start + 20 * (Clock::now() - start);
-    } else if (hasMoved) {
-        watcher.outlook.isWaiting = true;
+    if (!watch.stillSince && start < watcher.nextLook && entries_.size() > kFewEntities) {
+        watcher.outlook.isWaiting |= hasMoved;
+        return watcher.outlook;
     }
+
+    watcher.outlook = {};
+    for (const Lack& lack : findLacks(Sight(cameras), work))
+        supply(lack, watch.stillSince, watcher.outlook, work);
+    std::erase_if(files_, [](const auto& named) {
+        return !named.second.isLacked && !named.second.isLoading && named.second.content.expired();
+    });
+    for (auto& [source, file] : files_)
+        file.isLacked = false;
+    watcher.nextLook = start + 20 * (Clock::now() - start);
     return watcher.outlook;
 }
 
-/// The one that a view would miss least, if that is less than `needy`.
-bool Proximity::unloadOneBehind(const Entry& needy, Work& work) {
-    const auto rankOf = [](const Entry& entry) {
-        return std::pair(entry.registration->options.priority, -entry.distance);
-    };
-    auto last = entries_.end();
-    for (auto each = entries_.begin(); each != entries_.end(); ++each)
-        if (each->second.stage == Stage::loaded &&
-            rankOf(each->second) < rankOf(last == entries_.end() ? needy : last->second))
-            last = each;
-    if (last == entries_.end())
+/// The file that views would miss least, if that is less than they miss what `needy` lacks.
+template <typename Content>
+bool Proximity<Content>::unloadOneBehind(const Entry& needy, Work& work) {
+    std::map<std::string_view, std::pair<int, double>> ranks;
+    for (const auto& [entity, entry] : entries_) {
+        if (!entry.shown.empty()) {
+            auto& rank = ranks.try_emplace(entry.shown, entry.rank()).first->second;
+            rank = std::max(rank, entry.rank());
+        }
+    }
+    const auto last = std::ranges::min_element(ranks, {}, [](const auto& ranked) { return ranked.second; });
+    if (last == ranks.end() || last->second >= needy.rank())
         return false;
-    attach(last->first, last->second, nullptr, work);
-    last->second.failure =
-        Error(ErrorKind::limit, last->second.registration->recipe.name() +
-                                    ": had to make room for a nearer or more important entity");
-    last->second.notBefore = Clock::now() + kPauseAfterFailure;
+    File& file = files_[std::string(last->first)];
+    file.failedAt = Clock::now();
+    for (auto& [entity, entry] : entries_) {
+        if (entry.shown == last->first) {
+            show(entity, entry, {}, nullptr, work);
+            file.failure =
+                Error(ErrorKind::limit,
+                      entry.registration->name + ": had to make room for a nearer or more important entity");
+        }
+    }
     return true;
 }
 
-bool Proximity::finish(const Load& load, const std::shared_ptr<Asset::State>& asset,
-                       const std::optional<Error>& failure, Work& work) {
-    loading_.erase(load.registration->recipe.key());
-    const auto found = entries_.find(load.entity);
-    if (found == entries_.end() || load.ticket.expired())
+template <typename Content>
+bool Proximity<Content>::finish(const Load& load, const ContentPtr& content, std::optional<Error>& failure,
+                                Work& work) {
+    File& file = files_[load.source];
+    file.isLoading = false;
+    --loadCount_;
+    if (load.ticket.expired())
         return false;
-    Entry& entry = found->second;
-    if (asset) {
-        assets_[entry.key] = asset;
-        attach(load.entity, entry, asset, work);
-        return false;
+    Entry& entry = entries_.at(load.entity);
+    const std::string_view source = std::exchange(entry.coming, {});
+    try {
+        if (content) {
+            show(load.entity, entry, source, content, work);
+            file = {content};
+            return false;
+        }
+    } catch (const Error& error) {
+        failure = error;
     }
-    entry.stage = Stage::unloaded;
     if (failure->kind() == ErrorKind::limit && unloadOneBehind(entry, work))
         return false;
-    entry.notBefore = Clock::now() + kPauseAfterFailure;
-    return !std::exchange(entry.failure, failure);
+    file.failedAt = Clock::now();
+    return !std::exchange(file.failure, failure);
 }
+
+template class Proximity<Asset::State>;
+template class Proximity<const Mesh::State>;
 
 } // namespace stipple

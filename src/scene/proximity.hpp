@@ -1,75 +1,104 @@
 #pragma once
 
-#include "scene/recipe.hpp"
+#include "formats/tile_manifest.hpp"
 #include "scene/roster.hpp"
 #include "scene/watch.hpp"
 
+#include <chrono>
+
 namespace stipple {
 
-/// Decides when the splats of entities that stream by distance are loaded and unloaded. Its user sees to
-/// locking, and carries out the loads.
+/// Decides what the entities show that are loaded only while a view is near. `Content` is their splats or
+/// their meshes. One file stays until the next has come. Its user sees to locking, and carries out the loads.
+template <typename Content>
 class Proximity {
 public:
-    using Clock = std::chrono::steady_clock;
+    using ContentPtr = std::shared_ptr<Content>;
 
     struct Registration {
-        Recipe recipe;
-        StreamingOptions options;
+        /// Its boxes are in the entity's frame, and equal sources stand for equal content.
+        Tile tile;
+
+        std::function<ContentPtr(const std::string& source, const Job&)> load;
         JobControl control;
 
-        /// In the asset's frame, unless the options give a half extent.
-        Bounds bounds;
+        /// For messages.
+        std::string name;
+
+        std::function<void(Entity, bool isLoaded)> onResidency;
+
+        /// Then the box is the asset's own, which EntityOptions::splatToEntity moves.
+        bool isBoxOfSplats = false;
+
+        /// Then a file that cannot be opened is only reported, and a still does without it.
+        bool isOfManifest = false;
+
+        /// If it is known before anything is loaded.
+        std::optional<Vec3> up;
     };
 
     struct Load {
         Entity entity;
-        std::weak_ptr<const int> ticket;
+        std::string source;
         std::shared_ptr<const Registration> registration;
+        std::weak_ptr<const int> ticket;
     };
 
     /// What is left to do once the lock has been let go of.
     struct Work {
-        void announce() const;
-
         std::vector<Load> loads;
         std::vector<std::function<void()>> announcements;
     };
 
     explicit Proximity(Roster& roster) : roster_(roster) {}
 
-    /// None is a scene without tiles.
-    using TileBoxes = std::optional<std::vector<Bounds>>;
-    TileBoxes exchangeTiles(TileBoxes tiles) { return std::exchange(tiles_, std::move(tiles)); }
-
-    /// Returns false if the scene has tiles, and none holds the entity.
-    bool add(Entity entity, std::shared_ptr<const Registration> registration);
+    /// In place of what the entity shows.
+    void add(Entity entity, Registration registration);
     void forget(Entity entity) { entries_.erase(entity); }
 
-    /// In the entity's frame. Empty unless it is streamed.
+    std::vector<Entity> ofManifest() const;
+    std::optional<Vec3> up() const;
+
+    /// In the entity's frame. Empty unless it has been added.
     Bounds boundsOf(Entity entity) const;
 
-    /// In the world, of those that are not loaded.
-    std::vector<Bounds> emptyBoxes() const;
+    /// In the world.
+    std::vector<Bounds> boxes() const;
 
     /// Notes where a view is, and starts what that calls for. A still loads only what it can see. A live view
     /// spends at most a twentieth of its time here.
-    Outlook watch(const void* view, std::span<const Eye> eyes, bool isStill, Work& work);
+    Outlook watch(const Watch& watch, Work& work);
     void unwatch(const void* view) { views_.erase(view); }
 
-    /// Takes the asset that a load has made, or what went wrong. Returns whether that is news to the user.
-    bool finish(const Load& load, const std::shared_ptr<Asset::State>& asset,
-                const std::optional<Error>& failure, Work& work);
+    /// Takes what a load has made, or what went wrong. Returns whether that is news to the user.
+    bool finish(const Load& load, const ContentPtr& content, std::optional<Error>& failure, Work& work);
 
 private:
-    enum class Stage { unloaded, loading, loaded };
+    using Clock = std::chrono::steady_clock;
 
     struct Entry {
         std::shared_ptr<const Registration> registration;
-        std::string key;
-        Stage stage = Stage::unloaded;
+
+        /// Sources of the registration's, or nothing.
+        std::string_view shown;
+        std::string_view coming;
+
+        /// Keeps the load of what is coming alive.
+        std::shared_ptr<const int> ticket;
+
         double distance = Bounds::kInfinity;
+
+        /// The greater is more important.
+        std::pair<int, double> rank() const { return {registration->tile.priority, -distance}; }
+    };
+
+    /// Entities share it.
+    struct File {
+        std::weak_ptr<Content> content;
+        bool isLoading = false;
+        bool isLacked = false;
         std::optional<Error> failure;
-        Clock::time_point notBefore;
+        Clock::time_point failedAt;
     };
 
     struct Watcher {
@@ -78,21 +107,24 @@ private:
         Clock::time_point nextLook;
     };
 
-    Bounds worldBounds(Entity entity) const;
+    struct Lack;
+
+    Bounds inWorld(Entity entity, const Bounds& box) const;
     double distanceTo(const Bounds& box) const;
-    Outlook look(const Watcher& watcher, bool isStill, Work& work);
-    void start(Entity entity, Entry& entry, Work& work);
-    void attach(Entity entity, Entry& entry, const std::shared_ptr<Asset::State>& asset, Work& work);
+    std::string_view wantedBy(Entity entity, const Entry& entry) const;
+    void show(Entity entity, Entry& entry, std::string_view source, ContentPtr content, Work& work);
+    std::vector<Lack> findLacks(const Sight& sight, Work& work);
+    void supply(const Lack& lack, std::optional<Clock::time_point> stillSince, Outlook& outlook, Work& work);
     bool unloadOneBehind(const Entry& needy, Work& work);
 
     Roster& roster_;
-    TileBoxes tiles_;
     std::map<Entity, Entry> entries_;
     std::map<const void*, Watcher> views_;
-
-    /// By the keys of their recipes, so that entities share them.
-    std::map<std::string, std::weak_ptr<Asset::State>> assets_;
-    std::set<std::string> loading_;
+    std::map<std::string, File> files_;
+    std::size_t loadCount_ = 0;
 };
+
+using NearSplats = Proximity<Asset::State>;
+using NearMeshes = Proximity<const Mesh::State>;
 
 } // namespace stipple

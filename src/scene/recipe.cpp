@@ -1,10 +1,7 @@
 #include "scene/recipe.hpp"
 
-#include "formats/detect.hpp"
 #include "formats/scene.hpp"
-#include "formats/streamed_sog_index.hpp"
 #include "io/url.hpp"
-#include "load/cooked_index.hpp"
 
 #include <fmt/format.h>
 
@@ -32,14 +29,9 @@ std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
     const auto* tiers = std::get_if<TierSet>(&source);
     if (tiers)
         checkTierSet(*tiers, options);
-    const DetectedSource detected = detectSource(tiers ? pathOfTier(*tiers, tiers->maxDistances.size() - 1)
-                                                       : withImpliedExtension(std::get<0>(source)),
-                                                 job);
-    if (detected.format == Format::untoldgs)
-        return cookedFacts(*detected.bytes, 0).bounds;
-    if (detected.format == Format::streamedSog)
-        return parseStreamedSogIndex(*detected.json).nodes.front().bounds;
-    return std::nullopt;
+    return stipple::peekBounds(tiers ? pathOfTier(*tiers, tiers->maxDistances.size() - 1)
+                                     : withImpliedExtension(std::get<0>(source)),
+                               job);
 }
 
 std::string Recipe::key() const {
@@ -55,8 +47,7 @@ std::string Recipe::key() const {
 
 std::string Recipe::name() const {
     const auto* tiers = std::get_if<TierSet>(&source);
-    const std::string& location = tiers ? tiers->base : std::get<0>(source);
-    return isUrl(location) ? Url(location).name() : location;
+    return nameOfSource(tiers ? tiers->base : std::get<0>(source));
 }
 
 } // namespace stipple

@@ -96,7 +96,7 @@ void Roster::attach(Entity entity, std::shared_ptr<Asset::State> asset, std::opt
     releaseHistories(member);
     member.histories = histories;
     member.options = options;
-    member.asset = std::move(asset);
+    displaced_.push_back(std::exchange(member.asset, std::move(asset)));
     member.attachedAt = revision_ + 1;
     member.ticket.reset();
     refresh(member);
@@ -110,7 +110,7 @@ void Roster::attachMesh(Entity entity, MeshPtr mesh) {
         meshed_.insert(entity);
     else
         meshed_.erase(entity);
-    member.mesh = std::move(mesh);
+    displaced_.push_back(std::exchange(member.mesh, std::move(mesh)));
     refresh(member);
 }
 

@@ -60,6 +60,9 @@ public:
     /// Those with an asset. Valid until the roster changes.
     std::span<const Member* const> inDrawOrder();
 
+    /// The assets and meshes that entities have let go of, which live until they are taken.
+    std::vector<std::shared_ptr<const void>> takeDisplaced() { return std::exchange(displaced_, {}); }
+
     /// Whether any entity has tiers.
     bool hasProgressive() const { return progressiveCount_ > 0; }
 
@@ -76,6 +79,7 @@ private:
 
     std::map<Entity, Member> members_;
     std::set<Entity> meshed_;
+    std::vector<std::shared_ptr<const void>> displaced_;
     std::uint64_t entitiesMade_ = 0;
     std::uint64_t revision_ = 0;
     std::size_t progressiveCount_ = 0;

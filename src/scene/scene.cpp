@@ -17,12 +17,12 @@ void requireOwn(const Asset::State& asset, const SceneCore& core) {
         fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
 }
 
-bool streamBy(Scene::State& scene, Entity entity, const Recipe& recipe, const StreamingOptions& options,
-              const JobControl& control) {
-    bool isAdded = false;
-    scene.core->runLoad(
-        control, [&](const Job& job) { isAdded = scene.stream(entity, {recipe, options, control}, job); });
-    return isAdded;
+void attachOrThrow(Scene::State& scene, Entity entity, const Recipe& recipe, const ProximityOptions& options,
+                   const JobControl& control) {
+    scene.core->runLoad(control, [&](const Job& job) {
+        if (const std::optional<std::string> obstacle = scene.attachWhenNear(entity, recipe, options, job))
+            throw Error(ErrorKind::invalidArgument, *obstacle);
+    });
 }
 
 } // namespace
@@ -57,61 +57,66 @@ Mesh Scene::loadMesh(const std::string& source, const JobControl& control) {
 }
 
 Entity Scene::add(const EntityOptions& options) {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     return state_->entities->roster.add(options, nullptr);
 }
 
 Entity Scene::add(const Asset& asset, const EntityOptions& options) {
     requireOwn(*asset.state_, *state_->core);
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     return state_->entities->roster.add(options, asset.state_);
 }
 
-bool Scene::stream(Entity entity, const std::string& source, const StreamingOptions& options,
-                   const ReadOptions& read, const JobControl& control) {
-    return streamBy(*state_, entity, {source, read}, options, control);
+void Scene::attachWhenNear(Entity entity, const std::string& source, const ProximityOptions& options,
+                           const ReadOptions& read, const JobControl& control) {
+    attachOrThrow(*state_, entity, {source, read}, options, control);
 }
 
-bool Scene::stream(Entity entity, const TierSet& tiers, const StreamingOptions& options,
-                   const ReadOptions& read, const JobControl& control) {
+void Scene::attachWhenNear(Entity entity, const TierSet& tiers, const ProximityOptions& options,
+                           const ReadOptions& read, const JobControl& control) {
     checkTierSet(tiers, read);
-    return streamBy(*state_, entity, {tiers, read}, options, control);
+    attachOrThrow(*state_, entity, {tiers, read}, options, control);
 }
 
 void Scene::setMesh(Entity entity, const std::optional<Mesh>& mesh) {
     if (mesh && mesh->state_->core != state_->core)
         fail(ErrorKind::invalidArgument, "the mesh was loaded by another scene");
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     state_->entities->roster.attachMesh(entity, mesh ? mesh->state_ : nullptr);
-    state_->entities->tiles.forget(entity);
+    state_->entities->nearMeshes.forget(entity);
 }
 
 void Scene::attach(Entity entity, const Asset& asset, std::optional<float> opacityScale) {
     requireOwn(*asset.state_, *state_->core);
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     state_->entities->roster.attach(entity, asset.state_, opacityScale);
-    state_->entities->proximity.forget(entity);
+    state_->entities->nearSplats.forget(entity);
 }
 
 std::future<void> Scene::attachAsync(Entity entity, const std::string& source, const AsyncOptions& options) {
     checkEntityOptions({.opacityScale = options.opacityScale.value_or(1)});
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const std::weak_ptr<const int> ticket = state_->entities->roster.expectLoad(entity);
-    state_->entities->proximity.forget(entity);
+    state_->entities->nearSplats.forget(entity);
     const auto outcome = std::make_shared<std::promise<void>>();
     std::future<void> future = outcome->get_future();
-    const auto finish = [=, entities = state_->entities](std::shared_ptr<Asset::State> asset,
-                                                         std::optional<Error> failure) {
+    const auto asset = std::make_shared<std::shared_ptr<Asset::State>>();
+    const auto load = [=, core = state_->core](const Job& job) {
+        *asset = Recipe{source, options.read}.load(core, job);
+        if (const auto wish = options.waitForCoarsest ? (*asset)->warm(0) : nullptr)
+            wish->waitUntilSettled(job);
+    };
+    const auto finish = [=, entities = state_->entities](std::optional<Error> failure) {
         try {
-            const std::scoped_lock attaching(entities->mutex);
-            if (asset && ticket.expired())
+            const std::scoped_lock attaching(*entities);
+            if (!failure && ticket.expired())
                 fail(ErrorKind::cancelled, "cancelled");
-            if (asset)
-                entities->roster.attach(entity, std::move(asset), options.opacityScale);
+            if (!failure)
+                entities->roster.attach(entity, std::move(*asset), options.opacityScale);
         } catch (...) {
             failure = currentError();
         }
-        asset.reset();
+        asset->reset();
         if (options.onDone)
             options.onDone(failure ? &*failure : nullptr);
         if (failure)
@@ -119,47 +124,52 @@ std::future<void> Scene::attachAsync(Entity entity, const std::string& source, c
         else
             outcome->set_value();
     };
-    state_->loadLater({source, options.read}, options.control, ticket, finish);
+    state_->loadLater(options.control, ticket, load, finish);
     return future;
 }
 
 void Scene::detach(Entity entity) {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     state_->entities->roster.attach(entity, nullptr, {});
-    state_->entities->proximity.forget(entity);
+    state_->entities->nearSplats.forget(entity);
 }
 
 void Scene::remove(Entity entity) {
-    const std::scoped_lock lock(state_->entities->mutex);
-    state_->entities->roster.remove(entity);
-    state_->entities->tiles.forget(entity);
-    state_->entities->proximity.forget(entity);
+    const std::scoped_lock lock(*state_->entities);
+    state_->entities->remove(entity);
 }
 
 EntityOptions Scene::options(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     return state_->entities->roster.member(entity).options;
 }
 
 void Scene::setOptions(Entity entity, const EntityOptions& options) {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
+    state_->entities->roster.setOptions(entity, options);
+}
+
+void Scene::changeOptions(Entity entity, const std::function<void(EntityOptions&)>& change) {
+    const std::scoped_lock lock(*state_->entities);
+    EntityOptions options = state_->entities->roster.member(entity).options;
+    change(options);
     state_->entities->roster.setOptions(entity, options);
 }
 
 std::optional<Asset> Scene::asset(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const Roster::Member& member = state_->entities->roster.member(entity);
     return member.asset ? std::optional(Asset(member.asset)) : std::nullopt;
 }
 
 std::optional<Mesh> Scene::mesh(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
     return mesh ? std::optional(Mesh(mesh)) : std::nullopt;
 }
 
 std::optional<SplatLink> Scene::link(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const std::unique_ptr<const SplatLink>& link = state_->entities->roster.member(entity).link;
     return link ? std::optional(*link) : std::nullopt;
 }
@@ -170,16 +180,16 @@ Bounds Scene::bounds(Entity entity) const {
 }
 
 Bounds Scene::meshBounds(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
-    const Bounds streamed = state_->entities->tiles.boundsOf(entity);
+    const Bounds streamed = state_->entities->nearMeshes.boundsOf(entity);
     return mesh && streamed.empty() ? mesh->bounds : streamed;
 }
 
 Bounds Scene::splatBounds(Entity entity) const {
-    const std::scoped_lock lock(state_->entities->mutex);
+    const std::scoped_lock lock(*state_->entities);
     const Roster::Member& member = state_->entities->roster.member(entity);
-    return member.asset ? member.bounds() : state_->entities->proximity.boundsOf(entity);
+    return member.asset ? member.bounds() : state_->entities->nearSplats.boundsOf(entity);
 }
 
 std::uint64_t Scene::bytesRead() const {

@@ -1,7 +1,6 @@
 #include "scene/scene_core.hpp"
 
 #include "core/fail.hpp"
-#include "formats/open.hpp"
 #include "io/memory.hpp"
 #include "render/leaf_asset.hpp"
 #include "render/paged_asset.hpp"
@@ -25,7 +24,7 @@ SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& opt
       pageAbove(options.pageAbove),
       hostMemory(options.hostMemory > 0 ? options.hostMemory
                                         : std::min(kDefaultHostMemory, freeMemory() / 4)),
-      onError(options.onError), sogCache(std::make_shared<SogCache>(hostMemory / 2)),
+      onError(options.onError), opener(hostMemory / 2),
       ledger(options.memory > 0 ? options.memory : defaultCeiling(device->traits())), pool(*device, ledger),
       streamer(*device, ledger, pool, hostMemory / 4, bytesRead) {}
 
@@ -73,16 +72,15 @@ std::shared_ptr<const GpuAsset> SceneCore::makeAsset(const OpenedChunks& source,
 
 std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, const ReadOptions& options,
                                                      const Job& job) {
-    checkReadOptions(options);
-    const DetectedSource detected = detectSource(source, job);
-    if (detected.format != Format::streamedSog || detected.isArchived || options.level > 0)
-        return makeAsset(openChunks(source, detected, options, job), job);
+    const auto opened = opener.open(source, options, job);
+    if (const auto* chunks = std::get_if<OpenedChunks>(&opened))
+        return makeAsset(*chunks, job);
 
-    const auto leaves = std::make_shared<SogLeaves>(detected, options, sogCache, job);
+    const auto& leaves = std::get<std::shared_ptr<LeafSource>>(opened);
     const std::uint64_t bytes = tableBytes(leaves->facts());
     const Streamer::Reservation room(streamer, bytes);
     makeRoomFor(bytes,
-                fmt::format("{}: the index of its {} splats", detected.bytes->name(), leaves->facts().count));
+                fmt::format("{}: the index of its {} splats", nameOfSource(source), leaves->facts().count));
     return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
 }
 
@@ -92,18 +90,6 @@ std::shared_ptr<const GpuModel> SceneCore::upload(const Model& model, const std:
     const Streamer::Reservation room(streamer, bytes);
     makeRoomFor(bytes, name + ": its meshes");
     return std::make_shared<const GpuModel>(model, *device, ledger, job);
-}
-
-void SceneCore::warm(const GpuAsset& asset, const Job& job) {
-    if (asset.kind() != GpuAsset::Kind::paged)
-        return;
-    Wishlist wishlist;
-    for (std::uint32_t chunk = 0; chunk < asset.facts().chunkCount; ++chunk)
-        wishlist.add(static_cast<const StreamedAsset&>(asset).id(), chunk,
-                     Wishlist::demandOf(kMaxLevels << shader::kNeedLevelShift, shader::kLeastWorth));
-    Streamer::Client client(streamer);
-    client.wish(std::move(wishlist));
-    client.waitUntilSettled(job);
 }
 
 void SceneCore::report(const Error& error) const {

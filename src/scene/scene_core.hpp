@@ -1,7 +1,6 @@
 #pragma once
 
 #include "load/open_chunks.hpp"
-#include "load/sog_cache.hpp"
 #include "render/gpu_model.hpp"
 #include "scene/current_error.hpp"
 #include "scene/streamer.hpp"
@@ -12,8 +11,6 @@
 #include <atomic>
 
 namespace stipple {
-
-struct DetectedSource;
 
 /// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
@@ -34,9 +31,6 @@ struct SceneCore {
 
     std::shared_ptr<const GpuModel> upload(const Model& model, const std::string& name, const Job& job);
 
-    /// Waits until a paged asset has the first step of every chunk, as far as there is room.
-    void warm(const GpuAsset& asset, const Job& job);
-
     void report(const Error& error) const;
 
     const std::shared_ptr<gpu::Device> device;
@@ -45,7 +39,7 @@ struct SceneCore {
     const std::optional<std::uint64_t> pageAbove;
     const std::uint64_t hostMemory;
     const std::function<void(const Error&)> onError;
-    const std::shared_ptr<SogCache> sogCache;
+    const AssetOpener opener;
     Ledger ledger;
     Pool pool;
     std::atomic<std::uint64_t> bytesRead = 0;

@@ -5,104 +5,113 @@
 namespace stipple {
 namespace {
 
-void checkStreamingOptions(const StreamingOptions& options) {
-    if (!(options.loadRadius >= 0 && options.unloadRadius >= 0))
-        fail(ErrorKind::invalidArgument, "the radii of a streamed entity cannot be negative");
-    for (const double half : options.halfExtent.value_or(Vec3{1, 1, 1}))
-        if (!(half >= 0 && std::isfinite(half)))
-            fail(ErrorKind::invalidArgument, "a half extent must be finite and not negative");
+void announce(std::span<const std::function<void()>> announcements) {
+    for (const std::function<void()>& announcement : announcements)
+        announcement();
 }
 
-/// Returns what went wrong.
-std::optional<Error> tryLoad(SceneCore& core, const JobControl& control,
-                             const std::weak_ptr<const int>& ticket, const Workers::IsClosing& isClosing,
-                             const std::function<void(const Job&)>& load) {
-    JobControl watched = control;
-    watched.isCancelled = [&] {
-        return isClosing() || ticket.expired() || (control.isCancelled && control.isCancelled());
+template <typename Content>
+void carryOut(Scene::State& scene, Proximity<Content>& proximity,
+              const typename Proximity<Content>::Load& load) {
+    const auto content = std::make_shared<std::shared_ptr<Content>>();
+    const auto finish = [=, &proximity, core = scene.core,
+                         entities = scene.entities](std::optional<Error> failure) {
+        typename Proximity<Content>::Work work;
+        std::unique_lock lock(*entities);
+        const bool isNews = proximity.finish(load, *content, failure, work);
+        // Whoever sees it attached and then unloads it must find its memory free.
+        if (!load.ticket.expired())
+            content->reset();
+        lock.unlock();
+        content->reset();
+        announce(work.announcements);
+        if (isNews && failure->kind() != ErrorKind::cancelled)
+            core->report(*failure);
+        entities->loadEnded.notify_all();
     };
-    try {
-        core.runLoad(watched, load);
-        return std::nullopt;
-    } catch (...) {
-        return currentError();
-    }
+    scene.loadLater(
+        load.registration->control, load.ticket,
+        [=](const Job& job) { *content = load.registration->load(load.source, job); }, finish);
+}
+
+template <typename Content>
+Outlook approach(Scene::State& scene, Proximity<Content>& proximity, const Watch& watch) {
+    typename Proximity<Content>::Work work;
+    std::unique_lock lock(*scene.entities);
+    Outlook outlook = proximity.watch(watch, work);
+    lock.unlock();
+    announce(work.announcements);
+    for (const auto& load : work.loads)
+        carryOut(scene, proximity, load);
+    return outlook;
 }
 
 } // namespace
 
-void Scene::State::loadLater(Recipe recipe, JobControl control, std::weak_ptr<const int> ticket,
-                             Finish finish) {
-    workers.add([owner = core, recipe = std::move(recipe), control = std::move(control),
-                 ticket = std::move(ticket),
-                 finish = std::move(finish)](const Workers::IsClosing& isClosing) {
-        std::shared_ptr<Asset::State> asset;
-        const std::optional<Error> failure = tryLoad(
-            *owner, control, ticket, isClosing, [&](const Job& job) { asset = recipe.load(owner, job); });
-        finish(std::move(asset), failure);
-    });
+Tile tileOf(const std::string& source, const ProximityOptions& options) {
+    if (!(options.loadRadius >= 0 && options.unloadRadius >= 0))
+        fail(ErrorKind::invalidArgument, "the radii of a streamed entity cannot be negative");
+    const Vec3 half = options.halfExtent.value_or(Vec3{});
+    if (!allFinite(half) || std::ranges::min(half) < 0)
+        fail(ErrorKind::invalidArgument, "a half extent must be finite and not negative");
+    return {.bounds = {toArray(-toGlm(half)), half},
+            .levels = {{source}},
+            .loadRadius = options.loadRadius,
+            .unloadRadius = options.unloadRadius,
+            .priority = options.priority};
 }
 
-void Scene::State::carryOut(const Tiles::Load& load) {
-    workers.add([owner = core, shared = entities, load](const Workers::IsClosing& isClosing) {
-        MeshPtr mesh;
-        const std::optional<Error> failure =
-            tryLoad(*owner, load.control, load.ticket, isClosing,
-                    [&](const Job& job) { mesh = loadWholeMesh(owner, load.source, job); });
-        std::unique_lock lock(shared->mutex);
-        const bool isNews = shared->tiles.finish(load, std::exchange(mesh, nullptr), failure);
-        lock.unlock();
-        if (isNews && failure->kind() != ErrorKind::cancelled)
-            owner->report(*failure);
-        shared->loadEnded.notify_all();
-    });
-}
-
-void Scene::State::carryOut(const Proximity::Work& work) {
-    work.announce();
-    for (const Proximity::Load& load : work.loads) {
-        const auto finish = [owner = core, shared = entities, load](std::shared_ptr<Asset::State> asset,
-                                                                    std::optional<Error> failure) {
-            Proximity::Work further;
-            std::unique_lock lock(shared->mutex);
-            bool isNews = false;
-            try {
-                isNews = shared->proximity.finish(load, asset, failure, further);
-            } catch (...) {
-                failure = currentError();
-                isNews = shared->proximity.finish(load, nullptr, failure, further);
-            }
-            asset.reset();
-            lock.unlock();
-            further.announce();
-            if (isNews && failure->kind() != ErrorKind::cancelled)
-                owner->report(*failure);
-            shared->loadEnded.notify_all();
+void Scene::State::loadLater(JobControl control, std::weak_ptr<const int> ticket,
+                             std::function<void(const Job&)> load,
+                             std::function<void(std::optional<Error>)> finish) {
+    workers.add([owner = core, control = std::move(control), ticket = std::move(ticket),
+                 load = std::move(load), finish = std::move(finish)](const Workers::IsClosing& isClosing) {
+        JobControl watched = control;
+        watched.isCancelled = [&] {
+            return isClosing() || ticket.expired() || (control.isCancelled && control.isCancelled());
         };
-        loadLater(load.registration->recipe, load.registration->control, load.ticket, finish);
-    }
+        std::optional<Error> failure;
+        try {
+            owner->runLoad(watched, load);
+        } catch (...) {
+            failure = currentError();
+        }
+        finish(failure);
+    });
 }
 
-bool Scene::State::stream(Entity entity, Proximity::Registration registration, const Job& job) {
-    checkStreamingOptions(registration.options);
-    const std::string name = registration.recipe.name();
-    if (!registration.options.halfExtent) {
-        const std::optional<Bounds> bounds = registration.recipe.peekBounds(job);
-        if (!bounds) {
-            job.warn(
-                fmt::format("{}: is left out: to be streamed it needs a half extent, or to be cooked", name));
-            return false;
-        }
-        registration.bounds = *bounds;
+Outlook Scene::State::approachSplats(const Watch& watch) {
+    return approach(*this, entities->nearSplats, watch);
+}
+
+Outlook Scene::State::approachMeshes(const Watch& watch) {
+    return approach(*this, entities->nearMeshes, watch);
+}
+
+std::optional<std::string> Scene::State::attachWhenNear(Entity entity, const Recipe& recipe,
+                                                        const ProximityOptions& options, const Job& job) {
+    NearSplats::Registration registration{
+        .tile = tileOf(recipe.key(), options),
+        .load = [recipe, owner = core](const std::string&,
+                                       const Job& own) { return recipe.load(owner, own); },
+        .control = job.controlForLater(),
+        .name = recipe.name(),
+        .onResidency = options.onResidency,
+        .isBoxOfSplats = !options.halfExtent};
+    if (registration.isBoxOfSplats) {
+        const std::optional<Bounds> bounds = recipe.peekBounds(job);
+        if (!bounds)
+            return recipe.name() + ": to be loaded by distance it needs a half extent, or to be cooked";
+        registration.tile.bounds = *bounds;
     }
-    registration.control = forLaterLoads(registration.control);
-    std::unique_lock lock(entities->mutex);
-    const bool isAdded =
-        entities->proximity.add(entity, std::make_shared<Proximity::Registration>(std::move(registration)));
-    lock.unlock();
-    if (!isAdded)
-        job.warn(fmt::format("{}: is left out, since its entity stands in no tile", name));
-    return isAdded;
+
+    const std::scoped_lock lock(*entities);
+    const Vec3& position = entities->roster.member(entity).options.transform.translation;
+    const auto holdsIt = [&](const Bounds& tile) { return distanceBetween(position, tile) == 0; };
+    if (entities->tileBoxes && std::ranges::none_of(*entities->tileBoxes, holdsIt))
+        return recipe.name() + ": its entity stands in no tile";
+    entities->nearSplats.add(entity, std::move(registration));
+    return std::nullopt;
 }
 
 } // namespace stipple

@@ -2,41 +2,58 @@
 
 #include "load/workers.hpp"
 #include "scene/proximity.hpp"
-#include "scene/roster.hpp"
-#include "scene/scene_core.hpp"
-#include "scene/tiles.hpp"
+#include "scene/recipe.hpp"
 
+#include <condition_variable>
 #include <mutex>
 
 namespace stipple {
 
-/// Shared with loads in the background, which may end after the scene has.
-struct LockedRoster {
-    std::mutex mutex;
-    Roster roster;
-    Proximity proximity{roster};
-    Tiles tiles{roster};
+/// Shared with loads in the background, which may end after the scene has. Lock it for all else.
+class LockedRoster {
+public:
+    void lock() { mutex_.lock(); }
 
-    /// By a streamed entity's load.
-    std::condition_variable loadEnded;
+    /// Freeing an asset may wait for the GPU, so that is left until nobody else has to wait too.
+    void unlock() {
+        const std::vector<std::shared_ptr<const void>> displaced = roster.takeDisplaced();
+        mutex_.unlock();
+    }
+
+    void remove(Entity entity) {
+        roster.remove(entity);
+        nearSplats.forget(entity);
+        nearMeshes.forget(entity);
+    }
+
+    Roster roster;
+    NearSplats nearSplats{roster};
+    NearMeshes nearMeshes{roster};
+
+    /// Where splats may be loaded by distance. None is a scene without tiles, in which that is everywhere.
+    std::optional<std::vector<Bounds>> tileBoxes;
+
+    /// A load by distance.
+    std::condition_variable_any loadEnded;
+
+private:
+    std::mutex mutex_;
 };
 
-/// Without the callbacks, which are for the call that is now ending.
-inline JobControl forLaterLoads(const JobControl& control) {
-    return {.threads = control.threads, .access = control.access};
-}
-
 struct Scene::State {
-    /// Loads on a worker, until `ticket` expires. `finish` gets the asset, or else what went wrong.
-    using Finish = std::function<void(std::shared_ptr<Asset::State>, std::optional<Error>)>;
-    void loadLater(Recipe recipe, JobControl control, std::weak_ptr<const int> ticket, Finish finish);
+    /// Runs `load` on a worker, until `ticket` expires. Then `finish` gets what went wrong, if anything did.
+    void loadLater(JobControl control, std::weak_ptr<const int> ticket, std::function<void(const Job&)> load,
+                   std::function<void(std::optional<Error>)> finish);
 
-    /// Not while the roster is locked.
-    void carryOut(const Proximity::Work& work);
-    void carryOut(const Tiles::Load& load);
+    // None of these may be called while the roster is locked.
 
-    /// Warns and returns false if the entity cannot be streamed.
-    bool stream(Entity entity, Proximity::Registration registration, const Job& job);
+    /// Has loaded what a view is near to.
+    Outlook approachSplats(const Watch& watch);
+    Outlook approachMeshes(const Watch& watch);
+
+    /// Returns why the entity cannot be loaded by distance, if it cannot.
+    std::optional<std::string> attachWhenNear(Entity entity, const Recipe& recipe,
+                                              const ProximityOptions& options, const Job& job);
 
     std::shared_ptr<SceneCore> core;
     std::shared_ptr<LockedRoster> entities = std::make_shared<LockedRoster>();
@@ -45,5 +62,8 @@ struct Scene::State {
     /// large.
     Workers workers{3};
 };
+
+/// A tile of one level. Throws if the options are out of range.
+Tile tileOf(const std::string& source, const ProximityOptions& options);
 
 } // namespace stipple

@@ -105,7 +105,9 @@ void Scheduler::drop(Entry& entry, const Slice& slice) {
     // What is coming would have nothing to add to.
     if (catalogue.isCumulative() || (part.coming & slice.steps) != 0)
         part.coming = 0;
-    const Slice held{slice.part, slice.steps & part.held};
+    // Nor would the steps above one that goes.
+    const Steps going = catalogue.isCumulative() ? ~stepsBefore(std::countr_zero(slice.steps)) : slice.steps;
+    const Slice held{slice.part, going & part.held};
     if (held.steps == 0)
         return;
     entry.asset->drop(held, uploads_);
@@ -165,6 +167,7 @@ void Scheduler::receive(const std::shared_ptr<Trip>& trip, Clock::time_point now
         if (delivery.failure->kind() != ErrorKind::cancelled)
             markFailed(entry, delivery.slice, *delivery.failure, now);
     }
+    entry.asset->failures = entry.failures.size();
     uploads_.run();
 }
 

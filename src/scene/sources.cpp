@@ -1,9 +1,8 @@
 // A source or a scene file, unfolded into entities.
 
+#include "formats/detect.hpp"
 #include "formats/scene.hpp"
 #include "scene/scene_state.hpp"
-
-#include <fmt/core.h>
 
 namespace stipple {
 namespace {
@@ -86,21 +85,39 @@ private:
     std::map<std::pair<std::string, bool>, std::vector<MeshPiece>> meshes_;
 };
 
-void streamMesh(LockedRoster& locked, Entity entity, const SceneFileEntity& listed, const JobControl& control,
-                const Job& job) {
-    const StreamingOptions& options = *listed.streaming;
-    if (!options.halfExtent) {
-        job.warn(fmt::format("{}: is left out: to be streamed a mesh needs a half extent",
-                             Recipe{listed.mesh}.name()));
-        return;
-    }
-    const std::scoped_lock lock(locked.mutex);
-    locked.tiles.add(entity, {{.bounds = {toArray(-toGlm(*options.halfExtent)), *options.halfExtent},
-                               .levels = {{listed.mesh}},
-                               .loadRadius = options.loadRadius,
-                               .unloadRadius = options.unloadRadius,
-                               .priority = options.priority},
-                              forLaterLoads(control)});
+NearMeshes::Registration registrationOf(Tile tile, bool isOfManifest, const std::shared_ptr<SceneCore>& core,
+                                        const Job& job) {
+    const std::string source = tile.levels.front().source;
+    const bool hasYUp = isOfManifest || hasEnding(source, ".untold");
+    return {
+        .tile = std::move(tile),
+        .load = [core](const std::string& level, const Job& own) { return loadWholeMesh(core, level, own); },
+        .control = job.controlForLater(),
+        .name = nameOfSource(source),
+        .isOfManifest = isOfManifest,
+        .up = hasYUp ? std::optional(Vec3{0, 1, 0}) : std::nullopt};
+}
+
+/// Returns why it cannot be loaded by distance, if it cannot.
+std::optional<std::string> setMeshWhenNear(Scene::State& scene, Entity entity, const SceneFileEntity& listed,
+                                           const Job& job) {
+    NearMeshes::Registration registration =
+        registrationOf(tileOf(listed.mesh, *listed.streaming), false, scene.core, job);
+    if (!listed.streaming->halfExtent)
+        return registration.name + ": to be loaded by distance a mesh needs a half extent";
+    const std::scoped_lock lock(*scene.entities);
+    scene.entities->nearMeshes.add(entity, std::move(registration));
+    return std::nullopt;
+}
+
+/// Makes an entity for each, in place of those of an earlier manifest. The roster must be locked.
+void replaceTiles(Scene::State& scene, std::vector<Tile> tiles, const Job& job) {
+    LockedRoster& locked = *scene.entities;
+    for (const Entity former : locked.nearMeshes.ofManifest())
+        locked.remove(former);
+    for (Tile& tile : tiles)
+        locked.nearMeshes.add(locked.roster.add({}, nullptr),
+                              registrationOf(std::move(tile), true, scene.core, job));
 }
 
 std::vector<Bounds> boundsOf(const std::vector<Tile>& tiles) {
@@ -126,16 +143,16 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
     std::vector<Listing::Part> parts;
     LockedRoster& locked = *state_->entities;
     std::optional<std::vector<Tile>> tiles;
-    std::optional<Proximity::TileBoxes> formerTiles;
+    std::optional<decltype(locked.tileBoxes)> formerTiles;
     const auto addAll = [&](const Job& job) {
         file = sceneOf(withImpliedExtension(source), job);
         if (!file.tiles.empty())
             tiles = readTiles(file.tiles, job);
         const Stock stock(state_->core, file, options, job);
 
-        std::unique_lock lock(locked.mutex);
+        std::unique_lock lock(locked);
         if (tiles)
-            formerTiles = locked.proximity.exchangeTiles(boundsOf(*tiles));
+            formerTiles = std::exchange(locked.tileBoxes, boundsOf(*tiles));
         std::vector<std::pair<Entity, const SceneFileEntity*>> streamed;
         for (const SceneFileEntity& entity : file.entities) {
             stock.addEntities(entity, &entity - file.entities.data(), locked.roster, parts);
@@ -143,33 +160,35 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
                 streamed.emplace_back(parts.back().entity, &entity);
         }
         lock.unlock();
-        for (const auto& [entity, listed] : streamed) {
-            if (listed->mesh.empty())
-                state_->stream(entity, {stock.recipeOf(*listed), *listed->streaming, control}, job);
-            else
-                streamMesh(locked, entity, *listed, control, job);
-        }
+        for (const auto& [entity, listed] : streamed)
+            if (const std::optional<std::string> obstacle =
+                    listed->mesh.empty()
+                        ? state_->attachWhenNear(entity, stock.recipeOf(*listed), *listed->streaming, job)
+                        : setMeshWhenNear(*state_, entity, *listed, job))
+                job.warn(*obstacle + "; it is left out");
+        lock.lock();
+        if (tiles)
+            replaceTiles(*state_, std::move(*tiles), job);
     };
     try {
         state_->core->runLoad(control, addAll);
     } catch (...) {
         for (const Listing::Part& part : parts)
             remove(part.entity);
-        if (const std::scoped_lock lock(locked.mutex); formerTiles)
-            locked.proximity.exchangeTiles(*formerTiles);
+        if (const std::scoped_lock lock(locked); formerTiles)
+            locked.tileBoxes = *formerTiles;
         throw;
     }
-    if (const std::scoped_lock lock(locked.mutex); tiles)
-        locked.tiles.setManifest(std::move(*tiles), forLaterLoads(control));
     return {std::move(file), std::move(parts)};
 }
 
 void Scene::loadTiles(const std::string& manifest, const JobControl& control) {
-    std::vector<Tile> tiles;
-    state_->core->runLoad(control, [&](const Job& job) { tiles = readTiles(manifest, job); });
-    const std::scoped_lock lock(state_->entities->mutex);
-    state_->entities->proximity.exchangeTiles(boundsOf(tiles));
-    state_->entities->tiles.setManifest(std::move(tiles), forLaterLoads(control));
+    state_->core->runLoad(control, [&](const Job& job) {
+        std::vector<Tile> tiles = readTiles(manifest, job);
+        const std::scoped_lock lock(*state_->entities);
+        state_->entities->tileBoxes = boundsOf(tiles);
+        replaceTiles(*state_, std::move(tiles), job);
+    });
 }
 
 } // namespace stipple

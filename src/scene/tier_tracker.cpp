@@ -23,7 +23,7 @@ Sighting sightingOf(const Roster::Member& member, std::span<const Eye> eyes) {
 }
 
 std::size_t wantedTier(const Roster::Member& member, std::span<const Eye> eyes, const DetailOptions& detail,
-                       std::optional<std::size_t>& byDistance) {
+                       std::optional<std::size_t>& byDistance, std::optional<std::size_t>& clamped) {
     const std::span tiers = member.asset->tiers();
     if (member.options.forcedTier)
         return std::min<std::size_t>(*member.options.forcedTier, tiers.size() - 1);
@@ -31,10 +31,26 @@ std::size_t wantedTier(const Roster::Member& member, std::span<const Eye> eyes, 
         return 0;
     const Sighting sighting = sightingOf(member, eyes);
     byDistance = tierByDistance(tiers, sighting.distance * detail.tierBias, byDistance);
-    return clampedByOverdraw(tiers, *byDistance, sighting, detail.maxOverdraw);
+    clamped = clampedByOverdraw(tiers, *byDistance, sighting, detail.maxOverdraw, clamped);
+    return *clamped;
 }
 
 } // namespace
+
+/// A streamed tier may hold nothing, being new or evicted, so the old one stays until it has a coarse
+/// picture.
+std::size_t TierTracker::readyTier(Track& track, Asset::State& asset, std::size_t tier) {
+    if (!track.shown || tier == track.tier) {
+        if (track.framesLeft == 0)
+            track.warming.reset();
+        return tier;
+    }
+    track.warming = asset.warm(tier);
+    if (!track.warming || track.warming->status().isSettled)
+        return tier;
+    isSettled_ = false;
+    return track.tier;
+}
 
 void TierTracker::follow(Track& track, const Roster::Member& member, std::size_t tier, bool fades) {
     const bool wasFading = track.framesLeft > 0;
@@ -80,13 +96,13 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
             continue;
         Track& track = tracks_[member->attachedAt];
         track.seenAt = frames_;
-        const std::size_t wanted = wantedTier(*member, eyes, options.detail, track.byDistance);
+        const std::size_t wanted = wantedTier(*member, eyes, options.detail, track.byDistance, track.clamped);
         const std::size_t tier = bestResident(wanted, member->asset->residentTiers());
         if (tier != wanted) {
             missing_.push_back({member->asset, wanted});
             isSettled_ = !member->asset->request(wanted, workers) && isSettled_;
         }
-        follow(track, *member, tier, fades);
+        follow(track, *member, readyTier(track, *member->asset, tier), fades);
     }
     std::erase_if(tracks_, [&](const auto& entry) { return entry.second.seenAt != frames_; });
     return placements_;

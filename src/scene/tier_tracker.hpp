@@ -38,13 +38,18 @@ private:
         std::uint64_t changedAt = 0;
         std::uint64_t seenAt = 0;
         std::optional<std::size_t> byDistance;
+        std::optional<std::size_t> clamped;
         std::size_t tier = 0;
         std::size_t oldTier = 0;
         std::uint32_t framesLeft = 0;
         std::optional<Placement> shown;
         std::optional<Placement> fading;
+
+        /// A streamed tier that it is about to change to, or fading to.
+        std::shared_ptr<const Streamer::Client> warming;
     };
 
+    std::size_t readyTier(Track& track, Asset::State& asset, std::size_t tier);
     void follow(Track& track, const Roster::Member& member, std::size_t tier, bool fades);
 
     /// By the revision at which their assets were attached.

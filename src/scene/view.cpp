@@ -14,37 +14,35 @@ constexpr int kMaxCorrectedRounds = 4;
 struct View::State : ViewCore {
     using ViewCore::ViewCore;
 
-    /// Has the streamed splats and meshes loaded that these eyes are near to.
-    Outlook approachAll(std::span<const Eye> eyes, Moment moment) {
-        const Outlook splats = approach(eyes, moment);
-        std::vector<Tiles::Load> loads;
-        std::unique_lock lock(scene->entities->mutex);
-        const Outlook tiled =
-            scene->entities->tiles.watch(static_cast<ViewCore*>(this), eyes, moment == Moment::still, loads);
-        lock.unlock();
-        for (const Tiles::Load& load : loads)
-            scene->carryOut(load);
-        return {splats.isWaiting || tiled.isWaiting, splats.failure ? splats.failure : tiled.failure};
+    /// Has the splats and meshes loaded that these eyes are near to.
+    Outlook approach(std::span<const Eye> eyes, decltype(Watch::stillSince) stillSince = {}) {
+        const Watch watch{static_cast<ViewCore*>(this), eyes, stillSince};
+        const Outlook splats = scene->approachSplats(watch);
+        const Outlook tiles = scene->approachMeshes(watch);
+        return {splats.isWaiting || tiles.isWaiting, splats.failure ? splats.failure : tiles.failure};
     }
 
     /// Returns why one cannot be loaded.
     std::optional<Error> waitForEntities(std::span<const Eye> eyes, const Job& job) {
-        for (;; job.throwIfCancelled()) {
-            if (const Outlook outlook = approachAll(eyes, Moment::still); !outlook.isWaiting)
+        for (const auto start = std::chrono::steady_clock::now();; job.throwIfCancelled()) {
+            if (const Outlook outlook = approach(eyes, start); !outlook.isWaiting)
                 return outlook.failure;
-            std::unique_lock lock(scene->entities->mutex);
+            std::unique_lock lock(*scene->entities);
             scene->entities->loadEnded.wait_for(lock, std::chrono::milliseconds(10));
         }
     }
 
     /// Meshes and splats are taken from the same moment of the scene. A still draws its meshes once.
     void gatherAll(FrameRequest& request, std::optional<Pool::Reader>& reader) {
-        std::unique_lock lock(scene->entities->mutex);
+        std::unique_lock lock(*scene->entities);
         reader.emplace(core.pool);
         gather(request);
         if (!meshMs) {
             std::vector<MeshInstance> instances = scene->entities->roster.meshInstances();
             lock.unlock();
+            if (options.debug.noOccluderShells)
+                for (MeshInstance& instance : instances)
+                    instance.look.shellShrink.reset();
             if (instances.empty())
                 meshes.reset();
             else if (!meshes)
@@ -79,7 +77,7 @@ struct View::State : ViewCore {
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
         meshMs.reset();
-        const bool waitsForEntities = approachAll(eyes, Moment::live).isWaiting;
+        const bool waitsForEntities = approach(eyes).isWaiting;
         FrameStats stats = draw(eyes, Sequel::follows);
         stats.settled = stats.settled && !waitsForEntities;
         followUp(stats, streamRevision);
@@ -89,7 +87,7 @@ struct View::State : ViewCore {
     void waitForTiers(std::span<const Eye> eyes, const Job& job) {
         cut();
         {
-            const std::scoped_lock lock(scene->entities->mutex);
+            const std::scoped_lock lock(*scene->entities);
             chooseTiers(choosersFor(eyes));
         }
         for (const TierTracker::Load& load : tiers.takeMissing())

@@ -16,18 +16,9 @@ ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames)
       client(core.streamer) {}
 
 ViewCore::~ViewCore() {
-    const std::scoped_lock lock(scene->entities->mutex);
-    scene->entities->proximity.unwatch(this);
-    scene->entities->tiles.unwatch(this);
-}
-
-Outlook ViewCore::approach(std::span<const Eye> eyes, Moment moment) {
-    Proximity::Work work;
-    std::unique_lock lock(scene->entities->mutex);
-    Outlook outlook = scene->entities->proximity.watch(this, eyes, moment == Moment::still, work);
-    lock.unlock();
-    scene->carryOut(work);
-    return outlook;
+    const std::scoped_lock lock(*scene->entities);
+    scene->entities->nearSplats.unwatch(this);
+    scene->entities->nearMeshes.unwatch(this);
 }
 
 std::span<const Eye> ViewCore::choosersFor(std::span<const Eye> eyes) {
@@ -58,6 +49,7 @@ std::span<const Placement* const> ViewCore::chooseTiers(std::span<const Eye> eye
 }
 
 void ViewCore::gather(FrameRequest& request) {
+    const auto start = std::chrono::steady_clock::now();
     streamRevision = core.streamer.revision();
     request.placements = chooseTiers(request.choosers);
     request.sceneRevision = scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
@@ -66,6 +58,8 @@ void ViewCore::gather(FrameRequest& request) {
     else
         leaves.forget();
     renderer.gather(request);
+    request.selectMs =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
 bool ViewCore::endChoice() {

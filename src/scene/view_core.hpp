@@ -14,9 +14,6 @@ struct ViewCore {
     explicit ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames = 0);
     ~ViewCore();
 
-    /// Has the streamed splats loaded that these eyes are near to.
-    Outlook approach(std::span<const Eye> eyes, Moment moment);
-
     /// These eyes, or those at which culling was frozen.
     std::span<const Eye> choosersFor(std::span<const Eye> eyes);
 

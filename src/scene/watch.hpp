@@ -5,9 +5,20 @@
 #include <stipple/error.hpp>
 #include <stipple/view.hpp>
 
+#include <chrono>
+
 // What streaming by distance needs to know of views, and tells them.
 
 namespace stipple {
+
+/// Where a view is.
+struct Watch {
+    const void* view;
+    std::span<const Eye> eyes;
+
+    /// For a still, when it was asked for.
+    std::optional<std::chrono::steady_clock::time_point> stillSince;
+};
 
 /// As one view sees it.
 struct Outlook {
@@ -28,6 +39,10 @@ public:
     explicit Sight(std::span<const Camera> cameras);
 
     bool reaches(const Bounds& box) const;
+
+    /// The ball is relative to the origin.
+    bool reaches(const Ball& ball) const { return overlapOf(frusta_, ball) != Overlap::none; }
+    const glm::dvec3& origin() const { return origin_; }
 
 private:
     glm::dvec3 origin_;

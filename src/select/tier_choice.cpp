@@ -37,8 +37,11 @@ double overdrawOf(const TierFacts& tier, const Sighting& sighting) {
 }
 
 std::size_t clampedByOverdraw(std::span<const TierFacts> tiers, std::size_t tier, const Sighting& sighting,
-                              double maxOverdraw) {
-    while (maxOverdraw > 0 && tier + 1 < tiers.size() && overdrawOf(tiers[tier], sighting) > maxOverdraw)
+                              double maxOverdraw, std::optional<std::size_t> current) {
+    const auto limit = [&] {
+        return current && tier < *current ? (1 - kMarginShare) * maxOverdraw : maxOverdraw;
+    };
+    while (maxOverdraw > 0 && tier + 1 < tiers.size() && overdrawOf(tiers[tier], sighting) > limit())
         ++tier;
     return tier;
 }

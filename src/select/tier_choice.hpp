@@ -36,9 +36,9 @@ std::size_t tierByDistance(std::span<const TierFacts> tiers, double distance,
 double overdrawOf(const TierFacts& tier, const Sighting& sighting);
 
 /// `tier`, or the first coarser one whose overdraw is within the limit, or the coarsest. A limit of 0 is
-/// none.
+/// none. Going finer than `current` takes a margin here too.
 std::size_t clampedByOverdraw(std::span<const TierFacts> tiers, std::size_t tier, const Sighting& sighting,
-                              double maxOverdraw);
+                              double maxOverdraw, std::optional<std::size_t> current = {});
 
 /// `wanted` if its bit is set in `resident`, else the nearest coarser tier whose bit is, else the nearest
 /// finer. `resident` must not be 0.

@@ -116,8 +116,8 @@ TEST(Soak, RandomMovesLoadsAndFaultsKeepTheCeilingAndLeaveNothing) {
             if (const auto choice = random() % 16; choice < 8)
                 scene.attachAsync(entity, source);
             else if (choice < 11)
-                scene.stream(entity, source,
-                             {.loadRadius = 20, .unloadRadius = 30, .halfExtent = Vec3{1, 1, 1}});
+                scene.attachWhenNear(entity, source,
+                                     {.loadRadius = 20, .unloadRadius = 30, .halfExtent = Vec3{1, 1, 1}});
             else if (choice < 13)
                 scene.detach(entity);
             else if (choice == 13 && move % 8 == 0)

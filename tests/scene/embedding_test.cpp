@@ -204,7 +204,11 @@ TEST(HostEye, ProjectsAsItsMatricesDo) {
 }
 
 TEST_F(Embedded, SrgbAndFloatTargetsGetLinearLightAndDepthComesBack) {
-    scene.add(scene.upload(globe()), {.opacityScale = 0.3F});
+    // Some colours lie above 1, and some below 0.
+    Splats lurid = globe();
+    for (Splat& splat : lurid.items)
+        splat.dc[1] = 8 * splat.position[0];
+    scene.add(scene.upload(lurid), {.opacityScale = 0.3F});
     View reference(scene, {.keepLayer = true, .keepDepth = true});
     reference.settle(kGlobeCamera);
     const std::vector<float> layer = reference.layer();
@@ -232,11 +236,12 @@ TEST_F(Embedded, SrgbAndFloatTargetsGetLinearLightAndDepthComesBack) {
         const float coverage = layer[4 * pixel + 3];
         const double expected =
             (coverage > 0 ? linearOf(layer[4 * pixel + 1] / coverage) * coverage : 0) + (1 - coverage) / 4;
-        ASSERT_NEAR(light[4 * pixel + 1], expected, 1e-3);
-        ASSERT_NEAR(linearOf(bytes[4 * pixel + 1] / 255.0), expected, 0.01);
+        ASSERT_NEAR(light[4 * pixel + 1], expected, 1e-3 * std::max(expected, 1.0));
+        ASSERT_NEAR(linearOf(bytes[4 * pixel + 1] / 255.0), std::min(expected, 1.0), 0.01);
         ASSERT_EQ(std::pair(pairs[2 * pixel], pairs[2 * pixel + 1]), std::pair(depth[pixel], coverage));
     }
     EXPECT_GT(std::ranges::max(depth), 2);
+    EXPECT_GT(std::ranges::max(light), 2);
 }
 
 TEST_F(Embedded, APairGoesSideBySideIntoOneImage) {

@@ -125,6 +125,29 @@ TEST_F(Leaves, AMissingFileLeavesItsOwnLeavesCoarserUntilItIsBack) {
     EXPECT_TRUE(eventually([&] { return view.draw(kGlobeCamera).drawn >= kGlobeSplats; }));
 }
 
+TEST_F(Leaves, AFileThatWasReadHalfWayThroughItsUploadHeals) {
+    const fs::path site = copied();
+    const std::string whole = readFile(site / "0_0/scales.webp");
+    folder.write("0_0/scales.webp", whole.substr(0, whole.size() / 2));
+    const Asset asset = scene.load(site);
+    scene.add(asset);
+    View view(scene, kFullQuality);
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "scales.webp", [&] { view.settle(kGlobeCamera); }));
+
+    folder.write("0_0/scales.webp", whole);
+    EXPECT_TRUE(eventually([&] { return view.draw(kGlobeCamera).drawn >= kGlobeSplats; }));
+    EXPECT_EQ(asset.failedParts(), 0);
+}
+
+TEST_F(Leaves, TheyLeaveNoneOfTheBudgetToWhatIsOutOfSight) {
+    scene.addSource(leafGlobeIndex());
+    const std::uint64_t alone = View(scene, withBudget(20'000)).settle(kGlobeCamera).drawn;
+    scene.add(scene.upload(globe()), {movedBy({0, 0, -20})});
+    scene.add(scene.load(globeFile()), {movedBy({0, 0, -30})});
+    EXPECT_EQ(View(scene, withBudget(20'000)).settle(kGlobeCamera).drawn, alone);
+    EXPECT_GT(alone, kGlobeSplats * 9 / 10);
+}
+
 TEST_F(Leaves, AMissingCoarseFileOrSkyDoesNotStopTheRest) {
     const fs::path site = copied();
     fs::remove_all(site / "2_1");

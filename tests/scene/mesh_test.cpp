@@ -198,6 +198,12 @@ TEST_F(Meshes, AShellHidesNothingThatItsMeshWouldNotEvenWhereThatIsThinnerThanTh
     const std::vector<float> behindShell = coverageWith({.shellShrink = 0.2F, .drawsColor = false});
     EXPECT_EQ(shareOfHoles(behindMesh, behindShell), 0);
     EXPECT_GT(shareOfHoles(coverageWith({.drawsColor = false}), behindShell), 0.01);
+
+    View unshelled(scene,
+                   {.detail = kFullQuality.detail, .debug = {.noOccluderShells = true}, .keepLayer = true});
+    setLook(rod, {.shellShrink = 0.2F, .drawsColor = false});
+    unshelled.settle(kFrontCamera);
+    EXPECT_EQ(unshelled.layer(), coverageWith({.drawsColor = false}));
 }
 
 TEST_F(Meshes, TheApplicationsOccludersHideThemAndSplatsTogether) {

@@ -151,6 +151,22 @@ TEST_F(Paging, ADamagedChunkCostsOnlyItselfAndIsToldOnce) {
     EXPECT_LT(shareOfHoles(residentLayer(pagedGlobeFile()), view.layer()), 0.01);
 }
 
+TEST_F(Paging, DamageThatShowsAtTheLastPageTakesAllPagesBeforeIt) {
+    folder.write("globe.untoldgs", readFile(cooked(globe(), {.chunkSplats = 16384, .coarseLevels = 0})));
+    damageChunk(0);
+    const Asset asset = scene.load(copy);
+    const std::uint64_t table = asset.gpuBytes();
+    scene.add(asset);
+    View view(scene, withBudget(11'000, BudgetRule::uniform));
+    ASSERT_GT(view.settle(kGlobeCamera).drawn, 10'000);
+    EXPECT_EQ(asset.failedParts(), 0);
+
+    view.setOptions(kFullQuality);
+    EXPECT_EQ(streamUntilSettled(view, kGlobeCamera).back().drawn, 0);
+    EXPECT_EQ(asset.gpuBytes(), table);
+    EXPECT_EQ(asset.failedParts(), 1);
+}
+
 TEST_F(Paging, ADamagedCoarseLevelIsNeverDrawn) {
     damageChunk(0, 2);
     scene.addSource(copy);
@@ -218,6 +234,31 @@ TEST_F(Paging, APagedTierIsNeverEmptyWhenItTakesOver) {
     streamUntilSettled(view, kGlobeCamera,
                        [&](const FrameStats&) { EXPECT_LT(shareOfHoles(full, view.layer()), 0.1); });
     EXPECT_EQ(view.layer(), full);
+}
+
+TEST_F(Paging, APagedTierThatWasEvictedFillsAgainBeforeItTakesOver) {
+    Scene small(testDevice(), {.memory = 6 << 20, .pageAbove = 0});
+    const Entity entity = small.add(small.load(TierSet{globeTiers(), {5, 10, Bounds::kInfinity}}));
+    ViewOptions options = withBudget(20'000, BudgetRule::density);
+    options.debug.noFades = true;
+    View view(small, options);
+    view.settle(kGlobeCamera);
+    const std::vector<float> full = view.layer();
+    small.setOptions(entity, {.forcedTier = 2});
+    view.settle(kGlobeCamera);
+    {
+        std::vector<Asset> crowd;
+        EXPECT_TRUE(throwsError(ErrorKind::limit, "", [&] {
+            while (true)
+                crowd.push_back(small.upload(globe()));
+        }));
+    }
+    view.settle(kGlobeCamera);
+    ASSERT_LT(small.asset(entity)->gpuBytes(), kGlobeBytes / 2);
+
+    small.setOptions(entity, {.forcedTier = 0});
+    streamUntilSettled(view, kGlobeCamera,
+                       [&](const FrameStats&) { EXPECT_LT(shareOfHoles(full, view.layer()), 0.1); });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // Entities that are loaded while a view is near.
 
+#include "scene/scene_state.hpp"
 #include "scene/streaming_fixture.hpp"
 #include "support/save_ply.hpp"
 
@@ -17,7 +18,7 @@ Camera cameraAway(double distance) {
 
 class NearEntities : public testing::Test {
 protected:
-    StreamingOptions radii(int priority = 0) {
+    ProximityOptions radii(int priority = 0) {
         return {.loadRadius = 10,
                 .unloadRadius = 20,
                 .priority = priority,
@@ -46,7 +47,7 @@ protected:
 
 TEST_F(NearEntities, ComeInsideOneRadiusAndGoBeyondTheOtherAgainAndAgain) {
     const Entity entity = scene.add({.opacityScale = 0.5F});
-    ASSERT_TRUE(scene.stream(entity, globeFile(), radii()));
+    scene.attachWhenNear(entity, globeFile(), radii());
     EXPECT_NEAR(scene.bounds(entity).max[0], 1, 0.2);
     View view(scene, kFullQuality);
     for (int round = 0; round < 2; ++round) {
@@ -66,7 +67,7 @@ TEST_F(NearEntities, ComeInsideOneRadiusAndGoBeyondTheOtherAgainAndAgain) {
 TEST_F(NearEntities, StayWhileAnyViewIsNearAndShareTheirAsset) {
     const std::array entities{scene.add(), scene.add({movedBy({0.1, 0, 0})}), scene.add()};
     for (const Entity entity : entities)
-        scene.stream(entity, TierSet{globeTiers(), {5, 8, Bounds::kInfinity}}, radii());
+        scene.attachWhenNear(entity, TierSet{globeTiers(), {5, 8, Bounds::kInfinity}}, radii());
     View far(scene);
     {
         View near(scene);
@@ -90,11 +91,11 @@ TEST_F(NearEntities, TheHigherPriorityLoadsFirst) {
         return nullptr;
     };
     for (int priority = 0; priority < 5; ++priority) {
-        StreamingOptions options = radii(priority);
+        ProximityOptions options = radii(priority);
         options.halfExtent = Vec3{1, 1, 1};
-        scene.stream(scene.add({movedBy({0, 0, 1.0 * priority})}),
-                     folder.write(std::to_string(priority), readFile(globeFile())), options, {},
-                     {.access = {.open = open}});
+        scene.attachWhenNear(scene.add({movedBy({0, 0, 1.0 * priority})}),
+                             folder.write(std::to_string(priority), readFile(globeFile())), options, {},
+                             {.access = {.open = open}});
     }
     View view(scene);
     EXPECT_TRUE(eventually([&] {
@@ -111,8 +112,9 @@ TEST_F(NearEntities, TheFartherMakesRoomForTheNearer) {
     Scene small(testDevice(), {.memory = 4 << 20});
     std::vector<Entity> entities;
     for (int i = 0; i < 8; ++i)
-        small.stream(entities.emplace_back(small.add({movedBy({10.0 * i, 0, 0})})),
-                     savePly(globe(), folder / (std::to_string(i) + ".ply")), {.halfExtent = Vec3{1, 1, 1}});
+        small.attachWhenNear(entities.emplace_back(small.add({movedBy({10.0 * i, 0, 0})})),
+                             savePly(globe(), folder / (std::to_string(i) + ".ply")),
+                             {.halfExtent = Vec3{1, 1, 1}});
     View view(small);
     for (int i = 0; i < 8; ++i) {
         Camera camera = cameraAway(3);
@@ -123,10 +125,10 @@ TEST_F(NearEntities, TheFartherMakesRoomForTheNearer) {
     EXPECT_FALSE(small.asset(entities[0]));
 }
 
-TEST_F(NearEntities, ASourceWithoutABoxIsLeftOutAndAMissingOneIsReported) {
-    EXPECT_FALSE(scene.stream(scene.add(), savePly(globe(), folder / "a.ply"), radii(), {}, control));
-    EXPECT_THAT(warnings, ElementsAre(HasSubstr("needs a half extent")));
-    EXPECT_TRUE(scene.stream(scene.add(), folder / "none.ply", {.halfExtent = Vec3{1, 1, 1}}));
+TEST_F(NearEntities, ASourceWithoutABoxIsRefusedAndAMissingOneIsReported) {
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "needs a half extent",
+                            [&] { scene.attachWhenNear(scene.add(), savePly(globe(), folder / "a.ply")); }));
+    scene.attachWhenNear(scene.add(), folder / "none.ply", {.halfExtent = Vec3{1, 1, 1}});
     View view(scene);
     EXPECT_TRUE(throwsError(ErrorKind::io, "none.ply", [&] { view.settle(cameraAway(3)); }));
     EXPECT_TRUE(view.draw(cameraAway(3)).settled);
@@ -156,8 +158,50 @@ TEST_F(NearEntities, AManifestIsCheckedWhole) {
 
     SKIP_WITHOUT_SHARED_DATA();
     scene.loadTiles(sharedData("untold/LowPolyCity.json"));
-    EXPECT_TRUE(scene.stream(scene.add(), globeFile()));
-    EXPECT_FALSE(scene.stream(scene.add({movedBy({1e6, 0, 0})}), globeFile()));
+    scene.attachWhenNear(scene.add(), globeFile());
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "in no tile",
+                            [&] { scene.attachWhenNear(scene.add({movedBy({1e6, 0, 0})}), globeFile()); }));
+}
+
+TEST(Proximity, AStillTriesEachSourceOnceHoweverLongThatTakes) {
+    Roster roster;
+    NearSplats near(roster);
+    for (int i = 0; i < 7; ++i)
+        near.add(roster.add({}, nullptr), {tileOf(std::to_string(i), {.halfExtent = Vec3{1, 1, 1}})});
+    const Eye eye(cameraAway(3));
+    const auto loadsOfStill = [&](std::chrono::steady_clock::time_point since) {
+        NearSplats::Work work;
+        const Outlook outlook = near.watch({&eye, {&eye, 1}, since}, work);
+        EXPECT_EQ(outlook.isWaiting, !work.loads.empty());
+        EXPECT_TRUE(outlook.isWaiting || outlook.failure);
+        for (const NearSplats::Load& load : std::exchange(work.loads, {})) {
+            std::optional failure = Error(ErrorKind::io, "no answer");
+            near.finish(load, nullptr, failure, work);
+            work.loads.push_back(load);
+        }
+        return work.loads.size();
+    };
+    const auto longAgo = std::chrono::steady_clock::now() - std::chrono::hours(1);
+    for (const std::size_t loads : {3, 3, 1, 0})
+        EXPECT_EQ(loadsOfStill(longAgo), loads);
+    EXPECT_EQ(loadsOfStill(std::chrono::steady_clock::now() + kPauseAfterFailure), 3);
+}
+
+TEST_F(NearEntities, ThoseOfOneFileMakeRoomTogether) {
+    Scene small(testDevice(), {.memory = 4 << 20});
+    std::vector<Entity> entities;
+    for (int i = 0; i < 16; ++i)
+        small.attachWhenNear(entities.emplace_back(small.add({movedBy({5.0 * (i - i % 2), 0, 0})})),
+                             savePly(globe(), folder / (std::to_string(i / 2) + ".ply")),
+                             {.halfExtent = Vec3{1, 1, 1}});
+    View view(small, {.detail = {.budget = 1}});
+    for (int i = 0; i < 16; i += 2) {
+        Camera camera = cameraAway(3);
+        camera.position[0] = 5.0 * i;
+        view.settle(camera);
+        EXPECT_TRUE(small.asset(entities[i]) && small.asset(entities[i + 1]));
+    }
+    EXPECT_FALSE(small.asset(entities[0]) || small.asset(entities[1]));
 }
 
 } // namespace

@@ -115,7 +115,7 @@ TEST_F(RemoteStreaming, UnloadingCancelsRequestsAndLeavesNothing) {
     server.misbehave([&](const FaultyServer::Request&) { return Fault{.delayMs = stalls ? 200 : 0}; });
     Scene scene(testDevice(), options);
     View view(scene, kFullQuality);
-    for (int round = 0; round < 20; ++round) {
+    for (int round = 0; round < 100; ++round) {
         stalls = false;
         const auto& [name, local] = round % 2 == 0 ? *sources.begin() : *sources.rbegin();
         const Entity entity = scene.addSource(server.url(name)).front();

@@ -1,6 +1,7 @@
 // Progressive assets.
 
 #include "scene/scene_fixture.hpp"
+#include "support/eventually.hpp"
 
 #include <atomic>
 #include <thread>
@@ -126,6 +127,22 @@ TEST_F(Tiers, OneThatFailsIsReportedOnceAndTheRestGoOn) {
     EXPECT_TRUE(stats.settled);
     EXPECT_EQ(stats.drawn, kTierSplats[2]);
     EXPECT_EQ(errors, 1);
+}
+
+TEST_F(Tiers, FinerOnesAreReachedAsTheCoarsestWasAndTriedAgainAfterAnOutage) {
+    std::atomic<bool> isDown = false;
+    const auto open = [&](const std::string& name) {
+        if (isDown)
+            throw Error(ErrorKind::io, name + ": the archive is away");
+        return nullptr;
+    };
+    scene.add(scene.load(set, {}, {.access = {.open = open}}));
+    View view(scene, byDistance());
+    isDown = true;
+    EXPECT_TRUE(throwsError(ErrorKind::io, "the archive is away", [&] { view.settle(from(3)); }));
+    isDown = false;
+    EXPECT_TRUE(eventually([&] { return view.draw(from(3)).drawn == kTierSplats[0]; },
+                           std::chrono::milliseconds(500)));
 }
 
 TEST_F(Tiers, RemovalFreesThemAll) {

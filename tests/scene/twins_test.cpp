@@ -69,6 +69,43 @@ TEST_F(Twin, SwapsInAQuarterOfASecondAndGoesBackALittleFartherOut) {
     EXPECT_EQ(scene.memory().pool, 0);
 }
 
+TEST_F(Twin, ThoseOfOnePayloadShareItAndFailTogether) {
+    const Entity first = addGlobe();
+    twins.settle(kNear);
+    const std::uint64_t once = scene.bytesRead();
+    const std::array others{addGlobe(), addGlobe()};
+    twins.settle(kNear);
+    twins.remove(first);
+    EXPECT_EQ(scene.bytesRead(), once);
+    EXPECT_TRUE(scene.asset(others[0]) && scene.asset(others[1]));
+    twins.settle(kFar);
+    EXPECT_EQ(scene.memory().pool, 0);
+    twins.settle(kNear);
+    EXPECT_LT(scene.bytesRead(), once + 3 * std::filesystem::file_size(globeFile()) / 2);
+
+    const std::array lost{addGlobe("nowhere.ply"), addGlobe("nowhere.ply")};
+    EXPECT_TRUE(throwsError(ErrorKind::io, "nowhere.ply", [&] { twins.settle(kNear); }));
+    EXPECT_TRUE(twins.state(lost[0]) == failed && twins.state(lost[1]) == failed);
+}
+
+TEST_F(Twin, AStreamedPayloadIsThereBeforeTheMeshGoes) {
+    addGlobe(leafGlobeIndex());
+    framesTo(kNear);
+    EXPECT_GT(View(scene).draw(kGlobeCamera).drawn, kGlobeSplats / 20);
+}
+
+TEST_F(Twin, AnotherThreadsMovesAreNotUndone) {
+    const Entity entity = addGlobe();
+    constexpr int kMoves = 20'000;
+    std::future<void> moving = std::async(std::launch::async, [&] {
+        for (int move = 0; move < kMoves; ++move)
+            scene.changeOptions(entity, [](EntityOptions& options) { ++options.transform.translation[0]; });
+    });
+    while (moving.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+        twins.update(kFar, kFrameSeconds);
+    EXPECT_EQ(scene.options(entity).transform.translation[0], kMoves);
+}
+
 TEST_F(Twin, NoFrameOfASwapPopsOrOpensAHole) {
     addGlobe();
     View view(scene, {.background = {0, 0, 0, 0}});

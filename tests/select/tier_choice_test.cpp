@@ -37,6 +37,14 @@ TEST(TierChoice, TheClampOnlyCoarsensAndStopsAtATierWithoutTheStatistic) {
     EXPECT_EQ(clampedByOverdraw(kTiers, 0, {.radius = 2, .pixelsPerUnit = 0.1}, 0), 0);
 }
 
+TEST(TierChoice, TheClampLetsGoOnlyWellBelowItsLimit) {
+    const Sighting sighting{.radius = 2, .pixelsPerUnit = 10};
+    const double overdraw = overdrawOf(kTiers[0], sighting);
+    EXPECT_EQ(clampedByOverdraw(kTiers, 0, sighting, 1.05 * overdraw, 0), 0);
+    EXPECT_EQ(clampedByOverdraw(kTiers, 0, sighting, 1.05 * overdraw, 1), 1);
+    EXPECT_EQ(clampedByOverdraw(kTiers, 0, sighting, 1.15 * overdraw, 1), 0);
+}
+
 TEST(TierChoice, TheNearestCoarserTierStandsInBeforeAnyFiner) {
     EXPECT_EQ(bestResident(1, 0b1011), 1);
     EXPECT_EQ(bestResident(1, 0b11001), 3);
