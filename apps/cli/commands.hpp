@@ -13,4 +13,7 @@ void addExportCommand(CLI::App& app, Console& console);
 void addFileCommands(CLI::App& app, Console& console);
 void addLinkCommand(CLI::App& app, Console& console);
 
+/// To the program and to each command that it has.
+void addExamples(CLI::App& app);
+
 } // namespace stipple::cli

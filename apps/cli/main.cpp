@@ -17,6 +17,7 @@ int runCommand(int argc, char** argv, Console& console) {
     addExportCommand(app, console);
     addLinkCommand(app, console);
     addDrawCommands(app, console);
+    addExamples(app);
 
     std::vector<CLI::App*> commands = app.get_subcommands({});
     for (CLI::App* command : commands)

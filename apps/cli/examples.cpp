@@ -1,0 +1,55 @@
+// What each command's help ends with. The tests of the manual run every line.
+
+#include "commands.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace stipple::cli {
+namespace {
+
+struct Examples {
+    std::string_view command;
+    std::string_view lines;
+};
+
+constexpr std::array<Examples, 10> kExamples{{
+    {"", R"(
+  stipple view garden.ply
+  stipple convert garden.ply garden.untoldgs
+  stipple render garden.untoldgs --out garden.png
+  stipple render --help)"},
+    {"info", R"(
+  stipple info garden.ply
+  stipple info garden.untoldgs --verify --json)"},
+    {"convert", R"(
+  stipple convert garden.ply garden.untoldgs
+  stipple convert garden.ply --rotate 180,0,0 --decimate 25% small.spz
+  stipple convert garden.ply room.sog --memory 4G web/lod-meta.json)"},
+    {"export", R"(
+  stipple export --input garden.ply --output garden.untoldgs --splat-up-axis=-y --lod-levels 4)"},
+    {"gaussian-link", R"(
+  stipple gaussian-link --untold room.untold --entity 1 --payload chair.untoldgs --in-place
+  stipple gaussian-link --untold room.untold --list)"},
+    {"view", R"(
+  stipple view https://example.com/city.untoldgs --memory 2G)"},
+    {"render", R"(
+  stipple render garden.ply --out garden.png
+  stipple render garden.untoldgs --orbit 12 --size 640x360 --budget 2M --out frames
+  stipple render garden.untoldgs --cameras flight.json --quality full --out frames)"},
+    {"bench", R"(
+  stipple bench garden.untoldgs --cameras flight.json --quality full --json)"},
+    {"compare", R"(
+  stipple compare garden.ply garden.sog --size 640x360 --diff differences)"},
+    {"demo", R"(
+  stipple demo --size 640x360 --out demo.png)"},
+}};
+
+} // namespace
+
+void addExamples(CLI::App& app) {
+    for (const auto& [command, lines] : kExamples)
+        (command.empty() ? &app : app.get_subcommand(std::string(command)))
+            ->footer("Examples:" + std::string(lines));
+}
+
+} // namespace stipple::cli
