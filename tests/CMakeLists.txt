@@ -23,7 +23,7 @@ function(stipple_tests folder)
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
-    if(folder MATCHES "^(cli|viewer)$")
+    if(folder MATCHES "^(cli|docs|viewer)$")
         add_dependencies(${folder}_tests stipple_cli)
     endif()
 endfunction()
@@ -39,11 +39,17 @@ stipple_tests(load stipple_load)
 pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
 if(TARGET stipple_viewer AND xtest_FOUND)
     stipple_tests(viewer stipple_viewer_model stipple_cook PkgConfig::xtest)
+    stipple_tests(docs stipple_cook)
+    add_dependencies(docs_tests embedding)
     find_program(XVFB Xvfb)
-    target_compile_definitions(viewer_tests PRIVATE STIPPLE_XVFB="${XVFB}"
-                               STIPPLE_LAVAPIPE="/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+    foreach(target viewer_tests docs_tests)
+        target_compile_definitions(${target} PRIVATE STIPPLE_XVFB="${XVFB}"
+            STIPPLE_LAVAPIPE="/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+    endforeach()
+    target_compile_definitions(docs_tests PRIVATE STIPPLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                  STIPPLE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 else()
-    message(STATUS "Leaving out the viewer's tests, which need the viewer and XTest")
+    message(STATUS "Leaving out the tests of the viewer and the manual, which need the viewer and XTest")
 endif()
 
 # The GPU tests run as one process for each driver, which compiles each shader once.

@@ -1,0 +1,218 @@
+// Runs the manual. Its Python samples are run by the Python package's tests.
+
+#include "docs/samples.hpp"
+#include "docs/workplace.hpp"
+
+#include <stipple/image.hpp>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace stipple::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+const std::vector<std::string> kCommands{"info",   "convert", "export",  "gaussian-link", "view",
+                                         "render", "bench",   "compare", "demo"};
+
+testing::AssertionResult succeeds(const Outcome& outcome) {
+    if (outcome.status == 0)
+        return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "status " << outcome.status << '\n' << outcome.out << outcome.err;
+}
+
+bool needsMore(const std::string& line) {
+    return line.ends_with("needs a GPU") || line.ends_with("needs a network");
+}
+
+std::string trimmed(const std::string& line) {
+    return line.substr(std::min(line.find_first_not_of(' '), line.size()));
+}
+
+/// Its first line names a file.
+bool isExcerpt(const Sample& sample) {
+    return sample.text.starts_with("// examples/");
+}
+
+/// As a forge makes them from headings.
+std::set<std::string> anchorsOf(const std::string& page) {
+    std::set<std::string> anchors;
+    for (const std::string& line : proseOf(page)) {
+        if (!line.starts_with('#'))
+            continue;
+        std::string anchor;
+        for (const unsigned char letter : line.substr(line.find(' ') + 1))
+            if (std::isalnum(letter) != 0 || letter == ' ' || letter == '-' || letter == '_')
+                anchor += letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+        anchors.insert(anchor);
+    }
+    return anchors;
+}
+
+class Page : public testing::TestWithParam<std::string> {};
+
+TEST_P(Page, HasOnlySamplesOfKindsThatAreRun) {
+    for (const Sample& sample : samplesOf(GetParam()))
+        EXPECT_THAT(sample.language,
+                    testing::AnyOf("sh", "console", "cpp", "cmake", "json", "nginx", "python", "text"));
+    std::string before;
+    for (const std::string& line : proseOf(GetParam()))
+        EXPECT_FALSE(std::exchange(before, line).empty() && line.starts_with("    ")) << line;
+}
+
+TEST_P(Page, LinksToWhatExists) {
+    for (const std::string& line : proseOf(GetParam())) {
+        for (std::size_t at = 0; (at = line.find("](", at)) != std::string::npos; ++at) {
+            const std::string link = line.substr(at + 2, line.find(')', at) - at - 2);
+            if (link.starts_with("https://"))
+                continue;
+            const std::string file = link.substr(0, link.find('#'));
+            const std::string target =
+                file.empty() ? GetParam() : fs::path(GetParam()).replace_filename(file).string();
+            ASSERT_TRUE(fs::exists(projectFolder() / target)) << link;
+            EXPECT_TRUE(file == link || anchorsOf(target).contains(link.substr(file.size() + 1))) << link;
+        }
+    }
+}
+
+TEST_P(Page, CommandsSucceed) {
+    SKIP_WITHOUT_NGINX();
+    // The tests' own server listens and holds certificates.
+    std::string directives;
+    for (const Sample& sample : samplesOf(GetParam(), "nginx"))
+        for (const std::string& line : linesOf(sample.text))
+            if (line.starts_with(' ') && !trimmed(line).starts_with("listen") &&
+                !trimmed(line).starts_with("ssl_") && !trimmed(line).starts_with("root"))
+                directives += line + '\n';
+    Workplace workplace(directives);
+
+    for (const Sample& sample : samplesOf(GetParam(), "sh")) {
+        const std::vector<std::string> lines = linesOf(sample.text);
+        if (lines.front().starts_with('#') && needsMore(lines.front()))
+            continue;
+        for (const std::string& line : lines)
+            EXPECT_TRUE(needsMore(line) ? testing::AssertionSuccess() : succeeds(workplace.run(line)))
+                << line;
+    }
+    for (const Sample& sample : samplesOf(GetParam(), "console")) {
+        std::string script;
+        std::string printed;
+        for (const std::string& line : linesOf(sample.text))
+            line.starts_with("$ ") ? script += line.substr(2) + '\n' : printed += line + '\n';
+        EXPECT_EQ(workplace.run(script).out, printed);
+    }
+    for (const Sample& sample : samplesOf(GetParam(), "json")) {
+        workplace.folder.write("sample.scene.json", sample.text);
+        const Outcome outcome =
+            workplace.run("stipple render sample.scene.json --size 64x48 --out sample.png");
+        EXPECT_TRUE(succeeds(outcome));
+        EXPECT_THAT(outcome.err, testing::Not(HasSubstr("warning")));
+    }
+}
+
+TEST_P(Page, ExcerptsAreInTheExamples) {
+    for (const Sample& sample : samplesOf(GetParam(), "cpp")) {
+        if (!isExcerpt(sample))
+            continue;
+        const std::vector<std::string> lines = linesOf(sample.text);
+        const std::string source = textOf(lines.front().substr(3));
+        std::size_t at = 0;
+        for (const std::string& line : lines)
+            if (!trimmed(line).starts_with("//"))
+                at = source.find(trimmed(line), at);
+        EXPECT_NE(at, std::string::npos) << sample.text;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Manual, Page, testing::ValuesIn(pages()),
+                         [](const auto& page) { return replaced(fs::path(page.param).stem(), "-", "_"); });
+
+class Packages : public testing::Test {
+protected:
+    /// The project in the manual that finds Stipple in this way.
+    static std::string projectWith(std::string_view way) {
+        for (const Sample& sample : samplesOf("docs/installing.md", "cmake"))
+            if (sample.text.find(way) != std::string::npos)
+                return sample.text;
+        throw std::runtime_error("the manual has no such project");
+    }
+
+    static std::string programOf(const Sample& sample) {
+        std::string includes;
+        std::string body;
+        for (const std::string& line : linesOf(sample.text))
+            (line.starts_with("#include") ? includes : body) += line + '\n';
+        return includes + "int main() {\n" + body + "}\n";
+    }
+
+    Workplace workplace;
+};
+
+TEST_F(Packages, TheManualsProgramsBuildAgainstTheInstalledLibraryAndRun) {
+    std::string project = projectWith("find_package");
+    workplace.folder.write("main.cpp", textOf("examples/first_picture.cpp"));
+    std::string runs = "out/first_picture garden.ply first.png\n";
+    for (int count = 0; const std::string& page : pages()) {
+        for (const Sample& sample : samplesOf(page, "cpp")) {
+            if (isExcerpt(sample))
+                continue;
+            const std::string name = fmt::format("sample{}", ++count);
+            const bool draws = sample.text.find("stipple::Scene") != std::string::npos;
+            workplace.folder.write(name + ".cpp", programOf(sample));
+            project += fmt::format("add_executable({0} {0}.cpp)\ntarget_link_libraries({0} stipple::{1})\n",
+                                   name, draws ? "render" : "assets");
+            runs += "out/" + name + '\n';
+        }
+    }
+    workplace.folder.write("CMakeLists.txt", project);
+    ASSERT_TRUE(succeeds(workplace.run("cmake --install build --prefix before\n"
+                                       "mv before moved\n"
+                                       "cmake -G Ninja -B out -D CMAKE_PREFIX_PATH=$PWD/moved\n"
+                                       "cmake --build out -j 2\n" +
+                                       runs)));
+    const Image picture = readPng(workplace.folder / "first.png");
+    EXPECT_GT(std::set(picture.rgba.begin(), picture.rgba.end()).size(), 100);
+}
+
+TEST_F(Packages, AsAPartOfAnotherProjectItAddsOnlyTheLibraries) {
+    workplace.folder.write("CMakeLists.txt", projectWith("FetchContent"));
+    workplace.folder.write("main.cpp", textOf("examples/first_picture.cpp"));
+    const Outcome outcome = workplace.run(fmt::format(
+        "cmake -G Ninja -B out -D STIPPLE_URL=unused -D 'FETCHCONTENT_SOURCE_DIR_STIPPLE={}' >&2\n"
+        "ninja -C out -t commands",
+        projectFolder().string()));
+    ASSERT_TRUE(succeeds(outcome));
+    EXPECT_THAT(outcome.out, HasSubstr("libstipple_scene.a"));
+    EXPECT_THAT(outcome.out, testing::Not(testing::AnyOf(HasSubstr("/apps/"), HasSubstr("/tests/"))));
+}
+
+TEST(Help, EndsInExamplesThatSucceed) {
+    SKIP_WITHOUT_NGINX();
+    Workplace workplace;
+    std::vector<std::string> commands = kCommands;
+    commands.emplace_back();
+    for (const std::string& command : commands) {
+        const std::string help = workplace.run("stipple " + command + " --help").out;
+        ASSERT_THAT(help, HasSubstr("Examples:\n  stipple " + command));
+        for (const std::string& line : linesOf(help.substr(help.find("Examples:\n") + 10)))
+            EXPECT_TRUE(succeeds(workplace.run(line))) << line;
+    }
+}
+
+TEST(Help, NamesNoFlagThatTheManualLacks) {
+    const std::string manual = textOf("docs/command-line.md") + textOf("docs/publishing.md");
+    for (const std::string& command : kCommands) {
+        const std::string help = runProgram({command, "--help"}).out;
+        for (std::size_t at = 0; (at = help.find("--", at)) != std::string::npos; at += 2) {
+            const std::size_t end = help.find_first_not_of("-abcdefghijklmnopqrstuvwxyz0123456789", at);
+            EXPECT_NE(manual.find(help.substr(at, end - at)), std::string::npos) << help.substr(at, end - at);
+        }
+    }
+}
+
+} // namespace
+} // namespace stipple::test
