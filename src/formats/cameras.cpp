@@ -1,3 +1,5 @@
+#include "formats/cameras.hpp"
+
 #include "core/camera.hpp"
 #include "core/fail.hpp"
 #include "formats/json.hpp"
@@ -47,14 +49,18 @@ std::string entryOf(const Camera& camera) {
 
 } // namespace
 
-std::vector<Camera> readCameras(const std::string& path) {
-    const Json list = Json::parse(*openFile(path));
+std::vector<Camera> parseCameras(const ByteSource& source) {
+    const Json list = Json::parse(source);
     if (list.size() == 0)
         list.refuse("lists no cameras");
     std::vector<Camera> cameras;
     for (const Json& entry : list.items())
         cameras.push_back(cameraOf(entry));
     return cameras;
+}
+
+std::vector<Camera> readCameras(const std::string& path) {
+    return parseCameras(*openFile(path));
 }
 
 void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {

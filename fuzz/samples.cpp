@@ -1,0 +1,211 @@
+#include "samples.hpp"
+
+#include "formats/webp_image.hpp"
+#include "support/mesh_files.hpp"
+#include "support/packed.hpp"
+#include "support/random_splats.hpp"
+
+#include <stipple/convert.hpp>
+#include <stipple/cook.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stipple::fuzz {
+namespace {
+
+using namespace test;
+
+Splats fewSplats(int shDegree, std::size_t count = 3) {
+    return randomSplats({.count = count, .shDegree = shDegree});
+}
+
+Input written(const std::string& name, const Splats& splats, const ConvertOptions& options = {}) {
+    const TempFolder folder;
+    writeSplats(splats, folder / name, options);
+    Input input{{name, readFile(folder / name)}};
+    for (auto& [path, bytes] : filesIn(folder.path()))
+        if (path != name)
+            input.push_back({path, std::move(bytes)});
+    return input;
+}
+
+Input cooked(const std::string& name, const Splats& splats, const CookOptions& options) {
+    const TempFolder folder;
+    writeSplats(splats, folder / "a.ply");
+    cook(folder / "a.ply", folder / name, options);
+    return {{name, readFile(folder / name)}};
+}
+
+/// `others` with a new source in front.
+Input before(Input others, const std::string& name, std::string_view text) {
+    others.insert(others.begin(), {name, std::string(text)});
+    return others;
+}
+
+/// With what a trainer's file lacks: other elements, lists, comments and other types.
+std::string oddPly(std::string_view encoding, std::string_view rows) {
+    std::string text = fmt::format("ply\nformat {} 1.0\n", encoding) +
+                       "comment Vertical Axis: -z\ncomment Offset: 1 2 3\ncomment SplatRenderMode: mip\n"
+                       "comment antialiased 1\nelement face 1\nproperty list uchar int corners\n"
+                       "element vertex 2\nproperty double x\nproperty short y\nproperty int z\n";
+    for (const char* name : {"scale_0", "scale_1", "rot_0", "rot_1", "rot_2", "rot_3", "filter_3D"})
+        text += fmt::format("property char {}\n", name);
+    for (const char* name : {"red", "green", "blue", "alpha"})
+        text += fmt::format("property uchar {}\n", name);
+    return text + "property list uchar ushort tags\nend_header\n" + std::string(rows);
+}
+
+/// Two splats of SH degree 1, in a full bucket and a partial one.
+Input ksplat(std::uint32_t compression) {
+    const auto padded = [](std::string bytes, std::size_t size) {
+        return bytes.append(size - bytes.size(), 0);
+    };
+    const std::size_t recordBytes = (compression == 0 ? 44 : 24) + 9 * (4 >> compression);
+    return {{fmt::format("level{}.ksplat", compression),
+             padded(packed(0x100U, 1U, 1U, 2U, 2U, compression), 4096) +
+                 padded(packed(2U, 2U, 1U, 2U, 5.0F, 12U, 32767U, 0U, 1U, 1U, 1U), 1024) +
+                 packed(1U, std::array{1.0F, 2.0F, 3.0F, 4.0F, 5.0F, 6.0F}) +
+                 std::string(2 * recordBytes, '<')}};
+}
+
+Model meshes() {
+    Model model = modelOf({quadMesh(), quadMesh(2, 3)}, Transform::compose({1, 2, 3}));
+    model.nodes.push_back({.primitives = {1}});
+    model.textures = {{2, 1, {255, 0, 0, 255, 0, 0, 255, 128}}};
+    model.primitives[0].material = {.emissive = {0, 0.5F, 0}, .texture = 0, .alpha = Model::Alpha::mask};
+    model.nodes[0].link = {
+        .payload = "sub/a.untoldgs", .levels = {{9, 1}}, .alignment = Alignment{.scale = 2}};
+    model.nodes[1].link = {.payload = "b.untoldgs"};
+    return model;
+}
+
+Input untold(std::uint32_t version, std::uint32_t compression) {
+    UntoldParts parts = untoldOf(meshes(), "texture", version);
+    parts.chunk(6).compression = parts.chunk(7).compression = compression;
+    return {{fmt::format("version{}.untold", version), parts.bytes()},
+            {"texture0.png", pngOf(meshes().textures[0])}};
+}
+
+Input gltfWithFiles() {
+    std::string floats;
+    for (int i = 0; i < 16; ++i)
+        floats += packed(static_cast<float>(1 + i * i % 7) / 8);
+    const std::array<std::array<std::uint8_t, 4>, 1> texel{{{1, 2, 3, 4}}};
+    return {{"files.gltf", R"({"asset": {"version": "2.0", "copyright": "c"}, "scene": 0,
+"extensionsRequired": ["KHR_texture_transform"], "scenes": [{"nodes": [0]}],
+"nodes": [{"children": [1], "mesh": 0, "rotation": [0, 0.6, 0, 0.8], "scale": [1, 2, 3]},
+  {"mesh": 1, "translation": [1, 2, 3]}],
+"meshes": [{"primitives": [{"mode": 5, "material": 0, "attributes": {"POSITION": 0, "TEXCOORD_1": 0}},
+    {"mode": 6, "indices": 2, "attributes": {"POSITION": 0, "NORMAL": 0, "COLOR_0": 1}}]},
+  {"primitives": [{"mode": 0, "attributes": {"POSITION": 0, "_ROTATION": 1, "_SCALE": 0, "COLOR_0": 1},
+      "extensions": {"KHR_gaussian_splatting": {"colorSpace": "lin_rec709_display"}}},
+    {"mode": 0, "attributes": {}, "extensions": {"KHR_gaussian_splatting": {"extensions":
+      {"KHR_gaussian_splatting_compression_spz_2": {"bufferView": 2}}}}}]}],
+"materials": [{"alphaMode": "BLEND", "emissiveFactor": [1, 0, 0], "extensions": {
+  "KHR_materials_emissive_strength": {"emissiveStrength": 2},
+  "KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0, "extensions":
+    {"KHR_texture_transform": {"texCoord": 1, "offset": [0, 1], "scale": [2, 2], "rotation": 1}}}}}}],
+"textures": [{"extensions": {"EXT_texture_webp": {"source": 0}}}], "images": [{"uri": "a%20b.webp"}],
+"accessors": [{"bufferView": 0, "count": 4, "type": "VEC3", "componentType": 5126},
+  {"bufferView": 0, "byteOffset": 2, "count": 4, "type": "VEC4", "componentType": 5122, "normalized": true},
+  {"bufferView": 1, "count": 3, "type": "SCALAR", "componentType": 5121}],
+"bufferViews": [{"buffer": 0, "byteLength": 64, "byteStride": 16, "extensions": {}},
+  {"buffer": 1, "byteLength": 3}, {"buffer": 2, "byteLength": )" +
+                               std::to_string(written("a.spz", fewSplats(0))[0].bytes.size()) + R"(}],
+"buffers": [{"uri": "a.bin"}, {"uri": "data:application/gltf-buffer;base64,AAID"}, {"uri": "a.spz"}]})"},
+            {"a.bin", floats},
+            {"a b.webp", std::string(asText(encodeWebp(texel, 1, {})))},
+            written("a.spz", fewSplats(0))[0]};
+}
+
+constexpr std::string_view kEarlySog = R"({
+"means": {"shape": [3, 3], "mins": [-1, -1, -1], "maxs": [1, 1, 1], "files": ["means_l.webp", "means_u.webp"]},
+"scales": {"mins": [-5, -5, -5], "maxs": [0, 0, 0], "files": ["scales.webp"]}, "quats": {"files": ["quats.webp"]},
+"sh0": {"mins": [-1, -1, -1, -4], "maxs": [1, 1, 1, 4], "files": ["sh0.webp"]},
+"shN": {"mins": -1, "maxs": 1, "files": ["shN_centroids.webp", "shN_labels.webp"]},
+"model": "2dgs", "comments": ["c"], "blind": [{"fields": [{"name": "f"}]}]})";
+
+constexpr std::string_view kTwoLeaves =
+    R"({"version": 1, "lodLevels": 2, "counts": [2, 1], "model": "antialiased",
+"environment": "meta.json", "filenames": ["meta.json", "./meta.json"],
+"tree": {"bound": {"min": [-1, -1, -1], "max": [1, 1, 1]}, "children": [
+  {"bound": {"min": [-1, -1, -1], "max": [0, 1, 1]}, "errors": [0, 0.5],
+   "lods": {"0": {"file": 0, "offset": 0, "count": 1}, "1": {"file": 1, "offset": 2, "count": 1}}},
+  {"bound": {"min": [0, -1, -1], "max": [1, 1, 1]}, "lods": {"0": {"file": 0, "offset": 1, "count": 1}}}]}})";
+
+Input sceneFiles() {
+    return {{"a.scene.json", R"({"tiles": "tiles.json", "entities": [
+  {"splat": "inner.scene.json", "translation": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8], "scale": [1, 2, 3],
+   "opacityScale": 0.5, "exposureOffsetEV": 1, "name": "Zoë"},
+  {"splat": "a.ply", "mesh": "sub\\a.glb", "swapDistance": 5, "occluderShrink": 0.1,
+   "alignment": {"translation": [0, 1, 0], "yawDegrees": 30, "scale": 2}},
+  {"splat": "a_lod0.untoldgs", "maxDistances": [10, null], "streaming":
+   {"streamingRadius": 5, "unloadRadius": 9, "priority": 2, "boundingBoxHalfExtent": [1, 1, 1]}}]})"},
+            {"inner.scene.json", R"({"entities": [{"splat": "a.ply", "scale": -2}]})"},
+            written("a.ply", fewSplats(1))[0],
+            {"a_lod0.untoldgs", written("a.splat", fewSplats(0))[0].bytes}};
+}
+
+constexpr std::string_view kCameras = R"([
+{"img_name": "a", "width": 64, "height": 48, "fx": 50.5, "fy": 51, "cx": 30, "cy": 20, "position": [1, 2, 3],
+ "rotation": [[0, -1, 0], [1, 0, 0], [0, 0, 1]]},
+{"img_name": 7, "width": 1, "height": 1, "fx": 1, "fy": 1, "position": [0, 0, 0],
+ "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}])";
+
+constexpr std::string_view kTiles = R"({"version": 3, "partitioning_mode": "grid",
+"streaming_defaults": {"streaming_radius": 20, "unload_radius": 50, "priority": 3},
+"interior_zone": {"min": [0, 0, 0], "max": [9, 9, 9]},
+"shared_bucket": {"tile_id": "s", "path_relative_to_manifest": "s.untold", "file_size_bytes": 1,
+  "bounds": {"min": [0, 0, 0], "max": [1, 1, 1]}, "center": [0, 0, 0]},
+"tiles": [{"tile_id": "a", "path_relative_to_manifest": "t/a.untold", "file_size_bytes": 1, "interior": true,
+  "bounds": {"min": [0, 0, 0], "max": [1, 2, 3]}, "center": [0, 0, 0], "unload_radius": 90, "priority": 1,
+  "lod_levels": [{"path": "b", "switch_distance": 30}, {"path": "c", "switch_distance": 12}],
+  "hlod_levels": [{"path": "d", "switch_distance": 70}]}]})";
+
+std::vector<Sample> makeSamples() {
+    const std::string row =
+        packed(0x404142434445UL, std::array<char, 6>{0, 1, 0, 0, 0, 2}) + "\xFE\xFD\1\2\3\4\1rgba\1.";
+    const Input sog = written("meta.json", fewSplats(1));
+    return {
+        {"ply", written("trainer.ply", fewSplats(1))},
+        {"ply", written("a.compressed.ply", fewSplats(1))},
+        {"ply",
+         {{"text.ply", oddPly("ascii", "2 0 1\n6000000.25 1 2 -2 -3 1 0 0 1 1 9 8 7 6 1 5\n"
+                                       "6000001.5 3 4 -1 -1 0 1 0 0 0 1 2 3 4 0\n")}}},
+        {"ply", {{"big-endian.ply", oddPly("binary_big_endian", "\1face" + row + "." + row + ".")}}},
+        {"spz", written("version3.spz", fewSplats(1), {.spzVersion = 3})},
+        {"spz", written("version4.spz", fewSplats(1))},
+        {"splat", written("a.splat", fewSplats(0))},
+        {"splat", ksplat(0)},
+        {"splat", ksplat(1)},
+        {"splat", ksplat(2)},
+        {"sog", sog},
+        {"sog", before({sog.begin() + 1, sog.end()}, "version1.json", kEarlySog)},
+        {"sog", written("version3.sog", fewSplats(1), {.sogVersion = 3})},
+        {"streamed-sog", written("lod-meta.json", fewSplats(0, 8), {.lodLevels = 2})},
+        {"streamed-sog", before(sog, "two-leaves.json", kTwoLeaves)},
+        {"untoldgs", cooked("plain.untoldgs", fewSplats(0), {})},
+        {"untoldgs", cooked("pages.untoldgs", fewSplats(1, 300), {.chunkSplats = 512})},
+        {"untoldgs", cooked("levels.untoldgs", fewSplats(2, 32),
+                            {.chunkSplats = 16, .coarseLevels = 2, .coarseRatioLog2 = {1, 2}})},
+        {"gltf", written("splats.glb", fewSplats(1))},
+        {"gltf", {{"meshes.glb", glbOf(meshes())}}},
+        {"gltf", gltfWithFiles()},
+        {"untold", untold(1, 0)},
+        {"untold", untold(4, 1)},
+        {"scene", sceneFiles()},
+        {"scene", {{"cameras.json", std::string(kCameras)}}},
+        {"scene", {{"tiles.json", std::string(kTiles)}}},
+    };
+}
+
+} // namespace
+
+const std::vector<Sample>& samples() {
+    static const std::vector<Sample> all = makeSamples();
+    return all;
+}
+
+} // namespace stipple::fuzz

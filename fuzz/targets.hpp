@@ -1,0 +1,25 @@
+#pragma once
+
+#include "input.hpp"
+
+#include <stipple/error.hpp>
+
+#include <span>
+
+namespace stipple::fuzz {
+
+/// What the readers of a target made of an input.
+struct Outcome {
+    /// A hash of all that was read, for each reader that got to the end.
+    std::vector<std::size_t> results;
+    std::vector<Error> refusals;
+    std::vector<std::string> warnings;
+};
+
+std::span<const std::string_view> targetNames();
+
+/// Gives an input to every reader of the named target. A broken promise throws std::logic_error, and what a
+/// reader throws is let through unless it is an Error. Neither the disk nor the network is touched.
+Outcome readWith(std::string_view target, const Input& input);
+
+} // namespace stipple::fuzz
