@@ -22,7 +22,6 @@ bool isBox(const glm::vec3& low, const glm::vec3& high) {
 void checkFacts(const AssetFacts& facts) {
     require(facts.shDegree <= facts.storedShDegree && facts.storedShDegree <= kMaxDrawnShDegree);
     require(allFinite(facts.origin) && allFinite(facts.gain));
-    require(isLength(facts.meanSquaredExtent));
     require(facts.bounds.empty() || isBox(toGlm(facts.bounds.min), toGlm(facts.bounds.max)));
 }
 

@@ -84,8 +84,9 @@ Model meshes() {
 Input untold(std::uint32_t version, std::uint32_t compression) {
     UntoldParts parts = untoldOf(meshes(), "texture", version);
     parts.chunk(6).compression = parts.chunk(7).compression = compression;
+    const Image texture = meshes().textures[0];
     return {{fmt::format("version{}.untold", version), parts.bytes()},
-            {"texture0.png", pngOf(meshes().textures[0])}};
+            {"texture0.png", version == 1 ? jpegOf(texture) : pngOf(texture)}};
 }
 
 Input gltfWithFiles() {
@@ -145,7 +146,7 @@ Input sceneFiles() {
    {"streamingRadius": 5, "unloadRadius": 9, "priority": 2, "boundingBoxHalfExtent": [1, 1, 1]}}]})"},
             {"inner.scene.json", R"({"entities": [{"splat": "a.ply", "scale": -2}]})"},
             written("a.ply", fewSplats(1))[0],
-            {"a_lod0.untoldgs", written("a.splat", fewSplats(0))[0].bytes}};
+            {"a_lod0.untoldgs", written("a.spz", fewSplats(0))[0].bytes}};
 }
 
 constexpr std::string_view kCameras = R"([

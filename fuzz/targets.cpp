@@ -102,6 +102,7 @@ Outcome readWith(std::string_view target, const Input& input) {
                     error.kind() == ErrorKind::limit || error.kind() == ErrorKind::io);
             // The file, then what is wrong with it.
             require(std::strstr(error.what(), ": ") != nullptr);
+            outcome.results.emplace_back();
             outcome.refusals.push_back(error);
         }
     }

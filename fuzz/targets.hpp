@@ -4,14 +4,15 @@
 
 #include <stipple/error.hpp>
 
+#include <optional>
 #include <span>
 
 namespace stipple::fuzz {
 
 /// What the readers of a target made of an input.
 struct Outcome {
-    /// A hash of all that was read, for each reader that got to the end.
-    std::vector<std::size_t> results;
+    /// A hash of all that was read, for each reader. Nothing for those that refused.
+    std::vector<std::optional<std::size_t>> results;
     std::vector<Error> refusals;
     std::vector<std::string> warnings;
 };

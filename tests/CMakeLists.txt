@@ -13,7 +13,7 @@ target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SO
                                                 STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
                                                 STIPPLE_NGINX="${PROJECT_BINARY_DIR}/nginx/usr/sbin/nginx")
 target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple_liblz4
-                                           PkgConfig::stipple_nettle PNG::PNG)
+                                           PkgConfig::stipple_libturbojpeg PkgConfig::stipple_nettle PNG::PNG)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
@@ -35,6 +35,7 @@ stipple_tests(cook stipple_cook)
 stipple_tests(cli stipple_cook)
 stipple_tests(select stipple_select)
 stipple_tests(load stipple_load)
+stipple_tests(fuzz fuzz_samples fuzz_targets)
 
 pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
 if(TARGET stipple_viewer AND xtest_FOUND)

@@ -106,24 +106,32 @@ public:
         : document_(document), name_(document.name()), maxShDegree_(maxShDegree), job_(std::move(job)) {}
 
     std::vector<StreamPart> partsOfDefaultScene() {
+        std::vector<StreamPart> parts;
         for (const auto& [mesh, transform] : placedMeshes(document_, kAxisChange))
-            addMesh(document_.json()["meshes"].at(mesh), transform);
-        return std::move(parts_);
+            for (const StreamPart& part : partsOf(mesh))
+                parts.push_back({part.header, part.open, transform});
+        if (skipped_ && !parts.empty())
+            job_.warn(name_ + ": its meshes that are not splats are left out");
+        return parts;
     }
 
 private:
-    void addMesh(const Json& mesh, const Transform& transform) {
-        for (const Json& primitive : mesh["primitives"].items()) {
+    /// A mesh is opened once, however many nodes show it.
+    const std::vector<StreamPart>& partsOf(std::size_t mesh) {
+        const auto [entry, isNew] = meshes_.try_emplace(mesh);
+        std::vector<StreamPart>& parts = entry->second;
+        if (!isNew)
+            return parts;
+        for (const Json& primitive : document_.json()["meshes"].at(mesh)["primitives"].items()) {
             job_.throwIfCancelled();
             if (auto open = opener(primitive)) {
                 StreamHeader header = open()->header();
-                parts_.push_back({std::move(header), std::move(open), transform});
+                parts.push_back({std::move(header), std::move(open)});
             } else {
                 skipped_ = true;
             }
         }
-        if (skipped_ && !parts_.empty())
-            job_.warn(name_ + ": its meshes that are not splats are left out");
+        return parts;
     }
 
     /// Empty if the primitive is not splats.
@@ -161,7 +169,7 @@ private:
     std::string name_;
     int maxShDegree_;
     Job job_;
-    std::vector<StreamPart> parts_;
+    std::map<std::size_t, std::vector<StreamPart>> meshes_;
     bool skipped_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "formats/gltf_scene.hpp"
 
 #include "core/fail.hpp"
+#include "core/math.hpp"
 #include "formats/node_transform.hpp"
 
 namespace stipple::gltf {
@@ -44,6 +45,8 @@ std::vector<PlacedMesh> placedMeshes(const Document& document, const Transform& 
             node.refuse("is reached twice; nodes must form a tree");
         visited[index.count()] = true;
         const Transform transform = parent * localTransform(node);
+        if (!allFinite(transform))
+            node.refuse("has a transform that is not finite, or becomes so with its parents'");
         if (const auto mesh = node.find("mesh"))
             place(mesh->count(), transform);
         push(node.find("children"), transform);

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "formats/png.hpp"
+#include "io/compression.hpp"
 
 #include <stipple/camera.hpp>
 
@@ -41,10 +42,13 @@ public:
     }
 
 private:
-    /// Many good pictures draw a warning, for stray bytes and the like.
+    /// Many good pictures draw a warning, for stray bytes and the like. So does one that is cut short.
     void check(int result) const {
-        if (result != 0 && tjGetErrorCode(handle_.get()) != TJERR_WARNING)
-            fail(ErrorKind::corrupt, "{}: {}", name_, tjGetErrorStr2(handle_.get()));
+        if (result == 0)
+            return;
+        const std::string_view message = tjGetErrorStr2(handle_.get());
+        if (tjGetErrorCode(handle_.get()) != TJERR_WARNING || message == "Premature end of JPEG file")
+            fail(ErrorKind::corrupt, "{}: {}", name_, message);
     }
 
     ByteView file_;
@@ -74,15 +78,20 @@ ImageSize uncheckedSize(ByteView file, const std::string& name) {
 
 } // namespace
 
-void checkImageSize(ImageSize size, const std::string& name) {
+void checkImageSize(ImageSize size, ByteView file, const std::string& name) {
     if (size.width > kMaxImageSide || size.height > kMaxImageSide)
         fail(ErrorKind::limit, "{}: {}x{} exceeds maximum {} pixels a side", name, size.width, size.height,
              kMaxImageSide);
+
+    // A PNG packs at most so many pixels of one bit into a byte, and a JPEG fewer. A WebP has no such bound.
+    if ((isPng(file) || isJpeg(file)) && size.area() > 8 * GzipDecompressor::kMaxRatio * file.size())
+        fail(ErrorKind::corrupt, "{}: cut short: its {} bytes cannot hold the {}x{} pixels it claims", name,
+             file.size(), size.width, size.height);
 }
 
 ImageSize imageSize(ByteView file, const std::string& name) {
     const ImageSize size = uncheckedSize(file, name);
-    checkImageSize(size, name);
+    checkImageSize(size, file, name);
     return size;
 }
 

@@ -19,6 +19,11 @@ bool nestsDeeperThan(const nlohmann::json& value, int depth) {
     return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), isTooDeep));
 }
 
+/// Every value but the outermost follows one of these marks. Those in strings are counted too.
+std::uint64_t mostValuesIn(ByteView text) {
+    return std::ranges::count_if(text, [](std::uint8_t mark) { return mark == ',' || mark == '[' || mark == '{'; });
+}
+
 } // namespace
 
 struct Json::Document {
@@ -33,6 +38,8 @@ Json Json::parse(const ByteSource& source) {
     const Bytes text = source.readAll(kMaxJsonBytes);
     if (text.empty())
         fail(ErrorKind::corrupt, "{}: is empty", source.name());
+    if (mostValuesIn(text) > kMaxJsonValues)
+        fail(ErrorKind::limit, "{}: has more than the limit of {} values", source.name(), kMaxJsonValues);
     const auto document = std::make_shared<Document>(source.name());
     try {
         document->root = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);

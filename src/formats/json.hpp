@@ -13,6 +13,9 @@ namespace stipple {
 
 inline constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
 
+/// A parsed value takes some fifty times the two or three bytes that it may have in the text.
+inline constexpr std::uint64_t kMaxJsonValues = 1 << 25;
+
 /// A value in an untrusted JSON document. Asking for what it is not throws an error that names the file and
 /// the way to the value. A member that is null counts as absent.
 class Json {

@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "core/math.hpp"
 #include "core/sh.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/ply.hpp"
@@ -180,6 +181,9 @@ private:
             columns_[axis].bias = -origin[axis];
             header_.origin[axis] += origin[axis];
         }
+        if (!allFinite(header_.origin))
+            fail(ErrorKind::corrupt, "{}: its positions and its Offset add up to a number that is too large",
+                 source_->name());
     }
 
     void fetch(std::uint64_t first, std::size_t count) override {

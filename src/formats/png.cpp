@@ -43,7 +43,7 @@ ImageSize pngSize(ByteView file, const std::string& name) {
 
 Image decodePng(ByteView file, const std::string& name) {
     PngReader png(file, name);
-    checkImageSize({png.width, png.height}, name);
+    checkImageSize({png.width, png.height}, file, name);
     png.format = PNG_FORMAT_RGBA;
     png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
     Image image{static_cast<int>(png.width), static_cast<int>(png.height), Bytes(PNG_IMAGE_SIZE(png))};

@@ -110,6 +110,10 @@ SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
     return inner;
 }
 
+std::size_t textBytesOf(const SceneFileEntity& entity) {
+    return entity.splat.size() + entity.mesh.size() + entity.name.size() + asBytes(entity.maxDistances).size();
+}
+
 /// Whether `entities`, which `source` stands for, are just that source in the given role.
 bool standsAlone(const Entities& entities, std::string SceneFileEntity::* role, const std::string& source) {
     return entities.size() == 1 && entities[0].*role == source;
@@ -220,6 +224,9 @@ private:
             if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
                 fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file.name,
                      kMaxSceneEntities);
+            if ((textBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
+                fail(ErrorKind::limit, "{}: the names and paths of its entities pass the limit of {} bytes",
+                     file.name, kMaxSceneTextBytes);
         }
     }
 
@@ -228,6 +235,7 @@ private:
     std::string tiles_;
     std::string otherKeys_;
     std::size_t made_ = 0;
+    std::size_t textBytes_ = 0;
 };
 
 /// A source that entities share. It goes, with any splats it keeps, once the last of them has been read.
@@ -285,6 +293,9 @@ std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOp
             source->header,
             [source, path = entity.splat, options, job] { return source->open(path, options, job); },
             entity.transform * entity.splatToEntity, entity.opacityScale});
+        if (!allFinite(part.transform.apply(part.header.origin)))
+            fail(ErrorKind::corrupt, "{}: its entity's transform moves it by a number that is too large",
+                 isUrl(entity.splat) ? Url(entity.splat).name() : entity.splat);
         if (entity.exposureOffsetEv != 0)
             job.warn("exposureOffsetEV is applied when a scene is drawn, and is not baked into its splats");
         if (source->uses > 1)

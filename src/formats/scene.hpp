@@ -9,6 +9,10 @@ namespace stipple {
 inline constexpr std::string_view kFinestTierEnding = "_lod0.untoldgs";
 
 inline constexpr std::size_t kMaxSceneEntities = 1 << 20;
+
+/// For the names, paths and lists of entities, which are copied each time that a scene file is included.
+inline constexpr std::size_t kMaxSceneTextBytes = 1 << 29;
+
 inline constexpr int kMaxSceneNesting = 16;
 
 /// As readScene.

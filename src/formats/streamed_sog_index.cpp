@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <numeric>
 
 namespace stipple {
 namespace {
@@ -31,11 +32,20 @@ void parseLevels(const Json& lods, Index& index, Index::Node& node) {
     std::ranges::sort(node.levels, {}, &Index::Level::level);
 }
 
+/// A box may be as large as its largest floater, but distances within it are worked out in floats.
+Vec3 parseCorner(const Json& json) {
+    constexpr double kFarthest = 1e18;
+    Vec3 corner = json.numbers<3>();
+    for (double& value : corner)
+        value = std::clamp(value, -kFarthest, kFarthest);
+    return corner;
+}
+
 std::uint32_t parseNode(const Json& json, int depth, Index& index) {
     const auto number = static_cast<std::uint32_t>(index.nodes.size());
     index.nodes.emplace_back();
     const Json bound = json["bound"];
-    Index::Node node{.bounds = {bound["min"].numbers<3>(), bound["max"].numbers<3>()}};
+    Index::Node node{.bounds = {parseCorner(bound["min"]), parseCorner(bound["max"])}};
     if (const auto lods = json.find("lods"))
         parseLevels(*lods, index, node);
     if (const auto errors = json.find("errors"))
@@ -91,6 +101,9 @@ StreamedSogIndex parseStreamedSogIndex(const Json& json) {
         index.model = description.model;
 
     parseNode(json["tree"], 0, index);
+    if (std::reduce(index.counts.begin(), index.counts.end()) > Index::kMaxSplats)
+        json.refuse(fmt::format("has more than the limit of {} splats in all its levels", Index::kMaxSplats),
+                    ErrorKind::limit);
     if (const auto counts = json.find("counts"))
         for (std::size_t level = 0; level < index.counts.size(); ++level)
             if (counts->at(level).count() != index.counts[level])

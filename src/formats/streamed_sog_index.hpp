@@ -9,6 +9,9 @@ struct StreamedSogIndex {
     static constexpr std::size_t kMaxLevels = 64;
     static constexpr int kMaxDepth = 128;
 
+    /// Of all levels. Tables are sized by the counts long before a file can prove them false.
+    static constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 34;
+
     struct Level {
         std::uint32_t level = 0;
         std::uint32_t file = 0; ///< An index into `files`.

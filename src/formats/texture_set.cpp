@@ -16,6 +16,8 @@ std::optional<std::uint32_t> TextureSet::add(const std::string& name,
     std::optional<std::uint32_t>& number = entry->second;
     if (!isNew)
         return number;
+    if (numbers_.size() > kMaxTextures)
+        fail(ErrorKind::limit, "{}: has more than the limit of {} textures", file_, kMaxTextures);
     job_.throwIfCancelled();
     leaveOutOnFault([&] {
         const ByteSourcePtr source = open();

@@ -6,6 +6,7 @@
 
 namespace stipple {
 
+inline constexpr std::size_t kMaxTextures = 1 << 16;
 inline constexpr std::uint64_t kMaxTexturePixels = std::uint64_t{1} << 31;
 inline constexpr std::uint64_t kMaxTextureFileBytes = std::uint64_t{4} << 30;
 

@@ -35,6 +35,9 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// A block of one repeated byte takes four, and stands for 128 KiB at most.
+inline constexpr std::uint64_t kMaxZstdRatio = 32768;
+
 std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source);
 
 // Both of these work in parallel, give the same bytes at any thread count, and make the single gzip member

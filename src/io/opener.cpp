@@ -122,12 +122,15 @@ ResourcePtr Opener::openSource(const std::string& location, IndexNames indexName
 }
 
 std::string Opener::locate(const std::string& referrer, const std::string& path, Trust trust) const {
+    const std::string name = isUrl(referrer) ? Url(referrer).name() : referrer;
+    // The system would take the path to end there, and open another file.
+    if (path.find('\0') != std::string::npos)
+        fail(ErrorKind::corrupt, "{}: names a path with a zero byte in it", name);
     if (!isUrl(referrer) && !isUrl(path))
         return (std::filesystem::path(referrer).parent_path() / path).string();
     if (!isUrl(referrer) && trust == Trust::sceneFile)
         return path;
 
-    const std::string name = isUrl(referrer) ? Url(referrer).name() : referrer;
     if (!isUrl(path)) {
         if (path.starts_with('/') || path.find(':') < path.find('/'))
             fail(ErrorKind::unsupported,

@@ -1,6 +1,7 @@
 #include "io/zip.hpp"
 
 #include "core/fail.hpp"
+#include "io/compression.hpp"
 
 #include <fmt/format.h>
 #include <zip.h>
@@ -40,7 +41,7 @@ public:
         return paths;
     }
 
-    Bytes unpack(const std::string& path) {
+    zip_stat_t find(const std::string& path) {
         const std::scoped_lock lock(mutex_);
         zip_stat_t status;
         if (zip_stat(zip_.get(), path.c_str(), 0, &status) != 0)
@@ -48,23 +49,32 @@ public:
         if (status.size > kMaxZipEntryBytes)
             fail(ErrorKind::limit, "{}: {} unpacks to {} bytes, and the limit is {}", name(), path,
                  status.size, kMaxZipEntryBytes);
+        if (status.size / GzipDecompressor::kMaxRatio > std::min<std::uint64_t>(status.comp_size, bytes_->size()))
+            fail(ErrorKind::corrupt, "{}: cannot hold the {} bytes that it claims for {}", name(), status.size,
+                 path);
+        return status;
+    }
+
+    /// The first `count` bytes. If those are all, the size and the CRC are checked.
+    Bytes unpack(const zip_stat_t& status, std::uint64_t count) {
+        const std::scoped_lock lock(mutex_);
+        const std::string what = fmt::format("cannot unpack {}", status.name);
         const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
             zip_fopen_index(zip_.get(), status.index, 0), zip_fclose);
         if (!file)
-            refuse("cannot unpack " + path, zip_strerror(zip_.get()));
+            refuse(what, zip_strerror(zip_.get()));
 
-        // Grows with what arrives, since the stated size may be false. Reaching the end checks the CRC.
-        Bytes bytes;
-        for (zip_int64_t count = 1; count > 0 && bytes.size() <= status.size;) {
-            const std::size_t done = bytes.size();
-            bytes.resize(std::min(status.size + 1, 2 * done + (1 << 22)));
-            count = zip_fread(file.get(), bytes.data() + done, bytes.size() - done);
-            if (count < 0)
-                refuse("cannot unpack " + path, zip_file_strerror(file.get()));
-            bytes.resize(done + count);
+        // Asking for more than there is reaches the end, where the CRC is checked.
+        Bytes bytes(count == status.size ? count + 1 : count);
+        std::size_t done = 0;
+        for (zip_int64_t arrived = 1; arrived > 0 && done < bytes.size(); done += arrived) {
+            arrived = zip_fread(file.get(), &bytes[done], bytes.size() - done);
+            if (arrived < 0)
+                refuse(what, zip_file_strerror(file.get()));
         }
-        if (bytes.size() != status.size)
-            refuse("cannot unpack " + path, "its size is not the one stated");
+        if (done != count)
+            refuse(what, "its size is not the one stated");
+        bytes.resize(count);
         return bytes;
     }
 
@@ -126,14 +136,15 @@ private:
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip_{nullptr, zip_discard};
 };
 
+/// Is unpacked only when it is read, so that a reader can refuse it by its size or its header.
 class Entry final : public ByteSource {
 public:
-    Entry(std::shared_ptr<Archive> archive, fs::path path, Bytes bytes)
-        : ByteSource(archive->name() + "/" + path.generic_string(), bytes.size()),
-          archive_(std::move(archive)), path_(std::move(path)), bytes_(std::move(bytes)) {}
+    Entry(std::shared_ptr<Archive> archive, fs::path path, const zip_stat_t& status)
+        : ByteSource(archive->name() + "/" + path.generic_string(), status.size),
+          archive_(std::move(archive)), path_(std::move(path)), status_(status) {}
 
     static ByteSourcePtr open(const std::shared_ptr<Archive>& archive, const fs::path& path) {
-        return std::make_shared<Entry>(archive, path, archive->unpack(path.generic_string()));
+        return std::make_shared<Entry>(archive, path, archive->find(path.generic_string()));
     }
 
     ByteSourcePtr sibling(const std::string& relativePath) const override {
@@ -142,12 +153,18 @@ public:
 
 private:
     void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const override {
+        constexpr std::uint64_t kHeadBytes = 4096;
+        const std::scoped_lock lock(mutex_);
+        if (const std::uint64_t end = offset + into.size(); end > bytes_.size())
+            bytes_ = archive_->unpack(status_, end <= kHeadBytes ? std::min(kHeadBytes, size()) : size());
         std::memcpy(into.data(), bytes_.data() + offset, into.size());
     }
 
     std::shared_ptr<Archive> archive_;
     fs::path path_;
-    Bytes bytes_;
+    zip_stat_t status_;
+    mutable std::mutex mutex_;
+    mutable Bytes bytes_;
 };
 
 } // namespace
@@ -182,6 +199,8 @@ Bytes storeInZip(std::span<const NamedBytes> files) {
     for (const auto& [name, bytes] : files) {
         zip_source_t* content = zip_source_buffer(zip.get(), bytes.data(), bytes.size(), 0);
         const zip_int64_t index = zip_file_add(zip.get(), name.c_str(), content, ZIP_FL_ENC_UTF_8);
+        if (index < 0)
+            zip_source_free(content);
         require(index >= 0 && zip_set_file_compression(zip.get(), index, ZIP_CM_STORE, 0) == 0 &&
                 zip_file_set_dostime(zip.get(), index, 0, kFirstDosDate, 0) == 0);
     }

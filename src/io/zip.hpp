@@ -8,7 +8,7 @@ namespace stipple {
 inline constexpr std::uint64_t kMaxZipEntryBytes = std::uint64_t{1280} << 20;
 
 /// Opens the least deeply nested entry of a zip archive whose file name is one of `fileNames`; of equals, the
-/// earliest in that list. Its siblings are the other entries. An entry is unpacked and checked when opened.
+/// earliest in that list. Its siblings are the other entries. An entry is checked when it is read to its end.
 ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames);
 
 struct NamedBytes {

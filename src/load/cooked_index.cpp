@@ -15,9 +15,10 @@ using untoldgs::ChunkEntry;
 constexpr std::uint64_t kMostSampledBytes = 2 << 20;
 constexpr std::uint64_t kSamples = 8192;
 
+/// Distances to it and within it are squared in floats.
 bool isUsable(const untoldgs::Box& box) {
     const glm::vec3 size = toGlm(box.max) - toGlm(box.min);
-    return allFinite(toArray(size)) && size.x >= 0 && size.y >= 0 && size.z >= 0;
+    return std::isfinite(glm::length(glm::abs(toGlm(box.min)) + glm::abs(toGlm(box.max)))) && size.x >= 0 && size.y >= 0 && size.z >= 0;
 }
 
 float reachAt(float logScale) {
@@ -73,7 +74,7 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
     if (!allFinite(gain))
         fail(ErrorKind::corrupt, "{}: header: its exposure or white balance is not finite", bytes.name());
     if (!isUsable(header.assetBox))
-        fail(ErrorKind::corrupt, "{}: header: its box is not finite and ordered", bytes.name());
+        fail(ErrorKind::corrupt, "{}: header: its box is not finite and ordered, or too large", bytes.name());
     const int degree = std::min(header.storedShDegree(), maxShDegree);
     return {.count = header.splatCount,
             .coarseCount = header.coarse.recordCount,
@@ -91,10 +92,11 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
 }
 
 void checkChunkRanges(const untoldgs::Index& index, const std::string& name) {
-    for (const ChunkEntry& entry : index.levels[0])
-        if (!isUsable(entry.box) || !std::isfinite(entry.logScaleMax - entry.logScaleMin))
-            fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered", name,
-                 &entry - index.levels[0].data());
+    for (const std::vector<ChunkEntry>& level : index.levels)
+        for (const ChunkEntry& entry : level)
+            if (entry.splatCount > 0 && !(isUsable(entry.box) && std::isfinite(entry.logScaleMax - entry.logScaleMin)))
+                fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered, or too large", name,
+                     &entry - level.data());
 }
 
 LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk) {

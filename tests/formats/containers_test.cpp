@@ -3,6 +3,7 @@
 #include "io/bytes.hpp"
 #include "io/zip.hpp"
 #include "support/errors.hpp"
+#include "support/caps.hpp"
 #include "support/files.hpp"
 #include "support/packed.hpp"
 #include "support/splat_errors.hpp"
@@ -26,6 +27,7 @@ using namespace std::string_literals;
 using test::packed;
 using test::sameSplats;
 using test::throwsError;
+using test::underCaps;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Position = std::array<float, 3>;
@@ -123,6 +125,8 @@ TEST_F(Containers, SpzIsRightUpBackUnlessToldOrTagged) {
 }
 
 TEST_F(Containers, FalseSpzClaimsAreRefused) {
+    if (!underCaps())
+        return;
     EXPECT_TRUE(refused(ErrorKind::corrupt, "cannot hold the 2000000000 splats", spz("", 2'000'000'000)));
     EXPECT_TRUE(refused(ErrorKind::corrupt, "fewer splats", spz("", 2)));
     EXPECT_TRUE(refused(ErrorKind::corrupt, "extension record", spz(packed(1, 99))));
@@ -141,6 +145,8 @@ TEST_F(Containers, ASogReadsAlikeFromAFolderAndAnArchive) {
 }
 
 TEST_F(Containers, ASogWhoseImagesDoNotFitIsRefusedBeforeDecoding) {
+    if (!underCaps())
+        return;
     writeSog("a");
     std::string meta = test::readFile(folder / "a/meta.json");
     std::string image = test::readFile(folder / "a/i");

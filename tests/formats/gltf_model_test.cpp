@@ -2,11 +2,11 @@
 #include "formats/webp_image.hpp"
 #include "io/crc32.hpp"
 #include "model_fixture.hpp"
+#include "support/caps.hpp"
 #include "support/servers.hpp"
 
 #include <fmt/format.h>
 #include <nettle/base64.h>
-#include <turbojpeg.h>
 
 #include <cmath>
 #include <numeric>
@@ -74,17 +74,6 @@ std::string base64Of(ByteView bytes) {
     std::string text(BASE64_ENCODE_RAW_LENGTH(bytes.size()), ' ');
     base64_encode_raw(text.data(), bytes.size(), bytes.data());
     return text;
-}
-
-std::string jpegOf(const Image& image) {
-    unsigned long size = tjBufSize(image.width, image.height, TJSAMP_444);
-    Bytes bytes(size);
-    unsigned char* start = bytes.data();
-    const std::unique_ptr<void, int (*)(tjhandle)> handle(tjInitCompress(), tjDestroy);
-    EXPECT_EQ(tjCompress2(handle.get(), image.rgba.data(), image.width, 0, image.height, TJPF_RGBA, &start,
-                          &size, TJSAMP_444, 100, TJFLAG_NOREALLOC),
-              0);
-    return std::string(asText(bytes).substr(0, size));
 }
 
 /// A PNG whose header claims a square of this side.
@@ -285,6 +274,8 @@ TEST_F(GltfModel, WhatCannotBeReadIsNamed) {
 }
 
 TEST_F(GltfModel, ASmallFileThatClaimsMuchIsRefused) {
+    if (!underCaps())
+        return;
     const auto shownBy = [](std::size_t nodes) {
         std::vector<std::size_t> roots(nodes);
         std::iota(roots.begin(), roots.end(), 0);
@@ -307,11 +298,18 @@ TEST_F(GltfModel, ASmallFileThatClaimsMuchIsRefused) {
         many.textures.push_back({1, 1, {0, 0, 0, 0}});
         many.primitives[i].material.texture = i;
     }
-    std::string glb = glbOf(many);
-    const std::string small = pngOf(many.textures[0]);
-    for (std::size_t place = 0; (place = glb.find(small, place)) != std::string::npos;)
-        glb.replace(place, small.size(), pngClaiming(16384));
-    EXPECT_TRUE(refused(ErrorKind::limit, "textures have more than the limit", glb));
+    for (std::uint32_t i = 0; i < 9; ++i)
+        folder.write(fmt::format("texture{}.png", i), pngClaiming(16384) + std::string(1 << 15, '\0'));
+    EXPECT_TRUE(refused(ErrorKind::limit, "limit of 2147483648 pixels", untoldOf(many).bytes()));
+
+    folder.write("false.png", pngClaiming(16384));
+    std::string jpeg = jpegOf(many.textures[0]);
+    folder.write("false.jpg", jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, packed(0x00400040)));
+    for (const char* name : {"false.png", "false.jpg"}) {
+        warnings.text.clear();
+        EXPECT_TRUE(read(textured(name)).textures.empty());
+        EXPECT_THAT(warnings.text, HasSubstr("cannot hold the 16384x16384 pixels"));
+    }
 }
 
 TEST_F(GltfModel, MutatedFilesAreRefusedOrSound) {

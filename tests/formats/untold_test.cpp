@@ -1,5 +1,6 @@
 #include "formats/untold/file.hpp"
 #include "model_fixture.hpp"
+#include "support/caps.hpp"
 #include "support/servers.hpp"
 
 #include <stipple/links.hpp>
@@ -205,6 +206,8 @@ TEST_F(Untold, ABadTreeCannotBeDrawnButCanBeEdited) {
 }
 
 TEST_F(Untold, ASmallFileThatClaimsMuchIsRefused) {
+    if (!underCaps())
+        return;
     expectAllRefuse(ErrorKind::limit, "unpacks to",
                     with(parts.bytes(), entryField(5, 24), std::uint64_t{1} << 40));
     expectAllRefuse(ErrorKind::limit, "triangles", changed(3, 20, kNone));

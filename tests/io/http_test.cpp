@@ -2,6 +2,7 @@
 #include "io/opener.hpp"
 #include "io/read_ahead.hpp"
 #include "support/errors.hpp"
+#include "support/caps.hpp"
 #include "support/servers.hpp"
 
 #include <algorithm>
@@ -20,6 +21,9 @@ std::string noise(std::size_t size, unsigned seed = 1) {
         bytes, [random = std::mt19937(seed)]() mutable { return static_cast<char>(random() % 16); });
     return bytes;
 }
+
+/// Nearly all for the stacks of its threads, which may start after the cap is set.
+constexpr std::uint64_t kServerMebibytes = 768;
 
 class Http : public testing::Test {
 protected:
@@ -120,6 +124,8 @@ TEST_F(Http, GivesTheSameBytesWhateverTheServerDoes) {
 }
 
 TEST_F(Http, AFailureNamesTheUrlAndTheCauseButNoSecret) {
+    if (!underCaps(kServerMebibytes))
+        return;
     EXPECT_TRUE(
         fails(server.url("absent.bin?key=secret"), server.url("absent.bin: the server answered 404")));
     EXPECT_EQ(server.requests().size(), 1);
@@ -139,10 +145,13 @@ TEST_F(Http, AFileThatChangesIsNotMixedWithItsSuccessor) {
     });
 }
 
-TEST_F(Http, AnIndexWithoutEndIsRefused) {
+TEST_F(Http, AReplyWithoutEndIsRefused) {
+    if (!underCaps(kServerMebibytes))
+        return;
     folder.write("index.json", "");
     server.misbehave([](const Request&) { return Fault{.neverEnds = true}; });
-    EXPECT_TRUE(fails(server.url("index.json"), "longer than the limit", ErrorKind::limit));
+    EXPECT_TRUE(fails(server.url("index.json"), "longer than the limit of 268435456", ErrorKind::limit));
+    EXPECT_TRUE(fails(file, "longer than the limit of 1073741824", ErrorKind::limit));
 }
 
 TEST_F(Http, AStalledRequestCanBeCancelled) {

@@ -68,7 +68,7 @@ TEST(Zip, FindsTheIndexInAZippedFolderAndChecksEntries) {
 
     zip[asText(zip).find("payload")] ^= 1;
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC",
-                            [&] { openZipEntry(memorySource("a.zip", zip), std::array{"data"sv}); }));
+                            [&] { openZipEntry(memorySource("a.zip", zip), std::array{"data"sv})->head(99); }));
 }
 
 TEST(TempFile, ANewHeadMovesTheRest) {

@@ -7,6 +7,7 @@
 #include <lz4.h>
 #include <nettle/sha2.h>
 #include <png.h>
+#include <turbojpeg.h>
 
 #include <algorithm>
 #include <cmath>
@@ -201,6 +202,17 @@ std::string pngOf(const Image& image) {
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
     std::string bytes = zeros(size);
     EXPECT_TRUE(png_image_write_to_memory(&png, bytes.data(), &size, 0, image.rgba.data(), 0, nullptr));
+    return bytes.substr(0, size);
+}
+
+std::string jpegOf(const Image& image) {
+    unsigned long size = tjBufSize(image.width, image.height, TJSAMP_444);
+    std::string bytes = zeros(size);
+    auto* start = reinterpret_cast<unsigned char*>(bytes.data());
+    const std::unique_ptr<void, int (*)(tjhandle)> handle(tjInitCompress(), tjDestroy);
+    EXPECT_EQ(tjCompress2(handle.get(), image.rgba.data(), image.width, 0, image.height, TJPF_RGBA, &start,
+                          &size, TJSAMP_444, 100, TJFLAG_NOREALLOC),
+              0);
     return bytes.substr(0, size);
 }
 

@@ -8,6 +8,7 @@
 namespace stipple::test {
 
 std::string pngOf(const Image& image);
+std::string jpegOf(const Image& image);
 
 /// Holds all of a model but its links.
 std::string glbOf(const Model& model);

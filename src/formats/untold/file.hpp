@@ -4,7 +4,7 @@
 
 #include <stipple/links.hpp>
 
-#include <unordered_map>
+#include <map>
 
 namespace stipple::untold {
 
@@ -69,7 +69,7 @@ private:
     ByteView vertices_;
     ByteView indices_;
     std::uint64_t edgeBytes_ = 0;
-    std::unordered_map<std::uint32_t, const EntityRecord*> entitiesById_;
+    std::map<std::uint32_t, const EntityRecord*> entitiesById_;
 };
 
 } // namespace stipple::untold

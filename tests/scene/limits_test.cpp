@@ -1,0 +1,52 @@
+#include "scene_fixture.hpp"
+#include "support/caps.hpp"
+#include "support/random_splats.hpp"
+
+#include <stipple/convert.hpp>
+
+#include <fmt/format.h>
+
+// The limits of docs/limits.md that a scene enforces.
+
+namespace stipple::test {
+namespace {
+
+using Limits = SceneTest;
+
+TEST_F(Limits, WhatIsTooLargeIsRefusedBeforeRoomIsMadeForIt) {
+    if (!underCaps(1024))
+        return;
+    const TempFolder folder;
+    const std::string endless = folder.write("a.splat", "");
+    std::filesystem::resize_file(endless, std::uint64_t{32} << 32);
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "4294967296 splats exceeds", [&] { scene.load(endless); }));
+
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "1 to 64 tiers",
+                            [&] { scene.load(TierSet{folder / "a", std::vector<double>(65)}); }));
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "1 to 100000 cameras",
+                            [&] { scene.orbit({.count = 100'001}); }));
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "1 to 16384 pixels",
+                            [&] { View(scene).draw(Camera{.width = 16385}); }));
+
+    writeSplats(randomSplats({.count = 1}), folder / "meta.json");
+    const std::string node = R"({"bound": {"min": [0, 0, 0], "max": [1, 1, 1]}, )";
+    const std::string leaf = node + R"("lods": {"0": {"file": 0, "offset": 0, "count": 268435456}}})";
+    const std::string claim =
+        folder.write("lod-meta.json",
+                     fmt::format(R"({{"lodLevels": 1, "filenames": ["meta.json"], "tree": {}"children": [{}]}}}})",
+                                 node, fmt::join(std::vector(64, leaf), ",")));
+    Scene small(testDevice(), {.memory = 64 << 20});
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "the index of its 17179869184 splats", [&] { small.load(claim); }));
+}
+
+TEST_F(Limits, TheChunksOfAScene) {
+    if (!underCaps(1024))
+        return;
+    const Asset asset = scene.upload(randomSplats({.count = 256 * 1024}));
+    for (int entity = 0; entity <= 16 * 1024; ++entity)
+        scene.add(asset);
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "maximum 16777216 chunks", [&] { View(scene).draw(kGlobeCamera); }));
+}
+
+} // namespace
+} // namespace stipple::test
