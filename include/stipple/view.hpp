@@ -110,6 +110,10 @@ public:
     /// Tells the view that the next frame does not follow from the last, so nothing is faded.
     void cut();
 
+    /// Unloads the streamed entities and tiles that a first still from there would not show, whatever other
+    /// views want. Before settle(), it makes their coming and going independent of earlier cameras.
+    void unloadLeftovers(const Camera& camera);
+
     /// The last frame, with its meshes, over the background. `eye` is 1 for the right picture of a pair.
     Image image(int eye = 0) const;
 

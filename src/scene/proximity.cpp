@@ -210,6 +210,20 @@ Outlook Proximity<Content>::watch(const Watch& watch, Work& work) {
     return watcher.outlook;
 }
 
+template <typename Content>
+void Proximity<Content>::unloadLeftovers(const Camera& camera, Work& work) {
+    const Sight sight({&camera, 1});
+    for (auto& [entity, entry] : entries_) {
+        const Bounds box = inWorld(entity, boundsOf(entity));
+        const std::string_view fresh =
+            sourceAt(entry.registration->tile, distanceBetween(camera.position, box), false);
+        if (!entry.shown.empty() && (entry.shown != fresh || !sight.reaches(box)))
+            show(entity, entry, {}, nullptr, work);
+        entry.coming = {};
+        entry.ticket.reset();
+    }
+}
+
 /// The file that views would miss least, if that is less than they miss what `needy` lacks.
 template <typename Content>
 bool Proximity<Content>::unloadOneBehind(const Entry& needy, Work& work) {

@@ -70,6 +70,9 @@ public:
     Outlook watch(const Watch& watch, Work& work);
     void unwatch(const void* view) { views_.erase(view); }
 
+    /// Unloads what a first still from there would not have loaded.
+    void unloadLeftovers(const Camera& camera, Work& work);
+
     /// Takes what a load has made, or what went wrong. Returns whether that is news to the user.
     bool finish(const Load& load, const ContentPtr& content, std::optional<Error>& failure, Work& work);
 

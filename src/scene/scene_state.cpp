@@ -84,6 +84,17 @@ Outlook Scene::State::approachSplats(const Watch& watch) {
     return approach(*this, entities->nearSplats, watch);
 }
 
+void Scene::State::unloadLeftovers(const Camera& camera) {
+    NearSplats::Work splats;
+    NearMeshes::Work meshes;
+    std::unique_lock lock(*entities);
+    entities->nearSplats.unloadLeftovers(camera, splats);
+    entities->nearMeshes.unloadLeftovers(camera, meshes);
+    lock.unlock();
+    announce(splats.announcements);
+    announce(meshes.announcements);
+}
+
 Outlook Scene::State::approachMeshes(const Watch& watch) {
     return approach(*this, entities->nearMeshes, watch);
 }

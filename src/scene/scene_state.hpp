@@ -51,6 +51,8 @@ struct Scene::State {
     Outlook approachSplats(const Watch& watch);
     Outlook approachMeshes(const Watch& watch);
 
+    void unloadLeftovers(const Camera& camera);
+
     /// Returns why the entity cannot be loaded by distance, if it cannot.
     std::optional<std::string> attachWhenNear(Entity entity, const Recipe& recipe,
                                               const ProximityOptions& options, const Job& job);

@@ -187,6 +187,11 @@ void View::cut() {
     state_->cut();
 }
 
+void View::unloadLeftovers(const Camera& camera) {
+    checkEyes(std::array{Eye(camera)});
+    state_->scene->unloadLeftovers(camera);
+}
+
 Image View::image(int eye) const {
     return state_->renderer.pictures().image(eye);
 }

@@ -64,6 +64,20 @@ TEST_F(NearEntities, ComeInsideOneRadiusAndGoBeyondTheOtherAgainAndAgain) {
                                                       std::pair(entity, true), std::pair(entity, false)));
 }
 
+TEST_F(NearEntities, LeftoversAreThoseBetweenTheRadiiOrOutOfSight) {
+    const Entity entity = scene.add();
+    scene.attachWhenNear(entity, globeFile(), radii());
+    Camera turnedAway = cameraAway(9);
+    turnedAway.position[2] = 9;
+    View view(scene, kFullQuality);
+    for (const auto& [camera, stays] :
+         {std::pair(cameraAway(8), true), {cameraAway(15), false}, {turnedAway, false}}) {
+        view.settle(cameraAway(9));
+        view.unloadLeftovers(camera);
+        EXPECT_EQ(scene.asset(entity).has_value(), stays) << camera.position[2];
+    }
+}
+
 TEST_F(NearEntities, StayWhileAnyViewIsNearAndShareTheirAsset) {
     const std::array entities{scene.add(), scene.add({movedBy({0.1, 0, 0})}), scene.add()};
     for (const Entity entity : entities)

@@ -73,6 +73,15 @@ TEST_F(TiledMeshes, CoarserFilesStandInAtADistanceAndNoneLeavesAHole) {
     EXPECT_EQ(shown(), "red");
 }
 
+TEST_F(TiledMeshes, ALevelThatOnlyLingersIsALeftover) {
+    loadTile("red.untold", R"("lod_levels": [{"path": "green.untold", "switch_distance": 15}],)");
+    EXPECT_THAT(stillsAt({20, 14.8}), ElementsAre("green", "green"));
+    view.unloadLeftovers(cameraAway(20));
+    EXPECT_GT(scene.memory().meshes, 0);
+    view.unloadLeftovers(cameraAway(14.8));
+    EXPECT_THAT(stillsAt({14.8}), ElementsAre("red"));
+}
+
 TEST_F(TiledMeshes, AnInteriorWaitsForACameraInItsZone) {
     loadTile("red.untold", R"("interior": true,)",
              R"("interior_zone": {"min": [-5, -5, -5], "max": [5, 5, 5]},)");
