@@ -3,6 +3,7 @@ project(stipple VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Cooks, streams and draw
 
 option(STIPPLE_BUILD_PROGRAM "Build the `stipple` program" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_BUILD_VIEWER "Give it `stipple view`, if GLFW and Dear ImGui are found" ON)
+option(STIPPLE_BUILD_PYTHON "Build the Python module" OFF)
 option(STIPPLE_BUILD_TESTS "Build the tests, benchmark tools and examples, and the program" OFF)
 option(STIPPLE_BUILD_FUZZER "Build the fuzzer, which needs the flags of the `fuzz` preset" OFF)
 option(STIPPLE_INSTALL "Make install rules and packages" ${PROJECT_IS_TOP_LEVEL})
@@ -51,4 +52,8 @@ endif()
 
 if(STIPPLE_BUILD_TESTS OR STIPPLE_BUILD_FUZZER)
     add_subdirectory(fuzz)
+endif()
+
+if(STIPPLE_BUILD_PYTHON)
+    add_subdirectory(python)
 endif()

@@ -1,0 +1,31 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+Python_add_library(stipple_python MODULE WITH_SOABI binding/columns.cpp binding/module.cpp binding/stage.cpp)
+target_link_libraries(stipple_python PRIVATE stipple::render pybind11::headers)
+target_compile_definitions(stipple_python PRIVATE STIPPLE_VERSION="${PROJECT_VERSION}")
+
+# It only passes arguments on; optimising that doubles the time that it takes to compile.
+set_source_files_properties(binding/module.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/stipple)
+set_target_properties(stipple_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+    install(TARGETS stipple_python DESTINATION stipple)
+    return()
+endif()
+
+# With these links the build folder serves as a PYTHONPATH.
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/stipple CONFIGURE_DEPENDS stipple/*.py)
+foreach(module ${modules} _native.pyi dask)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/stipple/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+if(STIPPLE_BUILD_TESTS)
+    add_test(NAME python COMMAND Python::Interpreter -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+    # The pattern catches what the validation layer says after the last test, as the device is destroyed.
+    set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} TIMEOUT 600 COST 100
+                                           FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+endif()

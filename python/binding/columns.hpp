@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stipple/splats.hpp>
+
+namespace stipple::python {
+
+/// Splats as gsplat holds them: an array for each attribute, linear scales, and band 0 among the SH.
+template <typename Array>
+struct Columns {
+    Array means, quats, scales, opacities, sh;
+};
+
+Columns<std::vector<float>> columnsOf(const Splats& splats);
+
+/// Throws if the arrays do not hold the same number of splats of that degree.
+Splats splatsOf(const Columns<std::span<const float>>& columns, int shDegree);
+
+} // namespace stipple::python

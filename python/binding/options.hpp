@@ -1,0 +1,150 @@
+#pragma once
+
+// The library's option structs, from dicts whose keys are the names of the Python API's arguments.
+
+#include "stage.hpp"
+
+#include <stipple/convert.hpp>
+#include <stipple/cook.hpp>
+
+#include <pybind11/stl.h>
+
+namespace stipple::python {
+
+namespace py = pybind11;
+
+/// Leaves `value` as it is if the key is missing or None.
+template <typename T>
+void take(const py::dict& from, const char* key, T& value) {
+    const py::object given = from.attr("get")(key);
+    try {
+        if (!given.is_none())
+            value = given.cast<T>();
+    } catch (const py::cast_error&) {
+        throw py::type_error(std::string(key) + " cannot be " + std::string(py::repr(given)));
+    }
+}
+
+template <typename T>
+T valueOf(const py::dict& from, const char* key, T fallback = {}) {
+    take(from, key, fallback);
+    return fallback;
+}
+
+/// Python passes an enumerator's number.
+template <typename Enum>
+Enum choiceOf(const py::dict& from, const char* key) {
+    return static_cast<Enum>(valueOf<int>(from, key));
+}
+
+inline AccessOptions accessOf(const py::dict& from) {
+    AccessOptions access;
+    for (const std::string& server : valueOf<std::vector<std::string>>(from, "header_servers"))
+        for (const std::string& line : valueOf<std::vector<std::string>>(from, "headers"))
+            access.headers.push_back({server, line});
+    take(from, "allowed_hosts", access.allowedHosts);
+    take(from, "timeout", access.timeoutSeconds);
+    take(from, "ca_file", access.caFile);
+    take(from, "cache", access.cacheFolder);
+    take(from, "cache_size", access.cacheBytes);
+    return access;
+}
+
+inline ReadOptions readOptionsOf(const py::dict& from) {
+    return {valueOf<int>(from, "level"), valueOf(from, "sh_degree", kMaxShDegree),
+            choiceOf<SpzFrame>(from, "spz_frame")};
+}
+
+inline Transform transformOf(const py::dict& from) {
+    return Transform::compose(valueOf<Vec3>(from, "translate"),
+                              Quaternion::fromEulerDegrees(valueOf<Vec3>(from, "rotate")),
+                              valueOf<Vec3>(from, "scale", {1, 1, 1}));
+}
+
+/// What a conversion and a cook have in common.
+template <typename Options>
+Options stepsOf(const py::dict& from) {
+    Options options{.read = readOptionsOf(from), .transform = transformOf(from)};
+    if (from.contains("crop_min"))
+        options.crop = {valueOf<Vec3>(from, "crop_min"), valueOf<Vec3>(from, "crop_max")};
+    take(from, "min_opacity", options.minOpacity);
+    take(from, "effort", options.effort);
+    take(from, "memory", options.memory);
+    return options;
+}
+
+inline ConvertOptions convertOptionsOf(const py::dict& from) {
+    auto options = stepsOf<ConvertOptions>(from);
+    take(from, "decimate_count", options.decimateCount);
+    take(from, "decimate_fraction", options.decimateFraction);
+    take(from, "lod_levels", options.lodLevels);
+    take(from, "spz_version", options.spzVersion);
+    take(from, "sog_version", options.sogVersion);
+    return options;
+}
+
+inline CookOptions cookOptionsOf(const py::dict& from) {
+    auto options = stepsOf<CookOptions>(from);
+    take(from, "sh_degree", options.shDegree);
+    take(from, "max_splats", options.maxSplats);
+    take(from, "tiers", options.tiers);
+    take(from, "chunk_splats", options.chunkSplats);
+    take(from, "coarse_levels", options.coarseLevels);
+    take(from, "antialiased", options.antialiased);
+    return options;
+}
+
+inline Stage::Options stageOptionsOf(const py::dict& from) {
+    Stage::Options options{.read = readOptionsOf(from)};
+    take(from, "memory", options.scene.memory);
+    take(from, "host_memory", options.scene.hostMemory);
+    take(from, "antialiased", options.antialiased);
+    return options;
+}
+
+inline ViewOptions viewOptionsOf(const py::dict& from) {
+    ViewOptions options{.detail = {.quality = choiceOf<Quality>(from, "quality")}};
+    take(from, "background", options.background);
+    take(from, "budget", options.detail.budget);
+    return options;
+}
+
+inline OrbitOptions orbitOptionsOf(const py::dict& from) {
+    OrbitOptions options;
+    take(from, "width", options.width);
+    take(from, "height", options.height);
+    take(from, "fov", options.verticalDegrees);
+    take(from, "count", options.count);
+    take(from, "up", options.up);
+    return options;
+}
+
+inline Camera cameraOf(const py::dict& from) {
+    Camera camera{.projection = choiceOf<Projection>(from, "projection")};
+    take(from, "width", camera.width);
+    take(from, "height", camera.height);
+    take(from, "fx", camera.fx);
+    take(from, "fy", camera.fy);
+    take(from, "cx", camera.cx);
+    take(from, "cy", camera.cy);
+    take(from, "position", camera.position);
+    take(from, "rotation", camera.rotation);
+    take(from, "near_plane", camera.nearPlane);
+    take(from, "name", camera.name);
+    return camera;
+}
+
+inline SceneFileEntity streamedEntityOf(const py::dict& from) {
+    SceneFileEntity entity;
+    take(from, "name", entity.name);
+    take(from, "splat", entity.splat);
+    take(from, "translation", entity.transform.translation);
+    take(from, "alignment", entity.splatToEntity.translation);
+    StreamingOptions& streaming = entity.streaming.emplace();
+    take(from, "load_radius", streaming.loadRadius);
+    take(from, "unload_radius", streaming.unloadRadius);
+    take(from, "half_extent", streaming.halfExtent);
+    return entity;
+}
+
+} // namespace stipple::python

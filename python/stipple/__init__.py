@@ -1,0 +1,51 @@
+"""Reads, cooks and draws Gaussian-splat scenes of any size.
+
+Arrays and cameras follow gsplat's conventions. `stipple.dask` spreads the work over a cluster.
+"""
+
+from . import _native
+from ._camera import Camera, read_cameras, write_cameras
+from ._devices import list_devices
+from ._errors import (
+    ArgumentError,
+    CorruptError,
+    DeviceError,
+    Error,
+    FileError,
+    LimitError,
+    StippleWarning,
+    UnsupportedError,
+)
+from ._files import ConvertReport, CookReport, Info, convert, cook, info, read, write
+from ._http import Http
+from ._scene import Frame, Scene
+from ._splats import Splats
+
+__version__: str = _native.version
+
+__all__ = [
+    "ArgumentError",
+    "Camera",
+    "ConvertReport",
+    "CookReport",
+    "CorruptError",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "Frame",
+    "Http",
+    "Info",
+    "LimitError",
+    "Scene",
+    "Splats",
+    "StippleWarning",
+    "UnsupportedError",
+    "convert",
+    "cook",
+    "info",
+    "list_devices",
+    "read",
+    "read_cameras",
+    "write",
+    "write_cameras",
+]

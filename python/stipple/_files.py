@@ -1,0 +1,308 @@
+"""Reading, writing, converting and cooking. None of it needs Vulkan.
+
+A source is a path or an http(s) URL of a splat file, of the folder of a SOG, or of a scene file.
+"""
+
+import numbers
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+from numpy.typing import ArrayLike
+
+from . import _job, _native
+from ._arguments import (
+    Count,
+    Model,
+    PathLike,
+    Progress,
+    Size,
+    SpzFrame,
+    array_of,
+    choice_of,
+    count_of,
+    path_of,
+    paths_of,
+    size_of,
+    transform_of,
+)
+from ._errors import ArgumentError
+from ._http import Http
+from ._splats import Splats, columns_of, splats_of
+
+Vector: TypeAlias = tuple[float, float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Info:
+    """What a source holds.
+
+    Attributes:
+        format: Such as "ply", "spz", "streamed-sog" or "scene".
+        splats: At the finest level.
+        levels: The splats of each level, finest first.
+        bounds: The least and the greatest corner of the box around the centres, in the world.
+        up: The direction of the sky, if the file says.
+    """
+
+    format: str
+    splats: int
+    levels: tuple[int, ...]
+    sh_degree: int
+    model: Model
+    bounds: tuple[Vector, Vector]
+    up: Vector | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConvertReport:
+    """What `convert` did. `splats_written` counts the finest level."""
+
+    splats_read: int
+    splats_written: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CookReport:
+    """What `cook` did.
+
+    Attributes:
+        paths: A file for each tier, finest first.
+        splats_written: In the finest.
+        bounds: The corners of the box around its splats, out to one standard deviation.
+    """
+
+    paths: tuple[Path, ...]
+    splats_read: int
+    splats_written: int
+    sh_degree: int
+    bounds: tuple[Vector, Vector]
+
+
+def _box_of(corners: list[list[float]]) -> tuple[Vector, Vector]:
+    (x0, y0, z0), (x1, y1, z1) = corners
+    return (x0, y0, z0), (x1, y1, z1)
+
+
+def read_options(level: int, sh_degree: int | None, spz_frame: SpzFrame) -> dict[str, Any]:
+    return {"level": level, "sh_degree": sh_degree, "spz_frame": choice_of("spz_frame", spz_frame, SpzFrame)}
+
+
+def _crop_options(crop: ArrayLike | None) -> dict[str, Any]:
+    if crop is None:
+        return {}
+    low, high = array_of("crop", crop, (2, 3)).astype(float).tolist()
+    return {"crop_min": low, "crop_max": high}
+
+
+def _decimate_options(decimate: Count | None) -> dict[str, Any]:
+    if isinstance(decimate, str) and decimate.endswith("%"):
+        try:
+            return {"decimate_fraction": float(decimate[:-1]) / 100}
+        except ValueError:
+            raise ArgumentError(f"decimate must be a count or a percentage, not {decimate!r}") from None
+    # 1.0 could mean all of them, or one.
+    if not isinstance(decimate, str | numbers.Integral | None):
+        raise TypeError(f"decimate must be a whole number, or text such as '250k' or '25%', not {decimate!r}")
+    return {"decimate_count": count_of("decimate", decimate)}
+
+
+def info(
+    source: PathLike,
+    *,
+    verify: bool = False,
+    spz_frame: SpzFrame = "rub",
+    threads: int | None = None,
+    http: Http | None = None,
+    progress: Progress | None = None,
+) -> Info:
+    """Describes a source of any size. `verify` reads every byte of every level, and every checksum."""
+    path = path_of(source)
+    work = partial(_native.inspect, path, {**read_options(0, None, spz_frame), "verify": verify})
+    found = _job.run(work, progress=progress, threads=threads, http=http, sources=[path])
+    return Info(
+        format=found["format"],
+        splats=found["levels"][0],
+        levels=tuple(found["levels"]),
+        sh_degree=found["sh_degree"],
+        model=get_args(Model)[found["model"]],
+        bounds=_box_of(found["bounds"]),
+        up=found["up"] and tuple(found["up"]),
+    )
+
+
+def read(
+    source: PathLike,
+    *,
+    level: int = 0,
+    sh_degree: int | None = None,
+    spz_frame: SpzFrame = "rub",
+    threads: int | None = None,
+    http: Http | None = None,
+    progress: Progress | None = None,
+) -> Splats:
+    """Reads a whole source of any format. Unusable splats are dropped with a warning.
+
+    Args:
+        level: Of a layered source; 0 is the finest.
+        sh_degree: Higher bands are not read.
+        spz_frame: The axes of an SPZ file that names none: "rub" as specified, or a PLY's "rdf".
+        threads: The most to use; by default one for each core. No result depends on it.
+        progress: Called on this thread with the fraction that is done and a word for the phase, and last
+            with `(1.0, "done")`. An exception from it cancels the call, as Ctrl-C does.
+    """
+    path = path_of(source)
+    work = partial(_native.read, path, read_options(level, sh_degree, spz_frame))
+    return splats_of(_job.run(work, progress=progress, threads=threads, http=http, sources=[path]))
+
+
+def write(
+    path: PathLike,
+    splats: Splats,
+    *,
+    spz_frame: SpzFrame = "rub",
+    spz_version: int = 4,
+    sog_version: int = 2,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Writes the format that `path` names. This is `convert`, which takes splats too and has more options."""
+    if not isinstance(splats, Splats):
+        raise TypeError(f"write takes a path and then stipple.Splats, not {type(splats).__name__}")
+    convert(
+        splats,
+        path,
+        spz_frame=spz_frame,
+        spz_version=spz_version,
+        sog_version=sog_version,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def convert(
+    source: PathLike | Iterable[PathLike] | Splats,
+    output: PathLike,
+    *,
+    level: int = 0,
+    sh_degree: int | None = None,
+    translate: ArrayLike | None = None,
+    rotate: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    crop: ArrayLike | None = None,
+    min_opacity: float = 0,
+    decimate: Count | None = None,
+    lod_levels: int | None = None,
+    effort: int = 2,
+    spz_frame: SpzFrame = "rub",
+    spz_version: int = 4,
+    sog_version: int = 2,
+    memory: Size | None = None,
+    threads: int | None = None,
+    http: Http | None = None,
+    progress: Progress | None = None,
+) -> ConvertReport:
+    """Merges sources of any size into `output`, which is replaced whole or not at all.
+
+    Its name gives the format: .ply, .compressed.ply, .spz, .sog, meta.json, lod-meta.json, .untoldgs, .splat
+    or .glb. The options that are not listed here are those of `read`.
+
+    Args:
+        scale: One factor or three. It applies first.
+        rotate: Degrees about x, then y, then z.
+        translate: It applies last.
+        crop: The least and the greatest corner of the box that transformed centres must lie in.
+        min_opacity: Fainter splats are dropped.
+        decimate: Merges down to a count, such as 250000 or "250k", or to a share, such as "25%".
+        lod_levels: The levels of a Streamed SOG, or the tiers of a .untoldgs.
+        effort: How hard to merge, from 0 to 2. Each step down is quicker and looks worse.
+        spz_frame: Also the axes in which SPZ is written.
+        spz_version: 4, or 3 for older viewers.
+        sog_version: 2, or 3, which keeps opacity above 1 but which many viewers refuse.
+        memory: Beyond this, work spills to the output's disk; by default half of what is free. No result
+            depends on it.
+    """
+    options = {
+        **read_options(level, sh_degree, spz_frame),
+        **transform_of(translate, rotate, scale),
+        **_crop_options(crop),
+        **_decimate_options(decimate),
+        "min_opacity": min_opacity,
+        "lod_levels": lod_levels,
+        "effort": effort,
+        "spz_version": spz_version,
+        "sog_version": sog_version,
+        "memory": size_of("memory", memory),
+    }
+    if isinstance(source, Splats):
+        paths = []
+        work = partial(_native.write, columns_of(source), path_of(output), options)
+    else:
+        paths = paths_of(source)
+        work = partial(_native.convert, paths, path_of(output), options)
+    splats_read, splats_written = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
+    return ConvertReport(splats_read=splats_read, splats_written=splats_written)
+
+
+def cook(
+    source: PathLike,
+    output: PathLike,
+    *,
+    level: int = 0,
+    sh_degree: int | None = None,
+    translate: ArrayLike | None = None,
+    rotate: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    crop: ArrayLike | None = None,
+    min_opacity: float = 0.005,
+    max_splats: Count | None = None,
+    tiers: int = 1,
+    effort: int = 2,
+    chunk_splats: int = 1024,
+    coarse_levels: int | None = None,
+    antialiased: bool = False,
+    spz_frame: SpzFrame = "rub",
+    memory: Size | None = None,
+    threads: int | None = None,
+    http: Http | None = None,
+    progress: Progress | None = None,
+) -> CookReport:
+    """Turns a source of any size into a .untoldgs, which can be paged and cut to a budget.
+
+    The options that are not listed here are those of `convert`.
+
+    Args:
+        sh_degree: By default the source's, up to 3. More than it has is an error.
+        max_splats: If more remain, they are merged down to this many.
+        tiers: How many files to write, each with half the splats of the last. Several are named
+            `<stem>_lod0.untoldgs` and so on, and appear together or not at all.
+        chunk_splats: The most in a chunk: a power of two from 2 to 16384.
+        coarse_levels: Merged stand-ins for each chunk, from 0 to 2. By default 2 from 64 chunks on.
+        antialiased: Labels the splats as trained so, if the source does not.
+    """
+    path = path_of(source)
+    options = {
+        **read_options(level, sh_degree, spz_frame),
+        **transform_of(translate, rotate, scale),
+        **_crop_options(crop),
+        "min_opacity": min_opacity,
+        "max_splats": count_of("max_splats", max_splats),
+        "tiers": tiers,
+        "effort": effort,
+        "chunk_splats": chunk_splats,
+        "coarse_levels": coarse_levels,
+        "antialiased": antialiased,
+        "memory": size_of("memory", memory),
+    }
+    work = partial(_native.cook, path, path_of(output), options)
+    report = _job.run(work, progress=progress, threads=threads, http=http, sources=[path])
+    return CookReport(
+        paths=tuple(Path(os.fsdecode(tier)) for tier, _ in report["tiers"]),
+        splats_read=report["splats_read"],
+        splats_written=report["tiers"][0][1],
+        sh_degree=report["sh_degree"],
+        bounds=_box_of(report["bounds"]),
+    )

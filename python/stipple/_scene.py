@@ -1,0 +1,230 @@
+"""Drawing."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _devices, _job, _native
+from ._arguments import (
+    Count,
+    PathLike,
+    Progress,
+    Quality,
+    Size,
+    SpzFrame,
+    anchored,
+    array_of,
+    choice_of,
+    count_of,
+    doubles_of,
+    path_of,
+    size_of,
+    vector_of,
+)
+from ._camera import Camera, fields_of
+from ._errors import ArgumentError, DeviceError, LimitError
+from ._files import read_options
+from ._http import Http
+from ._splats import Splats, columns_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Frame:
+    """A picture, top row first. Meshes show only in `image`.
+
+    Attributes:
+        color: (H, W, 3) float32: the splats over the background, as gsplat blends them. It may exceed 1.
+        depth: (H, W) float32, along the camera's z: gsplat's expected depth, or 0 where nothing is.
+        coverage: (H, W) float32 from 0 to 1: gsplat's alpha.
+        image: (H, W, 4) uint8 RGBA, with straight alpha.
+        drawn: The splats that touched the picture.
+        gpu_bytes: What the scene holds under its ceiling.
+    """
+
+    color: NDArray[np.float32]
+    depth: NDArray[np.float32]
+    coverage: NDArray[np.float32]
+    image: NDArray[np.uint8]
+    drawn: int
+    gpu_bytes: int
+
+    def save(self, path: PathLike) -> None:
+        """Writes `image` as a PNG, whole or not at all."""
+        output = path_of(path)
+        if not output.lower().endswith(b".png"):
+            raise ArgumentError(f"a frame is saved as a PNG, so {os.fsdecode(path)!r} must end in .png")
+        height, width, _ = array_of("image", self.image, ("H", "W", 4)).shape
+        _job.run(lambda _: _native.write_png(self.image.ravel(), width, height, output))
+
+    def __repr__(self) -> str:
+        return f"<stipple.Frame: {self.image.shape[1]}x{self.image.shape[0]}, {self.drawn} splats>"
+
+
+def _frame_of(still: dict[str, Any], width: int, background: NDArray[np.float64]) -> Frame:
+    layer = np.frombuffer(still["layer"], np.float32).reshape(-1, width, 4)
+    color, coverage = layer[..., :3], layer[..., 3]
+    if (behind := background[:3] * background[3]).any():
+        color += (1 - coverage[..., None]) * behind.astype(np.float32)
+    return Frame(
+        color=color,
+        depth=np.frombuffer(still["depth"], np.float32).reshape(-1, width),
+        coverage=coverage,
+        image=np.frombuffer(still["image"], np.uint8).reshape(-1, width, 4),
+        drawn=still["drawn"],
+        gpu_bytes=still["gpu_bytes"],
+    )
+
+
+def _check_room(still: dict[str, Any], *, must_be_whole: bool, repeatable: bool) -> None:
+    if still["overflow"]:
+        message = (
+            f"{still['overflow']:,} splats found no room: this view would take about "
+            f"{(still['wanted_bytes'] >> 20) + 1} MiB of GPU memory, and got {still['gpu_bytes'] >> 20} MiB"
+        )
+        if must_be_whole or repeatable:
+            raise LimitError(message)
+        _job.warn(message)
+    # Which splats give way depends on which came first.
+    if repeatable and still["denied_bytes"]:
+        raise LimitError(
+            f"a repeatable frame needs all that it chose, and {(still['denied_bytes'] >> 20) + 1} MiB "
+            "found no room; raise the memory or lower the budget"
+        )
+
+
+class Scene:
+    """Sources on a Vulkan device, drawn together under one memory ceiling.
+
+    A large .untoldgs, a Streamed SOG and the streamed entities of a scene file are read as cameras need them,
+    so they may be far larger than memory. Threads may share a scene, and take turns at it. Its memory is
+    freed by `close`, at the end of a `with` block, or with its last reference.
+
+    Args:
+        sources: Paths, URLs or `Splats`, which are copied.
+        memory: The ceiling on GPU memory, pictures apart. By default nine tenths of a GPU's.
+        host_memory: For what is being fetched and decoded. By default 1G, or a quarter of what is free.
+        device: Part of a name from `list_devices`, or a place in that list. By default the first.
+        antialiased: Overrides whether the splats were trained so, which many files do not record.
+        level, sh_degree, spz_frame: As in `read`, for the sources that are files.
+        threads, http, progress: As in `read`.
+    """
+
+    def __init__(
+        self,
+        *sources: PathLike | Splats,
+        memory: Size | None = None,
+        host_memory: Size | None = None,
+        device: str | int | None = None,
+        antialiased: bool | None = None,
+        level: int = 0,
+        sh_degree: int | None = None,
+        spz_frame: SpzFrame = "rub",
+        threads: int | None = None,
+        http: Http | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if not sources:
+            raise TypeError("a scene needs at least one source")
+        prepared = [
+            columns_of(each) if isinstance(each, Splats) else anchored(path_of(each)) for each in sources
+        ]
+        options = {
+            **read_options(level, sh_degree, spz_frame),
+            "memory": size_of("memory", memory),
+            "host_memory": size_of("host_memory", host_memory),
+            "antialiased": antialiased,
+        }
+        self._process = os.getpid()
+        self._wanted_device = "" if device is None else str(device)
+        paths = [source for source in prepared if isinstance(source, bytes)]
+        run = partial(self._run, threads=threads, http=http, sources=paths)
+        self._stage, self._device = run(partial(_devices.open_stage, self._wanted_device, options))
+        try:
+            for index, source in enumerate(prepared):
+                add = self._stage.add_source if isinstance(source, bytes) else self._stage.add_splats
+                run(partial(add, source), progress=_job.part_of(progress, index, len(prepared)))
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def device(self) -> str:
+        """The name of the device that draws."""
+        return self._device
+
+    def render(
+        self,
+        camera: Camera,
+        *,
+        quality: Quality = "high",
+        budget: Count | None = None,
+        background: ArrayLike = (0, 0, 0),
+        repeatable: bool = False,
+    ) -> Frame:
+        """Waits for the data that the camera needs, and draws it.
+
+        Args:
+            quality: "low", "medium", "high", or "full", which draws every splat at its finest level or raises
+                `LimitError`. The others warn if splats find no room.
+            budget: The most splats to draw. Only cooked and streamed ones are cut to it.
+            background: Red, green, blue and perhaps alpha, from 0 to 1.
+            repeatable: Makes a streamed scene's picture independent of the frames before it, or raises
+                `LimitError` if it lacks the room. The budget is then shared by area on the screen, which
+                looks worse when it is tight.
+        """
+        lens = fields_of(camera)
+        rgba = np.append(doubles_of("background", background, (3,), (4,)), 1)[:4]
+        if quality == "full" and budget is not None:
+            raise ArgumentError('quality "full" has no budget')
+        options = {
+            "quality": choice_of("quality", quality, Quality),
+            "budget": count_of("budget", budget),
+            "background": rgba.tolist(),
+            "repeatable": repeatable,
+        }
+        still = self._run(partial(self._stage.draw, lens, options))
+        _check_room(still, must_be_whole=quality == "full", repeatable=repeatable)
+        return _frame_of(still, lens["width"], rgba)
+
+    def orbit(
+        self,
+        count: int = 1,
+        *,
+        up: ArrayLike | None = None,
+        width: int = 1280,
+        height: int = 720,
+        fov: float = 40,
+    ) -> list[Camera]:
+        """Upright cameras that frame the subject, evenly spaced over one turn.
+
+        `fov` is vertical, in degrees. By default `up` is taken from the files or estimated from the splats.
+        """
+        options = {"count": count, "up": vector_of("up", up), "width": width, "height": height, "fov": fov}
+        return [Camera._from_fields(fields) for fields in self._run(partial(self._stage.orbit, options))]
+
+    def close(self) -> None:
+        """Waits for a frame that another thread is drawing, and frees the memory. It may be called again."""
+        if self._process == os.getpid():
+            _job.run(lambda _: self._stage.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a scene cannot be copied or pickled; open its sources again")
+
+    def _run(self, work: Callable[[_native.Mailbox], T], **options: Any) -> T:
+        if self._process != os.getpid():
+            raise DeviceError("a scene does not survive a fork; open it in the child, or spawn that instead")
+        with _devices.forgetting_if_lost(self._wanted_device):
+            return _job.run(work, **options)

@@ -1,0 +1,145 @@
+"""Splats in memory."""
+
+import math
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import Model, array_of, choice_of, doubles_of
+from ._errors import ArgumentError
+
+_SH_BAND_0 = 0.28209479177387814
+_SH_COUNTS = (1, 4, 9, 16, 25)
+
+# Beyond this a float32 no longer tells millimetres apart.
+MILLIMETRE_REACH = 16384
+
+
+def _floats(array: NDArray[Any]) -> NDArray[np.float32]:
+    return np.require(array, np.float32, "CA")
+
+
+def _far_centre(means: NDArray[Any]) -> NDArray[np.float64]:
+    """Whole numbers amid the means, along the axes where float32 would lose what they hold. Elsewhere 0."""
+    sample = means[:: len(means) // 1000 + 1]
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if np.can_cast(means.dtype, np.float32) or len(sample) == 0:
+        return np.zeros(3)
+    centre = np.median(sample, axis=0).astype(np.float64).round()
+    return np.where(abs(centre) >= MILLIMETRE_REACH, centre, 0.0)
+
+
+class Splats:
+    """Gaussians as `gsplat.rasterization` takes them, in the axes of a trained PLY.
+
+    Arrays of any real type and layout are taken, and held as contiguous float32. Those that are so already
+    are not copied. They may be changed or replaced, and are checked again at each use.
+
+    Attributes:
+        means: (N, 3), relative to `origin`. If float64 means lie far from zero, as georeferenced ones do,
+            their offset moves into `origin`.
+        quats: (N, 4) as w, x, y, z. They need not have unit length.
+        scales: (N, 3) standard deviations, not their logarithms.
+        opacities: (N,) from 0 to 1, not logits. Merged splats may exceed 1.
+        sh: (N, K, 3) spherical harmonics with band 0 first. K is 1, 4, 9, 16 or 25.
+        origin: (3,) float64.
+        model: How they were trained: "standard", "antialiased" (Mip-Splatting) or "flat" (2DGS).
+    """
+
+    def __init__(
+        self,
+        means: ArrayLike,
+        quats: ArrayLike,
+        scales: ArrayLike,
+        opacities: ArrayLike,
+        sh: ArrayLike,
+        *,
+        origin: ArrayLike = (0, 0, 0),
+        model: Model = "standard",
+    ) -> None:
+        means = array_of("means", means, ("N", 3))
+        count = len(means)
+        shift = _far_centre(means)
+        self.origin = doubles_of("origin", origin, (3,)) + shift
+        self.means = _floats(means - shift if shift.any() else means)
+        self.quats = _floats(array_of("quats", quats, (count, 4)))
+        self.scales = _floats(array_of("scales", scales, (count, 3)))
+        self.opacities = _floats(array_of("opacities", opacities, (count,), (count, 1)).reshape(count))
+        self.sh = _floats(array_of("sh", sh, (count, "K", 3)))
+        self.model: Model = model
+        choice_of("model", model, Model)
+        if self.sh.shape[1] not in _SH_COUNTS:
+            raise ArgumentError(f"sh must have 1, 4, 9, 16 or 25 coefficients, not {self.sh.shape[1]}")
+        if (self.scales < 0).any():
+            raise ArgumentError("scales cannot be negative; if they are logarithms, pass their exponential")
+        if (self.opacities < 0).any():
+            raise ArgumentError("opacities cannot be negative; if they are logits, pass their sigmoid")
+
+    @classmethod
+    def from_colors(
+        cls,
+        means: ArrayLike,
+        quats: ArrayLike,
+        scales: ArrayLike,
+        opacities: ArrayLike,
+        colors: ArrayLike,
+        *,
+        origin: ArrayLike = (0, 0, 0),
+        model: Model = "standard",
+    ) -> Self:
+        """Splats of plain colours: (N, 3) red, green and blue from 0 to 1."""
+        count = len(array_of("means", means, ("N", 3)))
+        band_0 = (_floats(array_of("colors", colors, (count, 3))) - 0.5) / _SH_BAND_0
+        return cls(means, quats, scales, opacities, band_0[:, None], origin=origin, model=model)
+
+    @property
+    def colors(self) -> NDArray[np.float32]:
+        """(N, 3): what band 0 alone shows. It is computed, so it is read-only."""
+        colors = _floats(0.5 + _SH_BAND_0 * self.sh[:, 0])
+        colors.flags.writeable = False
+        return colors
+
+    @property
+    def sh_degree(self) -> int:
+        return math.isqrt(self.sh.shape[1]) - 1
+
+    def __len__(self) -> int:
+        return len(self.means)
+
+    def __getitem__(self, which: slice | ArrayLike) -> Self:
+        """Those that a slice, a mask or indices select."""
+        rows: Any = which if isinstance(which, slice) else np.atleast_1d(which)
+        arrays = (self.means, self.quats, self.scales, self.opacities, self.sh)
+        return type(self)(*(array[rows] for array in arrays), origin=self.origin, model=self.model)
+
+    def __repr__(self) -> str:
+        return f"<stipple.Splats: {len(self)} of SH degree {self.sh_degree}>"
+
+
+def columns_of(splats: Splats) -> dict[str, Any]:
+    if not isinstance(splats, Splats):
+        raise TypeError(f"expected stipple.Splats, not {type(splats).__name__}")
+    arrays = {name: getattr(splats, name) for name in ("means", "quats", "scales", "opacities", "sh")}
+    checked = Splats(**arrays, origin=splats.origin, model=splats.model)
+    return {
+        **{name: getattr(checked, name).reshape(-1) for name in arrays},
+        "sh_degree": checked.sh_degree,
+        "origin": list(checked.origin),
+        "model": choice_of("model", checked.model, Model),
+    }
+
+
+def splats_of(columns: dict[str, Any]) -> Splats:
+    def array(name: str, *shape: int) -> NDArray[np.float32]:
+        return np.frombuffer(columns[name], np.float32).reshape(-1, *shape)
+
+    return Splats(
+        array("means", 3),
+        array("quats", 4),
+        array("scales", 3),
+        array("opacities"),
+        array("sh", _SH_COUNTS[columns["sh_degree"]], 3),
+        origin=columns["origin"],
+        model=get_args(Model)[columns["model"]],
+    )

@@ -1,0 +1,155 @@
+"""Cooks a site's tiles, and lists them in a scene file."""
+
+import hashlib
+import inspect
+import math
+import os
+import re
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from distributed import Client, get_worker
+from numpy.typing import NDArray
+
+from .. import _job, _native
+from .._arguments import PathLike, Progress, anchored, array_of, is_url, path_of, paths_of, transform_of
+from .._errors import ArgumentError, text_of
+from .._files import CookReport, cook, info
+from .._splats import MILLIMETRE_REACH
+from ._spread import spread
+
+_RADIUS_IN_DIAGONALS = 3
+_UNLOAD_FACTOR = 1.5
+
+# A finished tile, or one whose worker was lost before it had its name.
+_OWN_FILE = re.compile(r"(\d{5,}-[0-9a-f]{16}|\.[0-9a-f]{32})\.untoldgs")
+
+
+@dataclass(frozen=True)
+class _Cooked:
+    report: CookReport
+
+    # Where the file's zero lies in the world.
+    origin: NDArray[np.float64]
+
+
+def _shown(source: bytes) -> str:
+    """A URL may carry secrets before its host and after its path."""
+    text = text_of(source)
+    return re.sub(r"(?<=//)[^/]*@", "", re.split("[?#]", text)[0]) if is_url(source) else text
+
+
+def _origin_of(source: bytes, options: dict[str, Any]) -> NDArray[np.float64]:
+    """A .untoldgs holds float32 and no origin, so a tile that lies far from zero is cooked near it."""
+    bounds = info(
+        source, **{key: options[key] for key in options.keys() & {"spz_frame", "threads", "http"}}
+    ).bounds
+    transform = transform_of(options.get("translate"), options.get("rotate"), options.get("scale"))
+    # The box's nearest point to zero, since a stray splat could put its middle anywhere.
+    nearest = np.clip(np.zeros(3), *_native.transform_bounds(*bounds, transform)).round()
+    return np.where(np.isfinite(nearest) & (abs(nearest) >= MILLIMETRE_REACH), nearest, 0.0)
+
+
+def _share_of_memory() -> int | None:
+    """Left to itself, each cook would take half of what the whole machine has free."""
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    return limit // worker.state.nthreads // 2 if limit else None
+
+
+def _cook_tile(index: int, source: bytes, folder: Path, options: dict[str, Any]) -> _Cooked:
+    origin = _origin_of(source, options)
+    options = {**options, "memory": options.get("memory") or _share_of_memory()}
+    if origin.any():
+        options["translate"] = (0 if options.get("translate") is None else options["translate"]) - origin
+        if options.get("crop") is not None:
+            options["crop"] = array_of("crop", options["crop"], (2, 3)) - origin
+
+    # Under a name that goes by its bytes, a tile can neither spoil the last scene file nor differ from a twin
+    # that another attempt wrote.
+    unnamed = folder / f".{uuid.uuid4().hex}.untoldgs"
+    report = cook(source, unnamed, **options)
+    with unnamed.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    named = unnamed.replace(folder / f"{index:05}-{digest[:16]}.untoldgs")
+    return _Cooked(replace(report, paths=(named,)), origin)
+
+
+def _entity_of(tile: _Cooked) -> dict[str, Any]:
+    """A box is centred on its entity, so the entity stands amid the tile and aligns the splats back."""
+    low, high = np.array(tile.report.bounds)
+    middle = (low + high) / 2
+    return {
+        "splat": path_of(tile.report.paths[0]),
+        "translation": list(tile.origin + middle),
+        "alignment": list(0 - middle),
+        "half_extent": list((high - low) / 2),
+    }
+
+
+def cook_tiles(
+    client: Client,
+    tiles: Iterable[PathLike],
+    output: PathLike,
+    *,
+    streaming_radius: float | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> list[CookReport]:
+    """Cooks each tile on a worker, and writes a scene file that streams them.
+
+    For `NAME.scene.json` the tiles go into the folder `NAME.tiles`. The scene file is replaced last, so after
+    a failure the earlier site is still whole. Then the tiles that it no longer lists are removed.
+
+    Args:
+        tiles: Sources that share one frame of reference. Georeferenced ones keep their precision.
+        output: It must end in .scene.json.
+        streaming_radius: A tile is loaded when a camera is this near to its box, and unloaded beyond 1.5
+            times that. By default three diagonals of the median tile.
+        progress: As in `stipple.read`; called as each tile ends.
+        options: Those of `stipple.cook` but `tiers`. By default `memory` is half of a worker thread's share.
+
+    Returns:
+        A report for each tile. Its bounds are in the cooked file's frame.
+    """
+    sources = list(map(anchored, paths_of(tiles)))
+    scene_file = Path(os.fsdecode(anchored(path_of(output))))
+    stem, found = re.subn(r"\.scene\.json$", "", scene_file.name)
+    inspect.signature(cook).bind(sources, output, **options)
+    if "tiers" in options:
+        raise TypeError("tiles have no tiers; their coarse levels serve instead")
+    if not found:
+        raise ArgumentError(f"{scene_file}: the output must end in .scene.json")
+    if not sources:
+        raise ArgumentError("there are no tiles to cook")
+    if streaming_radius is not None and not 0 < streaming_radius < math.inf:
+        raise ArgumentError(f"streaming_radius must be finite and above 0, not {streaming_radius}")
+
+    folder = scene_file.with_name(f"{stem}.tiles")
+    folder.mkdir(parents=True, exist_ok=True)
+    tasks = {
+        f"tile {index} ({_shown(source)})": partial(_cook_tile, index, source, folder, options)
+        for index, source in enumerate(sources)
+    }
+    cooked = spread(client, tasks, "cook", progress)
+
+    diagonal = np.median([math.dist(*tile.report.bounds) for tile in cooked])
+    radius = float(streaming_radius or _RADIUS_IN_DIAGONALS * diagonal)
+    radii = {"load_radius": radius, "unload_radius": _UNLOAD_FACTOR * radius}
+    entities = [
+        {"name": os.path.basename(_shown(source)), **_entity_of(tile), **radii}
+        for source, tile in zip(sources, cooked, strict=True)
+    ]
+    _job.run(lambda _: _native.write_streamed_scene(entities, path_of(scene_file)))
+
+    for stale in set(folder.iterdir()) - {tile.report.paths[0] for tile in cooked}:
+        if _OWN_FILE.fullmatch(stale.name):
+            stale.unlink(missing_ok=True)
+    if progress is not None:
+        progress(1.0, "done")
+    return [tile.report for tile in cooked]
