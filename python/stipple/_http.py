@@ -36,7 +36,7 @@ def access_of(http: Http | None, sources: Iterable[bytes]) -> dict[str, Any]:
         return {}
     return {
         "headers": [f"{name}: {value}" for name, value in http.headers.items()],
-        "header_servers": http.header_servers or list(filter(is_url, sources)),
+        "header_servers": http.header_servers or [source for source in sources if is_url(source)],
         "allowed_hosts": http.allowed_hosts,
         "timeout": math.ceil(http.timeout),
         "ca_file": None if http.ca_file is None else anchored(path_of(http.ca_file)),

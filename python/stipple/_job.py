@@ -8,10 +8,9 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import _native
 from ._arguments import Progress
@@ -22,11 +21,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 
-_running: dict[_native.Mailbox, Future[Any]] = {}
-_is_exiting = False
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
-
-os.register_at_fork(after_in_child=_running.clear)
 
 
 def warn(message: str) -> None:
@@ -61,45 +56,91 @@ def part_of(progress: Progress | None, index: int, count: int) -> Progress | Non
     return report
 
 
-def _stop(mailbox: _native.Mailbox, outcome: Future[Any]) -> None:
-    mailbox.cancel()
-    if not outcome.cancel():
-        wait([outcome])
+class _Call(Generic[T]):
+    """Not a Future, since Ctrl-C at the wrong moment can leave one of those locked for good."""
+
+    result: T
+
+    def __init__(self, work: Callable[[_native.Mailbox], T], mailbox: _native.Mailbox) -> None:
+        self.mailbox = mailbox
+        self.error: BaseException | None = None
+        self.is_done = False
+        self._work = work
+        self._claims: list[str] = []
+        self._wake = threading.Lock()
+        self._wake.acquire()
+
+    def _is_first(self, claim: str) -> bool:
+        self._claims.append(claim)
+        return self._claims[0] == claim
+
+    def perform(self) -> None:
+        if self._is_first("perform"):
+            try:
+                self.result = self._work(self.mailbox)
+            except BaseException as error:
+                self.error = error
+            self.is_done = True
+            self._wake.release()
+
+    def wait_a_moment(self) -> bool:
+        """Returns whether it is done."""
+        if not self.is_done:
+            self._wake.acquire(timeout=_POLL_SECONDS)
+        return self.is_done
+
+    def stop(self) -> None:
+        self.mailbox.cancel()
+        if self._is_first("stop"):
+            self.error, self.is_done = Cancelled(), True
+        while not self.wait_a_moment():
+            pass
+
+
+_running: set[_Call[Any]] = set()
+_is_exiting = False
+
+os.register_at_fork(after_in_child=_running.clear)
 
 
 def stop_all() -> None:
     """For the interpreter's exit, which would abort the process if it ended a thread within the binding."""
     global _is_exiting
     _is_exiting = True
-    for mailbox, outcome in _running.copy().items():
-        _stop(mailbox, outcome)
+    for call in _running.copy():
+        call.stop()
 
 
-def _start(perform: Callable[[], None]) -> None:
+def _start(call: _Call[Any]) -> None:
     """An interpreter that is shutting down starts no threads, but its exit handlers may still call."""
     if not _is_exiting:
         try:
-            threading.Thread(target=perform, name="stipple", daemon=True).start()
+            threading.Thread(target=call.perform, name="stipple", daemon=True).start()
         except RuntimeError:
-            perform()
+            call.perform()
     elif threading.current_thread() is threading.main_thread():
-        perform()
+        call.perform()
     else:
-        raise Cancelled
+        call.stop()
 
 
-def _watch(mailbox: _native.Mailbox, outcome: Future[T], progress: Progress | None) -> T:
+def _watch(call: _Call[T], progress: Progress | None) -> T:
     reported = None
     while True:
-        wait([outcome], _POLL_SECONDS)
-        is_done = outcome.done()
-        for warning in mailbox.take_warnings():
+        is_done = call.wait_a_moment()
+        for warning in call.mailbox.take_warnings():
             warn(text_of(warning))
         if is_done:
-            return outcome.result()
-        if progress is not None and (latest := mailbox.progress()) != reported:
+            break
+        if progress is not None and (latest := call.mailbox.progress()) != reported:
             progress(*latest)
             reported = latest
+    if isinstance(call.error, Cancelled) and _is_exiting:
+        # This is a daemon thread, and that ends it without a word.
+        raise SystemExit
+    if call.error is not None:
+        raise call.error
+    return call.result
 
 
 def run(
@@ -113,28 +154,16 @@ def run(
     """Any exception on this thread cancels the work, and goes on once that has cleaned up."""
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be callable, not {progress!r}")
-    mailbox = _native.Mailbox({"threads": threads, **access_of(http, sources)})
-    outcome: Future[T] = Future()
-
-    def perform() -> None:
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(work(mailbox))
-            except BaseException as error:
-                outcome.set_exception(error)
-
+    call = _Call(work, _native.Mailbox({"threads": threads, **access_of(http, sources)}))
     try:
-        _running[mailbox] = outcome
-        _start(perform)
-        result = _watch(mailbox, outcome, progress)
-    except (Cancelled, CancelledError):
-        if not _is_exiting:
-            raise
-        # This is a daemon thread, and that ends it without a word.
-        raise SystemExit from None
+        _running.add(call)
+        _start(call)
+        result = _watch(call, progress)
     finally:
-        _stop(mailbox, outcome)
-        _running.pop(mailbox, None)
+        call.stop()
+        _running.discard(call)
+        # Its traceback refers to the call, and that cycle would keep a scene's memory.
+        call.error = None
     if progress is not None:
         progress(1.0, "done")
     return result

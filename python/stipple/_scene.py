@@ -148,8 +148,7 @@ class Scene:
         self._stage, self._device = run(partial(_devices.open_stage, self._wanted_device, options))
         try:
             for index, source in enumerate(prepared):
-                add = self._stage.add_source if isinstance(source, bytes) else self._stage.add_splats
-                run(partial(add, source), progress=_job.part_of(progress, index, len(prepared)))
+                run(partial(self._add, source), progress=_job.part_of(progress, index, len(prepared)))
         except BaseException:
             self.close()
             raise
@@ -222,6 +221,12 @@ class Scene:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a scene cannot be copied or pickled; open its sources again")
+
+    def _add(self, source: bytes | dict[str, Any], mailbox: _native.Mailbox) -> None:
+        if isinstance(source, bytes):
+            self._stage.add_source(source, mailbox)
+        else:
+            self._stage.add_splats(source, mailbox)
 
     def _run(self, work: Callable[[_native.Mailbox], T], **options: Any) -> T:
         if self._process != os.getpid():

@@ -17,7 +17,7 @@ MILLIMETRE_REACH = 16384
 
 
 def _floats(array: NDArray[Any]) -> NDArray[np.float32]:
-    return np.require(array, np.float32, "CA")
+    return np.require(array, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def _far_centre(means: NDArray[Any]) -> NDArray[np.float64]:
