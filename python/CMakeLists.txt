@@ -5,9 +5,6 @@ Python_add_library(stipple_python MODULE WITH_SOABI binding/columns.cpp binding/
 target_link_libraries(stipple_python PRIVATE stipple::render pybind11::headers)
 target_compile_definitions(stipple_python PRIVATE STIPPLE_VERSION="${PROJECT_VERSION}")
 
-# It only passes arguments on; optimising that doubles the time that it takes to compile.
-set_source_files_properties(binding/module.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
 set(package ${CMAKE_CURRENT_BINARY_DIR}/stipple)
 set_target_properties(stipple_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -24,6 +21,9 @@ foreach(module ${modules} _native.pyi dask)
 endforeach()
 
 if(STIPPLE_BUILD_TESTS)
+    # It only passes arguments on, and optimising that takes long.
+    set_source_files_properties(binding/module.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
     add_test(NAME python COMMAND Python::Interpreter -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/tests)
     # The pattern catches what the validation layer says after the last test, as the device is destroyed.
     set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} TIMEOUT 600 COST 100
