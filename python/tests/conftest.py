@@ -4,17 +4,17 @@ import re
 
 import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from support import FileServer
+from support import VALIDATION_MESSAGE, FileServer
 
 # Set before any device opens, and inherited by workers and scripts. The layer prints to standard output.
 os.environ["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
-os.environ["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+os.environ["VK_LAYER_SETTINGS_PATH"] = os.path.dirname(__file__)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     report = (yield).get_result()
-    if report.passed and re.search("Validation (Error|Warning|Performance)", report.capstdout):
+    if report.passed and re.search(VALIDATION_MESSAGE, report.capstdout):
         report.outcome = "failed"
         report.longrepr = report.capstdout
 

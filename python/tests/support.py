@@ -14,6 +14,8 @@ import stipple
 # Only a test that has failed waits this long.
 PATIENCE = 120
 
+VALIDATION_MESSAGE = "Validation (Error|Warning|Performance)"
+
 
 def globe(count=500, *, seed=0, centre=(0, 0, 0), sh_degree=0):
     """Splats on a sphere of radius 1, coloured by their place on it."""

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import facing, globe
+from support import VALIDATION_MESSAGE, facing, globe, run_script
 
 import stipple
 
@@ -23,10 +24,10 @@ def write_row(count, step=3, **entity):
     return "row.scene.json"
 
 
-def test_the_validation_layer_is_loaded():
-    with stipple.Scene(globe()) as scene:
-        assert scene.device == stipple.list_devices()[0]
-        assert "libVkLayer_khronos_validation" in Path("/proc/self/maps").read_text()
+def test_the_validation_layer_is_heard():
+    script = "import stipple, support; stipple.Scene(support.globe())"
+    pedantic = "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"
+    assert re.search(VALIDATION_MESSAGE, run_script(script, VK_LAYER_ENABLES=pedantic))
 
 
 @pytest.mark.parametrize("camera_model", ["pinhole", "ortho"])
@@ -119,6 +120,28 @@ def test_a_repeatable_frame_does_not_depend_on_those_before_it(streaming):
     assert_array_equal(forward, draw(cameras[::-1])[::-1])
 
 
+def test_a_twin_is_a_mesh_from_afar_and_splats_nearby():
+    stipple.write("globe.ply", globe())
+    np.float32([[-1, -1, 0], [1, -1, 0], [0, 1, 0]]).tofile("triangle.bin")
+    corners = {"componentType": 5126, "count": 3, "type": "VEC3", "min": [-1, -1, 0], "max": [1, 1, 0]}
+    gltf = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "triangle.bin", "byteLength": 36}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "accessors": [{"bufferView": 0, **corners}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "nodes": [{"mesh": 0}],
+        "scenes": [{"nodes": [0]}],
+    }
+    Path("triangle.gltf").write_text(json.dumps(gltf))
+    twin = {"mesh": "triangle.gltf", "splat": "globe.ply", "swapDistance": 5}
+    Path("twin.scene.json").write_text(json.dumps({"entities": [twin]}))
+    scene = stipple.Scene("twin.scene.json")
+    near, far = (scene.render(facing(offset=(0, 0, -distance))) for distance in (4.9, 5.1))
+    assert near.coverage[16, 24] > 0.5
+    assert far.image[16, 24, :3].any() and not far.coverage.any()
+
+
 def test_streamed_files_are_found_after_a_change_of_folder():
     scene = stipple.Scene(write_row(1, streaming={}))
     os.chdir("/")
@@ -155,3 +178,4 @@ def test_bad_requests_leave_the_scene_usable():
         with pytest.raises(error, match=words):
             scene.render(camera, **options)
     assert scene.render(facing()).drawn == 500
+    assert scene.device == stipple.list_devices()[0]
