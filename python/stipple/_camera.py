@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _job, _native
-from ._arguments import CameraModel, PathLike, choice_of, doubles_of, path_of, vector_of
+from ._arguments import CameraModel, PathLike, choice_of, doubles_of, path_of
 from ._errors import ArgumentError, text_of
 
 
@@ -66,11 +66,8 @@ class Camera:
         fov: float = 40,
     ) -> Self:
         """Stands at `eye` and faces `target`. `fov` is vertical, in degrees. A trained PLY has -y up."""
-        points = {
-            "eye": vector_of("eye", eye),
-            "target": vector_of("target", target),
-            "up": vector_of("up", up),
-        }
+        given = {"eye": eye, "target": target, "up": up}
+        points = {name: doubles_of(name, point, (3,)).tolist() for name, point in given.items()}
         return cls._from_fields(_native.look_at({**points, "width": width, "height": height, "fov": fov}))
 
     @property

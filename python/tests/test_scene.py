@@ -122,7 +122,7 @@ def test_a_repeatable_frame_does_not_depend_on_those_before_it(streaming):
 
 def test_a_twin_is_a_mesh_from_afar_and_splats_nearby():
     stipple.write("globe.ply", globe())
-    np.float32([[-1, -1, 0], [1, -1, 0], [0, 1, 0]]).tofile("triangle.bin")
+    np.float32([[1, -1, 0], [-1, -1, 0], [0, 1, 0]]).tofile("triangle.bin")
     corners = {"componentType": 5126, "count": 3, "type": "VEC3", "min": [-1, -1, 0], "max": [1, 1, 0]}
     gltf = {
         "asset": {"version": "2.0"},
