@@ -15,7 +15,8 @@ struct ImageSize {
     std::size_t area() const { return width * height; }
 };
 
-/// Throws ErrorKind::limit if a side is above kMaxImageSide, and corrupt if the file is too short for the size.
+/// Throws ErrorKind::limit if a side is above kMaxImageSide, and corrupt if the file is too short for the
+/// size.
 void checkImageSize(ImageSize size, ByteView file, const std::string& name);
 
 /// Reads the header alone, and checks the size.

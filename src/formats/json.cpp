@@ -21,7 +21,8 @@ bool nestsDeeperThan(const nlohmann::json& value, int depth) {
 
 /// Every value but the outermost follows one of these marks. Those in strings are counted too.
 std::uint64_t mostValuesIn(ByteView text) {
-    return std::ranges::count_if(text, [](std::uint8_t mark) { return mark == ',' || mark == '[' || mark == '{'; });
+    return std::ranges::count_if(text,
+                                 [](std::uint8_t mark) { return mark == ',' || mark == '[' || mark == '{'; });
 }
 
 } // namespace

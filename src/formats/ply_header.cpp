@@ -206,7 +206,8 @@ PlyHeader readPlyHeader(const ByteSource& source, const Job& job) {
             fail(ErrorKind::limit, "{}: no end_header within the limit of {} bytes", source.name(),
                  text.size());
         if (end == std::string_view::npos)
-            fail(ErrorKind::corrupt, "{}: cut short in the header: no line feed follows an end_header", source.name());
+            fail(ErrorKind::corrupt, "{}: cut short in the header: no line feed follows an end_header",
+                 source.name());
         const std::string_view line = trimmed(text.substr(header.size, end - header.size));
         header.size = end + 1;
         if (line == "end_header")

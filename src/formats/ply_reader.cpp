@@ -1,7 +1,6 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
-#include "core/math.hpp"
 #include "core/sh.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/ply.hpp"

@@ -111,7 +111,8 @@ SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
 }
 
 std::size_t textBytesOf(const SceneFileEntity& entity) {
-    return entity.splat.size() + entity.mesh.size() + entity.name.size() + asBytes(entity.maxDistances).size();
+    return entity.splat.size() + entity.mesh.size() + entity.name.size() +
+           asBytes(entity.maxDistances).size();
 }
 
 /// Whether `entities`, which `source` stands for, are just that source in the given role.

@@ -91,7 +91,8 @@ Arrays openVersion4(const ByteSourcePtr& source) {
             fail(ErrorKind::corrupt, "{}: stream {} holds {} bytes, but the {} splats it claims take {}",
                  source->name(), array, entry.size, arrays.header.count, arrays.header.count * sizes[array]);
         if (entry.size / kMaxZstdRatio > entry.packedSize)
-            fail(ErrorKind::corrupt, "{}: cut short: the {} bytes of stream {} cannot hold the {} splats it claims",
+            fail(ErrorKind::corrupt,
+                 "{}: cut short: the {} bytes of stream {} cannot hold the {} splats it claims",
                  source->name(), entry.packedSize, array, arrays.header.count);
         arrays.streams[array] = zstdDecompressor(sliceOf(source, offset, entry.packedSize));
         entryOffset += sizeof(TableEntry);

@@ -49,9 +49,10 @@ public:
         if (status.size > kMaxZipEntryBytes)
             fail(ErrorKind::limit, "{}: {} unpacks to {} bytes, and the limit is {}", name(), path,
                  status.size, kMaxZipEntryBytes);
-        if (status.size / GzipDecompressor::kMaxRatio > std::min<std::uint64_t>(status.comp_size, bytes_->size()))
-            fail(ErrorKind::corrupt, "{}: cannot hold the {} bytes that it claims for {}", name(), status.size,
-                 path);
+        if (status.size / GzipDecompressor::kMaxRatio >
+            std::min<std::uint64_t>(status.comp_size, bytes_->size()))
+            fail(ErrorKind::corrupt, "{}: cannot hold the {} bytes that it claims for {}", name(),
+                 status.size, path);
         return status;
     }
 

@@ -18,7 +18,8 @@ constexpr std::uint64_t kSamples = 8192;
 /// Distances to it and within it are squared in floats.
 bool isUsable(const untoldgs::Box& box) {
     const glm::vec3 size = toGlm(box.max) - toGlm(box.min);
-    return std::isfinite(glm::length(glm::abs(toGlm(box.min)) + glm::abs(toGlm(box.max)))) && size.x >= 0 && size.y >= 0 && size.z >= 0;
+    return std::isfinite(glm::length(glm::abs(toGlm(box.min)) + glm::abs(toGlm(box.max)))) && size.x >= 0 &&
+           size.y >= 0 && size.z >= 0;
 }
 
 float reachAt(float logScale) {
@@ -94,9 +95,10 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
 void checkChunkRanges(const untoldgs::Index& index, const std::string& name) {
     for (const std::vector<ChunkEntry>& level : index.levels)
         for (const ChunkEntry& entry : level)
-            if (entry.splatCount > 0 && !(isUsable(entry.box) && std::isfinite(entry.logScaleMax - entry.logScaleMin)))
-                fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered, or too large", name,
-                     &entry - level.data());
+            if (entry.splatCount > 0 &&
+                !(isUsable(entry.box) && std::isfinite(entry.logScaleMax - entry.logScaleMin)))
+                fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered, or too large",
+                     name, &entry - level.data());
 }
 
 LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk) {

@@ -31,7 +31,9 @@ struct Limits : ModelTest {
         return folder / name;
     }
 
-    std::size_t splatsIn(const std::string& bytes) const { return readSplats(folder.write("a", bytes)).size(); }
+    std::size_t splatsIn(const std::string& bytes) const {
+        return readSplats(folder.write("a", bytes)).size();
+    }
 
     testing::AssertionResult isPast(std::string_view text, const std::string& bytes) const {
         return throwsError(ErrorKind::limit, text, [&] { splatsIn(bytes); });
@@ -43,11 +45,14 @@ struct Limits : ModelTest {
 
     /// Returns its name.
     std::string scene(const std::string& name, std::size_t count, std::string_view entity) const {
-        folder.write(name, fmt::format(R"({{"entities": [{}]}})", fmt::join(std::vector(count, entity), ",")));
+        folder.write(name,
+                     fmt::format(R"({{"entities": [{}]}})", fmt::join(std::vector(count, entity), ",")));
         return name;
     }
 
-    static std::string entity(const std::string& source) { return fmt::format(R"({{"splat": "{}"}})", source); }
+    static std::string entity(const std::string& source) {
+        return fmt::format(R"({{"splat": "{}"}})", source);
+    }
 };
 
 TEST_F(Limits, APlyHeaderAndALineOfText) {
@@ -55,10 +60,11 @@ TEST_F(Limits, APlyHeaderAndALineOfText) {
         return;
     const auto ply = [](std::size_t headerBytes, std::size_t lineBytes, std::uint64_t count = 1) {
         std::string header = fmt::format("ply\nformat ascii 1.0\nelement vertex {}\n", count);
-        for (const char* name :
-             {"x", "y", "z", "r", "g", "b", "alpha", "scale_0", "scale_1", "rot_0", "rot_1", "rot_2", "rot_3"})
+        for (const char* name : {"x", "y", "z", "r", "g", "b", "alpha", "scale_0", "scale_1", "rot_0",
+                                 "rot_1", "rot_2", "rot_3"})
             header += fmt::format("property float {}\n", name);
-        return fmt::format("{:\n<{}}end_header\n{:{}}\n", header, headerBytes - 11, times(13, "1 "), lineBytes - 1);
+        return fmt::format("{:\n<{}}end_header\n{:{}}\n", header, headerBytes - 11, times(13, "1 "),
+                           lineBytes - 1);
     };
     EXPECT_EQ(splatsIn(ply(kMiB, kMiB)), 1);
     EXPECT_TRUE(isPast("no end_header within the limit of 1048576", ply(kMiB + 1, 100)));
@@ -78,10 +84,12 @@ TEST_F(Limits, JsonMayNestWithoutEndExceptInKeysThatASceneFileKeeps) {
     if (!underCaps())
         return;
     const auto nested = [](std::size_t depth) { return times(depth, "[") + times(depth, "]"); };
-    EXPECT_EQ(Json::parse(*memorySource("a", [&] {
-                  const std::string text = nested(1'000'000);
-                  return Bytes(text.begin(), text.end());
-              }())).size(),
+    EXPECT_EQ(Json::parse(*memorySource("a",
+                                        [&] {
+                                            const std::string text = nested(1'000'000);
+                                            return Bytes(text.begin(), text.end());
+                                        }()))
+                  .size(),
               1);
     EXPECT_EQ(splatsIn(R"({"entities": [], "own": )" + nested(256) + "}"), 0);
     EXPECT_TRUE(isPast("deeper than the limit of 256", R"({"entities": [], "own": )" + nested(257) + "}"));
@@ -126,10 +134,9 @@ TEST_F(Limits, TheLevelsDepthAndSplatsOfAStreamedSog) {
     const auto parse = [](int levels, std::size_t depth, std::size_t leaves) {
         const std::string node = R"({"bound": {"min": [0, 0, 0], "max": [1, 1, 1]}, )";
         const std::string leaf = node + R"("lods": {"0": {"file": 0, "offset": 0, "count": 268435456}}})";
-        const std::string text =
-            fmt::format(R"({{"lodLevels": {}, "filenames": ["a"], "tree": {}{}{}}})", levels,
-                        times(depth, node + R"("children": [)"), fmt::join(std::vector(leaves, leaf), ","),
-                        times(depth, "]}"));
+        const std::string text = fmt::format(R"({{"lodLevels": {}, "filenames": ["a"], "tree": {}{}{}}})",
+                                             levels, times(depth, node + R"("children": [)"),
+                                             fmt::join(std::vector(leaves, leaf), ","), times(depth, "]}"));
         return parseStreamedSogIndex(Json::parse(*memorySource("a", {text.begin(), text.end()})));
     };
     EXPECT_EQ(parse(64, 128, 64).counts.at(0), std::uint64_t{1} << 34);
@@ -163,7 +170,8 @@ TEST_F(Limits, IncludingASceneFileDoesNotMultiplyItsTextWithoutEnd) {
         return;
     const std::string named = scene("named", 1, fmt::format(R"({{"mesh": "a", "name": "{:{}}"}})", "", kMiB));
     const std::string outer = scene("outer", 1000, entity(scene("row", 100, entity(named))));
-    EXPECT_TRUE(throwsError(ErrorKind::limit, "limit of 536870912 bytes", [&] { readScene(folder / outer); }));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "limit of 536870912 bytes", [&] { readScene(folder / outer); }));
 }
 
 TEST_F(Limits, TheSizeTablesAndPathsOfAnUntold) {
@@ -188,7 +196,8 @@ TEST_F(Limits, TheSizeTablesAndPathsOfAnUntold) {
     EXPECT_TRUE(read(withRecords(25, 65536, link)).nodes.at(0).link);
     EXPECT_TRUE(refused(ErrorKind::limit, "limit of 65536 links", withRecords(25, 65537, link)));
     EXPECT_EQ(read(withRecords(5, 1 << 20, texture)).primitives.size(), 1);
-    EXPECT_TRUE(refused(ErrorKind::limit, "limit of 1048576 textures", withRecords(5, (1 << 20) + 1, texture)));
+    EXPECT_TRUE(
+        refused(ErrorKind::limit, "limit of 1048576 textures", withRecords(5, (1 << 20) + 1, texture)));
     EXPECT_TRUE(throwsError(ErrorKind::limit, "is 4294967296",
                             [&] { open(sparse("long", linkedTo(1).bytes(), 4096 * kMiB + 1)); }));
 
@@ -211,13 +220,14 @@ TEST_F(Limits, TheNumberAndBytesOfTextures) {
             model.primitives[i].material.texture = i;
         return untoldOf(model).bytes();
     };
-    const JobControl noFiles{.access = {.open = [](const std::string& name) -> std::shared_ptr<const Storage> {
-        struct Empty : Storage {
-            std::uint64_t size() const override { return 0; }
-            void read(std::uint64_t /*offset*/, std::span<std::byte> /*into*/) const override {}
-        };
-        return name.ends_with(".png") ? std::make_shared<Empty>() : nullptr;
-    }}};
+    const JobControl noFiles{
+        .access = {.open = [](const std::string& name) -> std::shared_ptr<const Storage> {
+            struct Empty : Storage {
+                std::uint64_t size() const override { return 0; }
+                void read(std::uint64_t /*offset*/, std::span<std::byte> /*into*/) const override {}
+            };
+            return name.ends_with(".png") ? std::make_shared<Empty>() : nullptr;
+        }}};
     EXPECT_TRUE(throwsError(ErrorKind::limit, "limit of 65536 textures", [&] {
         inspect(folder.write("many", withTextures(65537)), {.verify = true}, noFiles);
     }));

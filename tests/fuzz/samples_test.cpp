@@ -63,7 +63,7 @@ TEST(Samples, EveryTruncationIsRefusedOrStillValid) {
         // A long file that a source names is a meta.json, and one of those is a source too.
         for (std::size_t number = 0; number < sample.input.size(); ++number)
             if (number == 0 || sample.input[number].bytes.size() < 4096)
-                {auto t=clock();checkEveryCut(sample, number); if(clock()-t>200000) printf("%s %zu %ld\n",sample.name().c_str(),number,(clock()-t)/1000);}
+                checkEveryCut(sample, number);
     }
 }
 
@@ -98,7 +98,9 @@ std::map<std::string, std::string> formsOf(const Value& value) {
         if (object.is_object() && !object.contains("0"))
             object["x-editor"] = {{"note", {1, nullptr, "text"}}};
     };
-    const auto addPoint = [](Value& number) { number = number.is_number() ? Value(number.get<double>()) : number; };
+    const auto addPoint = [](Value& number) {
+        number = number.is_number() ? Value(number.get<double>()) : number;
+    };
     return {{"byte-order mark", "\xEF\xBB\xBF" + value.dump()},
             {"CRLF and tabs", withCrlf("\n" + value.dump(1, '\t') + "\n\n")},
             {"other key order", reversed(value).dump()},

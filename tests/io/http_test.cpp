@@ -1,8 +1,8 @@
 #include "io/http_resource.hpp"
 #include "io/opener.hpp"
 #include "io/read_ahead.hpp"
-#include "support/errors.hpp"
 #include "support/caps.hpp"
+#include "support/errors.hpp"
 #include "support/servers.hpp"
 
 #include <algorithm>

@@ -67,8 +67,9 @@ TEST(Zip, FindsTheIndexInAZippedFolderAndChecksEntries) {
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "has no top/absent", [&] { index->sibling("absent"); }));
 
     zip[asText(zip).find("payload")] ^= 1;
-    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC",
-                            [&] { openZipEntry(memorySource("a.zip", zip), std::array{"data"sv})->head(99); }));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC", [&] {
+        openZipEntry(memorySource("a.zip", zip), std::array{"data"sv})->head(99);
+    }));
 }
 
 TEST(TempFile, ANewHeadMovesTheRest) {

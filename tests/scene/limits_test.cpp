@@ -31,12 +31,13 @@ TEST_F(Limits, WhatIsTooLargeIsRefusedBeforeRoomIsMadeForIt) {
     writeSplats(randomSplats({.count = 1}), folder / "meta.json");
     const std::string node = R"({"bound": {"min": [0, 0, 0], "max": [1, 1, 1]}, )";
     const std::string leaf = node + R"("lods": {"0": {"file": 0, "offset": 0, "count": 268435456}}})";
-    const std::string claim =
-        folder.write("lod-meta.json",
-                     fmt::format(R"({{"lodLevels": 1, "filenames": ["meta.json"], "tree": {}"children": [{}]}}}})",
-                                 node, fmt::join(std::vector(64, leaf), ",")));
+    const std::string claim = folder.write(
+        "lod-meta.json",
+        fmt::format(R"({{"lodLevels": 1, "filenames": ["meta.json"], "tree": {}"children": [{}]}}}})", node,
+                    fmt::join(std::vector(64, leaf), ",")));
     Scene small(testDevice(), {.memory = 64 << 20});
-    EXPECT_TRUE(throwsError(ErrorKind::limit, "the index of its 17179869184 splats", [&] { small.load(claim); }));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "the index of its 17179869184 splats", [&] { small.load(claim); }));
 }
 
 TEST_F(Limits, TheChunksOfAScene) {
@@ -45,7 +46,8 @@ TEST_F(Limits, TheChunksOfAScene) {
     const Asset asset = scene.upload(randomSplats({.count = 256 * 1024}));
     for (int entity = 0; entity <= 16 * 1024; ++entity)
         scene.add(asset);
-    EXPECT_TRUE(throwsError(ErrorKind::limit, "maximum 16777216 chunks", [&] { View(scene).draw(kGlobeCamera); }));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "maximum 16777216 chunks", [&] { View(scene).draw(kGlobeCamera); }));
 }
 
 } // namespace

@@ -34,10 +34,11 @@ bool underCaps(std::uint64_t mebibytes) {
         return true;
     }
     const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
-    const Outcome child = Program({std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()},
-                                  {"STIPPLE_UNDER_CAPS=1", "GTEST_COLOR=no"},
-                                  std::filesystem::read_symlink("/proc/self/exe").filename())
-                              .wait();
+    const Outcome child =
+        Program({std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()},
+                {"STIPPLE_UNDER_CAPS=1", "GTEST_COLOR=no"},
+                std::filesystem::read_symlink("/proc/self/exe").filename())
+            .wait();
     EXPECT_TRUE(child.status == 0 && child.out.find("[  PASSED  ] 1 test") != std::string::npos)
         << "status " << child.status << "\n"
         << child.out << child.err;
