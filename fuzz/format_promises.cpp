@@ -149,7 +149,7 @@ std::size_t checkScene(const std::string& source, const Job& job) {
         require(allFinite(numbers) && std::ranges::min(numbers) >= 0 &&
                 std::isfinite(entity.exposureOffsetEv));
         require(std::ranges::is_sorted(entity.maxDistances));
-        const StreamingOptions streaming = entity.streaming.value_or(StreamingOptions{});
+        const ProximityOptions streaming = entity.streaming.value_or(ProximityOptions{});
         require(streaming.loadRadius >= 0 && streaming.unloadRadius >= 0);
 
         hash.add(entity.transform, entity.splatToEntity, numbers, entity.exposureOffsetEv,

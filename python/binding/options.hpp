@@ -140,7 +140,7 @@ inline SceneFileEntity streamedEntityOf(const py::dict& from) {
     take(from, "splat", entity.splat);
     take(from, "translation", entity.transform.translation);
     take(from, "alignment", entity.splatToEntity.translation);
-    StreamingOptions& streaming = entity.streaming.emplace();
+    ProximityOptions& streaming = entity.streaming.emplace();
     take(from, "load_radius", streaming.loadRadius);
     take(from, "unload_radius", streaming.unloadRadius);
     take(from, "half_extent", streaming.halfExtent);

@@ -75,10 +75,16 @@ void writeAsUntoldgs(const Writing& w) {
     writeUntoldgs(std::move(w.reader), w.outputs, w.path, w.sources, options, w.workspace, w.job);
 }
 
+template <std::uint64_t Count>
+std::uint64_t atMost(int /*shDegree*/) {
+    return Count;
+}
+
 struct OutputFormat {
     std::string_view ending;
     void (*write)(const Writing&);
     FormatLimits limits;
+    std::uint64_t (*mostSplats)(int shDegree) = atMost<UINT64_MAX>;
     bool hasLevels = false;
     bool isSog = false; ///< Then the limits go by the version.
 };
@@ -88,14 +94,18 @@ constexpr std::array kOutputFormats{
     OutputFormat{
         ".compressed.ply", writeAsCompressedPly, {.maxShDegree = 3, .storesOrigin = true, .maxSh = 4}},
     OutputFormat{".ply", writeAsPly, {.storesOrigin = true}},
-    OutputFormat{".spz", writeAsSpz, {.maxDc = 0.5F / 0.15F, .maxSh = 1}},
-    OutputFormat{".glb", writeAsGlb, {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false}},
+    OutputFormat{".spz", writeAsSpz, {.maxDc = 0.5F / 0.15F, .maxSh = 1}, atMost<INT32_MAX>},
+    OutputFormat{".glb",
+                 writeAsGlb,
+                 {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false},
+                 mostGlbSplats},
     OutputFormat{
         ".splat", writeAsDotSplat, {.maxShDegree = 0, .storesAntialiasing = false, .maxDc = 0.5F / kShDc}},
-    OutputFormat{.ending = ".sog", .write = writeAsSog, .isSog = true},
+    OutputFormat{.ending = ".sog", .write = writeAsSog, .mostSplats = atMost<kMaxSogSplats>, .isSog = true},
     OutputFormat{.ending = "lod-meta.json", .write = writeAsStreamedSog, .hasLevels = true, .isSog = true},
-    OutputFormat{.ending = "meta.json", .write = writeAsSog, .isSog = true},
-    OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, true},
+    OutputFormat{
+        .ending = "meta.json", .write = writeAsSog, .mostSplats = atMost<kMaxSogSplats>, .isSog = true},
+    OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, atMost<UINT32_MAX>, true},
 };
 
 const OutputFormat& formatNamedBy(const std::string& path) {
@@ -145,6 +155,23 @@ std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
     return std::nullopt;
 }
 
+/// Refuses at once if none is to be filtered out, and else as soon as too many have passed.
+std::unique_ptr<SplatReader> limitedTo(std::uint64_t most, std::unique_ptr<SplatReader> reader,
+                                       bool isFiltered, const std::string& output) {
+    const auto check = [=](std::uint64_t count) {
+        if (count > most)
+            fail(ErrorKind::limit,
+                 "{}: this format holds at most {} such splats; use --decimate, or write a Streamed SOG "
+                 "(lod-meta.json)",
+                 output, most);
+    };
+    const StreamHeader header = reader->header();
+    check(isFiltered ? 0 : header.maxCount);
+    return changed(std::move(reader), header, [check, count = std::uint64_t{0}](Splats& batch) mutable {
+        check(count += batch.size());
+    });
+}
+
 using Open = std::function<std::unique_ptr<SplatReader>(const Job&)>;
 
 /// `sources` are the files that `open` reads, which must not be taken for stale outputs.
@@ -167,6 +194,9 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
             decimatedCount = reader->header().maxCount;
         }
         reader = fittedTo(limits, std::move(reader), job);
+        const std::uint64_t most = format.mostSplats(reader->header().shDegree);
+        reader =
+            limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
         OutputSet outputs;
         format.write({reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
         job.part(0, 1, "sync").progress(1);

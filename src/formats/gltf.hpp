@@ -13,7 +13,10 @@ namespace stipple {
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
                                       const ReadOptions& options, const Job& job);
 
-/// Writes one primitive of floats. An origin becomes its node's translation. The SH degree is at most 3.
+std::uint64_t mostGlbSplats(int shDegree);
+
+/// Writes one primitive of floats, from up to mostGlbSplats. An origin becomes its node's translation. The SH
+/// degree is at most 3.
 void writeGlb(SplatReader& reader, TempFile& file, const Job& job);
 
 namespace gltf {

@@ -47,6 +47,11 @@ struct Attribute {
     std::function<void(const Splats&)> append;
 };
 
+/// Of the attributes below.
+std::uint64_t bytesPerSplat(int shDegree) {
+    return 60 + 12 * shCoefficientCount(shDegree);
+}
+
 void addAttributes(std::deque<Attribute>& attributes, const TempFile& file, int shDegree) {
     using Sh = std::span<const float>;
     constexpr std::string_view kScalar = R"("type":"SCALAR","componentType":5126)";
@@ -105,12 +110,15 @@ std::string describe(const std::deque<Attribute>& attributes, std::uint64_t coun
 
 } // namespace
 
+std::uint64_t mostGlbSplats(int shDegree) {
+    return kMaxBufferBytes / bytesPerSplat(shDegree);
+}
+
 void writeGlb(SplatReader& reader, TempFile& file, const Job& job) {
     std::deque<Attribute> attributes;
     addAttributes(attributes, file, reader.header().shDegree);
     const Vec3 origin = kAxisChange.apply(reader.header().origin);
     std::uint64_t count = 0;
-    std::uint64_t bufferBytes = 0;
     Bounds bounds;
     forEachBatch(reader, job.part(0, 0.6), [&](Splats& batch) {
         batch.origin = {};
@@ -118,15 +126,9 @@ void writeGlb(SplatReader& reader, TempFile& file, const Job& job) {
         bounds.include(boundsOf(batch));
         count += batch.size();
         parallelTasks(attributes.size(), [&](std::size_t i) { attributes[i].append(batch); });
-        bufferBytes = 0;
-        for (const Attribute& attribute : attributes)
-            bufferBytes += attribute.values.size();
-        if (bufferBytes > kMaxBufferBytes)
-            fail(ErrorKind::limit,
-                 "{}: a GLB ends at 4 GiB, which is {} of these splats; use --sh-degree or --decimate",
-                 file.name(), kMaxBufferBytes / (bufferBytes / count));
     });
 
+    const std::uint64_t bufferBytes = count * bytesPerSplat(reader.header().shDegree);
     std::string json = describe(attributes, count, bounds, origin);
     json.resize((json.size() + 3) / 4 * 4, ' ');
     const auto jsonBytes = static_cast<std::uint32_t>(json.size());

@@ -152,19 +152,18 @@ OrderedJson describe(const Splats& splats, const SogOptions& options) {
     return meta;
 }
 
-Splats readWithinLimits(SplatReader& reader, const std::string& path, const Job& job) {
-    constexpr const char* kAdvice = "write a Streamed SOG (lod-meta.json) instead, or use --decimate";
+Splats readWithinMemory(SplatReader& reader, const std::string& path, const Job& job) {
     Splats splats;
     prepareBatch(splats, reader.header(), 0);
     // The splats are held twice, and then come the images.
     const std::uint64_t affordable =
         freeMemory() / (3 * sizeof(Splat) + 2 * sizeof(float) * splats.shStride());
     forEachBatch(reader, job, [&](const Splats& batch) {
-        if (splats.size() + batch.size() > kMaxSogSplats)
-            fail(ErrorKind::limit, "{}: a SOG holds at most {} splats; {}", path, kMaxSogSplats, kAdvice);
         if (splats.size() + batch.size() > affordable)
-            fail(ErrorKind::limit, "{}: a SOG is made in memory, and what is free holds only {} splats; {}",
-                 path, affordable, kAdvice);
+            fail(ErrorKind::limit,
+                 "{}: a SOG is made in memory, and what is free holds only {} splats; "
+                 "write a Streamed SOG (lod-meta.json) instead, or use --decimate",
+                 path, affordable);
         appendSplats(splats, batch);
     });
     return gatherSplats(splats, curveOrder(splats.items));
@@ -200,7 +199,7 @@ std::vector<NamedBytes> encodeSog(const Splats& splats, const SogOptions& option
 }
 
 void writeSog(SplatReader& reader, OutputSet& outputs, const std::string& path, int version, const Job& job) {
-    const Splats splats = readWithinLimits(reader, path, job.part(0, 0.1));
+    const Splats splats = readWithinMemory(reader, path, job.part(0, 0.1));
     const auto files = encodeSog(splats, {version, reader.header().comments}, job.part(0.1, 1, "encode"));
     if (hasEnding(path, ".sog")) {
         outputs.add(path, storeInZip(files));

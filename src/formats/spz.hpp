@@ -12,7 +12,8 @@ std::unique_ptr<SplatReader> openSpz(const ByteSourcePtr& source, const ReadOpti
 /// The same with no change of frame, for SPZ inside glTF.
 std::unique_ptr<SplatReader> openSpzAsStored(const ByteSourcePtr& source, int maxShDegree, const Job& job);
 
-/// Writes version 3 or 4 in `frame`, and names that frame in the file. The reader must have no origin.
+/// Writes version 3 or 4 in `frame`, and names that frame in the file. The reader must have no origin,
+/// and at most INT32_MAX splats.
 void writeSpz(SplatReader& reader, TempFile& file, int version, SpzFrame frame, const Job& job);
 
 } // namespace stipple

@@ -46,8 +46,6 @@ public:
     }
 
     void add(Splats& batch) {
-        if (batch.size() > kMaxCount - header_.count)
-            fail(ErrorKind::limit, "{}: SPZ holds at most {} splats", file_.name(), kMaxCount);
         header_.count += static_cast<std::uint32_t>(batch.size());
         // Both frames that can be written are their own inverses.
         bakeTransform(batch, toPlyAxes(frame_.frame));

@@ -2,6 +2,7 @@
 #include "core/covariance.hpp"
 #include "core/eigen.hpp"
 #include "core/splat_arrays.hpp"
+#include "support/caps.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/full_disk.hpp"
@@ -286,6 +287,26 @@ TEST_F(Convert, AFarSplatCostsSpzFractionBitsAndNeverWraps) {
     EXPECT_THAT(warnings.text, HasSubstr("steps of 0.00049"));
     splats.items[0].position[0] = -1e7;
     EXPECT_TRUE(throwsError(ErrorKind::limit, "--translate", [&] { through("a.spz"); }));
+}
+
+TEST_F(Convert, MoreSplatsThanAFormatHoldsAreRefusedBeforeAnyIsRead) {
+    if (!test::underCaps())
+        return;
+    const std::string source = folder.write("zeros.splat", "");
+    for (const auto& [name, most] : {std::pair<std::string, std::uint64_t>{"a.sog", 33'554'432},
+                                     {"meta.json", 33'554'432},
+                                     {"a.glb", 71'581'695},
+                                     {"a.spz", INT32_MAX},
+                                     {"a.untoldgs", UINT32_MAX}}) {
+        std::filesystem::resize_file(source, 32 * (most + 1));
+        EXPECT_TRUE(throwsError(ErrorKind::limit, "at most " + std::to_string(most),
+                                [&, &output = name] { convert({source}, folder / output); }));
+    }
+
+    // What counts is what a filter lets through.
+    folder.write("zeros.splat", std::string(32, '\0').replace(27, 1, "\xFF"));
+    std::filesystem::resize_file(source, 32 * std::uint64_t{33'554'433});
+    EXPECT_EQ(convert({source}, folder / "a.sog", {.minOpacity = 0.5F}).splatsWritten, 1);
 }
 
 TEST_F(Convert, WhatAFormatCannotHoldIsReported) {

@@ -4,6 +4,7 @@
 #include "model_fixture.hpp"
 #include "support/caps.hpp"
 
+#include <stipple/image.hpp>
 #include <stipple/links.hpp>
 #include <stipple/read.hpp>
 #include <stipple/scene_file.hpp>
@@ -208,6 +209,13 @@ TEST_F(Limits, TheSizeTablesAndPathsOfAnUntold) {
         EXPECT_TRUE(refused(ErrorKind::limit, std::to_string(limit), unpackingTo(row, limit + 1)));
         EXPECT_TRUE(refused(ErrorKind::corrupt, "not an LZ4 block", unpackingTo(row, limit)));
     }
+}
+
+TEST_F(Limits, TheBytesOfAPicture) {
+    if (!underCaps())
+        return;
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "2147483648", [&] { readPng(sparse("a.png", "", 2048 * kMiB + 1)); }));
 }
 
 TEST_F(Limits, TheNumberAndBytesOfTextures) {
