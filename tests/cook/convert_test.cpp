@@ -90,7 +90,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(EveryOutput, IsTheSameFromMemoryAsFromAFile) {
     splats = readSplats(save(splats));
     ConvertOptions options = GetParam().options;
-    options.read.maxShDegree = 1;
+    options.read.maxShDegree = std::min(1, options.read.maxShDegree);
     options.minOpacity = 0.3F;
     const test::TempFolder other;
     const ConvertReport report = writeSplats(splats, other / GetParam().name, options);
