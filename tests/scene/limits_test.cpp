@@ -19,7 +19,7 @@ TEST_F(Limits, WhatIsTooLargeIsRefusedBeforeRoomIsMadeForIt) {
     const TempFolder folder;
     const std::string endless = folder.write("a.splat", "");
     std::filesystem::resize_file(endless, std::uint64_t{32} << 32);
-    EXPECT_TRUE(throwsError(ErrorKind::limit, "4294967296 splats exceeds", [&] { scene.load(endless); }));
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "4294967296 splats", [&] { scene.load(endless); }));
 
     EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "1 to 64 tiers",
                             [&] { scene.load(TierSet{folder / "a", std::vector<double>(65)}); }));

@@ -36,7 +36,7 @@ bool underCaps(std::uint64_t mebibytes) {
     const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
     const Outcome child =
         Program({std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()},
-                {"STIPPLE_UNDER_CAPS=1", "GTEST_COLOR=no"},
+                {"STIPPLE_UNDER_CAPS=1", "GTEST_COLOR=no", "GTEST_TOTAL_SHARDS=1", "GTEST_SHARD_INDEX=0"},
                 std::filesystem::read_symlink("/proc/self/exe").filename())
             .wait();
     EXPECT_TRUE(child.status == 0 && child.out.find("[  PASSED  ] 1 test") != std::string::npos)
