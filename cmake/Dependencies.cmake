@@ -1,6 +1,6 @@
 # What the libraries link. The installed package looks for these again.
 set(stipple_linked_packages CURL fmt PNG TBB ZLIB)
-set(stipple_linked_modules libdeflate libhwy liblz4 libturbojpeg libwebp libzip libzstd nettle tinygltf)
+set(stipple_linked_modules libdeflate libhwy liblz4 libturbojpeg libwebp libzip libzstd nettle)
 
 foreach(package ${stipple_linked_packages})
     find_package(${package} REQUIRED)

@@ -33,7 +33,7 @@ if(PROJECT_IS_TOP_LEVEL)
 
     # For find_package(stipple).
     string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS libcurl4-openssl-dev libdeflate-dev libfmt-dev libhwy-dev
-           liblz4-dev libpng-dev libtbb-dev libtinygltf-dev libturbojpeg0-dev libwebp-dev libzip-dev libzstd-dev
+           liblz4-dev libpng-dev libtbb-dev libturbojpeg0-dev libwebp-dev libzip-dev libzstd-dev
            nettle-dev pkg-config zlib1g-dev)
     include(CPack)
 endif()

@@ -4,7 +4,7 @@ stipple_layer(io USES core
                         PkgConfig::stipple_libzstd ZLIB::ZLIB)
 stipple_layer(formats USES io
               LIBRARIES PkgConfig::stipple_libhwy PkgConfig::stipple_liblz4 PkgConfig::stipple_libturbojpeg
-                        PkgConfig::stipple_libwebp PkgConfig::stipple_nettle PkgConfig::stipple_tinygltf PNG::PNG
+                        PkgConfig::stipple_libwebp PkgConfig::stipple_nettle PNG::PNG
               HEADERS FastFloat::fast_float nlohmann_json::nlohmann_json)
 stipple_layer(cook USES formats)
 stipple_public_library(assets cook)

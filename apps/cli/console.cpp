@@ -84,10 +84,13 @@ void Console::throwIfInterrupted() {
 }
 
 void Console::warn(std::string_view message) {
-    if (quiet)
-        return;
+    if (!quiet)
+        aside(fmt::format("warning: {}", message));
+}
+
+void Console::aside(std::string_view line) {
     clearBar();
-    fmt::print(stderr, "warning: {}\n", message);
+    fmt::print(stderr, "{}\n", line);
 }
 
 void Console::result(std::string_view line) {

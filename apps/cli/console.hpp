@@ -32,6 +32,9 @@ public:
 
     void warn(std::string_view message);
 
+    /// Writes a line to standard error, even under --quiet.
+    void aside(std::string_view line);
+
     /// Writes a line to standard output, clear of the bar.
     void result(std::string_view line);
 

@@ -25,6 +25,9 @@ struct DrawArguments {
 
     bool printsProfile = false;
 
+    /// Then standard output holds one JSON object and nothing else.
+    bool json = false;
+
     std::string camerasPath;
     std::optional<int> orbit;
     std::optional<std::array<int, 2>> size;
@@ -48,12 +51,10 @@ struct BenchArguments : DrawArguments {
     int frames = 31;
     bool live = false;
     bool samples = false;
-    bool json = false;
 };
 
 struct CompareArguments : DrawArguments {
     std::string differencePath;
-    bool json = false;
 };
 
 struct DemoArguments : DrawArguments {

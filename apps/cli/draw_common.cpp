@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 namespace stipple::cli {
 namespace {
@@ -13,6 +14,12 @@ namespace {
 Camera shiftedSideways(Camera camera, double distance) {
     camera.position = Transform{camera.rotation, camera.position}.apply(Vec3{distance, 0, 0});
     return camera;
+}
+
+bool hasEnding(std::string_view path, std::string_view ending) {
+    return path.size() >= ending.size() &&
+           std::equal(ending.rbegin(), ending.rend(), path.rbegin(),
+                      [](char wanted, unsigned char given) { return wanted == std::tolower(given); });
 }
 
 } // namespace
@@ -115,7 +122,9 @@ FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const Dr
                        Console& console) {
     Console::throwIfInterrupted();
     FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation, Console::interruption());
-    if (arguments.printsProfile)
+    if (arguments.printsProfile && arguments.json)
+        console.aside(stats.profileLine());
+    else if (arguments.printsProfile)
         console.result(stats.profileLine());
     if (stats.overflow > 0) {
         const std::string message = fmt::format(
@@ -142,10 +151,7 @@ Image pictureOf(const View& view, const DrawArguments& arguments) {
 }
 
 bool namesPng(const std::string& path) {
-    constexpr std::string_view kEnding = ".png";
-    return path.size() >= kEnding.size() &&
-           std::equal(kEnding.rbegin(), kEnding.rend(), path.rbegin(),
-                      [](char wanted, unsigned char given) { return wanted == std::tolower(given); });
+    return hasEnding(path, ".png");
 }
 
 std::string picturePath(const std::string& path, std::size_t index) {
@@ -153,6 +159,15 @@ std::string picturePath(const std::string& path, std::size_t index) {
 }
 
 void requireRoomForPictures(const std::string& path, std::size_t count) {
+    constexpr std::array<std::string_view, 8> kOtherPictures{".jpg", ".jpeg", ".webp", ".exr",
+                                                             ".tif", ".tiff", ".gif",  ".mp4"};
+    const auto ends = [&](std::string_view ending) { return hasEnding(path, ending); };
+    if (std::error_code ignored;
+        !namesPng(path) && (path.empty() || std::ranges::any_of(kOtherPictures, ends) ||
+                            std::filesystem::is_regular_file(path, ignored)))
+        throw Error(
+            ErrorKind::invalidArgument,
+            fmt::format("pictures are saved as PNG, so \"{}\" must end in .png or be a folder", path));
     if (count > 1 && namesPng(path))
         throw Error(
             ErrorKind::invalidArgument,

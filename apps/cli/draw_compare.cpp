@@ -21,19 +21,19 @@ Score scoreOf(std::string name, const Image& a, const Image& b, const std::strin
               std::size_t index) {
     Likeness likeness = compareImages(a, b);
     likeness.psnr = std::min(likeness.psnr, kBestPsnr);
-    if (!differencePath.empty())
+    if (!differencePath.empty() && (index == 0 || !namesPng(differencePath)))
         writePng(differenceImage(a, b, kDifferenceGain), picturePath(differencePath, index));
     return {std::move(name), likeness};
 }
 
 std::vector<Score> scoreSources(const CompareArguments& arguments, Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments);
-    const int orbit = namesPng(arguments.differencePath) ? 1 : kDefaultViews;
-    requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
+    if (!arguments.differencePath.empty())
+        requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
     Stage reference = loadStage(device, {arguments.sources[0]}, Moment::still, arguments, console);
     if (cameras.empty())
-        cameras = automaticCameras(reference.scene, arguments, orbit);
+        cameras = automaticCameras(reference.scene, arguments, kDefaultViews);
 
     Stage other = loadStage(device, {arguments.sources[1]}, Moment::still, arguments, console);
     View a(reference.scene, arguments.view);

@@ -25,22 +25,31 @@ std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& ca
         writePng(pictureOf(view, arguments), picturePath(out, frames.size()));
         frames.push_back({std::move(stats), stage.scene.bytesRead()});
     }
+    const std::string next = picturePath(out, frames.size());
+    if (std::error_code ignored; !namesPng(out) && std::filesystem::exists(next, ignored))
+        console.warn(next + " and any after it are left from before");
     return frames;
 }
 
-void replaceFile(const std::filesystem::path& path, const std::string& text) {
-    const std::filesystem::path partial = path.string() + ".partial";
+/// A link is followed, and a pipe or a device is written into.
+void replaceFile(const std::string& path, const std::string& text) {
+    namespace fs = std::filesystem;
     std::error_code error;
-    std::filesystem::create_directories(std::filesystem::absolute(path).parent_path(), error);
-    std::ofstream file(partial);
+    const bool isStream = fs::is_other(path, error);
+    const fs::path target = isStream ? fs::path(path) : fs::weakly_canonical(fs::absolute(path), error);
+    const fs::path written = isStream ? path : target.string() + ".partial";
+    fs::create_directories(target.parent_path(), error);
+    std::ofstream file(written);
     file << text << '\n';
     file.close();
-    if (file)
-        std::filesystem::rename(partial, path, error);
-    if (!file || error) {
-        std::filesystem::remove(partial, error);
-        throw Error(ErrorKind::io, path.string() + ": cannot be written");
-    }
+    error.clear();
+    if (file && !isStream)
+        fs::rename(written, target, error);
+    if (file && !error)
+        return;
+    if (!isStream)
+        fs::remove(written, error);
+    throw Error(ErrorKind::io, path + ": cannot be written");
 }
 
 void summarise(const Device& device, const std::vector<SavedFrame>& frames, const std::string& out,

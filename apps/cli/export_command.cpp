@@ -103,11 +103,13 @@ void addDetailFlags(CLI::App& command, CookOptions& options) {
 void addLabelFlags(CLI::App& command, CookOptions& options) {
     command.add_flag("--splat-environment", options.environment, "Label the asset an environment");
     command.add_flag("--splat-antialiased", options.antialiased, "Label the splats antialiased");
-    addNumberFlag(command, "--splat-exposure-ev", "EV", options.exposureEv,
-                  "The capture's exposure; 0 by default");
-    addFlag(command, "--splat-white-balance", "R,G,B", "Gains on linear colour; 1,1,1 by default",
+    addFlag(command, "--splat-exposure-ev", "EV", "The capture's exposure; by default the source's, or 0",
             [&](const std::string& text) {
-                std::ranges::transform(parseVec3(text), options.whiteBalance.begin(),
+                options.exposureEv = static_cast<float>(parseNumbers(text, {1})[0]);
+            });
+    addFlag(command, "--splat-white-balance", "R,G,B",
+            "Gains on linear colour; by default the source's, or 1,1,1", [&](const std::string& text) {
+                std::ranges::transform(parseVec3(text), options.whiteBalance.emplace().begin(),
                                        [](double gain) { return static_cast<float>(gain); });
             });
 }
@@ -140,8 +142,6 @@ void print(const CookReport& report, Console& console) {
         console.summary(fmt::format("  meanSquaredSplatExtent {:.6g}; {}", tier.meanSquaredSplatExtent,
                                     counts.empty() ? "no coarse levels" : coarse));
     }
-    for (const std::string& path : report.removedTiers)
-        console.summary(fmt::format("{}: removed, as a tier of an earlier cook", path));
     const auto halfExtent = [&](int axis) {
         return (report.assetBounds.max[axis] - report.assetBounds.min[axis]) / 2;
     };

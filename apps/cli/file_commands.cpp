@@ -77,8 +77,6 @@ void addEditFlags(CLI::App& command, ConvertArguments& arguments) {
             [&](const std::string& text) {
                 const std::vector<double> factors = parseNumbers(text, {1, 3});
                 arguments.scale = {factors.front(), factors[factors.size() / 2], factors.back()};
-                if (std::ranges::count(factors, 0) == std::ssize(factors))
-                    throw Error(ErrorKind::invalidArgument, "a scale of 0 would leave nothing to see");
             });
     addFlag(command, "--rotate", "X,Y,Z", "Then turn by these degrees about x, then y, then z",
             [&](const std::string& text) { arguments.degrees = parseVec3(text); });
@@ -129,7 +127,7 @@ void addConvert(CLI::App& app, Console& console) {
             convert({paths.begin(), paths.end() - 1}, paths.back(), chosen, console.control());
         const std::string of =
             report.splatsWritten == report.splatsRead ? "" : " from " + withCommas(report.splatsRead);
-        console.summary(fmt::format("{}: {} splats{}", paths.back(), withCommas(report.splatsWritten), of));
+        console.summary(fmt::format("{}: {} splats{}", report.path, withCommas(report.splatsWritten), of));
     });
 }
 

@@ -69,7 +69,8 @@ private:
         Events& events = window_.events();
         if (std::exchange(events.asksToClose, false))
             desk_.close();
-        if (!events.droppedFiles.empty())
+        // A dialog is about what is open now, so a drop waits until it has closed.
+        if (!events.droppedFiles.empty() && !desk_.dialogs.isOpen())
             desk_.open(std::exchange(events.droppedFiles, {}));
 
         const double seconds = now() - std::exchange(steppedAt_, now());

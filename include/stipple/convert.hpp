@@ -52,6 +52,9 @@ struct ConvertReport {
 
     /// At the finest level.
     std::uint64_t splatsWritten = 0;
+
+    /// The output, or the finest of the tiers that are named after it.
+    std::string path;
 };
 
 /// Merges `sources` and writes the format that `output` names: .ply, .compressed.ply, .spz, .sog, meta.json,

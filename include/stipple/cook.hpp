@@ -53,13 +53,14 @@ struct CookOptions {
     /// A coarse level has one splat for every `2^ratio` of its chunk.
     std::vector<int> coarseRatioLog2{3, 6};
 
-    /// Labels for the header. A source that says it is antialiased is labelled so in any case.
+    /// Labels for the header. A source that has one keeps it in any case.
     bool antialiased = false;
     bool environment = false;
 
-    /// Stored for the engine, which multiplies linear colour by `whiteBalance / 2^exposureEv`.
-    float exposureEv = 0;
-    std::array<float, 3> whiteBalance{1, 1, 1};
+    /// Stored for the engine, which multiplies linear colour by `whiteBalance / 2^exposureEv`. By default
+    /// those of a source that is a `.untoldgs`, and else neutral.
+    std::optional<float> exposureEv;
+    std::optional<std::array<float, 3>> whiteBalance;
 
     /// Bytes of memory to work in; the rest spills to the output's disk. 0 is half of what is free.
     /// The output does not depend on it.
@@ -95,13 +96,10 @@ struct CookReport {
 
     /// Finest first.
     std::vector<CookedTier> tiers;
-
-    /// Tiers that an earlier cook to the same output had left, and that this one did not replace.
-    std::vector<std::string> removedTiers;
 };
 
 /// Turns a source of any size into the `.untoldgs` file `output`, or into a set of tiers named after it.
-/// The files appear together or not at all.
+/// The files appear together or not at all. A set replaces all the tiers of an earlier set of its name.
 CookReport cook(const std::string& source, const std::string& output, const CookOptions& options = {},
                 const JobControl& control = {});
 

@@ -113,7 +113,7 @@ py::tuple convertFiles(const std::vector<std::string>& sources, const std::strin
                        const py::dict& from, const Mailbox& mailbox) {
     const ConvertOptions options = convertOptionsOf(from);
     const auto report = withoutGil([&] { return convert(sources, output, options, mailbox.control()); });
-    return py::make_tuple(report.splatsRead, report.splatsWritten);
+    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
 }
 
 py::tuple writeFile(const py::dict& columns, const std::string& output, const py::dict& from,
@@ -121,7 +121,7 @@ py::tuple writeFile(const py::dict& columns, const std::string& output, const py
     const ConvertOptions options = convertOptionsOf(from);
     const Splats splats = splatsOf(columns);
     const auto report = withoutGil([&] { return writeSplats(splats, output, options, mailbox.control()); });
-    return py::make_tuple(report.splatsRead, report.splatsWritten);
+    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
 }
 
 py::dict cookFile(const std::string& source, const std::string& output, const py::dict& from,

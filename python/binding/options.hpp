@@ -85,7 +85,6 @@ inline ConvertOptions convertOptionsOf(const py::dict& from) {
 
 inline CookOptions cookOptionsOf(const py::dict& from) {
     auto options = stepsOf<CookOptions>(from);
-    take(from, "sh_degree", options.shDegree);
     take(from, "max_splats", options.maxSplats);
     take(from, "tiers", options.tiers);
     take(from, "chunk_splats", options.chunkSplats);

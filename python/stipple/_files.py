@@ -59,8 +59,9 @@ class Info:
 
 @dataclass(frozen=True, kw_only=True)
 class ConvertReport:
-    """What `convert` did. `splats_written` counts the finest level."""
+    """What `convert` did. `path` and `splats_written` are those of the finest tier or level."""
 
+    path: Path
     splats_read: int
     splats_written: int
 
@@ -243,8 +244,8 @@ def convert(
     else:
         paths = paths_of(source)
         work = partial(_native.convert, paths, path_of(output), options)
-    splats_read, splats_written = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
-    return ConvertReport(splats_read=splats_read, splats_written=splats_written)
+    read, written, path = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
+    return ConvertReport(path=Path(os.fsdecode(path)), splats_read=read, splats_written=written)
 
 
 def cook(
@@ -259,7 +260,7 @@ def cook(
     crop: ArrayLike | None = None,
     min_opacity: float = 0.005,
     max_splats: Count | None = None,
-    tiers: int = 1,
+    lod_levels: int = 1,
     effort: int = 2,
     chunk_splats: int = 1024,
     coarse_levels: int | None = None,
@@ -275,10 +276,9 @@ def cook(
     The options that are not listed here are those of `convert`.
 
     Args:
-        sh_degree: By default the source's, up to 3. More than it has is an error.
         max_splats: If more remain, they are merged down to this many.
-        tiers: How many files to write, each with half the splats of the last. Several are named
-            `<stem>_lod0.untoldgs` and so on, and appear together or not at all.
+        lod_levels: How many files to write, each with half the splats of the last, or 0 for as many as it
+            takes to reach one chunk. Several are named `<stem>_lod0.untoldgs` and so on.
         chunk_splats: The most in a chunk: a power of two from 2 to 16384.
         coarse_levels: Merged stand-ins for each chunk, from 0 to 2. By default 2 from 64 chunks on.
         antialiased: Labels the splats as trained so, if the source does not.
@@ -290,7 +290,7 @@ def cook(
         **_crop_options(crop),
         "min_opacity": min_opacity,
         "max_splats": count_of("max_splats", max_splats),
-        "tiers": tiers,
+        "tiers": lod_levels,
         "effort": effort,
         "chunk_splats": chunk_splats,
         "coarse_levels": coarse_levels,

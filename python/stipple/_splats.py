@@ -90,7 +90,10 @@ class Splats:
     ) -> Self:
         """Splats of plain colours: (N, 3) red, green and blue from 0 to 1."""
         count = len(array_of("means", means, ("N", 3)))
-        band_0 = (_floats(array_of("colors", colors, (count, 3))) - 0.5) / _SH_BAND_0
+        given = array_of("colors", colors, (count, 3))
+        if given.dtype.kind in "iu" and (given > 1).any():
+            raise ArgumentError("colors run from 0 to 1; divide by 255 if these are bytes")
+        band_0 = (_floats(given) - 0.5) / _SH_BAND_0
         return cls(means, quats, scales, opacities, band_0[:, None], origin=origin, model=model)
 
     @property

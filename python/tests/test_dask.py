@@ -137,7 +137,7 @@ def test_a_workers_warning_comes_home_once_and_without_secrets(client, server):
         ({"output": "site.json"}, ValueError, r"end in \.scene\.json"),
         ({"tiles": []}, ValueError, "no tiles"),
         ({"streaming_radius": 0}, ValueError, "above 0"),
-        ({"tiers": 2}, TypeError, "no tiers"),
+        ({"lod_levels": 2}, TypeError, "no tiers"),
         ({"efort": 0}, TypeError, "efort"),
     ],
 )

@@ -102,7 +102,7 @@ def test_convert_merges_transforms_and_filters():
     )
     x, y, z = np.vstack([each.means[each.opacities >= 0.7] for each in (first, second)]).T
     expected = np.column_stack([10 - 2 * y, 2 * x, 2 * z])[y <= 0]
-    assert report == stipple.ConvertReport(splats_read=1000, splats_written=len(expected))
+    assert (report.splats_read, report.splats_written) == (1000, len(expected))
     assert_allclose(np.sort(stipple.read("out.ply").means, 0), np.sort(expected, 0), atol=1e-5)
 
 
@@ -123,13 +123,25 @@ def test_levels_and_versions_reach_the_writer():
 def test_cook_reports_its_tiers():
     stipple.write("a.ply", globe(sh_degree=2))
     report = stipple.cook(
-        "a.ply", "a.untoldgs", tiers=2, max_splats=400, effort=0, sh_degree=1, antialiased=True, scale=3
+        "a.ply", "a.untoldgs", lod_levels=2, max_splats=400, effort=0, sh_degree=1, antialiased=True, scale=3
     )
     assert report.paths == (Path("a_lod0.untoldgs"), Path("a_lod1.untoldgs"))
     assert (report.splats_read, report.splats_written, report.sh_degree) == (500, 400, 1)
     assert_allclose(report.bounds, [[-3.5] * 3, [3.5] * 3], atol=0.5)
     coarser = stipple.info(report.paths[1])
     assert (coarser.splats, coarser.model) == (200, "antialiased")
+    assert stipple.cook("a.ply", "b.untoldgs", sh_degree=3).sh_degree == 2
+    assert stipple.convert("a.ply", "c.untoldgs", lod_levels=2, effort=0).path == Path("c_lod0.untoldgs")
+
+
+def test_a_scale_of_zero_and_colours_in_bytes_are_refused():
+    splats = globe(4)
+    with pytest.raises(ValueError, match="scale of 0"):
+        stipple.convert(splats, "a.ply", scale=0)
+    with pytest.raises(ValueError, match="divide by 255"):
+        stipple.Splats.from_colors(
+            splats.means, splats.quats, splats.scales, splats.opacities, np.full((4, 3), 128, np.uint8)
+        )
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,9 @@ struct Writing {
     const Job& job;
     const std::vector<std::string>& sources;
     const Workspace& workspace;
+
+    /// Filled in by a writer that may drop splats, or choose the name.
+    std::optional<CookedTier>& cooked;
 };
 
 void writeAsPly(const Writing& w) {
@@ -72,7 +75,8 @@ void writeAsUntoldgs(const Writing& w) {
     const CookOptions options{.transform = w.options.transform,
                               .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
                               .effort = w.options.effort};
-    writeUntoldgs(std::move(w.reader), w.outputs, w.path, w.sources, options, w.workspace, w.job);
+    w.cooked = writeUntoldgs(std::move(w.reader), w.outputs, w.path, w.sources, options, w.workspace, w.job)
+                   .tiers[0];
 }
 
 template <std::uint64_t Count>
@@ -94,7 +98,10 @@ constexpr std::array kOutputFormats{
     OutputFormat{
         ".compressed.ply", writeAsCompressedPly, {.maxShDegree = 3, .storesOrigin = true, .maxSh = 4}},
     OutputFormat{".ply", writeAsPly, {.storesOrigin = true}},
-    OutputFormat{".spz", writeAsSpz, {.maxDc = 0.5F / 0.15F, .maxSh = 1}, atMost<INT32_MAX>},
+    OutputFormat{".spz",
+                 writeAsSpz,
+                 {.maxDc = 0.5F / 0.15F, .maxSh = 1, .minLogScale = -10, .maxLogScale = 5.9375F},
+                 atMost<INT32_MAX>},
     OutputFormat{".glb",
                  writeAsGlb,
                  {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false},
@@ -105,15 +112,20 @@ constexpr std::array kOutputFormats{
     OutputFormat{.ending = "lod-meta.json", .write = writeAsStreamedSog, .hasLevels = true, .isSog = true},
     OutputFormat{
         .ending = "meta.json", .write = writeAsSog, .mostSplats = atMost<kMaxSogSplats>, .isSog = true},
-    OutputFormat{".untoldgs", writeAsUntoldgs, {.maxShDegree = 3}, atMost<UINT32_MAX>, true},
+    OutputFormat{".untoldgs", writeAsUntoldgs, kUntoldgsLimits, atMost<UINT32_MAX>, true},
 };
 
 const OutputFormat& formatNamedBy(const std::string& path) {
     std::vector<std::string_view> endings;
     for (const OutputFormat& format : kOutputFormats) {
-        if (hasEnding(path, format.ending))
-            return format;
         endings.push_back(format.ending);
+        if (!hasEnding(path, format.ending))
+            continue;
+        if (!format.ending.starts_with('.') && path.size() - (path.rfind('/') + 1) != format.ending.size())
+            fail(ErrorKind::invalidArgument,
+                 "{}: the files beside it have fixed names, so it needs a folder of its own, as in NAME/{}",
+                 path, format.ending);
+        return format;
     }
     fail(ErrorKind::invalidArgument, "{}: names no format that can be written; end it in one of {}", path,
          fmt::join(endings, ", "));
@@ -183,6 +195,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
     const FormatLimits limits = limitsOf(format, options);
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
+    std::optional<CookedTier> cooked;
     Job::run(control, [&](const Job& job) {
         auto reader = filtered(open(job), {options.minOpacity, options.transform, options.crop}, counts, job);
         Workspace workspace(options.memory, output);
@@ -198,12 +211,15 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
         reader =
             limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
         OutputSet outputs;
-        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace});
+        format.write(
+            {reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace, cooked});
         job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();
     });
-    return {counts.input, decimatedCount.value_or(counts.kept())};
+    if (cooked)
+        return {counts.input, cooked->splats, cooked->path};
+    return {counts.input, decimatedCount.value_or(counts.kept), output};
 }
 
 } // namespace

@@ -15,7 +15,7 @@ std::unique_ptr<SplatReader> openAtDegree(const std::string& source, const CookO
                                           const Job& job) {
     const int wanted = std::min(options.shDegree.value_or(untoldgs::kMaxDegree), untoldgs::kMaxDegree);
     ReadOptions read = options.read;
-    read.maxShDegree = std::min(read.maxShDegree, wanted);
+    read.maxShDegree = std::min(read.maxShDegree, options.shDegree.value_or(kMaxShDegree));
     auto reader = openReader(source, read, job);
     if (options.shDegree && reader->header().shDegree < wanted)
         fail(ErrorKind::unsupported, "{}: has SH degree {}, so it cannot be cooked at degree {}", source,
@@ -29,7 +29,7 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     const std::uint64_t stored = reader->header().maxCount;
     FilterCounts counts;
     reader = filtered(std::move(reader), {options.minOpacity, options.transform, options.crop}, counts, job);
-    reader = withoutOrigin(std::move(reader), job);
+    reader = fittedTo(kUntoldgsLimits, std::move(reader), job);
 
     Workspace workspace(options.memory, output);
     const bool overBudget = options.maxSplats > 0 && stored > options.maxSplats;
@@ -51,7 +51,7 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     report.droppedByOpacity = counts.tooFaint;
     report.droppedByCrop = counts.cropped;
     report.mergedForBudget =
-        overBudget && counts.kept() > options.maxSplats ? counts.kept() - options.maxSplats : 0;
+        overBudget && counts.kept > options.maxSplats ? counts.kept - options.maxSplats : 0;
     report.droppedAsUnusable =
         stored - counts.tooFaint - counts.cropped - report.mergedForBudget - report.tiers[0].splats;
     return report;

@@ -14,6 +14,8 @@ void check(const SplatFilter& filter) {
              filter.minOpacity);
     if (!allFinite(filter.transform))
         fail(ErrorKind::invalidArgument, "the transform has a number that is not finite");
+    if (filter.transform.linear == decltype(filter.transform.linear){})
+        fail(ErrorKind::invalidArgument, "a scale of 0 would leave nothing to see");
     for (int axis = 0; filter.crop && axis < 3; ++axis)
         if (!(filter.crop->min[axis] <= filter.crop->max[axis]))
             fail(ErrorKind::invalidArgument, "the crop box's least {} is {}, which is above its greatest, {}",
@@ -33,7 +35,9 @@ std::size_t cropTo(const Bounds& box, Splats& batch) {
 void requireSomeKept(const FilterCounts& counts) {
     if (counts.input == 0)
         fail(ErrorKind::unsupported, "there is nothing to write: the source holds no usable splats");
-    if (counts.kept() == 0)
+    if (counts.kept == 0 && counts.tooFaint + counts.cropped < counts.input)
+        fail(ErrorKind::unsupported, "there is nothing to write: the transform leaves no usable splats");
+    if (counts.kept == 0)
         fail(ErrorKind::unsupported,
              "there is nothing to write: of {} splats, {} are below the least opacity and {} outside the "
              "crop box",
@@ -56,7 +60,10 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
     header = reader->header();
     return changed(
         std::move(reader), header,
-        [&counts, crop = filter.crop](Splats& batch) { counts.cropped += crop ? cropTo(*crop, batch) : 0; },
+        [&counts, crop = filter.crop](Splats& batch) {
+            counts.cropped += crop ? cropTo(*crop, batch) : 0;
+            counts.kept += batch.size();
+        },
         [&counts] { requireSomeKept(counts); });
 }
 

@@ -15,8 +15,7 @@ struct FilterCounts {
     std::uint64_t input = 0;
     std::uint64_t tooFaint = 0;
     std::uint64_t cropped = 0;
-
-    std::uint64_t kept() const { return input - tooFaint - cropped; }
+    std::uint64_t kept = 0;
 };
 
 /// Checks the filter, and applies it as `reader` is read. `counts` must outlive the result. If the stream

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -26,25 +27,30 @@ bool exceeds(std::span<const float> values, float limit) {
 
 /// How many splats have a value that the writer will clamp.
 struct Clamped {
-    std::atomic<std::uint64_t> opacities = 0, colours = 0, shValues = 0;
+    std::atomic<std::uint64_t> opacities = 0, colours = 0, shValues = 0, sizes = 0;
 
     void count(const Splats& batch, const FormatLimits& limits) {
         parallelBlocks(batch.size(), 4096, [&](std::size_t begin, std::size_t end) {
-            std::uint64_t inOpacity = 0, inColour = 0, inSh = 0;
+            std::uint64_t inOpacity = 0, inColour = 0, inSh = 0, inSize = 0;
             for (std::size_t i = begin; i < end; ++i) {
                 inOpacity += batch.items[i].opacity > kSlack * limits.maxOpacity;
                 inColour += exceeds(batch.items[i].dc, limits.maxDc);
                 inSh += exceeds(batch.shOf(i), limits.maxSh);
+                const float size = std::ranges::max(batch.items[i].logScale);
+                inSize += size < kSlack * limits.minLogScale || size > kSlack * limits.maxLogScale;
             }
             opacities += inOpacity;
             colours += inColour;
             shValues += inSh;
+            sizes += inSize;
         });
     }
 
     void warn(const Job& job) const {
-        for (const auto& [splats, what] :
-             {std::pair{opacities.load(), "opacity"}, {colours, "base colour"}, {shValues, "SH"}})
+        for (const auto& [splats, what] : {std::pair{opacities.load(), "opacity"},
+                                           {colours, "base colour"},
+                                           {shValues, "SH"},
+                                           {sizes, "size"}})
             if (splats > 0)
                 job.warn(
                     fmt::format("clamped the {} of {} splats to what this format can store", what, splats));
@@ -62,6 +68,8 @@ std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_pt
                         limits.maxShDegree, header.shDegree));
     if (header.model == SplatModel::antialiased && !limits.storesAntialiasing)
         job.warn("this format cannot mark splats as antialiased, so small ones will look bolder");
+    if (header.labels != CaptureLabels{} && !limits.storesLabels)
+        job.warn("this format cannot record the source's exposure, white balance or environment label");
     if (!header.unreadFields.empty())
         job.warn(fmt::format("left out these fields of the source: {:.200}",
                              fmt::to_string(fmt::join(header.unreadFields, ", "))));

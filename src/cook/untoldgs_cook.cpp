@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/scene.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <algorithm>
@@ -84,12 +85,13 @@ untoldgs::Header headerFor(std::uint64_t chunks, const StreamHeader& stream, con
     untoldgs::Header header;
     if (options.antialiased || stream.model == SplatModel::antialiased)
         header.flags |= untoldgs::kAntialiased;
-    if (options.environment)
+    const CaptureLabels& labels = stream.labels;
+    if (options.environment || labels.isEnvironment)
         header.flags |= untoldgs::kEnvironment;
     header.shDegree = static_cast<std::uint8_t>(stream.shDegree);
     header.log2ChunkSplats = static_cast<std::uint8_t>(log2ChunkSplats(options));
-    header.captureExposureEv = options.exposureEv;
-    header.captureWhiteBalance = options.whiteBalance;
+    header.captureExposureEv = options.exposureEv.value_or(labels.exposureEv);
+    header.captureWhiteBalance = options.whiteBalance.value_or(labels.whiteBalance);
     for (int row = 0; row < 3; ++row) {
         for (int column = 0; column < 3; ++column)
             header.splatToMesh[4 * column + row] = static_cast<float>(options.transform.linear[row][column]);
@@ -105,17 +107,26 @@ std::string tierPath(const std::string& output, std::size_t tier) {
         fmt::format("{}_lod{}{}", path.stem().string(), tier, path.extension().string()));
 }
 
-std::vector<std::string> staleTiers(const std::string& output, std::size_t firstStale,
-                                    std::span<const std::string> sources) {
-    std::vector<std::string> stale;
+/// Whether it is one of the sources, or of the files that they name.
+bool isRead(const std::string& path, std::span<const std::string> sources, const Job& job) {
     std::error_code ignored;
+    for (const std::string& source : sources)
+        for (const SceneFileEntity& entity : splatEntitiesOf(source, job))
+            if (fs::equivalent(entity.splat, path, ignored))
+                return true;
+    return false;
+}
+
+std::vector<std::string> staleTiers(const std::string& output, std::size_t firstStale,
+                                    std::span<const std::string> sources, const Job& job) {
+    std::vector<std::string> stale;
     for (std::size_t tier = firstStale; tier < kMaxTiers; ++tier) {
         const std::string path = tierPath(output, tier);
-        if (std::ranges::any_of(
-                sources, [&](const std::string& source) { return fs::equivalent(source, path, ignored); }))
+        if (std::error_code ignored; !fs::is_regular_file(path, ignored))
+            break;
+        if (isRead(path, sources, job))
             return {};
-        if (fs::is_regular_file(path, ignored))
-            stale.push_back(path);
+        stale.push_back(path);
     }
     return stale;
 }
@@ -131,8 +142,11 @@ void checkCookOptions(const CookOptions& options) {
                 log2ChunkSplats(options) <= untoldgs::kMaxLog2ChunkSplats,
             "the splats in a chunk must be a power of two from 2 to 16384, not {}", options.chunkSplats);
     require(options.shDegree.value_or(0) >= 0, "the SH degree cannot be negative");
-    require(std::isfinite(options.exposureEv), "the exposure must be a finite number");
-    require(allFinite(options.whiteBalance) && std::ranges::min(options.whiteBalance) > 0,
+    require(std::min(options.shDegree.value_or(0), untoldgs::kMaxDegree) <= options.read.maxShDegree,
+            "SH cannot be cooked at a higher degree than the {} that is read", options.read.maxShDegree);
+    require(std::isfinite(options.exposureEv.value_or(0)), "the exposure must be a finite number");
+    require(!options.whiteBalance ||
+                (allFinite(*options.whiteBalance) && std::ranges::min(*options.whiteBalance) > 0),
             "the white balance must be three gains above 0");
     require(options.effort >= 0 && options.effort <= 2, "the effort must be 0, 1 or 2, not {}",
             options.effort);
@@ -166,6 +180,8 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
     const TierPlan plan = planTiers(stream.maxCount, options, chunkSize);
     while (tiers.size() < plan.stepOfTier.size())
         tiers.push_back({&outputs.create(tierPath(path, tiers.size()))});
+    const std::vector<std::string> stale =
+        isSet ? staleTiers(path, tiers.size(), sources, job) : std::vector<std::string>();
     for (std::size_t tier = 0; tier < tiers.size(); ++tier)
         tiers[tier].header =
             headerFor((plan.counts[plan.stepOfTier[tier]] + chunkSize - 1) / chunkSize, stream, options);
@@ -173,8 +189,7 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
 
     CookReport report{.shDegree = stream.shDegree,
                       .centreBounds = boundsFrom(tiers[0].header.centreBox),
-                      .assetBounds = boundsFrom(tiers[0].header.assetBox),
-                      .removedTiers = staleTiers(path, isSet ? tiers.size() : 0, sources)};
+                      .assetBounds = boundsFrom(tiers[0].header.assetBox)};
     for (const TierFile& tier : tiers)
         report.tiers.push_back({.path = isSet ? tierPath(path, report.tiers.size()) : path,
                                 .bytes = tier.header.fileSize,
@@ -182,8 +197,10 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
                                 .chunks = tier.header.chunkCount,
                                 .coarseSplats = tier.coarseSplats,
                                 .meanSquaredSplatExtent = tier.header.meanSquaredSplatExtent});
-    for (const std::string& stale : report.removedTiers)
-        outputs.remove(stale);
+    for (const std::string& tier : stale) {
+        job.warn(tier + ": is a coarser tier of an earlier cook to this name, and is removed");
+        outputs.remove(tier);
+    }
     return report;
 }
 

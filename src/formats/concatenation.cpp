@@ -55,7 +55,8 @@ StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) 
     StreamHeader common{.model = parts[0].header.model,
                         .origin = commonOrigin(parts, job),
                         .up = turnedUp(parts[0].header.up, parts[0].transform),
-                        .levels = summedLevels(parts)};
+                        .levels = summedLevels(parts),
+                        .labels = parts[0].header.labels};
     std::set<std::string> comments;
     std::set<std::string> fields;
     for (const StreamPart& part : parts) {
@@ -64,6 +65,11 @@ StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) 
         if (part.header.model != parts[0].header.model) {
             common.model = SplatModel::standard;
             job.warn("the parts mix standard, antialiased or flat splats; all are marked as standard");
+        }
+        if (part.header.labels != parts[0].header.labels) {
+            common.labels = {};
+            job.warn("the parts differ in their recorded exposure, white balance or environment label, which "
+                     "are left out");
         }
         const auto up = turnedUp(part.header.up, part.transform);
         if (!up || (common.up && glm::dot(toGlm(*up), toGlm(*common.up)) < 0.999))

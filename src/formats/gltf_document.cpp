@@ -2,14 +2,12 @@
 
 #include "core/fail.hpp"
 #include "formats/gltf.hpp"
+#include "io/url.hpp"
+
+#include <nettle/base64.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
-
-#define TINYGLTF_NO_STB_IMAGE
-#define TINYGLTF_NO_STB_IMAGE_WRITE
-#include <tiny_gltf.h>
 
 namespace stipple::gltf {
 namespace {
@@ -35,16 +33,15 @@ constexpr std::array<ComponentType, 6> kComponentTypes{{{5120, 1, loadComponent<
                                                         {5125, 4, loadComponent<std::uint32_t>},
                                                         {5126, 4, loadComponent<float>}}};
 
-std::string percentDecoded(std::string_view uri) {
-    std::string path;
-    for (std::size_t i = 0; i < uri.size(); ++i) {
-        std::uint8_t byte = 0;
-        const bool escaped = uri[i] == '%' && i + 2 < uri.size() &&
-                             std::from_chars(&uri[i + 1], &uri[i + 2] + 1, byte, 16).ptr == &uri[i + 2] + 1;
-        path += escaped ? static_cast<char>(byte) : uri[i];
-        i += escaped ? 2 : 0;
-    }
-    return path;
+std::optional<Bytes> base64Decoded(std::string_view text) {
+    base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    std::size_t size = BASE64_DECODE_LENGTH(text.size());
+    Bytes bytes(size);
+    if (base64_decode_update(&decoder, &size, bytes.data(), text.size(), text.data()) == 0)
+        return std::nullopt;
+    bytes.resize(size);
+    return bytes;
 }
 
 } // namespace
@@ -106,15 +103,17 @@ ByteSourcePtr Document::openBuffer(const Json& buffer) const {
 }
 
 ByteSourcePtr Document::openUri(const Json& uri) const {
-    std::string text = uri.text();
+    const std::string text = uri.text();
     if (!text.starts_with("data:"))
         return source_->sibling(checkedRelativePath(percentDecoded(text), uri));
-    // The decoder knows only some media types, and the content tells them anyway.
-    text.replace(0, text.find(";base64,"), "data:application/octet-stream");
-    Bytes bytes;
-    if (std::string mimeType; !tinygltf::DecodeDataURI(&bytes, mimeType, text, 0, false))
+    constexpr std::string_view kMark = ";base64,";
+    const std::size_t mark = text.find(kMark);
+    auto bytes = mark == std::string::npos
+                     ? std::nullopt
+                     : base64Decoded(std::string_view(text).substr(mark + kMark.size()));
+    if (!bytes)
         uri.refuse("is not data in base64");
-    return memorySource(source_->name(), std::move(bytes));
+    return memorySource(source_->name(), std::move(*bytes));
 }
 
 ByteSourcePtr Document::bufferView(const Json& index) {

@@ -78,7 +78,7 @@ private:
     std::string path_;
 };
 
-/// A file that an index names at `place`. Indices come from anywhere, so URLs and absolute paths are refused.
+/// A file that an index names at `place`. Indices come from anywhere, so absolute paths are refused.
 std::string checkedRelativePath(std::string path, const Json& place);
 
 } // namespace stipple

@@ -78,8 +78,6 @@ SplatLinks readLinks(const std::string& scene, const JobControl& control) {
 
 void writeLink(const std::string& scene, const std::string& output, std::uint32_t entity,
                const std::optional<SplatLink>& link, const JobControl& control) {
-    if (isUrl(output))
-        fail(ErrorKind::invalidArgument, "{}: cannot be written, since it is a URL", Url(output).name());
     if (link)
         untold::checkLink(*link);
     Job::run(control, [&](const Job& job) {

@@ -2,6 +2,8 @@
 
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/detect.hpp"
+#include "formats/scene.hpp"
 #include "io/output_set.hpp"
 #include "io/url.hpp"
 
@@ -11,6 +13,7 @@
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
+#include <utility>
 
 namespace stipple {
 namespace {
@@ -60,7 +63,25 @@ Object alignmentOf(const Transform& splatToEntity) {
             {"scale", rounded(alignment->scale)}};
 }
 
+void requireLength(double value, std::string_view key) {
+    if (!std::isfinite(value) || value < 0)
+        fail(ErrorKind::invalidArgument, "its {} is negative or not finite", key);
+}
+
+void checkMaxDistances(const SceneFileEntity& entity) {
+    if (!hasEnding(isUrl(entity.splat) ? Url(entity.splat).path() : entity.splat, kFinestTierEnding))
+        fail(ErrorKind::invalidArgument, "its maxDistances need a splat whose name ends in {}",
+             kFinestTierEnding);
+    for (double last = 0; const double distance : entity.maxDistances)
+        if (!(distance >= std::exchange(last, distance)))
+            fail(ErrorKind::invalidArgument, "its maxDistances are negative or fall");
+}
+
 Object streamingOf(const ProximityOptions& options) {
+    requireLength(options.loadRadius, "streamingRadius");
+    requireLength(options.unloadRadius, "unloadRadius");
+    for (const double half : options.halfExtent.value_or(Vec3{}))
+        requireLength(half, "boundingBoxHalfExtent");
     Object object{{"streamingRadius", options.loadRadius},
                   {"unloadRadius", options.unloadRadius},
                   {"priority", options.priority}};
@@ -103,14 +124,18 @@ Object objectOf(const SceneFileEntity& entity, const fs::path& folder) {
                                       {"occluderShrink", &SceneFileEntity::occluderShrink}}) {
         if (!std::isfinite(entity.*member))
             fail(ErrorKind::invalidArgument, "its {} is not finite", key);
+        if (member != &SceneFileEntity::exposureOffsetEv)
+            requireLength(entity.*member, key);
         if (entity.*member != SceneFileEntity{}.*member)
             object[key] = numberOf(entity.*member);
     }
     if (entity.splatToEntity != Transform{})
         object["alignment"] = alignmentOf(entity.splatToEntity);
     // Infinity becomes null, which is how the file spells it.
-    if (!entity.maxDistances.empty())
+    if (!entity.maxDistances.empty()) {
+        checkMaxDistances(entity);
         object["maxDistances"] = entity.maxDistances;
+    }
     if (entity.streaming)
         object["streaming"] = streamingOf(*entity.streaming);
     addOtherKeys(object, parseOtherKeys(entity.otherKeys));

@@ -13,6 +13,15 @@
 
 namespace stipple {
 
+/// What a .untoldgs says of its capture.
+struct CaptureLabels {
+    bool isEnvironment = false;
+    float exposureEv = 0;
+    std::array<float, 3> whiteBalance{1, 1, 1};
+
+    bool operator==(const CaptureLabels&) const = default;
+};
+
 /// What is known of a stream of splats before any is read. Every batch has this degree, model and origin.
 struct StreamHeader {
     /// An upper bound: splats may be dropped on the way.
@@ -33,6 +42,8 @@ struct StreamHeader {
 
     /// Per-splat values of the source that Splats has no place for.
     std::vector<std::string> unreadFields;
+
+    CaptureLabels labels;
 };
 
 /// A source of splats, read once from start to end in batches of bounded size.

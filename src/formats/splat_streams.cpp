@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace stipple {
@@ -28,6 +29,42 @@ private:
 
     std::shared_ptr<const Splats> splats_;
 };
+
+/// Reads one batch ahead, so that it can be looked at before the rest of a chain is built.
+class PeekedReader final : public SplatReader {
+public:
+    explicit PeekedReader(std::unique_ptr<SplatReader> reader)
+        : reader_(std::move(reader)), hasFirst_(reader_->read(first_)), hasEnded_(!hasFirst_) {}
+
+    std::span<const Splat> first() const { return hasFirst_ ? first_.items : std::span<const Splat>(); }
+    const StreamHeader& header() const override { return reader_->header(); }
+
+    bool read(Splats& batch) override {
+        if (!std::exchange(hasFirst_, false))
+            return !hasEnded_ && reader_->read(batch);
+        batch = std::move(first_);
+        return true;
+    }
+
+private:
+    std::unique_ptr<SplatReader> reader_;
+    Splats first_;
+    bool hasFirst_;
+    bool hasEnded_;
+};
+
+Vec3 medianOf(std::span<const Splat> splats) {
+    Vec3 median{};
+    std::vector<float> values(splats.size());
+    for (int axis = 0; axis < 3 && !splats.empty(); ++axis) {
+        std::ranges::transform(splats, values.begin(),
+                               [&](const Splat& splat) { return splat.position[axis]; });
+        const auto middle = values.begin() + std::ssize(values) / 2;
+        std::ranges::nth_element(values, middle);
+        median[axis] = *middle;
+    }
+    return median;
+}
 
 class ChangedReader final : public SplatReader {
 public:
@@ -135,6 +172,14 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
         return reader;
     StreamHeader header = reader->header();
     header.origin = originNear(transform.apply(header.origin));
+    // Splats that are stored far from their origin may be on their way to zero.
+    if (header.origin != Vec3{}) {
+        auto peeked = std::make_unique<PeekedReader>(std::move(reader));
+        const Vec3 offset = originNear(medianOf(peeked->first()));
+        header.origin =
+            originNear(transform.apply(Transform{.translation = offset}.apply(peeked->header().origin)));
+        reader = std::move(peeked);
+    }
     header.up = turnedUp(header.up, transform);
     return changed(std::move(reader), header, [transform, origin = header.origin](Splats& batch) {
         bakeTransform(batch, transform, origin);

@@ -48,9 +48,6 @@ std::uint32_t parseNode(const Json& json, int depth, Index& index) {
     Index::Node node{.bounds = {parseCorner(bound["min"]), parseCorner(bound["max"])}};
     if (const auto lods = json.find("lods"))
         parseLevels(*lods, index, node);
-    if (const auto errors = json.find("errors"))
-        for (const Json& error : errors->items())
-            node.errors.push_back(static_cast<float>(error.number()));
     if (const auto children = json.find("children")) {
         if (depth == Index::kMaxDepth)
             json.refuse(fmt::format("is deeper than the limit of {} nodes", depth), ErrorKind::limit);

@@ -26,9 +26,6 @@ struct StreamedSogIndex {
 
         /// A leaf's, finest first. It has no splats at a level that is missing.
         std::vector<Level> levels;
-
-        /// Relative image error by level, in the few files that give it.
-        std::vector<float> errors;
     };
 
     /// Depth first, so the root is the first.

@@ -4,7 +4,7 @@
 
 namespace stipple {
 
-/// The text of a lod-meta.json of version 1: the inverse of parseStreamedSogIndex(), but for `errors`.
+/// The text of a lod-meta.json of version 1: the inverse of parseStreamedSogIndex().
 std::string formatStreamedSogIndex(const StreamedSogIndex& index);
 
 /// The files that the Streamed SOG at `path` is made of, if there is one. Only those in folders named

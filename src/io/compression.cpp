@@ -102,7 +102,7 @@ void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& 
         parallelTasks(round.size(), [&](std::size_t i) { round[i].pack(); });
         for (DeflatedPiece& piece : round) {
             to.append(std::exchange(piece.packed, {}));
-            crc = static_cast<std::uint32_t>(crc32_combine(crc, piece.crc, static_cast<z_off_t>(piece.size)));
+            crc = crc32OfBoth(crc, piece.crc, piece.size);
             size += piece.size;
         }
     }

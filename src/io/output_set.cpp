@@ -1,6 +1,7 @@
 #include "io/output_set.hpp"
 
 #include "core/fail.hpp"
+#include "io/url.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -17,11 +18,18 @@ namespace fs = std::filesystem;
 
 /// The file that writing to `path` replaces: a link is followed, not overwritten.
 std::string destinationOf(const std::string& path) {
+    if (isUrl(path))
+        fail(ErrorKind::invalidArgument, "{}: cannot be written, since it is a URL", Url(path).name());
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (!fs::path(path).has_filename() || (fs::exists(status) && !fs::is_regular_file(status)))
         fail(ErrorKind::io, "{}: cannot be written, since it is a folder, pipe or device", path);
     return fs::exists(status) && fs::is_symlink(path, error) ? fs::canonical(path, error).string() : path;
+}
+
+fs::path resolved(const std::string& path) {
+    std::error_code ignored;
+    return fs::weakly_canonical(fs::absolute(path), ignored);
 }
 
 /// The steps of a commit, which are undone unless it reaches finish().
@@ -139,12 +147,12 @@ void OutputSet::commit() {
         Replacement replacement;
         for (Output& output : outputs_) {
             replacement.prepare(output.path, stage(output));
-            written.insert(fs::absolute(output.path).lexically_normal());
+            written.insert(resolved(output.path));
         }
         replacement.finish();
     }
     for (const std::string& path : removals_) {
-        if (written.contains(fs::absolute(path).lexically_normal()))
+        if (written.contains(resolved(path)))
             continue;
         if (unlink(path.c_str()) == 0)
             rmdir(fs::path(path).parent_path().c_str());

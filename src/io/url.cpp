@@ -46,6 +46,15 @@ std::string escapedPath(std::string_view path) {
 
 } // namespace
 
+std::string percentDecoded(const std::string& text) {
+    int size = 0;
+    const CurlText decoded(curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size),
+                           curl_free);
+    if (!decoded)
+        throw std::bad_alloc();
+    return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
 std::string lowerCased(std::string_view text) {
     std::string lower(text);
     for (char& letter : lower)

@@ -45,6 +45,8 @@ private:
     std::string path_;
 };
 
+std::string percentDecoded(const std::string& text);
+
 std::string lowerCased(std::string_view text);
 
 } // namespace stipple

@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <ranges>
 
 namespace stipple {
 namespace {
@@ -23,8 +25,10 @@ public:
         zip_error_init(&error_);
         zip_source_t* source = zip_source_function_create(&Archive::serve, this, &error_);
         zip_.reset(zip_open_from_source(source, ZIP_RDONLY, &error_));
-        if (zip_)
+        if (zip_) {
+            listEntries();
             return;
+        }
         zip_source_free(source);
         const std::string reason = zip_error_strerror(&error_);
         zip_error_fini(&error_);
@@ -33,18 +37,12 @@ public:
 
     const std::string& name() const { return bytes_->name(); }
 
-    std::vector<fs::path> entries() const {
-        std::vector<fs::path> paths;
-        for (zip_int64_t index = 0; index < zip_get_num_entries(zip_.get(), 0); ++index)
-            if (const char* path = zip_get_name(zip_.get(), index, 0))
-                paths.emplace_back(path);
-        return paths;
-    }
+    const std::map<std::string, zip_uint64_t>& entries() const { return entries_; }
 
     zip_stat_t find(const std::string& path) {
         const std::scoped_lock lock(mutex_);
         zip_stat_t status;
-        if (zip_stat(zip_.get(), path.c_str(), 0, &status) != 0)
+        if (!entries_.contains(path) || zip_stat_index(zip_.get(), entries_.at(path), 0, &status) != 0)
             fail(ErrorKind::corrupt, "{}: the archive has no {}", name(), path);
         if (status.size > kMaxZipEntryBytes)
             fail(ErrorKind::limit, "{}: {} unpacks to {} bytes, and the limit is {}", name(), path,
@@ -80,6 +78,16 @@ public:
     }
 
 private:
+    void listEntries() {
+        for (zip_int64_t index = 0; index < zip_get_num_entries(zip_.get(), 0); ++index) {
+            const char* const name = zip_get_name(zip_.get(), index, 0);
+            std::string path = name ? name : "";
+            // Some tools on Windows store its separator.
+            std::ranges::replace(path, '\\', '/');
+            entries_.try_emplace(std::move(path), index);
+        }
+    }
+
     [[noreturn]] void refuse(std::string_view what, std::string_view reason) {
         if (readFailure_)
             std::rethrow_exception(std::exchange(readFailure_, nullptr));
@@ -135,6 +143,7 @@ private:
     zip_error_t error_{};
     std::mutex mutex_;
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip_{nullptr, zip_discard};
+    std::map<std::string, zip_uint64_t> entries_;
 };
 
 /// Is unpacked only when it is read, so that a reader can refuse it by its size or its header.
@@ -173,10 +182,9 @@ private:
 ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames) {
     const auto zip = std::make_shared<Archive>(std::move(archive));
     const auto depth = [](const fs::path& path) { return std::distance(path.begin(), path.end()); };
-    const std::vector<fs::path> entries = zip->entries();
     std::optional<fs::path> best;
     for (const std::string_view fileName : fileNames)
-        for (const fs::path& path : entries)
+        for (const fs::path path : std::views::keys(zip->entries()))
             if (path.filename() == fileName && (!best || depth(path) < depth(*best)))
                 best = path;
     if (!best)

@@ -139,6 +139,29 @@ TEST_F(DrawCommands, CompareScoresEachViewAndShowsTheDifference) {
     EXPECT_EQ(pixel(difference, 32, 24)[1], 0);
 }
 
+TEST_F(DrawCommands, NeitherADifferencePictureNorAProfileChangesTheJson) {
+    const json report = json::parse(succeed({"compare", source, source, "--size", "32x32", "--json",
+                                             "--debug", "profile", "--diff", folder / "a.png"})
+                                        .out);
+    EXPECT_EQ(report.at("views").size(), 6);
+    EXPECT_EQ(readPng(folder / "a.png").width, 32);
+}
+
+TEST_F(DrawCommands, AnOutputThatIsNoPngAndNoFolderIsRefusedAndLeftoversAreNamed) {
+    for (const std::string& out : {std::string(), folder / "a.JPG", cameras}) {
+        const Outcome outcome = runProgram({"render", source, "--out", out});
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_THAT(outcome.err, HasSubstr("must end in .png or be a folder"));
+    }
+    folder.write("frames/00002.png", "earlier");
+    std::filesystem::create_symlink(folder.write("stats.json", ""), folder / "link");
+    EXPECT_THAT(succeed({"render", source, "--cameras", cameras, "--out", folder / "frames", "--stats",
+                         folder / "link"})
+                    .err,
+                HasSubstr("00002.png and any after it"));
+    EXPECT_EQ(json::parse(readFile(folder / "stats.json")).at("frames").size(), 2);
+}
+
 TEST_F(DrawCommands, FullQualitySaysHowMuchMemoryItWouldTake) {
     std::string rows;
     for (int i = 0; i < 20'000; ++i)

@@ -309,6 +309,46 @@ TEST_F(Convert, MoreSplatsThanAFormatHoldsAreRefusedBeforeAnyIsRead) {
     EXPECT_EQ(convert({source}, folder / "a.sog", {.minOpacity = 0.5F}).splatsWritten, 1);
 }
 
+TEST_F(Convert, SplatsInFloatsFarFromZeroCanBeMovedThere) {
+    for (Splat& splat : splats.items)
+        splat.position[0] += 500'000;
+    const Splats moved = through("a.ply", {.transform = {.translation = {-500'000, 0, 0}}});
+    EXPECT_EQ(moved.origin, Vec3{});
+    EXPECT_EQ(moved.items[9].position[0], splats.items[9].position[0] - 500'000);
+}
+
+TEST_F(Convert, WhatIsDroppedOnTheWayIsNotCountedAsWritten) {
+    for (const char* name : {"a.sog", "a.ply", "a/lod-meta.json"})
+        EXPECT_TRUE(throwsError(ErrorKind::unsupported, "leaves no usable splats", [&] {
+            through(name, {.transform = Transform::compose({}, {}, {1e30, 1e30, 1e30})});
+        }));
+    splats.items[0].position[0] = 1e13F;
+    EXPECT_EQ(writeSplats(splats, folder / "a.untoldgs").splatsWritten, 599);
+}
+
+TEST_F(Convert, AnOutputIsNoUrlAndNoSecondSogInAFolder) {
+    for (const char* name : {"a.meta.json", "small-lod-meta.json"})
+        EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "a folder of its own", [&] { through(name); }));
+    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "is a URL",
+                            [&] { writeSplats(splats, "http://localhost/a.spz"); }));
+}
+
+TEST_F(Convert, AStreamedSogOfLinksIsWrittenThroughThem) {
+    namespace fs = std::filesystem;
+    const ConvertOptions options{.read = {.maxShDegree = 0}};
+    writeSplats(splats, folder / "a/lod-meta.json", options);
+    fs::copy(folder / "a", folder / "b", fs::copy_options::recursive | fs::copy_options::create_symlinks);
+    EXPECT_EQ(through("b/lod-meta.json", options).size(), 600);
+}
+
+TEST_F(Convert, SpzTellsOfSizesBeyondItsRangeButNotOfThinSplats) {
+    splats.items[0].logScale = {8, 0, 0};
+    splats.items[1].logScale = {-13, -13, -13};
+    splats.items[2].logScale = {-13, 0, 0};
+    through("a.spz");
+    EXPECT_THAT(warnings.text, HasSubstr("clamped the size of 2 splats"));
+}
+
 TEST_F(Convert, WhatAFormatCannotHoldIsReported) {
     splats.model = SplatModel::antialiased;
     splats.items[0].dc[1] = 3;

@@ -58,7 +58,7 @@ TEST_F(Cook, BakesTheTransformIntoEverySplatAndRecordsIt) {
           .chunkSplats = 64,
           .environment = true,
           .exposureEv = 1.5,
-          .whiteBalance = {1, 2, 3}});
+          .whiteBalance = {{1, 2, 3}}});
     EXPECT_TRUE(test::isWellMadeUntoldgs(test::readFile(output)));
     const untoldgs::Header header = indexOf(output).header;
     EXPECT_EQ(header.flags, untoldgs::kHasSh | untoldgs::kEnvironment);
@@ -213,11 +213,37 @@ TEST_F(Cook, RemovesOnlyTheStaleTiersOfTheSameOutput) {
     cook(source, output);
     cook(source, folder / "b.untoldgs", {.tiers = 3});
     cook(source, output, {.tiers = 4});
-    EXPECT_THAT(cook(source, output, {.tiers = 2}).removedTiers,
-                ElementsAre(folder / "a_lod2.untoldgs", folder / "a_lod3.untoldgs"));
-    EXPECT_TRUE(cook(folder / "a_lod0.untoldgs", output).removedTiers.empty()) << "the source is one of them";
+    cook(source, output, {.tiers = 2}, watched);
+    EXPECT_THAT(warnings,
+                testing::IsSupersetOf({HasSubstr("a_lod2.untoldgs"), HasSubstr("a_lod3.untoldgs")}));
+    const std::string scene =
+        sourceFolder.write("s.json", R"({"entities": [{"splat": ")" + folder / "b_lod2.untoldgs" + R"("}]})");
+    EXPECT_EQ(convert({scene}, folder / "b.untoldgs", {.lodLevels = 2}).path, folder / "b_lod0.untoldgs");
     convert({source}, folder / "b.untoldgs");
-    EXPECT_THAT(names(), ElementsAre("a.untoldgs", "a_lod0.untoldgs", "a_lod1.untoldgs", "b.untoldgs"));
+    EXPECT_THAT(names(), ElementsAre("a.untoldgs", "a_lod0.untoldgs", "a_lod1.untoldgs", "b.untoldgs",
+                                     "b_lod0.untoldgs", "b_lod1.untoldgs", "b_lod2.untoldgs"));
+}
+
+TEST_F(Cook, LabelsOutliveAnotherCookUnlessTheyAreGivenAnew) {
+    from(test::randomSplats({.count = 100}));
+    cook(source, output, {.environment = true, .exposureEv = 2, .whiteBalance = {{1, 2, 3}}});
+    convert({output, output}, output);
+    EXPECT_EQ(indexOf(output).header.captureExposureEv, 2);
+    cook(output, output, {.exposureEv = 0});
+    const untoldgs::Header header = indexOf(output).header;
+    EXPECT_TRUE(header.flags & untoldgs::kEnvironment);
+    EXPECT_EQ(header.captureExposureEv, 0);
+    EXPECT_THAT(header.captureWhiteBalance, ElementsAre(1, 2, 3));
+    convert({output}, folder / "a.ply", {}, watched);
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("white balance")));
+}
+
+TEST_F(Cook, TellsOfTheShThatItCannotHold) {
+    Splats splats = test::randomSplats({.count = 100, .shDegree = 4});
+    splats.sh[0] = 2.5F;
+    cook(from(splats), output, {}, watched);
+    EXPECT_THAT(warnings,
+                testing::IsSupersetOf({HasSubstr("up to degree 3"), HasSubstr("the SH of 1 splats")}));
 }
 
 TEST_F(Cook, ProgressRisesThroughThePhasesToOne) {
@@ -294,7 +320,7 @@ TEST_F(Cook, RefusesWhatCannotBeDoneAndWritesNothing) {
         {{.coarseRatioLog2 = {}}, "rising"},
         {{.coarseRatioLog2 = {4, 4}}, "rising"},
         {{.exposureEv = NAN}, "exposure"},
-        {{.whiteBalance = {1, 0, 1}}, "white balance"},
+        {{.whiteBalance = {{1, 0, 1}}}, "white balance"},
     };
     for (const auto& refusal : refusals)
         EXPECT_TRUE(test::throwsError(ErrorKind::invalidArgument, refusal.second,

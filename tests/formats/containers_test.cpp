@@ -142,6 +142,10 @@ TEST_F(Containers, ASogReadsAlikeFromAFolderAndAnArchive) {
     EXPECT_FLOAT_EQ(splats.items[1].position[0], std::numbers::e_v<float> - 1);
     EXPECT_THAT(splats.items[0].logScale, testing::Each(-2));
     EXPECT_TRUE(sameSplats(read("a.sog", std::string(asText(storeInZip(sog())))), splats));
+    std::vector<NamedBytes> fromWindows = sog();
+    for (NamedBytes& file : fromWindows)
+        file.name.insert(0, "capture\\");
+    EXPECT_TRUE(sameSplats(read("a.zip", std::string(asText(storeInZip(fromWindows)))), splats));
 }
 
 TEST_F(Containers, ASogWhoseImagesDoNotFitIsRefusedBeforeDecoding) {

@@ -116,6 +116,10 @@ TEST_F(MeshScene, WhatASceneFileCannotSayIsRefusedAndTheFileKept) {
              {{.splat = ply, .transform = Transform::compose({}, {}, {1, 0, 1})}, "its transform"},
              {{.splat = ply, .splatToEntity = pitch}, "not an alignment"},
              {{.splat = ply, .exposureOffsetEv = NAN}, "not finite"},
+             {{.splat = ply, .opacityScale = -1}, "opacityScale is negative"},
+             {{.splat = ply, .maxDistances = {1}}, "_lod0.untoldgs"},
+             {{.splat = "a_lod0.untoldgs", .maxDistances = {2, 1}}, "fall"},
+             {{.splat = ply, .streaming = ProximityOptions{.loadRadius = INFINITY}}, "streamingRadius"},
              {{.splat = ply, .name = "\xFF"}, "not UTF-8"},
              {{.splat = ply, .otherKeys = "[]"}, "not a JSON object"}})
         EXPECT_TRUE(

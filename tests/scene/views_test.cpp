@@ -136,7 +136,7 @@ protected:
 };
 
 TEST_F(Colour, GainIsWhiteBalanceAndExposureInLinearLight) {
-    const Entity entity = add({}, {.exposureEv = 1, .whiteBalance = {1, 0.8F, 3}});
+    const Entity entity = add({}, {.exposureEv = 1, .whiteBalance = {{1, 0.8F, 3}}});
     expectGain({}, {0.5, 0.4, 1.5});
     expectGain({.blendSpace = BlendSpace::linear}, {0.5, 0.4, 1.5});
     scene.setOptions(entity, {.exposureOffsetEv = 2});

@@ -161,6 +161,25 @@ TEST_F(Viewing, EditsShowAtOnceOutliveANewCeilingAndAreSaved) {
     EXPECT_NEAR(session.document.items.at(0).placing->degrees[2], 30, 1e-9);
 }
 
+TEST_F(Viewing, ASceneThatWasSavedOverItsSourceIsLoadedAgainAsItIs) {
+    const std::string other = savePly(randomSplats({.count = 50, .seed = 7}), folder / "other.ply");
+    const std::string file = folder / "a.scene.json";
+    writeScene({{{cloud}, {other}}}, file);
+    session.open({file});
+    settled();
+    session.add({cloud});
+    settled();
+    EXPECT_NE(session.unsavedWork(), "");
+    session.remove(0);
+    session.saveScene(file);
+    const Image saved = settled();
+
+    session.setMemoryCeiling(256 << 20);
+    EXPECT_TRUE(settled() == saved);
+    EXPECT_EQ(session.frames.latest().stats[0].drawn, 2050);
+    EXPECT_EQ(session.document.title(), "a.scene.json");
+}
+
 TEST_F(Viewing, ATwinIsAlignedLiveAndItsFileKeepsAllElse) {
     cook(cloud, folder / "cloud.untoldgs");
     Model model = modelOf({boxMesh({0.1F, 0.1F, 0.1F})});

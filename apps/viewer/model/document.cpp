@@ -97,6 +97,23 @@ SceneFile Document::sceneFile() const {
     return file;
 }
 
+void Document::noteSavedAs(const std::string& file) {
+    isEdited = false;
+    savedAs = file;
+    const auto replaced = std::ranges::find_if(sources, [&](const Source& source) {
+        std::error_code ignored;
+        return source.isAdopted && fs::equivalent(source.location, file, ignored);
+    });
+    if (replaced == sources.end())
+        return;
+    for (Source& source : sources)
+        source.isMerged = source.isAdopted && &source != &*replaced;
+    for (std::size_t index = 0; Item & item : items) {
+        item.source = replaced - sources.begin();
+        item.index = index++;
+    }
+}
+
 std::string Document::scenePath() const {
     if (!savedAs.empty())
         return savedAs;
@@ -110,7 +127,7 @@ std::string Document::scenePath() const {
 std::string Document::title() const {
     std::string names;
     for (const Source& source : sources)
-        if (source.isAdopted)
+        if (source.isAdopted && !source.isMerged)
             names += (names.empty() ? "" : ", ") + nameOf(source.location);
     return names;
 }

@@ -72,6 +72,9 @@ public:
 
     SceneFile sceneFile() const;
 
+    /// If that has replaced one of the sources, all the items come from there now.
+    void noteSavedAs(const std::string& file);
+
     /// Where it came from if that is one scene file on this machine, or else a new name.
     std::string scenePath() const;
 
@@ -89,6 +92,9 @@ public:
     struct Source {
         std::string location;
         bool isAdopted = false;
+
+        /// Its items have been saved into another of the sources.
+        bool isMerged = false;
     };
 
     std::vector<Source> sources;

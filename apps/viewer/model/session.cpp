@@ -11,7 +11,9 @@ using enum Tasks::Kind;
 
 Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std::function<void()> wake)
     : notices([&console](const Notice& notice) {
-          if (notice.kind != Notice::Kind::news)
+          if (notice.kind == Notice::Kind::error)
+              console.aside("stipple: " + notice.text);
+          else if (notice.kind == Notice::Kind::warning)
               console.warn(notice.text);
       }),
       panes(arguments), arguments_(arguments), console_(console), wake_(std::move(wake)),
@@ -56,6 +58,7 @@ void Session::open(std::vector<std::string> sources) {
 }
 
 void Session::add(const std::vector<std::string>& sources) {
+    document.isEdited = document.isEdited || !document.items.empty();
     for (const std::string& source : sources)
         document.sources.push_back({source});
     wantsStudio_ = wantsStudio_ || (!studio_ && !tasks_.isLoading());
@@ -128,6 +131,8 @@ void Session::replaceStudio() {
 }
 
 void Session::load(std::size_t source) {
+    if (document.sources[source].isMerged)
+        return;
     const std::string location = document.sources[source].location;
     const auto adopt = [this, source](LoadedSource loaded) {
         studio_->remove(document.adopt(source, std::move(loaded)));

@@ -57,8 +57,6 @@ public:
 
     void saveScreenshot(const std::string& file);
     void saveScene(const std::string& file);
-
-    /// It must have a keyframe.
     void saveCameraPath(const std::string& file);
 
     /// Into the `.untold` that the piece came from.

@@ -44,14 +44,15 @@ void Session::saveScreenshot(const std::string& file) {
 void Session::saveScene(const std::string& file) {
     notices.attempt([&] {
         writeScene(document.sceneFile(), file);
-        document.isEdited = false;
-        document.savedAs = file;
+        document.noteSavedAs(file);
         notices.tell("Saved " + file);
     });
 }
 
 void Session::saveCameraPath(const std::string& file) {
     notices.attempt([&] {
+        if (path.keyframes.empty())
+            throw Error(ErrorKind::invalidArgument, "the camera path has no keyframes");
         writeCameras(path.cameras(panes.pictureSize(window_)), file);
         isPathUnsaved_ = false;
         notices.tell("Saved " + file);

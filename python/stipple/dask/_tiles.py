@@ -112,7 +112,7 @@ def cook_tiles(
         streaming_radius: A tile is loaded when a camera is this near to its box, and unloaded beyond 1.5
             times that. By default three diagonals of the median tile.
         progress: As in `stipple.read`; called as each tile ends.
-        options: Those of `stipple.cook` but `tiers`. By default `memory` is half of a worker thread's share.
+        options: Those of `stipple.cook` but `lod_levels`. By default `memory` is half a worker thread's.
 
     Returns:
         A report for each tile. Its bounds are in the cooked file's frame.
@@ -121,7 +121,7 @@ def cook_tiles(
     scene_file = Path(os.fsdecode(anchored(path_of(output))))
     stem, found = re.subn(r"\.scene\.json$", "", scene_file.name)
     inspect.signature(cook).bind(sources, output, **options)
-    if "tiers" in options:
+    if "lod_levels" in options:
         raise TypeError("tiles have no tiers; their coarse levels serve instead")
     if not found:
         raise ArgumentError(f"{scene_file}: the output must end in .scene.json")

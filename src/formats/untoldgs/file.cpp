@@ -56,26 +56,8 @@ Bytes File::readChunk(std::size_t level, std::size_t chunk) const {
     if (found.splatCount == 0)
         return {};
     Bytes payload = source_->read(found.payloadOffset, found.splatCount * bytesPerSplat(shDegreeOf(level)));
-    verify(level, chunk, std::array{ByteView(payload)});
+    requireCrc(found, chunk, crc32Of(payload), source_->name());
     return payload;
-}
-
-StoredSplats File::readRange(std::size_t chunk, std::uint32_t begin, std::uint32_t end, bool withSh) const {
-    const ChunkEntry& found = entry(0, chunk);
-    if (begin > end || end > found.splatCount)
-        fail(ErrorKind::invalidArgument, "{}: chunk {} has no splats {} to {}", source_->name(), chunk, begin,
-             end);
-    const std::uint32_t shBytes = withSh ? bytesPerSplat(shDegreeOf(0)) - kRecordBytes : 0;
-    return {source_->read(found.payloadOffset + kRecordBytes * begin, kRecordBytes * (end - begin)),
-            source_->read(found.payloadOffset + found.coreBytes + shBytes * begin, shBytes * (end - begin))};
-}
-
-void File::verify(std::size_t level, std::size_t chunk, std::span<const ByteView> pieces) const {
-    const ChunkEntry& found = entry(level, chunk);
-    std::uint32_t crc = 0;
-    for (const ByteView piece : pieces)
-        crc = crc32Of(piece, crc);
-    requireCrc(found, chunk, crc, source_->name());
 }
 
 void File::decodeChunk(std::size_t level, std::size_t chunk, Splats& into, std::size_t first) const {

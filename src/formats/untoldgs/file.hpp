@@ -13,12 +13,6 @@ Index readIndex(const ByteSource& source);
 /// Throws ErrorKind::corrupt unless `crc` is the entry's own.
 void requireCrc(const ChunkEntry& entry, std::size_t chunk, std::uint32_t crc, const std::string& file);
 
-/// Some consecutive splats of a chunk, as stored.
-struct StoredSplats {
-    Bytes records;
-    Bytes sh;
-};
-
 /// An open file, read chunk by chunk from any number of threads. Any bytes are safe, and a damaged chunk
 /// leaves the others readable.
 class File {
@@ -35,13 +29,6 @@ public:
 
     /// Records, then SH bytes, with the checksum verified. Empty where a chunk lacks a coarse level.
     Bytes readChunk(std::size_t level, std::size_t chunk) const;
-
-    /// Splats `begin` to `end` of a fine chunk. Only a whole chunk has a checksum, so these are unverified
-    /// until all have been handed to verify().
-    StoredSplats readRange(std::size_t chunk, std::uint32_t begin, std::uint32_t end, bool withSh) const;
-
-    /// Throws ErrorKind::corrupt unless `pieces`, one after the other, are the chunk's payload.
-    void verify(std::size_t level, std::size_t chunk, std::span<const ByteView> pieces) const;
 
     /// Reads, verifies and decodes a chunk over the splats from `first` on, as decodeRecords() does.
     void decodeChunk(std::size_t level, std::size_t chunk, Splats& into, std::size_t first) const;

@@ -5,14 +5,26 @@
 #include "formats/untoldgs/file.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace stipple {
 namespace {
 
-std::uint64_t splatsIn(std::span<const untoldgs::ChunkEntry> entries) {
-    return std::transform_reduce(entries.begin(), entries.end(), std::uint64_t{0}, std::plus(),
-                                 [](const untoldgs::ChunkEntry& entry) { return entry.splatCount; });
+/// A chunk that is too small to have a coarse level stands for itself, as it does when it is drawn.
+std::size_t nearestLevel(const untoldgs::Index& index, std::size_t level, std::size_t chunk) {
+    while (level > 0 && index.levels[level][chunk].splatCount == 0)
+        --level;
+    return level;
+}
+
+std::size_t splatsIn(const untoldgs::Index& index, std::size_t level, std::size_t chunk) {
+    return index.levels[nearestLevel(index, level, chunk)][chunk].splatCount;
+}
+
+std::uint64_t splatsIn(const untoldgs::Index& index, std::size_t level) {
+    std::uint64_t count = 0;
+    for (std::size_t chunk = 0; chunk < index.header.chunkCount; ++chunk)
+        count += splatsIn(index, level, chunk);
+    return count;
 }
 
 class UntoldgsReader final : public SplatReader {
@@ -20,25 +32,29 @@ public:
     UntoldgsReader(const ByteSourcePtr& source, const ReadOptions& options)
         : file_(source), level_(std::min<std::size_t>(options.level, file_.index().levels.size() - 1)) {
         const untoldgs::Index& index = file_.index();
-        if (index.levels.size() > 1)
-            std::ranges::transform(index.levels, std::back_inserter(header_.levels), splatsIn);
-        header_.maxCount = splatsIn(index.levels[level_]);
+        for (std::size_t level = 0; index.levels.size() > 1 && level < index.levels.size(); ++level)
+            header_.levels.push_back(splatsIn(index, level));
+        header_.maxCount = splatsIn(index, level_);
         header_.shDegree = std::min(file_.shDegreeOf(level_), options.maxShDegree);
         if (index.header.flags & untoldgs::kAntialiased)
             header_.model = SplatModel::antialiased;
+        header_.labels = {(index.header.flags & untoldgs::kEnvironment) != 0, index.header.captureExposureEv,
+                          index.header.captureWhiteBalance};
     }
 
     const StreamHeader& header() const override { return header_; }
 
     bool read(Splats& batch) override {
-        const std::vector<untoldgs::ChunkEntry>& entries = file_.index().levels[level_];
+        const untoldgs::Index& index = file_.index();
         const std::size_t firstChunk = nextChunk_;
         std::vector<std::size_t> starts{0};
-        while (nextChunk_ < entries.size() && starts.back() + entries[nextChunk_].splatCount <= kBatchSize)
-            starts.push_back(starts.back() + entries[nextChunk_++].splatCount);
+        while (nextChunk_ < index.header.chunkCount &&
+               starts.back() + splatsIn(index, level_, nextChunk_) <= kBatchSize)
+            starts.push_back(starts.back() + splatsIn(index, level_, nextChunk_++));
         prepareBatch(batch, header_, starts.back());
-        parallelTasks(nextChunk_ - firstChunk,
-                      [&](std::size_t i) { file_.decodeChunk(level_, firstChunk + i, batch, starts[i]); });
+        parallelTasks(nextChunk_ - firstChunk, [&](std::size_t i) {
+            file_.decodeChunk(nearestLevel(index, level_, firstChunk + i), firstChunk + i, batch, starts[i]);
+        });
         return nextChunk_ > firstChunk;
     }
 
