@@ -337,7 +337,9 @@ TEST_F(Convert, AStreamedSogOfLinksIsWrittenThroughThem) {
     namespace fs = std::filesystem;
     const ConvertOptions options{.read = {.maxShDegree = 0}};
     writeSplats(splats, folder / "a/lod-meta.json", options);
-    fs::copy(folder / "a", folder / "b", fs::copy_options::recursive | fs::copy_options::create_symlinks);
+    fs::create_directories(folder / "b/0_0");
+    for (const auto& [name, bytes] : test::filesIn(folder / "a"))
+        fs::create_symlink(folder / ("a/" + name), folder / ("b/" + name));
     EXPECT_EQ(through("b/lod-meta.json", options).size(), 600);
 }
 

@@ -135,7 +135,7 @@ TEST_F(Cook, CoarseLevelsFollowTheEnginesPolicy) {
     EXPECT_THAT(levelsWith(64 * 8, {.chunkSplats = 8}), ElementsAre(512));
     EXPECT_THAT(levelsWith(200, {.coarseLevels = 1}), ElementsAre(200, 25));
     EXPECT_THAT(levelsWith(20, {.coarseLevels = 2}), ElementsAre(20, 2, 1));
-    EXPECT_THAT(levelsWith(1, {.coarseLevels = 2}), ElementsAre(1, 0, 0));
+    EXPECT_THAT(levelsWith(1, {.coarseLevels = 2}), ElementsAre(1, 1, 1));
 }
 
 /// Walks two trees together: the coarser must stop first, and hold its splats where the finer does.
