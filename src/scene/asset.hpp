@@ -39,7 +39,7 @@ public:
     const GpuAsset& resident(std::size_t tier) const { return *tiers_[tier].resident; }
 
     /// Has a tier loaded, unless that is done or under way. Returns false if it failed the last time.
-    bool request(std::size_t tier, Workers& workers);
+    bool request(std::size_t index, Workers& workers);
 
     /// For a tier that was requested. Throws if it cannot be loaded.
     void waitFor(std::size_t tier, const Job& job);

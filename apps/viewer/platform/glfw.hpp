@@ -47,7 +47,7 @@ namespace stipple::viewer {
 
 struct Glfw {
 #define STIPPLE_DECLARE(name) decltype(&glfw##name) name = nullptr;
-    STIPPLE_GLFW_FUNCTIONS(STIPPLE_DECLARE)
+    STIPPLE_GLFW_FUNCTIONS(STIPPLE_DECLARE) // NOLINT(readability-identifier-naming): GLFW's own names
 #undef STIPPLE_DECLARE
 };
 
