@@ -146,7 +146,8 @@ void noteCuts(uvec2 range, uvec2 list) {
          cut += kThreads * kBatchStride) {
         uint bucket = bucketHolding(cut, range);
         uint end = bucket + 1 < 1u << bucketBitsFor(range) ? buckets[bucket + 1] : range.y;
-        SharedWords2(frame.batches).at[firstBatch + (cut - list.x) / kBatchStride] = uvec2(buckets[bucket], end);
+        SharedWords2(frame.batches).at[firstBatch + (cut - list.x) / kBatchStride] =
+            uvec2(buckets[bucket], end);
     }
 }
 
