@@ -35,8 +35,8 @@ shared uint masks[kColumns * kColumnStride];
 
 // The round's splats, as Projected but measured from the bin's corner: u = a x + b y + c and v = d y + e.
 shared vec4 shapes[kThreads]; // a, b, c, e
-shared uvec4
-    looks[kThreads]; // The bits of d and of the peak's exponent; red and green as halves; blue's bits.
+// The bits of d and of the peak's exponent; red and green as halves; blue's bits.
+shared uvec4 looks[kThreads];
 shared float depths[kNeedsDepth ? kThreads : 1];
 
 // A bit for each row of cells that can still change. Rounds alternate between the two.
