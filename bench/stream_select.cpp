@@ -133,9 +133,10 @@ std::uint64_t bytesFetched(Site& site, const Path& path, std::uint64_t capacity,
     Holdings holdings(site.catalogue);
     std::uint64_t bytes = 0;
     for (std::uint32_t frame = 0; frame < 40 * kFramesPerSecond; frame += 2) {
-        advance(choice, path(static_cast<double>(frame) / kFramesPerSecond), kBudget);
+        const Camera camera = path(static_cast<double>(frame) / kFramesPerSecond);
+        advance(choice, camera, kBudget);
         holdings.beginWishes(frame);
-        holdings.eyes = {choice.viewers.front().eye};
+        holdings.gazes = {{toGlm(camera.position), toGlm(camera.rotation)[2]}};
         holdings.wantsSurround = true;
         choice.forEachWish([&](const Wish& wish) { holdings.add(wish); });
         const Plan plan = planResidency(std::array{&holdings}, capacity, valueOf);

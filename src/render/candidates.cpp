@@ -70,7 +70,6 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     spans_.clear();
     wishlist_ = {};
 
-    const glm::dvec3 midpoint = midpointOf(eyes);
     std::vector<Frustum> frusta;
     float filterVariance = -1;
     for (std::size_t i = 0; i < placements.size(); ++i) {
@@ -90,8 +89,8 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
         }
 
         if (placement->kind() == GpuAsset::Kind::paged)
-            wishlist_.addEye(idOf(*placement), placement->asset().facts().bounds,
-                             placement->inAsset(midpoint));
+            wishlist_.addGaze(idOf(*placement), placement->asset().facts().bounds,
+                              placement->gazeOf(eyes.front().camera));
 
         runs_.clear();
         const Overlap overlap = cull ? overlapOf(frusta, placement->ballFrom(origin)) : Overlap::all;

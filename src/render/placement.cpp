@@ -115,6 +115,11 @@ void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) cons
     instance.toWorldZ.w = static_cast<float>(seenAnchor.z);
 }
 
+Gaze Placement::gazeOf(const Camera& camera) const {
+    const glm::vec3 forward = worldToAsset_ * glm::vec3(toGlm(camera.rotation)[2]);
+    return {inAsset(toGlm(camera.position)), forward / std::max(glm::length(forward), 1e-30F)};
+}
+
 bool Placement::operator<(const Placement& other) const {
     // Position comes first, so that neighbours in the order are neighbours on the screen.
     const auto place = [](const Placement& p) {

@@ -3,6 +3,7 @@
 #include "core/math.hpp"
 #include "render/gpu_asset.hpp"
 #include "render/shared/frame.h"
+#include "select/residency.hpp"
 
 #include <stipple/entity.hpp>
 
@@ -61,6 +62,8 @@ public:
     glm::vec3 inAsset(const glm::dvec3& point) const {
         return worldToAsset_ * glm::vec3(point - translation_);
     }
+
+    Gaze gazeOf(const Camera& camera) const;
 
     /// An order that depends on what is drawn and where, and not on when it was added.
     bool operator<(const Placement& other) const;

@@ -48,18 +48,18 @@ struct Wishlist {
     }
 
     /// Of several entities of one asset, the nearest counts.
-    void addEye(std::uint64_t asset, const Bounds& bounds, const glm::vec3& eye) {
+    void addGaze(std::uint64_t asset, const Bounds& bounds, const Gaze& gaze) {
         const glm::vec3 centre = (toGlm(bounds.min) + toGlm(bounds.max)) / 2.0;
-        glm::vec3& nearest = eyes.try_emplace(asset, eye).first->second;
-        if (glm::distance(eye, centre) < glm::distance(nearest, centre))
-            nearest = eye;
+        Gaze& nearest = gazes.try_emplace(asset, gaze).first->second;
+        if (glm::distance(gaze.eye, centre) < glm::distance(nearest.eye, centre))
+            nearest = gaze;
     }
 
     std::vector<Run> runs;
     std::vector<std::uint32_t> demands;
 
-    /// For every streamed asset that the view draws, in sight or not: where it stands in the asset's frame.
-    std::map<std::uint64_t, glm::vec3> eyes;
+    /// For every streamed asset that the view draws, in sight or not.
+    std::map<std::uint64_t, Gaze> gazes;
 
     /// Whether further frames will follow from this one.
     bool isLive = false;

@@ -83,6 +83,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
         track.revision = revision;
         track.isUsed = true;
         track.bounds = asset.facts().bounds;
+        track.gaze = placement->gazeOf(last_.cameras.front());
         track.choice.viewers.clear();
         for (const Camera& camera : last_.cameras)
             track.choice.viewers.emplace_back(camera, placement->toWorld(), placement->stretch());
@@ -108,7 +109,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
 
 void LeafTracker::addWishes(Wishlist& wishlist) const {
     for (const Track* track : inOrder_) {
-        wishlist.addEye(track->id, track->bounds, track->choice.viewers.front().eye);
+        wishlist.addGaze(track->id, track->bounds, track->gaze);
         track->choice.forEachWish([&](const Wish& wish) { wishlist.addLeaf(track->id, wish); });
     }
 }

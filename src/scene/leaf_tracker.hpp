@@ -33,6 +33,7 @@ private:
         std::uint64_t id;
         LeafChoice choice;
         Bounds bounds;
+        Gaze gaze;
         std::uint64_t revision = 0;
         bool isUsed = false;
     };

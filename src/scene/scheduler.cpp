@@ -74,9 +74,9 @@ void Scheduler::beginWishes(std::uint32_t frame) {
 }
 
 Scheduler::Wishes Scheduler::addWishes(const Wishlist& wishlist) {
-    for (const auto& [id, eye] : wishlist.eyes) {
+    for (const auto& [id, gaze] : wishlist.gazes) {
         if (const auto found = entries_.find(id); found != entries_.end()) {
-            found->second.holdings.eyes.push_back(eye);
+            found->second.holdings.gazes.push_back(gaze);
             found->second.holdings.wantsSurround |= wishlist.isLive;
         }
     }

@@ -21,9 +21,9 @@ constexpr auto kPressureTime = 10s;
 constexpr auto kCancellationPoll = 20ms;
 
 bool wantTheSame(const Wishlist& a, const Wishlist& b) {
-    const auto assetOf = [](const auto& eye) { return eye.first; };
+    const auto assetOf = [](const auto& gaze) { return gaze.first; };
     return a.isLive == b.isLive && a.runs == b.runs && a.demands == b.demands &&
-           std::ranges::equal(a.eyes, b.eyes, {}, assetOf, assetOf);
+           std::ranges::equal(a.gazes, b.gazes, {}, assetOf, assetOf);
 }
 
 } // namespace

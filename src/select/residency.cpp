@@ -18,12 +18,16 @@ constexpr float kIncumbency = 0.6F;
 constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
 constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 
-// For a step that nobody wants, in octaves of distance: how far it may be from where it would be wanted at no
-// cost, what an octave of its own distance and of its age cost, and the credit for being the coarsest.
-constexpr float kWantedBand = 0.25F;
-constexpr float kCostOfDistance = 0.1F;
-constexpr float kCostOfAge = 0.02F;
-constexpr float kCoarsestCredit = 1;
+// For a step that nobody wants, in octaves of distance from where it would be: what a radian to turn and an
+// octave of its age cost, and the credit for being an octave nearer than need be, and for being the coarsest.
+// They are fitted to paths through real captures.
+constexpr float kCostOfAngle = 0.4F;
+constexpr float kCostOfAge = 0.03F;
+constexpr float kCreditOfNearness = 0.05F;
+constexpr float kCoarsestCredit = 2;
+
+/// In octaves for each wish, so that a peak from another size of picture does not last.
+constexpr float kWorthDecay = 0.002F;
 
 /// A level is fetched on the way if it has this many times the bytes of the one shown, and the one wanted as
 /// many times its own. Between closer ones it would only delay the last.
@@ -52,6 +56,16 @@ std::size_t admit(std::vector<Claim>& claims, std::uint64_t& room) {
     for (; count < claims.size() && claims[count].bytes <= room; ++count)
         room -= claims[count].bytes;
     return count;
+}
+
+/// Of what is drawn at this step.
+float log2BytesAt(const Catalogue& catalogue, std::uint32_t part, int step) {
+    const Steps drawn = catalogue.isCumulative() ? stepsBefore(step + 1) : stepBit(step);
+    return std::log2(static_cast<float>(catalogue.bytesOf({part, drawn})));
+}
+
+bool isFinest(const Catalogue& catalogue, std::uint32_t part, int step) {
+    return step + 1 == std::ssize(catalogue.stepBytes(part));
 }
 
 float priorityOf(const Holdings& asset, std::uint32_t part, int step) {
@@ -132,44 +146,59 @@ void Holdings::beginWishes(std::uint32_t now) {
         part.wanted = 0;
     }
     frame = now;
-    eyes.clear();
+    gazes.clear();
+    densitySamples = 0;
     wantsSurround = false;
 }
 
 void Holdings::add(const Wish& wish) {
-    Part& part = parts[wish.slice.part];
+    const std::uint32_t number = wish.slice.part;
+    Part& part = parts[number];
     part.worth = part.wanted != 0 ? std::max(part.worth, wish.worth) : wish.worth;
-    part.distance = distanceOf(wish.slice.part);
     part.wantedAt = frame;
-    part.lastWanted = part.wanted |= wish.slice.steps;
+    part.wanted |= wish.slice.steps;
+
+    const int step = finestOf(wish.slice.steps);
+    if (step <= 0)
+        return;
+    const float nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
+    part.nearWorth = catalogue.isCumulative() ? std::max(part.nearWorth - kWorthDecay, nearWorth) : nearWorth;
+    if (!isFinest(catalogue, number, step))
+        density = std::lerp(density, log2BytesAt(catalogue, number, step) - wish.worth,
+                            1 / static_cast<float>(++densitySamples));
 }
 
 float Holdings::distanceOf(std::uint32_t part) const {
     const Catalogue::Sphere& sphere = catalogue.sphere(part);
     float nearest = 1e30F;
-    for (const glm::vec3& eye : eyes)
-        nearest = std::min(nearest, glm::distance(eye, sphere.centre));
+    for (const Gaze& gaze : gazes)
+        nearest = std::min(nearest, glm::distance(gaze.eye, sphere.centre));
     return std::min(std::max({1e-30F, nearest, sphere.radius}), 1e30F);
+}
+
+float Holdings::angleTo(std::uint32_t part) const {
+    const Catalogue::Sphere& sphere = catalogue.sphere(part);
+    float cosine = -1;
+    for (const Gaze& gaze : gazes) {
+        const glm::vec3 way = sphere.centre - gaze.eye;
+        cosine = std::max(cosine, glm::dot(way, gaze.forward) / std::max(glm::length(way), sphere.radius));
+    }
+    return std::acos(std::min(cosine, 1.0F));
 }
 
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
     const Catalogue& catalogue = asset.catalogue;
-    const float distance = std::log2(asset.distanceOf(part));
-    const auto log2Bytes = [&](int of) {
-        return std::log2(static_cast<float>(
-            catalogue.bytesOf({part, catalogue.isCumulative() ? stepsBefore(of + 1) : stepBit(of)})));
-    };
-    // A step with four times the splats is wanted at half the distance.
-    const float tooFar = step == 0 || state.lastWanted == 0
-                             ? 0
-                             : distance - std::log2(state.distance) +
-                                   (log2Bytes(step) - log2Bytes(finestOf(state.lastWanted))) / 2;
-    const bool isReplaced = !catalogue.isCumulative() && step + 1 < std::ssize(catalogue.stepBytes(part));
-    return (step == 0 ? kCoarsestCredit : 0) -
-           std::max((isReplaced ? std::abs(tooFar) : tooFar) - kWantedBand, 0.0F) -
-           kCostOfDistance * (distance - std::log2(std::max(catalogue.sphere(part).radius, 1e-30F))) -
-           kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
+    const float cost = kCostOfAngle * asset.angleTo(part) +
+                       kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
+    if (step == 0)
+        return kCoarsestCredit - cost;
+
+    // A step with four times the bytes is wanted at half the distance.
+    const float ideal = (state.nearWorth + asset.density - log2BytesAt(catalogue, part, step)) / 2;
+    const float tooFar = std::log2(asset.distanceOf(part)) - ideal;
+    const bool isReplaced = !catalogue.isCumulative() && !isFinest(catalogue, part, step);
+    return -(isReplaced ? std::abs(tooFar) : std::max(tooFar, kCreditOfNearness * tooFar)) - cost;
 }
 
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {

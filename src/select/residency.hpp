@@ -6,6 +6,12 @@
 
 namespace stipple {
 
+/// Where a view stands and looks, in an asset's frame.
+struct Gaze {
+    glm::vec3 eye{0};
+    glm::vec3 forward{0, 0, 1};
+};
+
 struct Wish {
     Slice slice;
 
@@ -25,10 +31,12 @@ struct Holdings {
         Steps granted = 0;
 
         /// These are from when it was last wanted.
-        Steps lastWanted = 0;
         float worth = 0;
-        float distance = 0;
         std::uint32_t wantedAt = 0;
+
+        /// Its worth, were it a unit away. Of a chunk this is the recent peak: its worth falls as it is
+        /// hidden, and so just before it leaves the view.
+        float nearWorth = -1000;
     };
 
     explicit Holdings(const Catalogue& all) : catalogue(all), parts(all.size()) {}
@@ -36,18 +44,25 @@ struct Holdings {
     /// Forgets what was wanted. `now` counts frames.
     void beginWishes(std::uint32_t now);
 
-    /// `eyes` must be set first.
+    /// `gazes` must be set first.
     void add(const Wish& wish);
 
     /// From the nearest eye, and no less than its radius.
     float distanceOf(std::uint32_t part) const;
 
+    /// The least angle between it and where a view looks.
+    float angleTo(std::uint32_t part) const;
+
     const Catalogue& catalogue;
     std::vector<Part> parts;
     std::uint32_t frame = 0;
 
-    /// Where the views stand, in the asset's frame.
-    std::vector<glm::vec3> eyes;
+    std::vector<Gaze> gazes;
+
+    /// log2 of the bytes that are wanted for a pixel, as a mean over the parts that could want more or less.
+    /// Without any it stays as it was.
+    float density = 0;
+    std::uint32_t densitySamples = 0;
 
     /// Whether a live view wants it, which may turn to any part and shows what it has meanwhile.
     bool wantsSurround = false;
@@ -70,7 +85,7 @@ struct Plan {
 using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step);
 
 /// Keeping a step saves fetching its own bytes again, so its benefit per byte is the chance that it will be
-/// wanted. That is high if the camera need only turn to it, and falls with the way that it must go first.
+/// wanted. That falls with the angle that the camera must turn and the way that it must go first.
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
 
 /// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.

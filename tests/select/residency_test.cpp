@@ -20,7 +20,7 @@ struct Row {
     void wish(const std::vector<Wish>& wishes, float eye = 0, std::uint32_t framesLater = 1) {
         holdings.beginWishes(holdings.frame + 1);
         holdings.frame += framesLater - 1;
-        holdings.eyes = {{eye, 1, 0}};
+        holdings.gazes = {{{eye, 1, 0}, forward}};
         for (const Wish& each : wishes)
             holdings.add(each);
     }
@@ -44,6 +44,7 @@ struct Row {
 
     Catalogue catalogue;
     Holdings holdings{catalogue};
+    glm::vec3 forward{0, 0, 1};
 };
 
 using Held = std::vector<Steps>;
@@ -116,6 +117,41 @@ TEST(Residency, OfWhatNobodyWantsTheFineTheFarAndTheOldGoFirst) {
     old.wish({{{1, 7}, 10}}, 1);
     old.step(250);
     EXPECT_EQ(old.held(), (Held{7, 7, 3, 0}));
+}
+
+TEST(Residency, WhatIsBehindTheCameraGoesBeforeWhatIsBesideIt) {
+    for (const auto& [x, expected] : {std::pair(0.6F, Held{3, 7, 7, 0}), {-0.6F, {7, 7, 3, 0}}}) {
+        Row row(true);
+        row.wish({{{0, 7}, 10}, {{2, 7}, 10}}, 1);
+        row.step(250);
+        row.forward = {x, 0, 0.8F};
+        row.wish({{{1, 7}, 10}}, 1);
+        row.step(250);
+        EXPECT_EQ(row.held(), expected);
+    }
+}
+
+TEST(Residency, AChunkThatLeftTheViewHalfHiddenIsKeptForWhatItWasWorth) {
+    Row row(true);
+    row.wish({{{0, 7}, 5}, {{2, 7}, 8}}, 1);
+    row.step(250);
+    row.wish({{{0, 7}, 5}, {{2, 3}, 1}}, 1);
+    row.step(250);
+    row.wish({{{1, 7}, 10}}, 1);
+    row.step(250);
+    EXPECT_EQ(row.held(), (Held{3, 7, 7, 0}));
+}
+
+TEST(Residency, OfTwoSpareLevelsTheOneAsDenseAsWhatIsWantedNowStays) {
+    // The other part wants 10 bytes, for few pixels or for many.
+    for (const auto& [worth, expected] : {std::pair(6.F, Steps{0b101}), {10.F, 0b011}}) {
+        Row row(false, 2);
+        row.holdings.parts[0].held = 7;
+        row.wish({{{0, 5}, 10}});
+        row.wish({{{1, 3}, worth}});
+        row.step(112);
+        EXPECT_EQ(row.held()[0], expected);
+    }
 }
 
 TEST(Residency, ALevelThatTheCameraHasPassedGoesBeforeOneThatItNeedOnlyTurnTo) {
