@@ -20,7 +20,7 @@ constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 
 // For a step that nobody wants, in octaves of distance from where it would be: what a radian to turn and an
 // octave of its age cost, and the credit for being an octave nearer than need be, and for being the coarsest.
-// They are fitted to paths through real captures.
+// They are fitted to made-up paths, through real captures and a made-up site.
 constexpr float kCostOfAngle = 0.4F;
 constexpr float kCostOfAge = 0.03F;
 constexpr float kCreditOfNearness = 0.05F;
