@@ -1,7 +1,6 @@
 #include "render/candidates.hpp"
 
 #include "core/fail.hpp"
-#include "render/frame_setup.hpp"
 #include "render/streamed_asset.hpp"
 
 #include <algorithm>

@@ -58,17 +58,17 @@ public:
     Ball ballFrom(const glm::dvec3& eye) const { return {ball_.centre - eye, ball_.radius, ball_.reach}; }
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
 
-    /// Roughly, in the asset's frame.
-    glm::vec3 inAsset(const glm::dvec3& point) const {
-        return worldToAsset_ * glm::vec3(point - translation_);
-    }
-
     Gaze gazeOf(const Camera& camera) const;
 
     /// An order that depends on what is drawn and where, and not on when it was added.
     bool operator<(const Placement& other) const;
 
 private:
+    /// Roughly, in the asset's frame.
+    glm::vec3 inAsset(const glm::dvec3& point) const {
+        return worldToAsset_ * glm::vec3(point - translation_);
+    }
+
     const GpuAsset* asset_;
     const ChosenChunks* chosen_ = nullptr;
     Entity entity_;
@@ -84,7 +84,7 @@ private:
     glm::dvec3 translation_;
     double stretch_;
 
-    /// These only pick the anchor, which need not be exact.
+    /// These only serve the anchor and the gaze, which need not be exact.
     glm::mat3 worldToAsset_;
     glm::vec3 low_;
     glm::vec3 high_;
