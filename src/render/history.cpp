@@ -8,8 +8,10 @@ namespace stipple {
 namespace {
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
-/// ever, visibility is left as it is after so many frames in which nothing has moved.
-constexpr std::uint32_t kSettlingFrames = 40;
+/// ever, visibility is left as it is after so many frames in which nothing has moved. That is time for the
+/// cap to climb, levels to fade and visibility to follow: what is left undone would all start with the next
+/// motion.
+constexpr std::uint32_t kSettlingFrames = 3 * shader::kFadeFrames;
 
 bool canFollow(const History::Circumstances& last, const History::Circumstances& now) {
     return last.detail.rule == now.detail.rule && last.debug.noBudget == now.debug.noBudget &&

@@ -151,6 +151,20 @@ TEST_F(Levels, AStillCameraComesToRest) {
     }
 }
 
+TEST_F(Levels, TheFirstMotionAfterARestSetsOffNoChangeOfDetail) {
+    // Most of the budget goes to globes that the first one hides.
+    const Asset asset = scene.load(globeFile());
+    for (int i = 0; i < 16; ++i)
+        scene.add(asset, {movedBy({0, 0, i == 0 ? 0 : 2.5 + 0.01 * i})});
+    View view(scene, withBudget(12000));
+    Camera camera = cameraAt({0, 0, -2.8}, 160, 128);
+    const double rested = drawUntilSettled(view, camera).back().budget.targetDensity;
+    for (int frame = 0; frame < 16; ++frame) {
+        camera.position[2] += 1e-6;
+        ASSERT_NEAR(view.draw(camera).budget.targetDensity / rested, 1, 0.08) << frame;
+    }
+}
+
 TEST_F(Levels, AStillDoesNotDependOnWhatWasDrawnBefore) {
     scene.addSource(globeFile());
     View view(scene, withBudget(5000));
