@@ -28,6 +28,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Shaders.cmake)
 
 add_subdirectory(src)

@@ -17,6 +17,7 @@ function(stipple_layer name)
     list(TRANSFORM layer_USES PREPEND stipple_)
     list(TRANSFORM layer_HEADERS REPLACE .+ $<BUILD_INTERFACE:\\0>)
     target_link_libraries(stipple_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES} ${layer_HEADERS})
+    stipple_precompile(stipple_${name} libraries)
 
     set_target_properties(stipple_${name} PROPERTIES EXPORT_NAME detail_${name})
     set_property(GLOBAL APPEND PROPERTY STIPPLE_LIBRARIES stipple_${name})

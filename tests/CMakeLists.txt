@@ -21,6 +21,7 @@ function(stipple_tests folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+    stipple_precompile(${folder}_tests tests <gmock/gmock.h>)
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
     if(folder MATCHES "^(cli|docs|viewer)$")
@@ -57,6 +58,7 @@ endif()
 file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene example_engine)
+stipple_precompile(gpu_tests tests)
 add_dependencies(gpu_tests embedding)
 
 # The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
@@ -68,6 +70,7 @@ add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp 
 target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)
+stipple_precompile(thread_tests threads)
 set_target_properties(thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 configure_file(drivers.cmake.in drivers.cmake @ONLY)

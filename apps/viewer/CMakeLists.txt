@@ -13,6 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS camera/*.cpp model/*.cpp)
 add_library(stipple_viewer_model STATIC ${sources})
 target_include_directories(stipple_viewer_model PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(stipple_viewer_model PUBLIC stipple_cli_common)
+stipple_precompile(stipple_viewer_model libraries)
 
 # Only GLFW's header is used here: the library is opened at run time.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp platform/*.cpp ui/*.cpp)
@@ -21,5 +22,6 @@ stipple_shaders(stipple_viewer ${CMAKE_CURRENT_SOURCE_DIR}/platform)
 target_include_directories(stipple_viewer SYSTEM PRIVATE ${stipple_glfw_INCLUDE_DIRS})
 target_compile_definitions(stipple_viewer INTERFACE STIPPLE_HAS_VIEWER)
 target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE PkgConfig::stipple_imgui ${CMAKE_DL_LIBS})
+stipple_precompile(stipple_viewer libraries)
 
 target_link_libraries(stipple_cli PRIVATE stipple_viewer)

@@ -161,7 +161,7 @@ TEST_F(Loading, AnAssetOverItsLimitIsRefused) {
 
     // Zeros take no room on the disk.
     const TempFolder folder;
-    const std::string large = folder.write("large.splat", std::string(28, '\0') + "\xff\x80\x80\x80");
+    const std::string large = folder.write("large.splat", std::string(28, '\0').append("\xff\x80\x80\x80"));
     std::filesystem::resize_file(large, 32 * 5'242'881UL);
     Scene mobile(testDevice(), {.profile = Profile::mobile});
     EXPECT_TRUE(throwsError(ErrorKind::limit, "exceeds maximum 5242880", [&] { mobile.load(large); }));

@@ -1,0 +1,15 @@
+# stipple_precompile(TARGET GROUP [HEADER...]) spares TARGET's files from parsing the headers that most need,
+# which is about a third of compiling one. A group's targets have the same flags, and share what the first made.
+#
+# Only the project's own builds do so. .ci/run lints without it, so a missing include still shows.
+function(stipple_precompile target group)
+    get_property(first GLOBAL PROPERTY STIPPLE_PRECOMPILED_${group})
+    if(first)
+        target_precompile_headers(${target} REUSE_FROM ${first})
+    elseif(STIPPLE_BUILD_TESTS OR STIPPLE_BUILD_FUZZER)
+        target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem>
+            <functional> <map> <memory> <mutex> <optional> <span> <string> <thread> <vector> <fmt/format.h>
+            <glm/gtc/quaternion.hpp> ${ARGN})
+        set_property(GLOBAL PROPERTY STIPPLE_PRECOMPILED_${group} ${target})
+    endif()
+endfunction()
