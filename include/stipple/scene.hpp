@@ -185,7 +185,7 @@ public:
     Asset load(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, with
-    /// `control`'s threads and access, and kept.
+    /// `control`'s threads and access. Those that no view needs are kept in up to an eighth of the ceiling.
     Asset load(const TierSet& tiers, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Copies splats into GPU memory. Unusable ones are dropped and counted in a warning.

@@ -12,14 +12,6 @@ namespace {
 /// As many as the bits that say which are resident.
 constexpr std::size_t kMaxTiers = 64;
 
-std::uint64_t sumOverTiers(const Asset::State& asset, std::uint64_t (GpuAsset::*figure)() const) {
-    std::uint64_t sum = 0;
-    for (std::size_t tier = 0; tier < asset.tiers().size(); ++tier)
-        if ((asset.residentTiers() >> tier & 1) != 0)
-            sum += (asset.resident(tier).*figure)();
-    return sum;
-}
-
 } // namespace
 
 void checkTierSet(const TierSet& set, const ReadOptions& options) {
@@ -80,6 +72,36 @@ std::uint64_t Asset::State::chunksBefore(std::size_t tier) const {
     return chunks;
 }
 
+std::uint64_t Asset::State::sumOf(std::uint64_t (GpuAsset::*figure)() const) {
+    const std::scoped_lock lock(mutex_);
+    std::uint64_t sum = 0;
+    for (std::size_t tier = 0; tier < tiers_.size(); ++tier)
+        if ((residentTiers_ >> tier & 1) != 0)
+            sum += (resident(tier).*figure)();
+    return sum;
+}
+
+bool Asset::State::isClaimed(std::size_t index) const {
+    return std::ranges::any_of(std::span(tiers_).first(index + 1),
+                               [](const Tier& tier) { return tier.claim.use_count() > 1; });
+}
+
+void Asset::State::listIdleTiers(std::vector<IdleTier>& idle, Clock::time_point now) {
+    for (std::size_t index = 0; index + 1 < tiers_.size(); ++index) {
+        if (isClaimed(index))
+            tiers_[index].lastClaimed = now;
+        else if ((residentTiers_ >> index & 1) != 0)
+            idle.push_back({this, index, tiers_[index].lastClaimed});
+    }
+}
+
+std::shared_ptr<const GpuAsset> Asset::State::close(std::size_t index) {
+    const std::scoped_lock lock(mutex_);
+    residentTiers_ &= ~(std::uint64_t{1} << index);
+    tiers_[index].warming.reset();
+    return std::move(tiers_[index].resident);
+}
+
 std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& job) const {
     std::shared_ptr<const GpuAsset> resident = core_->makeAsset(openChunks(tier.path, options_, job), job);
     if (resident->facts().chunkCount > tier.chunkCount)
@@ -90,20 +112,29 @@ std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& 
 void Asset::State::loadInBackground(std::size_t index, const Workers::IsClosing& isClosing) {
     Tier& tier = tiers_[index];
     JobControl control = control_;
-    // Nobody wants it any more once this task is all that holds the asset.
-    control.isCancelled = [&] { return isClosing() || weak_from_this().use_count() == 1; };
+    bool isGivenUp = false;
+    control.isCancelled = [&] {
+        // Claims outlast an entity until their views draw again, but then only this task holds the asset.
+        isGivenUp = isGivenUp || isClosing() || !isClaimed(index) || weak_from_this().use_count() == 1;
+        return isGivenUp;
+    };
     std::optional<Error> failure;
     try {
-        core_->runLoad(control, [&](const Job& job) { tier.resident = load(tier, job); });
+        core_->runLoad(control, [&](const Job& job) {
+            job.throwIfCancelled();
+            tier.resident = load(tier, job);
+        });
     } catch (...) {
         failure = currentError();
-        if (failure->kind() != ErrorKind::cancelled && !tier.failure)
+        if (!isGivenUp && !tier.failure)
             core_->report(*failure);
     }
     const std::scoped_lock lock(mutex_);
     tier.isLoading = false;
-    tier.failure = failure;
-    tier.failedAt = std::chrono::steady_clock::now();
+    if (!isGivenUp) {
+        tier.failure = failure;
+        tier.failedAt = Clock::now();
+    }
     if (!failure)
         residentTiers_ |= std::uint64_t{1} << index;
     tierEnded_.notify_all();
@@ -114,8 +145,7 @@ bool Asset::State::request(std::size_t index, Workers& workers) {
     if ((residentTiers_ >> index & 1) != 0)
         return true;
     Tier& tier = tiers_[index];
-    const bool isDue =
-        !tier.failure || tier.failedAt + kPauseAfterFailure <= std::chrono::steady_clock::now();
+    const bool isDue = !tier.failure || tier.failedAt + kPauseAfterFailure <= Clock::now();
     if (isDue && !std::exchange(tier.isLoading, true))
         workers.add([self = shared_from_this(), index](const Workers::IsClosing& isClosing) {
             self->loadInBackground(index, isClosing);
@@ -123,12 +153,15 @@ bool Asset::State::request(std::size_t index, Workers& workers) {
     return !tier.failure;
 }
 
-void Asset::State::waitFor(std::size_t tier, const Job& job) {
-    std::unique_lock lock(mutex_);
-    while (!tierEnded_.wait_for(lock, std::chrono::milliseconds(20), [&] { return !tiers_[tier].isLoading; }))
+void Asset::State::waitFor(std::size_t tier, Workers& workers, const Job& job) {
+    // The load that was under way may have been given up just before the tier was claimed.
+    for (; (residentTiers_ >> tier & 1) == 0; request(tier, workers)) {
         job.throwIfCancelled();
-    if (tiers_[tier].failure)
-        throw Error(*tiers_[tier].failure);
+        std::unique_lock lock(mutex_);
+        const auto hasEnded = [&] { return !tiers_[tier].isLoading; };
+        if (tierEnded_.wait_for(lock, std::chrono::milliseconds(20), hasEnded) && tiers_[tier].failure)
+            throw Error(*tiers_[tier].failure);
+    }
 }
 
 std::shared_ptr<const Streamer::Client> Asset::State::warm(std::size_t tier) {
@@ -164,11 +197,11 @@ bool Asset::isStreamed() const {
 }
 
 std::uint64_t Asset::gpuBytes() const {
-    return sumOverTiers(*state_, &GpuAsset::bytesHeld);
+    return state_->sumOf(&GpuAsset::bytesHeld);
 }
 
 std::uint64_t Asset::failedParts() const {
-    return sumOverTiers(*state_, &GpuAsset::failedParts);
+    return state_->sumOf(&GpuAsset::failedParts);
 }
 
 } // namespace stipple

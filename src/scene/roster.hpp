@@ -60,7 +60,8 @@ public:
     /// Those with an asset. Valid until the roster changes.
     std::span<const Member* const> inDrawOrder();
 
-    /// The assets and meshes that entities have let go of, which live until they are taken.
+    /// The assets, tiers and meshes that have been let go of, which live until they are taken.
+    void displace(std::shared_ptr<const void> spent) { displaced_.push_back(std::move(spent)); }
     std::vector<std::shared_ptr<const void>> takeDisplaced() { return std::exchange(displaced_, {}); }
 
     /// Whether any entity has tiers.

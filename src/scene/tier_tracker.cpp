@@ -3,9 +3,13 @@
 #include "render/frame_setup.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace stipple {
 namespace {
+
+/// Tiers that no view needs stay open while together they take no more than this share of the ceiling.
+constexpr std::uint64_t kIdleDivisor = 8;
 
 Sighting sightingOf(const Roster::Member& member, std::span<const Eye> eyes) {
     const Bounds box = member.bounds();
@@ -35,7 +39,32 @@ std::size_t wantedTier(const Roster::Member& member, std::span<const Eye> eyes, 
     return *clamped;
 }
 
+/// Those that were left longest ago go first.
+void closeIdleTiers(Roster& roster) {
+    std::unordered_set<const Asset::State*> listed;
+    std::vector<Asset::State::IdleTier> idle;
+    const auto now = Asset::State::Clock::now();
+    for (const Roster::Member* member : roster.inDrawOrder())
+        if (member->isProgressive && listed.insert(member->asset.get()).second)
+            member->asset->listIdleTiers(idle, now);
+    std::ranges::stable_sort(idle, std::greater(), &Asset::State::IdleTier::lastClaimed);
+
+    std::uint64_t keptBytes = 0;
+    for (const auto& [asset, tier, lastClaimed] : idle) {
+        const std::uint64_t bytes = asset->resident(tier).bytesHeld();
+        if (keptBytes + bytes <= asset->core().ledger.ceiling() / kIdleDivisor)
+            keptBytes += bytes;
+        else
+            roster.displace(asset->close(tier));
+    }
+}
+
 } // namespace
+
+void TierTracker::forget() {
+    for (auto& [attachedAt, track] : tracks_)
+        track = {.claim = std::move(track.claim)};
+}
 
 /// A streamed tier may hold nothing, being new or evicted, so the old one stays until it has a coarse
 /// picture.
@@ -85,6 +114,7 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
     missing_.clear();
     isSettled_ = true;
     ++frames_;
+    bool claimsChanged = false;
     const bool fades = !options.debug.noFades && options.detail.quality != Quality::full;
     for (const Roster::Member* member : roster.inDrawOrder()) {
         // Asking each of thousands of members would wait for its memory.
@@ -97,14 +127,23 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
         Track& track = tracks_[member->attachedAt];
         track.seenAt = frames_;
         const std::size_t wanted = wantedTier(*member, eyes, options.detail, track.byDistance, track.clamped);
-        const std::size_t tier = bestResident(wanted, member->asset->residentTiers());
+        const std::size_t tier = bestResident(wanted, member->asset->residentTiers(),
+                                              track.shown ? std::optional(track.tier) : std::nullopt);
+        follow(track, *member, readyTier(track, *member->asset, tier), fades);
+        const std::size_t finest =
+            std::min({wanted, tier, track.tier, track.framesLeft > 0 ? track.oldTier : tier});
+        if (const Asset::State::Claim& claim = member->asset->claim(finest); claim != track.claim) {
+            track.claim = claim;
+            claimsChanged = true;
+        }
         if (tier != wanted) {
             missing_.push_back({member->asset, wanted});
             isSettled_ = !member->asset->request(wanted, workers) && isSettled_;
         }
-        follow(track, *member, readyTier(track, *member->asset, tier), fades);
     }
     std::erase_if(tracks_, [&](const auto& entry) { return entry.second.seenAt != frames_; });
+    if (claimsChanged)
+        closeIdleTiers(roster);
     return placements_;
 }
 

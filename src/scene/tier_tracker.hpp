@@ -21,8 +21,8 @@ public:
     std::span<const Placement* const> advance(Roster& roster, std::span<const Eye> eyes,
                                               const ViewOptions& options, Workers& workers);
 
-    /// The next frame goes straight to the tiers that it wants.
-    void forget() { tracks_.clear(); }
+    /// The next frame goes straight to the tiers that it wants. Until then the last frame's stay open.
+    void forget();
 
     /// The tiers that the last frame wanted and had to do without. Until taken, they keep their assets alive.
     std::vector<Load> takeMissing() { return std::exchange(missing_, {}); }
@@ -47,6 +47,9 @@ private:
 
         /// A streamed tier that it is about to change to, or fading to.
         std::shared_ptr<const Streamer::Client> warming;
+
+        /// On the finest tier that it shows or waits for.
+        Asset::State::Claim claim;
     };
 
     std::size_t readyTier(Track& track, Asset::State& asset, std::size_t tier);

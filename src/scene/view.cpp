@@ -91,7 +91,7 @@ struct View::State : ViewCore {
             chooseTiers(choosersFor(eyes));
         }
         for (const TierTracker::Load& load : tiers.takeMissing())
-            load.asset->waitFor(load.tier, job);
+            load.asset->waitFor(load.tier, scene->workers, job);
     }
 
     /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.

@@ -46,8 +46,11 @@ std::size_t clampedByOverdraw(std::span<const TierFacts> tiers, std::size_t tier
     return tier;
 }
 
-std::size_t bestResident(std::size_t wanted, std::uint64_t resident) {
+std::size_t bestResident(std::size_t wanted, std::uint64_t resident, std::optional<std::size_t> current) {
     const std::uint64_t asCoarse = resident >> wanted;
+    // Or a camera that backs away would see the coarsest tier flash up before each next one.
+    if ((asCoarse & 1) == 0 && current && *current < wanted)
+        return *current;
     return asCoarse != 0 ? wanted + std::countr_zero(asCoarse) : 63 - std::countl_zero(resident);
 }
 

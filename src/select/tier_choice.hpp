@@ -40,8 +40,8 @@ double overdrawOf(const TierFacts& tier, const Sighting& sighting);
 std::size_t clampedByOverdraw(std::span<const TierFacts> tiers, std::size_t tier, const Sighting& sighting,
                               double maxOverdraw, std::optional<std::size_t> current = {});
 
-/// `wanted` if its bit is set in `resident`, else the nearest coarser tier whose bit is, else the nearest
-/// finer. `resident` must not be 0.
-std::size_t bestResident(std::size_t wanted, std::uint64_t resident);
+/// `wanted` if its bit is set in `resident`, else `current` if that is finer, else the nearest coarser tier
+/// whose bit is set, else the nearest finer. `resident` must not be 0.
+std::size_t bestResident(std::size_t wanted, std::uint64_t resident, std::optional<std::size_t> current = {});
 
 } // namespace stipple

@@ -100,6 +100,7 @@ TEST(Soak, RandomMovesLoadsAndFaultsKeepTheCeilingAndLeaveNothing) {
     });
     const std::vector<std::string> sources{pagedGlobeFile(), leafGlobeIndex(), server.url("globe.untoldgs"),
                                            server.url("leaves/lod-meta.json")};
+    const TierSet tiers{globeTiers(), {10, 20, Bounds::kInfinity}};
     constexpr std::uint64_t kSmallCeiling = 10 << 20;
     Scene scene(testDevice(), {.memory = kSmallCeiling, .hostMemory = 1 << 20, .pageAbove = 0});
     std::vector<Entity> entities;
@@ -113,8 +114,10 @@ TEST(Soak, RandomMovesLoadsAndFaultsKeepTheCeilingAndLeaveNothing) {
         for (int move = 0; move < 60 || std::chrono::steady_clock::now() < end; ++move) {
             const Entity entity = entities[random() % entities.size()];
             const std::string& source = sources[random() % sources.size()];
-            if (const auto choice = random() % 16; choice < 8)
+            if (const auto choice = random() % 16; choice < 5)
                 scene.attachAsync(entity, source);
+            else if (choice < 8)
+                scene.attachWhenNear(entity, tiers);
             else if (choice < 11)
                 scene.attachWhenNear(entity, source,
                                      {.loadRadius = 20, .unloadRadius = 30, .halfExtent = Vec3{1, 1, 1}});

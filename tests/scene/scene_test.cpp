@@ -153,7 +153,7 @@ TEST_F(SceneApi, UnusableSplatsAreDroppedWithAWarning) {
 
 TEST_F(SceneApi, AFailedLoadLeavesTheSceneAsItWas) {
     const TempFolder folder;
-    folder.write("one.splat", std::string(28, '\0') + "\xff\x80\x80\x80");
+    folder.write("one.splat", std::string(28, '\0').append("\xff\x80\x80\x80"));
     const std::string file =
         folder.write("a.scene.json", R"({"entities": [{"splat": "one.splat"}, {"splat": "two.ply"}]})");
     Scene scene(testDevice(), {.memory = 1 << 20});

@@ -145,6 +145,89 @@ TEST_F(Tiers, FinerOnesAreReachedAsTheCoarsestWasAndTriedAgainAfterAnOutage) {
                            std::chrono::milliseconds(500)));
 }
 
+TEST_F(Tiers, ACameraThatBacksAwayKeepsTheFinerOneUntilTheNextHasCome) {
+    scene.add(scene.load(set));
+    View view(scene, byDistance());
+    view.settle(from(3));
+    EXPECT_EQ(view.draw(from(10)).drawn, kTierSplats[0]);
+    EXPECT_EQ(drawUntilSettled(view, from(10)).back().drawn, kTierSplats[1]);
+}
+
+TEST_F(Tiers, ALoadIsGivenUpWhenTheCameraHasLeftAndThatIsNoFailure) {
+    std::atomic<bool> isHeldUp = false;
+    std::atomic<int> attempts = 0;
+    const auto open = [&](const std::string&) {
+        ++attempts;
+        isHeldUp.wait(true);
+        return nullptr;
+    };
+    std::atomic<int> errors = 0;
+    Scene watched(testDevice(), {.onError = [&](const Error&) { ++errors; }});
+    const Asset asset = watched.load(set, {}, {.access = {.open = open}});
+    watched.add(asset);
+    View view(watched, byDistance());
+
+    isHeldUp = true;
+    attempts = 0;
+    view.draw(from(3));
+    EXPECT_TRUE(eventually([&] { return attempts > 0; }));
+    view.draw(from(30));
+    isHeldUp = false;
+    isHeldUp.notify_all();
+    EXPECT_EQ(view.settle(from(10)).drawn, kTierSplats[1]);
+    EXPECT_LT(asset.gpuBytes(), kTierSplats[0] * 16);
+
+    EXPECT_EQ(view.settle(from(3)).drawn, kTierSplats[0]);
+    EXPECT_EQ(errors, 0);
+}
+
+/// A row of sets whose finest tiers are together larger than the ceiling.
+class TierTour : public Tiers, public testing::WithParamInterface<std::uint64_t> {
+protected:
+    static constexpr std::uint64_t kCeiling = 12 << 20;
+    static constexpr int kStops = 40;
+
+    TierTour() {
+        for (int stop = 0; stop < kStops; ++stop)
+            small.add(assets.emplace_back(small.load(set)), {movedBy({20.0 * stop, 0, 0})});
+    }
+
+    static Camera before(int stop) {
+        Camera camera = from(3);
+        camera.position[0] = 20 * stop;
+        return camera;
+    }
+
+    Scene small{testDevice(), {.memory = kCeiling, .pageAbove = GetParam()}};
+    std::vector<Asset> assets;
+};
+
+TEST_P(TierTour, ThoseLeftLongestAgoAreClosedUnlessAnotherViewShowsThem) {
+    const std::uint64_t coarsest = assets[0].gpuBytes();
+    View resting(small, byDistance());
+    resting.settle(before(1));
+    View view(small, byDistance());
+    view.settle(before(0));
+    const std::vector<float> first = view.layer();
+    for (int stop = 1; stop < kStops; ++stop)
+        ASSERT_EQ(view.settle(before(stop)).drawn, kTierSplats[0]) << stop;
+
+    std::uint64_t idle = 0;
+    for (const Asset& asset : std::span(assets).subspan(2, kStops - 3))
+        idle += asset.gpuBytes() - coarsest;
+    EXPECT_TRUE(isWithin(idle, kCeiling / 16, kCeiling / 8)) << idle;
+    EXPECT_EQ(assets[0].gpuBytes(), coarsest);
+
+    const std::uint64_t read = small.bytesRead();
+    EXPECT_EQ(resting.draw(before(1)).drawn, kTierSplats[0]);
+    EXPECT_EQ(view.settle(before(kStops - 2)).drawn, kTierSplats[0]);
+    EXPECT_EQ(small.bytesRead(), read);
+    view.settle(before(0));
+    EXPECT_EQ(view.layer(), first);
+}
+
+INSTANTIATE_TEST_SUITE_P(WholeAndPaged, TierTour, testing::Values(UINT64_MAX, kTierSplats[1] * 16));
+
 TEST_F(Tiers, RemovalFreesThemAll) {
     const Entity entity = scene.add(scene.load(set));
     View view(scene, byDistance());

@@ -49,6 +49,9 @@ TEST(TierChoice, TheNearestCoarserTierStandsInBeforeAnyFiner) {
     EXPECT_EQ(bestResident(1, 0b1011), 1);
     EXPECT_EQ(bestResident(1, 0b11001), 3);
     EXPECT_EQ(bestResident(3, 0b00011), 1);
+    EXPECT_EQ(bestResident(1, 0b11001, 0), 0);
+    EXPECT_EQ(bestResident(1, 0b11011, 0), 1);
+    EXPECT_EQ(bestResident(1, 0b11001, 4), 3);
 }
 
 } // namespace
