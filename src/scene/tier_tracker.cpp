@@ -136,11 +136,14 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
             track.claim = claim;
             claimsChanged = true;
         }
-        if (tier != wanted) {
-            missing_.push_back({member->asset, wanted});
-            isSettled_ = !member->asset->request(wanted, workers) && isSettled_;
-        }
+        if (tier != wanted)
+            missing_.push_back({member->asset, wanted, sightingOf(*member, eyes).distance});
     }
+    // Workers take them in this order.
+    std::ranges::stable_sort(missing_, {}, &Load::distance);
+    for (const Load& load : missing_)
+        isSettled_ = !load.asset->request(load.tier, workers) && isSettled_;
+
     std::erase_if(tracks_, [&](const auto& entry) { return entry.second.seenAt != frames_; });
     if (claimsChanged)
         closeIdleTiers(roster);

@@ -15,6 +15,7 @@ public:
     struct Load {
         std::shared_ptr<Asset::State> asset;
         std::size_t tier;
+        double distance;
     };
 
     /// Moves on by one frame and returns what to draw, which is valid until the roster changes.

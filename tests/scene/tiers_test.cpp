@@ -4,6 +4,7 @@
 #include "support/eventually.hpp"
 
 #include <atomic>
+#include <bit>
 #include <thread>
 
 namespace stipple::test {
@@ -179,6 +180,27 @@ TEST_F(Tiers, ALoadIsGivenUpWhenTheCameraHasLeftAndThatIsNoFailure) {
 
     EXPECT_EQ(view.settle(from(3)).drawn, kTierSplats[0]);
     EXPECT_EQ(errors, 0);
+}
+
+TEST_F(Tiers, TheNearestEntitiesGetTheirsFirst) {
+    std::atomic<bool> isHeldUp = false;
+    std::atomic<unsigned> begun = 0;
+    for (int place = 0; place < 8; ++place) {
+        const auto open = [&, place](const std::string&) {
+            begun |= isHeldUp ? 1U << place : 0;
+            isHeldUp.wait(true);
+            return nullptr;
+        };
+        scene.add(scene.load(set, {}, {.access = {.open = open}}), {movedBy({place - 7.0, 0, 0})});
+    }
+    View view(scene, byDistance());
+    isHeldUp = true;
+    view.draw(from(10));
+    EXPECT_TRUE(eventually([&] { return std::popcount(begun.load()) == 3; }));
+    EXPECT_EQ(begun, 0b11100000);
+    isHeldUp = false;
+    isHeldUp.notify_all();
+    view.settle(from(10));
 }
 
 /// A row of sets whose finest tiers are together larger than the ceiling.
