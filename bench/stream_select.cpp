@@ -127,11 +127,18 @@ float nearness(const Holdings& asset, std::uint32_t part, int /*step*/) {
     return -std::log2(asset.distanceOf(part));
 }
 
-/// What is wanted always has room here, so both ways of evicting draw the same pictures.
-std::uint64_t bytesFetched(Site& site, const Path& path, std::uint64_t capacity, SpareValue valueOf) {
+/// What is wanted always has room here, so two ways of evicting draw the same pictures once all has come.
+struct Toll {
+    double bytes = 0;
+
+    /// What is seen until then: the pixels that wait for each fetch, times the levels that they are short of.
+    double blur = 0;
+};
+
+Toll tollOf(Site& site, const Path& path, std::uint64_t capacity, SpareValue valueOf) {
     LeafChoice choice(site.tree, site.held);
     Holdings holdings(site.catalogue);
-    std::uint64_t bytes = 0;
+    Toll toll;
     for (std::uint32_t frame = 0; frame < 40 * kFramesPerSecond; frame += 2) {
         const Camera camera = path(static_cast<double>(frame) / kFramesPerSecond);
         advance(choice, camera, kBudget);
@@ -143,22 +150,27 @@ std::uint64_t bytesFetched(Site& site, const Path& path, std::uint64_t capacity,
         for (const auto& [asset, slice] : plan.drops)
             holdings.parts[slice.part].held &= ~slice.steps;
         for (const auto& [asset, slice] : plan.loads) {
-            holdings.parts[slice.part].held |= slice.steps;
-            bytes += site.catalogue.bytesOf(slice);
+            Holdings::Part& part = holdings.parts[slice.part];
+            if (part.held != 0)
+                toll.blur +=
+                    std::exp2(double{part.worth}) * std::max(finestOf(part.wanted) - finestOf(part.held), 0);
+            toll.bytes += static_cast<double>(site.catalogue.bytesOf(slice));
+            part.held |= slice.steps;
         }
     }
-    return bytes;
+    return toll;
 }
 
 void compareEvictions() {
     Site site(Site::inputsOf(64));
-    fmt::print("| Bytes fetched, of farthest-first's | Pool of 1.5 budgets | 3 | 6 |\n|---|--:|--:|--:|\n");
+    fmt::print("| Bytes and blur, of farthest-first's | Pool of 1.5 budgets | 3 | 6 |\n|---|--:|--:|--:|\n");
     for (const auto& [name, path] : kPaths) {
         fmt::print("| {} |", name);
         for (const std::uint64_t halves : {3, 6, 12}) {
             const std::uint64_t capacity = halves * kBudget * kBytesPerSplat / 2;
-            fmt::print(" {:.2f} |", static_cast<double>(bytesFetched(site, path, capacity, benefitPerByte)) /
-                                        static_cast<double>(bytesFetched(site, path, capacity, nearness)));
+            const Toll ours = tollOf(site, path, capacity, benefitPerByte);
+            const Toll plain = tollOf(site, path, capacity, nearness);
+            fmt::print(" {:.2f}, {:.2f} |", ours.bytes / plain.bytes, ours.blur / plain.blur);
         }
         fmt::print("\n");
     }

@@ -18,16 +18,13 @@ constexpr float kIncumbency = 0.6F;
 constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
 constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 
-// For a step that nobody wants, in octaves of distance from where it would be: what a radian to turn and an
-// octave of its age cost, and the credit for being an octave nearer than need be, and for being the coarsest.
-// They are fitted to made-up paths, through real captures and a made-up site.
+// For a step that nobody wants, in octaves of pixels per byte: what a radian to turn costs, an octave of its
+// age, and an octave of being too coarse to be wanted again. They are fitted to made-up paths, through real
+// captures and a made-up site.
 constexpr float kCostOfAngle = 0.4F;
-constexpr float kCostOfAge = 0.03F;
-constexpr float kCreditOfNearness = 0.05F;
-constexpr float kCoarsestCredit = 2;
-
-/// In octaves for each wish, so that a peak from another size of picture does not last.
-constexpr float kWorthDecay = 0.002F;
+constexpr float kCostOfAge = 0.06F;
+constexpr float kCostOfCoarseness = 3;
+constexpr float kCoarsestCredit = 100;
 
 /// A level is fetched on the way if it has this many times the bytes of the one shown, and the one wanted as
 /// many times its own. Between closer ones it would only delay the last.
@@ -159,10 +156,9 @@ void Holdings::add(const Wish& wish) {
     part.wanted |= wish.slice.steps;
 
     const int step = finestOf(wish.slice.steps);
-    if (step <= 0)
+    if (step <= 0 || catalogue.isCumulative())
         return;
-    const float nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
-    part.nearWorth = catalogue.isCumulative() ? std::max(part.nearWorth - kWorthDecay, nearWorth) : nearWorth;
+    part.nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
     if (!isFinest(catalogue, number, step))
         density = std::lerp(density, log2BytesAt(catalogue, number, step) - wish.worth,
                             1 / static_cast<float>(++densitySamples));
@@ -189,16 +185,17 @@ float Holdings::angleTo(std::uint32_t part) const {
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
     const Catalogue& catalogue = asset.catalogue;
-    const float cost = kCostOfAngle * asset.angleTo(part) +
-                       kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
+    const float distance = asset.distanceOf(part);
+    const float bytes = log2BytesAt(catalogue, part, step);
+    const float pixels = 2 * std::log2(std::clamp(catalogue.sphere(part).radius / distance, 1e-9F, 1.0F));
+    const float value = pixels - bytes - kCostOfAngle * asset.angleTo(part) -
+                        kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
     if (step == 0)
-        return kCoarsestCredit - cost;
-
-    // A step with four times the bytes is wanted at half the distance.
-    const float ideal = (state.nearWorth + asset.density - log2BytesAt(catalogue, part, step)) / 2;
-    const float tooFar = std::log2(asset.distanceOf(part)) - ideal;
-    const bool isReplaced = !catalogue.isCumulative() && !isFinest(catalogue, part, step);
-    return -(isReplaced ? std::abs(tooFar) : std::max(tooFar, kCreditOfNearness * tooFar)) - cost;
+        return value + kCoarsestCredit;
+    if (catalogue.isCumulative() || isFinest(catalogue, part, step))
+        return value;
+    const float bytesWantedFromHere = state.nearWorth - 2 * std::log2(distance) + asset.density;
+    return value - kCostOfCoarseness * std::max(bytesWantedFromHere - bytes, 0.0F);
 }
 
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {

@@ -34,8 +34,7 @@ struct Holdings {
         float worth = 0;
         std::uint32_t wantedAt = 0;
 
-        /// Its worth, were it a unit away. Of a chunk this is the recent peak: its worth falls as it is
-        /// hidden, and so just before it leaves the view.
+        /// Its worth, were it a unit away. Only where steps replace each other.
         float nearWorth = -1000;
     };
 
@@ -59,8 +58,8 @@ struct Holdings {
 
     std::vector<Gaze> gazes;
 
-    /// log2 of the bytes that are wanted for a pixel, as a mean over the parts that could want more or less.
-    /// Without any it stays as it was.
+    /// log2 of the bytes that are wanted for a pixel, as a mean over the parts that could change their step
+    /// for a finer or a coarser one. Without any it stays as it was.
     float density = 0;
     std::uint32_t densitySamples = 0;
 
@@ -84,8 +83,8 @@ struct Plan {
 /// How dear a step is that no view wants now. The least is dropped first.
 using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step);
 
-/// Keeping a step saves fetching its own bytes again, so its benefit per byte is the chance that it will be
-/// wanted. That falls with the angle that the camera must turn and the way that it must go first.
+/// The pixels that would wait for it after a turn, for each byte. It counts for less the farther the camera
+/// must turn, and if a finer level would be wanted in its place.
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
 
 /// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.

@@ -131,15 +131,18 @@ TEST(Residency, WhatIsBehindTheCameraGoesBeforeWhatIsBesideIt) {
     }
 }
 
-TEST(Residency, AChunkThatLeftTheViewHalfHiddenIsKeptForWhatItWasWorth) {
-    Row row(true);
-    row.wish({{{0, 7}, 5}, {{2, 7}, 8}}, 1);
-    row.step(250);
-    row.wish({{{0, 7}, 5}, {{2, 3}, 1}}, 1);
-    row.step(250);
-    row.wish({{{1, 7}, 10}}, 1);
-    row.step(250);
-    EXPECT_EQ(row.held(), (Held{3, 7, 7, 0}));
+TEST(Residency, WhatWouldFillThePictureAfterATurnOutlastsWhatIsSmallAndAhead) {
+    for (const bool isCumulative : {false, true}) {
+        Row row(isCumulative, 5);
+        const Steps all = isCumulative ? 7 : 5;
+        row.forward = {1, 0, 0};
+        row.wish({{{0, all}, 2}, {{4, all}, 10}}, 1);
+        row.step(250);
+        row.wish({{{2, all}, 10}}, 1);
+        row.step(250);
+        EXPECT_EQ(row.held()[0], all);
+        EXPECT_EQ(row.held()[4] & 4, 0);
+    }
 }
 
 TEST(Residency, OfTwoSpareLevelsTheOneAsDenseAsWhatIsWantedNowStays) {
