@@ -3,6 +3,8 @@
 //     render_detail quality|path|dolly|cost SOURCE CAMERAS
 //     render_detail entities SOURCE
 
+#include "supersampling.hpp"
+
 #include <stipple/view.hpp>
 
 #include <fmt/core.h>
@@ -191,31 +193,12 @@ void dolly(const Scene& scene, const std::vector<Camera>& cameras) {
     }
 }
 
-Image supersampled(View& view, Camera camera) {
-    constexpr int kFactor = 4;
-    Image image{camera.width, camera.height};
-    camera.resize(kFactor * camera.width, kFactor * camera.height);
-    view.settle(camera);
-    const Image large = view.image();
-    for (int y = 0; y < image.height; ++y) {
-        for (int x = 0; x < 4 * image.width; ++x) {
-            int sum = kFactor * kFactor / 2;
-            for (int i = 0; i < kFactor * kFactor; ++i)
-                sum += large.rgba[4 * ((kFactor * y + i / kFactor) * large.width + x / 4 * kFactor +
-                                       i % kFactor) +
-                                  x % 4];
-            image.rgba.push_back(static_cast<std::uint8_t>(sum / (kFactor * kFactor)));
-        }
-    }
-    return image;
-}
-
 void cost(const Scene& scene, const std::vector<Camera>& cameras) {
     fmt::print("| View | Quality | Drawn | ms | Pair, ms | Against full, dB | Against supersampled, dB "
                "|\n|---|---|--:|--:|--:|--:|--:|\n");
     for (const Camera& camera : cameras) {
         View view(scene, kFull);
-        const Image smooth = supersampled(view, camera);
+        const Image smooth = supersampled(view, camera, 4);
         view.settle(camera);
         const Image full = view.image();
         // As if the scene were two metres away.

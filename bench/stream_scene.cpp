@@ -1,5 +1,7 @@
 // Measures a streamed scene through the public API. docs/performance.md explains each command.
 
+#include "supersampling.hpp"
+
 #include <stipple/view.hpp>
 
 #include <fmt/core.h>
@@ -97,8 +99,24 @@ std::string spreadOf(std::vector<double> times) {
                        times[times.size() * 99 / 100]);
 }
 
+/// The same frames with five times the budget share the scene's tiers, so they cannot tell whether those are
+/// too coarse. This can. It takes the middle of the picture, since all of it would be too many splats.
+double psnrOfMiddle(const Device& device, const std::string& source, Camera camera, const Image& image) {
+    constexpr int kShrinking = 10;
+    Image middle{camera.width /= kShrinking, camera.height /= kShrinking};
+    for (int y = 0; y < middle.height; ++y) {
+        const std::ptrdiff_t row = y + (image.height - middle.height) / 2;
+        const auto first = image.rgba.begin() + 4 * (row * image.width + (image.width - middle.width) / 2);
+        std::copy_n(first, 4 * middle.width, std::back_inserter(middle.rgba));
+    }
+    Scene scene(device, {.memory = 32 * kGiB, .pageAbove = 0});
+    scene.addSource(source);
+    View view(scene, {.detail = {.quality = Quality::full}});
+    return compareImages(supersampled(view, camera, 8), middle).psnr;
+}
+
 void flight(const std::string& source, const std::vector<Camera>& cameras, int frames) {
-    constexpr int kStills = 3;
+    constexpr int kStills = 5;
     const Device device;
     const Clock::time_point opened = Clock::now();
     Scene scene(device, {.memory = 2 * kGiB});
@@ -136,6 +154,8 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
         fmt::print("flight-{}.png: {:.1f} dB\n", number, compareImages(generous.image(), view.image()).psnr);
         std::fflush(stdout);
     }
+    fmt::print("the middle of the last: {:.1f} dB against supersampled\n",
+               psnrOfMiddle(device, source, along(cameras, 1), view.image()));
 }
 
 } // namespace
