@@ -76,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("playbot", type=Path)
     parser.add_argument("millions", type=int, nargs="+", help="of splats in each grid")
-    parser.add_argument("--tiers", action="store_true", help="in parts of 12.5 million splats, each with tiers")
+    parser.add_argument("--tiers", action="store_true", help="in parts of 12.5M splats, each with tiers")
     parser.add_argument("--work", type=Path, required=True, help="for 19 bytes a splat, or 38 with tiers")
     parser.add_argument("--frames", type=int, default=1200)
     parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "build" / "bin")
