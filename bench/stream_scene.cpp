@@ -103,7 +103,9 @@ std::string spreadOf(std::vector<double> times) {
 /// too coarse. This can. It takes the middle of the picture, since all of it would be too many splats.
 double psnrOfMiddle(const Device& device, const std::string& source, Camera camera, const Image& image) {
     constexpr int kShrinking = 10;
-    Image middle{camera.width /= kShrinking, camera.height /= kShrinking};
+    camera.width /= kShrinking;
+    camera.height /= kShrinking;
+    Image middle{camera.width, camera.height};
     for (int y = 0; y < middle.height; ++y) {
         const std::ptrdiff_t row = y + (image.height - middle.height) / 2;
         const auto first = image.rgba.begin() + 4 * (row * image.width + (image.width - middle.width) / 2);

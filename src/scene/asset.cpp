@@ -76,7 +76,7 @@ std::uint64_t Asset::State::sumOf(std::uint64_t (GpuAsset::*figure)() const) {
     const std::scoped_lock lock(mutex_);
     std::uint64_t sum = 0;
     for (std::size_t tier = 0; tier < tiers_.size(); ++tier)
-        if ((residentTiers_ >> tier & 1) != 0)
+        if (isResident(tier))
             sum += (resident(tier).*figure)();
     return sum;
 }
@@ -90,7 +90,7 @@ void Asset::State::listIdleTiers(std::vector<IdleTier>& idle, Clock::time_point 
     for (std::size_t index = 0; index + 1 < tiers_.size(); ++index) {
         if (isClaimed(index))
             tiers_[index].lastClaimed = now;
-        else if ((residentTiers_ >> index & 1) != 0)
+        else if (isResident(index))
             idle.push_back({this, index, tiers_[index].lastClaimed});
     }
 }
@@ -142,7 +142,7 @@ void Asset::State::loadInBackground(std::size_t index, const Workers::IsClosing&
 
 bool Asset::State::request(std::size_t index, Workers& workers) {
     const std::scoped_lock lock(mutex_);
-    if ((residentTiers_ >> index & 1) != 0)
+    if (isResident(index))
         return true;
     Tier& tier = tiers_[index];
     const bool isDue = !tier.failure || tier.failedAt + kPauseAfterFailure <= Clock::now();
@@ -155,7 +155,7 @@ bool Asset::State::request(std::size_t index, Workers& workers) {
 
 void Asset::State::waitFor(std::size_t tier, Workers& workers, const Job& job) {
     // The load that was under way may have been given up just before the tier was claimed.
-    for (; (residentTiers_ >> tier & 1) == 0; request(tier, workers)) {
+    for (; !isResident(tier); request(tier, workers)) {
         job.throwIfCancelled();
         std::unique_lock lock(mutex_);
         const auto hasEnded = [&] { return !tiers_[tier].isLoading; };

@@ -81,6 +81,7 @@ private:
         std::weak_ptr<const Streamer::Client> warming;
     };
 
+    bool isResident(std::size_t index) const { return (residentTiers_ >> index & 1) != 0; }
     bool isClaimed(std::size_t index) const;
     std::shared_ptr<const GpuAsset> load(const Tier& tier, const Job& job) const;
     void loadInBackground(std::size_t index, const Workers::IsClosing& isClosing);
