@@ -48,7 +48,7 @@ struct Site {
         return leaves;
     }
 
-    explicit Site(const Inputs& leaves) : tree(leaves), held(leaves.size()) {
+    explicit Site(const Inputs& leaves) : tree(leaves), held(tree.size()) {
         for (const LeafTree::LeafInput& leaf : leaves) {
             std::vector<std::uint64_t> bytes;
             for (const auto& [level, splats] : leaf.levels)
@@ -59,7 +59,7 @@ struct Site {
     }
 
     LeafTree tree;
-    std::vector<std::atomic<Steps>> held;
+    HeldSteps held;
     Catalogue catalogue{false};
 };
 
@@ -97,8 +97,8 @@ void advance(LeafChoice& choice, const Camera& camera, std::uint64_t budget) {
 
 void timeSelection() {
     Site site(Site::inputsOf(317));
-    for (std::atomic<Steps>& steps : site.held)
-        steps = stepsBefore(kLevels);
+    for (std::uint32_t leaf = 0; leaf < site.tree.size(); ++leaf)
+        site.held.set(leaf, stepsBefore(kLevels));
     fmt::print("| {} leaves | In view | Median, ms | 99th percentile, ms |\n|---|--:|--:|--:|\n",
                site.tree.size());
     std::vector paths = kPaths;
@@ -112,7 +112,7 @@ void timeSelection() {
             const auto start = std::chrono::steady_clock::now();
             advance(choice, camera, 2 * kBudget);
             Wishlist wishlist;
-            choice.forEachWish([&](const Wish& wish) { wishlist.addLeaf(0, wish); });
+            wishlist.addLeaves(0, choice);
             times.push_back(
                 std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
             inView += wishlist.demands.size();
@@ -145,7 +145,9 @@ Toll tollOf(Site& site, const Path& path, std::uint64_t capacity, SpareValue val
         holdings.beginWishes(frame);
         holdings.gazes = {{toGlm(camera.position), toGlm(camera.rotation)[2]}};
         holdings.wantsSurround = true;
-        choice.forEachWish([&](const Wish& wish) { holdings.add(wish); });
+        for (const auto& [firstLeaf, steps, worths] : choice.wishes())
+            for (std::uint32_t i = 0; i < steps.size(); ++i)
+                holdings.add({{firstLeaf + i, stepBit(0) | stepBit(steps[i])}, worths[i]});
         const Plan plan = planResidency(std::array{&holdings}, capacity, valueOf);
         for (const auto& [asset, slice] : plan.drops)
             holdings.parts[slice.part].held &= ~slice.steps;

@@ -46,16 +46,12 @@ bool LeafAsset::store(const Delivery& delivery, const Allocate& allocate, Upload
     uploads.write(inTable(run.first * sizeof(shader::Chunk)), std::as_bytes(std::span(entries)));
     uploads.write(inTable(levelsOffset(facts_, run.first)), std::as_bytes(std::span(levels)));
     std::ranges::move(rooms, roomsOf(delivery.slice.part, step).begin());
-    uploads.then([this, slice = delivery.slice] {
-        held_[slice.part] |= slice.steps;
-        ++revision_;
-    });
+    uploads.then([this, slice = delivery.slice] { held_.set(slice.part, held_[slice.part] | slice.steps); });
     return true;
 }
 
 void LeafAsset::drop(const Slice& slice, Uploads& uploads) {
-    held_[slice.part] &= ~slice.steps;
-    ++revision_;
+    held_.set(slice.part, held_[slice.part] & ~slice.steps);
     for (Steps left = slice.steps; left != 0; left &= left - 1)
         for (Pool::Allocation& room : roomsOf(slice.part, std::countr_zero(left)))
             uploads.discard(std::move(room));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "render/streamed_asset.hpp"
+#include "select/held_steps.hpp"
 #include "select/leaf_tree.hpp"
 
 namespace stipple {
@@ -13,10 +14,7 @@ public:
     const LeafTree& leaves() const { return leaves_; }
 
     /// A step that is found here stays in the pool for any Pool::Reader that was made before.
-    std::span<const std::atomic<Steps>> held() const { return held_; }
-
-    /// Changes when that does.
-    std::uint64_t revision() const { return revision_; }
+    const HeldSteps& held() const { return held_; }
 
     /// A need is the number of the step, plus 1.
     Steps stepsFor(std::uint32_t /*part*/, std::uint32_t need) const override {
@@ -32,8 +30,7 @@ private:
     std::span<Pool::Allocation> roomsOf(std::uint32_t leaf, int step);
 
     const LeafTree& leaves_;
-    std::vector<std::atomic<Steps>> held_;
-    std::atomic<std::uint64_t> revision_ = 0;
+    HeldSteps held_;
 
     /// For each chunk: its records, then its SH. Pieces of one size keep the pool from fragmenting.
     std::vector<Pool::Allocation> rooms_;

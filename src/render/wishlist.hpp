@@ -2,6 +2,7 @@
 
 #include "core/math.hpp"
 #include "render/shared/frame.h"
+#include "select/leaf_choice.hpp"
 #include "select/residency.hpp"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ struct Wishlist {
 
     static std::uint32_t demandOf(std::uint32_t need, float worth) {
         const float code = std::clamp((worth - shader::kLeastWorth) * shader::kWorthSteps, 0.0F, 255.0F);
-        return need | static_cast<std::uint32_t>(code) << shader::kWorthShift;
+        return need | static_cast<std::int32_t>(code) << shader::kWorthShift;
     }
 
     static std::uint32_t needOf(std::uint32_t demand) { return demand % (1 << shader::kWorthShift); }
@@ -34,17 +35,15 @@ struct Wishlist {
         return shader::kLeastWorth + static_cast<float>(demand >> shader::kWorthShift) / shader::kWorthSteps;
     }
 
-    void add(std::uint64_t asset, std::uint32_t part, std::uint32_t demand) {
-        const auto place = static_cast<std::uint32_t>(demands.size());
-        if (runs.empty() || runs.back().asset != asset || runs.back().firstPart + runs.back().count != part ||
-            runs.back().firstDemand + runs.back().count != place)
-            runs.push_back({asset, part, place, 0});
-        ++runs.back().count;
-        demands.push_back(demand);
-    }
-
-    void addLeaf(std::uint64_t asset, const Wish& wish) {
-        add(asset, wish.slice.part, demandOf(finestOf(wish.slice.steps) + 1, wish.worth));
+    void addLeaves(std::uint64_t asset, const LeafChoice& choice) {
+        for (const auto& [firstLeaf, steps, worths] : choice.wishes()) {
+            const Run& run =
+                runs.emplace_back(Run{asset, firstLeaf, static_cast<std::uint32_t>(demands.size()),
+                                      static_cast<std::uint32_t>(steps.size())});
+            demands.resize(demands.size() + run.count);
+            std::ranges::transform(steps, worths, demands.begin() + run.firstDemand,
+                                   [](std::int8_t step, float worth) { return demandOf(step + 1, worth); });
+        }
     }
 
     /// Of several entities of one asset, the nearest counts.

@@ -171,9 +171,9 @@ std::shared_ptr<const Streamer::Client> Asset::State::warm(std::size_t tier) {
     if (auto underWay = tiers_[tier].warming.lock())
         return underWay;
     const auto& asset = static_cast<const StreamedAsset&>(resident(tier));
-    Wishlist wishlist;
-    for (std::uint32_t part = 0; part < asset.source()->catalogue().size(); ++part)
-        wishlist.add(asset.id(), part, Wishlist::demandOf(asset.leastNeed(), shader::kLeastWorth));
+    const std::uint32_t parts = asset.source()->catalogue().size();
+    Wishlist wishlist{.runs = {{.asset = asset.id(), .count = parts}}};
+    wishlist.demands.assign(parts, Wishlist::demandOf(asset.leastNeed(), shader::kLeastWorth));
     const auto client = std::make_shared<Streamer::Client>(core_->streamer);
     client->wish(std::move(wishlist));
     tiers_[tier].warming = client;

@@ -78,7 +78,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
         const auto& asset = static_cast<const LeafAsset&>(placement->asset());
         const auto [entry, isNew] = tracks_.try_emplace(placement->history().salt, asset);
         Track& track = *inOrder_.emplace_back(&entry->second);
-        const std::uint64_t revision = asset.revision();
+        const std::uint64_t revision = asset.held().revision();
         isStill = isStill && !isNew && track.revision == revision && !track.choice.isFading();
         track.revision = revision;
         track.isUsed = true;
@@ -110,7 +110,7 @@ std::span<const Placement* const> LeafTracker::advance(const FrameRequest& reque
 void LeafTracker::addWishes(Wishlist& wishlist) const {
     for (const Track* track : inOrder_) {
         wishlist.addGaze(track->id, track->bounds, track->gaze);
-        track->choice.forEachWish([&](const Wish& wish) { wishlist.addLeaf(track->id, wish); });
+        wishlist.addLeaves(track->id, track->choice);
     }
 }
 

@@ -21,13 +21,23 @@ float errorWithout(const LeafTree::Step& step, float zoom, bool wasWanted) {
     return step.coarserSpacing + zoom + (wasWanted ? kDeadBand : 0);
 }
 
-void add(ChosenChunks& chosen, ChunkRun chunks, std::uint32_t splats) {
+void add(ChosenChunks& chosen, ChunkRun chunks) {
     if (!chosen.runs.empty() && chosen.runs.back().first + chosen.runs.back().count == chunks.first)
         chosen.runs.back().count += chunks.count;
     else
         chosen.runs.push_back(chunks);
     chosen.chunks += chunks.count;
-    chosen.splats += splats;
+}
+
+void add(ChosenChunks& chosen, const LeafTree::Step& step) {
+    add(chosen, step.chunks);
+    chosen.splats += step.splats;
+}
+
+void add(ChosenChunks& chosen, const ChosenChunks& more) {
+    for (const ChunkRun& run : more.runs)
+        add(chosen, run);
+    chosen.splats += more.splats;
 }
 
 /// Takes `cost` from `spare` if it is there.
@@ -54,8 +64,9 @@ float LeafChoice::Costs::toleranceFor(std::uint64_t budget) const {
     return tolerance;
 }
 
-LeafChoice::LeafChoice(const LeafTree& tree, std::span<const std::atomic<Steps>> held)
-    : tree_(tree), held_(held), states_(tree.size()), zooms_(tree.size()), worths_(tree.size()) {
+LeafChoice::LeafChoice(const LeafTree& tree, const HeldSteps& held)
+    : tree_(tree), held_(held), wanted_(tree.size(), -1), shown_(tree.size()), zooms_(tree.size()),
+      worths_(tree.size()) {
     for (std::uint32_t first = 0; first < tree.size(); first += kClumpLeaves)
         clumps_.push_back({first});
 }
@@ -66,7 +77,7 @@ void LeafChoice::count(std::uint32_t leaf, int sign) {
     std::int64_t before = steps[0].splats;
     costs_.bins.back() += sign * before;
     for (int step = 1; step < std::ssize(steps); ++step) {
-        const float error = errorWithout(steps[step], zooms_[leaf], step <= states_[leaf].wanted);
+        const float error = errorWithout(steps[step], zooms_[leaf], step <= wanted_[leaf]);
         if (error <= costs_.tolerance)
             break;
         costs_.add(error, sign * (steps[step].splats - before));
@@ -107,7 +118,10 @@ void LeafChoice::look(const Rules& rules) {
         const std::uint64_t kept = holds ? inView & clump.inView : 0;
         if (!startsOver)
             forEachLeaf(clump, clump.inView & ~kept, [&](std::uint32_t leaf) { count(leaf, -1); });
-        forEachLeaf(clump, clump.inView & ~inView, [&](std::uint32_t leaf) { states_[leaf] = {}; });
+        forEachLeaf(clump, clump.inView & ~inView, [&](std::uint32_t leaf) {
+            wanted_[leaf] = -1;
+            shown_[leaf] = {};
+        });
         if (!holds)
             weigh(clump);
         forEachLeaf(clump, inView & ~kept, [&](std::uint32_t leaf) { count(leaf, 1); });
@@ -119,23 +133,21 @@ void LeafChoice::look(const Rules& rules) {
 void LeafChoice::want(Clump& clump, float tolerance) {
     clump.leastTolerance = -kInfinity;
     clump.toleranceLimit = kInfinity;
-    clump.wantedSplats = 0;
+    clump.wanted.clear();
+    clump.restsAt.reset();
     forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
         const std::span steps = tree_.steps(leaf);
         const float zoom = zooms_[leaf];
-        State& state = states_[leaf];
         int step = 0;
         while (step + 1 < std::ssize(steps) &&
-               errorWithout(steps[step + 1], zoom, step < state.wanted) > tolerance)
+               errorWithout(steps[step + 1], zoom, step < wanted_[leaf]) > tolerance)
             ++step;
-        if (step != state.wanted) {
+        if (step != wanted_[leaf]) {
             count(leaf, -1);
-            state.wanted = static_cast<std::int8_t>(step);
-            state.splats = steps[step].splats;
-            state.chunks = steps[step].chunks;
+            wanted_[leaf] = static_cast<std::int8_t>(step);
             count(leaf, 1);
         }
-        clump.wantedSplats += state.splats;
+        add(clump.wanted, steps[step]);
         clump.toleranceLimit = std::min(clump.toleranceLimit, errorWithout(steps[step], zoom, true));
         if (step + 1 < std::ssize(steps))
             clump.leastTolerance = std::max(clump.leastTolerance, errorWithout(steps[step + 1], zoom, false));
@@ -147,52 +159,70 @@ std::uint64_t LeafChoice::want(float tolerance) {
     for (Clump& clump : clumps_) {
         if (tolerance < clump.leastTolerance || tolerance >= clump.toleranceLimit)
             want(clump, tolerance);
-        splats += clump.wantedSplats;
+        splats += clump.wanted.splats;
     }
     return splats;
 }
 
 /// `spare` is what the budget has left once every leaf has the step that it wants.
-void LeafChoice::follow(State& state, std::span<const LeafTree::Step> steps, Steps held, bool fades,
-                        std::uint64_t& spare) {
+void LeafChoice::follow(std::uint32_t leaf, bool fades, std::uint64_t& spare) {
+    const std::span steps = tree_.steps(leaf);
+    const Steps held = held_[leaf];
+    const int wanted = +wanted_[leaf];
+    Showing& shown = shown_[leaf];
     const auto isHeld = [&](int step) { return step >= 0 && (held & stepBit(step)) != 0; };
     const auto costWith = [&](int step, int other) {
         const std::uint64_t splats =
             std::uint64_t{steps[step].splats} + (other < 0 ? 0 : steps[other].splats);
-        return splats - std::min<std::uint64_t>(splats, steps[state.wanted].splats);
+        return splats - std::min<std::uint64_t>(splats, steps[wanted].splats);
     };
-    if (state.framesLeft > 1 && fades && isHeld(state.shown) && isHeld(state.old) &&
-        afford(costWith(state.shown, state.old), spare)) {
-        --state.framesLeft;
+    if (shown.framesLeft > 1 && fades && isHeld(shown.step) && isHeld(shown.old) &&
+        afford(costWith(shown.step, shown.old), spare)) {
+        --shown.framesLeft;
         return;
     }
-    state.framesLeft = 0;
+    shown.framesLeft = 0;
 
-    const Steps fitting = held & stepsBefore(state.wanted + 1);
+    const Steps fitting = held & stepsBefore(wanted + 1);
     int best = fitting != 0 ? finestOf(fitting) : held != 0 ? std::countr_zero(held) : -1;
-    if (best != state.wanted && state.shown > best && isHeld(state.shown) &&
-        afford(costWith(state.shown, -1), spare))
-        best = +state.shown;
-    if (best != state.shown && fades && isHeld(state.shown) && afford(costWith(best, state.shown), spare)) {
-        state.old = state.shown;
-        state.framesLeft = kFadeFrames - 1;
+    if (best != wanted && shown.step > best && isHeld(shown.step) && afford(costWith(shown.step, -1), spare))
+        best = +shown.step;
+    if (best != shown.step && fades && isHeld(shown.step) && afford(costWith(best, shown.step), spare)) {
+        shown.old = shown.step;
+        shown.framesLeft = kFadeFrames - 1;
     }
-    state.shown = static_cast<std::int8_t>(best);
+    shown.step = static_cast<std::int8_t>(best);
 }
 
-void LeafChoice::showChanging(std::uint32_t leaf, Steps held, const Rules& rules, std::uint64_t& spare) {
-    State& state = states_[leaf];
-    const std::span steps = tree_.steps(leaf);
-    follow(state, steps, held, rules.fades, spare);
-    const auto draw = [&](int step, int presence) {
-        const Look look{presence, rules.keepsLevelsApart ? steps[step].level : 0};
-        add(drawn_[look], steps[step].chunks, steps[step].splats);
-    };
-    if (state.shown >= 0)
-        draw(state.shown, kFadeFrames - state.framesLeft);
-    if (state.framesLeft > 0)
-        draw(state.old, state.framesLeft);
-    isFading_ = isFading_ || state.framesLeft > 0;
+void LeafChoice::show(Clump& clump, const Rules& rules, ChosenChunks& steady, std::uint64_t& spare) {
+    const std::uint64_t revision = held_.revisionOfGroupWith(clump.firstLeaf);
+    if (clump.restsAt != revision) {
+        bool rests = true;
+        forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
+            const Showing& shown = shown_[leaf];
+            const auto isThere = [&] { return shown.step == wanted_[leaf] && shown.framesLeft == 0; };
+            if (!isThere() || (held_[leaf] & stepBit(shown.step)) == 0)
+                follow(leaf, rules.fades, spare);
+            rests = rests && isThere();
+        });
+        clump.restsAt = rests ? std::optional(revision) : std::nullopt;
+    }
+    if (clump.restsAt && !rules.keepsLevelsApart) {
+        add(steady, clump.wanted);
+        return;
+    }
+    forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
+        const auto draw = [&](const LeafTree::Step& step, int presence) {
+            const Look look{presence, rules.keepsLevelsApart ? step.level : 0};
+            add(look == Look{} ? steady : drawn_[look], step);
+        };
+        const Showing& shown = shown_[leaf];
+        if (shown.step >= 0)
+            draw(tree_.steps(leaf)[shown.step], kFadeFrames - shown.framesLeft);
+        if (shown.framesLeft > 0)
+            draw(tree_.steps(leaf)[shown.old], shown.framesLeft);
+        isFading_ = isFading_ || shown.framesLeft > 0;
+    });
 }
 
 void LeafChoice::show(const Rules& rules, std::uint64_t& spare) {
@@ -200,18 +230,27 @@ void LeafChoice::show(const Rules& rules, std::uint64_t& spare) {
         chosen.clear();
     ChosenChunks& steady = drawn_[{}];
     isFading_ = false;
-    for (const Clump& clump : clumps_) {
-        forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
-            const State& state = states_[leaf];
-            const Steps held = held_[leaf];
-            if (state.shown == state.wanted && state.framesLeft == 0 && (held & stepBit(state.wanted)) != 0 &&
-                !rules.keepsLevelsApart)
-                add(steady, state.chunks, state.splats);
-            else
-                showChanging(leaf, held, rules, spare);
-        });
-    }
+    for (Clump& clump : clumps_)
+        if (clump.inView != 0)
+            show(clump, rules, steady, spare);
     std::erase_if(drawn_, [](const auto& entry) { return entry.second.runs.empty(); });
+}
+
+std::vector<LeafChoice::Wishes> LeafChoice::wishes() const {
+    std::vector<Wishes> all;
+    for (const Clump& clump : clumps_) {
+        for (std::uint64_t left = clump.inView; left != 0; left &= left + (left & -left)) {
+            const int skipped = std::countr_zero(left);
+            std::uint32_t first = clump.firstLeaf + skipped;
+            const std::uint32_t end = first + std::countr_one(left >> skipped);
+            if (!all.empty() && all.back().firstLeaf + all.back().steps.size() == first) {
+                first = all.back().firstLeaf;
+                all.pop_back();
+            }
+            all.push_back({first, {&wanted_[first], end - first}, {&worths_[first], end - first}});
+        }
+    }
+    return all;
 }
 
 void LeafChoice::advance(std::span<LeafChoice* const> choices, const Rules& rules) {

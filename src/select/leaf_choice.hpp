@@ -1,15 +1,16 @@
 #pragma once
 
+#include "select/held_steps.hpp"
 #include "select/leaf_tree.hpp"
-#include "select/residency.hpp"
 
-#include <atomic>
 #include <map>
+#include <optional>
 
 namespace stipple {
 
 /// One view's choice of a level for each leaf of one entity, and its fades from one to the next. Leaves are
-/// weighed in clumps, and a clump again only once the eye has moved by a share of its distance.
+/// weighed in clumps, and a clump again only once the eye has moved by a share of its distance. One that
+/// shows all it wants is not visited leaf by leaf.
 class LeafChoice {
 public:
     static constexpr int kFadeFrames = 32;
@@ -40,8 +41,16 @@ public:
         bool operator==(const Rules&) const = default;
     };
 
-    /// `held` has the steps of each leaf that are in the pool.
-    LeafChoice(const LeafTree& tree, std::span<const std::atomic<Steps>> held);
+    /// Consecutive leaves in view.
+    struct Wishes {
+        std::uint32_t firstLeaf;
+        std::span<const std::int8_t> steps;
+
+        /// log2 of the pixels that each stands for.
+        std::span<const float> worths;
+    };
+
+    LeafChoice(const LeafTree& tree, const HeldSteps& held);
 
     /// Set before each frame.
     std::vector<LeafTree::Viewer> viewers;
@@ -52,28 +61,17 @@ public:
     const std::map<Look, ChosenChunks>& drawn() const { return drawn_; }
 
     /// In the order of the leaves.
-    template <typename Visitor>
-    void forEachWish(Visitor visit) const {
-        for (const Clump& clump : clumps_)
-            forEachLeaf(clump, clump.inView, [&](std::uint32_t leaf) {
-                visit(Wish{{leaf, stepBit(0) | stepBit(states_[leaf].wanted)}, worths_[leaf]});
-            });
-    }
+    std::vector<Wishes> wishes() const;
 
     bool isFading() const { return isFading_; }
 
 private:
-    static constexpr std::uint32_t kClumpLeaves = 64;
+    static constexpr std::uint32_t kClumpLeaves = HeldSteps::kGroupParts;
 
-    struct State {
-        std::int8_t wanted = -1;
-        std::int8_t shown = -1;
+    struct Showing {
+        std::int8_t step = -1;
         std::int8_t old = -1;
         std::int8_t framesLeft = 0;
-
-        /// Of the step that is wanted, so that a leaf at rest need not look it up.
-        std::uint32_t splats = 0;
-        ChunkRun chunks;
     };
 
     struct Clump {
@@ -88,7 +86,10 @@ private:
         /// Its leaves want the same at any tolerance from the first of these to below the second.
         float leastTolerance = 0;
         float toleranceLimit = 0;
-        std::uint64_t wantedSplats = 0;
+        ChosenChunks wanted;
+
+        /// The revision of what is held at which each leaf showed just the step that it wants.
+        std::optional<std::uint64_t> restsAt;
     };
 
     /// The splats that steps add, by the tolerance at which they are given up.
@@ -119,14 +120,14 @@ private:
     std::uint64_t want(float tolerance);
     void want(Clump& clump, float tolerance);
     void show(const Rules& rules, std::uint64_t& spare);
-    void showChanging(std::uint32_t leaf, Steps held, const Rules& rules, std::uint64_t& spare);
-    static void follow(State& state, std::span<const LeafTree::Step> steps, Steps held, bool fades,
-                       std::uint64_t& spare);
+    void show(Clump& clump, const Rules& rules, ChosenChunks& steady, std::uint64_t& spare);
+    void follow(std::uint32_t leaf, bool fades, std::uint64_t& spare);
 
     const LeafTree& tree_;
-    std::span<const std::atomic<Steps>> held_;
+    const HeldSteps& held_;
     std::vector<Clump> clumps_;
-    std::vector<State> states_;
+    std::vector<std::int8_t> wanted_;
+    std::vector<Showing> shown_;
     std::vector<float> zooms_;
     std::vector<float> worths_;
 

@@ -19,15 +19,16 @@ constexpr float kSkyWorth = 24;
 Overlap overlapOf(std::span<const LeafTree::Viewer> viewers, const glm::vec3& centre, const glm::vec3& half) {
     Overlap most = Overlap::none;
     for (const LeafTree::Viewer& viewer : viewers) {
-        Overlap overlap = Overlap::all;
-        for (const glm::vec4& side : viewer.sides) {
-            const float inside = glm::dot(glm::vec3(side), centre) + side.w;
-            const float radius = glm::dot(glm::abs(glm::vec3(side)), half);
-            overlap = inside < -radius  ? Overlap::none
-                      : inside < radius ? std::min(overlap, Overlap::some)
-                                        : overlap;
+        // How far its innermost and outermost corners are inside the side that leaves them least.
+        float innermost = 0;
+        float outermost = 0;
+        for (const auto& [inward, offset, spread] : viewer.sides) {
+            const float inside = glm::dot(inward, centre) + offset;
+            const float radius = glm::dot(spread, half);
+            innermost = std::min(innermost, inside + radius);
+            outermost = std::min(outermost, inside - radius);
         }
-        most = std::max(most, overlap);
+        most = std::max(most, innermost < 0 ? Overlap::none : outermost < 0 ? Overlap::some : Overlap::all);
     }
     return most;
 }
@@ -60,8 +61,10 @@ LeafTree::Viewer::Viewer(const Camera& camera, const Transform& assetToWorld, do
                                                   : glm::dvec3(0);
     focalLength = static_cast<float>(camera.fy * (isOrthographic ? stretch : 1));
     const Frustum frustum(camera, origin, kFilterPixels);
-    for (std::size_t i = 0; i < sides.size(); ++i)
-        sides[i] = {frustum.sides[i].normal * linear, frustum.sides[i].offset};
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+        const glm::vec3 normal = frustum.sides[i].normal * linear;
+        sides[i] = {normal, static_cast<float>(frustum.sides[i].offset), glm::abs(normal)};
+    }
 }
 
 LeafTree::LeafTree(std::span<const LeafInput> leaves) {

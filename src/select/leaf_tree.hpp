@@ -41,8 +41,13 @@ public:
         float focalLength;
         bool isOrthographic;
 
-        /// Inward normal and offset.
-        std::array<glm::vec4, 5> sides;
+        struct Side {
+            glm::vec3 inward;
+            float offset;
+            glm::vec3 spread; ///< The magnitudes of `inward`.
+        };
+
+        std::array<Side, 5> sides;
     };
 
     LeafTree() = default;

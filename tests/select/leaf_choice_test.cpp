@@ -19,8 +19,8 @@ struct Field {
     }
 
     void hold(Steps steps) {
-        for (std::atomic<Steps>& leaf : held)
-            leaf = steps;
+        for (std::uint32_t leaf = 0; leaf < tree.size(); ++leaf)
+            held.set(leaf, steps);
     }
 
     /// Returns the splats drawn.
@@ -36,14 +36,17 @@ struct Field {
         return splats;
     }
 
-    std::vector<Wish> wishes() const {
-        std::vector<Wish> all;
-        choice.forEachWish([&](const Wish& wish) { all.push_back(wish); });
+    /// The wanted step of each leaf in view.
+    std::map<std::uint32_t, int> wishes() const {
+        std::map<std::uint32_t, int> all;
+        for (const LeafChoice::Wishes& run : choice.wishes())
+            for (std::uint32_t i = 0; i < run.steps.size(); ++i)
+                all.emplace(run.firstLeaf + i, run.steps[i]);
         return all;
     }
 
     const LeafTree tree{leaves()};
-    std::vector<std::atomic<Steps>> held = std::vector<std::atomic<Steps>>(tree.size());
+    HeldSteps held{tree.size()};
     LeafChoice choice{tree, held};
 };
 
@@ -54,6 +57,7 @@ TEST(LeafChoice, AFarFieldIsOneRunAndNothingIsWantedBehindTheCamera) {
     field.hold(7);
     EXPECT_EQ(field.advance({6, -10, -500}, {}), 16 * kLeaves);
     EXPECT_EQ(field.choice.drawn().begin()->second.runs.size(), 1);
+    EXPECT_EQ(field.choice.wishes().size(), 1);
     EXPECT_EQ(field.advance({6, 0, -1}, {}, {6, 0, -9}), 0);
     EXPECT_TRUE(field.wishes().empty());
 }
@@ -63,7 +67,7 @@ TEST(LeafChoice, ALeafShowsTheBestItHasAndFadesToWhatComes) {
     const LeafChoice::Rules finest{.tolerance = -100};
     const Vec3 eye{6, -10, -30};
     EXPECT_EQ(field.advance(eye, finest), 0);
-    EXPECT_EQ(field.wishes().front().slice.steps, 5);
+    EXPECT_EQ(field.wishes().at(0), 2);
     field.hold(1);
     EXPECT_EQ(field.advance(eye, finest), 16 * kLeaves);
     field.hold(5);
@@ -76,6 +80,19 @@ TEST(LeafChoice, ALeafShowsTheBestItHasAndFadesToWhatComes) {
     EXPECT_EQ(field.advance(eye, finest), 4096 * kLeaves);
     // It keeps the finer level until the one that it wants has come.
     EXPECT_EQ(field.advance({6, -10, -100}, {.tolerance = -2}), 4096 * kLeaves);
+}
+
+TEST(LeafChoice, ALeafAtRestStopsDrawingALevelAsSoonAsItIsDropped) {
+    Field field;
+    field.hold(5);
+    const auto draw = [&] { return field.advance({6, -10, -30}, {.tolerance = -100}); };
+    std::uint64_t splats = 4096 * kLeaves;
+    for (const std::uint32_t leaf : {63, 64, 143}) {
+        EXPECT_EQ(draw(), splats);
+        field.held.set(leaf, 1);
+        splats -= 4096 - 16;
+        EXPECT_EQ(draw(), splats);
+    }
 }
 
 TEST(LeafChoice, ACameraThatTremblesChangesNothing) {
@@ -127,13 +144,13 @@ RC_GTEST_PROP(LeafChoice, KeepsTheBudgetAndDrawsEveryLeafInSight, ()) {
         .budget = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(17 * kLeaves + 300, 200'000))};
     const auto place = [] { return static_cast<double>(*rc::gen::resize(100, rc::gen::inRange(-20, 30))); };
     for (int frame = 0; frame < 12; ++frame) {
-        for (std::atomic<Steps>& leaf : field.held)
-            leaf = 1 | (frame * 7 + (&leaf - field.held.data()) * 3) % 5 % 4 << 1;
+        for (std::uint32_t leaf = 0; leaf < kLeaves; ++leaf)
+            field.held.set(leaf, 1 | (frame * 7 + leaf * 3) % 5 % 4 << 1);
         RC_ASSERT(field.advance({place() + 0.5, -2, place()}, rules) <= rules.budget);
         std::uint64_t presence = 0;
         for (const auto& [look, chunks] : field.choice.drawn())
-            for (const Wish& wish : field.wishes())
-                for (const LeafTree::Step& step : field.tree.steps(wish.slice.part))
+            for (const auto& [leaf, wanted] : field.wishes())
+                for (const LeafTree::Step& step : field.tree.steps(leaf))
                     for (const ChunkRun& run : chunks.runs)
                         presence += step.chunks.first - run.first < run.count ? look.presence : 0;
         RC_ASSERT(presence == LeafChoice::kFadeFrames * field.wishes().size());
