@@ -123,10 +123,6 @@ void timeSelection() {
     }
 }
 
-float nearness(const Holdings& asset, std::uint32_t part, int /*step*/) {
-    return -std::log2(asset.distanceOf(part));
-}
-
 /// What is wanted always has room here, so two ways of evicting draw the same pictures once all has come.
 struct Toll {
     double bytes = 0;

@@ -112,6 +112,7 @@ void addDebugFlag(CLI::App& command, DrawArguments& arguments) {
         {"no-level-fade", turnOn(&DebugOptions::noFades)},
         {"no-paging", [](DrawArguments& a) { a.scene.pageAbove = UINT64_MAX; }},
         {"page-all", [](DrawArguments& a) { a.scene.pageAbove = 0; }},
+        {"evict-farthest", turnOn(&DebugOptions::evictFarthest)},
         {"freeze-paging", turnOn(&DebugOptions::freezePaging)},
         {"freeze-culling", turnOn(&DebugOptions::freezeCulling)},
         {"no-page-fade", turnOn(&DebugOptions::noFades)},

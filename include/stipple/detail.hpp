@@ -89,6 +89,9 @@ struct DebugOptions {
     /// View::draw() asks for nothing new.
     bool freezePaging = false;
 
+    /// Of the streamed splats that no view wants, the farthest go first. One view sets this for all.
+    bool evictFarthest = false;
+
     /// Chunks, levels and tiers go on being chosen for the cameras of the first frame that has this set, so
     /// that the choice can be looked at from elsewhere.
     bool freezeCulling = false;

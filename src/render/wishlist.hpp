@@ -62,6 +62,8 @@ struct Wishlist {
 
     /// Whether further frames will follow from this one.
     bool isLive = false;
+
+    bool evictFarthest = false;
 };
 
 } // namespace stipple

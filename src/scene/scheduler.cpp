@@ -71,9 +71,12 @@ void Scheduler::beginWishes(std::uint32_t frame) {
     for (auto& [id, entry] : entries_)
         entry.holdings.beginWishes(frame);
     wastedBytes_ -= wastedBytes_ / 256;
+    spareValue_ = benefitPerByte;
 }
 
 Scheduler::Wishes Scheduler::addWishes(const Wishlist& wishlist) {
+    if (wishlist.evictFarthest)
+        spareValue_ = nearness;
     for (const auto& [id, gaze] : wishlist.gazes) {
         if (const auto found = entries_.find(id); found != entries_.end()) {
             found->second.holdings.gazes.push_back(gaze);
@@ -288,7 +291,7 @@ std::vector<std::shared_ptr<Trip>> Scheduler::advance(std::uint64_t cacheLimit, 
         wastedBytes_ += size / kSlackDivisor / 2 + 1;
     totals_.capacity = size - std::min(size, size / kSlackDivisor + wastedBytes_);
 
-    const Plan plan = planResidency(holdings, totals_.capacity);
+    const Plan plan = planResidency(holdings, totals_.capacity, spareValue_);
     for (const Plan::Move& move : plan.drops)
         drop(*entries[move.asset], move.slice);
     uploads_.run();

@@ -128,6 +128,7 @@ private:
     /// Of the cache, what is found to lie in gaps too small to use.
     std::uint64_t wastedBytes_ = 0;
 
+    SpareValue spareValue_ = benefitPerByte;
     bool waitsForRoom_ = false;
     std::uint64_t revision_ = 0;
     std::uint64_t arrivals_ = 0;

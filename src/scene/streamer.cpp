@@ -22,8 +22,8 @@ constexpr auto kCancellationPoll = 20ms;
 
 bool wantTheSame(const Wishlist& a, const Wishlist& b) {
     const auto assetOf = [](const auto& gaze) { return gaze.first; };
-    return a.isLive == b.isLive && a.runs == b.runs && a.demands == b.demands &&
-           std::ranges::equal(a.gazes, b.gazes, {}, assetOf, assetOf);
+    return a.isLive == b.isLive && a.evictFarthest == b.evictFarthest && a.runs == b.runs &&
+           a.demands == b.demands && std::ranges::equal(a.gazes, b.gazes, {}, assetOf, assetOf);
 }
 
 } // namespace

@@ -93,6 +93,7 @@ Streamer::Status ViewCore::wish(Moment moment) {
     Wishlist wishlist = renderer.wishlist();
     leaves.addWishes(wishlist);
     wishlist.isLive = moment == Moment::live;
+    wishlist.evictFarthest = options.debug.evictFarthest;
     return client.wish(std::move(wishlist));
 }
 

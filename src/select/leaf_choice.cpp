@@ -13,8 +13,10 @@ constexpr float kDrift = 0.02F;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-/// The rest of the budget is for fades.
-constexpr std::uint64_t kSteadyPercent = 92;
+/// The tolerance stays while the leaves take between these shares of the budget, whose rest is for fades. If
+/// it followed each leaf that comes into view, many would fetch one level only to want another soon after.
+constexpr std::uint64_t kLeastPercent = 88;
+constexpr std::uint64_t kMostPercent = 95;
 
 /// log2 of the spacing in pixels that a leaf would show without this step.
 float errorWithout(const LeafTree::Step& step, float zoom, bool wasWanted) {
@@ -155,6 +157,7 @@ void LeafChoice::want(Clump& clump, float tolerance) {
 }
 
 std::uint64_t LeafChoice::want(float tolerance) {
+    tolerance_ = tolerance;
     std::uint64_t splats = 0;
     for (Clump& clump : clumps_) {
         if (tolerance < clump.leastTolerance || tolerance >= clump.toleranceLimit)
@@ -255,11 +258,14 @@ std::vector<LeafChoice::Wishes> LeafChoice::wishes() const {
 
 void LeafChoice::advance(std::span<LeafChoice* const> choices, const Rules& rules) {
     Costs costs{rules.tolerance};
+    float tolerance = -kInfinity;
     for (LeafChoice* choice : choices) {
         choice->look(rules);
         std::ranges::transform(costs.bins, choice->costs_.bins, costs.bins.begin(), std::plus());
+        tolerance = std::max(tolerance, choice->tolerance_);
     }
-    const float tolerance = costs.toleranceFor(rules.budget / 100 * kSteadyPercent);
+    tolerance = std::clamp(tolerance, costs.toleranceFor(rules.budget / 100 * kMostPercent),
+                           costs.toleranceFor(rules.budget / 100 * kLeastPercent));
     std::uint64_t spare = rules.budget;
     for (LeafChoice* choice : choices)
         spare -= std::min(spare, choice->want(tolerance));

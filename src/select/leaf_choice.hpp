@@ -135,6 +135,9 @@ private:
     Costs costs_;
     bool isOrthographic_ = false;
 
+    /// As the budget left it in the last frame.
+    float tolerance_ = -std::numeric_limits<float>::infinity();
+
     std::vector<std::uint64_t> inView_;
     std::map<Look, ChosenChunks> drawn_;
     bool isFading_ = false;

@@ -198,6 +198,10 @@ float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     return value - kCostOfCoarseness * std::max(bytesWantedFromHere - bytes, 0.0F);
 }
 
+float nearness(const Holdings& asset, std::uint32_t part, int /*step*/) {
+    return -std::log2(asset.distanceOf(part));
+}
+
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {
     std::uint64_t room = capacity;
     std::vector<Claim> claims = claimsOf(assets, capacity);

@@ -87,6 +87,9 @@ using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step
 /// must turn, and if a finer level would be wanted in its place.
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
 
+/// The plain way, to compare with.
+float nearness(const Holdings& asset, std::uint32_t part, int step);
+
 /// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity,
                    SpareValue valueOf = benefitPerByte);
