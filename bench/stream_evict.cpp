@@ -18,8 +18,15 @@ constexpr double kFramesPerSecond = 30;
 constexpr int kFrames = 900;
 constexpr int kFramesPerScore = 6;
 
-/// Or one picture that is nearly the same would outweigh many others.
-constexpr double kMostPsnr = 60;
+/// Without the SSIM that takes compareImages() so long. It is capped, or one picture that is nearly the same
+/// would outweigh many others.
+double psnrOf(const Image& a, const Image& b) {
+    std::int64_t squares = 0;
+    for (std::size_t i = 0; i < a.rgba.size(); ++i)
+        squares += (a.rgba[i] - b.rgba[i]) * (a.rgba[i] - b.rgba[i]);
+    return std::min(60.0,
+                    10 * std::log10(255.0 * 255 * 3 * a.width * a.height / static_cast<double>(squares)));
+}
 
 /// A visitor who turns, walks and stands, in bouts of up to three seconds. With every third seed the camera
 /// circles the visitor from above instead. -y is up.
@@ -95,8 +102,7 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
         full.settle(cameras[frame]);
         const Image reference = full.image();
         for (Run& run : runs)
-            run.psnr += std::min(compareImages(reference, run.view.image()).psnr, kMostPsnr) *
-                        kFramesPerScore / kFrames;
+            run.psnr += psnrOf(reference, run.view.image()) * kFramesPerScore / kFrames;
     }
     for (std::size_t i = 0; i < ceilings.size(); ++i) {
         const Run& ours = runs[2 * i];

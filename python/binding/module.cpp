@@ -186,8 +186,8 @@ void defineFiles(py::module_& module) {
     module.def("transform_bounds", [](const Vec3& min, const Vec3& max, const py::dict& from) {
         return cornersOf(transformOf(from).apply(Bounds{min, max}));
     });
-    module.def("write_streamed_scene", [](const py::list& entities, const std::string& path) {
-        const SceneFile scene{eachOf(entities, streamedEntityOf)};
+    module.def("write_tiled_scene", [](const py::list& entities, const std::string& path) {
+        const SceneFile scene{eachOf(entities, tileOf)};
         withoutGil([&] { writeScene(scene, path); });
     });
     module.def("write_png", [](const py::buffer& rgba, int width, int height, const std::string& path) {

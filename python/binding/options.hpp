@@ -133,12 +133,15 @@ inline Camera cameraOf(const py::dict& from) {
     return camera;
 }
 
-inline SceneFileEntity streamedEntityOf(const py::dict& from) {
+inline SceneFileEntity tileOf(const py::dict& from) {
     SceneFileEntity entity;
     take(from, "name", entity.name);
     take(from, "splat", entity.splat);
     take(from, "translation", entity.transform.translation);
     take(from, "alignment", entity.splatToEntity.translation);
+    take(from, "max_distances", entity.maxDistances);
+    if (!from.contains("load_radius"))
+        return entity;
     ProximityOptions& streaming = entity.streaming.emplace();
     take(from, "load_radius", streaming.loadRadius);
     take(from, "unload_radius", streaming.unloadRadius);

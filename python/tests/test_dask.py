@@ -100,6 +100,29 @@ def test_georeferenced_tiles_keep_their_place(client):
     assert (streaming["streamingRadius"], streaming["unloadRadius"]) == (7, 10.5)
 
 
+def test_tiles_with_tiers_are_all_in_sight_and_coarser_from_afar(client):
+    tiles = write_tiles(2)
+    stipple.write("small.ply", globe(40, centre=(8, 0, 0)))
+    reports = cook_tiles(client, [*tiles, "small.ply"], "site.scene.json", lod_levels=0, **OPTIONS)
+    assert [len(report.paths) for report in reports] == [4, 4, 1]
+    entities = json.loads(Path("site.scene.json").read_bytes())["entities"]
+    # 500 splats on a side of 2.25 by 2.25 are a pixel apart from 141 away.
+    assert_allclose(entities[0]["maxDistances"][:3], [142, 200, 283], rtol=0.02)
+    assert entities[0]["maxDistances"][3] is None
+
+    def drawn_from(distance):
+        camera = stipple.Camera.look_at(
+            (4, 0, -distance), (4, 0, 0), width=400, height=100, fov=400 / distance
+        )
+        return stipple.Scene("site.scene.json").render(camera).drawn
+
+    assert (drawn_from(100), drawn_from(160)) == (1040, 540)
+
+    (again,) = cook_tiles(client, tiles[:1], "site.scene.json", lod_levels=2, streaming_radius=120, **OPTIONS)
+    assert sorted(Path("site.tiles").absolute().iterdir()) == list(again.paths)
+    assert (drawn_from(100), drawn_from(160)) == (500, 0)
+
+
 def test_a_failing_tile_is_named_and_the_earlier_site_stays(client):
     tiles = write_tiles(3)
     cook_tiles(client, tiles, "out/site.scene.json")
@@ -137,7 +160,6 @@ def test_a_workers_warning_comes_home_once_and_without_secrets(client, server):
         ({"output": "site.json"}, ValueError, r"end in \.scene\.json"),
         ({"tiles": []}, ValueError, "no tiles"),
         ({"streaming_radius": 0}, ValueError, "above 0"),
-        ({"lod_levels": 2}, TypeError, "no tiers"),
         ({"efort": 0}, TypeError, "efort"),
     ],
 )

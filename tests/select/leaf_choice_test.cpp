@@ -106,6 +106,20 @@ TEST(LeafChoice, ACameraThatTremblesChangesNothing) {
     EXPECT_NE(fresh.advance({6, -10, -26.5}, rules), near);
 }
 
+TEST(LeafChoice, LeavesKeepTheirLevelsWhileTheBudgetWavers) {
+    Field field;
+    field.hold(7);
+    const auto draw = [&](std::uint64_t budget) {
+        return field.advance({6, -6, -8}, {.tolerance = -100, .budget = budget, .fades = false});
+    };
+    const std::uint64_t splats = draw(300'000);
+    EXPECT_GT(splats, 200'000);
+    EXPECT_EQ(draw(splats * 100 / 94), splats);
+    EXPECT_EQ(draw(splats * 100 / 89), splats);
+    EXPECT_GT(draw(splats * 100 / 70), splats);
+    EXPECT_LT(draw(splats), splats);
+}
+
 TEST(LeafChoice, SmallStepsAddUpToWhatOneLeapChooses) {
     Field walked;
     Field leapt;

@@ -26,8 +26,11 @@ from ._spread import spread
 _RADIUS_IN_DIAGONALS = 3
 _UNLOAD_FACTOR = 1.5
 
+# In pixels, of the pictures that tiers are planned for: 1080 rows and about 42 degrees.
+_FOCAL_LENGTH = 1400
+
 # A finished tile, or one whose worker was lost before it had its name.
-_OWN_FILE = re.compile(r"(\d{5,}-[0-9a-f]{16}|\.[0-9a-f]{32})\.untoldgs")
+_OWN_FILE = re.compile(r"(\d{5,}-[0-9a-f]{16}|\.[0-9a-f]{32})(_lod\d+)?\.untoldgs")
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,25 @@ def _cook_tile(index: int, source: bytes, folder: Path, options: dict[str, Any])
 
     # Under a name that goes by its bytes, a tile can neither spoil the last scene file nor differ from a twin
     # that another attempt wrote.
-    unnamed = folder / f".{uuid.uuid4().hex}.untoldgs"
-    report = cook(source, unnamed, **options)
-    with unnamed.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    named = unnamed.replace(folder / f"{index:05}-{digest[:16]}.untoldgs")
-    return _Cooked(replace(report, paths=(named,)), origin)
+    unnamed = f".{uuid.uuid4().hex}"
+    report = cook(source, folder / f"{unnamed}.untoldgs", **options)
+    digest = hashlib.sha256()
+    for path in report.paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    name = f"{index:05}-{digest.hexdigest()[:16]}"
+    named = tuple(path.replace(folder / path.name.replace(unnamed, name)) for path in report.paths)
+    return _Cooked(replace(report, paths=named), origin)
+
+
+def _tier_distances(report: CookReport) -> list[float]:
+    """Each tier is left where its splats, spread over the box's largest side, would lie a pixel apart."""
+    if len(report.paths) == 1:
+        return []
+    low, high = np.array(report.bounds)
+    _, width, length = sorted(high - low)
+    spacings = np.sqrt(width * length / report.splats_written * 2.0 ** np.arange(len(report.paths) - 1))
+    return [*(length / 2 + _FOCAL_LENGTH * spacings), math.inf]
 
 
 def _entity_of(tile: _Cooked) -> dict[str, Any]:
@@ -89,6 +105,7 @@ def _entity_of(tile: _Cooked) -> dict[str, Any]:
         "translation": list(tile.origin + middle),
         "alignment": list(0 - middle),
         "half_extent": list((high - low) / 2),
+        "max_distances": _tier_distances(tile.report),
     }
 
 
@@ -110,9 +127,10 @@ def cook_tiles(
         tiles: Sources that share one frame of reference. Georeferenced ones keep their precision.
         output: It must end in .scene.json.
         streaming_radius: A tile is loaded when a camera is this near to its box, and unloaded beyond 1.5
-            times that. By default three diagonals of the median tile.
+            times that. By default three diagonals of the median tile, or no limit if tiles have tiers.
         progress: As in `stipple.read`; called as each tile ends.
-        options: Those of `stipple.cook` but `lod_levels`. By default `memory` is half a worker thread's.
+        options: Those of `stipple.cook`. By default `memory` is half a worker thread's. With `lod_levels=0`
+            each tile gets all its tiers and their distances, so that the whole site can be seen at once.
 
     Returns:
         A report for each tile. Its bounds are in the cooked file's frame.
@@ -121,8 +139,6 @@ def cook_tiles(
     scene_file = Path(os.fsdecode(anchored(path_of(output))))
     stem, found = re.subn(r"\.scene\.json$", "", scene_file.name)
     inspect.signature(cook).bind(sources, output, **options)
-    if "lod_levels" in options:
-        raise TypeError("tiles have no tiers; their coarse levels serve instead")
     if not found:
         raise ArgumentError(f"{scene_file}: the output must end in .scene.json")
     if not sources:
@@ -141,13 +157,15 @@ def cook_tiles(
     diagonal = np.median([math.dist(*tile.report.bounds) for tile in cooked])
     radius = float(streaming_radius or _RADIUS_IN_DIAGONALS * diagonal)
     radii = {"load_radius": radius, "unload_radius": _UNLOAD_FACTOR * radius}
+    if streaming_radius is None and options.get("lod_levels", 1) != 1:
+        radii = {}
     entities = [
         {"name": os.path.basename(_shown(source)), **_entity_of(tile), **radii}
         for source, tile in zip(sources, cooked, strict=True)
     ]
-    _job.run(lambda _: _native.write_streamed_scene(entities, path_of(scene_file)))
+    _job.run(lambda _: _native.write_tiled_scene(entities, path_of(scene_file)))
 
-    for stale in set(folder.iterdir()) - {tile.report.paths[0] for tile in cooked}:
+    for stale in set(folder.iterdir()) - {path for tile in cooked for path in tile.report.paths}:
         if _OWN_FILE.fullmatch(stale.name):
             stale.unlink(missing_ok=True)
     if progress is not None:
