@@ -21,7 +21,7 @@ constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 // For a step that nobody wants, in octaves of pixels per byte: what a radian to turn costs, an octave of its
 // age, and an octave of being too coarse to be wanted again. They are fitted to made-up paths, through real
 // captures and a made-up site.
-constexpr float kCostOfAngle = 0.4F;
+constexpr float kCostOfAngle = 0.7F;
 constexpr float kCostOfAge = 0.06F;
 constexpr float kCostOfCoarseness = 3;
 constexpr float kCoarsestCredit = 100;
@@ -186,7 +186,11 @@ float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
     const Catalogue& catalogue = asset.catalogue;
     const float distance = asset.distanceOf(part);
-    const float bytes = log2BytesAt(catalogue, part, step);
+    // Steps that add up share one value, so that few parts lose all their detail. Trimming many near ones
+    // instead saves no more bytes, and blurs every turn.
+    const int drawnAt =
+        catalogue.isCumulative() ? static_cast<int>(catalogue.stepBytes(part).size()) - 1 : step;
+    const float bytes = log2BytesAt(catalogue, part, drawnAt);
     const float pixels = 2 * std::log2(std::clamp(catalogue.sphere(part).radius / distance, 1e-9F, 1.0F));
     const float value = pixels - bytes - kCostOfAngle * asset.angleTo(part) -
                         kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));

@@ -119,6 +119,15 @@ TEST(Residency, OfWhatNobodyWantsTheFineTheFarAndTheOldGoFirst) {
     EXPECT_EQ(old.held(), (Held{7, 7, 3, 0}));
 }
 
+TEST(Residency, ANearChunkStaysWholeWhileAFartherOneLosesAllButItsFirstStep) {
+    Row row(true);
+    row.wish({{{0, 7}, 10}, {{1, 7}, 10}});
+    row.step(250);
+    row.wish({});
+    row.step(115);
+    EXPECT_EQ(row.held(), (Held{7, 1, 0, 0}));
+}
+
 TEST(Residency, WhatIsBehindTheCameraGoesBeforeWhatIsBesideIt) {
     for (const auto& [x, expected] : {std::pair(0.6F, Held{3, 7, 7, 0}), {-0.6F, {7, 7, 3, 0}}}) {
         Row row(true);
