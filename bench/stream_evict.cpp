@@ -1,5 +1,5 @@
-// Draws seeded paths live under low ceilings, once with each way of evicting. docs/performance.md explains
-// it.
+// Draws a seeded path live under low ceilings: with each way of evicting, and with room to evict nothing.
+// docs/performance.md has the results.
 
 #include <stipple/view.hpp>
 
@@ -67,9 +67,8 @@ std::vector<Camera> visitOf(const Bounds& site, Camera camera, unsigned seed) {
 }
 
 struct Run {
-    Run(const Device& device, const std::string& source, std::uint64_t ceiling, bool evictFarthest)
-        : scene(device, {.memory = ceiling, .pageAbove = 0}),
-          view(scene, {.debug = {.evictFarthest = evictFarthest}}) {
+    Run(const Device& device, const std::string& source, std::uint64_t ceiling, const ViewOptions& options)
+        : scene(device, {.memory = ceiling, .pageAbove = 0}), view(scene, options) {
         scene.addSource(source);
     }
 
@@ -89,10 +88,14 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
     const std::vector cameras = visitOf(whole.splatBounds(whole.addSource(source).front()), start, seed);
     View full(whole, {.detail = {.quality = Quality::full}});
     std::deque<Run> runs;
-    for (const std::string& ceiling : ceilings)
-        for (const bool evictFarthest : {false, true})
-            runs.emplace_back(device, source, std::stoull(ceiling) << 20, evictFarthest)
-                .view.settle(cameras.front());
+    const auto open = [&](std::uint64_t ceiling, const ViewOptions& options) {
+        return runs.emplace_back(device, source, ceiling, options).view.settle(cameras.front());
+    };
+    for (const std::string& ceiling : ceilings) {
+        const std::uint64_t budget = open(std::stoull(ceiling) << 20, {}).budget.capacity;
+        open(std::stoull(ceiling) << 20, {.debug = {.evictFarthest = true}});
+        open(0, {.detail = {.budget = budget}});
+    }
 
     for (int frame = 0; frame < kFrames; ++frame) {
         for (Run& run : runs)
@@ -105,10 +108,12 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
             run.psnr += psnrOf(reference, run.view.image()) * kFramesPerScore / kFrames;
     }
     for (std::size_t i = 0; i < ceilings.size(); ++i) {
-        const Run& ours = runs[2 * i];
-        const Run& farthest = runs[2 * i + 1];
-        fmt::print("{},{},{},{:.0f},{:.0f},{:.2f},{:.2f}\n", seed, ceilings[i], ours.last.capacity >> 20,
-                   ours.storedMiB(), farthest.storedMiB(), ours.psnr, farthest.psnr);
+        const Run& ours = runs[3 * i];
+        const Run& farthest = runs[3 * i + 1];
+        const Run& roomy = runs[3 * i + 2];
+        fmt::print("{},{},{},{:.0f},{:.0f},{:.0f},{:.2f},{:.2f},{:.2f}\n", seed, ceilings[i],
+                   ours.last.capacity >> 20, ours.storedMiB(), farthest.storedMiB(), roomy.storedMiB(),
+                   ours.psnr, farthest.psnr, roomy.psnr);
     }
 }
 
@@ -122,7 +127,7 @@ int main(int argc, char** argv) try {
     }
     Camera start = readCameras(arguments[1]).front();
     start.resize(start.width / 2, start.height / 2);
-    fmt::print("seed,ceilingMiB,cacheMiB,oursMiB,farthestMiB,oursPsnr,farthestPsnr\n");
+    fmt::print("seed,ceilingMiB,cacheMiB,oursMiB,farthestMiB,roomyMiB,oursPsnr,farthestPsnr,roomyPsnr\n");
     compare(arguments[0], start, std::stoi(arguments[2]), std::span(arguments).subspan(3));
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
