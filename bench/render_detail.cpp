@@ -1,6 +1,6 @@
 // Measures what a budget does to cooked scenes. docs/performance.md explains each command.
 //
-//     render_detail quality|path|dolly|cost SOURCE CAMERAS
+//     render_detail quality|path|dolly|turn|cost SOURCE CAMERAS
 //     render_detail entities SOURCE
 
 #include "supersampling.hpp"
@@ -193,6 +193,34 @@ void dolly(const Scene& scene, const std::vector<Camera>& cameras) {
     }
 }
 
+/// The first camera pans to and fro, 30 degrees to each side, with a tenth of the splats that it sees.
+void turn(const Scene& scene, const std::vector<Camera>& cameras) {
+    constexpr int kFrames = 240;
+    constexpr int kFramesPerScore = 8;
+    constexpr double kSweep = 60;
+    fmt::print("| Degrees a frame | With fades, dB | Without |\n|--:|--:|--:|\n");
+    View full(scene, kFull);
+    const DetailOptions detail{.budget = full.settle(cameras.front()).drawn / 10};
+    for (const double speed : {0.05, 0.25, 1.0, 3.0}) {
+        View faded(scene, {.detail = detail});
+        View abrupt(scene, {.detail = detail, .debug = {.noFades = true}});
+        double with = 0;
+        double without = 0;
+        for (int frame = 0; frame < kFrames; ++frame) {
+            const double yaw = std::abs(std::remainder(speed * frame + kSweep / 2, 2 * kSweep)) - kSweep / 2;
+            const Camera camera = moved(cameras.front(), {}, yaw);
+            for (View* view : {&faded, &abrupt})
+                frame == 0 ? view->settle(camera) : view->draw(camera);
+            if ((frame + 1) % kFramesPerScore != 0)
+                continue;
+            full.draw(camera);
+            with += psnrOf(full.image(), faded.image()) * kFramesPerScore / kFrames;
+            without += psnrOf(full.image(), abrupt.image()) * kFramesPerScore / kFrames;
+        }
+        fmt::print("| {} | {:.1f} | {:.1f} |\n", speed, with, without);
+    }
+}
+
 void cost(const Scene& scene, const std::vector<Camera>& cameras) {
     fmt::print("| View | Quality | Drawn | ms | Pair, ms | Against full, dB | Against supersampled, dB "
                "|\n|---|---|--:|--:|--:|--:|--:|\n");
@@ -260,14 +288,14 @@ void entities(const Device& device, const std::string& source) {
 int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const std::map<std::string, void (*)(const Scene&, const std::vector<Camera>&)> commands{
-        {"quality", quality}, {"path", path}, {"dolly", dolly}, {"cost", cost}};
+        {"quality", quality}, {"path", path}, {"dolly", dolly}, {"turn", turn}, {"cost", cost}};
     if (arguments.size() == 2 && arguments[0] == "entities") {
         entities(Device(), arguments[1]);
         return 0;
     }
     if (arguments.size() != 3 || !commands.contains(arguments[0])) {
         fmt::print(stderr,
-                   "usage: render_detail quality|path|dolly|cost SOURCE CAMERAS, or entities SOURCE\n");
+                   "usage: render_detail quality|path|dolly|turn|cost SOURCE CAMERAS, or entities SOURCE\n");
         return 2;
     }
     std::vector<Camera> cameras = readCameras(arguments[2]);

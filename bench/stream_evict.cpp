@@ -18,6 +18,9 @@ constexpr double kFramesPerSecond = 30;
 constexpr int kFrames = 900;
 constexpr int kFramesPerScore = 6;
 
+/// As a ceiling lowers the budget by itself.
+constexpr std::uint64_t kCeilingPerBudgetSplat = 400;
+
 /// Without the SSIM that takes compareImages() so long. It is capped, or one picture that is nearly the same
 /// would outweigh many others.
 double psnrOf(const Image& a, const Image& b) {
@@ -88,14 +91,16 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
     const std::vector cameras = visitOf(whole.splatBounds(whole.addSource(source).front()), start, seed);
     View full(whole, {.detail = {.quality = Quality::full}});
     std::deque<Run> runs;
-    const auto open = [&](std::uint64_t ceiling, const ViewOptions& options) {
-        return runs.emplace_back(device, source, ceiling, options).view.settle(cameras.front());
-    };
-    for (const std::string& ceiling : ceilings) {
-        const std::uint64_t budget = open(std::stoull(ceiling) << 20, {}).budget.capacity;
-        open(std::stoull(ceiling) << 20, {.debug = {.evictFarthest = true}});
-        open(0, {.detail = {.budget = budget}});
+    for (const std::string& mebibytes : ceilings) {
+        const std::uint64_t ceiling = std::stoull(mebibytes) << 20;
+        const DetailOptions detail{.budget = ceiling / kCeilingPerBudgetSplat};
+        runs.emplace_back(device, source, ceiling, ViewOptions{.detail = detail});
+        runs.emplace_back(device, source, ceiling,
+                          ViewOptions{.detail = detail, .debug = {.evictFarthest = true}});
+        runs.emplace_back(device, source, 0, ViewOptions{.detail = detail});
     }
+    for (Run& run : runs)
+        run.view.settle(cameras.front());
 
     for (int frame = 0; frame < kFrames; ++frame) {
         for (Run& run : runs)

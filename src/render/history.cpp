@@ -2,6 +2,7 @@
 
 #include "render/frame_setup.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace stipple {
@@ -50,17 +51,17 @@ void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3&
     frame.number = ++frames_;
     frame.histories = buffer_.address();
     stillFrames_ = last_ == now ? std::min(stillFrames_ + 1, kSettlingFrames) : 0;
+    std::ranges::copy(frame.choosers, frame.lastEyes);
     if (last_ && canFollow(*last_, now)) {
         const Camera& then = last_->cameras.front();
         // What other eyes see says nothing of what is hidden from frozen ones.
         const bool isFrozen = now.debug.freezeCulling;
+        for (std::size_t eye = 0; eye < now.cameras.size() && !isFrozen; ++eye)
+            frame.lastEyes[eye] = describeCamera(last_->cameras[eye], origin);
         if (!isFrozen && frame.surface != 0 && frame.surface == lastSurface_ &&
             glm::uvec2(then.width, then.height) == frame.imageSize &&
-            then.projection == now.cameras.front().projection) {
+            then.projection == now.cameras.front().projection)
             frame.flags |= shader::kReadSurface;
-            for (std::size_t eye = 0; eye < now.cameras.size(); ++eye)
-                frame.lastEyes[eye] = describeCamera(last_->cameras[eye], origin);
-        }
         if (sequel == Sequel::follows)
             frame.flags |= shader::kFollowsOn |
                            (isFrozen || stillFrames_ == kSettlingFrames ? shader::kKeepVisibility : 0);

@@ -186,8 +186,7 @@ float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
     const Catalogue& catalogue = asset.catalogue;
     const float distance = asset.distanceOf(part);
-    // Steps that add up share one value, so that few parts lose all their detail. Trimming many near ones
-    // instead saves no more bytes, and blurs every turn.
+    // Steps that add up share one value, so that near parts stay whole for a turn.
     const int drawnAt =
         catalogue.isCumulative() ? static_cast<int>(catalogue.stepBytes(part).size()) - 1 : step;
     const float bytes = log2BytesAt(catalogue, part, drawnAt);

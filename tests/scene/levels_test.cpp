@@ -87,6 +87,32 @@ TEST_F(OneChunk, ASwitchTakesThirtyTwoFramesInWhichBothLevelsCount) {
     EXPECT_EQ(view.draw(at(10)).budget.quota, 128);
 }
 
+TEST_F(OneChunk, ASwitchEndsOnceTheChunkHasMovedByATwentiethOfThePictureUnlessInStereo) {
+    for (const auto& [pixelsPerFrame, isStereo, expected] :
+         {std::tuple{0.05, false, 31}, {0.45, false, 7}, {4.0, false, 0}, {0.45, true, 31}}) {
+        View view(scene, {.detail = {.rule = BudgetRule::density}});
+        const auto draw = [&, isPair = isStereo](const Camera& camera) {
+            return isPair ? view.draw(camera, camera) : view.draw(camera);
+        };
+        draw(at(1));
+        Camera camera = at(10);
+        int fadingFrames = -1;
+        do {
+            camera.position[0] += pixelsPerFrame / camera.fx;
+            ++fadingFrames;
+        } while (draw(camera).budget.fadingSplats > 0);
+        EXPECT_EQ(fadingFrames, expected) << pixelsPerFrame;
+    }
+}
+
+TEST_F(Levels, ALeapAwayGoesStraightToTheDetailOfAStill) {
+    scene.addSource(globeFile());
+    View view(scene, withBudget(3000));
+    view.draw(kGlobeCamera);
+    const Camera far = cameraAt({0, 0, -30}, 160, 128);
+    EXPECT_GT(view.draw(far).budget.quota, statsOf(withBudget(3000), far).budget.quota * 9 / 10);
+}
+
 TEST_F(OneChunk, AChunkWithNoRoomToFadeStillReachesItsLevel) {
     View view(scene, withBudget(200, BudgetRule::density));
     view.draw(at(1));

@@ -22,6 +22,7 @@ void main() {
     Cut cut = plainCut(0, 0);
     bool isKept = false;
     uint reserved = 0;
+    uint extraPace = 0;
     if (index < frame.candidateCount) {
         Span span = spanOf(index);
         Instance instance = frame.instances.at[span.instance];
@@ -44,12 +45,13 @@ void main() {
         frame.candidates.at[index] = uvec4(span.instance, isKept ? chunkIndex : kCulled, packCut(cut));
 
         if (kWeigh) {
-            Ladder ladder = Ladder(vec4(0), uvec4(0));
+            Ladder ladder = kNoLadder;
             if (isKept && isBudgeted) {
                 uint bin;
                 ladder =
                     ladderOf(instance, chunk, seenBy, lastHistory(span, instance, chunk, chunkIndex), bin);
                 atomicAdd(histogram[bin], wholeCount);
+                extraPace = paceIn(ladder.sight) - 1;
             }
             frame.ladders.at[index] = ladder;
         }
@@ -58,6 +60,7 @@ void main() {
     addUp(kVisibleChunks, uint(isKept));
     addUp(kReservedSplats, reserved);
     if (kWeigh) {
+        addUp(kExtraPace, extraPace);
         barrier();
         if (threadIndex() < kDensityBins)
             addToTally(kDensityHistogram + threadIndex(), histogram[threadIndex()]);

@@ -22,7 +22,7 @@ void main() {
             frame.candidates.at[index] = uvec4(candidate.xy, packCut(cut));
             // What comes first appears at once.
             if (heldCounts(ladder.counts.xy) != uvec3(0))
-                keepHistory(index, candidate.y, ladder.rungs.w, cut);
+                keepHistory(index, candidate.y, visibilityIn(ladder.sight), cut);
         }
     }
     addUp(kCoarseChunks, uint(cut.level > 0));

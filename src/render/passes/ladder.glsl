@@ -8,8 +8,22 @@
 
 #include "cut.glsl"
 
-// Ladder::rungs holds the least cap that draws the fine level, the same for the first coarse level, the
-// weight, and the visibility. A ladder with a fine count of 0 takes no part in the budget.
+// Ladder::rungs holds the least cap that draws the fine level, the same for the first coarse level, and the
+// weight. A ladder with a fine count of 0 takes no part in the budget.
+const Ladder kNoLadder = Ladder(vec3(0), 0, uvec4(0));
+
+uint packSight(float visibility, uint pace) {
+    return packUnorm2x16(vec2(visibility, 0)) | pace << 16;
+}
+
+float visibilityIn(uint sight) {
+    return unpackUnorm2x16(sight).x;
+}
+
+// For how many frames this one counts in the chunk's changes.
+uint paceIn(uint sight) {
+    return sight >> 16;
+}
 
 const float kLeastWeight = -24;
 const float kGreatestWeight = 18;
@@ -50,30 +64,32 @@ const uint kQuotaLag = 24;
 
 Moves movesToward(Cut target, Ladder ladder) {
     Cut last = unpackCut(ladder.counts.zw);
-    if (!hasFlag(kFade) || ladder.counts.z == kNoCut.x || last.framesWaited >= kPatience)
+    uint pace = paceIn(ladder.sight);
+    if (!hasFlag(kFade) || ladder.counts.z == kNoCut.x || last.framesWaited >= kPatience ||
+        pace == kFadeFrames)
         return Moves(target, target, target);
 
     Cut still = Cut(last.level, last.count, last.shortfall, 0, 0, 0, 0);
     Cut onward = still;
-    if (last.framesLeft > 1)
-        onward =
-            Cut(last.level, last.count, last.shortfall, last.oldLevel, last.oldCount, last.framesLeft - 1, 0);
+    if (last.framesLeft > pace)
+        onward = Cut(last.level, last.count, last.shortfall, last.oldLevel, last.oldCount,
+                     last.framesLeft - pace, 0);
 
     Cut wish = onward;
     if (target.level == last.level) {
         uint from = stepsOf(last);
         uint to = stepsOf(target);
         uint gap = max(from, to) - min(from, to);
-        uint stride = frame.rule == kByError ? divideRoundingUp(gap, kQuotaLag) : gap;
+        uint stride = frame.rule == kByError ? min(divideRoundingUp(pace * gap, kQuotaLag), gap) : gap;
         wish = withSteps(wish, to > from ? from + stride : from - stride);
     } else if (onward.framesLeft == 0) {
-        wish = Cut(target.level, target.count, 0, last.level, last.count, kFadeFrames - 1, 0);
+        wish = Cut(target.level, target.count, 0, last.level, last.count, kFadeFrames - pace, 0);
     }
 
     if (target.count < last.count)
         return Moves(target, wish, wish);
     if (wish != onward)
-        still.framesWaited = onward.framesWaited = last.framesWaited + 1;
+        still.framesWaited = onward.framesWaited = last.framesWaited + pace;
     return Moves(still, onward, wish);
 }
 
@@ -82,7 +98,7 @@ Moves movesToward(Cut target, Ladder ladder) {
 const uint kFadingTurns = 15;
 
 Cut cutAtTurn(Moves moves, Ladder ladder, uint candidate, uint turn) {
-    uint fadingTurn = kFadingTurns - uint(ladder.rungs.w * (float(kFadingTurns) - 0.5));
+    uint fadingTurn = kFadingTurns - uint(visibilityIn(ladder.sight) * (float(kFadingTurns) - 0.5));
     uint lot = (candidate * 0x9e3779b9u + frame.number * 0x6a09e667u) >> 16;
     uint growingTurn = kFadingTurns + 1 + (lot * (kTrials - kFadingTurns - 1) >> 16);
     return turn >= growingTurn ? moves.wish : turn >= fadingTurn ? moves.hold : moves.jump;

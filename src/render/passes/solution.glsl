@@ -47,7 +47,8 @@ float targetCap() {
     return fineCap(bestRoughTrial(), lastTrialWithin(kFineTotals, 0, kTrials, roomAt(kSteadyPercent)));
 }
 
-// A cap falls at once, since the budget must hold, and climbs over some twenty frames.
+// A cap falls at once, since the budget must hold, and climbs over some twenty frames at the chunks' mean
+// pace.
 float capAfter(float last, float target) {
     if (!hasFlag(kFade) || !hasFlag(kFollowsOn) || last >= target)
         return target;
@@ -58,7 +59,7 @@ float capAfter(float last, float target) {
         goal = kFirstRoughCap + float(lastTrialWithin(kRoughTotals, 0, kTrials - 1, most) + 1);
     }
     float share = exp2(clamp(last - goal, -64, 0));
-    share += max(0.1 * share, 0.05);
+    share += max(0.1 * share, 0.05) * (1 + tallyAsFloat(kExtraPace) / max(tallyAsFloat(kVisibleChunks), 1));
     return share >= 1 ? target : goal + log2(share);
 }
 

@@ -56,7 +56,7 @@ void main() {
     if (first >= max(frame.candidateCount, 1) || (kRound == kFine && everythingFits()))
         return;
     if (threadIndex() < kSolveGroupChunks) {
-        ladders[threadIndex()] = Ladder(vec4(0), uvec4(0));
+        ladders[threadIndex()] = kNoLadder;
         if (first + threadIndex() < frame.candidateCount)
             ladders[threadIndex()] = frame.ladders.at[first + threadIndex()];
     }

@@ -65,7 +65,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
 }
 
 // `middle` and `radius` are the chunk's in the world.
-float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uvec4 history) {
+float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uvec4 history, uint pace) {
     if (!hasFlag(kWeighVisibility))
         return 1;
     // What hid it from another side says nothing.
@@ -78,5 +78,6 @@ float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uv
     if (history.z == kNoCut.x)
         return now;
     float last = uintBitsToFloat(history.y);
-    return hasFlag(kKeepVisibility) ? last : hasFlag(kFade) ? mix(last, now, kSmoothing) : now;
+    float share = hasFlag(kKeepVisibility) ? 0 : hasFlag(kFade) ? min(kSmoothing * float(pace), 1) : 1;
+    return mix(last, now, share);
 }

@@ -47,11 +47,15 @@ const vec2 kLevelWorth = vec2(0.8, 0.5);
 // In a chunk's radii. Nearer than this, its middle says little about the size of its splats.
 const float kLeastDepth = 2;
 
+float zoomAt(float depth) {
+    return frame.choosers[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
+}
+
 Weighing weighByError(Instance instance, Chunk chunk, float log2Count, vec2 ratios, float depth,
                       float visibility) {
     mat3 linear = mat3(instance.toWorldX.xyz, instance.toWorldY.xyz, instance.toWorldZ.xyz);
     float areaScale = (dot(linear[0], linear[0]) + dot(linear[1], linear[1]) + dot(linear[2], linear[2])) / 3;
-    float zoom = frame.choosers[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
+    float zoom = zoomAt(depth);
     float cover = chunk.look.x * areaScale * zoom * zoom * min(instance.toShX.w, 1);
     float error = log2(clamp(cover * (chunk.look.z + kLeastContrast), 1e-30, 1e30));
     float weight = clamp(log2Count + kErrorExponent * (error + log2(visibility + kLeastVisibility)),
@@ -78,6 +82,17 @@ vec2 rungsOf(Weighing weighing, uvec3 counts, uint lastLevel) {
     return vec2(rungs.x, min(rungs.x, rungs.y));
 }
 
+// A change lasts no longer than its chunk takes to move by this share of the picture's height. The motion
+// hides it, and at its usual length a turn would sweep the chunk past before it is sharp.
+const float kTravelOfChange = 0.05;
+
+// In a headset the eyes hold a chunk still while the head turns, so nothing is hidden there.
+uint paceOf(vec3 middle, float depth) {
+    float shift = distance(toCamera(frame.lastEyes[0], middle), toCamera(frame.choosers[0], middle));
+    float pace = float(kFadeFrames) * shift * zoomAt(depth) / (kTravelOfChange * float(frame.imageSize.y));
+    return pace > 1 && frame.eyeCount == 1 ? uint(min(pace, float(kFadeFrames))) : 1;
+}
+
 // `seenBy` has a bit for each eye that keeps the chunk. `bin` is its place in the histogram of densities.
 Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out uint bin) {
     vec3 middle = toWorld(instance, (chunk.low.xyz + chunk.high.xyz) / 2);
@@ -97,15 +112,16 @@ Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out 
     bin = densityBin(log2Count - log2(area));
 
     vec2 ratios = vec2(uvec2(instance.flags, instance.flags >> 4) >> kFirstRatioShift & 15);
-    float visibility = visibilityOf(instance, chunk, middle, radius, history);
+    uint pace = paceOf(middle, depth);
+    uint sight = packSight(visibilityOf(instance, chunk, middle, radius, history, pace), pace);
     Weighing weighing = frame.rule == kByError
-                            ? weighByError(instance, chunk, log2Count, ratios, depth, visibility)
+                            ? weighByError(instance, chunk, log2Count, ratios, depth, visibilityIn(sight))
                             : weighByArea(area, bin, ratios);
     if (frame.rule == kUniformly)
         weighing.weight = log2Count;
     if (seenBy == 0)
         weighing.weight = kLeastWeight;
     uint lastLevel = history.z == kNoCut.x ? 0 : unpackCut(history.zw).level;
-    return Ladder(vec4(rungsOf(weighing, counts, lastLevel), weighing.weight, visibility),
+    return Ladder(vec3(rungsOf(weighing, counts, lastLevel), weighing.weight), sight,
                   uvec4(chunk.counts, history.zw));
 }

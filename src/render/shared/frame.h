@@ -75,7 +75,8 @@ CONST_ARRAY(Spans, Span, 16);
 
 /// What a chunk in view may have under any cap. See passes/ladder.glsl.
 struct Ladder {
-    vec4 rungs;
+    vec3 rungs;
+    uint sight;   // Its visibility, and its pace.
     uvec4 counts; // Those of its levels, then the cut that it had in the last frame.
 };
 CHECK_SIZE(Ladder, 32);
