@@ -3,7 +3,7 @@
 //     render_detail quality|path|dolly|turn|cost SOURCE CAMERAS
 //     render_detail entities SOURCE
 
-#include "supersampling.hpp"
+#include "pictures.hpp"
 
 #include <stipple/view.hpp>
 
@@ -21,16 +21,6 @@ using namespace stipple;
 
 constexpr double kNearPlane = 0.2;
 const ViewOptions kFull{.detail = {.quality = Quality::full}};
-
-double psnrOf(const Image& a, const Image& b) {
-    std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < a.rgba.size(); ++i) {
-        const int difference = a.rgba[i] - b.rgba[i];
-        sum += difference * difference;
-    }
-    return 10 *
-           std::log10(255.0 * 255 * 0.75 * static_cast<double>(a.rgba.size()) / static_cast<double>(sum));
-}
 
 double medianOf(std::vector<double> values) {
     std::ranges::sort(values);

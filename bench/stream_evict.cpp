@@ -1,6 +1,9 @@
 // Draws a seeded path live under low ceilings: with each way of evicting, and with room to evict nothing.
 // docs/performance.md has the results.
 
+#include "pictures.hpp"
+#include "select/budget.hpp"
+
 #include <stipple/view.hpp>
 
 #include <fmt/core.h>
@@ -18,18 +21,8 @@ constexpr double kFramesPerSecond = 30;
 constexpr int kFrames = 900;
 constexpr int kFramesPerScore = 6;
 
-/// As a ceiling lowers the budget by itself.
-constexpr std::uint64_t kCeilingPerBudgetSplat = 400;
-
-/// Without the SSIM that takes compareImages() so long. It is capped, or one picture that is nearly the same
-/// would outweigh many others.
-double psnrOf(const Image& a, const Image& b) {
-    std::int64_t squares = 0;
-    for (std::size_t i = 0; i < a.rgba.size(); ++i)
-        squares += (a.rgba[i] - b.rgba[i]) * (a.rgba[i] - b.rgba[i]);
-    return std::min(60.0,
-                    10 * std::log10(255.0 * 255 * 3 * a.width * a.height / static_cast<double>(squares)));
-}
+/// Or one picture that is nearly the same would outweigh many others.
+constexpr double kMostPsnr = 60;
 
 /// A visitor who turns, walks and stands, in bouts of up to three seconds. With every third seed the camera
 /// circles the visitor from above instead. -y is up.
@@ -93,7 +86,7 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
     std::deque<Run> runs;
     for (const std::string& mebibytes : ceilings) {
         const std::uint64_t ceiling = std::stoull(mebibytes) << 20;
-        const DetailOptions detail{.budget = ceiling / kCeilingPerBudgetSplat};
+        const DetailOptions detail{.budget = budgetOf({}, Profile::desktop, ceiling, 1)};
         runs.emplace_back(device, source, ceiling, ViewOptions{.detail = detail});
         runs.emplace_back(device, source, ceiling,
                           ViewOptions{.detail = detail, .debug = {.evictFarthest = true}});
@@ -110,7 +103,7 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
         full.settle(cameras[frame]);
         const Image reference = full.image();
         for (Run& run : runs)
-            run.psnr += psnrOf(reference, run.view.image()) * kFramesPerScore / kFrames;
+            run.psnr += std::min(psnrOf(reference, run.view.image()), kMostPsnr) * kFramesPerScore / kFrames;
     }
     for (std::size_t i = 0; i < ceilings.size(); ++i) {
         const Run& ours = runs[3 * i];

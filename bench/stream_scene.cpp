@@ -1,6 +1,6 @@
 // Measures a streamed scene through the public API. docs/performance.md explains each command.
 
-#include "supersampling.hpp"
+#include "pictures.hpp"
 
 #include <stipple/view.hpp>
 

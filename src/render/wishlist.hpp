@@ -26,7 +26,7 @@ struct Wishlist {
 
     static std::uint32_t demandOf(std::uint32_t need, float worth) {
         const float code = std::clamp((worth - shader::kLeastWorth) * shader::kWorthSteps, 0.0F, 255.0F);
-        return need | static_cast<std::int32_t>(code) << shader::kWorthShift;
+        return need | static_cast<std::uint32_t>(code) << shader::kWorthShift;
     }
 
     static std::uint32_t needOf(std::uint32_t demand) { return demand % (1 << shader::kWorthShift); }

@@ -242,6 +242,7 @@ void LeafChoice::show(const Rules& rules, std::uint64_t& spare) {
 std::vector<LeafChoice::Wishes> LeafChoice::wishes() const {
     std::vector<Wishes> all;
     for (const Clump& clump : clumps_) {
+        // Each round clears the lowest run of set bits.
         for (std::uint64_t left = clump.inView; left != 0; left &= left + (left & -left)) {
             const int skipped = std::countr_zero(left);
             std::uint32_t first = clump.firstLeaf + skipped;

@@ -2,7 +2,20 @@
 
 #include <stipple/view.hpp>
 
+#include <cmath>
+
 namespace stipple {
+
+/// Of opaque pictures, without the SSIM that takes compareImages() so long.
+inline double psnrOf(const Image& a, const Image& b) {
+    std::uint64_t sum = 0;
+    for (std::size_t i = 0; i < a.rgba.size(); ++i) {
+        const int difference = a.rgba[i] - b.rgba[i];
+        sum += difference * difference;
+    }
+    return 10 *
+           std::log10(255.0 * 255 * 0.75 * static_cast<double>(a.rgba.size()) / static_cast<double>(sum));
+}
 
 /// Drawn `factor` times as wide and high, and then averaged.
 inline Image supersampled(View& view, Camera camera, int factor) {
