@@ -19,12 +19,16 @@ constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
 constexpr std::uint64_t kCapacityPerSurroundByte = 4;
 
 // For a step that nobody wants, in octaves of pixels per byte: what a radian to turn costs, an octave of its
-// age, and an octave of being too coarse to be wanted again. They are fitted to made-up paths, through real
-// captures and a made-up site.
-constexpr float kCostOfAngle = 0.7F;
+// age, and an octave of being too coarse to be wanted again. They are fitted to made-up paths: through a grid
+// of captures for chunks, and through a made-up site for leaves.
+constexpr float kCostOfChunkAngle = 2;
+constexpr float kCostOfLeafAngle = 0.7F;
 constexpr float kCostOfAge = 0.06F;
 constexpr float kCostOfCoarseness = 3;
+
+/// A first step outlasts all others, even in an asset that no view looks at.
 constexpr float kCoarsestCredit = 100;
+constexpr float kLeastSpareWorth = -60;
 
 /// A level is fetched on the way if it has this many times the bytes of the one shown, and the one wanted as
 /// many times its own. Between closer ones it would only delay the last.
@@ -137,6 +141,11 @@ float urgencyOf(const Holdings& asset, const Slice& missing) {
 
 } // namespace
 
+Holdings::Holdings(const Catalogue& all) : catalogue(all), parts(all.size()) {
+    for (std::uint32_t part = 0; part < all.size(); ++part)
+        parts[part].nearWorth = 2 * std::log2(std::max(all.sphere(part).radius, 1e-30F));
+}
+
 void Holdings::beginWishes(std::uint32_t now) {
     for (Part& part : parts) {
         part.wantedAt = part.wanted != 0 ? now : part.wantedAt;
@@ -156,9 +165,15 @@ void Holdings::add(const Wish& wish) {
     part.wanted |= wish.slice.steps;
 
     const int step = finestOf(wish.slice.steps);
-    if (step <= 0 || catalogue.isCumulative())
+    if (step <= 0)
         return;
-    part.nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
+    const float nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
+    if (catalogue.isCumulative()) {
+        // A chunk is worth less while it is hidden or leaves the picture, which is how it was last seen.
+        part.nearWorth = std::max(part.nearWorth, nearWorth);
+        return;
+    }
+    part.nearWorth = nearWorth;
     if (!isFinest(catalogue, number, step))
         density = std::lerp(density, log2BytesAt(catalogue, number, step) - wish.worth,
                             1 / static_cast<float>(++densitySamples));
@@ -185,20 +200,16 @@ float Holdings::angleTo(std::uint32_t part) const {
 float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
     const Holdings::Part& state = asset.parts[part];
     const Catalogue& catalogue = asset.catalogue;
-    const float distance = asset.distanceOf(part);
-    // Steps that add up share one value, so that near parts stay whole for a turn.
-    const int drawnAt =
-        catalogue.isCumulative() ? static_cast<int>(catalogue.stepBytes(part).size()) - 1 : step;
-    const float bytes = log2BytesAt(catalogue, part, drawnAt);
-    const float pixels = 2 * std::log2(std::clamp(catalogue.sphere(part).radius / distance, 1e-9F, 1.0F));
-    const float value = pixels - bytes - kCostOfAngle * asset.angleTo(part) -
+    const float pixels = std::max(state.nearWorth - 2 * std::log2(asset.distanceOf(part)), kLeastSpareWorth);
+    const float bytes = log2BytesAt(catalogue, part, step);
+    const float costOfAngle = catalogue.isCumulative() ? kCostOfChunkAngle : kCostOfLeafAngle;
+    const float value = pixels - bytes - costOfAngle * asset.angleTo(part) -
                         kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
     if (step == 0)
         return value + kCoarsestCredit;
     if (catalogue.isCumulative() || isFinest(catalogue, part, step))
         return value;
-    const float bytesWantedFromHere = state.nearWorth - 2 * std::log2(distance) + asset.density;
-    return value - kCostOfCoarseness * std::max(bytesWantedFromHere - bytes, 0.0F);
+    return value - kCostOfCoarseness * std::max(pixels + asset.density - bytes, 0.0F);
 }
 
 float nearness(const Holdings& asset, std::uint32_t part, int /*step*/) {

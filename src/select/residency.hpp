@@ -34,11 +34,11 @@ struct Holdings {
         float worth = 0;
         std::uint32_t wantedAt = 0;
 
-        /// Its worth, were it a unit away. Only where steps replace each other.
-        float nearWorth = -1000;
+        /// Its worth, were it a unit away. Until more than its first step is wanted, its size stands in.
+        float nearWorth = 0;
     };
 
-    explicit Holdings(const Catalogue& all) : catalogue(all), parts(all.size()) {}
+    explicit Holdings(const Catalogue& all);
 
     /// Forgets what was wanted. `now` counts frames.
     void beginWishes(std::uint32_t now);

@@ -119,13 +119,36 @@ TEST(Residency, OfWhatNobodyWantsTheFineTheFarAndTheOldGoFirst) {
     EXPECT_EQ(old.held(), (Held{7, 7, 3, 0}));
 }
 
-TEST(Residency, ANearChunkStaysWholeWhileAFartherOneLosesAllButItsFirstStep) {
+TEST(Residency, AFarChunksCheapStepOutlastsANearOnesDearStep) {
     Row row(true);
-    row.wish({{{0, 7}, 10}, {{1, 7}, 10}});
+    row.wish({{{0, 7}, 10}, {{1, 7}, 9}});
     row.step(250);
     row.wish({});
     row.step(115);
-    EXPECT_EQ(row.held(), (Held{7, 1, 0, 0}));
+    EXPECT_EQ(row.held(), (Held{3, 3, 0, 0}));
+}
+
+TEST(Residency, AChunkIsKeptForTheMostThatItWasWorth) {
+    Row row(true);
+    row.wish({{{0, 7}, 10}, {{2, 7}, 12}}, 1);
+    row.step(250);
+    row.wish({{{0, 7}, 10}, {{2, 3}, 4}}, 1);
+    row.wish({}, 1);
+    row.step(125);
+    EXPECT_EQ(row.held(), (Held{3, 0, 7, 0}));
+}
+
+TEST(Residency, FirstStepsOutlastAllOthersThoughNoViewLooksAtThem) {
+    Row unseen(true);
+    unseen.holdings.parts[0].held = 1;
+    Row seen(true);
+    seen.wish({{{0, 3}, 20}});
+    seen.step(250);
+    seen.wish({});
+    const Plan plan = planResidency(std::array{&unseen.holdings, &seen.holdings}, 11);
+    ASSERT_EQ(plan.drops.size(), 1);
+    EXPECT_EQ(plan.drops[0].asset, 1);
+    EXPECT_EQ(plan.drops[0].slice, (Slice{0, 2}));
 }
 
 TEST(Residency, WhatIsBehindTheCameraGoesBeforeWhatIsBesideIt) {
@@ -145,7 +168,7 @@ TEST(Residency, WhatWouldFillThePictureAfterATurnOutlastsWhatIsSmallAndAhead) {
         Row row(isCumulative, 5);
         const Steps all = isCumulative ? 7 : 5;
         row.forward = {1, 0, 0};
-        row.wish({{{0, all}, 2}, {{4, all}, 10}}, 1);
+        row.wish({{{0, all}, 14}, {{4, all}, 8}}, 1);
         row.step(250);
         row.wish({{{2, all}, 10}}, 1);
         row.step(250);
