@@ -9,7 +9,7 @@
 
 #include <stipple/cook.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -2,13 +2,13 @@
 //
 // Writes the first part of every chunk, which is what a renderer draws when it is short of budget.
 
-#include "formats/ply.hpp"
+#include "formats/ply/ply.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
 #include "io/opener.hpp"
 #include "io/output_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 
 #include <stipple/splats.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdint>

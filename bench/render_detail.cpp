@@ -7,7 +7,7 @@
 
 #include <stipple/view.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -6,7 +6,7 @@
 
 #include <stipple/view.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glm/glm.hpp>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include "render/wishlist.hpp"
 #include "select/leaf_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

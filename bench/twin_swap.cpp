@@ -4,7 +4,7 @@
 #include <stipple/twins.hpp>
 #include <stipple/view.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
 #include "mutate.hpp"
 
-#include "formats/spz_codec.hpp"
+#include "formats/image/webp_image.hpp"
+#include "formats/spz/codec.hpp"
 #include "formats/untold/container.hpp"
 #include "formats/untoldgs/codec.hpp"
 #include "formats/untoldgs/file.hpp"
-#include "formats/webp_image.hpp"
 #include "io/compression.hpp"
 #include "io/crc32.hpp"
 #include "io/zip.hpp"

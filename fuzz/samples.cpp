@@ -1,6 +1,6 @@
 #include "samples.hpp"
 
-#include "formats/webp_image.hpp"
+#include "formats/image/webp_image.hpp"
 #include "support/mesh_files.hpp"
 #include "support/packed.hpp"
 #include "support/random_splats.hpp"

@@ -2,7 +2,7 @@
 
 #include <stipple/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>

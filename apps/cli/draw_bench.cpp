@@ -1,7 +1,7 @@
 #include "draw.hpp"
 #include "draw_reports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -4,7 +4,7 @@
 
 #include <stipple/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr int kLog2SplatsPerSample = 8;
@@ -242,4 +242,4 @@ void BlockStore::discardBefore(std::size_t block) {
             spill_->discard(spillOffset(run, 0), run.blockStarts[block] * packing_.recordBytes());
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -7,7 +7,7 @@
 
 #include <memory>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Enough that the short chunk at the end of a block wastes little, and that merges seldom meet its border.
 inline constexpr std::size_t kBlockSplats = 1 << 17;
@@ -102,4 +102,4 @@ private:
     std::vector<std::uint64_t> splatsBefore_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Renderers page chunks in by so many splats, so any other multiple would waste their memory.
@@ -64,4 +64,4 @@ CookedChunk cookChunk(Splats splats, const untoldgs::Header::Coarse& coarse, con
     return chunk;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -3,7 +3,7 @@
 #include "core/job.hpp"
 #include "formats/untoldgs/writer.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// How many splats to put in a chunk of this capacity and degree. Not always all it can take: the count is
 /// chosen to leave least of its last page empty.
@@ -20,4 +20,4 @@ struct CookedChunk {
 /// header names.
 CookedChunk cookChunk(Splats splats, const untoldgs::Header::Coarse& coarse, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

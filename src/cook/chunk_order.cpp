@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 // Tuned by the PSNR of halves and quarters of real captures.
@@ -93,4 +93,4 @@ std::vector<std::uint32_t> orderForPrefixes(const Splats& chunk) {
     return greatestFirst(worth);
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// The core of a chunk is this share of its points, nearest its middle. Under a half, so that a chunk that
@@ -31,7 +31,7 @@ constexpr int kRoundsPerShell = 2;
 constexpr std::size_t kMinParallelPoints = 1 << 14;
 
 struct Cut {
-    ChunkTree tree;
+    ChunkPartition tree;
     std::vector<IndexedPoint> strays;
 };
 
@@ -81,10 +81,10 @@ void addChunk(std::span<const IndexedPoint> points, bool keepStrays, Cut& cut) {
 }
 
 /// One leaf if both are leaves and their chunks fit in one.
-ChunkTree join(ChunkTree front, ChunkTree back) {
-    ChunkTree both{front.pointCount + back.pointCount};
+ChunkPartition join(ChunkPartition front, ChunkPartition back) {
+    ChunkPartition both{front.pointCount + back.pointCount};
     if (front.children.empty() && back.children.empty() &&
-        front.chunks.size() + back.chunks.size() <= ChunkTree::kMaxLeafChunks) {
+        front.chunks.size() + back.chunks.size() <= ChunkPartition::kMaxLeafChunks) {
         both.chunks = std::move(front.chunks);
         std::ranges::move(back.chunks, std::back_inserter(both.chunks));
     } else {
@@ -110,7 +110,7 @@ Cut cutEvenly(std::span<IndexedPoint> points, std::size_t chunkSize, bool keepSt
     return {join(std::move(halves[0].tree), std::move(halves[1].tree)), std::move(halves[0].strays)};
 }
 
-ChunkTree cutInRounds(std::span<IndexedPoint> points, std::size_t chunkSize, int roundsLeft) {
+ChunkPartition cutInRounds(std::span<IndexedPoint> points, std::size_t chunkSize, int roundsLeft) {
     Cut cut = cutEvenly(points, chunkSize, roundsLeft == 0);
     if (cut.strays.empty())
         return std::move(cut.tree);
@@ -118,8 +118,8 @@ ChunkTree cutInRounds(std::span<IndexedPoint> points, std::size_t chunkSize, int
 }
 
 /// Cuts the points within `reach` of `centre` apart from those in each wider shell.
-ChunkTree cutInShells(std::span<IndexedPoint> points, std::size_t chunkSize,
-                      const std::array<float, 3>& centre, float reach, int shellsLeft) {
+ChunkPartition cutInShells(std::span<IndexedPoint> points, std::size_t chunkSize,
+                           const std::array<float, 3>& centre, float reach, int shellsLeft) {
     const std::span<IndexedPoint> outer = std::ranges::partition(points, [&](const IndexedPoint& point) {
         return shellsLeft == 0 || distanceBetween(point.position, centre) <= reach;
     });
@@ -136,13 +136,13 @@ ChunkTree cutInShells(std::span<IndexedPoint> points, std::size_t chunkSize,
 
 } // namespace
 
-std::vector<ChunkMembers> ChunkTree::allChunks() && {
-    for (ChunkTree& child : children)
+std::vector<ChunkMembers> ChunkPartition::allChunks() && {
+    for (ChunkPartition& child : children)
         std::ranges::move(std::move(child).allChunks(), std::back_inserter(chunks));
     return std::move(chunks);
 }
 
-ChunkTree cutIntoChunks(std::vector<IndexedPoint> points, std::size_t chunkSize) {
+ChunkPartition cutIntoChunks(std::vector<IndexedPoint> points, std::size_t chunkSize) {
     Cut cut = cutEvenly(points, chunkSize, false);
     if (cut.strays.empty())
         return std::move(cut.tree);
@@ -151,4 +151,4 @@ ChunkTree cutIntoChunks(std::vector<IndexedPoint> points, std::size_t chunkSize)
     return join(std::move(cut.tree), cutInShells(cut.strays, chunkSize, centre, reach, kMaxShells - 1));
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -6,19 +6,20 @@
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/compressed_ply.hpp"
-#include "formats/dot_splat.hpp"
-#include "formats/gltf.hpp"
+#include "formats/gltf/gltf.hpp"
 #include "formats/open.hpp"
-#include "formats/ply.hpp"
-#include "formats/sog_writer.hpp"
+#include "formats/ply/compressed_ply.hpp"
+#include "formats/ply/ply.hpp"
+#include "formats/sog/writer.hpp"
+#include "formats/splat/dot_splat.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/spz.hpp"
+#include "formats/spz/spz.hpp"
 #include "io/output_set.hpp"
 
 #include <stipple/convert.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Splats cannot merge across the border of a block, which shows once a block has few left. Before that, what
@@ -65,4 +65,4 @@ std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget
     return decimated(*merged, {.count = wanted}, options, workspace.half().half(), job.part(measured, 1));
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -4,7 +4,7 @@
 #include "cook/workspace.hpp"
 #include "formats/splat_reader.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// The lesser of the two counts, and at least 1.
 struct DecimateTarget {
@@ -21,4 +21,4 @@ std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget
                                        const MergeOptions& options, const Workspace& workspace,
                                        const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -5,7 +5,7 @@
 #include "core/splat_arrays.hpp"
 #include "formats/splat_streams.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 void check(const SplatFilter& filter) {
@@ -67,4 +67,4 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
         [&counts] { requireSomeKept(counts); });
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

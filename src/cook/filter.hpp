@@ -2,7 +2,7 @@
 
 #include "formats/splat_reader.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Applied in this order.
 struct SplatFilter {
@@ -23,4 +23,4 @@ struct FilterCounts {
 std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const SplatFilter& filter,
                                       FilterCounts& counts, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

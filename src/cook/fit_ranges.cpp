@@ -15,7 +15,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -189,4 +189,4 @@ void fitToUntoldgs(Splats& chunk) {
     limitThinness(chunk);
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

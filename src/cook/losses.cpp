@@ -5,12 +5,13 @@
 #include "formats/splat_streams.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Clamping by less than this share is no worse than rounding.
@@ -86,4 +87,4 @@ std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_pt
     return changed(std::move(reader), fitted, fit, [=] { clamped->warn(job); });
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// What an output format can hold.
 struct FormatLimits {
@@ -30,4 +30,4 @@ struct FormatLimits {
 std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_ptr<SplatReader> reader,
                                       const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

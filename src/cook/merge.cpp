@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Four steps to a doubling, from 2^-80 up.
@@ -66,4 +66,4 @@ std::vector<std::size_t> shareCount(std::span<const MergeCurve> blocks, std::siz
     return counts;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -13,7 +13,7 @@
 // The one merge behind coarse levels, tiers and decimation. Results depend on the arguments alone, never on
 // the thread count. Positions must be finite.
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// What mergeDown() holds for each splat, beside its input and result.
 inline constexpr std::size_t kMergeBytesPerSplat = 400;
@@ -58,4 +58,4 @@ MergeCurve measureMerging(const Splats& block, const Job& job);
 /// that every block keeps at least one of its splats and no more than it has.
 std::vector<std::size_t> shareCount(std::span<const MergeCurve> blocks, std::size_t total);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

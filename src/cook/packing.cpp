@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 8;
@@ -118,4 +118,4 @@ std::vector<IndexedPoint> Packing::pointsOf(ByteView records) const {
     return points;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -4,7 +4,7 @@
 #include "formats/splat_reader.hpp"
 #include "io/bytes.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 enum class Precision {
     exact,    ///< 56 bytes, and 4 for each SH value.
@@ -41,4 +41,4 @@ private:
     std::size_t recordBytes_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

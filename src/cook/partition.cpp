@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr std::size_t kMinParallelPoints = 1 << 15;
@@ -67,4 +67,4 @@ void partitionIntoRuns(std::span<IndexedPoint> points, std::size_t runSize) {
     });
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -5,7 +5,7 @@
 // The cuts of a k-d tree. Positions must be finite and indices distinct. No result depends on the thread
 // count.
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Points order by their position on an axis, then by their index, so that even equal ones can be parted.
 struct SplitPlane {
@@ -30,4 +30,4 @@ std::array<float, 3> middleOf(std::span<const IndexedPoint> points);
 /// neighbouring runs lie near each other.
 void partitionIntoRuns(std::span<IndexedPoint> points, std::size_t runSize);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

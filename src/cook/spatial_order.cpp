@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Moves the `count` points nearest to `target` to the front.
@@ -57,4 +57,4 @@ std::unique_ptr<SplatReader> spatiallyOrdered(SplatReader& source, std::size_t r
                                          });
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

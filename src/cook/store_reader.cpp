@@ -2,7 +2,7 @@
 
 #include "core/parallel.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 StoreReader::StoreReader(std::unique_ptr<BlockStore> store, std::uint64_t count, std::size_t bytesPerSplat,
                          MakeBatch makeBatch)
@@ -27,4 +27,4 @@ bool StoreReader::read(Splats& batch) {
     return true;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -5,7 +5,7 @@
 #include <deque>
 #include <functional>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Hands out one batch for each block of a store, in order, making several in parallel when it runs out.
 class StoreReader : public SplatReader {
@@ -29,4 +29,4 @@ private:
     std::deque<Splats> ready_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -13,16 +13,16 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/sog_writer.hpp"
-#include "formats/streamed_sog_writer.hpp"
+#include "formats/sog/streamed_sog_writer.hpp"
+#include "formats/sog/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <filesystem>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 using Node = StreamedSogIndex::Node;
@@ -253,4 +253,4 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     outputs.add(path, asBytes(formatStreamedSogIndex(index)));
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -4,7 +4,7 @@
 #include "formats/splat_reader.hpp"
 #include "io/output_set.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 struct StreamedSogOptions {
     /// Each has half the splats of the one before. 0 chooses by the size of the scene.
@@ -19,4 +19,4 @@ struct StreamedSogOptions {
 void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string& path,
                       const StreamedSogOptions& options, const Workspace& workspace, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

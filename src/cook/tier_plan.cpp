@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr std::uint64_t kMaxStepRatio = 4;
@@ -69,4 +69,4 @@ std::array<std::vector<std::uint64_t>, 2> shareSteps(std::span<const std::uint64
     return parts;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

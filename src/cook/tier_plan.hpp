@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// More than halving takes to bring the largest file down to one splat.
 inline constexpr int kMaxTiers = 40;
@@ -36,4 +36,4 @@ std::array<std::vector<std::uint64_t>, 2> shareSteps(std::span<const std::uint64
                                                      const std::array<std::uint64_t, 2>& sizes,
                                                      std::size_t chunkSize);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

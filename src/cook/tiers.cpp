@@ -17,7 +17,7 @@
 #include <cmath>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// The most splats in a leaf of a merged tier. More lets the merge put its splats where they matter across a
@@ -142,7 +142,7 @@ private:
         });
     }
 
-    CookedRegion cookTree(const ChunkTree& tree, ByteView records, const Place& place) {
+    CookedRegion cookTree(const ChunkPartition& tree, ByteView records, const Place& place) {
         if (!tree.children.empty())
             return cookParts(place, {tree.children[0].pointCount, tree.children[1].pointCount},
                              [&](std::size_t side, const Place& partPlace) {
@@ -274,4 +274,4 @@ void writeTiers(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, 
     TierCook(store, plan, chunkSize, tiers, job).run();
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -4,7 +4,7 @@
 #include "cook/tier_plan.hpp"
 #include "formats/untoldgs/layout.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 struct TierFile {
     TempFile* file = nullptr;
@@ -22,4 +22,4 @@ struct TierFile {
 void writeTiers(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
                 const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -6,14 +6,14 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/scene.hpp"
+#include "formats/scene/scene.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <filesystem>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 namespace fs = std::filesystem;
@@ -204,4 +204,4 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
     return report;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -9,7 +9,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 inline constexpr FormatLimits kUntoldgsLimits{.maxShDegree = 3, .storesLabels = true, .maxSh = 1};
 
@@ -23,4 +23,4 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
                          std::span<const std::string> sources, const CookOptions& options,
                          const Workspace& workspace, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

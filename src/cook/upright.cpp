@@ -3,9 +3,9 @@
 #include "core/eigen.hpp"
 #include "core/subject.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// A capture tilted by less than 45 degrees has been stood up as well as a quarter turn could.
@@ -47,4 +47,4 @@ void warnUnlessUpright(std::vector<Vec3> centres, std::optional<Vec3> up, const 
         remedy.name, remedy.flags));
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

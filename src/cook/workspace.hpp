@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Where a step of the cook may keep splats. No result depends on it.
 struct Workspace {
@@ -22,4 +22,4 @@ struct Workspace {
     std::string beside;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -9,7 +9,7 @@
 #include <limits>
 #include <optional>
 
-namespace stipple {
+namespace stipple::inline core {
 namespace {
 
 constexpr std::size_t kBlockSize = 4096;
@@ -134,4 +134,4 @@ std::optional<Vec3> turnedUp(const std::optional<Vec3>& up, const Transform& tra
     return toArray(nearestOrthogonal(toGlm(transform.linear)) * toGlm(*up));
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// An origin for splats around `centre`: zero along each axis on which floats still resolve a millimetre
 /// there, and otherwise a whole number near it.
@@ -20,4 +20,4 @@ void bakeTransform(Splats& splats, const Transform& transform);
 /// Where the sky is after `transform`.
 std::optional<Vec3> turnedUp(const std::optional<Vec3>& up, const Transform& transform);
 
-} // namespace stipple
+} // namespace stipple::inline core

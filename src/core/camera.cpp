@@ -3,36 +3,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 
-namespace stipple {
-
-void Camera::lookAt(const Vec3& eye, const Vec3& target, const Vec3& up) {
-    const glm::dvec3 forward = glm::normalize(toGlm(target) - toGlm(eye));
-    const glm::dvec3 right = glm::normalize(glm::cross(forward, toGlm(up)));
-    if (!allFinite(toArray(right)))
-        fail(ErrorKind::invalidArgument,
-             "a camera cannot look at its own position, or along its up direction");
-    position = eye;
-    rotation = toRows({right, glm::cross(forward, right), forward});
-}
-
-void Camera::setFieldOfView(double verticalDegrees) {
-    if (!(verticalDegrees > 0 && verticalDegrees < 180))
-        fail(ErrorKind::invalidArgument, "a field of view must lie between 0 and 180 degrees, not {}",
-             verticalDegrees);
-    fx = fy = height / (2 * std::tan(glm::radians(verticalDegrees) / 2));
-}
-
-void Camera::resize(int newWidth, int newHeight) {
-    const double zoom = static_cast<double>(newHeight) / height;
-    fx *= zoom;
-    fy *= zoom;
-    if (cx)
-        cx = (*cx - width / 2.0) * zoom + newWidth / 2.0;
-    if (cy)
-        cy = *cy * zoom;
-    width = newWidth;
-    height = newHeight;
-}
+namespace stipple::inline core {
 
 std::optional<std::string> faultOf(const Camera& camera) {
     if (camera.width < 1 || camera.height < 1 || camera.width > kMaxImageSide ||
@@ -67,6 +38,39 @@ Lens lensOf(const Camera& camera) {
 
 glm::dmat3 worldToCamera(const Camera& camera) {
     return glm::inverse(toGlm(camera.rotation));
+}
+
+} // namespace stipple::inline core
+
+namespace stipple {
+
+void Camera::lookAt(const Vec3& eye, const Vec3& target, const Vec3& up) {
+    const glm::dvec3 forward = glm::normalize(toGlm(target) - toGlm(eye));
+    const glm::dvec3 right = glm::normalize(glm::cross(forward, toGlm(up)));
+    if (!allFinite(toArray(right)))
+        fail(ErrorKind::invalidArgument,
+             "a camera cannot look at its own position, or along its up direction");
+    position = eye;
+    rotation = toRows({right, glm::cross(forward, right), forward});
+}
+
+void Camera::setFieldOfView(double verticalDegrees) {
+    if (!(verticalDegrees > 0 && verticalDegrees < 180))
+        fail(ErrorKind::invalidArgument, "a field of view must lie between 0 and 180 degrees, not {}",
+             verticalDegrees);
+    fx = fy = height / (2 * std::tan(glm::radians(verticalDegrees) / 2));
+}
+
+void Camera::resize(int newWidth, int newHeight) {
+    const double zoom = static_cast<double>(newHeight) / height;
+    fx *= zoom;
+    fy *= zoom;
+    if (cx)
+        cx = (*cx - width / 2.0) * zoom + newWidth / 2.0;
+    if (cy)
+        cy = *cy * zoom;
+    width = newWidth;
+    height = newHeight;
 }
 
 } // namespace stipple

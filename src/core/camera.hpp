@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// What makes a camera unusable, if anything does.
 std::optional<std::string> faultOf(const Camera& camera);
@@ -30,4 +30,4 @@ Lens lensOf(const Camera& camera);
 /// The rotation from the world to the camera's frame.
 glm::dmat3 worldToCamera(const Camera& camera);
 
-} // namespace stipple
+} // namespace stipple::inline core

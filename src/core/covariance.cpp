@@ -4,7 +4,7 @@
 
 #include <limits>
 
-namespace stipple {
+namespace stipple::inline core {
 
 glm::dmat3 scaledAxes(const Splat& splat) {
     glm::dmat3 axes = glm::mat3_cast(glm::normalize(glm::dquat(toQuat(splat.rotation))));
@@ -29,4 +29,4 @@ void setCovariance(Splat& splat, const glm::dmat3& covariance) {
     splat.rotation = toWxyz(glm::quat(glm::normalize(glm::quat_cast(axes))));
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

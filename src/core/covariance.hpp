@@ -4,7 +4,7 @@
 
 #include <stipple/splats.hpp>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// The splat's principal axes as columns, each one standard deviation long.
 glm::dmat3 scaledAxes(const Splat& splat);
@@ -14,4 +14,4 @@ glm::dmat3 covarianceOf(const Splat& splat);
 /// Sets the scale and rotation, longest axis first. An axis with no variance becomes flat.
 void setCovariance(Splat& splat, const glm::dmat3& covariance);
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline core {
 
 // Cuts at the middle of the box, not at the median: it is several times quicker, and cuts in gaps more often.
 void orderAlongCurve(std::span<IndexedPoint> points) {
@@ -47,4 +47,4 @@ glm::vec3 safePositionOf(const Splat& splat) {
     return glm::clamp(toGlm(splat.position), -kMaxCoordinate, kMaxCoordinate);
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// Orders points along a space-filling curve that adapts to their density. Positions are within 1e30.
 void orderAlongCurve(std::span<IndexedPoint> points);
@@ -20,4 +20,4 @@ std::vector<std::uint32_t> curveOrder(std::span<const Splat> splats);
 /// The splat's position, held within a range whose squares are finite.
 glm::vec3 safePositionOf(const Splat& splat);
 
-} // namespace stipple
+} // namespace stipple::inline core

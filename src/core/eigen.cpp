@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline core {
 namespace {
 
 constexpr int kMaxSweeps = 16;
@@ -89,4 +89,4 @@ double largestStretch(const glm::dmat3& matrix) {
     return std::sqrt(std::max(0.0, decomposeSymmetric(glm::transpose(matrix) * matrix).values[0]));
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

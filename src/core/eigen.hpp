@@ -2,7 +2,7 @@
 
 #include "core/math.hpp"
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// `matrix = vectors * diag(values) * transpose(vectors)`.
 struct SymmetricEigen {
@@ -19,4 +19,4 @@ glm::dmat3 nearestOrthogonal(const glm::dmat3& matrix);
 /// The most that `matrix` lengthens any vector.
 double largestStretch(const glm::dmat3& matrix);
 
-} // namespace stipple
+} // namespace stipple::inline core

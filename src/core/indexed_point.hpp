@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// What is moved about when splats are ordered in space.
 struct IndexedPoint {
@@ -20,4 +20,4 @@ inline std::vector<IndexedPoint> pointsOf(const Splats& splats) {
     return points;
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <unordered_set>
 
-namespace stipple {
+namespace stipple::inline core {
 
 struct Job::Shared {
     JobControl control;
@@ -96,4 +96,4 @@ Job::opener(const std::function<std::shared_ptr<void>(const AccessOptions&)>& ma
     return shared_->opener;
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

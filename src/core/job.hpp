@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// The library's side of a JobControl. Cheap to copy, and safe to use from any thread.
 class Job {
@@ -55,4 +55,4 @@ private:
     double end_ = 1;
 };
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -14,7 +14,7 @@
 
 // Between the plain arrays of the public API and glm, which does the arithmetic.
 
-namespace stipple {
+namespace stipple::inline core {
 
 template <typename T>
 glm::vec<3, T> toGlm(const std::array<T, 3>& v) {
@@ -56,4 +56,4 @@ inline bool allFinite(const Transform& transform) {
     return allFinite(x) && allFinite(y) && allFinite(z) && allFinite(transform.translation);
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

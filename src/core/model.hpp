@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// The triangles of a mesh file, in the file's own axes. Every index is in range and every number finite.
 struct Model {
@@ -68,4 +68,4 @@ struct Model {
     std::vector<Node> nodes;
 };
 
-} // namespace stipple
+} // namespace stipple::inline core

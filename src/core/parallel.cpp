@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline core {
 
 void parallelBlocks(std::size_t count, std::size_t blockSize,
                     const std::function<void(std::size_t, std::size_t)>& body) {
@@ -42,4 +42,4 @@ int threadCount() {
     return tbb::this_task_arena::max_concurrency();
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -5,7 +5,7 @@
 
 // The few parallel shapes that most code needs, so that it need not compile oneTBB's headers.
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// Calls `body(begin, end)` on consecutive blocks of `blockSize` items. The blocks are the same at any thread
 /// count, so results kept per block (`begin / blockSize`) are too. An exception is passed on to the caller.
@@ -24,4 +24,4 @@ void withThreadLimit(int threads, const std::function<void()>& work);
 /// The most threads that work started here may use.
 int threadCount();
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// An entry for sortByKey. `value` must fit 32 bits.
 inline std::uint64_t keyed(std::uint32_t key, std::size_t value) {
@@ -31,4 +31,4 @@ inline void sortByKey(std::vector<std::uint64_t>& entries, std::vector<std::uint
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

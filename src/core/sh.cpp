@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline core {
 namespace {
 
 /// Calls `visit(direction, weight)` so that the weighted sum is the exact integral over the sphere of any
@@ -113,4 +113,4 @@ void ShRotation::apply(std::span<float> sh) const {
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -6,7 +6,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline core {
 
 inline constexpr std::size_t kMaxShCoefficients = shCoefficientCount(kMaxShDegree);
 
@@ -31,4 +31,4 @@ private:
     bool diagonal_ = true;
 };
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -4,7 +4,7 @@
 
 #include <cassert>
 
-namespace stipple {
+namespace stipple::inline core {
 
 Splats emptyLike(const Splats& splats) {
     return {.shDegree = splats.shDegree, .model = splats.model, .origin = splats.origin};
@@ -57,4 +57,4 @@ Bounds boundsOf(const Splats& splats) {
     return bounds;
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

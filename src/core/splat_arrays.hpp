@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-namespace stipple {
+namespace stipple::inline core {
 
 /// No splats, with the degree, model and origin of `splats`.
 Splats emptyLike(const Splats& splats);
@@ -42,4 +42,4 @@ std::size_t removeSplats(Splats& splats, const Predicate& unwanted) {
     return count - kept;
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

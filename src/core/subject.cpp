@@ -1,6 +1,6 @@
 #include "core/subject.hpp"
 
-namespace stipple {
+namespace stipple::inline core {
 namespace {
 
 double spreadAlong(const PointSample& points, int axis) {
@@ -117,4 +117,4 @@ Vec3 estimateUp(std::span<const Vec3> centres, const std::optional<Vec3>& hint) 
     return up;
 }
 
-} // namespace stipple
+} // namespace stipple::inline core

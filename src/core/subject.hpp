@@ -9,7 +9,7 @@
 
 // What a capture shows and which way up it stands, judged from an even sample of its splats' centres.
 
-namespace stipple {
+namespace stipple::inline core {
 
 using PointSample = std::vector<glm::dvec3>;
 
@@ -35,4 +35,4 @@ PointSample subjectOf(std::span<const Vec3> centres);
 /// captures.
 Vec3 estimateUp(std::span<const Vec3> centres, const std::optional<Vec3>& hint);
 
-} // namespace stipple
+} // namespace stipple::inline core

@@ -3,12 +3,12 @@
 #include "core/splat_arrays.hpp"
 #include "formats/splat_streams.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <limits>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 /// Above this a variance no longer fits a float.
@@ -71,4 +71,4 @@ std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const 
     });
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

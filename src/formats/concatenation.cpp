@@ -6,7 +6,7 @@
 
 #include <set>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 /// The origin that suits most parts.
@@ -124,4 +124,4 @@ std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const J
     return std::make_unique<ConcatenatedReader>(std::move(parts), job);
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

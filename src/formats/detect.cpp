@@ -1,8 +1,8 @@
 #include "formats/detect.hpp"
 
 #include "core/fail.hpp"
-#include "formats/dot_splat.hpp"
-#include "formats/ksplat.hpp"
+#include "formats/splat/dot_splat.hpp"
+#include "formats/splat/ksplat.hpp"
 #include "io/opener.hpp"
 #include "io/read_ahead.hpp"
 #include "io/url.hpp"
@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -125,4 +125,4 @@ DetectedSource detectSource(const std::string& source, const Job& job) {
     return detected;
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

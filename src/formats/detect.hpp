@@ -4,7 +4,7 @@
 #include "formats/json.hpp"
 #include "io/resource.hpp"
 
-namespace stipple {
+namespace stipple::inline formats {
 
 enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
 
@@ -31,4 +31,4 @@ DetectedSource detectSource(const ByteSourcePtr& bytes);
 /// Whether `path` ends in `ending`, which is in lower case, whatever its own case.
 bool hasEnding(std::string_view path, std::string_view ending);
 
-} // namespace stipple
+} // namespace stipple::inline formats

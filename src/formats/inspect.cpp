@@ -1,10 +1,10 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
-#include "formats/model_reader.hpp"
+#include "formats/mesh/model_reader.hpp"
 #include "formats/open.hpp"
-#include "formats/scene.hpp"
+#include "formats/scene/scene.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/streamed_sog_index.hpp"
 
 #include <map>
 

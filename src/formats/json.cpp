@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 /// Writing JSON takes stack for each level.
@@ -180,4 +180,4 @@ std::string checkedRelativePath(std::string path, const Json& place) {
     return path;
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

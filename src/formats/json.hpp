@@ -9,7 +9,7 @@
 #include <array>
 #include <optional>
 
-namespace stipple {
+namespace stipple::inline formats {
 
 inline constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
 
@@ -81,4 +81,4 @@ private:
 /// A file that an index names at `place`. Indices come from anywhere, so absolute paths are refused.
 std::string checkedRelativePath(std::string path, const Json& place);
 
-} // namespace stipple
+} // namespace stipple::inline formats

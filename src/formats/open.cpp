@@ -1,18 +1,18 @@
 #include "formats/open.hpp"
 
 #include "core/fail.hpp"
-#include "formats/compressed_ply.hpp"
-#include "formats/dot_splat.hpp"
-#include "formats/gltf.hpp"
-#include "formats/ksplat.hpp"
-#include "formats/ply.hpp"
-#include "formats/scene.hpp"
+#include "formats/gltf/gltf.hpp"
+#include "formats/ply/compressed_ply.hpp"
+#include "formats/ply/ply.hpp"
+#include "formats/scene/scene.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
+#include "formats/splat/dot_splat.hpp"
+#include "formats/splat/ksplat.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/spz.hpp"
-#include "formats/streamed_sog_index.hpp"
+#include "formats/spz/spz.hpp"
 #include "formats/untoldgs/reader.hpp"
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, const Job& job) {
@@ -96,6 +96,10 @@ std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOpt
                                         const Job& job) {
     return openMerged({source}, options, job);
 }
+
+} // namespace stipple::inline formats
+
+namespace stipple {
 
 Splats readSplats(const std::string& source, const ReadOptions& options, const JobControl& control) {
     Splats splats;

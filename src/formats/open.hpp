@@ -3,7 +3,7 @@
 #include "formats/detect.hpp"
 #include "formats/splat_reader.hpp"
 
-namespace stipple {
+namespace stipple::inline formats {
 
 struct OpenedAsset {
     /// As SourceInfo::format.
@@ -24,4 +24,4 @@ void checkReadOptions(const ReadOptions& options);
 /// Throws unless `source`, which has `levels` levels, has the one asked for.
 void checkLevel(const ReadOptions& options, std::size_t levels, const std::string& source);
 
-} // namespace stipple
+} // namespace stipple::inline formats

@@ -3,7 +3,7 @@
 #include "core/parallel.hpp"
 #include "formats/splat_streams.hpp"
 
-namespace stipple {
+namespace stipple::inline formats {
 
 bool ParallelReader::read(Splats& batch) {
     // Small enough that a block's bytes are still in the cache when they are decoded.
@@ -23,4 +23,4 @@ bool ParallelReader::read(Splats& batch) {
     return true;
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

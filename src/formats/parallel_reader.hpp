@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline formats {
 
 /// Room for consecutive splats of a stream.
 struct SplatBlock {
@@ -37,4 +37,4 @@ private:
     std::uint64_t next_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline formats

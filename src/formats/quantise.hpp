@@ -9,7 +9,7 @@
 
 // Encodings that several formats share.
 
-namespace stipple {
+namespace stipple::inline formats {
 
 /// The nearest whole number from 0 to `max`. NaN gives 0.
 inline std::uint32_t roundInto(float value, std::uint32_t max) {
@@ -68,4 +68,4 @@ struct SmallestThree {
     }
 };
 
-} // namespace stipple
+} // namespace stipple::inline formats

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline formats {
 
 /// What a .untoldgs says of its capture.
 struct CaptureLabels {
@@ -64,4 +64,4 @@ public:
 std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,
                                         const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline formats

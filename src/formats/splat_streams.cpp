@@ -6,12 +6,12 @@
 #include "core/splat_arrays.hpp"
 #include "formats/parallel_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 class MemoryReader final : public ParallelReader {
@@ -199,4 +199,4 @@ std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, 
     return changed(std::move(reader), header, [](Splats& batch) { bakeTransform(batch, {}, {}); });
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

@@ -6,7 +6,7 @@
 
 // Pieces from which chains of readers are built.
 
-namespace stipple {
+namespace stipple::inline formats {
 
 /// The most splats in a batch: enough to share among many cores, and some 15 MB at SH degree 3.
 inline constexpr std::size_t kBatchSize = 65536;
@@ -57,4 +57,4 @@ struct StreamPart {
 /// The parts in turn, each opened only when it is reached, at the highest SH degree among them.
 std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline formats

@@ -3,6 +3,7 @@
 #include "gpu/handles.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

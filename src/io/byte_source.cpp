@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 class MemorySource final : public ByteSource {
@@ -82,4 +82,4 @@ ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t c
     return std::make_shared<Slice>(std::move(whole), offset, count);
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

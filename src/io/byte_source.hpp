@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace stipple {
+namespace stipple::inline io {
 
 class ByteSource;
 using ByteSourcePtr = std::shared_ptr<const ByteSource>;
@@ -56,4 +56,4 @@ ByteSourcePtr memorySource(std::string name, Bytes bytes);
 /// A range of `whole`, with the same siblings.
 ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t count);
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline io {
 
 static_assert(std::endian::native == std::endian::little, "files are read and written in the host's order");
 
@@ -49,4 +49,4 @@ inline std::string_view asText(ByteView bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

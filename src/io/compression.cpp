@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 constexpr std::uint64_t kPieceBytes = 1 << 20;
@@ -137,4 +137,4 @@ void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

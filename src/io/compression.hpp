@@ -4,7 +4,7 @@
 #include "io/byte_source.hpp"
 #include "io/temp_file.hpp"
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// A place in a compressed stream, from which it is unpacked onwards in bounded memory.
 class Decompressor {
@@ -48,4 +48,4 @@ void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& 
 /// `shortestMatch` is 4, 5 or 6 bytes. Data with few distinct values is better off with longer ones.
 void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -3,7 +3,7 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
-namespace stipple {
+namespace stipple::inline io {
 
 std::uint32_t crc32Of(ByteView bytes, std::uint32_t soFar) {
     // libdeflate takes a null pointer as a request to start again.
@@ -14,4 +14,4 @@ std::uint32_t crc32OfBoth(std::uint32_t first, std::uint32_t second, std::uint64
     return static_cast<std::uint32_t>(crc32_combine(first, second, static_cast<z_off_t>(secondBytes)));
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

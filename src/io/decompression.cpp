@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 /// The compressed bytes, a piece at a time.
@@ -113,4 +113,4 @@ std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source) {
     return std::make_unique<ZstdDecompressor>(std::move(source));
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline io {
 
 void failWithErrno(const std::string& name, std::string_view action) {
     fail(ErrorKind::io, "{}: cannot {}: {}", name, action, std::generic_category().message(errno));
@@ -50,4 +50,4 @@ void Descriptor::write(std::uint64_t offset, ByteView bytes, const std::string& 
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

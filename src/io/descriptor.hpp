@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// Throws ErrorKind::io: "`name`: cannot `action`: " and what errno says.
 [[noreturn]] void failWithErrno(const std::string& name, std::string_view action);
@@ -27,4 +27,4 @@ private:
     int number_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -83,4 +83,4 @@ void DiskCache::keep(const std::string& file, std::uint64_t block, ByteView byte
     noteUse(name, stored.size());
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

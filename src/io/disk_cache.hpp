@@ -9,7 +9,7 @@
 #include <string>
 #include <unordered_map>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// Blocks of remote files, kept in a folder until it is full and they are the least recently used. Any number
 /// of threads and processes may share it. A block that is damaged or cannot be written is only a miss.
@@ -41,4 +41,4 @@ private:
     std::uint64_t bytes_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -5,11 +5,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <filesystem>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -70,4 +71,4 @@ ResourcePtr openFileResource(const std::string& path, IndexNames indexNames) {
     fail(ErrorKind::io, "{}: is a folder with no {}", path, fmt::join(indexNames, " or "));
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

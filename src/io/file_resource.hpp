@@ -2,9 +2,9 @@
 
 #include "io/resource.hpp"
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// If `path` is a folder, opens the first of `indexNames` that it holds.
 ResourcePtr openFileResource(const std::string& path, IndexNames indexNames);
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 /// Passes the padding between two chunks, and arrives sooner than the reply to another request would.
@@ -30,4 +30,4 @@ void gather(const Resource& file, std::span<RangeToRead> ranges, const Job& job)
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -2,7 +2,7 @@
 
 #include "io/resource.hpp"
 
-namespace stipple {
+namespace stipple::inline io {
 
 struct RangeToRead {
     std::uint64_t offset;
@@ -12,4 +12,4 @@ struct RangeToRead {
 /// Reads ranges in few requests: those of a remote file are joined across small gaps. Leaves them sorted.
 void gather(const Resource& file, std::span<RangeToRead> ranges, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 using namespace std::chrono_literals;
@@ -267,4 +267,4 @@ void HttpClient::get(const Url& url, HttpReceiver& receiver, const Job& job) {
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

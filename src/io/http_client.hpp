@@ -9,7 +9,7 @@
 #include <mutex>
 #include <optional>
 
-namespace stipple {
+namespace stipple::inline io {
 
 struct ByteRange {
     std::uint64_t offset = 0;
@@ -80,4 +80,4 @@ private:
     std::vector<std::unique_ptr<Connection>> idle_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 /// Holds any header, so that telling a format takes no further request.
@@ -223,4 +223,4 @@ ResourcePtr openHttpResource(const Url& url, const std::shared_ptr<HttpClient>& 
                                           client, cache);
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -4,7 +4,7 @@
 #include "io/http_client.hpp"
 #include "io/resource.hpp"
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// A reply that does not state its length, or that is compressed, is refused beyond this.
 inline constexpr std::uint64_t kMaxUnstatedBytes = std::uint64_t{1} << 30;
@@ -17,4 +17,4 @@ inline constexpr std::uint64_t kMaxRemoteJsonBytes = std::uint64_t{256} << 20;
 ResourcePtr openHttpResource(const Url& url, const std::shared_ptr<HttpClient>& client,
                              const std::shared_ptr<DiskCache>& cache, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline io

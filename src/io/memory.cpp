@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 /// The number after the word `key` in a text file, or its first if there is no key.
@@ -44,4 +44,4 @@ std::uint64_t freeMemory() {
     return room;
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

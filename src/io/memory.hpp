@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// Bytes that this process could take without swapping or passing its container's limit.
 std::uint64_t freeMemory();
 
-} // namespace stipple
+} // namespace stipple::inline io

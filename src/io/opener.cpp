@@ -6,11 +6,12 @@
 #include "io/read_ahead.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 class OwnStorage final : public Resource {
@@ -154,4 +155,4 @@ ByteSourcePtr openFile(const std::string& path, IndexNames indexNames) {
     return Opener::of({})->sourceOver(openFileResource(path, indexNames), {});
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

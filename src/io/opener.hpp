@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline io {
 
 class DiskCache;
 class HttpClient;
@@ -49,4 +49,4 @@ private:
 /// Opens a file on this machine. If `path` is a folder, opens the first of `indexNames` that it holds.
 ByteSourcePtr openFile(const std::string& path, IndexNames indexNames = {});
 
-} // namespace stipple
+} // namespace stipple::inline io

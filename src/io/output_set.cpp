@@ -11,7 +11,7 @@
 #include <ranges>
 #include <set>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -167,4 +167,4 @@ void writeFileAtomically(const std::string& path, ByteView bytes) {
     outputs.commit();
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

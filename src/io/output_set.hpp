@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// Files that appear together or not at all. Until commit() nothing on disk has changed, so an output may
 /// replace its own input. Safe to fill from several threads.
@@ -43,4 +43,4 @@ private:
 /// A set of one file.
 void writeFileAtomically(const std::string& path, ByteView bytes);
 
-} // namespace stipple
+} // namespace stipple::inline io

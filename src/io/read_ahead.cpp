@@ -4,7 +4,7 @@
 #include <list>
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 constexpr std::uint64_t kBlockBytes = 1 << 20;
@@ -68,4 +68,4 @@ ResourcePtr withReadAhead(ResourcePtr file) {
     return file->description().isRemote ? std::make_shared<ReadAhead>(std::move(file)) : std::move(file);
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// A file, wherever it lies. It may outlive the job that opened it, so each read names the job that it is
 /// for. Any number of threads may read at once.
@@ -51,4 +51,4 @@ using ResourcePtr = std::shared_ptr<const Resource>;
 /// The files to look for when a source turns out to be a folder.
 using IndexNames = std::span<const std::string_view>;
 
-} // namespace stipple
+} // namespace stipple::inline io

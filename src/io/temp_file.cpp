@@ -1,7 +1,7 @@
 #include "io/temp_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 #include <random>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -122,4 +122,4 @@ std::string TempFile::keep() {
     return path;
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

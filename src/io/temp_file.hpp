@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// A file that goes away with this object. Where the file system allows it has no name, so that not even a
 /// killed process leaves it behind. Any number of threads may read and write distinct ranges.
@@ -58,4 +58,4 @@ private:
 /// A fresh hidden name in the nearest existing folder above `path`.
 std::string hiddenPathBeside(const std::string& path);
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <memory>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 using Parsed = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
@@ -93,4 +93,4 @@ Url Url::beside(std::string_view relativePath) const {
     return Url(partOf(parsed, CURLUPART_URL));
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// Whether a source is to be fetched over HTTP or HTTPS.
 bool isUrl(std::string_view source);
@@ -49,4 +49,4 @@ std::string percentDecoded(const std::string& text);
 
 std::string lowerCased(std::string_view text);
 
-} // namespace stipple
+} // namespace stipple::inline io

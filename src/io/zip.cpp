@@ -4,6 +4,7 @@
 #include "io/compression.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 #include <optional>
 #include <ranges>
 
-namespace stipple {
+namespace stipple::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -223,4 +224,4 @@ Bytes storeInZip(std::span<const NamedBytes> files) {
     return archive;
 }
 
-} // namespace stipple
+} // namespace stipple::inline io

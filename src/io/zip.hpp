@@ -2,7 +2,7 @@
 
 #include "io/byte_source.hpp"
 
-namespace stipple {
+namespace stipple::inline io {
 
 /// More than the largest WebP image needs.
 inline constexpr std::uint64_t kMaxZipEntryBytes = std::uint64_t{1280} << 20;
@@ -19,4 +19,4 @@ struct NamedBytes {
 /// An archive of uncompressed entries in the order given. Equal files give equal bytes.
 Bytes storeInZip(std::span<const NamedBytes> files);
 
-} // namespace stipple
+} // namespace stipple::inline io

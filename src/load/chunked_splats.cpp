@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace stipple {
+namespace stipple::inline load {
 namespace {
 
 std::uint64_t chunksFor(std::uint64_t splats, std::uint32_t chunkSplats) {
@@ -100,4 +100,4 @@ std::vector<SampledSplat> ChunkedSplats::sample() const {
     return samples;
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline load {
 namespace {
 
 using untoldgs::ChunkEntry;
@@ -140,4 +140,4 @@ std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteS
     return sampleBoxes(index.levels[0]);
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

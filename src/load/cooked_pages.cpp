@@ -8,7 +8,7 @@
 
 #include <thread>
 
-namespace stipple {
+namespace stipple::inline load {
 namespace {
 
 using untoldgs::kRecordBytes;
@@ -182,4 +182,4 @@ std::vector<SampledSplat> CookedPages::sample(const Job& job) {
     return sampleCooked(index_, *opener_->sourceOver(file(), job));
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

@@ -4,7 +4,7 @@
 #include "load/cooked_index.hpp"
 #include "load/stream_source.hpp"
 
-namespace stipple {
+namespace stipple::inline load {
 
 /// A .untoldgs file, read by range.
 class CookedPages final : public PageSource {
@@ -58,4 +58,4 @@ private:
     std::optional<Error> lastFailure_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline load

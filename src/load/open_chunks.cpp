@@ -1,7 +1,7 @@
 #include "load/open_chunks.hpp"
 
 #include "formats/open.hpp"
-#include "formats/streamed_sog_index.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
 #include "io/url.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
@@ -10,7 +10,7 @@
 
 #include <filesystem>
 
-namespace stipple {
+namespace stipple::inline load {
 namespace {
 
 OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
@@ -76,4 +76,4 @@ std::string withImpliedExtension(const std::string& source) {
     return source;
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

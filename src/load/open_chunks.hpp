@@ -8,7 +8,7 @@
 #include <memory>
 #include <variant>
 
-namespace stipple {
+namespace stipple::inline load {
 
 class SogCache;
 
@@ -57,4 +57,4 @@ std::string nameOfSource(const std::string& source);
 /// exists.
 std::string withImpliedExtension(const std::string& source);
 
-} // namespace stipple
+} // namespace stipple::inline load

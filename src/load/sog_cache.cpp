@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline load {
 
 SogCache::File SogCache::get(const Key& key, const std::function<File()>& decode) {
     std::unique_lock lock(mutex_);
@@ -33,4 +33,4 @@ void SogCache::forget(const void* owner) {
     entries_.remove_if([&](const auto& entry) { return entry->key.first == owner; });
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

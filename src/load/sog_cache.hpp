@@ -1,11 +1,11 @@
 #pragma once
 
-#include "formats/sog_reader.hpp"
+#include "formats/sog/reader.hpp"
 
 #include <list>
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline load {
 
 /// The SOGs that were decoded last. Many leaves share a file, which can only be decoded whole, and a moving
 /// camera asks for them a few at a time. Any thread may use it.
@@ -40,4 +40,4 @@ private:
     std::list<std::shared_ptr<Entry>> entries_; ///< The latest first.
 };
 
-} // namespace stipple
+} // namespace stipple::inline load

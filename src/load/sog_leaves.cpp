@@ -1,8 +1,8 @@
 #include "load/sog_leaves.hpp"
 
 #include "core/fail.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/streamed_sog_index.hpp"
 #include "io/read_ahead.hpp"
 #include "load/chunked_splats.hpp"
 #include "select/range_allocator.hpp"
@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <ranges>
 
-namespace stipple {
+namespace stipple::inline load {
 namespace {
 
 /// Each of these costs a decoded file.
@@ -270,4 +270,4 @@ std::vector<SampledSplat> SogLeaves::sample(const Job& job) {
     return samples;
 }
 
-} // namespace stipple
+} // namespace stipple::inline load

@@ -8,7 +8,7 @@
 
 #include <map>
 
-namespace stipple {
+namespace stipple::inline load {
 
 /// A Streamed SOG, read file by file. Its environment is one more leaf.
 class SogLeaves final : public LeafSource {
@@ -65,4 +65,4 @@ private:
     std::mutex damageMutex_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline load

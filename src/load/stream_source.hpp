@@ -7,7 +7,7 @@
 
 #include <stipple/error.hpp>
 
-namespace stipple {
+namespace stipple::inline load {
 
 class LeafTree;
 
@@ -61,4 +61,4 @@ public:
     virtual const LeafTree& tree() const = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline load

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 /// Keeps every array of chunks within one buffer.
@@ -109,4 +109,4 @@ void Candidates::gather(std::span<const Placement* const> placements, std::span<
     std::ranges::copy(std::as_bytes(std::span(spans_)), stagedSpans_.mapped().begin());
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

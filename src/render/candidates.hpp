@@ -8,7 +8,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// Of the placements that are drawn, whether they are in view or not.
 struct SceneTotals {
@@ -63,4 +63,4 @@ private:
     gpu::Buffer stagedSpans_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

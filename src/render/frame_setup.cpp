@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using namespace shader;
@@ -139,4 +139,4 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     describeDetail(frame, options);
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -9,7 +9,7 @@
 
 // Cameras and options as the shaders want them.
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// Throws unless these are one usable eye, or two that make a pair.
 void checkEyes(std::span<const Eye> eyes);
@@ -30,4 +30,4 @@ shader::Viewpoint describeCamera(const Camera& camera, const glm::dvec3& origin)
 /// is known.
 void describeView(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
 
-} // namespace stipple
+} // namespace stipple::inline render

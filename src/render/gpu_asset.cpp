@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline render {
 
 std::uint32_t GpuAsset::format() const {
     return facts_.shDegree | facts_.storedShDegree << shader::kStoredDegreeShift |
@@ -44,4 +44,4 @@ shader::Level levelEntry(const LevelRanges& ranges, std::uint64_t records, std::
             .sh = toShaderAddress(sh)};
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

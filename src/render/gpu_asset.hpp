@@ -4,7 +4,7 @@
 #include "load/chunk_source.hpp"
 #include "render/shared/pool.h"
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// An asset as a frame sees it: a table of chunks in the pool.
 class GpuAsset {
@@ -60,4 +60,4 @@ shader::Chunk chunkEntry(const ChunkShape& shape, const LevelCounts& counts, con
 
 shader::Level levelEntry(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh);
 
-} // namespace stipple
+} // namespace stipple::inline render

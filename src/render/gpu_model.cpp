@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using namespace shader;
@@ -92,4 +92,4 @@ GpuModel::GpuModel(const Model& model, const gpu::Device& device, Ledger& ledger
     commands.run();
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 #include "gpu/commands.hpp"
 #include "select/ledger.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// A model's primitives and textures in GPU memory, for the graphics queue.
 class GpuModel {
@@ -56,4 +56,4 @@ struct MeshShape {
     std::vector<Part> parts;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
@@ -74,4 +74,4 @@ void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3&
     lastSurface_ = frame.surface;
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

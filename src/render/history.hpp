@@ -8,7 +8,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// How a frame relates to the one before.
 enum class Sequel {
@@ -61,4 +61,4 @@ private:
     std::uint32_t stillFrames_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

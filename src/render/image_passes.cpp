@@ -5,7 +5,7 @@
 #include "spirv/compositeVertex.hpp"
 #include "spirv/occluders.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 
 using namespace shader;
 
@@ -44,4 +44,4 @@ void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pic
         target, area);
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 
 // The passes between a frame's buffers and images, which may be the host's.
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// How a depth buffer stores depth along the camera's axis. The far plane may be infinite.
 struct DepthRange {
@@ -24,4 +24,4 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
 void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode);
 
-} // namespace stipple
+} // namespace stipple::inline render

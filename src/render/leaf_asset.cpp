@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline render {
 
 LeafAsset::LeafAsset(const std::shared_ptr<LeafSource>& leaves, Pool& pool)
     : StreamedAsset(Kind::leaves, leaves, pool), leaves_(leaves->tree()), held_(leaves_.size()),
@@ -68,4 +68,4 @@ Steps LeafAsset::inClosedBlocks(std::uint32_t part) const {
     return steps;
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

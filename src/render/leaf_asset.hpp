@@ -4,7 +4,7 @@
 #include "select/held_steps.hpp"
 #include "select/leaf_tree.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// An asset of leaves, whose levels come and go whole. Only the chunks of those that are held may be drawn.
 class LeafAsset final : public StreamedAsset {
@@ -36,4 +36,4 @@ private:
     std::vector<Pool::Allocation> rooms_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using namespace shader;
@@ -223,4 +223,4 @@ std::optional<Pick> MeshRenderer::pick(int x, int y, int eye) {
     return Pick{list.items[number - 1].instance->entity, pointAt(list.camera, x, y, depth), depth, true};
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

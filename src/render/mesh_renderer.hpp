@@ -4,7 +4,7 @@
 
 #include <stipple/view.hpp>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// A mesh at an entity.
 struct MeshInstance {
@@ -54,4 +54,4 @@ private:
     bool hasGivenOccluders_ = false;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

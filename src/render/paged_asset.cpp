@@ -2,7 +2,7 @@
 
 #include "render/shared/frame.h"
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 /// The table goes up in pieces of this many chunks.
@@ -121,4 +121,4 @@ Steps PagedAsset::inClosedBlocks(std::uint32_t part) const {
     return 0;
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -2,7 +2,7 @@
 
 #include "render/streamed_asset.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// A cooked asset of which each chunk holds some first steps. A level lies in one piece, and is moved when it
 /// grows, so the passes that draw know nothing of pages.
@@ -34,4 +34,4 @@ private:
     std::vector<Chunk> chunks_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -16,7 +16,7 @@
 #include "spirv/split.hpp"
 #include "spirv/survey.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using namespace shader;
@@ -118,4 +118,4 @@ void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint3
     commands.dispatch(kernel, std::min(groups, kGroupsPerRow), groupsFor(groups, kGroupsPerRow));
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

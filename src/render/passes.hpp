@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline render {
 
 struct Pass {
     /// Passes of one name are timed as one stage.
@@ -44,4 +44,4 @@ const gpu::Kernel& scatterKernel(gpu::Device& device);
 /// Dispatches `groups` workgroups or a few more, as groupIndex() numbers them.
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups);
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace stipple {
+namespace stipple::inline render {
 
 void Pictures::resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memory) {
     if (isHosts_ ? gpu::stillServes(buffer.size(), bytes) : buffer.size() == bytes)
@@ -86,4 +86,4 @@ std::vector<float> Pictures::depth(int eye) {
     return download<float>(depth_, eye, "ViewOptions::keepDepth");
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -7,7 +7,7 @@
 
 #include <span>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// A view's pictures on the GPU: those that a frame writes, and the depth of the occluders that it reads.
 class Pictures {
@@ -57,4 +57,4 @@ private:
     gpu::Buffer stagedOccluders_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <tuple>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 void requireWithin(float value, float low, float high, std::string_view what) {
@@ -135,4 +135,4 @@ bool Placement::operator<(const Placement& other) const {
     return look(instance_) < look(other.instance_);
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

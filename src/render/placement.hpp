@@ -7,7 +7,7 @@
 
 #include <stipple/entity.hpp>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// Throws if the options make no sense.
 void checkEntityOptions(const EntityOptions& options);
@@ -90,4 +90,4 @@ private:
     glm::vec3 high_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

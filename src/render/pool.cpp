@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 // Small assets share a block, since drivers allow few allocations.
@@ -153,4 +153,4 @@ void Pool::release(Block& block, const RangeAllocator::Range& range) {
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

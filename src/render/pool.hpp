@@ -14,7 +14,7 @@
 #include <thread>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// The GPU memory that holds the splats of all assets. Shaders reach it by address, so it can span any number
 /// of buffers and no buffer limit caps a scene. Any thread may use it.
@@ -133,4 +133,4 @@ private:
     std::atomic<std::uint64_t> retiredRanges_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using shader::Frame;
@@ -355,4 +355,4 @@ void Renderer::record(const FrameRequest& request, const std::optional<PixelOfEy
     pictures_.finish(frame);
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

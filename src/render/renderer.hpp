@@ -15,7 +15,7 @@
 #include <deque>
 #include <span>
 
-namespace stipple {
+namespace stipple::inline render {
 
 struct FrameRequest {
     /// Splats at the same depth are drawn in this order.
@@ -158,4 +158,4 @@ private:
     gpu::Buffer header_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

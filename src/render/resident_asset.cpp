@@ -8,7 +8,7 @@
 #include <cstring>
 #include <numeric>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 /// Chunks are allocated and uploaded about this much at a time: all their records, then all their SH.
@@ -160,4 +160,4 @@ std::uint64_t ResidentAsset::bytesHeld() const {
                                  [](const Pool::Allocation& allocation) { return allocation.size(); });
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

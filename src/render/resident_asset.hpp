@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// An asset whose every chunk is in the pool.
 class ResidentAsset final : public GpuAsset {
@@ -26,4 +26,4 @@ private:
     std::vector<Pool::Allocation> allocations_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -1,6 +1,6 @@
 #include "render/streamed_asset.hpp"
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 std::uint64_t nextId() {
@@ -27,4 +27,4 @@ const Outline& StreamedAsset::outline(const Job& job) const {
     return *outline_;
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// An asset whose table stays in the pool while its splats come and go. One thread at a time may change it,
 /// while any number of frames draw it.
@@ -57,4 +57,4 @@ private:
     mutable std::optional<Outline> outline_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

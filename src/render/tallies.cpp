@@ -1,12 +1,12 @@
 #include "render/tallies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using namespace shader;
@@ -72,6 +72,10 @@ FrameStats statsOf(const Tallies& tallies, const Frame& frame) {
                     (!visibilityMayMatter || (frame.flags & kKeepVisibility) != 0);
     return stats;
 }
+
+} // namespace stipple::inline render
+
+namespace stipple {
 
 std::string FrameStats::profileLine() const {
     const double fill =

@@ -6,11 +6,11 @@
 
 #include <array>
 
-namespace stipple {
+namespace stipple::inline render {
 
 using Tallies = std::array<std::uint64_t, shader::kTallyCount>;
 
 /// What a finished frame's tallies say. Times and memory are left to the caller.
 FrameStats statsOf(const Tallies& tallies, const shader::Frame& frame);
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// How the frame's work is shaped for a device. It changes the picture by rounding alone.
 struct Tuning {
@@ -45,4 +45,4 @@ struct Tuning {
     }
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

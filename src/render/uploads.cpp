@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 /// A driver's copy takes over a microsecond however short it is, and a run may have tens of thousands. So a
@@ -108,4 +108,4 @@ void Uploads::run() {
         action();
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -6,7 +6,7 @@
 #include <functional>
 #include <map>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// Changes to the pool that are made in one submission. Frames share its queue, so each sees all of them or
 /// none. No two may touch the same bytes.
@@ -58,4 +58,4 @@ private:
     std::vector<std::function<void()>> actions_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// What a frame would have drawn of the streamed assets. It is as the GPU left it, since making sense of it
 /// is no work for the thread that draws.
@@ -66,4 +66,4 @@ struct Wishlist {
     bool evictFarthest = false;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

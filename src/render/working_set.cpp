@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline render {
 namespace {
 
 using shader::Frame;
@@ -244,4 +244,4 @@ const gpu::Buffer& WorkingSet::buffer(Field field) const {
     return std::ranges::find(arrays_, field, &Array::field)->buffer;
 }
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline render {
 
 /// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
 struct Load {
@@ -121,4 +121,4 @@ private:
     std::vector<Array> arrays_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline render

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 /// As many as the bits that say which are resident.
@@ -29,6 +29,10 @@ void checkTierSet(const TierSet& set, const ReadOptions& options) {
 std::string pathOfTier(const TierSet& set, std::size_t tier) {
     return withEnding(set.base, fmt::format("_lod{}.{}", tier, set.extension));
 }
+
+} // namespace stipple::inline scene
+
+namespace stipple {
 
 std::shared_ptr<Asset::State> Asset::State::single(std::shared_ptr<SceneCore> core,
                                                    std::shared_ptr<const GpuAsset> asset) {

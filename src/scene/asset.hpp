@@ -7,13 +7,17 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// A load in the background that has failed is tried again after this, if it is still wanted.
 inline constexpr std::chrono::seconds kPauseAfterFailure{5};
 
 void checkTierSet(const TierSet& set, const ReadOptions& options);
 std::string pathOfTier(const TierSet& set, std::size_t tier);
+
+} // namespace stipple::inline scene
+
+namespace stipple {
 
 /// One tier or several, finest first. The coarsest is always open.
 struct Asset::State : std::enable_shared_from_this<State> {

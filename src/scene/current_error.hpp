@@ -4,7 +4,7 @@
 
 #include <new>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// The exception being handled, as one of ours.
 inline Error currentError() {
@@ -19,4 +19,4 @@ inline Error currentError() {
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

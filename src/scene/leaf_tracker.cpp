@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 static_assert(LeafChoice::kFadeFrames == shader::kFadeFrames);
@@ -118,4 +118,4 @@ bool LeafTracker::isFading() const {
     return std::ranges::any_of(inOrder_, [](const Track* track) { return track->choice.isFading(); });
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -7,7 +7,7 @@
 #include <deque>
 #include <unordered_map>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// One view's choices among the leaves of its entities, as placements to draw and as wishes.
 class LeafTracker {
@@ -57,4 +57,4 @@ private:
     std::vector<const Placement*> placements_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -1,9 +1,9 @@
 #include "scene/mesh.hpp"
 
 #include "core/math.hpp"
-#include "formats/model_reader.hpp"
+#include "formats/mesh/model_reader.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 constexpr double kOutlinePoints = 1024;
@@ -122,6 +122,10 @@ std::vector<MeshPiece> loadMeshPieces(const std::shared_ptr<SceneCore>& core, co
     }
     return pieces;
 }
+
+} // namespace stipple::inline scene
+
+namespace stipple {
 
 Bounds Mesh::bounds() const {
     return state_->bounds;

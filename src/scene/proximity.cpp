@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 constexpr std::size_t kMostLoads = 3;
@@ -278,4 +278,4 @@ bool Proximity<Content>::finish(const Load& load, const ContentPtr& content, std
 template class Proximity<Asset::State>;
 template class Proximity<const Mesh::State>;
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "formats/tile_manifest.hpp"
+#include "formats/scene/tile_manifest.hpp"
 #include "scene/roster.hpp"
 #include "scene/watch.hpp"
 
 #include <chrono>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// Decides what the entities show that are loaded only while a view is near. `Content` is their splats or
 /// their meshes. One file stays until the next has come. Its user sees to locking, and carries out the loads.
@@ -130,4 +130,4 @@ private:
 using NearSplats = Proximity<Asset::State>;
 using NearMeshes = Proximity<const Mesh::State>;
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -1,11 +1,12 @@
 #include "scene/recipe.hpp"
 
-#include "formats/scene.hpp"
+#include "formats/scene/scene.hpp"
 #include "io/url.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 Recipe Recipe::of(const std::string& splat, const std::vector<double>& maxDistances,
                   const ReadOptions& options) {
@@ -50,4 +51,4 @@ std::string Recipe::name() const {
     return nameOfSource(tiers ? tiers->base : std::get<0>(source));
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -4,7 +4,7 @@
 
 #include <variant>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// How an asset is loaded, now or whenever it is wanted.
 struct Recipe {
@@ -27,4 +27,4 @@ struct Recipe {
     ReadOptions options;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 Placement Roster::Member::placementOf(std::size_t tier) const {
     const std::uint64_t first = histories ? histories->offset / RangeAllocator::kGranule : 0;
@@ -157,4 +157,4 @@ std::span<const Roster::Member* const> Roster::inDrawOrder() {
     return order_;
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

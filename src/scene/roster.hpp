@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// A scene's entities, and the order in which they are drawn. Its user sees to locking.
 class Roster {
@@ -96,4 +96,4 @@ private:
     std::vector<std::map<Entity, Member>::node_type> removed_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -6,7 +6,7 @@
 #include "render/paged_asset.hpp"
 #include "render/resident_asset.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 constexpr std::uint64_t kDefaultHostMemory = 1 << 30;
@@ -97,4 +97,4 @@ void SceneCore::report(const Error& error) const {
         onError(error);
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

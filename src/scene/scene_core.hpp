@@ -10,7 +10,7 @@
 
 #include <atomic>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
@@ -52,4 +52,4 @@ private:
     void makeRoomFor(std::uint64_t bytes, const std::string& what);
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

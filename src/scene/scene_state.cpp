@@ -2,7 +2,7 @@
 
 #include "core/fail.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 void announce(std::span<const std::function<void()>> announcements) {
@@ -60,6 +60,10 @@ Tile tileOf(const std::string& source, const ProximityOptions& options) {
             .unloadRadius = options.unloadRadius,
             .priority = options.priority};
 }
+
+} // namespace stipple::inline scene
+
+namespace stipple {
 
 void Scene::State::loadLater(JobControl control, std::weak_ptr<const int> ticket,
                              std::function<void(const Job&)> load,

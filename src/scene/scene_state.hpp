@@ -7,7 +7,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// Shared with loads in the background, which may end after the scene has. Lock it for all else.
 class LockedRoster {
@@ -40,6 +40,13 @@ private:
     std::mutex mutex_;
 };
 
+/// A tile of one level. Throws if the options are out of range.
+Tile tileOf(const std::string& source, const ProximityOptions& options);
+
+} // namespace stipple::inline scene
+
+namespace stipple {
+
 struct Scene::State {
     /// Runs `load` on a worker, until `ticket` expires. Then `finish` gets what went wrong, if anything did.
     void loadLater(JobControl control, std::weak_ptr<const int> ticket, std::function<void(const Job&)> load,
@@ -64,8 +71,5 @@ struct Scene::State {
     /// large.
     Workers workers{3};
 };
-
-/// A tile of one level. Throws if the options are out of range.
-Tile tileOf(const std::string& source, const ProximityOptions& options);
 
 } // namespace stipple

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 using namespace std::chrono_literals;
@@ -364,4 +364,4 @@ Scheduler::Standing Scheduler::standingOf(const Wishes& wishes) const {
     return standing;
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -9,7 +9,7 @@
 #include <chrono>
 #include <set>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// One piece of work for a thread that may wait on a disk or a network.
 struct Trip {
@@ -137,4 +137,4 @@ private:
     StreamingStats totals_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -1,7 +1,7 @@
 // A source or a scene file, unfolded into entities.
 
 #include "formats/detect.hpp"
-#include "formats/scene.hpp"
+#include "formats/scene/scene.hpp"
 #include "scene/scene_state.hpp"
 
 namespace stipple {

@@ -3,7 +3,7 @@
 #include "io/memory.hpp"
 #include "scene/current_error.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 using namespace std::chrono_literals;
@@ -277,4 +277,4 @@ void Streamer::run() {
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

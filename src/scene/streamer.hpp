@@ -3,7 +3,7 @@
 #include "load/workers.hpp"
 #include "scene/scheduler.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// Runs a scene's Scheduler on a thread of its own, and its trips on others, so that no frame waits for
 /// either. Any thread may use it. It calls nothing of the application's but its Storage.
@@ -140,4 +140,4 @@ private:
     std::thread thread_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 /// Tiers that no view needs stay open while together they take no more than this share of the ceiling.
@@ -150,4 +150,4 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
     return placements_;
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

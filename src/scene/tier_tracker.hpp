@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// One view's choice of a tier for each progressive entity, and its fades from one to the next.
 class TierTracker {
@@ -66,4 +66,4 @@ private:
     bool isSettled_ = true;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

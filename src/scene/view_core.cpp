@@ -1,8 +1,8 @@
 #include "scene/view_core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-namespace stipple {
+namespace stipple::inline scene {
 namespace {
 
 /// Views leave the cache this share of the ceiling.
@@ -142,4 +142,4 @@ void ViewCore::cut() {
     renderer.cut();
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

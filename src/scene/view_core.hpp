@@ -5,7 +5,7 @@
 #include "scene/scene_state.hpp"
 #include "scene/tier_tracker.hpp"
 
-namespace stipple {
+namespace stipple::inline scene {
 
 enum class Moment { live, still };
 
@@ -67,4 +67,4 @@ struct ViewCore {
     std::uint64_t lastOverflow = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

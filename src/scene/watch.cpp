@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline scene {
 
 std::vector<Camera> camerasOf(std::span<const Eye> eyes) {
     std::vector<Camera> cameras;
@@ -31,4 +31,4 @@ bool Sight::reaches(const Bounds& box) const {
     });
 }
 
-} // namespace stipple
+} // namespace stipple::inline scene

@@ -9,7 +9,7 @@
 
 // What streaming by distance needs to know of views, and tells them.
 
-namespace stipple {
+namespace stipple::inline scene {
 
 /// Where a view is.
 struct Watch {
@@ -49,4 +49,4 @@ private:
     std::vector<Frustum> frusta_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline scene

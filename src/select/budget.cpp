@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 constexpr std::uint64_t kDesktopBudget = 6'000'000;
@@ -47,4 +47,4 @@ std::uint64_t pagingThresholdOf(Profile profile, bool isRemote) {
     return (isRemote ? 8 : profile == Profile::mobile ? 64 : 512) << 20;
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -7,7 +7,7 @@
 
 // What the profiles and qualities stand for.
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// The working set that a view may hold for each splat of its budget and each eye.
 inline constexpr std::uint64_t kBytesPerBudgetSplat = 100;
@@ -34,4 +34,4 @@ float leafSpacingOf(const DetailOptions& detail);
 /// The bytes above which a cooked asset is paged.
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote);
 
-} // namespace stipple
+} // namespace stipple::inline select

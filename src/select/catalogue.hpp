@@ -9,7 +9,7 @@
 
 // A streamed asset is a list of parts, such as chunks or leaves. Each comes in steps, from the coarsest.
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// A bit for each step of a part.
 using Steps = std::uint64_t;
@@ -80,4 +80,4 @@ private:
     std::uint64_t firstStepBytes_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 Extent joined(const Extent& a, const Extent& b) {
@@ -117,4 +117,4 @@ void ChunkTree::walk(const Pose& pose, std::span<const Frustum> frusta, std::vec
     }
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

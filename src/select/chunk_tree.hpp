@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// Where the centre of a splat must lie for the splat to touch a camera's picture.
 struct Frustum {
@@ -103,4 +103,4 @@ private:
     std::vector<Node> nodes_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 constexpr double kFirstAzimuthDegrees = 25;
@@ -101,4 +101,4 @@ std::vector<Camera> orbitAround(std::span<const Vec3> centres, double splatRadiu
     return cameras;
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// The steps of each part that are in the pool. One thread changes them while others read. A revision changes
 /// after what it covers, so read it first.
@@ -32,4 +32,4 @@ private:
     std::atomic<std::uint64_t> revision_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 /// A step that is wanted already stays so until its leaf is a tenth smaller.
@@ -274,4 +274,4 @@ void LeafChoice::advance(std::span<LeafChoice* const> choices, const Rules& rule
         choice->show(rules, spare);
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

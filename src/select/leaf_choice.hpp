@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// One view's choice of a level for each leaf of one entity, and its fades from one to the next. Leaves are
 /// weighed in clumps, and a clump again only once the eye has moved by a share of its distance. One that
@@ -143,4 +143,4 @@ private:
     bool isFading_ = false;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 /// Fewer leaves than this are tested one by one.
@@ -179,4 +179,4 @@ void LeafTree::walk(std::span<const Viewer> viewers, float margin, std::vector<s
     setBits(inView, firstSky(), size() - firstSky());
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -4,7 +4,7 @@
 
 #include <stipple/geometry.hpp>
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// An asset whose leaves each hold several levels of one region, of which a view draws one.
 class LeafTree {
@@ -104,4 +104,4 @@ private:
     std::vector<Node> nodes_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string_view>
 
-namespace stipple {
+namespace stipple::inline select {
 
 enum class Account { pool, views, meshes };
 
@@ -68,4 +68,4 @@ private:
     std::recursive_mutex charging_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

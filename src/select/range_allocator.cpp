@@ -2,7 +2,7 @@
 
 #include <cassert>
 
-namespace stipple {
+namespace stipple::inline select {
 
 std::optional<RangeAllocator::Range> RangeAllocator::allocate(std::uint64_t bytes) {
     assert(bytes > 0);
@@ -44,4 +44,4 @@ void RangeAllocator::eraseFree(FreeRanges::iterator range) {
     freeByOffset_.erase(range);
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

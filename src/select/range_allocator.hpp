@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// Hands out byte ranges of a block that it never touches.
 class RangeAllocator {
@@ -43,4 +43,4 @@ private:
     std::uint64_t used_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 // Priorities are base-2 logarithms of pixels per byte. These lift whole classes above all others.
@@ -259,4 +259,4 @@ Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, Sp
     return plan;
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -4,7 +4,7 @@
 
 // What to load and what to drop. This knows no device, socket or clock.
 
-namespace stipple {
+namespace stipple::inline select {
 
 /// Where a view stands and looks, in an asset's frame.
 struct Gaze {
@@ -94,4 +94,4 @@ float nearness(const Holdings& asset, std::uint32_t part, int step);
 Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity,
                    SpareValue valueOf = benefitPerByte);
 
-} // namespace stipple
+} // namespace stipple::inline select

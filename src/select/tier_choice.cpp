@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline select {
 namespace {
 
 constexpr double kMarginShare = 0.1;
@@ -54,4 +54,4 @@ std::size_t bestResident(std::size_t wanted, std::uint64_t resident, std::option
     return asCoarse != 0 ? wanted + std::countr_zero(asCoarse) : 63 - std::countl_zero(resident);
 }
 
-} // namespace stipple
+} // namespace stipple::inline select

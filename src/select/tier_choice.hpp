@@ -6,7 +6,7 @@
 
 // Which tier of a progressive asset an entity should show. Tier 0 is the finest.
 
-namespace stipple {
+namespace stipple::inline select {
 
 struct TierFacts {
     double maxDistance = 0;
@@ -44,4 +44,4 @@ std::size_t clampedByOverdraw(std::span<const TierFacts> tiers, std::size_t tier
 /// whose bit is set, else the nearest finer. `resident` must not be 0.
 std::size_t bestResident(std::size_t wanted, std::uint64_t resident, std::optional<std::size_t> current = {});
 
-} // namespace stipple
+} // namespace stipple::inline select

@@ -4,7 +4,7 @@
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -4,6 +4,7 @@
 #include <stipple/read.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,7 +1,7 @@
 #include "cook/streamed_sog.hpp"
 #include "core/covariance.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
-#include "formats/streamed_sog_index.hpp"
 #include "io/opener.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"

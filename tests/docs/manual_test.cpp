@@ -5,7 +5,7 @@
 
 #include <stipple/image.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>

@@ -8,7 +8,7 @@
 #include <stipple/camera.hpp>
 #include <stipple/convert.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stipple::test {
 namespace {

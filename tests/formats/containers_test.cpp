@@ -12,6 +12,7 @@
 #include <stipple/scene_file.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <webp/encode.h>
 #include <zlib.h>

@@ -1,11 +1,12 @@
 #include "core/math.hpp"
-#include "formats/webp_image.hpp"
+#include "formats/image/webp_image.hpp"
 #include "io/crc32.hpp"
 #include "model_fixture.hpp"
 #include "support/caps.hpp"
 #include "support/servers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/base64.h>
 
 #include <cmath>

@@ -1,5 +1,5 @@
 #include "formats/json.hpp"
-#include "formats/streamed_sog_index.hpp"
+#include "formats/sog/streamed_sog_index.hpp"
 #include "io/zip.hpp"
 #include "model_fixture.hpp"
 #include "support/caps.hpp"
@@ -10,6 +10,7 @@
 #include <stipple/scene_file.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 // The limits of docs/limits.md. Some are tried beside the other tests of their format, also under caps.
 

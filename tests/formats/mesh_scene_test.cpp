@@ -1,4 +1,4 @@
-#include "formats/gltf.hpp"
+#include "formats/gltf/gltf.hpp"
 #include "model_fixture.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/model_reader.hpp"
+#include "formats/mesh/model_reader.hpp"
 #include "support/errors.hpp"
 #include "support/mesh_files.hpp"
 #include "support/packed.hpp"

@@ -7,7 +7,7 @@
 #include "support/splat_errors.hpp"
 #include "support/warnings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <fstream>

@@ -1,9 +1,10 @@
-#include "formats/tile_manifest.hpp"
+#include "formats/scene/tile_manifest.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/warnings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 namespace stipple::test {

@@ -9,7 +9,7 @@
 
 #include <numeric>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 std::vector<std::uint32_t> firstIndices(std::size_t count) {
@@ -309,4 +309,4 @@ TEST_F(EngineFiles, AreWrittenBackByteForByte) {
 }
 
 } // namespace
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -11,7 +11,7 @@
 #include <numeric>
 #include <random>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 constexpr std::uint64_t kPage = kPageBytes;
@@ -278,4 +278,4 @@ TEST(UntoldgsFile, RandomDamageToTheIndexIsRefusedOrHarmless) {
 }
 
 } // namespace
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

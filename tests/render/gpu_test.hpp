@@ -6,12 +6,13 @@
 
 #include <cstdint>
 
-namespace stipple {
-namespace gpu {
+namespace stipple::gpu {
 class Device;
 }
+
+namespace stipple::inline render {
 struct Tuning;
-} // namespace stipple
+}
 
 namespace stipple::test {
 

@@ -4,7 +4,7 @@
 
 #include <stipple/view.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stipple::test {
 namespace {

@@ -5,6 +5,7 @@
 #include <stipple/convert.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 // The limits of docs/limits.md that a scene enforces.
 

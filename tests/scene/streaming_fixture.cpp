@@ -1,8 +1,9 @@
 #include "scene/streaming_fixture.hpp"
 
-#include "formats/sog_writer.hpp"
+#include "formats/sog/writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <thread>

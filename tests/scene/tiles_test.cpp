@@ -2,7 +2,7 @@
 
 #include "scene/mesh_fixture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace stipple::test {

@@ -3,6 +3,7 @@
 #include "support/packed.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <glm/packing.hpp>
 #include <lz4.h>
 #include <nettle/sha2.h>

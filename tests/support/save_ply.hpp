@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/ply.hpp"
+#include "formats/ply/ply.hpp"
 #include "formats/splat_streams.hpp"
 #include "io/output_set.hpp"
 

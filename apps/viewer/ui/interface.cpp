@@ -4,7 +4,7 @@
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stipple::viewer {
 namespace {

@@ -3,7 +3,7 @@
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

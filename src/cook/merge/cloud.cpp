@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 using enum Cloud::Parameter;
@@ -186,7 +186,7 @@ Window Cloud::window() const {
         }
     }
     low = glm::max(low, -FitFrame::kMaxRadius);
-    const glm::ivec2 tiles((glm::min(high, FitFrame::kMaxRadius) - low) / float{Tile::kSide} + 1.0F);
+    const glm::ivec2 tiles((glm::min(high, FitFrame::kMaxRadius) - low) / float{PixelTile::kSide} + 1.0F);
     return {low.x, low.y, tiles.x, tiles.y};
 }
 
@@ -248,4 +248,4 @@ void Cloud::copyOut(std::size_t i, Splats& splats, std::size_t index) const {
         splats.shOf(index)[k] = sh_[i / kBatchLanes * shStride_ + k][lane];
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -6,7 +6,7 @@
 
 #include <stipple/splats.hpp>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// An orthographic camera.
 struct FitView {
@@ -70,4 +70,4 @@ private:
     int steps_ = 0;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <atomic>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr std::size_t kCellSplats = 2048;
@@ -119,4 +119,4 @@ void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Sha
     });
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

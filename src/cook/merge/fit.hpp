@@ -3,11 +3,11 @@
 #include "cook/merge/shapes.hpp"
 #include "core/job.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Moves, shapes and colours `merged` until it looks more like `originals` from every side. Splat `i` of the
 /// originals went into `groupOf[i]`.
 void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
                     std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

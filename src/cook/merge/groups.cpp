@@ -11,7 +11,7 @@
 #include <bit>
 #include <numeric>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 struct Search {
@@ -157,4 +157,4 @@ Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::s
     return std::move(clustering).finish();
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

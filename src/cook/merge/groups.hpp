@@ -3,7 +3,7 @@
 #include "cook/merge/shapes.hpp"
 #include "core/job.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 struct Grouping {
     /// For each splat, its group. Groups are numbered in the order of their first splats.
@@ -17,4 +17,4 @@ struct Grouping {
 Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::size_t count, int effort,
                      const Job& job);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 /// Positions are summed as offsets from the first member's, so that none is lost far from the origin.
@@ -118,4 +118,4 @@ Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
     return merged;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -3,7 +3,7 @@
 #include "cook/merge.hpp"
 #include "cook/merge/shapes.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// One splat for each of `count` groups, with the group's centre, spread, colour and coverage.
 Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
@@ -12,4 +12,4 @@ Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
 /// As setCovariance, but the splat is flat if its model says so, and otherwise never.
 void setMergedCovariance(Splat& splat, const glm::dmat3& covariance, SplatModel model);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -16,7 +16,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace stipple::HWY_NAMESPACE {
+namespace stipple::inline cooking::HWY_NAMESPACE {
 namespace {
 
 /// How thin a thin splat is cannot be seen, so each variance gains this share of their sum.
@@ -129,11 +129,11 @@ void findPartnersInStrips(std::span<const Cluster> clusters, int reach, std::spa
     }
 }
 
-} // namespace stipple::HWY_NAMESPACE
+} // namespace stipple::inline cooking::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace stipple {
+namespace stipple::inline cooking {
 
 HWY_EXPORT(findPartnersInStrips);
 
@@ -143,5 +143,5 @@ void findPartners(std::span<const Cluster> clusters, int reach, std::span<Partne
     HWY_DYNAMIC_DISPATCH(findPartnersInStrips)(clusters, reach, partners);
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking
 #endif

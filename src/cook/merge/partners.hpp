@@ -2,7 +2,7 @@
 
 #include "cook/merge/shapes.hpp"
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// The moments of some splats, each weighted by how much it matters.
 struct Cluster {
@@ -43,4 +43,4 @@ inline constexpr int kMaxPartnerReach = 32;
 /// For each of two or more clusters, the cheapest to merge with among the `reach` before and after it.
 void findPartners(std::span<const Cluster> clusters, int reach, std::span<Partner> partners);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -14,12 +14,12 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace stipple::HWY_NAMESPACE {
+namespace stipple::inline cooking::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-static_assert(Tile::kPixels == kBatchLanes);
+static_assert(PixelTile::kPixels == kBatchLanes);
 constexpr hn::CappedTag<float, kBatchLanes> kFloats;
 constexpr hn::RebindToSigned<decltype(kFloats)> kIntegers;
 using Floats = hn::Vec<decltype(kFloats)>;
@@ -81,7 +81,7 @@ HWY_INLINE auto prepareStamps(const Footprints& from, const Window& window, Stam
         const auto span = [&](Floats centre, Floats variance, int tiles, std::int32_t* first,
                               std::int32_t* end) HWY_ATTR {
             const Floats reach = hn::Sqrt(squaredReach * variance);
-            const Floats tile = all(1.0F / Tile::kSide);
+            const Floats tile = all(1.0F / PixelTile::kSide);
             hn::Store(truncated((centre - reach + all(1)) * tile, tiles), kIntegers, first);
             hn::Store(truncated(hn::IfThenElseZero(drawn, (centre + reach) * tile + all(1)), tiles),
                       kIntegers, end);
@@ -100,12 +100,13 @@ HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pix
     const int left = stamps.left[i], right = stamps.right[i], top = stamps.top[i], bottom = stamps.bottom[i];
     const Floats xx = all(stamps.xx[i]), xy = all(2 * stamps.xy[i]), yy = all(stamps.yy[i]);
     const Floats opacity = all(stamps.opacity[i]);
-    const Floats firstDx = load(kPixelX, pixel) + all(static_cast<float>(Tile::kSide * left) - stamps.x[i]);
-    Floats dy = load(kPixelY, pixel) + all(static_cast<float>(Tile::kSide * top) - stamps.y[i]);
-    for (int row = top; row < bottom; ++row, dy += all(Tile::kSide)) {
+    const Floats firstDx =
+        load(kPixelX, pixel) + all(static_cast<float>(PixelTile::kSide * left) - stamps.x[i]);
+    Floats dy = load(kPixelY, pixel) + all(static_cast<float>(PixelTile::kSide * top) - stamps.y[i]);
+    for (int row = top; row < bottom; ++row, dy += all(PixelTile::kSide)) {
         const Floats linear = xy * dy, constant = yy * dy * dy;
         Floats dx = firstDx;
-        for (int column = left; column < right; ++column, dx += all(Tile::kSide)) {
+        for (int column = left; column < right; ++column, dx += all(PixelTile::kSide)) {
             const Floats alpha = hn::Min(opacity * falloff((xx * dx + linear) * dx + constant), all(0.99F));
             visit(row * tilesAcross + column, dx, dy, hn::IfThenElseZero(alpha > all(kLeastAlpha), alpha));
         }
@@ -113,7 +114,7 @@ HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pix
 }
 
 /// Lets `alpha` of the light that reaches a tile's pixels stop there, and returns how much that is.
-HWY_INLINE Floats absorb(Tile& tile, std::size_t pixel, Floats alpha) {
+HWY_INLINE Floats absorb(PixelTile& tile, std::size_t pixel, Floats alpha) {
     const Floats through = load(tile.transmittance, pixel);
     const Floats weight = alpha * through;
     store(hn::Max(through - weight, all(kLeastTransmittance)), tile.transmittance, pixel);
@@ -136,8 +137,8 @@ HWY_INLINE float total(const Column& values) {
 
 /// Leaves the loss's derivatives by the colours in `target`. In `drawn` the first channel becomes what the
 /// whole pixel adds to the loss, to first order, and the light starts afresh.
-HWY_INLINE void compare(Tile& drawn, Tile& target) {
-    for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+HWY_INLINE void compare(PixelTile& drawn, PixelTile& target) {
+    for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         const Floats through = load(drawn.transmittance, pixel);
         const Floats leak = through - load(target.transmittance, pixel);
         Floats worth = all(kLossOfTransmittance) * leak * through;
@@ -153,11 +154,11 @@ HWY_INLINE void compare(Tile& drawn, Tile& target) {
 }
 
 /// Sums the derivative by log alpha over a stamp's pixels, with its moments, in the places of `gradients`.
-HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross, Tile* remaining,
-                           const Tile* errors, Footprints& gradients) {
+HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
+                           const PixelTile* errors, Footprints& gradients) {
     const std::array colour = colourOf(stamps, i);
     alignas(64) std::array<Column, 9> byPixel;
-    for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+    for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         std::array<Floats, 9> sums;
         sums.fill(all(0));
         forEachTile(stamps, i, pixel, tilesAcross,
@@ -214,9 +215,9 @@ std::size_t prepare(std::span<const Footprints> footprints, const Window& window
 }
 
 void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
-           std::span<Tile> tiles) {
-    for (Tile& tile : tiles) {
-        for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+           std::span<PixelTile> tiles) {
+    for (PixelTile& tile : tiles) {
+        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
             for (Column& channel : tile.colour)
                 store(all(0), channel, pixel);
             store(all(1), tile.transmittance, pixel);
@@ -226,7 +227,7 @@ void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tiles
         const Stamps& batch = stamps[valueOf(entry) / kBatchLanes];
         const std::size_t i = valueOf(entry) % kBatchLanes;
         const std::array colour = colourOf(batch, i);
-        for (std::size_t pixel = 0; pixel < Tile::kPixels; pixel += hn::Lanes(kFloats)) {
+        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
             forEachTile(batch, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
                 const Floats weight = absorb(tiles[tile], pixel, alpha);
                 for (int c = 0; c < 3; ++c)
@@ -238,7 +239,7 @@ void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tiles
 }
 
 void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
-             std::span<Tile> drawn, Tile* target, Footprints* gradients) {
+             std::span<PixelTile> drawn, PixelTile* target, Footprints* gradients) {
     for (std::size_t i = 0; i < drawn.size(); ++i)
         compare(drawn[i], target[i]);
     for (const std::uint64_t entry : order) {
@@ -248,11 +249,11 @@ void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int til
     }
 }
 
-} // namespace stipple::HWY_NAMESPACE
+} // namespace stipple::inline cooking::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace stipple {
+namespace stipple::inline cooking {
 
 HWY_EXPORT(prepare);
 HWY_EXPORT(blend);
@@ -274,5 +275,5 @@ void Picture::differentiate(Picture& target, std::span<Footprints> gradients) {
                                   gradients.data());
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking
 #endif

@@ -8,7 +8,7 @@
 
 // A small differentiable splat rasteriser, for comparing merged splats with their originals.
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// Splats go in batches of one value each, in columns, so that plain loops over them vectorise.
 inline constexpr std::size_t kBatchLanes = 16;
@@ -24,7 +24,7 @@ struct alignas(64) Footprints {
 };
 
 /// Four by four pixels, row by row.
-struct alignas(64) Tile {
+struct alignas(64) PixelTile {
     static constexpr int kSide = 4;
     static constexpr std::size_t kPixels = 16;
 
@@ -60,7 +60,7 @@ public:
     /// Blends front to back.
     void draw(std::span<const Footprints> footprints, const Window& window);
 
-    std::span<const Tile> tiles() const { return tiles_; }
+    std::span<const PixelTile> tiles() const { return tiles_; }
 
     /// The derivatives, by the footprints just drawn, of the loss against `target`, which has the same
     /// window. Those by depth are 0, and `opacity` gets those by its logarithm. Both pictures are spoilt.
@@ -70,7 +70,7 @@ private:
     int tilesAcross_ = 0;
     std::vector<Stamps> stamps_;
     std::vector<std::uint64_t> order_, spare_;
-    std::vector<Tile> tiles_;
+    std::vector<PixelTile> tiles_;
 };
 
-} // namespace stipple
+} // namespace stipple::inline cooking

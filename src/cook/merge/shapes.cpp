@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr float kMaxLogScale = 20;
@@ -66,4 +66,4 @@ float logSizeOf(const Splat& splat) {
     return (longest + std::max(middle, longest - kMaxLogSlenderness)) / 2;
 }
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace stipple {
+namespace stipple::inline cooking {
 
 /// A symmetric matrix.
 struct Covariance {
@@ -39,4 +39,4 @@ glm::dvec3 variancesOf(const Splat& splat);
 /// The log of the width of a round disc with the splat's area. Finite.
 float logSizeOf(const Splat& splat);
 
-} // namespace stipple
+} // namespace stipple::inline cooking

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 namespace {
 
 /// LZ4 can do no better than this.
@@ -164,4 +164,4 @@ Bytes assemble(Header header, std::span<const Chunk> chunks) {
     return file;
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

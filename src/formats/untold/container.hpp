@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 inline constexpr std::uint64_t kMaxFileBytes = std::uint64_t{4} << 30;
 
@@ -54,4 +54,4 @@ private:
 /// A file of these chunks in this order. Only their offsets, their count and a hash that is not zero change.
 Bytes assemble(Header header, std::span<const Chunk> chunks);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

@@ -1,10 +1,10 @@
 #include "formats/untold/file.hpp"
 
 #include "core/fail.hpp"
-#include "formats/model_checks.hpp"
+#include "formats/mesh/model_checks.hpp"
 #include "formats/untold/link_record.hpp"
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 namespace {
 
 bool liesWithin(std::uint64_t offset, std::uint64_t count, std::uint64_t size) {
@@ -152,4 +152,4 @@ SplatLinks File::links() const {
     return links;
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

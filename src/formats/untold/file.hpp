@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 /// For each table. Links are fewer, since each has a path to copy and a file to look for.
 inline constexpr std::uint32_t kMaxRecords = 1 << 20;
@@ -72,4 +72,4 @@ private:
     std::map<std::uint32_t, const EntityRecord*> entitiesById_;
 };
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

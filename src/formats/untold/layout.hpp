@@ -6,7 +6,7 @@
 
 // Versions 1 to 4 of Untold Engine's scene container, as it lies on disk.
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 inline constexpr std::array<char, 8> kMagic{'U', 'N', 'T', 'O', 'L', 'D', 0, 0};
 inline constexpr std::uint32_t kLatestVersion = 4;
@@ -157,4 +157,4 @@ static_assert(sizeof(ChunkEntry) == 40 && sizeof(EntityRecord) == 136 && sizeof(
 static_assert(sizeof(VertexRecord) == 32 && sizeof(TextureRecord) == 32 && sizeof(LinkRecord) == 80);
 static_assert(offsetof(MaterialRecord, baseColorTexture) == 56 && sizeof(MaterialRecord) == 84);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 std::string_view faultOf(const LinkRecord& record) {
     if (record.levelCount > kMaxLinkLevels)
@@ -61,4 +61,4 @@ LinkRecord toRecord(const SplatLink& link) {
     return record;
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

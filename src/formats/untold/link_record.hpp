@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 /// What makes Untold Engine refuse the record's numbers, or nothing.
 std::string_view faultOf(const LinkRecord& record);
@@ -18,4 +18,4 @@ SplatLink toLink(const LinkRecord& record, std::string_view payload);
 /// stored.
 LinkRecord toRecord(const SplatLink& link);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

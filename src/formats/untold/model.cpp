@@ -2,8 +2,8 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "formats/model_checks.hpp"
-#include "formats/node_transform.hpp"
+#include "formats/mesh/model_checks.hpp"
+#include "formats/scene/node_transform.hpp"
 #include "formats/untold/file.hpp"
 #include "formats/untold/named_file.hpp"
 #include "io/opener.hpp"
@@ -13,7 +13,7 @@
 #include <cmath>
 #include <ranges>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 namespace {
 
 /// By row. A parent may come after its child.
@@ -188,4 +188,4 @@ Model readMeshes(const DetectedSource& source, TextureSet& textures, const Job& 
         .make();
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "formats/texture_set.hpp"
+#include "formats/mesh/texture_set.hpp"
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 /// The meshes and links of its entities, yet to be mended.
 Model readMeshes(const DetectedSource& source, TextureSet& textures, const Job& job);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

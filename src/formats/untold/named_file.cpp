@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,4 +80,4 @@ std::string locateNamedFile(const std::string& scene, std::string name, const Jo
     return places[0];
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

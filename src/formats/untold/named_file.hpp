@@ -2,7 +2,7 @@
 
 #include "core/job.hpp"
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 /// Where to open the texture or payload that the scene at `scene` calls `name`. Untold Engine tries the name
 /// as it is, its last part beside the scene, and the name in any letter case. So does this, among the places
@@ -10,4 +10,4 @@ namespace stipple::untold {
 /// throws.
 std::string locateNamedFile(const std::string& scene, std::string name, const Job& job);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

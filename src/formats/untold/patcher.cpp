@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 namespace {
 
 /// The offset of `text` as a whole string, which is added if it is not there.
@@ -78,4 +78,4 @@ Bytes withLink(const File& file, std::uint32_t entity, const std::optional<Splat
     return bytes;
 }
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

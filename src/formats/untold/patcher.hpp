@@ -2,7 +2,7 @@
 
 #include "formats/untold/file.hpp"
 
-namespace stipple::untold {
+namespace stipple::inline formats::untold {
 
 /// Throws ErrorKind::invalidArgument unless it may be stored.
 void checkLink(const SplatLink& link);
@@ -11,4 +11,4 @@ void checkLink(const SplatLink& link);
 /// been read back.
 Bytes withLink(const File& file, std::uint32_t entity, const std::optional<SplatLink>& link);
 
-} // namespace stipple::untold
+} // namespace stipple::inline formats::untold

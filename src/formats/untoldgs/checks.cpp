@@ -7,7 +7,7 @@
 #include <cmath>
 #include <optional>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 /// A part of a file, such as "chunk 7", that rules are checked for.
@@ -220,4 +220,4 @@ void checkIndex(const Index& index, const std::string& file) {
                   "{} splats do not fit in the file, so its chunks overlap", splats);
 }
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -6,7 +6,7 @@
 
 // What Untold Engine refuses, in its order. Both throw ErrorKind::corrupt or unsupported, naming `file`.
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 
 /// Takes the first kHeaderBytes of a file, or all of a shorter one. Afterwards both indexes and the tree are
 /// known to lie within `fileSize`.
@@ -16,4 +16,4 @@ Header checkHeader(ByteView start, const std::string& file);
 /// fine chunks may still be anything, and children come after their parent but need not divide its chunks.
 void checkIndex(const Index& index, const std::string& file);
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

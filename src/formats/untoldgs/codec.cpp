@@ -9,7 +9,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 constexpr float kSqrt2 = std::numbers::sqrt2_v<float>;
@@ -167,4 +167,4 @@ void decodeRecords(const ChunkEntry& entry, ByteView records, ByteView sh, int s
     }
 }
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <span>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 
 /// A record and its SH bytes.
 constexpr std::uint32_t bytesPerSplat(int shDegree) {
@@ -55,4 +55,4 @@ Chunk encodeChunk(const Splats& splats, std::span<const std::uint32_t> order);
 void decodeRecords(const ChunkEntry& entry, ByteView records, ByteView sh, int storedShDegree, Splats& into,
                    std::size_t first);
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

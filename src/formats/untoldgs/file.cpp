@@ -5,7 +5,7 @@
 #include "formats/untoldgs/codec.hpp"
 #include "io/crc32.hpp"
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 template <typename T>
@@ -68,4 +68,4 @@ void File::decodeChunk(std::size_t level, std::size_t chunk, Splats& into, std::
                   into, first);
 }
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

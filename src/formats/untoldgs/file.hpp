@@ -5,7 +5,7 @@
 
 #include <stipple/splats.hpp>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 
 /// Reads and checks the header, the indexes and the tree, and no payload.
 Index readIndex(const ByteSource& source);
@@ -38,4 +38,4 @@ private:
     Index index_;
 };
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

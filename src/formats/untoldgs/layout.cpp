@@ -1,6 +1,6 @@
 #include "formats/untoldgs/layout.hpp"
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 /// Calls `visit(offset, field)`. The 64-bit fields are misaligned, so the header cannot be copied whole.
@@ -50,4 +50,4 @@ Header unpackHeader(const HeaderBytes& bytes) {
     return header;
 }
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

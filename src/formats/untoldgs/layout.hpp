@@ -9,7 +9,7 @@
 
 // Version 3 of Untold Engine's splat container, as it lies on disk. docs/untoldgs.md describes it.
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 
 inline constexpr std::array<char, 4> kMagic{'U', 'T', 'G', 'S'};
 inline constexpr std::uint32_t kVersion = 3;
@@ -150,4 +150,4 @@ HeaderBytes packHeader(const Header& header);
 /// Checks nothing: see checkHeader().
 Header unpackHeader(const HeaderBytes& bytes);
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace stipple {
+namespace stipple::inline formats {
 namespace {
 
 /// A chunk that is too small to have a coarse level stands for itself, as it does when it is drawn.
@@ -71,4 +71,4 @@ std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const Rea
     return std::make_unique<UntoldgsReader>(source, options);
 }
 
-} // namespace stipple
+} // namespace stipple::inline formats

@@ -5,7 +5,7 @@
 #include <cassert>
 #include <cmath>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 namespace {
 
 constexpr std::size_t kBytesPerWrite = 1 << 20;
@@ -164,4 +164,4 @@ Header Writer::finish(const Box& assetBox, float meanSquaredSplatExtent) {
     return header_;
 }
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -6,7 +6,7 @@
 #include <deque>
 #include <memory>
 
-namespace stipple::untoldgs {
+namespace stipple::inline formats::untoldgs {
 
 /// A chunk at each level, finest first. A coarse level that it lacks is left empty.
 using ChunkLevels = std::array<Chunk, 1 + kMaxCoarseLevels>;
@@ -67,4 +67,4 @@ private:
     double joinedShare_ = 0;
 };
 
-} // namespace stipple::untoldgs
+} // namespace stipple::inline formats::untoldgs

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace stipple::shader {
+namespace stipple::inline render::shader {
 
 using glm::uvec2, glm::uvec4, glm::vec2, glm::vec3, glm::vec4;
 using uint = std::uint32_t;

@@ -3,5 +3,5 @@
 #undef CHECK_SIZE
 
 #ifdef __cplusplus
-} // namespace stipple::shader
+} // namespace stipple::inline render::shader
 #endif

@@ -1,0 +1,159 @@
+#include "formats/gltf/document.hpp"
+
+#include "core/fail.hpp"
+#include "formats/gltf/gltf.hpp"
+#include "io/url.hpp"
+
+#include <nettle/base64.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace stipple::inline formats::gltf {
+namespace {
+
+template <typename T>
+float loadComponent(const std::uint8_t* from, bool normalised) {
+    const auto value = static_cast<float>(load<T>(from));
+    if (!normalised || std::is_floating_point_v<T>)
+        return value;
+    return std::max(-1.0F, value / static_cast<float>(std::numeric_limits<T>::max()));
+}
+
+struct ComponentType {
+    std::uint64_t code;
+    std::size_t size;
+    float (*load)(const std::uint8_t*, bool);
+};
+
+constexpr std::array<ComponentType, 6> kComponentTypes{{{5120, 1, loadComponent<std::int8_t>},
+                                                        {5121, 1, loadComponent<std::uint8_t>},
+                                                        {5122, 2, loadComponent<std::int16_t>},
+                                                        {5123, 2, loadComponent<std::uint16_t>},
+                                                        {5125, 4, loadComponent<std::uint32_t>},
+                                                        {5126, 4, loadComponent<float>}}};
+
+std::optional<Bytes> base64Decoded(std::string_view text) {
+    base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    std::size_t size = BASE64_DECODE_LENGTH(text.size());
+    Bytes bytes(size);
+    if (base64_decode_update(&decoder, &size, bytes.data(), text.size(), text.data()) == 0)
+        return std::nullopt;
+    bytes.resize(size);
+    return bytes;
+}
+
+} // namespace
+
+std::vector<float> Accessor::read(std::uint64_t first, std::size_t count) const {
+    const ComponentType& type = kComponentTypes[type_];
+    const Bytes bytes = bytes_->read(first * stride_, (count - 1) * stride_ + components_ * type.size);
+    std::vector<float> values(count * components_);
+    for (std::size_t i = 0; i < count; ++i)
+        for (std::size_t component = 0; component < components_; ++component)
+            values[i * components_ + component] =
+                type.load(&bytes[i * stride_ + component * type.size], normalised_);
+    return values;
+}
+
+bool Accessor::holdsIndices() const {
+    const std::uint64_t code = kComponentTypes[type_].code;
+    return components_ == 1 && (code == 5121 || code == 5123 || code == 5125);
+}
+
+std::vector<std::uint32_t> Accessor::readIndices(std::uint64_t first, std::size_t count) const {
+    const std::size_t size = kComponentTypes[type_].size;
+    const Bytes bytes = bytes_->read(first * stride_, (count - 1) * stride_ + size);
+    std::vector<std::uint32_t> indices(count);
+    for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(&indices[i], &bytes[i * stride_], size);
+    return indices;
+}
+
+Document::Document(const ByteSourcePtr& source, const std::optional<Json>& json)
+    : source_(source), json_(json) {
+    if (!json_)
+        openContainer();
+}
+
+void Document::openContainer() {
+    const auto [magic, version, length, jsonLength, type] =
+        load<std::array<std::uint32_t, 5>>(source_->read(0, 20).data());
+    if (version != 2 || type != kJsonChunk)
+        fail(ErrorKind::unsupported,
+             "{}: is GLB version {}, or does not start with JSON; only version 2 can be read",
+             source_->name(), version);
+    source_->requireRange(0, length);
+    json_ = Json::parse(*sliceOf(source_, 20, jsonLength));
+    if (const std::uint64_t offset = std::uint64_t{20} + jsonLength; offset < length) {
+        const auto [binaryLength, binaryType] =
+            load<std::array<std::uint32_t, 2>>(source_->read(offset, 8).data());
+        if (binaryType == kBinaryChunk)
+            binaryChunk_ = sliceOf(source_, offset + 8, binaryLength);
+    }
+}
+
+Json Document::item(const std::string& list, const Json& index) const {
+    return json()[list].at(index.count());
+}
+
+ByteSourcePtr Document::openBuffer(const Json& buffer) const {
+    return !buffer.has("uri") && binaryChunk_ ? binaryChunk_ : openUri(buffer["uri"]);
+}
+
+ByteSourcePtr Document::openUri(const Json& uri) const {
+    const std::string text = uri.text();
+    if (!text.starts_with("data:"))
+        return source_->sibling(checkedRelativePath(percentDecoded(text), uri));
+    constexpr std::string_view kMark = ";base64,";
+    const std::size_t mark = text.find(kMark);
+    auto bytes = mark == std::string::npos
+                     ? std::nullopt
+                     : base64Decoded(std::string_view(text).substr(mark + kMark.size()));
+    if (!bytes)
+        uri.refuse("is not data in base64");
+    return memorySource(source_->name(), std::move(*bytes));
+}
+
+ByteSourcePtr Document::bufferView(const Json& index) {
+    const Json view = item("bufferViews", index);
+    if (const auto extensions = view.find("extensions"))
+        for (const std::string& name : extensions->keys())
+            if (name.ends_with("_compression"))
+                view.refuse(fmt::format("uses {:?}, which cannot be read", name), ErrorKind::unsupported);
+    ByteSourcePtr& buffer = buffers_[view["buffer"].count()];
+    if (!buffer)
+        buffer = openBuffer(item("buffers", view["buffer"]));
+    return sliceOf(buffer, view.countOr("byteOffset", 0), view["byteLength"].count());
+}
+
+Accessor Document::accessor(const Json& index, std::size_t components) {
+    constexpr std::array<std::string_view, 4> kShapes{"SCALAR", "VEC2", "VEC3", "VEC4"};
+    const Json json = item("accessors", index);
+    if (json.has("sparse") || !json.has("bufferView"))
+        json.refuse("is sparse, or compressed in a way that cannot be read", ErrorKind::unsupported);
+    Accessor accessor;
+    accessor.count_ = json["count"].count(UINT32_MAX);
+    accessor.components_ = std::ranges::find(kShapes, json["type"].text()) - kShapes.begin() + 1;
+    accessor.type_ = std::ranges::find(kComponentTypes, json["componentType"].count(), &ComponentType::code) -
+                     kComponentTypes.begin();
+    if (accessor.components_ < components || accessor.components_ > kShapes.size() ||
+        accessor.type_ == kComponentTypes.size())
+        json.refuse(fmt::format("must be a {} of a known component type", kShapes[components - 1]));
+    accessor.normalised_ = json.has("normalized") && json["normalized"].boolean();
+
+    const std::size_t itemSize = accessor.components_ * kComponentTypes[accessor.type_].size;
+    const auto stride = item("bufferViews", json["bufferView"]).find("byteStride");
+    accessor.stride_ = std::max<std::size_t>(itemSize, stride ? stride->count(4096) : 0);
+    accessor.bytes_ = sliceOf(bufferView(json["bufferView"]), json.countOr("byteOffset", 0),
+                              accessor.count_ == 0 ? 0 : (accessor.count_ - 1) * accessor.stride_ + itemSize);
+    return accessor;
+}
+
+std::optional<Json> extensionOf(const Json& object, std::string_view name) {
+    const auto extensions = object.find("extensions");
+    return extensions ? extensions->find(std::string(name)) : std::nullopt;
+}
+
+} // namespace stipple::inline formats::gltf

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "formats/json.hpp"
+#include "formats/splat_reader.hpp"
+#include "io/temp_file.hpp"
+
+// glTF 2.0 with KHR_gaussian_splatting.
+
+namespace stipple::inline formats {
+
+/// Reads every splat primitive of the default scene, with its node's transform, in a trained PLY's axes.
+/// `json` is the content of a .gltf file, and absent for a GLB.
+std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
+                                      const ReadOptions& options, const Job& job);
+
+std::uint64_t mostGlbSplats(int shDegree);
+
+/// Writes one primitive of floats, from up to mostGlbSplats. An origin becomes its node's translation. The SH
+/// degree is at most 3.
+void writeGlb(SplatReader& reader, TempFile& file, const Job& job);
+
+namespace gltf {
+
+inline constexpr std::string_view kExtension = "KHR_gaussian_splatting";
+inline constexpr std::string_view kSpzExtension = "KHR_gaussian_splatting_compression_spz_2";
+inline constexpr std::string_view kDraftSpzExtension = "KHR_spz_gaussian_splats_compression";
+inline constexpr int kMaxShDegree = 3;
+
+inline constexpr std::uint32_t kMagic = 0x46546C67;
+inline constexpr std::uint32_t kJsonChunk = 0x4E4F534A;
+inline constexpr std::uint32_t kBinaryChunk = 0x004E4942;
+
+/// Between glTF's left, up, front and a PLY's right, down, front, either way.
+inline constexpr Transform kAxisChange{.linear = {{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}}};
+
+/// The attribute of SH coefficient `index`, counting from the constant one.
+std::string shAttributeName(std::size_t index);
+
+} // namespace gltf
+} // namespace stipple::inline formats

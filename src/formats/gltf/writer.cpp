@@ -1,0 +1,147 @@
+#include "core/bake.hpp"
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "core/splat_arrays.hpp"
+#include "formats/gltf/gltf.hpp"
+#include "formats/quantise.hpp"
+#include "formats/splat_streams.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <deque>
+
+namespace stipple::inline formats {
+namespace {
+
+using namespace gltf;
+
+/// A GLB states its length in 32 bits. The rest is room for the JSON.
+constexpr std::uint64_t kMaxBufferBytes = UINT32_MAX - (1 << 16);
+
+/// For viewers that draw points. Core glTF wants it in linear light.
+std::array<std::uint8_t, 4> pointColour(const Splat& splat) {
+    const auto linear = [&](int channel) {
+        const float srgb = colourFromDc(splat.dc[channel]);
+        return roundToByte(255 *
+                           (srgb <= 0.04045F ? srgb / 12.92F : std::pow((srgb + 0.055F) / 1.055F, 2.4F)));
+    };
+    return {linear(0), linear(1), linear(2), roundToByte(255 * splat.opacity)};
+}
+
+/// Its values wait on disk until the count, and so their place, is known.
+struct Attribute {
+    template <typename Value>
+    Attribute(const TempFile& beside, std::string attributeName, std::string_view accessorType,
+              const Value& valueOf)
+        : name(std::move(attributeName)), type(accessorType), values(beside.name()),
+          append([this, valueOf](const Splats& batch) {
+              std::vector<decltype(valueOf(batch.items[0], {}))> column(batch.size());
+              for (std::size_t i = 0; i < batch.size(); ++i)
+                  column[i] = valueOf(batch.items[i], batch.shOf(i));
+              values.append(asBytes(column));
+          }) {}
+
+    std::string name;
+    std::string type;
+    TempFile values;
+    std::function<void(const Splats&)> append;
+};
+
+/// Of the attributes below.
+std::uint64_t bytesPerSplat(int shDegree) {
+    return 60 + 12 * shCoefficientCount(shDegree);
+}
+
+void addAttributes(std::deque<Attribute>& attributes, const TempFile& file, int shDegree) {
+    using Sh = std::span<const float>;
+    constexpr std::string_view kScalar = R"("type":"SCALAR","componentType":5126)";
+    constexpr std::string_view kVec3 = R"("type":"VEC3","componentType":5126)";
+    constexpr std::string_view kVec4 = R"("type":"VEC4","componentType":5126)";
+    constexpr std::string_view kRgba = R"("type":"VEC4","componentType":5121,"normalized":true)";
+    const std::string prefix = std::string(kExtension) + ":";
+
+    attributes.emplace_back(file, "POSITION", kVec3, [](const Splat& splat, Sh) { return splat.position; });
+    attributes.emplace_back(file, "COLOR_0", kRgba,
+                            [](const Splat& splat, Sh) { return pointColour(splat); });
+    attributes.emplace_back(file, prefix + "ROTATION", kVec4, [](const Splat& splat, Sh) {
+        const auto [w, x, y, z] = splat.rotation;
+        return std::array{x, y, z, w};
+    });
+    attributes.emplace_back(file, prefix + "SCALE", kVec3, [](const Splat& splat, Sh) {
+        const auto [x, y, z] = splat.logScale;
+        return std::array{std::exp(x), std::exp(y), std::exp(z)};
+    });
+    attributes.emplace_back(file, prefix + "OPACITY", kScalar,
+                            [](const Splat& splat, Sh) { return std::min(splat.opacity, 1.0F); });
+    attributes.emplace_back(file, shAttributeName(0), kVec3, [](const Splat& splat, Sh) { return splat.dc; });
+    for (std::size_t k = 0; k < shCoefficientCount(shDegree); ++k)
+        attributes.emplace_back(file, shAttributeName(k + 1), kVec3, [k](const Splat&, Sh sh) {
+            return std::array{sh[3 * k], sh[3 * k + 1], sh[3 * k + 2]};
+        });
+}
+
+std::string describe(const std::deque<Attribute>& attributes, std::uint64_t count, const Bounds& bounds,
+                     const Vec3& origin) {
+    std::vector<std::string> names, accessors, views;
+    std::uint64_t offset = 0;
+    for (const Attribute& attribute : attributes) {
+        const std::string range = names.empty()
+                                      ? fmt::format(R"(,"min":[{}],"max":[{}])", fmt::join(bounds.min, ","),
+                                                    fmt::join(bounds.max, ","))
+                                      : "";
+        names.push_back(fmt::format(R"("{}":{})", attribute.name, views.size()));
+        accessors.push_back(fmt::format(R"({{"bufferView":{},"count":{},{}{}}})", views.size(), count,
+                                        attribute.type, range));
+        views.push_back(fmt::format(R"({{"buffer":0,"byteOffset":{},"byteLength":{},"target":34962}})",
+                                    offset, attribute.values.size()));
+        offset += attribute.values.size();
+    }
+    const std::string translation =
+        origin == Vec3{} ? "" : fmt::format(R"(,"translation":[{}])", fmt::join(origin, ","));
+    return fmt::format(
+        R"({{"asset":{{"version":"2.0","generator":"Stipple"}},"extensionsUsed":["{0}"],)"
+        R"("scene":0,"scenes":[{{"nodes":[0]}}],"nodes":[{{"mesh":0{1}}}],)"
+        R"("meshes":[{{"primitives":[{{"mode":0,"attributes":{{{2}}},)"
+        R"("extensions":{{"{0}":{{"kernel":"ellipse","colorSpace":"srgb_rec709_display"}}}}}}]}}],)"
+        R"("accessors":[{3}],"bufferViews":[{4}],"buffers":[{{"byteLength":{5}}}]}})",
+        kExtension, translation, fmt::join(names, ","), fmt::join(accessors, ","), fmt::join(views, ","),
+        offset);
+}
+
+} // namespace
+
+std::uint64_t mostGlbSplats(int shDegree) {
+    return kMaxBufferBytes / bytesPerSplat(shDegree);
+}
+
+void writeGlb(SplatReader& reader, TempFile& file, const Job& job) {
+    std::deque<Attribute> attributes;
+    addAttributes(attributes, file, reader.header().shDegree);
+    const Vec3 origin = kAxisChange.apply(reader.header().origin);
+    std::uint64_t count = 0;
+    Bounds bounds;
+    forEachBatch(reader, job.part(0, 0.6), [&](Splats& batch) {
+        batch.origin = {};
+        bakeTransform(batch, kAxisChange);
+        bounds.include(boundsOf(batch));
+        count += batch.size();
+        parallelTasks(attributes.size(), [&](std::size_t i) { attributes[i].append(batch); });
+    });
+
+    const std::uint64_t bufferBytes = count * bytesPerSplat(reader.header().shDegree);
+    std::string json = describe(attributes, count, bounds, origin);
+    json.resize((json.size() + 3) / 4 * 4, ' ');
+    const auto jsonBytes = static_cast<std::uint32_t>(json.size());
+    const auto binaryBytes = static_cast<std::uint32_t>(bufferBytes);
+    file.append(asBytes(std::array{kMagic, 2U, 28 + jsonBytes + binaryBytes, jsonBytes, kJsonChunk}));
+    file.append(asBytes(json));
+    file.append(asBytes(std::array{binaryBytes, kBinaryChunk}));
+    for (Attribute& attribute : attributes) {
+        job.part(0.6, 1).progress(static_cast<double>(file.size()) / static_cast<double>(bufferBytes + 1));
+        file.appendFrom(attribute.values, 0, attribute.values.size());
+        attribute.values.discard(0, attribute.values.size());
+    }
+}
+
+} // namespace stipple::inline formats

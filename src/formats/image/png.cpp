@@ -1,0 +1,81 @@
+#include "formats/image/png.hpp"
+
+#include "core/fail.hpp"
+#include "io/opener.hpp"
+#include "io/output_set.hpp"
+
+#include <png.h>
+
+namespace stipple::inline formats {
+namespace {
+
+constexpr std::uint64_t kMaxPngBytes = std::uint64_t{2} << 30;
+
+/// The red, green and blue of an opaque picture, or nothing if it is not opaque.
+Bytes opaqueColors(const Image& image) {
+    Bytes rgb;
+    rgb.reserve(image.rgba.size() / 4 * 3);
+    for (auto pixel = image.rgba.begin(); pixel != image.rgba.end(); pixel += 4) {
+        if (pixel[3] != 255)
+            return {};
+        rgb.insert(rgb.end(), pixel, pixel + 3);
+    }
+    return rgb;
+}
+
+/// Reads the header, and frees what that took.
+struct PngReader : png_image {
+    PngReader(ByteView file, const std::string& name) : png_image{.version = PNG_IMAGE_VERSION} {
+        if (!png_image_begin_read_from_memory(this, file.data(), file.size()))
+            fail(ErrorKind::corrupt, "{}: {}", name, message);
+    }
+    PngReader(const PngReader&) = delete;
+    PngReader& operator=(const PngReader&) = delete;
+    ~PngReader() { png_image_free(this); }
+};
+
+} // namespace
+
+ImageSize pngSize(ByteView file, const std::string& name) {
+    const PngReader png(file, name);
+    return {png.width, png.height};
+}
+
+Image decodePng(ByteView file, const std::string& name) {
+    PngReader png(file, name);
+    checkImageSize({png.width, png.height}, file, name);
+    png.format = PNG_FORMAT_RGBA;
+    png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
+    Image image{static_cast<int>(png.width), static_cast<int>(png.height), Bytes(PNG_IMAGE_SIZE(png))};
+    if (!png_image_finish_read(&png, nullptr, image.rgba.data(), 0, nullptr))
+        fail(ErrorKind::corrupt, "{}: {}", name, png.message);
+    return image;
+}
+
+} // namespace stipple::inline formats
+
+namespace stipple {
+
+Image readPng(const std::string& path) {
+    return decodePng(openFile(path)->readAll(kMaxPngBytes), path);
+}
+
+void writePng(const Image& image, const std::string& path) {
+    if (image.width < 1 || image.height < 1 ||
+        image.rgba.size() != std::size_t{4} * image.width * image.height)
+        fail(ErrorKind::invalidArgument, "{}: {} bytes are not a picture of {}x{}", path, image.rgba.size(),
+             image.width, image.height);
+    const Bytes rgb = opaqueColors(image);
+    png_image png{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(image.width),
+                  .height = static_cast<png_uint_32>(image.height),
+                  .format = rgb.empty() ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    Bytes bytes(size);
+    if (!png_image_write_to_memory(&png, bytes.data(), &size, 0, (rgb.empty() ? image.rgba : rgb).data(), 0,
+                                   nullptr))
+        fail(ErrorKind::io, "{}: {}", path, png.message);
+    writeFileAtomically(path, std::span(bytes).first(size));
+}
+
+} // namespace stipple

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/image/image_file.hpp"
+
+namespace stipple::inline formats {
+
+/// Reads the header alone.
+ImageSize pngSize(ByteView file, const std::string& name);
+
+Image decodePng(ByteView file, const std::string& name);
+
+} // namespace stipple::inline formats

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "formats/ply/header.hpp"
+
+namespace stipple::inline formats {
+
+double loadPlyValue(const std::uint8_t* from, PlyType type, PlyEncoding encoding);
+
+/// Walks through rows that cannot be addressed because their size varies: text, and binary rows with lists.
+class PlyRowScanner {
+public:
+    /// Starts at the first row of `element`, which is one of the header's.
+    PlyRowScanner(ByteSourcePtr source, const PlyHeader& header, const PlyElement& element);
+
+    /// The offset in the file of the next row.
+    std::uint64_t offset() const { return bufferOffset_ + used_; }
+
+    /// The next row's values, one per property. A list gives its length.
+    std::span<const double> nextRow(const PlyElement& element);
+
+private:
+    void scanText(const PlyElement& element);
+    void scanBinary(const PlyElement& element);
+    double takeValue(PlyType type);
+    std::string_view takeLine();
+    void skip(std::uint64_t count);
+    void refill();
+
+    ByteSourcePtr source_;
+    PlyEncoding encoding_;
+    Bytes buffer_;
+    std::uint64_t bufferOffset_;
+    std::size_t used_ = 0;
+    std::uint64_t row_ = 0;
+    std::vector<double> values_;
+};
+
+} // namespace stipple::inline formats

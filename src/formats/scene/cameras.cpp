@@ -1,0 +1,83 @@
+#include "formats/scene/cameras.hpp"
+
+#include "core/camera.hpp"
+#include "core/fail.hpp"
+#include "formats/json.hpp"
+#include "io/opener.hpp"
+#include "io/output_set.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+namespace stipple::inline formats {
+namespace {
+
+Camera cameraOf(const Json& entry) {
+    Camera camera{.width = static_cast<int>(entry["width"].count(INT32_MAX)),
+                  .height = static_cast<int>(entry["height"].count(INT32_MAX)),
+                  .fx = entry["fx"].number(),
+                  .fy = entry["fy"].number(),
+                  .position = entry["position"].numbers<3>()};
+    const Json rotation = entry["rotation"];
+    if (rotation.size() != 3)
+        rotation.refuse("must be three rows of three numbers");
+    for (std::size_t row = 0; row < 3; ++row)
+        camera.rotation[row] = rotation.at(row).numbers<3>();
+    if (const std::optional<Json> cx = entry.find("cx"))
+        camera.cx = cx->number();
+    if (const std::optional<Json> cy = entry.find("cy"))
+        camera.cy = cy->number();
+    if (const std::optional<Json> name = entry.find("img_name"))
+        camera.name = name->isNumber() ? std::to_string(name->count()) : name->text();
+    if (const std::optional<std::string> fault = faultOf(camera))
+        entry.refuse("is not a usable camera: " + *fault);
+    return camera;
+}
+
+std::string entryOf(const Camera& camera) {
+    nlohmann::ordered_json entry{
+        {"width", camera.width}, {"height", camera.height},     {"fx", camera.fx},
+        {"fy", camera.fy},       {"position", camera.position}, {"rotation", camera.rotation}};
+    if (camera.cx)
+        entry["cx"] = *camera.cx;
+    if (camera.cy)
+        entry["cy"] = *camera.cy;
+    if (!camera.name.empty())
+        entry["img_name"] = camera.name;
+    return entry.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+} // namespace
+
+std::vector<Camera> parseCameras(const ByteSource& source) {
+    const Json list = Json::parse(source);
+    if (list.size() == 0)
+        list.refuse("lists no cameras");
+    std::vector<Camera> cameras;
+    for (const Json& entry : list.items())
+        cameras.push_back(cameraOf(entry));
+    return cameras;
+}
+
+} // namespace stipple::inline formats
+
+namespace stipple {
+
+std::vector<Camera> readCameras(const std::string& path) {
+    return parseCameras(*openFile(path));
+}
+
+void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {
+    if (cameras.empty())
+        fail(ErrorKind::invalidArgument, "{}: there are no cameras to write", path);
+    std::vector<std::string> entries;
+    for (const Camera& camera : cameras) {
+        if (const std::optional<std::string> fault = faultOf(camera))
+            fail(ErrorKind::invalidArgument, "{}: camera {} is unusable: {}", path, entries.size(), *fault);
+        entries.push_back(entryOf(camera));
+    }
+    writeFileAtomically(path, asBytes(fmt::format("[\n  {}\n]\n", fmt::join(entries, ",\n  "))));
+}
+
+} // namespace stipple

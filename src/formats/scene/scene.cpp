@@ -1,0 +1,310 @@
+#include "formats/scene/scene.hpp"
+
+#include "core/fail.hpp"
+#include "core/math.hpp"
+#include "formats/mesh/model_reader.hpp"
+#include "formats/open.hpp"
+#include "formats/scene/node_transform.hpp"
+#include "formats/splat_streams.hpp"
+#include "io/opener.hpp"
+#include "io/url.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+namespace stipple::inline formats {
+namespace {
+
+using Entities = std::vector<SceneFileEntity>;
+
+/// Sources that are used more than once stay decoded, up to this many bytes in all.
+constexpr std::uint64_t kKeptBytes = std::uint64_t{256} << 20;
+
+/// Warns of them too.
+std::vector<std::string> unusedMembers(const Json& object, std::initializer_list<std::string_view> used,
+                                       const std::string& file, const Job& job) {
+    std::vector<std::string> members;
+    for (const std::string& key : object.keys()) {
+        if (std::ranges::find(used, key) == used.end()) {
+            job.warn(fmt::format("{}: ignored the key {:?}", file, key));
+            members.push_back(object.memberText(key));
+        }
+    }
+    return members;
+}
+
+std::string objectOf(const std::vector<std::string>& members) {
+    return members.empty() ? "" : fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+std::string otherKeysOf(const Json& entity, const std::string& file, const Job& job) {
+    std::vector<std::string> members = unusedMembers(
+        entity,
+        {"splat", "mesh", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV", "alignment",
+         "maxDistances", "swapDistance", "occluderShrink", "streaming", "name"},
+        file, job);
+    const auto addInner = [&](const std::string& key, std::initializer_list<std::string_view> used) {
+        if (const auto inner = entity.find(key))
+            if (const std::string others = objectOf(unusedMembers(*inner, used, file, job)); !others.empty())
+                members.push_back(fmt::format(R"("{}":{})", key, others));
+    };
+    addInner("alignment", {"translation", "yawDegrees", "scale"});
+    addInner("streaming", {"streamingRadius", "unloadRadius", "priority", "boundingBoxHalfExtent"});
+    if (const auto name = entity.find("name"); name && !name->isText())
+        members.push_back(entity.memberText("name"));
+    return objectOf(members);
+}
+
+Transform parseAlignment(const Json& json) {
+    Alignment alignment;
+    if (const auto translation = json.find("translation"))
+        alignment.translation = translation->numbers<3>();
+    if (const auto yaw = json.find("yawDegrees"))
+        alignment.yawDegrees = yaw->number();
+    if (const auto scale = json.find("scale"))
+        alignment.scale = scale->number();
+    if (alignment.scale == 0)
+        json["scale"].refuse("cannot be 0");
+    return alignment.toTransform();
+}
+
+std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
+    if (!hasEnding(isUrl(splat) ? Url(splat).path() : splat, kFinestTierEnding))
+        json.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
+    std::vector<double> distances;
+    for (const Json& distance : json.items())
+        distances.push_back(distance.isNull() ? Bounds::kInfinity : distance.number());
+    if (distances.empty() || distances.front() < 0 || !std::ranges::is_sorted(distances))
+        json.refuse("must have a distance for each tier, and they cannot be negative or fall");
+    return distances;
+}
+
+double lengthOf(const Json& length) {
+    if (length.number() < 0)
+        length.refuse("cannot be negative");
+    return length.number();
+}
+
+ProximityOptions parseStreaming(const Json& json) {
+    ProximityOptions options;
+    if (const auto radius = json.find("streamingRadius"))
+        options.loadRadius = lengthOf(*radius);
+    if (const auto radius = json.find("unloadRadius"))
+        options.unloadRadius = lengthOf(*radius);
+    if (const auto priority = json.find("priority"))
+        options.priority = static_cast<int>(std::clamp(priority->number(), -1e9, 1e9));
+    if (const auto half = json.find("boundingBoxHalfExtent")) {
+        options.halfExtent = half->numbers<3>();
+        std::ranges::for_each(half->items(), lengthOf);
+    }
+    return options;
+}
+
+/// An entity of a scene file that `outer` names.
+SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
+    inner.transform = outer.transform * outer.splatToEntity * inner.transform;
+    inner.opacityScale *= outer.opacityScale;
+    inner.exposureOffsetEv += outer.exposureOffsetEv;
+    return inner;
+}
+
+std::size_t textBytesOf(const SceneFileEntity& entity) {
+    return entity.splat.size() + entity.mesh.size() + entity.name.size() +
+           asBytes(entity.maxDistances).size();
+}
+
+/// Whether `entities`, which `source` stands for, are just that source in the given role.
+bool standsAlone(const Entities& entities, std::string SceneFileEntity::* role, const std::string& source) {
+    return entities.size() == 1 && entities[0].*role == source;
+}
+
+class SceneParser {
+public:
+    explicit SceneParser(Job job) : job_(std::move(job)) {}
+
+    const Entities& entitiesOf(const std::string& source, int depth) {
+        if (const auto known = known_.find(source); known != known_.end())
+            return known->second;
+        job_.throwIfCancelled();
+        const DetectedSource detected = detectSource(source, job_);
+        if (isMeshFile(detected))
+            return known_[source] = {{.mesh = source}};
+        if (detected.format != Format::scene)
+            return known_[source] = {{source}};
+        if (depth == kMaxSceneNesting)
+            fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
+                 detected.bytes->name(), depth);
+        Entities entities;
+        const std::vector<std::string> unused = unusedMembers(
+            *detected.json, {"entities", depth == 0 ? "tiles" : "entities"}, detected.bytes->name(), job_);
+        if (depth == 0)
+            otherKeys_ = objectOf(unused);
+        if (const auto tiles = detected.json->find("tiles"); tiles && depth == 0)
+            tiles_ = locate(*tiles, detected.file->description());
+        for (const Json& entity : (*detected.json)["entities"].items())
+            addEntity(entity, detected.file->description(), depth, entities);
+        return known_[source] = std::move(entities);
+    }
+
+    const std::string& tiles() const { return tiles_; }
+    const std::string& otherKeys() const { return otherKeys_; }
+
+private:
+    std::string locate(const Json& json, const Resource::Description& file) const {
+        std::string path = json.text();
+        if (path.empty())
+            json.refuse("is empty");
+        std::ranges::replace(path, '\\', '/');
+        return Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile);
+    }
+
+    SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
+        if (!json.has("splat") && !json.has("mesh"))
+            json.refuse(R"(has no "splat" and no "mesh")");
+        SceneFileEntity entity{.transform = parseNodeTransform(json)};
+        if (const auto splat = json.find("splat"))
+            entity.splat = locate(*splat, file);
+        if (const auto mesh = json.find("mesh"))
+            entity.mesh = locate(*mesh, file);
+        if (const auto distance = json.find("swapDistance"))
+            entity.swapDistance = static_cast<float>(lengthOf(*distance));
+        if (const auto shrink = json.find("occluderShrink"))
+            entity.occluderShrink = static_cast<float>(lengthOf(*shrink));
+        if (const auto scale = json.find("opacityScale")) {
+            entity.opacityScale = static_cast<float>(scale->number());
+            if (entity.opacityScale < 0)
+                scale->refuse("cannot be negative");
+        }
+        if (const auto offset = json.find("exposureOffsetEV"))
+            entity.exposureOffsetEv = static_cast<float>(offset->number());
+        if (const auto alignment = json.find("alignment"))
+            entity.splatToEntity = parseAlignment(*alignment);
+        if (const auto distances = json.find("maxDistances"))
+            entity.maxDistances = parseMaxDistances(*distances, entity.splat);
+        if (const auto streaming = json.find("streaming"))
+            entity.streaming = parseStreaming(*streaming);
+        if (const auto name = json.find("name"); name && name->isText())
+            entity.name = name->text();
+        return entity;
+    }
+
+    /// Those of the scene file that `outer` names as its splats, or null if it names none.
+    const Entities* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
+        // A streamed source is not touched until a view comes near, so it cannot be a scene file.
+        if (outer.splat.empty() || outer.streaming)
+            return nullptr;
+        const Entities& inner = entitiesOf(outer.splat, depth + 1);
+        if (standsAlone(inner, &SceneFileEntity::splat, outer.splat))
+            return nullptr;
+        if (standsAlone(inner, &SceneFileEntity::mesh, outer.splat))
+            json["splat"].refuse(R"(names a file with meshes and no Gaussian splats; use "mesh" for it)",
+                                 ErrorKind::unsupported);
+        if (!outer.mesh.empty())
+            json["splat"].refuse(
+                "names a scene file, but the twin of a mesh must be a single source of splats",
+                ErrorKind::unsupported);
+        return &inner;
+    }
+
+    void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
+        std::string otherKeys = otherKeysOf(json, file.name, job_);
+        SceneFileEntity outer = parseEntity(json, file);
+        // Those of an included file would be copied for each time that it is included.
+        if (depth == 0)
+            outer.otherKeys = std::move(otherKeys);
+        const Entities* const nested = nestedIn(outer, json, depth);
+        const Entities alone{outer};
+        for (const SceneFileEntity& inner : nested ? *nested : alone) {
+            const SceneFileEntity& entity = entities.emplace_back(nested ? within(outer, inner) : outer);
+            if (!allFinite(entity.transform * entity.splatToEntity) ||
+                !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
+                                      entity.occluderShrink}))
+                json.refuse("has a number that is too large");
+            if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
+                fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file.name,
+                     kMaxSceneEntities);
+            if ((textBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
+                fail(ErrorKind::limit, "{}: the names and paths of its entities pass the limit of {} bytes",
+                     file.name, kMaxSceneTextBytes);
+        }
+    }
+
+    Job job_;
+    std::map<std::string, Entities> known_;
+    std::string tiles_;
+    std::string otherKeys_;
+    std::size_t made_ = 0;
+    std::size_t textBytes_ = 0;
+};
+
+/// A source that entities share. It goes, with any splats it keeps, once the last of them has been read.
+struct SharedSource {
+    StreamHeader header;
+    std::size_t uses = 0;
+    bool keep = false;
+    std::shared_ptr<const Splats> kept;
+
+    std::unique_ptr<SplatReader> open(const std::string& path, const ReadOptions& options, const Job& job) {
+        if (kept)
+            return readerOver(kept, header);
+        auto reader = openAsset(detectSource(path, job), options, job).reader;
+        if (!keep)
+            return reader;
+        kept = std::make_shared<const Splats>(readAll(*reader, {}));
+        return readerOver(kept, header);
+    }
+};
+
+} // namespace
+
+SceneFile sceneOf(const std::string& source, const Job& job) {
+    SceneParser parser(job);
+    return {parser.entitiesOf(source, 0), parser.tiles(), parser.otherKeys()};
+}
+
+Entities splatEntitiesOf(const std::string& source, const Job& job) {
+    Entities entities = sceneOf(source, job).entities;
+    if (standsAlone(entities, &SceneFileEntity::mesh, source))
+        return {{source}};
+    std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
+    return entities;
+}
+
+std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOptions& options,
+                                          const Job& job) {
+    std::map<std::string, std::shared_ptr<SharedSource>> sources;
+    std::uint64_t keptBytes = 0;
+    std::vector<StreamPart> parts;
+    for (const SceneFileEntity& entity : entities) {
+        std::shared_ptr<SharedSource>& source = sources[entity.splat];
+        if (!source) {
+            source = std::make_shared<SharedSource>();
+            source->header = source->open(entity.splat, options, job)->header();
+        }
+        const std::uint64_t bytes =
+            source->header.maxCount *
+            (sizeof(Splat) + 3 * sizeof(float) * shCoefficientCount(source->header.shDegree));
+        if (++source->uses == 2 && keptBytes + bytes <= kKeptBytes) {
+            source->keep = true;
+            keptBytes += bytes;
+        }
+        StreamPart& part = parts.emplace_back(StreamPart{
+            source->header,
+            [source, path = entity.splat, options, job] { return source->open(path, options, job); },
+            entity.transform * entity.splatToEntity, entity.opacityScale});
+        if (!allFinite(part.transform.apply(part.header.origin)))
+            fail(ErrorKind::corrupt, "{}: its entity's transform moves it by a number that is too large",
+                 isUrl(entity.splat) ? Url(entity.splat).name() : entity.splat);
+        if (entity.exposureOffsetEv != 0)
+            job.warn("exposureOffsetEV is applied when a scene is drawn, and is not baked into its splats");
+        if (source->uses > 1)
+            part.header.comments = part.header.unreadFields = std::vector<std::string>();
+    }
+    // A transform can overflow a float.
+    return cleaned(concatenated(std::move(parts), job), "the transformed scene", job);
+}
+
+} // namespace stipple::inline formats

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+
+#include <stipple/scene_file.hpp>
+
+namespace stipple::inline formats {
+
+inline constexpr std::string_view kFinestTierEnding = "_lod0.untoldgs";
+
+inline constexpr std::size_t kMaxSceneEntities = 1 << 20;
+
+/// For the names, paths and lists of entities, which are copied each time that a scene file is included.
+inline constexpr std::size_t kMaxSceneTextBytes = 1 << 29;
+
+inline constexpr int kMaxSceneNesting = 16;
+
+/// As readScene.
+SceneFile sceneOf(const std::string& source, const Job& job);
+
+/// Those of its entities that have splats. A mesh file stands for itself, so that opening it says what it is.
+std::vector<SceneFileEntity> splatEntitiesOf(const std::string& source, const Job& job);
+
+/// The entities one after another, with their transforms baked in.
+std::unique_ptr<SplatReader> openEntities(const std::vector<SceneFileEntity>& entities,
+                                          const ReadOptions& options, const Job& job);
+
+} // namespace stipple::inline formats

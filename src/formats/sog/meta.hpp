@@ -1,0 +1,40 @@
+#pragma once
+
+#include "formats/json.hpp"
+#include "formats/splat_reader.hpp"
+
+namespace stipple::inline formats {
+
+/// A SOG's meta.json, with every version's quantisation brought to one form.
+struct SogMeta {
+    /// What each value of a byte stands for.
+    using Codebook = std::array<float, 256>;
+
+    /// Indices into `images`.
+    static constexpr std::size_t kMeansLow = 0, kMeansHigh = 1, kScales = 2, kRotations = 3, kColours = 4,
+                                 kPalette = 5, kLabels = 6;
+
+    int version = 0;
+    StreamHeader header;
+
+    /// The last two are there only if the header has SH.
+    std::vector<std::string> images;
+
+    Vec3 logMin{};
+    Vec3 logMax{};
+    std::array<Codebook, 3> logScale{};
+    std::array<Codebook, 3> dc{};
+    Codebook opacity{};
+    Codebook sh{};
+
+    /// Labels from here on mean no SH.
+    std::uint64_t paletteCount = 0;
+};
+
+/// `json` is the content of `source`. No image is opened unless it alone tells the SH degree.
+SogMeta parseSogMeta(const Json& json, const ByteSource& source);
+
+/// The "model" and "comments" of a SOG or Streamed SOG.
+void parseSogDescription(const Json& json, StreamHeader& header);
+
+} // namespace stipple::inline formats

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/job.hpp"
+
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace stipple::inline formats {
+
+inline constexpr std::size_t kMaxShPaletteEntries = 65536;
+
+/// A palette grows until colours are off by no more than this, as a root mean square over all directions and
+/// splats, the fainter and smaller counting less.
+inline constexpr double kShPaletteColourError = 4.9 / 255;
+
+struct ShPalette {
+    /// Each is laid out as a splat's SH.
+    std::vector<float> entries;
+
+    /// Each splat's entry.
+    std::vector<std::uint16_t> labels;
+
+    /// Of one coefficient.
+    double rmsError = 0;
+};
+
+/// Clusters the SH bands 1 to `degree` of one or more splats. The same at any thread count.
+ShPalette findShPalette(const Splats& splats, int degree, const Job& job);
+
+} // namespace stipple::inline formats

@@ -1,0 +1,135 @@
+#include "formats/sog/streamed_sog_index.hpp"
+
+#include "core/fail.hpp"
+#include "formats/splat_streams.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <numeric>
+
+namespace stipple::inline formats {
+namespace {
+
+using Index = StreamedSogIndex;
+
+void parseLevels(const Json& lods, Index& index, Index::Node& node) {
+    for (const std::string& key : lods.keys()) {
+        std::uint32_t level = 0;
+        const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), level);
+        if (error != std::errc() || key != std::to_string(level) || level >= index.counts.size())
+            lods.refuse(fmt::format("has a level {:?}, but lodLevels is {}", key, index.counts.size()));
+        const auto entry = lods.find(key);
+        if (!entry || (*entry)["count"].count() == 0)
+            continue;
+        const Json file = (*entry)["file"];
+        if (file.count() >= index.files.size())
+            file.refuse(fmt::format("is {}, but there are {} filenames", file.count(), index.files.size()));
+        const SogRun run{(*entry)["offset"].count(UINT32_MAX), (*entry)["count"].count(UINT32_MAX)};
+        node.levels.push_back({level, static_cast<std::uint32_t>(file.count()), run});
+        index.counts[level] += run.count;
+    }
+    std::ranges::sort(node.levels, {}, &Index::Level::level);
+}
+
+/// A box may be as large as its largest floater, but distances within it are worked out in floats.
+Vec3 parseCorner(const Json& json) {
+    constexpr double kFarthest = 1e18;
+    Vec3 corner = json.numbers<3>();
+    for (double& value : corner)
+        value = std::clamp(value, -kFarthest, kFarthest);
+    return corner;
+}
+
+std::uint32_t parseNode(const Json& json, int depth, Index& index) {
+    const auto number = static_cast<std::uint32_t>(index.nodes.size());
+    index.nodes.emplace_back();
+    const Json bound = json["bound"];
+    Index::Node node{.bounds = {parseCorner(bound["min"]), parseCorner(bound["max"])}};
+    if (const auto lods = json.find("lods"))
+        parseLevels(*lods, index, node);
+    if (const auto children = json.find("children")) {
+        if (depth == Index::kMaxDepth)
+            json.refuse(fmt::format("is deeper than the limit of {} nodes", depth), ErrorKind::limit);
+        for (std::size_t child = 0; child < children->size(); ++child)
+            node.children.push_back(parseNode(children->at(child), depth + 1, index));
+    }
+    index.nodes[number] = std::move(node);
+    return number;
+}
+
+/// The runs of a level by file, each file's in the order of storage.
+std::map<std::uint32_t, std::vector<SogRun>> runsOfLevel(const Index& index, std::size_t level,
+                                                         const ByteSource& source) {
+    std::map<std::uint32_t, std::vector<SogRun>> runsByFile;
+    for (const Index::Node& node : index.nodes)
+        for (const Index::Level& entry : node.levels)
+            if (entry.level == level)
+                runsByFile[entry.file].push_back(entry.run);
+    for (auto& [file, runs] : runsByFile) {
+        std::ranges::sort(runs, {}, &SogRun::offset);
+        for (std::size_t i = 1; i < runs.size(); ++i)
+            if (runs[i].offset < runs[i - 1].offset + runs[i - 1].count)
+                fail(ErrorKind::corrupt, "{}: two leaves claim splat {} of {}", source.name(), runs[i].offset,
+                     index.files[file]);
+    }
+    return runsByFile;
+}
+
+} // namespace
+
+StreamedSogIndex parseStreamedSogIndex(const Json& json) {
+    if (const std::uint64_t version = json.countOr("version", 1); version > 1)
+        json.refuse(fmt::format("is Streamed SOG version {}; only 1 can be read", version),
+                    ErrorKind::unsupported);
+    Index index;
+    index.counts.resize(json["lodLevels"].count(Index::kMaxLevels));
+    if (index.counts.empty())
+        json["lodLevels"].refuse("must be at least 1");
+    for (const Json& file : json["filenames"].items())
+        index.files.push_back(file.relativePath());
+    if (const auto environment = json.find("environment"))
+        index.environment = environment->relativePath();
+
+    StreamHeader description;
+    parseSogDescription(json, description);
+    index.comments = description.comments;
+    if (json.has("model"))
+        index.model = description.model;
+
+    parseNode(json["tree"], 0, index);
+    if (std::reduce(index.counts.begin(), index.counts.end()) > Index::kMaxSplats)
+        json.refuse(fmt::format("has more than the limit of {} splats in all its levels", Index::kMaxSplats),
+                    ErrorKind::limit);
+    if (const auto counts = json.find("counts"))
+        for (std::size_t level = 0; level < index.counts.size(); ++level)
+            if (counts->at(level).count() != index.counts[level])
+                counts->at(level).refuse(fmt::format("differs from the {} in the tree", index.counts[level]));
+    return index;
+}
+
+std::unique_ptr<SplatReader> openStreamedSogLevel(const ByteSourcePtr& source, const StreamedSogIndex& index,
+                                                  const ReadOptions& options, const Job& job) {
+    if (index.environment)
+        job.warn(fmt::format("{}: its environment is left out; to include it, give {} as a further source",
+                             source->name(), *index.environment));
+    const std::size_t level = std::min<std::size_t>(options.level, index.counts.size() - 1);
+    std::vector<StreamPart> parts;
+    for (const auto& [file, runs] : runsOfLevel(index, level, *source)) {
+        job.throwIfCancelled();
+        const auto open = [source, options, path = index.files[file], model = index.model, chunkRuns = runs] {
+            const ByteSourcePtr chunk = source->sibling(path);
+            SogMeta meta = parseSogMeta(Json::parse(*chunk), *chunk);
+            meta.header.model = model.value_or(meta.header.model);
+            return openSog(chunk, std::move(meta), options, chunkRuns);
+        };
+        parts.push_back({open()->header(), open});
+    }
+    auto chunks = concatenated(std::move(parts), job);
+    StreamHeader header = chunks->header();
+    header.levels = index.counts;
+    header.comments.insert(header.comments.begin(), index.comments.begin(), index.comments.end());
+    return changed(std::move(chunks), header, [](Splats&) {});
+}
+
+} // namespace stipple::inline formats

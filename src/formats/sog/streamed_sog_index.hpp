@@ -1,0 +1,56 @@
+#pragma once
+
+#include "formats/sog/reader.hpp"
+
+namespace stipple::inline formats {
+
+/// A lod-meta.json, checked: a tree whose leaves hold each level as a run of splats in one of many SOGs.
+struct StreamedSogIndex {
+    static constexpr std::size_t kMaxLevels = 64;
+    static constexpr int kMaxDepth = 128;
+
+    /// Of all levels. Tables are sized by the counts long before a file can prove them false.
+    static constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 34;
+
+    struct Level {
+        std::uint32_t level = 0;
+        std::uint32_t file = 0; ///< An index into `files`.
+        SogRun run;
+    };
+
+    struct Node {
+        /// Covers the splats out to one standard deviation only, though they draw out to three.
+        Bounds bounds;
+
+        std::vector<std::uint32_t> children;
+
+        /// A leaf's, finest first. It has no splats at a level that is missing.
+        std::vector<Level> levels;
+    };
+
+    /// Depth first, so the root is the first.
+    std::vector<Node> nodes;
+
+    /// The meta.json of each chunk, relative to the index.
+    std::vector<std::string> files;
+
+    /// A SOG outside the tree, such as a sky.
+    std::optional<std::string> environment;
+
+    /// Splats at each level.
+    std::vector<std::uint64_t> counts;
+
+    /// Overrides the chunks' own.
+    std::optional<SplatModel> model;
+
+    std::vector<std::string> comments;
+};
+
+StreamedSogIndex parseStreamedSogIndex(const Json& json);
+
+/// Reads one level, or the coarsest if there are fewer, chunk by chunk. The environment belongs to no level:
+/// it is left out, with a warning. `source` is the lod-meta.json.
+std::unique_ptr<SplatReader> openStreamedSogLevel(const ByteSourcePtr& source, const StreamedSogIndex& index,
+                                                  const ReadOptions& options, const Job& job);
+
+} // namespace stipple::inline formats

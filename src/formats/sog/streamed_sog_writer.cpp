@@ -1,0 +1,77 @@
+#include "formats/sog/streamed_sog_writer.hpp"
+
+#include "io/opener.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace stipple::inline formats {
+namespace {
+
+using Document = nlohmann::ordered_json;
+
+/// With no more digits than a float has.
+Document pointToJson(const Vec3& point) {
+    return Document::parse(fmt::format("[{},{},{}]", static_cast<float>(point[0]),
+                                       static_cast<float>(point[1]), static_cast<float>(point[2])));
+}
+
+Document nodeToJson(const StreamedSogIndex& index, std::uint32_t number) {
+    const StreamedSogIndex::Node& node = index.nodes[number];
+    Document json{{"bound", {{"min", pointToJson(node.bounds.min)}, {"max", pointToJson(node.bounds.max)}}}};
+    for (const std::uint32_t child : node.children)
+        json["children"].push_back(nodeToJson(index, child));
+    for (const StreamedSogIndex::Level& level : node.levels)
+        json["lods"][std::to_string(level.level)] = {
+            {"file", level.file}, {"offset", level.run.offset}, {"count", level.run.count}};
+    return json;
+}
+
+bool isInLevelFolder(std::string_view name) {
+    const std::string_view folder = name.substr(0, name.find('/'));
+    return name.substr(folder.size()) == "/meta.json" && std::ranges::count(folder, '_') == 1 &&
+           folder.find_first_not_of("0123456789_") == std::string_view::npos;
+}
+
+} // namespace
+
+std::string formatStreamedSogIndex(const StreamedSogIndex& index) {
+    Document json{{"version", 1},
+                  {"asset", {{"generator", "Stipple"}}},
+                  {"count", std::reduce(index.counts.begin(), index.counts.end())},
+                  {"counts", index.counts},
+                  {"lodLevels", index.counts.size()}};
+    if (index.model && *index.model != SplatModel::standard)
+        json["model"] = *index.model == SplatModel::antialiased ? "antialiased" : "2dgs";
+    if (!index.comments.empty())
+        json["comments"] = index.comments;
+    if (index.environment)
+        json["environment"] = *index.environment;
+    json["filenames"] = index.files;
+    json["tree"] = nodeToJson(index, 0);
+    return json.dump(-1, ' ', false, Document::error_handler_t::replace);
+}
+
+std::vector<std::string> filesOfStreamedSog(const std::string& path) {
+    std::vector<std::string> files;
+    try {
+        for (const std::string& name : parseStreamedSogIndex(Json::parse(*openFile(path))).files) {
+            if (!isInLevelFolder(name))
+                continue;
+            const ByteSourcePtr meta = openFile(std::filesystem::path(path).replace_filename(name).string());
+            for (const std::string& image : parseSogMeta(Json::parse(*meta), *meta).images)
+                if (image.find('/') == std::string::npos)
+                    files.push_back(std::filesystem::path(meta->name()).replace_filename(image).string());
+            files.push_back(meta->name());
+        }
+    } catch (const Error&) {
+        // Nothing is there, or nothing that can be trusted to say what belongs to it.
+        return {};
+    }
+    return files;
+}
+
+} // namespace stipple::inline formats

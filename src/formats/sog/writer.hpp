@@ -1,0 +1,30 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+#include "io/output_set.hpp"
+#include "io/zip.hpp"
+
+namespace stipple::inline formats {
+
+/// A SOG is encoded and decoded whole. Larger scenes are for Streamed SOG.
+inline constexpr std::uint64_t kMaxSogSplats = std::uint64_t{1} << 25;
+
+struct SogOptions {
+    /// 2 or 3. Version 2 holds opacity up to 1 and SH up to degree 3; the rest is dropped.
+    int version = 2;
+
+    /// Kept by version 3.
+    std::vector<std::string> comments;
+};
+
+float maxSogOpacity(int version);
+int maxSogShDegree(int version);
+
+/// The images of a SOG and, last, its meta.json. Takes 1 to kMaxSogSplats splats, ignores their origin, and
+/// keeps their order: the images are smallest if that is `curveOrder`. The same at any thread count.
+std::vector<NamedBytes> encodeSog(const Splats& splats, const SogOptions& options, const Job& job);
+
+/// Writes a bundle if `path` ends in ".sog", and otherwise the index there with the images beside it.
+void writeSog(SplatReader& reader, OutputSet& outputs, const std::string& path, int version, const Job& job);
+
+} // namespace stipple::inline formats

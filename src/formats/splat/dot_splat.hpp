@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+#include "io/byte_source.hpp"
+#include "io/temp_file.hpp"
+
+// The .splat format: 32 bytes a splat, with no header and no SH.
+
+namespace stipple::inline formats {
+
+/// Whether the start of a file is mostly records with plausible sizes and unit rotations.
+bool looksLikeDotSplat(ByteView head);
+
+std::unique_ptr<SplatReader> openDotSplat(ByteSourcePtr source);
+
+/// The reader must have no origin.
+void writeDotSplat(SplatReader& reader, TempFile& file, const Job& job);
+
+} // namespace stipple::inline formats

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+#include "io/byte_source.hpp"
+
+// The .ksplat format of the GaussianSplats3D viewer.
+
+namespace stipple::inline formats {
+
+/// Whether a file starts with a known version and counts that agree.
+bool looksLikeKsplat(ByteView head);
+
+std::unique_ptr<SplatReader> openKsplat(const ByteSourcePtr& source, const ReadOptions& options,
+                                        const Job& job);
+
+} // namespace stipple::inline formats
