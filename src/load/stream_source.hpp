@@ -7,9 +7,11 @@
 
 #include <stipple/error.hpp>
 
-namespace stipple::inline load {
-
+namespace stipple::inline select {
 class LeafTree;
+}
+
+namespace stipple::inline load {
 
 /// A slice in the pool's encoding, or why it cannot be had.
 struct Delivery {
