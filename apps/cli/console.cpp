@@ -1,10 +1,12 @@
 #include "console.hpp"
 
 #include <stipple/error.hpp>
+#include <stipple/text.hpp>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <csignal>
@@ -16,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kFailed = 1;
-constexpr int kWrongUsage = 2;
 constexpr int kInterrupted = 130;
 
 std::atomic<bool> interrupted = false;
@@ -34,6 +35,14 @@ std::string timeLeft(double elapsedSeconds, double fraction) {
     return fmt::format("{}:{:02} left", seconds / 60, seconds % 60);
 }
 
+/// JSON stays valid, since what is escaped can stand only in its strings.
+void printLines(std::FILE* stream, std::string_view text) {
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+        end = std::min(text.find('\n', begin), text.size());
+        fmt::print(stream, "{}\n", printable(text.substr(begin, end - begin)));
+    }
+}
+
 } // namespace
 
 int Console::run(const std::function<int()>& program) {
@@ -42,7 +51,7 @@ int Console::run(const std::function<int()>& program) {
     std::signal(SIGXFSZ, SIG_IGN);
     const auto report = [&](std::string_view message, int status) {
         clearBar();
-        fmt::print(stderr, "stipple: {}\n", message);
+        fmt::print(stderr, "stipple: {}\n", printable(withoutSecrets(message)));
         return status;
     };
     try {
@@ -85,22 +94,22 @@ void Console::throwIfInterrupted() {
 
 void Console::warn(std::string_view message) {
     if (!quiet)
-        aside(fmt::format("warning: {}", message));
+        aside("warning: " + printable(message));
 }
 
 void Console::aside(std::string_view line) {
     clearBar();
-    fmt::print(stderr, "{}\n", line);
+    printLines(stderr, withoutSecrets(line));
 }
 
 void Console::result(std::string_view line) {
     clearBar();
-    fmt::print("{}\n", line);
+    printLines(stdout, line);
 }
 
 void Console::summary(std::string_view line) {
     if (!quiet)
-        result(line);
+        result(printable(withoutSecrets(line)));
 }
 
 void Console::drawBar(const Progress& progress) {

@@ -9,7 +9,11 @@
 
 namespace stipple::cli {
 
+/// The exit status for a command line that makes no sense.
+inline constexpr int kWrongUsage = 2;
+
 /// The program's standard error: progress and warnings, and with them Ctrl-C and the exit status.
+/// Nothing that it prints can steer a terminal.
 class Console {
 public:
     /// The flags that every command takes.
@@ -35,10 +39,10 @@ public:
     /// Writes a line to standard error, even under --quiet.
     void aside(std::string_view line);
 
-    /// Writes a line to standard output, clear of the bar.
+    /// Writes lines to standard output, clear of the bar. They may be JSON, so URLs in them are left whole.
     void result(std::string_view line);
 
-    /// The same, for a line that --quiet leaves out.
+    /// Writes one line there, without the secrets of URLs, unless --quiet leaves it out.
     void summary(std::string_view line);
 
 private:

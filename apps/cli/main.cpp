@@ -1,11 +1,19 @@
 #include "commands.hpp"
 
-#include <stipple/error.hpp>
+#include <stipple/text.hpp>
 
 #include <CLI/CLI.hpp>
 
 namespace stipple::cli {
 namespace {
+
+int refuseUsage(const CLI::App& app, const std::string& message, Console& console) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    console.aside("stipple: " + printable(message));
+    console.aside("See `stipple " + command + "--help`.");
+    return kWrongUsage;
+}
 
 int runCommand(int argc, char** argv, Console& console) {
     CLI::App app("Cooks, streams and draws Gaussian splats.", "stipple");
@@ -33,14 +41,20 @@ int runCommand(int argc, char** argv, Console& console) {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {
         return app.exit(request);
+    } catch (const CLI::ExtrasError&) {
+        // What follows a mistyped flag may be its value, and that a secret.
+        const std::string first = app.remaining(true).front();
+        return refuseUsage(app,
+                           "this argument was not expected: " +
+                               (first.starts_with('-') ? first.substr(0, first.find('=')) : first),
+                           console);
     } catch (const CLI::ParseError& error) {
-        const std::string command =
-            app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-        throw Error(ErrorKind::invalidArgument,
-                    std::string(error.what()) + "\nSee `stipple " + command + "--help`.");
+        return refuseUsage(app, error.what(), console);
     }
-    if (app.get_subcommands().empty())
-        throw Error(ErrorKind::invalidArgument, "no command was given\n\n" + app.help());
+    if (app.get_subcommands().empty()) {
+        console.aside("stipple: no command was given\n\n" + app.help());
+        return kWrongUsage;
+    }
     return 0;
 }
 

@@ -33,7 +33,7 @@ struct HttpHeader {
 struct AccessOptions {
     std::vector<HttpHeader> headers;
 
-    /// Hosts that an index may name besides its own. Only a scene file on this machine may name any.
+    /// Hosts on which an asset may name any file. Only a scene file on this machine may name any host.
     std::vector<std::string> allowedHosts;
 
     /// A request is tried again once it has gone this long without a byte.
@@ -49,6 +49,15 @@ struct AccessOptions {
     /// Asked first for every source, and for every file that one names. Returns null to leave it to Stipple.
     /// May be called on any thread.
     std::function<std::shared_ptr<const Storage>(const std::string& name)> open;
+
+    /// An asset may name only files in or below its own folder, after links are followed, and in these.
+    std::vector<std::string> allowedFolders;
+
+    /// How long a request is tried again after a fault that may pass, such as a dropped connection or a 503.
+    int retrySeconds = 30;
 };
+
+/// The scheme, host and port of a source that is a URL, by which servers are told apart. Empty for any other.
+std::string originOf(const std::string& source);
 
 } // namespace stipple

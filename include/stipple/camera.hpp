@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stipple/geometry.hpp>
+#include <stipple/job.hpp>
 
 #include <optional>
 #include <string>
@@ -51,8 +52,8 @@ struct Camera {
     bool operator==(const Camera&) const = default;
 };
 
-/// Reads the cameras.json that 3DGS trainers write.
-std::vector<Camera> readCameras(const std::string& path);
+/// Reads the cameras.json that 3DGS trainers write, from a path or a URL.
+std::vector<Camera> readCameras(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. It has no place for a projection or a near plane.
 void writeCameras(const std::vector<Camera>& cameras, const std::string& path);

@@ -17,9 +17,10 @@ enum class ErrorKind {
 };
 
 /// What a failed call throws. The message names the file and the place in it, where there is one.
+/// It is one line, with no secret of a URL and no control character.
 class Error : public std::runtime_error {
 public:
-    Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+    Error(ErrorKind kind, const std::string& message);
 
     ErrorKind kind() const { return kind_; }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stipple/job.hpp>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,7 +18,8 @@ struct Image {
     bool operator==(const Image&) const = default;
 };
 
-Image readPng(const std::string& path);
+/// From a path or a URL.
+Image readPng(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. An opaque picture is stored without alpha.
 void writePng(const Image& image, const std::string& path);

@@ -3,6 +3,8 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 
+#include <stipple/text.hpp>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -66,7 +68,7 @@ void Job::warn(const std::string& message) const {
         return;
     const std::scoped_lock lock(shared_->mutex);
     if (shared_->warnings.insert(message).second)
-        shared_->control.onWarning(message);
+        shared_->control.onWarning(printable(withoutSecrets(message)));
 }
 
 void Job::countRead(std::uint64_t bytes) const {

@@ -4,6 +4,10 @@
 #include "formats/json.hpp"
 #include "io/resource.hpp"
 
+namespace stipple::inline io {
+class Referrer;
+} // namespace stipple::inline io
+
 namespace stipple::inline formats {
 
 enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
@@ -21,6 +25,9 @@ struct DetectedSource {
     /// What was opened, for those that read it after the job has ended. Null if detection began from bytes.
     ResourcePtr file;
     bool isArchived = false;
+
+    /// Finds the files that `file` names. Null if that is.
+    std::shared_ptr<const Referrer> referrer;
 };
 
 /// Turns a source as the user gave it into bytes. If they are of no known format, the error says what they

@@ -73,6 +73,13 @@ Bytes ByteSource::readAll(std::uint64_t limit) const {
     return read(0, size_);
 }
 
+std::vector<ByteSourcePtr> ByteSource::siblings(std::span<const std::string> relativePaths) const {
+    std::vector<ByteSourcePtr> opened;
+    for (const std::string& path : relativePaths)
+        opened.push_back(sibling(path));
+    return opened;
+}
+
 ByteSourcePtr memorySource(std::string name, Bytes bytes) {
     return std::make_shared<MemorySource>(std::move(name), std::move(bytes));
 }

@@ -43,6 +43,12 @@ public:
     /// Opens what this source refers to as `relativePath`.
     virtual ByteSourcePtr sibling(const std::string& relativePath) const = 0;
 
+    /// The same for several, in the same order. A server is asked for them together.
+    virtual std::vector<ByteSourcePtr> siblings(std::span<const std::string> relativePaths) const;
+
+    /// Changes when the file that holds these bytes does. Empty if there is no way to tell.
+    virtual std::string identity() const { return {}; }
+
 private:
     virtual void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const = 0;
 

@@ -30,15 +30,14 @@ public:
           file_(std::move(file)) {}
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
-        file_.read(offset, into, description().name);
+        try {
+            file_.read(offset, into, description().name);
+        } catch (const Error&) {
+            requireUnchanged();
+            throw;
+        }
+        requireUnchanged();
         job.countRead(into.size());
-    }
-
-    /// A file that was replaced under its name is still the one that is open.
-    void requireUnchanged() const override {
-        struct stat status{};
-        if (fstat(file_.number(), &status) != 0 || identityOf(status) != description().identity)
-            fail(ErrorKind::io, "{}: has changed since it was opened", description().name);
     }
 
     void doneBefore(std::uint64_t offset) const override {
@@ -47,6 +46,13 @@ public:
     }
 
 private:
+    /// A file that was replaced under its name is still the one that is open.
+    void requireUnchanged() const {
+        struct stat status{};
+        if (fstat(file_.number(), &status) != 0 || identityOf(status) != description().identity)
+            fail(ErrorKind::io, "{}: has changed since it was opened", description().name);
+    }
+
     Descriptor file_;
 };
 

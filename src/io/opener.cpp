@@ -151,6 +151,11 @@ ByteSourcePtr Opener::sourceOver(ResourcePtr file, const Job& job) {
     return std::make_shared<ResourceSource>(shared_from_this(), std::move(file), job);
 }
 
+ByteSourcePtr openBytes(const std::string& source, const Job& job) {
+    const std::shared_ptr<Opener> opener = Opener::of(job);
+    return opener->sourceOver(opener->openSource(source, {}, job), job);
+}
+
 ByteSourcePtr openFile(const std::string& path, IndexNames indexNames) {
     return Opener::of({})->sourceOver(openFileResource(path, indexNames), {});
 }

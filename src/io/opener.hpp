@@ -49,4 +49,7 @@ private:
 /// Opens a file on this machine. If `path` is a folder, opens the first of `indexNames` that it holds.
 ByteSourcePtr openFile(const std::string& path, IndexNames indexNames = {});
 
+/// Opens a path, a URL or a pipe as the user gave it.
+ByteSourcePtr openBytes(const std::string& source, const Job& job);
+
 } // namespace stipple::inline io

@@ -26,6 +26,12 @@ public:
 
         /// Whether each read is a round trip.
         bool isRemote = false;
+
+        /// Where redirects or symbolic links led from `location`. Empty if there were none.
+        std::string target;
+
+        /// Whether it came through a pipe, and so lies in no folder and cannot be opened again.
+        bool isPiped = false;
     };
 
     explicit Resource(Description description) : description_(std::move(description)) {}
@@ -33,11 +39,9 @@ public:
 
     const Description& description() const { return description_; }
 
-    /// The range must lie within the size. Counts what it takes from the disk or the network.
+    /// The range must lie within the size. Counts what it takes from the disk or the network. Throws if the
+    /// file has changed since it was opened.
     virtual void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const = 0;
-
-    /// Throws if what was read may be of another file than was opened. A remote read checks that itself.
-    virtual void requireUnchanged() const {}
 
     /// As ByteSource::doneBefore().
     virtual void doneBefore(std::uint64_t /*offset*/) const {}

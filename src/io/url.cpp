@@ -2,6 +2,8 @@
 
 #include "core/fail.hpp"
 
+#include <stipple/access.hpp>
+
 #include <curl/curl.h>
 
 #include <algorithm>
@@ -94,3 +96,11 @@ Url Url::beside(std::string_view relativePath) const {
 }
 
 } // namespace stipple::inline io
+
+namespace stipple {
+
+std::string originOf(const std::string& source) {
+    return isUrl(source) ? Url(source).origin() : "";
+}
+
+} // namespace stipple

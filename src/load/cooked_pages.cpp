@@ -36,13 +36,11 @@ void gatherPatiently(const Resource& file, std::span<RangeToRead> ranges, const 
             gather(file, ranges, job);
             break;
         } catch (const Error& error) {
-            file.requireUnchanged();
             if (error.kind() != ErrorKind::io || file.description().isRemote || pause > 200ms)
                 throw;
         }
         std::this_thread::sleep_for(pause);
     }
-    file.requireUnchanged();
 }
 
 std::uint64_t poolBytes(const LevelCounts& held, const AssetFacts& facts) {

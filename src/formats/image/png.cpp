@@ -56,8 +56,12 @@ Image decodePng(ByteView file, const std::string& name) {
 
 namespace stipple {
 
-Image readPng(const std::string& path) {
-    return decodePng(openFile(path)->readAll(kMaxPngBytes), path);
+Image readPng(const std::string& source, const JobControl& control) {
+    Image image;
+    Job::run(control, [&](const Job& job) {
+        image = decodePng(openBytes(source, job)->readAll(kMaxPngBytes), source);
+    });
+    return image;
 }
 
 void writePng(const Image& image, const std::string& path) {

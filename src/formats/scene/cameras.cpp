@@ -64,8 +64,10 @@ std::vector<Camera> parseCameras(const ByteSource& source) {
 
 namespace stipple {
 
-std::vector<Camera> readCameras(const std::string& path) {
-    return parseCameras(*openFile(path));
+std::vector<Camera> readCameras(const std::string& source, const JobControl& control) {
+    std::vector<Camera> cameras;
+    Job::run(control, [&](const Job& job) { cameras = parseCameras(*openBytes(source, job)); });
+    return cameras;
 }
 
 void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {

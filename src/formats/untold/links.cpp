@@ -19,11 +19,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kUnnamed = "the .untold file";
 
-ByteSourcePtr openBytes(const std::string& source, const Job& job) {
-    const std::shared_ptr<Opener> opener = Opener::of(job);
-    return opener->sourceOver(opener->open(source, job), job);
-}
-
 void warnIfMeshless(const untold::File& file, std::uint32_t entity, const Job& job) {
     constexpr std::size_t kMostNamed = 32;
     if (file.meshCountOf(*file.findEntity(entity)) > 0)
