@@ -28,6 +28,8 @@ struct DrawArguments {
     /// Then standard output holds one JSON object and nothing else.
     bool json = false;
 
+    bool overwrite = false;
+
     std::string camerasPath;
     std::optional<int> orbit;
     std::optional<std::array<int, 2>> size;

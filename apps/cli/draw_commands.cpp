@@ -209,6 +209,7 @@ void addRender(CLI::App& app, Console& console) {
         ->required();
     command.add_option("--stats", arguments.statsPath, "Write each frame's statistics as JSON")
         ->type_name("FILE");
+    addOverwriteFlag(command, arguments.overwrite);
     command.add_flag("--live", arguments.live, "One frame a camera, as a player would see it, fades and all");
     addSourceFlags(command, arguments);
 }
@@ -240,6 +241,7 @@ void addCompare(CLI::App& app, Console& console) {
         .add_option("--diff", arguments.differencePath,
                     "Write the differences, 8 times brighter: a .png or a folder")
         ->type_name("PATH");
+    addOverwriteFlag(command, arguments.overwrite);
     command.add_flag("--json", arguments.json, "Print JSON");
     addSourceFlags(command, arguments);
 }
@@ -256,6 +258,7 @@ void addDemo(CLI::App& app, Console& console) {
     arguments.up = Vec3{0, -1, 0};
     command.add_option("-o,--out", arguments.out, "A .png or a folder, in place of a window")
         ->type_name("PATH");
+    addOverwriteFlag(command, arguments.overwrite);
     addPictureFlags(command, arguments);
 }
 

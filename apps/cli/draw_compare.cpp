@@ -1,4 +1,5 @@
 #include "draw.hpp"
+#include "draw_outputs.hpp"
 #include "draw_reports.hpp"
 
 #include <stipple/error.hpp>
@@ -18,15 +19,16 @@ constexpr int kDifferenceGain = 8;
 constexpr double kBestPsnr = 100;
 
 Score scoreOf(std::string name, const Image& a, const Image& b, const std::string& differencePath,
-              std::size_t index) {
+              std::size_t index, const DrawOutputs& outputs) {
     Likeness likeness = compareImages(a, b);
     likeness.psnr = std::min(likeness.psnr, kBestPsnr);
     if (!differencePath.empty() && (index == 0 || !namesPng(differencePath)))
-        writePng(differenceImage(a, b, kDifferenceGain), picturePath(differencePath, index));
+        outputs.writePicture(differenceImage(a, b, kDifferenceGain), differencePath, index);
     return {std::move(name), likeness};
 }
 
-std::vector<Score> scoreSources(const CompareArguments& arguments, Console& console) {
+std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOutputs& outputs,
+                                Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments);
     if (!arguments.differencePath.empty())
         requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
@@ -36,6 +38,8 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, Console& cons
         cameras = automaticCameras(reference.scene, arguments, kDefaultViews);
 
     Stage other = loadStage(device, {arguments.sources[1]}, Moment::still, arguments, console);
+    if (!arguments.differencePath.empty())
+        outputs.checkPictures(arguments.differencePath, cameras.size());
     View a(reference.scene, arguments.view);
     View b(other.scene, arguments.view);
     std::vector<Score> scores;
@@ -46,7 +50,7 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, Console& cons
         drawChecked(a, cameras[i], Moment::still, arguments, console);
         drawChecked(b, cameras[i], Moment::still, arguments, console);
         scores.push_back(scoreOf(nameOf(cameras[i], i), pictureOf(a, arguments), pictureOf(b, arguments),
-                                 arguments.differencePath, i));
+                                 arguments.differencePath, i, outputs));
     }
     return scores;
 }
@@ -70,9 +74,10 @@ void compare(const CompareArguments& arguments, Console& console) {
     const std::string& b = arguments.sources[1];
     if (namesPng(a) != namesPng(b))
         throw Error(ErrorKind::invalidArgument, "compare takes two sources or two pictures, not one of each");
+    const DrawOutputs outputs(arguments, console);
     const std::vector<Score> scores =
-        namesPng(a) ? std::vector{scoreOf(b, readPng(a), readPng(b), arguments.differencePath, 0)}
-                    : scoreSources(arguments, console);
+        namesPng(a) ? std::vector{scoreOf(b, readPng(a), readPng(b), arguments.differencePath, 0, outputs)}
+                    : scoreSources(arguments, outputs, console);
     if (arguments.json) {
         console.result(scoresJson(overallOf(scores), scores));
         return;

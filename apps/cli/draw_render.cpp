@@ -1,5 +1,6 @@
 #include "demo_scene.hpp"
 #include "draw.hpp"
+#include "draw_outputs.hpp"
 #include "draw_reports.hpp"
 
 #include <stipple/error.hpp>
@@ -7,14 +8,14 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <fstream>
 
 namespace stipple::cli {
 namespace {
 
 std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& cameras, Moment moment,
                                      const DrawArguments& arguments, const std::string& out,
-                                     Console& console) {
+                                     const DrawOutputs& outputs, Console& console) {
+    outputs.checkPictures(out, cameras.size());
     View view(stage.scene, arguments.view);
     std::vector<SavedFrame> frames;
     for (const Camera& camera : cameras) {
@@ -22,34 +23,13 @@ std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& ca
         stage.prepare(camera, moment);
         FrameStats stats = drawChecked(view, camera, moment, arguments, console);
         Console::throwIfInterrupted();
-        writePng(pictureOf(view, arguments), picturePath(out, frames.size()));
+        outputs.writePicture(pictureOf(view, arguments), out, frames.size());
         frames.push_back({std::move(stats), stage.scene.bytesRead()});
     }
     const std::string next = picturePath(out, frames.size());
     if (std::error_code ignored; !namesPng(out) && std::filesystem::exists(next, ignored))
         console.warn(next + " and any after it are left from before");
     return frames;
-}
-
-/// A link is followed, and a pipe or a device is written into.
-void replaceFile(const std::string& path, const std::string& text) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    const bool isStream = fs::is_other(path, error);
-    const fs::path target = isStream ? fs::path(path) : fs::weakly_canonical(fs::absolute(path), error);
-    const fs::path written = isStream ? path : target.string() + ".partial";
-    fs::create_directories(target.parent_path(), error);
-    std::ofstream file(written);
-    file << text << '\n';
-    file.close();
-    error.clear();
-    if (file && !isStream)
-        fs::rename(written, target, error);
-    if (file && !error)
-        return;
-    if (!isStream)
-        fs::remove(written, error);
-    throw Error(ErrorKind::io, path + ": cannot be written");
 }
 
 void summarise(const Device& device, const std::vector<SavedFrame>& frames, const std::string& out,
@@ -64,6 +44,9 @@ void summarise(const Device& device, const std::vector<SavedFrame>& frames, cons
 } // namespace
 
 void render(const RenderArguments& arguments, Console& console) {
+    const DrawOutputs outputs(arguments, console);
+    if (!arguments.statsPath.empty())
+        outputs.checkReport(arguments.statsPath);
     std::vector<Camera> cameras = namedCameras(arguments);
     requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
@@ -73,13 +56,13 @@ void render(const RenderArguments& arguments, Console& console) {
         cameras = automaticCameras(stage.scene, arguments, 1);
 
     const std::vector<SavedFrame> frames =
-        savePictures(stage, cameras, moment, arguments, arguments.out, console);
+        savePictures(stage, cameras, moment, arguments, arguments.out, outputs, console);
     if (const FrameStats& first = frames.front().stats;
         !arguments.live && arguments.camerasPath.empty() && first.drawn == 0 && first.meshMs == 0)
         console.warn(
             "nothing was drawn; what is streamed loads only within its radius, which may need --cameras");
     if (!arguments.statsPath.empty())
-        replaceFile(arguments.statsPath, statsJson(device.name(), frames));
+        outputs.writeReport(statsJson(device.name(), frames), arguments.statsPath);
     summarise(device, frames, arguments.out, console);
 }
 
@@ -94,7 +77,9 @@ void demo(const DemoArguments& arguments, Console& console) {
     stage.scene.add(stage.scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
         cameras = automaticCameras(stage.scene, arguments, 1);
-    summarise(device, savePictures(stage, cameras, Moment::still, arguments, out, console), out, console);
+    const DrawOutputs outputs(arguments, console);
+    summarise(device, savePictures(stage, cameras, Moment::still, arguments, out, outputs, console), out,
+              console);
 }
 
 } // namespace stipple::cli

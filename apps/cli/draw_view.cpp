@@ -18,10 +18,10 @@ namespace {
 
 constexpr const char* kDemoFile = "stipple-demo.untoldgs";
 
-std::string cookDemo(JobControl control) {
+std::string cookDemo(JobControl control, bool overwrite) {
     // All that the cook has to say is that Untold Engine would show it upside down.
     control.onWarning = nullptr;
-    writeSplats(makeDemoScene(), kDemoFile, {}, control);
+    writeSplats(makeDemoScene(), kDemoFile, {.overwrite = overwrite}, control);
     return kDemoFile;
 }
 
@@ -36,7 +36,8 @@ bool showDemo(DrawArguments arguments, Console& console) {
         return false;
     // A file this small would be read whole.
     arguments.scene.pageAbove = arguments.scene.pageAbove.value_or(0);
-    viewer::run(arguments, console, cookDemo);
+    viewer::run(arguments, console,
+                [&](const JobControl& control) { return cookDemo(control, arguments.overwrite); });
     return true;
 }
 

@@ -167,6 +167,7 @@ void addExportCommand(CLI::App& app, Console& console) {
     addReadFlags(command, arguments->options.read);
     addSizeFlag(command, "--memory", arguments->options.memory,
                 "Spill to disk beyond this; half the free memory by default");
+    addOverwriteFlag(command, arguments->options.overwrite);
     command.callback([arguments, &console] {
         print(cook(arguments->input, arguments->output, optionsFrom(*arguments), console.control()), console);
     });

@@ -118,6 +118,7 @@ void addConvert(CLI::App& app, Console& console) {
         ->type_name("2|3");
     addSizeFlag(command, "--memory", options.memory,
                 "Spill to disk beyond this; half the free memory by default");
+    addOverwriteFlag(command, options.overwrite);
 
     command.callback([arguments, &console] {
         auto& [paths, chosen, translation, degrees, scale] = *arguments;

@@ -116,6 +116,10 @@ void addEffortFlag(CLI::App& command, int& effort) {
         ->type_name("0|1|2");
 }
 
+void addOverwriteFlag(CLI::App& command, bool& overwrite) {
+    command.add_flag("--overwrite", overwrite, "Replace even a capture, an input or a write-protected file");
+}
+
 void addReadFlags(CLI::App& command, ReadOptions& options) {
     command
         .add_option("--level", options.level, "Which level of a layered source; 0, the finest, by default")

@@ -48,6 +48,8 @@ CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint6
 
 void addEffortFlag(CLI::App& command, int& effort);
 
+void addOverwriteFlag(CLI::App& command, bool& overwrite);
+
 /// --level, --sh-degree and --spz-frame.
 void addReadFlags(CLI::App& command, ReadOptions& options);
 

@@ -22,6 +22,7 @@ struct LinkArguments {
     bool list = false;
     bool remove = false;
     bool inPlace = false;
+    bool overwrite = false;
 
     float swapDistance = SplatLink().swapDistance;
     float occluderShrink = SplatLink().occluderShrink;
@@ -99,7 +100,7 @@ void edit(const LinkArguments& arguments, Console& console) {
         link->exposureOffsetEv = arguments.exposureOffsetEv;
         link->alignment = alignmentFrom(arguments, console);
     }
-    writeLink(arguments.scene, output, *arguments.entity, link, console.control());
+    writeLink(arguments.scene, output, *arguments.entity, link, console.control(), {arguments.overwrite});
     console.summary(fmt::format("{}: {}", output,
                                 link ? describe(*arguments.entity, *link)
                                      : fmt::format("entity {} has no link now", *arguments.entity)));
@@ -169,6 +170,7 @@ void addLinkCommand(CLI::App& app, Console& console) {
     output->excludes(inPlace);
     for (CLI::Option* flag : {payload, remove, inPlace, output})
         listing->excludes(flag);
+    addOverwriteFlag(command, arguments.overwrite);
     addLinkFlags(command, arguments);
     for (CLI::Option* flag : addAlignmentFlags(command, arguments))
         flag->excludes(listing)->excludes(remove);

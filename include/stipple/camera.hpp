@@ -2,6 +2,7 @@
 
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
+#include <stipple/output.hpp>
 
 #include <optional>
 #include <string>
@@ -56,6 +57,7 @@ struct Camera {
 std::vector<Camera> readCameras(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. It has no place for a projection or a near plane.
-void writeCameras(const std::vector<Camera>& cameras, const std::string& path);
+void writeCameras(const std::vector<Camera>& cameras, const std::string& path,
+                  const OutputOptions& options = {});
 
 } // namespace stipple

@@ -45,6 +45,9 @@ struct ConvertOptions {
     /// Bytes of host memory beyond which work spills to the output's disk; 0 is half of what is free. The
     /// output does not depend on it.
     std::uint64_t memory = 0;
+
+    /// Replaces files even if they are protected: see output.hpp.
+    bool overwrite = false;
 };
 
 struct ConvertReport {

@@ -65,6 +65,9 @@ struct CookOptions {
     /// Bytes of memory to work in; the rest spills to the output's disk. 0 is half of what is free.
     /// The output does not depend on it.
     std::uint64_t memory = 0;
+
+    /// Replaces files even if they are protected: see output.hpp.
+    bool overwrite = false;
 };
 
 struct CookedTier {
@@ -99,7 +102,7 @@ struct CookReport {
 };
 
 /// Turns a source of any size into the `.untoldgs` file `output`, or into a set of tiers named after it.
-/// The files appear together or not at all. A set replaces all the tiers of an earlier set of its name.
+/// The files appear together or not at all. A set replaces the tiers of an earlier cook to its name.
 CookReport cook(const std::string& source, const std::string& output, const CookOptions& options = {},
                 const JobControl& control = {});
 

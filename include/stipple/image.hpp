@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stipple/job.hpp>
+#include <stipple/output.hpp>
 
 #include <cstdint>
 #include <string>
@@ -22,7 +23,7 @@ struct Image {
 Image readPng(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. An opaque picture is stored without alpha.
-void writePng(const Image& image, const std::string& path);
+void writePng(const Image& image, const std::string& path, const OutputOptions& options = {});
 
 /// How alike two pictures are, over red, green and blue as they look on black.
 struct Likeness {

@@ -2,6 +2,7 @@
 
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
+#include <stipple/output.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -71,7 +72,8 @@ SplatLinks readLinks(const std::string& scene, const JobControl& control = {});
 
 /// Sets a link, or with none removes it. `output` is replaced whole or not at all, and may be `scene`.
 void writeLink(const std::string& scene, const std::string& output, std::uint32_t entity,
-               const std::optional<SplatLink>& link, const JobControl& control = {});
+               const std::optional<SplatLink>& link, const JobControl& control = {},
+               const OutputOptions& options = {});
 
 /// A twin's link to the `.untoldgs` at `payload`, with the splat count from its header, for a file that is
 /// to be written at `scene`. A payload outside that file's folder is linked by name alone, with a warning.

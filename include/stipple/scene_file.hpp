@@ -3,6 +3,7 @@
 #include <stipple/entity.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
+#include <stipple/output.hpp>
 
 #include <string>
 #include <vector>
@@ -58,6 +59,6 @@ SceneFile readScene(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. Sources are written relative to it, and URLs as they are. Throws
 /// ErrorKind::invalidArgument for what a scene file cannot say, such as a transform that shears.
-void writeScene(const SceneFile& scene, const std::string& path);
+void writeScene(const SceneFile& scene, const std::string& path, const OutputOptions& options = {});
 
 } // namespace stipple

@@ -186,14 +186,15 @@ void defineFiles(py::module_& module) {
     module.def("transform_bounds", [](const Vec3& min, const Vec3& max, const py::dict& from) {
         return cornersOf(transformOf(from).apply(Bounds{min, max}));
     });
-    module.def("write_tiled_scene", [](const py::list& entities, const std::string& path) {
+    module.def("write_tiled_scene", [](const py::list& entities, const std::string& path, bool overwrite) {
         const SceneFile scene{eachOf(entities, tileOf)};
-        withoutGil([&] { writeScene(scene, path); });
+        withoutGil([&] { writeScene(scene, path, {overwrite}); });
     });
-    module.def("write_png", [](const py::buffer& rgba, int width, int height, const std::string& path) {
+    module.def("write_png", [](const py::buffer& rgba, int width, int height, const std::string& path,
+                               bool overwrite) {
         const py::buffer_info held = rgba.request();
         const auto bytes = itemsOf<std::uint8_t>(held);
-        withoutGil([&] { writePng({width, height, {bytes.begin(), bytes.end()}}, path); });
+        withoutGil([&] { writePng({width, height, {bytes.begin(), bytes.end()}}, path, {overwrite}); });
     });
 }
 
@@ -207,9 +208,9 @@ void defineCameras(py::module_& module) {
     module.def("read_cameras", [](const std::string& path) {
         return fieldsOf(withoutGil([&] { return readCameras(path); }));
     });
-    module.def("write_cameras", [](const py::list& list, const std::string& path) {
+    module.def("write_cameras", [](const py::list& list, const std::string& path, bool overwrite) {
         const std::vector<Camera> cameras = eachOf(list, cameraOf);
-        withoutGil([&] { writeCameras(cameras, path); });
+        withoutGil([&] { writeCameras(cameras, path, {overwrite}); });
     });
 }
 

@@ -70,6 +70,7 @@ Options stepsOf(const py::dict& from) {
     take(from, "min_opacity", options.minOpacity);
     take(from, "effort", options.effort);
     take(from, "memory", options.memory);
+    take(from, "overwrite", options.overwrite);
     return options;
 }
 

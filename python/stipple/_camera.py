@@ -114,7 +114,10 @@ def read_cameras(path: PathLike) -> list[Camera]:
     return [Camera._from_fields(fields) for fields in _job.run(lambda _: _native.read_cameras(source))]
 
 
-def write_cameras(path: PathLike, cameras: Iterable[Camera]) -> None:
-    """Writes a cameras.json, which has no place for a near plane or a camera model."""
+def write_cameras(path: PathLike, cameras: Iterable[Camera], *, overwrite: bool = False) -> None:
+    """Writes a cameras.json, which has no place for a near plane or a camera model.
+
+    `overwrite` replaces even a file that is write-protected or holds something else.
+    """
     listed, output = list(map(fields_of, cameras)), path_of(path)
-    _job.run(lambda _: _native.write_cameras(listed, output))
+    _job.run(lambda _: _native.write_cameras(listed, output, overwrite))

@@ -167,6 +167,7 @@ def write(
     spz_frame: SpzFrame = "rub",
     spz_version: int = 4,
     sog_version: int = 2,
+    overwrite: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> None:
@@ -179,6 +180,7 @@ def write(
         spz_frame=spz_frame,
         spz_version=spz_version,
         sog_version=sog_version,
+        overwrite=overwrite,
         threads=threads,
         progress=progress,
     )
@@ -202,6 +204,7 @@ def convert(
     spz_version: int = 4,
     sog_version: int = 2,
     memory: Size | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
     http: Http | None = None,
     progress: Progress | None = None,
@@ -225,6 +228,8 @@ def convert(
         sog_version: 2, or 3, which keeps opacity above 1 but which many viewers refuse.
         memory: Beyond this, work spills to the output's disk; by default half of what is free. No result
             depends on it.
+        overwrite: Replaces even a capture, an input or a write-protected file, which otherwise raises
+            `FileError`. An earlier output needs no such leave, nor does a source that `output` names again.
     """
     options = {
         **read_options(level, sh_degree, spz_frame),
@@ -237,6 +242,7 @@ def convert(
         "spz_version": spz_version,
         "sog_version": sog_version,
         "memory": size_of("memory", memory),
+        "overwrite": overwrite,
     }
     if isinstance(source, Splats):
         paths = []
@@ -267,6 +273,7 @@ def cook(
     antialiased: bool = False,
     spz_frame: SpzFrame = "rub",
     memory: Size | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
     http: Http | None = None,
     progress: Progress | None = None,
@@ -296,6 +303,7 @@ def cook(
         "coarse_levels": coarse_levels,
         "antialiased": antialiased,
         "memory": size_of("memory", memory),
+        "overwrite": overwrite,
     }
     work = partial(_native.cook, path, path_of(output), options)
     report = _job.run(work, progress=progress, threads=threads, http=http, sources=[path])

@@ -55,13 +55,13 @@ class Frame:
     drawn: int
     gpu_bytes: int
 
-    def save(self, path: PathLike) -> None:
-        """Writes `image` as a PNG, whole or not at all."""
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Writes `image` as a PNG, whole or not at all. `overwrite` replaces even a protected file."""
         output = path_of(path)
         if not output.lower().endswith(b".png"):
             raise ArgumentError(f"a frame is saved as a PNG, so {os.fsdecode(path)!r} must end in .png")
         height, width, _ = array_of("image", self.image, ("H", "W", 4)).shape
-        _job.run(lambda _: _native.write_png(self.image.ravel(), width, height, output))
+        _job.run(lambda _: _native.write_png(self.image.ravel(), width, height, output, overwrite))
 
     def __repr__(self) -> str:
         return f"<stipple.Frame: {self.image.shape[1]}x{self.image.shape[0]}, {self.drawn} splats>"

@@ -143,6 +143,14 @@ def test_cooking_again_removes_only_stale_tiles(client):
     assert set(os.listdir("site.tiles")) == {first.paths[0].name, "notes.txt"}
 
 
+def test_cooking_again_removes_no_source_and_nothing_by_its_name_alone(client):
+    first, second = cook_tiles(client, write_tiles(2), "site.scene.json")
+    lookalike = Path("site.tiles/00007-0123456789abcdef.untoldgs")
+    lookalike.write_bytes(first.paths[0].read_bytes())
+    cook_tiles(client, second.paths, "site.scene.json")
+    assert [path.exists() for path in (first.paths[0], second.paths[0], lookalike)] == [False, True, True]
+
+
 def test_a_workers_warning_comes_home_once_and_without_secrets(client, server):
     stipple.write("a.ply", globe())
     with pytest.warns(

@@ -222,3 +222,21 @@ def test_all_but_drawing_works_without_a_driver_or_dask():
     """
     printed = run_script(script, VK_ICD_FILENAMES="none.json", VK_DRIVER_FILES="none.json")
     assert printed == "500 [] <stipple.Camera: 48x32 at [0.0, 0.0, -4.0]>\nTrue True\nTrue\n"
+
+
+def test_protected_files_are_replaced_only_with_overwrite():
+    stipple.write("a.ply", globe())
+    camera = stipple.Camera.look_at((0, 0, -3), (0, 0, 0))
+    for name, write in {
+        "b.ply": lambda name, **more: stipple.write(name, globe(), **more),
+        "b.spz": lambda name, **more: stipple.convert("a.ply", name, **more),
+        "b.untoldgs": lambda name, **more: stipple.cook("a.ply", name, **more),
+        "cameras.json": lambda name, **more: stipple.write_cameras(name, [camera], **more),
+    }.items():
+        Path(name).write_text("mine")
+        Path(name).chmod(0o444)
+        with pytest.raises(stipple.FileError, match="write-protected"):
+            write(name)
+        assert Path(name).read_bytes() == b"mine"
+        write(name, overwrite=True)
+        assert Path(name).read_bytes() != b"mine"

@@ -8,13 +8,13 @@
 #include "core/splat_arrays.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/open.hpp"
+#include "formats/output/guard.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/sog/writer.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
-#include "io/output_set.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -33,7 +33,6 @@ struct Writing {
     const std::string& path;
     const ConvertOptions& options;
     const Job& job;
-    const std::vector<std::string>& sources;
     const Workspace& workspace;
 
     /// Filled in by a writer that may drop splats, or choose the name.
@@ -76,8 +75,7 @@ void writeAsUntoldgs(const Writing& w) {
     const CookOptions options{.transform = w.options.transform,
                               .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
                               .effort = w.options.effort};
-    w.cooked = writeUntoldgs(std::move(w.reader), w.outputs, w.path, w.sources, options, w.workspace, w.job)
-                   .tiers[0];
+    w.cooked = writeUntoldgs(std::move(w.reader), w.outputs, w.path, options, w.workspace, w.job).tiers[0];
 }
 
 template <std::uint64_t Count>
@@ -187,7 +185,7 @@ std::unique_ptr<SplatReader> limitedTo(std::uint64_t most, std::unique_ptr<Splat
 
 using Open = std::function<std::unique_ptr<SplatReader>(const Job&)>;
 
-/// `sources` are the files that `open` reads, which must not be taken for stale outputs.
+/// `sources` are what `open` reads, as the user named them.
 ConvertReport write(const Open& open, const std::vector<std::string>& sources, const std::string& output,
                     const ConvertOptions& options, const JobControl& control) {
     const OutputFormat& format = formatNamedBy(output);
@@ -198,6 +196,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
     std::optional<std::uint64_t> decimatedCount;
     std::optional<CookedTier> cooked;
     Job::run(control, [&](const Job& job) {
+        OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, sources, true}, job);
         auto reader = filtered(open(job), {options.minOpacity, options.transform, options.crop}, counts, job);
         Workspace workspace(options.memory, output);
         const double measured = target ? 0.4 : 0;
@@ -211,9 +210,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
         const std::uint64_t most = format.mostSplats(reader->header().shDegree);
         reader =
             limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
-        OutputSet outputs;
-        format.write(
-            {reader, outputs, output, options, job.part(measured, 1, "write"), sources, workspace, cooked});
+        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), workspace, cooked});
         job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();

@@ -3,6 +3,7 @@
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
 #include "formats/open.hpp"
+#include "formats/output/guard.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/untoldgs/layout.hpp"
 
@@ -25,6 +26,7 @@ std::unique_ptr<SplatReader> openAtDegree(const std::string& source, const CookO
 
 CookReport cookWithin(const std::string& source, const std::string& output, const CookOptions& options,
                       const Job& job) {
+    OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, {source}}, job);
     auto reader = openAtDegree(source, options, job);
     const std::uint64_t stored = reader->header().maxCount;
     FilterCounts counts;
@@ -40,9 +42,8 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
                            job.part(0, budgeted));
     }
 
-    OutputSet outputs;
-    CookReport report = writeUntoldgs(std::move(reader), outputs, output, std::span(&source, 1), options,
-                                      workspace, job.part(budgeted, 0.98));
+    CookReport report =
+        writeUntoldgs(std::move(reader), outputs, output, options, workspace, job.part(budgeted, 0.98));
     job.part(0.98, 1, "commit").progress(0);
     job.throwIfCancelled();
     outputs.commit();

@@ -248,8 +248,6 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     }
 
     addRegion(index.nodes, store, 0, leavesOfBlock);
-    for (const std::string& earlier : filesOfStreamedSog(path))
-        outputs.remove(earlier);
     outputs.add(path, asBytes(formatStreamedSogIndex(index)));
 }
 

@@ -9,9 +9,6 @@
 
 namespace stipple::inline cooking {
 
-/// More than halving takes to bring the largest file down to one splat.
-inline constexpr int kMaxTiers = 40;
-
 /// The splat counts that a scene is merged down through.
 struct TierPlan {
     /// Finest first. None is below a quarter of the one before, which bounds what a merge must hold.

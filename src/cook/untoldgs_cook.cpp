@@ -6,17 +6,14 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/scene/scene.hpp"
 #include "formats/splat_streams.hpp"
+#include "formats/untoldgs/tier_names.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 
 namespace stipple::inline cooking {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Untold Engine's own thresholds for writing coarse levels unasked.
 constexpr std::uint64_t kMinChunksForCoarseLevels = 64;
@@ -45,8 +42,9 @@ int log2ChunkSplats(const CookOptions& options) {
 
 void checkTierOptions(const CookOptions& options) {
     const std::vector<double>& fractions = options.tierFractions;
-    require(options.tiers >= 0 && options.tiers <= kMaxTiers && fractions.size() <= kMaxTiers,
-            "there may be 1 to {} tiers", kMaxTiers);
+    require(options.tiers >= 0 && options.tiers <= untoldgs::kMaxTiers &&
+                fractions.size() <= untoldgs::kMaxTiers,
+            "there may be 1 to {} tiers", untoldgs::kMaxTiers);
     require(fractions.empty() || (fractions[0] == 1 && std::ranges::is_sorted(fractions, std::greater()) &&
                                   std::ranges::all_of(fractions, [](double share) { return share >= 0; })),
             "the tier fractions must start with 1 and fall towards 0");
@@ -101,36 +99,6 @@ untoldgs::Header headerFor(std::uint64_t chunks, const StreamHeader& stream, con
     return header;
 }
 
-std::string tierPath(const std::string& output, std::size_t tier) {
-    fs::path path = output;
-    return path.replace_filename(
-        fmt::format("{}_lod{}{}", path.stem().string(), tier, path.extension().string()));
-}
-
-/// Whether it is one of the sources, or of the files that they name.
-bool isRead(const std::string& path, std::span<const std::string> sources, const Job& job) {
-    std::error_code ignored;
-    for (const std::string& source : sources)
-        for (const SceneFileEntity& entity : splatEntitiesOf(source, job))
-            if (fs::equivalent(entity.splat, path, ignored))
-                return true;
-    return false;
-}
-
-std::vector<std::string> staleTiers(const std::string& output, std::size_t firstStale,
-                                    std::span<const std::string> sources, const Job& job) {
-    std::vector<std::string> stale;
-    for (std::size_t tier = firstStale; tier < kMaxTiers; ++tier) {
-        const std::string path = tierPath(output, tier);
-        if (std::error_code ignored; !fs::is_regular_file(path, ignored))
-            break;
-        if (isRead(path, sources, job))
-            return {};
-        stale.push_back(path);
-    }
-    return stale;
-}
-
 Bounds boundsFrom(const untoldgs::Box& box) {
     return {{box.min[0], box.min[1], box.min[2]}, {box.max[0], box.max[1], box.max[2]}};
 }
@@ -158,12 +126,11 @@ void checkCookOptions(const CookOptions& options) {
 }
 
 CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs, const std::string& path,
-                         std::span<const std::string> sources, const CookOptions& options,
-                         const Workspace& workspace, const Job& job) {
+                         const CookOptions& options, const Workspace& workspace, const Job& job) {
     checkCookOptions(options);
     const bool isSet = options.tierFractions.empty() ? options.tiers != 1 : options.tierFractions.size() > 1;
     // A path that cannot be written should fail now, and not after the source has been read.
-    std::vector<TierFile> tiers{{&outputs.create(isSet ? tierPath(path, 0) : path)}};
+    std::vector<TierFile> tiers{{&outputs.create(isSet ? untoldgs::tierPath(path, 0) : path)}};
 
     const double stored = isSet ? 0.05 : 0.25;
     reader = thinned(std::move(reader), dropBeyondReach, [job](std::uint64_t dropped) {
@@ -179,9 +146,7 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
     const std::size_t chunkSize = chunkSizeFor(options.chunkSplats, stream.shDegree);
     const TierPlan plan = planTiers(stream.maxCount, options, chunkSize);
     while (tiers.size() < plan.stepOfTier.size())
-        tiers.push_back({&outputs.create(tierPath(path, tiers.size()))});
-    const std::vector<std::string> stale =
-        isSet ? staleTiers(path, tiers.size(), sources, job) : std::vector<std::string>();
+        tiers.push_back({&outputs.create(untoldgs::tierPath(path, tiers.size()))});
     for (std::size_t tier = 0; tier < tiers.size(); ++tier)
         tiers[tier].header =
             headerFor((plan.counts[plan.stepOfTier[tier]] + chunkSize - 1) / chunkSize, stream, options);
@@ -191,16 +156,12 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
                       .centreBounds = boundsFrom(tiers[0].header.centreBox),
                       .assetBounds = boundsFrom(tiers[0].header.assetBox)};
     for (const TierFile& tier : tiers)
-        report.tiers.push_back({.path = isSet ? tierPath(path, report.tiers.size()) : path,
+        report.tiers.push_back({.path = isSet ? untoldgs::tierPath(path, report.tiers.size()) : path,
                                 .bytes = tier.header.fileSize,
                                 .splats = tier.header.splatCount,
                                 .chunks = tier.header.chunkCount,
                                 .coarseSplats = tier.coarseSplats,
                                 .meanSquaredSplatExtent = tier.header.meanSquaredSplatExtent});
-    for (const std::string& tier : stale) {
-        job.warn(tier + ": is a coarser tier of an earlier cook to this name, and is removed");
-        outputs.remove(tier);
-    }
     return report;
 }
 

@@ -7,8 +7,6 @@
 
 #include <stipple/cook.hpp>
 
-#include <span>
-
 namespace stipple::inline cooking {
 
 inline constexpr FormatLimits kUntoldgsLimits{.maxShDegree = 3, .storesLabels = true, .maxSh = 1};
@@ -17,10 +15,9 @@ inline constexpr FormatLimits kUntoldgsLimits{.maxShDegree = 3, .storesLabels = 
 void checkCookOptions(const CookOptions& options);
 
 /// Writes the splats, which have no origin and a degree of at most 3, as `path` or as tiers named after it.
-/// Applies the options from `tiers` on but for `memory`, and records `transform`. Surplus tiers of an earlier
-/// set are removed, unless `sources` name one. Fills in the report from `shDegree` on.
+/// Applies the options from `tiers` on but for `memory`, and records `transform`. Fills in the report from
+/// `shDegree` on.
 CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs, const std::string& path,
-                         std::span<const std::string> sources, const CookOptions& options,
-                         const Workspace& workspace, const Job& job);
+                         const CookOptions& options, const Workspace& workspace, const Job& job);
 
 } // namespace stipple::inline cooking

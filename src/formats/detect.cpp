@@ -5,6 +5,7 @@
 #include "formats/splat/ksplat.hpp"
 #include "io/opener.hpp"
 #include "io/read_ahead.hpp"
+#include "io/replacement.hpp"
 #include "io/url.hpp"
 #include "io/zip.hpp"
 
@@ -26,6 +27,8 @@ struct Impostor {
 };
 
 constexpr std::array kImpostors{
+    Impostor{kUnfinishedNote, "part of a set of files that a conversion has not finished replacing; if that "
+                              "was killed, convert again"},
     Impostor{"version https://git-lfs", "a Git LFS pointer, not the file itself; run `git lfs pull`"},
     Impostor{"<", "an HTML or XML page, not splats; the download probably gave an error or sign-in page"},
     Impostor{"\xFF\xFE", "text in UTF-16; save it as UTF-8"},

@@ -109,8 +109,17 @@ ResourcePtr Opener::open(const std::string& location, const Job& job, IndexNames
     if (options_.open)
         if (std::shared_ptr<const Storage> storage = options_.open(location))
             return std::make_shared<OwnStorage>(location, std::move(storage));
-    return isUrl(location) ? openUrlOrFolder(Url(location), indexNames, job)
-                           : openFileResource(location, indexNames);
+    if (isUrl(location))
+        return openUrlOrFolder(Url(location), indexNames, job);
+    ResourcePtr file = openFileResource(location, indexNames);
+    const std::scoped_lock lock(mutex_);
+    openedFiles_.insert(file->description().location);
+    return file;
+}
+
+std::vector<std::string> Opener::openedFiles() {
+    const std::scoped_lock lock(mutex_);
+    return {openedFiles_.begin(), openedFiles_.end()};
 }
 
 ResourcePtr Opener::openSource(const std::string& location, IndexNames indexNames, const Job& job) {

@@ -4,6 +4,7 @@
 #include "io/resource.hpp"
 
 #include <mutex>
+#include <set>
 
 namespace stipple::inline io {
 
@@ -35,6 +36,9 @@ public:
     /// The file as readers take it. Its reads, and its siblings', are counted to the job and end with it.
     ByteSourcePtr sourceOver(ResourcePtr file, const Job& job);
 
+    /// The paths of the files on this machine that have been opened so far.
+    std::vector<std::string> openedFiles();
+
 private:
     ResourcePtr openUrl(const Url& url, const Job& job);
     ResourcePtr openUrlOrFolder(const Url& url, IndexNames indexNames, const Job& job);
@@ -44,6 +48,7 @@ private:
     std::shared_ptr<HttpClient> client_;
     std::shared_ptr<DiskCache> cache_;
     std::pair<std::string, ResourcePtr> lastRemote_;
+    std::set<std::string> openedFiles_;
 };
 
 /// Opens a file on this machine. If `path` is a folder, opens the first of `indexNames` that it holds.

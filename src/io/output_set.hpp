@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/job.hpp"
 #include "io/temp_file.hpp"
 
 #include <memory>
@@ -7,21 +8,43 @@
 
 namespace stipple::inline io {
 
-/// Files that appear together or not at all. Until commit() nothing on disk has changed, so an output may
-/// replace its own input. Safe to fill from several threads.
+/// Decides what an OutputSet may replace and remove. That takes knowing the formats, which this layer does
+/// not.
+class OutputGuard {
+public:
+    struct File {
+        std::string path;
+        std::string staged; ///< Holds the new content.
+    };
+
+    virtual ~OutputGuard() = default;
+
+    /// These two throw if it is clear already, before the work is done, that a file may not be replaced. The
+    /// first is called when the set is made, and the second for each file that is created.
+    virtual void checkName() const = 0;
+    virtual void check(const std::string& path) const = 0;
+
+    /// Has the last word, while other writers of the output wait. The first file is the one by which readers
+    /// open the set. Returns the files that are left over from the earlier output, and are to go.
+    virtual std::vector<std::string> approve(std::span<const File> files) const = 0;
+};
+
+/// Files that appear together or not at all. Until commit() they have changed nothing on disk, so an output
+/// may replace its own input. Safe to fill from several threads.
 class OutputSet {
 public:
+    /// `output` is the path that the user named, and by default the first file. Readers open the set by that
+    /// file, or by the first if it is not among them. The others lie in or below its folder.
+    explicit OutputSet(std::string output = {}, std::unique_ptr<OutputGuard> guard = {}, Job job = {});
+
     /// A file to be written piecemeal. It holds a descriptor and lives as long as the set.
     TempFile& create(const std::string& path);
 
     /// A finished file. These share one descriptor, so there may be any number.
     void add(const std::string& path, ByteView bytes);
 
-    /// A file that is to go, if it exists. Its folder goes too if that leaves it empty.
-    void remove(const std::string& path);
-
-    /// Syncs every file, makes missing folders, then renames the files into place in the order given: name
-    /// an index last. If that fails part way, the earlier files are put back.
+    /// Syncs every file, asks the guard, and makes a Replacement. A link is followed only if it is the whole
+    /// output.
     void commit();
 
 private:
@@ -32,15 +55,14 @@ private:
         std::uint64_t size = 0;
     };
 
-    std::string stage(Output& output);
+    void stage(Output& output, const std::string& staged);
 
+    std::string output_;
+    std::unique_ptr<OutputGuard> guard_;
+    Job job_;
     std::mutex mutex_;
     std::vector<Output> outputs_;
-    std::vector<std::string> removals_;
     std::unique_ptr<TempFile> finished_;
 };
-
-/// A set of one file.
-void writeFileAtomically(const std::string& path, ByteView bytes);
 
 } // namespace stipple::inline io

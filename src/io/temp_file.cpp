@@ -30,12 +30,12 @@ std::string linkablePath(const Descriptor& file) {
     return fmt::format("/proc/self/fd/{}", file.number());
 }
 
-} // namespace
-
 std::string hiddenPathBeside(const std::string& path) {
     std::random_device random;
     return (nearestFolder(path) / fmt::format(".stipple-{:08x}{:08x}", random(), random())).string();
 }
+
+} // namespace
 
 TempFile::TempFile(std::string beside)
     : name_(std::move(beside)),
@@ -113,13 +113,12 @@ void TempFile::sync() {
         failWithErrno(name_, "write");
 }
 
-std::string TempFile::keep() {
-    if (!hiddenPath_.empty())
-        return std::exchange(hiddenPath_, {});
-    std::string path = hiddenPathBeside(name_);
-    if (linkat(AT_FDCWD, linkablePath(file_).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+void TempFile::keepAs(const std::string& path) {
+    if (hiddenPath_.empty()
+            ? linkat(AT_FDCWD, linkablePath(file_).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0
+            : rename(hiddenPath_.c_str(), path.c_str()) != 0)
         failWithErrno(name_, "create");
-    return path;
+    hiddenPath_.clear();
 }
 
 } // namespace stipple::inline io

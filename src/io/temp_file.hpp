@@ -43,8 +43,8 @@ private:
 
     void sync();
 
-    /// Gives the file a hidden name, which the caller now owns.
-    std::string keep();
+    /// Gives the file a name, under which it outlives this object.
+    void keepAs(const std::string& path);
 
     void copy(const TempFile& from, std::uint64_t offset, std::uint64_t count, std::uint64_t to);
 
@@ -54,8 +54,5 @@ private:
     std::atomic<std::uint64_t> size_ = 0;
     bool writesThrough_ = false;
 };
-
-/// A fresh hidden name in the nearest existing folder above `path`.
-std::string hiddenPathBeside(const std::string& path);
 
 } // namespace stipple::inline io

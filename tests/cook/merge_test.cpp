@@ -38,8 +38,8 @@ Splats chequeredFloor() {
 double lossBetween(const Picture& a, const Picture& b) {
     double loss = 0;
     for (std::size_t tile = 0; tile < a.tiles().size(); ++tile) {
-        const Tile &p = a.tiles()[tile], &q = b.tiles()[tile];
-        for (std::size_t i = 0; i < Tile::kPixels; ++i) {
+        const PixelTile &p = a.tiles()[tile], &q = b.tiles()[tile];
+        for (std::size_t i = 0; i < PixelTile::kPixels; ++i) {
             const double leak = p.transmittance[i] - q.transmittance[i];
             loss += kLossOfTransmittance * leak * leak / 2;
             for (int c = 0; c < 3; ++c)

@@ -1,5 +1,6 @@
 #include "cook/streamed_sog.hpp"
 #include "core/covariance.hpp"
+#include "formats/output/guard.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
 #include "io/opener.hpp"
@@ -18,7 +19,7 @@ struct StreamedSogWriter : testing::Test {
     StreamedSogIndex write(const Splats& splats, const StreamedSogOptions& options, std::uint64_t memory = 0,
                            int threads = 0) const {
         Job::run({.threads = threads}, [&](const Job& job) {
-            OutputSet outputs;
+            OutputSet outputs = guardedOutput({path, Content::splats}, job);
             writeStreamedSog(*readerOver(splats), outputs, path, options, {memory, path}, job);
             outputs.commit();
         });

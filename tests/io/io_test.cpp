@@ -1,34 +1,19 @@
 #include "io/crc32.hpp"
 #include "io/memory.hpp"
 #include "io/opener.hpp"
-#include "io/output_set.hpp"
+#include "io/temp_file.hpp"
 #include "io/zip.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/full_disk.hpp"
 
 #include <unistd.h>
-
-#include <csignal>
-#include <map>
 
 namespace stipple {
 namespace {
 
 using namespace std::string_view_literals;
-
-using namespace std::string_view_literals;
 using test::TempFolder;
 using test::throwsError;
-using Contents = std::map<std::string, std::string>;
-
-Contents contentsOf(const TempFolder& folder) {
-    Contents contents;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path()))
-        contents[entry.path().lexically_relative(folder.path())] =
-            entry.is_directory() ? "folder" : test::readFile(entry);
-    return contents;
-}
 
 Bytes bytesOf(std::string_view text) {
     return {text.begin(), text.end()};
@@ -82,70 +67,6 @@ TEST(TempFile, ANewHeadMovesTheRest) {
     std::string text(file.size(), ' ');
     file.read(0, asWritableBytes(text));
     EXPECT_EQ(text, "hibody!");
-}
-
-struct Outputs : testing::Test {
-    Outputs() {
-        folder.write("first", "old");
-        folder.write("stale/file", "old");
-        before = contentsOf(folder);
-    }
-
-    void fill(OutputSet& outputs) const {
-        outputs.create(folder / "first").append(asBytes("new"sv));
-        outputs.add(folder / "made/second", asBytes("two"sv));
-        outputs.add(folder / "third", asBytes("three"sv));
-        outputs.remove(folder / "stale/file");
-    }
-
-    TempFolder folder;
-    Contents before;
-};
-
-TEST_F(Outputs, AppearTogetherOnCommit) {
-    OutputSet outputs;
-    fill(outputs);
-    EXPECT_EQ(test::readFile(folder / "first"), "old");
-    outputs.commit();
-    EXPECT_EQ(contentsOf(folder),
-              (Contents{{"first", "new"}, {"made", "folder"}, {"made/second", "two"}, {"third", "three"}}));
-}
-
-TEST_F(Outputs, AFailedCommitPutsEarlierFilesBack) {
-    OutputSet outputs;
-    fill(outputs);
-    std::filesystem::create_directory(folder / "third");
-    before["third"] = "folder";
-    EXPECT_TRUE(throwsError(ErrorKind::io, "third: cannot replace", [&] { outputs.commit(); }));
-    EXPECT_EQ(contentsOf(folder), before);
-}
-
-TEST_F(Outputs, AKillLeavesNoTrace) {
-    const auto fillAndDie = [&] {
-        OutputSet outputs;
-        fill(outputs);
-        raise(SIGKILL);
-    };
-    EXPECT_EXIT(fillAndDie(), testing::KilledBySignal(SIGKILL), "");
-    EXPECT_EQ(contentsOf(folder), before);
-}
-
-TEST_F(Outputs, AFullDiskIsAnErrorThatChangesNothing) {
-    const test::FullDisk disk(4096);
-    EXPECT_TRUE(throwsError(ErrorKind::io, "first: cannot write",
-                            [&] { writeFileAtomically(folder / "first", Bytes(5000)); }));
-    EXPECT_EQ(contentsOf(folder), before);
-}
-
-TEST_F(Outputs, ALinkIsFollowedAndPermissionsAreKept) {
-    namespace fs = std::filesystem;
-    fs::create_symlink("first", folder / "link");
-    fs::permissions(folder / "first", fs::perms::owner_read | fs::perms::owner_write);
-    writeFileAtomically(folder / "link", asBytes("new"sv));
-    EXPECT_EQ(test::readFile(folder / "first"), "new");
-    EXPECT_EQ(fs::status(folder / "first").permissions(), fs::perms::owner_read | fs::perms::owner_write);
-    EXPECT_TRUE(
-        throwsError(ErrorKind::io, "is a folder", [&] { writeFileAtomically(folder / "stale", {}); }));
 }
 
 } // namespace

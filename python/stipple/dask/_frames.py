@@ -62,8 +62,8 @@ class _KeptScene:
 _kept = _KeptScene()
 
 
-def _draw(shoot: _Shoot, camera: Camera, path: Path) -> Path:
-    _kept.render(shoot, camera).save(path)
+def _draw(shoot: _Shoot, camera: Camera, path: Path, overwrite: bool) -> Path:
+    _kept.render(shoot, camera).save(path, overwrite=overwrite)
     return path
 
 
@@ -81,6 +81,7 @@ def render_frames(
     quality: Quality = "high",
     budget: Count | None = None,
     background: ArrayLike = (0, 0, 0),
+    overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> list[Path]:
@@ -91,6 +92,7 @@ def render_frames(
 
     Args:
         quality, budget, background: As in `Scene.render`.
+        overwrite: As in `Frame.save`.
         progress: As in `stipple.read`; called as each frame ends.
         options: Those of `Scene`. Give `memory` if workers share a GPU.
     """
@@ -105,7 +107,7 @@ def render_frames(
     for index, camera in enumerate(cameras):
         name = fields_of(camera)["name"]
         label = f"frame {index} ({name})" if name else f"frame {index}"
-        tasks[label] = partial(_draw, shoot, camera, output / f"{index:05}.png")
+        tasks[label] = partial(_draw, shoot, camera, output / f"{index:05}.png", overwrite)
 
     try:
         paths = spread(client, tasks, "draw", progress)

@@ -30,7 +30,7 @@ _UNLOAD_FACTOR = 1.5
 _FOCAL_LENGTH = 1400
 
 # A finished tile, or one whose worker was lost before it had its name.
-_OWN_FILE = re.compile(r"(\d{5,}-[0-9a-f]{16}|\.[0-9a-f]{32})(_lod\d+)?\.untoldgs")
+_OWN_FILE = re.compile(r"(?P<tile>\d{5,}-(?P<digest>[0-9a-f]{16})|\.[0-9a-f]{32})(_lod\d+)?\.untoldgs")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,31 @@ def _share_of_memory() -> int | None:
     return limit // worker.state.nthreads // 2 if limit else None
 
 
+def _digest_of(tiers: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in tiers:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def _remove_stale_tiles(folder: Path, in_use: Iterable[Path]) -> None:
+    """Removes only tiles that are as they were cooked. A linked folder may hold another site's."""
+    if folder.is_symlink():
+        return
+    kept = set(map(os.path.realpath, in_use))
+    tiles: dict[tuple[str, str | None], list[Path]] = {}
+    for path in sorted(folder.iterdir(), key=lambda path: (len(path.name), path.name)):
+        if (found := _OWN_FILE.fullmatch(path.name)) and path.is_file():
+            tiles.setdefault((found["tile"], found["digest"]), []).append(path)
+    for (_, digest), tiers in tiles.items():
+        if any(os.path.realpath(path) in kept or not path.stat().st_mode & 0o222 for path in tiers):
+            continue
+        if digest is None or digest == _digest_of(tiers):
+            for path in tiers:
+                path.unlink(missing_ok=True)
+
+
 def _cook_tile(index: int, source: bytes, folder: Path, options: dict[str, Any]) -> _Cooked:
     origin = _origin_of(source, options)
     options = {**options, "memory": options.get("memory") or _share_of_memory()}
@@ -77,11 +102,7 @@ def _cook_tile(index: int, source: bytes, folder: Path, options: dict[str, Any])
     # that another attempt wrote.
     unnamed = f".{uuid.uuid4().hex}"
     report = cook(source, folder / f"{unnamed}.untoldgs", **options)
-    digest = hashlib.sha256()
-    for path in report.paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    name = f"{index:05}-{digest.hexdigest()[:16]}"
+    name = f"{index:05}-{_digest_of(report.paths)}"
     named = tuple(path.replace(folder / path.name.replace(unnamed, name)) for path in report.paths)
     return _Cooked(replace(report, paths=named), origin)
 
@@ -115,6 +136,7 @@ def cook_tiles(
     output: PathLike,
     *,
     streaming_radius: float | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> list[CookReport]:
@@ -128,6 +150,7 @@ def cook_tiles(
         output: It must end in .scene.json.
         streaming_radius: A tile is loaded when a camera is this near to its box, and unloaded beyond 1.5
             times that. By default three diagonals of the median tile, or no limit if tiles have tiers.
+        overwrite: Replaces `output` even if it is write-protected or is no scene file.
         progress: As in `stipple.read`; called as each tile ends.
         options: Those of `stipple.cook`. By default `memory` is half a worker thread's. With `lod_levels=0`
             each tile gets all its tiers and their distances, so that the whole site can be seen at once.
@@ -163,11 +186,10 @@ def cook_tiles(
         {"name": os.path.basename(_shown(source)), **_entity_of(tile), **radii}
         for source, tile in zip(sources, cooked, strict=True)
     ]
-    _job.run(lambda _: _native.write_tiled_scene(entities, path_of(scene_file)))
+    _job.run(lambda _: _native.write_tiled_scene(entities, path_of(scene_file), overwrite))
 
-    for stale in set(folder.iterdir()) - {path for tile in cooked for path in tile.report.paths}:
-        if _OWN_FILE.fullmatch(stale.name):
-            stale.unlink(missing_ok=True)
+    inputs = [Path(os.fsdecode(source)) for source in sources]
+    _remove_stale_tiles(folder, [*inputs, *(path for tile in cooked for path in tile.report.paths)])
     if progress is not None:
         progress(1.0, "done")
     return [tile.report for tile in cooked]

@@ -1,8 +1,8 @@
 #include "formats/image/png.hpp"
 
 #include "core/fail.hpp"
+#include "formats/output/guard.hpp"
 #include "io/opener.hpp"
-#include "io/output_set.hpp"
 
 #include <png.h>
 
@@ -64,7 +64,7 @@ Image readPng(const std::string& source, const JobControl& control) {
     return image;
 }
 
-void writePng(const Image& image, const std::string& path) {
+void writePng(const Image& image, const std::string& path, const OutputOptions& options) {
     if (image.width < 1 || image.height < 1 ||
         image.rgba.size() != std::size_t{4} * image.width * image.height)
         fail(ErrorKind::invalidArgument, "{}: {} bytes are not a picture of {}x{}", path, image.rgba.size(),
@@ -79,7 +79,7 @@ void writePng(const Image& image, const std::string& path) {
     if (!png_image_write_to_memory(&png, bytes.data(), &size, 0, (rgb.empty() ? image.rgba : rgb).data(), 0,
                                    nullptr))
         fail(ErrorKind::io, "{}: {}", path, png.message);
-    writeFileAtomically(path, std::span(bytes).first(size));
+    writeGuarded(path, Content::picture, std::span(bytes).first(size), options);
 }
 
 } // namespace stipple

@@ -3,8 +3,8 @@
 #include "core/camera.hpp"
 #include "core/fail.hpp"
 #include "formats/json.hpp"
+#include "formats/output/guard.hpp"
 #include "io/opener.hpp"
-#include "io/output_set.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -70,7 +70,7 @@ std::vector<Camera> readCameras(const std::string& source, const JobControl& con
     return cameras;
 }
 
-void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {
+void writeCameras(const std::vector<Camera>& cameras, const std::string& path, const OutputOptions& options) {
     if (cameras.empty())
         fail(ErrorKind::invalidArgument, "{}: there are no cameras to write", path);
     std::vector<std::string> entries;
@@ -79,7 +79,8 @@ void writeCameras(const std::vector<Camera>& cameras, const std::string& path) {
             fail(ErrorKind::invalidArgument, "{}: camera {} is unusable: {}", path, entries.size(), *fault);
         entries.push_back(entryOf(camera));
     }
-    writeFileAtomically(path, asBytes(fmt::format("[\n  {}\n]\n", fmt::join(entries, ",\n  "))));
+    writeGuarded(path, Content::cameras, asBytes(fmt::format("[\n  {}\n]\n", fmt::join(entries, ",\n  "))),
+                 options);
 }
 
 } // namespace stipple

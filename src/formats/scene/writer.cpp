@@ -3,8 +3,8 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "formats/detect.hpp"
+#include "formats/output/guard.hpp"
 #include "formats/scene/scene.hpp"
-#include "io/output_set.hpp"
 #include "io/url.hpp"
 
 #include <stipple/scene_file.hpp>
@@ -163,7 +163,7 @@ std::string textOf(const SceneFile& scene, const fs::path& folder, std::string& 
 
 } // namespace
 
-void writeScene(const SceneFile& scene, const std::string& path) {
+void writeScene(const SceneFile& scene, const std::string& path, const OutputOptions& options) {
     std::string text;
     std::string place = "the scene";
     try {
@@ -175,7 +175,7 @@ void writeScene(const SceneFile& scene, const std::string& path) {
     } catch (const Error& error) {
         fail(error.kind(), "{}: cannot hold {}: {}", path, place, error.what());
     }
-    writeFileAtomically(path, asBytes(text));
+    writeGuarded(path, Content::scene, asBytes(text), options);
 }
 
 } // namespace stipple

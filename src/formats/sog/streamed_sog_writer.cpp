@@ -1,11 +1,8 @@
 #include "formats/sog/streamed_sog_writer.hpp"
 
-#include "io/opener.hpp"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <numeric>
 
 namespace stipple::inline formats {
@@ -30,12 +27,6 @@ Document nodeToJson(const StreamedSogIndex& index, std::uint32_t number) {
     return json;
 }
 
-bool isInLevelFolder(std::string_view name) {
-    const std::string_view folder = name.substr(0, name.find('/'));
-    return name.substr(folder.size()) == "/meta.json" && std::ranges::count(folder, '_') == 1 &&
-           folder.find_first_not_of("0123456789_") == std::string_view::npos;
-}
-
 } // namespace
 
 std::string formatStreamedSogIndex(const StreamedSogIndex& index) {
@@ -53,25 +44,6 @@ std::string formatStreamedSogIndex(const StreamedSogIndex& index) {
     json["filenames"] = index.files;
     json["tree"] = nodeToJson(index, 0);
     return json.dump(-1, ' ', false, Document::error_handler_t::replace);
-}
-
-std::vector<std::string> filesOfStreamedSog(const std::string& path) {
-    std::vector<std::string> files;
-    try {
-        for (const std::string& name : parseStreamedSogIndex(Json::parse(*openFile(path))).files) {
-            if (!isInLevelFolder(name))
-                continue;
-            const ByteSourcePtr meta = openFile(std::filesystem::path(path).replace_filename(name).string());
-            for (const std::string& image : parseSogMeta(Json::parse(*meta), *meta).images)
-                if (image.find('/') == std::string::npos)
-                    files.push_back(std::filesystem::path(meta->name()).replace_filename(image).string());
-            files.push_back(meta->name());
-        }
-    } catch (const Error&) {
-        // Nothing is there, or nothing that can be trusted to say what belongs to it.
-        return {};
-    }
-    return files;
 }
 
 } // namespace stipple::inline formats

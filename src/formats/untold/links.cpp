@@ -1,8 +1,8 @@
 #include "core/fail.hpp"
+#include "formats/output/guard.hpp"
 #include "formats/untold/patcher.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "io/opener.hpp"
-#include "io/output_set.hpp"
 #include "io/url.hpp"
 
 #include <stipple/links.hpp>
@@ -73,7 +73,8 @@ SplatLinks readLinks(const std::string& scene, const JobControl& control) {
 }
 
 void writeLink(const std::string& scene, const std::string& output, std::uint32_t entity,
-               const std::optional<SplatLink>& link, const JobControl& control) {
+               const std::optional<SplatLink>& link, const JobControl& control,
+               const OutputOptions& options) {
     if (link)
         untold::checkLink(*link);
     Job::run(control, [&](const Job& job) {
@@ -84,7 +85,9 @@ void writeLink(const std::string& scene, const std::string& output, std::uint32_
         if (link && link->isMeshTwin)
             warnIfMeshless(file, entity, job);
         job.throwIfCancelled();
-        writeFileAtomically(output, edited);
+        OutputSet outputs = guardedOutput({output, Content::untold, options, {scene}}, job);
+        outputs.create(output).append(edited);
+        outputs.commit();
     });
 }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Every call that writes replaces a file whole or not at all. It throws ErrorKind::io, and changes nothing,
+// if that file is protected: if it is write-protected, is an input, holds another kind of data, or is a
+// capture. docs/command-line.md has the rules.
+
+namespace stipple {
+
+struct OutputOptions {
+    /// Replaces a file even if it is protected.
+    bool overwrite = false;
+
+    /// The files that the output was made from. They are protected under any name.
+    std::vector<std::string> inputs;
+};
+
+/// Writes a report, as JSON or plain text. `path` may also be a pipe or a device.
+void writeText(std::string_view text, const std::string& path, const OutputOptions& options = {});
+
+/// These throw if `writeText` or `writePng` would refuse `path`, so that a program can fail before its work.
+void checkTextOutput(const std::string& path, const OutputOptions& options = {});
+void checkPngOutput(const std::string& path, const OutputOptions& options = {});
+
+} // namespace stipple

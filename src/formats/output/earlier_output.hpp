@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What is already there, where an output is to go. Any file is safe to ask about, and none of these throws
+// for a missing or damaged one.
+
+namespace stipple::inline formats {
+
+/// What a file holds, going by its bytes.
+enum class Content { text, json, picture, cameras, scene, untold, splats, unknown };
+
+enum class Maker {
+    stipple,
+    other,
+    unsaid, ///< The format has no room to say.
+};
+
+struct EarlierFile {
+    /// An empty file counts as text, and a glTF file as splats even if it has only meshes.
+    Content content = Content::unknown;
+
+    /// Of splats. Any .untoldgs counts as Stipple's, since it is always cooked from some other file.
+    Maker maker = Maker::other;
+};
+
+EarlierFile examine(const std::string& path);
+
+/// The other files of the set that `output` names: the images of a meta.json, the files in the level and
+/// environment folders of a lod-meta.json, or the tiers of one cook to NAME.untoldgs.
+std::vector<std::string> partsOf(const std::string& output);
+
+} // namespace stipple::inline formats

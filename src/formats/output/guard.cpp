@@ -1,0 +1,301 @@
+#include "formats/output/guard.hpp"
+
+#include "core/fail.hpp"
+#include "formats/detect.hpp"
+#include "formats/output/forgotten_output.hpp"
+#include "io/crc32.hpp"
+#include "io/file_status.hpp"
+#include "io/opener.hpp"
+#include "io/url.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+// "Protected files" in docs/command-line.md gives these rules to users.
+
+namespace stipple::inline formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kStreamedSogIndex = "lod-meta.json";
+
+/// By Content.
+constexpr std::array kContentNames{"text",
+                                   "JSON",
+                                   "a picture",
+                                   "cameras",
+                                   "a scene file",
+                                   "a .untold scene",
+                                   "splats or a mesh",
+                                   "data of another kind"};
+
+bool isFile(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+bool haveSameBytes(const std::string& first, const std::string& second) {
+    constexpr std::uint64_t kPieceBytes = 1 << 20;
+    const ByteSourcePtr a = openFile(first), b = openFile(second);
+    bool areSame = a->size() == b->size();
+    for (std::uint64_t offset = 0; areSame && offset < a->size(); offset += kPieceBytes) {
+        const std::uint64_t count = std::min(kPieceBytes, a->size() - offset);
+        areSame = a->read(offset, count) == b->read(offset, count);
+    }
+    return areSame;
+}
+
+[[noreturn]] void refuse(const std::string& path, const std::string& reason) {
+    fail(ErrorKind::io, "{}: {}; name another output, or use --overwrite to replace it", path, reason);
+}
+
+class Guard final : public OutputGuard {
+public:
+    Guard(OutputRequest request, Job job)
+        : request_(std::move(request)), job_(std::move(job)), folder_(fs::path(output()).parent_path()),
+          name_(fs::path(output()).filename().string()),
+          isInPlace_(
+              std::ranges::any_of(request_.sources, [&](const auto& source) { return isOutput(source); })) {}
+
+    void checkName() const override {
+        // It is not known yet whether NAME.untoldgs will be written, or only tiers that are named after it.
+        if (!hasEnding(output(), ".untoldgs"))
+            check(output());
+    }
+
+    void check(const std::string& path) const override {
+        if (path == output())
+            checkOutput(std::nullopt);
+        else
+            checkPart(path, earlierParts(), inputs());
+    }
+
+    std::vector<std::string> approve(std::span<const File> files) const override {
+        const bool isAlone = files.size() == 1 && files[0].path == output();
+        std::set<std::string> parts = isAlone ? std::set<std::string>() : earlierParts();
+        const std::set<FileId> read = inputs();
+        for (const File& file : files) {
+            if (file.path == output())
+                checkOutput(file.staged);
+            else
+                checkPart(file.path, parts, read);
+            if (request_.content == Content::splats)
+                writeProvenance(file.staged, file.path == output() ? newProvenance() : Provenance{name_});
+            parts.erase(file.path);
+        }
+        return removable(parts, read);
+    }
+
+private:
+    const std::string& output() const { return request_.path; }
+
+    /// Whether a source is the output by the same name, however that is spelled, or is its folder.
+    bool isOutput(const std::string& source) const {
+        if (std::error_code ignored; !fs::is_directory(source, ignored))
+            return entryOf(source) == entryOf(output());
+        const fs::path streamed = fs::path(source) / kStreamedSogIndex;
+        return isOutput((isFile(streamed) ? streamed : fs::path(source) / "meta.json").string());
+    }
+
+    std::set<FileId> inputs() const {
+        std::set<FileId> ids;
+        for (const auto& paths : {request_.sources, request_.options.inputs, Opener::of(job_)->openedFiles()})
+            for (const std::string& path : paths)
+                if (const std::optional<FileId> id = fileIdOf(path))
+                    ids.insert(*id);
+        return ids;
+    }
+
+    static bool isAmong(const std::set<FileId>& ids, const std::string& path) {
+        const std::optional<FileId> id = fileIdOf(path);
+        return id && ids.contains(*id);
+    }
+
+    /// From the output's folder, so that the two can be moved together.
+    std::uint32_t checksumOf(const std::string& source) const {
+        const fs::path folder = entryOf(output()).parent_path();
+        return crc32Of(asBytes(isUrl(source) ? Url(source).name()
+                                             : entryOf(source).lexically_relative(folder).string()));
+    }
+
+    Provenance newProvenance() const {
+        Provenance provenance{name_};
+        if (isInPlace_)
+            provenance = readProvenance(output()).value_or(
+                Provenance{.isCapture = examine(output()).maker != Maker::stipple});
+        provenance.output = name_;
+        for (const std::string& source : request_.sources)
+            if (const std::uint32_t sum = checksumOf(source);
+                std::ranges::count(provenance.sources, sum) == 0)
+                provenance.sources.push_back(sum);
+        return provenance;
+    }
+
+    /// `convert a.ply b.ply` is the usual command, so two names need more than to be all that a pattern
+    /// finds.
+    bool looksForgotten() const {
+        std::vector<std::string> paths = request_.sources;
+        if (!request_.endsList || paths.empty())
+            return false;
+        const std::string last = paths.back();
+        paths.push_back(output());
+        return areNumberedAlike(last, output()) ||
+               ((paths.size() > 2 || readProvenance(last) || examine(last).maker != Maker::other) &&
+                isExpansionOfPattern(paths));
+    }
+
+    /// `staged` has the new content, once there is any.
+    void checkOutput(const std::optional<std::string>& staged) const {
+        if (request_.content == Content::splats && name_ == "meta.json")
+            checkNotHidden();
+        if (request_.options.overwrite || !isFile(output()))
+            return;
+        if (isWriteProtected(output()))
+            refuse(output(), "is write-protected");
+        if (isInPlace_)
+            return;
+        if (isAmong(inputs(), output()))
+            refuse(output(), "is one of the files that are read");
+        const EarlierFile earlier = examine(output());
+        if (earlier.content != Content::text && earlier.content != request_.content)
+            refuse(output(),
+                   fmt::format("holds {}", kContentNames[static_cast<std::size_t>(earlier.content)]));
+        if (earlier.content == Content::splats)
+            checkSplats(earlier.maker, staged);
+    }
+
+    void checkSplats(Maker maker, const std::optional<std::string>& staged) const {
+        std::error_code ignored;
+        if (const fs::path target = fs::canonical(output(), ignored);
+            target.parent_path() != entryOf(output()).parent_path())
+            refuse(output(), fmt::format("is a link to {}, in another folder", target.string()));
+
+        const std::optional<Provenance> provenance = readProvenance(output());
+        const auto madeIt = [&](const std::string& source) {
+            return provenance && std::ranges::count(provenance->sources, checksumOf(source)) > 0;
+        };
+        const bool isOurs =
+            provenance ? !provenance->isCapture
+                       : maker == Maker::stipple || (maker == Maker::unsaid && !canKeepProvenance(output()));
+        const bool isForgotten = looksForgotten();
+        if (isOurs && (!isForgotten || std::ranges::any_of(request_.sources, madeIt)))
+            return;
+        // A copy of an output has no provenance, but nothing is lost if the same bytes take its place.
+        if (!provenance && maker != Maker::other && (!staged || haveSameBytes(*staged, output())))
+            return;
+        refuse(output(), isForgotten ? "looks like one more source, as if the output had been forgotten"
+                                     : "may be a capture, since it is not known as an output of Stipple's");
+    }
+
+    /// A folder opens as its Streamed SOG, whatever else it holds.
+    void checkNotHidden() const {
+        const std::string streamed = (folder_ / kStreamedSogIndex).string();
+        if (!isFile(streamed))
+            return;
+        const std::string trouble =
+            fmt::format("{}: its folder opens as the Streamed SOG in {}", output(), streamed);
+        const auto isStreamed = [&](const fs::path& source) {
+            return fileIdOf(source) == fileIdOf(streamed) ||
+                   fileIdOf(source / kStreamedSogIndex) == fileIdOf(streamed);
+        };
+        if (!request_.options.overwrite && !isFile(output()) &&
+            std::ranges::none_of(request_.sources, isStreamed))
+            fail(ErrorKind::io, "{}; name another folder, or use --overwrite to write beside it", trouble);
+        job_.warn(trouble + ", so name the file itself to read it");
+    }
+
+    /// The files that go with the earlier output. One that was made as an output in its own right does not.
+    std::set<std::string> earlierParts() const {
+        std::set<std::string> parts;
+        for (const std::string& part : partsOf(output()))
+            if (const auto provenance = readProvenance(part);
+                isInPlace_ || !provenance || provenance->output == name_)
+                parts.insert(part);
+        return parts;
+    }
+
+    /// An index that replaces itself also replaces the files that it names. Tiers are files of their own.
+    bool isInput(const std::string& part, const std::set<FileId>& read) const {
+        return (!isInPlace_ || hasEnding(part, ".untoldgs")) && isAmong(read, part);
+    }
+
+    /// The user has not named this file, so it may only replace its like in the earlier output.
+    void checkPart(const std::string& path, const std::set<std::string>& parts,
+                   const std::set<FileId>& read) const {
+        if (request_.options.overwrite)
+            return;
+        if (const fs::path link = firstLinkIn(folder_, fs::path(path).lexically_relative(folder_));
+            !link.empty())
+            refuse((folder_ / link).string(), "is a link, which may lead into another scene");
+        if (!isFile(path))
+            return;
+        if (isWriteProtected(path))
+            refuse(path, "is write-protected");
+        if (isInput(path, read))
+            refuse(path, "is one of the files that are read");
+        // The provenance knows a part even if the index that should name it is damaged.
+        const std::optional<Provenance> provenance = readProvenance(path);
+        if (!parts.contains(path) && !(provenance && provenance->output == name_ && isFile(output())))
+            refuse(path, fmt::format("is in the way, and is no part of an earlier {}", output()));
+    }
+
+    std::vector<std::string> removable(const std::set<std::string>& leftOver,
+                                       const std::set<FileId>& read) const {
+        std::vector<std::string> stale;
+        for (const std::string& path : leftOver) {
+            const bool isKept =
+                isInput(path, read) || (isWriteProtected(path) && !request_.options.overwrite);
+            if (!isKept)
+                stale.push_back(path);
+            // A tier opens by itself, so the user may know it by name.
+            if (isKept || hasEnding(path, ".untoldgs"))
+                job_.warn(fmt::format("{}: is left over from an earlier {}, and is {}", path, output(),
+                                      isKept ? "kept, since it is read or write-protected" : "removed"));
+        }
+        return stale;
+    }
+
+    OutputRequest request_;
+    Job job_;
+    fs::path folder_;
+    std::string name_;
+    bool isInPlace_;
+};
+
+} // namespace
+
+OutputSet guardedOutput(OutputRequest request, const Job& job) {
+    const std::string path = request.path;
+    return OutputSet(path, std::make_unique<Guard>(std::move(request), job), job);
+}
+
+void writeGuarded(const std::string& path, Content content, ByteView bytes, const OutputOptions& options) {
+    OutputSet outputs = guardedOutput({path, content, options}, {});
+    outputs.create(path).append(bytes);
+    outputs.commit();
+}
+
+} // namespace stipple::inline formats
+
+namespace stipple {
+
+void writeText(std::string_view text, const std::string& path, const OutputOptions& options) {
+    if (std::error_code ignored; !fs::is_other(path, ignored))
+        writeGuarded(path, Content::json, asBytes(text), options);
+    else if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
+        fail(ErrorKind::io, "{}: cannot be written", path);
+}
+
+void checkTextOutput(const std::string& path, const OutputOptions& options) {
+    if (std::error_code ignored; !fs::is_other(path, ignored))
+        guardedOutput({path, Content::json, options}, {}).create(path);
+}
+
+void checkPngOutput(const std::string& path, const OutputOptions& options) {
+    guardedOutput({path, Content::picture, options}, {}).create(path);
+}
+
+} // namespace stipple
