@@ -143,5 +143,13 @@ TEST_F(GaussianLink, TheSceneCanBeDescribedButNotConverted) {
     EXPECT_THAT(outcome.err, HasSubstr("a.untold: is an Untold Engine scene, which holds meshes"));
 }
 
+TEST_F(GaussianLink, KeepsACaptureThatIsNamedAsTheOutput) {
+    Arguments flags{"--entity", "1", "--payload", payload, "--output", payload};
+    expectRefused(1, "holds splats", flags);
+    flags.emplace_back("--overwrite");
+    EXPECT_EQ(run(flags).status, 0);
+    EXPECT_THAT(readFile(payload), StartsWith("UNTOLD"));
+}
+
 } // namespace
 } // namespace stipple::test

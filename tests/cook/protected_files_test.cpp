@@ -113,7 +113,7 @@ TEST_P(ProtectedFormat, ACopyOfAnOutputIsKnownByItsBytes) {
     copyAll();
     convert({a}, output);
     copyAll();
-    if (GetParam() == ".splat")
+    if (GetParam() == ".splat" || GetParam() == ".untoldgs")
         EXPECT_TRUE(isRefused("may be a capture", {b}, output));
     else
         EXPECT_EQ(convert({a, b}, output).splatsWritten, 16);
@@ -138,6 +138,12 @@ TEST_F(ProtectedFiles, ACaptureIsReplacedOnlyIfItIsNamedAsASource) {
     EXPECT_TRUE(isRefused("may be a capture", {folder / "small.spz"}, b));
     convert({a}, b, {.overwrite = true});
     EXPECT_EQ(inspect(b).levels[0], 8);
+}
+
+TEST_F(ProtectedFiles, ACookReplacesAnyUntoldgsThatItNames) {
+    const std::string output = made("out.untoldgs");
+    copyAll();
+    EXPECT_EQ(cook(a, output).tiers[0].splats, 8);
 }
 
 TEST_F(ProtectedFiles, AnOutputThatAnotherProgramWroteIntoIsACapture) {
@@ -238,6 +244,11 @@ TEST_F(ProtectedFiles, NoLinkLeadsIntoAnotherScene) {
     folder.write("v2/lod-meta.json", before.at("lod-meta.json"));
     for (const std::string name : {"0_0", "1_0", "t_lod0.untoldgs", "t_lod1.untoldgs", "one.sog"})
         fs::create_symlink("../v1/" + name, folder / ("v2/" + name));
+    fs::create_directories(folder / "v3/0_0");
+    for (const std::string name : {"lod-meta.json", "0_0/meta.json", "0_0/sh0.webp"})
+        fs::create_symlink(folder / ("v1/" + name), folder / ("v3/" + name));
+    EXPECT_TRUE(isRefused("is a link", {a}, folder / "v3/lod-meta.json"));
+    convert({a}, folder / "v3/lod-meta.json", {.overwrite = true});
     EXPECT_TRUE(isRefused("0_0: is a link", {a}, folder / "v2/lod-meta.json"));
     EXPECT_TRUE(isRefused("is a link", {a}, folder / "v2/t.untoldgs", {.lodLevels = 2}));
     EXPECT_TRUE(isRefused("is a link", {a}, folder / "v2/one.sog"));

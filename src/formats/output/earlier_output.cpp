@@ -70,7 +70,7 @@ bool isByStipple(const DetectedSource& source, std::string_view head) {
     case Format::spz:
         return isPackedByStipple(*source.bytes, head);
     default:
-        return source.format == Format::untoldgs;
+        return false;
     }
 }
 
@@ -82,7 +82,7 @@ EarlierFile examineBytes(const ByteSourcePtr& file) {
     if (const auto source = unlessFaulty([&] { return std::optional(detectSource(file)); })) {
         if (source->format == Format::scene || source->format == Format::untold)
             return {source->format == Format::scene ? Content::scene : Content::untold};
-        if (source->format == Format::splat)
+        if (source->format == Format::splat || source->format == Format::untoldgs)
             return {isText(bytes) ? Content::text : Content::splats, Maker::unsaid};
         return {Content::splats,
                 unlessFaulty([&] { return isByStipple(*source, head); }) ? Maker::stipple : Maker::other};
@@ -91,9 +91,9 @@ EarlierFile examineBytes(const ByteSourcePtr& file) {
         return {Content::unknown};
     const std::string_view start =
         head.substr(std::min(head.size(), head.find_first_not_of(" \t\r\n\xEF\xBB\xBF")));
-    return {start.starts_with('[')   ? Content::cameras
-            : start.starts_with('{') ? Content::json
-                                     : Content::text};
+    if (start.starts_with('['))
+        return {Content::cameras};
+    return {start.starts_with('{') || start.starts_with("//") ? Content::json : Content::text};
 }
 
 /// An index may name anything, so only the images right beside it count.

@@ -21,7 +21,7 @@ struct EarlierFile {
     /// An empty file counts as text, and a glTF file as splats even if it has only meshes.
     Content content = Content::unknown;
 
-    /// Of splats. Any .untoldgs counts as Stipple's, since it is always cooked from some other file.
+    /// Of splats.
     Maker maker = Maker::other;
 };
 

@@ -134,12 +134,14 @@ private:
         return provenance;
     }
 
+    bool couldBeSource() const { return request_.endsList && !request_.sources.empty(); }
+
     /// `convert a.ply b.ply` is the usual command, so two names need more than to be all that a pattern
     /// finds.
     bool looksForgotten() const {
-        std::vector<std::string> paths = request_.sources;
-        if (!request_.endsList || paths.empty())
+        if (!couldBeSource())
             return false;
+        std::vector<std::string> paths = request_.sources;
         const std::string last = paths.back();
         paths.push_back(output());
         return areNumberedAlike(last, output()) ||
@@ -167,6 +169,14 @@ private:
             checkSplats(earlier.maker, staged);
     }
 
+    /// For a file without provenance. A cook also replaces what Untold Engine cooked, as the engine itself
+    /// does.
+    bool countsAsOurs(Maker maker) const {
+        if (maker != Maker::unsaid)
+            return maker == Maker::stipple;
+        return !canKeepProvenance(output()) || (hasEnding(output(), ".untoldgs") && !couldBeSource());
+    }
+
     void checkSplats(Maker maker, const std::optional<std::string>& staged) const {
         std::error_code ignored;
         if (const fs::path target = fs::canonical(output(), ignored);
@@ -177,9 +187,7 @@ private:
         const auto madeIt = [&](const std::string& source) {
             return provenance && std::ranges::count(provenance->sources, checksumOf(source)) > 0;
         };
-        const bool isOurs =
-            provenance ? !provenance->isCapture
-                       : maker == Maker::stipple || (maker == Maker::unsaid && !canKeepProvenance(output()));
+        const bool isOurs = provenance ? !provenance->isCapture : countsAsOurs(maker);
         const bool isForgotten = looksForgotten();
         if (isOurs && (!isForgotten || std::ranges::any_of(request_.sources, madeIt)))
             return;
