@@ -140,6 +140,14 @@ TEST_F(ProtectedFiles, ACaptureIsReplacedOnlyIfItIsNamedAsASource) {
     EXPECT_EQ(inspect(b).levels[0], 8);
 }
 
+TEST_F(ProtectedFiles, OneOfASeriesIsReplacedOnlyFromTheSourcesThatItWasMadeFrom) {
+    const std::string first = capture("scan1.ply"), second = capture("scan2.ply"),
+                      third = folder / "scan3.ply";
+    convert({first}, third);
+    EXPECT_TRUE(isRefused("forgotten", {first, second}, third));
+    EXPECT_EQ(convert({first}, third, moved).splatsWritten, 8);
+}
+
 TEST_F(ProtectedFiles, ACookReplacesAnyUntoldgsThatItNames) {
     const std::string output = made("out.untoldgs");
     copyAll();

@@ -136,17 +136,22 @@ private:
 
     bool couldBeSource() const { return request_.endsList && !request_.sources.empty(); }
 
-    /// `convert a.ply b.ply` is the usual command, so two names need more than to be all that a pattern
-    /// finds.
-    bool looksForgotten() const {
+    /// Whether the earlier file seems to be meant as the last source, and is not what these sources gave.
+    bool looksForgotten(const std::optional<Provenance>& provenance) const {
         if (!couldBeSource())
             return false;
+        const auto madeIt = [&](const std::string& source) {
+            return provenance && std::ranges::count(provenance->sources, checksumOf(source)) > 0;
+        };
         std::vector<std::string> paths = request_.sources;
-        const std::string last = paths.back();
+        if (areNumberedAlike(paths.back(), output()))
+            return !std::ranges::all_of(paths, madeIt);
+        // A merge may gain sources. And `convert a.ply b.ply` is the usual command for a capture.
+        if (std::ranges::any_of(paths, madeIt) ||
+            (paths.size() == 1 && !readProvenance(paths[0]) && examine(paths[0]).maker == Maker::other))
+            return false;
         paths.push_back(output());
-        return areNumberedAlike(last, output()) ||
-               ((paths.size() > 2 || readProvenance(last) || examine(last).maker != Maker::other) &&
-                isExpansionOfPattern(paths));
+        return isExpansionOfPattern(paths);
     }
 
     /// `staged` has the new content, once there is any.
@@ -184,12 +189,9 @@ private:
             refuse(output(), fmt::format("is a link to {}, in another folder", target.string()));
 
         const std::optional<Provenance> provenance = readProvenance(output());
-        const auto madeIt = [&](const std::string& source) {
-            return provenance && std::ranges::count(provenance->sources, checksumOf(source)) > 0;
-        };
         const bool isOurs = provenance ? !provenance->isCapture : countsAsOurs(maker);
-        const bool isForgotten = looksForgotten();
-        if (isOurs && (!isForgotten || std::ranges::any_of(request_.sources, madeIt)))
+        const bool isForgotten = looksForgotten(provenance);
+        if (isOurs && !isForgotten)
             return;
         // A copy of an output has no provenance, but nothing is lost if the same bytes take its place.
         if (!provenance && maker != Maker::other && (!staged || haveSameBytes(*staged, output())))
