@@ -1,6 +1,7 @@
 #include "scene/asset.hpp"
 
 #include "core/fail.hpp"
+#include "io/crc32.hpp"
 #include "io/url.hpp"
 
 #include <algorithm>
@@ -11,6 +12,12 @@ namespace {
 
 /// As many as the bits that say which are resident.
 constexpr std::size_t kMaxTiers = 64;
+
+/// Tells a tier from that of another cook, which may have taken its place since the others were loaded.
+std::uint32_t fingerprintOf(const AssetFacts& facts) {
+    const std::array sizes{static_cast<double>(facts.count), facts.meanSquaredExtent};
+    return crc32Of(asBytes(sizes), crc32Of(asBytes(std::array{facts.bounds.min, facts.bounds.max})));
+}
 
 } // namespace
 
@@ -56,7 +63,8 @@ std::shared_ptr<Asset::State> Asset::State::progressive(std::shared_ptr<SceneCor
         const std::string path = pathOfTier(set, state->tiers_.size());
         const AssetFacts facts = openChunks(path, options, job).facts;
         state->core_->requireWithinLimit(facts, path);
-        state->tiers_.push_back({.path = path, .chunkCount = facts.chunkCount});
+        state->tiers_.push_back(
+            {.path = path, .chunkCount = facts.chunkCount, .fingerprint = fingerprintOf(facts)});
         state->facts_.push_back({distance, facts.count, facts.meanSquaredExtent});
     }
     state->tiers_.back().resident = state->load(state->tiers_.back(), job);
@@ -107,8 +115,10 @@ std::shared_ptr<const GpuAsset> Asset::State::close(std::size_t index) {
 }
 
 std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& job) const {
-    std::shared_ptr<const GpuAsset> resident = core_->makeAsset(openChunks(tier.path, options_, job), job);
-    if (resident->facts().chunkCount > tier.chunkCount)
+    auto chunks = openChunks(tier.path, options_, job);
+    const std::uint32_t fingerprint = fingerprintOf(chunks.facts);
+    std::shared_ptr<const GpuAsset> resident = core_->makeAsset(std::move(chunks), job);
+    if (fingerprint != tier.fingerprint || resident->facts().chunkCount > tier.chunkCount)
         fail(ErrorKind::corrupt, "{}: has changed since its set was opened", tier.path);
     return resident;
 }

@@ -76,6 +76,7 @@ private:
     struct Tier {
         std::string path;
         std::uint64_t chunkCount = 0;
+        std::uint32_t fingerprint = 0; ///< Of the file as it was when the set was opened.
         std::shared_ptr<const GpuAsset> resident;
         bool isLoading = false;
         std::optional<Error> failure;

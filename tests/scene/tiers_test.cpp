@@ -130,6 +130,16 @@ TEST_F(Tiers, OneThatFailsIsReportedOnceAndTheRestGoOn) {
     EXPECT_EQ(errors, 1);
 }
 
+TEST_F(Tiers, OneOfALaterCookIsNotMixedIn) {
+    const TempFolder folder;
+    const std::string source = globeTiers() + "_lod2.untoldgs";
+    cook(source, folder / "g.untoldgs", {.tiers = 3, .effort = 0});
+    scene.add(scene.load(TierSet{folder / "g", set.maxDistances}));
+    cook(source, folder / "g.untoldgs", {.transform = {.translation = {0.5, 0, 0}}, .tiers = 3, .effort = 0});
+    EXPECT_TRUE(
+        throwsError(ErrorKind::corrupt, "has changed", [&] { View(scene, byDistance()).settle(from(3)); }));
+}
+
 TEST_F(Tiers, FinerOnesAreReachedAsTheCoarsestWasAndTriedAgainAfterAnOutage) {
     std::atomic<bool> isDown = false;
     const auto open = [&](const std::string& name) {
