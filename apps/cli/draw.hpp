@@ -96,7 +96,7 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
 
 /// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
 /// mistake in it costs no wait.
-std::vector<Camera> namedCameras(const DrawArguments& arguments);
+std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console);
 
 /// Cameras around the scene: as many as --orbit says, or else `count`.
 std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);

@@ -1,6 +1,8 @@
 #include "draw.hpp"
 #include "draw_reports.hpp"
 
+#include <stipple/text.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -92,7 +94,7 @@ void printTable(const std::string& device, const std::vector<Timing>& views, Con
         heading += fmt::format(" {:>8}", stage.name);
     console.result(heading);
     for (const Timing& view : views) {
-        std::string row = fmt::format("{:<12} {:>11} {:8.3f} {:8.3f} ", view.name,
+        std::string row = fmt::format("{:<12} {:>11} {:8.3f} {:8.3f} ", printable(view.name),
                                       withCommas(view.stats.drawn), view.stats.gpuMs, view.wallMs);
         for (const FrameStats::Stage& stage : view.stats.stages)
             row += fmt::format(" {:8.3f}", stage.gpuMs);
@@ -105,7 +107,7 @@ void printSamples(const std::vector<Timing>& views, Console& console) {
     console.result(fmt::format("{:<12} {:>11} {:>10} {:>8} {:>10} {:>8}", "view", "pairs", "evaluated",
                                "without", "blended", "without"));
     for (const Timing& view : views)
-        console.result(fmt::format("{:<12} {:>11} {:10.1f} {:8.1f} {:10.1f} {:8.1f}", view.name,
+        console.result(fmt::format("{:<12} {:>11} {:10.1f} {:8.1f} {:10.1f} {:8.1f}", printable(view.name),
                                    withCommas(view.stats.overdraw->pairs), view.stats.overdraw->evaluated,
                                    view.withoutStop->evaluated, view.stats.overdraw->blended,
                                    view.withoutStop->blended));
@@ -115,13 +117,13 @@ void printPath(const std::string& device, const std::vector<Timing>& frames, Con
     const auto gpuMs = [](const Timing& frame) { return frame.stats.gpuMs; };
     const Timing& worst = *std::ranges::max_element(frames, {}, gpuMs);
     console.result(fmt::format("{}, {} frames: median {:.3f} ms, worst {:.3f} ms at {}", device,
-                               frames.size(), medianOf(frames, gpuMs), gpuMs(worst), worst.name));
+                               frames.size(), medianOf(frames, gpuMs), gpuMs(worst), printable(worst.name)));
 }
 
 } // namespace
 
 void bench(const BenchArguments& arguments, Console& console) {
-    std::vector<Camera> cameras = namedCameras(arguments);
+    std::vector<Camera> cameras = namedCameras(arguments, console);
     const Device device(arguments.device);
     // Warm frames are timed with all that fits in memory.
     DrawArguments loading = arguments;

@@ -1,6 +1,8 @@
 #include "draw.hpp"
+#include "flags.hpp"
 
 #include <stipple/error.hpp>
+#include <stipple/text.hpp>
 
 #include <fmt/format.h>
 
@@ -82,10 +84,10 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
     return {scene, std::move(twins)};
 }
 
-std::vector<Camera> namedCameras(const DrawArguments& arguments) {
+std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console) {
     if (arguments.camerasPath.empty())
         return {};
-    std::vector<Camera> cameras = readCameras(arguments.camerasPath);
+    std::vector<Camera> cameras = readCameras(arguments.camerasPath, console.control());
     for (Camera& camera : cameras) {
         if (arguments.size)
             camera.resize((*arguments.size)[0], (*arguments.size)[1]);
@@ -151,7 +153,7 @@ Image pictureOf(const View& view, const DrawArguments& arguments) {
 }
 
 bool namesPng(const std::string& path) {
-    return hasEnding(path, ".png");
+    return hasEnding(isUrl(path) ? withoutSecrets(path) : path, ".png");
 }
 
 std::string picturePath(const std::string& path, std::size_t index) {

@@ -3,6 +3,7 @@
 #include "draw_reports.hpp"
 
 #include <stipple/error.hpp>
+#include <stipple/text.hpp>
 
 #include <fmt/format.h>
 
@@ -29,7 +30,7 @@ Score scoreOf(std::string name, const Image& a, const Image& b, const std::strin
 
 std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOutputs& outputs,
                                 Console& console) {
-    std::vector<Camera> cameras = namedCameras(arguments);
+    std::vector<Camera> cameras = namedCameras(arguments, console);
     if (!arguments.differencePath.empty())
         requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
@@ -76,15 +77,17 @@ void compare(const CompareArguments& arguments, Console& console) {
         throw Error(ErrorKind::invalidArgument, "compare takes two sources or two pictures, not one of each");
     const DrawOutputs outputs(arguments, console);
     const std::vector<Score> scores =
-        namesPng(a) ? std::vector{scoreOf(b, readPng(a), readPng(b), arguments.differencePath, 0, outputs)}
-                    : scoreSources(arguments, outputs, console);
+        namesPng(a)
+            ? std::vector{scoreOf(withoutSecrets(b), readPng(a, console.control()),
+                                  readPng(b, console.control()), arguments.differencePath, 0, outputs)}
+            : scoreSources(arguments, outputs, console);
     if (arguments.json) {
         console.result(scoresJson(overallOf(scores), scores));
         return;
     }
     const auto print = [&](const std::string& name, const Likeness& likeness) {
-        console.result(
-            fmt::format("{:<12} PSNR {:6.2f} dB  SSIM {:.5f}", name, likeness.psnr, likeness.ssim));
+        console.result(fmt::format("{:<12} PSNR {:6.2f} dB  SSIM {:.5f}", printable(name), likeness.psnr,
+                                   likeness.ssim));
     };
     for (const Score& score : scores)
         print(score.name, score.likeness);

@@ -47,7 +47,7 @@ void render(const RenderArguments& arguments, Console& console) {
     const DrawOutputs outputs(arguments, console);
     if (!arguments.statsPath.empty())
         outputs.checkReport(arguments.statsPath);
-    std::vector<Camera> cameras = namedCameras(arguments);
+    std::vector<Camera> cameras = namedCameras(arguments, console);
     requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
     const Moment moment = arguments.live ? Moment::live : Moment::still;
@@ -70,7 +70,7 @@ void demo(const DemoArguments& arguments, Console& console) {
     if (arguments.out.empty() && showDemo(arguments, console))
         return;
     const std::string out = arguments.out.empty() ? "stipple-demo.png" : arguments.out;
-    std::vector<Camera> cameras = namedCameras(arguments);
+    std::vector<Camera> cameras = namedCameras(arguments, console);
     requireRoomForPictures(out, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
     Stage stage{Scene(device, arguments.scene)};

@@ -2,6 +2,7 @@
 
 #include <stipple/error.hpp>
 #include <stipple/links.hpp>
+#include <stipple/text.hpp>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -51,7 +52,7 @@ std::string describe(std::uint32_t entity, const SplatLink& link) {
     for (const SplatLink::Level& level : link.levels)
         counts.push_back(level.splats);
     std::string line = fmt::format("entity {}: {} [{}] {} [{}], swap {} m, shrink {} m, {} EV", entity,
-                                   link.payload, fmt::join(flags, ", "),
+                                   printable(withoutSecrets(link.payload)), fmt::join(flags, ", "),
                                    counts.size() > 1 ? fmt::format("{} levels", counts.size()) : "1 level",
                                    fmt::join(counts, ", "), asStored(link.swapDistance),
                                    asStored(link.occluderShrink), asStored(link.exposureOffsetEv));

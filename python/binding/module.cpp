@@ -5,6 +5,8 @@
 #include "mailbox.hpp"
 #include "options.hpp"
 
+#include <stipple/text.hpp>
+
 namespace stipple::python {
 namespace {
 
@@ -160,6 +162,8 @@ void raiseInPython(std::exception_ptr thrown) {
 void defineSupport(py::module_& module) {
     module.attr("version") = STIPPLE_VERSION;
     py::register_local_exception_translator(raiseInPython);
+    module.def("origin_of", [](const std::string& source) { return printable(originOf(source)); });
+    module.def("shown", [](const std::string& text) { return printable(withoutSecrets(text)); });
     module.def("leak", [](py::handle object) { object.inc_ref(); });
 
     py::class_<Block>(module, "Block", py::buffer_protocol(), py::module_local())
@@ -205,8 +209,8 @@ void defineCameras(py::module_& module) {
         camera.lookAt(valueOf<Vec3>(from, "eye"), valueOf<Vec3>(from, "target"), valueOf<Vec3>(from, "up"));
         return fieldsOf(camera);
     });
-    module.def("read_cameras", [](const std::string& path) {
-        return fieldsOf(withoutGil([&] { return readCameras(path); }));
+    module.def("read_cameras", [](const std::string& source, const Mailbox& mailbox) {
+        return fieldsOf(withoutGil([&] { return readCameras(source, mailbox.control()); }));
     });
     module.def("write_cameras", [](const py::list& list, const std::string& path, bool overwrite) {
         const std::vector<Camera> cameras = eachOf(list, cameraOf);

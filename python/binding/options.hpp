@@ -43,6 +43,8 @@ inline AccessOptions accessOf(const py::dict& from) {
         for (const std::string& line : valueOf<std::vector<std::string>>(from, "headers"))
             access.headers.push_back({server, line});
     take(from, "allowed_hosts", access.allowedHosts);
+    take(from, "allowed_folders", access.allowedFolders);
+    take(from, "retry_for", access.retrySeconds);
     take(from, "timeout", access.timeoutSeconds);
     take(from, "ca_file", access.caFile);
     take(from, "cache", access.cacheFolder);

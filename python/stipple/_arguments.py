@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _native
 from ._errors import ArgumentError
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -34,7 +35,7 @@ _SCALED = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([kmgt]?)(i?b)?\s*", re.IGNORECASE
 def path_of(path: PathLike) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
-        raise ArgumentError(f"{path!r} holds a null byte")
+        raise ArgumentError(f"{_native.shown(encoded)} holds a null byte")
     return encoded
 
 

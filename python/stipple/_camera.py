@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _job, _native
 from ._arguments import CameraModel, PathLike, choice_of, doubles_of, path_of
 from ._errors import ArgumentError, text_of
+from ._http import Http
 
 
 class Camera:
@@ -108,10 +109,11 @@ def fields_of(camera: Camera) -> dict[str, Any]:
     }
 
 
-def read_cameras(path: PathLike) -> list[Camera]:
-    """Reads the cameras.json that 3DGS trainers write."""
+def read_cameras(path: PathLike, *, http: Http | None = None) -> list[Camera]:
+    """Reads the cameras.json that 3DGS trainers write, from a path or a URL."""
     source = path_of(path)
-    return [Camera._from_fields(fields) for fields in _job.run(lambda _: _native.read_cameras(source))]
+    listed = _job.run(lambda mailbox: _native.read_cameras(source, mailbox), http=http, sources=[source])
+    return [Camera._from_fields(fields) for fields in listed]
 
 
 def write_cameras(path: PathLike, cameras: Iterable[Camera], *, overwrite: bool = False) -> None:

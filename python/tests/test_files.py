@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import contents, globe, run_script
+from support import contents, facing, globe, run_script
 
 import stipple
 
@@ -201,6 +201,39 @@ def test_headers_go_to_the_sources_server_unless_another_is_named(server):
         assert len(stipple.read(server.url("a.spz"), http=http)) == 500
         assert server.headers_seen[-1]["Authorization"] == sent
         assert "123" not in repr(http)
+
+
+def test_headers_need_a_server_when_the_sources_are_on_several(server):
+    http = stipple.Http(headers={"Authorization": "Bearer 123"})
+    with pytest.raises(stipple.ArgumentError, match="header_servers"):
+        stipple.convert([server.url("a.spz"), "http://127.0.0.1:1/b.spz"], "c.ply", http=http)
+    assert not server.headers_seen
+
+
+def test_exceptions_show_no_secret_and_no_control_character(server):
+    url = server.url("absent\x9b.ply?sig=SECRET").replace("//", "//bob:SECRET@")
+    for source in (url, url + "\0", "\x1b[2J.ply"):
+        with pytest.raises(stipple.Error) as raised:
+            stipple.info(source)
+        assert "SECRET" not in str(raised.value)
+        assert str(raised.value).isprintable()
+
+
+def test_an_asset_names_files_in_another_folder_only_if_that_is_allowed():
+    stipple.write("sog/meta.json", globe())
+    Path("shared").mkdir()
+    Path("sog/scales.webp").rename("shared/scales.webp")
+    Path("sog/scales.webp").symlink_to("../shared/scales.webp")
+    with pytest.raises(stipple.UnsupportedError, match="outside the source's folder"):
+        stipple.read("sog")
+    assert len(stipple.read("sog", http=stipple.Http(allowed_folders=["shared"]))) == 500
+
+
+def test_cameras_are_read_from_a_url(server):
+    stipple.write_cameras("cameras.json", [facing()])
+    http = stipple.Http(headers={"X-Key": "1"}, retry_for=0)
+    assert len(stipple.read_cameras(server.url("cameras.json"), http=http)) == 1
+    assert server.headers_seen[-1]["X-Key"] == "1"
 
 
 def test_all_but_drawing_works_without_a_driver_or_dask():

@@ -1,13 +1,15 @@
 #include "formats/detect.hpp"
 
 #include "core/fail.hpp"
+#include "formats/archive.hpp"
+#include "formats/foreign.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat/ksplat.hpp"
-#include "io/opener.hpp"
 #include "io/read_ahead.hpp"
+#include "io/referrer.hpp"
 #include "io/replacement.hpp"
+#include "io/spool.hpp"
 #include "io/url.hpp"
-#include "io/zip.hpp"
 
 #include <algorithm>
 
@@ -18,26 +20,8 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 4096;
 
-/// An index of levels comes first, since it may have a SOG beside it.
-constexpr std::array kIndexNames{"lod-meta.json"sv, "meta.json"sv};
-
-struct Impostor {
-    std::string_view start;
-    std::string_view description;
-};
-
-constexpr std::array kImpostors{
-    Impostor{kUnfinishedNote, "part of a set of files that a conversion has not finished replacing; if that "
-                              "was killed, convert again"},
-    Impostor{"version https://git-lfs", "a Git LFS pointer, not the file itself; run `git lfs pull`"},
-    Impostor{"<", "an HTML or XML page, not splats; the download probably gave an error or sign-in page"},
-    Impostor{"\xFF\xFE", "text in UTF-16; save it as UTF-8"},
-    Impostor{"\xFE\xFF", "text in UTF-16; save it as UTF-8"},
-    Impostor{"RIFF", "an image; for an unbundled SOG, name its meta.json or its folder"},
-    Impostor{"\x89PNG", "an image, not splats"},
-    Impostor{"\xFF\xD8\xFF", "an image, not splats"},
-    Impostor{"LASF", "a LAS point cloud, not Gaussian splats"},
-};
+/// A zip archive around a SOG, sent in gzip, has two.
+constexpr int kMaxWrappings = 3;
 
 /// Without a byte order mark and leading white space.
 std::string_view textStart(std::string_view head) {
@@ -59,7 +43,12 @@ Format formatOfJson(const Json& json) {
                         ErrorKind::unsupported);
         if (json.has("asset"))
             return Format::gltf;
+        if (json.has("streaming_defaults"))
+            json.refuse(R"(is a tile manifest; name it as "tiles" in a scene file)", ErrorKind::unsupported);
     }
+    if (json.isObject() ? json.has("frames")
+                        : json.isList() && json.size() > 0 && json.at(0).isObject() && json.at(0).has("fx"))
+        json.refuse("lists cameras, not splats", ErrorKind::unsupported);
     json.refuse("is JSON, but not a scene file (\"entities\"), a SOG (\"means\"), a Streamed SOG (\"tree\") "
                 "or glTF (\"asset\")",
                 ErrorKind::unsupported);
@@ -88,6 +77,124 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
     return std::nullopt;
 }
 
+bool isZip(const Bytes& head) {
+    return asText(head).starts_with("PK\3\4"sv) || asText(head).starts_with("PK\5\6"sv);
+}
+
+/// The format that a file's start shows, or nothing if it is JSON or a zip archive. Throws if it is none of
+/// these.
+std::optional<Format> formatOfHead(const Bytes& head, const std::string& name) {
+    if (head.empty())
+        fail(ErrorKind::corrupt, "{}: is empty", name);
+    if (isZip(head))
+        return std::nullopt;
+    if (const auto format = formatOfBinary(head))
+        return format;
+    const std::string_view start = textStart(asText(head));
+    if (start.empty() || start.starts_with('{') || start.starts_with('[') || start.starts_with("//") ||
+        start.starts_with("/*"))
+        return std::nullopt;
+    if (start.starts_with(kUnfinishedNote))
+        fail(ErrorKind::unsupported,
+             "{}: is part of a set of files that a conversion has not finished replacing; if that was "
+             "killed, convert again",
+             name);
+    if (const auto description = describeForeignContent(start))
+        fail(ErrorKind::unsupported, "{}: is {}", name, *description);
+    if (hasEnding(name, ".splat"))
+        return Format::splat;
+    // Its bytes are not shown, since a scene file may name any file at all.
+    fail(ErrorKind::unsupported, "{}: is not in a format that Stipple reads", name);
+}
+
+DetectedSource detectUnwrapped(const ByteSourcePtr& bytes, const Bytes& head) {
+    if (const auto format = formatOfHead(head, bytes->name()))
+        return {*format, bytes};
+    if (isZip(head))
+        fail(ErrorKind::unsupported, "{}: is a zip archive within another; unpack it first", bytes->name());
+    const Json json = Json::parse(*bytes);
+    return {formatOfJson(json), bytes, json};
+}
+
+/// SPZ before version 4 is gzip by its own rules.
+bool isGzipAroundAFile(const Bytes& head) {
+    if (!asText(head).starts_with("\x1F\x8B") || formatOfBinary(head) != Format::spz)
+        return false;
+    std::array<std::uint8_t, 8> start{};
+    try {
+        GzipDecompressor(memorySource("", head)).readSome(start);
+    } catch (const Error&) {
+        return false;
+    }
+    return !asText(start).starts_with("NGSP") || start[4] >= 4;
+}
+
+/// A file that is packed in another.
+struct Packed {
+    std::unique_ptr<Decompressor> stream;
+    std::string name;
+};
+
+std::optional<Packed> packedIn(const ByteSourcePtr& bytes) {
+    const Bytes head = bytes->head(kHeadBytes);
+    if (isGzipAroundAFile(head))
+        return Packed{std::make_unique<GzipDecompressor>(bytes), bytes->name()};
+    if (!isZip(head))
+        return std::nullopt;
+    const ZipArchive zip(bytes);
+    const std::string entry = mainEntryOf(zip);
+    // These may name other entries, so they are read within the archive.
+    if (std::ranges::any_of(std::array{".json", ".gltf", ".glb", ".untold"},
+                            [&](const char* ending) { return hasEnding(entry, ending); }))
+        return std::nullopt;
+    return Packed{zip.stream(entry), bytes->name() + "/" + entry};
+}
+
+/// Refuses a file of no known format by its start, before the rest is unpacked.
+Spool unpack(const Packed& packed, std::uint64_t limit, const Job& job) {
+    Spool spool;
+    for (Bytes piece(kHeadBytes);; piece.resize(1 << 20)) {
+        job.throwIfCancelled();
+        piece.resize(packed.stream->readSome(piece));
+        if (spool.size() == 0)
+            formatOfHead(piece, packed.name);
+        if (piece.empty())
+            return spool;
+        if (piece.size() > limit - spool.size())
+            fail(ErrorKind::limit, "{}: unpacks to more than the limit of {} times its size", packed.name,
+                 GzipDecompressor::kMaxRatio);
+        spool.append(piece);
+    }
+}
+
+DetectedSource openAndDetect(const std::string& source, const Job& job) {
+    const std::shared_ptr<Opener> opener = Opener::of(job);
+    ResourcePtr file = opener->openSource(source, kIndexNames, job);
+    const auto referrer = std::make_shared<Referrer>(opener, file->description());
+    ByteSourcePtr bytes = sourceOver(withReadAhead(file), referrer, job);
+    const std::uint64_t limit =
+        std::min(bytes->size(), UINT64_MAX / GzipDecompressor::kMaxRatio) * GzipDecompressor::kMaxRatio;
+    for (int wrappings = 0; const std::optional<Packed> packed = packedIn(bytes); ++wrappings) {
+        if (wrappings == kMaxWrappings)
+            fail(ErrorKind::limit, "{}: is packed more than the limit of {} times", bytes->name(), wrappings);
+        Resource::Description description = file->description();
+        description.name = packed->name;
+        file = resourceOver(unpack(*packed, limit, job), std::move(description));
+        bytes = sourceOver(file, referrer, job);
+        opener->keepSource(source, file);
+    }
+    DetectedSource detected = detectSource(bytes);
+    detected.file = file;
+    detected.referrer = referrer;
+    // A scene file may name any file, which nobody expects of a capture that they were sent.
+    if (detected.format == Format::scene && hasAssetName(bytes->name()) && !isUrl(source))
+        fail(ErrorKind::unsupported,
+             "{}: is a scene file under the name of an asset; if you trust it, rename it to end in "
+             ".scene.json",
+             bytes->name());
+    return detected;
+}
+
 } // namespace
 
 bool hasEnding(std::string_view path, std::string_view ending) {
@@ -95,36 +202,21 @@ bool hasEnding(std::string_view path, std::string_view ending) {
 }
 
 DetectedSource detectSource(const ByteSourcePtr& bytes) {
-    const Bytes head = bytes->head(kHeadBytes);
-    if (head.empty())
-        fail(ErrorKind::corrupt, "{}: is empty", bytes->name());
-    const bool zipped = asText(head).starts_with("PK\3\4"sv);
-    if (const auto format = formatOfBinary(head); format && !zipped)
-        return {*format, bytes};
-
-    const std::string_view start = textStart(asText(head));
-    if (zipped || start.starts_with('{') || start.starts_with('[') || start.starts_with("//") ||
-        start.starts_with("/*")) {
-        const ByteSourcePtr index = zipped ? openZipEntry(bytes, kIndexNames) : bytes;
-        const Json json = Json::parse(*index);
-        return {formatOfJson(json), index, json};
-    }
-    for (const Impostor& impostor : kImpostors)
-        if (start.starts_with(impostor.start))
-            fail(ErrorKind::unsupported, "{}: is {}", bytes->name(), impostor.description);
-    if (hasEnding(bytes->name(), ".splat"))
-        return {Format::splat, bytes};
-    fail(ErrorKind::unsupported, "{}: is not in a format that Stipple reads; it begins {:?}", bytes->name(),
-         start.substr(0, 16));
+    if (const Bytes head = bytes->head(kHeadBytes); !isZip(head))
+        return detectUnwrapped(bytes, head);
+    const ZipArchive zip(bytes);
+    const ByteSourcePtr entry = zip.open(mainEntryOf(zip));
+    DetectedSource detected = detectUnwrapped(entry, entry->head(kHeadBytes));
+    if (detected.format == Format::scene || detected.format == Format::untold)
+        fail(ErrorKind::unsupported, "{}: is a scene, which cannot be read from an archive; unpack it first",
+             detected.bytes->name());
+    detected.isArchived = true;
+    return detected;
 }
 
 DetectedSource detectSource(const std::string& source, const Job& job) {
-    const std::shared_ptr<Opener> opener = Opener::of(job);
-    const ResourcePtr file = opener->openSource(source, kIndexNames, job);
-    const ByteSourcePtr bytes = opener->sourceOver(withReadAhead(file), job);
-    DetectedSource detected = detectSource(bytes);
-    detected.file = file;
-    detected.isArchived = detected.bytes != bytes;
+    DetectedSource detected{};
+    explainingForeignNames(source, [&] { detected = openAndDetect(source, job); });
     return detected;
 }
 

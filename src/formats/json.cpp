@@ -3,6 +3,8 @@
 #include "core/fail.hpp"
 #include "io/url.hpp"
 
+#include <stipple/text.hpp>
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -45,7 +47,9 @@ Json Json::parse(const ByteSource& source) {
     try {
         document->root = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
     } catch (const nlohmann::json::exception& error) {
-        const std::string_view message = error.what();
+        // The parser goes on to quote the file, which may be anyone's, since a scene file may name any.
+        std::string_view message = error.what();
+        message = message.substr(0, std::min(message.find("; last read"), message.find(" parsing '")));
         fail(ErrorKind::corrupt, "{}: is not valid JSON: {}", source.name(),
              message.substr(message.find(' ') + 1, 300));
     }
@@ -62,6 +66,10 @@ bool Json::isNumber() const {
 
 bool Json::isObject() const {
     return value_->is_object();
+}
+
+bool Json::isList() const {
+    return value_->is_array();
 }
 
 bool Json::isText() const {
@@ -99,7 +107,7 @@ std::string Json::memberText(const std::string& key) const {
 }
 
 std::size_t Json::size() const {
-    require(value_->is_array(), "a list");
+    require(isList(), "a list");
     return value_->size();
 }
 
@@ -161,7 +169,7 @@ void Json::require(bool holds, const std::string& wanted) const {
         return;
     const char* const container = isObject() ? "an object" : "a list";
     refuse(fmt::format("must be {}, but is {:.60}", wanted,
-                       value_->is_structured() ? container : value_->dump()));
+                       value_->is_structured() ? container : withoutSecrets(value_->dump())));
 }
 
 void Json::requireSize(std::size_t wanted) const {
@@ -174,8 +182,7 @@ std::string checkedRelativePath(std::string path, const Json& place) {
     // Whether its host is allowed is for whoever opens it to say.
     if (isUrl(path))
         return path;
-    if (path.empty() || path[0] == '/' || path.find(':') < path.find('/') ||
-        path.find('\0') != std::string::npos)
+    if (!isRelativePath(path) || path.find('\0') != std::string::npos)
         place.refuse(fmt::format("must be a relative path, but is {:?}", path), ErrorKind::unsupported);
     return path;
 }

@@ -25,6 +25,7 @@ public:
     bool isNull() const;
     bool isNumber() const;
     bool isObject() const;
+    bool isList() const;
     bool isText() const;
 
     bool has(const std::string& key) const { return find(key).has_value(); }

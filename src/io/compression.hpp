@@ -15,6 +15,8 @@ public:
     virtual std::size_t readSome(std::span<std::uint8_t> into) = 0;
 };
 
+/// Like zlib's gzread(), it joins members that follow one another, and hands on as they are bytes that are
+/// not gzip. A server that names gzip as their coding has had them unpacked on the way.
 class GzipDecompressor final : public Decompressor {
 public:
     /// Deflate can do no better than this.

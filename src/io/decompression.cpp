@@ -5,9 +5,14 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stipple::inline io {
 namespace {
+
+bool isGzipAt(const ByteSource& source, std::uint64_t offset) {
+    return asText(source.read(offset, std::min<std::uint64_t>(2, source.size() - offset))) == "\x1F\x8B";
+}
 
 /// The compressed bytes, a piece at a time.
 struct Input {
@@ -71,19 +76,21 @@ private:
 
 struct GzipDecompressor::State {
     Input input;
+    bool isPlain = false;
     bool ended = false;
     z_stream stream{};
 };
 
 GzipDecompressor::GzipDecompressor(ByteSourcePtr source)
     : state_(std::make_unique<State>(Input{std::move(source)})) {
+    state_->isPlain = !isGzipAt(*state_->input.source, 0);
     constexpr int kGzipWrapper = 16;
     if (inflateInit2(&state_->stream, MAX_WBITS + kGzipWrapper) != Z_OK)
         throw std::bad_alloc();
 }
 
 GzipDecompressor::GzipDecompressor(const GzipDecompressor& other)
-    : state_(std::make_unique<State>(other.state_->input, other.state_->ended)) {
+    : state_(std::make_unique<State>(other.state_->input, other.state_->isPlain, other.state_->ended)) {
     if (inflateCopy(&state_->stream, &other.state_->stream) != Z_OK)
         throw std::bad_alloc();
 }
@@ -93,7 +100,12 @@ GzipDecompressor::~GzipDecompressor() {
 }
 
 std::size_t GzipDecompressor::readSome(std::span<std::uint8_t> into) {
-    auto& [input, ended, stream] = *state_;
+    auto& [input, isPlain, ended, stream] = *state_;
+    if (isPlain) {
+        into = into.first(std::min<std::uint64_t>(into.size(), input.source->size() - input.next));
+        input.source->read(std::exchange(input.next, input.next + into.size()), into);
+        return into.size();
+    }
     stream.next_out = into.data();
     stream.avail_out = static_cast<uInt>(into.size());
     while (stream.avail_out > 0 && !ended) {
@@ -102,9 +114,12 @@ std::size_t GzipDecompressor::readSome(std::span<std::uint8_t> into) {
         stream.avail_in = static_cast<uInt>(unused.size());
         const int result = inflate(&stream, Z_NO_FLUSH);
         input.used += unused.size() - stream.avail_in;
-        ended = result == Z_STREAM_END;
-        if (result != Z_OK && !ended)
+        if (result == Z_STREAM_END) {
+            ended = !isGzipAt(*input.source, input.next - input.piece.size() + input.used);
+            inflateReset(&stream);
+        } else if (result != Z_OK) {
             input.refuse(result == Z_BUF_ERROR ? nullptr : stream.msg);
+        }
     }
     return into.size() - stream.avail_out;
 }

@@ -2,12 +2,16 @@
 
 #include "core/fail.hpp"
 #include "io/descriptor.hpp"
+#include "io/spool.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <filesystem>
 
 namespace stipple::inline io {
@@ -23,10 +27,19 @@ std::string identityOf(const struct stat& status) {
                        status.st_mtim.tv_nsec);
 }
 
+std::string targetOf(const std::string& path) {
+    std::error_code ignored;
+    return fs::is_symlink(path, ignored) ? fs::canonical(path, ignored).string() : "";
+}
+
 class FileResource final : public Resource {
 public:
     FileResource(const std::string& path, const struct stat& status, Descriptor file)
-        : Resource({path, path, static_cast<std::uint64_t>(status.st_size), identityOf(status)}),
+        : Resource({.location = path,
+                    .name = path,
+                    .size = static_cast<std::uint64_t>(status.st_size),
+                    .identity = identityOf(status),
+                    .target = targetOf(path)}),
           file_(std::move(file)) {}
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
@@ -75,6 +88,35 @@ ResourcePtr openFileResource(const std::string& path, IndexNames indexNames) {
         if (const fs::path candidate = fs::path(path) / index; fs::exists(candidate, ignored))
             return openFileResource(candidate.string(), {});
     fail(ErrorKind::io, "{}: is a folder with no {}", path, fmt::join(indexNames, " or "));
+}
+
+ResourcePtr drainPipe(const std::string& path, const Job& job) {
+    if (std::error_code ignored; !fs::is_fifo(path, ignored))
+        return nullptr;
+    const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!pipe.isOpen())
+        failWithErrno(path, "open");
+    constexpr int kPollMilliseconds = 20;
+    Spool spool;
+    Bytes piece(1 << 20);
+    for (pollfd watch{pipe.number(), POLLIN};; poll(&watch, 1, kPollMilliseconds)) {
+        job.throwIfCancelled();
+        const ssize_t count = read(pipe.number(), piece.data(), piece.size());
+        if (count > 0) {
+            spool.append(ByteView(piece).first(count));
+            job.countRead(count);
+        } else if (count < 0 && errno != EAGAIN && errno != EINTR) {
+            failWithErrno(path, "read");
+        } else if (count == 0 && (spool.size() > 0 || watch.revents & POLLHUP)) {
+            // A named pipe also reads as empty while it waits for its first writer.
+            return resourceOver(std::move(spool), {.location = path, .name = path, .isPiped = true});
+        }
+    }
+}
+
+std::string identityOfFile(const std::string& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) == 0 ? identityOf(status) : "";
 }
 
 } // namespace stipple::inline io

@@ -8,6 +8,8 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cstdlib>
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -21,7 +23,13 @@ using std::chrono::milliseconds;
 constexpr milliseconds kPollInterval = 20ms;
 
 constexpr milliseconds kFirstPause = 100ms;
-constexpr milliseconds kLongestPause = 30s;
+constexpr milliseconds kLongestPause = 4s;
+
+/// Rate limits are counted in windows of up to five minutes.
+constexpr std::chrono::seconds kLongestRetryAfter = 5min;
+
+/// A server that has never answered is more likely mistyped than down.
+constexpr int kMostSecondsUnanswered = 10;
 
 std::optional<std::uint64_t> numberAfter(std::string_view text, char mark) {
     const std::string_view digits = text.substr(text.find(mark) + 1);
@@ -31,11 +39,21 @@ std::optional<std::uint64_t> numberAfter(std::string_view text, char mark) {
     return isNumber ? std::optional(number) : std::nullopt;
 }
 
-bool mayPass(CURLcode code) {
-    constexpr std::array kPassing{CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT, CURLE_PARTIAL_FILE,
-                                  CURLE_GOT_NOTHING,     CURLE_SEND_ERROR,         CURLE_RECV_ERROR,
-                                  CURLE_HTTP2,           CURLE_HTTP2_STREAM};
-    return std::ranges::find(kPassing, code) != kPassing.end();
+bool isCompressing(const std::string& codings) {
+    return std::ranges::any_of(std::array{"gzip", "deflate", "br", "zstd"},
+                               [&](const char* coding) { return codings.find(coding) != std::string::npos; });
+}
+
+std::string environmentVariable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value ? value : "";
+}
+
+/// Random, so that requests which failed together do not return together.
+milliseconds pauseAfter(int attempts) {
+    const milliseconds longest = std::min(kFirstPause * (1 << std::min(attempts - 1, 10)), kLongestPause);
+    std::random_device random;
+    return milliseconds(std::uniform_int_distribution(longest.count() / 2, longest.count())(random));
 }
 
 void pause(milliseconds time, const Job& job) {
@@ -47,13 +65,25 @@ void pause(milliseconds time, const Job& job) {
 
 } // namespace
 
+bool isTransient(int curlCode) {
+    constexpr std::array kTransient{CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY,
+                                    CURLE_COULDNT_CONNECT,      CURLE_SSL_CONNECT_ERROR,
+                                    CURLE_OPERATION_TIMEDOUT,   CURLE_PARTIAL_FILE,
+                                    CURLE_GOT_NOTHING,          CURLE_SEND_ERROR,
+                                    CURLE_RECV_ERROR,           CURLE_HTTP2,
+                                    CURLE_HTTP2_STREAM};
+    return std::ranges::count(kTransient, curlCode) > 0;
+}
+
 struct HttpClient::Outcome {
     /// Empty after a success.
     std::string fault;
     bool mayPass = false;
-    milliseconds retryAfter{0};
+    std::chrono::seconds retryAfter{0};
     std::string redirect;
     bool isRefusal = false;
+    bool isUndecodable = false;
+    bool isUnreachable = false;
 };
 
 /// One request at a time. A multi handle of its own lets it be cancelled while it waits.
@@ -72,11 +102,11 @@ public:
         set(CURLOPT_ERRORBUFFER, message_.data());
         set(CURLOPT_WRITEFUNCTION, &Connection::onBytes);
         set(CURLOPT_WRITEDATA, this);
-        if (!caFile.empty())
-            set(CURLOPT_CAINFO, caFile.c_str());
+        chooseAuthorities(caFile);
     }
 
-    Outcome get(const Url& url, std::vector<std::string> headers, HttpReceiver& receiver, const Job& job) {
+    Outcome get(const HttpRoute& route, std::vector<std::string> headers, HttpReceiver& receiver,
+                const Job& job) {
         if (const std::optional<ByteRange> range = receiver.wanted()) {
             headers.push_back(
                 fmt::format("Range: bytes={}-{}", range->offset, range->offset + range->count - 1));
@@ -85,15 +115,19 @@ public:
         std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list(nullptr, curl_slist_free_all);
         for (const std::string& header : headers)
             list.reset(curl_slist_append(list.release(), header.c_str()));
-        set(CURLOPT_URL, url.text().c_str());
+        set(CURLOPT_URL, route.target.text().c_str());
+        set(CURLOPT_HTTP_CONTENT_DECODING, route.isDecoded ? 1L : 0L);
         set(CURLOPT_HTTPHEADER, list.get());
-        transfer_ = {.receiver = &receiver, .job = &job};
+        transfer_ = {.receiver = &receiver, .job = &job, .isDecoded = route.isDecoded};
 
         const CURLcode code = perform(job);
         if (transfer_.failure)
             std::rethrow_exception(transfer_.failure);
         if (code != CURLE_OK && !transfer_.hasEnough)
-            return {message_[0] != 0 ? message_.data() : curl_easy_strerror(code), stipple::mayPass(code)};
+            return {.fault = message_[0] != 0 ? message_.data() : curl_easy_strerror(code),
+                    .mayPass = isTransient(code),
+                    .isUndecodable = code == CURLE_BAD_CONTENT_ENCODING && !transfer_.hasBegun,
+                    .isUnreachable = info<long>(CURLINFO_REQUEST_SIZE) == 0};
         if (isSuccess()) {
             if (!transfer_.hasBegun)
                 receiver.begin(reply());
@@ -101,11 +135,11 @@ public:
         }
         if (const char* target = info<const char*>(CURLINFO_REDIRECT_URL))
             return {.redirect = target};
-        const bool isBusy = status() == 408 || status() == 429 || status() >= 500;
+        const bool isBusy = status() == 408 || status() == 429 || (status() >= 500 && status() != 501);
         return {.fault = fmt::format("the server answered {}", status()),
                 .mayPass = isBusy,
-                .retryAfter = std::chrono::seconds(
-                    std::clamp<curl_off_t>(info<curl_off_t>(CURLINFO_RETRY_AFTER), 0, 3600)),
+                .retryAfter =
+                    std::chrono::seconds(std::max<curl_off_t>(info<curl_off_t>(CURLINFO_RETRY_AFTER), 0)),
                 .isRefusal = !isBusy};
     }
 
@@ -113,6 +147,7 @@ private:
     struct Transfer {
         HttpReceiver* receiver = nullptr;
         const Job* job = nullptr;
+        bool isDecoded = true;
         bool hasBegun = false;
         bool hasEnough = false;
         std::size_t unwantedBytes = 0;
@@ -131,6 +166,19 @@ private:
         return value;
     }
 
+    /// libcurl leaves these variables to the programs that use it.
+    void chooseAuthorities(const std::string& caFile) {
+        std::string file = caFile;
+        for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"})
+            file = file.empty() ? environmentVariable(variable) : file;
+        if (!file.empty())
+            set(CURLOPT_CAINFO, file.c_str());
+        if (!caFile.empty())
+            set(CURLOPT_CAPATH, nullptr);
+        else if (const std::string folder = environmentVariable("SSL_CERT_DIR"); !folder.empty())
+            set(CURLOPT_CAPATH, folder.c_str());
+    }
+
     long status() const { return info<long>(CURLINFO_RESPONSE_CODE); }
 
     std::string header(const char* name) const {
@@ -147,7 +195,7 @@ private:
     HttpReply reply() const {
         const std::string encoding = lowerCased(header("Content-Encoding"));
         HttpReply reply{.identity = header("ETag"),
-                        .isCompressed = !encoding.empty() && encoding != "identity"};
+                        .isCompressed = transfer_.isDecoded && isCompressing(encoding)};
         if (reply.identity.empty())
             reply.identity = header("Last-Modified");
         if (status() != 200) {
@@ -204,9 +252,12 @@ private:
 };
 
 HttpClient::HttpClient(const AccessOptions& options)
-    : timeoutSeconds_(options.timeoutSeconds), caFile_(options.caFile) {
+    : timeoutSeconds_(options.timeoutSeconds), retrySeconds_(options.retrySeconds), caFile_(options.caFile) {
     if (timeoutSeconds_ < 1)
         fail(ErrorKind::invalidArgument, "the time-out must be a second or more, not {}", timeoutSeconds_);
+    if (retrySeconds_ < 0)
+        fail(ErrorKind::invalidArgument, "the time to try again for cannot be negative, but is {}",
+             retrySeconds_);
     for (const auto& [server, line] : options.headers) {
         const std::size_t colon = line.find(':');
         if (colon == 0 || colon == std::string::npos || line.find(' ') < colon ||
@@ -218,7 +269,8 @@ HttpClient::HttpClient(const AccessOptions& options)
 
 HttpClient::~HttpClient() = default;
 
-HttpClient::Outcome HttpClient::attempt(Url url, HttpReceiver& receiver, const Job& job) {
+HttpClient::Outcome HttpClient::attempt(HttpRoute& route, HttpReceiver& receiver, const Job& job) {
+    Url& url = route.target;
     std::unique_ptr<Connection> connection;
     if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
         connection = std::move(idle_.back());
@@ -233,7 +285,9 @@ HttpClient::Outcome HttpClient::attempt(Url url, HttpReceiver& receiver, const J
         for (const auto& [origin, line] : headersByOrigin_)
             if (origin == url.origin())
                 headers.push_back(line);
-        Outcome outcome = connection->get(url, std::move(headers), receiver, job);
+        Outcome outcome = connection->get(route, std::move(headers), receiver, job);
+        if (!outcome.isUnreachable)
+            hasBeenAnswered_ = true;
         if (outcome.redirect.empty()) {
             const std::scoped_lock lock(mutex_);
             idle_.push_back(std::move(connection));
@@ -247,23 +301,46 @@ HttpClient::Outcome HttpClient::attempt(Url url, HttpReceiver& receiver, const J
     return {fmt::format("it redirects more than the limit of {} times", kMaxRedirects)};
 }
 
-void HttpClient::get(const Url& url, HttpReceiver& receiver, const Job& job) {
-    for (int attempts = 1;; ++attempts) {
+HttpRoute HttpClient::get(HttpRoute route, HttpReceiver& receiver, const Job& job) {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point firstFault;
+    for (int failures = 0;;) {
         const std::optional<ByteRange> wanted = receiver.wanted();
-        const Outcome outcome = attempt(url, receiver, job);
+        const bool skipsRedirects = route.target.text() != route.url.text();
+        const Outcome outcome = attempt(route, receiver, job);
         if (outcome.fault.empty())
-            return;
+            return route;
+        if (outcome.isUndecodable && std::exchange(route.isDecoded, false))
+            continue;
+        // The signature of a redirect may have expired, or its server gone.
+        route.target = route.url;
+        if (skipsRedirects && !outcome.mayPass)
+            continue;
+
+        const std::string name = route.url.name();
         if (outcome.isRefusal)
-            throw HttpRefusal(fmt::format("{}: {}", url.name(), outcome.fault));
+            throw HttpRefusal(fmt::format("{}: {}", name, outcome.fault));
         if (!outcome.mayPass)
-            fail(ErrorKind::io, "{}: cannot be fetched: {}", url.name(), outcome.fault);
-        if (receiver.wanted() != wanted)
-            attempts = 0;
-        else if (attempts == kMaxAttempts)
-            fail(ErrorKind::io, "{}: cannot be fetched in {} attempts: {}", url.name(), attempts,
-                 outcome.fault);
-        else
-            pause(std::clamp(outcome.retryAfter, kFirstPause * (1 << (attempts - 1)), kLongestPause), job);
+            fail(ErrorKind::io, "{}: cannot be fetched: {}", name, outcome.fault);
+        if (receiver.wanted() != wanted) {
+            failures = 0;
+            continue;
+        }
+        if (++failures == 1)
+            firstFault = Clock::now();
+        const std::chrono::seconds patience(
+            hasBeenAnswered_ ? retrySeconds_ : std::min(retrySeconds_, kMostSecondsUnanswered));
+        const auto left = std::chrono::ceil<milliseconds>(firstFault + patience - Clock::now());
+        if (left <= 0ms)
+            fail(ErrorKind::io, "{}: cannot be fetched in {} attempt{}: {}", name, failures,
+                 failures > 1 ? "s" : "", outcome.fault);
+        if (outcome.retryAfter > std::max(patience, kLongestRetryAfter))
+            fail(ErrorKind::io, "{}: {}, and asks for a wait of {} seconds", name, outcome.fault,
+                 outcome.retryAfter.count());
+        if (outcome.retryAfter > patience)
+            job.warn(fmt::format("{}: {}; waiting the {} seconds that it asks for", name, outcome.fault,
+                                 outcome.retryAfter.count()));
+        pause(std::max<milliseconds>(outcome.retryAfter, std::min(pauseAfter(failures), left)), job);
     }
 }
 

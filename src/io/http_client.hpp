@@ -6,6 +6,7 @@
 
 #include <stipple/error.hpp>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -53,28 +54,43 @@ public:
     virtual bool take(ByteView bytes) = 0;
 };
 
+/// What the requests for one file have found out, so that later ones need not.
+struct HttpRoute {
+    Url url;
+
+    /// Where its redirects ended.
+    Url target = url;
+
+    /// False once the server has named a content coding that is none, such as aws-chunked.
+    bool isDecoded = true;
+};
+
+/// Whether trying again may help after this CURLcode.
+bool isTransient(int curlCode);
+
 /// Makes requests from any number of threads, and keeps their connections open.
 class HttpClient {
 public:
-    static constexpr int kMaxAttempts = 6;
     static constexpr int kMaxRedirects = 10;
 
     explicit HttpClient(const AccessOptions& options);
     ~HttpClient();
 
     /// Follows redirects, and tries again with growing pauses after faults that may pass. An attempt that
-    /// makes headway does not count.
-    void get(const Url& url, HttpReceiver& receiver, const Job& job);
+    /// makes headway starts the count anew. Returns the route that worked.
+    HttpRoute get(HttpRoute route, HttpReceiver& receiver, const Job& job);
 
 private:
     class Connection;
     struct Outcome;
 
-    Outcome attempt(Url url, HttpReceiver& receiver, const Job& job);
+    Outcome attempt(HttpRoute& route, HttpReceiver& receiver, const Job& job);
 
     std::vector<std::pair<std::string, std::string>> headersByOrigin_;
     long timeoutSeconds_;
+    int retrySeconds_;
     std::string caFile_;
+    std::atomic<bool> hasBeenAnswered_ = false;
 
     std::mutex mutex_;
     std::vector<std::unique_ptr<Connection>> idle_;

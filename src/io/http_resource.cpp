@@ -1,8 +1,7 @@
 #include "io/http_resource.hpp"
 
 #include "core/fail.hpp"
-#include "io/crc32.hpp"
-#include "io/temp_file.hpp"
+#include "io/spool.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -12,40 +11,6 @@ namespace {
 
 /// Holds any header, so that telling a format takes no further request.
 constexpr std::uint64_t kHeadBytes = DiskCache::kBlockBytes;
-
-/// The start of a file, or all of it: in memory while it is small, and then on disk.
-class Download {
-public:
-    std::uint64_t size() const { return spilled_ ? spilled_->size() : bytes_.size(); }
-
-    void append(ByteView bytes) {
-        constexpr std::size_t kMaxMemory = 16 << 20;
-        if (!spilled_ && bytes_.size() + bytes.size() > kMaxMemory) {
-            std::error_code none;
-            spilled_ = std::make_unique<TempFile>(
-                (std::filesystem::temp_directory_path(none) / "download").string());
-            spilled_->append(std::exchange(bytes_, {}));
-        }
-        if (spilled_)
-            spilled_->append(bytes);
-        else
-            bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
-    }
-
-    void read(std::uint64_t offset, std::span<std::uint8_t> into) const {
-        if (spilled_)
-            spilled_->read(offset, into);
-        else
-            std::ranges::copy(ByteView(bytes_).subspan(offset, into.size()), into.begin());
-    }
-
-    /// Of what is in memory.
-    std::uint32_t checksum() const { return crc32Of(bytes_); }
-
-private:
-    Bytes bytes_;
-    std::unique_ptr<TempFile> spilled_;
-};
 
 /// Takes the first reply.
 class Opening final : public HttpReceiver {
@@ -83,7 +48,8 @@ public:
     }
 
     HttpReply reply;
-    Download download;
+    /// The start of the file, or all of it.
+    Spool download;
     bool needsAnother = false;
 
 private:
@@ -139,13 +105,14 @@ private:
 
 class HttpResource final : public Resource {
 public:
-    HttpResource(const Url& url, std::uint64_t size, const std::string& identity, Download head,
+    HttpResource(const HttpRoute& route, std::uint64_t size, const std::string& identity, Spool head,
                  std::shared_ptr<HttpClient> client, const std::shared_ptr<DiskCache>& cache)
-        : Resource({url.text(), url.name(), size, identity, head.size() < size}), url_(url),
-          head_(std::move(head)), client_(std::move(client)), cache_(identity.empty() ? nullptr : cache),
-          // Without the query, which changes with every signature. The head tells files apart that differ in
-          // it.
-          cacheKey_(fmt::format("{} {} {} {}", url.name(), size, identity, head_.checksum())) {}
+        : Resource({route.url.text(), route.url.name(), size, identity, head.size() < size,
+                    route.target.text() == route.url.text() ? "" : route.target.text()}),
+          route_(route), head_(std::move(head)), client_(std::move(client)),
+          cache_(identity.empty() ? nullptr : cache),
+          cacheKey_(fmt::format("{} {} {} {} {}", route.url.unsignedText(), route.target.unsignedText(), size,
+                                identity, head_.checksum())) {}
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
         const std::size_t known =
@@ -165,7 +132,12 @@ private:
         // A server may limit the length of a range.
         for (Filling filling(description(), offset, into); filling.bytesLeft() > 0;) {
             const std::uint64_t before = filling.bytesLeft();
-            client_->get(url_, filling, job);
+            std::unique_lock lock(mutex_);
+            HttpRoute route = route_;
+            lock.unlock();
+            route = client_->get(std::move(route), filling, job);
+            lock.lock();
+            route_ = std::move(route);
             if (filling.bytesLeft() == before)
                 fail(ErrorKind::io, "{}: the server sends less than it is asked for", description().name);
         }
@@ -202,8 +174,9 @@ private:
         fetchBlocks(firstMissing, end);
     }
 
-    Url url_;
-    Download head_;
+    mutable std::mutex mutex_;
+    mutable HttpRoute route_;
+    Spool head_;
     std::shared_ptr<HttpClient> client_;
     std::shared_ptr<DiskCache> cache_;
     std::string cacheKey_;
@@ -214,12 +187,12 @@ private:
 ResourcePtr openHttpResource(const Url& url, const std::shared_ptr<HttpClient>& client,
                              const std::shared_ptr<DiskCache>& cache, const Job& job) {
     Opening opening(url);
-    client->get(url, opening, job);
+    HttpRoute route = client->get({url}, opening, job);
     if (opening.needsAnother)
-        client->get(url, opening, job);
+        route = client->get(route, opening, job);
     const std::uint64_t size =
         opening.reply.rangeOffset ? opening.reply.size.value() : opening.download.size();
-    return std::make_shared<HttpResource>(url, size, opening.reply.identity, std::move(opening.download),
+    return std::make_shared<HttpResource>(route, size, opening.reply.identity, std::move(opening.download),
                                           client, cache);
 }
 

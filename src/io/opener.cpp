@@ -4,26 +4,33 @@
 #include "io/file_resource.hpp"
 #include "io/http_resource.hpp"
 #include "io/read_ahead.hpp"
+#include "io/referrer.hpp"
+
+#include <stipple/text.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 
 namespace stipple::inline io {
 namespace {
 
 class OwnStorage final : public Resource {
 public:
-    OwnStorage(const std::string& name, std::shared_ptr<const Storage> storage)
-        : Resource({name, name, storage->size()}), storage_(std::move(storage)) {}
+    OwnStorage(const std::string& location, std::shared_ptr<const Storage> storage)
+        : Resource({location, isUrl(location) ? withoutSecrets(location) : location, storage->size()}),
+          storage_(std::move(storage)) {}
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
         try {
             storage_->read(offset, std::as_writable_bytes(into));
         } catch (const std::exception& error) {
             fail(ErrorKind::io, "{}: cannot be read: {}", description().name, error.what());
+        } catch (...) {
+            fail(ErrorKind::io, "{}: cannot be read: the application's storage failed", description().name);
         }
         job.countRead(into.size());
     }
@@ -34,16 +41,32 @@ private:
 
 class ResourceSource final : public ByteSource {
 public:
-    ResourceSource(std::shared_ptr<Opener> opener, ResourcePtr file, Job job)
-        : ByteSource(file->description().name, file->description().size), opener_(std::move(opener)),
-          file_(std::move(file)), job_(std::move(job)) {}
+    ResourceSource(ResourcePtr file, std::shared_ptr<const Referrer> referrer, Job job)
+        : ByteSource(file->description().name, file->description().size), file_(std::move(file)),
+          referrer_(std::move(referrer)), job_(std::move(job)) {}
 
     void doneBefore(std::uint64_t offset) const override { file_->doneBefore(offset); }
 
+    std::string identity() const override { return file_->description().identity; }
+
     ByteSourcePtr sibling(const std::string& relativePath) const override {
-        const std::string location =
-            opener_->locate(file_->description().location, relativePath, Opener::Trust::index);
-        return opener_->sourceOver(withReadAhead(opener_->open(location, job_)), job_);
+        return referrer_->open(relativePath, job_);
+    }
+
+    /// These threads only wait for the server, so the job's limit on threads is not for them.
+    std::vector<ByteSourcePtr> siblings(std::span<const std::string> relativePaths) const override {
+        constexpr std::size_t kMostUnderWay = 8;
+        if (!isUrl(file_->description().location))
+            return ByteSource::siblings(relativePaths);
+        std::vector<std::future<ByteSourcePtr>> asked;
+        std::vector<ByteSourcePtr> opened;
+        while (opened.size() < relativePaths.size())
+            if (asked.size() < std::min(relativePaths.size(), opened.size() + kMostUnderWay))
+                asked.push_back(std::async(std::launch::async, &ResourceSource::sibling, this,
+                                           relativePaths[asked.size()]));
+            else
+                opened.push_back(asked[opened.size()].get());
+        return opened;
     }
 
 private:
@@ -51,10 +74,24 @@ private:
         file_->read(offset, into, job_);
     }
 
-    std::shared_ptr<Opener> opener_;
     ResourcePtr file_;
+    std::shared_ptr<const Referrer> referrer_;
     Job job_;
 };
+
+/// Null unless the application supplies that file.
+ResourcePtr openOwnStorage(const AccessOptions& options, const std::string& location) {
+    try {
+        std::shared_ptr<const Storage> storage = options.open ? options.open(location) : nullptr;
+        return storage ? std::make_shared<OwnStorage>(location, std::move(storage)) : nullptr;
+    } catch (const Error&) {
+        throw;
+    } catch (const std::exception& error) {
+        fail(ErrorKind::io, "{}: cannot be opened: {}", location, error.what());
+    } catch (...) {
+        fail(ErrorKind::io, "{}: cannot be opened: the application's storage failed", location);
+    }
+}
 
 bool isPage(const Resource& file, const Job& job) {
     std::uint8_t first = 0;
@@ -106,9 +143,8 @@ ResourcePtr Opener::openUrlOrFolder(const Url& url, IndexNames indexNames, const
 }
 
 ResourcePtr Opener::open(const std::string& location, const Job& job, IndexNames indexNames) {
-    if (options_.open)
-        if (std::shared_ptr<const Storage> storage = options_.open(location))
-            return std::make_shared<OwnStorage>(location, std::move(storage));
+    if (ResourcePtr own = openOwnStorage(options_, location))
+        return own;
     if (isUrl(location))
         return openUrlOrFolder(Url(location), indexNames, job);
     ResourcePtr file = openFileResource(location, indexNames);
@@ -123,41 +159,43 @@ std::vector<std::string> Opener::openedFiles() {
 }
 
 ResourcePtr Opener::openSource(const std::string& location, IndexNames indexNames, const Job& job) {
-    if (const std::scoped_lock lock(mutex_); lastRemote_.second && lastRemote_.first == location)
-        return lastRemote_.second;
-    ResourcePtr file = open(location, job, indexNames);
-    if (const std::scoped_lock lock(mutex_); isUrl(location))
-        lastRemote_ = {location, file};
+    if (const std::scoped_lock lock(mutex_); kept_.contains(location))
+        return kept_[location];
+    ResourcePtr file = drainPipe(location, job);
+    if (!file)
+        file = open(location, job, indexNames);
+    const Resource::Description& description = file->description();
+    if (const std::scoped_lock lock(mutex_);
+        identities_.try_emplace(location, description.identity).first->second != description.identity)
+        fail(ErrorKind::io, "{}: has changed since it was opened", description.name);
+    if (description.isPiped || isUrl(location))
+        keepSource(location, file);
     return file;
 }
 
-std::string Opener::locate(const std::string& referrer, const std::string& path, Trust trust) const {
-    const std::string name = isUrl(referrer) ? Url(referrer).name() : referrer;
-    // The system would take the path to end there, and open another file.
-    if (path.find('\0') != std::string::npos)
-        fail(ErrorKind::corrupt, "{}: names a path with a zero byte in it", name);
-    if (!isUrl(referrer) && !isUrl(path))
-        return (std::filesystem::path(referrer).parent_path() / path).string();
-    if (!isUrl(referrer) && trust == Trust::sceneFile)
-        return path;
+void Opener::keepSource(const std::string& location, const ResourcePtr& file) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(kept_, [](const auto& entry) { return !entry.second->description().isPiped; });
+    kept_[location] = file;
+}
 
-    if (!isUrl(path)) {
-        if (path.starts_with('/') || path.find(':') < path.find('/'))
-            fail(ErrorKind::unsupported,
-                 "{}: names {:?}, but a remote file may name only relative paths and URLs", name, path);
-        return Url(referrer).beside(path).text();
+bool Opener::exists(const std::string& location, const Job& job) {
+    if (std::error_code absent; !isUrl(location))
+        return openOwnStorage(options_, location) || std::filesystem::exists(location, absent);
+    try {
+        return !isPage(*open(location, job), job);
+    } catch (const HttpRefusal&) {
+        return false;
     }
-    const Url named(path);
-    const auto isAllowed = [&](const std::string& host) { return lowerCased(host) == named.host(); };
-    if ((!isUrl(referrer) || Url(referrer).origin() != named.origin()) &&
-        std::ranges::none_of(options_.allowedHosts, isAllowed))
-        fail(ErrorKind::unsupported, "{}: names {}, but {} is not an allowed host", name, named.name(),
-             named.host());
-    return named.text();
 }
 
 ByteSourcePtr Opener::sourceOver(ResourcePtr file, const Job& job) {
-    return std::make_shared<ResourceSource>(shared_from_this(), std::move(file), job);
+    auto referrer = std::make_shared<Referrer>(shared_from_this(), file->description());
+    return io::sourceOver(std::move(file), std::move(referrer), job);
+}
+
+ByteSourcePtr sourceOver(ResourcePtr file, std::shared_ptr<const Referrer> referrer, const Job& job) {
+    return std::make_shared<ResourceSource>(std::move(file), std::move(referrer), job);
 }
 
 ByteSourcePtr openBytes(const std::string& source, const Job& job) {

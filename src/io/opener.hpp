@@ -3,6 +3,7 @@
 #include "io/byte_source.hpp"
 #include "io/resource.hpp"
 
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -10,6 +11,7 @@ namespace stipple::inline io {
 
 class DiskCache;
 class HttpClient;
+class Referrer;
 class Url;
 
 /// Turns paths and URLs into files under one set of AccessOptions. Any thread may use it.
@@ -20,18 +22,19 @@ public:
     /// The one that a job's sources share, and with it their connections.
     static std::shared_ptr<Opener> of(const Job& job);
 
-    /// For a source as the user gave it. A remote one that has just been opened is not asked for again.
+    const AccessOptions& options() const { return options_; }
+
+    /// For a source as the user gave it, which may be a pipe. A job opens its sources several times, so what
+    /// is costly or impossible to get again is kept, and a source that has changed in between is refused.
     ResourcePtr openSource(const std::string& location, IndexNames indexNames, const Job& job);
+
+    /// Has openSource() return `file` for `location`, as when it was unpacked from what lies there.
+    void keepSource(const std::string& location, const ResourcePtr& file);
 
     ResourcePtr open(const std::string& location, const Job& job, IndexNames indexNames = {});
 
-    enum class Trust {
-        index,     ///< May name files beside it, and the allowed hosts.
-        sceneFile, ///< The same if it is remote. Otherwise it is the user's own, and may name anything.
-    };
-
-    /// What `path` stands for when the file at `referrer` names it. Throws if it may not.
-    std::string locate(const std::string& referrer, const std::string& path, Trust trust) const;
+    /// Throws if a server fails to say.
+    bool exists(const std::string& location, const Job& job);
 
     /// The file as readers take it. Its reads, and its siblings', are counted to the job and end with it.
     ByteSourcePtr sourceOver(ResourcePtr file, const Job& job);
@@ -47,9 +50,17 @@ private:
     std::mutex mutex_;
     std::shared_ptr<HttpClient> client_;
     std::shared_ptr<DiskCache> cache_;
-    std::pair<std::string, ResourcePtr> lastRemote_;
     std::set<std::string> openedFiles_;
+
+    /// By location: every pipe, and the latest of the other sources that were kept.
+    std::map<std::string, ResourcePtr> kept_;
+
+    /// Of the sources, by location.
+    std::map<std::string, std::string> identities_;
 };
+
+/// As Opener::sourceOver(), with `referrer` to find its siblings.
+ByteSourcePtr sourceOver(ResourcePtr file, std::shared_ptr<const Referrer> referrer, const Job& job);
 
 /// Opens a file on this machine. If `path` is a folder, opens the first of `indexNames` that it holds.
 ByteSourcePtr openFile(const std::string& path, IndexNames indexNames = {});

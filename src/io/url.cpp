@@ -3,11 +3,14 @@
 #include "core/fail.hpp"
 
 #include <stipple/access.hpp>
+#include <stipple/text.hpp>
 
 #include <curl/curl.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
+#include <sstream>
 
 namespace stipple::inline io {
 namespace {
@@ -28,8 +31,7 @@ Parsed parse(const std::string& text) {
                                ? curl_url_set(parsed.get(), CURLUPART_URL, spaceless.c_str(), 0)
                                : CURLUE_UNSUPPORTED_SCHEME;
     if (code != CURLUE_OK)
-        fail(ErrorKind::io, "{}: is not a usable URL: {}", text.substr(0, endOfPath(text)),
-             curl_url_strerror(code));
+        fail(ErrorKind::io, "{}: is not a usable URL: {}", text, curl_url_strerror(code));
     return parsed;
 }
 
@@ -44,6 +46,18 @@ std::string escapedPath(std::string_view path) {
     for (const char& letter : path)
         escaped += letter == '/' ? "/" : CurlText(curl_easy_escape(nullptr, &letter, 1), curl_free).get();
     return escaped;
+}
+
+/// The parameters of signed URLs at S3, CloudFront, Google Cloud and Azure.
+bool isOfSignature(std::string_view parameter, bool hasAzureSignature) {
+    constexpr std::array kNames{"signature",      "expires",        "policy", "key-pair-id",
+                                "awsaccesskeyid", "googleaccessid", "keyname"};
+    constexpr std::array kAzureNames{"sig",   "se",    "st",  "sp",  "spr", "sr", "sv",
+                                     "skoid", "sktid", "skt", "ske", "sks", "skv"};
+    const std::string name = lowerCased(parameter.substr(0, parameter.find('=')));
+    return name.starts_with("x-amz-") || name.starts_with("x-goog-") ||
+           std::ranges::count(kNames, name) > 0 ||
+           (hasAzureSignature && std::ranges::count(kAzureNames, name) > 0);
 }
 
 } // namespace
@@ -70,6 +84,24 @@ bool isUrl(std::string_view source) {
     return start.starts_with("http://") || start.starts_with("https://");
 }
 
+std::string pathOf(const std::string& source) {
+    return isUrl(source) ? Url(source).path() : source;
+}
+
+std::size_t lengthOfPath(std::string_view name) {
+    constexpr std::size_t kNowhere = std::string_view::npos;
+    const std::size_t dot = name.find_last_of("./");
+    const std::size_t afterExtension =
+        dot != kNowhere && name[dot] == '.' ? name.find_first_of("?#", dot) : kNowhere;
+    const std::size_t query = name.find('?');
+    return std::min({name.size(), afterExtension, name.find('=', query) != kNowhere ? query : kNowhere});
+}
+
+bool isRelativePath(std::string_view name) {
+    const std::string_view path = name.substr(0, lengthOfPath(name));
+    return !path.empty() && path[0] != '/' && path.find(':') >= path.find('/');
+}
+
 std::string withEnding(const std::string& source, std::string_view ending) {
     return std::string(source).insert(endOfPath(source), ending);
 }
@@ -86,13 +118,33 @@ Url::Url(const std::string& text) {
     origin_ =
         fmt::format("{}://{}{}{}", partOf(parsed, CURLUPART_SCHEME), host_, port.empty() ? "" : ":", port);
     path_ = partOf(parsed, CURLUPART_PATH);
+    query_ = partOf(parsed, CURLUPART_QUERY);
+}
+
+std::string Url::name() const {
+    return withoutSecrets(text_);
+}
+
+std::string Url::unsignedText() const {
+    const bool hasAzureSignature = ("&" + query_).find("&sig=") != std::string::npos;
+    std::string text = origin_ + path_;
+    std::istringstream parameters(query_);
+    for (std::string parameter; std::getline(parameters, parameter, '&');)
+        if (!isOfSignature(parameter, hasAzureSignature))
+            text += "&" + parameter;
+    return text;
 }
 
 Url Url::beside(std::string_view relativePath) const {
     const Parsed parsed = parse(text_);
+    const std::string rest(relativePath.substr(lengthOfPath(relativePath)));
+    relativePath.remove_suffix(rest.size());
     const std::string path = path_.substr(0, path_.rfind('/') + 1) + escapedPath(relativePath);
     curl_url_set(parsed.get(), CURLUPART_PATH, path.c_str(), 0);
-    return Url(partOf(parsed, CURLUPART_URL));
+    curl_url_set(parsed.get(), CURLUPART_FRAGMENT, nullptr, 0);
+    if (rest.starts_with('?'))
+        curl_url_set(parsed.get(), CURLUPART_QUERY, nullptr, 0);
+    return Url(partOf(parsed, CURLUPART_URL) + rest);
 }
 
 } // namespace stipple::inline io

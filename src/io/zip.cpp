@@ -1,30 +1,27 @@
 #include "io/zip.hpp"
 
 #include "core/fail.hpp"
-#include "io/compression.hpp"
+#include "io/url.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <ranges>
 
 namespace stipple::inline io {
-namespace {
 
 namespace fs = std::filesystem;
 
 /// libzip over a ByteSource.
-class Archive {
+class ZipArchive::Reader {
 public:
-    explicit Archive(ByteSourcePtr bytes) : bytes_(std::move(bytes)) {
+    explicit Reader(ByteSourcePtr bytes) : bytes_(std::move(bytes)) {
         zip_error_init(&error_);
-        zip_source_t* source = zip_source_function_create(&Archive::serve, this, &error_);
+        zip_source_t* source = zip_source_function_create(&Reader::serve, this, &error_);
         zip_.reset(zip_open_from_source(source, ZIP_RDONLY, &error_));
         if (zip_) {
             listEntries();
@@ -40,14 +37,14 @@ public:
 
     const std::map<std::string, zip_uint64_t>& entries() const { return entries_; }
 
-    zip_stat_t find(const std::string& path) {
+    zip_stat_t find(const std::string& path, std::uint64_t limit) {
         const std::scoped_lock lock(mutex_);
         zip_stat_t status;
         if (!entries_.contains(path) || zip_stat_index(zip_.get(), entries_.at(path), 0, &status) != 0)
             fail(ErrorKind::corrupt, "{}: the archive has no {}", name(), path);
-        if (status.size > kMaxZipEntryBytes)
+        if (status.size > limit)
             fail(ErrorKind::limit, "{}: {} unpacks to {} bytes, and the limit is {}", name(), path,
-                 status.size, kMaxZipEntryBytes);
+                 status.size, limit);
         if (status.size / GzipDecompressor::kMaxRatio >
             std::min<std::uint64_t>(status.comp_size, bytes_->size()))
             fail(ErrorKind::corrupt, "{}: cannot hold the {} bytes that it claims for {}", name(),
@@ -55,27 +52,32 @@ public:
         return status;
     }
 
-    /// The first `count` bytes. If those are all, the size and the CRC are checked.
-    Bytes unpack(const zip_stat_t& status, std::uint64_t count) {
+    zip_file_t* open(const zip_stat_t& status) {
         const std::scoped_lock lock(mutex_);
-        const std::string what = fmt::format("cannot unpack {}", status.name);
-        const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
-            zip_fopen_index(zip_.get(), status.index, 0), zip_fclose);
+        zip_file_t* const file = zip_fopen_index(zip_.get(), status.index, 0);
         if (!file)
-            refuse(what, zip_strerror(zip_.get()));
+            refuse(fmt::format("cannot unpack {}", status.name), zip_strerror(zip_.get()));
+        return file;
+    }
 
-        // Asking for more than there is reaches the end, where the CRC is checked.
-        Bytes bytes(count == status.size ? count + 1 : count);
+    void close(zip_file_t* file) {
+        const std::scoped_lock lock(mutex_);
+        zip_fclose(file);
+    }
+
+    /// As Decompressor::readSome(), after `before` bytes.
+    std::size_t read(zip_file_t* file, const zip_stat_t& status, std::uint64_t before,
+                     std::span<std::uint8_t> into) {
+        const std::scoped_lock lock(mutex_);
         std::size_t done = 0;
-        for (zip_int64_t arrived = 1; arrived > 0 && done < bytes.size(); done += arrived) {
-            arrived = zip_fread(file.get(), &bytes[done], bytes.size() - done);
+        for (zip_int64_t arrived = 1; arrived > 0 && done < into.size(); done += arrived) {
+            arrived = zip_fread(file, &into[done], into.size() - done);
             if (arrived < 0)
-                refuse(what, zip_file_strerror(file.get()));
+                refuse(fmt::format("cannot unpack {}", status.name), zip_file_strerror(file));
         }
-        if (done != count)
-            refuse(what, "its size is not the one stated");
-        bytes.resize(count);
-        return bytes;
+        if (before + done > status.size || (done < into.size() && before + done < status.size))
+            refuse(fmt::format("cannot unpack {}", status.name), "its size is not the one stated");
+        return done;
     }
 
 private:
@@ -85,7 +87,7 @@ private:
             std::string path = name ? name : "";
             // Some tools on Windows store its separator.
             std::ranges::replace(path, '\\', '/');
-            entries_.try_emplace(std::move(path), index);
+            entries_.try_emplace(fs::path(path).lexically_normal().generic_string(), index);
         }
     }
 
@@ -109,7 +111,7 @@ private:
     }
 
     static zip_int64_t serve(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-        Archive& archive = *static_cast<Archive*>(self);
+        Reader& archive = *static_cast<Reader*>(self);
         switch (command) {
         case ZIP_SOURCE_SUPPORTS:
             return ZIP_SOURCE_SUPPORTS_SEEKABLE;
@@ -147,6 +149,31 @@ private:
     std::map<std::string, zip_uint64_t> entries_;
 };
 
+namespace {
+
+using Archive = ZipArchive::Reader;
+
+class EntryStream final : public Decompressor {
+public:
+    EntryStream(std::shared_ptr<Archive> archive, const zip_stat_t& status)
+        : archive_(std::move(archive)), status_(status), file_(archive_->open(status)) {}
+    EntryStream(const EntryStream&) = delete;
+    EntryStream& operator=(const EntryStream&) = delete;
+    ~EntryStream() override { archive_->close(file_); }
+
+    std::size_t readSome(std::span<std::uint8_t> into) override {
+        const std::size_t count = archive_->read(file_, status_, done_, into);
+        done_ += count;
+        return count;
+    }
+
+private:
+    std::shared_ptr<Archive> archive_;
+    zip_stat_t status_;
+    zip_file_t* file_;
+    std::uint64_t done_ = 0;
+};
+
 /// Is unpacked only when it is read, so that a reader can refuse it by its size or its header.
 class Entry final : public ByteSource {
 public:
@@ -155,19 +182,32 @@ public:
           archive_(std::move(archive)), path_(std::move(path)), status_(status) {}
 
     static ByteSourcePtr open(const std::shared_ptr<Archive>& archive, const fs::path& path) {
-        return std::make_shared<Entry>(archive, path, archive->find(path.generic_string()));
+        return std::make_shared<Entry>(archive, path,
+                                       archive->find(path.generic_string(), kMaxZipEntryBytes));
     }
 
     ByteSourcePtr sibling(const std::string& relativePath) const override {
-        return open(archive_, (path_.parent_path() / relativePath).lexically_normal());
+        const auto pathFor = [&](std::size_t length) {
+            return (path_.parent_path() / relativePath.substr(0, length)).lexically_normal();
+        };
+        const fs::path whole = pathFor(relativePath.size());
+        return open(archive_, archive_->entries().contains(whole.generic_string())
+                                  ? whole
+                                  : pathFor(lengthOfPath(relativePath)));
     }
+
+    std::string identity() const override { return std::to_string(status_.crc); }
 
 private:
     void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const override {
         constexpr std::uint64_t kHeadBytes = 4096;
         const std::scoped_lock lock(mutex_);
-        if (const std::uint64_t end = offset + into.size(); end > bytes_.size())
-            bytes_ = archive_->unpack(status_, end <= kHeadBytes ? std::min(kHeadBytes, size()) : size());
+        if (const std::uint64_t end = offset + into.size(); end > bytes_.size()) {
+            // Asking for more than there is reaches the end, where the CRC is checked.
+            Bytes bytes(end <= kHeadBytes && size() > kHeadBytes ? kHeadBytes : size() + 1);
+            bytes.resize(EntryStream(archive_, status_).readSome(bytes));
+            bytes_ = std::move(bytes);
+        }
         std::memcpy(into.data(), bytes_.data() + offset, into.size());
     }
 
@@ -180,18 +220,23 @@ private:
 
 } // namespace
 
-ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames) {
-    const auto zip = std::make_shared<Archive>(std::move(archive));
-    const auto depth = [](const fs::path& path) { return std::distance(path.begin(), path.end()); };
-    std::optional<fs::path> best;
-    for (const std::string_view fileName : fileNames)
-        for (const fs::path path : std::views::keys(zip->entries()))
-            if (path.filename() == fileName && (!best || depth(path) < depth(*best)))
-                best = path;
-    if (!best)
-        fail(ErrorKind::unsupported, "{}: is a zip archive with no {}", zip->name(),
-             fmt::join(fileNames, " or "));
-    return Entry::open(zip, *best);
+ZipArchive::ZipArchive(ByteSourcePtr bytes) : reader_(std::make_shared<Reader>(std::move(bytes))) {}
+
+const std::string& ZipArchive::name() const {
+    return reader_->name();
+}
+
+std::vector<std::string> ZipArchive::paths() const {
+    const auto paths = std::views::keys(reader_->entries());
+    return {paths.begin(), paths.end()};
+}
+
+ByteSourcePtr ZipArchive::open(const std::string& path) const {
+    return Entry::open(reader_, path);
+}
+
+std::unique_ptr<Decompressor> ZipArchive::stream(const std::string& path) const {
+    return std::make_unique<EntryStream>(reader_, reader_->find(path, UINT64_MAX));
 }
 
 Bytes storeInZip(std::span<const NamedBytes> files) {

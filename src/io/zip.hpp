@@ -1,15 +1,33 @@
 #pragma once
 
-#include "io/byte_source.hpp"
+#include "io/compression.hpp"
 
 namespace stipple::inline io {
 
 /// More than the largest WebP image needs.
 inline constexpr std::uint64_t kMaxZipEntryBytes = std::uint64_t{1280} << 20;
 
-/// Opens the least deeply nested entry of a zip archive whose file name is one of `fileNames`; of equals, the
-/// earliest in that list. Its siblings are the other entries. An entry is checked when it is read to its end.
-ByteSourcePtr openZipEntry(ByteSourcePtr archive, std::span<const std::string_view> fileNames);
+/// The entries of a zip archive. Each is checked when it is read to its end, and may outlive this object.
+class ZipArchive {
+public:
+    explicit ZipArchive(ByteSourcePtr bytes);
+
+    const std::string& name() const;
+
+    /// In alphabetical order, with forward slashes.
+    std::vector<std::string> paths() const;
+
+    /// The entry is held in memory once it is read. Its siblings are the other entries.
+    ByteSourcePtr open(const std::string& path) const;
+
+    /// For an entry of any size.
+    std::unique_ptr<Decompressor> stream(const std::string& path) const;
+
+    class Reader;
+
+private:
+    std::shared_ptr<Reader> reader_;
+};
 
 struct NamedBytes {
     std::string name;

@@ -8,6 +8,8 @@
 #include "load/cooked_pages.hpp"
 #include "load/sog_leaves.hpp"
 
+#include <stipple/text.hpp>
+
 #include <filesystem>
 
 namespace stipple::inline load {
@@ -15,7 +17,7 @@ namespace {
 
 OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
                       const Job& job) {
-    if (detected.format != Format::untoldgs || options.level > 0)
+    if (detected.format != Format::untoldgs || detected.isArchived || options.level > 0)
         return openChunks(openReader(source, options, job), detected.bytes->name());
     return {detected.bytes->name(),
             cookedFacts(*detected.bytes, options.maxShDegree),
@@ -63,7 +65,7 @@ std::optional<Bounds> peekBounds(const std::string& source, const Job& job) {
 }
 
 std::string nameOfSource(const std::string& source) {
-    return isUrl(source) ? Url(source).name() : source;
+    return withoutSecrets(source);
 }
 
 std::string withImpliedExtension(const std::string& source) {

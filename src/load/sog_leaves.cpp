@@ -3,7 +3,6 @@
 #include "core/fail.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
-#include "io/read_ahead.hpp"
 #include "load/chunked_splats.hpp"
 #include "select/range_allocator.hpp"
 
@@ -59,12 +58,9 @@ void encode(SplatReader& reader, Delivery& delivery, const Job& job) {
 
 SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
                      std::shared_ptr<SogCache> cache, const Job& job)
-    : opener_(Opener::of(job)), cache_(std::move(cache)), options_(options) {
+    : referrer_(source.referrer), cache_(std::move(cache)), options_(options) {
     const StreamedSogIndex index = parseStreamedSogIndex(*source.json);
-    const auto locate = [&](const std::string& path) {
-        return opener_->locate(source.file->description().location, path, Opener::Trust::index);
-    };
-    std::ranges::transform(index.files, std::back_inserter(files_), locate);
+    files_ = index.files;
 
     std::vector<LeafTree::LeafInput> leaves;
     std::vector<Bounds> boxes;
@@ -84,12 +80,15 @@ SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
     }
     leafCount_ = static_cast<std::uint32_t>(leaves.size());
     if (index.environment) {
-        files_.push_back(locate(*index.environment));
+        files_.push_back(*index.environment);
         if (const std::uint32_t splats = splatsOfEnvironment(job); splats > 0) {
             leaves.push_back({.levels = {{0, splats}}});
             places_.push_back({{files_.size() - 1, {0, splats}}});
         }
     }
+    // A name that is not allowed is refused now, and not when a view first wants it.
+    for (const std::string& file : files_)
+        referrer_->locate(file, job);
     tree_ = LeafTree(leaves);
     fingerprint_ = hashOf(std::as_bytes(std::span(boxes)));
     facts_.chunkCount = tree_.chunkCount();
@@ -144,8 +143,7 @@ void SogLeaves::learnEncoding(std::optional<SplatModel> model, const Job& job) {
 }
 
 SogCache::File SogLeaves::describeFile(std::size_t file, const Job& job) const {
-    const DetectedSource source =
-        detectSource(opener_->sourceOver(withReadAhead(opener_->open(files_[file], job)), job));
+    const DetectedSource source = detectSource(referrer_->open(files_[file], job));
     if (source.format != Format::sog)
         fail(ErrorKind::corrupt, "{}: is not a SOG", source.bytes->name());
     return {source.bytes, parseSogMeta(*source.json, *source.bytes)};
@@ -201,14 +199,13 @@ void SogLeaves::noteFailure(std::size_t file, const Error& error) {
 /// Of its description and its images together. Never empty.
 std::string SogLeaves::identityOf(std::size_t file, const Job& job) const {
     std::string identity;
-    const auto add = [&](const std::string& location) {
-        const ResourcePtr opened = opener_->open(location, job);
-        identity += fmt::format("{} {} ", opened->description().size, opened->description().identity);
+    const auto add = [&](const ByteSourcePtr& part) {
+        identity += fmt::format("{} {} ", part->size(), part->identity());
     };
     try {
-        add(files_[file]);
-        for (const std::string& image : describeFile(file, job).meta.images)
-            add(opener_->locate(files_[file], image, Opener::Trust::index));
+        add(referrer_->open(files_[file], job));
+        const SogCache::File described = describeFile(file, job);
+        std::ranges::for_each(described.source->siblings(described.meta.images), add);
     } catch (const Error& error) {
         job.throwIfCancelled();
         identity += error.what();

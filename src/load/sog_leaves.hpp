@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/detect.hpp"
-#include "io/opener.hpp"
+#include "io/referrer.hpp"
 #include "load/sog_cache.hpp"
 #include "load/stream_source.hpp"
 #include "select/leaf_tree.hpp"
@@ -42,11 +42,11 @@ private:
     std::string identityOf(std::size_t file, const Job& job) const;
     std::uint32_t splatsOfEnvironment(const Job& job) const;
 
-    const std::shared_ptr<Opener> opener_;
+    const std::shared_ptr<const Referrer> referrer_;
     const std::shared_ptr<SogCache> cache_;
     const ReadOptions options_;
 
-    /// Locations.
+    /// As the index names them.
     std::vector<std::string> files_;
 
     /// For each leaf and step.

@@ -15,7 +15,11 @@ inline Error currentError() {
     } catch (const std::bad_alloc&) {
         return {ErrorKind::limit, "the host ran out of memory"};
     } catch (const std::exception& other) {
-        return {ErrorKind::invalidArgument, other.what()};
+        // Such an error comes from the system or from the application's callback, and is no fault of an
+        // argument.
+        return {ErrorKind::io, other.what()};
+    } catch (...) {
+        return {ErrorKind::io, "a callback threw something that is not an exception"};
     }
 }
 

@@ -12,7 +12,7 @@ Recipe Recipe::of(const std::string& splat, const std::vector<double>& maxDistan
                   const ReadOptions& options) {
     if (maxDistances.empty())
         return {splat, options};
-    const std::string path = isUrl(splat) ? Url(splat).path() : splat;
+    const std::string path = pathOf(splat);
     return {TierSet{withoutEnding(splat, kFinestTierEnding.size()), maxDistances,
                     path.substr(path.rfind('.') + 1)},
             options};

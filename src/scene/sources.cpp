@@ -89,10 +89,13 @@ NearMeshes::Registration registrationOf(Tile tile, bool isOfManifest, const std:
                                         const Job& job) {
     const std::string source = tile.levels.front().source;
     const bool hasYUp = isOfManifest || hasEnding(source, ".untold");
+    JobControl control = job.controlForLater();
+    std::vector<std::string>& allowed = control.access.allowedFolders;
+    allowed.insert(allowed.end(), tile.folders.begin(), tile.folders.end());
     return {
         .tile = std::move(tile),
         .load = [core](const std::string& level, const Job& own) { return loadWholeMesh(core, level, own); },
-        .control = job.controlForLater(),
+        .control = std::move(control),
         .name = nameOfSource(source),
         .isOfManifest = isOfManifest,
         .up = hasYUp ? std::optional(Vec3{0, 1, 0}) : std::nullopt};

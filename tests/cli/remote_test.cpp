@@ -5,6 +5,9 @@
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
 
+#include <stipple/camera.hpp>
+#include <stipple/image.hpp>
+
 #include <gmock/gmock.h>
 
 namespace stipple::test {
@@ -57,6 +60,65 @@ TEST_F(Remote, HeadersGoToTheServersThatAreNamed) {
     EXPECT_EQ(
         runProgram({"info", scene, "--header", "X-Key: open, sesame", "--header-for", nginx.url("")}).status,
         0);
+}
+
+TEST_F(Remote, AHeaderIsNeverSentToTwoServersUnasked) {
+    const FaultyServer first(site.path());
+    const FaultyServer second(site.path());
+    const auto convertWith = [&](std::vector<std::string> flags) {
+        flags.insert(flags.begin(),
+                     {"convert", first.url("a.ply"), second.url("a.ply"), scratch / "out.ply"});
+        return runProgram(flags);
+    };
+    const std::string forFirst = "--header-for=" + first.url("");
+    const std::string forSecond = "--header-for=" + second.url("");
+    EXPECT_THAT(convertWith({"--header=X-Key: 1"}).err, HasSubstr("with --header-for"));
+    EXPECT_THAT(convertWith({forFirst, "--header=X-Key: 1", forSecond}).err,
+                HasSubstr("unclear which server"));
+    EXPECT_TRUE(first.requests().empty() && second.requests().empty());
+
+    EXPECT_EQ(convertWith({forFirst, "--header=X-First: 1", forSecond, "--header=X-Second: 2"}).status, 0);
+    EXPECT_EQ(convertWith({"--header=X-First: 1", forFirst, "--header=X-Second: 2", forSecond}).status, 0);
+    for (const FaultyServer::Request& request : first.requests())
+        EXPECT_TRUE(request.headers.contains("X-First") && !request.headers.contains("X-Second"));
+    for (const FaultyServer::Request& request : second.requests())
+        EXPECT_TRUE(request.headers.contains("X-Second") && !request.headers.contains("X-First"));
+}
+
+TEST_F(Remote, NoMessageShowsASecret) {
+    const FaultyServer server(site.path());
+    const std::string host = server.url("").substr(std::strlen("http://"));
+    const auto secretUrl = [&](const std::string& name) {
+        return "http://bob:SECRET@" + host + name + "?sig=SECRET";
+    };
+    const std::string url = secretUrl("a.ply");
+    for (const std::vector<std::string>& arguments : std::vector<std::vector<std::string>>{
+             {"info", url, "--level=3"},
+             {"info", ply, url},
+             {"info", ply, "--level", url},
+             {"info", "http://bob:SE/SECRET@" + host + "a.ply"},
+             {"info", url, "--headers", "X-Key: SECRET"},
+             {"info", url, "--headers=X-Key: SECRET"},
+             {"convert", url, scratch / "out.ply", "--header", "X-Key:", "SECRET"},
+             {"convert", url, url + "&as=b.ply"},
+             {"export", "--input", url, "--output", scratch / "a.untoldgs", "--splat-sh-degree=3"},
+             {"render", ply, "--cameras", secretUrl("absent.json"), "--out", scratch / "a.png"},
+             {"compare", secretUrl("absent.png"), secretUrl("absent.png")}}) {
+        const Outcome outcome = runProgram(arguments);
+        EXPECT_NE(outcome.err, "") << testing::PrintToString(arguments);
+        EXPECT_THAT(outcome.out + outcome.err, testing::Not(HasSubstr("SECRET")));
+    }
+}
+
+TEST_F(Remote, CamerasAndPicturesComeFromUrlsToo) {
+    const FaultyServer server(site.path());
+    writeCameras({{.width = 8, .height = 8, .fx = 8, .fy = 8, .name = "front"}}, site / "cameras.json");
+    EXPECT_EQ(readCameras(server.url("cameras.json")).at(0).name, "front");
+    writePng({2, 1, {255, 0, 0, 255, 0, 0, 255, 255}}, site / "a.png");
+    const Outcome outcome = runProgram(
+        {"compare", site / "a.png", server.url("a.png?sig=SECRET"), "--json", "--header=X-Key: 1"});
+    EXPECT_THAT(outcome.out, HasSubstr(server.url("a.png\""))) << outcome.err;
+    EXPECT_EQ(server.requests().back().headers.at("X-Key"), "1");
 }
 
 TEST_F(Remote, RenderStreamsWithinTheFlagsAndNamesWhatCannotBeRead) {

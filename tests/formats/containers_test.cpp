@@ -95,8 +95,8 @@ TEST_F(Containers, WhatIsNotSplatsIsCalledWhatItIs) {
     EXPECT_TRUE(
         refused(ErrorKind::unsupported, "git lfs pull", "version https://git-lfs.github.com/spec/v1\n"));
     EXPECT_TRUE(refused(ErrorKind::unsupported, "UTF-16", "\xFF\xFE{\0}\0"s));
-    EXPECT_TRUE(refused(ErrorKind::unsupported, "gzip, but not SPZ", gzipped("ply\nformat ascii 1.0\n")));
-    EXPECT_TRUE(refused(ErrorKind::unsupported, "is JSON, but not", R"([{"fx": 1}])"));
+    EXPECT_TRUE(refused(ErrorKind::unsupported, "HTML", gzipped("<html></html>")));
+    EXPECT_TRUE(refused(ErrorKind::unsupported, "is JSON, but not", R"([{"x": 1}])"));
     EXPECT_TRUE(refused(ErrorKind::unsupported, "no Gaussian splats",
                         R"({"asset": {}, "meshes": [{"primitives": [{}]}]})"));
     EXPECT_TRUE(refused(ErrorKind::corrupt, "line 2", "{\n\"entities\": [,]}"));
@@ -294,7 +294,10 @@ TEST_F(Containers, BadSceneFilesAreRefusedWithThePlace) {
     const auto scene = [](std::string_view entity) {
         return fmt::format(R"({{"entities": [{{{}}}]}})", entity);
     };
-    EXPECT_TRUE(refused(ErrorKind::limit, "includes itself", scene(R"("splat": "./bad.ply")")));
+    const auto refused = [&](ErrorKind kind, std::string_view text, const std::string& bytes) {
+        return throwsError(kind, text, [&] { read("bad.json", bytes); });
+    };
+    EXPECT_TRUE(refused(ErrorKind::limit, "includes itself", scene(R"("splat": "./bad.json")")));
     EXPECT_TRUE(refused(ErrorKind::io, "absent.ply: cannot open", scene(R"("splat": "absent.ply")")));
     EXPECT_TRUE(refused(ErrorKind::corrupt, "entities[0] has no \"splat\"", scene("")));
     EXPECT_TRUE(refused(ErrorKind::corrupt, "entities[0].rotation must be a quaternion",

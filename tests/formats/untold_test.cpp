@@ -131,6 +131,20 @@ TEST_F(Untold, NamedFilesAreFoundAsUpstreamFindsThem) {
     EXPECT_THAT(warnings.text, HasSubstr("a link is left out"));
 }
 
+TEST_F(Untold, APayloadLeadsNoFurtherThanItsScenesFolder) {
+    const TempFolder outside;
+    const std::string secret = outside.write("a.gs", "");
+    EXPECT_EQ(payloadFor(std::filesystem::relative(secret, folder.path())), folder / "a.gs");
+    EXPECT_THAT(warnings.text, HasSubstr("outside the source's folder"));
+
+    folder.write("own.json", R"({"entities": []})");
+    folder.write("sog/notes.txt", "");
+    for (const char* link : {"link.untoldgs", "implied.ply", "sog/meta.json"})
+        std::filesystem::create_symlink(secret, folder / link);
+    for (const char* payload : {"own.json", "link.untoldgs", "implied", "sog"})
+        EXPECT_FALSE(read(withLink(parts.bytes(), 0, {payload})).nodes.at(0).link) << payload;
+}
+
 TEST_F(Untold, ItIsReadFromAServerWhichMayNotNameAnother) {
     const FaultyServer server(folder.path());
     const FaultyServer other(folder.path());

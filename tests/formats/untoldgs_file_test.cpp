@@ -251,7 +251,7 @@ TEST(UntoldgsFile, AFileCutShortAfterOpeningFailsItsReads) {
     const std::string path = folder.write("a.untoldgs", asText(sample()));
     const File file(openFile(path));
     std::filesystem::resize_file(path, 4 * kPage + 100);
-    EXPECT_EQ(file.readChunk(0, 0).size(), 64U * 25);
+    EXPECT_THROW(file.readChunk(0, 0), Error);
     EXPECT_THROW(file.readChunk(0, 1), Error);
 }
 

@@ -1,12 +1,15 @@
 #include "io/http_resource.hpp"
-#include "io/opener.hpp"
 #include "io/read_ahead.hpp"
+#include "io/referrer.hpp"
 #include "support/caps.hpp"
 #include "support/errors.hpp"
 #include "support/servers.hpp"
 
+#include <curl/curl.h>
+
 #include <algorithm>
 #include <random>
+#include <set>
 
 namespace stipple::test {
 namespace {
@@ -81,6 +84,124 @@ TEST_F(Http, TrustsOnlyAKnownCertificate) {
     EXPECT_TRUE(fails(nginx.secureUrl("down.bin"), "other than HTTPS"));
 }
 
+TEST_F(Http, TheEnvironmentNamesAuthoritiesUnlessAnOptionDoes) {
+    SKIP_WITHOUT_NGINX();
+    const Nginx nginx(folder.path());
+    const Nginx other(folder.path());
+    unsetenv("CURL_CA_BUNDLE");
+    for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+        setenv(variable, nginx.caFile().c_str(), 1);
+        control.access.caFile = "";
+        expectContent(nginx.secureUrl("file.bin"));
+        control.access.caFile = other.caFile();
+        EXPECT_TRUE(fails(nginx.secureUrl("file.bin"), "certificate"));
+        unsetenv(variable);
+    }
+}
+
+TEST_F(Http, FaultsOfTlsAndOfNamesAreTriedAgain) {
+    EXPECT_TRUE(isTransient(CURLE_COULDNT_RESOLVE_HOST) && isTransient(CURLE_COULDNT_RESOLVE_PROXY));
+    EXPECT_TRUE(isTransient(CURLE_SSL_CONNECT_ERROR));
+    EXPECT_FALSE(isTransient(CURLE_PEER_FAILED_VERIFICATION));
+}
+
+TEST_F(Http, TimeEndsTheRetriesAndTheServerMayAskForMore) {
+    control.access.retrySeconds = 1;
+    server.misbehave([](const Request&) { return Fault{.status = 503}; });
+    EXPECT_TRUE(fails(file, "attempts: the server answered 503"));
+
+    // Without the wait that it asks for, the second attempt would come at once and a third would follow.
+    const std::size_t before = server.requests().size();
+    server.misbehave([](const Request&) { return Fault{.status = 429, .headers = {{"Retry-After", "1"}}}; });
+    EXPECT_TRUE(fails(file, "in 2 attempts"));
+    EXPECT_EQ(server.requests().size(), before + 2);
+    server.misbehave(
+        [](const Request&) { return Fault{.status = 429, .headers = {{"Retry-After", "3600"}}}; });
+    EXPECT_TRUE(fails(file, "asks for a wait of 3600 seconds"));
+}
+
+TEST_F(Http, ARedirectIsFollowedOnceUntilItsSignatureExpires) {
+    std::atomic<int> valid = 1;
+    server.misbehave([&](const Request& request) {
+        const std::string signature = "?sig=" + std::to_string(valid);
+        if (request.path == "/link.bin")
+            return Fault{.redirect = "/file.bin" + signature};
+        return request.query == signature ? Fault{} : Fault{.status = 403};
+    });
+    const auto redirects = [&] { return std::ranges::count(server.requests(), "/link.bin", &Request::path); };
+    with(server.url("link.bin"), [&](const ByteSource& source) {
+        for (const int generation : {1, 2}) {
+            valid = generation;
+            for (const std::size_t offset : {100'000, 200'000})
+                EXPECT_EQ(asText(source.read(offset, 10)), content.substr(offset, 10));
+            EXPECT_EQ(redirects(), generation);
+        }
+    });
+}
+
+TEST_F(Http, NamesStartFromWhereARedirectLedUnlessThatServesOneFile) {
+    for (const char* name : {"v1/index.json", "v1/a", "v1/b", "v2/index.json", "v2/a", "blobs/5f3a"})
+        folder.write(name, name);
+    std::string target = "/v2/index.json";
+    server.misbehave([&](const Request& request) {
+        return request.path == "/v1/index.json" ? Fault{.redirect = target} : Fault{};
+    });
+    with(server.url("v1/index.json"), [&](const ByteSource& index) {
+        EXPECT_EQ(asText(index.sibling("a")->head(9)), "v2/a");
+        EXPECT_TRUE(throwsError(ErrorKind::io, "v2/b: the server answered 404", [&] { index.sibling("b"); }));
+    });
+    target = "/blobs/5f3a?sig=1";
+    with(server.url("v1/index.json"),
+         [&](const ByteSource& index) { EXPECT_EQ(asText(index.sibling("a")->head(9)), "v1/a"); });
+}
+
+TEST_F(Http, ANamesOwnQueryGoesOutAsItIsWritten) {
+    with(file + "?token=1", [&](const ByteSource& source) {
+        for (const std::string query : {"?v=3", "?3", "?sig=ab%2Bc%2Fd%3D&until=12:00"}) {
+            source.sibling("file.bin" + query);
+            EXPECT_EQ(server.requests().back().query, query);
+        }
+    });
+}
+
+TEST_F(Http, AnAssetTakesNoCredentialsOutOfItsFolder) {
+    folder.write("scene/index.json", "{}");
+    const auto naming = [&](const std::string& name) {
+        return [=, this] {
+            with(server.url("scene/index.json?token=1"),
+                 [&](const ByteSource& index) { index.sibling(name); });
+        };
+    };
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "outside the source's folder", naming("../file.bin")));
+    naming(file)();
+    EXPECT_EQ(server.requests().back().query, "");
+
+    control.access.headers = {{file, "X-Key: secret"}};
+    for (const std::string& name : {file, server.url("scene/%2e%2e/file.bin"),
+                                    server.url("scene/..%2Ffile.bin"), server.url("scene2/a")})
+        EXPECT_TRUE(throwsError(ErrorKind::unsupported, "--allow-folder", naming(name))) << name;
+    EXPECT_EQ(std::ranges::count(server.requests(), "/file.bin", &Request::path), 1);
+    control.access.allowedFolders = {server.url("")};
+    naming("../file.bin")();
+    EXPECT_EQ(server.requests().back().headers.at("X-Key"), "secret");
+}
+
+TEST_F(Http, SiblingsAreAskedForTogether) {
+    const std::vector<std::string> names{"a", "b", "c"};
+    for (const std::string& name : names)
+        folder.write(name, name);
+    with(file, [&](const ByteSource& source) {
+        // None is answered until all have been asked for.
+        server.misbehave([&, asked = std::set<std::string>()](const Request& request) mutable {
+            asked.insert(request.path);
+            return asked.size() < names.size() ? Fault{.status = 503} : Fault{};
+        });
+        const std::vector<ByteSourcePtr> opened = source.siblings(names);
+        for (std::size_t i = 0; i < names.size(); ++i)
+            EXPECT_EQ(asText(opened.at(i)->head(9)), names[i]);
+    });
+}
+
 TEST_F(Http, AFolderStandsForItsIndexWhoseNamesAreNotUrls) {
     SKIP_WITHOUT_NGINX();
     folder.write("a b/index.json", "{}");
@@ -92,7 +213,6 @@ TEST_F(Http, AFolderStandsForItsIndexWhoseNamesAreNotUrls) {
             with(nginx.url(path), [&](const ByteSource& index) {
                 EXPECT_EQ(asText(index.head(9)), "{}");
                 EXPECT_EQ(asText(index.sibling("50% #1?.bin")->head(9)), "odd");
-                EXPECT_EQ(index.sibling("../file.bin")->size(), content.size());
             });
         EXPECT_TRUE(fails(nginx.url("absent"), "neither splats nor a folder with index.json"));
     }
@@ -105,6 +225,10 @@ TEST_F(Http, GivesTheSameBytesWhateverTheServerDoes) {
             return Fault{.ignoresRange = request.headers.at("Range") != "bytes=0-65535"};
         },
         [](const Request&) { return Fault{.compresses = true}; },
+        [](const Request&) { return Fault{.headers = {{"Content-Encoding", "aws-chunked"}}}; },
+        [](const Request&) {
+            return Fault{.ignoresRange = true, .headers = {{"Content-Encoding", "UTF-8"}}};
+        },
         [](const Request&) { return Fault{.ignoresRange = true, .compresses = true}; },
         [](const Request& request) { return request.query.empty() ? Fault{.redirect = "?moved"} : Fault{}; },
         [](const Request& request) { return request.number % 2 == 0 ? Fault{.status = 429} : Fault{}; },
@@ -130,7 +254,8 @@ TEST_F(Http, AFailureNamesTheUrlAndTheCauseButNoSecret) {
         fails(server.url("absent.bin?key=secret"), server.url("absent.bin: the server answered 404")));
     EXPECT_EQ(server.requests().size(), 1);
     server.misbehave([](const Request&) { return Fault{.status = 503}; });
-    EXPECT_TRUE(fails(file, file + ": cannot be fetched in 6 attempts: the server answered 503"));
+    control.access.retrySeconds = 0;
+    EXPECT_TRUE(fails(file, file + ": cannot be fetched in 1 attempt: the server answered 503"));
     server.misbehave([&](const Request&) { return Fault{.redirect = file}; });
     EXPECT_TRUE(fails(file, "redirects more than"));
     server.misbehave([&](const Request&) { return Fault{.redirect = "file://" + folder / "file.bin"}; });
@@ -189,14 +314,16 @@ TEST_F(Http, CredentialsStayWithTheirServer) {
 }
 
 TEST_F(Http, ARemoteFileCannotNameALocalOne) {
+    using enum Referrer::Trust;
+    const Referrer remote(Opener::of({}), {file, file});
     for (const std::string& path :
          {folder / "file.bin", "file://" + folder / "file.bin", std::string("C:/file.bin")})
-        for (const Opener::Trust trust : {Opener::Trust::index, Opener::Trust::sceneFile})
+        for (const Referrer::Trust trust : {asset, sceneFile})
             EXPECT_TRUE(throwsError(ErrorKind::unsupported, "only relative paths",
-                                    [&] { Opener::of({})->locate(file, path, trust); }));
-    EXPECT_EQ(Opener::of({})->locate("here.json", file, Opener::Trust::sceneFile), file);
-    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "not an allowed host",
-                            [&] { Opener::of({})->locate("here.json", file, Opener::Trust::index); }));
+                                    [&] { remote.locate(path, {}, trust); }));
+    const Referrer local(Opener::of({}), {"here.json", "here.json"});
+    EXPECT_EQ(local.locate(file, {}, sceneFile), file);
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "not an allowed host", [&] { local.locate(file, {}); }));
 }
 
 TEST_F(Http, SmallReadsShareARequest) {
@@ -219,6 +346,16 @@ TEST_F(Http, TheCacheServesALaterRunUntilTheFileChangesOrABlockIsDamaged) {
     const std::string changed = content.substr(0, 100'000) + noise(200'000, 2);
     folder.write("file.bin", changed);
     with(file, [&](const ByteSource& source) { EXPECT_TRUE(asText(source.head(300'000)) == changed); });
+}
+
+TEST_F(Http, TheCacheTellsFilesApartByTheirQueriesAndStoresNoSecret) {
+    const TempFolder cache;
+    control.access.cacheFolder = cache.path();
+    EXPECT_EQ(expectContent(file + "?id=1&X-Amz-Signature=SECRET"), content.size());
+    EXPECT_EQ(expectContent(file + "?id=1&X-Amz-Signature=other"), 65536);
+    EXPECT_EQ(expectContent(file + "?id=2&token=SECRET"), content.size());
+    for (const auto& [name, bytes] : filesIn(cache.path()))
+        EXPECT_EQ((name + bytes).find("SECRET"), std::string::npos);
 }
 
 TEST(DiskCache, KeepsTheBlocksLastUsedAndOtherPeoplesFiles) {

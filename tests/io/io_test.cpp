@@ -31,10 +31,10 @@ TEST(FreeMemory, IsPartOfTheMachines) {
 TEST(FileSource, ReadsRangesAndSiblingsAndFindsAFoldersIndex) {
     const TempFolder folder;
     folder.write("a/index", "0123456789");
-    folder.write("b", "beside");
+    folder.write("a/b", "beside");
     const ByteSourcePtr source = openFile(folder / "a", std::array{"absent"sv, "index"sv});
     EXPECT_EQ(asText(sliceOf(source, 2, 5)->read(1, 3)), "345");
-    EXPECT_EQ(asText(source->sibling("../b")->readAll(6)), "beside");
+    EXPECT_EQ(asText(source->sibling("b")->readAll(6)), "beside");
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "index: cut short", [&] { source->read(2, UINT64_MAX); }));
     EXPECT_TRUE(throwsError(ErrorKind::limit, "limit", [&] { source->readAll(9); }));
     EXPECT_TRUE(throwsError(ErrorKind::io, "absent: cannot open", [&] { source->sibling("absent"); }));
@@ -42,19 +42,18 @@ TEST(FileSource, ReadsRangesAndSiblingsAndFindsAFoldersIndex) {
         throwsError(ErrorKind::io, "no x or y", [&] { openFile(folder / "a", std::array{"x"sv, "y"sv}); }));
 }
 
-TEST(Zip, FindsTheIndexInAZippedFolderAndChecksEntries) {
+TEST(Zip, FindsSiblingsAndChecksEntries) {
     Bytes zip = storeInZip(std::vector<NamedBytes>{{"top/deep/index", bytesOf("deep")},
                                                    {"top/index", bytesOf("shallow")},
                                                    {"top/data", bytesOf("payload")}});
-    const ByteSourcePtr index = openZipEntry(memorySource("a.zip", zip), std::array{"index"sv});
+    const ByteSourcePtr index = ZipArchive(memorySource("a.zip", zip)).open("top/index");
     EXPECT_EQ(asText(index->head(99)), "shallow");
     EXPECT_EQ(asText(index->sibling("./data")->head(99)), "payload");
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "has no top/absent", [&] { index->sibling("absent"); }));
 
     zip[asText(zip).find("payload")] ^= 1;
-    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC", [&] {
-        openZipEntry(memorySource("a.zip", zip), std::array{"data"sv})->head(99);
-    }));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "CRC",
+                            [&] { ZipArchive(memorySource("a.zip", zip)).open("top/data")->head(99); }));
 }
 
 TEST(TempFile, ANewHeadMovesTheRest) {

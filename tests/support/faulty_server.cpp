@@ -74,6 +74,8 @@ void FaultyServer::serve(const httplib::Request& received, httplib::Response& re
     const Fault fault = choose_ ? choose_(request) : Fault{};
     lock.unlock();
     wait(fault.delayMs);
+    for (const auto& [name, value] : fault.headers)
+        response.set_header(name, value);
 
     // Ranges are cut here, and must not be cut again by the library.
     httplib::Ranges ranges = std::exchange(const_cast<httplib::Ranges&>(received.ranges), {});

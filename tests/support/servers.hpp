@@ -73,6 +73,9 @@ public:
         /// After so many bytes of the body, the connection is dropped or, if it stalls, left silent.
         std::optional<std::size_t> breaksAfter;
         bool stalls = false;
+
+        /// Added to the reply.
+        std::map<std::string, std::string> headers;
     };
 
     explicit FaultyServer(std::filesystem::path root);

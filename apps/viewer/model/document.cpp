@@ -3,6 +3,8 @@
 #include "cli/flags.hpp"
 #include "viewer/camera/pose.hpp"
 
+#include <stipple/text.hpp>
+
 #define GLM_ENABLE_EXPERIMENTAL
 #include <glm/gtc/quaternion.hpp>
 #include <glm/gtx/euler_angles.hpp>
@@ -58,7 +60,8 @@ Transform Placing::toTransform() const {
 }
 
 std::string Item::label() const {
-    return listed.name.empty() ? nameOf(listed.mesh.empty() ? listed.splat : listed.mesh) : listed.name;
+    return listed.name.empty() ? nameOf(listed.mesh.empty() ? listed.splat : listed.mesh)
+                               : printable(listed.name);
 }
 
 LoadedSource LoadedSource::of(const Scene& scene, Listing listing) {
@@ -152,11 +155,7 @@ std::uint64_t Document::uncutSplats() const {
 }
 
 std::string nameOf(std::string source) {
-    if (cli::isUrl(source)) {
-        source.erase(std::min(source.find('?'), source.size()));
-        source.erase(0, source.find("//") + 2);
-        source.erase(0, source.rfind('@', source.find('/')) + 1);
-    }
+    source = printable(withoutSecrets(source));
     fs::path path = source;
     const auto isIndex = [](const fs::path& name) {
         return name.empty() || name == "meta.json" || name == "lod-meta.json";

@@ -3,6 +3,7 @@
 #include "viewer/clock.hpp"
 
 #include <stipple/error.hpp>
+#include <stipple/text.hpp>
 
 #include <algorithm>
 
@@ -23,6 +24,7 @@ bool hasExpired(const Notice& notice) {
 
 void Notices::post(Notice notice) {
     notice.time = now();
+    notice.text = printable(withoutSecrets(notice.text));
     if (notice.topic.empty())
         notice.topic = notice.text;
     const std::scoped_lock lock(mutex_);

@@ -20,7 +20,8 @@ Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std
       control_{.threads = console.threads,
                .onWarning = [this](const std::string& text) { notices.warn(text); },
                .access = console.access},
-      namedCameras_(cli::namedCameras(arguments)), up_(arguments.up), tasks_(control_, notices, wake_) {}
+      namedCameras_(cli::namedCameras(arguments, console)), up_(arguments.up),
+      tasks_(control_, notices, wake_) {}
 
 void Session::update(Size window, double seconds) {
     window_ = window.empty() ? window_ : window;

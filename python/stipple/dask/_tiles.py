@@ -17,9 +17,10 @@ from distributed import Client, get_worker
 from numpy.typing import NDArray
 
 from .. import _job, _native
-from .._arguments import PathLike, Progress, anchored, array_of, is_url, path_of, paths_of, transform_of
-from .._errors import ArgumentError, text_of
+from .._arguments import PathLike, Progress, anchored, array_of, path_of, paths_of, transform_of
+from .._errors import ArgumentError
 from .._files import CookReport, cook, info
+from .._http import header_servers_of
 from .._splats import MILLIMETRE_REACH
 from ._spread import spread
 
@@ -39,12 +40,6 @@ class _Cooked:
 
     # Where the file's zero lies in the world.
     origin: NDArray[np.float64]
-
-
-def _shown(source: bytes) -> str:
-    """A URL may carry secrets before its host and after its path."""
-    text = text_of(source)
-    return re.sub(r"(?<=//)[^/]*@", "", re.split("[?#]", text)[0]) if is_url(source) else text
 
 
 def _origin_of(source: bytes, options: dict[str, Any]) -> NDArray[np.float64]:
@@ -168,11 +163,14 @@ def cook_tiles(
         raise ArgumentError("there are no tiles to cook")
     if streaming_radius is not None and not 0 < streaming_radius < math.inf:
         raise ArgumentError(f"streaming_radius must be finite and above 0, not {streaming_radius}")
+    if options.get("http") is not None:
+        # Each tile is a call of its own, which would send the headers to whichever server the tile is on.
+        header_servers_of(options["http"], sources)
 
     folder = scene_file.with_name(f"{stem}.tiles")
     folder.mkdir(parents=True, exist_ok=True)
     tasks = {
-        f"tile {index} ({_shown(source)})": partial(_cook_tile, index, source, folder, options)
+        f"tile {index} ({_native.shown(source)})": partial(_cook_tile, index, source, folder, options)
         for index, source in enumerate(sources)
     }
     cooked = spread(client, tasks, "cook", progress)
@@ -183,7 +181,7 @@ def cook_tiles(
     if streaming_radius is None and options.get("lod_levels", 1) != 1:
         radii = {}
     entities = [
-        {"name": os.path.basename(_shown(source)), **_entity_of(tile), **radii}
+        {"name": os.path.basename(_native.shown(source)), **_entity_of(tile), **radii}
         for source, tile in zip(sources, cooked, strict=True)
     ]
     _job.run(lambda _: _native.write_tiled_scene(entities, path_of(scene_file), overwrite))

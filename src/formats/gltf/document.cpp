@@ -104,8 +104,12 @@ ByteSourcePtr Document::openBuffer(const Json& buffer) const {
 
 ByteSourcePtr Document::openUri(const Json& uri) const {
     const std::string text = uri.text();
-    if (!text.starts_with("data:"))
-        return source_->sibling(checkedRelativePath(percentDecoded(text), uri));
+    if (!text.starts_with("data:")) {
+        // A whole URL, or a query, goes to the server as it is written.
+        const std::size_t length = isUrl(text) ? 0 : lengthOfPath(text);
+        return source_->sibling(
+            checkedRelativePath(percentDecoded(text.substr(0, length)) + text.substr(length), uri));
+    }
     constexpr std::string_view kMark = ";base64,";
     const std::size_t mark = text.find(kMark);
     auto bytes = mark == std::string::npos

@@ -2,6 +2,7 @@
 
 #include "core/camera.hpp"
 #include "core/fail.hpp"
+#include "formats/foreign.hpp"
 #include "formats/json.hpp"
 #include "formats/output/guard.hpp"
 #include "io/opener.hpp"
@@ -52,6 +53,12 @@ std::string entryOf(const Camera& camera) {
 
 std::vector<Camera> parseCameras(const ByteSource& source) {
     const Json list = Json::parse(source);
+    if (!list.isList())
+        list.refuse(fmt::format("is {} the cameras.json that 3DGS trainers write, which is a list of cameras",
+                                list.isObject() && list.has("frames")
+                                    ? "a NeRF transforms.json, which Stipple does not read; give"
+                                    : "not"),
+                    ErrorKind::unsupported);
     if (list.size() == 0)
         list.refuse("lists no cameras");
     std::vector<Camera> cameras;
@@ -66,7 +73,9 @@ namespace stipple {
 
 std::vector<Camera> readCameras(const std::string& source, const JobControl& control) {
     std::vector<Camera> cameras;
-    Job::run(control, [&](const Job& job) { cameras = parseCameras(*openBytes(source, job)); });
+    Job::run(control, [&](const Job& job) {
+        explainingForeignNames(source, [&] { cameras = parseCameras(*openBytes(source, job)); });
+    });
     return cameras;
 }
 

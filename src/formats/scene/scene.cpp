@@ -6,7 +6,7 @@
 #include "formats/open.hpp"
 #include "formats/scene/node_transform.hpp"
 #include "formats/splat_streams.hpp"
-#include "io/opener.hpp"
+#include "io/referrer.hpp"
 #include "io/url.hpp"
 
 #include <fmt/format.h>
@@ -72,7 +72,7 @@ Transform parseAlignment(const Json& json) {
 }
 
 std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
-    if (!hasEnding(isUrl(splat) ? Url(splat).path() : splat, kFinestTierEnding))
+    if (!hasEnding(pathOf(splat), kFinestTierEnding))
         json.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
     std::vector<double> distances;
     for (const Json& distance : json.items())
@@ -116,52 +116,83 @@ std::size_t textBytesOf(const SceneFileEntity& entity) {
            asBytes(entity.maxDistances).size();
 }
 
-/// Whether `entities`, which `source` stands for, are just that source in the given role.
-bool standsAlone(const Entities& entities, std::string SceneFileEntity::* role, const std::string& source) {
-    return entities.size() == 1 && entities[0].*role == source;
+/// What a source stands for, before the scene files that it includes are copied into it. A few small files
+/// can stand for billions of entities, so those are counted first.
+struct Outline {
+    struct Entry {
+        SceneFileEntity entity;
+
+        /// The scene file that it includes, if any.
+        const Outline* nested = nullptr;
+    };
+
+    std::vector<Entry> entries;
+    std::optional<Json> list; ///< Of the entries, if it is a scene file.
+    std::size_t count = 0;
+    std::size_t textBytes = 0;
+    int height = 0;
+};
+
+void appendFlattened(const Outline& outline, Entities& entities) {
+    for (const auto& entry : outline.entries) {
+        const std::size_t first = entities.size();
+        if (!entry.nested)
+            entities.push_back(entry.entity);
+        else if (entry.nested->count > 0)
+            appendFlattened(*entry.nested, entities);
+        for (SceneFileEntity& entity : std::span(entities).subspan(first)) {
+            if (entry.nested)
+                entity = within(entry.entity, std::move(entity));
+            if (!allFinite(entity.transform * entity.splatToEntity) ||
+                !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
+                                      entity.occluderShrink}))
+                outline.list->at(&entry - outline.entries.data()).refuse("has a number that is too large");
+        }
+    }
 }
 
 class SceneParser {
 public:
     explicit SceneParser(Job job) : job_(std::move(job)) {}
 
-    const Entities& entitiesOf(const std::string& source, int depth) {
-        if (const auto known = known_.find(source); known != known_.end())
+    const Outline& outlineOf(const std::string& source, int depth) {
+        if (const auto known = known_.find(source);
+            known != known_.end() && depth + known->second.height <= kMaxSceneNesting)
             return known->second;
         job_.throwIfCancelled();
         const DetectedSource detected = detectSource(source, job_);
         if (isMeshFile(detected))
-            return known_[source] = {{.mesh = source}};
+            return known_[source] = {.entries = {{{.mesh = source}}}, .count = 1};
         if (detected.format != Format::scene)
-            return known_[source] = {{source}};
+            return known_[source] = {.entries = {{{source}}}, .count = 1};
         if (depth == kMaxSceneNesting)
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
                  detected.bytes->name(), depth);
-        Entities entities;
         const std::vector<std::string> unused = unusedMembers(
             *detected.json, {"entities", depth == 0 ? "tiles" : "entities"}, detected.bytes->name(), job_);
         if (depth == 0)
             otherKeys_ = objectOf(unused);
         if (const auto tiles = detected.json->find("tiles"); tiles && depth == 0)
-            tiles_ = locate(*tiles, detected.file->description());
-        for (const Json& entity : (*detected.json)["entities"].items())
-            addEntity(entity, detected.file->description(), depth, entities);
-        return known_[source] = std::move(entities);
+            tiles_ = locate(*tiles, *detected.referrer);
+        Outline outline{.list = (*detected.json)["entities"], .height = 1};
+        for (const Json& entity : outline.list->items())
+            addEntity(entity, *detected.referrer, depth, outline);
+        return known_[source] = std::move(outline);
     }
 
     const std::string& tiles() const { return tiles_; }
     const std::string& otherKeys() const { return otherKeys_; }
 
 private:
-    std::string locate(const Json& json, const Resource::Description& file) const {
+    std::string locate(const Json& json, const Referrer& file) const {
         std::string path = json.text();
         if (path.empty())
             json.refuse("is empty");
         std::ranges::replace(path, '\\', '/');
-        return Opener::of(job_)->locate(file.location, path, Opener::Trust::sceneFile);
+        return file.locate(path, job_, Referrer::Trust::sceneFile);
     }
 
-    SceneFileEntity parseEntity(const Json& json, const Resource::Description& file) const {
+    SceneFileEntity parseEntity(const Json& json, const Referrer& file) const {
         if (!json.has("splat") && !json.has("mesh"))
             json.refuse(R"(has no "splat" and no "mesh")");
         SceneFileEntity entity{.transform = parseNodeTransform(json)};
@@ -191,15 +222,15 @@ private:
         return entity;
     }
 
-    /// Those of the scene file that `outer` names as its splats, or null if it names none.
-    const Entities* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
+    /// The scene file that `outer` names as its splats, or null if it names none.
+    const Outline* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
         // A streamed source is not touched until a view comes near, so it cannot be a scene file.
         if (outer.splat.empty() || outer.streaming)
             return nullptr;
-        const Entities& inner = entitiesOf(outer.splat, depth + 1);
-        if (standsAlone(inner, &SceneFileEntity::splat, outer.splat))
+        const Outline& inner = outlineOf(outer.splat, depth + 1);
+        if (!inner.list && inner.entries[0].entity.mesh.empty())
             return nullptr;
-        if (standsAlone(inner, &SceneFileEntity::mesh, outer.splat))
+        if (!inner.list)
             json["splat"].refuse(R"(names a file with meshes and no Gaussian splats; use "mesh" for it)",
                                  ErrorKind::unsupported);
         if (!outer.mesh.empty())
@@ -209,35 +240,31 @@ private:
         return &inner;
     }
 
-    void addEntity(const Json& json, const Resource::Description& file, int depth, Entities& entities) {
-        std::string otherKeys = otherKeysOf(json, file.name, job_);
-        SceneFileEntity outer = parseEntity(json, file);
+    void addEntity(const Json& json, const Referrer& file, int depth, Outline& outline) {
+        const std::string& name = file.file().name;
+        std::string otherKeys = otherKeysOf(json, name, job_);
+        SceneFileEntity entity = parseEntity(json, file);
         // Those of an included file would be copied for each time that it is included.
         if (depth == 0)
-            outer.otherKeys = std::move(otherKeys);
-        const Entities* const nested = nestedIn(outer, json, depth);
-        const Entities alone{outer};
-        for (const SceneFileEntity& inner : nested ? *nested : alone) {
-            const SceneFileEntity& entity = entities.emplace_back(nested ? within(outer, inner) : outer);
-            if (!allFinite(entity.transform * entity.splatToEntity) ||
-                !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
-                                      entity.occluderShrink}))
-                json.refuse("has a number that is too large");
-            if (entities.size() > kMaxSceneEntities || ++made_ > 4 * kMaxSceneEntities)
-                fail(ErrorKind::limit, "{}: has more than the limit of {} entities", file.name,
-                     kMaxSceneEntities);
-            if ((textBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
-                fail(ErrorKind::limit, "{}: the names and paths of its entities pass the limit of {} bytes",
-                     file.name, kMaxSceneTextBytes);
-        }
+            entity.otherKeys = std::move(otherKeys);
+        const Outline* const nested = nestedIn(entity, json, depth);
+        outline.count += nested ? nested->count : 1;
+        outline.textBytes += nested ? nested->textBytes : textBytesOf(entity);
+        outline.height = std::max(outline.height, nested ? nested->height + 1 : 0);
+        if (outline.count > kMaxSceneEntities || ++parsed_ > 4 * kMaxSceneEntities)
+            fail(ErrorKind::limit, "{}: has more than the limit of {} entities", name, kMaxSceneEntities);
+        if (std::max(outline.textBytes, parsedTextBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
+            fail(ErrorKind::limit, "{}: the names and paths of its entities pass the limit of {} bytes", name,
+                 kMaxSceneTextBytes);
+        outline.entries.push_back({std::move(entity), nested});
     }
 
     Job job_;
-    std::map<std::string, Entities> known_;
+    std::map<std::string, Outline> known_;
     std::string tiles_;
     std::string otherKeys_;
-    std::size_t made_ = 0;
-    std::size_t textBytes_ = 0;
+    std::size_t parsed_ = 0;
+    std::size_t parsedTextBytes_ = 0;
 };
 
 /// A source that entities share. It goes, with any splats it keeps, once the last of them has been read.
@@ -262,12 +289,16 @@ struct SharedSource {
 
 SceneFile sceneOf(const std::string& source, const Job& job) {
     SceneParser parser(job);
-    return {parser.entitiesOf(source, 0), parser.tiles(), parser.otherKeys()};
+    const Outline& outline = parser.outlineOf(source, 0);
+    SceneFile scene{.tiles = parser.tiles(), .otherKeys = parser.otherKeys()};
+    scene.entities.reserve(outline.count);
+    appendFlattened(outline, scene.entities);
+    return scene;
 }
 
 Entities splatEntitiesOf(const std::string& source, const Job& job) {
     Entities entities = sceneOf(source, job).entities;
-    if (standsAlone(entities, &SceneFileEntity::mesh, source))
+    if (entities.size() == 1 && entities[0].mesh == source)
         return {{source}};
     std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
     return entities;
@@ -297,7 +328,7 @@ std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOp
             entity.transform * entity.splatToEntity, entity.opacityScale});
         if (!allFinite(part.transform.apply(part.header.origin)))
             fail(ErrorKind::corrupt, "{}: its entity's transform moves it by a number that is too large",
-                 isUrl(entity.splat) ? Url(entity.splat).name() : entity.splat);
+                 entity.splat);
         if (entity.exposureOffsetEv != 0)
             job.warn("exposureOffsetEV is applied when a scene is drawn, and is not baked into its splats");
         if (source->uses > 1)

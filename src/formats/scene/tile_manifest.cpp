@@ -1,7 +1,7 @@
 #include "formats/scene/tile_manifest.hpp"
 
 #include "formats/json.hpp"
-#include "io/opener.hpp"
+#include "io/referrer.hpp"
 
 #include <fmt/format.h>
 
@@ -110,14 +110,12 @@ void spaceOut(Tile& tile) {
 
 /// Makes tiles of the entries of a manifest, once they have been checked.
 struct TileMaker {
-    const Opener& opener;
-    std::string location;
+    const Referrer& referrer;
+    Job job;
     Json defaults;
     std::optional<Bounds> interiorZone;
 
-    std::string locate(const Json& path) const {
-        return opener.locate(location, path.relativePath(), Opener::Trust::index);
-    }
+    std::string locate(const Json& path) const { return referrer.locate(path.relativePath(), job); }
 
     Tile::Level level(const Json& json) const {
         return {locate(json["path"]), json["switch_distance"].number()};
@@ -130,7 +128,8 @@ struct TileMaker {
                 .loadRadius = numberOr(json, "streaming_radius", loadRadius),
                 .unloadRadius = numberOr(json, "unload_radius", unloadRadius),
                 .priority = static_cast<int>(std::clamp(priority, -1e9, 1e9)),
-                .gate = json.has("interior") && json["interior"].boolean() ? interiorZone : std::nullopt};
+                .gate = json.has("interior") && json["interior"].boolean() ? interiorZone : std::nullopt,
+                .folders = referrer.folders()};
     }
 
     Tile ordinary(const Json& json, const Bounds& bounds) const {
@@ -161,7 +160,8 @@ std::vector<Tile> readTiles(const std::string& location, const Job& job) {
     const ResourcePtr file = opener->open(location, job);
     const Json manifest = Json::parse(*opener->sourceOver(file, job));
     checkTopLevel(manifest);
-    const TileMaker make{*opener, file->description().location, manifest["streaming_defaults"],
+    const Referrer referrer(opener, file->description());
+    const TileMaker make{referrer, job, manifest["streaming_defaults"],
                          manifest.has("interior_zone") ? boundsOf(manifest["interior_zone"]) : std::nullopt};
 
     std::vector<Tile> tiles;

@@ -38,6 +38,9 @@ struct Tile {
 
     /// The shared bucket, which holds no streamed entities and may be missing.
     bool isShared = false;
+
+    /// The manifest's folders, in which its files may name textures.
+    std::vector<std::string> folders;
 };
 
 /// The tiles of an Untold Engine tile manifest, with its defaults and adjustments applied.

@@ -70,7 +70,7 @@ void requireLength(double value, std::string_view key) {
 }
 
 void checkMaxDistances(const SceneFileEntity& entity) {
-    if (!hasEnding(isUrl(entity.splat) ? Url(entity.splat).path() : entity.splat, kFinestTierEnding))
+    if (!hasEnding(pathOf(entity.splat), kFinestTierEnding))
         fail(ErrorKind::invalidArgument, "its maxDistances need a splat whose name ends in {}",
              kFinestTierEnding);
     for (double last = 0; const double distance : entity.maxDistances)

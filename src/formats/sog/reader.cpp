@@ -117,13 +117,11 @@ private:
 } // namespace
 
 std::shared_ptr<const SogImages> decodeSogImages(const ByteSource& source, const SogMeta& meta, bool withSh) {
-    std::vector<ByteSourcePtr> files;
+    const std::vector<ByteSourcePtr> files =
+        source.siblings(std::span(meta.images).first(withSh ? meta.images.size() : SogMeta::kPalette));
     std::size_t bytes = 0;
-    for (const std::string& name :
-         std::span(meta.images).first(withSh ? meta.images.size() : SogMeta::kPalette)) {
-        const bool isPalette = files.size() == SogMeta::kPalette;
-        bytes += sizeof(Texel) * checkedTexels(*files.emplace_back(source.sibling(name)), meta, isPalette);
-    }
+    for (std::size_t image = 0; image < files.size(); ++image)
+        bytes += sizeof(Texel) * checkedTexels(*files[image], meta, image == SogMeta::kPalette);
     if (bytes > (std::size_t{1} << 28) && bytes > freeMemory())
         fail(ErrorKind::limit, "{}: its images take {} MiB, which is more memory than is free", source.name(),
              bytes >> 20);

@@ -102,7 +102,10 @@ Arrays openVersion4(const ByteSourcePtr& source) {
 }
 
 Arrays openArrays(const ByteSourcePtr& source, const Job& job) {
-    return asText(source->head(4)) == "NGSP" ? openVersion4(source) : openGzipped(source, job);
+    // An earlier version shows its signature too, if a server has had it unpacked.
+    const bool isVersion4 =
+        asText(source->head(4)) == "NGSP" && load<std::uint32_t>(source->read(4, 4).data()) >= 4;
+    return isVersion4 ? openVersion4(source) : openGzipped(source, job);
 }
 
 std::optional<std::uint32_t> namedFrame(const Arrays& arrays, const std::string& name) {

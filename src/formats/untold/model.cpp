@@ -80,9 +80,9 @@ void makeFinite(SplatLink& link) {
 
 class ModelMaker {
 public:
-    ModelMaker(const File& file, std::string location, TextureSet& textures, Job job)
-        : file_(file), location_(std::move(location)), textures_(textures), job_(std::move(job)),
-          links_(file.links()), tally_(file.name()), primitiveOfMesh_(file.meshes().size(), kNone) {}
+    ModelMaker(const File& file, const Referrer& referrer, TextureSet& textures, Job job)
+        : file_(file), referrer_(referrer), textures_(textures), job_(std::move(job)), links_(file.links()),
+          tally_(file.name()), primitiveOfMesh_(file.meshes().size(), kNone) {}
 
     Model make() {
         const std::vector<Transform> transforms = worldTransforms(file_);
@@ -123,7 +123,7 @@ private:
         job_.throwIfCancelled();
         try {
             if (!payloads_.contains(link.payload))
-                payloads_[link.payload] = locateNamedFile(location_, link.payload, job_);
+                payloads_[link.payload] = locatePayload(referrer_, link.payload, job_);
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::cancelled)
                 throw;
@@ -164,12 +164,12 @@ private:
         const std::string uri(file_.path(string));
         return textures_.add(fmt::format("{}: {:?}", file_.name(), uri), [&] {
             const std::shared_ptr<Opener> opener = Opener::of(job_);
-            return opener->sourceOver(opener->open(locateNamedFile(location_, uri, job_), job_), job_);
+            return opener->sourceOver(opener->open(locateNamedFile(referrer_, uri, job_), job_), job_);
         });
     }
 
     const File& file_;
-    std::string location_;
+    const Referrer& referrer_;
     TextureSet& textures_;
     Job job_;
     SplatLinks links_;
@@ -184,8 +184,7 @@ private:
 Model readMeshes(const DetectedSource& source, TextureSet& textures, const Job& job) {
     const Bytes bytes = source.bytes->readAll(kMaxFileBytes);
     const File file(bytes, source.bytes->name());
-    return ModelMaker(file, source.file ? source.file->description().location : file.name(), textures, job)
-        .make();
+    return ModelMaker(file, *source.referrer, textures, job).make();
 }
 
 } // namespace stipple::inline formats::untold

@@ -1,7 +1,8 @@
 #include "formats/untold/named_file.hpp"
 
 #include "core/fail.hpp"
-#include "io/opener.hpp"
+#include "formats/archive.hpp"
+#include "formats/detect.hpp"
 #include "io/url.hpp"
 
 #include <algorithm>
@@ -13,9 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool canOpen(const std::string& location, const Job& job) {
+template <typename Call>
+bool succeeds(const Call& call) {
     try {
-        Opener::of(job)->open(location, job);
+        call();
         return true;
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::cancelled)
@@ -46,38 +48,51 @@ std::optional<fs::path> followInAnyCase(const fs::path& folder, const fs::path& 
 
 } // namespace
 
-std::string locateNamedFile(const std::string& scene, std::string name, const Job& job) {
+std::string locateNamedFile(const Referrer& scene, std::string name, const Job& job) {
     std::ranges::replace(name, '\\', '/');
-    const auto isRelative = [](const std::string& path) {
-        return !path.empty() && path[0] != '/' && path.find(':') >= path.find('/');
-    };
-    const auto locate = [&](const std::string& path) {
-        return Opener::of(job)->locate(scene, path, Opener::Trust::index);
-    };
-    std::vector<std::string> places;
-    try {
-        if (isRelative(name) || isUrl(name))
-            places.push_back(locate(name));
-    } catch (const Error& refusal) {
-        job.warn(refusal.what());
-    }
+    std::vector<std::string> names;
+    if (isRelativePath(name) || isUrl(name))
+        names.push_back(name);
     const std::string path = isUrl(name) ? name.substr(0, name.find('?')) : name;
-    if (const std::string last = path.substr(path.rfind('/') + 1); last != name && isRelative(last))
-        places.push_back(locate(last));
-    if (places.empty())
-        fail(ErrorKind::unsupported, "{}: names {:?}, which is not a relative path",
-             isUrl(scene) ? Url(scene).name() : scene, name);
+    if (const std::string last = path.substr(path.rfind('/') + 1); last != name && isRelativePath(last))
+        names.push_back(last);
+    if (names.empty())
+        fail(ErrorKind::unsupported, "{}: names {:?}, which is not a relative path", scene.file().name, name);
 
-    const bool mayDifferInCase = !isUrl(scene) && isRelative(name);
-    if (places.size() == 1 && !mayDifferInCase)
-        return places[0];
+    const Resource::Description& file = scene.file();
+    if (!isUrl(file.location) && isRelativePath(name)) {
+        const fs::path folder = fs::path(file.target.empty() ? file.location : file.target).parent_path();
+        if (const auto found = followInAnyCase(folder, name); found && *found != folder / name)
+            names.push_back(found->lexically_relative(folder).generic_string());
+    }
+    std::vector<std::string> places;
+    for (const std::string& each : names) {
+        try {
+            places.push_back(scene.locate(each, job));
+        } catch (const Error& refusal) {
+            if (refusal.kind() == ErrorKind::cancelled || (places.empty() && &each == &names.back()))
+                throw;
+            job.warn(refusal.what());
+        }
+    }
     for (const std::string& place : places)
-        if (canOpen(place, job))
+        if (places.size() == 1 || succeeds([&] { Opener::of(job)->open(place, job); }))
             return place;
-    if (mayDifferInCase)
-        if (const auto found = followInAnyCase(fs::path(scene).parent_path(), name))
-            return found->string();
     return places[0];
+}
+
+std::string locatePayload(const Referrer& scene, const std::string& name, const Job& job) {
+    std::string location = locateNamedFile(scene, name, job);
+    if (isUrl(location))
+        return location;
+    if (std::error_code absent; !fs::is_regular_file(location, absent))
+        for (const char* implied : {"/lod-meta.json", "/meta.json", ".untoldgs", ".ply"})
+            scene.locate(fs::absolute(location, absent).string() + implied, job);
+    else if (Format format{}; !hasAssetName(location) && succeeds([&] {
+                 format = detectSource(location, job).format;
+             }) && format == Format::scene)
+        fail(ErrorKind::unsupported, "{}: names {:?}, which is a scene file", scene.file().name, name);
+    return location;
 }
 
 } // namespace stipple::inline formats::untold

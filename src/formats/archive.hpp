@@ -1,0 +1,20 @@
+#pragma once
+
+#include "io/zip.hpp"
+
+#include <array>
+
+namespace stipple::inline formats {
+
+/// The files that a folder or an archive stands for. An index of levels comes first, since it may have a SOG
+/// beside it.
+inline constexpr std::array<std::string_view, 2> kIndexNames{"lod-meta.json", "meta.json"};
+
+/// Whether a path's ending promises splats or a mesh.
+bool hasAssetName(std::string_view path);
+
+/// The entry that a zip archive stands for: the index of a SOG, or else its one asset. Throws if it has none
+/// or several, and says what it does have.
+std::string mainEntryOf(const ZipArchive& zip);
+
+} // namespace stipple::inline formats

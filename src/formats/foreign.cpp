@@ -1,0 +1,98 @@
+#include "formats/foreign.hpp"
+
+#include "core/fail.hpp"
+#include "io/url.hpp"
+
+#include <array>
+#include <filesystem>
+
+namespace stipple::inline formats {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+/// Unused places in the lists are empty.
+struct Foreign {
+    std::string_view description;
+    std::array<std::string_view, 6> starts;
+    std::array<std::string_view, 7> endings;
+};
+
+constexpr auto kForeign = std::to_array<Foreign>({
+    {"a Git LFS pointer, not the file itself; run `git lfs pull`", {"version https://git-lfs"}},
+    {"an HTML or XML page, not splats; the download probably gave an error or sign-in page", {"<"}},
+    {"text in UTF-16; save it as UTF-8", {"\xFF\xFE", "\xFE\xFF"}},
+    {"an image; for an unbundled SOG, name its meta.json or its folder", {"RIFF"}},
+    {"an image, not splats", {"\x89PNG", "\xFF\xD8\xFF"}},
+    {"a LAS point cloud, not Gaussian splats", {"LASF"}},
+    {"an E57 or PCD point cloud, not Gaussian splats", {"ASTM-E57", "# .PCD"}},
+    {"an archive or a compressed file of another kind than zip and gzip; unpack it first",
+     {"7z\xBC\xAF", "Rar!", "BZh", "\xFD\x37zXZ", "\x28\xB5\x2F\xFD"},
+     {".tar", ".tar.gz", ".tgz"}},
+    {"an XGRIDS LCC scene, which Stipple does not read; splat-transform converts it to PLY",
+     {},
+     {".lcc", ".lcc2"}},
+    {"a RAD tree of Spark's, which Stipple does not read; give the capture that it was built from",
+     {"RAD0"},
+     {".rad", ".radc"}},
+    {"a .splatv clip of moving splats, which Stipple does not read; give one moment as a PLY",
+     {"Kg\0\0"sv},
+     {".splatv"}},
+    {"an Untold Engine .untoldpack, which Stipple does not read; name the .untold files of its models",
+     {},
+     {".untoldpack"}},
+    {"a COLMAP model, which Stipple does not read; give the splats or the cameras.json that a trainer makes "
+     "of it",
+     {"# Camera list", "# Image list", "# 3D point list"},
+     {"/cameras.bin", "/cameras.txt", "/images.bin", "/images.txt", "/points3d.bin", "/points3d.txt",
+      "/sparse"}},
+    {"a trainer's checkpoint, which Stipple does not read; export it as a PLY",
+     {},
+     {".ckpt", ".pt", ".pth", ".psht"}},
+    {"a USD scene, which Stipple does not read; export splats as PLY and meshes as glTF",
+     {"PXR-USDC", "#usda"},
+     {".usdz"}},
+    {"a mesh in a format that Stipple does not read; export it as glTF",
+     {"Kaydara FBX"},
+     {".obj", ".fbx", ".stl"}},
+    {"a CSV table, which Stipple does not read; splat-transform converts one of splats to PLY", {}, {".csv"}},
+});
+
+} // namespace
+
+std::optional<std::string_view> describeForeignContent(std::string_view head) {
+    for (const Foreign& foreign : kForeign)
+        for (const std::string_view start : foreign.starts)
+            if (!start.empty() && head.starts_with(start))
+                return foreign.description;
+    return std::nullopt;
+}
+
+std::optional<std::string_view> describeForeignName(std::string_view path) {
+    const std::string lower = lowerCased(fmt::format("/{}", path));
+    for (const Foreign& foreign : kForeign)
+        for (const std::string_view ending : foreign.endings)
+            if (!ending.empty() && lower.ends_with(ending))
+                return foreign.description;
+    return std::nullopt;
+}
+
+void explainingForeignNames(const std::string& source, const std::function<void()>& read) {
+    try {
+        read();
+    } catch (const Error& error) {
+        const bool isRefused = error.kind() == ErrorKind::unsupported || error.kind() == ErrorKind::corrupt;
+        if (const auto description = describeForeignName(pathOf(source)); description && isRefused)
+            fail(ErrorKind::unsupported, "{}: is {}", source, *description);
+        std::error_code noFolder;
+        for (fs::directory_iterator entry(source, noFolder), end; entry != end; entry.increment(noFolder))
+            if (const auto description = describeForeignName(entry->path().string());
+                description && error.kind() == ErrorKind::io)
+                fail(ErrorKind::io, "{}. Its {} belongs to {}", error.what(),
+                     entry->path().filename().string(), *description);
+        throw;
+    }
+}
+
+} // namespace stipple::inline formats

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Files that people often have and Stipple does not read. Each description follows "is" or "holds", and says
+// what to give instead.
+
+namespace stipple::inline formats {
+
+/// By the first bytes of a file.
+std::optional<std::string_view> describeForeignContent(std::string_view head);
+
+/// By the path of a file.
+std::optional<std::string_view> describeForeignName(std::string_view path);
+
+/// Calls `read`. If that refuses the file or folder `source`, whose names tell what it is, the error says so.
+void explainingForeignNames(const std::string& source, const std::function<void()>& read);
+
+} // namespace stipple::inline formats
