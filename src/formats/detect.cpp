@@ -5,6 +5,7 @@
 #include "formats/foreign.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat/ksplat.hpp"
+#include "formats/untold/pack.hpp"
 #include "io/read_ahead.hpp"
 #include "io/referrer.hpp"
 #include "io/replacement.hpp"
@@ -32,7 +33,7 @@ std::string_view textStart(std::string_view head) {
 
 Format formatOfJson(const Json& json) {
     if (json.isObject()) {
-        if (json.has("entities"))
+        if (json.has("entities") || isUntoldPack(json))
             return Format::scene;
         if (json.has("lodLevels") || json.has("tree"))
             return Format::streamedSog;

@@ -39,9 +39,6 @@ constexpr auto kForeign = std::to_array<Foreign>({
     {"a .splatv clip of moving splats, which Stipple does not read; give one moment as a PLY",
      {"Kg\0\0"sv},
      {".splatv"}},
-    {"an Untold Engine .untoldpack, which Stipple does not read; name the .untold files of its models",
-     {},
-     {".untoldpack"}},
     {"a COLMAP model, which Stipple does not read; give the splats or the cameras.json that a trainer makes "
      "of it",
      {"# Camera list", "# Image list", "# 3D point list"},

@@ -274,7 +274,6 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
          std::vector<Row>{{"city/meta.lcc", R"({"totalSplats": 5})", "XGRIDS LCC"},
                           {"tree.rad", "unknown bytes", "RAD"},
                           {"clip", std::string("Kg\0\0", 4), ".splatv"},
-                          {"town.untoldpack", "{}", "name the .untold files"},
                           {"colmap/points3D.bin", "unknown bytes", "COLMAP"},
                           {"colmap.zip", zipOf({{"sparse/0/cameras.bin", "x"}}), "COLMAP"},
                           {"scan.tar.gz", gzipOf("scan/a.ply"), "unpack it first"},

@@ -215,6 +215,20 @@ TEST_F(GltfModel, AnEmissiveTextureDoesNotMakeTheWholeSurfaceGlow) {
                 ElementsAre(3, 3, 0));
 }
 
+TEST_F(GltfModel, GlassIsTranslucentAndMetalIsNot) {
+    const auto materialWith = [&](int metallic) {
+        return read(gltf(square(R"(, "material": 0)"),
+                         fmt::format(R"(, "materials": [{{"pbrMetallicRoughness": {{"metallicFactor": {}}},
+                             "extensions": {{"KHR_materials_transmission": {{"transmissionFactor": 1}}}}}}])",
+                                     metallic)))
+            .primitives.at(0)
+            .material;
+    };
+    EXPECT_EQ(materialWith(0).alpha, Model::Alpha::blend);
+    EXPECT_NEAR(materialWith(0).baseColor[3], 0.1, 1e-6);
+    EXPECT_EQ(materialWith(1).alpha, Model::Alpha::opaque);
+}
+
 TEST_F(GltfModel, TexturesArePngJpegOrWebpInFilesOrUris) {
     const Image image{1, 2, {200, 100, 50, 255, 20, 120, 220, 255}};
     folder.write("my picture", pngOf(image));

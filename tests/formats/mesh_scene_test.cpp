@@ -41,6 +41,26 @@ TEST_F(MeshScene, AMeshFileIsOneEntityAndGltfWithSplatsIsNot) {
     EXPECT_EQ(readScene(folder / "splats.glb").entities.at(0).splat, folder / "splats.glb");
 }
 
+TEST_F(MeshScene, AnUntoldPackPlacesItsModelsAndNamesNothingOutsideItsFolder) {
+    const auto packOf = [&](const std::string& path, const std::string& version = "1") {
+        return folder.write("site.untoldpack", R"({"formatVersion": )" + version +
+                                                   R"(, "sourceAsset": "site.blend",
+            "models": [{"displayName": "Lamp", "path": ")" +
+                                                   path + R"(",
+                        "transform": [[0, -2, 0, 5], [2, 0, 0, 6], [0, 0, 2, 7], [0, 0, 0, 1]]}]})");
+    };
+    const std::vector<SceneFileEntity> entities = readScene(packOf("a.untold"), warnings.control()).entities;
+    ASSERT_EQ(entities.size(), 1);
+    EXPECT_EQ(entities[0].mesh, untold);
+    EXPECT_EQ(entities[0].name, "Lamp");
+    EXPECT_EQ(entities[0].transform.apply(Vec3{1, 0, 0}), (Vec3{5, 8, 7}));
+    EXPECT_EQ(warnings.text, "");
+    EXPECT_TRUE(
+        throwsError(ErrorKind::unsupported, ".untoldpack", [&] { readScene(packOf("a.untold", "2")); }));
+    EXPECT_THROW(readScene(packOf(untold)), Error);
+    EXPECT_THROW(readScene(packOf("../a.untold")), Error);
+}
+
 TEST_F(MeshScene, MeshesAndTwinsPassThroughNestedFiles) {
     scene(R"({"mesh": "a.glb", "translation": [1, 0, 0]},
              {"mesh": "../a.untold", "splat": "../a.ply", "swapDistance": 8, "occluderShrink": 0.5})",

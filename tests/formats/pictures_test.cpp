@@ -1,5 +1,6 @@
 // Cameras, PNG files and the scores of pictures.
 
+#include "formats/image/webp_image.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
@@ -104,6 +105,12 @@ TEST(Likeness, SeesStructureThatIsTurnedInsideOut) {
             std::swap(stripes.rgba[i], inverse.rgba[i]);
     EXPECT_LT(compareImages(stripes, inverse).ssim, -0.7);
     EXPECT_NEAR(compareImages(stripes, stripes).ssim, 1, 1e-12);
+}
+
+TEST(Webp, APictureThatIsTooWideIsRefusedAsThat) {
+    const std::vector<std::array<std::uint8_t, 4>> row(20'000);
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "16383 pixels a side", [&] { encodeWebp(row, row.size(), {}); }));
 }
 
 } // namespace

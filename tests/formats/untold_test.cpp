@@ -94,6 +94,32 @@ TEST_F(Untold, EveryVersionReadsBackAsItWasWritten) {
     EXPECT_EQ(warnings.text, "");
 }
 
+TEST_F(Untold, TheAlphaModeIsInTheLowBitsOfAMaterialsFlags) {
+    parts.chunk(4).content = with(parts.chunk(4).content, 52, 0.25F);
+    const auto materialWith = [&](std::uint32_t flags) {
+        return read(changed(4, 4, flags)).primitives.at(0).material;
+    };
+    EXPECT_EQ(materialWith(0).alpha, Model::Alpha::opaque);
+    EXPECT_EQ(materialWith(1).alpha, Model::Alpha::mask);
+    EXPECT_EQ(materialWith(1).alphaCutoff, 0.25F);
+    EXPECT_EQ(materialWith(0x102).alpha, Model::Alpha::blend);
+}
+
+TEST_F(Untold, SmoothGlassIsTranslucent) {
+    const auto materialWith = [&](float transmission, float metallic, float roughness) {
+        parts.chunk(4).content = with(parts.chunk(4).content, 40, std::array{metallic, roughness});
+        return read(changed(4, 104, transmission)).primitives.at(0).material;
+    };
+    EXPECT_EQ(materialWith(1, 0, 0).alpha, Model::Alpha::blend);
+    EXPECT_NEAR(materialWith(1, 0, 0).baseColor[3], 0.1, 1e-6);
+    EXPECT_NEAR(materialWith(0.5, 0, 0).baseColor[3], 0.55, 1e-6);
+    EXPECT_EQ(materialWith(1, 1, 0).alpha, Model::Alpha::opaque);
+    EXPECT_EQ(materialWith(1, 0, 0.5).alpha, Model::Alpha::opaque);
+    EXPECT_EQ(warnings.text, "");
+    EXPECT_EQ(materialWith(7, 0, 0).alpha, Model::Alpha::opaque);
+    EXPECT_THAT(warnings.text, HasSubstr("transmission"));
+}
+
 TEST_F(Untold, WideIndicesAreRead) {
     const Model ball = modelOf({sphereMesh(1, 190)});
     ASSERT_GT(ball.primitives[0].vertices.size(), 65536);

@@ -1,5 +1,7 @@
 #include "formats/gltf/material.hpp"
 
+#include "formats/mesh/glass.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -66,6 +68,16 @@ void addTexture(Surface& surface, Document& document, const Json& use, TextureSe
     surface.uvAttribute = fmt::format("TEXCOORD_{}", set);
 }
 
+/// Metal lets nothing through. Where a texture says which parts are metal, all is taken for glass.
+float transmissionOf(const Json& material) {
+    const auto glass = extensionOf(material, "KHR_materials_transmission");
+    const auto model = material.find("pbrMetallicRoughness");
+    if (!glass || !model)
+        return 0;
+    const float metal = model->has("metallicRoughnessTexture") ? 0 : floatOr(*model, "metallicFactor", 1);
+    return floatOr(*glass, "transmissionFactor", 0) * (1 - metal);
+}
+
 } // namespace
 
 Surface parseSurface(Document& document, const Json& material, TextureSet& textures) {
@@ -91,6 +103,7 @@ Surface parseSurface(Document& document, const Json& material, TextureSet& textu
     if (const auto mode = material.find("alphaMode"))
         parsed.alpha = alphaOf(*mode);
     parsed.alphaCutoff = floatOr(material, "alphaCutoff", parsed.alphaCutoff);
+    applyTransmission(parsed, transmissionOf(material));
     parsed.isDoubleSided = material.has("doubleSided") && material["doubleSided"].boolean();
     parsed.isUnlit = extensionOf(material, "KHR_materials_unlit").has_value();
     return surface;

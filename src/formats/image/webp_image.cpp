@@ -8,6 +8,22 @@
 #include <new>
 
 namespace stipple::inline formats {
+namespace {
+
+[[noreturn]] void failToEncode(const WebPPicture& picture) {
+    // The writer is to memory, so that is the only thing that a write can lack.
+    if (const WebPEncodingError error = picture.error_code; error == VP8_ENC_ERROR_OUT_OF_MEMORY ||
+                                                            error == VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY ||
+                                                            error == VP8_ENC_ERROR_BAD_WRITE)
+        throw std::bad_alloc();
+    if (picture.error_code == VP8_ENC_ERROR_BAD_DIMENSION)
+        fail(ErrorKind::limit, "a WebP image has 1 to {} pixels a side, and one of {}x{} is needed",
+             WEBP_MAX_DIMENSION, picture.width, picture.height);
+    fail(ErrorKind::limit, "libwebp cannot encode an image of {}x{} (its error {})", picture.width,
+         picture.height, static_cast<int>(picture.error_code));
+}
+
+} // namespace
 
 ImageSize webpSize(const ByteSource& source) {
     const Bytes head = source.head(64);
@@ -53,7 +69,7 @@ Bytes encodeWebp(std::span<const std::array<std::uint8_t, 4>> texels, std::size_
     const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> owner(&written,
                                                                                WebPMemoryWriterClear);
     if (!encoded)
-        throw std::bad_alloc();
+        failToEncode(picture);
     return {written.mem, written.mem + written.size};
 }
 

@@ -6,6 +6,7 @@
 #include "formats/open.hpp"
 #include "formats/scene/node_transform.hpp"
 #include "formats/splat_streams.hpp"
+#include "formats/untold/pack.hpp"
 #include "io/referrer.hpp"
 #include "io/url.hpp"
 
@@ -165,6 +166,8 @@ public:
             return known_[source] = {.entries = {{{.mesh = source}}}, .count = 1};
         if (detected.format != Format::scene)
             return known_[source] = {.entries = {{{source}}}, .count = 1};
+        if (isUntoldPack(*detected.json))
+            return known_[source] = outlineOfPack(*detected.json, *detected.referrer);
         if (depth == kMaxSceneNesting)
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
                  detected.bytes->name(), depth);
@@ -248,6 +251,17 @@ private:
         if (depth == 0)
             entity.otherKeys = std::move(otherKeys);
         const Outline* const nested = nestedIn(entity, json, depth);
+        append(std::move(entity), nested, name, outline);
+    }
+
+    Outline outlineOfPack(const Json& pack, const Referrer& file) {
+        Outline outline{.list = modelsOfUntoldPack(pack)};
+        for (const Json& model : outline.list->items())
+            append(parseUntoldPackModel(model, file, job_), nullptr, file.file().name, outline);
+        return outline;
+    }
+
+    void append(SceneFileEntity entity, const Outline* nested, const std::string& name, Outline& outline) {
         outline.count += nested ? nested->count : 1;
         outline.textBytes += nested ? nested->textBytes : textBytesOf(entity);
         outline.height = std::max(outline.height, nested ? nested->height + 1 : 0);

@@ -33,7 +33,8 @@ bool isUtf8(std::string_view text) {
 }
 
 template <typename Record>
-std::vector<Record> File::readTable(ChunkType type, std::string_view what, std::size_t stride) {
+std::vector<Record> File::readTable(ChunkType type, std::string_view what, std::size_t stride,
+                                    std::size_t offset) {
     const ChunkEntry* const entry = container_.find(type);
     const std::uint32_t count = entry ? entry->recordCount : 0;
     const ByteView bytes = container_.unpack(type);
@@ -43,7 +44,7 @@ std::vector<Record> File::readTable(ChunkType type, std::string_view what, std::
         fail(ErrorKind::limit, "{}: has more than the limit of {} {}", name(), limit, what);
     std::vector<Record> records(count);
     for (std::size_t i = 0; i < count; ++i)
-        records[i] = load<Record>(&bytes[i * stride]);
+        records[i] = load<Record>(&bytes[i * stride + offset]);
     return records;
 }
 
@@ -51,8 +52,10 @@ File::File(ByteView bytes, std::string name) : container_(bytes, std::move(name)
     strings_ = container_.unpack(ChunkType::strings);
     entities_ = readTable<EntityRecord>(ChunkType::entities, "entities");
     meshes_ = readTable<MeshRecord>(ChunkType::meshes, "meshes");
-    materials_ = readTable<MaterialRecord>(ChunkType::materials, "materials",
-                                           kMaterialBytes[container_.header().version - 1]);
+    const std::size_t materialBytes = kMaterialBytes[container_.header().version - 1];
+    materials_ = readTable<MaterialRecord>(ChunkType::materials, "materials", materialBytes);
+    transmissions_ =
+        readTable<float>(ChunkType::materials, "materials", materialBytes, materialBytes - sizeof(float));
     textures_ = readTable<TextureRecord>(ChunkType::textures, "textures");
     links_ = readTable<LinkRecord>(ChunkType::links, "links");
 

@@ -36,6 +36,7 @@ public:
     const std::vector<EntityRecord>& entities() const { return entities_; }
     const std::vector<MeshRecord>& meshes() const { return meshes_; }
     const std::vector<MaterialRecord>& materials() const { return materials_; }
+    float transmission(std::size_t material) const { return transmissions_[material]; }
     const std::vector<TextureRecord>& textures() const { return textures_; }
     const std::vector<LinkRecord>& linkRecords() const { return links_; }
 
@@ -52,8 +53,10 @@ public:
     SplatLinks links() const;
 
 private:
+    /// Reads what lies at `offset` in each row.
     template <typename Record>
-    std::vector<Record> readTable(ChunkType type, std::string_view what, std::size_t stride = sizeof(Record));
+    std::vector<Record> readTable(ChunkType type, std::string_view what, std::size_t stride = sizeof(Record),
+                                  std::size_t offset = 0);
 
     void checkMesh(const MeshRecord& mesh) const;
     void checkIndices(const MeshRecord& mesh) const;
@@ -64,6 +67,7 @@ private:
     std::vector<EntityRecord> entities_;
     std::vector<MeshRecord> meshes_;
     std::vector<MaterialRecord> materials_;
+    std::vector<float> transmissions_;
     std::vector<TextureRecord> textures_;
     std::vector<LinkRecord> links_;
     ByteView vertices_;

@@ -105,10 +105,14 @@ struct VertexRecord {
 /// The part that all versions share.
 struct MaterialRecord {
     std::uint32_t name;
-    std::uint32_t flags;
+    std::uint32_t flags; ///< The low two bits are the alpha mode: opaque, mask or blend.
     std::array<float, 4> baseColor;
     std::array<float, 3> emissive;
-    std::array<float, 5> factors;
+    float normalScale;
+    float metallic;
+    float roughness;
+    float occlusionStrength;
+    float alphaCutoff;
     std::uint32_t baseColorTexture;
     std::array<std::uint32_t, 3> surfaceTextures;
     std::uint32_t emissiveTexture;
@@ -116,7 +120,7 @@ struct MaterialRecord {
     std::uint32_t heightTexture; ///< Something else before version 3.
 };
 
-/// By version, from 1.
+/// By version, from 1. The last word is the transmission, which older exporters leave at 0.
 inline constexpr std::array<std::size_t, kLatestVersion> kMaterialBytes{88, 88, 100, 108};
 
 struct TextureRecord {

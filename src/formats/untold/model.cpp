@@ -2,12 +2,14 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "formats/mesh/glass.hpp"
 #include "formats/mesh/model_checks.hpp"
 #include "formats/scene/node_transform.hpp"
 #include "formats/untold/file.hpp"
 #include "formats/untold/named_file.hpp"
 #include "io/opener.hpp"
 
+#include <glm/common.hpp>
 #include <glm/packing.hpp>
 
 #include <cmath>
@@ -65,6 +67,20 @@ void decodeMesh(const File& file, const MeshRecord& mesh, Model::Primitive& prim
     primitive.indices.resize(mesh.indexCount - mesh.indexCount % 3);
     for (std::size_t i = 0; i < primitive.indices.size(); ++i)
         primitive.indices[i] = file.index(mesh, i);
+}
+
+/// The fourth mode has no meaning.
+Model::Alpha alphaOf(const MaterialRecord& record) {
+    using enum Model::Alpha;
+    return std::array{opaque, mask, blend, opaque}[record.flags % 4];
+}
+
+/// The share of its transmission that a material shows. Upstream sees through neither metal nor rough glass.
+/// Where a texture varies either, it is taken to be absent.
+float clarityOf(const MaterialRecord& record) {
+    const auto [normal, metallic, roughness] = record.surfaceTextures;
+    return (metallic == kNone ? 1 - record.metallic : 1) *
+           (roughness == kNone ? 1 - glm::smoothstep(0.05F, 0.5F, record.roughness) : 1);
 }
 
 /// Upstream lets these through, but they cannot be drawn with.
@@ -148,7 +164,15 @@ private:
                 fail(ErrorKind::corrupt, "{}: material {}: there is no texture {}", file_.name(),
                      mesh.material, texture);
 
-        Model::Material material{.baseColor = record.baseColor};
+        Model::Material material{.baseColor = record.baseColor, .alpha = alphaOf(record)};
+        if (material.alpha == Model::Alpha::mask)
+            material.alphaCutoff = record.alphaCutoff;
+        if (const float transmission = file_.transmission(mesh.material);
+            transmission == 0 || (std::isnormal(transmission) && transmission > 0 && transmission <= 1))
+            applyTransmission(material, transmission * clarityOf(record));
+        else
+            job_.warn(file_.name() +
+                      ": a material's transmission is not a number from 0 to 1, and is ignored");
         // Version 1 often has a white that means nothing, and beside a texture white is only its factor.
         if (version > 1 && record.emissiveTexture == kNone)
             material.emissive = record.emissive;
