@@ -16,6 +16,11 @@ target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple
                                            PkgConfig::stipple_libturbojpeg PkgConfig::stipple_nettle PNG::PNG)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
+add_library(simulated_gpu SHARED simulated_gpu/layer.cpp)
+target_include_directories(simulated_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(simulated_gpu PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
 function(stipple_tests folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -33,7 +38,7 @@ stipple_tests(core stipple_core)
 stipple_tests(io stipple_io)
 stipple_tests(formats stipple_formats)
 stipple_tests(cook stipple_cook)
-stipple_tests(cli stipple_cook)
+stipple_tests(cli stipple_cook simulated_gpu)
 stipple_tests(select stipple_select)
 stipple_tests(load stipple_load)
 stipple_tests(fuzz fuzz_samples fuzz_targets)
@@ -45,8 +50,7 @@ if(TARGET stipple_viewer AND xtest_FOUND)
     add_dependencies(docs_tests embedding)
     find_program(XVFB Xvfb)
     foreach(target viewer_tests docs_tests)
-        target_compile_definitions(${target} PRIVATE STIPPLE_XVFB="${XVFB}"
-            STIPPLE_LAVAPIPE="/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+        target_compile_definitions(${target} PRIVATE STIPPLE_XVFB="${XVFB}" STIPPLE_LAVAPIPE="${lavapipe}")
     endforeach()
     target_compile_definitions(docs_tests PRIVATE STIPPLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                   STIPPLE_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -57,7 +61,9 @@ endif()
 # The GPU tests run as one process for each driver, which compiles each shader once.
 file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
 add_executable(gpu_tests ${gpu_sources})
-target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene example_engine)
+target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene example_engine simulated_gpu)
+set_source_files_properties(scene/device_test.cpp cli/draw_commands_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS STIPPLE_LAVAPIPE="${lavapipe}")
 stipple_precompile(gpu_tests tests)
 add_dependencies(gpu_tests embedding)
 

@@ -86,6 +86,9 @@ struct Stage {
 
     Scene scene;
     Twins twins{scene};
+
+    /// Whether anything is loaded only while a camera is near.
+    bool streamsEntities = false;
 };
 
 void applyEntityFlags(EntityOptions& options, const DrawArguments& arguments);
@@ -105,8 +108,8 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
 FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
                     const JobControl& control = {});
 
-/// The same by the flags. Splats left out for lack of memory are an error at full quality, and otherwise
-/// a warning.
+/// The same by the flags. A still that lacks splats is an error unless the view allows loss, and so is a live
+/// frame at full quality.
 FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
                        Console& console);
 

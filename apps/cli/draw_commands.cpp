@@ -196,6 +196,7 @@ std::pair<CLI::App&, Arguments&> addCommand(CLI::App& app, const std::string& na
                                             void (*action)(const Arguments&, Console&), Console& console) {
     const auto arguments = std::make_shared<Arguments>();
     CLI::App& command = *app.add_subcommand(name, help);
+    arguments->device.onWarning = [&console](const std::string& message) { console.warn(message); };
     command.callback([arguments, action, &console] { action(*arguments, console); });
     return {command, *arguments};
 }
@@ -211,6 +212,8 @@ void addRender(CLI::App& app, Console& console) {
         ->type_name("FILE");
     addOverwriteFlag(command, arguments.overwrite);
     command.add_flag("--live", arguments.live, "One frame a camera, as a player would see it, fades and all");
+    command.add_flag("--allow-loss", arguments.view.allowLoss,
+                     "Save a picture that lacks splats, with a warning");
     addSourceFlags(command, arguments);
 }
 

@@ -63,10 +63,14 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
         twinOptions.onError = [&console](Entity, const Error& error) { console.warn(error.what()); };
     Twins twins(scene, twinOptions);
     std::uint64_t uncookedSplats = 0;
+    bool streamsEntities = false;
     for (const std::string& source : sources) {
-        const std::vector<Entity> entities = scene.addSource(source, arguments.read, console.control());
-        twins.add(entities);
-        for (const Entity entity : entities) {
+        const Listing listing = scene.addListing(source, arguments.read, console.control());
+        streamsEntities |= !listing.file.tiles.empty();
+        for (const Listing::Part& part : listing.parts) {
+            const Entity entity = part.entity;
+            twins.add({&entity, 1});
+            streamsEntities |= listing.file.entities[part.index].streaming || scene.link(entity);
             EntityOptions options = scene.options(entity);
             applyEntityFlags(options, arguments);
             scene.setOptions(entity, options);
@@ -81,7 +85,7 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
         console.warn(fmt::format("only cooked splats are cut to a budget, and {} here are not; "
                                  "convert them to .untoldgs first",
                                  withCommas(uncookedSplats)));
-    return {scene, std::move(twins)};
+    return {scene, std::move(twins), streamsEntities};
 }
 
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console) {
@@ -123,16 +127,18 @@ FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::option
 FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
                        Console& console) {
     Console::throwIfInterrupted();
-    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation, Console::interruption());
+    JobControl control = Console::interruption();
+    control.onWarning = [&console](const std::string& message) { console.warn(message); };
+    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation, control);
     if (arguments.printsProfile && arguments.json)
         console.aside(stats.profileLine());
     else if (arguments.printsProfile)
         console.result(stats.profileLine());
-    if (stats.overflow > 0) {
+    if (moment == Moment::live && stats.overflow > 0) {
         const std::string message = fmt::format(
             "{} splats found no room: this view would take about {} MiB of GPU memory, and got {} MiB",
             withCommas(stats.overflow), (stats.wantedBytes >> 20) + 1, stats.gpuBytes >> 20);
-        if (arguments.view.detail.quality == Quality::full)
+        if (arguments.view.detail.quality == Quality::full && !view.options().allowLoss)
             throw Error(ErrorKind::limit, message);
         console.warn(message);
     }

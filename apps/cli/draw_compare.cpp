@@ -19,13 +19,22 @@ constexpr int kDifferenceGain = 8;
 /// What equal pictures score, since JSON has no infinity.
 constexpr double kBestPsnr = 100;
 
+/// As it looks on black, which is how it is scored.
+bool isOfOneColor(const Image& image) {
+    const auto onBlack = [&](std::size_t i) { return image.rgba[i] * image.rgba[i | 3]; };
+    for (std::size_t i = 4; i < image.rgba.size(); ++i)
+        if (i % 4 != 3 && onBlack(i) != onBlack(i % 4))
+            return false;
+    return true;
+}
+
 Score scoreOf(std::string name, const Image& a, const Image& b, const std::string& differencePath,
               std::size_t index, const DrawOutputs& outputs) {
     Likeness likeness = compareImages(a, b);
     likeness.psnr = std::min(likeness.psnr, kBestPsnr);
     if (!differencePath.empty() && (index == 0 || !namesPng(differencePath)))
         outputs.writePicture(differenceImage(a, b, kDifferenceGain), differencePath, index);
-    return {std::move(name), likeness};
+    return {std::move(name), likeness, {isOfOneColor(a), isOfOneColor(b)}};
 }
 
 std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOutputs& outputs,
@@ -56,15 +65,32 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOut
     return scores;
 }
 
+/// A score would say nothing of an input that shows nothing.
+void checkNotBlank(const std::vector<Score>& scores, bool arePictures, Console& console) {
+    for (const std::size_t input : {0, 1})
+        if (std::ranges::all_of(scores, [&](const Score& score) { return score.isBlank[input]; }))
+            throw Error(ErrorKind::unsupported,
+                        fmt::format("there is nothing to compare: the {} {}", input == 0 ? "first" : "second",
+                                    arePictures
+                                        ? "picture is blank"
+                                        : "source is blank from every camera; give --cameras that see it"));
+    if (const auto blank = std::ranges::count(scores, false, &Score::counts); blank > 0)
+        console.warn(
+            fmt::format("{} of the {} views show neither source, and are left out of the overall score",
+                        blank, scores.size()));
+}
+
 /// The PSNR of the mean squared error, so that one bad view is not averaged away.
 Likeness overallOf(const std::vector<Score>& scores) {
     double error = 0;
     double ssim = 0;
     for (const Score& score : scores) {
+        if (!score.counts())
+            continue;
         error += std::pow(10, -score.likeness.psnr / 10);
         ssim += score.likeness.ssim;
     }
-    const auto count = static_cast<double>(scores.size());
+    const auto count = static_cast<double>(std::ranges::count_if(scores, &Score::counts));
     return {-10 * std::log10(error / count), ssim / count};
 }
 
@@ -81,6 +107,7 @@ void compare(const CompareArguments& arguments, Console& console) {
             ? std::vector{scoreOf(withoutSecrets(b), readPng(a, console.control()),
                                   readPng(b, console.control()), arguments.differencePath, 0, outputs)}
             : scoreSources(arguments, outputs, console);
+    checkNotBlank(scores, namesPng(a), console);
     if (arguments.json) {
         console.result(scoresJson(overallOf(scores), scores));
         return;

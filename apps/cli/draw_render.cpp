@@ -7,10 +7,29 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace stipple::cli {
 namespace {
+
+bool isBlank(const FrameStats& frame) {
+    return frame.drawn == 0 && frame.meshMs == 0;
+}
+
+/// A camera that was framed on the scene must see some of it.
+void checkFramedStill(const FrameStats& still, const DrawArguments& arguments, const Stage& stage,
+                      Console& console) {
+    if (!isBlank(still))
+        return;
+    const std::string message =
+        stage.streamsEntities
+            ? "nothing was drawn: what is streamed loads only within its radius, which may need --cameras"
+            : "nothing was drawn: the scene has no splat that is opaque enough to be seen from this camera";
+    if (!arguments.view.allowLoss)
+        throw Error(ErrorKind::unsupported, message);
+    console.warn(message);
+}
 
 std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& cameras, Moment moment,
                                      const DrawArguments& arguments, const std::string& out,
@@ -22,6 +41,8 @@ std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& ca
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
         stage.prepare(camera, moment);
         FrameStats stats = drawChecked(view, camera, moment, arguments, console);
+        if (frames.empty() && moment == Moment::still && arguments.camerasPath.empty())
+            checkFramedStill(stats, arguments, stage, console);
         Console::throwIfInterrupted();
         outputs.writePicture(pictureOf(view, arguments), out, frames.size());
         frames.push_back({std::move(stats), stage.scene.bytesRead()});
@@ -57,10 +78,9 @@ void render(const RenderArguments& arguments, Console& console) {
 
     const std::vector<SavedFrame> frames =
         savePictures(stage, cameras, moment, arguments, arguments.out, outputs, console);
-    if (const FrameStats& first = frames.front().stats;
-        !arguments.live && arguments.camerasPath.empty() && first.drawn == 0 && first.meshMs == 0)
-        console.warn(
-            "nothing was drawn; what is streamed loads only within its radius, which may need --cameras");
+    if (!arguments.live && !arguments.camerasPath.empty() &&
+        std::ranges::all_of(frames, isBlank, &SavedFrame::stats))
+        console.warn("nothing was drawn: none of the cameras sees the scene");
     if (!arguments.statsPath.empty())
         outputs.writeReport(statsJson(device.name(), frames), arguments.statsPath);
     summarise(device, frames, arguments.out, console);

@@ -69,7 +69,10 @@ std::string timingsJson(const std::string& device, const std::vector<Timing>& vi
 std::string scoresJson(const Likeness& overall, const std::vector<Score>& views) {
     Json list = Json::array();
     for (const Score& view : views)
-        list.push_back({{"name", view.name}, {"psnr", view.likeness.psnr}, {"ssim", view.likeness.ssim}});
+        list.push_back({{"name", view.name},
+                        {"psnr", view.likeness.psnr},
+                        {"ssim", view.likeness.ssim},
+                        {"blank", !view.counts()}});
     return textOf({{"psnr", overall.psnr}, {"ssim", overall.ssim}, {"views", list}});
 }
 

@@ -28,6 +28,12 @@ struct SavedFrame {
 struct Score {
     std::string name;
     Likeness likeness;
+
+    /// Whether each of the two pictures is all of one colour.
+    std::array<bool, 2> isBlank{};
+
+    /// Two blank pictures are alike, and say nothing of their sources.
+    bool counts() const { return !isBlank[0] || !isBlank[1]; }
 };
 
 std::string statsJson(const std::string& device, const std::vector<SavedFrame>& frames);

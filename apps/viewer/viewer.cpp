@@ -6,6 +6,8 @@
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/gui.hpp"
 
+#include <stipple/error.hpp>
+
 #include <imgui.h>
 
 #include <algorithm>
@@ -32,14 +34,14 @@ constexpr std::chrono::milliseconds kLongestExit{600};
 
 /// A frame cannot be cancelled, and on a software driver it may take seconds. Files are replaced whole or not
 /// at all, so ending the program under it loses nothing.
-void exitUnlessStopped(const std::stop_token& stop) {
+void exitUnlessStopped(const std::stop_token& stop, int status) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     if (std::condition_variable_any().wait_for(lock, stop, kLongestExit,
                                                [&] { return stop.stop_requested(); }))
         return;
     std::fflush(stdout);
-    std::_Exit(0);
+    std::_Exit(status);
 }
 
 class Viewer {
@@ -130,7 +132,10 @@ void run(const cli::DrawArguments& arguments, cli::Console& console, const Sourc
     else if (!arguments.sources.empty())
         viewer.session().open(arguments.sources);
     viewer.run();
-    deadline = std::jthread(exitUnlessStopped);
+    const bool hasFailed = viewer.session().tasks().hasLoadFailed();
+    deadline = std::jthread(exitUnlessStopped, hasFailed ? EXIT_FAILURE : EXIT_SUCCESS);
+    if (hasFailed)
+        throw Error(ErrorKind::io, "not all of the scene could be opened");
 }
 
 } // namespace stipple::viewer

@@ -14,21 +14,25 @@ class Device;
 struct HostDevice;
 
 struct DeviceOptions {
-    /// Part of a device's name in any letter case, or its place in listDevices(). Empty takes the fastest
-    /// kind there is: a discrete GPU, then an integrated one, then a software driver.
+    /// Part of a device's name in any letter case, or its place in listDevices(). Empty takes the first
+    /// of that list that can be opened.
     std::string name;
 
     /// If set, Vulkan's validation layer is loaded and its warnings and errors come here. Slow.
     std::function<void(const std::string&)> onValidationMessage;
+
+    /// Told, while the device is opened, of each GPU that was passed over for a later one, and why.
+    std::function<void(const std::string&)> onWarning;
 };
 
-/// The names of the Vulkan devices that can draw splats.
+/// The names of the Vulkan devices that can draw splats: discrete GPUs, then integrated ones, then software
+/// drivers. An order that the environment sets, as DRI_PRIME does, is kept.
 std::vector<std::string> listDevices();
 
 /// A Vulkan device. Copies share it, and it lives as long as anything made from it.
 class Device {
 public:
-    /// Throws ErrorKind::device, saying what to install, if there is no usable driver.
+    /// Throws ErrorKind::device, saying what each device lacks or what to install, if none can be used.
     explicit Device(const DeviceOptions& options = {});
 
     /// Adopts the application's own. See <stipple/host_device.hpp>.

@@ -93,7 +93,8 @@ enum class Profile { desktop, mobile };
 
 struct SceneOptions {
     /// The ceiling in bytes on the GPU memory of the scene and its views, their pictures apart. 0 is nine
-    /// tenths of a GPU's memory, and no ceiling on a software driver.
+    /// tenths of what a GPU has free, and no ceiling on a software driver. The ceiling falls when the device
+    /// refuses memory, and rises again when more is free.
     std::uint64_t memory = 0;
 
     /// For what is being fetched and for decoded files. Indexes come on top, at about 0.5 KB a chunk. 0 is
@@ -202,7 +203,7 @@ public:
 
     /// Loads a source and adds it, or adds each entity of a scene file, loading every file once. Each link
     /// of a `.untold` gets an entity of its own. The splats of a link or a twin are not loaded: see
-    /// <stipple/twins.hpp>.
+    /// <stipple/twins.hpp>. Throws if all that it lists is files without splats.
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});
 
@@ -270,6 +271,7 @@ public:
     MemoryUse memory() const;
 
     /// Gives back half of what streamed splats take, or three quarters if it is critical, for ten seconds.
+    /// Also unloads the tiers that no view needs.
     void relieveMemory(MemoryPressure pressure);
 
     /// Opaque.

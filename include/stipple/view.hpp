@@ -55,6 +55,9 @@ struct ViewOptions {
     /// Fill in FrameStats::overdraw, which slows the frame too.
     bool countSamples = false;
 
+    /// A still that lacks splats is a warning to JobControl::onWarning, and not an error.
+    bool allowLoss = false;
+
     bool operator==(const ViewOptions&) const = default;
 };
 
@@ -102,8 +105,9 @@ public:
     FrameStats draw(const Eye& left, const Eye& right);
 
     /// Draws a still: waits for the data that it needs, and goes straight to the detail that it should have.
-    /// Earlier frames matter only through what they have paged in. Throws if something that it needs cannot
-    /// be read; unless that is a whole tier, the picture of the rest is there all the same.
+    /// Earlier frames matter only through what they have paged in. Where memory is short, cooked and
+    /// streamed splats are drawn coarser. Throws if splats find no room even so, or if something that it
+    /// needs cannot be read; unless that is a whole tier, the picture of the rest is there all the same.
     FrameStats settle(const Eye& eye, const JobControl& control = {});
     FrameStats settle(const Eye& left, const Eye& right, const JobControl& control = {});
 

@@ -144,8 +144,7 @@ py::dict drawStill(Stage& stage, const py::dict& lens, const py::dict& from, con
     Still still = withoutGil([&] { return stage.draw(camera, options, isRepeatable, mailbox.control()); });
     return py::dict("image"_a = Block(std::move(still.image.rgba)), "layer"_a = Block(std::move(still.layer)),
                     "depth"_a = Block(std::move(still.depth)), "drawn"_a = still.stats.drawn,
-                    "overflow"_a = still.stats.overflow, "gpu_bytes"_a = still.stats.gpuBytes,
-                    "wanted_bytes"_a = still.stats.wantedBytes,
+                    "gpu_bytes"_a = still.stats.gpuBytes,
                     "denied_bytes"_a = still.stats.streaming.deniedBytes);
 }
 
@@ -222,7 +221,10 @@ void defineDrawing(py::module_& module) {
     module.def("list_devices", [] { return bytesOf(withoutGil(listDevices)); });
 
     py::class_<Device>(module, "Device", py::module_local())
-        .def(py::init([](const std::string& name) { return withoutGil([&] { return Device({name}); }); }))
+        .def(py::init([](const std::string& name, const Mailbox& mailbox) {
+            return withoutGil(
+                [&] { return Device({.name = name, .onWarning = mailbox.control().onWarning}); });
+        }))
         .def("name", &Device::name);
 
     py::class_<Stage>(module, "Stage", py::module_local())

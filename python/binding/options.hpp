@@ -108,6 +108,7 @@ inline ViewOptions viewOptionsOf(const py::dict& from) {
     ViewOptions options{.detail = {.quality = choiceOf<Quality>(from, "quality")}};
     take(from, "background", options.background);
     take(from, "budget", options.detail.budget);
+    take(from, "allow_loss", options.allowLoss);
     return options;
 }
 

@@ -30,7 +30,7 @@ def list_devices() -> list[str]:
 def open_stage(name: str, options: dict[str, Any], mailbox: _native.Mailbox) -> tuple[_native.Stage, str]:
     """Also returns the device's full name."""
     with _lock:
-        device = _devices[name] = _devices.get(name) or _native.Device(name)
+        device = _devices[name] = _devices.get(name) or _native.Device(name, mailbox)
         stage = _native.Stage(device, options, mailbox)
         _stages.add(stage)
         return stage, device.name()

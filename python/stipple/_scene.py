@@ -82,17 +82,9 @@ def _frame_of(still: dict[str, Any], width: int, background: NDArray[np.float64]
     )
 
 
-def _check_room(still: dict[str, Any], *, must_be_whole: bool, repeatable: bool) -> None:
-    if still["overflow"]:
-        message = (
-            f"{still['overflow']:,} splats found no room: this view would take about "
-            f"{(still['wanted_bytes'] >> 20) + 1} MiB of GPU memory, and got {still['gpu_bytes'] >> 20} MiB"
-        )
-        if must_be_whole or repeatable:
-            raise LimitError(message)
-        _job.warn(message)
+def _check_repeatable(still: dict[str, Any]) -> None:
     # Which splats give way depends on which came first.
-    if repeatable and still["denied_bytes"]:
+    if still["denied_bytes"]:
         raise LimitError(
             f"a repeatable frame needs all that it chose, and {(still['denied_bytes'] >> 20) + 1} MiB "
             "found no room; raise the memory or lower the budget"
@@ -108,7 +100,7 @@ class Scene:
 
     Args:
         sources: Paths, URLs or `Splats`, which are copied.
-        memory: The ceiling on GPU memory, pictures apart. By default nine tenths of a GPU's.
+        memory: The ceiling on GPU memory, pictures apart. By default nine tenths of what a GPU has free.
         host_memory: For what is being fetched and decoded. By default 1G, or a quarter of what is free.
         device: Part of a name from `list_devices`, or a place in that list. By default the first.
         antialiased: Overrides whether the splats were trained so, which many files do not record.
@@ -166,30 +158,37 @@ class Scene:
         budget: Count | None = None,
         background: ArrayLike = (0, 0, 0),
         repeatable: bool = False,
+        allow_loss: bool = False,
     ) -> Frame:
-        """Waits for the data that the camera needs, and draws it.
+        """Waits for the data that the camera needs, and draws it. Raises `LimitError` if splats find no room.
 
         Args:
-            quality: "low", "medium", "high", or "full", which draws every splat at its finest level or raises
-                `LimitError`. The others warn if splats find no room.
+            quality: "low", "medium", "high", or "full", which draws every splat at its finest level. The
+                others draw cooked and streamed splats coarser where memory is short.
             budget: The most splats to draw. Only cooked and streamed ones are cut to it.
             background: Red, green, blue and perhaps alpha, from 0 to 1.
             repeatable: Makes a streamed scene's picture independent of the frames before it, or raises
                 `LimitError` if it lacks the room. The budget is then shared by area on the screen, which
                 looks worse when it is tight.
+            allow_loss: Returns a picture that lacks splats, which found no room or could not be read, with a
+                warning.
         """
         lens = fields_of(camera)
         rgba = np.append(doubles_of("background", background, (3,), (4,)), 1)[:4]
         if quality == "full" and budget is not None:
             raise ArgumentError('quality "full" has no budget')
+        if repeatable and allow_loss:
+            raise ArgumentError("a picture that lacks splats is not repeatable")
         options = {
             "quality": choice_of("quality", quality, Quality),
             "budget": count_of("budget", budget),
             "background": rgba.tolist(),
             "repeatable": repeatable,
+            "allow_loss": allow_loss,
         }
         still = self._run(partial(self._stage.draw, lens, options))
-        _check_room(still, must_be_whole=quality == "full", repeatable=repeatable)
+        if repeatable:
+            _check_repeatable(still)
         return _frame_of(still, lens["width"], rgba)
 
     def orbit(

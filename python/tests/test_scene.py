@@ -160,6 +160,16 @@ def test_threads_may_share_a_scene_or_have_their_own():
     assert not np.array_equal(expected[0], expected[1])
 
 
+def test_a_frame_that_lacks_splats_raises_unless_loss_is_allowed():
+    scene = stipple.Scene(globe(40_000, sh_degree=0), memory="2M")
+    with pytest.raises(stipple.LimitError, match="found no room"):
+        scene.render(facing())
+    with pytest.warns(stipple.StippleWarning, match="found no room"):
+        assert scene.render(facing(), allow_loss=True).coverage.any()
+    with pytest.raises(stipple.ArgumentError, match="not repeatable"):
+        scene.render(facing(), allow_loss=True, repeatable=True)
+
+
 def test_bad_requests_leave_the_scene_usable():
     with pytest.raises(stipple.DeviceError, match="no device matches"):
         stipple.Scene(globe(), device="no such thing")

@@ -3,15 +3,22 @@
 namespace stipple::gpu {
 namespace {
 
+/// The best first. The CPU reads uncached memory a hundred times slower, and on some devices the cached
+/// memory is not coherent.
+std::vector<vk::MemoryPropertyFlags> propertiesFor(Memory memory) {
+    using enum vk::MemoryPropertyFlagBits;
+    const vk::MemoryPropertyFlags coherent = eHostVisible | eHostCoherent;
+    if (memory == Memory::readback)
+        return {coherent | eHostCached, eHostVisible | eHostCached, coherent};
+    if (memory == Memory::host)
+        return {coherent | eHostCached, coherent};
+    return {eDeviceLocal};
+}
+
 std::uint32_t chooseMemoryType(const vk::raii::PhysicalDevice& physical, std::uint32_t allowedTypes,
                                Memory memory) {
-    using enum vk::MemoryPropertyFlagBits;
-    const vk::MemoryPropertyFlags needed =
-        memory == Memory::host ? eHostVisible | eHostCoherent : eDeviceLocal;
-    // The CPU reads uncached memory a hundred times slower.
-    const vk::MemoryPropertyFlags wanted = memory == Memory::host ? needed | eHostCached : needed;
     const vk::PhysicalDeviceMemoryProperties properties = physical.getMemoryProperties();
-    for (const vk::MemoryPropertyFlags flags : {wanted, needed})
+    for (const vk::MemoryPropertyFlags flags : propertiesFor(memory))
         for (std::uint32_t type = 0; type < properties.memoryTypeCount; ++type)
             if ((allowedTypes >> type & 1) && (properties.memoryTypes[type].propertyFlags & flags) == flags)
                 return type;
@@ -20,16 +27,25 @@ std::uint32_t chooseMemoryType(const vk::raii::PhysicalDevice& physical, std::ui
 
 } // namespace
 
-vk::raii::DeviceMemory allocate(const Device::Handles& vulkan, const vk::MemoryRequirements& needs,
-                                Memory memory, const void* next) {
-    return vulkan.device.allocateMemory(
+Allocation::Allocation(const Device::Handles& vulkan, const vk::MemoryRequirements& needs, Memory memory,
+                       const void* next)
+    : vulkan_(vulkan) {
+    if (const std::uint32_t most = vulkan.limits.maxMemoryAllocationCount; vulkan.allocationCount >= most)
+        fail(ErrorKind::limit, "the GPU allows {} allocations, and each texture takes one", most);
+    memory_ = vulkan.device.allocateMemory(
         {.pNext = next,
          .allocationSize = needs.size,
          .memoryTypeIndex = chooseMemoryType(vulkan.physical, needs.memoryTypeBits, memory)});
+    ++vulkan.allocationCount;
+}
+
+void Allocation::invalidate() const {
+    vulkan_.device.invalidateMappedMemoryRanges(
+        vk::MappedMemoryRange{.memory = *memory_, .size = VK_WHOLE_SIZE});
 }
 
 Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
-    : handles_(std::make_shared<Handles>()), size_(bytes) {
+    : handles_(device.handles().make<Handles>()), size_(bytes) {
     if (bytes > device.traits().maxBufferBytes)
         fail(ErrorKind::limit, "{} allows buffers of {} MiB, and {} MiB are needed", device.traits().name,
              device.traits().maxBufferBytes >> 20, bytes >> 20);
@@ -45,15 +61,21 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
         info.queueFamilyIndexCount = 2;
         info.pQueueFamilyIndices = vulkan.families.data();
     }
-    guarded(fmt::format("allocating {} MiB", bytes >> 20), [&] {
+    const auto allocate = [&] {
         handles_->buffer = vulkan.device.createBuffer(info);
-        handles_->memory =
-            allocate(vulkan, handles_->buffer.getMemoryRequirements(), memory, &allocationFlags);
-        handles_->buffer.bindMemory(*handles_->memory, 0);
-        if (memory == Memory::host)
-            mapped_ = static_cast<std::byte*>(handles_->memory.mapMemory(0, bytes));
+        const Allocation& allocation = handles_->allocation.emplace(
+            vulkan, handles_->buffer.getMemoryRequirements(), memory, &allocationFlags);
+        handles_->buffer.bindMemory(*allocation.memory(), 0);
+        if (memory == Memory::host || memory == Memory::readback)
+            mapped_ = static_cast<std::byte*>(allocation.memory().mapMemory(0, VK_WHOLE_SIZE));
         address_ = vulkan.device.getBufferAddress({.buffer = *handles_->buffer});
-    });
+    };
+    guarded(fmt::format("allocating {:.1f} MiB", static_cast<double>(bytes) / (1 << 20)), allocate, bytes);
+}
+
+std::span<const std::byte> Buffer::readBack() const {
+    guarded("reading a picture", [&] { handles_->allocation->invalidate(); });
+    return mapped();
 }
 
 } // namespace stipple::gpu

@@ -10,9 +10,10 @@ namespace stipple::gpu {
 class Device;
 
 enum class Memory {
-    device, ///< For shaders.
-    shared, ///< For shaders on both queues.
-    host,   ///< Mapped, for copies to and from the device.
+    device,   ///< For shaders.
+    shared,   ///< For shaders on both queues.
+    host,     ///< Mapped, for copies to the device and small ones from it.
+    readback, ///< Mapped, for large copies from the device. Read it through Buffer::readBack().
 };
 
 /// Whether a buffer is worth keeping for a need that may change in every frame.
@@ -34,6 +35,9 @@ public:
 
     /// The bytes of a host buffer.
     std::span<std::byte> mapped() const { return {mapped_, size()}; }
+
+    /// The bytes of a readback buffer, once the commands that wrote them have ended.
+    std::span<const std::byte> readBack() const;
 
     struct Handles;
     const Handles& handles() const { return *handles_; }

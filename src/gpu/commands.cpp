@@ -35,6 +35,16 @@ void memoryBarrier(const vk::raii::CommandBuffer& commands, vk::PipelineStageFla
     commands.pipelineBarrier2({.memoryBarrierCount = 1, .pMemoryBarriers = &barrier});
 }
 
+std::chrono::seconds patienceWith(const Device& device) {
+    return device.traits().isSoftware ? kSoftwarePatience : kGpuPatience;
+}
+
+void requireAnswering(const Device& device) {
+    if (device.handles().hasTimedOut)
+        fail(ErrorKind::device, "{} did not answer within {} s", device.traits().name,
+             patienceWith(device).count());
+}
+
 } // namespace
 
 Commands::Handles::Handles(const Device::Handles& owner, Queue queue)
@@ -43,8 +53,7 @@ Commands::Handles::Handles(const Device::Handles& owner, Queue queue)
           vulkan.device.allocateCommandBuffers({.commandPool = *pool, .commandBufferCount = 1}).front())),
       timestamps(vulkan.device.createQueryPool(
           {.queryType = vk::QueryType::eTimestamp, .queryCount = kMaxTimestamps})),
-      done(vulkan.device.createFence({})),
-      millisecondsPerTick(vulkan.physical.getProperties().limits.timestampPeriod * 1e-6),
+      done(vulkan.device.createFence({})), millisecondsPerTick(vulkan.limits.timestampPeriod * 1e-6),
       tickMask(UINT64_MAX >>
                (64 - vulkan.physical.getQueueFamilyProperties()[vulkan.familyOf(queue)].timestampValidBits)) {
 }
@@ -66,12 +75,11 @@ vk::DescriptorSet Commands::Handles::newSet(const Layout& layout) {
 
 Commands::Commands(const Device& device, Queue queue)
     : device_(device), queue_(queue), handles_(guarded("creating a command buffer", [&] {
-          return std::make_unique<Handles>(device.handles(), queue);
+          return device.handles().make<Handles>(device.handles(), queue);
       })) {}
 
-Commands::~Commands() = default;
-
 void Commands::begin(VkCommandBuffer hosts) {
+    requireAnswering(device_);
     guarded("recording", [&] {
         handles_->pool.reset();
         if (!hosts)
@@ -152,6 +160,7 @@ void Commands::submit() {
     memoryBarrier(*handles_->recording, Stage::eTransfer, Stage::eHost);
     if (**handles_->recording != *handles_->own)
         return;
+    requireAnswering(device_);
     Device::Handles& vulkan = device_.handles();
     guarded("submitting commands", [&] {
         handles_->own.end();
@@ -162,12 +171,12 @@ void Commands::submit() {
 }
 
 std::vector<double> Commands::wait() {
-    const Device::Handles& vulkan = device_.handles();
-    const std::chrono::seconds patience = device_.traits().isSoftware ? kSoftwarePatience : kGpuPatience;
+    Device::Handles& vulkan = device_.handles();
+    const std::chrono::nanoseconds patience = patienceWith(device_);
     guarded("running commands", [&] {
-        if (vulkan.device.waitForFences(*handles_->done, true, std::chrono::nanoseconds(patience).count()) ==
-            vk::Result::eTimeout)
-            fail(ErrorKind::device, "{} did not answer within {} s", device_.traits().name, patience.count());
+        if (vulkan.device.waitForFences(*handles_->done, true, patience.count()) == vk::Result::eTimeout)
+            vulkan.hasTimedOut = true;
+        requireAnswering(device_);
         vulkan.device.resetFences(*handles_->done);
     });
     return takeResults();
@@ -179,11 +188,9 @@ std::vector<double> Commands::takeResults() {
         std::vector<double> milliseconds(timestampCount_);
         if (timestampCount_ == 0)
             return milliseconds;
-        const std::vector<std::uint64_t> ticks =
-            handles_->timestamps
-                .getResults<std::uint64_t>(0, timestampCount_, timestampCount_ * sizeof(std::uint64_t),
-                                           sizeof(std::uint64_t), vk::QueryResultFlagBits::e64)
-                .second;
+        const auto [result, ticks] = handles_->timestamps.getResults<std::uint64_t>(
+            0, timestampCount_, timestampCount_ * sizeof(std::uint64_t), sizeof(std::uint64_t),
+            vk::QueryResultFlagBits::e64);
         for (std::uint32_t i = 0; i < timestampCount_; ++i)
             milliseconds[i] = static_cast<double>((ticks[i] - ticks[0]) & handles_->tickMask) *
                               handles_->millisecondsPerTick;

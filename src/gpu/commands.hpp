@@ -44,7 +44,8 @@ public:
     static constexpr std::uint32_t kMaxTimestamps = 64;
 
     explicit Commands(const Device& device, Queue queue = Queue::compute);
-    ~Commands();
+    Commands(const Commands&) = delete;
+    Commands& operator=(const Commands&) = delete;
 
     /// Starts a recording, which sees everything that earlier ones wrote. The last must have ended on the
     /// device. With `hosts` it goes into that command buffer, which the host submits.
@@ -110,7 +111,8 @@ public:
     /// Lets the host see what was copied to its buffers. Submits the recording, if it is not the host's.
     void submit();
 
-    /// Waits for what was submitted, and returns its results. Throws if the device does not answer in time.
+    /// Waits for what was submitted, and returns its results. Throws if the device does not answer in time,
+    /// and so does all later work on that device.
     std::vector<double> wait();
 
     /// Of a recording that has ended on the device: the milliseconds from the first timestamp to each one.
@@ -128,7 +130,7 @@ private:
 
     const Device& device_;
     Queue queue_;
-    std::unique_ptr<Handles> handles_;
+    std::shared_ptr<Handles> handles_;
     std::vector<Buffer> kept_;
     std::uint32_t timestampCount_ = 0;
 };

@@ -45,14 +45,24 @@ void check(const HostDevice& host) {
         fail(ErrorKind::device, "{}", *shortcoming);
 }
 
+/// The heap that device buffers come from: the largest that is local to the device.
+std::uint32_t mainHeapOf(const vk::PhysicalDeviceMemoryProperties& memory) {
+    const std::span heaps(memory.memoryHeaps.data(), memory.memoryHeapCount);
+    const auto localSize = [](const vk::MemoryHeap& heap) {
+        return heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal ? heap.size : 0;
+    };
+    return static_cast<std::uint32_t>(std::ranges::max_element(heaps, {}, localSize) - heaps.begin());
+}
+
 DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
     const auto chain =
         physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceVulkan11Properties,
-                                vk::PhysicalDeviceDriverProperties>();
+                                vk::PhysicalDeviceVulkan13Properties, vk::PhysicalDeviceDriverProperties>();
     const vk::PhysicalDeviceProperties& properties = chain.get<vk::PhysicalDeviceProperties2>().properties;
     const auto& properties11 = chain.get<vk::PhysicalDeviceVulkan11Properties>();
     DeviceTraits traits{.name = properties.deviceName.data(),
                         .isSoftware = properties.deviceType == vk::PhysicalDeviceType::eCpu,
+                        .isIntegrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
                         .hasGraphics =
                             std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
                         .flushesExp2 = chain.get<vk::PhysicalDeviceDriverProperties>().driverID ==
@@ -62,23 +72,28 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
                                                  properties.limits.maxComputeWorkGroupSize[0])};
 
     const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
-    for (const vk::MemoryHeap& heap : std::span(memory.memoryHeaps.data(), memory.memoryHeapCount))
-        if (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal)
-            traits.memoryBytes = std::max(traits.memoryBytes, heap.size);
+    traits.memoryBytes = memory.memoryHeaps[mainHeapOf(memory)].size;
     // Shader compilers may index a buffer with 32-bit byte offsets.
-    traits.maxBufferBytes = std::min<std::uint64_t>(properties11.maxMemoryAllocationSize, UINT32_MAX);
+    traits.maxBufferBytes = std::min<std::uint64_t>(
+        {properties11.maxMemoryAllocationSize,
+         chain.get<vk::PhysicalDeviceVulkan13Properties>().maxBufferSize, UINT32_MAX});
     return traits;
 }
 
 } // namespace
 
-Device::Handles::Handles(const DeviceOptions& options)
-    : instance(options.onValidationMessage), physical(instance.choose(options.name)),
-      families(familiesOf(physical)), device(createDevice(physical, families), false),
+bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name) {
+    return std::ranges::any_of(device.enumerateDeviceExtensionProperties(),
+                               [&](const auto& extension) { return extension.extensionName.data() == name; });
+}
+
+Device::Handles::Handles(std::shared_ptr<const Instance> owner, vk::raii::PhysicalDevice chosen)
+    : instance(std::move(owner)), physical(std::move(chosen)), families(familiesOf(physical)),
+      device(createDevice(physical, families), false),
       queues{device.getQueue(families[0], 0), device.getQueue(families[1], 0)} {}
 
 Device::Handles::Handles(const HostDevice& host)
-    : instance(host.instance), physical(instance.instance, host.physicalDevice),
+    : instance(std::make_shared<Instance>(host.instance)), physical(instance->instance, host.physicalDevice),
       families{host.queueFamily, host.queueFamily}, device({physical, host.device}, true),
       queues{vk::raii::Queue(device, host.queue), vk::raii::Queue(device, host.queue)},
       queueMutex{host.lockQueue, host.unlockQueue} {}
@@ -94,10 +109,24 @@ Device::Device(const HostDevice& host)
 }
 
 Device::Device(const DeviceOptions& options)
-    : handles_(guarded("opening the device", [&] { return std::make_unique<Handles>(options); })),
+    : handles_(guarded("opening the device", [&] { return openDevice(options); })),
       traits_(traitsOf(handles_->physical)) {}
 
-Device::~Device() = default;
+Device::~Device() {
+    // Destroying it would wait for work that may never end.
+    if (handles_->hasTimedOut)
+        std::ignore = handles_.release();
+}
+
+std::uint64_t Device::freeBytes() const {
+    if (!handles_->hasMemoryBudget)
+        return traits_.memoryBytes;
+    const auto chain = handles_->physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2,
+                                                               vk::PhysicalDeviceMemoryBudgetPropertiesEXT>();
+    const auto& budget = chain.get<vk::PhysicalDeviceMemoryBudgetPropertiesEXT>();
+    const std::uint32_t heap = mainHeapOf(chain.get<vk::PhysicalDeviceMemoryProperties2>().memoryProperties);
+    return budget.heapBudget[heap] - std::min(budget.heapUsage[heap], budget.heapBudget[heap]);
+}
 
 } // namespace gpu
 
@@ -107,6 +136,8 @@ void enableFeatures(VkPhysicalDeviceVulkan12Features& features12,
     features13.computeFullSubgroups = VK_TRUE;
     features13.dynamicRendering = VK_TRUE;
     features13.maintenance4 = VK_TRUE;
+    // A shader's `discard` needs one or the other, depending on the release of glslc.
+    features13.shaderDemoteToHelperInvocation = VK_TRUE;
     features13.shaderTerminateInvocation = VK_TRUE;
     features13.synchronization2 = VK_TRUE;
 }
@@ -116,7 +147,7 @@ std::optional<std::string> whyUnsupported(VkInstance instance, VkPhysicalDevice 
     const gpu::Instance hosts(instance);
     const vk::raii::PhysicalDevice physical(hosts.instance, physicalDevice);
     const std::string name = physical.getProperties().deviceName.data();
-    if (const std::optional<std::string_view> shortcoming = gpu::shortcomingOf(physical))
+    if (const std::optional<std::string> shortcoming = gpu::shortcomingOf(physical))
         return fmt::format("{} lacks {}", name, *shortcoming);
     const std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
     if (queueFamily >= families.size() || !gpu::doesEverything(families[queueFamily]))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stipple/device.hpp>
+#include <stipple/error.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -16,6 +17,10 @@ struct DeviceTraits {
     std::string name;
     bool isSoftware = false;
     bool isAdopted = false;
+
+    /// Whether its memory is the host's.
+    bool isIntegrated = false;
+
     bool hasGraphics = false;
 
     /// Whether exp2() gives 0 for all that is too small for a normal float. Vulkan leaves that open.
@@ -27,6 +32,19 @@ struct DeviceTraits {
 
     /// The size of the heap that device buffers come from.
     std::uint64_t memoryBytes = 0;
+};
+
+/// What is thrown when the driver refuses memory.
+class OutOfMemory : public Error {
+public:
+    OutOfMemory(const std::string& message, std::uint64_t bytes)
+        : Error(ErrorKind::limit, message), bytes_(bytes) {}
+
+    /// The size of the allocation, or 0 if the driver wanted the memory for itself.
+    std::uint64_t bytes() const { return bytes_; }
+
+private:
+    std::uint64_t bytes_;
 };
 
 /// They are one queue on most software drivers, and on a device that was adopted.
@@ -62,6 +80,10 @@ public:
     ~Device();
 
     const DeviceTraits& traits() const { return traits_; }
+
+    /// How much more of that heap this process can have now, beside all other programs. A driver without
+    /// VK_EXT_memory_budget is taken to have all of it free.
+    std::uint64_t freeBytes() const;
 
     /// Compiles on first use. `spirv` must be static; `constants[i]` is specialisation constant i.
     const Kernel& kernel(std::span<const std::uint32_t> spirv, const std::vector<std::uint32_t>& constants,

@@ -11,8 +11,15 @@
 #define VULKAN_HPP_NO_SETTERS
 #define VULKAN_HPP_NO_SMART_HANDLE
 #define VULKAN_HPP_NO_SPACESHIP_OPERATOR
+
+// Some releases of the headers name their namespace `vk` in places, whatever it is called.
+namespace stipple_vk {
+namespace vk = stipple_vk;
+}
+
 #include <vulkan/vulkan_raii.hpp>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -44,9 +51,6 @@ struct Instance {
     explicit Instance(std::function<void(const std::string&)> onValidationMessage);
     explicit Instance(VkInstance hosts);
 
-    /// The device that DeviceOptions::name asks for.
-    vk::raii::PhysicalDevice choose(const std::string& name) const;
-
     std::function<void(const std::string&)> onMessage;
     vk::raii::Context loader;
     Held<vk::raii::Instance> instance;
@@ -58,7 +62,12 @@ struct Instance {
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device);
 
 /// What keeps a device from drawing splats, if anything does.
-std::optional<std::string_view> shortcomingOf(const vk::raii::PhysicalDevice& device);
+std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device);
+
+bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name);
+
+/// Opens the device that the options ask for.
+std::unique_ptr<Device::Handles> openDevice(const DeviceOptions& options);
 
 struct Kernel {
     vk::raii::Pipeline pipeline;
@@ -72,13 +81,27 @@ struct Layout {
 };
 
 struct Device::Handles {
-    explicit Handles(const DeviceOptions& options);
+    Handles(std::shared_ptr<const Instance> owner, vk::raii::PhysicalDevice chosen);
     explicit Handles(const HostDevice& host);
 
     std::uint32_t familyOf(Queue queue) const { return families[static_cast<std::size_t>(queue)]; }
 
-    Instance instance;
+    /// Makes something that commands use. A device that has timed out may still be using it, so it is then
+    /// never destroyed.
+    template <typename Object, typename... Args>
+    std::shared_ptr<Object> make(const Args&... args) const {
+        return {new Object(args...), [this](const Object* object) {
+                    if (!hasTimedOut)
+                        delete object;
+                }};
+    }
+
+    std::shared_ptr<const Instance> instance;
     vk::raii::PhysicalDevice physical;
+    vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
+    bool hasMemoryBudget = hasExtension(physical, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+    std::atomic<bool> hasTimedOut = false;
+    mutable std::atomic<std::uint32_t> allocationCount = 0;
 
     /// By Queue. Without graphics both are the compute queue.
     std::array<std::uint32_t, 2> families;
@@ -104,29 +127,46 @@ struct Device::Handles {
 vk::Format formatOf(Image::Use use);
 vk::Sampler samplerFor(Device::Handles& vulkan, const Sampling& sampling);
 
-/// `next` extends the allocation's description.
-vk::raii::DeviceMemory allocate(const Device::Handles& vulkan, const vk::MemoryRequirements& needs,
-                                Memory memory, const void* next = nullptr);
+/// Memory of the device, which counts against its limit on the number of allocations.
+class Allocation {
+public:
+    /// `next` extends the allocation's description.
+    Allocation(const Device::Handles& vulkan, const vk::MemoryRequirements& needs, Memory memory,
+               const void* next = nullptr);
+    ~Allocation() { --vulkan_.allocationCount; }
+    Allocation(const Allocation&) = delete;
+    Allocation& operator=(const Allocation&) = delete;
+
+    const vk::raii::DeviceMemory& memory() const { return memory_; }
+
+    /// Lets the host see what the device wrote, if the memory is not coherent.
+    void invalidate() const;
+
+private:
+    const Device::Handles& vulkan_;
+    vk::raii::DeviceMemory memory_{nullptr};
+};
 
 struct Buffer::Handles {
-    vk::raii::DeviceMemory memory{nullptr};
+    std::optional<Allocation> allocation;
     vk::raii::Buffer buffer{nullptr};
 };
 
 struct Image::Handles {
-    vk::raii::DeviceMemory memory{nullptr};
+    std::optional<Allocation> allocation;
     vk::raii::Image image{nullptr};
     vk::raii::ImageView view{nullptr};
     vk::ImageSubresourceRange whole;
 };
 
-/// Runs Vulkan calls and turns their exceptions into ours. `doing` completes "while ...".
+/// Runs Vulkan calls and turns their exceptions into ours. `doing` completes "while ...", and `bytes` is
+/// what they allocate.
 template <typename Calls>
-decltype(auto) guarded(std::string_view doing, Calls&& calls) {
+decltype(auto) guarded(std::string_view doing, Calls&& calls, std::uint64_t bytes = 0) {
     try {
         return std::forward<Calls>(calls)();
     } catch (const vk::OutOfDeviceMemoryError&) {
-        fail(ErrorKind::limit, "the GPU ran out of memory while {}", doing);
+        throw OutOfMemory(fmt::format("the GPU ran out of memory while {}", doing), bytes);
     } catch (const vk::SystemError& error) {
         fail(ErrorKind::device, "Vulkan failed while {}: {}", doing, error.what());
     }

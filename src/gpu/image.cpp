@@ -27,30 +27,31 @@ vk::Format formatOf(Image::Use use) {
 }
 
 Image::Image(const Device& device, std::uint32_t width, std::uint32_t height, Use use)
-    : handles_(std::make_shared<Handles>()), width_(width), height_(height) {
+    : handles_(device.handles().make<Handles>()), width_(width), height_(height) {
     const Device::Handles& vulkan = device.handles();
-    if (const std::uint32_t most = vulkan.physical.getProperties().limits.maxImageDimension2D;
-        std::max(width, height) > most)
+    if (const std::uint32_t most = vulkan.limits.maxImageDimension2D; std::max(width, height) > most)
         fail(ErrorKind::limit, "{} allows images of {} pixels a side, and one of {}x{} is needed",
              device.traits().name, most, width, height);
     handles_->whole = vk::ImageSubresourceRange{
         .aspectMask = use == Use::depth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor,
         .levelCount = use == Use::texture ? static_cast<std::uint32_t>(std::bit_width(width | height)) : 1,
         .layerCount = 1};
-    guarded(fmt::format("allocating an image of {}x{}", width, height), [&] {
+    const auto allocate = [&] {
         handles_->image = vulkan.device.createImage({.imageType = vk::ImageType::e2D,
                                                      .format = formatOf(use),
                                                      .extent = {width, height, 1},
                                                      .mipLevels = handles_->whole.levelCount,
                                                      .arrayLayers = 1,
                                                      .usage = usageOf(use)});
-        handles_->memory = allocate(vulkan, handles_->image.getMemoryRequirements(), Memory::device);
-        handles_->image.bindMemory(*handles_->memory, 0);
+        handles_->allocation.emplace(vulkan, handles_->image.getMemoryRequirements(), Memory::device);
+        handles_->image.bindMemory(*handles_->allocation->memory(), 0);
         handles_->view = vulkan.device.createImageView({.image = *handles_->image,
                                                         .viewType = vk::ImageViewType::e2D,
                                                         .format = formatOf(use),
                                                         .subresourceRange = handles_->whole});
-    });
+    };
+    guarded(fmt::format("allocating an image of {}x{}", width, height), allocate,
+            std::uint64_t{vk::blockSize(formatOf(use))} * width * height);
 }
 
 ImageView Image::view() const {

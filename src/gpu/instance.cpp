@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 namespace stipple {
 namespace gpu {
@@ -20,13 +21,12 @@ namespace {
          cause);
 }
 
-VKAPI_ATTR VkBool32 VKAPI_CALL passOnMessage(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
-                                             VkDebugUtilsMessageTypeFlagsEXT /*types*/,
-                                             const VkDebugUtilsMessengerCallbackDataEXT* data,
-                                             void* instance) {
+/// The callback takes Vulkan's C types in older headers, and its C++ types in newer ones.
+constexpr auto kPassOnMessage = [](auto /*severity*/, auto /*types*/, const auto* data,
+                                   void* instance) -> VkBool32 {
     static_cast<Instance*>(instance)->onMessage(data->pMessage);
     return VK_FALSE;
-}
+};
 
 std::string nameOf(const vk::raii::PhysicalDevice& device) {
     return device.getProperties().deviceName.data();
@@ -52,22 +52,67 @@ int slownessOf(const vk::raii::PhysicalDevice& device) {
                             kFastestFirst.begin());
 }
 
-std::vector<vk::raii::PhysicalDevice> usableDevices(const vk::raii::Instance& instance) {
+/// Whether the user has told the loader or a driver which device to list first.
+bool isOrderChosen() {
+    constexpr std::array kVariables{"DRI_PRIME", "MESA_VK_DEVICE_SELECT", "VK_LOADER_DEVICE_SELECT"};
+    return std::ranges::any_of(kVariables, [](const char* name) {
+        const char* const value = std::getenv(name);
+        return value && *value != '\0';
+    });
+}
+
+struct Candidate {
+    vk::raii::PhysicalDevice device;
+    std::string name;
+
+    /// Why it cannot be used, as a sentence that starts with its name.
+    std::optional<std::string> obstacle;
+};
+
+/// All devices, in the order in which they are tried.
+std::vector<Candidate> candidatesOf(const vk::raii::Instance& instance) {
     std::vector<vk::raii::PhysicalDevice> devices;
     try {
         devices = instance.enumeratePhysicalDevices();
     } catch (const vk::InitializationFailedError&) {
         return {}; // The loader's way to say that no installed driver found its hardware.
     }
-    std::erase_if(devices, [](const auto& device) { return shortcomingOf(device).has_value(); });
-    std::ranges::stable_sort(devices, {}, slownessOf);
-    return devices;
+    // Left to itself, Mesa lists the GPU of the display first, which on a laptop is the slower one.
+    if (!isOrderChosen())
+        std::ranges::stable_sort(devices, {}, slownessOf);
+    std::vector<Candidate> candidates;
+    candidates.reserve(devices.size());
+    for (const vk::raii::PhysicalDevice& device : devices) {
+        Candidate& candidate = candidates.emplace_back(device, nameOf(device));
+        if (const std::optional<std::string> shortcoming = shortcomingOf(device))
+            candidate.obstacle = fmt::format("{} lacks {}", candidate.name, *shortcoming);
+    }
+    return candidates;
 }
 
-std::vector<std::string> namesOf(const std::vector<vk::raii::PhysicalDevice>& devices) {
-    std::vector<std::string> names(devices.size());
-    std::ranges::transform(devices, names.begin(), nameOf);
+std::vector<std::string> usableNamesOf(const std::vector<Candidate>& candidates) {
+    std::vector<std::string> names;
+    for (const Candidate& candidate : candidates)
+        if (!candidate.obstacle)
+            names.push_back(candidate.name);
     return names;
+}
+
+/// Those that DeviceOptions::name asks for.
+std::vector<Candidate> matching(const std::vector<Candidate>& candidates, const std::string& name) {
+    for (std::size_t place = 0; const Candidate& candidate : candidates)
+        if (!candidate.obstacle && name == std::to_string(place++))
+            return {candidate};
+    std::vector<Candidate> matches;
+    // A lone digit is a place in the list, although most names hold one too.
+    if (name.size() != 1 || !std::isdigit(static_cast<unsigned char>(name[0])))
+        std::ranges::copy_if(candidates, std::back_inserter(matches), [&](const Candidate& candidate) {
+            return lowerCase(candidate.name).find(lowerCase(name)) != std::string::npos;
+        });
+    if (matches.empty() && !usableNamesOf(candidates).empty())
+        fail(ErrorKind::device, "no device matches \"{}\"; counting from 0, there are: {}", name,
+             fmt::join(usableNamesOf(candidates), "; "));
+    return matches.empty() ? candidates : matches;
 }
 
 } // namespace
@@ -86,9 +131,10 @@ std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& d
     return found;
 }
 
-std::optional<std::string_view> shortcomingOf(const vk::raii::PhysicalDevice& device) {
-    if (device.getProperties().apiVersion < VK_API_VERSION_1_3)
-        return "Vulkan 1.3";
+std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device) {
+    if (const std::uint32_t version = device.getProperties().apiVersion; version < VK_API_VERSION_1_3)
+        return fmt::format("Vulkan 1.3 (its driver has {}.{})", VK_API_VERSION_MAJOR(version),
+                           VK_API_VERSION_MINOR(version));
     if (!findComputeFamily(device))
         return "a compute queue with timestamps";
     const auto chain =
@@ -97,8 +143,11 @@ std::optional<std::string_view> shortcomingOf(const vk::raii::PhysicalDevice& de
           vk::SubgroupFeatureFlagBits::eArithmetic))
         return "subgroup arithmetic";
     const vk::PhysicalDeviceLimits& limits = chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
-    if (limits.maxComputeWorkGroupInvocations < 256 || limits.maxComputeSharedMemorySize < 32768)
-        return "workgroups of 256 threads with 32 KiB of shared memory";
+    if (limits.maxComputeWorkGroupInvocations < 256)
+        return fmt::format("workgroups of 256 threads (it allows {})", limits.maxComputeWorkGroupInvocations);
+    if (limits.maxComputeSharedMemorySize < 32 << 10)
+        return fmt::format("32 KiB of shared memory (it has {} KiB)",
+                           limits.maxComputeSharedMemorySize >> 10);
     return std::nullopt;
 }
 
@@ -135,24 +184,39 @@ Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
         messenger =
             instance.createDebugUtilsMessengerEXT({.messageSeverity = Severity::eWarning | Severity::eError,
                                                    .messageType = Type::eValidation | Type::ePerformance,
-                                                   .pfnUserCallback = passOnMessage,
+                                                   .pfnUserCallback = kPassOnMessage,
                                                    .pUserData = this});
 }
 
-vk::raii::PhysicalDevice Instance::choose(const std::string& name) const {
-    std::vector<vk::raii::PhysicalDevice> devices = usableDevices(instance);
-    if (devices.empty())
-        failWithoutDriver("no device with Vulkan 1.3 was found");
-    for (std::size_t index = 0; index < devices.size(); ++index)
-        if (name == std::to_string(index))
-            return std::move(devices[index]);
-    // A lone digit is a place in the list, although most names hold one too.
-    if (name.size() != 1 || !std::isdigit(static_cast<unsigned char>(name[0])))
-        for (vk::raii::PhysicalDevice& device : devices)
-            if (lowerCase(nameOf(device)).find(lowerCase(name)) != std::string::npos)
-                return std::move(device);
-    fail(ErrorKind::device, "no device matches \"{}\"; counting from 0, there are: {}", name,
-         fmt::join(namesOf(devices), "; "));
+std::unique_ptr<Device::Handles> openDevice(const DeviceOptions& options) {
+    const auto instance = std::make_shared<const Instance>(options.onValidationMessage);
+    const std::vector<Candidate> candidates = candidatesOf(instance->instance);
+    if (candidates.empty())
+        failWithoutDriver("no Vulkan device was found");
+    std::vector<std::string> obstacles;
+    for (const auto& [device, name, obstacle] : matching(candidates, options.name)) {
+        if (obstacle) {
+            obstacles.push_back(*obstacle);
+            continue;
+        }
+        try {
+            auto opened = std::make_unique<Device::Handles>(instance, device);
+            const bool isSoftware = device.getProperties().deviceType == vk::PhysicalDeviceType::eCpu;
+            if (options.onWarning && !obstacles.empty())
+                options.onWarning(fmt::format("{}; {} draws instead{}", fmt::join(obstacles, "; "), name,
+                                              isSoftware ? ", on the CPU and far more slowly" : ""));
+            return opened;
+        } catch (const vk::SystemError& error) {
+            obstacles.push_back(fmt::format("{} cannot be opened ({})", name, error.what()));
+        }
+    }
+    const std::string causes = fmt::format("{}", fmt::join(obstacles, "; "));
+    if (usableNamesOf(candidates).empty())
+        fail(ErrorKind::device,
+             "{}. A newer driver may have that, and Mesa's also draws without a GPU (Debian and Ubuntu: apt "
+             "install mesa-vulkan-drivers)",
+             causes);
+    throw Error(ErrorKind::device, causes);
 }
 
 } // namespace gpu
@@ -160,7 +224,7 @@ vk::raii::PhysicalDevice Instance::choose(const std::string& name) const {
 std::vector<std::string> listDevices() {
     return gpu::guarded("listing devices", [] {
         const gpu::Instance instance(DeviceOptions().onValidationMessage);
-        return gpu::namesOf(gpu::usableDevices(instance.instance));
+        return gpu::usableNamesOf(gpu::candidatesOf(instance.instance));
     });
 }
 

@@ -30,6 +30,10 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .origin = header.origin};
 }
 
+std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
+    return facts.count * (facts.recordBytes() + facts.shBytes() + sizeof(IndexedPoint));
+}
+
 ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t chunkSplats)
     : chunkSplats_(chunkSplats), facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();

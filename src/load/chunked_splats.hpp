@@ -20,6 +20,9 @@ public:
     /// What is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
 
+    /// The memory of the host that it takes for such a source.
+    static std::uint64_t bytesFor(const AssetFacts& facts);
+
     const AssetFacts& facts() const override { return facts_; }
     LevelCounts counts(std::size_t chunk) const override;
     ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) override;

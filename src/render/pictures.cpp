@@ -28,6 +28,10 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
     resize(depth_, options.keepDepth ? 4 * pixels : 0);
     resize(occluders_, hasOccluders ? 4 * pixels : 0);
     resize(stagedOccluders_, occluders_.size(), gpu::Memory::host);
+    // Taken now, since the working set may take all that is left.
+    if (const std::uint64_t largest = std::max(image_.size(), layer_.size()) / eyes.size();
+        !isHosts_ && downloaded_.size() < largest)
+        resize(downloaded_, largest, gpu::Memory::readback);
     frame.image = image_.address();
     frame.layer = layer_.address();
     frame.depth = depth_.address();
@@ -64,13 +68,11 @@ std::vector<T> Pictures::download(const gpu::Buffer& picture, int eye, std::stri
     if (picture.size() == 0)
         fail(ErrorKind::invalidArgument, "the frame was drawn without {}", missing);
     const std::uint64_t bytes = picture.size() / eyes_;
-    if (downloaded_.size() < bytes)
-        resize(downloaded_, bytes, gpu::Memory::host);
     commands_.begin();
     commands_.copy({picture, eye * bytes}, {downloaded_}, bytes);
     commands_.run();
     std::vector<T> values(bytes / sizeof(T));
-    std::memcpy(values.data(), downloaded_.mapped().data(), bytes);
+    std::memcpy(values.data(), downloaded_.readBack().data(), bytes);
     return values;
 }
 

@@ -30,7 +30,7 @@ Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
 
 Pool::Reader::Reader(Pool& pool, bool isHosts) : pool_(pool) {
     const std::scoped_lock lock(pool_.mutex_);
-    retired_ = pool_.readers_.emplace(pool_.readers_.end());
+    retired_ = pool_.readers_.insert(pool_.readers_.end(), {++pool_.frames_});
     if (isHosts)
         retired_->hostsThread = std::this_thread::get_id();
 }
@@ -38,6 +38,7 @@ Pool::Reader::Reader(Pool& pool, bool isHosts) : pool_(pool) {
 Pool::Reader::~Reader() {
     const std::scoped_lock lock(pool_.mutex_);
     pool_.readers_.erase(retired_);
+    pool_.frameEnded_.notify_all();
 }
 
 Pool::Allocation Pool::findRoom(std::uint64_t bytes, Use use) {
@@ -76,8 +77,10 @@ Pool::Allocation Pool::findCacheRoom(std::uint64_t bytes, std::uint64_t limit) {
         return {};
     try {
         addBlock(size, Use::cache);
+    } catch (const gpu::OutOfMemory&) {
+        ledger_.lowerTo(ledger_.used() + size / 2);
     } catch (const Error& error) {
-        // Another thread or program has taken the memory.
+        // Another thread has taken the memory.
         if (error.kind() != ErrorKind::limit)
             throw;
     }
@@ -124,10 +127,21 @@ bool Pool::isHostsThread() {
     return std::ranges::count(readers_, std::optional(std::this_thread::get_id()), &Retired::hostsThread) > 0;
 }
 
-void Pool::waitForClosedBlocks() {
+void Pool::freezeCache() {
+    const std::scoped_lock lock(mutex_);
+    for (Block& block : blocks_)
+        block.use = Use::lasting;
+    cacheBytes_ = 0;
+}
+
+void Pool::waitForFrames() {
+    if (isHostsThread())
+        return;
     std::unique_lock lock(mutex_);
-    const auto areFreed = [&] { return std::ranges::count(blocks_, Use::closed, &Block::use) == 0; };
-    while (!blockFreed_.wait_for(lock, kPatienceWithHost, areFreed))
+    const auto haveEnded = [this, last = frames_] {
+        return readers_.empty() || readers_.front().frame > last;
+    };
+    while (!frameEnded_.wait_for(lock, kPatienceWithHost, haveEnded))
         if (std::ranges::any_of(readers_,
                                 [](const Retired& reader) { return reader.hostsThread.has_value(); }))
             return;
@@ -149,7 +163,6 @@ void Pool::release(Block& block, const RangeAllocator::Range& range) {
     if (block.ranges.used() == 0) {
         cacheBytes_ -= block.use == Use::cache ? block.buffer.size() : 0;
         blocks_.erase(std::ranges::find(blocks_, &block, [](const Block& each) { return &each; }));
-        blockFreed_.notify_all();
     }
 }
 

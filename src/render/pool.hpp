@@ -38,6 +38,7 @@ class Pool {
 
     /// Ranges that were let go of during a frame. Each is freed with the last list that holds it.
     struct Retired {
+        std::uint64_t frame = 0;
         std::vector<std::shared_ptr<void>> ranges;
 
         /// That recorded the frame, if it is a host's.
@@ -113,8 +114,12 @@ public:
     /// Whether this thread has recorded a host's frame that is in flight, and so must not wait for the queue.
     bool isHostsThread();
 
-    /// Not from a thread that has a Reader. It gives up on blocks that a host's frames may never let go of.
-    void waitForClosedBlocks();
+    /// Makes all blocks lasting, for when nothing can be evicted any more.
+    void freezeCache();
+
+    /// Waits until what has been let go of so far is free. It gives up on a host's frames, which may never
+    /// end. The calling thread must have no Reader, unless it is a host's.
+    void waitForFrames();
 
 private:
     Allocation findRoom(std::uint64_t bytes, Use use);
@@ -126,9 +131,10 @@ private:
     const gpu::Device& device_;
     Ledger& ledger_;
     std::mutex mutex_;
-    std::condition_variable blockFreed_;
-    std::list<Block> blocks_; ///< The oldest first.
-    std::list<Retired> readers_;
+    std::condition_variable frameEnded_;
+    std::list<Block> blocks_;    ///< The oldest first.
+    std::list<Retired> readers_; ///< The oldest first.
+    std::uint64_t frames_ = 0;
     std::atomic<std::uint64_t> cacheBytes_ = 0;
     std::atomic<std::uint64_t> retiredRanges_ = 0;
 };

@@ -2,6 +2,8 @@
 
 #include "render/frame_setup.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -296,6 +298,18 @@ FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
         stats.wantedBytes = bytesWith(lastLoad_);
     pictures_.finish(frame);
     return stats;
+}
+
+std::optional<std::string> Renderer::passedLimit() const {
+    const Load most = workingSet_.limits();
+    if (lastLoad_.slots > most.slots)
+        return fmt::format("{} splats are in view, and {} draws at most {}", lastLoad_.slots,
+                           device_.traits().name, most.slots);
+    if (lastLoad_.pairs > most.pairs)
+        return fmt::format("they are so large that this view has {} pairs of a splat and a bin, and {} draws "
+                           "at most {}",
+                           lastLoad_.pairs, device_.traits().name, most.pairs);
+    return std::nullopt;
 }
 
 std::optional<Pick> Renderer::picked() const {

@@ -74,8 +74,14 @@ public:
     /// Has the next frame make use of memory that has come free.
     void reconsiderMemory() { workingSet_.reconsider(); }
 
+    /// Gives back the working set, which the next frame plans afresh.
+    void releaseMemory() { workingSet_.release(); }
+
     /// Draws what was gathered, and waits for it.
     FrameStats draw(const FrameRequest& request, Sequel sequel = Sequel::follows);
+
+    /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
+    std::optional<std::string> passedLimit() const;
 
     /// Of the frame that was drawn last.
     std::optional<Pick> pick(const PixelOfEye& pixel);

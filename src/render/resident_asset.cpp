@@ -140,14 +140,13 @@ private:
     std::vector<std::size_t> hashes_;
 };
 
-ResidentAsset::ResidentAsset(const OpenedChunks& source, gpu::Device& device, Pool& pool, const Job& job)
+ResidentAsset::ResidentAsset(ChunkSource& chunks, gpu::Device& device, Pool& pool, const Job& job)
     : GpuAsset(Kind::resident) {
-    const std::unique_ptr<ChunkSource> chunks = source.prepare(job.part(0, source.preparation));
-    facts_ = chunks->facts();
+    facts_ = chunks.facts();
     if (facts_.chunkCount == 0)
         return;
-    Loading(*this, *chunks, device, pool).run(job.part(source.preparation, 1, "upload"));
-    outline_ = outlineOf(chunks->sample());
+    Loading(*this, chunks, device, pool).run(job);
+    outline_ = outlineOf(chunks.sample());
 }
 
 std::uint64_t ResidentAsset::bytesFor(const AssetFacts& facts) {

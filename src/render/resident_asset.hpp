@@ -1,6 +1,7 @@
 #pragma once
 
-#include "load/open_chunks.hpp"
+#include "core/job.hpp"
+#include "load/chunk_source.hpp"
 #include "render/gpu_asset.hpp"
 #include "render/pool.hpp"
 
@@ -11,7 +12,7 @@ namespace stipple::inline render {
 /// An asset whose every chunk is in the pool.
 class ResidentAsset final : public GpuAsset {
 public:
-    ResidentAsset(const OpenedChunks& source, gpu::Device& device, Pool& pool, const Job& job);
+    ResidentAsset(ChunkSource& chunks, gpu::Device& device, Pool& pool, const Job& job);
 
     /// About what the pool must hold for such an asset.
     static std::uint64_t bytesFor(const AssetFacts& facts);

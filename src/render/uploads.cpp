@@ -19,12 +19,26 @@ bool isPiece(const gpu::CopyRegion& region) {
 
 } // namespace
 
+template <typename Step>
+void Uploads::attempt(const Step& step) {
+    if (failure_)
+        std::rethrow_exception(failure_);
+    try {
+        step();
+    } catch (...) {
+        failure_ = std::current_exception();
+        throw;
+    }
+}
+
 void Uploads::write(gpu::Location to, std::span<const std::byte> bytes) {
-    if (stagedBytes_ + bytes.size() > staging_.size()) {
+    attempt([&] {
+        if (stagedBytes_ + bytes.size() <= staging_.size())
+            return;
         gpu::Buffer larger(device_, (stagedBytes_ + bytes.size()) * 3 / 2, gpu::Memory::host);
         std::ranges::copy(staging_.mapped().first(stagedBytes_), larger.mapped().begin());
         staging_ = std::move(larger);
-    }
+    });
     std::ranges::copy(bytes, staging_.mapped().subspan(stagedBytes_).begin());
     copy({staging_, stagedBytes_}, to, bytes.size());
     stagedBytes_ += bytes.size();
@@ -96,11 +110,13 @@ void Uploads::record() {
 }
 
 void Uploads::run() {
-    const std::vector<Pool::Allocation> discarded = std::exchange(discarded_, {});
-    if (!copies_.empty()) {
+    attempt([&] {
+        if (copies_.empty())
+            return;
         record();
         commands_.run();
-    }
+    });
+    const std::vector<Pool::Allocation> discarded = std::exchange(discarded_, {});
     copies_.clear();
     surveyedChunks_.clear();
     stagedBytes_ = 0;

@@ -3,6 +3,7 @@
 #include "render/gpu_asset.hpp"
 #include "render/pool.hpp"
 
+#include <exception>
 #include <functional>
 #include <map>
 
@@ -10,6 +11,9 @@ namespace stipple::inline render {
 
 /// Changes to the pool that are made in one submission. Frames share its queue, so each sees all of them or
 /// none. No two may touch the same bytes.
+///
+/// After a failure the tables in the pool are behind what its user believes. So nothing that was discarded is
+/// freed while this lives, and every later run fails too.
 class Uploads {
 public:
     explicit Uploads(gpu::Device& device) : device_(device), commands_(device) {}
@@ -38,6 +42,10 @@ public:
     void run();
 
 private:
+    /// Runs a step that may fail, unless one has.
+    template <typename Step>
+    void attempt(const Step& step);
+
     void recordCopies();
     void record();
 
@@ -56,6 +64,7 @@ private:
 
     std::vector<Pool::Allocation> discarded_;
     std::vector<std::function<void()>> actions_;
+    std::exception_ptr failure_;
 };
 
 } // namespace stipple::inline render

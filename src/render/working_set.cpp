@@ -103,17 +103,19 @@ std::uint64_t WorkingSet::bytesHeld() const {
     return bytes;
 }
 
+Load WorkingSet::limits() const {
+    const std::uint64_t maxBytes = device_.traits().maxBufferBytes;
+    return {maxBytes / (shape_.layout.eyes * kGroupSplats * sizeof(shader::Projected)) * kGroupSplats,
+            std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - pairPlaces({}))};
+}
+
 /// `comfortable` if there is room for it, else `needed`, else the largest share of that which fits.
 Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
-    const std::uint64_t maxBytes = device_.traits().maxBufferBytes;
-    const std::uint64_t mostGroups =
-        maxBytes / (shape_.layout.eyes * kGroupSplats * sizeof(shader::Projected));
-    const Load most{std::min(shape_.counts.slots, mostGroups * kGroupSplats),
-                    std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - pairPlaces({}))};
+    const Load most{std::min(shape_.counts.slots, limits().slots), limits().pairs};
     const auto limited = [&](const Load& load) {
         return Load{std::min(load.slots, most.slots), std::min(load.pairs, most.pairs)};
     };
-    std::uint64_t room = ledger_.available() + bytesHeld();
+    std::uint64_t room = ledger_.available(bytesHeld());
     room -= std::min(leftFree_, (room - std::min(room, bytesFor({}))) / 2);
 
     if (bytesFor(limited(comfortable)) <= room)
@@ -124,10 +126,11 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     return load;
 }
 
-void WorkingSet::allocate(const Load& load) {
+/// If it throws, some arrays have no buffer, and no bytes.
+void WorkingSet::replaceArrays(const Load& load) {
     std::vector<Array> arrays = arraysFor(load);
     // A host may change its size in every frame.
-    std::uint64_t spare = shape_.layout.isFinal ? ledger_.available() + bytesHeld() : 0;
+    std::uint64_t spare = shape_.layout.isFinal ? ledger_.available(bytesHeld()) : 0;
     spare -= std::min(spare, bytesFor(load));
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
         const std::uint64_t excess = arrays_[i].bytes - arrays[i].bytes;
@@ -137,15 +140,33 @@ void WorkingSet::allocate(const Load& load) {
         }
     }
     // What is replaced goes first, so that the old and the new never count against the ceiling together.
-    arrays_.clear();
-    for (Array& array : arrays) {
-        if (array.charge || array.bytes == 0)
-            continue;
-        array.charge = ledger_.charge(Account::views, array.bytes, "a view's working set");
-        array.buffer = gpu::Buffer(device_, array.bytes, gpu::Memory::device);
-    }
     arrays_ = std::move(arrays);
+    std::vector<std::pair<Array*, std::uint64_t>> missing;
+    for (Array& array : arrays_)
+        if (!array.charge && array.bytes > 0)
+            missing.emplace_back(&array, std::exchange(array.bytes, 0));
+    for (const auto& [array, bytes] : missing) {
+        Ledger::Charge charge = ledger_.charge(Account::views, bytes, "a view's working set");
+        array->buffer = gpu::Buffer(device_, bytes, gpu::Memory::device);
+        array->charge = std::move(charge);
+        array->bytes = bytes;
+    }
     capacity_ = load;
+}
+
+/// Takes less than `load` if the device refuses that.
+void WorkingSet::allocate(Load load) {
+    for (;; load = affordable(load, load)) {
+        try {
+            replaceArrays(load);
+            return;
+        } catch (const gpu::OutOfMemory& refusal) {
+            ledger_.lowerTo(ledger_.used() + refusal.bytes() / 2);
+        } catch (...) {
+            release();
+            throw;
+        }
+    }
 }
 
 FrameShape WorkingSet::withRoom(const FrameShape& shape) const {

@@ -68,6 +68,9 @@ public:
     /// Has the next prepare() look again at how much room there is.
     void reconsider() { isInDoubt_ = true; }
 
+    /// Gives back all its memory until the next prepare().
+    void release() { arrays_.clear(); }
+
     /// What prepare() would like to add to the bytes that it holds.
     std::uint64_t growthFor(const FrameShape& shape) const;
 
@@ -82,6 +85,10 @@ public:
     void growAhead(const Load& wanted, const Load& expected);
 
     const Load& capacity() const { return capacity_; }
+
+    /// The most that the device can draw in a frame, with any amount of memory.
+    Load limits() const;
+
     std::uint64_t bytesHeld() const;
     std::uint64_t bytesFor(const Load& load) const;
 
@@ -109,7 +116,8 @@ private:
     std::vector<Array> arraysFor(const Load& load) const;
     Load affordable(const Load& needed, const Load& comfortable) const;
     bool growToward(const Load& wanted, const Load& needed);
-    void allocate(const Load& load);
+    void replaceArrays(const Load& load);
+    void allocate(Load load);
 
     const gpu::Device& device_;
     Ledger& ledger_;

@@ -157,6 +157,8 @@ struct EmbeddedView::State : ViewCore {
             flight.reader.emplace(core.pool, true);
             gather(request);
         }
+        if (stats && stats->wantedBytes > core.ledger.ceiling())
+            core.dropIdleTiers();
         askForRoom(request);
         request.bytesToLeave = bytesToLeave();
 

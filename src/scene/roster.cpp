@@ -6,6 +6,12 @@
 #include <utility>
 
 namespace stipple::inline scene {
+namespace {
+
+/// Tiers that no view needs stay open while together they take no more than this share of the ceiling.
+constexpr std::uint64_t kIdleDivisor = 8;
+
+} // namespace
 
 Placement Roster::Member::placementOf(std::size_t tier) const {
     const std::uint64_t first = histories ? histories->offset / RangeAllocator::kGranule : 0;
@@ -40,6 +46,34 @@ void Roster::refresh(Member& member) {
     progressiveCount_ -= member.isProgressive;
     member.isProgressive = member.asset && member.asset->tiers().size() > 1;
     progressiveCount_ += member.isProgressive;
+    if (member.isProgressive)
+        progressive_.insert(member.asset);
+}
+
+bool Roster::closeIdleTiers(Keep keep) {
+    std::erase_if(progressive_, [](const auto& asset) { return asset.expired(); });
+    std::vector<Asset::State::IdleTier> idle;
+    const auto now = Asset::State::Clock::now();
+    for (const std::weak_ptr<Asset::State>& known : progressive_) {
+        if (std::shared_ptr<Asset::State> asset = known.lock()) {
+            asset->listIdleTiers(idle, now);
+            displace(std::move(asset));
+        }
+    }
+    std::ranges::stable_sort(idle, std::greater(), &Asset::State::IdleTier::lastClaimed);
+
+    bool closes = false;
+    std::uint64_t keptBytes = 0;
+    for (const auto& [asset, tier, lastClaimed] : idle) {
+        const std::uint64_t bytes = asset->resident(tier).bytesHeld();
+        if (keep == Keep::some && keptBytes + bytes <= asset->core().ledger.ceiling() / kIdleDivisor) {
+            keptBytes += bytes;
+        } else {
+            displace(asset->close(tier));
+            closes = true;
+        }
+    }
+    return closes;
 }
 
 std::optional<RangeAllocator::Range> Roster::allocateHistories(const Asset::State* asset) {

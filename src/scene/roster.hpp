@@ -64,6 +64,13 @@ public:
     void displace(std::shared_ptr<const void> spent) { displaced_.push_back(std::move(spent)); }
     std::vector<std::shared_ptr<const void>> takeDisplaced() { return std::exchange(displaced_, {}); }
 
+    /// How many of the tiers that no view needs stay open: none, or those that were left last, within a share
+    /// of the ceiling.
+    enum class Keep { none, some };
+
+    /// Returns whether any was closed.
+    bool closeIdleTiers(Keep keep);
+
     /// Whether any entity has tiers.
     bool hasProgressive() const { return progressiveCount_ > 0; }
 
@@ -84,6 +91,10 @@ private:
     std::uint64_t entitiesMade_ = 0;
     std::uint64_t revision_ = 0;
     std::size_t progressiveCount_ = 0;
+
+    /// Every asset with tiers that has been attached. The application may hold one that no entity has any
+    /// more.
+    std::set<std::weak_ptr<Asset::State>, std::owner_less<>> progressive_;
 
     /// One granule stands for one chunk.
     RangeAllocator histories_{kMaxHistories * RangeAllocator::kGranule};

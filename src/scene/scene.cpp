@@ -28,7 +28,14 @@ void attachOrThrow(Scene::State& scene, Entity entity, const Recipe& recipe, con
 } // namespace
 
 Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::make_shared<State>()) {
-    state_->core = std::make_shared<SceneCore>(device.gpu_, options);
+    state_->core =
+        std::make_shared<SceneCore>(device.gpu_, options, [weak = std::weak_ptr(state_->entities)] {
+            const std::shared_ptr<LockedRoster> entities = weak.lock();
+            if (!entities)
+                return false;
+            const std::scoped_lock lock(*entities);
+            return entities->roster.closeIdleTiers(Roster::Keep::none);
+        });
 }
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
@@ -197,6 +204,7 @@ std::uint64_t Scene::bytesRead() const {
 }
 
 void Scene::relieveMemory(MemoryPressure pressure) {
+    state_->core->dropIdleTiers();
     state_->core->streamer.relieve(pressure == MemoryPressure::critical ? 0.25 : 0.5);
 }
 

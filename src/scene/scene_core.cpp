@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "io/memory.hpp"
+#include "load/chunked_splats.hpp"
 #include "render/leaf_asset.hpp"
 #include "render/paged_asset.hpp"
 #include "render/resident_asset.hpp"
@@ -11,6 +12,9 @@ namespace {
 
 constexpr std::uint64_t kDefaultHostMemory = 1 << 30;
 
+/// Each refusal lowers the ceiling, so it takes other programs that keep taking memory to come near this.
+constexpr int kMaxPlans = 8;
+
 std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
     // A software driver's heap is the host's memory, whatever size it claims.
     return device.isSoftware ? UINT64_MAX : device.memoryBytes / 10 * 9;
@@ -19,16 +23,48 @@ std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
 } // namespace
 
 // Of the host's memory, half is for decoded files. What is being fetched may take twice its size meanwhile.
-SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options)
+SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options,
+                     std::function<bool()> closeIdleTiers)
     : device(std::move(owner)), profile(options.profile), limits(limitsOf(options)),
       pageAbove(options.pageAbove),
       hostMemory(options.hostMemory > 0 ? options.hostMemory
                                         : std::min(kDefaultHostMemory, freeMemory() / 4)),
       onError(options.onError), opener(hostMemory / 2),
       ledger(options.memory > 0 ? options.memory : defaultCeiling(device->traits())), pool(*device, ledger),
-      streamer(*device, ledger, pool, hostMemory / 4, bytesRead) {}
+      streamer(*device, ledger, pool, hostMemory / 4, bytesRead), closeIdleTiers_(std::move(closeIdleTiers)),
+      isCeilingGiven_(options.memory > 0) {
+    if (!isCeilingGiven_)
+        ledger.lowerTo(possibleCeiling());
+}
+
+std::uint64_t SceneCore::possibleCeiling() const {
+    const gpu::DeviceTraits& traits = device->traits();
+    if (traits.isSoftware)
+        return UINT64_MAX;
+    const std::uint64_t bytes =
+        ledger.used() + std::min(device->freeBytes(), traits.isIntegrated ? freeMemory() : UINT64_MAX);
+    return isCeilingGiven_ ? bytes : bytes / 10 * 9;
+}
+
+void SceneCore::reviewCeiling() {
+    if (ledger.ceiling() == ledger.fullCeiling())
+        return;
+    // Views plan again whenever the ceiling changes, and free memory is never quite still.
+    const std::uint64_t worthwhile = ledger.ceiling() + ledger.ceiling() / 8;
+    if (const std::uint64_t possible = possibleCeiling();
+        possible >= std::min(worthwhile, ledger.fullCeiling()))
+        ledger.raiseTo(possible);
+}
+
+bool SceneCore::dropIdleTiers() {
+    if (!closeIdleTiers_())
+        return false;
+    pool.waitForFrames();
+    return true;
+}
 
 void SceneCore::runLoad(const JobControl& control, const std::function<void(const Job&)>& work) {
+    reviewCeiling();
     Job::run(control, [&](const Job& job) {
         work(job);
         bytesRead += job.bytesRead();
@@ -43,31 +79,74 @@ void SceneCore::requireWithinLimit(const AssetFacts& facts, const std::string& n
              facts.count, limit, facts.isOrdered ? "a cooked" : "an uncooked");
 }
 
-bool SceneCore::shouldPage(const OpenedChunks& source) const {
+void SceneCore::requireHostMemory(const OpenedChunks& source) const {
+    if (source.page)
+        return;
+    const bool sharesMemory = device->traits().isSoftware || device->traits().isIntegrated;
+    const std::uint64_t bytes =
+        ChunkedSplats::bytesFor(source.facts) + (sharesMemory ? ResidentAsset::bytesFor(source.facts) : 0);
+    if (const std::uint64_t free = freeMemory(); bytes > free)
+        fail(
+            ErrorKind::limit,
+            "{}: its {} splats are read whole, which takes {} MiB of memory, and {} MiB are free; convert it "
+            "to .untoldgs, which is read as views need it",
+            source.name, source.facts.count, bytes >> 20, free >> 20);
+}
+
+std::shared_ptr<void> SceneCore::planWhole(const OpenedChunks& source) {
     const std::uint64_t bytes = ResidentAsset::bytesFor(source.facts);
-    const std::uint64_t lasting =
-        ledger.used(Account::pool) - std::min(ledger.used(Account::pool), pool.cacheBytes());
+    const std::scoped_lock lock(planning_);
+    const std::uint64_t pooled = ledger.used(Account::pool);
+    const std::uint64_t lasting = pooled - std::min(pooled, pool.cacheBytes()) + plannedBytes_;
     // What cannot be evicted leaves half the ceiling to views and to streaming.
-    return source.page && (bytes > pageAbove.value_or(pagingThresholdOf(profile, source.isRemote)) ||
-                           lasting + bytes > ledger.ceiling() / 2);
+    if (source.page && (bytes > pageAbove.value_or(pagingThresholdOf(profile, source.isRemote)) ||
+                        lasting + bytes > ledger.ceiling() / 2))
+        return nullptr;
+    plannedBytes_ += bytes;
+    return {this, [this, bytes](void*) { plannedBytes_ -= bytes; }};
 }
 
 void SceneCore::makeRoomFor(std::uint64_t bytes, const std::string& what) {
-    if (bytes - std::min(bytes, pool.cacheBytes()) <= ledger.available())
+    if (bytes > ledger.available())
+        dropIdleTiers();
+    if (ledger.shortfall(bytes) <= pool.cacheBytes())
         streamer.makeRoom(bytes + bytes / 64, 0);
     ledger.require(bytes, what);
 }
 
+template <typename Make>
+auto SceneCore::replanning(const Make& make) {
+    for (int plan = 1;; ++plan) {
+        std::uint64_t bytes = 0;
+        try {
+            return make(bytes);
+        } catch (const gpu::OutOfMemory& refusal) {
+            if (plan == kMaxPlans)
+                throw;
+            // A small asset is refused with the whole block that it was to share.
+            ledger.lowerTo(std::min(possibleCeiling(), ledger.used() + std::max(bytes, refusal.bytes()) / 2));
+        }
+    }
+}
+
 std::shared_ptr<const GpuAsset> SceneCore::makeAsset(const OpenedChunks& source, const Job& job) {
     requireWithinLimit(source.facts, source.name);
-    const bool pages = shouldPage(source);
-    const std::uint64_t bytes = pages ? tableBytes(source.facts) : ResidentAsset::bytesFor(source.facts);
-    const Streamer::Reservation room(streamer, std::min(bytes + bytes / 64, ledger.ceiling() / 2 + 1));
-    makeRoomFor(bytes, fmt::format("{}: {}its {} splats", source.name, pages ? "the index of " : "",
-                                   source.facts.count));
-    if (pages)
-        return streamer.adopt(std::make_shared<PagedAsset>(source.page(job), *device, pool));
-    return std::make_shared<const ResidentAsset>(source, *device, pool, job);
+    requireHostMemory(source);
+    // A source that is not cooked can be read only once.
+    std::unique_ptr<ChunkSource> chunks;
+    return replanning([&](std::uint64_t& bytes) -> std::shared_ptr<const GpuAsset> {
+        const std::shared_ptr<void> whole = planWhole(source);
+        bytes = whole ? ResidentAsset::bytesFor(source.facts) : tableBytes(source.facts);
+        const Streamer::Reservation room(streamer, std::min(bytes + bytes / 64, ledger.ceiling() / 2 + 1));
+        makeRoomFor(bytes, fmt::format("{}: {}its {} splats", source.name, whole ? "" : "the index of ",
+                                       source.facts.count));
+        if (!whole)
+            return streamer.adopt(std::make_shared<PagedAsset>(source.page(job), *device, pool));
+        if (!chunks)
+            chunks = source.prepare(job.part(0, source.preparation));
+        return std::make_shared<const ResidentAsset>(*chunks, *device, pool,
+                                                     job.part(source.preparation, 1, "upload"));
+    });
 }
 
 std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, const ReadOptions& options,
@@ -77,19 +156,23 @@ std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, 
         return makeAsset(*chunks, job);
 
     const auto& leaves = std::get<std::shared_ptr<LeafSource>>(opened);
-    const std::uint64_t bytes = tableBytes(leaves->facts());
-    const Streamer::Reservation room(streamer, bytes);
-    makeRoomFor(bytes,
-                fmt::format("{}: the index of its {} splats", nameOfSource(source), leaves->facts().count));
-    return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
+    return replanning([&](std::uint64_t& bytes) {
+        bytes = tableBytes(leaves->facts());
+        const Streamer::Reservation room(streamer, bytes);
+        makeRoomFor(bytes, fmt::format("{}: the index of its {} splats", nameOfSource(source),
+                                       leaves->facts().count));
+        return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
+    });
 }
 
 std::shared_ptr<const GpuModel> SceneCore::upload(const Model& model, const std::string& name,
                                                   const Job& job) {
-    const std::uint64_t bytes = GpuModel::bytesFor(model);
-    const Streamer::Reservation room(streamer, bytes);
-    makeRoomFor(bytes, name + ": its meshes");
-    return std::make_shared<const GpuModel>(model, *device, ledger, job);
+    return replanning([&](std::uint64_t& bytes) {
+        bytes = GpuModel::bytesFor(model);
+        const Streamer::Reservation room(streamer, bytes);
+        makeRoomFor(bytes, name + ": its meshes");
+        return std::make_shared<const GpuModel>(model, *device, ledger, job);
+    });
 }
 
 void SceneCore::report(const Error& error) const {

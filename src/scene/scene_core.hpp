@@ -9,12 +9,22 @@
 #include <stipple/scene.hpp>
 
 #include <atomic>
+#include <mutex>
 
 namespace stipple::inline scene {
 
 /// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
-    SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options);
+    /// `closeIdleTiers` closes every tier that no view needs, and returns whether there was one.
+    SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options,
+              std::function<bool()> closeIdleTiers);
+
+    /// Raises a lowered ceiling if the device has much more free by now.
+    void reviewCeiling();
+
+    /// Frees the tiers that no view needs, and returns whether there was one. The caller must hold neither
+    /// the roster's lock nor a Pool::Reader, unless it is a host's thread.
+    bool dropIdleTiers();
 
     /// Runs a job and counts what it read.
     void runLoad(const JobControl& control, const std::function<void(const Job&)>& work);
@@ -46,10 +56,29 @@ struct SceneCore {
     Streamer streamer;
 
 private:
-    bool shouldPage(const OpenedChunks& source) const;
+    /// The ceiling that the device's free memory allows.
+    std::uint64_t possibleCeiling() const;
 
-    /// Takes it from the cache if need be, or throws. `what` is the subject of the message.
+    void requireHostMemory(const OpenedChunks& source) const;
+
+    /// Counts the source among the whole assets to come, until the result goes. Null if it is to be paged.
+    std::shared_ptr<void> planWhole(const OpenedChunks& source);
+
+    /// Takes it from idle tiers and the cache if need be, or throws. `what` is the subject of the message.
     void makeRoomFor(std::uint64_t bytes, const std::string& what);
+
+    /// Calls `make` again under a lower ceiling while the device refuses it memory. `make` sets its argument
+    /// to the bytes that it plans to take.
+    template <typename Make>
+    auto replanning(const Make& make);
+
+    const std::function<bool()> closeIdleTiers_;
+    const bool isCeilingGiven_;
+
+    std::mutex planning_;
+
+    /// The bytes of the assets that are being loaded whole, which the ledger may not show yet.
+    std::atomic<std::uint64_t> plannedBytes_ = 0;
 };
 
 } // namespace stipple::inline scene

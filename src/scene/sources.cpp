@@ -1,5 +1,6 @@
 // A source or a scene file, unfolded into entities.
 
+#include "core/fail.hpp"
 #include "formats/detect.hpp"
 #include "formats/scene/scene.hpp"
 #include "scene/scene_state.hpp"
@@ -56,6 +57,12 @@ public:
 
     Recipe recipeOf(const SceneFileEntity& entity) const {
         return Recipe::of(entity.splat, entity.maxDistances, options_);
+    }
+
+    /// Whether the entity is a file of splats that has none.
+    bool isEmpty(const SceneFileEntity& entity) const {
+        return entity.mesh.empty() && loadsSplatsNow(entity) &&
+               assets_.at(recipeOf(entity).key())->tiers().front().splats == 0;
     }
 
     /// At least one.
@@ -152,6 +159,9 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
         if (!file.tiles.empty())
             tiles = readTiles(file.tiles, job);
         const Stock stock(state_->core, file, options, job);
+        const auto isEmpty = [&](const SceneFileEntity& entity) { return stock.isEmpty(entity); };
+        if (!tiles && !file.entities.empty() && std::ranges::all_of(file.entities, isEmpty))
+            fail(ErrorKind::corrupt, "{}: has no splats to draw", nameOfSource(source));
 
         std::unique_lock lock(locked);
         if (tiles)

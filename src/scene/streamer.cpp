@@ -104,7 +104,7 @@ Streamer::Streamer(gpu::Device& device, Ledger& ledger, Pool& pool, std::uint64_
                    std::atomic<std::uint64_t>& bytesRead)
     : ledger_(ledger), pool_(pool), bytesRead_(bytesRead),
       // Without a ceiling, the memory of a software driver is all that the host has.
-      mostCacheBytes_(ledger.ceiling() == UINT64_MAX ? freeMemory() / 2 : ledger.ceiling()),
+      mostCacheBytes_(ledger.ceiling() == UINT64_MAX ? freeMemory() / 2 : UINT64_MAX),
       scheduler_(device, pool, hostBytes, 2 * kFetchThreads), workers_(kFetchThreads) {}
 
 Streamer::~Streamer() {
@@ -115,6 +115,13 @@ Streamer::~Streamer() {
     newsCame_.notify_one();
     if (thread_.joinable())
         thread_.join();
+}
+
+void Streamer::breakDown() {
+    pool_.freezeCache();
+    const std::scoped_lock lock(inbox_);
+    if (!breakdown_)
+        failures_.push_back(breakdown_.emplace(currentError()));
 }
 
 void Streamer::stir() {
@@ -151,18 +158,20 @@ std::shared_ptr<const StreamedAsset> Streamer::adopt(const std::shared_ptr<Strea
 void Streamer::shrinkCache(const std::function<std::uint64_t()>& toBytes) {
     ++shrinksToCome_;
     betweenTurns([this, toBytes] {
-        scheduler_.shrinkCacheTo(toBytes());
+        try {
+            scheduler_.shrinkCacheTo(toBytes());
+        } catch (...) {
+            breakDown();
+        }
         revision_ = scheduler_.revision();
         --shrinksToCome_;
     });
-    if (!pool_.isHostsThread()) {
-        pool_.waitForClosedBlocks();
-        stir();
-    }
+    pool_.waitForFrames();
+    stir();
 }
 
 void Streamer::makeRoom(std::uint64_t bytes, std::uint64_t keep) {
-    const std::uint64_t lacking = bytes - std::min(bytes, ledger_.available());
+    const std::uint64_t lacking = ledger_.shortfall(bytes);
     if (lacking > 0 && pool_.cacheBytes() > keep)
         shrinkCache(
             [=, this] { return std::max(keep, pool_.cacheBytes() - std::min(lacking, pool_.cacheBytes())); });
@@ -262,9 +271,7 @@ void Streamer::run() {
         try {
             work(turn);
         } catch (...) {
-            // The device or the host has failed. What is in the pool is still drawn.
-            lock.lock();
-            failures_.push_back(breakdown_.emplace(currentError()));
+            breakDown();
             return;
         }
         lock.lock();

@@ -102,6 +102,9 @@ private:
     /// later.
     void betweenTurns(std::function<void()> change);
 
+    /// Ends all streaming for the exception that is being handled. What is in the pool is still drawn.
+    void breakDown();
+
     /// Has everything looked at again.
     void stir();
 

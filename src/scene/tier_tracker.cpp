@@ -3,13 +3,9 @@
 #include "render/frame_setup.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace stipple::inline scene {
 namespace {
-
-/// Tiers that no view needs stay open while together they take no more than this share of the ceiling.
-constexpr std::uint64_t kIdleDivisor = 8;
 
 Sighting sightingOf(const Roster::Member& member, std::span<const Eye> eyes) {
     const Bounds box = member.bounds();
@@ -37,26 +33,6 @@ std::size_t wantedTier(const Roster::Member& member, std::span<const Eye> eyes, 
     byDistance = tierByDistance(tiers, sighting.distance * detail.tierBias, byDistance);
     clamped = clampedByOverdraw(tiers, *byDistance, sighting, detail.maxOverdraw, clamped);
     return *clamped;
-}
-
-/// Those that were left longest ago go first.
-void closeIdleTiers(Roster& roster) {
-    std::unordered_set<const Asset::State*> listed;
-    std::vector<Asset::State::IdleTier> idle;
-    const auto now = Asset::State::Clock::now();
-    for (const Roster::Member* member : roster.inDrawOrder())
-        if (member->isProgressive && listed.insert(member->asset.get()).second)
-            member->asset->listIdleTiers(idle, now);
-    std::ranges::stable_sort(idle, std::greater(), &Asset::State::IdleTier::lastClaimed);
-
-    std::uint64_t keptBytes = 0;
-    for (const auto& [asset, tier, lastClaimed] : idle) {
-        const std::uint64_t bytes = asset->resident(tier).bytesHeld();
-        if (keptBytes + bytes <= asset->core().ledger.ceiling() / kIdleDivisor)
-            keptBytes += bytes;
-        else
-            roster.displace(asset->close(tier));
-    }
 }
 
 } // namespace
@@ -144,9 +120,9 @@ std::span<const Placement* const> TierTracker::advance(Roster& roster, std::span
     for (const Load& load : missing_)
         isSettled_ = !load.asset->request(load.tier, workers) && isSettled_;
 
-    std::erase_if(tracks_, [&](const auto& entry) { return entry.second.seenAt != frames_; });
-    if (claimsChanged)
-        closeIdleTiers(roster);
+    const auto isUnseen = [&](const auto& entry) { return entry.second.seenAt != frames_; };
+    if (std::erase_if(tracks_, isUnseen) > 0 || claimsChanged)
+        roster.closeIdleTiers(Roster::Keep::some);
     return placements_;
 }
 

@@ -1,6 +1,8 @@
 #include "render/frame_setup.hpp"
 #include "scene/view_core.hpp"
 
+#include <fmt/format.h>
+
 namespace stipple {
 namespace {
 
@@ -8,6 +10,9 @@ namespace {
 // also depends on what is hidden, each round takes two frames and the last few would change next to nothing.
 constexpr int kMaxStillRounds = 12;
 constexpr int kMaxCorrectedRounds = 4;
+
+/// So often a frame is planned, if the device keeps refusing memory.
+constexpr int kMaxPlans = 4;
 
 } // namespace
 
@@ -53,7 +58,7 @@ struct View::State : ViewCore {
         request.backdrop = meshes ? meshes->backdrop() : 0;
     }
 
-    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
+    FrameStats drawOnce(std::span<const Eye> eyes, Sequel sequel, bool isProbe) {
         FrameRequest request = requestFor(eyes, options);
         request.isProbe = isProbe;
         renderer.pictures().forget();
@@ -74,6 +79,34 @@ struct View::State : ViewCore {
         return stats;
     }
 
+    /// The working set copes with refusals itself. This frees memory for what cannot shrink, such as
+    /// pictures.
+    void giveWay(const gpu::OutOfMemory& refusal) {
+        const std::uint64_t used = core.ledger.used();
+        // Only working sets and the cache can shrink, so no ceiling makes room for more than they hold.
+        const std::uint64_t elastic = core.ledger.used(Account::views) + core.pool.cacheBytes();
+        if (elastic > refusal.bytes())
+            core.ledger.lowerTo(used - std::min(used, std::max(refusal.bytes(), elastic / 16)));
+        core.dropIdleTiers();
+        core.streamer.makeRoom(0, leastCacheBytes());
+        renderer.releaseMemory();
+        renderer.cut();
+    }
+
+    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
+        for (int plan = 1;; ++plan) {
+            try {
+                FrameStats stats = drawOnce(eyes, sequel, isProbe);
+                if (stats.wantedBytes <= core.ledger.ceiling() || plan == kMaxPlans || !core.dropIdleTiers())
+                    return stats;
+            } catch (const gpu::OutOfMemory& refusal) {
+                if (plan == kMaxPlans)
+                    throw;
+                giveWay(refusal);
+            }
+        }
+    }
+
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
         meshMs.reset();
@@ -84,14 +117,48 @@ struct View::State : ViewCore {
         return stats;
     }
 
+    /// Throws the reason why a still lacks something, unless loss is allowed.
+    void noteLoss(const Error& error, const Job& job) const {
+        if (!options.allowLoss || error.kind() == ErrorKind::cancelled)
+            throw error;
+        job.warn(error.what());
+    }
+
+    Error overflowOf(const FrameStats& stats) const {
+        const std::optional<std::string> limit = renderer.passedLimit();
+        const std::string cause =
+            limit
+                ? *limit
+                : fmt::format("this view would take about {} MiB of GPU memory, and got {} MiB{}",
+                              (stats.wantedBytes >> 20) + 1, stats.gpuBytes >> 20, core.ledger.whyLowered());
+        const std::string advice =
+            fmt::format("; {}, draw cooked splats within a budget, or allow the loss (render --allow-loss)",
+                        limit ? "draw a smaller picture" : "give it more memory");
+        return {ErrorKind::limit, fmt::format("{} splats found no room: {}{}", stats.overflow, cause,
+                                              options.allowLoss ? "" : advice)};
+    }
+
+    /// Whether a still has less detail than it would with the ceiling that was asked for.
+    bool isCrowdedOut(const FrameStats& stats, std::size_t eyes) const {
+        const std::uint64_t usual = budgetOf(options.detail, core.profile, core.ledger.fullCeiling(), eyes);
+        return core.ledger.ceiling() < core.ledger.fullCeiling() &&
+               (stats.streaming.deniedBytes > 0 ||
+                stats.budget.capacity < std::min(usual, stats.budget.requested + stats.budget.reserved));
+    }
+
     void waitForTiers(std::span<const Eye> eyes, const Job& job) {
         cut();
         {
             const std::scoped_lock lock(*scene->entities);
             chooseTiers(choosersFor(eyes));
         }
-        for (const TierTracker::Load& load : tiers.takeMissing())
-            load.asset->waitFor(load.tier, scene->workers, job);
+        for (const TierTracker::Load& load : tiers.takeMissing()) {
+            try {
+                load.asset->waitFor(load.tier, scene->workers, job);
+            } catch (const Error& error) {
+                noteLoss(error, job);
+            }
+        }
     }
 
     /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.
@@ -128,19 +195,26 @@ struct View::State : ViewCore {
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes);
         meshMs.reset();
+        core.reviewCeiling();
         FrameStats stats;
-        std::optional<Error> missingEntity;
         Job::run(control, [&](const Job& job) {
-            missingEntity = waitForEntities(eyes, job);
+            const std::optional<Error> missingEntity = waitForEntities(eyes, job);
             waitForTiers(eyes, job);
             stats = drawStill(eyes, job);
+            stats.settled = true;
+            const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};
+            finish(stats, status);
+            reportFailures(status.failure);
+            if (status.failure)
+                noteLoss(*status.failure, job);
+            if (missingEntity)
+                noteLoss(*missingEntity, job);
+            if (stats.overflow > 0)
+                noteLoss(overflowOf(stats), job);
+            else if (isCrowdedOut(stats, eyes.size()))
+                job.warn(fmt::format("the picture is drawn coarser, within {} MiB{}",
+                                     core.ledger.ceiling() >> 20, core.ledger.whyLowered()));
         });
-        stats.settled = true;
-        const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};
-        finish(stats, status);
-        reportFailures(status.failure);
-        if (status.failure || missingEntity)
-            throw Error(status.failure ? *status.failure : *missingEntity);
         return stats;
     }
 

@@ -8,6 +8,9 @@ namespace {
 /// Views leave the cache this share of the ceiling.
 constexpr std::uint64_t kLeastCacheDivisor = 8;
 
+/// Asking the driver for its free memory takes too long to do in every frame.
+constexpr std::uint64_t kFramesPerReview = 256;
+
 } // namespace
 
 ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames)
@@ -16,7 +19,9 @@ ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames)
       client(core.streamer) {}
 
 ViewCore::~ViewCore() {
+    tiers = {};
     const std::scoped_lock lock(*scene->entities);
+    scene->entities->roster.closeIdleTiers(Roster::Keep::some);
     scene->entities->nearSplats.unwatch(this);
     scene->entities->nearMeshes.unwatch(this);
 }
@@ -102,6 +107,8 @@ bool ViewCore::hadAll(const Streamer::Status& status, std::uint64_t revision) co
 }
 
 void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
+    if (++liveFrames % kFramesPerReview == 0)
+        core.reviewCeiling();
     Streamer::Status status = client.status();
     // A vast scene takes many frames to plan for, and those need not copy their demands.
     if (status.isAnswered && !options.debug.freezePaging)

@@ -65,6 +65,7 @@ struct ViewCore {
     std::uint64_t lackingBytes = 0;
 
     std::uint64_t lastOverflow = 0;
+    std::uint64_t liveFrames = 0;
 };
 
 } // namespace stipple::inline scene

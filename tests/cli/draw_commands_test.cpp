@@ -1,3 +1,4 @@
+#include "simulated_gpu/layer.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
@@ -132,11 +133,57 @@ TEST_F(DrawCommands, CompareScoresEachViewAndShowsTheDifference) {
     const double front = report.at("views").at(0).at("psnr");
     EXPECT_LT(front, 35);
     EXPECT_EQ(report.at("views").at(1).at("psnr"), 100);
-    EXPECT_NEAR(report.at("psnr"), front + 3.01, 0.01);
+    EXPECT_EQ(report.at("views").at(1).at("blank"), true);
+    EXPECT_NEAR(report.at("psnr"), front, 0.01);
     EXPECT_LT(report.at("ssim"), 1);
     const Image difference = readPng(folder / "diff/00000.png");
     EXPECT_EQ(pixel(difference, 32, 8)[1], 255);
     EXPECT_EQ(pixel(difference, 32, 24)[1], 0);
+}
+
+TEST_F(DrawCommands, CompareRefusesWhatIsBlankOrEmpty) {
+    const auto expectRefusal = [](const std::vector<std::string>& arguments, const std::string& cause) {
+        const Outcome outcome = runProgram(arguments);
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_EQ(outcome.out, "");
+        EXPECT_THAT(outcome.err, HasSubstr(cause));
+    };
+    const std::string behind = folder.write("behind.ply", plyOf("90 0 0 1 1 1 9 -2 -2 -2 1 0 0 0\n"));
+    expectRefusal({"compare", behind, behind, "--cameras", cameras, "--background", "0,0.5,1"},
+                  "the first source is blank from every camera");
+    expectRefusal({"compare", source, behind, "--cameras", cameras}, "the second source is blank");
+    expectRefusal({"compare", source, folder.write("empty.ply", plyOf("")), "--cameras", cameras},
+                  "empty.ply");
+
+    const std::string lit = folder / "lit.png";
+    const std::string clear = folder / "clear.png";
+    succeed({"render", source, "--size", "32x32", "--out", lit});
+    Image transparent = readPng(lit);
+    for (std::size_t i = 3; i < transparent.rgba.size(); i += 4)
+        transparent.rgba[i] = 0;
+    writePng(transparent, clear);
+    expectRefusal({"compare", clear, clear}, "the first picture is blank");
+    expectRefusal({"compare", lit, clear}, "the second picture is blank");
+    EXPECT_THAT(succeed({"compare", lit, lit}).out, HasSubstr("100.00 dB"));
+}
+
+TEST_F(DrawCommands, ASourceThatShowsNothingFailsWithItsOwnCause) {
+    const std::string streamed = folder.write("far.scene.json", R"({"entities": [{"splat": "balls.ply",
+        "streaming": {"streamingRadius": 0.1, "boundingBoxHalfExtent": [1, 1, 1]}}]})");
+    for (const auto& [file, cause] :
+         {std::pair(folder.write("faint.ply", plyOf("0 0 0 1 1 1 -20 -2 -2 -2 1 0 0 0\n")), "opaque enough"),
+          {folder.write("unusable.ply", plyOf("0 0 0 1 1 1 9 -2 -2 -2 0 0 0 0\n")), "unusable.ply"},
+          {streamed, "radius"}}) {
+        const Outcome outcome =
+            runProgram({"render", file, "--size", "32x32", "-q", "--out", folder / "a.png"});
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_THAT(outcome.err, HasSubstr(cause));
+        EXPECT_EQ(outcome.err.find("radius") != std::string::npos, file == streamed) << outcome.err;
+        EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
+    }
+    EXPECT_THAT(
+        succeed({"render", streamed, "--size", "32x32", "--out", folder / "a.png", "--allow-loss"}).err,
+        HasSubstr("nothing was drawn"));
 }
 
 TEST_F(DrawCommands, NeitherADifferencePictureNorAProfileChangesTheJson) {
@@ -162,20 +209,26 @@ TEST_F(DrawCommands, AnOutputThatIsNoPngAndNoFolderIsRefusedAndLeftoversAreNamed
     EXPECT_EQ(json::parse(readFile(folder / "stats.json")).at("frames").size(), 2);
 }
 
-TEST_F(DrawCommands, FullQualitySaysHowMuchMemoryItWouldTake) {
+TEST_F(DrawCommands, AStillThatLacksSplatsSaysHowMuchMemoryItWouldTake) {
     std::string rows;
     for (int i = 0; i < 20'000; ++i)
         rows += "0 0 0 1 1 1 0 -9 -9 -9 1 0 0 0\n";
     const std::vector<std::string> arguments{
         "render",        folder.write("many.ply", plyOf(rows)), "--memory", "1M", "--size", "64x64", "--out",
         folder / "a.png"};
-    std::vector<std::string> full = arguments;
-    full.insert(full.end(), {"--quality", "full"});
-    const Outcome refused = runProgram(full);
-    EXPECT_EQ(refused.status, 1);
-    EXPECT_THAT(refused.err, HasSubstr("would take"));
-    EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
-    EXPECT_THAT(succeed(arguments).err, HasSubstr("found no room"));
+    const auto with = [&](const std::string& flag) {
+        std::vector<std::string> all = arguments;
+        all.push_back(flag);
+        return all;
+    };
+    for (const char* flag : {"--quality=full", "-q"}) {
+        const Outcome refused = runProgram(with(flag));
+        EXPECT_EQ(refused.status, 1);
+        EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("would take"), HasSubstr("--allow-loss")));
+        EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
+    }
+    EXPECT_THAT(succeed(with("--allow-loss")).err, HasSubstr("found no room"));
+    EXPECT_EQ(readPng(folder / "a.png").width, 64);
 }
 
 TEST_F(DrawCommands, ABudgetCutsCookedSplatsAndSaysThatItCannotCutOthers) {
@@ -227,6 +280,20 @@ TEST_F(DrawCommands, WithoutADriverOnlyDrawingFailsAndSaysWhatToInstall) {
     EXPECT_THAT(outcome.err, HasSubstr("mesa-vulkan-drivers"));
     EXPECT_EQ(runProgram({"info", source}, noDriver).status, 0);
     EXPECT_EQ(runProgram({"convert", source, folder / "b.ply"}, noDriver).status, 0);
+}
+
+TEST_F(DrawCommands, AGpuThatCannotDrawSaysWhatItLacks) {
+    if (!std::filesystem::exists(STIPPLE_LAVAPIPE))
+        GTEST_SKIP() << "needs Mesa's software driver";
+    const std::string drivers =
+        STIPPLE_LAVAPIPE ":" + folder.write("second.json", readFile(STIPPLE_LAVAPIPE));
+    const Outcome outcome =
+        runProgram({"render", source, "--size", "32x32", "--out", folder / "a.png"},
+                   {"VK_ICD_FILENAMES=" + drivers, "VK_DRIVER_FILES=" + drivers,
+                    "VK_ADD_LAYER_PATH=" + folder.write("layer.json", simulationManifest()),
+                    std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("warning: Simulated 0 lacks 32 KiB of shared memory"));
 }
 
 TEST_F(DrawCommands, DemoNeedsNoInput) {

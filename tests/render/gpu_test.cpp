@@ -1,6 +1,7 @@
 #include "render/gpu_test.hpp"
 
 #include "formats/splat_streams.hpp"
+#include "load/open_chunks.hpp"
 #include "render/renderer.hpp"
 #include "render/resident_asset.hpp"
 
@@ -71,7 +72,8 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
     std::deque<Placement> placements;
     std::vector<const Placement*> order;
     for (const Placed& placed : scene) {
-        assets.emplace_back(openChunks(readerOver(placed.splats), "splats"), testGpu(), pool, Job());
+        assets.emplace_back(*openChunks(readerOver(placed.splats), "splats").prepare({}), testGpu(), pool,
+                            Job());
         order.push_back(&placements.emplace_back(assets.back(), placed.options));
     }
     options.keepLayer = options.keepDepth = true;
@@ -81,7 +83,8 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
     renderer.gather(request);
     FrameStats stats = renderer.draw(request);
     Pictures& pictures = renderer.pictures();
-    return {{pictures.layer(0), pictures.depth(0), pictures.image(0)}, std::move(stats)};
+    return {
+        {pictures.layer(0), pictures.depth(0), pictures.image(0)}, std::move(stats), renderer.passedLimit()};
 }
 
 testing::AssertionResult GpuTest::matchesOracle(const std::vector<Placed>& scene, const Camera& camera,

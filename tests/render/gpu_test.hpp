@@ -24,6 +24,7 @@ gpu::Device& testGpu();
 
 struct Drawn : Picture {
     FrameStats stats;
+    std::optional<std::string> passedLimit;
 };
 
 /// Which kind of device the frame is tuned for. Every device runs both.

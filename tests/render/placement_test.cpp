@@ -1,4 +1,5 @@
 #include "formats/splat_streams.hpp"
+#include "load/open_chunks.hpp"
 #include "render/gpu_test.hpp"
 #include "render/placement.hpp"
 #include "render/resident_asset.hpp"
@@ -11,7 +12,7 @@ Gaze gazeAt(const Transform& entity, const Vec3& eye, const Vec3& target) {
     Pool pool(testGpu(), ledger);
     Splats splats;
     splats.items = {ball({0, 0, 0}, 0.1F, 1)};
-    const ResidentAsset asset(openChunks(readerOver(splats), "splats"), testGpu(), pool, Job());
+    const ResidentAsset asset(*openChunks(readerOver(splats), "splats").prepare({}), testGpu(), pool, Job());
     Camera camera = cameraAt(eye);
     camera.lookAt(eye, target, {0, -1, 0});
     return Placement(asset, {entity}).gazeOf(camera);

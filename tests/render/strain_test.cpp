@@ -132,6 +132,7 @@ TEST_P(Strain, PastThePairLimitTheFrameIsWholeAndSaysWhatWasLeftOut) {
     EXPECT_GE(drawn.stats.overflow, drawn.stats.drawn - 1100);
     EXPECT_LE(drawn.stats.overflow, drawn.stats.drawn);
     EXPECT_GT(drawn.stats.wantedBytes, drawn.stats.gpuBytes);
+    EXPECT_NE(drawn.passedLimit.value_or("").find("draws at most 6000"), std::string::npos);
     for (std::size_t i = 3; i < drawn.layer.size(); i += 4)
         ASSERT_GT(drawn.layer[i], 0.5);
 }
@@ -143,6 +144,7 @@ TEST_P(Strain, UnderATightCeilingTheFrameSaysHowMuchItWants) {
     const Drawn tight = draw(scene, camera, {}, tuning(), kCeiling);
     EXPECT_LE(tight.stats.gpuBytes, kCeiling);
     EXPECT_GT(tight.stats.overflow, 0);
+    EXPECT_FALSE(tight.passedLimit);
     EXPECT_GT(meanCoverage(tight), 0.01);
 
     const Drawn roomy = draw(scene, camera, {}, tuning(), tight.stats.wantedBytes * 11 / 10);

@@ -2,6 +2,7 @@
 
 #include "scene/scene_fixture.hpp"
 #include "support/random_splats.hpp"
+#include "support/warnings.hpp"
 
 #include <gmock/gmock.h>
 
@@ -320,6 +321,22 @@ TEST_F(Budget, AnOverflowIsReportedOnceForEachChange) {
     view.draw(cameraAt({0, 0, -4}));
     EXPECT_THAT(errors, testing::ElementsAre(testing::HasSubstr(std::to_string(stats.overflow))));
     EXPECT_THAT(stats.profileLine(), testing::HasSubstr("overflow=" + std::to_string(stats.overflow)));
+}
+
+TEST_F(Budget, AStillThatLacksSplatsFailsUnlessLossIsAllowed) {
+    const Splats splats = randomSplats({.count = 40'000, .maxLogScale = -6});
+    const Camera camera = cameraAt({0, 0, -4});
+    Scene tight(testDevice(), {.memory = 2 << 20});
+    const Entity entity = tight.add(tight.upload(splats));
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "splats found no room: this view would take about",
+                            [&] { View(tight).settle(camera); }));
+    Warnings warnings;
+    EXPECT_GT(View(tight, {.allowLoss = true}).settle(camera, warnings.control()).overflow, 0);
+    EXPECT_THAT(warnings.text, testing::HasSubstr("found no room"));
+
+    tight.detach(entity);
+    tight.attach(entity, tight.load(cooked(splats)));
+    EXPECT_PRED3(isWithin, View(tight).settle(camera).drawn, 100, 20'000);
 }
 
 } // namespace

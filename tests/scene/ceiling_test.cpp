@@ -59,6 +59,8 @@ TEST_F(Ceiling, EveryStopOfATourIsWholeAndAGlanceAwayReloadsNothing) {
 TEST_F(Ceiling, WhatDoesNotFitSettlesCoarserAndAtFullQualitySaysSo) {
     const Camera overview = cameraBefore(kGlobes / 2.0, 500);
     View view(scene, kFullQuality);
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "would take about", [&] { view.settle(overview); }));
+    view.setOptions({.detail = kFullQuality.detail, .allowLoss = true});
     const FrameStats full = view.settle(overview);
     EXPECT_GT(full.overflow, 0);
     EXPECT_GT(full.wantedBytes, kGlobes * kGlobeSplats * 25);

@@ -1,3 +1,4 @@
+#include "io/memory.hpp"
 #include "scene_fixture.hpp"
 #include "support/caps.hpp"
 #include "support/random_splats.hpp"
@@ -49,6 +50,25 @@ TEST_F(Limits, TheChunksOfAScene) {
         scene.add(asset);
     EXPECT_TRUE(
         throwsError(ErrorKind::limit, "maximum 16777216 chunks", [&] { View(scene).draw(kGlobeCamera); }));
+}
+
+TEST(HostMemory, AFileThatIsReadWholeAndCannotFitIsRefusedAtOnce) {
+    if (freeMemory() > std::uint64_t{400} << 30)
+        GTEST_SKIP() << "this machine could hold it";
+    const TempFolder folder;
+    constexpr std::uint64_t kSplats = 4'000'000'000;
+    std::string header =
+        "ply\nformat binary_little_endian 1.0\nelement vertex " + std::to_string(kSplats) + '\n';
+    for (const char* name : {"x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2", "opacity", "scale_0", "scale_1",
+                             "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"})
+        header += std::string("property float ") + name + '\n';
+    for (int rest = 0; rest < 45; ++rest)
+        header += "property float f_rest_" + std::to_string(rest) + '\n';
+    header += "end_header\n";
+    const std::string vast = folder.write("vast.ply", header);
+    std::filesystem::resize_file(vast, header.size() + kSplats * 59 * sizeof(float));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::limit, "convert it to .untoldgs", [&] { Scene(testDevice()).load(vast); }));
 }
 
 } // namespace

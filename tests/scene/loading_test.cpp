@@ -47,6 +47,21 @@ TEST_F(Loading, InTheBackgroundEndsAsAtOnce) {
     EXPECT_TRUE(layerOf({}) == layer);
 }
 
+TEST_F(Loading, OneThatHasTakenNoMemoryYetCountsWhenAnotherIsPlanned) {
+    // Either file takes under half of the ceiling, and both together over half.
+    const std::uint64_t bytes = scene.load(globeFile()).gpuBytes();
+    Scene small(testDevice(), {.memory = bytes * 5 / 2});
+    const TempFolder folder;
+    const std::string ply = savePly(randomSplats({.count = bytes / 40, .shDegree = 0}), folder / "a.ply");
+    Gate gate;
+    std::future<void> done = small.attachAsync(small.add(), ply, gate.options());
+    gate.reached.wait();
+    EXPECT_EQ(small.memory().pool, 0);
+    EXPECT_TRUE(small.load(globeFile()).isStreamed());
+    gate.opened.count_down();
+    done.get();
+}
+
 TEST_F(Loading, AFailureIsToldBothWaysAndLeavesTheEntityAsItWas) {
     const Entity entity = scene.addSource(globeFile()).front();
     std::string told;

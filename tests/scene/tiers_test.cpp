@@ -1,7 +1,9 @@
 // Progressive assets.
 
+#include "load/wide_record.hpp"
 #include "scene/scene_fixture.hpp"
 #include "support/eventually.hpp"
+#include "support/random_splats.hpp"
 
 #include <atomic>
 #include <bit>
@@ -259,6 +261,48 @@ TEST_P(TierTour, ThoseLeftLongestAgoAreClosedUnlessAnotherViewShowsThem) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WholeAndPaged, TierTour, testing::Values(UINT64_MAX, kTierSplats[1] * 16));
+
+TEST_F(Tiers, AFineOneGoesWhenItsEntityIsHiddenOrRemovedOrItsViewCloses) {
+    // The finest is more than the eighth that idle ones may take.
+    Scene small(testDevice(), {.memory = 5 << 19});
+    const Asset asset = small.load(set);
+    const std::uint64_t coarsest = asset.gpuBytes();
+    const Entity entity = small.add(asset);
+    std::optional<View> view(std::in_place, small, byDistance());
+    const std::vector<std::function<void()>> leavings{[&] { view.emplace(small, byDistance()); },
+                                                      [&] { small.setOptions(entity, {.opacityScale = 0}); },
+                                                      [&] { small.remove(entity); }};
+    for (const std::function<void()>& leave : leavings) {
+        small.setOptions(entity, {});
+        view->settle(from(3));
+        ASSERT_GT(asset.gpuBytes(), coarsest + (5 << 19) / 8);
+        leave();
+        if (&leave != leavings.data())
+            view->draw(from(3));
+        EXPECT_EQ(asset.gpuBytes(), coarsest) << &leave - leavings.data();
+    }
+}
+
+TEST_F(Tiers, IdleOnesGiveWayToPressureAndToLoads) {
+    Scene small(testDevice(), {.memory = 4 << 20});
+    const Asset asset = small.load(set);
+    const std::uint64_t coarsest = asset.gpuBytes();
+    small.add(asset);
+    const auto visit = [&] {
+        View(small, byDistance()).settle(from(3));
+        ASSERT_GT(asset.gpuBytes(), coarsest);
+    };
+    visit();
+    small.relieveMemory(MemoryPressure::warning);
+    EXPECT_EQ(asset.gpuBytes(), coarsest);
+
+    const std::uint64_t room = (4 << 20) - small.memory().pool;
+    visit();
+    const std::uint64_t idle = asset.gpuBytes() - coarsest;
+    const std::size_t count = (room - idle / 2) / sizeof(WideRecord);
+    EXPECT_EQ(small.upload(randomSplats({.count = count, .shDegree = 0})).splatCount(), count);
+    EXPECT_EQ(asset.gpuBytes(), coarsest);
+}
 
 TEST_F(Tiers, RemovalFreesThemAll) {
     const Entity entity = scene.add(scene.load(set));

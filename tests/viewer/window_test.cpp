@@ -189,6 +189,13 @@ TEST_F(Window, SaysWhatFailedTakesADropAndComesBackFromMinimised) {
     EXPECT_NE(expectExit().err.find("junk.ply"), std::string::npos);
 }
 
+TEST_F(Window, EndsWithStatusOneIfASourceCouldNotBeOpened) {
+    start(Words{"view", folder / "missing.ply"} + small);
+    ASSERT_TRUE(comesTo(showsError));
+    desktop->close();
+    EXPECT_NE(expectExit(1).err.find("missing.ply"), std::string::npos);
+}
+
 TEST_F(Window, AnswersAndClosesWhileAServerKeepsItWaiting) {
     ASSERT_EQ(runProgram({"convert", cloud, folder / "cloud/lod-meta.json", "--lod-levels", "2"}).status, 0);
     FaultyServer server(folder.path());

@@ -21,7 +21,9 @@ Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std
                .onWarning = [this](const std::string& text) { notices.warn(text); },
                .access = console.access},
       namedCameras_(cli::namedCameras(arguments, console)), up_(arguments.up),
-      tasks_(control_, notices, wake_) {}
+      tasks_(control_, notices, wake_) {
+    arguments_.device.onWarning = control_.onWarning;
+}
 
 void Session::update(Size window, double seconds) {
     window_ = window.empty() ? window_ : window;

@@ -30,8 +30,8 @@ void Tasks::update() {
             ++task;
             continue;
         }
-        if (!task->isAbandoned)
-            notices_.attempt([&] { task->sequel.get()(); });
+        if (!task->isAbandoned && !notices_.attempt([&] { task->sequel.get()(); }))
+            hasLoadFailed_ |= task->kind == Kind::loading && !task->isCancelled;
         task = tasks_.erase(task);
     }
 }
@@ -46,6 +46,7 @@ bool Tasks::cancelLoading() {
 
 void Tasks::abandonLoading() {
     cancelLoading();
+    hasLoadFailed_ = false;
     for (Task& task : tasks_)
         task.isAbandoned = task.kind != Kind::saving;
 }

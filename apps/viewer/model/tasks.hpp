@@ -53,12 +53,16 @@ public:
     bool isAnyRunning(Kind kind) const;
     bool isLoading() const { return isAnyRunning(Kind::loading); }
 
+    /// Whether a load has failed since the last were abandoned.
+    bool hasLoadFailed() const { return hasLoadFailed_; }
+
     std::list<Task>& running() { return tasks_; }
 
 private:
     JobControl base_;
     Notices& notices_;
     std::function<void()> onEnd_;
+    bool hasLoadFailed_ = false;
     std::list<Task> tasks_;
 };
 
