@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # The library does the heavy work; optimising the flag parser only slows the build.
-add_compile_options(-O1)
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # What the viewer uses too.
 set(common console.cpp draw_common.cpp flags.cpp)

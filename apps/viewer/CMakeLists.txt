@@ -1,7 +1,8 @@
 pkg_check_modules(stipple_glfw glfw3>=3.3)
 pkg_check_modules(stipple_imgui IMPORTED_TARGET imgui>=1.86 imgui<1.87) # Later ones take their input differently.
 if(NOT stipple_glfw_FOUND OR NOT stipple_imgui_FOUND)
-    message(STATUS "Leaving out the viewer, which needs GLFW 3.3 and Dear ImGui 1.86")
+    message(WARNING "Leaving out the viewer, which needs GLFW 3.3 or later, and Dear ImGui 1.86 and no other. "
+                    "STIPPLE_BUILD_VIEWER=OFF leaves it out without this warning.")
     return()
 endif()
 

@@ -87,6 +87,24 @@ TEST_F(MeshCommands, AMissingPayloadFailsOnlyAPictureThatNeedsIt) {
     EXPECT_THAT(near.err, HasSubstr("cloud.untoldgs"));
 }
 
+// The cook and the reader of tiles meet only in a whole program, so .ci/strict runs this under sanitizers.
+TEST_F(MeshCommands, ATiledSceneOfCookedSplatsIsDrawn) {
+    savePly(randomSplats({.count = 2000, .shDegree = 1}), folder / "large.ply");
+    succeed({"export", "--input", folder / "large.ply", "--output", folder / "large.untoldgs", "--lod-levels",
+             "2", "--splat-coarse-levels", "2"});
+    saveModel(modelOf({boxMesh({0.5F, 0.5F, 0.5F})}), folder, "tile.untold");
+    folder.write("tiles.json", R"({"version": 3,
+        "streaming_defaults": {"streaming_radius": 10, "unload_radius": 12, "priority": 0},
+        "tiles": [{"tile_id": "a", "path_relative_to_manifest": "tile.untold", "file_size_bytes": 1,
+                   "center": [0, 0, 0], "bounds": {"min": [-1, -1, -1], "max": [1, 1, 1]}}]})");
+    const std::string scene = folder.write("tiled.scene.json", R"({"tiles": "tiles.json", "entities": [
+        {"splat": "large_lod0.untoldgs", "maxDistances": [5, null], "streaming": {"streamingRadius": 10, "unloadRadius": 12}}]})");
+    const json frames = framesOf(scene, {"--cameras", camerasAt({4, 8, 40}), "--debug", "page-all"});
+    EXPECT_TRUE(frames[0]["drawn"] > 100 && frames[1]["drawn"] > 100 && frames[2]["drawn"] == 0) << frames;
+    EXPECT_GT(frames[0]["meshMs"], 0);
+    EXPECT_EQ(litShareOf("00002"), 0);
+}
+
 TEST_F(MeshCommands, TheRealFloorPlanIsFramed) {
     SKIP_WITHOUT_SHARED_DATA();
     framesOf(sharedData("untold/FloorPlan.untold"), {"--orbit", "2", "--size", "96x64"});

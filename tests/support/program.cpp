@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <stdexcept>
 #include <utility>
 
@@ -26,7 +27,8 @@ std::vector<char*> pointersTo(const std::vector<std::string>& texts) {
 
 Program::Program(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
                  const std::string& name) {
-    const std::string program = fs::path(STIPPLE_PROGRAM).replace_filename(name);
+    const char* const other = std::getenv("STIPPLE_TEST_PROGRAM");
+    const std::string program = fs::path(other ? other : STIPPLE_PROGRAM).replace_filename(name);
     std::vector<char*> words = pointersTo(arguments);
     words.insert(words.begin(), const_cast<char*>(program.c_str()));
     words.push_back(nullptr);

@@ -17,6 +17,7 @@ struct Outcome {
 };
 
 /// A run of the built `stipple`, or of a program beside it. It is killed if it is not waited for.
+/// STIPPLE_TEST_PROGRAM names the `stipple` of another build.
 class Program {
 public:
     /// `environment` holds NAME=VALUE settings that go before the test's own.
