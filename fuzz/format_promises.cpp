@@ -18,8 +18,8 @@ ByteSourcePtr bytesOf(const std::string& source, const Job& job) {
 }
 
 void checkBatch(const Splats& batch, const StreamHeader& header) {
-    require(batch.shDegree == header.shDegree && batch.model == header.model &&
-            batch.origin == header.origin);
+    require(batch.shDegree == header.shDegree && batch.model == header.capture.model &&
+            batch.origin == header.capture.origin);
     require(batch.size() <= kBatchSize && batch.sh.size() == batch.size() * batch.shStride());
     require(std::ranges::all_of(batch.sh, [](float value) { return std::isfinite(value); }));
     for (const Splat& splat : batch.items) {

@@ -35,7 +35,8 @@ void Stage::prepare(const Camera& camera, Moment moment) {
 
 void applyEntityFlags(EntityOptions& options, const DrawArguments& arguments) {
     options.antialiased = arguments.antialiased;
-    options.filterVariance = arguments.filterVariance.value_or(options.filterVariance);
+    if (arguments.filterVariance)
+        options.filterVariance = arguments.filterVariance;
     options.exposureOffsetEv += arguments.exposureEv;
 }
 

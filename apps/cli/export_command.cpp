@@ -164,6 +164,7 @@ void addExportCommand(CLI::App& app, Console& console) {
     addPlacementFlags(command, *arguments);
     addDetailFlags(command, arguments->options);
     addLabelFlags(command, arguments->options);
+    addAllowLossFlag(command, arguments->options.allowLoss);
     addReadFlags(command, arguments->options.read);
     addSizeFlag(command, "--memory", arguments->options.memory,
                 "Spill to disk beyond this; half the free memory by default");

@@ -19,10 +19,11 @@ std::string_view nameOf(SplatModel model) {
 std::string asJson(const SourceInfo& info) {
     const auto list = [](const auto& values) { return fmt::format("[{}]", fmt::join(values, ", ")); };
     const Bounds bounds = info.bounds.empty() ? Bounds{{}, {}} : info.bounds;
-    return fmt::format(R"({{"format": "{}", "splats": {}, "shDegree": {}, "model": "{}", )"
-                       R"("bounds": {{"min": {}, "max": {}}}, "levels": {}, "up": {}}})",
-                       info.format, info.levels[0], info.shDegree, nameOf(info.model), list(bounds.min),
-                       list(bounds.max), list(info.levels), info.up ? list(*info.up) : "null");
+    return fmt::format(
+        R"({{"format": "{}", "splats": {}, "shDegree": {}, "model": "{}", )"
+        R"("bounds": {{"min": {}, "max": {}}}, "levels": {}, "up": {}, "environmentSplats": {}}})",
+        info.format, info.levels[0], info.shDegree, nameOf(info.model), list(bounds.min), list(bounds.max),
+        list(info.levels), info.up ? list(*info.up) : "null", info.environmentSplats);
 }
 
 std::string asText(const SourceInfo& info) {
@@ -35,6 +36,8 @@ std::string asText(const SourceInfo& info) {
     add("splats", withCommas(info.levels[0]));
     for (std::size_t level = 1; level < info.levels.size(); ++level)
         add(fmt::format("level {}", level), withCommas(info.levels[level]));
+    if (info.environmentSplats > 0)
+        add("sky splats", withCommas(info.environmentSplats));
     add("SH degree", info.shDegree);
     add("model", nameOf(info.model));
     if (!info.bounds.empty())
@@ -107,6 +110,11 @@ void addConvert(CLI::App& app, Console& console) {
         ->required()
         ->type_name("");
     addReadFlags(command, options.read);
+    command
+        .add_option("--environment", options.environment,
+                    "A sky, which a Streamed SOG keeps apart and always draws")
+        ->type_name("SOURCE");
+    addAllowLossFlag(command, options.allowLoss);
     addEditFlags(command, *arguments);
     command
         .add_option("--lod-levels", options.lodLevels, "Levels of a Streamed SOG, or tiers of a .untoldgs")

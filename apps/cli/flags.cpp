@@ -120,6 +120,11 @@ void addOverwriteFlag(CLI::App& command, bool& overwrite) {
     command.add_flag("--overwrite", overwrite, "Replace even a capture, an input or a write-protected file");
 }
 
+void addAllowLossFlag(CLI::App& command, bool& allowLoss) {
+    command.add_flag("--allow-loss", allowLoss,
+                     "Go on, with a warning, where the result would be visibly wrong");
+}
+
 void addReadFlags(CLI::App& command, ReadOptions& options) {
     command
         .add_option("--level", options.level, "Which level of a layered source; 0, the finest, by default")
@@ -134,6 +139,9 @@ void addReadFlags(CLI::App& command, ReadOptions& options) {
                     refuse(text, "rub or rdf");
                 options.spzFrame = name == "rub" ? SpzFrame::rub : SpzFrame::rdf;
             });
+    command.add_flag_callback(
+        "--no-environment", [&options] { options.environment = false; },
+        "Leave out the environment of a Streamed SOG, such as its sky");
 }
 
 } // namespace stipple::cli

@@ -47,10 +47,11 @@ CLI::Option* addCountFlag(CLI::App& command, const std::string& name, std::uint6
                           const std::string& help);
 
 void addEffortFlag(CLI::App& command, int& effort);
+void addAllowLossFlag(CLI::App& command, bool& allowLoss);
 
 void addOverwriteFlag(CLI::App& command, bool& overwrite);
 
-/// --level, --sh-degree and --spz-frame.
+/// --level, --sh-degree, --spz-frame and --no-environment.
 void addReadFlags(CLI::App& command, ReadOptions& options);
 
 } // namespace stipple::cli

@@ -48,6 +48,13 @@ struct ConvertOptions {
 
     /// Replaces files even if they are protected: see output.hpp.
     bool overwrite = false;
+
+    /// A source, such as a sky, that takes the place of the sources' own environment. A Streamed SOG keeps it
+    /// apart and always draws it. Any other output holds it as ordinary splats.
+    std::string environment;
+
+    /// Goes on with a warning where the output would be visibly wrong, instead of throwing ErrorKind::loss.
+    bool allowLoss = false;
 };
 
 struct ConvertReport {

@@ -68,6 +68,9 @@ struct CookOptions {
 
     /// Replaces files even if they are protected: see output.hpp.
     bool overwrite = false;
+
+    /// Goes on with a warning where the output would be visibly wrong, instead of throwing ErrorKind::loss.
+    bool allowLoss = false;
 };
 
 struct CookedTier {

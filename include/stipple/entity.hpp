@@ -58,8 +58,9 @@ struct EntityOptions {
     /// Overrides whether the splats were trained antialiased, which many files do not record.
     std::optional<bool> antialiased;
 
-    /// The variance of the screen-space filter, in square pixels. Mip-Splatting trains with 0.1.
-    float filterVariance = 0.3F;
+    /// Overrides the variance of the screen-space filter, in square pixels. By default it is the one that the
+    /// splats were trained with, if their file tells, and else 0.3.
+    std::optional<float> filterVariance;
 
     MeshLook mesh;
 

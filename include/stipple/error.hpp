@@ -14,6 +14,7 @@ enum class ErrorKind {
     limit,           ///< A documented limit or the memory available was exceeded.
     device,          ///< There is no usable Vulkan device, or it stopped answering.
     cancelled,       ///< JobControl::isCancelled said so.
+    loss,            ///< The result would be visibly wrong. The option `allowLoss` accepts that.
 };
 
 /// What a failed call throws. The message names the file and the place in it, where there is one.

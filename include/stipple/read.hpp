@@ -24,8 +24,15 @@ struct ReadOptions {
     /// Higher SH bands are not read.
     int maxShDegree = kMaxShDegree;
 
-    /// The axes of an SPZ file that does not name its own.
-    SpzFrame spzFrame = SpzFrame::rub;
+    /// The axes of an SPZ file that does not name its own. If this is not set they are taken to be `rub`,
+    /// with a warning for other tools' files, since those come in both frames.
+    std::optional<SpzFrame> spzFrame;
+
+    /// Whether the environment of a Streamed SOG, such as a sky, is read along with its scene.
+    bool environment = true;
+
+    /// Whether readSplats() fills in Splats::columns. A conversion keeps them wherever its output can.
+    bool columns = false;
 };
 
 struct SourceInfo {
@@ -44,12 +51,16 @@ struct SourceInfo {
     /// The direction of the sky in the axes of the splats as read, if the file says. Some files are right
     /// about the axis and wrong about its sign.
     std::optional<Vec3> up;
+
+    /// The splats of its environment, which belong to no level and lie outside `bounds`.
+    std::uint64_t environmentSplats = 0;
 };
 
 struct InspectOptions {
     ReadOptions read;
 
-    /// Read every byte of every level, and check every checksum.
+    /// Reads every byte of every level and checks every checksum. Signs of damage that would otherwise be
+    /// warnings are then errors, and so is a source with nothing to see.
     bool verify = false;
 };
 
@@ -57,7 +68,8 @@ struct InspectOptions {
 SourceInfo inspect(const std::string& source, const InspectOptions& options = {},
                    const JobControl& control = {});
 
-/// Reads a whole source into memory. Unusable splats are dropped and counted in a warning.
+/// Reads a whole source into memory, with its exposure baked in. Unusable splats are dropped and counted in a
+/// warning.
 Splats readSplats(const std::string& source, const ReadOptions& options = {}, const JobControl& control = {});
 
 } // namespace stipple

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace stipple {
@@ -38,6 +40,21 @@ constexpr std::size_t shCoefficientCount(int degree) {
     return static_cast<std::size_t>(degree) * static_cast<std::size_t>(degree + 2);
 }
 
+/// The variance of the screen-space filter that most trainers use, in square pixels.
+inline constexpr float kUsualFilterVariance = 0.3F;
+
+enum class ColumnType { i8, u8, i16, u16, i32, u32, f32, f64 };
+
+/// A further value that every splat has, such as a label. `nx`, `ny` and `nz` turn with the splats.
+struct SplatColumn {
+    std::string name;
+
+    /// How a file stores it.
+    ColumnType type = ColumnType::f32;
+
+    bool operator==(const SplatColumn&) const = default;
+};
+
 /// Splats in memory, at full precision.
 struct Splats {
     std::vector<Splat> items;
@@ -51,6 +68,19 @@ struct Splats {
     /// Positions are relative to this point, so that georeferenced captures keep their precision.
     Vec3 origin{};
 
+    /// The variance of the screen-space filter that the splats were trained with, in square pixels.
+    float filterVariance = kUsualFilterVariance;
+
+    /// The direction of the sky, if it is known.
+    std::optional<Vec3> up;
+
+    /// Lines of free text, such as credits.
+    std::vector<std::string> comments;
+
+    /// Empty unless ReadOptions::columns asked for them. `columnValues` has one for each, splat by splat.
+    std::vector<SplatColumn> columns;
+    std::vector<double> columnValues;
+
     std::size_t size() const { return items.size(); }
     bool empty() const { return items.empty(); }
     std::size_t shStride() const { return 3 * shCoefficientCount(shDegree); }
@@ -60,9 +90,17 @@ struct Splats {
         return {sh.data() + index * shStride(), shStride()};
     }
 
+    std::span<double> columnsOf(std::size_t index) {
+        return {columnValues.data() + index * columns.size(), columns.size()};
+    }
+    std::span<const double> columnsOf(std::size_t index) const {
+        return {columnValues.data() + index * columns.size(), columns.size()};
+    }
+
     void resize(std::size_t count) {
         items.resize(count);
         sh.resize(count * shStride());
+        columnValues.resize(count * columns.size());
     }
 };
 

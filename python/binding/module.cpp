@@ -86,6 +86,9 @@ Splats splatsOf(const py::dict& from) {
     Splats splats = withoutGil([&] { return python::splatsOf(columns, degree); });
     splats.model = choiceOf<SplatModel>(from, "model");
     take(from, "origin", splats.origin);
+    take(from, "filter_variance", splats.filterVariance);
+    take(from, "up", splats.up);
+    take(from, "comments", splats.comments);
     return splats;
 }
 
@@ -100,7 +103,9 @@ py::dict readFile(const std::string& source, const py::dict& from, const Mailbox
                     "scales"_a = Block(std::move(columns.scales)),
                     "opacities"_a = Block(std::move(columns.opacities)),
                     "sh"_a = Block(std::move(columns.sh)), "sh_degree"_a = splats.shDegree,
-                    "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin);
+                    "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin,
+                    "filter_variance"_a = splats.filterVariance, "up"_a = splats.up,
+                    "comments"_a = bytesOf(splats.comments));
 }
 
 py::dict inspectFile(const std::string& source, const py::dict& from, const Mailbox& mailbox) {
@@ -108,7 +113,7 @@ py::dict inspectFile(const std::string& source, const py::dict& from, const Mail
     const SourceInfo info = withoutGil([&] { return inspect(source, options, mailbox.control()); });
     return py::dict("format"_a = info.format, "levels"_a = info.levels, "sh_degree"_a = info.shDegree,
                     "model"_a = static_cast<int>(info.model), "bounds"_a = cornersOf(info.bounds),
-                    "up"_a = info.up);
+                    "up"_a = info.up, "environment_splats"_a = info.environmentSplats);
 }
 
 py::tuple convertFiles(const std::vector<std::string>& sources, const std::string& output,

@@ -53,8 +53,11 @@ inline AccessOptions accessOf(const py::dict& from) {
 }
 
 inline ReadOptions readOptionsOf(const py::dict& from) {
-    return {valueOf<int>(from, "level"), valueOf(from, "sh_degree", kMaxShDegree),
-            choiceOf<SpzFrame>(from, "spz_frame")};
+    ReadOptions options{valueOf<int>(from, "level"), valueOf(from, "sh_degree", kMaxShDegree)};
+    if (const auto frame = valueOf<std::optional<int>>(from, "spz_frame"))
+        options.spzFrame = static_cast<SpzFrame>(*frame);
+    take(from, "reads_environment", options.environment);
+    return options;
 }
 
 inline Transform transformOf(const py::dict& from) {
@@ -70,6 +73,7 @@ Options stepsOf(const py::dict& from) {
     if (from.contains("crop_min"))
         options.crop = {valueOf<Vec3>(from, "crop_min"), valueOf<Vec3>(from, "crop_max")};
     take(from, "min_opacity", options.minOpacity);
+    take(from, "allow_loss", options.allowLoss);
     take(from, "effort", options.effort);
     take(from, "memory", options.memory);
     take(from, "overwrite", options.overwrite);
@@ -80,6 +84,7 @@ inline ConvertOptions convertOptionsOf(const py::dict& from) {
     auto options = stepsOf<ConvertOptions>(from);
     take(from, "decimate_count", options.decimateCount);
     take(from, "decimate_fraction", options.decimateFraction);
+    take(from, "environment", options.environment);
     take(from, "lod_levels", options.lodLevels);
     take(from, "spz_version", options.spzVersion);
     take(from, "sog_version", options.sogVersion);

@@ -13,6 +13,7 @@ from ._errors import (
     Error,
     FileError,
     LimitError,
+    LossError,
     StippleWarning,
     UnsupportedError,
 )
@@ -36,6 +37,7 @@ __all__ = [
     "Http",
     "Info",
     "LimitError",
+    "LossError",
     "Scene",
     "Splats",
     "StippleWarning",

@@ -32,6 +32,10 @@ class DeviceError(Error, RuntimeError):
     """There is no usable Vulkan device, or it stopped answering."""
 
 
+class LossError(Error, ValueError):
+    """The result would be visibly wrong. `allow_loss=True` accepts that."""
+
+
 class StippleWarning(UserWarning):
     """Something was dropped, clamped or guessed."""
 
@@ -49,10 +53,19 @@ class Cancelled(Error):
 
 
 # In the order of stipple::ErrorKind.
-_KINDS = (ArgumentError, FileError, CorruptError, UnsupportedError, LimitError, DeviceError, Cancelled)
+_KINDS = (
+    ArgumentError,
+    FileError,
+    CorruptError,
+    UnsupportedError,
+    LimitError,
+    DeviceError,
+    Cancelled,
+    LossError,
+)
 
 # Tracebacks and pickles name them as users do.
-for _public in (Error, *_KINDS[:-1], StippleWarning):
+for _public in {Error, *_KINDS, StippleWarning} - {Cancelled}:
     _public.__module__ = "stipple"
 
 

@@ -46,6 +46,7 @@ class Info:
         levels: The splats of each level, finest first.
         bounds: The least and the greatest corner of the box around the centres, in the world.
         up: The direction of the sky, if the file says.
+        environment_splats: Those of its environment, such as a sky, which belong to no level.
     """
 
     format: str
@@ -55,6 +56,7 @@ class Info:
     model: Model
     bounds: tuple[Vector, Vector]
     up: Vector | None
+    environment_splats: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,8 +90,15 @@ def _box_of(corners: list[list[float]]) -> tuple[Vector, Vector]:
     return (x0, y0, z0), (x1, y1, z1)
 
 
-def read_options(level: int, sh_degree: int | None, spz_frame: SpzFrame) -> dict[str, Any]:
-    return {"level": level, "sh_degree": sh_degree, "spz_frame": choice_of("spz_frame", spz_frame, SpzFrame)}
+def read_options(
+    level: int, sh_degree: int | None, spz_frame: SpzFrame | None, environment: bool = True
+) -> dict[str, Any]:
+    return {
+        "level": level,
+        "sh_degree": sh_degree,
+        "spz_frame": None if spz_frame is None else choice_of("spz_frame", spz_frame, SpzFrame),
+        "reads_environment": environment,
+    }
 
 
 def _crop_options(crop: ArrayLike | None) -> dict[str, Any]:
@@ -115,7 +124,7 @@ def info(
     source: PathLike,
     *,
     verify: bool = False,
-    spz_frame: SpzFrame = "rub",
+    spz_frame: SpzFrame | None = None,
     threads: int | None = None,
     http: Http | None = None,
     progress: Progress | None = None,
@@ -132,6 +141,7 @@ def info(
         model=get_args(Model)[found["model"]],
         bounds=_box_of(found["bounds"]),
         up=found["up"] and tuple(found["up"]),
+        environment_splats=found["environment_splats"],
     )
 
 
@@ -140,7 +150,8 @@ def read(
     *,
     level: int = 0,
     sh_degree: int | None = None,
-    spz_frame: SpzFrame = "rub",
+    environment: bool = True,
+    spz_frame: SpzFrame | None = None,
     threads: int | None = None,
     http: Http | None = None,
     progress: Progress | None = None,
@@ -150,13 +161,15 @@ def read(
     Args:
         level: Of a layered source; 0 is the finest.
         sh_degree: Higher bands are not read.
-        spz_frame: The axes of an SPZ file that names none: "rub" as specified, or a PLY's "rdf".
+        environment: Whether that of a Streamed SOG, such as its sky, is read too.
+        spz_frame: The axes of an SPZ file that names none: "rub" as specified, which is the default, or a
+            PLY's "rdf".
         threads: The most to use; by default one for each core. No result depends on it.
         progress: Called on this thread with the fraction that is done and a word for the phase, and last
             with `(1.0, "done")`. An exception from it cancels the call, as Ctrl-C does.
     """
     path = path_of(source)
-    work = partial(_native.read, path, read_options(level, sh_degree, spz_frame))
+    work = partial(_native.read, path, read_options(level, sh_degree, spz_frame, environment))
     return splats_of(_job.run(work, progress=progress, threads=threads, http=http, sources=[path]))
 
 
@@ -164,10 +177,11 @@ def write(
     path: PathLike,
     splats: Splats,
     *,
-    spz_frame: SpzFrame = "rub",
+    spz_frame: SpzFrame | None = None,
     spz_version: int = 4,
     sog_version: int = 2,
     overwrite: bool = False,
+    allow_loss: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> None:
@@ -181,6 +195,7 @@ def write(
         spz_version=spz_version,
         sog_version=sog_version,
         overwrite=overwrite,
+        allow_loss=allow_loss,
         threads=threads,
         progress=progress,
     )
@@ -200,9 +215,11 @@ def convert(
     decimate: Count | None = None,
     lod_levels: int | None = None,
     effort: int = 2,
-    spz_frame: SpzFrame = "rub",
+    spz_frame: SpzFrame | None = None,
     spz_version: int = 4,
     sog_version: int = 2,
+    environment: PathLike | bool = True,
+    allow_loss: bool = False,
     memory: Size | None = None,
     overwrite: bool = False,
     threads: int | None = None,
@@ -226,13 +243,18 @@ def convert(
         spz_frame: Also the axes in which SPZ is written.
         spz_version: 4, or 3 for older viewers.
         sog_version: 2, or 3, which keeps opacity above 1 but which many viewers refuse.
+        environment: A source, such as a sky, that takes the place of the sources' own; or False for none. A
+            Streamed SOG keeps it apart, and any other format holds it as ordinary splats.
+        allow_loss: Warns, instead of raising `LossError`, where the output would be visibly wrong.
         memory: Beyond this, work spills to the output's disk; by default half of what is free. No result
             depends on it.
         overwrite: Replaces even a capture, an input or a write-protected file, which otherwise raises
             `FileError`. An earlier output needs no such leave, nor does a source that `output` names again.
     """
     options = {
-        **read_options(level, sh_degree, spz_frame),
+        **read_options(level, sh_degree, spz_frame, environment is not False),
+        "environment": None if isinstance(environment, bool) else path_of(environment),
+        "allow_loss": allow_loss,
         **transform_of(translate, rotate, scale),
         **_crop_options(crop),
         **_decimate_options(decimate),
@@ -271,7 +293,9 @@ def cook(
     chunk_splats: int = 1024,
     coarse_levels: int | None = None,
     antialiased: bool = False,
-    spz_frame: SpzFrame = "rub",
+    environment: bool = True,
+    allow_loss: bool = False,
+    spz_frame: SpzFrame | None = None,
     memory: Size | None = None,
     overwrite: bool = False,
     threads: int | None = None,
@@ -292,7 +316,8 @@ def cook(
     """
     path = path_of(source)
     options = {
-        **read_options(level, sh_degree, spz_frame),
+        **read_options(level, sh_degree, spz_frame, environment),
+        "allow_loss": allow_loss,
         **transform_of(translate, rotate, scale),
         **_crop_options(crop),
         "min_opacity": min_opacity,

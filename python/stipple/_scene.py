@@ -117,7 +117,7 @@ class Scene:
         antialiased: bool | None = None,
         level: int = 0,
         sh_degree: int | None = None,
-        spz_frame: SpzFrame = "rub",
+        spz_frame: SpzFrame | None = None,
         threads: int | None = None,
         http: Http | None = None,
         progress: Progress | None = None,

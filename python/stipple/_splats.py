@@ -1,6 +1,7 @@
 """Splats in memory."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -45,6 +46,9 @@ class Splats:
         sh: (N, K, 3) spherical harmonics with band 0 first. K is 1, 4, 9, 16 or 25.
         origin: (3,) float64.
         model: How they were trained: "standard", "antialiased" (Mip-Splatting) or "flat" (2DGS).
+        filter_variance: Of the screen-space filter that they were trained with, in square pixels.
+        up: (3,) the direction of the sky, or None if it is not known.
+        comments: Lines of free text, such as credits.
     """
 
     def __init__(
@@ -57,6 +61,9 @@ class Splats:
         *,
         origin: ArrayLike = (0, 0, 0),
         model: Model = "standard",
+        filter_variance: float = 0.3,
+        up: ArrayLike | None = None,
+        comments: Iterable[str] = (),
     ) -> None:
         means = array_of("means", means, ("N", 3))
         count = len(means)
@@ -69,6 +76,9 @@ class Splats:
         self.sh = _floats(array_of("sh", sh, (count, "K", 3)))
         self.model: Model = model
         choice_of("model", model, Model)
+        self.filter_variance = filter_variance
+        self.up = None if up is None else doubles_of("up", up, (3,))
+        self.comments = [comments] if isinstance(comments, str) else list(comments)
         if self.sh.shape[1] not in _SH_COUNTS:
             raise ArgumentError(f"sh must have 1, 4, 9, 16 or 25 coefficients, not {self.sh.shape[1]}")
         if (self.scales < 0).any():
@@ -114,22 +124,29 @@ class Splats:
         """Those that a slice, a mask or indices select."""
         rows: Any = which if isinstance(which, slice) else np.atleast_1d(which)
         arrays = (self.means, self.quats, self.scales, self.opacities, self.sh)
-        return type(self)(*(array[rows] for array in arrays), origin=self.origin, model=self.model)
+        return type(self)(*(array[rows] for array in arrays), **_capture_of(self))
 
     def __repr__(self) -> str:
         return f"<stipple.Splats: {len(self)} of SH degree {self.sh_degree}>"
+
+
+def _capture_of(splats: Splats) -> dict[str, Any]:
+    return {name: getattr(splats, name) for name in ("origin", "model", "filter_variance", "up", "comments")}
 
 
 def columns_of(splats: Splats) -> dict[str, Any]:
     if not isinstance(splats, Splats):
         raise TypeError(f"expected stipple.Splats, not {type(splats).__name__}")
     arrays = {name: getattr(splats, name) for name in ("means", "quats", "scales", "opacities", "sh")}
-    checked = Splats(**arrays, origin=splats.origin, model=splats.model)
+    checked = Splats(**arrays, **_capture_of(splats))
     return {
         **{name: getattr(checked, name).reshape(-1) for name in arrays},
         "sh_degree": checked.sh_degree,
         "origin": list(checked.origin),
         "model": choice_of("model", checked.model, Model),
+        "filter_variance": checked.filter_variance,
+        "up": None if checked.up is None else list(checked.up),
+        "comments": [line.encode(errors="surrogateescape") for line in checked.comments],
     }
 
 
@@ -145,4 +162,7 @@ def splats_of(columns: dict[str, Any]) -> Splats:
         array("sh", _SH_COUNTS[columns["sh_degree"]], 3),
         origin=columns["origin"],
         model=get_args(Model)[columns["model"]],
+        filter_variance=columns["filter_variance"],
+        up=columns["up"],
+        comments=[line.decode(errors="surrogateescape") for line in columns["comments"]],
     )

@@ -50,6 +50,10 @@ BlockStore::BlockStore(SplatReader& reader, Precision precision, std::size_t blo
                        const Workspace& workspace, const Job& job)
     : header_(reader.header()), packing_(header_, precision), blockSplats_(blockSplats),
       workspace_(workspace) {
+    // Records hold the splats alone, and in another order.
+    Capture& capture = header_.capture;
+    for (const SplatColumn& column : std::exchange(capture.columns, {}))
+        capture.unread.push_back(column.name);
     drain(reader, job.part(0, 0.8, "read"));
     header_.maxCount = count_;
 

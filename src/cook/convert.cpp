@@ -2,6 +2,7 @@
 #include "cook/filter.hpp"
 #include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
+#include "cook/strays.hpp"
 #include "cook/streamed_sog.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
@@ -22,6 +23,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace stipple {
 namespace {
@@ -45,13 +47,15 @@ void writeAsPly(const Writing& w) {
 
 void writeAsCompressedPly(const Writing& w) {
     TempFile& file = w.outputs.create(w.path);
-    const auto ordered = spatiallyOrdered(*w.reader, kCompressedPlyChunkSize, w.workspace,
-                                          w.job.part(0, 0.5, "read"), kCompressedPlyAxisWeights);
-    writeCompressedPly(*ordered, file, w.job.part(0.5, 1));
+    auto ordered = spatiallyOrdered(*w.reader, kCompressedPlyChunkSize, w.workspace,
+                                    w.job.part(0, 0.5, "read"), kCompressedPlyAxisWeights);
+    writeCompressedPly(*withStraysApart(std::move(ordered), kCompressedPlyChunkSize, w.job), file,
+                       w.job.part(0.5, 1));
 }
 
 void writeAsSpz(const Writing& w) {
-    writeSpz(*w.reader, w.outputs.create(w.path), w.options.spzVersion, w.options.read.spzFrame, w.job);
+    writeSpz(*w.reader, w.outputs.create(w.path), w.options.spzVersion,
+             w.options.read.spzFrame.value_or(SpzFrame::rub), w.job);
 }
 
 void writeAsSog(const Writing& w) {
@@ -83,35 +87,42 @@ std::uint64_t atMost(int /*shDegree*/) {
     return Count;
 }
 
+template <const FormatLimits& Limits>
+FormatLimits fixed(const ConvertOptions& /*options*/) {
+    return Limits;
+}
+
+FormatLimits limitsOfSpz(const ConvertOptions& options) {
+    return spzLimits(options.read.spzFrame.value_or(SpzFrame::rub));
+}
+
+FormatLimits limitsOfSog(const ConvertOptions& options) {
+    return sogLimits(options.sogVersion);
+}
+
+FormatLimits limitsOfStreamedSog(const ConvertOptions& options) {
+    return streamedSogLimits(options.sogVersion);
+}
+
 struct OutputFormat {
     std::string_view ending;
     void (*write)(const Writing&);
-    FormatLimits limits;
+    FormatLimits (*limits)(const ConvertOptions&);
     std::uint64_t (*mostSplats)(int shDegree) = atMost<UINT64_MAX>;
     bool hasLevels = false;
-    bool isSog = false; ///< Then the limits go by the version.
 };
 
 /// An ending comes before those that it ends with.
 constexpr std::array kOutputFormats{
-    OutputFormat{
-        ".compressed.ply", writeAsCompressedPly, {.maxShDegree = 3, .storesOrigin = true, .maxSh = 4}},
-    OutputFormat{".ply", writeAsPly, {.storesOrigin = true}},
-    OutputFormat{".spz",
-                 writeAsSpz,
-                 {.maxDc = 0.5F / 0.15F, .maxSh = 1, .minLogScale = -10, .maxLogScale = 5.9375F},
-                 atMost<INT32_MAX>},
-    OutputFormat{".glb",
-                 writeAsGlb,
-                 {.maxShDegree = 3, .storesOrigin = true, .storesAntialiasing = false},
-                 mostGlbSplats},
-    OutputFormat{
-        ".splat", writeAsDotSplat, {.maxShDegree = 0, .storesAntialiasing = false, .maxDc = 0.5F / kShDc}},
-    OutputFormat{.ending = ".sog", .write = writeAsSog, .mostSplats = atMost<kMaxSogSplats>, .isSog = true},
-    OutputFormat{.ending = "lod-meta.json", .write = writeAsStreamedSog, .hasLevels = true, .isSog = true},
-    OutputFormat{
-        .ending = "meta.json", .write = writeAsSog, .mostSplats = atMost<kMaxSogSplats>, .isSog = true},
-    OutputFormat{".untoldgs", writeAsUntoldgs, kUntoldgsLimits, atMost<UINT32_MAX>, true},
+    OutputFormat{".compressed.ply", writeAsCompressedPly, fixed<kCompressedPlyLimits>},
+    OutputFormat{".ply", writeAsPly, fixed<kPlyLimits>},
+    OutputFormat{".spz", writeAsSpz, limitsOfSpz, atMost<INT32_MAX>},
+    OutputFormat{".glb", writeAsGlb, fixed<kGlbLimits>, mostGlbSplats},
+    OutputFormat{".splat", writeAsDotSplat, fixed<kDotSplatLimits>},
+    OutputFormat{".sog", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
+    OutputFormat{"lod-meta.json", writeAsStreamedSog, limitsOfStreamedSog, atMost<UINT64_MAX>, true},
+    OutputFormat{"meta.json", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
+    OutputFormat{".untoldgs", writeAsUntoldgs, fixed<kUntoldgsLimits>, atMost<UINT32_MAX>, true},
 };
 
 const OutputFormat& formatNamedBy(const std::string& path) {
@@ -128,13 +139,6 @@ const OutputFormat& formatNamedBy(const std::string& path) {
     }
     fail(ErrorKind::invalidArgument, "{}: names no format that can be written; end it in one of {}", path,
          fmt::join(endings, ", "));
-}
-
-FormatLimits limitsOf(const OutputFormat& format, const ConvertOptions& options) {
-    if (!format.isSog)
-        return format.limits;
-    return {.maxShDegree = maxSogShDegree(options.sogVersion),
-            .maxOpacity = maxSogOpacity(options.sogVersion)};
 }
 
 void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
@@ -183,7 +187,29 @@ std::unique_ptr<SplatReader> limitedTo(std::uint64_t most, std::unique_ptr<Splat
     });
 }
 
-using Open = std::function<std::unique_ptr<SplatReader>(const Job&)>;
+/// Gives the capture the environment that the options name, and merges it in unless the format keeps it
+/// apart.
+std::unique_ptr<SplatReader> withEnvironment(std::unique_ptr<SplatReader> reader,
+                                             const ConvertOptions& options, const FormatLimits& limits,
+                                             const Job& job) {
+    if (!options.environment.empty()) {
+        const ReadOptions read{.maxShDegree = options.read.maxShDegree, .spzFrame = options.read.spzFrame};
+        const auto open = [source = options.environment, read, job] { return openReader(source, read, job); };
+        StreamHeader header = reader->header();
+        header.capture.environment = {{open()->header(), open}};
+        reader = described(std::move(reader), header);
+    }
+    return limits.storesEnvironment ? std::move(reader) : withEnvironmentMerged(std::move(reader), job);
+}
+
+bool isAmong(const std::string& output, const std::vector<std::string>& sources) {
+    std::error_code ignored;
+    return std::ranges::any_of(sources, [&](const std::string& source) {
+        return std::filesystem::equivalent(source, output, ignored);
+    });
+}
+
+using Open = std::function<std::unique_ptr<SplatReader>(const ReadOptions&, const Job&)>;
 
 /// `sources` are what `open` reads, as the user named them.
 ConvertReport write(const Open& open, const std::vector<std::string>& sources, const std::string& output,
@@ -191,13 +217,19 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
     const OutputFormat& format = formatNamedBy(output);
     checkOptions(options, format);
     const std::optional<DecimateTarget> target = decimateTargetOf(options);
-    const FormatLimits limits = limitsOf(format, options);
+    const FormatLimits limits = format.limits(options);
+    ReadOptions read = options.read;
+    read.columns = limits.storesColumns && !target;
+    read.environment = read.environment && options.environment.empty();
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
     std::optional<CookedTier> cooked;
-    Job::run(control, [&](const Job& job) {
+    Job::run(control, [&](const Job& lenient) {
+        const Job job = options.allowLoss ? lenient : lenient.refusing(Severity::loss);
         OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, sources, true}, job);
-        auto reader = filtered(open(job), {options.minOpacity, options.transform, options.crop}, counts, job);
+        auto reader = withEnvironment(open(read, job), options, limits, job);
+        reader =
+            filtered(std::move(reader), {options.minOpacity, options.transform, options.crop}, counts, job);
         Workspace workspace(options.memory, output);
         const double measured = target ? 0.4 : 0;
         if (target) {
@@ -206,7 +238,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
                                workspace, job.part(0, measured));
             decimatedCount = reader->header().maxCount;
         }
-        reader = fittedTo(limits, std::move(reader), job);
+        reader = fittedTo(limits, std::move(reader), isAmong(output, sources), job);
         const std::uint64_t most = format.mostSplats(reader->header().shDegree);
         reader =
             limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
@@ -224,7 +256,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
 
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options, const JobControl& control) {
-    const auto open = [&](const Job& job) { return openMerged(sources, options.read, job); };
+    const auto open = [&](const ReadOptions& read, const Job& job) { return openMerged(sources, read, job); };
     return write(open, sources, output, options, control);
 }
 
@@ -233,10 +265,10 @@ ConvertReport writeSplats(const Splats& splats, const std::string& output, const
     checkReadOptions(options.read);
     const std::string name = "the splats in memory";
     checkLevel(options.read, 1, name);
-    const auto open = [&](const Job& job) {
+    const auto open = [&](const ReadOptions& read, const Job& job) {
         auto reader = openSplats(splats, name, job);
         StreamHeader header = reader->header();
-        header.shDegree = std::min(header.shDegree, options.read.maxShDegree);
+        header.shDegree = std::min(header.shDegree, read.maxShDegree);
         return changed(std::move(reader), header,
                        [degree = header.shDegree](Splats& batch) { setShDegree(batch, degree); });
     };

@@ -16,6 +16,7 @@ std::unique_ptr<SplatReader> openAtDegree(const std::string& source, const CookO
                                           const Job& job) {
     const int wanted = std::min(options.shDegree.value_or(untoldgs::kMaxDegree), untoldgs::kMaxDegree);
     ReadOptions read = options.read;
+    read.columns = false;
     read.maxShDegree = std::min(read.maxShDegree, options.shDegree.value_or(kMaxShDegree));
     auto reader = openReader(source, read, job);
     if (options.shDegree && reader->header().shDegree < wanted)
@@ -31,7 +32,7 @@ CookReport cookWithin(const std::string& source, const std::string& output, cons
     const std::uint64_t stored = reader->header().maxCount;
     FilterCounts counts;
     reader = filtered(std::move(reader), {options.minOpacity, options.transform, options.crop}, counts, job);
-    reader = fittedTo(kUntoldgsLimits, std::move(reader), job);
+    reader = fittedTo(kUntoldgsLimits, std::move(reader), false, job);
 
     Workspace workspace(options.memory, output);
     const bool overBudget = options.maxSplats > 0 && stored > options.maxSplats;
@@ -66,7 +67,9 @@ CookReport cook(const std::string& source, const std::string& output, const Cook
         fail(ErrorKind::invalidArgument, "{}: the output must end in .untoldgs", output);
     checkCookOptions(options);
     CookReport report;
-    Job::run(control, [&](const Job& job) { report = cookWithin(source, output, options, job); });
+    Job::run(control, [&](const Job& job) {
+        report = cookWithin(source, output, options, options.allowLoss ? job : job.refusing(Severity::loss));
+    });
     // The files are in place, so it is too late to be cancelled.
     if (control.onProgress)
         control.onProgress({"commit", 1});

@@ -1,5 +1,6 @@
 #include "cook/filter.hpp"
 
+#include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
@@ -58,6 +59,7 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
     if (filter.transform != Transform{})
         reader = cleaned(transformed(std::move(reader), filter.transform), "after the transform", job);
     header = reader->header();
+    header.capture.isPosed |= turns(filter.transform);
     return changed(
         std::move(reader), header,
         [&counts, crop = filter.crop](Splats& batch) {

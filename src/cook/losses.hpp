@@ -1,33 +1,16 @@
 #pragma once
 
+#include "formats/format_limits.hpp"
 #include "formats/splat_reader.hpp"
-
-#include <limits>
 
 namespace stipple::inline cooking {
 
-/// What an output format can hold.
-struct FormatLimits {
-    static constexpr float kAny = std::numeric_limits<float>::infinity();
-
-    int maxShDegree = kMaxShDegree;
-    bool storesOrigin = false;
-    bool storesAntialiasing = true;
-    bool storesLabels = false;
-    float maxOpacity = 1;
-
-    /// The largest magnitudes of band 0 and of the higher bands.
-    float maxDc = kAny;
-    float maxSh = kAny;
-
-    /// Of a splat's longest axis. That a thin one gets a little thicker does not show.
-    float minLogScale = -kAny;
-    float maxLogScale = kAny;
-};
-
-/// Drops the SH bands and the origin that the format has no place for. Warns of that, and of what its writer
-/// is going to clamp or leave out.
+/// Compares a capture with what a format can hold, and gives the writer what fits. Each trait is kept, or
+/// baked into the splats, or left out with a warning. Where the picture would be visibly wrong, that is
+/// reported to the job as a loss: at once if the header shows it, and else when the stream ends.
+///
+/// `replacesSource` makes any data that is left out a loss, since no copy of it would remain.
 std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_ptr<SplatReader> reader,
-                                      const Job& job);
+                                      bool replacesSource, const Job& job);
 
 } // namespace stipple::inline cooking

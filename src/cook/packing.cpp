@@ -66,7 +66,7 @@ Splat widen(const ShortSplat& packed) {
 
 Packing::Packing(const StreamHeader& header, Precision precision)
     : precision_(precision),
-      blank_{.shDegree = header.shDegree, .model = header.model, .origin = header.origin},
+      blank_{.shDegree = header.shDegree, .model = header.capture.model, .origin = header.capture.origin},
       recordBytes_(precision == Precision::exact ? splatBytes() : sizeof(ShortSplat) + blank_.shStride()) {}
 
 void Packing::pack(const Splats& splats, std::size_t first, std::span<std::uint8_t> records) const {

@@ -1,20 +1,26 @@
 // Each block of the store is cut into a few leaves, and each leaf is merged down level by level on its own,
 // so that a viewer can mix levels with no gap or overlap. Within a block, a level's count goes to the leaves
-// that lose most by merging. Leaves then fill each level's files in order.
+// that lose most by merging. Leaves then fill each level's files in order. A file has 16 bits across the
+// range of all its positions, so a leaf is split, or put in another file, where that would be too coarse for
+// its splats.
 
 #include "cook/streamed_sog.hpp"
 
 #include "cook/block_store.hpp"
 #include "cook/chunking.hpp"
+#include "cook/losses.hpp"
 #include "cook/merge.hpp"
 #include "cook/tier_plan.hpp"
+#include "core/bake.hpp"
 #include "core/covariance.hpp"
 #include "core/curve_order.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/sample.hpp"
 #include "formats/sog/streamed_sog_writer.hpp"
 #include "formats/sog/writer.hpp"
+#include "formats/splat_streams.hpp"
 
 #include <fmt/format.h>
 
@@ -38,11 +44,45 @@ constexpr int kMaxLevelsUnasked = 10;
 /// As many as take a leaf down to one splat.
 constexpr int kMaxLevels = 16;
 
+/// A leaf is not split for precision below this size, and a level has no more files open than this.
+constexpr std::size_t kLeastSplitSplats = 512;
+constexpr std::size_t kMostOpenFiles = 4;
+
+/// What decides how precisely a file would hold some splats.
+struct Spread {
+    Bounds centres;
+    std::vector<Splat> sample;
+    double splatsPerSample = 1;
+
+    explicit Spread(const Splats& splats) {
+        constexpr std::size_t kSampleSize = 64;
+        for (const Splat& splat : splats.items)
+            centres.include(toArray(glm::dvec3(toGlm(splat.position))));
+        const std::size_t stride = splats.size() / kSampleSize + 1;
+        for (std::size_t i = 0; i < splats.size(); i += stride)
+            sample.push_back(splats.items[i]);
+        splatsPerSample = static_cast<double>(stride);
+    }
+
+    RoundingError errorWithin(const Bounds& file) const {
+        return RoundingError(sample, [&](const std::array<float, 3>& at) { return sogStep(file, at); }) *
+               splatsPerSample;
+    }
+
+    /// Whether they are about as well off in a file of this range as in one of their own.
+    bool suits(const Bounds& file) const {
+        return errorWithin(file).mean() <= errorWithin(centres).mean() + RoundingError::kNoticeable / 2;
+    }
+};
+
+struct LeafLevel {
+    Bytes records;
+    Spread spread;
+};
+
 struct Leaf {
     Bounds bounds;
-
-    /// The packed splats of each level.
-    std::vector<Bytes> levels;
+    std::vector<LeafLevel> levels;
 };
 
 /// Out to one standard deviation, as viewers expect.
@@ -67,14 +107,31 @@ std::uint64_t halved(std::uint64_t count, std::size_t times) {
     return (count + (std::uint64_t{1} << times) - 1) >> times;
 }
 
+/// Appends the leaf, or its parts if it is too wide for its own splats.
+void addPreciseLeaves(ChunkMembers members, const Packing& packing, ByteView records,
+                      std::vector<ChunkMembers>& leaves) {
+    const Splats splats = packing.unpack(records, members);
+    const Spread spread(splats);
+    if (members.size() < kLeastSplitSplats ||
+        spread.errorWithin(spread.centres).mean() <= RoundingError::kNoticeable / 2)
+        return leaves.push_back(std::move(members));
+    std::vector<IndexedPoint> points(members.size());
+    for (std::size_t i = 0; i < points.size(); ++i)
+        points[i] = {splats.items[i].position, members[i]};
+    for (ChunkMembers& part : cutIntoChunks(std::move(points), (members.size() + 1) / 2).allChunks())
+        addPreciseLeaves(std::move(part), packing, records, leaves);
+}
+
 std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const TierPlan& plan,
                            const MergeOptions& merging, const Job& job) {
     const Packing& packing = store.packing();
     const Bytes records = store.readBlock(block);
     const std::size_t count = records.size() / packing.recordBytes();
     const std::size_t evenLeaves = (count + kLeafSplats - 1) / kLeafSplats;
-    const std::vector<ChunkMembers> members =
-        cutIntoChunks(packing.pointsOf(records), (count + evenLeaves - 1) / evenLeaves).allChunks();
+    std::vector<ChunkMembers> members;
+    for (ChunkMembers& leaf :
+         cutIntoChunks(packing.pointsOf(records), (count + evenLeaves - 1) / evenLeaves).allChunks())
+        addPreciseLeaves(std::move(leaf), packing, records, members);
 
     std::vector<MergeCurve> curves(members.size());
     if (plan.counts.size() > 1)
@@ -94,13 +151,13 @@ std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const Tie
         }
         for (const Splats& splats : levels) {
             includeSplats(splats, leaves[i].bounds);
-            leaves[i].levels.push_back(packAlongCurve(splats, packing));
+            leaves[i].levels.push_back({packAlongCurve(splats, packing), Spread(splats)});
         }
     });
     return leaves;
 }
 
-/// Gathers the leaves' runs into files. They wait on disk, since every level has one open at once.
+/// Gathers the leaves' runs into files. They wait on disk, since every level has some open at once.
 class SogFiles {
 public:
     SogFiles(StreamedSogIndex& index, const Packing& packing, const Workspace& workspace)
@@ -110,26 +167,29 @@ public:
     Node add(const Leaf& leaf) {
         Node node{.bounds = leaf.bounds};
         for (std::uint32_t level = 0; level < leaf.levels.size(); ++level) {
-            File& file = open_[level];
-            if (file.splats == 0) {
-                file.number = static_cast<std::uint32_t>(index_.files.size());
-                index_.files.push_back(fmt::format("{}_{}/meta.json", level, filesOfLevel_[level]++));
-            }
-            const std::size_t count = leaf.levels[level].size() / packing_.recordBytes();
-            node.levels.push_back({level, file.number, {file.splats, count}});
-            file.pieces.emplace_back(waiting_.append(leaf.levels[level]), leaf.levels[level].size());
-            file.splats += count;
+            const auto& [records, spread] = leaf.levels[level];
+            const auto file = fileFor(spread, level);
+            const std::size_t count = records.size() / packing_.recordBytes();
+            node.levels.push_back({level, file->number, {file->splats, count}});
+            file->pieces.emplace_back(waiting_.append(records), records.size());
+            file->spreads.push_back(spread);
+            file->centres.include(spread.centres);
+            file->splats += count;
             index_.counts[level] += count;
-            if (file.splats >= kFileSplats)
-                full_.push_back(std::exchange(file, {}));
+            if (file->splats >= kFileSplats)
+                close(level, file);
         }
         return node;
     }
 
     void closeAll() {
-        std::ranges::copy_if(std::exchange(open_, {}), std::back_inserter(full_),
-                             [](const File& file) { return file.splats > 0; });
+        for (std::uint32_t level = 0; level < open_.size(); ++level)
+            while (!open_[level].empty())
+                close(level, open_[level].begin());
     }
+
+    /// The error of the finest level's files that are closed.
+    const RoundingError& rounding() const { return rounding_; }
 
     /// Hands each full file to `encode`, so many at once, and forgets it.
     void encodeFull(std::size_t atOnce,
@@ -147,7 +207,37 @@ private:
         std::uint32_t number = 0;
         std::size_t splats = 0;
         std::vector<std::pair<std::uint64_t, std::size_t>> pieces; ///< Ranges of `waiting_`.
+        std::vector<Spread> spreads;
+        Bounds centres;
+
+        bool canTake(const Spread& spread) const {
+            Bounds grown = centres;
+            grown.include(spread.centres);
+            return spread.suits(grown) &&
+                   std::ranges::all_of(spreads, [&](const Spread& held) { return held.suits(grown); });
+        }
     };
+
+    std::vector<File>::iterator fileFor(const Spread& spread, std::uint32_t level) {
+        std::vector<File>& files = open_[level];
+        const auto fitting = std::ranges::find_if(
+            files, [&](const File& file) { return spread.sample.empty() || file.canTake(spread); });
+        if (fitting != files.end())
+            return fitting;
+        if (files.size() == kMostOpenFiles)
+            close(level, files.begin());
+        index_.files.push_back(fmt::format("{}_{}/meta.json", level, filesOfLevel_[level]++));
+        return files.insert(files.end(), {static_cast<std::uint32_t>(index_.files.size() - 1)});
+    }
+
+    void close(std::uint32_t level, std::vector<File>::iterator file) {
+        for (const Spread& spread : std::exchange(file->spreads, {}))
+            if (level == 0)
+                rounding_ += spread.errorWithin(file->centres);
+        if (file->splats > 0)
+            full_.push_back(std::move(*file));
+        open_[level].erase(file);
+    }
 
     Splats take(const File& file) {
         Bytes records(file.splats * packing_.recordBytes());
@@ -161,10 +251,11 @@ private:
 
     StreamedSogIndex& index_;
     const Packing& packing_;
-    std::vector<File> open_;
+    std::vector<std::vector<File>> open_;
     std::vector<int> filesOfLevel_;
     std::vector<File> full_;
     TempFile waiting_;
+    RoundingError rounding_;
 };
 
 /// Appends an inner node, and after it the subtrees that `addChild` appends.
@@ -196,6 +287,31 @@ void addRegion(std::vector<Node>& nodes, const BlockStore& store, std::uint32_t 
     addInnerNode(nodes, [&](int side) { addRegion(nodes, store, region.children[side], leavesOfBlock); });
 }
 
+/// The environment is one SOG in a folder of its own, which shares the scene's origin.
+void addEnvironment(StreamedSogIndex& index, OutputSet& outputs, const std::string& path, int sogVersion,
+                    const Job& job) {
+    constexpr const char* kName = "env/meta.json";
+    Capture& capture = index.capture;
+    auto reader = concatenated(std::exchange(capture.environment, {}), job);
+    StreamHeader header = reader->header();
+    if (header.maxCount == 0)
+        return;
+    if (header.maxCount > kMaxSogSplats)
+        fail(ErrorKind::limit, "{}: an environment holds at most {} splats", path, kMaxSogSplats);
+    for (const std::string& credit : header.capture.comments)
+        if (std::ranges::count(capture.comments, credit) == 0)
+            capture.comments.push_back(credit);
+    header.capture.origin = capture.origin;
+    reader = changed(std::move(reader), header,
+                     [origin = capture.origin](Splats& batch) { bakeTransform(batch, {}, origin); });
+    Splats splats = readAll(*fittedTo(sogLimits(sogVersion), std::move(reader), false, job), job);
+    if (splats.empty())
+        return;
+    writeSog(*readerOver(std::move(splats)), outputs,
+             std::filesystem::path(path).replace_filename(kName).string(), sogVersion, job);
+    index.environment = kName;
+}
+
 int levelsFor(std::uint64_t splats) {
     int levels = 1;
     while (levels < kMaxLevelsUnasked && halved(splats, levels - 1) > kCoarsestSplats)
@@ -204,6 +320,13 @@ int levelsFor(std::uint64_t splats) {
 }
 
 } // namespace
+
+FormatLimits streamedSogLimits(int sogVersion) {
+    FormatLimits limits = sogLimits(sogVersion);
+    limits.storesEnvironment = true;
+    limits.positionStep = nullptr;
+    return limits;
+}
 
 void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string& path,
                       const StreamedSogOptions& options, const Workspace& workspace, const Job& job) {
@@ -215,10 +338,9 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     const int levels = options.levels > 0 ? options.levels : levelsFor(header.maxCount);
     const TierPlan plan =
         planTiers(header.maxCount, {.tiers = levels, .effort = options.effort}, kLeafSplats);
-    const MergeOptions merging{options.effort, maxSogOpacity(options.sogVersion)};
-    StreamedSogIndex index{.counts = std::vector<std::uint64_t>(levels), .model = header.model};
-    if (options.sogVersion >= 3)
-        index.comments = header.comments;
+    const MergeOptions merging{options.effort, sogLimits(options.sogVersion).maxOpacity};
+    StreamedSogIndex index{.counts = std::vector<std::uint64_t>(levels), .capture = header.capture};
+    addEnvironment(index, outputs, path, options.sogVersion, job.part(0, 0));
 
     const Job cooking = job.part(0.05, 1, "cook");
     const Job quiet = cooking.part(0, 0);
@@ -247,6 +369,7 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
         files.encodeFull(atOnce, encode);
     }
 
+    files.rounding().report("they lie far apart, so write a .ply", job);
     addRegion(index.nodes, store, 0, leavesOfBlock);
     outputs.add(path, asBytes(formatStreamedSogIndex(index)));
 }

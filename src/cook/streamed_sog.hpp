@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cook/workspace.hpp"
+#include "formats/format_limits.hpp"
 #include "formats/splat_reader.hpp"
 #include "io/output_set.hpp"
 
@@ -14,8 +15,10 @@ struct StreamedSogOptions {
     int sogVersion = 2;
 };
 
-/// Writes the index `path` and, in folders beside it, the SOGs of every level. The splats must have no
-/// origin. What is left over of an earlier Streamed SOG at that path is removed.
+FormatLimits streamedSogLimits(int sogVersion);
+
+/// Writes the index `path` and, in folders beside it, the SOGs of every level and of the environment.
+/// What is left over of an earlier Streamed SOG at that path is removed.
 void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string& path,
                       const StreamedSogOptions& options, const Workspace& workspace, const Job& job);
 

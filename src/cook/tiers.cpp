@@ -11,6 +11,7 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/sample.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -39,6 +40,7 @@ struct CookedLeaf {
     untoldgs::Leaf leaf;
     untoldgs::Box assetBox = untoldgs::Box::empty();
     double sumOfSquaredExtents = 0;
+    RoundingError rounding;
 };
 
 struct CookedRegion {
@@ -96,6 +98,8 @@ public:
 
     void run() {
         write(cookInBatches(store_.regions()[0], {.counts = plan_.counts}).leaves);
+        rounding_.report(
+            "they lie far apart, so use smaller chunks (export --splat-chunk-splats) or write a .ply", job_);
         parallelTasks(tiers_.size(), [&](std::size_t tier) {
             const double mean =
                 sumsOfSquaredExtents_[tier] / static_cast<double>(plan_.counts[plan_.stepOfTier[tier]]);
@@ -219,6 +223,7 @@ private:
     CookedLeaf cookLeaf(std::vector<Splats> chunks, std::size_t tier, int depth, double error) const {
         CookedLeaf cooked{tier, {depth, static_cast<float>(error)}};
         for (Splats& splats : chunks) {
+            cooked.rounding += roundingInChunk(splats.items);
             CookedChunk chunk = cookChunk(std::move(splats), tiers_[tier].header.coarse, job_);
             cooked.leaf.chunks.push_back(std::move(chunk.levels));
             cooked.assetBox.include(chunk.assetBox);
@@ -234,8 +239,10 @@ private:
                     continue;
                 writers_[tier].add(std::exchange(cooked.leaf, {}));
                 sumsOfSquaredExtents_[tier] += cooked.sumOfSquaredExtents;
-                if (tier == 0)
+                if (tier == 0) {
                     assetBox_.include(cooked.assetBox);
+                    rounding_ += cooked.rounding;
+                }
             }
         });
     }
@@ -262,6 +269,7 @@ private:
     std::deque<untoldgs::Writer> writers_;
     std::vector<double> sumsOfSquaredExtents_;
     untoldgs::Box assetBox_ = untoldgs::Box::empty();
+    RoundingError rounding_;
 
     std::uint64_t totalWork_ = 0;
     std::atomic<std::uint64_t> workDone_ = 0;

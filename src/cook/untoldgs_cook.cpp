@@ -81,9 +81,9 @@ untoldgs::Header::Coarse coarseLevelsFor(std::uint64_t chunks, const CookOptions
 
 untoldgs::Header headerFor(std::uint64_t chunks, const StreamHeader& stream, const CookOptions& options) {
     untoldgs::Header header;
-    if (options.antialiased || stream.model == SplatModel::antialiased)
+    if (options.antialiased || stream.capture.model == SplatModel::antialiased)
         header.flags |= untoldgs::kAntialiased;
-    const CaptureLabels& labels = stream.labels;
+    const CaptureLabels& labels = stream.capture.labels;
     if (options.environment || labels.isEnvironment)
         header.flags |= untoldgs::kEnvironment;
     header.shDegree = static_cast<std::uint8_t>(stream.shDegree);
@@ -141,7 +141,7 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
     const StreamHeader& stream = store.header();
     if (stream.maxCount == 0)
         fail(ErrorKind::unsupported, "{}: no splats are left to cook", path);
-    warnUnlessUpright(store.evenSample(), stream.up, options.transform, job);
+    warnUnlessUpright(store.evenSample(), stream.capture.up, options.transform, job);
 
     const std::size_t chunkSize = chunkSizeFor(options.chunkSplats, stream.shDegree);
     const TierPlan plan = planTiers(stream.maxCount, options, chunkSize);

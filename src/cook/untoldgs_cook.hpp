@@ -9,7 +9,8 @@
 
 namespace stipple::inline cooking {
 
-inline constexpr FormatLimits kUntoldgsLimits{.maxShDegree = 3, .storesLabels = true, .maxSh = 1};
+inline constexpr FormatLimits kUntoldgsLimits{
+    .maxShDegree = 3, .flagsAntialiasing = true, .storesLabels = true, .maxDc = 0.5F / kShDc, .maxSh = 1};
 
 /// Throws ErrorKind::invalidArgument, saying which option is wrong.
 void checkCookOptions(const CookOptions& options);

@@ -94,6 +94,28 @@ private:
     std::optional<float> uniformLogScale_;
 };
 
+/// Normals go by the inverse transpose, which the cofactors give without a division. They keep their length.
+void turnNormals(Splats& splats, const glm::dmat3& linear) {
+    std::array<std::size_t, 3> places{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        places[axis] = std::ranges::find(splats.columns, kNormalNames[axis], &SplatColumn::name) -
+                       splats.columns.begin();
+        if (places[axis] == splats.columns.size())
+            return;
+    }
+    const glm::dmat3 cofactors =
+        std::copysign(1.0, glm::determinant(linear)) * glm::dmat3(glm::cross(linear[1], linear[2]),
+                                                                  glm::cross(linear[2], linear[0]),
+                                                                  glm::cross(linear[0], linear[1]));
+    for (std::size_t i = 0; i < splats.size(); ++i) {
+        const std::span<double> values = splats.columnsOf(i);
+        const glm::dvec3 normal(values[places[0]], values[places[1]], values[places[2]]);
+        const glm::dvec3 turned = cofactors * normal;
+        for (int axis = 0; axis < 3 && turned != glm::dvec3(0); ++axis)
+            values[places[axis]] = turned[axis] * (glm::length(normal) / glm::length(turned));
+    }
+}
+
 } // namespace
 
 Vec3 originNear(const Vec3& centre) {
@@ -122,6 +144,8 @@ void bakeTransform(Splats& splats, const Transform& transform, const Vec3& newOr
                 shapeChange->apply(splat, splats.shOf(i));
         }
     });
+    if (shapeChange)
+        turnNormals(splats, linear);
 }
 
 void bakeTransform(Splats& splats, const Transform& transform) {
@@ -132,6 +156,22 @@ std::optional<Vec3> turnedUp(const std::optional<Vec3>& up, const Transform& tra
     if (!up)
         return up;
     return toArray(nearestOrthogonal(toGlm(transform.linear)) * toGlm(*up));
+}
+
+bool turns(const Transform& transform) {
+    return transform.linear != kIdentity &&
+           largestStretch(nearestOrthogonal(toGlm(transform.linear)) - glm::dmat3(1)) > 1e-9;
+}
+
+Transform uprightTurn(const Vec3& up) {
+    const glm::dvec3 from = glm::normalize(toGlm(up));
+    const glm::dvec3 axis = glm::cross(from, toGlm(kUsualUp));
+    const double cosine = glm::dot(from, toGlm(kUsualUp));
+    if (cosine < -1 + 1e-9)
+        return Transform::compose({}, {}, {1, -1, -1});
+    // Rodrigues' formula takes no root, so a quarter turn comes out exact.
+    const glm::dmat3 cross(0, axis.z, -axis.y, -axis.z, 0, axis.x, axis.y, -axis.x, 0);
+    return {toRows(glm::dmat3(1) + cross + cross * cross / (1 + cosine))};
 }
 
 } // namespace stipple::inline core

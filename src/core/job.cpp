@@ -71,6 +71,20 @@ void Job::warn(const std::string& message) const {
         shared_->control.onWarning(printable(withoutSecrets(message)));
 }
 
+Job Job::refusing(Severity least) const {
+    Job strict = *this;
+    strict.refused_ = least;
+    return strict;
+}
+
+void Job::report(Severity severity, const std::string& message) const {
+    if (refused_ == Severity::damage)
+        fail(ErrorKind::corrupt, "{}", message);
+    if (refused_ == severity)
+        fail(ErrorKind::loss, "{}. To go on as it is, pass --allow-loss", message);
+    warn(message);
+}
+
 void Job::countRead(std::uint64_t bytes) const {
     if (!shared_)
         return;

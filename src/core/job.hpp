@@ -6,10 +6,17 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace stipple::inline core {
+
+/// How grave a fault is in data that can still be used, from slight to grave.
+enum class Severity {
+    damage, ///< The source is not as it was written, but little of it is affected.
+    loss,   ///< The result would be visibly wrong or incomplete.
+};
 
 /// The library's side of a JobControl. Cheap to copy, and safe to use from any thread.
 class Job {
@@ -32,6 +39,12 @@ public:
     /// A message is passed on once, however often it is raised.
     void warn(const std::string& message) const;
 
+    /// The same job, for which a fault as grave as `least` is an error.
+    Job refusing(Severity least) const;
+
+    /// Throws if the job refuses such a fault, and otherwise warns of it.
+    void report(Severity severity, const std::string& message) const;
+
     /// The bytes that the whole job has taken from its sources.
     void countRead(std::uint64_t bytes) const;
     std::uint64_t bytesRead() const;
@@ -53,6 +66,7 @@ private:
     std::string_view phase_;
     double begin_ = 0;
     double end_ = 1;
+    std::optional<Severity> refused_;
 };
 
 } // namespace stipple::inline core

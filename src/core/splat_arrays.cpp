@@ -7,14 +7,18 @@
 namespace stipple::inline core {
 
 Splats emptyLike(const Splats& splats) {
-    return {.shDegree = splats.shDegree, .model = splats.model, .origin = splats.origin};
+    return {.shDegree = splats.shDegree,
+            .model = splats.model,
+            .origin = splats.origin,
+            .columns = splats.columns};
 }
 
 void appendSplats(Splats& to, const Splats& from, std::size_t begin, std::size_t end) {
-    assert(to.shDegree == from.shDegree && to.origin == from.origin);
+    assert(to.shDegree == from.shDegree && to.origin == from.origin && to.columns == from.columns);
     const std::size_t stride = from.shStride();
     to.items.insert(to.items.end(), from.items.data() + begin, from.items.data() + end);
     to.sh.insert(to.sh.end(), from.sh.data() + begin * stride, from.sh.data() + end * stride);
+    to.columnValues.insert(to.columnValues.end(), from.columnsOf(begin).data(), from.columnsOf(end).data());
 }
 
 void appendSplats(Splats& to, const Splats& from) {
@@ -28,6 +32,7 @@ Splats gatherSplats(const Splats& splats, std::span<const std::uint32_t> indices
         for (std::size_t i = begin; i < end; ++i) {
             gathered.items[i] = splats.items[indices[i]];
             std::ranges::copy(splats.shOf(indices[i]), gathered.shOf(i).begin());
+            std::ranges::copy(splats.columnsOf(indices[i]), gathered.columnsOf(i).begin());
         }
     });
     return gathered;
@@ -43,6 +48,20 @@ void setShDegree(Splats& splats, int degree) {
         std::copy_n(splats.shOf(i).data(), shared, sh.data() + i * stride);
     splats.sh = std::move(sh);
     splats.shDegree = degree;
+}
+
+void setColumns(Splats& splats, const std::vector<SplatColumn>& columns) {
+    if (columns == splats.columns)
+        return;
+    std::vector<double> values(splats.size() * columns.size());
+    for (std::size_t from = 0; from < splats.columns.size(); ++from) {
+        const std::size_t to =
+            std::ranges::find(columns, splats.columns[from].name, &SplatColumn::name) - columns.begin();
+        for (std::size_t i = 0; to < columns.size() && i < splats.size(); ++i)
+            values[i * columns.size() + to] = splats.columnsOf(i)[from];
+    }
+    splats.columnValues = std::move(values);
+    splats.columns = columns;
 }
 
 Bounds boundsOf(const Splats& splats) {

@@ -8,10 +8,10 @@
 
 namespace stipple::inline core {
 
-/// No splats, with the degree, model and origin of `splats`.
+/// No splats, with the degree, model, origin and columns of `splats`.
 Splats emptyLike(const Splats& splats);
 
-/// Appends splats `begin` to `end` of `from`, which has the degree and origin of `to`.
+/// Appends splats `begin` to `end` of `from`, which has the degree, origin and columns of `to`.
 void appendSplats(Splats& to, const Splats& from, std::size_t begin, std::size_t end);
 void appendSplats(Splats& to, const Splats& from);
 
@@ -20,6 +20,9 @@ Splats gatherSplats(const Splats& splats, std::span<const std::uint32_t> indices
 
 /// Drops higher bands, or adds bands of zeros.
 void setShDegree(Splats& splats, int degree);
+
+/// Drops columns, or adds columns of zeros. They are matched by name.
+void setColumns(Splats& splats, const std::vector<SplatColumn>& columns);
 
 /// The box around the centres, with the origin added.
 Bounds boundsOf(const Splats& splats);
@@ -35,6 +38,7 @@ std::size_t removeSplats(Splats& splats, const Predicate& unwanted) {
         if (kept != i) {
             splats.items[kept] = splats.items[i];
             std::ranges::copy(splats.shOf(i), splats.shOf(kept).begin());
+            std::ranges::copy(splats.columnsOf(i), splats.columnsOf(kept).begin());
         }
         ++kept;
     }

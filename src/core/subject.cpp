@@ -1,5 +1,7 @@
 #include "core/subject.hpp"
 
+#include "core/bake.hpp"
+
 namespace stipple::inline core {
 namespace {
 
@@ -94,7 +96,6 @@ PointSample subjectOf(std::span<const Vec3> centres) {
 
 Vec3 estimateUp(std::span<const Vec3> centres, const std::optional<Vec3>& hint) {
     constexpr std::size_t kFewestTelling = 100;
-    constexpr Vec3 kUsualUp{0, -1, 0};
     Vec3 up = hint.value_or(kUsualUp);
     if (std::abs(up[1]) > 0.99)
         up = kUsualUp;

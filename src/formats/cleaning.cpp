@@ -44,7 +44,14 @@ bool repair(Splat& splat, SplatModel model) {
     return true;
 }
 
-std::size_t clean(Splats& batch) {
+struct Dropped {
+    std::uint64_t all = 0;
+
+    /// No trainer writes a row of zeros, but an unfinished copy or download leaves them.
+    std::uint64_t blank = 0;
+};
+
+void clean(Splats& batch, Dropped& dropped) {
     std::vector<std::uint8_t> unusable(batch.size());
     const std::size_t stride = batch.shStride();
     parallelBlocks(batch.size(), 2048, [&](std::size_t begin, std::size_t end) {
@@ -53,22 +60,44 @@ std::size_t clean(Splats& batch) {
             unusable[i] =
                 !repair(batch.items[i], batch.model) || !(shIsFinite || finiteThroughout(batch.shOf(i)));
     });
-    return removeSplats(batch, [&](std::size_t i) { return unusable[i] != 0; });
+    dropped.all += removeSplats(batch, [&](std::size_t i) {
+        const Splat& splat = batch.items[i];
+        dropped.blank += unusable[i] != 0 && splat.position == std::array<float, 3>{} &&
+                         splat.dc == std::array<float, 3>{} && splat.rotation == std::array<float, 4>{};
+        return unusable[i] != 0;
+    });
+}
+
+/// Training leaves a few unusable splats in many a capture. More than a few are a sign of damage.
+void reportDropped(const Dropped& dropped, std::uint64_t stored, const std::string& name, const Job& job) {
+    constexpr std::uint64_t kFew = 32;
+    const std::string message =
+        fmt::format("{}: dropped {} of {} splats for a NaN, an infinity or an all-zero rotation", name,
+                    dropped.all, stored);
+    const std::string damaged =
+        dropped.blank > 1
+            ? fmt::format("{}; {} of them are all zeros, as in an unfinished copy", message, dropped.blank)
+            : message + "; it may be damaged";
+    if (dropped.all > std::max(kFew, stored / 20) && dropped.all < stored)
+        job.report(Severity::loss, damaged);
+    else if (dropped.all > std::max(kFew, stored / 100) || dropped.blank > 1)
+        job.report(Severity::damage, damaged);
+    else if (dropped.all > 0)
+        job.warn(message);
 }
 
 } // namespace
 
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
                                      const Job& job) {
-    const std::uint64_t stored = reader->header().maxCount;
-    const auto drop = [job](Splats& batch) {
+    const StreamHeader header = reader->header();
+    const auto dropped = std::make_shared<Dropped>();
+    const auto drop = [=](Splats& batch) {
         job.throwIfCancelled();
-        return clean(batch);
+        clean(batch, *dropped);
     };
-    return thinned(std::move(reader), drop, [=](std::uint64_t dropped) {
-        job.warn(fmt::format("{}: dropped {} of {} splats for a NaN, an infinity or an all-zero rotation",
-                             name, dropped, stored));
-    });
+    return changed(std::move(reader), header, drop,
+                   [=, stored = header.maxCount] { reportDropped(*dropped, stored, name, job); });
 }
 
 } // namespace stipple::inline formats

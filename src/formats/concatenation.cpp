@@ -1,32 +1,59 @@
 #include "core/bake.hpp"
-#include "core/fail.hpp"
+#include "core/colour.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/ply/ply.hpp"
+#include "formats/sample.hpp"
 #include "formats/splat_streams.hpp"
 
+#include <map>
 #include <set>
+#include <utility>
 
 namespace stipple::inline formats {
 namespace {
 
 /// The origin that suits most parts.
-Vec3 commonOrigin(const std::vector<StreamPart>& parts, const Job& job) {
+Vec3 commonOrigin(const std::vector<StreamPart>& parts) {
     Vec3 median{};
-    double reach = 0;
     std::vector<double> values(parts.size());
     for (int axis = 0; axis < 3; ++axis) {
         std::ranges::transform(parts, values.begin(), [&](const StreamPart& part) {
-            return part.transform.apply(part.header.origin)[axis];
+            return part.transform.apply(part.header.capture.origin)[axis];
         });
         std::ranges::sort(values);
         median[axis] = values[(values.size() - 1) / 2];
-        reach = std::max({reach, median[axis] - values.front(), values.back() - median[axis]});
     }
-    if (originNear({reach, 0, 0}) != Vec3{})
-        job.warn(
-            fmt::format("the parts lie up to {:.0f} apart, so the furthest are rounded to steps of {:.2g}",
-                        reach, std::ldexp(1.0, std::ilogb(reach) - 23)));
     return originNear(median);
+}
+
+/// The model and filter of most splats. Flat splats keep their shape under any model.
+void chooseFilter(const std::vector<StreamPart>& parts, Capture& common) {
+    std::map<std::pair<bool, float>, std::uint64_t> counts;
+    bool allAreFlat = true;
+    for (const StreamPart& part : parts) {
+        const Capture& capture = part.header.capture;
+        counts[{capture.model == SplatModel::antialiased, capture.filterVariance}] += part.header.maxCount;
+        allAreFlat &= capture.model == SplatModel::flat;
+    }
+    const auto [isAntialiased, variance] =
+        std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second)->first;
+    common.model = allAreFlat      ? SplatModel::flat
+                   : isAntialiased ? SplatModel::antialiased
+                                   : SplatModel::standard;
+    common.filterVariance = variance;
+}
+
+/// A part that does not know its up is taken to stand as the others do.
+std::optional<Vec3> commonUp(const std::vector<StreamPart>& parts) {
+    std::optional<Vec3> common;
+    for (const StreamPart& part : parts) {
+        const auto up = turnedUp(part.header.capture.up, part.transform);
+        if (up && common && glm::dot(toGlm(*up), toGlm(*common)) < 0.999)
+            return std::nullopt;
+        common = common ? common : up;
+    }
+    return common;
 }
 
 void appendNew(std::vector<std::string>& to, std::set<std::string>& seen,
@@ -34,6 +61,16 @@ void appendNew(std::vector<std::string>& to, std::set<std::string>& seen,
     for (const std::string& text : from)
         if (seen.insert(text).second)
             to.push_back(text);
+}
+
+void addColumns(std::vector<SplatColumn>& to, const std::vector<SplatColumn>& from) {
+    for (const SplatColumn& column : from) {
+        const auto known = std::ranges::find(to, column.name, &SplatColumn::name);
+        if (known == to.end())
+            to.push_back(column);
+        else if (known->type != column.type)
+            known->type = ColumnType::f64;
+    }
 }
 
 /// A part with fewer levels gives its coarsest to those it lacks.
@@ -49,41 +86,45 @@ std::vector<std::uint64_t> summedLevels(const std::vector<StreamPart>& parts) {
     return sums;
 }
 
-StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) {
+StreamHeader commonHeader(const std::vector<StreamPart>& parts) {
     if (parts.empty())
         return {};
-    StreamHeader common{.model = parts[0].header.model,
-                        .origin = commonOrigin(parts, job),
-                        .up = turnedUp(parts[0].header.up, parts[0].transform),
-                        .levels = summedLevels(parts),
-                        .labels = parts[0].header.labels};
+    StreamHeader header{.capture = {.origin = commonOrigin(parts),
+                                    .up = commonUp(parts),
+                                    .labels = parts[0].header.capture.labels},
+                        .levels = summedLevels(parts)};
+    Capture& common = header.capture;
+    chooseFilter(parts, common);
     std::set<std::string> comments;
-    std::set<std::string> fields;
+    std::set<std::string> unread;
     for (const StreamPart& part : parts) {
-        common.maxCount += part.header.maxCount;
-        common.shDegree = std::max(common.shDegree, part.header.shDegree);
-        if (part.header.model != parts[0].header.model) {
-            common.model = SplatModel::standard;
-            job.warn("the parts mix standard, antialiased or flat splats; all are marked as standard");
-        }
-        if (part.header.labels != parts[0].header.labels) {
+        const Capture& capture = part.header.capture;
+        header.maxCount += part.header.maxCount;
+        header.shDegree = std::max(header.shDegree, part.header.shDegree);
+        common.isPosed |= capture.isPosed;
+        if (capture.labels != parts[0].header.capture.labels)
             common.labels = {};
-            job.warn("the parts differ in their recorded exposure, white balance or environment label, which "
-                     "are left out");
+        appendNew(common.comments, comments, capture.comments);
+        appendNew(common.unread, unread, capture.unread);
+        addColumns(common.columns, capture.columns);
+        if (!common.elements)
+            common.elements = capture.elements;
+        else if (capture.elements)
+            appendNew(common.unread, unread, capture.elements->names);
+        for (StreamPart sky : capture.environment) {
+            sky.transform = part.transform * sky.transform;
+            sky.opacityScale *= part.opacityScale;
+            sky.exposureOffsetEv += part.exposureOffsetEv;
+            common.environment.push_back(std::move(sky));
         }
-        const auto up = turnedUp(part.header.up, part.transform);
-        if (!up || (common.up && glm::dot(toGlm(*up), toGlm(*common.up)) < 0.999))
-            common.up.reset();
-        appendNew(common.comments, comments, part.header.comments);
-        appendNew(common.unreadFields, fields, part.header.unreadFields);
     }
-    return common;
+    return header;
 }
 
 class ConcatenatedReader final : public SplatReader {
 public:
-    ConcatenatedReader(std::vector<StreamPart> parts, const Job& job)
-        : header_(commonHeader(parts, job)), parts_(std::move(parts)) {}
+    ConcatenatedReader(std::vector<StreamPart> parts, Job job)
+        : header_(commonHeader(parts)), parts_(std::move(parts)), job_(std::move(job)) {}
 
     const StreamHeader& header() const override { return header_; }
 
@@ -96,6 +137,7 @@ public:
                 conform(batch, part);
                 return true;
             }
+            reportLosses(part);
             reader_.reset();
             parts_[next_].open = nullptr;
         }
@@ -103,25 +145,58 @@ public:
     }
 
 private:
-    void conform(Splats& batch, const StreamPart& part) const {
-        bakeTransform(batch, part.transform, header_.origin);
+    void conform(Splats& batch, const StreamPart& part) {
+        const Capture& common = header_.capture;
+        const CaptureLabels& labels = part.header.capture.labels;
+        const Vec3 gain = labels == common.labels ? Vec3{1, 1, 1} : labels.gain();
+        bakeGain(batch, toArray(toGlm(gain) * std::exp2(static_cast<double>(part.exposureOffsetEv))));
+        bakeTransform(batch, part.transform, common.origin);
         setShDegree(batch, header_.shDegree);
-        batch.model = header_.model;
+        setColumns(batch, common.columns);
+        batch.model = common.model;
         if (part.opacityScale != 1)
             for (Splat& splat : batch.items)
                 splat.opacity *= part.opacityScale;
+        sample_.add(batch.items);
+    }
+
+    void reportLosses(const StreamPart& part) {
+        const SplatSample sample = std::exchange(sample_, {});
+        constexpr std::string_view kRemedy = "a scene file can show them together as they are";
+        reportFilterChange(sample, part.header.capture, header_.capture,
+                           "the parts were trained with different filters", kRemedy, job_);
+        const glm::dvec3 offset =
+            toGlm(part.transform.apply(part.header.capture.origin)) - toGlm(header_.capture.origin);
+        if (originNear(toArray(offset)) != Vec3{})
+            RoundingError(sample.splats(), floatStepAt)
+                .report(fmt::format("the parts lie {:.0f} apart, and {}", glm::length(offset), kRemedy),
+                        job_);
     }
 
     StreamHeader header_;
     std::vector<StreamPart> parts_;
+    Job job_;
     std::size_t next_ = 0;
     std::unique_ptr<SplatReader> reader_;
+    SplatSample sample_; ///< Of the part that is being read.
 };
 
 } // namespace
 
 std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job) {
     return std::make_unique<ConcatenatedReader>(std::move(parts), job);
+}
+
+std::unique_ptr<SplatReader> withEnvironmentMerged(std::unique_ptr<SplatReader> reader, const Job& job) {
+    StreamHeader scene = reader->header();
+    std::vector<StreamPart> parts = std::exchange(scene.capture.environment, {});
+    if (parts.empty())
+        return reader;
+    for (StreamPart& sky : parts)
+        sky.header.capture.up.reset();
+    const auto held = std::make_shared<std::unique_ptr<SplatReader>>(std::move(reader));
+    parts.insert(parts.begin(), {scene, [held] { return std::move(*held); }});
+    return concatenated(std::move(parts), job);
 }
 
 } // namespace stipple::inline formats

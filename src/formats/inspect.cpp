@@ -1,9 +1,9 @@
+#include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "formats/mesh/model_reader.hpp"
 #include "formats/open.hpp"
 #include "formats/scene/scene.hpp"
-#include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <map>
@@ -23,14 +23,19 @@ void includeCentres(Bounds& bounds, const Splats& splats, const Mat3& linear) {
     bounds = {toArray(low), toArray(high)};
 }
 
-/// The bounds of all placements of one source, which is read once.
-Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& placements, const Job& job) {
+/// The bounds of all placements of one source, which is read once. Sets `isBlank` if none of its splats can
+/// be seen.
+Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& placements, bool& isBlank,
+                          const Job& job) {
+    isBlank = true;
     std::map<Mat3, Bounds> byLinear;
     std::vector<decltype(byLinear)::pointer> distinct;
     for (const Transform& placement : placements)
         if (const auto [entry, isNew] = byLinear.try_emplace(placement.linear); isNew)
             distinct.push_back(&*entry);
     forEachBatch(reader, job, [&](const Splats& batch) {
+        isBlank = isBlank && std::ranges::none_of(
+                                 batch.items, [](const Splat& splat) { return splat.opacity >= 1.0F / 255; });
         parallelTasks(distinct.size(),
                       [&](std::size_t i) { includeCentres(distinct[i]->second, batch, distinct[i]->first); });
     });
@@ -41,27 +46,31 @@ Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& pla
 }
 
 /// Readers check every checksum of what they read, so verifying is reading what the bounds did not.
-void verifyTheRest(const DetectedSource& source, std::size_t levels, ReadOptions options, const Job& job) {
-    const auto readThrough = [&](const DetectedSource& part, const Job& stretch) {
-        forEachBatch(*openAsset(part, options, job).reader, stretch, [](const Splats&) {});
+void verifyTheRest(const DetectedSource& source, const StreamHeader& header, ReadOptions options,
+                   const Job& job) {
+    const auto readThrough = [](SplatReader& reader, const Job& stretch) {
+        forEachBatch(reader, stretch, [](const Splats&) {});
     };
     const int alreadyRead = options.maxShDegree == kMaxShDegree ? options.level : -1;
     options.maxShDegree = kMaxShDegree;
-    const auto count = static_cast<double>(std::max<std::size_t>(levels, 1));
+    const auto count = static_cast<double>(std::max<std::size_t>(header.levels.size(), 1));
     for (options.level = 0; options.level < count; ++options.level)
         if (options.level != alreadyRead)
-            readThrough(source, job.part(options.level / count, (options.level + 1) / count));
-    if (source.format == Format::streamedSog)
-        if (const auto environment = parseStreamedSogIndex(*source.json).environment)
-            readThrough(detectSource(source.bytes->sibling(*environment)), job.part(1, 1));
+            readThrough(*openAsset(source, options, job).reader,
+                        job.part(options.level / count, (options.level + 1) / count));
+    for (const StreamPart& sky : header.capture.environment)
+        readThrough(*sky.open(), job.part(1, 1));
 }
 
 SourceInfo describe(const std::string& format, const StreamHeader& header) {
-    return {.format = format,
-            .levels = header.levels.empty() ? std::vector{header.maxCount} : header.levels,
-            .shDegree = header.shDegree,
-            .model = header.model,
-            .up = header.up};
+    SourceInfo info{.format = format,
+                    .levels = header.levels.empty() ? std::vector{header.maxCount} : header.levels,
+                    .shDegree = header.shDegree,
+                    .model = header.capture.model,
+                    .up = header.capture.up};
+    for (const StreamPart& sky : header.capture.environment)
+        info.environmentSplats += sky.header.maxCount;
+    return info;
 }
 
 SourceInfo inspectAsset(const DetectedSource& source, const std::vector<Transform>& placements,
@@ -69,15 +78,22 @@ SourceInfo inspectAsset(const DetectedSource& source, const std::vector<Transfor
     const auto [format, reader] = openAsset(source, options.read, job);
     SourceInfo info = describe(format, reader->header());
     const double share = options.verify && info.levels.size() > 1 ? 0.5 : 1;
-    info.bounds = boundsOfPlacements(*reader, placements, job.part(0, share, "read"));
+    bool isBlank = false;
+    info.bounds = boundsOfPlacements(*reader, placements, isBlank, job.part(0, share, "read"));
+    if (options.verify && isBlank)
+        fail(ErrorKind::corrupt, "{}: {}", source.bytes->name(),
+             info.bounds.empty() ? "holds no splats" : "all of its splats are transparent");
     if (options.verify)
-        verifyTheRest(source, info.levels.size(), options.read, job.part(share, 1, "verify"));
+        verifyTheRest(source, reader->header(), options.read, job.part(share, 1, "verify"));
     return info;
 }
 
 SourceInfo inspectScene(const std::string& source, const InspectOptions& options, const Job& job) {
     const std::vector<SceneFileEntity> entities = splatEntitiesOf(source, job);
     SourceInfo info = describe("scene", openEntities(entities, options.read, job)->header());
+    if (options.verify && entities.empty())
+        if (const SceneFile scene = sceneOf(source, job); scene.entities.empty() && scene.tiles.empty())
+            fail(ErrorKind::corrupt, "{}: has no entities", source);
     std::map<std::string, std::vector<Transform>> placements;
     for (const SceneFileEntity& entity : entities)
         placements[entity.splat].push_back(entity.transform);
@@ -113,7 +129,8 @@ SourceInfo inspectModel(const DetectedSource& source, const InspectOptions& opti
 SourceInfo inspect(const std::string& source, const InspectOptions& options, const JobControl& control) {
     checkReadOptions(options.read);
     SourceInfo info;
-    Job::run(control, [&](const Job& job) {
+    Job::run(control, [&](const Job& lenient) {
+        const Job job = options.verify ? lenient.refusing(Severity::damage) : lenient;
         const DetectedSource detected = detectSource(source, job);
         if (detected.format == Format::scene)
             info = inspectScene(source, options, job);

@@ -140,6 +140,13 @@ std::string Json::text() const {
     return value_->get<std::string>();
 }
 
+std::vector<std::string> Json::texts() const {
+    std::vector<std::string> all;
+    for (const Json& item : items())
+        all.push_back(item.text());
+    return all;
+}
+
 std::string Json::relativePath() const {
     return checkedRelativePath(text(), *this);
 }

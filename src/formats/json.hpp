@@ -43,6 +43,7 @@ public:
     bool boolean() const;
     double number() const;
     std::string text() const;
+    std::vector<std::string> texts() const;
 
     /// As checkedRelativePath.
     std::string relativePath() const;

@@ -12,6 +12,8 @@
 #include "formats/spz/spz.hpp"
 #include "formats/untoldgs/reader.hpp"
 
+#include <fmt/ranges.h>
+
 namespace stipple::inline formats {
 namespace {
 
@@ -22,7 +24,7 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
         const PlyHeader header = readPlyHeader(*bytes, job);
         if (isCompressedPly(header))
             return {"compressed-ply", openCompressedPly(bytes, header, options)};
-        return {"ply", openPly(bytes, header, options)};
+        return {"ply", openPly(bytes, header, options, job)};
     }
     case Format::sog:
         return {"sog", openSog(bytes, parseSogMeta(*source.json, *bytes), options)};
@@ -34,7 +36,7 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
     case Format::ksplat:
         return {"ksplat", openKsplat(bytes, options, job)};
     case Format::untoldgs:
-        return {"untoldgs", openUntoldgs(bytes, options)};
+        return {"untoldgs", openUntoldgs(bytes, options, job)};
     case Format::spz:
         return {"spz", openSpz(bytes, options, job)};
     case Format::gltf:
@@ -68,7 +70,17 @@ void checkLevel(const ReadOptions& options, std::size_t levels, const std::strin
 
 OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job) {
     OpenedAsset asset = openRaw(source, options, job);
-    asset.reader = cleaned(std::move(asset.reader), source.bytes->name(), job);
+    const StreamHeader header = asset.reader->header();
+    const auto usable = std::make_shared<std::uint64_t>();
+    asset.reader = changed(
+        cleaned(std::move(asset.reader), source.bytes->name(), job), header,
+        [usable](Splats& batch) { *usable += batch.size(); },
+        [usable, stored = header.maxCount, name = source.bytes->name()] {
+            if (*usable == 0 && stored > 0)
+                fail(ErrorKind::unsupported,
+                     "{}: holds no usable splats: all {} have a NaN, an infinity or an all-zero rotation",
+                     name, stored);
+        });
     return asset;
 }
 
@@ -94,7 +106,7 @@ std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources,
 
 std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,
                                         const Job& job) {
-    return openMerged({source}, options, job);
+    return withEnvironmentMerged(openMerged({source}, options, job), job);
 }
 
 } // namespace stipple::inline formats
@@ -104,7 +116,15 @@ namespace stipple {
 Splats readSplats(const std::string& source, const ReadOptions& options, const JobControl& control) {
     Splats splats;
     Job::run(control, [&](const Job& job) {
-        splats = readAll(*openReader(source, options, job), job.part(0, 1, "read"));
+        const auto reader = withGainBaked(openReader(source, options, job));
+        const Capture& capture = reader->header().capture;
+        std::vector<std::string> unread = capture.unread;
+        if (capture.elements)
+            std::ranges::copy(capture.elements->names, std::back_inserter(unread));
+        if (!unread.empty())
+            job.warn(fmt::format("left out these fields of the source: {:.200}",
+                                 fmt::to_string(fmt::join(unread, ", "))));
+        splats = readAll(*reader, job.part(0, 1, "read"));
     });
     return splats;
 }

@@ -14,7 +14,7 @@ struct OpenedAsset {
 /// Opens anything but a scene file. If it lacks the level asked for, its coarsest is read.
 OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job);
 
-/// Several sources as one; otherwise as openReader.
+/// Several sources as one, with their environments left in the header. Otherwise it is like openReader.
 std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources, const ReadOptions& options,
                                         const Job& job);
 

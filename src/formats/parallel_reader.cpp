@@ -15,9 +15,11 @@ bool ParallelReader::read(Splats& batch) {
     fetch(next_, count);
     prepareBatch(batch, header_, count);
     const std::size_t stride = batch.shStride();
+    const std::size_t columns = batch.columns.size();
     parallelBlocks(count, kBlockSize, [&](std::size_t begin, std::size_t end) {
         decode({next_ + begin, std::span(batch.items).subspan(begin, end - begin),
-                std::span(batch.sh).subspan(begin * stride, (end - begin) * stride), stride});
+                std::span(batch.sh).subspan(begin * stride, (end - begin) * stride), stride,
+                std::span(batch.columnValues).subspan(begin * columns, (end - begin) * columns)});
     });
     next_ += count;
     return true;

@@ -12,6 +12,7 @@ struct SplatBlock {
     std::span<Splat> items;
     std::span<float> sh;
     std::size_t shStride = 0;
+    std::span<double> columnValues;
 
     std::span<float> shOf(std::size_t index) const { return sh.subspan(index * shStride, shStride); }
 };

@@ -1,6 +1,7 @@
 #include "formats/splat_streams.hpp"
 
 #include "core/bake.hpp"
+#include "core/colour.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
@@ -25,6 +26,8 @@ private:
     void decode(const SplatBlock& block) const override {
         std::copy_n(&splats_->items[block.first], block.items.size(), block.items.begin());
         std::copy_n(splats_->shOf(block.first).data(), block.sh.size(), block.sh.begin());
+        std::copy_n(splats_->columnsOf(block.first).data(), block.columnValues.size(),
+                    block.columnValues.begin());
     }
 
     std::shared_ptr<const Splats> splats_;
@@ -91,17 +94,31 @@ private:
     std::function<void()> atEnd_;
 };
 
+StreamHeader headerOf(const Splats& splats) {
+    // The application may have turned them since `up` was set.
+    return {splats.size(),
+            splats.shDegree,
+            {.model = splats.model,
+             .filterVariance = splats.filterVariance,
+             .origin = splats.origin,
+             .up = splats.up,
+             .isPosed = true,
+             .comments = splats.comments,
+             .columns = splats.columns}};
+}
+
 } // namespace
 
 void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count) {
     batch.shDegree = header.shDegree;
-    batch.model = header.model;
-    batch.origin = header.origin;
+    batch.model = header.capture.model;
+    batch.origin = header.capture.origin;
+    batch.columns = header.capture.columns;
     batch.resize(count);
 }
 
-std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up) {
-    const StreamHeader header{splats.size(), splats.shDegree, splats.model, splats.origin, up};
+std::unique_ptr<SplatReader> readerOver(Splats splats) {
+    const StreamHeader header = headerOf(splats);
     return readerOver(std::make_shared<const Splats>(std::move(splats)), header);
 }
 
@@ -116,9 +133,18 @@ std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string&
              splats.sh.size(), splats.size(), splats.shDegree);
     if (!allFinite(splats.origin))
         fail(ErrorKind::invalidArgument, "{}: the origin is not finite", name);
+    if (splats.columnValues.size() != splats.size() * splats.columns.size())
+        fail(ErrorKind::invalidArgument, "{}: {} values do not suit {} splats with {} columns", name,
+             splats.columnValues.size(), splats.size(), splats.columns.size());
+    if (!(splats.filterVariance >= 0 && splats.filterVariance <= 1000))
+        fail(ErrorKind::invalidArgument, "{}: the filter variance must be from 0 to 1000", name);
+    if (splats.up && !std::isnormal(glm::length(toGlm(*splats.up))))
+        fail(ErrorKind::invalidArgument, "{}: up must be a direction", name);
+    StreamHeader header = headerOf(splats);
+    if (splats.up)
+        header.capture.up = toArray(glm::normalize(toGlm(*splats.up)));
     const std::shared_ptr<const Splats> borrowed(&splats, [](const Splats*) {});
-    return cleaned(readerOver(borrowed, {splats.size(), splats.shDegree, splats.model, splats.origin}), name,
-                   job);
+    return cleaned(readerOver(borrowed, header), name, job);
 }
 
 void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(Splats&)>& consume) {
@@ -136,6 +162,10 @@ void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(
 Splats readAll(SplatReader& reader, const Job& job) {
     Splats all;
     prepareBatch(all, reader.header(), 0);
+    const Capture& capture = reader.header().capture;
+    all.filterVariance = capture.filterVariance;
+    all.up = capture.up;
+    all.comments = capture.comments;
     forEachBatch(reader, job, [&](const Splats& batch) {
         // The count may be a false claim, so it is trusted only so far beyond what has arrived.
         if (const std::size_t needed = all.size() + batch.size(); needed > all.items.capacity()) {
@@ -167,36 +197,44 @@ std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
         });
 }
 
+std::unique_ptr<SplatReader> described(std::unique_ptr<SplatReader> reader, StreamHeader header) {
+    return changed(std::move(reader), std::move(header), [](Splats&) {});
+}
+
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform) {
     if (transform == Transform{})
         return reader;
     StreamHeader header = reader->header();
-    header.origin = originNear(transform.apply(header.origin));
+    Capture& capture = header.capture;
+    const Vec3 oldOrigin = capture.origin;
+    capture.origin = originNear(transform.apply(oldOrigin));
     // Splats that are stored far from their origin may be on their way to zero.
-    if (header.origin != Vec3{}) {
+    if (capture.origin != Vec3{}) {
         auto peeked = std::make_unique<PeekedReader>(std::move(reader));
         const Vec3 offset = originNear(medianOf(peeked->first()));
-        header.origin =
-            originNear(transform.apply(Transform{.translation = offset}.apply(peeked->header().origin)));
+        capture.origin = originNear(transform.apply(Transform{.translation = offset}.apply(oldOrigin)));
         reader = std::move(peeked);
     }
-    header.up = turnedUp(header.up, transform);
-    return changed(std::move(reader), header, [transform, origin = header.origin](Splats& batch) {
+    capture.up = turnedUp(capture.up, transform);
+    for (StreamPart& part : capture.environment)
+        part.transform = transform * part.transform;
+    return changed(std::move(reader), header, [transform, origin = capture.origin](Splats& batch) {
         bakeTransform(batch, transform, origin);
     });
 }
 
-std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, const Job& job) {
+std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader) {
     StreamHeader header = reader->header();
-    const auto [x, y, z] = std::exchange(header.origin, {});
-    const auto reach = static_cast<float>(std::max({std::abs(x), std::abs(y), std::abs(z)}));
-    if (reach == 0)
-        return reader;
-    job.warn(
-        fmt::format("this format stores no origin, so positions near ({}, {}, {}) are rounded to steps of "
-                    "{:.2g} or more; to keep their precision, move them by a further --translate={},{},{}",
-                    x, y, z, std::nextafter(reach, 2 * reach) - reach, 0 - x, 0 - y, 0 - z));
-    return changed(std::move(reader), header, [](Splats& batch) { bakeTransform(batch, {}, {}); });
+    CaptureLabels& labels = header.capture.labels;
+    const Vec3 gain = std::exchange(labels, {.isEnvironment = labels.isEnvironment}).gain();
+    return changed(std::move(reader), header, [gain](Splats& batch) { bakeGain(batch, gain); });
+}
+
+std::unique_ptr<SplatReader> encodedAsSrgb(std::unique_ptr<SplatReader> reader, const std::string& name,
+                                           const Job& job) {
+    job.warn(name + ": its colours are linear light; they are converted to sRGB, so blends differ a little");
+    const StreamHeader header = reader->header();
+    return changed(std::move(reader), header, encodeAsSrgb);
 }
 
 } // namespace stipple::inline formats

@@ -11,11 +11,11 @@ namespace stipple::inline formats {
 /// The most splats in a batch: enough to share among many cores, and some 15 MB at SH degree 3.
 inline constexpr std::size_t kBatchSize = 65536;
 
-/// Gives `batch` the degree, model and origin of `header`, and room for `count` splats.
+/// Gives `batch` the degree, model, origin and columns of `header`, and room for `count` splats.
 void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count);
 
 /// Hands out splats that are already in memory.
-std::unique_ptr<SplatReader> readerOver(Splats splats, const std::optional<Vec3>& up = {});
+std::unique_ptr<SplatReader> readerOver(Splats splats);
 std::unique_ptr<SplatReader> readerOver(std::shared_ptr<const Splats> splats, const StreamHeader& header);
 
 /// Checks and cleans the application's own splats, which must outlive the reader. Messages call them `name`.
@@ -36,25 +36,27 @@ std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
                                      std::function<std::size_t(Splats&)> drop,
                                      std::function<void(std::uint64_t)> report);
 
-/// With `transform` baked in.
+/// The same batches, of which `header` tells more.
+std::unique_ptr<SplatReader> described(std::unique_ptr<SplatReader> reader, StreamHeader header);
+
+/// The batches of `reader` with `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
 
-/// With the origin added into the positions, for formats that cannot store one. Warns of the precision lost.
-std::unique_ptr<SplatReader> withoutOrigin(std::unique_ptr<SplatReader> reader, const Job& job);
+/// The batches of `reader` with the exposure and white balance of its labels baked in.
+std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader);
 
-/// Makes raw splats fit for use, as openReader promises. A warning about `name` counts those dropped.
+/// The batches of a reader whose colours are linear light, as sRGB. A warning about `name` says so.
+std::unique_ptr<SplatReader> encodedAsSrgb(std::unique_ptr<SplatReader> reader, const std::string& name,
+                                           const Job& job);
+
+/// Makes raw splats fit for use, as openReader promises. A report about `name` counts those dropped.
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
                                      const Job& job);
 
-/// One of several streams that are to be read as one.
-struct StreamPart {
-    StreamHeader header;
-    std::function<std::unique_ptr<SplatReader>()> open;
-    Transform transform;
-    float opacityScale = 1;
-};
-
 /// The parts in turn, each opened only when it is reached, at the highest SH degree among them.
 std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job);
+
+/// The splats of `reader`, followed by those of its environment.
+std::unique_ptr<SplatReader> withEnvironmentMerged(std::unique_ptr<SplatReader> reader, const Job& job);
 
 } // namespace stipple::inline formats

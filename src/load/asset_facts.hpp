@@ -35,6 +35,7 @@ struct AssetFacts {
     int storedShDegree = 0;
     int shDegree = 0; ///< As drawn.
     SplatModel model = SplatModel::standard;
+    float filterVariance = kUsualFilterVariance;
     std::optional<Vec3> up;
 
     /// Positions, and so the bounds, are relative to this point.

@@ -25,9 +25,11 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .encoding = Encoding::wide,
             .storedShDegree = degree,
             .shDegree = degree,
-            .model = header.model,
-            .up = header.up,
-            .origin = header.origin};
+            .model = header.capture.model,
+            .filterVariance = header.capture.filterVariance,
+            .up = header.capture.up,
+            .origin = header.capture.origin,
+            .gain = header.capture.labels.gain()};
 }
 
 std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {

@@ -1,6 +1,7 @@
 #include "load/cooked_index.hpp"
 
 #include "core/fail.hpp"
+#include "formats/capture.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "formats/untoldgs/codec.hpp"
 #include "load/wide_record.hpp"
@@ -70,8 +71,7 @@ std::vector<SampledSplat> sampleLevel(std::span<const ChunkEntry> entries, int r
 
 AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
     const untoldgs::Header header = untoldgs::checkHeader(bytes.head(untoldgs::kHeaderBytes), bytes.name());
-    const Vec3 gain = toArray(glm::dvec3(toGlm(header.captureWhiteBalance)) *
-                              std::exp2(-static_cast<double>(header.captureExposureEv)));
+    const Vec3 gain = CaptureLabels{false, header.captureExposureEv, header.captureWhiteBalance}.gain();
     if (!allFinite(gain))
         fail(ErrorKind::corrupt, "{}: header: its exposure or white balance is not finite", bytes.name());
     if (!isUsable(header.assetBox))
@@ -86,6 +86,7 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
             .storedShDegree = degree > 0 ? header.storedShDegree() : 0,
             .shDegree = degree,
             .model = header.flags & untoldgs::kAntialiased ? SplatModel::antialiased : SplatModel::standard,
+            .up = header.up(),
             .bounds = {toArray(glm::dvec3(toGlm(header.assetBox.min))),
                        toArray(glm::dvec3(toGlm(header.assetBox.max)))},
             .gain = gain,

@@ -2,6 +2,7 @@
 
 #include "formats/open.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
+#include "formats/untoldgs/checks.hpp"
 #include "io/url.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
@@ -15,9 +16,16 @@
 namespace stipple::inline load {
 namespace {
 
+/// The pool's encoding for cooked splats holds sRGB, so linear colours go through the reader.
+bool isLinear(const ByteSource& cooked) {
+    return untoldgs::checkHeader(cooked.head(untoldgs::kHeaderBytes), cooked.name()).colorSpace ==
+           untoldgs::kLinear;
+}
+
 OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
                       const Job& job) {
-    if (detected.format != Format::untoldgs || detected.isArchived || options.level > 0)
+    if (detected.format != Format::untoldgs || detected.isArchived || options.level > 0 ||
+        isLinear(*detected.bytes))
         return openChunks(openReader(source, options, job), detected.bytes->name());
     return {detected.bytes->name(),
             cookedFacts(*detected.bytes, options.maxShDegree),
@@ -59,9 +67,10 @@ std::optional<Bounds> peekBounds(const std::string& source, const Job& job) {
     const DetectedSource detected = detectSource(source, job);
     if (detected.format == Format::untoldgs)
         return cookedFacts(*detected.bytes, 0).bounds;
-    if (detected.format == Format::streamedSog)
-        return parseStreamedSogIndex(*detected.json).nodes.front().bounds;
-    return std::nullopt;
+    if (detected.format != Format::streamedSog)
+        return std::nullopt;
+    const StreamedSogIndex index = parseStreamedSogIndex(*detected.json);
+    return Transform{.translation = index.capture.origin}.apply(index.nodes.front().bounds);
 }
 
 std::string nameOfSource(const std::string& source) {

@@ -1,6 +1,7 @@
 #include "load/sog_leaves.hpp"
 
 #include "core/fail.hpp"
+#include "core/splat_arrays.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat_streams.hpp"
 #include "load/chunked_splats.hpp"
@@ -29,14 +30,7 @@ std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int d
     StreamHeader header = reader->header();
     if (std::exchange(header.shDegree, degree) == degree)
         return reader;
-    return changed(std::move(reader), header, [degree](Splats& batch) {
-        Splats padded{.shDegree = degree};
-        padded.sh.resize(batch.size() * padded.shStride());
-        for (std::size_t i = 0; i < batch.size(); ++i)
-            std::ranges::copy(batch.shOf(i), &padded.sh[i * padded.shStride()]);
-        batch.sh = std::move(padded.sh);
-        batch.shDegree = degree;
-    });
+    return changed(std::move(reader), header, [degree](Splats& batch) { setShDegree(batch, degree); });
 }
 
 void encode(SplatReader& reader, Delivery& delivery, const Job& job) {
@@ -79,7 +73,7 @@ SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
         }
     }
     leafCount_ = static_cast<std::uint32_t>(leaves.size());
-    if (index.environment) {
+    if (index.environment && options.environment) {
         files_.push_back(*index.environment);
         if (const std::uint32_t splats = splatsOfEnvironment(job); splats > 0) {
             leaves.push_back({.levels = {{0, splats}}});
@@ -92,7 +86,10 @@ SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
     tree_ = LeafTree(leaves);
     fingerprint_ = hashOf(std::as_bytes(std::span(boxes)));
     facts_.chunkCount = tree_.chunkCount();
-    learnEncoding(index.model, job);
+    facts_.filterVariance = index.capture.filterVariance;
+    facts_.up = index.capture.up;
+    facts_.origin = index.capture.origin;
+    learnEncoding(index.hasModel ? std::optional(index.capture.model) : std::nullopt, job);
 
     std::vector<std::uint64_t> stepBytes;
     for (const LeafTree::LeafInput& leaf : leaves) {
@@ -131,7 +128,7 @@ void SogLeaves::learnEncoding(std::optional<SplatModel> model, const Job& job) {
             const StreamHeader header = describeFile(file, job).meta.header;
             facts_.shDegree = std::min({header.shDegree, options_.maxShDegree, kMaxDrawnShDegree});
             facts_.storedShDegree = facts_.shDegree;
-            facts_.model = model.value_or(header.model);
+            facts_.model = model.value_or(header.capture.model);
             return;
         } catch (const Error&) {
             job.throwIfCancelled();

@@ -45,7 +45,7 @@ void checkEntityOptions(const EntityOptions& options) {
         fail(ErrorKind::invalidArgument, "an entity's transforms must be finite");
     requireWithin(options.opacityScale, 0, 1000, "an opacity scale");
     requireWithin(options.exposureOffsetEv, -64, 64, "an exposure offset");
-    requireWithin(options.filterVariance, 0, 1000, "a filter variance");
+    requireWithin(options.filterVariance.value_or(0), 0, 1000, "a filter variance");
     requireWithin(options.mesh.fadeProgress, 0, 1, "the progress of a fade");
     requireWithin(options.mesh.shellShrink.value_or(0), 0, std::numeric_limits<float>::max(),
                   "a shell's shrink");
@@ -78,7 +78,7 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
                  .toWorldZ = {toGlm(toWorld.linear[2]), 0},
                  .anchor = {asset.tree().ball({glm::dmat3(1), glm::dvec3(0), 1, 1}).centre, reachScale},
                  .toShX = {shToWorld[0], options.opacityScale},
-                 .toShY = {shToWorld[1], options.filterVariance},
+                 .toShY = {shToWorld[1], options.filterVariance.value_or(facts.filterVariance)},
                  .toShZ = {shToWorld[2], 1},
                  .chunks = toShaderAddress(asset.chunks()),
                  .flags = flagsOf(asset, options, tier),

@@ -36,8 +36,8 @@ std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
 }
 
 std::string Recipe::key() const {
-    std::string key =
-        fmt::format("{} {} {} ", options.level, options.maxShDegree, static_cast<int>(options.spzFrame));
+    std::string key = fmt::format("{} {} {} {} ", options.level, options.maxShDegree,
+                                  options.spzFrame == SpzFrame::rdf, options.environment);
     const auto* tiers = std::get_if<TierSet>(&source);
     if (!tiers)
         return key + ": " + std::get<0>(source);

@@ -75,14 +75,15 @@ INSTANTIATE_TEST_SUITE_P(
         Output{"CompressedPly", "a.compressed.ply", {1e-3, 0.0013, 0.002, 0.002, 0.007, 0.016}, {}, 3, true},
         Output{"Spz4", "a.spz", kSpzStep, {}, 4},
         Output{"Spz3", "a.spz", kSpzStep, {.read = {.spzFrame = SpzFrame::rdf}, .spzVersion = 3}, 4},
-        Output{"Sog2", "a.sog", kSogStep, {.read = {.maxShDegree = 0}}, 0},
-        Output{"Sog3", "a.sog", kSogStep, {.read = {.maxShDegree = 0}, .sogVersion = 3}, 0},
-        Output{"UnbundledSog", "a/meta.json", kSogStep, {.read = {.maxShDegree = 0}}, 0},
+        Output{"Sog2", "a.sog", kSogStep, {.read = {.maxShDegree = 0}}, 0, true},
+        Output{"Sog3", "a.sog", kSogStep, {.read = {.maxShDegree = 0}, .sogVersion = 3}, 0, true},
+        Output{"UnbundledSog", "a/meta.json", kSogStep, {.read = {.maxShDegree = 0}}, 0, true},
         Output{"StreamedSog",
                "a/lod-meta.json",
                kSogStep,
                {.read = {.maxShDegree = 0}, .lodLevels = 2, .effort = 0},
-               0},
+               0,
+               true},
         Output{"Untoldgs", "a.untoldgs", {1e-3, 0.003, 0.002, 0.002, 0.007, 0.004}},
         Output{"DotSplat", "a.splat", {0, 1e-6, 0.006, 0.002, 0.007, 0}, {}, 0}),
     testing::PrintToStringParamName());
@@ -153,19 +154,21 @@ TEST_P(EveryOutput, FlatSplatsStayFlatAndUnusableOnesHarmNoOthers) {
     EXPECT_TRUE(sameSplats(back, splats, step));
 }
 
-TEST_P(EveryOutput, GeoreferencedPositionsAreKeptOrTheLossIsStated) {
+TEST_P(EveryOutput, GeoreferencedPositionsAreKeptOrRefusedWithTheFlagThatKeepsThem) {
     splats = test::randomSplats({.count = 600});
     splats.origin = {500000, 5678000, 0};
-    const Splats back = roundTrip();
     if (GetParam().storesOrigin) {
-        EXPECT_TRUE(sameSplats(inOrderOf(back, splats), splats, GetParam().step));
+        EXPECT_TRUE(sameSplats(inOrderOf(roundTrip(), splats), splats, GetParam().step));
         return;
     }
-    EXPECT_THAT(warnings.text, HasSubstr("steps of 0.5"));
-    EXPECT_THAT(warnings.text, HasSubstr("--translate=-500000,-5678000,0"));
-    EXPECT_NEAR(boundsOf(back).max[1], 5678001, 1);
-
+    EXPECT_TRUE(throwsError(ErrorKind::loss, "--translate=-500000,-5678000,0", [&] { roundTrip(); }));
+    EXPECT_FALSE(std::filesystem::exists(folder / GetParam().name));
     ConvertOptions options = GetParam().options;
+    options.allowLoss = true;
+    EXPECT_NEAR(boundsOf(through(GetParam().name, options)).max[1], 5678001, 1);
+    EXPECT_THAT(warnings.text, HasSubstr("steps of 0.5"));
+
+    options.allowLoss = false;
     options.transform.translation = {-500000, -5678000, 0};
     const Splats moved = through(GetParam().name, options);
     splats.origin = {};
@@ -287,7 +290,7 @@ TEST_F(Convert, AFarSplatCostsSpzFractionBitsAndNeverWraps) {
     EXPECT_TRUE(sameSplats(through("a.spz"), splats, step));
     EXPECT_THAT(warnings.text, HasSubstr("steps of 0.00049"));
     splats.items[0].position[0] = -1e7;
-    EXPECT_TRUE(throwsError(ErrorKind::limit, "--translate", [&] { through("a.spz"); }));
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "--translate", [&] { through("a.spz", {.allowLoss = true}); }));
 }
 
 TEST_F(Convert, MoreSplatsThanAFormatHoldsAreRefusedBeforeAnyIsRead) {

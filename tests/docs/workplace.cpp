@@ -33,8 +33,8 @@ stipple() {
 Workplace::Workplace(const std::string& directives) : directives_(directives) {
     const Splats splats = randomSplats({.count = 200});
     for (const char* name :
-         {"garden.ply", "garden.sog", "garden.untoldgs", "city.ply", "city.untoldgs", "city/lod-meta.json",
-          "room.sog", "robot/meta.json", "chair.untoldgs", "fountain.untoldgs"})
+         {"garden.ply", "sky.ply", "garden.sog", "garden.untoldgs", "city.ply", "city.untoldgs",
+          "city/lod-meta.json", "room.sog", "robot/meta.json", "chair.untoldgs", "fountain.untoldgs"})
         writeSplats(splats, folder / name);
 
     Model model = modelOf({boxMesh()});

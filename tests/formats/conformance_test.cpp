@@ -50,7 +50,7 @@ TEST(Conformance, EveryFileDecodesToItsExpectedValues) {
          }) {
         SCOPED_TRACE(input + " as " + expected);
         const std::string path = sharedData("conformance/" + input);
-        ReadOptions options{.level = level, .spzFrame = SpzFrame::rdf};
+        ReadOptions options{.level = level, .spzFrame = SpzFrame::rdf, .environment = false};
         Splats wanted = readSplats(sharedData("conformance/expected/" + expected + ".ply"));
         const Splats whole = readSplats(path, options);
         EXPECT_TRUE(sameSplats(whole, wanted));
@@ -122,18 +122,20 @@ TEST(Captures, EachReadsWholeWithoutAWarning) {
              {"yashica-t4/yashica-t4-top8192.spz", 8192, 3},
          }) {
         test::Warnings warnings;
-        const Splats splats = readSplats(sharedData("captures/" + path), {}, warnings.control());
+        const Splats splats =
+            readSplats(sharedData("captures/" + path), {.spzFrame = SpzFrame::rub}, warnings.control());
         EXPECT_EQ(std::tuple(splats.size(), splats.shDegree, warnings.text), std::tuple(count, degree, ""))
             << path;
     }
 }
 
-TEST(Captures, AnEnvironmentIsLeftOutWithAWarningAndLevelsAreCounted) {
+TEST(Captures, AnEnvironmentIsReadWithItsSceneAndBelongsToNoLevel) {
     SKIP_WITHOUT_SHARED_DATA();
-    test::Warnings warnings;
     const std::string path = sharedData("conformance/streamed-v3");
-    EXPECT_THAT(inspect(path, {}, warnings.control()).levels, testing::ElementsAre(4000, 2000, 1000));
-    EXPECT_THAT(warnings.text, testing::HasSubstr("give env/meta.json as a further source"));
+    const std::size_t sky = readSplats(path + "/env").size();
+    EXPECT_THAT(inspect(path).levels, testing::ElementsAre(4000, 2000, 1000));
+    EXPECT_EQ(inspect(path).environmentSplats, sky);
+    EXPECT_EQ(readSplats(path).size(), 4000 + sky);
     EXPECT_TRUE(test::throwsError(ErrorKind::invalidArgument, "coarsest is level 2",
                                   [&] { readSplats(path, {.level = 3}); }));
 }

@@ -125,6 +125,39 @@ TEST_F(Containers, SpzIsRightUpBackUnlessToldOrTagged) {
         (Position{-1, -3, 2}));
 }
 
+TEST_F(Containers, AnotherToolsSpzThatNamesNoAxesGetsAHint) {
+    read("a.spz", spz(), {.spzFrame = SpzFrame::rub});
+    read("a.spz", spz(packed(0xADBE0003, 4, 4)));
+    EXPECT_EQ(warnings.text, "");
+    read("a.spz", spz());
+    EXPECT_THAT(warnings.text, HasSubstr("--spz-frame rdf"));
+}
+
+TEST_F(Containers, OfSparksTreeOnlyTheLeavesAreRead) {
+    for (const std::uint32_t leaves : {2U, 180'000U}) {
+        const std::size_t count = leaves + 1;
+        const std::string arrays = std::string(9 * count, 0) + std::string(count, 102) +
+                                   std::string(3 * count, '\x96') + "\xA0\xA0\xA0" +
+                                   std::string(3 * count - 3, 96) + std::string(3 * count, '\x80');
+        const std::string tree = packed(std::uint16_t{2}) + std::string(2 * count - 2, 0) + packed(1) +
+                                 std::string(4 * count - 4, 0);
+        const Splats splats =
+            read("a.spz", gzipped("NGSP" + packed(2, leaves + 1, 0x800C00) + arrays + tree));
+        ASSERT_EQ(splats.size(), leaves);
+        EXPECT_EQ(inspect(folder / "a.spz", {.verify = true}).levels.at(0), leaves);
+        EXPECT_FLOAT_EQ(splats.items[0].opacity, 0.8F);
+        EXPECT_EQ(splats.items[0].logScale[0], -4);
+    }
+}
+
+TEST_F(Containers, AKsplatNeedNotStateItsCapacity) {
+    std::string head = packed(0x100, 1, 0, 0, 1), section = packed(1, 1);
+    head.resize(4096);
+    section.resize(1024);
+    const std::string record = packed(1.5F, 0.0F, 0.0F, 0.1F, 0.1F, 0.1F, 1.0F, 0.0F, 0.0F, 0.0F, 0xFF3264C8);
+    EXPECT_EQ(read("a.ksplat", head + section + record).items.at(0).position, (Position{1.5, 0, 0}));
+}
+
 TEST_F(Containers, FalseSpzClaimsAreRefused) {
     if (!underCaps())
         return;
@@ -172,6 +205,17 @@ TEST_F(Containers, AStreamedLevelIsTheRunsOfItsLeaves) {
     EXPECT_TRUE(sameSplats(read("lod-meta.json", index), gatherSplats(all, std::array{0U, 1U, 3U})));
     EXPECT_TRUE(sameSplats(read("lod-meta.json", index, {.level = 1}), gatherSplats(all, std::array{2U})));
     EXPECT_THAT(inspect(folder.path().string()).levels, ElementsAre(3, 1));
+}
+
+TEST_F(Containers, AStreamedIndexMayNameBundlesAndAnEmptyEnvironment) {
+    folder.write("a.sog", asText(storeInZip(sog())));
+    const std::string index =
+        streamed(leaf(R"("lods": {"0": {"file": 0, "offset": 0, "count": 3}})"), "a.sog");
+    const auto with = [&](const std::string& member) { return "{" + member + "," + index.substr(1); };
+    EXPECT_EQ(read("lod-meta.json", with(R"("environment": "")")).size(), 3);
+    EXPECT_EQ(read("lod-meta.json", with(R"("environment": "a.sog")")).size(), 7);
+    EXPECT_EQ(read("lod-meta.json", with(R"("environment": "a.sog")"), {.environment = false}).size(), 3);
+    EXPECT_TRUE(refused(ErrorKind::unsupported, "hierarchical", with(R"("hierarchical": true)")));
 }
 
 TEST_F(Containers, ABadStreamedIndexIsRefused) {
@@ -242,6 +286,60 @@ TEST_F(Containers, GltfNodesPlaceQuantisedSplats) {
     EXPECT_NEAR(0.5 + kShDc * read("a.gltf", gltfWith("lin_rec709_display", "[]")).items.at(0).dc[0], 0.7354,
                 1e-4);
     EXPECT_TRUE(refused(ErrorKind::corrupt, "nodes[0] is reached twice", gltfWith("", "[0]")));
+}
+
+/// Two splats in floats, at x = 1 and 2, and a fifth accessor that has the indices 1, 1 and 0.
+struct Gltf : Containers {
+    Splats readWith(const std::string& inRoot, const std::string& inPrimitive,
+                    const std::string& inExtension) {
+        folder.write("a.bin", packed(1.0F, 0.0F, 0.0F, 2.0F, 0.0F, 0.0F, scales, opacities,
+                                     std::array{0.0F, 0.0F, 0.0F, 1.0F, 0.0F, 0.0F, 0.0F, 1.0F}, 0x000101));
+        return read(
+            "a.gltf",
+            fmt::format(
+                R"({{"asset": {{}}, {0} "meshes": [{{"primitives": [{{{1} "extensions": {{"{3}": {{{2}}}}},
+            "attributes": {{"POSITION": 0, "{3}:SCALE": 1, "{3}:OPACITY": 2, "{3}:ROTATION": 3, "{3}:SH_DEGREE_0_COEF_0": 0}}}}]}}],
+            "accessors": [{{"bufferView": 0, "count": 2, "type": "VEC3", "componentType": 5126}},
+                {{"bufferView": 0, "count": 2, "type": "VEC3", "componentType": 5126, "byteOffset": 24}},
+                {{"bufferView": 0, "count": 2, "type": "SCALAR", "componentType": 5126, "byteOffset": 48}},
+                {{"bufferView": 0, "count": 2, "type": "VEC4", "componentType": 5126, "byteOffset": 56}},
+                {{"bufferView": 0, "count": 3, "type": "SCALAR", "componentType": 5121, "byteOffset": 88}}],
+            "bufferViews": [{{"buffer": 0, "byteLength": 92}}], "buffers": [{{"uri": "a.bin"}}]}})",
+                inRoot, inPrimitive, inExtension, "KHR_gaussian_splatting"));
+    }
+
+    std::array<float, 6> scales{1, 1, 1, 1, 1, 1};
+    std::array<float, 2> opacities{0.9F, 0.9F};
+};
+
+TEST_F(Gltf, NegativeScalesAreLogarithmsAndNegativeOpacitiesLogits) {
+    EXPECT_EQ(readWith("", "", "").items.at(0).logScale[0], 0);
+    scales = {-3, -4, -5, 0.5F, -1, -2};
+    const Splats splats = readWith("", "", "");
+    EXPECT_THAT(splats.items.at(0).logScale, ElementsAre(-3, -4, -5));
+    EXPECT_THAT(splats.items.at(1).logScale, ElementsAre(0.5F, -1, -2));
+    EXPECT_EQ(splats.items.at(1).opacity, 0.9F);
+    EXPECT_THAT(warnings.text, HasSubstr("logarithms"));
+    opacities = {0, -2};
+    EXPECT_EQ(readWith("", "", "").items.at(0).opacity, 0.5F);
+}
+
+TEST_F(Gltf, IndicesPickTheSplats) {
+    std::vector<float> xs;
+    for (const Splat& splat : readWith("", R"("indices": 4,)", "").items)
+        xs.push_back(splat.position[0]);
+    EXPECT_THAT(xs, ElementsAre(-2, -2, -1));
+}
+
+TEST_F(Gltf, WhatWouldBeDrawnWronglyIsRefusedByName) {
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "EXT_splat_wedges",
+                            [&] { readWith(R"("extensionsRequired": ["EXT_splat_wedges"],)", "", ""); }));
+    for (const char* key : {"kernel", "projection", "colorSpace"})
+        EXPECT_TRUE(throwsError(ErrorKind::unsupported, fmt::format("{} is \"odd\"", key),
+                                [&] { readWith("", "", fmt::format(R"("{}": "odd")", key)); }));
+    EXPECT_EQ(readWith(R"("extensionsRequired": ["KHR_materials_unlit", "KHR_gaussian_splatting"],)", "", "")
+                  .size(),
+              2);
 }
 
 TEST_F(Containers, SpzInsideGltfIsInTheMeshesAxes) {

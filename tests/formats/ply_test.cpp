@@ -3,11 +3,13 @@
 #include "io/bytes.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/ply_file.hpp"
 #include "support/random_splats.hpp"
 #include "support/splat_errors.hpp"
 #include "support/warnings.hpp"
 
 #include <fmt/format.h>
+#include <glm/gtc/packing.hpp>
 #include <gmock/gmock.h>
 
 #include <fstream>
@@ -16,94 +18,10 @@
 namespace stipple {
 namespace {
 
+using test::PlyFile;
 using test::sameSplats;
 using test::throwsError;
 using testing::HasSubstr;
-
-/// A PLY file, spelled out without the help of the product's writer.
-struct PlyFile {
-    struct Column {
-        std::string name;
-        std::vector<double> values;
-        std::string type = "float";
-    };
-
-    std::vector<Column> columns;
-    std::string format = "binary_little_endian";
-    std::string newline = "\n";
-    std::vector<std::string> linesBefore, linesAfter;
-    std::string bodyBefore, rowEnd, bodyAfter;
-
-    explicit PlyFile(const Splats& splats) {
-        const auto add = [&](const std::string& name, const std::function<double(std::size_t)>& valueOf) {
-            Column& column = columns.emplace_back(Column{name});
-            for (std::size_t i = 0; i < splats.size(); ++i)
-                column.values.push_back(valueOf(i));
-        };
-        for (int j = 0; j < 3; ++j) {
-            add({"xyz"[j]}, [&](auto i) { return splats.origin[j] + splats.items[i].position[j]; });
-            add(fmt::format("f_dc_{}", j), [&](auto i) { return splats.items[i].dc[j]; });
-            add(fmt::format("scale_{}", j), [&](auto i) { return splats.items[i].logScale[j]; });
-        }
-        for (int j = 0; j < 4; ++j)
-            add(fmt::format("rot_{}", j), [&](auto i) { return 2 * splats.items[i].rotation[j]; });
-        add("opacity", [&](auto i) { return -std::log(1.0 / splats.items[i].opacity - 1); });
-        const std::size_t perChannel = splats.shStride() / 3;
-        for (std::size_t j = 0; j < splats.shStride(); ++j)
-            add(fmt::format("f_rest_{}", j),
-                [&](auto i) { return splats.shOf(i)[j % perChannel * 3 + j / perChannel]; });
-    }
-
-    Column& operator[](std::string_view name) { return *std::ranges::find(columns, name, &Column::name); }
-
-    void remove(std::string_view prefix) {
-        std::erase_if(columns, [&](const Column& column) { return column.name.starts_with(prefix); });
-    }
-
-    void setTypes(const std::string& type) {
-        for (Column& column : columns)
-            column.type = type;
-    }
-
-    std::string header(std::uint64_t count) const {
-        std::string text = fmt::format("ply{0}format {1} 1.0{0}", newline, format);
-        for (const std::string& line : linesBefore)
-            text += line + newline;
-        text += fmt::format("element vertex {}{}", count, newline);
-        for (const Column& column : columns)
-            text += fmt::format("property {} {}{}", column.type, column.name, newline);
-        for (const std::string& line : linesAfter)
-            text += line + newline;
-        return text + "end_header" + newline;
-    }
-
-    std::string encode(const std::string& type, double value) const {
-        if (format == "ascii")
-            return fmt::format("{}\t ", value);
-        Bytes bytes;
-        if (type == "double")
-            appendValue(bytes, value);
-        else if (type == "uchar")
-            appendValue(bytes, static_cast<std::uint8_t>(value));
-        else
-            appendValue(bytes, static_cast<float>(value));
-        if (format == "binary_big_endian")
-            std::ranges::reverse(bytes);
-        return std::string(asText(bytes));
-    }
-
-    std::string rows() const {
-        std::string text;
-        for (std::size_t i = 0; i < columns[0].values.size(); ++i) {
-            for (const Column& column : columns)
-                text += encode(column.type, column.values[i]);
-            text += rowEnd + (format == "ascii" ? newline : "");
-        }
-        return text;
-    }
-
-    std::string bytes() const { return header(columns[0].values.size()) + bodyBefore + rows() + bodyAfter; }
-};
 
 struct Ply : testing::Test {
     Splats read(const std::string& bytes) {
@@ -241,6 +159,134 @@ TEST_F(Ply, AMipSplattingFilterIsBakedIn) {
         splat.opacity = 0.27F;
     }
     EXPECT_TRUE(sameSplats(read(), splats));
+    EXPECT_EQ(std::pair(read().model, read().filterVariance), std::pair(SplatModel::antialiased, 0.1F));
+}
+
+TEST_F(Ply, TheMipTagMeansItsTrainersVarianceUnlessOneIsStated) {
+    for (const auto& [lines, variance] : std::vector<std::pair<std::vector<std::string>, float>>{
+             {{"comment SplatRenderMode: mip"}, 0.1F},
+             {{"comment Filter variance: 0.25", "comment SplatRenderMode: mip"}, 0.25F},
+             {{"comment postshot.anti_aliasing=1"}, 0.3F}}) {
+        ply.linesBefore = lines;
+        EXPECT_EQ(std::pair(read().model, read().filterVariance),
+                  std::pair(SplatModel::antialiased, variance))
+            << lines[0];
+    }
+}
+
+TEST_F(Ply, AnOriginMayBeGivenByAxisAndUpAsAVector) {
+    ply.linesBefore = {"comment offsetx 500000.5", "comment offsety=5e6", "comment offsetz 20",
+                       "comment Vertical axis: 0 3 4"};
+    EXPECT_EQ(read().origin, (Vec3{500000.5, 5e6, 20}));
+    EXPECT_THAT(*read().up, testing::Pointwise(testing::DoubleNear(1e-12), Vec3{0, 0.6, 0.8}));
+    EXPECT_THAT(read().comments, testing::IsEmpty());
+}
+
+TEST_F(Ply, ProseThatBeginsLikeAStatementIsOnlyAComment) {
+    const std::vector<std::string> prose{"offset 10 20 30 has already been applied",
+                                         "Vertical axis: z was turned to y",
+                                         "antialiased 1 gave worse results"};
+    for (const std::string& line : prose)
+        ply.linesBefore.push_back("comment " + line);
+    const Splats back = read();
+    EXPECT_EQ(std::tuple(back.origin, back.up, back.model),
+              std::tuple(Vec3{}, std::nullopt, SplatModel::standard));
+    EXPECT_EQ(back.comments, prose);
+}
+
+TEST_F(Ply, CloudComparesPrefixesAreSeenThrough) {
+    for (PlyFile::Column& column : ply.columns)
+        if (column.name.size() > 1)
+            column.name.insert(0, "scalar_");
+    EXPECT_TRUE(sameSplats(read(), splats));
+    EXPECT_EQ(warnings.text, "");
+}
+
+TEST_F(Ply, UnsignedShortsAreHalfFloats) {
+    for (PlyFile::Column& column : ply.columns)
+        for (double& value : column.values)
+            value = glm::packHalf1x16(static_cast<float>(value));
+    ply.setTypes("ushort");
+    EXPECT_TRUE(sameSplats(read(), splats, {1e-3, 4e-3, 1e-3, 1e-3, 2e-3, 1e-3}));
+}
+
+TEST_F(Ply, AnOpacityInAByteIsNoLogit) {
+    ply["opacity"] = {"opacity", std::vector(40, 51.0), "uchar"};
+    EXPECT_FLOAT_EQ(read().items[3].opacity, 0.2F);
+}
+
+TEST_F(Ply, OneScaleMakesSpheres) {
+    ply.remove("scale_1");
+    ply.remove("scale_2");
+    for (Splat& splat : splats.items)
+        splat.logScale.fill(splat.logScale[0]);
+    EXPECT_TRUE(sameSplats(read(), splats));
+}
+
+TEST_F(Ply, ValuesSavedAfterExpAndSigmoidAreReadAsSuch) {
+    splats = test::randomSplats({.count = 300});
+    ply = PlyFile(splats);
+    for (const char* name : {"scale_0", "scale_1", "scale_2"})
+        for (double& value : ply[name].values)
+            value = std::exp(value);
+    for (double& value : ply["opacity"].values)
+        value = 1 / (1 + std::exp(-value));
+    EXPECT_TRUE(sameSplats(read(), splats));
+    EXPECT_THAT(warnings.text, HasSubstr("scales and opacities were saved after exp and sigmoid"));
+
+    // The same scene in millimetres has scales above 0 too, and they are logarithms.
+    splats = test::randomSplats({.count = 300, .minLogScale = 1, .maxLogScale = 4});
+    for (Splat& splat : splats.items) {
+        std::ranges::for_each(splat.position, [](float& value) { value *= 1000; });
+        splat.opacity = 0.6F;
+    }
+    EXPECT_TRUE(sameSplats(read(PlyFile(splats).bytes()), splats));
+}
+
+TEST_F(Ply, OtherMethodsFilesAreCalledWhatTheyAre) {
+    std::string reduced = ply.bytes();
+    reduced.replace(reduced.find("vertex"), 6, "vertex_0");
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "reduced 3DGS", [&] { read(reduced); }));
+    ply["f_dc_0"].name = "f_anchor_feat_0";
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "Scaffold-GS", [&] { read(); }));
+}
+
+TEST_F(Ply, RowsBeyondTheCountAreToldOfAndDoNotVerify) {
+    for (const char* format : {"ascii", "binary_little_endian"}) {
+        ply.format = format;
+        warnings.text.clear();
+        EXPECT_EQ(read(ply.header(25) + ply.rows()).size(), 25);
+        EXPECT_THAT(warnings.text, HasSubstr("after the last row"));
+        EXPECT_TRUE(throwsError(ErrorKind::corrupt, "too few rows",
+                                [&] { inspect(folder / "a.PLY", {.verify = true}); }));
+        EXPECT_NO_THROW(inspect(folder.write("b.ply", ply.bytes() + "\r\n"), {.verify = true}));
+    }
+}
+
+TEST_F(Ply, BinaryRowsWithConvertedLineEndsAreRefused) {
+    std::string converted;
+    for (const char letter : ply.bytes())
+        converted += letter == '\n' ? "\r\n" : std::string(1, letter);
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "converted to CRLF", [&] { read(converted); }));
+}
+
+TEST_F(Ply, DamagedEmptyAndBlankFilesDoNotVerify) {
+    const auto verify = [&](const std::string& bytes) {
+        inspect(folder.write("b.ply", bytes), {.verify = true});
+    };
+    std::string unfinished = ply.bytes();
+    std::fill(unfinished.end() - 1000, unfinished.end(), '\0');
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "all zeros", [&] { verify(unfinished); }));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "holds no splats", [&] { verify(ply.header(0)); }));
+
+    // Training leaves the odd NaN in a sound file.
+    ply["x"].values[7] = NAN;
+    EXPECT_NO_THROW(verify(ply.bytes()));
+    ply["opacity"].values.assign(40, -30);
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "transparent", [&] { verify(ply.bytes()); }));
+    ply["x"].values.assign(40, NAN);
+    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "no usable splats", [&] { read(); }));
+    EXPECT_THROW(verify(ply.bytes()), Error);
 }
 
 TEST_F(Ply, BytesAfterTheLastRowAreAWarning) {

@@ -99,9 +99,9 @@ TEST(UntoldgsFile, SampleIsSoundAndHasThreeLevels) {
     EXPECT_TRUE(test::isWellMadeUntoldgs(asText(sample())));
     const ByteSourcePtr source = memorySource("sample", sample());
     const std::vector<std::uint64_t> levels{138, 16 + 10, 2 + 10};
-    EXPECT_EQ(openUntoldgs(source, {})->header().levels, levels);
+    EXPECT_EQ(openUntoldgs(source, {}, {})->header().levels, levels);
     for (int level = 0; level < 3; ++level) {
-        const Splats splats = readAll(*openUntoldgs(source, {.level = level}), {});
+        const Splats splats = readAll(*openUntoldgs(source, {.level = level}, {}), {});
         EXPECT_EQ(splats.size(), levels[level]);
         EXPECT_EQ(splats.shDegree, level == 0 ? 1 : 0);
     }
@@ -265,9 +265,9 @@ TEST(UntoldgsFile, RandomDamageToTheIndexIsRefusedOrHarmless) {
         const ByteSourcePtr source = memorySource(
             "sample", patched({{region.offset + random() % region.size, 1 + random() % 2, random()}}));
         try {
-            const std::vector<std::uint64_t> levels = openUntoldgs(source, {})->header().levels;
+            const std::vector<std::uint64_t> levels = openUntoldgs(source, {}, {})->header().levels;
             for (int level = 0; level < std::ssize(levels); ++level)
-                ASSERT_EQ(readAll(*openUntoldgs(source, {.level = level}), {}).size(), levels[level]);
+                ASSERT_EQ(readAll(*openUntoldgs(source, {.level = level}, {}), {}).size(), levels[level]);
             ++readable;
         } catch (const Error& error) {
             ASSERT_TRUE(std::string_view(error.what()).starts_with("sample: ")) << error.what();

@@ -87,7 +87,8 @@ void addToScreen(const Placed& placed, const Camera& camera, const ViewOptions& 
         const auto [centre, jacobian] = project(t, camera);
         const glm::dmat3x2 map = jacobian * view * model;
         const glm::dmat2 sharp = map * covarianceOf(splat) * glm::transpose(map);
-        const glm::dmat2 filtered = sharp + glm::dmat2(placed.options.filterVariance);
+        const glm::dmat2 filtered =
+            sharp + glm::dmat2(placed.options.filterVariance.value_or(placed.splats.filterVariance));
 
         double opacity = splat.opacity * placed.options.opacityScale;
         if (placed.options.antialiased.value_or(placed.splats.model == SplatModel::antialiased))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/format_limits.hpp"
 #include "formats/json.hpp"
 #include "formats/splat_reader.hpp"
 #include "io/temp_file.hpp"
@@ -13,10 +14,13 @@ namespace stipple::inline formats {
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
                                       const ReadOptions& options, const Job& job);
 
+inline constexpr FormatLimits kGlbLimits{
+    .maxShDegree = 3, .storesComments = true, .placesOrigin = true, .definesUp = true};
+
 std::uint64_t mostGlbSplats(int shDegree);
 
-/// Writes one primitive of floats, from up to mostGlbSplats. An origin becomes its node's translation. The SH
-/// degree is at most 3.
+/// Writes one primitive of floats, from up to mostGlbSplats. An origin becomes its node's translation. A
+/// capture whose up is known is stood upright, and the asset's `extras` tell the reader how to turn it back.
 void writeGlb(SplatReader& reader, TempFile& file, const Job& job);
 
 namespace gltf {
@@ -25,6 +29,9 @@ inline constexpr std::string_view kExtension = "KHR_gaussian_splatting";
 inline constexpr std::string_view kSpzExtension = "KHR_gaussian_splatting_compression_spz_2";
 inline constexpr std::string_view kDraftSpzExtension = "KHR_spz_gaussian_splats_compression";
 inline constexpr int kMaxShDegree = 3;
+
+/// The key of Stipple's own object in `asset.extras`.
+inline constexpr const char* kOwnExtras = "stipple";
 
 inline constexpr std::uint32_t kMagic = 0x46546C67;
 inline constexpr std::uint32_t kJsonChunk = 0x4E4F534A;

@@ -1,4 +1,6 @@
+#include "core/bake.hpp"
 #include "core/fail.hpp"
+#include "core/math.hpp"
 #include "formats/gltf/document.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/gltf/scene.hpp"
@@ -7,22 +9,70 @@
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
 
+#include <sstream>
+#include <utility>
+
 namespace stipple::inline formats {
 namespace {
 
 using namespace gltf;
 
-/// Re-encodes linear light as sRGB, and SH by the slope of that curve at the base colour.
-void encodeAsSrgb(Splat& splat, std::span<float> sh) {
-    constexpr float kToe = 0.0031308F;
-    for (std::size_t channel = 0; channel < 3; ++channel) {
-        const float linear = colourFromDc(splat.dc[channel]);
-        const float power = 1.055F * std::pow(std::max(linear, kToe), 1 / 2.4F);
-        splat.dc[channel] = dcFromColour(linear > kToe ? power - 0.055F : 12.92F * linear);
-        for (std::size_t i = channel; i < sh.size(); i += 3)
-            sh[i] *= power / (2.4F * std::max(linear, kToe));
+/// A file's encoding is judged from the first items of its first primitives.
+constexpr std::size_t kMostJudgedPrimitives = 16;
+constexpr std::uint64_t kFirstItems = 16384;
+
+/// Extensions that leave the splats as they are, by the start of their names.
+constexpr std::array<std::string_view, 9> kKnownExtensions{
+    kSpzExtension,    kDraftSpzExtension, "KHR_mesh_quantization",
+    "KHR_materials_", "KHR_texture_",     "EXT_texture_",
+    "KHR_lights_",    "KHR_draco_",       "EXT_meshopt_"};
+
+void checkRequiredExtensions(const Json& json) {
+    if (!json.has("extensionsRequired"))
+        return;
+    for (const Json& item : json["extensionsRequired"].items()) {
+        const std::string name = item.text();
+        if (name != kExtension && std::ranges::none_of(kKnownExtensions, [&](std::string_view known) {
+                return name.starts_with(known);
+            }))
+            item.refuse(fmt::format("is {:?}, an extension that cannot be read", name),
+                        ErrorKind::unsupported);
     }
 }
+
+/// Refuses a kernel, projection or colour space that would be drawn wrongly. Returns whether colours are
+/// linear.
+bool checkSplatExtension(const Json& extension) {
+    const auto valueOf = [&](const std::string& key, std::initializer_list<std::string_view> known) {
+        const std::string value = extension.has(key) ? extension[key].text() : std::string(*known.begin());
+        if (std::ranges::count(known, value) == 0)
+            extension[key].refuse(fmt::format("is {:?}; only {:?} can be drawn", value, *known.begin()),
+                                  ErrorKind::unsupported);
+        return value;
+    };
+    valueOf("kernel", {"ellipse"});
+    valueOf("projection", {"perspective"});
+    // The names in capitals are those of a draft.
+    const std::string space =
+        valueOf("colorSpace", {"srgb_rec709_display", "lin_rec709_display", "BT.709-sRGB", "BT.709"});
+    return space.starts_with("lin_");
+}
+
+/// Whether more than the odd value is below 0, which no scale or opacity can be.
+bool hasNegatives(const Accessor& accessor) {
+    if (accessor.count() == 0)
+        return false;
+    const std::vector<float> values = accessor.read(0, std::min(accessor.count(), kFirstItems));
+    return 1000 * std::ranges::count_if(values, [](float value) { return value < -1e-3F; }) >
+           std::ssize(values);
+}
+
+/// The first release of the extension stored scales as logarithms, under the same name, and some tools store
+/// opacities as logits too. All primitives of a file are taken to do the same.
+struct Encoding {
+    bool scalesAreLogs = false;
+    bool opacitiesAreLogits = false;
+};
 
 /// A primitive whose splats are in plain accessors.
 struct Attributes {
@@ -63,9 +113,9 @@ Attributes openAttributes(Document& document, const Json& json, int maxShDegree)
 
 class PrimitiveReader final : public ParallelReader {
 public:
-    explicit PrimitiveReader(Attributes attributes)
+    PrimitiveReader(Attributes attributes, const Encoding& encoding)
         : ParallelReader({attributes.position.count(), attributes.shDegree}),
-          attributes_(std::move(attributes)) {}
+          attributes_(std::move(attributes)), encoding_(encoding) {}
 
 private:
     void decode(const SplatBlock& block) const override {
@@ -78,8 +128,9 @@ private:
                 [](Splat& splat, const float* v) { splat.position = {v[0], v[1], v[2]}; });
         forEach(attributes_.rotation,
                 [](Splat& splat, const float* v) { splat.rotation = {v[3], v[0], v[1], v[2]}; });
-        forEach(attributes_.scale, [](Splat& splat, const float* v) {
-            splat.logScale = {std::log(v[0]), std::log(v[1]), std::log(v[2])};
+        forEach(attributes_.scale, [&](Splat& splat, const float* v) {
+            for (int axis = 0; axis < 3; ++axis)
+                splat.logScale[axis] = encoding_.scalesAreLogs ? v[axis] : std::log(v[axis]);
         });
         if (attributes_.rgba) {
             forEach(*attributes_.rgba, [](Splat& splat, const float* v) {
@@ -88,7 +139,9 @@ private:
             });
         } else {
             forEach(*attributes_.dc, [](Splat& splat, const float* v) { splat.dc = {v[0], v[1], v[2]}; });
-            forEach(*attributes_.opacity, [](Splat& splat, const float* v) { splat.opacity = *v; });
+            forEach(*attributes_.opacity, [&](Splat& splat, const float* v) {
+                splat.opacity = encoding_.opacitiesAreLogits ? sigmoid(*v) : *v;
+            });
         }
         for (std::size_t k = 0; k < attributes_.sh.size(); ++k)
             forEach(attributes_.sh[k], [&](Splat& splat, const float* v) {
@@ -97,7 +150,67 @@ private:
     }
 
     Attributes attributes_;
+    Encoding encoding_;
 };
+
+/// The splats that a primitive's indices pick. They may come in any order, so all are held in memory.
+class IndexedReader final : public ParallelReader {
+public:
+    IndexedReader(std::unique_ptr<SplatReader> all, Accessor indices, std::string place)
+        : ParallelReader(all->header()), unread_(std::move(all)), indices_(std::move(indices)),
+          place_(std::move(place)) {
+        header_.maxCount = indices_.count();
+    }
+
+private:
+    void fetch(std::uint64_t /*first*/, std::size_t /*count*/) override {
+        if (unread_)
+            all_ = readAll(*std::exchange(unread_, nullptr), {});
+    }
+
+    void decode(const SplatBlock& block) const override {
+        const std::vector<std::uint32_t> indices = indices_.readIndices(block.first, block.items.size());
+        for (std::size_t i = 0; i < indices.size(); ++i) {
+            if (indices[i] >= all_.size())
+                fail(ErrorKind::corrupt, "{} names splat {} of {}", place_, indices[i], all_.size());
+            block.items[i] = all_.items[indices[i]];
+            std::ranges::copy(all_.shOf(indices[i]), block.shOf(i).begin());
+        }
+    }
+
+    std::unique_ptr<SplatReader> unread_;
+    Splats all_;
+    Accessor indices_;
+    std::string place_;
+};
+
+/// Attributes that are the application's own, such as labels.
+std::vector<std::string> unreadAttributes(const Json& attributes) {
+    std::vector<std::string> names = attributes.keys();
+    std::erase_if(names, [](const std::string& name) {
+        return name == "POSITION" || name == "COLOR_0" || name == "_ROTATION" || name == "_SCALE" ||
+               name == "_OPACITY" || name.starts_with(kExtension);
+    });
+    return names;
+}
+
+/// Sets the credits, and what Stipple's writer has noted. Returns the turn that undoes its standing upright.
+Transform interpretAsset(const Json& asset, Capture& capture) {
+    capture.up = kUsualUp;
+    if (const auto copyright = asset.find("copyright"))
+        for (std::istringstream lines(copyright->text()); lines.peek() != EOF;)
+            std::getline(lines, capture.comments.emplace_back());
+    const auto extras = asset.find("extras");
+    const auto own = extras && extras->isObject() ? extras->find(kOwnExtras) : std::nullopt;
+    if (!own)
+        return {};
+    interpretComments((*own)["comments"].texts(), capture);
+    if (!(*own)["stoodUpright"].boolean()) {
+        capture.isPosed = capture.up != kUsualUp;
+        return {};
+    }
+    return {toRows(glm::transpose(toGlm(uprightTurn(*capture.up).linear)))};
+}
 
 /// Collects the splat primitives of a scene.
 class SceneWalk {
@@ -105,17 +218,23 @@ public:
     SceneWalk(Document& document, int maxShDegree, Job job)
         : document_(document), name_(document.name()), maxShDegree_(maxShDegree), job_(std::move(job)) {}
 
-    std::vector<StreamPart> partsOfDefaultScene() {
+    std::vector<StreamPart> partsOfDefaultScene(const Transform& root) {
         std::vector<StreamPart> parts;
-        for (const auto& [mesh, transform] : placedMeshes(document_, kAxisChange))
+        for (const auto& [mesh, transform] : placedMeshes(document_, root))
             for (const StreamPart& part : partsOf(mesh))
                 parts.push_back({part.header, part.open, transform});
         if (skipped_ && !parts.empty())
             job_.warn(name_ + ": its meshes that are not splats are left out");
+        if (encoding_->scalesAreLogs)
+            job_.warn(
+                name_ +
+                ": has negative scales, so they are read as logarithms, as the extension first had them");
         return parts;
     }
 
 private:
+    using Open = std::function<std::unique_ptr<SplatReader>()>;
+
     /// A mesh is opened once, however many nodes show it.
     const std::vector<StreamPart>& partsOf(std::size_t mesh) {
         const auto [entry, isNew] = meshes_.try_emplace(mesh);
@@ -126,6 +245,8 @@ private:
             job_.throwIfCancelled();
             if (auto open = opener(primitive)) {
                 StreamHeader header = open()->header();
+                if (const auto attributes = primitive.find("attributes"))
+                    header.capture.unread = unreadAttributes(*attributes);
                 parts.push_back({std::move(header), std::move(open)});
             } else {
                 skipped_ = true;
@@ -135,33 +256,44 @@ private:
     }
 
     /// Empty if the primitive is not splats.
-    std::function<std::unique_ptr<SplatReader>()> opener(const Json& primitive) {
+    Open opener(const Json& primitive) {
         const auto extension = extensionOf(primitive, kExtension);
         auto spz = extension ? extensionOf(*extension, kSpzExtension) : std::nullopt;
         if (!spz)
             spz = extensionOf(primitive, kDraftSpzExtension);
 
-        std::function<std::unique_ptr<SplatReader>()> open;
-        if (spz)
-            open = [bytes = document_.bufferView((*spz)["bufferView"]), degree = maxShDegree_, job = job_] {
-                return openSpzAsStored(bytes, degree, job);
+        if (!spz && !extension)
+            return nullptr;
+        const bool isLinear = extension && checkSplatExtension(*extension);
+
+        Open open = spz ? packedOpener(*spz) : plainOpener(primitive["attributes"]);
+        if (const auto json = primitive.find("indices")) {
+            const Accessor indices = document_.accessor(*json, 1);
+            if (!indices.holdsIndices())
+                json->refuse("must name an accessor of unsigned integers");
+            open = [open, indices, place = json->place()] {
+                return std::make_unique<IndexedReader>(open(), indices, place);
             };
-        else if (extension)
-            open = [attributes = openAttributes(document_, primitive["attributes"], maxShDegree_)] {
-                return std::make_unique<PrimitiveReader>(attributes);
-            };
-        if (!extension || !extension->has("colorSpace") ||
-            !(*extension)["colorSpace"].text().starts_with("lin_"))
-            return open;
-        job_.warn(name_ +
-                  ": its colours are linear light; they are converted to sRGB, so blends differ a little");
-        return [open] {
-            auto reader = open();
-            const StreamHeader header = reader->header();
-            return changed(std::move(reader), header, [](Splats& batch) {
-                for (std::size_t i = 0; i < batch.size(); ++i)
-                    encodeAsSrgb(batch.items[i], batch.shOf(i));
-            });
+        }
+        if (isLinear)
+            open = [open, name = name_, job = job_] { return encodedAsSrgb(open(), name, job); };
+        return open;
+    }
+
+    Open packedOpener(const Json& spz) {
+        return [bytes = document_.bufferView(spz["bufferView"]), degree = maxShDegree_, job = job_] {
+            return openSpzAsStored(bytes, degree, job);
+        };
+    }
+
+    Open plainOpener(const Json& json) {
+        const Attributes attributes = openAttributes(document_, json, maxShDegree_);
+        if (judged_++ < kMostJudgedPrimitives) {
+            encoding_->scalesAreLogs |= hasNegatives(attributes.scale);
+            encoding_->opacitiesAreLogits |= attributes.opacity && hasNegatives(*attributes.opacity);
+        }
+        return [attributes, encoding = encoding_] {
+            return std::make_unique<PrimitiveReader>(attributes, *encoding);
         };
     }
 
@@ -170,6 +302,8 @@ private:
     int maxShDegree_;
     Job job_;
     std::map<std::size_t, std::vector<StreamPart>> meshes_;
+    std::shared_ptr<Encoding> encoding_ = std::make_shared<Encoding>();
+    std::size_t judged_ = 0;
     bool skipped_ = false;
 };
 
@@ -183,16 +317,26 @@ std::string gltf::shAttributeName(std::size_t index) {
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
                                       const ReadOptions& options, const Job& job) {
     Document document(source, json);
-    std::vector<StreamPart> parts = SceneWalk(document, options.maxShDegree, job).partsOfDefaultScene();
+    checkRequiredExtensions(document.json());
+    Capture stated;
+    const Transform turnBack = interpretAsset(document.json()["asset"], stated);
+    std::vector<StreamPart> parts =
+        SceneWalk(document, options.maxShDegree, job).partsOfDefaultScene(turnBack * kAxisChange);
     if (parts.empty())
         fail(ErrorKind::unsupported, "{}: is glTF with meshes or points only, and no Gaussian splats ({})",
              source->name(), kExtension);
+    // SPZ inside glTF has a flag of its own for the model.
+    for (StreamPart& part : parts) {
+        Capture& capture = part.header.capture;
+        capture.model = stated.model == SplatModel::standard ? capture.model : stated.model;
+        capture.filterVariance = stated.filterVariance;
+    }
     auto reader = concatenated(std::move(parts), job);
     StreamHeader header = reader->header();
-    header.up = kAxisChange.apply(Vec3{0, 1, 0});
-    if (const auto copyright = document.json()["asset"].find("copyright"))
-        header.comments.push_back(copyright->text());
-    return changed(std::move(reader), header, [](Splats&) {});
+    header.capture.up = stated.up;
+    header.capture.isPosed = stated.isPosed;
+    header.capture.comments = stated.comments;
+    return described(std::move(reader), header);
 }
 
 } // namespace stipple::inline formats

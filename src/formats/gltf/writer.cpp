@@ -1,4 +1,5 @@
 #include "core/bake.hpp"
+#include "core/colour.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
@@ -8,6 +9,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <deque>
 
@@ -18,13 +20,12 @@ using namespace gltf;
 
 /// A GLB states its length in 32 bits. The rest is room for the JSON.
 constexpr std::uint64_t kMaxBufferBytes = UINT32_MAX - (1 << 16);
+constexpr std::size_t kMaxCopyrightBytes = 1 << 13;
 
 /// For viewers that draw points. Core glTF wants it in linear light.
 std::array<std::uint8_t, 4> pointColour(const Splat& splat) {
     const auto linear = [&](int channel) {
-        const float srgb = colourFromDc(splat.dc[channel]);
-        return roundToByte(255 *
-                           (srgb <= 0.04045F ? srgb / 12.92F : std::pow((srgb + 0.055F) / 1.055F, 2.4F)));
+        return roundToByte(255 * linearFromSrgb(colourFromDc(splat.dc[channel])));
     };
     return {linear(0), linear(1), linear(2), roundToByte(255 * splat.opacity)};
 }
@@ -81,8 +82,25 @@ void addAttributes(std::deque<Attribute>& attributes, const TempFile& file, int 
         });
 }
 
+bool needsTurning(const Capture& capture) {
+    return capture.up && *capture.up != kUsualUp && !capture.isPosed;
+}
+
+std::string assetOf(Capture capture) {
+    nlohmann::ordered_json asset{{"version", "2.0"}, {"generator", "Stipple"}};
+    if (const std::vector<std::string> credits = creditsOf(capture); !credits.empty())
+        asset["copyright"] = fmt::to_string(fmt::join(credits, "\n")).substr(0, kMaxCopyrightBytes);
+    // The format has its own ways to say these.
+    capture.origin = {};
+    if (capture.up == kUsualUp)
+        capture.up.reset();
+    if (const std::vector<std::string> statements = statementsOf(capture); !statements.empty())
+        asset["extras"][kOwnExtras] = {{"comments", statements}, {"stoodUpright", needsTurning(capture)}};
+    return asset.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
 std::string describe(const std::deque<Attribute>& attributes, std::uint64_t count, const Bounds& bounds,
-                     const Vec3& origin) {
+                     const Vec3& origin, const std::string& asset) {
     std::vector<std::string> names, accessors, views;
     std::uint64_t offset = 0;
     for (const Attribute& attribute : attributes) {
@@ -100,13 +118,13 @@ std::string describe(const std::deque<Attribute>& attributes, std::uint64_t coun
     const std::string translation =
         origin == Vec3{} ? "" : fmt::format(R"(,"translation":[{}])", fmt::join(origin, ","));
     return fmt::format(
-        R"({{"asset":{{"version":"2.0","generator":"Stipple"}},"extensionsUsed":["{0}"],)"
+        R"({{"asset":{6},"extensionsUsed":["{0}"],)"
         R"("scene":0,"scenes":[{{"nodes":[0]}}],"nodes":[{{"mesh":0{1}}}],)"
         R"("meshes":[{{"primitives":[{{"mode":0,"attributes":{{{2}}},)"
         R"("extensions":{{"{0}":{{"kernel":"ellipse","colorSpace":"srgb_rec709_display"}}}}}}]}}],)"
         R"("accessors":[{3}],"bufferViews":[{4}],"buffers":[{{"byteLength":{5}}}]}})",
         kExtension, translation, fmt::join(names, ","), fmt::join(accessors, ","), fmt::join(views, ","),
-        offset);
+        offset, asset);
 }
 
 } // namespace
@@ -118,19 +136,20 @@ std::uint64_t mostGlbSplats(int shDegree) {
 void writeGlb(SplatReader& reader, TempFile& file, const Job& job) {
     std::deque<Attribute> attributes;
     addAttributes(attributes, file, reader.header().shDegree);
-    const Vec3 origin = kAxisChange.apply(reader.header().origin);
+    const Capture& capture = reader.header().capture;
+    const Transform toGltf = needsTurning(capture) ? kAxisChange * uprightTurn(*capture.up) : kAxisChange;
     std::uint64_t count = 0;
     Bounds bounds;
     forEachBatch(reader, job.part(0, 0.6), [&](Splats& batch) {
         batch.origin = {};
-        bakeTransform(batch, kAxisChange);
+        bakeTransform(batch, toGltf);
         bounds.include(boundsOf(batch));
         count += batch.size();
         parallelTasks(attributes.size(), [&](std::size_t i) { attributes[i].append(batch); });
     });
 
     const std::uint64_t bufferBytes = count * bytesPerSplat(reader.header().shDegree);
-    std::string json = describe(attributes, count, bounds, origin);
+    std::string json = describe(attributes, count, bounds, toGltf.apply(capture.origin), assetOf(capture));
     json.resize((json.size() + 3) / 4 * 4, ' ');
     const auto jsonBytes = static_cast<std::uint32_t>(json.size());
     const auto binaryBytes = static_cast<std::uint32_t>(bufferBytes);

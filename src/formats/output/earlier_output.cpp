@@ -2,7 +2,7 @@
 
 #include "formats/detect.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
-#include "formats/spz/codec.hpp"
+#include "formats/spz/spz.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "formats/untoldgs/tier_names.hpp"
 #include "io/file_status.hpp"
@@ -15,7 +15,6 @@ namespace stipple::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 4096;
 
@@ -43,22 +42,6 @@ Json jsonOfGlb(const ByteSourcePtr& file) {
     return Json::parse(*sliceOf(file, kJsonOffset, load<std::uint32_t>(file->read(kLengthOffset, 4).data())));
 }
 
-/// SPZ has no room for a name, but other writers do not compress as appendGzip() and appendZstd() do: the one
-/// ends on two empty blocks, and the other asks for a checksum.
-bool isPackedByStipple(const ByteSource& file, std::string_view head) {
-    constexpr std::string_view kEmptyBlocks = "\0\0\xFF\xFF\3\0"sv;
-    constexpr std::uint64_t kGzipTrailerBytes = 8, kZstdFlagsOffset = 4;
-    constexpr std::uint8_t kZstdHasChecksum = 4;
-    if (!head.starts_with("NGSP"))
-        return head.starts_with("\x1F\x8B\x08\0\0\0\0\0\0\xFF"sv) &&
-               asText(file.read(file.size() - kGzipTrailerBytes - kEmptyBlocks.size(),
-                                kEmptyBlocks.size())) == kEmptyBlocks;
-    const Bytes start = file.read(0, sizeof(spz::Header) + sizeof(spz::TablePointer));
-    const std::uint64_t firstStream = load<spz::TablePointer>(&start[sizeof(spz::Header)]).offset +
-                                      load<spz::Header>(start.data()).streamCount * sizeof(spz::TableEntry);
-    return file.read(firstStream + kZstdFlagsOffset, 1)[0] & kZstdHasChecksum;
-}
-
 bool isByStipple(const DetectedSource& source, std::string_view head) {
     switch (source.format) {
     case Format::ply:
@@ -68,7 +51,7 @@ bool isByStipple(const DetectedSource& source, std::string_view head) {
     case Format::gltf:
         return namesStippleAsGenerator(source.json ? *source.json : jsonOfGlb(source.bytes));
     case Format::spz:
-        return isPackedByStipple(*source.bytes, head);
+        return isStipplesSpz(*source.bytes);
     default:
         return false;
     }

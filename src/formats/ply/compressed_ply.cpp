@@ -8,6 +8,9 @@
 #include "formats/ply/compressed_ply_codec.hpp"
 #include "formats/ply/rows.hpp"
 #include "formats/splat_streams.hpp"
+#include "formats/words.hpp"
+
+#include <utility>
 
 namespace stipple::inline formats {
 namespace {
@@ -15,6 +18,7 @@ namespace {
 using namespace compressed;
 
 constexpr std::size_t kChunkSize = kCompressedPlyChunkSize;
+constexpr std::string_view kPaddingNote = "Transparent padding rows:";
 
 std::uint64_t chunksFor(std::uint64_t count) {
     return (count + kChunkSize - 1) / kChunkSize;
@@ -63,7 +67,9 @@ struct Table {
 class CompressedPlyReader final : public ParallelReader {
 public:
     CompressedPlyReader(ByteSourcePtr source, const PlyHeader& ply, int maxShDegree)
-        : ParallelReader(interpretComments(ply.comments)), source_(std::move(source)) {
+        : source_(std::move(source)) {
+        interpretComments(ply.comments, header_.capture);
+        noteUnread(ply);
         header_.maxCount = ply.find("vertex")->count;
         vertices_ = Table(source_, ply, "vertex", header_.maxCount);
         for (const std::string_view name : Vertex::kNames)
@@ -84,6 +90,16 @@ public:
     }
 
 private:
+    void noteUnread(const PlyHeader& ply) {
+        for (const PlyProperty& property : ply.find("vertex")->properties)
+            if (std::ranges::count(Vertex::kNames, property.name) == 0)
+                header_.capture.unread.push_back(property.name);
+        for (const PlyElement& element : ply.elements)
+            if (element.name != "chunk" && element.name != "vertex" && element.name != "sh" &&
+                element.count > 0)
+                header_.capture.unread.push_back("element " + element.name);
+    }
+
     void decode(const SplatBlock& block) const override {
         const std::size_t count = block.items.size();
         const std::uint64_t firstChunk = block.first / kChunkSize;
@@ -129,47 +145,78 @@ void packShByChannel(std::span<const float> sh, std::uint8_t* to) {
             to[channel * coefficients + k] = packed[3 * k + channel];
 }
 
-/// The three elements are filled side by side.
+/// The rows wait on disk until their count, and so their place, is known.
 class CompressedPlyWriter {
 public:
-    CompressedPlyWriter(TempFile& file, std::uint64_t count)
-        : file_(file), chunksOffset_(file.size()),
-          verticesOffset_(chunksOffset_ + chunksFor(count) * sizeof(Chunk)),
-          shOffset_(verticesOffset_ + count * sizeof(Vertex)) {}
+    explicit CompressedPlyWriter(TempFile& file) : file_(file), vertices_(file.name()), sh_(file.name()) {}
 
-    /// Writes the first `count` of `splats`: whole chunks, unless they are the last.
-    void add(const Splats& splats, std::size_t count) {
+    void add(const Splats& splats) {
         const std::size_t stride = splats.shStride();
-        chunks_.resize(chunksFor(count));
-        vertices_.resize(count);
-        sh_.resize(count * stride);
-        parallelBlocks(count, kChunkSize, [&](std::size_t begin, std::size_t end) {
+        const std::size_t padding = splats.empty() ? 0 : chunks_.size() * kChunkSize - rows_;
+        // Padding repeats the last splat, without its opacity.
+        Vertex blank = last_;
+        blank.colour &= ~0xFFU;
+        vertexRows_.assign(padding + splats.size(), blank);
+        shRows_.resize(vertexRows_.size() * stride);
+        std::fill_n(shRows_.begin(), padding * stride, packSh(0));
+
+        const std::size_t firstChunk = chunks_.size();
+        chunks_.resize(firstChunk + chunksFor(splats.size()));
+        parallelBlocks(splats.size(), kChunkSize, [&](std::size_t begin, std::size_t end) {
             const Chunk chunk = Chunk::around(std::span(splats.items).subspan(begin, end - begin));
-            chunks_[begin / kChunkSize] = chunk;
+            chunks_[firstChunk + begin / kChunkSize] = chunk;
             for (std::size_t i = begin; i < end; ++i) {
-                vertices_[i] = chunk.pack(splats.items[i]);
-                packShByChannel(splats.shOf(i), sh_.data() + i * stride);
+                vertexRows_[padding + i] = chunk.pack(splats.items[i]);
+                packShByChannel(splats.shOf(i), shRows_.data() + (padding + i) * stride);
             }
         });
-        write(chunksOffset_, asBytes(chunks_));
-        write(verticesOffset_, asBytes(vertices_));
-        write(shOffset_, sh_);
+        vertices_.append(asBytes(vertexRows_));
+        sh_.append(shRows_);
+        last_ = vertexRows_.empty() ? last_ : vertexRows_.back();
+        rows_ += vertexRows_.size();
+        padding_ += padding;
+    }
+
+    void finish(const StreamHeader& header) {
+        const std::string note = padding_ > 0 ? fmt::format("comment {} {}\n", kPaddingNote, padding_) : "";
+        file_.append(asBytes(plyPreamble(header.capture) + note + elementLines(rows_, header.shDegree)));
+        file_.append(asBytes(chunks_));
+        for (const TempFile* element : {&vertices_, &sh_})
+            file_.appendFrom(*element, 0, element->size());
     }
 
 private:
-    void write(std::uint64_t& offset, ByteView bytes) {
-        file_.write(offset, bytes);
-        offset += bytes.size();
-    }
-
     TempFile& file_;
-    std::uint64_t chunksOffset_;
-    std::uint64_t verticesOffset_;
-    std::uint64_t shOffset_;
     std::vector<Chunk> chunks_;
-    std::vector<Vertex> vertices_;
-    Bytes sh_;
+    TempFile vertices_;
+    TempFile sh_;
+    std::vector<Vertex> vertexRows_;
+    Bytes shRows_;
+    Vertex last_{};
+    std::uint64_t rows_ = 0;
+    std::uint64_t padding_ = 0;
 };
+
+/// Removes the note of how many rows are padding, and returns that number.
+std::uint64_t takePaddingNote(PlyHeader& header) {
+    const auto note = std::ranges::find_if(
+        header.comments, [](const std::string& line) { return line.starts_with(kPaddingNote); });
+    if (note == header.comments.end())
+        return 0;
+    const double rows = parseNumber(trimmed(std::string_view(*note).substr(kPaddingNote.size()))).value_or(0);
+    header.comments.erase(note);
+    return rows > 0 && rows < static_cast<double>(header.find("vertex")->count)
+               ? static_cast<std::uint64_t>(rows)
+               : 0;
+}
+
+void dropPadding(Splats& batch) {
+    std::array<float, 3> previous{NAN};
+    removeSplats(batch, [&](std::size_t i) {
+        return std::exchange(previous, batch.items[i].position) == batch.items[i].position &&
+               batch.items[i].opacity == 0;
+    });
+}
 
 } // namespace
 
@@ -182,25 +229,20 @@ std::unique_ptr<SplatReader> openCompressedPly(ByteSourcePtr source, const PlyHe
                                                const ReadOptions& options) {
     if (header.encoding != PlyEncoding::littleEndian)
         fail(ErrorKind::unsupported, "{}: a compressed PLY must be binary_little_endian", source->name());
-    return std::make_unique<CompressedPlyReader>(std::move(source), header, options.maxShDegree);
+    PlyHeader ply = header;
+    const std::uint64_t padding = takePaddingNote(ply);
+    auto reader = std::make_unique<CompressedPlyReader>(std::move(source), ply, options.maxShDegree);
+    if (padding == 0)
+        return reader;
+    StreamHeader unpadded = reader->header();
+    unpadded.levels = {unpadded.maxCount - padding};
+    return changed(std::move(reader), unpadded, dropPadding);
 }
 
 void writeCompressedPly(SplatReader& reader, TempFile& file, const Job& job) {
-    const StreamHeader& header = reader.header();
-    file.append(asBytes(plyPreamble(header, job) + elementLines(header.maxCount, header.shDegree)));
-    CompressedPlyWriter writer(file, header.maxCount);
-    Splats waiting;
-    forEachBatch(reader, job, [&](Splats& batch) {
-        if (!waiting.empty()) {
-            appendSplats(waiting, batch);
-            std::swap(waiting, batch);
-        }
-        const std::size_t whole = batch.size() - batch.size() % kChunkSize;
-        writer.add(batch, whole);
-        waiting = emptyLike(batch);
-        appendSplats(waiting, batch, whole, batch.size());
-    });
-    writer.add(waiting, waiting.size());
+    CompressedPlyWriter writer(file);
+    forEachBatch(reader, job, [&](const Splats& batch) { writer.add(batch); });
+    writer.finish(reader.header());
 }
 
 } // namespace stipple::inline formats

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/format_limits.hpp"
 #include "formats/ply/header.hpp"
 #include "io/temp_file.hpp"
 
@@ -12,13 +13,16 @@ inline constexpr std::size_t kCompressedPlyChunkSize = 256;
 /// x and z have one bit more than y, so a chunk may be twice as long along them.
 inline constexpr std::array<float, 3> kCompressedPlyAxisWeights{0.5F, 1, 0.5F};
 
+inline constexpr FormatLimits kCompressedPlyLimits{
+    .maxShDegree = 3, .storesComments = true, .flagsAntialiasing = true, .maxSh = 4};
+
 bool isCompressedPly(const PlyHeader& header);
 
 std::unique_ptr<SplatReader> openCompressedPly(ByteSourcePtr source, const PlyHeader& header,
                                                const ReadOptions& options);
 
-/// Keeps the order, in which each chunk should be compact. The reader's `maxCount` must be exact, and its SH
-/// degree at most 3.
+/// Cuts each batch into chunks, which should be compact. The format has no short chunk but the last, so any
+/// other is filled up with transparent splats, which the reader leaves out again.
 void writeCompressedPly(SplatReader& reader, TempFile& file, const Job& job);
 
 } // namespace stipple::inline formats

@@ -1,9 +1,7 @@
 #include "formats/ply/header.hpp"
 
 #include "core/fail.hpp"
-#include "core/math.hpp"
-
-#include <fast_float/fast_float.h>
+#include "formats/words.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -28,21 +26,6 @@ constexpr std::array<TypeNames, 8> kTypes{{{"char", "int8", 1},
                                            {"uint", "uint32", 4},
                                            {"float", "float32", 4},
                                            {"double", "float64", 8}}};
-
-/// Indexed by SplatModel.
-constexpr std::array<std::string_view, 3> kRenderModes{"default", "mip", "2dgs"};
-
-bool isSpace(char letter) {
-    return letter == ' ' || letter == '\t' || letter == '\r';
-}
-
-std::string_view trimmed(std::string_view text) {
-    while (!text.empty() && isSpace(text.front()))
-        text.remove_prefix(1);
-    while (!text.empty() && isSpace(text.back()))
-        text.remove_suffix(1);
-    return text;
-}
 
 std::optional<PlyType> parseType(std::string_view word) {
     for (std::size_t type = 0; type < kTypes.size(); ++type)
@@ -75,7 +58,8 @@ bool parseProperty(std::string_view words, PlyElement& element) {
         element.hasLists = true;
         word = takeWord(words);
     }
-    const auto type = parseType(word);
+    property.isHalf = word == "half" || word == "float16";
+    const auto type = property.isHalf ? PlyType::u16 : parseType(word);
     property.name = trimmed(words);
     if (!type || property.name.empty())
         return false;
@@ -94,7 +78,22 @@ bool parseLine(std::string_view keyword, std::string_view words, PlyHeader& head
         return !header.elements.empty() && parseProperty(words, header.elements.back());
     if (keyword == "comment")
         header.comments.emplace_back(trimmed(words));
+    if (keyword == "obj_info")
+        header.comments.push_back(fmt::format("obj_info {}", trimmed(words)));
     return keyword == "comment" || keyword == "obj_info" || keyword.empty();
+}
+
+/// A transfer or checkout in text mode puts a carriage return before every line feed, in the rows too.
+bool hasConvertedLineEnds(const PlyHeader& header, const ByteSource& source) {
+    const Bytes bytes =
+        source.read(header.size - 2, std::min<std::uint64_t>(source.size() - header.size, 1 << 16) + 2);
+    std::size_t lineFeeds = 0;
+    for (std::size_t i = 1; i < bytes.size(); ++i) {
+        if (bytes[i] == '\n' && bytes[i - 1] != '\r')
+            return false;
+        lineFeeds += bytes[i] == '\n' && header.size - 2 + i + 1 < source.size();
+    }
+    return lineFeeds > 1;
 }
 
 void checkLength(const PlyHeader& header, const ByteSource& source, const Job& job) {
@@ -110,57 +109,13 @@ void checkLength(const PlyHeader& header, const ByteSource& source, const Job& j
         left -= element.count * leastRow;
         exact &= !element.hasLists || element.count == 0;
     }
-    if (exact && left > 0)
-        job.warn(fmt::format("{}: ignored {} bytes after the last row", source.name(), left));
-}
-
-/// In lower case, with ':' and '=' as spaces.
-std::string normalised(std::string comment) {
-    for (char& letter : comment) {
-        if (letter >= 'A' && letter <= 'Z')
-            letter += 'a' - 'A';
-        else if (letter == ':' || letter == '=')
-            letter = ' ';
-    }
-    return comment;
-}
-
-bool interpretUp(std::string_view word, StreamHeader& header) {
-    if (word.empty() || word.back() < 'x' || word.back() > 'z')
-        return false;
-    const int axis = word.back() - 'x';
-    const std::string_view sign = word.substr(0, word.size() - 1);
-    if (!sign.empty() && sign != "+" && sign != "-")
-        return false;
-    // A trained scene's y points down.
-    header.up.emplace()[axis] = sign == "-" || (sign.empty() && axis == 1) ? -1 : 1;
-    return true;
-}
-
-bool interpretOffset(std::string_view words, StreamHeader& header) {
-    Vec3 offset{};
-    for (double& value : offset)
-        value = parseNumber(takeWord(words)).value_or(NAN);
-    if (allFinite(offset))
-        header.origin = offset;
-    return allFinite(offset);
-}
-
-bool interpret(std::string_view words, StreamHeader& header) {
-    const std::string_view key = takeWord(words);
-    if (key == "offset")
-        return interpretOffset(words, header);
-    const std::string_view value = takeWord(words);
-    if (key == "vertical" && value == "axis")
-        return interpretUp(takeWord(words), header);
-    const auto* const mode = std::ranges::find(kRenderModes, value);
-    if (key == "splatrendermode" && mode != kRenderModes.end())
-        header.model = static_cast<SplatModel>(mode - kRenderModes.begin());
-    else if ((key == "postshot.anti_aliasing" || key == "antialiased") && (value == "0" || value == "1"))
-        header.model = value == "1" ? SplatModel::antialiased : SplatModel::standard;
-    else
-        return false;
-    return true;
+    if (!ascii && left > 0 && hasConvertedLineEnds(header, source))
+        fail(ErrorKind::corrupt,
+             "{}: its line endings were converted to CRLF, which has damaged its binary rows; "
+             "copy it again in binary mode",
+             source.name());
+    if (exact)
+        reportSurplus(source, source.size() - left, job);
 }
 
 } // namespace
@@ -169,19 +124,8 @@ std::size_t sizeOf(PlyType type) {
     return kTypes[static_cast<std::size_t>(type)].size;
 }
 
-std::string_view takeWord(std::string_view& text) {
-    const auto* const begin = std::ranges::find_if_not(text, isSpace);
-    const auto* const end = std::find_if(begin, text.end(), isSpace);
-    text = {end, text.end()};
-    return {begin, end};
-}
-
-std::optional<double> parseNumber(std::string_view word) {
-    if (word.starts_with('+'))
-        word.remove_prefix(1);
-    double value = 0;
-    const auto [end, error] = fast_float::from_chars(word.begin(), word.end(), value);
-    return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
+std::string_view nameOf(PlyType type) {
+    return kTypes[static_cast<std::size_t>(type)].classic;
 }
 
 const PlyProperty* PlyElement::find(std::string_view propertyName) const {
@@ -222,41 +166,23 @@ PlyHeader readPlyHeader(const ByteSource& source, const Job& job) {
     return header;
 }
 
-StreamHeader interpretComments(const std::vector<std::string>& comments) {
-    StreamHeader header;
-    for (const std::string& comment : comments) {
-        const std::string words = normalised(comment);
-        // What a file says of its own making would be untrue of a copy.
-        if (!interpret(words, header) && !words.starts_with("generated by") &&
-            !words.starts_with("sh degree"))
-            header.comments.push_back(comment);
-    }
-    return header;
+std::string plyPreamble(const Capture& capture) {
+    std::string text = "ply\nformat binary_little_endian 1.0\ncomment Generated by Stipple\n";
+    for (const std::string& line : creditsOf(capture))
+        if (text.size() + line.size() < kMaxHeaderBytes / 2)
+            text += fmt::format("{}{}\n", line.starts_with("obj_info ") ? "" : "comment ", line);
+    for (const std::string& line : statementsOf(capture))
+        text += fmt::format("comment {}\n", line);
+    return text;
 }
 
-std::string plyPreamble(const StreamHeader& header, const Job& job) {
-    std::string text = "ply\nformat binary_little_endian 1.0\ncomment Generated by Stipple\n";
-    for (std::string comment : header.comments) {
-        std::ranges::replace_if(comment, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-        if (StreamHeader ignored;
-            text.size() + comment.size() < kMaxHeaderBytes / 2 && !interpret(normalised(comment), ignored))
-            text += fmt::format("comment {}\n", comment);
-    }
-    if (header.model != SplatModel::standard)
-        text += fmt::format("comment SplatRenderMode: {}\n", kRenderModes[static_cast<int>(header.model)]);
-    for (int axis = 0; header.up && axis < 3; ++axis) {
-        const double usualSign = axis == 1 ? -1 : 1;
-        if (const double along = (*header.up)[axis]; std::abs(along) > 0.999)
-            text += fmt::format("comment Vertical Axis: {}{}\n",
-                                along * usualSign > 0 ? "" : (along > 0 ? "+" : "-"), "xyz"[axis]);
-    }
-    if (const auto [x, y, z] = header.origin; header.origin != Vec3{}) {
-        text += fmt::format("comment Offset: {} {} {}\n", x, y, z);
-        job.warn(fmt::format("to keep their precision, positions are written relative to ({}, {}, {}); the "
-                             "file's Offset comment says so, but most other tools ignore it",
-                             x, y, z));
-    }
-    return text;
+void reportSurplus(const ByteSource& source, std::uint64_t end, const Job& job) {
+    const std::uint64_t count = source.size() - end;
+    if (count > kUsualHeaderBytes ||
+        asText(source.read(end, count)).find_first_not_of(" \t\r\n") != std::string_view::npos)
+        job.report(Severity::damage,
+                   fmt::format("{}: ignored {} bytes after the last row; the header may count too few rows",
+                               source.name(), count));
 }
 
 int shDegreeOf(const PlyElement& element, const ByteSource& source) {

@@ -6,15 +6,19 @@
 namespace stipple::inline formats {
 
 enum class PlyEncoding { littleEndian, bigEndian, ascii };
-enum class PlyType { i8, u8, i16, u16, i32, u32, f32, f64 };
+using PlyType = ColumnType;
 
 std::size_t sizeOf(PlyType type);
+std::string_view nameOf(PlyType type);
 
 struct PlyProperty {
     std::string name;
     PlyType type = PlyType::f32;
     std::optional<PlyType> listCountType;
     std::size_t offset = 0; ///< In a binary row without lists.
+
+    /// Whether the bits of this u16 are a half float, for which PLY has no type.
+    bool isHalf = false;
 };
 
 struct PlyElement {
@@ -29,21 +33,24 @@ struct PlyElement {
 
 struct PlyHeader {
     PlyEncoding encoding = PlyEncoding::littleEndian;
+
+    /// An `obj_info` line is a comment that begins with that word.
     std::vector<std::string> comments;
+
     std::vector<PlyElement> elements;
     std::uint64_t size = 0;
 
     const PlyElement* find(std::string_view elementName) const;
 };
 
-/// Also checks that the file is long enough for the rows it claims, and warns of bytes after them.
+/// Also checks that the file is long enough for the rows it claims, and reports bytes after them.
 PlyHeader readPlyHeader(const ByteSource& source, const Job& job);
 
-/// The model, origin and up axis that comments give, and the comments that say something else.
-StreamHeader interpretComments(const std::vector<std::string>& comments);
+/// Reports anything but white space that follows the last row, which ends at offset `end`.
+void reportSurplus(const ByteSource& source, std::uint64_t end, const Job& job);
 
-/// The first lines of a binary file, with the comments that interpretComments turns back into `header`.
-std::string plyPreamble(const StreamHeader& header, const Job& job);
+/// The first lines of a binary file, with the capture's comments.
+std::string plyPreamble(const Capture& capture);
 
 /// The SH degree for which the element has `f_rest_*` properties.
 int shDegreeOf(const PlyElement& element, const ByteSource& source);
@@ -52,11 +59,5 @@ int shDegreeOf(const PlyElement& element, const ByteSource& source);
 constexpr std::size_t plyShNumber(std::size_t index, int degree) {
     return index % 3 * shCoefficientCount(degree) + index / 3;
 }
-
-/// Removes the first word from `text` and returns it; empty if there is none.
-std::string_view takeWord(std::string_view& text);
-
-/// Reads the whole of `word`, which may be nan or inf.
-std::optional<double> parseNumber(std::string_view word);
 
 } // namespace stipple::inline formats

@@ -3,35 +3,27 @@
 #include "core/math.hpp"
 #include "core/sh.hpp"
 #include "formats/parallel_reader.hpp"
+#include "formats/ply/dialects.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/ply/rows.hpp"
 #include "formats/quantise.hpp"
+
+#include <glm/gtc/packing.hpp>
 
 #include <limits>
 
 namespace stipple::inline formats {
 namespace {
 
-/// A row is gathered into floats: the members of Splat in order, the filter radius, then SH as in Splats.
-constexpr std::size_t kPosition = 0, kScale = 3, kRotation = 6, kDc = 10, kOpacity = 13, kFilter = 14,
-                      kSh = 15;
-using Row = std::array<float, kSh + 3 * kMaxShCoefficients>;
-static_assert(sizeof(Splat) == kFilter * sizeof(float));
+using Field = PlyDialect::Field;
+using Row = std::array<float, PlyDialect::kSh + 3 * kMaxShCoefficients>;
+static_assert(sizeof(Splat) == PlyDialect::kFilter * sizeof(float));
 
-/// `row[slot] = property * scale + bias`, in doubles.
-struct Column {
-    std::size_t slot;
-    const PlyProperty* property;
-    double scale = 1;
-    double bias = 0;
-};
+/// What the header leaves open is judged from so many of the first rows.
+constexpr std::uint64_t kFirstRows = 255;
 
-/// What brings a colour or alpha of this type into 0..1.
-double unitScale(PlyType type) {
-    if (type == PlyType::f32 || type == PlyType::f64)
-        return 1;
-    return sizeOf(type) == 2 ? 1.0 / 65535 : 1.0 / 255;
-}
+/// A batch of this many columns takes 512 MiB.
+constexpr std::size_t kMaxColumns = 1024;
 
 /// Mip-Splatting's 3D filter (Yu et al., 2024): a blur that keeps the splat's total weight.
 void applyFilter(Splat& splat, double radius) {
@@ -45,175 +37,216 @@ void applyFilter(Splat& splat, double radius) {
     }
 }
 
-const PlyElement& splatElement(const PlyHeader& ply, const ByteSource& source) {
-    const PlyElement* vertex = ply.find("vertex");
-    if (!vertex)
-        fail(ErrorKind::unsupported, "{}: is a PLY file with no \"vertex\" element", source.name());
-    if (vertex->find("scale_0") || vertex->find("rot_0"))
-        return *vertex;
-    const PlyElement* faces = ply.find("face");
-    fail(ErrorKind::unsupported,
-         "{}: is a {}, not Gaussian splats: its vertices have no scale_0 or rot_0. Export the trained splats "
-         "instead (often called \"Gaussian splat PLY\" or \"3DGS\")",
-         source.name(), faces && faces->count > 0 ? "mesh" : "plain point cloud");
+double meaningOf(double stored, const PlyProperty& property) {
+    if (!property.isHalf || !(stored >= 0 && stored <= UINT16_MAX))
+        return stored;
+    return glm::unpackHalf1x16(static_cast<std::uint16_t>(stored));
+}
+
+double medianOf(std::vector<double> values) {
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    std::ranges::sort(values);
+    return values.empty() ? 0 : values[values.size() / 2];
 }
 
 class PlyReader final : public ParallelReader {
 public:
-    PlyReader(ByteSourcePtr source, const PlyHeader& ply, const ReadOptions& options)
-        : ParallelReader(interpretComments(ply.comments)), source_(std::move(source)),
-          encoding_(ply.encoding), vertex_(splatElement(ply, *source_)) {
-        header_.maxCount = vertex_.count;
-        addShapeColumns();
-        addColourColumns();
-        addShColumns(options.maxShDegree);
-        noteUnreadFields();
+    PlyReader(ByteSourcePtr source, const PlyHeader& ply, const ReadOptions& options, Job job)
+        : source_(std::move(source)), ply_(ply), dialect_(dialectOf(ply, *source_, options.maxShDegree)),
+          job_(std::move(job)) {
+        const PlyElement& vertex = dialect_.vertex;
+        header_.maxCount = vertex.count;
+        header_.shDegree = dialect_.shDegree;
+        describeCapture();
 
-        PlyRowScanner scanner(source_, ply, *ply.find("vertex"));
+        PlyRowScanner scanner(source_, ply_, *ply_.find("vertex"));
         rowsOffset_ = scanner.offset();
-        recentre(scanner);
-        if (encoding_ == PlyEncoding::ascii || vertex_.hasLists) {
+        const FirstRows first = firstRowsOf(scanner);
+        recentre(first);
+        noticeActivatedValues(first);
+        chooseColumns(first, options.columns);
+        noteElements(options.columns);
+        if (ply_.encoding == PlyEncoding::ascii || vertex.hasLists) {
             scanner_ = std::move(scanner);
             return;
         }
-        source_->requireRange(rowsOffset_, vertex_.count * vertex_.rowSize);
-        std::erase_if(columns_, [&](const Column& column) {
-            const bool plain = encoding_ == PlyEncoding::littleEndian &&
-                               column.property->type == PlyType::f32 && column.scale == 1 && column.bias == 0;
+        source_->requireRange(rowsOffset_, vertex.count * vertex.rowSize);
+        std::erase_if(dialect_.fields, [&](const Field& field) {
+            const PlyProperty& property = vertex.properties[field.property];
+            const bool plain = ply_.encoding == PlyEncoding::littleEndian && property.type == PlyType::f32 &&
+                               field.scale == 1 && field.bias == 0;
             if (plain)
-                copies_.push_back({column.slot, column.property->offset});
+                copies_.push_back({field.slot, property.offset});
             return plain;
         });
     }
 
 private:
-    /// The usual column, which needs no conversion.
+    /// The usual field, which needs no conversion.
     struct Copy {
         std::size_t slot;
         std::size_t offset;
     };
 
-    void addColumn(std::size_t slot, const std::string& name) {
-        const PlyProperty* property = vertex_.find(name);
-        if (!property)
-            fail(ErrorKind::corrupt, "{}: its vertices have no property {}", source_->name(), name);
-        columns_.push_back({slot, property});
+    /// The values of each property.
+    using FirstRows = std::vector<std::vector<double>>;
+
+    const PlyProperty& property(std::size_t number) const { return dialect_.vertex.properties[number]; }
+
+    const std::vector<double>& valuesOf(const FirstRows& first, std::size_t slot) const {
+        return first[std::ranges::find(dialect_.fields, slot, &Field::slot)->property];
     }
 
-    void addShapeColumns() {
-        for (std::size_t axis = 0; axis < 3; ++axis)
-            addColumn(kPosition + axis, std::string(1, "xyz"[axis]));
-        if (!vertex_.find("scale_2"))
-            header_.model = SplatModel::flat;
-        for (std::size_t axis = 0; axis < (vertex_.find("scale_2") ? 3 : 2); ++axis)
-            addColumn(kScale + axis, fmt::format("scale_{}", axis));
-        for (std::size_t i = 0; i < 4; ++i)
-            addColumn(kRotation + i, fmt::format("rot_{}", i));
-        if (vertex_.find("filter_3D"))
-            addColumn(kFilter, "filter_3D");
-    }
-
-    void addColourColumns() {
-        constexpr std::array<std::array<const char*, 3>, 3> kColourNames{
-            {{"red", "r", "diffuse_red"}, {"green", "g", "diffuse_green"}, {"blue", "b", "diffuse_blue"}}};
-        for (std::size_t channel = 0; channel < 3; ++channel) {
-            const std::string dc = fmt::format("f_dc_{}", channel);
-            const PlyProperty* colour = nullptr;
-            for (const char* name : kColourNames[channel])
-                colour = colour ? colour : vertex_.find(name);
-            if (colour && !vertex_.find(dc))
-                columns_.push_back({kDc + channel, colour, unitScale(colour->type) / kShDc, -0.5 / kShDc});
-            else
-                addColumn(kDc + channel, dc);
+    void describeCapture() {
+        Capture& capture = header_.capture;
+        // Whatever trains with the 3D filter trains with Mip-Splatting's screen filter too.
+        if (dialect_.hasFilter) {
+            capture.model = SplatModel::antialiased;
+            capture.filterVariance = kMipFilterVariance;
         }
-
-        const PlyProperty* linear = vertex_.find("opacity_linear");
-        if (!linear && !vertex_.find("opacity"))
-            linear = vertex_.find("alpha");
-        opacityIsLogit_ = linear == nullptr;
-        if (linear)
-            columns_.push_back({kOpacity, linear, unitScale(linear->type)});
-        else
-            addColumn(kOpacity, "opacity");
+        interpretComments(ply_.comments, capture);
+        if (dialect_.isFlat)
+            capture.model = SplatModel::flat;
     }
 
-    void addShColumns(int maxDegree) {
-        const int stored = shDegreeOf(vertex_, *source_);
-        header_.shDegree = std::min(stored, maxDegree);
-        for (std::size_t i = 0; i < 3 * shCoefficientCount(header_.shDegree); ++i)
-            addColumn(kSh + i, fmt::format("f_rest_{}", plyShNumber(i, stored)));
-    }
-
-    void noteUnreadFields() {
-        for (const PlyProperty& property : vertex_.properties) {
-            const std::string& name = property.name;
-            if (name != "nx" && name != "ny" && name != "nz" && name != "opacity" &&
-                !name.starts_with("f_rest_") &&
-                std::ranges::find(columns_, &property, &Column::property) == columns_.end())
-                header_.unreadFields.push_back(name);
+    FirstRows firstRowsOf(PlyRowScanner scanner) const {
+        FirstRows first(dialect_.vertex.properties.size());
+        for (std::uint64_t row = 0; row < std::min(kFirstRows, header_.maxCount); ++row) {
+            const auto values = scanner.nextRow(dialect_.vertex);
+            for (std::size_t i = 0; i < first.size(); ++i)
+                first[i].push_back(meaningOf(values[i], property(i)));
         }
+        return first;
     }
 
-    double valueIn(std::span<const double> values, const Column& column) const {
-        return values[column.property - vertex_.properties.data()];
-    }
-
-    /// Positions with more digits than a float's are taken relative to the median of the first rows.
-    void recentre(PlyRowScanner scanner) {
-        constexpr std::uint64_t kSampleRows = 255;
-        if (encoding_ != PlyEncoding::ascii && columns_[0].property->type == PlyType::f32)
-            return;
-        std::array<std::vector<double>, 3> samples;
-        for (std::uint64_t row = 0; row < std::min(kSampleRows, vertex_.count); ++row) {
-            const auto values = scanner.nextRow(vertex_);
-            for (std::size_t axis = 0; axis < 3; ++axis)
-                if (const double value = valueIn(values, columns_[axis]); std::isfinite(value))
-                    samples[axis].push_back(value);
-        }
+    /// Positions with more digits than a float's are taken relative to their median.
+    void recentre(const FirstRows& first) {
         Vec3 median{};
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            std::ranges::sort(samples[axis]);
-            median[axis] = samples[axis].empty() ? 0 : samples[axis][samples[axis].size() / 2];
+            const PlyProperty& coordinate = property(dialect_.fields[axis].property);
+            if (ply_.encoding == PlyEncoding::ascii ||
+                (coordinate.type != PlyType::f32 && !coordinate.isHalf))
+                median[axis] = medianOf(valuesOf(first, PlyDialect::kPosition + axis));
         }
         const Vec3 origin = originNear(median);
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            columns_[axis].bias = -origin[axis];
-            header_.origin[axis] += origin[axis];
+            dialect_.fields[axis].bias = -origin[axis];
+            header_.capture.origin[axis] += origin[axis];
         }
-        if (!allFinite(header_.origin))
+        if (!allFinite(header_.capture.origin))
             fail(ErrorKind::corrupt, "{}: its positions and its Offset add up to a number that is too large",
                  source_->name());
     }
 
+    /// Some exporters save scales and opacities after exp and sigmoid. As logarithms, such scales are all
+    /// above 0 and make each splat about as large as the scene.
+    void noticeActivatedValues(const FirstRows& first) {
+        constexpr std::uint64_t kFewestTelling = 64;
+        if (header_.maxCount < kFewestTelling)
+            return;
+        double width = 0;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const auto [least, greatest] = std::ranges::minmax(valuesOf(first, PlyDialect::kPosition + axis));
+            width = std::max(width, greatest - least);
+            if (axis < 2 &&
+                !std::ranges::all_of(
+                    valuesOf(first, PlyDialect::kScale + axis), [](double scale) { return scale > 0; }))
+                return;
+        }
+        const double scale = medianOf(valuesOf(first, PlyDialect::kScale));
+        const bool opacitiesAreShares = std::ranges::all_of(
+            valuesOf(first, PlyDialect::kOpacity), [](double value) { return value >= 0 && value <= 1; });
+        // Trained logits spread far beyond 0 to 1, and no logarithm of a real size is this close to 0
+        // throughout.
+        scalesAreLinear_ = opacitiesAreShares && dialect_.opacityIsLogit && scale < 0.1 * width &&
+                           (scale < 0.1 || std::exp(scale) > 0.1 * width);
+        if (scalesAreLinear_) {
+            dialect_.opacityIsLogit = false;
+            job_.warn(source_->name() +
+                      ": its scales and opacities were saved after exp and sigmoid, which would "
+                      "make every splat too large; they are read as plain values");
+        } else if (std::exp(scale) > width && scale < 0.1 * width) {
+            job_.warn(source_->name() +
+                      ": its splats are larger than the scene; its scales may have been saved "
+                      "as plain sizes, where logarithms belong");
+        }
+    }
+
+    void chooseColumns(const FirstRows& first, bool isWanted) {
+        for (const std::size_t number : dialect_.others) {
+            const PlyProperty& other = property(number);
+            // Trainers write normals of zero, which are no data.
+            const bool isBlankNormal =
+                std::ranges::count(kNormalNames, other.name) > 0 &&
+                std::ranges::all_of(first[number], [](double value) { return value == 0; });
+            if (isWanted && !other.listCountType && columns_.size() < kMaxColumns) {
+                columns_.push_back(number);
+                header_.capture.columns.push_back({other.name, other.isHalf ? ColumnType::f32 : other.type});
+            } else if (!isBlankNormal) {
+                header_.capture.unread.push_back(other.name);
+            }
+        }
+    }
+
+    void noteElements(bool isWanted) {
+        std::vector<std::string> names;
+        for (const PlyElement& element : ply_.elements)
+            if (&element != ply_.find("vertex") && element.count > 0 && !element.properties.empty())
+                names.push_back("element " + element.name);
+        if (isWanted && !names.empty())
+            header_.capture.elements = std::make_shared<PlyElements>(PlyElements{source_, ply_, names});
+        else
+            std::ranges::copy(names, std::back_inserter(header_.capture.unread));
+    }
+
     void fetch(std::uint64_t first, std::size_t count) override {
-        source_->doneBefore(scanner_ ? scanner_->offset() : rowsOffset_ + first * vertex_.rowSize);
+        source_->doneBefore(scanner_ ? scanner_->offset() : rowsOffset_ + first * dialect_.vertex.rowSize);
         if (!scanner_)
             return;
         firstScanned_ = first;
         scanned_.resize(count);
+        scannedColumns_.clear();
         for (Row& row : scanned_) {
-            const auto values = scanner_->nextRow(vertex_);
-            for (const Column& column : columns_)
-                row[column.slot] = static_cast<float>(valueIn(values, column) * column.scale + column.bias);
+            const auto values = scanner_->nextRow(dialect_.vertex);
+            for (const auto& [slot, number, scale, bias] : dialect_.fields)
+                row[slot] = static_cast<float>(meaningOf(values[number], property(number)) * scale + bias);
+            for (const std::size_t number : columns_)
+                scannedColumns_.push_back(meaningOf(values[number], property(number)));
         }
+        if (first + count < header_.maxCount)
+            return;
+        // The length of such rows is known only now.
+        for (const PlyElement& later :
+             std::span(ply_.elements).subspan(ply_.find("vertex") + 1 - ply_.elements.data()))
+            scanner_->skipRows(later);
+        reportSurplus(*source_, scanner_->offset(), job_);
     }
 
     void decode(const SplatBlock& block) const override {
         if (scanner_) {
+            const std::size_t first = block.first - firstScanned_;
             for (std::size_t i = 0; i < block.items.size(); ++i)
-                finish(scanned_[block.first - firstScanned_ + i], block, i);
+                finish(scanned_[first + i], block, i);
+            std::copy_n(scannedColumns_.data() + first * columns_.size(), block.columnValues.size(),
+                        block.columnValues.begin());
             return;
         }
-        const Bytes bytes =
-            source_->read(rowsOffset_ + block.first * vertex_.rowSize, block.items.size() * vertex_.rowSize);
+        const std::size_t rowSize = dialect_.vertex.rowSize;
+        const Bytes bytes = source_->read(rowsOffset_ + block.first * rowSize, block.items.size() * rowSize);
         Row row{};
+        auto columnValue = block.columnValues.begin();
         for (std::size_t i = 0; i < block.items.size(); ++i) {
-            const std::uint8_t* stored = &bytes[i * vertex_.rowSize];
+            const std::uint8_t* stored = &bytes[i * rowSize];
+            const auto valueOf = [&](const PlyProperty& property) {
+                return meaningOf(loadPlyValue(stored + property.offset, property.type, ply_.encoding),
+                                 property);
+            };
             for (const auto [slot, offset] : copies_)
                 row[slot] = load<float>(stored + offset);
-            for (const auto& [slot, property, scale, bias] : columns_)
-                row[slot] = static_cast<float>(
-                    loadPlyValue(stored + property->offset, property->type, encoding_) * scale + bias);
+            for (const auto& [slot, number, scale, bias] : dialect_.fields)
+                row[slot] = static_cast<float>(valueOf(property(number)) * scale + bias);
+            for (const std::size_t number : columns_)
+                *columnValue++ = valueOf(property(number));
             finish(row, block, i);
         }
     }
@@ -221,33 +254,38 @@ private:
     void finish(const Row& row, const SplatBlock& block, std::size_t index) const {
         Splat& splat = block.items[index];
         std::memcpy(static_cast<void*>(&splat), row.data(), sizeof splat);
-        std::copy_n(&row[kSh], block.shStride, block.shOf(index).begin());
-        if (opacityIsLogit_)
+        std::copy_n(&row[PlyDialect::kSh], block.shStride, block.shOf(index).begin());
+        if (dialect_.opacityIsLogit)
             splat.opacity = sigmoid(splat.opacity);
-        if (header_.model == SplatModel::flat)
+        if (scalesAreLinear_)
+            for (float& scale : splat.logScale)
+                scale = std::log(scale);
+        if (header_.capture.model == SplatModel::flat)
             splat.logScale[2] = -std::numeric_limits<float>::infinity();
-        if (row[kFilter] != 0)
-            applyFilter(splat, row[kFilter]);
+        if (row[PlyDialect::kFilter] != 0)
+            applyFilter(splat, row[PlyDialect::kFilter]);
     }
 
     ByteSourcePtr source_;
-    PlyEncoding encoding_;
-    PlyElement vertex_;
-    std::vector<Column> columns_;
+    PlyHeader ply_;
+    PlyDialect dialect_;
+    Job job_;
     std::vector<Copy> copies_;
-    bool opacityIsLogit_ = true;
+    std::vector<std::size_t> columns_; ///< The property of each of the capture's columns.
+    bool scalesAreLinear_ = false;
     std::uint64_t rowsOffset_ = 0;
 
     std::optional<PlyRowScanner> scanner_;
     std::vector<Row> scanned_;
+    std::vector<double> scannedColumns_;
     std::uint64_t firstScanned_ = 0;
 };
 
 } // namespace
 
 std::unique_ptr<SplatReader> openPly(ByteSourcePtr source, const PlyHeader& header,
-                                     const ReadOptions& options) {
-    return std::make_unique<PlyReader>(std::move(source), header, options);
+                                     const ReadOptions& options, const Job& job) {
+    return std::make_unique<PlyReader>(std::move(source), header, options, job);
 }
 
 } // namespace stipple::inline formats

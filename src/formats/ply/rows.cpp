@@ -1,8 +1,12 @@
 #include "formats/ply/rows.hpp"
 
 #include "core/fail.hpp"
+#include "formats/words.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
 
 namespace stipple::inline formats {
 namespace {
@@ -12,6 +16,14 @@ constexpr std::size_t kBufferBytes = 1 << 20;
 
 bool isListLength(double value) {
     return value >= 0 && value <= UINT32_MAX;
+}
+
+template <typename T>
+void storeAs(std::uint8_t* to, double value) {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::is_integer)
+        value = std::isnan(value) ? 0 : std::clamp<double>(std::round(value), Limits::min(), Limits::max());
+    store(to, static_cast<T>(value));
 }
 
 } // namespace
@@ -43,21 +55,43 @@ double loadPlyValue(const std::uint8_t* from, PlyType type, PlyEncoding encoding
     return load<double>(from);
 }
 
+void storePlyValue(std::uint8_t* to, PlyType type, double value) {
+    constexpr std::array kStores{storeAs<std::int8_t>,   storeAs<std::uint8_t>, storeAs<std::int16_t>,
+                                 storeAs<std::uint16_t>, storeAs<std::int32_t>, storeAs<std::uint32_t>,
+                                 storeAs<float>,         storeAs<double>};
+    kStores[static_cast<std::size_t>(type)](to, value);
+}
+
 PlyRowScanner::PlyRowScanner(ByteSourcePtr source, const PlyHeader& header, const PlyElement& element)
     : source_(std::move(source)), encoding_(header.encoding), bufferOffset_(header.size) {
-    for (const PlyElement* earlier = header.elements.data(); earlier != &element; ++earlier) {
-        if (earlier->properties.empty() || (encoding_ != PlyEncoding::ascii && !earlier->hasLists))
-            skip(earlier->count * earlier->rowSize);
-        else
-            while (row_ < earlier->count)
-                nextRow(*earlier);
-        row_ = 0;
+    for (const PlyElement* earlier = header.elements.data(); earlier != &element; ++earlier)
+        skipRows(*earlier);
+}
+
+void PlyRowScanner::skipRows(const PlyElement& element) {
+    if (element.properties.empty() || (encoding_ != PlyEncoding::ascii && !element.hasLists))
+        return skip(element.count * element.rowSize);
+    for (std::uint64_t row = 0; row < element.count; ++row)
+        nextRow(element);
+}
+
+void PlyRowScanner::copyRow(const PlyElement& element, Bytes& to) {
+    copy_ = &to;
+    nextRow(element);
+    copy_ = nullptr;
+}
+
+double PlyRowScanner::copied(double value, PlyType type) {
+    if (copy_) {
+        copy_->resize(copy_->size() + sizeOf(type));
+        storePlyValue(copy_->data() + copy_->size() - sizeOf(type), type, value);
     }
+    return value;
 }
 
 std::span<const double> PlyRowScanner::nextRow(const PlyElement& element) {
     values_.clear();
-    ++row_;
+    row_ = std::exchange(element_, &element) == &element ? row_ + 1 : 1;
     if (encoding_ == PlyEncoding::ascii)
         scanText(element);
     else
@@ -85,9 +119,9 @@ void PlyRowScanner::scanText(const PlyElement& element) {
         return *value;
     };
     for (const PlyProperty& property : element.properties) {
-        values_.push_back(takeNumber(property));
+        values_.push_back(copied(takeNumber(property), property.listCountType.value_or(property.type)));
         for (int item = 0; property.listCountType && item < values_.back(); ++item)
-            takeNumber(property);
+            copied(takeNumber(property), property.type);
     }
     if (!takeWord(line).empty())
         refuse("has more values than the header has properties");
@@ -101,7 +135,10 @@ void PlyRowScanner::scanBinary(const PlyElement& element) {
         if (!isListLength(value))
             fail(ErrorKind::corrupt, "{}: row {} of \"{}\" has a list of length {}", source_->name(), row_,
                  element.name, value);
-        skip(static_cast<std::uint64_t>(value) * sizeOf(property.type));
+        const auto length = static_cast<std::uint64_t>(value);
+        for (std::uint64_t item = 0; copy_ && item < length; ++item)
+            takeValue(property.type);
+        skip(copy_ ? 0 : length * sizeOf(property.type));
     }
 }
 
@@ -111,7 +148,7 @@ double PlyRowScanner::takeValue(PlyType type) {
         refill();
     }
     used_ += sizeOf(type);
-    return loadPlyValue(&buffer_[used_ - sizeOf(type)], type, encoding_);
+    return copied(loadPlyValue(&buffer_[used_ - sizeOf(type)], type, encoding_), type);
 }
 
 std::string_view PlyRowScanner::takeLine() {

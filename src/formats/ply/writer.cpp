@@ -1,64 +1,163 @@
+#include "core/bake.hpp"
+#include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "formats/ply/ply.hpp"
+#include "formats/ply/rows.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace stipple::inline formats {
 namespace {
 
-constexpr std::size_t kFloatsBesideSh = 17;
+constexpr std::size_t kCopyBytes = 1 << 20;
 
-std::string vertexElement(std::uint64_t count, int shDegree) {
-    std::string text = fmt::format("element vertex {}\n", count);
-    const auto addNumbered = [&](std::string_view name, std::size_t numbers) {
-        for (std::size_t i = 0; i < numbers; ++i)
-            text += fmt::format("property float {}_{}\n", name, i);
-    };
-    for (const char* name : {"x", "y", "z", "nx", "ny", "nz"})
-        text += fmt::format("property float {}\n", name);
-    addNumbered("f_dc", 3);
-    addNumbered("f_rest", 3 * shCoefficientCount(shDegree));
-    text += "property float opacity\n";
-    addNumbered("scale", 3);
-    addNumbered("rot", 4);
-    return text + "end_header\n";
+/// The trainer's properties, and after them the capture's columns that are not normals.
+class VertexLayout {
+public:
+    VertexLayout(const StreamHeader& header, const std::string& file) {
+        const auto addNumbered = [&](std::string_view name, std::size_t numbers) {
+            for (std::size_t i = 0; i < numbers; ++i)
+                add(fmt::format("{}_{}", name, i), PlyType::f32);
+        };
+        for (const char* name : {"x", "y", "z", "nx", "ny", "nz"})
+            add(name, PlyType::f32);
+        addNumbered("f_dc", 3);
+        addNumbered("f_rest", 3 * shCoefficientCount(header.shDegree));
+        add("opacity", PlyType::f32);
+        addNumbered("scale", 3);
+        addNumbered("rot", 4);
+        for (const auto& [name, type] : header.capture.columns) {
+            if (std::ranges::count(kNormalNames, name) == 0) {
+                if (!isFreeName(name))
+                    fail(ErrorKind::invalidArgument, "{}: a column cannot be named {:?}", file, name);
+                add(name, type);
+            }
+            columns_.push_back(*vertex_.find(name));
+        }
+    }
+
+    std::size_t rowSize() const { return vertex_.rowSize; }
+
+    PlyElement withRows(std::uint64_t count) const {
+        PlyElement element = vertex_;
+        element.count = count;
+        return element;
+    }
+
+    void encode(const Splats& splats, std::size_t index, std::uint8_t* row) const {
+        const Splat& splat = splats.items[index];
+        const std::span<const float> sh = splats.shOf(index);
+        std::uint8_t* next = row;
+        const auto append = [&](const auto& value) {
+            store(next, value);
+            next += sizeof value;
+        };
+        append(splat.position);
+        append(std::array<float, 3>{});
+        append(splat.dc);
+        for (std::size_t channel = 0; channel < 3; ++channel)
+            for (std::size_t i = channel; i < sh.size(); i += 3)
+                append(sh[i]);
+        append(logitOf(splat.opacity));
+        append(splat.logScale);
+        append(splat.rotation);
+        for (std::size_t i = 0; i < columns_.size(); ++i)
+            storePlyValue(row + columns_[i].offset, columns_[i].type, splats.columnsOf(index)[i]);
+    }
+
+private:
+    void add(const std::string& name, PlyType type) {
+        vertex_.properties.push_back({.name = name, .type = type, .offset = vertex_.rowSize});
+        vertex_.rowSize += sizeOf(type);
+    }
+
+    /// Whether a header can hold the name, and no reader would take it for a part of the splat.
+    bool isFreeName(const std::string& name) const {
+        return !name.empty() && name.find('\n') == std::string::npos && !vertex_.find(name) &&
+               !name.starts_with("f_rest_") && name != "opacity_linear" && name != "filter_3D";
+    }
+
+    PlyElement vertex_{"vertex"};
+    std::vector<PlyProperty> columns_;
+};
+
+std::string declarationOf(const PlyElement& element) {
+    std::string text = fmt::format("element {} {}\n", element.name, element.count);
+    for (const PlyProperty& property : element.properties) {
+        const std::string list =
+            property.listCountType ? fmt::format("list {} ", nameOf(*property.listCountType)) : "";
+        text += fmt::format("property {}{} {}\n", list, property.isHalf ? "half" : nameOf(property.type),
+                            property.name);
+    }
+    return text;
 }
 
-void encodeRow(const Splat& splat, std::span<const float> sh, float* row) {
-    row = std::ranges::copy(splat.position, row).out;
-    row = std::fill_n(row, 3, 0.0F);
-    row = std::ranges::copy(splat.dc, row).out;
-    for (std::size_t channel = 0; channel < 3; ++channel)
-        for (std::size_t i = channel; i < sh.size(); i += 3)
-            *row++ = sh[i];
-    *row++ = logitOf(splat.opacity);
-    row = std::ranges::copy(splat.logScale, row).out;
-    std::ranges::copy(splat.rotation, row);
+/// An empty element is left out, since some readers refuse its lists.
+bool isCopied(const PlyElement& element, const PlyHeader& header) {
+    return &element != header.find("vertex") && element.count > 0 && !element.properties.empty();
+}
+
+void appendRows(const PlyElements& elements, TempFile& file, const Job& job) {
+    const PlyHeader& header = elements.header;
+    PlyRowScanner scanner(elements.source, header, header.elements.front());
+    Bytes rows;
+    for (const PlyElement& element : header.elements) {
+        if (!isCopied(element, header)) {
+            scanner.skipRows(element);
+            continue;
+        }
+        for (std::uint64_t row = 0; row < element.count; ++row) {
+            scanner.copyRow(element, rows);
+            if (rows.size() >= kCopyBytes) {
+                job.throwIfCancelled();
+                file.append(std::exchange(rows, {}));
+            }
+        }
+    }
+    file.append(rows);
 }
 
 } // namespace
 
+bool PlyElements::suit(std::uint64_t splats) const {
+    const std::uint64_t stored = header.find("vertex")->count;
+    return splats == stored || std::ranges::none_of(header.elements, [&](const PlyElement& element) {
+               return isCopied(element, header) && (element.hasLists || element.count == stored);
+           });
+}
+
 void writePly(SplatReader& reader, TempFile& file, const Job& job) {
     const StreamHeader& header = reader.header();
-    const std::string preamble = plyPreamble(header, job);
-    const std::string provisional = preamble + vertexElement(header.maxCount, header.shDegree);
+    const VertexLayout layout(header, file.name());
+    const std::shared_ptr<const PlyElements> elements = header.capture.elements;
+    const auto headerFor = [&](std::uint64_t count) {
+        std::string text = plyPreamble(header.capture) + declarationOf(layout.withRows(count));
+        if (elements && elements->suit(count))
+            for (const PlyElement& element : elements->header.elements)
+                text += isCopied(element, elements->header) ? declarationOf(element) : "";
+        return text + "end_header\n";
+    };
+    const std::string provisional = headerFor(header.maxCount);
     file.append(asBytes(provisional));
 
-    const std::size_t stride = kFloatsBesideSh + 3 * shCoefficientCount(header.shDegree);
     std::uint64_t count = 0;
-    std::vector<float> rows;
+    Bytes rows;
     forEachBatch(reader, job, [&](const Splats& batch) {
-        rows.resize(batch.size() * stride);
+        rows.resize(batch.size() * layout.rowSize());
         parallelBlocks(batch.size(), 2048, [&](std::size_t begin, std::size_t end) {
             for (std::size_t i = begin; i < end; ++i)
-                encodeRow(batch.items[i], batch.shOf(i), &rows[i * stride]);
+                layout.encode(batch, i, &rows[i * layout.rowSize()]);
         });
-        file.append(asBytes(rows));
+        file.append(rows);
         count += batch.size();
     });
-    file.replaceHead(provisional.size(), asBytes(preamble + vertexElement(count, header.shDegree)));
+    file.replaceHead(provisional.size(), asBytes(headerFor(count)));
+    if (elements && elements->suit(count))
+        appendRows(*elements, file, job);
 }
 
 } // namespace stipple::inline formats

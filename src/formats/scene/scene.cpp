@@ -1,5 +1,6 @@
 #include "formats/scene/scene.hpp"
 
+#include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "formats/mesh/model_reader.hpp"
@@ -339,14 +340,14 @@ std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOp
         StreamPart& part = parts.emplace_back(StreamPart{
             source->header,
             [source, path = entity.splat, options, job] { return source->open(path, options, job); },
-            entity.transform * entity.splatToEntity, entity.opacityScale});
-        if (!allFinite(part.transform.apply(part.header.origin)))
+            entity.transform * entity.splatToEntity, entity.opacityScale, entity.exposureOffsetEv});
+        Capture& capture = part.header.capture;
+        capture.isPosed |= turns(part.transform);
+        if (!allFinite(part.transform.apply(capture.origin)))
             fail(ErrorKind::corrupt, "{}: its entity's transform moves it by a number that is too large",
                  entity.splat);
-        if (entity.exposureOffsetEv != 0)
-            job.warn("exposureOffsetEV is applied when a scene is drawn, and is not baked into its splats");
         if (source->uses > 1)
-            part.header.comments = part.header.unreadFields = std::vector<std::string>();
+            capture.comments = capture.unread = std::vector<std::string>();
     }
     // A transform can overflow a float.
     return cleaned(concatenated(std::move(parts), job), "the transformed scene", job);

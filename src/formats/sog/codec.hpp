@@ -2,12 +2,17 @@
 
 #include "formats/quantise.hpp"
 
+#include <string_view>
+
 // What the bytes of a SOG's texels stand for.
 
 namespace stipple::inline formats {
 
 /// Red, green, blue and alpha.
 using Texel = std::array<std::uint8_t, 4>;
+
+/// The values of "model", indexed by SplatModel.
+inline constexpr std::array<std::string_view, 3> kSogModels{"default", "antialiased", "2dgs"};
 
 /// Each row of the SH palette image holds this many entries.
 inline constexpr std::size_t kSogPaletteColumns = 64;

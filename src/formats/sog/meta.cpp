@@ -73,19 +73,19 @@ void parseSh(const Json& section, const ByteSource& source, SogMeta& meta) {
 
 } // namespace
 
-void parseSogDescription(const Json& json, StreamHeader& header) {
+void parseSogDescription(const Json& json, Capture& capture) {
+    if (const auto comments = json.find("comments"))
+        interpretComments(comments->texts(), capture);
     if (const auto model = json.find("model")) {
         const std::string name = model->text();
-        if (name != "default" && name != "antialiased" && name != "2dgs")
+        const auto* const known = std::ranges::find(kSogModels, name);
+        if (known == kSogModels.end())
             model->refuse(fmt::format("is {:?}, not \"antialiased\" or \"2dgs\"", name),
                           ErrorKind::unsupported);
-        header.model = name == "antialiased" ? SplatModel::antialiased : SplatModel::standard;
-        if (name == "2dgs")
-            header.model = SplatModel::flat;
+        capture.model = static_cast<SplatModel>(known - kSogModels.begin());
     }
-    if (const auto comments = json.find("comments"))
-        for (const Json& comment : comments->items())
-            header.comments.push_back(comment.text());
+    if (json.has("extras"))
+        capture.unread.emplace_back("extras");
 }
 
 SogMeta parseSogMeta(const Json& json, const ByteSource& source) {
@@ -98,7 +98,7 @@ SogMeta parseSogMeta(const Json& json, const ByteSource& source) {
 
     const Json means = json["means"], scales = json["scales"], sh0 = json["sh0"];
     meta.header.maxCount = (means.has("shape") ? means["shape"].at(0) : json["count"]).count(kMaxCount);
-    parseSogDescription(json, meta.header);
+    parseSogDescription(json, meta.header.capture);
     meta.logMin = means["mins"].numbers<3>();
     meta.logMax = means["maxs"].numbers<3>();
     for (std::size_t channel = 0; channel < 3; ++channel) {
@@ -115,7 +115,7 @@ SogMeta parseSogMeta(const Json& json, const ByteSource& source) {
     if (const auto blind = json.find("blind"))
         for (const Json& texture : blind->items())
             for (const Json& field : texture["fields"].items())
-                meta.header.unreadFields.push_back(field["name"].text());
+                meta.header.capture.unread.push_back(field["name"].text());
     return meta;
 }
 

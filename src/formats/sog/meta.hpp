@@ -34,7 +34,7 @@ struct SogMeta {
 /// `json` is the content of `source`. No image is opened unless it alone tells the SH degree.
 SogMeta parseSogMeta(const Json& json, const ByteSource& source);
 
-/// The "model" and "comments" of a SOG or Streamed SOG.
-void parseSogDescription(const Json& json, StreamHeader& header);
+/// Sets what the "comments" and "model" of a SOG or Streamed SOG say.
+void parseSogDescription(const Json& json, Capture& capture);
 
 } // namespace stipple::inline formats

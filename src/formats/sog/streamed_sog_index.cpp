@@ -1,6 +1,8 @@
 #include "formats/sog/streamed_sog_index.hpp"
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "formats/detect.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <algorithm>
@@ -12,6 +14,9 @@ namespace stipple::inline formats {
 namespace {
 
 using Index = StreamedSogIndex;
+
+/// The files of a larger index are opened again when they are read, so that few descriptors are held.
+constexpr std::size_t kMostOpenFiles = 256;
 
 void parseLevels(const Json& lods, Index& index, Index::Node& node) {
     for (const std::string& key : lods.keys()) {
@@ -76,26 +81,47 @@ std::map<std::uint32_t, std::vector<SogRun>> runsOfLevel(const Index& index, std
     return runsByFile;
 }
 
+/// A chunk or an environment, bundled or not. `runs` are as for openSog().
+StreamPart partOf(const ByteSourcePtr& source, const std::string& path, const Index& index,
+                  const ReadOptions& options, const std::vector<SogRun>& runs) {
+    const DetectedSource file = detectSource(source->sibling(path));
+    if (file.format != Format::sog)
+        fail(ErrorKind::corrupt, "{}: is not a SOG", file.bytes->name());
+    SogMeta meta = parseSogMeta(*file.json, *file.bytes);
+    // Viewers place and filter all parts alike, by the index.
+    Capture& capture = meta.header.capture;
+    capture = {.model = index.hasModel ? index.capture.model : capture.model,
+               .filterVariance = index.capture.filterVariance,
+               .origin = index.capture.origin,
+               .comments = capture.comments,
+               .unread = capture.unread};
+    const StreamHeader header = openSog(file.bytes, meta, options, runs)->header();
+    if (index.files.size() <= kMostOpenFiles)
+        return {header, [=, bytes = file.bytes] { return openSog(bytes, meta, options, runs); }};
+    return {header, [=] { return openSog(detectSource(source->sibling(path)).bytes, meta, options, runs); }};
+}
+
 } // namespace
 
 StreamedSogIndex parseStreamedSogIndex(const Json& json) {
     if (const std::uint64_t version = json.countOr("version", 1); version > 1)
         json.refuse(fmt::format("is Streamed SOG version {}; only 1 can be read", version),
                     ErrorKind::unsupported);
+    if (const auto hierarchical = json.find("hierarchical"); hierarchical && hierarchical->boolean())
+        json.refuse(
+            "is a hierarchical Streamed SOG, whose inner nodes hold splats; only those with all levels "
+            "in their leaves can be read",
+            ErrorKind::unsupported);
     Index index;
     index.counts.resize(json["lodLevels"].count(Index::kMaxLevels));
     if (index.counts.empty())
         json["lodLevels"].refuse("must be at least 1");
     for (const Json& file : json["filenames"].items())
         index.files.push_back(file.relativePath());
-    if (const auto environment = json.find("environment"))
+    if (const auto environment = json.find("environment"); environment && !environment->text().empty())
         index.environment = environment->relativePath();
-
-    StreamHeader description;
-    parseSogDescription(json, description);
-    index.comments = description.comments;
-    if (json.has("model"))
-        index.model = description.model;
+    parseSogDescription(json, index.capture);
+    index.hasModel = json.has("model");
 
     parseNode(json["tree"], 0, index);
     if (std::reduce(index.counts.begin(), index.counts.end()) > Index::kMaxSplats)
@@ -110,26 +136,32 @@ StreamedSogIndex parseStreamedSogIndex(const Json& json) {
 
 std::unique_ptr<SplatReader> openStreamedSogLevel(const ByteSourcePtr& source, const StreamedSogIndex& index,
                                                   const ReadOptions& options, const Job& job) {
-    if (index.environment)
-        job.warn(fmt::format("{}: its environment is left out; to include it, give {} as a further source",
-                             source->name(), *index.environment));
     const std::size_t level = std::min<std::size_t>(options.level, index.counts.size() - 1);
-    std::vector<StreamPart> parts;
-    for (const auto& [file, runs] : runsOfLevel(index, level, *source)) {
+    const auto runsByFile = runsOfLevel(index, level, *source);
+    const std::vector<std::pair<std::uint32_t, std::vector<SogRun>>> files(runsByFile.begin(),
+                                                                           runsByFile.end());
+    std::vector<StreamPart> parts(files.size());
+    parallelTasks(files.size(), [&](std::size_t i) {
         job.throwIfCancelled();
-        const auto open = [source, options, path = index.files[file], model = index.model, chunkRuns = runs] {
-            const ByteSourcePtr chunk = source->sibling(path);
-            SogMeta meta = parseSogMeta(Json::parse(*chunk), *chunk);
-            meta.header.model = model.value_or(meta.header.model);
-            return openSog(chunk, std::move(meta), options, chunkRuns);
-        };
-        parts.push_back({open()->header(), open});
-    }
+        parts[i] = partOf(source, index.files[files[i].first], index, options, files[i].second);
+    });
     auto chunks = concatenated(std::move(parts), job);
+
     StreamHeader header = chunks->header();
     header.levels = index.counts;
-    header.comments.insert(header.comments.begin(), index.comments.begin(), index.comments.end());
-    return changed(std::move(chunks), header, [](Splats&) {});
+    Capture& capture = header.capture;
+    capture.up = index.capture.up;
+    capture.comments.insert(capture.comments.begin(), index.capture.comments.begin(),
+                            index.capture.comments.end());
+    std::ranges::copy(index.capture.unread, std::back_inserter(capture.unread));
+    if (index.environment && options.environment) {
+        StreamPart sky = partOf(source, *index.environment, index, options, {});
+        sky.open = [open = sky.open, name = source->name() + ": its environment", job] {
+            return cleaned(open(), name, job);
+        };
+        capture.environment.push_back(std::move(sky));
+    }
+    return described(std::move(chunks), header);
 }
 
 } // namespace stipple::inline formats

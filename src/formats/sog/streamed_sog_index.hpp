@@ -40,16 +40,17 @@ struct StreamedSogIndex {
     /// Splats at each level.
     std::vector<std::uint64_t> counts;
 
-    /// Overrides the chunks' own.
-    std::optional<SplatModel> model;
+    /// What its comments and model say.
+    Capture capture;
 
-    std::vector<std::string> comments;
+    /// Whether it names a model, which then overrides the chunks' own.
+    bool hasModel = false;
 };
 
 StreamedSogIndex parseStreamedSogIndex(const Json& json);
 
-/// Reads one level, or the coarsest if there are fewer, chunk by chunk. The environment belongs to no level:
-/// it is left out, with a warning. `source` is the lod-meta.json.
+/// Reads one level, or the coarsest if there are fewer, chunk by chunk. The environment belongs to no level,
+/// and is in the header's capture. `source` is the lod-meta.json.
 std::unique_ptr<SplatReader> openStreamedSogLevel(const ByteSourcePtr& source, const StreamedSogIndex& index,
                                                   const ReadOptions& options, const Job& job);
 

@@ -1,5 +1,7 @@
 #include "formats/sog/streamed_sog_writer.hpp"
 
+#include "formats/sog/codec.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -35,10 +37,10 @@ std::string formatStreamedSogIndex(const StreamedSogIndex& index) {
                   {"count", std::reduce(index.counts.begin(), index.counts.end())},
                   {"counts", index.counts},
                   {"lodLevels", index.counts.size()}};
-    if (index.model && *index.model != SplatModel::standard)
-        json["model"] = *index.model == SplatModel::antialiased ? "antialiased" : "2dgs";
-    if (!index.comments.empty())
-        json["comments"] = index.comments;
+    if (index.capture.model != SplatModel::standard)
+        json["model"] = kSogModels[static_cast<int>(index.capture.model)];
+    if (const std::vector<std::string> comments = commentsOf(index.capture); !comments.empty())
+        json["comments"] = comments;
     if (index.environment)
         json["environment"] = *index.environment;
     json["filenames"] = index.files;

@@ -114,7 +114,7 @@ Section encodeColours(const Splats& splats, const SogOptions& options, const Job
 }
 
 Section encodeSh(const Splats& splats, const SogOptions& options, const Job& job) {
-    const int degree = std::min(splats.shDegree, maxSogShDegree(options.version));
+    const int degree = std::min(splats.shDegree, sogLimits(options.version).maxShDegree);
     if (degree == 0)
         return {};
     const ShPalette palette = findShPalette(splats, degree, job.part(0, 0.9));
@@ -141,14 +141,14 @@ OrderedJson describe(const Splats& splats, const SogOptions& options) {
     OrderedJson meta{
         {"version", options.version}, {"asset", {{"generator", "Stipple"}}}, {"count", splats.size()}};
     if (splats.model != SplatModel::standard)
-        meta["model"] = splats.model == SplatModel::flat ? "2dgs" : "antialiased";
+        meta["model"] = kSogModels[static_cast<int>(splats.model)];
+    if (!options.comments.empty())
+        meta["comments"] = options.comments;
     if (options.version < 3)
         return meta;
     const float opacity = std::ranges::max(splats.items, {}, &Splat::opacity).opacity;
     if (opacity > 1)
         meta["opacity"]["max"] = sogOpacityFromRoot(sogRootOfOpacity(opacity));
-    if (!options.comments.empty())
-        meta["comments"] = options.comments;
     return meta;
 }
 
@@ -171,12 +171,22 @@ Splats readWithinMemory(SplatReader& reader, const std::string& path, const Job&
 
 } // namespace
 
-float maxSogOpacity(int version) {
-    return version < 3 ? 1 : sogOpacityFromRoot(255);
+double sogStep(const Bounds& bounds, const std::array<float, 3>& position) {
+    double squares = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+        const double range = sogLogOfPosition(bounds.max[axis]) - sogLogOfPosition(bounds.min[axis]);
+        const double step = range / 65535 * (1 + std::abs(position[axis]));
+        squares += step * step;
+    }
+    return std::sqrt(squares / 3);
 }
 
-int maxSogShDegree(int version) {
-    return version < 3 ? 3 : kMaxShDegree;
+FormatLimits sogLimits(int version) {
+    return {.maxShDegree = version < 3 ? 3 : kMaxShDegree,
+            .storesComments = true,
+            .flagsAntialiasing = true,
+            .maxOpacity = version < 3 ? 1 : sogOpacityFromRoot(255),
+            .positionStep = sogStep};
 }
 
 std::vector<NamedBytes> encodeSog(const Splats& splats, const SogOptions& options, const Job& job) {
@@ -200,7 +210,8 @@ std::vector<NamedBytes> encodeSog(const Splats& splats, const SogOptions& option
 
 void writeSog(SplatReader& reader, OutputSet& outputs, const std::string& path, int version, const Job& job) {
     const Splats splats = readWithinMemory(reader, path, job.part(0, 0.1));
-    const auto files = encodeSog(splats, {version, reader.header().comments}, job.part(0.1, 1, "encode"));
+    const auto files =
+        encodeSog(splats, {version, commentsOf(reader.header().capture)}, job.part(0.1, 1, "encode"));
     if (hasEnding(path, ".sog")) {
         outputs.add(path, storeInZip(files));
         return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/format_limits.hpp"
 #include "formats/splat_reader.hpp"
 #include "io/output_set.hpp"
 #include "io/zip.hpp"
@@ -13,12 +14,14 @@ struct SogOptions {
     /// 2 or 3. Version 2 holds opacity up to 1 and SH up to degree 3; the rest is dropped.
     int version = 2;
 
-    /// Kept by version 3.
+    /// As commentsOf() gives them. Viewers of version 2 pass over them.
     std::vector<std::string> comments;
 };
 
-float maxSogOpacity(int version);
-int maxSogShDegree(int version);
+/// Positions have 16 bits across the logarithm of their range, so the step grows away from zero.
+double sogStep(const Bounds& bounds, const std::array<float, 3>& position);
+
+FormatLimits sogLimits(int version);
 
 /// The images of a SOG and, last, its meta.json. Takes 1 to kMaxSogSplats splats, ignores their origin, and
 /// keeps their order: the images are smallest if that is `curveOrder`. The same at any thread count.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/format_limits.hpp"
 #include "formats/splat_reader.hpp"
 #include "io/byte_source.hpp"
 #include "io/temp_file.hpp"
@@ -7,6 +8,8 @@
 // The .splat format: 32 bytes a splat, with no header and no SH.
 
 namespace stipple::inline formats {
+
+inline constexpr FormatLimits kDotSplatLimits{.maxShDegree = 0, .maxDc = 0.5F / kShDc};
 
 /// Whether the start of a file is mostly records with plausible sizes and unit rotations.
 bool looksLikeDotSplat(ByteView head);

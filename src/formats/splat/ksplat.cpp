@@ -141,7 +141,7 @@ bool looksLikeKsplat(ByteView head) {
     const auto file = load<FileHeader>(head.data());
     return file.major == 0 && file.minor >= 1 && load<std::uint16_t>(&head[2]) == 0 &&
            file.compression <= 2 && file.maxSections >= 1 && file.maxSections <= UINT16_MAX &&
-           file.sections <= file.maxSections && file.count <= file.capacity;
+           file.sections <= file.maxSections && (file.count <= file.capacity || file.capacity == 0);
 }
 
 std::unique_ptr<SplatReader> openKsplat(const ByteSourcePtr& source, const ReadOptions& options,

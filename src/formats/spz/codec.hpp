@@ -14,6 +14,10 @@ inline constexpr std::uint32_t kMaxCount = 0x7FFFFFFF;
 inline constexpr std::uint8_t kAntialiased = 1;
 inline constexpr std::uint8_t kHasExtensions = 2;
 
+/// Spark's flag for a tree of levels. Merged parents lie among the splats, every alpha is halved, and the
+/// arrays are followed by each splat's count of children (16 bits) and its first child (32 bits).
+inline constexpr std::uint8_t kHasTree = 0x80;
+
 struct Header {
     std::uint32_t magic = kMagic;
     std::uint32_t version = 0;

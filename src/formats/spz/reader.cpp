@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/splat_arrays.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/codec.hpp"
@@ -17,11 +18,18 @@ using namespace spz;
 
 constexpr std::size_t kMaxExtensionBytes = 1 << 20;
 
+/// This opacity marks an inner node of a tree of levels, between decoding and leaving it out.
+constexpr float kParent = -1;
+
 /// An opened file: each array can be unpacked alongside the others.
 struct Arrays {
     Header header;
     std::array<std::unique_ptr<Decompressor>, kArrayCount> streams;
     Bytes extensions;
+
+    /// In a tree of levels, each splat's count of children, and how many splats have none.
+    std::unique_ptr<Decompressor> childCounts;
+    std::uint64_t leaves = 0;
 };
 
 void checkHeader(const Header& header, std::uint32_t firstVersion, std::uint32_t lastVersion,
@@ -53,19 +61,36 @@ Arrays openGzipped(const ByteSourcePtr& source, const Job& job) {
         fail(ErrorKind::corrupt, "{}: cut short: its {} bytes cannot hold the {} splats it claims",
              source->name(), source->size(), arrays.header.count);
 
-    Bytes scratch(kMaxExtensionBytes + 1);
-    for (std::size_t array = 0; array < kArrayCount; ++array) {
-        arrays.streams[array] = std::make_unique<GzipDecompressor>(stream);
-        for (std::uint64_t left = arrays.header.count * sizes[array]; left > 0; job.throwIfCancelled()) {
-            const std::size_t count = std::min(left, scratch.size());
-            unpack(stream, {scratch.data(), count}, source->name());
-            left -= count;
+    Bytes scratch(kMaxExtensionBytes + 2);
+    const auto pass = [&](
+                          std::size_t bytesEach,
+                          const std::function<void(ByteView)>& visit = [](ByteView) {}) {
+        auto start = std::make_unique<GzipDecompressor>(stream);
+        for (std::uint64_t left = arrays.header.count * bytesEach; left > 0; job.throwIfCancelled()) {
+            const std::span piece(scratch.data(), std::min(left, scratch.size()));
+            unpack(stream, piece, source->name());
+            visit(piece);
+            left -= piece.size();
         }
+        return start;
+    };
+    for (std::size_t array = 0; array < kArrayCount; ++array)
+        arrays.streams[array] = pass(sizes[array]);
+    if (arrays.header.flags & kHasTree) {
+        arrays.childCounts = pass(sizeof(std::uint16_t), [&](ByteView counts) {
+            for (std::size_t i = 0; i < counts.size(); i += sizeof(std::uint16_t))
+                arrays.leaves += load<std::uint16_t>(&counts[i]) == 0;
+        });
+        pass(sizeof(std::uint32_t));
     }
     scratch.resize(stream.readSome(scratch));
     if (scratch.size() > kMaxExtensionBytes)
         fail(ErrorKind::limit, "{}: more than the limit of {} bytes follow its splats", source->name(),
              kMaxExtensionBytes);
+    if (!scratch.empty() && !(arrays.header.flags & kHasExtensions))
+        job.report(Severity::damage,
+                   fmt::format("{}: ignored {} bytes after the last splat; the header may count too few",
+                               source->name(), scratch.size()));
     arrays.extensions = std::move(scratch);
     return arrays;
 }
@@ -75,6 +100,9 @@ Arrays openVersion4(const ByteSourcePtr& source) {
     const Bytes head = source->read(0, kHeadBytes);
     Arrays arrays{load<Header>(head.data())};
     checkHeader(arrays.header, 4, 4, source->name());
+    if (arrays.header.flags & kHasTree)
+        fail(ErrorKind::unsupported, "{}: holds a tree of levels, which can be read only in SPZ 2 and 3",
+             source->name());
     std::uint64_t entryOffset = load<TablePointer>(&head[sizeof(Header)]).offset;
     if (entryOffset < kHeadBytes || entryOffset > kHeadBytes + kMaxExtensionBytes)
         fail(ErrorKind::corrupt, "{}: its table of streams cannot be at offset {}", source->name(),
@@ -131,13 +159,17 @@ public:
           step_(std::ldexp(1.0F, -arrays_.header.fractionBits)) {
         header_.maxCount = arrays_.header.count;
         header_.shDegree = std::min<int>(arrays_.header.shDegree, maxShDegree);
-        header_.model = arrays_.header.flags & kAntialiased ? SplatModel::antialiased : SplatModel::standard;
-        header_.up = up;
+        header_.capture.model =
+            arrays_.header.flags & kAntialiased ? SplatModel::antialiased : SplatModel::standard;
+        header_.capture.up = up;
     }
 
 private:
     void fetch(std::uint64_t first, std::size_t count) override {
         first_ = first;
+        childCounts_.resize(arrays_.childCounts ? count : 0);
+        if (arrays_.childCounts)
+            unpack(*arrays_.childCounts, asWritableBytes(childCounts_), name_);
         const bool toTheEnd = arrays_.header.version == 4 && first + count == header_.maxCount;
         parallelTasks(header_.shDegree > 0 ? kArrayCount : kSh, [&](std::size_t array) {
             bytes_[array].resize(count * sizes_[array]);
@@ -167,6 +199,9 @@ private:
                 splat.dc[axis] = unpackDc(stored(kColours)[axis]);
             }
             splat.opacity = unitFromByte(*stored(kAlphas));
+            if (arrays_.childCounts)
+                splat.opacity =
+                    childCounts_[block.first - first_ + i] == 0 ? std::min(2 * splat.opacity, 1.0F) : kParent;
             splat.rotation = arrays_.header.version < 3
                                  ? unpackEarlyRotation(stored(kRotations))
                                  : unpackRotation(load<std::uint32_t>(stored(kRotations)));
@@ -180,26 +215,63 @@ private:
     std::array<std::size_t, kArrayCount> sizes_;
     float step_;
     std::array<Bytes, kArrayCount> bytes_;
+    std::vector<std::uint16_t> childCounts_;
     std::uint64_t first_ = 0;
 };
 
+/// The leaves of a tree of levels are the capture itself, so its parents are left out.
+std::unique_ptr<SplatReader> readerOf(Arrays arrays, const std::string& name, int maxShDegree,
+                                      const std::optional<Vec3>& up) {
+    const std::optional<std::uint64_t> leaves =
+        arrays.childCounts ? std::optional(arrays.leaves) : std::nullopt;
+    auto reader = std::make_unique<SpzReader>(std::move(arrays), name, maxShDegree, up);
+    if (!leaves)
+        return reader;
+    StreamHeader header = reader->header();
+    header.maxCount = *leaves;
+    return changed(std::move(reader), header, [](Splats& batch) {
+        removeSplats(batch, [&](std::size_t i) { return batch.items[i].opacity == kParent; });
+    });
+}
+
 } // namespace
+
+bool isStipplesSpz(const ByteSource& file) {
+    using namespace std::string_view_literals;
+    constexpr std::string_view kEmptyBlocks = "\0\0\xFF\xFF\3\0"sv;
+    constexpr std::uint64_t kGzipTrailerBytes = 8, kZstdFlagsOffset = 4;
+    constexpr std::uint8_t kZstdHasChecksum = 4;
+    const Bytes start = file.head(sizeof(Header) + sizeof(TablePointer));
+    const std::string_view head = asText(start);
+    if (!head.starts_with("NGSP"))
+        return head.starts_with("\x1F\x8B\x08\0\0\0\0\0\0\xFF"sv) &&
+               asText(file.read(file.size() - kGzipTrailerBytes - kEmptyBlocks.size(),
+                                kEmptyBlocks.size())) == kEmptyBlocks;
+    file.requireRange(0, sizeof(Header) + sizeof(TablePointer));
+    const std::uint64_t firstStream = load<TablePointer>(&start[sizeof(Header)]).offset +
+                                      load<Header>(start.data()).streamCount * sizeof(TableEntry);
+    return firstStream + kZstdFlagsOffset < file.size() &&
+           (file.read(firstStream + kZstdFlagsOffset, 1)[0] & kZstdHasChecksum) != 0;
+}
 
 std::unique_ptr<SplatReader> openSpz(const ByteSourcePtr& source, const ReadOptions& options,
                                      const Job& job) {
     Arrays arrays = openArrays(source, job);
-    const std::uint32_t frame = namedFrame(arrays, source->name()).value_or(numberOf(options.spzFrame));
-    const Transform change = toPlyAxes(frame);
+    const std::optional<std::uint32_t> named = namedFrame(arrays, source->name());
+    if (!named && !options.spzFrame && !isStipplesSpz(*source))
+        job.warn(source->name() +
+                 ": does not name its axes, so y is taken to be up, as SPZ specifies. If it is upside "
+                 "down, as files from splat-transform are, pass --spz-frame rdf");
+    const Transform change = toPlyAxes(named.value_or(numberOf(options.spzFrame.value_or(SpzFrame::rub))));
     // A file in a trained PLY's axes knows no more of the sky than the PLY did.
     std::optional<Vec3> up;
     if (const auto& [x, y, z] = change.linear[1]; change != Transform{})
         up = Vec3{-x, -y, -z};
-    return transformed(
-        std::make_unique<SpzReader>(std::move(arrays), source->name(), options.maxShDegree, up), change);
+    return transformed(readerOf(std::move(arrays), source->name(), options.maxShDegree, up), change);
 }
 
 std::unique_ptr<SplatReader> openSpzAsStored(const ByteSourcePtr& source, int maxShDegree, const Job& job) {
-    return std::make_unique<SpzReader>(openArrays(source, job), source->name(), maxShDegree, std::nullopt);
+    return readerOf(openArrays(source, job), source->name(), maxShDegree, std::nullopt);
 }
 
 } // namespace stipple::inline formats

@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "formats/sample.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/codec.hpp"
 #include "formats/spz/spz.hpp"
@@ -14,11 +15,20 @@ namespace {
 using namespace spz;
 
 constexpr int kUsualFractionBits = 12;
+constexpr int kMostFractionBits = 24;
 constexpr float kMaxFixed = (1 << 23) - 1;
 
 /// Five bits for band 1 and four above it, as the format's authors chose.
 constexpr int kBand1Step = 8;
 constexpr int kHigherBandStep = 16;
+
+/// Negative if not even whole numbers reach so far.
+int mostFractionBits(double reach) {
+    int bits = kMostFractionBits;
+    while (bits >= 0 && std::ldexp(reach, bits) > kMaxFixed)
+        --bits;
+    return bits;
+}
 
 void packSplat(const Splat& splat, std::span<const float> sh,
                const std::array<std::uint8_t*, kArrayCount>& to) {
@@ -40,7 +50,8 @@ public:
         : file_(file), frame_{.frame = numberOf(frame)}, floatPositions_(file.name()) {
         header_.version = version;
         header_.shDegree = static_cast<std::uint8_t>(stream.shDegree);
-        header_.flags = kHasExtensions | (stream.model == SplatModel::antialiased ? kAntialiased : 0);
+        header_.flags = (frame == SpzFrame::rub ? 0 : kHasExtensions) |
+                        (stream.capture.model == SplatModel::antialiased ? kAntialiased : 0);
         while (arrays_.size() < (stream.shDegree > 0 ? kArrayCount : kSh))
             arrays_.emplace_back(file.name());
     }
@@ -49,6 +60,7 @@ public:
         header_.count += static_cast<std::uint32_t>(batch.size());
         // Both frames that can be written are their own inverses.
         bakeTransform(batch, toPlyAxes(frame_.frame));
+        sample_.add(batch.items);
         for (const Splat& splat : batch.items)
             for (const float coordinate : splat.position)
                 reach_ = std::max(reach_, std::abs(coordinate));
@@ -79,10 +91,16 @@ public:
     }
 
 private:
+    ByteView extensions() const {
+        return asBytes(std::span(&frame_, header_.flags & kHasExtensions ? 1 : 0));
+    }
+
     void chooseFractionBits(const Job& job) {
-        int bits = kUsualFractionBits;
-        while (bits >= 0 && std::ldexp(reach_, bits) > kMaxFixed)
-            --bits;
+        const int most = mostFractionBits(reach_);
+        int bits = std::min(kUsualFractionBits, most);
+        const auto stepAt = [&](const std::array<float, 3>&) { return std::ldexp(1.0, -bits); };
+        while (bits < most && RoundingError(sample_.splats(), stepAt).mean() > RoundingError::kNoticeable)
+            ++bits;
         if (bits < 0)
             fail(ErrorKind::limit,
                  "{}: a splat lies {} from the origin along an axis, and SPZ reaches only {}; use "
@@ -115,7 +133,7 @@ private:
     void finishGzipped(const Job& job) {
         arrays_.front().append(asBytes(std::array{header_}));
         appendFixedPositions();
-        arrays_.back().append(asBytes(std::array{frame_}));
+        arrays_.back().append(extensions());
         std::vector<const TempFile*> parts;
         for (const TempFile& array : arrays_)
             parts.push_back(&array);
@@ -127,8 +145,9 @@ private:
         header_.streamCount = static_cast<std::uint8_t>(arrays_.size());
         Bytes head;
         appendValue(head, header_);
-        appendValue(head, TablePointer{sizeof(Header) + sizeof(TablePointer) + sizeof(FrameRecord)});
-        appendValue(head, frame_);
+        appendValue(head, TablePointer{static_cast<std::uint32_t>(sizeof(Header) + sizeof(TablePointer) +
+                                                                  extensions().size())});
+        std::ranges::copy(extensions(), std::back_inserter(head));
         file_.append(Bytes(head.size() + arrays_.size() * sizeof(TableEntry)));
 
         double total = 0;
@@ -150,12 +169,18 @@ private:
     Header header_;
     FrameRecord frame_;
     float reach_ = 0;
+    SplatSample sample_;
     TempFile floatPositions_;
     std::deque<TempFile> arrays_;
     std::array<Bytes, kArrayCount> bytes_;
 };
 
 } // namespace
+
+double finestSpzStep(const Bounds& bounds, const std::array<float, 3>& /*position*/) {
+    return std::ldexp(
+        1.0, -mostFractionBits(std::max(-std::ranges::min(bounds.min), std::ranges::max(bounds.max))));
+}
 
 void writeSpz(SplatReader& reader, TempFile& file, int version, SpzFrame frame, const Job& job) {
     SpzWriter writer(file, reader.header(), version, frame);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 // Version 3 of Untold Engine's splat container, as it lies on disk. docs/untoldgs.md describes it.
@@ -27,6 +28,10 @@ inline constexpr std::uint32_t kHasShPalette = 0x02;
 inline constexpr std::uint32_t kAntialiased = 0x04;
 inline constexpr std::uint32_t kEnvironment = 0x08;
 inline constexpr std::uint32_t kHasCoarseLevels = 0x10;
+
+/// Values of `coordinateSystem` and `colorSpace`. Every known cook writes 0, whatever the capture.
+inline constexpr std::uint8_t kRightDownFront = 1;
+inline constexpr std::uint8_t kLinear = 1;
 
 constexpr std::uint64_t padToPages(std::uint64_t bytes) {
     return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes;
@@ -92,6 +97,9 @@ struct Header {
     } coarse;
 
     int storedShDegree() const { return flags & kHasSh ? shDegree : 0; }
+    std::optional<std::array<double, 3>> up() const {
+        return coordinateSystem == kRightDownFront ? std::optional(std::array{0.0, -1.0, 0.0}) : std::nullopt;
+    }
     std::uint32_t chunkCapacity() const { return 1U << log2ChunkSplats; }
 
     bool operator==(const Header&) const = default;

@@ -1,5 +1,7 @@
 #include "formats/untoldgs/reader.hpp"
 
+#include "core/fail.hpp"
+#include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
@@ -37,10 +39,16 @@ public:
         header_.maxCount = splatsIn(index, level_);
         header_.shDegree = std::min(file_.shDegreeOf(level_), options.maxShDegree);
         if (index.header.flags & untoldgs::kAntialiased)
-            header_.model = SplatModel::antialiased;
-        header_.labels = {(index.header.flags & untoldgs::kEnvironment) != 0, index.header.captureExposureEv,
-                          index.header.captureWhiteBalance};
+            header_.capture.model = SplatModel::antialiased;
+        header_.capture.labels = {(index.header.flags & untoldgs::kEnvironment) != 0,
+                                  index.header.captureExposureEv, index.header.captureWhiteBalance};
+        header_.capture.up = index.header.up();
+        if (!allFinite(header_.capture.labels.gain()))
+            fail(ErrorKind::corrupt, "{}: header: its exposure or white balance is not finite",
+                 source->name());
     }
+
+    bool isLinear() const { return file_.index().header.colorSpace == untoldgs::kLinear; }
 
     const StreamHeader& header() const override { return header_; }
 
@@ -67,8 +75,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options) {
-    return std::make_unique<UntoldgsReader>(source, options);
+std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options,
+                                          const Job& job) {
+    auto reader = std::make_unique<UntoldgsReader>(source, options);
+    return reader->isLinear() ? encodedAsSrgb(std::move(reader), source->name(), job) : std::move(reader);
 }
 
 } // namespace stipple::inline formats

@@ -7,6 +7,7 @@ namespace stipple::inline formats {
 
 /// Reads the fine splats or a coarse level (the coarsest, if there are not so many), and verifies each
 /// chunk's checksum on the way.
-std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options);
+std::unique_ptr<SplatReader> openUntoldgs(const ByteSourcePtr& source, const ReadOptions& options,
+                                          const Job& job);
 
 } // namespace stipple::inline formats

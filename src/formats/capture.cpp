@@ -1,0 +1,177 @@
+#include "core/math.hpp"
+#include "formats/splat_reader.hpp"
+#include "formats/words.hpp"
+#include "io/url.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace stipple::inline formats {
+namespace {
+
+/// Indexed by SplatModel.
+constexpr std::array<std::string_view, 3> kRenderModes{"default", "mip", "2dgs"};
+
+/// A comment in lower case, with its punctuation as spaces. It is a statement only if it has exactly a
+/// statement's words, since prose may begin like one.
+class Words {
+public:
+    explicit Words(const std::string& comment) : text_(lowerCased(comment)) {
+        std::ranges::replace_if(
+            text_, [](char letter) { return std::string_view(":=,()[]").find(letter) != std::string::npos; },
+            ' ');
+    }
+
+    bool startsWith(std::string_view key) const { return after(key).has_value(); }
+
+    /// The one word after `key`, or nothing.
+    std::string_view word(std::string_view key) const {
+        std::string_view rest = after(key).value_or("");
+        const std::string_view word = takeWord(rest);
+        return takeWord(rest).empty() ? word : "";
+    }
+
+    template <std::size_t N>
+    std::optional<std::array<double, N>> numbers(std::string_view key) const {
+        std::string_view rest = after(key).value_or("");
+        std::array<double, N> values{};
+        for (double& value : values)
+            value = parseNumber(takeWord(rest)).value_or(NAN);
+        return allFinite(values) && takeWord(rest).empty() ? std::optional(values) : std::nullopt;
+    }
+
+private:
+    std::optional<std::string_view> after(std::string_view key) const {
+        std::string_view rest = text_;
+        while (!key.empty())
+            if (takeWord(key) != takeWord(rest))
+                return std::nullopt;
+        return rest;
+    }
+
+    std::string text_;
+};
+
+bool interpretUp(const Words& words, Capture& capture) {
+    if (const auto vector = words.numbers<3>("vertical axis");
+        vector && std::isnormal(glm::length(toGlm(*vector)))) {
+        capture.up = toArray(glm::normalize(toGlm(*vector)));
+        return true;
+    }
+    const std::string_view word = words.word("vertical axis");
+    if (word.empty() || word.back() < 'x' || word.back() > 'z')
+        return false;
+    const int axis = word.back() - 'x';
+    const std::string_view sign = word.substr(0, word.size() - 1);
+    if (!sign.empty() && sign != "+" && sign != "-")
+        return false;
+    // A trained scene's y points down.
+    capture.up.emplace()[axis] = sign == "-" || (sign.empty() && axis == 1) ? -1 : 1;
+    return true;
+}
+
+std::string describeUp(const Vec3& up) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const double usualSign = axis == 1 ? -1 : 1;
+        if (std::abs(up[axis]) > 1 - 1e-9)
+            return fmt::format("{}{}", up[axis] * usualSign > 0 ? "" : (up[axis] > 0 ? "+" : "-"),
+                               "xyz"[axis]);
+    }
+    return fmt::format("{:.9g}", fmt::join(up, " "));
+}
+
+bool interpretOrigin(const Words& words, Capture& capture) {
+    if (const auto offset = words.numbers<3>("offset")) {
+        capture.origin = *offset;
+        return true;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        if (const auto offset = words.numbers<1>(fmt::format("offset{}", "xyz"[axis]))) {
+            capture.origin[axis] = offset->front();
+            return true;
+        }
+    }
+    return false;
+}
+
+bool interpretModel(const Words& words, Capture& capture) {
+    if (const auto* const mode = std::ranges::find(kRenderModes, words.word("splatrendermode"));
+        mode != kRenderModes.end()) {
+        capture.model = static_cast<SplatModel>(mode - kRenderModes.begin());
+        capture.filterVariance = *mode == "mip" ? kMipFilterVariance : kUsualFilterVariance;
+        return true;
+    }
+    for (const std::string_view key : {"postshot.anti_aliasing", "antialiased"}) {
+        if (const std::string_view value = words.word(key); value == "0" || value == "1") {
+            capture.model = value == "1" ? SplatModel::antialiased : SplatModel::standard;
+            capture.filterVariance = kUsualFilterVariance;
+            return true;
+        }
+    }
+    return false;
+}
+
+std::optional<float> statedVariance(const Words& words) {
+    const auto variance = words.numbers<1>("filter variance");
+    if (variance && variance->front() >= 0 && variance->front() <= 1000)
+        return static_cast<float>(variance->front());
+    return std::nullopt;
+}
+
+bool interpret(const Words& words, Capture& capture) {
+    return interpretUp(words, capture) || interpretOrigin(words, capture) || interpretModel(words, capture) ||
+           statedVariance(words);
+}
+
+} // namespace
+
+Vec3 CaptureLabels::gain() const {
+    return toArray(glm::dvec3(toGlm(whiteBalance)) * std::exp2(-static_cast<double>(exposureEv)));
+}
+
+void interpretComments(const std::vector<std::string>& comments, Capture& capture) {
+    // A stated variance wins over the one that a model implies, in whichever order they come.
+    std::optional<float> variance;
+    for (const std::string& comment : comments) {
+        const Words words(comment);
+        if (const auto stated = statedVariance(words))
+            variance = stated;
+        // What a file says of its own making would be untrue of a copy.
+        if (!interpret(words, capture) && !words.startsWith("generated by") && !words.startsWith("sh degree"))
+            capture.comments.push_back(comment);
+    }
+    capture.filterVariance = variance.value_or(capture.filterVariance);
+}
+
+std::vector<std::string> statementsOf(const Capture& capture) {
+    std::vector<std::string> lines;
+    if (capture.model != SplatModel::standard)
+        lines.push_back(fmt::format("SplatRenderMode: {}", kRenderModes[static_cast<int>(capture.model)]));
+    if (capture.model == SplatModel::antialiased || capture.filterVariance != kUsualFilterVariance)
+        lines.push_back(fmt::format("Filter variance: {}", capture.filterVariance));
+    if (capture.up)
+        lines.push_back("Vertical Axis: " + describeUp(*capture.up));
+    if (capture.origin != Vec3{})
+        lines.push_back(fmt::format("Offset: {}", fmt::join(capture.origin, " ")));
+    return lines;
+}
+
+std::vector<std::string> creditsOf(const Capture& capture) {
+    std::vector<std::string> lines;
+    for (std::string line : capture.comments) {
+        std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+        if (Capture ignored; !interpret(Words(line), ignored))
+            lines.push_back(std::move(line));
+    }
+    return lines;
+}
+
+std::vector<std::string> commentsOf(const Capture& capture) {
+    std::vector<std::string> lines = creditsOf(capture);
+    std::ranges::move(statementsOf(capture), std::back_inserter(lines));
+    return lines;
+}
+
+} // namespace stipple::inline formats

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <stipple/splats.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stipple::inline formats {
+
+struct PlyElements;
+struct StreamPart;
+
+/// What a .untoldgs says of its capture.
+struct CaptureLabels {
+    /// Untold Engine's word for a place, as opposed to an object.
+    bool isEnvironment = false;
+
+    float exposureEv = 0;
+    std::array<float, 3> whiteBalance{1, 1, 1};
+
+    /// What drawing multiplies linear colour by.
+    Vec3 gain() const;
+
+    bool operator==(const CaptureLabels&) const = default;
+};
+
+/// All that a source carries beside its splats. It travels with them from every reader to every writer, and
+/// fittedTo() compares it with what the writer can hold.
+struct Capture {
+    SplatModel model = SplatModel::standard;
+    float filterVariance = kUsualFilterVariance;
+    Vec3 origin{};
+
+    /// As SourceInfo::up.
+    std::optional<Vec3> up;
+
+    /// Whether the user has turned the splats. No writer then stands them upright of its own accord.
+    bool isPosed = false;
+
+    CaptureLabels labels;
+
+    /// Free text, such as credits.
+    std::vector<std::string> comments;
+
+    /// Splats around the scene, such as a sky, which belong to no level of detail.
+    std::vector<StreamPart> environment;
+
+    /// The further values that the batches have for each splat.
+    std::vector<SplatColumn> columns;
+
+    /// What a PLY holds beside its splats, if anything.
+    std::shared_ptr<const PlyElements> elements;
+
+    /// The names of data in the source that is in none of the members above.
+    std::vector<std::string> unread;
+};
+
+/// Mip-Splatting and Brush train with this filter variance.
+inline constexpr float kMipFilterVariance = 0.1F;
+
+/// PLY, SOG and our GLB state a capture's model, filter, up and origin as comments. This sets what `comments`
+/// state, and adds the rest to `capture.comments`.
+void interpretComments(const std::vector<std::string>& comments, Capture& capture);
+
+/// The lines that interpretComments() turns back into the model, filter, up and origin.
+std::vector<std::string> statementsOf(const Capture& capture);
+
+/// The free text as single lines, without any that would be taken for a statement.
+std::vector<std::string> creditsOf(const Capture& capture);
+
+/// The credits, then the statements.
+std::vector<std::string> commentsOf(const Capture& capture);
+
+} // namespace stipple::inline formats

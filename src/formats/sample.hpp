@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "formats/capture.hpp"
+
+#include <functional>
+#include <span>
+
+// Estimates of how much a change to splats would show. They work on a sample, so they cost next to nothing.
+
+namespace stipple::inline formats {
+
+/// A few thousand splats from all over a stream. Which ones does not depend on the size of the batches.
+class SplatSample {
+public:
+    void add(std::span<const Splat> batch);
+
+    std::span<const Splat> splats() const { return splats_; }
+
+    /// The splats of the whole stream.
+    std::uint64_t count() const { return count_; }
+
+private:
+    std::vector<Splat> splats_;
+    std::uint64_t stride_ = 1;
+    std::uint64_t count_ = 0;
+};
+
+/// The step to which a format rounds the coordinates of a position.
+using PositionStep = std::function<double(const std::array<float, 3>& position)>;
+
+double floatStepAt(const std::array<float, 3>& position);
+
+/// How much the rounding of positions shows: the share of its overlap with its true self that a splat loses,
+/// as a mean weighted by opacity. It is 0.06 if the step is the length of every splat.
+class RoundingError {
+public:
+    /// An error above this is worth a warning, or more bits. Real captures stay below it in every format.
+    static constexpr double kNoticeable = 0.03;
+
+    /// An error above this spoils the picture: it scores under 30 dB from close by.
+    static constexpr double kVisible = 0.1;
+
+    RoundingError() = default;
+
+    /// Looks at no more than `most` of the splats, which stand for the rest.
+    RoundingError(std::span<const Splat> splats, const PositionStep& stepAt, std::size_t most = SIZE_MAX);
+
+    RoundingError& operator+=(const RoundingError& other);
+
+    /// The same splats so many times over.
+    RoundingError operator*(double times) const;
+
+    double mean() const { return weight_ > 0 ? error_ / weight_ : 0; }
+
+    /// Reports an error that would show. `remedy` says what would avoid it.
+    void report(std::string_view remedy, const Job& job) const;
+
+private:
+    double weight_ = 0;
+    double error_ = 0;
+
+    // These are weighted by the error, so that the message describes the splats that suffer.
+    double logSteps_ = 0;
+    double logSizes_ = 0;
+};
+
+/// The error of a chunk whose positions have 11, 10 and 11 bits across its box, as in a compressed PLY or a
+/// .untoldgs.
+RoundingError roundingInChunk(std::span<const Splat> chunk);
+
+/// Reports that splats which were trained with the filter of `trained` will be drawn with that of `drawn`.
+/// `cause` says why, and `remedy` what would avoid it.
+void reportFilterChange(const SplatSample& sample, const Capture& trained, const Capture& drawn,
+                        std::string_view cause, std::string_view remedy, const Job& job);
+
+/// The box around all but the strays. There must be some splats.
+Bounds boundsOfBulk(std::span<const Splat> splats);
+
+} // namespace stipple::inline formats
