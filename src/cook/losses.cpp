@@ -24,9 +24,10 @@ namespace {
 constexpr float kSlack = 1.01F;
 
 /// Clamping spoils the picture if it takes this much, as a root mean square over all splats. It takes up to
-/// 0.05 from the colours of real captures, and 0.2 from the opacities of merged splats.
+/// 0.05 from the colours of real captures, and 0.6 from the log opacities of one that was merged down
+/// tenfold.
 constexpr double kVisibleColourExcess = 0.2;
-constexpr double kVisibleOpacityExcess = 0.75;
+constexpr double kVisibleLogOpacityExcess = 1.5;
 constexpr double kVisibleLogSizeExcess = 0.5;
 
 /// A survey is spoilt by a grid that is coarser than this, whatever the size of its splats.
@@ -87,8 +88,8 @@ struct Clamped {
             else
                 job.warn(message);
         };
-        reportOne(opacities, "opacity", kVisibleOpacityExcess,
-                  [&](const Splat& splat) { return splat.opacity - limits.maxOpacity; });
+        reportOne(opacities, "opacity", kVisibleLogOpacityExcess,
+                  [&](const Splat& splat) { return std::log(splat.opacity / limits.maxOpacity); });
         reportOne(colours, "base colour", kVisibleColourExcess, [&](const Splat& splat) {
             return kShDc * glm::length(glm::max(toGlm(splat.dc) - limits.maxDc, 0.0F)) /
                    std::numbers::sqrt3_v<float>;

@@ -16,9 +16,11 @@ constexpr std::size_t kMaxSampleSize = 8192;
 /// A filter is judged in a small picture, where it matters most: the subject is this many pixels wide.
 constexpr double kSubjectPixels = 200;
 
-/// Thin splats that cover this much more or less of the subject look like another scene. Closed surfaces
-/// change by a few hundredths, and the sparsest real capture that we know by 0.2.
-constexpr double kVisibleCoverageChange = 0.25;
+/// Splats that cover this many times more or less of the subject look like another scene, unless they cover
+/// next to nothing either way. Closed surfaces hardly change, and the sparsest real capture that we know
+/// by 1.4.
+constexpr double kVisibleCoverageRatio = 1.6;
+constexpr double kNegligibleCoverage = 0.02;
 
 glm::dvec3 centreOf(const Splat& splat) {
     return toGlm(splat.position);
@@ -43,6 +45,8 @@ Ball ballAround(std::span<const Splat> splats, double share) {
 /// The share of the ball's outline that its splats would hide if they were spread evenly over it. The
 /// standard filter widens each splat at full opacity, and the antialiased one keeps its light.
 double coverageOf(const SplatSample& sample, const Ball& ball, const Capture& filter) {
+    if (ball.radius == 0)
+        return 1;
     const double pixel = 2 * ball.radius / kSubjectPixels;
     const double widening =
         filter.model == SplatModel::antialiased ? 0 : filter.filterVariance * pixel * pixel;
@@ -155,8 +159,9 @@ void reportFilterChange(const SplatSample& sample, const Capture& trained, const
         fmt::format("{}, so small {} splats will look {}", cause, wasAntialiased ? "antialiased" : "standard",
                     wasAntialiased ? "bolder" : "fainter");
     const Ball ball = ballAround(sample.splats(), 0.8);
-    if (ball.radius > 0 && std::abs(coverageOf(sample, ball, drawn) - coverageOf(sample, ball, trained)) >
-                               kVisibleCoverageChange)
+    const auto [less, more] =
+        std::minmax({coverageOf(sample, ball, drawn), coverageOf(sample, ball, trained)});
+    if (more > kVisibleCoverageRatio * less && more > kNegligibleCoverage)
         job.report(Severity::loss, fmt::format("{}, by much in this capture; {}", message, remedy));
     else
         job.warn(message);

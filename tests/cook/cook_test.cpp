@@ -1,6 +1,7 @@
 #include "core/covariance.hpp"
 #include "core/sh.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/splat_streams.hpp"
 #include "formats/untoldgs/file.hpp"
 #include "io/opener.hpp"
 #include "support/errors.hpp"
@@ -67,7 +68,7 @@ TEST_F(Cook, BakesTheTransformIntoEverySplatAndRecordsIt) {
     EXPECT_FLOAT_EQ(header.splatToMesh[4], static_cast<float>(transform.linear[0][1]));
     EXPECT_EQ(header.splatToMesh[14], 7);
 
-    const Splats cooked = readSplats(output);
+    const Splats cooked = readAll(*openReader(output, {}, {}), {});
     ASSERT_EQ(cooked.size(), splats.size());
     const glm::dmat3 linear = toGlm(transform.linear);
     const glm::dvec3 view(0.6, 0, 0.8);
@@ -235,7 +236,7 @@ TEST_F(Cook, LabelsOutliveAnotherCookUnlessTheyAreGivenAnew) {
     EXPECT_EQ(header.captureExposureEv, 0);
     EXPECT_THAT(header.captureWhiteBalance, ElementsAre(1, 2, 3));
     convert({output}, folder / "a.ply", {}, watched);
-    EXPECT_THAT(warnings, ElementsAre(HasSubstr("white balance")));
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("environment label")));
 }
 
 TEST_F(Cook, TellsOfTheShThatItCannotHold) {

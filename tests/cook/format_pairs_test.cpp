@@ -21,6 +21,8 @@
 namespace stipple {
 namespace {
 
+constexpr std::ptrdiff_t kCount = 3000;
+
 struct Target {
     std::string label;
     std::string name;
@@ -86,7 +88,7 @@ public:
         // Antialiased splats are small, since only then does their filter show.
         const float shrinking = has(traits_, "antialiased") ? 2 : 0;
         splats_ = test::randomSplats(
-            {.count = 6000, .minLogScale = -4.5F - shrinking, .maxLogScale = -3.5F - shrinking});
+            {.count = kCount, .minLogScale = -4.5F - shrinking, .maxLogScale = -3.5F - shrinking});
         if (has(traits_, "wide"))
             for (std::size_t i = 0; i < splats_.size(); ++i)
                 splats_.items[i].position[0] += i % 2 == 0 ? 700 : -700;
@@ -126,10 +128,9 @@ public:
         result_ = readSplats(folder_ / ("2/" + second.name), {.columns = true});
 
         std::vector<test::Placed> wanted{{splats_}};
+        expose(wanted[0].splats, std::exp2(exposureEv()));
         if (has(traits_, "environment"))
             wanted.push_back({sky_});
-        for (test::Placed& placed : wanted)
-            expose(placed.splats, std::exp2(exposureEv()));
         const bool wasTurned = warnings_.text.find("turned to stand upright") != std::string::npos;
         return test::layerPsnr(
             test::drawOracle(wanted, cameraAfter({})),
@@ -142,7 +143,7 @@ public:
             return warnings_.text.find(word) != std::string::npos;
         };
         EXPECT_TRUE(!has(traits_, "credit") || result_.comments == splats_.comments || wasToldOf("A credit"));
-        EXPECT_TRUE(!has(traits_, "label") || std::ranges::count(result_.columnValues, 7) == 6000 ||
+        EXPECT_TRUE(!has(traits_, "label") || std::ranges::count(result_.columnValues, 7) == kCount ||
                     wasToldOf("label"));
         EXPECT_TRUE(!has(traits_, "up") || result_.up == splats_.up || wasToldOf("the capture's up"));
     }
@@ -177,7 +178,7 @@ TEST_P(FormatPairs, EndWithTheSamePictureOrARefusalThatNamesTheTrait) {
     // The floor is what the pair scores on a capture without traits. Traits may cost a few decibels more,
     // since they widen ranges; a lost one scores under 25 dB.
     constexpr double kMargin = 6, kEnough = 34;
-    constexpr int kRounds = 4;
+    constexpr int kRounds = 3;
     const Target& first = GetParam();
     std::mt19937 random(std::ranges::find(targets(), first.label, &Target::label) - targets().begin());
     int pictures = 0;

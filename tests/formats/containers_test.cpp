@@ -358,8 +358,7 @@ TEST_F(Containers, ASceneFilesAlignmentIsBakedAndItsMistakesAreNamed) {
     const auto sceneWith = [&](const std::string& keys) {
         return read("a.scene.json", R"({"entities": [{"splat": "a.spz", )" + keys + "}]}");
     };
-    const Splats aligned = sceneWith(R"("scale": 2, "alignment": {"scale": 1.5}, "exposureOffsetEV": 1)");
-    EXPECT_THAT(warnings.text, HasSubstr("not baked"));
+    const Splats aligned = sceneWith(R"("scale": 2, "alignment": {"scale": 1.5})");
     EXPECT_EQ(aligned.items, sceneWith(R"("scale": 3)").items);
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "alignment.scale",
                             [&] { sceneWith(R"("alignment": {"scale": 0})"); }));

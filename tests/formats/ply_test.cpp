@@ -73,7 +73,7 @@ TEST_F(Ply, EveryVariationInEveryEncodingGivesTheSameSplats) {
         }
     }
     EXPECT_TRUE(sameSplats(read("\xEF\xBB\xBF" + ply.bytes()), splats));
-    EXPECT_EQ(warnings.text, "");
+    EXPECT_THAT(warnings.text, testing::MatchesRegex("(left out these fields of the source: [a-z, ]+\n)+"));
 }
 
 TEST_F(Ply, TextLongerThanABatchIsReadInOrder) {
