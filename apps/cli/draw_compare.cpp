@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 namespace stipple::cli {
 namespace {
@@ -99,11 +100,17 @@ Likeness overallOf(const std::vector<Score>& scores) {
 void compare(const CompareArguments& arguments, Console& console) {
     const std::string& a = arguments.sources[0];
     const std::string& b = arguments.sources[1];
-    if (namesPng(a) != namesPng(b))
+    // A pipe has no telling name, and is taken to hold what the other argument does.
+    const auto mayBePng = [](const std::string& path) {
+        std::error_code absent;
+        return namesPng(path) || std::filesystem::is_fifo(path, absent);
+    };
+    const bool arePictures = namesPng(a) || namesPng(b);
+    if (arePictures && !(mayBePng(a) && mayBePng(b)))
         throw Error(ErrorKind::invalidArgument, "compare takes two sources or two pictures, not one of each");
     const DrawOutputs outputs(arguments, console);
     const std::vector<Score> scores =
-        namesPng(a)
+        arePictures
             ? std::vector{scoreOf(withoutSecrets(b), readPng(a, console.control()),
                                   readPng(b, console.control()), arguments.differencePath, 0, outputs)}
             : scoreSources(arguments, outputs, console);

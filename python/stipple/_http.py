@@ -16,7 +16,7 @@ class Http:
 
     Attributes:
         headers: Sent to the server of the call's own sources and to no other, even by a redirect.
-        header_servers: URLs of the servers that get the headers instead. Needed if the sources are on several.
+        header_servers: URLs of the servers that get the headers instead, as sources on several need.
         allowed_hosts: Hosts on which an asset may name any file.
         timeout: Seconds without a byte, after which a request is tried again.
         ca_file: The certificate authorities to trust in place of the system's, as PEM.

@@ -188,7 +188,7 @@ DetectedSource openAndDetect(const std::string& source, const Job& job) {
     detected.file = file;
     detected.referrer = referrer;
     // A scene file may name any file, which nobody expects of a capture that they were sent.
-    if (detected.format == Format::scene && hasAssetName(bytes->name()) && !isUrl(source))
+    if (detected.format == Format::scene && hasAssetName(bytes->name()))
         fail(ErrorKind::unsupported,
              "{}: is a scene file under the name of an asset; if you trust it, rename it to end in "
              ".scene.json",

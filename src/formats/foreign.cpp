@@ -17,12 +17,16 @@ struct Foreign {
     std::string_view description;
     std::array<std::string_view, 6> starts;
     std::array<std::string_view, 7> endings;
+
+    /// Whether such a file tells what the whole folder around it is.
+    bool marksFolder = false;
 };
 
 constexpr auto kForeign = std::to_array<Foreign>({
     {"a Git LFS pointer, not the file itself; run `git lfs pull`", {"version https://git-lfs"}},
     {"an HTML or XML page, not splats; the download probably gave an error or sign-in page", {"<"}},
     {"text in UTF-16; save it as UTF-8", {"\xFF\xFE", "\xFE\xFF"}},
+    {"Markdown; remove the lines of backticks around the JSON", {"```"}},
     {"an image; for an unbundled SOG, name its meta.json or its folder", {"RIFF"}},
     {"an image, not splats", {"\x89PNG", "\xFF\xD8\xFF"}},
     {"a LAS point cloud, not Gaussian splats", {"LASF"}},
@@ -32,7 +36,8 @@ constexpr auto kForeign = std::to_array<Foreign>({
      {".tar", ".tar.gz", ".tgz"}},
     {"an XGRIDS LCC scene, which Stipple does not read; splat-transform converts it to PLY",
      {},
-     {".lcc", ".lcc2"}},
+     {".lcc", ".lcc2"},
+     true},
     {"a RAD tree of Spark's, which Stipple does not read; give the capture that it was built from",
      {"RAD0"},
      {".rad", ".radc"}},
@@ -43,7 +48,8 @@ constexpr auto kForeign = std::to_array<Foreign>({
      "of it",
      {"# Camera list", "# Image list", "# 3D point list"},
      {"/cameras.bin", "/cameras.txt", "/images.bin", "/images.txt", "/points3d.bin", "/points3d.txt",
-      "/sparse"}},
+      "/sparse"},
+     true},
     {"a trainer's checkpoint, which Stipple does not read; export it as a PLY",
      {},
      {".ckpt", ".pt", ".pth", ".psht"}},
@@ -56,9 +62,21 @@ constexpr auto kForeign = std::to_array<Foreign>({
     {"a CSV table, which Stipple does not read; splat-transform converts one of splats to PLY", {}, {".csv"}},
 });
 
+const Foreign* foreignNamed(std::string_view path) {
+    const std::string lower = lowerCased(fmt::format("/{}", path));
+    for (const Foreign& foreign : kForeign)
+        for (const std::string_view ending : foreign.endings)
+            if (!ending.empty() && lower.ends_with(ending))
+                return &foreign;
+    return nullptr;
+}
+
 } // namespace
 
 std::optional<std::string_view> describeForeignContent(std::string_view head) {
+    constexpr std::size_t kTarSignatureOffset = 257;
+    if (head.substr(std::min(head.size(), kTarSignatureOffset)).starts_with("ustar"))
+        return describeForeignName(".tar");
     for (const Foreign& foreign : kForeign)
         for (const std::string_view start : foreign.starts)
             if (!start.empty() && head.starts_with(start))
@@ -67,12 +85,8 @@ std::optional<std::string_view> describeForeignContent(std::string_view head) {
 }
 
 std::optional<std::string_view> describeForeignName(std::string_view path) {
-    const std::string lower = lowerCased(fmt::format("/{}", path));
-    for (const Foreign& foreign : kForeign)
-        for (const std::string_view ending : foreign.endings)
-            if (!ending.empty() && lower.ends_with(ending))
-                return foreign.description;
-    return std::nullopt;
+    const Foreign* const foreign = foreignNamed(path);
+    return foreign ? std::optional(foreign->description) : std::nullopt;
 }
 
 void explainingForeignNames(const std::string& source, const std::function<void()>& read) {
@@ -84,10 +98,10 @@ void explainingForeignNames(const std::string& source, const std::function<void(
             fail(ErrorKind::unsupported, "{}: is {}", source, *description);
         std::error_code noFolder;
         for (fs::directory_iterator entry(source, noFolder), end; entry != end; entry.increment(noFolder))
-            if (const auto description = describeForeignName(entry->path().string());
-                description && error.kind() == ErrorKind::io)
+            if (const Foreign* const foreign = foreignNamed(entry->path().string());
+                foreign && foreign->marksFolder && error.kind() == ErrorKind::io)
                 fail(ErrorKind::io, "{}. Its {} belongs to {}", error.what(),
-                     entry->path().filename().string(), *description);
+                     entry->path().filename().string(), foreign->description);
         throw;
     }
 }

@@ -75,6 +75,11 @@ ResourcePtr openFileResource(const std::string& path, IndexNames indexNames) {
     // Without O_NONBLOCK, opening a pipe would wait for a writer.
     Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status{};
+    if (!file.isOpen() && errno == ENOENT && path.find("://") != std::string::npos)
+        fail(ErrorKind::io,
+             "{}: is neither a file nor an http:// or https:// URL; for an object in a store, give a "
+             "presigned URL",
+             path);
     if (!file.isOpen() || fstat(file.number(), &status) != 0)
         failWithErrno(path, "open");
     if (S_ISREG(status.st_mode))

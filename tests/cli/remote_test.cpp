@@ -9,6 +9,9 @@
 #include <stipple/image.hpp>
 
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <fstream>
 
 namespace stipple::test {
 namespace {
@@ -110,7 +113,7 @@ TEST_F(Remote, NoMessageShowsASecret) {
     }
 }
 
-TEST_F(Remote, CamerasAndPicturesComeFromUrlsToo) {
+TEST_F(Remote, CamerasAndPicturesComeFromUrlsAndPipesToo) {
     const FaultyServer server(site.path());
     writeCameras({{.width = 8, .height = 8, .fx = 8, .fy = 8, .name = "front"}}, site / "cameras.json");
     EXPECT_EQ(readCameras(server.url("cameras.json")).at(0).name, "front");
@@ -119,6 +122,12 @@ TEST_F(Remote, CamerasAndPicturesComeFromUrlsToo) {
         {"compare", site / "a.png", server.url("a.png?sig=SECRET"), "--json", "--header=X-Key: 1"});
     EXPECT_THAT(outcome.out, HasSubstr(server.url("a.png\""))) << outcome.err;
     EXPECT_EQ(server.requests().back().headers.at("X-Key"), "1");
+
+    const std::string pipe = scratch / "pipe";
+    ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+    Program piped({"compare", pipe, site / "a.png"});
+    std::ofstream(pipe) << readFile(site / "a.png");
+    EXPECT_THAT(piped.wait().out, HasSubstr("PSNR 100.00"));
 }
 
 TEST_F(Remote, RenderStreamsWithinTheFlagsAndNamesWhatCannotBeRead) {

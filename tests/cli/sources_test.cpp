@@ -277,8 +277,11 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
                           {"colmap/points3D.bin", "unknown bytes", "COLMAP"},
                           {"colmap.zip", zipOf({{"sparse/0/cameras.bin", "x"}}), "COLMAP"},
                           {"scan.tar.gz", gzipOf("scan/a.ply"), "unpack it first"},
+                          {"download", std::string(257, 'a') + "ustar", "unpack it first"},
+                          {"pasted.json", "```json\n{}\n```", "Markdown"},
                           {"transforms.json", R"({"frames": []})", "lists cameras"}})
         EXPECT_TRUE(refused(folder.write(name, bytes), words)) << name;
+    EXPECT_TRUE(refused("s3://scenes/a.ply", "presigned URL", ErrorKind::io));
     EXPECT_TRUE(refused(folder / "city", "XGRIDS LCC", ErrorKind::io));
     EXPECT_TRUE(throwsError(ErrorKind::io, "COLMAP", [&] { readCameras(folder / "colmap"); }));
     EXPECT_TRUE(throwsError(ErrorKind::unsupported, "is a NeRF transforms.json",

@@ -173,7 +173,8 @@ def test_a_new_signature_is_served_from_the_cache(published: Shell) -> None:
 
 def test_an_object_marked_as_aws_chunked_is_read(store: Store, published: Shell) -> None:
     published.run("aws s3 cp city.ply s3://public/marked.ply --content-encoding aws-chunked")
-    published.run(f"stipple convert {store.url}/public/marked.ply marked.ply; stipple convert city.ply plain.ply")
+    published.run(f"stipple convert {store.url}/public/marked.ply marked.ply")
+    published.run("stipple convert city.ply plain.ply")
     assert published.read("marked.ply") == published.read("plain.ply")
 
 

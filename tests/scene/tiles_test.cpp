@@ -88,6 +88,18 @@ TEST_F(TiledMeshes, AnInteriorWaitsForACameraInItsZone) {
     EXPECT_THAT(stillsAt({8, 3, 8}), ElementsAre("", "red", ""));
 }
 
+TEST_F(TiledMeshes, TilesAndTheirTexturesStayInTheManifestsFolder) {
+    Model model = modelOf({boxMesh()});
+    model.textures = {{1, 1, {0, 255, 0, 255}}};
+    model.primitives[0].material.texture = 0;
+    folder.write("textures/0.png", pngOf(model.textures[0]));
+    folder.write("tiles/a.untold", untoldOf(model, "../textures/").bytes());
+    loadTile("tiles/a.untold");
+    EXPECT_THAT(stillsAt({5}), ElementsAre("green"));
+    EXPECT_TRUE(
+        throwsError(ErrorKind::unsupported, "outside the source's folder", [&] { loadTile("../a.untold"); }));
+}
+
 TEST_F(TiledMeshes, AMissingOneIsReportedAndADamagedOneFailsAStill) {
     loadTile("nowhere.untold");
     EXPECT_THAT(stillsAt({5, 5}), ElementsAre("", ""));

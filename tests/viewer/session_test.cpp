@@ -89,6 +89,8 @@ TEST(Names, AreShortAndHoldNoSecrets) {
     EXPECT_EQ(nameOf("a/what?.ply"), "what?.ply");
     EXPECT_EQ(nameOf("http://127.0.0.1/a@2x.sog?key=a/b"), "a@2x.sog");
     EXPECT_EQ(nameOf("http://me:secret@127.0.0.1/meta.json"), "127.0.0.1");
+    EXPECT_EQ(nameOf("http://127.0.0.1/a.sog#secret"), "a.sog");
+    EXPECT_EQ(nameOf("a/\x1B[2J.ply"), R"(\u001b[2J.ply)");
 }
 
 class Viewing : public testing::Test {

@@ -83,12 +83,10 @@ std::string locateNamedFile(const Referrer& scene, std::string name, const Job& 
 
 std::string locatePayload(const Referrer& scene, const std::string& name, const Job& job) {
     std::string location = locateNamedFile(scene, name, job);
-    if (isUrl(location))
-        return location;
-    if (std::error_code absent; !fs::is_regular_file(location, absent))
+    if (std::error_code absent; !isUrl(location) && !fs::is_regular_file(location, absent))
         for (const char* implied : {"/lod-meta.json", "/meta.json", ".untoldgs", ".ply"})
             scene.locate(fs::absolute(location, absent).string() + implied, job);
-    else if (Format format{}; !hasAssetName(location) && succeeds([&] {
+    else if (Format format{}; !hasAssetName(pathOf(location)) && succeeds([&] {
                  format = detectSource(location, job).format;
              }) && format == Format::scene)
         fail(ErrorKind::unsupported, "{}: names {:?}, which is a scene file", scene.file().name, name);
