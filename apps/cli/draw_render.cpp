@@ -27,7 +27,7 @@ void checkFramedStill(const FrameStats& still, const DrawArguments& arguments, c
             ? "nothing was drawn: what is streamed loads only within its radius, which may need --cameras"
             : "nothing was drawn: the scene has no splat that is opaque enough to be seen from this camera";
     if (!arguments.view.allowLoss)
-        throw Error(ErrorKind::unsupported, message);
+        throw Error(ErrorKind::loss, message + ". To save the blank picture, pass --allow-loss");
     console.warn(message);
 }
 

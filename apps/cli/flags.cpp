@@ -70,7 +70,8 @@ std::vector<double> parseNumbers(std::string_view text, std::initializer_list<st
     }
     if (std::max(lengths) == 1)
         refuse(text, "a number");
-    refuse(text, fmt::format("{} numbers with {:?} between them", fmt::join(lengths, " or "), separator));
+    refuse(text, fmt::format("{} numbers with {:?} between them",
+                             fmt::join(lengths.begin(), lengths.end(), " or "), separator));
 }
 
 bool isUrl(const std::string& text) {
