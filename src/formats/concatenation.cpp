@@ -6,6 +6,8 @@
 #include "formats/sample.hpp"
 #include "formats/splat_streams.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <set>
 #include <utility>

@@ -6,6 +6,7 @@
 #include "formats/scene/scene.hpp"
 #include "formats/splat_streams.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace stipple {
