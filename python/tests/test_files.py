@@ -273,3 +273,33 @@ def test_protected_files_are_replaced_only_with_overwrite():
         assert Path(name).read_bytes() == b"mine"
         write(name, overwrite=True)
         assert Path(name).read_bytes() != b"mine"
+
+
+def test_credits_up_and_the_filter_travel_with_the_splats():
+    splats = globe()
+    splats.comments, splats.up, splats.filter_variance = ["CC BY Zoë"], (0, 0, 2), 0.1
+    stipple.write("a.sog", splats[:100])
+    back = stipple.read("a.sog")
+    assert back.comments == ["CC BY Zoë"]
+    assert_array_equal(back.up, (0, 0, 1))
+    assert back.filter_variance == pytest.approx(0.1)
+
+
+def test_a_visible_loss_raises_unless_it_is_allowed():
+    splats = globe()
+    splats.origin = np.array([500_000.0, 5_000_000.0, 0.0])
+    with pytest.raises(stipple.LossError, match="stores no origin"):
+        stipple.write("a.splat", splats)
+    assert not Path("a.splat").exists()
+    with pytest.warns(stipple.StippleWarning, match="steps of 0.5"):
+        stipple.write("a.splat", splats, allow_loss=True)
+    assert len(stipple.read("a.splat")) == len(splats)
+
+
+def test_an_environment_is_kept_apart_and_read_with_its_scene():
+    stipple.write("sky.ply", globe()[:20])
+    stipple.convert(globe(), "web/lod-meta.json", environment="sky.ply")
+    assert stipple.info("web").environment_splats == 20
+    assert len(stipple.read("web")) == len(globe()) + 20
+    assert len(stipple.read("web", environment=False)) == len(globe())
+    assert stipple.convert("web", "a.ply", environment=False).splats_written == len(globe())

@@ -2,6 +2,7 @@
 
 #include "formats/splat_reader.hpp"
 
+#include <algorithm>
 #include <functional>
 
 // Pieces from which chains of readers are built.
@@ -48,6 +49,14 @@ std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader);
 /// The batches of a reader whose colours are linear light, as sRGB. A warning about `name` says so.
 std::unique_ptr<SplatReader> encodedAsSrgb(std::unique_ptr<SplatReader> reader, const std::string& name,
                                            const Job& job);
+
+/// What a reader makes of a record of zeros that no writer would produce, so that cleaned() can tell of
+/// damage.
+inline constexpr Splat kBlankSplat{.rotation = {}};
+
+inline bool isAllZeros(std::span<const std::uint8_t> bytes) {
+    return std::ranges::all_of(bytes, [](std::uint8_t byte) { return byte == 0; });
+}
 
 /// Makes raw splats fit for use, as openReader promises. A report about `name` counts those dropped.
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,

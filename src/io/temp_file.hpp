@@ -29,6 +29,9 @@ public:
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into) const;
 
+    /// Writes a range of another file at the offset `to`.
+    void copy(const TempFile& from, std::uint64_t offset, std::uint64_t count, std::uint64_t to);
+
     /// Appends a range of another file.
     void appendFrom(const TempFile& other, std::uint64_t offset, std::uint64_t count);
 
@@ -45,8 +48,6 @@ private:
 
     /// Gives the file a name, under which it outlives this object.
     void keepAs(const std::string& path);
-
-    void copy(const TempFile& from, std::uint64_t offset, std::uint64_t count, std::uint64_t to);
 
     std::string name_;
     std::string hiddenPath_; ///< Empty while the file has no name.

@@ -28,6 +28,12 @@ std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options, std::
            static_cast<std::uint32_t>(tier) << kTierShift;
 }
 
+/// A file's own variance goes with its own model.
+float filterVarianceOf(const AssetFacts& facts, const EntityOptions& options) {
+    const bool isOverridden = facts.model == SplatModel::antialiased && options.antialiased == false;
+    return options.filterVariance.value_or(isOverridden ? kUsualFilterVariance : facts.filterVariance);
+}
+
 void describeColor(shader::Instance& instance, const AssetFacts& facts, const EntityOptions& options) {
     const Vec3 gain = toArray(toGlm(facts.gain) * std::exp2(static_cast<double>(options.exposureOffsetEv)));
     const Transform map = options.colorTransform * Transform::compose({}, {}, gain);
@@ -78,7 +84,7 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
                  .toWorldZ = {toGlm(toWorld.linear[2]), 0},
                  .anchor = {asset.tree().ball({glm::dmat3(1), glm::dvec3(0), 1, 1}).centre, reachScale},
                  .toShX = {shToWorld[0], options.opacityScale},
-                 .toShY = {shToWorld[1], options.filterVariance.value_or(facts.filterVariance)},
+                 .toShY = {shToWorld[1], filterVarianceOf(facts, options)},
                  .toShZ = {shToWorld[2], 1},
                  .chunks = toShaderAddress(asset.chunks()),
                  .flags = flagsOf(asset, options, tier),

@@ -204,14 +204,16 @@ TEST_F(Carried, AnEnvironmentStaysOneInAStreamedSogAndIsMergedElsewhere) {
 }
 
 TEST_F(Carried, FloatersCostACompressedPlyNothingAndAreNamedForSpz) {
-    splats = test::randomSplats({.count = 3000});
+    splats = test::randomSplats({.count = 3000, .shDegree = 1});
     for (std::size_t i = 0; i < 6; ++i)
         splats.items[2990 + i].position[i % 3] = i < 3 ? 1e6F : -1e6F;
     const Splats back = through("a.compressed.ply");
     EXPECT_EQ(back.size(), splats.size());
     EXPECT_EQ(inspect(folder / "a.compressed.ply").levels.at(0), splats.size());
     EXPECT_THAT(back.comments, testing::IsEmpty());
-    EXPECT_LT(worstShift(back, 2990), 2e-3);
+    Splats bulk = emptyLike(splats);
+    appendSplats(bulk, splats, 0, 2990);
+    EXPECT_TRUE(test::sameSplats(inOrderOf(back, bulk), bulk, {2e-3, 0.002, 0.002, 0.002, 0.007, 0.016}));
     EXPECT_EQ(boundsOf(back).max, boundsOf(splats).max);
     EXPECT_TRUE(refused("a.spz", "far floaters stretch the range, so drop them with --crop=-"));
 }
@@ -245,10 +247,16 @@ TEST_F(Carried, PartsTooFarApartForFloatsAreNotMerged) {
 }
 
 TEST_F(Carried, AHalfEmptyCopyIsNotConverted) {
-    std::string bytes = readFile(source());
-    std::fill(bytes.begin() + std::ssize(bytes) / 2, bytes.end(), '\0');
-    EXPECT_TRUE(throwsError(ErrorKind::loss, "unfinished copy",
-                            [&] { through(folder.write("half.ply", bytes), "a.ply"); }));
+    splats = test::randomSplats({.count = 600, .shDegree = 1});
+    for (const std::string name : {"half.ply", "half.compressed.ply", "half.splat"}) {
+        through(name);
+        std::string bytes = readFile(folder / name);
+        std::fill(bytes.begin() + std::ssize(bytes) / 2, bytes.end(), '\0');
+        EXPECT_TRUE(throwsError(ErrorKind::loss, "unfinished copy", [&] {
+            through(folder.write(name, bytes), "a.ply");
+        })) << name;
+        EXPECT_THROW(inspect(folder / name, {.verify = true}), Error) << name;
+    }
 }
 
 struct CarriedByPly : Carried {

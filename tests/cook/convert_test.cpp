@@ -310,7 +310,7 @@ TEST_F(Convert, MoreSplatsThanAFormatHoldsAreRefusedBeforeAnyIsRead) {
     // What counts is what a filter lets through.
     folder.write("zeros.splat", std::string(32, '\0').replace(27, 1, "\xFF"));
     std::filesystem::resize_file(source, 32 * std::uint64_t{33'554'433});
-    EXPECT_EQ(convert({source}, folder / "a.sog", {.minOpacity = 0.5F}).splatsWritten, 1);
+    EXPECT_EQ(convert({source}, folder / "a.sog", {.minOpacity = 0.5F, .allowLoss = true}).splatsWritten, 1);
 }
 
 TEST_F(Convert, SplatsInFloatsFarFromZeroCanBeMovedThere) {

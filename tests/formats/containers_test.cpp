@@ -342,6 +342,11 @@ TEST_F(Gltf, WhatWouldBeDrawnWronglyIsRefusedByName) {
               2);
 }
 
+TEST_F(Gltf, WhatIsIgnoredIsNamed) {
+    readWith(R"("extensionsUsed": ["EXT_mesh_gpu_instancing"], "animations": [{}],)", "", "");
+    EXPECT_THAT(warnings.text, HasSubstr("ignored its EXT_mesh_gpu_instancing, animations"));
+}
+
 TEST_F(Containers, SpzInsideGltfIsInTheMeshesAxes) {
     const std::string bytes = spz();
     folder.write("a.bin", bytes);

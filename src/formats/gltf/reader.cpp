@@ -9,6 +9,8 @@
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
 
+#include <fmt/ranges.h>
+
 #include <sstream>
 #include <utility>
 
@@ -27,17 +29,32 @@ constexpr std::array<std::string_view, 9> kKnownExtensions{
     "KHR_materials_", "KHR_texture_",     "EXT_texture_",
     "KHR_lights_",    "KHR_draco_",       "EXT_meshopt_"};
 
-void checkRequiredExtensions(const Json& json) {
-    if (!json.has("extensionsRequired"))
-        return;
-    for (const Json& item : json["extensionsRequired"].items()) {
-        const std::string name = item.text();
-        if (name != kExtension && std::ranges::none_of(kKnownExtensions, [&](std::string_view known) {
-                return name.starts_with(known);
-            }))
-            item.refuse(fmt::format("is {:?}, an extension that cannot be read", name),
+bool isKnown(std::string_view extension) {
+    return extension == kExtension || std::ranges::any_of(kKnownExtensions, [&](std::string_view known) {
+               return extension.starts_with(known);
+           });
+}
+
+/// Refuses a file that requires an unknown extension. Warns of whatever else it has that could change the
+/// splats.
+void checkWhatIsIgnored(const Json& json, const std::string& name, const Job& job) {
+    const auto itemsOf = [&](const std::string& key) {
+        return json.has(key) ? json[key].items() : std::vector<Json>();
+    };
+    for (const Json& item : itemsOf("extensionsRequired"))
+        if (!isKnown(item.text()))
+            item.refuse(fmt::format("is {:?}, an extension that cannot be read", item.text()),
                         ErrorKind::unsupported);
-    }
+    std::vector<std::string> ignored;
+    for (const Json& item : itemsOf("extensionsUsed"))
+        if (!isKnown(item.text()))
+            ignored.push_back(item.text());
+    if (!itemsOf("animations").empty())
+        ignored.emplace_back("animations");
+    if (itemsOf("scenes").size() > 1)
+        ignored.emplace_back("scenes other than the default");
+    if (!ignored.empty())
+        job.warn(fmt::format("{}: ignored its {:.200}", name, fmt::to_string(fmt::join(ignored, ", "))));
 }
 
 /// Refuses a kernel, projection or colour space that would be drawn wrongly. Returns whether colours are
@@ -317,7 +334,7 @@ std::string gltf::shAttributeName(std::size_t index) {
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
                                       const ReadOptions& options, const Job& job) {
     Document document(source, json);
-    checkRequiredExtensions(document.json());
+    checkWhatIsIgnored(document.json(), source->name(), job);
     Capture stated;
     const Transform turnBack = interpretAsset(document.json()["asset"], stated);
     std::vector<StreamPart> parts =

@@ -110,9 +110,15 @@ private:
         for (std::size_t i = 0; i < count; ++i) {
             if (i == 0 || (block.first + i) % kChunkSize == 0)
                 chunk = chunks_.gather<Chunk>(chunks, (block.first + i) / kChunkSize - firstChunk);
-            block.items[i] = chunk.unpack(vertices_.gather<Vertex>(vertices, i));
+            const auto vertex = vertices_.gather<Vertex>(vertices, i);
+            const ByteView shRow =
+                block.shStride > 0 ? ByteView(sh).subspan(i * sh_.rowSize, sh_.rowSize) : ByteView();
+            // No rotation packs to 0, and no splat has every SH value at -4.
+            const bool isZeros =
+                (vertex.rotation == 0 && vertex.position == 0) || (!shRow.empty() && isAllZeros(shRow));
+            block.items[i] = isZeros ? kBlankSplat : chunk.unpack(vertex);
             for (std::size_t k = 0; k < block.shStride; ++k)
-                block.shOf(i)[k] = unpackSh(sh[i * sh_.rowSize + sh_.fields[k]]);
+                block.shOf(i)[k] = unpackSh(shRow[sh_.fields[k]]);
         }
     }
 
@@ -145,10 +151,12 @@ void packShByChannel(std::span<const float> sh, std::uint8_t* to) {
             to[channel * coefficients + k] = packed[3 * k + channel];
 }
 
-/// The rows wait on disk until their count, and so their place, is known.
+/// SH, which is last and largest, goes straight to where it belongs if there is no padding. The vertices wait
+/// on disk until the size of what precedes them is known.
 class CompressedPlyWriter {
 public:
-    explicit CompressedPlyWriter(TempFile& file) : file_(file), vertices_(file.name()), sh_(file.name()) {}
+    CompressedPlyWriter(TempFile& file, const StreamHeader& header)
+        : file_(file), header_(header), vertices_(file.name()), shOffset_(shOffsetFor(header.maxCount)) {}
 
     void add(const Splats& splats) {
         const std::size_t stride = splats.shStride();
@@ -171,30 +179,42 @@ public:
             }
         });
         vertices_.append(asBytes(vertexRows_));
-        sh_.append(shRows_);
+        if (stride > 0)
+            file_.write(shOffset_ + rows_ * stride, shRows_);
         last_ = vertexRows_.empty() ? last_ : vertexRows_.back();
         rows_ += vertexRows_.size();
         padding_ += padding;
     }
 
-    void finish(const StreamHeader& header) {
-        const std::string note = padding_ > 0 ? fmt::format("comment {} {}\n", kPaddingNote, padding_) : "";
-        file_.append(asBytes(plyPreamble(header.capture) + note + elementLines(rows_, header.shDegree)));
-        file_.append(asBytes(chunks_));
-        for (const TempFile* element : {&vertices_, &sh_})
-            file_.appendFrom(*element, 0, element->size());
+    void finish() {
+        if (header_.shDegree > 0 && padding_ > 0)
+            file_.replaceHead(0, Bytes(shOffsetFor(rows_) - shOffset_));
+        const std::string text = headerText(rows_);
+        file_.write(0, asBytes(text));
+        file_.write(text.size(), asBytes(chunks_));
+        file_.copy(vertices_, 0, vertices_.size(), text.size() + asBytes(chunks_).size());
     }
 
 private:
+    std::string headerText(std::uint64_t rows) const {
+        const std::string note = padding_ > 0 ? fmt::format("comment {} {}\n", kPaddingNote, padding_) : "";
+        return plyPreamble(header_.capture) + note + elementLines(rows, header_.shDegree);
+    }
+
+    std::uint64_t shOffsetFor(std::uint64_t rows) const {
+        return headerText(rows).size() + chunksFor(rows) * sizeof(Chunk) + rows * sizeof(Vertex);
+    }
+
     TempFile& file_;
+    StreamHeader header_;
+    std::uint64_t rows_ = 0;
+    std::uint64_t padding_ = 0;
     std::vector<Chunk> chunks_;
     TempFile vertices_;
-    TempFile sh_;
+    std::uint64_t shOffset_;
     std::vector<Vertex> vertexRows_;
     Bytes shRows_;
     Vertex last_{};
-    std::uint64_t rows_ = 0;
-    std::uint64_t padding_ = 0;
 };
 
 /// Removes the note of how many rows are padding, and returns that number.
@@ -240,9 +260,9 @@ std::unique_ptr<SplatReader> openCompressedPly(ByteSourcePtr source, const PlyHe
 }
 
 void writeCompressedPly(SplatReader& reader, TempFile& file, const Job& job) {
-    CompressedPlyWriter writer(file);
+    CompressedPlyWriter writer(file, reader.header());
     forEachBatch(reader, job, [&](const Splats& batch) { writer.add(batch); });
-    writer.finish(reader.header());
+    writer.finish();
 }
 
 } // namespace stipple::inline formats

@@ -22,7 +22,8 @@ std::unique_ptr<SplatReader> openCompressedPly(ByteSourcePtr source, const PlyHe
                                                const ReadOptions& options);
 
 /// Cuts each batch into chunks, which should be compact. The format has no short chunk but the last, so any
-/// other is filled up with transparent splats, which the reader leaves out again.
+/// other is filled up with transparent splats, which the reader leaves out again. The reader's `maxCount`
+/// must be exact.
 void writeCompressedPly(SplatReader& reader, TempFile& file, const Job& job);
 
 } // namespace stipple::inline formats

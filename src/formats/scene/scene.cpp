@@ -312,9 +312,13 @@ SceneFile sceneOf(const std::string& source, const Job& job) {
 }
 
 Entities splatEntitiesOf(const std::string& source, const Job& job) {
-    Entities entities = sceneOf(source, job).entities;
+    SceneFile scene = sceneOf(source, job);
+    Entities entities = std::move(scene.entities);
     if (entities.size() == 1 && entities[0].mesh == source)
         return {{source}};
+    if (!scene.tiles.empty() ||
+        std::ranges::any_of(entities, [](const SceneFileEntity& entity) { return !entity.mesh.empty(); }))
+        job.warn(source + ": only its splats are read, and its meshes are left out");
     std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
     return entities;
 }

@@ -33,6 +33,8 @@ Record pack(const Splat& splat) {
 }
 
 Splat unpack(const Record& record) {
+    if (isAllZeros(asBytes(std::span(&record, 1))))
+        return kBlankSplat;
     Splat splat{record.position};
     for (int i = 0; i < 3; ++i) {
         splat.logScale[i] = std::log(record.scale[i]);

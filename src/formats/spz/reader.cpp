@@ -95,7 +95,7 @@ Arrays openGzipped(const ByteSourcePtr& source, const Job& job) {
     return arrays;
 }
 
-Arrays openVersion4(const ByteSourcePtr& source) {
+Arrays openVersion4(const ByteSourcePtr& source, const Job& job) {
     constexpr std::uint64_t kHeadBytes = sizeof(Header) + sizeof(TablePointer);
     const Bytes head = source->read(0, kHeadBytes);
     Arrays arrays{load<Header>(head.data())};
@@ -126,6 +126,9 @@ Arrays openVersion4(const ByteSourcePtr& source) {
         entryOffset += sizeof(TableEntry);
         offset += entry.packedSize;
     }
+    if (offset < source->size() && arrays.header.count > 0)
+        job.report(Severity::damage, fmt::format("{}: ignored {} bytes after its last known stream",
+                                                 source->name(), source->size() - offset));
     return arrays;
 }
 
@@ -133,7 +136,7 @@ Arrays openArrays(const ByteSourcePtr& source, const Job& job) {
     // An earlier version shows its signature too, if a server has had it unpacked.
     const bool isVersion4 =
         asText(source->head(4)) == "NGSP" && load<std::uint32_t>(source->read(4, 4).data()) >= 4;
-    return isVersion4 ? openVersion4(source) : openGzipped(source, job);
+    return isVersion4 ? openVersion4(source, job) : openGzipped(source, job);
 }
 
 std::optional<std::uint32_t> namedFrame(const Arrays& arrays, const std::string& name) {
