@@ -5,7 +5,9 @@
 #include "cook/strays.hpp"
 #include "cook/streamed_sog.hpp"
 #include "cook/untoldgs_cook.hpp"
+#include "core/bake.hpp"
 #include "core/fail.hpp"
+#include "core/math.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/open.hpp"
@@ -187,6 +189,16 @@ std::unique_ptr<SplatReader> limitedTo(std::uint64_t most, std::unique_ptr<Splat
     });
 }
 
+/// A sky that lies around zero is meant to lie around a georeferenced scene.
+Transform placementOfSky(SplatReader& sky, const Vec3& sceneOrigin) {
+    Splats first;
+    if (originNear(sceneOrigin) == Vec3{} || !sky.read(first) || first.empty())
+        return {};
+    const glm::dvec3 place = toGlm(first.origin) + glm::dvec3(toGlm(first.items[0].position));
+    return {.translation =
+                glm::length(place) < glm::distance(place, toGlm(sceneOrigin)) ? sceneOrigin : Vec3{}};
+}
+
 /// Gives the capture the environment that the options name, and merges it in unless the format keeps it
 /// apart.
 std::unique_ptr<SplatReader> withEnvironment(std::unique_ptr<SplatReader> reader,
@@ -196,7 +208,8 @@ std::unique_ptr<SplatReader> withEnvironment(std::unique_ptr<SplatReader> reader
         const ReadOptions read{.maxShDegree = options.read.maxShDegree, .spzFrame = options.read.spzFrame};
         const auto open = [source = options.environment, read, job] { return openReader(source, read, job); };
         StreamHeader header = reader->header();
-        header.capture.environment = {{open()->header(), open}};
+        header.capture.environment = {
+            {open()->header(), open, placementOfSky(*open(), header.capture.origin)}};
         reader = described(std::move(reader), header);
     }
     return limits.storesEnvironment ? std::move(reader) : withEnvironmentMerged(std::move(reader), job);
@@ -225,7 +238,11 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
     std::optional<std::uint64_t> decimatedCount;
     std::optional<CookedTier> cooked;
     Job::run(control, [&](const Job& lenient) {
-        const Job job = options.allowLoss ? lenient : lenient.refusing(Severity::loss);
+        // What a damaged source still holds may be worth more than its converted copy.
+        const bool replacesSource = isAmong(output, sources);
+        const Job job = options.allowLoss
+                            ? lenient
+                            : lenient.refusing(replacesSource ? Severity::damage : Severity::loss);
         OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, sources, true}, job);
         auto reader = withEnvironment(open(read, job), options, limits, job);
         reader =
@@ -238,7 +255,7 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
                                workspace, job.part(0, measured));
             decimatedCount = reader->header().maxCount;
         }
-        reader = fittedTo(limits, std::move(reader), isAmong(output, sources), job);
+        reader = fittedTo(limits, std::move(reader), replacesSource, job);
         const std::uint64_t most = format.mostSplats(reader->header().shDegree);
         reader =
             limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);

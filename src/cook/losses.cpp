@@ -274,17 +274,17 @@ private:
         const auto helps = [](const RoundingError& error) {
             return error.mean() <= RoundingError::kNoticeable;
         };
-        const Vec3 middle = toArray(glm::round((toGlm(bounds_.min) + toGlm(bounds_.max)) / 2.0));
-        if (helps(roundingWithin(bounds_, toArray(-toGlm(middle)))))
-            return "they lie far from zero, so move them by a further " + translateFlag(middle);
         constexpr std::string_view kRoomier = "write a Streamed SOG (lod-meta.json), .untoldgs or .ply";
         const Bounds bulk = boundsOfBulk(sample_.splats());
-        if (!helps(roundingWithin(bulk)))
-            return fmt::format("the scene is too wide for this format, so {}", kRoomier);
         const Bounds box = Transform{.translation = fitted_.capture.origin}.apply(bulk);
-        return fmt::format("far floaters stretch the range, so drop them with --crop={},{}, or {}",
-                           fmt::join(toArray(glm::floor(toGlm(box.min))), ","),
-                           fmt::join(toArray(glm::ceil(toGlm(box.max))), ","), kRoomier);
+        const Vec3 middle = toArray(glm::round((toGlm(bulk.min) + toGlm(bulk.max)) / 2.0));
+        if (helps(roundingWithin(bulk)))
+            return fmt::format("far floaters stretch the range, so drop them with --crop={},{}, or {}",
+                               fmt::join(toArray(glm::floor(toGlm(box.min))), ","),
+                               fmt::join(toArray(glm::ceil(toGlm(box.max))), ","), kRoomier);
+        if (helps(roundingWithin(bounds_, toArray(-toGlm(middle)))))
+            return "they lie far from zero, so move them by a further " + translateFlag(middle);
+        return fmt::format("the scene is too wide for this format, so {}", kRoomier);
     }
 
     FormatLimits limits_;

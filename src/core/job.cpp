@@ -71,17 +71,17 @@ void Job::warn(const std::string& message) const {
         shared_->control.onWarning(printable(withoutSecrets(message)));
 }
 
-Job Job::refusing(Severity least) const {
+Job Job::refusing(Severity least, ErrorKind kind) const {
     Job strict = *this;
     strict.refused_ = least;
+    strict.refusal_ = kind;
     return strict;
 }
 
 void Job::report(Severity severity, const std::string& message) const {
-    if (refused_ == Severity::damage)
-        fail(ErrorKind::corrupt, "{}", message);
-    if (refused_ == severity)
-        fail(ErrorKind::loss, "{}. To go on as it is, pass --allow-loss", message);
+    if (refused_ && severity >= *refused_)
+        fail(refusal_, "{}{}", message,
+             refusal_ == ErrorKind::loss ? ". To go on as it is, pass --allow-loss" : "");
     warn(message);
 }
 

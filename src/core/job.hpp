@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stipple/error.hpp>
 #include <stipple/job.hpp>
 
 #include <atomic>
@@ -39,8 +40,8 @@ public:
     /// A message is passed on once, however often it is raised.
     void warn(const std::string& message) const;
 
-    /// The same job, for which a fault as grave as `least` is an error.
-    Job refusing(Severity least) const;
+    /// The same job, for which a fault as grave as `least` is an error of this kind.
+    Job refusing(Severity least, ErrorKind kind = ErrorKind::loss) const;
 
     /// Throws if the job refuses such a fault, and otherwise warns of it.
     void report(Severity severity, const std::string& message) const;
@@ -67,6 +68,7 @@ private:
     double begin_ = 0;
     double end_ = 1;
     std::optional<Severity> refused_;
+    ErrorKind refusal_ = ErrorKind::loss;
 };
 
 } // namespace stipple::inline core

@@ -60,7 +60,13 @@ std::size_t lengthOfCredentials(std::string_view url) {
     const std::size_t end = firstOf(url, "/?# ");
     if (at == kNowhere || (at > end && isServer(url.substr(0, end))))
         return 0;
-    return url.rfind('@', firstOf(url, "/?# ", at)) + 1;
+    const std::size_t length = url.rfind('@', firstOf(url, "/?# ", at)) + 1;
+    // What follows is more of the password if it is no host's name, and another `@` comes before the query.
+    const std::string_view rest = url.substr(length, firstOf(url, "? ", length) - length);
+    const std::string_view host = rest.substr(0, firstOf(rest, "/#"));
+    const bool goesOn =
+        host.find_first_of(".[:") == kNowhere && host != "localhost" && rest.find('@') != kNowhere;
+    return goesOn ? length + rest.find('@') + 1 : length;
 }
 
 /// Where the query or fragment begins. Later words may be prose, so only a `?` within one counts there.

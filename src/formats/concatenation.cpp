@@ -47,12 +47,18 @@ void chooseFilter(const std::vector<StreamPart>& parts, Capture& common) {
 }
 
 /// A part that does not know its up is taken to stand as the others do.
-std::optional<Vec3> commonUp(const std::vector<StreamPart>& parts) {
+std::optional<Vec3> commonUp(const std::vector<StreamPart>& parts, const Job& job) {
+    const bool isPosed =
+        std::ranges::any_of(parts, [](const StreamPart& part) { return turns(part.transform); });
     std::optional<Vec3> common;
     for (const StreamPart& part : parts) {
         const auto up = turnedUp(part.header.capture.up, part.transform);
-        if (up && common && glm::dot(toGlm(*up), toGlm(*common)) < 0.999)
+        if (up && common && glm::dot(toGlm(*up), toGlm(*common)) < 0.999) {
+            if (!isPosed)
+                job.warn("the parts differ in which way is up; they are merged as they lie, so turn them "
+                         "alike in a scene file");
             return std::nullopt;
+        }
         common = common ? common : up;
     }
     return common;
@@ -88,11 +94,11 @@ std::vector<std::uint64_t> summedLevels(const std::vector<StreamPart>& parts) {
     return sums;
 }
 
-StreamHeader commonHeader(const std::vector<StreamPart>& parts) {
+StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) {
     if (parts.empty())
         return {};
     StreamHeader header{.capture = {.origin = commonOrigin(parts),
-                                    .up = commonUp(parts),
+                                    .up = commonUp(parts, job),
                                     .labels = parts[0].header.capture.labels},
                         .levels = summedLevels(parts)};
     Capture& common = header.capture;
@@ -126,7 +132,7 @@ StreamHeader commonHeader(const std::vector<StreamPart>& parts) {
 class ConcatenatedReader final : public SplatReader {
 public:
     ConcatenatedReader(std::vector<StreamPart> parts, Job job)
-        : header_(commonHeader(parts)), parts_(std::move(parts)), job_(std::move(job)) {}
+        : header_(commonHeader(parts, job)), parts_(std::move(parts)), job_(std::move(job)) {}
 
     const StreamHeader& header() const override { return header_; }
 

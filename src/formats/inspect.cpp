@@ -131,7 +131,7 @@ SourceInfo inspect(const std::string& source, const InspectOptions& options, con
     checkReadOptions(options.read);
     SourceInfo info;
     Job::run(control, [&](const Job& lenient) {
-        const Job job = options.verify ? lenient.refusing(Severity::damage) : lenient;
+        const Job job = options.verify ? lenient.refusing(Severity::damage, ErrorKind::corrupt) : lenient;
         const DetectedSource detected = detectSource(source, job);
         if (detected.format == Format::scene)
             info = inspectScene(source, options, job);

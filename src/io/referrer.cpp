@@ -101,7 +101,12 @@ std::string Referrer::chooseBase(const std::string& name, const Job& job, Trust 
         if (base_.empty() && mayName(beside(base, name), false, trust) &&
             opener_->exists(beside(base, name), job))
             base_ = base;
-    return base_.empty() ? file_.target : base_;
+    if (!base_.empty())
+        return base_;
+    // A link that leads out of the folder is refused as that, and not as a missing file.
+    std::error_code absent;
+    return !isUrl(file_.location) && fs::exists(beside(file_.location, name), absent) ? file_.location
+                                                                                      : file_.target;
 }
 
 bool Referrer::mayName(const std::string& location, bool isSpeltOut, Trust trust) const {

@@ -98,6 +98,39 @@ TEST_F(Carried, AKnownUpIsKeptAndFormatsWithASkyStandUpright) {
     }
 }
 
+TEST_F(Carried, ACookThatStoodTheCaptureUprightKnowsItsUp) {
+    for (const auto& [degrees, up] :
+         std::vector<std::pair<Vec3, std::optional<Vec3>>>{{{-90, 30, 0}, Vec3{0, 1, 0}},
+                                                           {{180, 0, 0}, Vec3{0, 1, 0}},
+                                                           {{0, 30, 0}, {}},
+                                                           {{90, 0, 0}, {}}}) {
+        cook(source(), folder / "a.untoldgs",
+             {.transform = Transform::compose({}, Quaternion::fromEulerDegrees(degrees), {2, 2, 2})});
+        EXPECT_EQ(inspect(folder / "a.untoldgs").up, up) << degrees[0];
+    }
+}
+
+TEST_F(Carried, PartsThatStandDifferentlyAreToldOf) {
+    splats.up = Vec3{0, 0, 1};
+    const std::string other = test::savePly(splats, folder / "other.ply");
+    splats.up = kUsualUp;
+    convert({other, source()}, folder / "a.ply", {}, warnings.control());
+    EXPECT_THAT(warnings.text, HasSubstr("differ in which way is up"));
+}
+
+TEST_F(Carried, ASkyAroundZeroIsPutAroundASurvey) {
+    const std::string sky = test::savePly(splats, folder / "sky.ply");
+    splats.origin = {500000, 5e6, 0};
+    EXPECT_NEAR(boundsOf(through("a.ply", {.environment = sky})).min[1], 5e6 - 1, 0.1);
+}
+
+TEST_F(Carried, RowsBeyondTheCountAreNotLostInPlace) {
+    const PlyFile ply(splats);
+    const std::string path = folder.write("a.ply", ply.header(100) + ply.rows());
+    EXPECT_TRUE(throwsError(ErrorKind::loss, "too few rows", [&] { through(path, "a.ply"); }));
+    EXPECT_EQ(through(path, "b.ply").size(), 100);
+}
+
 TEST_F(Carried, WhatTheUserTurnedIsNotTurnedBack) {
     splats.up = kUsualUp;
     const Transform turn = Transform::compose({}, Quaternion::fromEulerDegrees({180, 0, 0}));
@@ -216,6 +249,10 @@ TEST_F(Carried, FloatersCostACompressedPlyNothingAndAreNamedForSpz) {
     EXPECT_TRUE(test::sameSplats(inOrderOf(back, bulk), bulk, {2e-3, 0.002, 0.002, 0.002, 0.007, 0.016}));
     EXPECT_EQ(boundsOf(back).max, boundsOf(splats).max);
     EXPECT_TRUE(refused("a.spz", "far floaters stretch the range, so drop them with --crop=-"));
+
+    // Floaters on one side do not make the rest lie far from zero.
+    splats.items[2990].position[0] = 3e6F;
+    EXPECT_TRUE(refused("b.spz", "--crop=-"));
 }
 
 TEST_F(Carried, AWideSceneGetsMoreFilesInAStreamedSogAndIsRefusedAsOneSog) {
@@ -246,12 +283,12 @@ TEST_F(Carried, PartsTooFarApartForFloatsAreNotMerged) {
                             [&] { convert({near, source()}, folder / "a.ply"); }));
 }
 
-TEST_F(Carried, AHalfEmptyCopyIsNotConverted) {
+TEST_F(Carried, AnUnfinishedCopyIsNotConverted) {
     splats = test::randomSplats({.count = 600, .shDegree = 1});
     for (const std::string name : {"half.ply", "half.compressed.ply", "half.splat"}) {
         through(name);
         std::string bytes = readFile(folder / name);
-        std::fill(bytes.begin() + std::ssize(bytes) / 2, bytes.end(), '\0');
+        std::fill(bytes.end() - std::ssize(bytes) / 4, bytes.end(), '\0');
         EXPECT_TRUE(throwsError(ErrorKind::loss, "unfinished copy", [&] {
             through(folder.write(name, bytes), "a.ply");
         })) << name;

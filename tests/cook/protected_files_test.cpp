@@ -244,6 +244,14 @@ TEST_F(ProtectedFiles, AStreamedSogLeavesLevelFoldersThatAreNotItsOwn) {
     EXPECT_EQ(inspect(folder / "web/1_0").levels[0], 40);
 }
 
+TEST_F(ProtectedFiles, FilesOfTwoFormatsThatFillAFolderAreASourceAndItsOutput) {
+    const test::TempFolder small;
+    const Splats splats = test::randomSplats({.count = 10});
+    writeSplats(splats, small / "garden.ply");
+    writeSplats(splats, small / "garden.sog");
+    EXPECT_EQ(convert({small / "garden.ply"}, small / "garden.sog", {.decimateCount = 5}).splatsWritten, 5);
+}
+
 TEST_F(ProtectedFiles, NoLinkLeadsIntoAnotherScene) {
     made("v1/lod-meta.json", {.lodLevels = 2});
     made("v1/t.untoldgs", {.lodLevels = 2});

@@ -18,6 +18,7 @@ TEST(Text, AUrlLosesItsSecretsWhereverItStands) {
                {"http://bob:SECRET@[::1]:80x/a.ply: is odd", "http://[::1]:80x/a.ply: is odd"},
                {"http://bob:SE/CR?E#T@example.com/a@2x.png?to=a@b&sig=SECRET", "http://example.com/a@2x.png"},
                {"http://bob:12/SECRET@example.com/a", "http://example.com/a"},
+               {"http://bob:SE@CR/ET@example.com/a", "http://example.com/a"},
                {"http://bob:SE@CRET@example.com/a", "http://example.com/a"},
                {"http://bob:SE CRET@example.com/my scan.ply?as=my own scan&sig=SECRET: has no level 3",
                 "http://example.com/my scan.ply: has no level 3"},

@@ -182,6 +182,15 @@ TEST_F(Containers, ASogReadsAlikeFromAFolderAndAnArchive) {
     EXPECT_TRUE(sameSplats(read("a.zip", std::string(asText(storeInZip(fromWindows)))), splats));
 }
 
+TEST_F(Containers, ASogsAssetGivesCreditsAndItsEarlyFlagTheModel) {
+    writeSog("a");
+    const std::string keys =
+        R"({"antialias": true, "asset": {"copyright": "A\nB", "extras": {"license": "CC0"}},)";
+    const Splats splats = read("a/meta.json", keys + test::readFile(folder / "a/meta.json").substr(1));
+    EXPECT_THAT(splats.comments, ElementsAre("A", "B", "license: CC0"));
+    EXPECT_EQ(splats.model, SplatModel::antialiased);
+}
+
 TEST_F(Containers, ASogWhoseImagesDoNotFitIsRefusedBeforeDecoding) {
     if (!underCaps())
         return;

@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/credits.hpp"
 #include "formats/gltf/document.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/gltf/scene.hpp"
@@ -11,7 +12,6 @@
 
 #include <fmt/ranges.h>
 
-#include <sstream>
 #include <utility>
 
 namespace stipple::inline formats {
@@ -214,9 +214,7 @@ std::vector<std::string> unreadAttributes(const Json& attributes) {
 /// Sets the credits, and what Stipple's writer has noted. Returns the turn that undoes its standing upright.
 Transform interpretAsset(const Json& asset, Capture& capture) {
     capture.up = kUsualUp;
-    if (const auto copyright = asset.find("copyright"))
-        for (std::istringstream lines(copyright->text()); lines.peek() != EOF;)
-            std::getline(lines, capture.comments.emplace_back());
+    addCredits(asset, capture);
     const auto extras = asset.find("extras");
     const auto own = extras && extras->isObject() ? extras->find(kOwnExtras) : std::nullopt;
     if (!own)

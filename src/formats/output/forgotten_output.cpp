@@ -44,6 +44,9 @@ bool isExpansionOfPattern(const std::vector<std::string>& paths) {
         while (!path->ends_with(ending))
             ending.remove_prefix(1);
     }
+    // Files of several formats that fill a small folder are more often a source and its output.
+    if (ending.find('.') == std::string_view::npos)
+        return false;
     const std::string folder(start.substr(0, start.rfind('/') + 1));
     const std::string below(ending.substr(std::min(ending.size(), ending.find('/'))));
     std::set<std::string> matches;

@@ -11,6 +11,7 @@
 #include <glm/gtc/packing.hpp>
 
 #include <limits>
+#include <set>
 
 namespace stipple::inline formats {
 namespace {
@@ -21,6 +22,7 @@ static_assert(sizeof(Splat) == PlyDialect::kFilter * sizeof(float));
 
 /// What the header leaves open is judged from so many of the first rows.
 constexpr std::uint64_t kFirstRows = 255;
+constexpr std::uint64_t kFewestTellingRows = 64;
 
 /// A batch of this many columns takes 512 MiB.
 constexpr std::size_t kMaxColumns = 1024;
@@ -43,6 +45,11 @@ double meaningOf(double stored, const PlyProperty& property) {
     return glm::unpackHalf1x16(static_cast<std::uint16_t>(stored));
 }
 
+std::size_t distinctIn(std::vector<double> values) {
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    return std::set(values.begin(), values.end()).size();
+}
+
 double medianOf(std::vector<double> values) {
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
     std::ranges::sort(values);
@@ -63,7 +70,10 @@ public:
         rowsOffset_ = scanner.offset();
         const FirstRows first = firstRowsOf(scanner);
         recentre(first);
-        noticeActivatedValues(first);
+        if (vertex.count > 0)
+            noticeBytesInFloats(first);
+        if (vertex.count >= kFewestTellingRows)
+            noticeActivatedValues(first);
         chooseColumns(first, options.columns);
         noteElements(options.columns);
         if (ply_.encoding == PlyEncoding::ascii || vertex.hasLists) {
@@ -138,37 +148,57 @@ private:
                  source_->name());
     }
 
-    /// Some exporters save scales and opacities after exp and sigmoid. As logarithms, such scales are all
-    /// above 0 and make each splat about as large as the scene.
+    /// Some exporters save scales after exp, and opacities after sigmoid. As logarithms, such scales would
+    /// make each splat about as large as the scene.
     void noticeActivatedValues(const FirstRows& first) {
-        constexpr std::uint64_t kFewestTelling = 64;
-        if (header_.maxCount < kFewestTelling)
-            return;
         double width = 0;
         for (std::size_t axis = 0; axis < 3; ++axis) {
             const auto [least, greatest] = std::ranges::minmax(valuesOf(first, PlyDialect::kPosition + axis));
             width = std::max(width, greatest - least);
-            if (axis < 2 &&
-                !std::ranges::all_of(
-                    valuesOf(first, PlyDialect::kScale + axis), [](double scale) { return scale > 0; }))
-                return;
         }
+        const auto isPositive = [&](std::size_t axis) {
+            return std::ranges::min(valuesOf(first, PlyDialect::kScale + axis)) > 0;
+        };
+        const auto [faintest, boldest] = std::ranges::minmax(valuesOf(first, PlyDialect::kOpacity));
+        // Trained logits spread far beyond 0 to 1, and trained logarithms do not crowd just above 0.
+        const bool areShares = dialect_.opacityIsLogit && faintest >= 0 && boldest <= 1;
         const double scale = medianOf(valuesOf(first, PlyDialect::kScale));
-        const bool opacitiesAreShares = std::ranges::all_of(
-            valuesOf(first, PlyDialect::kOpacity), [](double value) { return value >= 0 && value <= 1; });
-        // Trained logits spread far beyond 0 to 1, and no logarithm of a real size is this close to 0
-        // throughout.
-        scalesAreLinear_ = opacitiesAreShares && dialect_.opacityIsLogit && scale < 0.1 * width &&
-                           (scale < 0.1 || std::exp(scale) > 0.1 * width);
+        scalesAreLinear_ = isPositive(0) && isPositive(1) && scale < 0.1 * width &&
+                           (scale < 0.1 || (areShares && std::exp(scale) > 0.1 * width));
         if (scalesAreLinear_) {
-            dialect_.opacityIsLogit = false;
+            dialect_.opacityIsLogit &= !areShares;
+            job_.warn(fmt::format(
+                "{}: its {}, which would make every splat too large; they are read as plain values",
+                source_->name(),
+                areShares ? "scales and opacities were saved after exp and sigmoid"
+                          : "scales were saved after exp"));
+        } else if (areShares && boldest - faintest > 0.5) {
             job_.warn(source_->name() +
-                      ": its scales and opacities were saved after exp and sigmoid, which would "
-                      "make every splat too large; they are read as plain values");
-        } else if (std::exp(scale) > width && scale < 0.1 * width) {
-            job_.warn(source_->name() +
-                      ": its splats are larger than the scene; its scales may have been saved "
-                      "as plain sizes, where logarithms belong");
+                      ": its opacities lie from 0 to 1, and are read as logits; if they are plain "
+                      "opacities, name the property opacity_linear");
+        }
+    }
+
+    /// Colours and opacities that are bytes at heart are sometimes saved as floats.
+    void noticeBytesInFloats(const FirstRows& first) {
+        const auto holdsBytes = [&](const Field& field) {
+            const auto [least, greatest] = std::ranges::minmax(first[field.property]);
+            return property(field.property).type >= PlyType::f32 && least >= 0 && greatest > 40 &&
+                   greatest <= 255;
+        };
+        const auto isPlainColour = [](const Field& field) {
+            return field.slot - PlyDialect::kDc < 3 && field.bias != 0;
+        };
+        const bool coloursAreBytes = std::ranges::any_of(
+            dialect_.fields, [&](const Field& field) { return isPlainColour(field) && holdsBytes(field); });
+        for (Field& field : dialect_.fields) {
+            // One large logit throughout is a common way to say opaque.
+            const std::vector<double>& values = first[field.property];
+            const bool isOpacityInBytes = field.slot == PlyDialect::kOpacity && holdsBytes(field) &&
+                                          (!dialect_.opacityIsLogit || distinctIn(values) >= 8);
+            if (isOpacityInBytes || (coloursAreBytes && isPlainColour(field)))
+                field.scale /= 255;
+            dialect_.opacityIsLogit &= !isOpacityInBytes;
         }
     }
 

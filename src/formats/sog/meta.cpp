@@ -1,6 +1,7 @@
 #include "formats/sog/meta.hpp"
 
 #include "core/fail.hpp"
+#include "formats/credits.hpp"
 #include "formats/image/webp_image.hpp"
 #include "formats/sog/codec.hpp"
 
@@ -76,6 +77,11 @@ void parseSh(const Json& section, const ByteSource& source, SogMeta& meta) {
 void parseSogDescription(const Json& json, Capture& capture) {
     if (const auto comments = json.find("comments"))
         interpretComments(comments->texts(), capture);
+    if (const auto asset = json.find("asset"))
+        addCredits(*asset, capture);
+    // An early text of version 2 had this in place of "model".
+    if (const auto flag = json.find("antialias"); flag && flag->boolean())
+        capture.model = SplatModel::antialiased;
     if (const auto model = json.find("model")) {
         const std::string name = model->text();
         const auto* const known = std::ranges::find(kSogModels, name);

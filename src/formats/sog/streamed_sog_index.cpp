@@ -121,7 +121,7 @@ StreamedSogIndex parseStreamedSogIndex(const Json& json) {
     if (const auto environment = json.find("environment"); environment && !environment->text().empty())
         index.environment = environment->relativePath();
     parseSogDescription(json, index.capture);
-    index.hasModel = json.has("model");
+    index.hasModel = json.has("model") || index.capture.model != SplatModel::standard;
 
     parseNode(json["tree"], 0, index);
     if (std::reduce(index.counts.begin(), index.counts.end()) > Index::kMaxSplats)

@@ -1,5 +1,8 @@
 #include "formats/untoldgs/layout.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace stipple::inline formats::untoldgs {
 namespace {
 
@@ -37,6 +40,17 @@ void visitFields(AnyHeader& header, const Visitor& visit) {
 }
 
 } // namespace
+
+std::optional<std::array<double, 3>> Header::up() const {
+    if (coordinateSystem == kRightDownFront)
+        return std::array{0.0, -1.0, 0.0};
+    // A cook that turned the capture's +z or -y to +y has stood it upright in the engine's world.
+    const float fromX = splatToMesh[1], fromY = splatToMesh[5], fromZ = splatToMesh[9];
+    const float along = std::max(-fromY, fromZ);
+    if (along > 0 && std::hypot(fromX, fromY, fromZ) < 1.0001F * along)
+        return std::array{0.0, 1.0, 0.0};
+    return std::nullopt;
+}
 
 HeaderBytes packHeader(const Header& header) {
     HeaderBytes bytes{};

@@ -97,10 +97,10 @@ struct Header {
     } coarse;
 
     int storedShDegree() const { return flags & kHasSh ? shDegree : 0; }
-    std::optional<std::array<double, 3>> up() const {
-        return coordinateSystem == kRightDownFront ? std::optional(std::array{0.0, -1.0, 0.0}) : std::nullopt;
-    }
     std::uint32_t chunkCapacity() const { return 1U << log2ChunkSplats; }
+
+    /// The direction of the sky, if the header shows it.
+    std::optional<std::array<double, 3>> up() const;
 
     bool operator==(const Header&) const = default;
 };

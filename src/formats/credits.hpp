@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/capture.hpp"
+#include "formats/json.hpp"
+
+namespace stipple::inline formats {
+
+/// Adds to the capture's comments what the "asset" of a glTF or SOG says of its author and licence.
+void addCredits(const Json& asset, Capture& capture);
+
+} // namespace stipple::inline formats
