@@ -36,9 +36,10 @@ std::size_t checkLevel(const std::string& source, int level, Hash& hash, const J
     const auto reader = openReader(source, {.level = level}, job);
     const StreamHeader& header = reader->header();
     require(header.shDegree >= 0 && header.shDegree <= kMaxShDegree);
-    require(allFinite(header.origin));
-    require(!header.up || std::abs(glm::length(toGlm(*header.up)) - 1) < 1e-5);
-    hash.add(header.model, header.origin, header.up.value_or(Vec3{}));
+    const Capture& capture = header.capture;
+    require(allFinite(capture.origin));
+    require(!capture.up || std::abs(glm::length(toGlm(*capture.up)) - 1) < 1e-5);
+    hash.add(capture.model, capture.origin, capture.up.value_or(Vec3{}));
 
     std::uint64_t count = 0;
     Splats batch;
