@@ -253,7 +253,7 @@ private:
     /// The error if the splats that are written spanned `bounds`, and were moved by `shift`.
     RoundingError roundingWithin(const Bounds& bounds, const Vec3& shift = {}) const {
         const Bounds moved = Transform{.translation = shift}.apply(bounds);
-        return {sample_.splats(), [&](const std::array<float, 3>& position) {
+        return {sample_, [&](const std::array<float, 3>& position) {
                     return limits_.positionStep(moved, toArray(toGlm(position) + glm::vec3(toGlm(shift))));
                 }};
     }
@@ -262,7 +262,7 @@ private:
         const std::string moveToZero = "move them by a further " + translateFlag(source_.origin);
         if (!limits_.positionStep) {
             if (source_.origin != fitted_.capture.origin)
-                RoundingError(sample_.splats(), floatStepAt).report(moveToZero, job_);
+                RoundingError(sample_, floatStepAt).report(moveToZero, job_);
             return;
         }
         const RoundingError error = roundingWithin(bounds_);

@@ -52,21 +52,19 @@ constexpr std::size_t kMostOpenFiles = 4;
 struct Spread {
     Bounds centres;
     std::vector<Splat> sample;
-    double splatsPerSample = 1;
+    std::size_t stride = 1;
 
     explicit Spread(const Splats& splats) {
         constexpr std::size_t kSampleSize = 64;
         for (const Splat& splat : splats.items)
             centres.include(toArray(glm::dvec3(toGlm(splat.position))));
-        const std::size_t stride = splats.size() / kSampleSize + 1;
+        stride = splats.size() / kSampleSize + 1;
         for (std::size_t i = 0; i < splats.size(); i += stride)
             sample.push_back(splats.items[i]);
-        splatsPerSample = static_cast<double>(stride);
     }
 
     RoundingError errorWithin(const Bounds& file) const {
-        return RoundingError(sample, [&](const std::array<float, 3>& at) { return sogStep(file, at); }) *
-               splatsPerSample;
+        return {sample, stride, [&](const std::array<float, 3>& at) { return sogStep(file, at); }};
     }
 
     /// Whether they are about as well off in a file of this range as in one of their own.

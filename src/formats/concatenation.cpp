@@ -176,7 +176,7 @@ private:
         const glm::dvec3 offset =
             toGlm(part.transform.apply(part.header.capture.origin)) - toGlm(header_.capture.origin);
         if (originNear(toArray(offset)) != Vec3{})
-            RoundingError(sample.splats(), floatStepAt)
+            RoundingError(sample, floatStepAt)
                 .report(fmt::format("the parts lie {:.0f} apart, and {}", glm::length(offset), kRemedy),
                         job_);
     }

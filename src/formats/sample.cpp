@@ -22,6 +22,9 @@ constexpr double kSubjectPixels = 200;
 constexpr double kVisibleCoverageRatio = 1.6;
 constexpr double kNegligibleCoverage = 0.02;
 
+/// In a picture that shows splats this many pixels apart, the smallest is still drawn about a pixel wide.
+constexpr double kPixelsBetweenPoints = 16;
+
 glm::dvec3 centreOf(const Splat& splat) {
     return toGlm(splat.position);
 }
@@ -64,6 +67,22 @@ double coverageOf(const SplatSample& sample, const Ball& ball, const Capture& fi
     return -std::expm1(-weight * area / (std::numbers::pi * ball.radius * ball.radius));
 }
 
+/// The size that `splat`, one of `splats`, seems to have among its neighbours. On a surface, the gaps in a
+/// sample grow as the root of its stride.
+double apparentSize(const Splat& splat, double size, std::span<const Splat> splats, std::uint64_t stride) {
+    const double gapPerSize = kPixelsBetweenPoints * std::sqrt(static_cast<double>(stride));
+    const double closeEnough = std::pow(size * gapPerSize, 2);
+    double nearest = INFINITY;
+    for (const Splat& other : splats) {
+        const glm::dvec3 gap = centreOf(other) - centreOf(splat);
+        if (&other != &splat)
+            nearest = std::min(nearest, glm::dot(gap, gap));
+        if (nearest <= closeEnough)
+            return size;
+    }
+    return std::sqrt(nearest) / gapPerSize;
+}
+
 } // namespace
 
 void SplatSample::add(std::span<const Splat> batch) {
@@ -84,18 +103,22 @@ double floatStepAt(const std::array<float, 3>& position) {
     return reach - std::nextafter(reach, 0.0F);
 }
 
-RoundingError::RoundingError(std::span<const Splat> splats, const PositionStep& stepAt, std::size_t most) {
-    const std::size_t stride = splats.size() / most + 1;
-    for (std::size_t i = 0; i < splats.size(); i += stride) {
+RoundingError::RoundingError(std::span<const Splat> splats, std::uint64_t stride, const PositionStep& stepAt,
+                             std::size_t most) {
+    const std::size_t skip = splats.size() / most + 1;
+    for (std::size_t i = 0; i < splats.size(); i += skip) {
         const double logSize = std::ranges::max(splats[i].logScale);
         const double step = stepAt(splats[i].position);
-        const double weight = splats[i].opacity * static_cast<double>(std::min(stride, splats.size() - i));
+        const double weight =
+            splats[i].opacity * static_cast<double>(stride * std::min(skip, splats.size() - i));
         weight_ += weight;
         if (!(step > 0) || std::isinf(logSize))
             continue;
+        // The search for neighbours is spared where the error is small anyway.
+        const double size = std::exp(logSize);
+        const double steps = step / (2 * step > size ? apparentSize(splats[i], size, splats, stride) : size);
         // Rounding three coordinates moves a centre by d^2 = step^2 / 4 on average, and two like Gaussians
         // that are d apart overlap by exp(-d^2 / 4 sigma^2).
-        const double steps = step * std::exp(-logSize);
         const double error = -weight * std::expm1(-steps * steps / 16);
         error_ += error;
         logSteps_ += error * std::log(step);
@@ -109,13 +132,6 @@ RoundingError& RoundingError::operator+=(const RoundingError& other) {
     logSteps_ += other.logSteps_;
     logSizes_ += other.logSizes_;
     return *this;
-}
-
-RoundingError RoundingError::operator*(double times) const {
-    RoundingError product = *this;
-    for (double* sum : {&product.weight_, &product.error_, &product.logSteps_, &product.logSizes_})
-        *sum *= times;
-    return product;
 }
 
 void RoundingError::report(std::string_view remedy, const Job& job) const {
@@ -140,7 +156,7 @@ RoundingError roundingInChunk(std::span<const Splat> chunk) {
     }
     const double step = glm::length((glm::dvec3(high) - glm::dvec3(low)) / glm::dvec3(2047, 1023, 2047)) /
                         std::numbers::sqrt3;
-    return {chunk, [step](const std::array<float, 3>&) { return step; }, kJudged};
+    return {chunk, 1, [step](const std::array<float, 3>&) { return step; }, kJudged};
 }
 
 void reportFilterChange(const SplatSample& sample, const Capture& trained, const Capture& drawn,

@@ -20,6 +20,9 @@ public:
     /// The splats of the whole stream.
     std::uint64_t count() const { return count_; }
 
+    /// How many of them each splat of the sample stands for.
+    std::uint64_t stride() const { return stride_; }
+
 private:
     std::vector<Splat> splats_;
     std::uint64_t stride_ = 1;
@@ -32,7 +35,8 @@ using PositionStep = std::function<double(const std::array<float, 3>& position)>
 double floatStepAt(const std::array<float, 3>& position);
 
 /// How much the rounding of positions shows: the share of its overlap with its true self that a splat loses,
-/// as a mean weighted by opacity. It is 0.06 if the step is the length of every splat.
+/// as a mean weighted by opacity. It is 0.06 if the step is the length of every splat. A point with no
+/// neighbour nearby counts as larger, since nobody sees it move by a small part of the gap.
 class RoundingError {
 public:
     /// An error above this is worth a warning, or more bits. Real captures stay below it in every format.
@@ -43,13 +47,14 @@ public:
 
     RoundingError() = default;
 
-    /// Looks at no more than `most` of the splats, which stand for the rest.
-    RoundingError(std::span<const Splat> splats, const PositionStep& stepAt, std::size_t most = SIZE_MAX);
+    /// Each of `splats` stands for `stride` of the scene. No more than `most` of them are judged.
+    RoundingError(std::span<const Splat> splats, std::uint64_t stride, const PositionStep& stepAt,
+                  std::size_t most = SIZE_MAX);
+
+    RoundingError(const SplatSample& sample, const PositionStep& stepAt)
+        : RoundingError(sample.splats(), sample.stride(), stepAt) {}
 
     RoundingError& operator+=(const RoundingError& other);
-
-    /// The same splats so many times over.
-    RoundingError operator*(double times) const;
 
     double mean() const { return weight_ > 0 ? error_ / weight_ : 0; }
 

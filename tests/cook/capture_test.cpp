@@ -264,9 +264,19 @@ TEST_F(Carried, AWideSceneGetsMoreFilesInAStreamedSogAndIsRefusedAsOneSog) {
     EXPECT_TRUE(refused("a.sog", "too wide for this format"));
 }
 
-TEST_F(Carried, SplatsTooSparseForAChunksBitsAreRefused) {
-    for (Splat& splat : splats.items)
-        std::ranges::for_each(splat.position, [](float& value) { value *= 3000; });
+TEST_F(Carried, ACloudOfPointsIsJudgedByItsGapsAndNotByItsSplats) {
+    splats = test::randomSplats({.count = 3000, .minLogScale = -9.5F, .maxLogScale = -9.5F});
+    for (const char* name : {"a.compressed.ply", "a.untoldgs", "a.spz", "a.sog", "s/lod-meta.json"})
+        EXPECT_LT(worstShift(through(name)), 2e-3) << name;
+    EXPECT_EQ(warnings.text, "");
+}
+
+TEST_F(Carried, DetailsTooFarApartForAChunksBitsAreRefused) {
+    for (std::size_t i = 0; i < splats.size(); i += 2) {
+        std::ranges::for_each(splats.items[i].position, [](float& value) { value *= 3000; });
+        splats.items[i + 1].position = splats.items[i].position;
+        splats.items[i + 1].position[0] += 0.05F;
+    }
     for (const char* name : {"a.compressed.ply", "a.untoldgs"})
         EXPECT_TRUE(refused(name, "far apart")) << name;
 }

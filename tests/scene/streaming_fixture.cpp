@@ -104,7 +104,7 @@ std::vector<float> residentLayer(const std::string& source, const ViewOptions& o
                                  const Camera& camera) {
     Scene scene(testDevice(), {.pageAbove = UINT64_MAX});
     if (source == leafGlobeIndex()) {
-        scene.add(scene.upload(readSplats(source)));
+        scene.add(scene.upload(readSplats(source, {.environment = false})));
         scene.addSource(fs::path(source).replace_filename("sky"));
     } else {
         scene.addSource(source);

@@ -99,7 +99,7 @@ private:
         const int most = mostFractionBits(reach_);
         int bits = std::min(kUsualFractionBits, most);
         const auto stepAt = [&](const std::array<float, 3>&) { return std::ldexp(1.0, -bits); };
-        while (bits < most && RoundingError(sample_.splats(), stepAt).mean() > RoundingError::kNoticeable)
+        while (bits < most && RoundingError(sample_, stepAt).mean() > RoundingError::kNoticeable)
             ++bits;
         if (bits < 0)
             fail(ErrorKind::limit,
