@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 std::uint64_t AssetFacts::recordBytes() const {
     return encoding == Encoding::wide ? sizeof(WideRecord) : untoldgs::kRecordBytes;
@@ -33,4 +33,4 @@ Outline outlineOf(std::span<const SampledSplat> samples) {
     return outline;
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

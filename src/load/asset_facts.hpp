@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// The fine splats of a chunk, and up to two merged stand-ins for them.
 inline constexpr std::size_t kMaxLevels = 3;
@@ -67,4 +67,4 @@ struct Outline {
 
 Outline outlineOf(std::span<const SampledSplat> samples);
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// Fine, then coarser. 0 where a chunk lacks a level.
 using LevelCounts = std::array<std::uint32_t, kMaxLevels>;
@@ -50,4 +50,4 @@ inline std::size_t hashOf(std::span<const std::byte> bytes) {
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// The steps in which a chunk is paged in: its coarse levels from the coarsest, then pages of its fine
 /// splats.
@@ -50,4 +50,4 @@ private:
     std::uint32_t firstPages_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 std::uint64_t chunksFor(std::uint64_t splats, std::uint32_t chunkSplats) {
@@ -106,4 +106,4 @@ std::vector<SampledSplat> ChunkedSplats::sample() const {
     return samples;
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -6,7 +6,7 @@
 #include "load/chunk_source.hpp"
 #include "load/wide_record.hpp"
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// A source that has no chunks of its own, encoded as wide records and cut into compact ones.
 class ChunkedSplats final : public ChunkSource {
@@ -38,4 +38,4 @@ private:
     std::vector<IndexedPoint> order_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 CookedChunks::CookedChunks(const ByteSourcePtr& bytes, int maxShDegree)
     : bytes_(bytes), file_(bytes), facts_(cookedFacts(*bytes, maxShDegree)) {
@@ -22,4 +22,4 @@ ChunkShape CookedChunks::read(std::size_t chunk, std::span<std::byte> records, s
     return shapeOf(file_.index(), chunk);
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -3,7 +3,7 @@
 #include "formats/untoldgs/file.hpp"
 #include "load/cooked_index.hpp"
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// The chunks of a .untoldgs file, checked against their CRCs and handed on as they are stored.
 class CookedChunks final : public ChunkSource {
@@ -22,4 +22,4 @@ private:
     AssetFacts facts_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 using untoldgs::ChunkEntry;
@@ -141,4 +141,4 @@ std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteS
     return sampleBoxes(index.levels[0]);
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

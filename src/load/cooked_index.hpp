@@ -6,7 +6,7 @@
 
 // What the index of a .untoldgs file tells of it, whether it is loaded whole or paged.
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// From the header alone.
 AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree);
@@ -20,4 +20,4 @@ ChunkShape shapeOf(const untoldgs::Index& index, std::size_t chunk);
 /// Reads a megabyte or two at most.
 std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes);
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

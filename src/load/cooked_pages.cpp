@@ -8,7 +8,7 @@
 
 #include <thread>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 using untoldgs::kRecordBytes;
@@ -180,4 +180,4 @@ std::vector<SampledSplat> CookedPages::sample(const Job& job) {
     return sampleCooked(index_, *opener_->sourceOver(file(), job));
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -4,7 +4,7 @@
 #include "load/cooked_index.hpp"
 #include "load/stream_source.hpp"
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// A .untoldgs file, read by range.
 class CookedPages final : public PageSource {
@@ -58,4 +58,4 @@ private:
     std::optional<Error> lastFailure_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

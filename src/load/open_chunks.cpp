@@ -13,7 +13,7 @@
 
 #include <filesystem>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 /// The pool's encoding for cooked splats holds sRGB, so linear colours go through the reader.
@@ -87,4 +87,4 @@ std::string withImpliedExtension(const std::string& source) {
     return source;
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

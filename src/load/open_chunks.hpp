@@ -8,7 +8,7 @@
 #include <memory>
 #include <variant>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 class SogCache;
 
@@ -57,4 +57,4 @@ std::string nameOfSource(const std::string& source);
 /// exists.
 std::string withImpliedExtension(const std::string& source);
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 SogCache::File SogCache::get(const Key& key, const std::function<File()>& decode) {
     std::unique_lock lock(mutex_);
@@ -33,4 +33,4 @@ void SogCache::forget(const void* owner) {
     entries_.remove_if([&](const auto& entry) { return entry->key.first == owner; });
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

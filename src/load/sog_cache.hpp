@@ -5,7 +5,7 @@
 #include <list>
 #include <mutex>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// The SOGs that were decoded last. Many leaves share a file, which can only be decoded whole, and a moving
 /// camera asks for them a few at a time. Any thread may use it.
@@ -40,4 +40,4 @@ private:
     std::list<std::shared_ptr<Entry>> entries_; ///< The latest first.
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

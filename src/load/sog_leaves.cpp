@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <ranges>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 /// Each of these costs a decoded file.
@@ -264,4 +264,4 @@ std::vector<SampledSplat> SogLeaves::sample(const Job& job) {
     return samples;
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

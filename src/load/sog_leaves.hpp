@@ -8,7 +8,7 @@
 
 #include <map>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// A Streamed SOG, read file by file. Its environment is one more leaf.
 class SogLeaves final : public LeafSource {
@@ -65,4 +65,4 @@ private:
     std::mutex damageMutex_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

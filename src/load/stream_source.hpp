@@ -11,7 +11,7 @@ namespace stipple::inline select {
 class LeafTree;
 }
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// A slice in the pool's encoding, or why it cannot be had.
 struct Delivery {
@@ -63,4 +63,4 @@ public:
     virtual const LeafTree& tree() const = 0;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

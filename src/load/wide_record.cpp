@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 namespace {
 
 constexpr float kScaleCodesPerOctave = 1024;
@@ -81,4 +81,4 @@ void encodeWideSh(std::span<const float> sh, std::span<std::uint32_t> words) {
         words[word] = 3 * word < sh.size() ? encodeTriple(sh.subspan(3 * word, 3)) : 0;
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

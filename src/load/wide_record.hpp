@@ -9,7 +9,7 @@
 // The pool's encoding of splats that did not come packed for it. It is wide enough for whatever real captures
 // hold: colour outside 0..1, large SH, opacity above 1. render/passes/decode.glsl reads it.
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 inline constexpr int kMaxDrawnShDegree = 3;
 
@@ -45,4 +45,4 @@ constexpr std::size_t wideShWords(int degree) {
 /// above them a shared exponent e, for a unit of exp2(e - 31). `words` beyond the triples are zeroed.
 void encodeWideSh(std::span<const float> sh, std::span<std::uint32_t> words);
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

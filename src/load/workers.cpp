@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 struct Workers::Queue {
     /// Returns nothing once the workers are closing and all tasks have been taken.
@@ -56,4 +56,4 @@ void Workers::add(Task task) {
     });
 }
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-namespace stipple::inline load {
+namespace stipple::inline loading {
 
 /// A few threads, started when first needed, that run loads in the order they were asked for.
 class Workers {
@@ -32,4 +32,4 @@ private:
     std::vector<std::thread> threads_;
 };
 
-} // namespace stipple::inline load
+} // namespace stipple::inline loading

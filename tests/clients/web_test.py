@@ -57,7 +57,9 @@ CHATTER = re.compile("Powered by PlayCanvas|GL Driver Message")
 
 
 def stipple(folder, *arguments):
-    return subprocess.run([STIPPLE, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [STIPPLE, *arguments], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
 
 
 def psnr_of(picture, folder):
@@ -65,7 +67,7 @@ def psnr_of(picture, folder):
 
 
 def write_ply(path, centres):
-    """Colour follows position, so a turned or mirrored picture differs everywhere, and SH show from the front."""
+    """Colour follows position, so a turned or mirrored picture differs everywhere. SH show from the front."""
     random = np.random.default_rng(1)
     count = len(centres)
     columns = dict(zip("xyz", centres.T, strict=True))
@@ -129,7 +131,12 @@ def visit(server, view, scratch):
     """What the page posted, and what it or its workers wrote to the console."""
     query = urllib.parse.urlencode({"view": json.dumps(view)})
     flags = ["--headless", "--enable-logging=stderr", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", "--disable-quic", f"--user-data-dir={scratch}/user"]
+    flags += [
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        f"--user-data-dir={scratch}/user",
+    ]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     flags += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []
@@ -158,8 +165,12 @@ def test_a_viewer_draws_our_file_upright_and_without_a_warning(name, viewer, fol
     assert psnr_of(picture, folder) > LEAST_PSNR
 
 
-@pytest.mark.parametrize("edit", ["--rotate=0,0,180", "--rotate=0,0,90", "--rotate=0,180,0", "--scale=-1,1,1"])
+@pytest.mark.parametrize(
+    "edit", ["--rotate=0,0,180", "--rotate=0,0,90", "--rotate=0,180,0", "--scale=-1,1,1"]
+)
 def test_a_turned_or_mirrored_picture_would_not_pass(edit, folder, tmp_path):
     stipple(folder, "convert", "source.ply", tmp_path / "wrong.ply", edit)
-    stipple(folder, "render", tmp_path / "wrong.ply", "--cameras", "cameras.json", "--out", tmp_path / "wrong.png")
+    stipple(
+        folder, "render", tmp_path / "wrong.ply", "--cameras", "cameras.json", "--out", tmp_path / "wrong.png"
+    )
     assert psnr_of(tmp_path / "wrong.png", folder) < LEAST_PSNR - 3

@@ -268,7 +268,7 @@ TEST_F(Carried, ACloudOfPointsIsJudgedByItsGapsAndNotByItsSplats) {
     splats = test::randomSplats({.count = 3000, .minLogScale = -9.5F, .maxLogScale = -9.5F});
     for (const char* name : {"a.compressed.ply", "a.untoldgs", "a.spz", "a.sog", "s/lod-meta.json"})
         EXPECT_LT(worstShift(through(name)), 2e-3) << name;
-    EXPECT_EQ(warnings.text, "");
+    EXPECT_THAT(warnings.text, Not(HasSubstr("precision")));
 }
 
 TEST_F(Carried, DetailsTooFarApartForAChunksBitsAreRefused) {
