@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::size_t kCopyBytes = 1 << 20;
 
+/// Returns where the next value goes.
+std::uint8_t* put(std::uint8_t* to, const auto& value) {
+    store(to, value);
+    return to + sizeof value;
+}
+
 /// The trainer's properties, and after them the capture's columns that are not normals.
 class VertexLayout {
 public:
@@ -51,20 +57,16 @@ public:
     void encode(const Splats& splats, std::size_t index, std::uint8_t* row) const {
         const Splat& splat = splats.items[index];
         const std::span<const float> sh = splats.shOf(index);
-        std::uint8_t* next = row;
-        const auto append = [&](const auto& value) {
-            store(next, value);
-            next += sizeof value;
-        };
-        append(splat.position);
-        append(std::array<float, 3>{});
-        append(splat.dc);
-        for (std::size_t channel = 0; channel < 3; ++channel)
-            for (std::size_t i = channel; i < sh.size(); i += 3)
-                append(sh[i]);
-        append(logitOf(splat.opacity));
-        append(splat.logScale);
-        append(splat.rotation);
+        const std::size_t coefficients = sh.size() / 3;
+        std::uint8_t* next = put(row, splat.position);
+        next = put(next, std::array<float, 3>{});
+        next = put(next, splat.dc);
+        for (std::size_t k = 0; k < coefficients; ++k)
+            for (std::size_t channel = 0; channel < 3; ++channel)
+                store(next + sizeof(float) * (channel * coefficients + k), sh[3 * k + channel]);
+        next = put(next + sh.size_bytes(), logitOf(splat.opacity));
+        next = put(next, splat.logScale);
+        put(next, splat.rotation);
         for (std::size_t i = 0; i < columns_.size(); ++i)
             storePlyValue(row + columns_[i].offset, columns_[i].type, splats.columnsOf(index)[i]);
     }
@@ -144,15 +146,18 @@ void writePly(SplatReader& reader, TempFile& file, const Job& job) {
     const std::string provisional = headerFor(header.maxCount);
     file.append(asBytes(provisional));
 
+    const std::size_t rowSize = layout.rowSize();
     std::uint64_t count = 0;
     Bytes rows;
     forEachBatch(reader, job, [&](const Splats& batch) {
-        rows.resize(batch.size() * layout.rowSize());
-        parallelBlocks(batch.size(), 2048, [&](std::size_t begin, std::size_t end) {
+        rows.resize(batch.size() * rowSize);
+        // A block is written while it is still in the cache, and while others are encoded.
+        parallelBlocks(batch.size(), kCopyBytes / rowSize + 1, [&](std::size_t begin, std::size_t end) {
             for (std::size_t i = begin; i < end; ++i)
-                layout.encode(batch, i, &rows[i * layout.rowSize()]);
+                layout.encode(batch, i, &rows[i * rowSize]);
+            file.write(provisional.size() + (count + begin) * rowSize,
+                       ByteView(rows).subspan(begin * rowSize, (end - begin) * rowSize));
         });
-        file.append(rows);
         count += batch.size();
     });
     file.replaceHead(provisional.size(), asBytes(headerFor(count)));
