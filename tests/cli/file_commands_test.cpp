@@ -52,7 +52,7 @@ TEST_F(FileCommands, ConvertScalesThenRotatesThenTranslates) {
                     "2,1,-1", "--min-opacity", "0.5", "--memory", "1.5G", "--threads", "1"});
     EXPECT_EQ(outcome.out, output + ": 1 splats from 2\n");
     EXPECT_EQ(outcome.err, "");
-    EXPECT_EQ(readSplats(output, {.columns = true}).columns.at(0).name, "label");
+    EXPECT_EQ(readSplats(output, {.columns = true}).columns.back().name, "label");
     EXPECT_THAT(readSplats(output).items.at(0).position,
                 ElementsAre(FloatNear(-3.5, 1e-6F), FloatNear(3, 1e-6F), FloatNear(2, 1e-6F)));
 }
