@@ -32,10 +32,8 @@ Record pack(const Splat& splat) {
     return record;
 }
 
-Splat unpack(const Record& record) {
-    if (isAllZeros(asBytes(std::span(&record, 1))))
-        return kBlankSplat;
-    Splat splat{record.position};
+void unpack(const Record& record, Splat& splat) {
+    splat.position = record.position;
     for (int i = 0; i < 3; ++i) {
         splat.logScale[i] = std::log(record.scale[i]);
         splat.dc[i] = dcFromColour(unitFromByte(record.rgba[i]));
@@ -43,7 +41,8 @@ Splat unpack(const Record& record) {
     splat.opacity = unitFromByte(record.rgba[3]);
     for (int i = 0; i < 4; ++i)
         splat.rotation[i] = 2 * unitFromByte(record.rotation[i]) - 1;
-    return splat;
+    if (isAllZeros(asBytes(std::span(&record, 1))))
+        splat = kBlankSplat;
 }
 
 class DotSplatReader final : public ParallelReader {
@@ -55,7 +54,8 @@ private:
     void decode(const SplatBlock& block) const override {
         std::vector<Record> records(block.items.size());
         source_->read(block.first * sizeof(Record), asWritableBytes(records));
-        std::ranges::transform(records, block.items.begin(), unpack);
+        for (std::size_t i = 0; i < records.size(); ++i)
+            unpack(records[i], block.items[i]);
     }
 
     ByteSourcePtr source_;
@@ -67,7 +67,8 @@ bool looksLikeDotSplat(ByteView head) {
     const std::size_t count = head.size() / sizeof(Record);
     std::size_t plausible = 0;
     for (std::size_t i = 0; i < count; ++i) {
-        const Splat splat = unpack(load<Record>(&head[i * sizeof(Record)]));
+        Splat splat;
+        unpack(load<Record>(&head[i * sizeof(Record)]), splat);
         if (std::abs(glm::length(toQuat(splat.rotation)) - 1) < 0.02F && allFinite(splat.position) &&
             std::ranges::all_of(splat.logScale, [](float logScale) { return logScale < 20; }))
             ++plausible;
