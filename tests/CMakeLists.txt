@@ -74,7 +74,7 @@ file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/sc
      ${src}/render/pool.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/leaf_choice.cpp)
 add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
-target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
+target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)
 stipple_precompile(thread_tests threads)
