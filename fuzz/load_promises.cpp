@@ -105,7 +105,7 @@ std::size_t checkChunks(const std::string& source, const Job& job) {
 }
 
 std::size_t checkPages(const std::string& source, const Job& job) {
-    CookedPages pages(detectSource(source, job).file, kMaxShDegree, job);
+    CookedPages pages(detectSource(source, job).file, kMaxShDegree, 0, job);
     return checkStream(pages, job, [&](const Delivery& delivery) {
         const ChunkSteps steps = pages.stepsOf(delivery.slice.part);
         const int step = finestOf(delivery.slice.steps);

@@ -166,7 +166,10 @@ void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
     });
     addChoice<SortKey, SortKey>(command, "--sort", arguments.view.sortKey,
                                 {{"depth", SortKey::depth}, {"distance", SortKey::distance}},
-                                "What splats are ordered by; depth by default");
+                                "What splats are ordered by; depth by default, and distance in stereo");
+    addChoice<Filter, Filter>(command, "--filter", arguments.view.filter,
+                              {{"auto", Filter::automatic}, {"trained", Filter::trained}},
+                              "auto stays right from afar; trained is the trainer's picture at every size");
     addChoice<BlendSpace, BlendSpace>(command, "--blend", arguments.view.blendSpace,
                                       {{"display", BlendSpace::display}, {"linear", BlendSpace::linear}},
                                       "The space that colours mix in; display by default");
@@ -186,7 +189,7 @@ void addSourceFlags(CLI::App& command, DrawArguments& arguments) {
     addFlag(command, "--exposure", "EV", "Stops of light added to the splats", [&](const std::string& text) {
         arguments.exposureEv = static_cast<float>(within(parseNumber(text), -32, 32));
     });
-    addFlag(command, "--filter-variance", "PX2", "Of the screen-space filter; 0.3 by default",
+    addFlag(command, "--filter-variance", "PX2", "Of the screen-space filter in training; 0.3 by default",
             [&](const std::string& text) { arguments.filterVariance = within(parseNumber(text), 0, 1000); });
 }
 
@@ -212,6 +215,11 @@ void addRender(CLI::App& app, Console& console) {
         ->type_name("FILE");
     addOverwriteFlag(command, arguments.overwrite);
     command.add_flag("--live", arguments.live, "One frame a camera, as a player would see it, fades and all");
+    addFlag(command, "--supersample", "N", "N by N samples in each pixel; 1 by default",
+            [&view = arguments.view](const std::string& text) {
+                view.supersample = wholeWithin(parseNumber(text), 1, kMaxSupersample);
+            })
+        ->excludes("--live");
     command.add_flag("--allow-loss", arguments.view.allowLoss,
                      "Save a picture that lacks splats, with a warning");
     addSourceFlags(command, arguments);

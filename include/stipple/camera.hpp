@@ -4,6 +4,7 @@
 #include <stipple/job.hpp>
 #include <stipple/output.hpp>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,9 @@ struct Camera {
 
     std::string name;
 
+    /// Set by crop(): the left, top, right and bottom of the whole picture, in pixels of this one.
+    std::optional<std::array<double, 4>> uncropped;
+
     /// Stands at `eye` and turns toward `target`, with `up` toward the top of the picture.
     void lookAt(const Vec3& eye, const Vec3& target, const Vec3& up);
 
@@ -49,6 +53,10 @@ struct Camera {
 
     /// Changes the picture's size. The vertical field of view and the shape of a pixel stay as they are.
     void resize(int newWidth, int newHeight);
+
+    /// Keeps only this rectangle of the picture. The parts of a picture join without seams, and the whole
+    /// may exceed kMaxImageSide.
+    void crop(int x, int y, int newWidth, int newHeight);
 
     bool operator==(const Camera&) const = default;
 };

@@ -71,6 +71,10 @@ struct Splats {
     /// The variance of the screen-space filter that the splats were trained with, in square pixels.
     float filterVariance = kUsualFilterVariance;
 
+    /// How wide a pixel of the training pictures typically was where it met the splats, in their own units.
+    /// If it is not known, drawing estimates it.
+    std::optional<double> trainingPixel;
+
     /// The direction of the sky, if it is known.
     std::optional<Vec3> up;
 

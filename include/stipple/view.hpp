@@ -15,9 +15,21 @@
 namespace stipple {
 
 enum class SortKey {
-    depth,    ///< Along the camera's axis, as trainers sort.
-    distance, ///< From the camera. The order survives a turn, which suits headsets and cube maps.
+    depth,     ///< Along the camera's axis, as trainers sort.
+    distance,  ///< From the camera. The order survives a turn, which suits headsets and cube maps.
+    automatic, ///< By distance for a stereo pair, and otherwise by depth.
 };
+
+/// How splats that are small on the screen are drawn. docs/filter.md explains both.
+enum class Filter {
+    /// As they were trained while they are near, and from afar as that picture would look if it were shrunk.
+    automatic,
+    /// As the trainer draws them at every size, which makes distant splats too bold.
+    trained,
+};
+
+/// The most samples along a side of a pixel.
+inline constexpr int kMaxSupersample = 16;
 
 enum class BlendSpace {
     display, ///< Colours are blended as they are stored, sRGB-encoded, as trainers blend them.
@@ -30,7 +42,13 @@ struct ViewOptions {
     /// Display-encoded red, green and blue, and straight alpha, each from 0 to 1.
     std::array<float, 4> background{0, 0, 0, 1};
 
-    SortKey sortKey = SortKey::depth;
+    Filter filter = Filter::automatic;
+
+    /// View::settle() draws a picture this many times as wide and high, in tiles, and averages it down. Each
+    /// tile has the whole budget. Frames of View::draw() always have one sample in each pixel.
+    int supersample = 1;
+
+    SortKey sortKey = SortKey::automatic;
     BlendSpace blendSpace = BlendSpace::display;
 
     /// With a tone map the splats join the background in linear light, and the result is mapped once.
@@ -130,6 +148,7 @@ public:
     std::vector<float> depth(int eye = 0) const;
 
     /// In the last frame: the splat by which half of a pixel's light is used up, or else the mesh or shell.
+    /// Throws after a supersampled still, which leaves no frame on the GPU.
     std::optional<Pick> pick(int x, int y, int eye = 0) const;
 
 private:

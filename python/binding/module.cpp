@@ -87,6 +87,7 @@ Splats splatsOf(const py::dict& from) {
     splats.model = choiceOf<SplatModel>(from, "model");
     take(from, "origin", splats.origin);
     take(from, "filter_variance", splats.filterVariance);
+    take(from, "training_pixel", splats.trainingPixel);
     take(from, "up", splats.up);
     take(from, "comments", splats.comments);
     return splats;
@@ -104,8 +105,8 @@ py::dict readFile(const std::string& source, const py::dict& from, const Mailbox
                     "opacities"_a = Block(std::move(columns.opacities)),
                     "sh"_a = Block(std::move(columns.sh)), "sh_degree"_a = splats.shDegree,
                     "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin,
-                    "filter_variance"_a = splats.filterVariance, "up"_a = splats.up,
-                    "comments"_a = bytesOf(splats.comments));
+                    "filter_variance"_a = splats.filterVariance, "training_pixel"_a = splats.trainingPixel,
+                    "up"_a = splats.up, "comments"_a = bytesOf(splats.comments));
 }
 
 py::dict inspectFile(const std::string& source, const py::dict& from, const Mailbox& mailbox) {

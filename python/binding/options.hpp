@@ -110,8 +110,10 @@ inline Stage::Options stageOptionsOf(const py::dict& from) {
 }
 
 inline ViewOptions viewOptionsOf(const py::dict& from) {
-    ViewOptions options{.detail = {.quality = choiceOf<Quality>(from, "quality")}};
+    ViewOptions options{.filter = choiceOf<Filter>(from, "filter"),
+                        .detail = {.quality = choiceOf<Quality>(from, "quality")}};
     take(from, "background", options.background);
+    take(from, "supersample", options.supersample);
     take(from, "budget", options.detail.budget);
     take(from, "allow_loss", options.allowLoss);
     return options;

@@ -27,6 +27,7 @@ Progress: TypeAlias = Callable[[float, str], object]
 SpzFrame: TypeAlias = Literal["rub", "rdf"]
 Model: TypeAlias = Literal["standard", "antialiased", "flat"]
 Quality: TypeAlias = Literal["low", "medium", "high", "full"]
+Filter: TypeAlias = Literal["auto", "trained"]
 CameraModel: TypeAlias = Literal["pinhole", "ortho"]
 
 _SCALED = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([kmgt]?)(i?b)?\s*", re.IGNORECASE)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _devices, _job, _native
 from ._arguments import (
     Count,
+    Filter,
     PathLike,
     Progress,
     Quality,
@@ -157,6 +158,8 @@ class Scene:
         quality: Quality = "high",
         budget: Count | None = None,
         background: ArrayLike = (0, 0, 0),
+        filter: Filter = "auto",
+        supersample: int = 1,
         repeatable: bool = False,
         allow_loss: bool = False,
     ) -> Frame:
@@ -167,6 +170,9 @@ class Scene:
                 others draw cooked and streamed splats coarser where memory is short.
             budget: The most splats to draw. Only cooked and streamed ones are cut to it.
             background: Red, green, blue and perhaps alpha, from 0 to 1.
+            filter: "auto" stays right when splats are far or the picture is small. "trained" is gsplat's
+                picture at every size.
+            supersample: Takes this many samples along each side of a pixel, up to 16.
             repeatable: Makes a streamed scene's picture independent of the frames before it, or raises
                 `LimitError` if it lacks the room. The budget is then shared by area on the screen, which
                 looks worse when it is tight.
@@ -183,6 +189,8 @@ class Scene:
             "quality": choice_of("quality", quality, Quality),
             "budget": count_of("budget", budget),
             "background": rgba.tolist(),
+            "filter": choice_of("filter", filter, Filter),
+            "supersample": supersample,
             "repeatable": repeatable,
             "allow_loss": allow_loss,
         }

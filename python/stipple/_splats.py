@@ -47,6 +47,8 @@ class Splats:
         origin: (3,) float64.
         model: How they were trained: "standard", "antialiased" (Mip-Splatting) or "flat" (2DGS).
         filter_variance: Of the screen-space filter that they were trained with, in square pixels.
+        training_pixel: The typical width of a pixel of the training pictures, in the units of `means`. If it
+            is None, drawing estimates it.
         up: (3,) the direction of the sky, or None if it is not known.
         comments: Lines of free text, such as credits.
     """
@@ -62,6 +64,7 @@ class Splats:
         origin: ArrayLike = (0, 0, 0),
         model: Model = "standard",
         filter_variance: float = 0.3,
+        training_pixel: float | None = None,
         up: ArrayLike | None = None,
         comments: Iterable[str] = (),
     ) -> None:
@@ -77,6 +80,7 @@ class Splats:
         self.model: Model = model
         choice_of("model", model, Model)
         self.filter_variance = filter_variance
+        self.training_pixel = training_pixel
         self.up = None if up is None else doubles_of("up", up, (3,))
         self.comments = [comments] if isinstance(comments, str) else list(comments)
         if self.sh.shape[1] not in _SH_COUNTS:
@@ -131,7 +135,8 @@ class Splats:
 
 
 def _capture_of(splats: Splats) -> dict[str, Any]:
-    return {name: getattr(splats, name) for name in ("origin", "model", "filter_variance", "up", "comments")}
+    names = ("origin", "model", "filter_variance", "training_pixel", "up", "comments")
+    return {name: getattr(splats, name) for name in names}
 
 
 def columns_of(splats: Splats) -> dict[str, Any]:
@@ -145,6 +150,7 @@ def columns_of(splats: Splats) -> dict[str, Any]:
         "origin": list(checked.origin),
         "model": choice_of("model", checked.model, Model),
         "filter_variance": checked.filter_variance,
+        "training_pixel": checked.training_pixel,
         "up": None if checked.up is None else list(checked.up),
         "comments": [line.encode(errors="surrogateescape") for line in checked.comments],
     }
@@ -163,6 +169,7 @@ def splats_of(columns: dict[str, Any]) -> Splats:
         origin=columns["origin"],
         model=get_args(Model)[columns["model"]],
         filter_variance=columns["filter_variance"],
+        training_pixel=columns["training_pixel"],
         up=columns["up"],
         comments=[line.decode(errors="surrogateescape") for line in columns["comments"]],
     )

@@ -80,7 +80,8 @@ def test_a_site_streams_its_tiles_and_looks_like_them(client):
     assert site.render(along, quality="full").drawn == 1500
     assert site.render(facing(offset=(-20, 0, 0))).drawn == 0
     frame, original = (
-        scene.render(facing((20, 0, 0)), quality="full") for scene in (site, stipple.Scene(*tiles))
+        scene.render(facing((20, 0, 0)), quality="full", filter="trained")
+        for scene in (site, stipple.Scene(*tiles))
     )
     assert original.coverage.mean() > 0.2
     assert abs(frame.color - original.color).mean() < 0.002

@@ -278,8 +278,10 @@ def test_protected_files_are_replaced_only_with_overwrite():
 def test_credits_up_and_the_filter_travel_with_the_splats():
     splats = globe()
     splats.comments, splats.up, splats.filter_variance = ["CC BY Zoë"], (0, 0, 2), 0.1
+    splats.training_pixel = 0.002
     stipple.write("a.sog", splats[:100])
     back = stipple.read("a.sog")
+    assert back.training_pixel == 0.002
     assert back.comments == ["CC BY Zoë"]
     assert_array_equal(back.up, (0, 0, 1))
     assert back.filter_variance == pytest.approx(0.1)

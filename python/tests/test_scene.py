@@ -103,7 +103,7 @@ def test_a_scene_larger_than_its_ceiling_is_drawn_whole_from_nearby():
     overview = facing((200, 0, 0), (0, 0, -400))
     with pytest.raises(MemoryError, match="would take about"):
         scene.render(overview, quality="full")
-    assert 0 < scene.render(overview, budget="2k").drawn <= 2000
+    assert 0 < scene.render(overview, budget="2k", filter="trained").drawn <= 2000
 
 
 @pytest.mark.parametrize("streaming", [None, {"streamingRadius": 3.5, "unloadRadius": 20}])
@@ -189,3 +189,20 @@ def test_bad_requests_leave_the_scene_usable():
             scene.render(camera, **options)
     assert scene.render(facing()).drawn == 500
     assert scene.device == stipple.list_devices()[0]
+
+
+def test_a_small_picture_is_filtered_unless_gsplats_is_asked_for():
+    splats = globe(8192)
+    scene = stipple.Scene(splats)
+    (camera,) = scene.orbit(width=24, height=16)
+    reference = scene.render(camera, supersample=8)
+    assert reference.depth.shape == (16, 24)
+
+    def error(**options):
+        return np.abs(scene.render(camera, **options).coverage - reference.coverage).mean()
+
+    assert error() < error(filter="trained") / 2
+    with pytest.raises(stipple.ArgumentError, match="1 to 16"):
+        scene.render(camera, supersample=0)
+    with pytest.raises(stipple.ArgumentError, match="'auto', 'trained'"):
+        scene.render(camera, filter="box")

@@ -4,6 +4,13 @@
 #include "core/math.hpp"
 
 namespace stipple::inline core {
+namespace {
+
+std::array<double, 4> wholeOf(const Camera& camera) {
+    return camera.uncropped.value_or(std::array<double, 4>{0, 0, 1.0 * camera.width, 1.0 * camera.height});
+}
+
+} // namespace
 
 std::optional<std::string> faultOf(const Camera& camera) {
     if (camera.width < 1 || camera.height < 1 || camera.width > kMaxImageSide ||
@@ -12,10 +19,12 @@ std::optional<std::string> faultOf(const Camera& camera) {
                            camera.height, kMaxImageSide);
     if (!allFinite(std::array{camera.fx, camera.fy, camera.cx.value_or(0), camera.cy.value_or(0),
                               camera.nearPlane}) ||
-        !allFinite(Transform{camera.rotation, camera.position}))
+        !allFinite(wholeOf(camera)) || !allFinite(Transform{camera.rotation, camera.position}))
         return "it holds a number that is not finite";
     if (camera.fx <= 0 || camera.fy <= 0)
         return "its focal lengths must be positive";
+    if (const auto [left, top, right, bottom] = wholeOf(camera); left >= right || top >= bottom)
+        return "the picture that it is cropped from is empty";
     if (camera.nearPlane < 0)
         return "its near plane lies behind it";
 
@@ -32,8 +41,10 @@ Lens lensOf(const Camera& camera) {
     const glm::dvec2 size(camera.width, camera.height);
     const glm::dvec2 focal(camera.fx, camera.fy);
     const glm::dvec2 centre(camera.cx.value_or(size.x / 2), camera.cy.value_or(size.y / 2));
-    return {size, focal, centre, (-kJacobianMargin * size - centre) / focal,
-            ((1 + kJacobianMargin) * size - centre) / focal};
+    const auto [left, top, right, bottom] = wholeOf(camera);
+    const glm::dvec2 margin = kJacobianMargin * glm::dvec2(right - left, bottom - top);
+    return {size, focal, centre, (glm::dvec2(left, top) - margin - centre) / focal,
+            (glm::dvec2(right, bottom) + margin - centre) / focal};
 }
 
 glm::dmat3 worldToCamera(const Camera& camera) {
@@ -65,10 +76,24 @@ void Camera::resize(int newWidth, int newHeight) {
     const double zoom = static_cast<double>(newHeight) / height;
     fx *= zoom;
     fy *= zoom;
+    const auto columnOf = [&](double x) { return (x - width / 2.0) * zoom + newWidth / 2.0; };
     if (cx)
-        cx = (*cx - width / 2.0) * zoom + newWidth / 2.0;
+        cx = columnOf(*cx);
     if (cy)
         cy = *cy * zoom;
+    if (uncropped) {
+        const auto [left, top, right, bottom] = *uncropped;
+        uncropped = {columnOf(left), top * zoom, columnOf(right), bottom * zoom};
+    }
+    width = newWidth;
+    height = newHeight;
+}
+
+void Camera::crop(int x, int y, int newWidth, int newHeight) {
+    const auto [left, top, right, bottom] = wholeOf(*this);
+    uncropped = {left - x, top - y, right - x, bottom - y};
+    cx = cx.value_or(width / 2.0) - x;
+    cy = cy.value_or(height / 2.0) - y;
     width = newWidth;
     height = newHeight;
 }

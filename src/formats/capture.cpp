@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numbers>
 
 namespace stipple::inline formats {
 namespace {
@@ -129,9 +130,17 @@ std::optional<float> statedVariance(const Words& words) {
     return std::nullopt;
 }
 
+bool interpretTrainingPixel(const Words& words, Capture& capture) {
+    const auto width = words.numbers<1>("training pixel");
+    if (!width || width->front() <= 0)
+        return false;
+    capture.trainingPixel = width->front();
+    return true;
+}
+
 bool interpret(const Words& words, Capture& capture) {
-    return interpretUp(words, capture) || interpretOrigin(words, capture) || interpretModel(words, capture) ||
-           statedVariance(words);
+    return interpretTrainingPixel(words, capture) || interpretUp(words, capture) ||
+           interpretOrigin(words, capture) || interpretModel(words, capture) || statedVariance(words);
 }
 
 } // namespace
@@ -161,11 +170,22 @@ std::vector<std::string> statementsOf(const Capture& capture) {
         lines.push_back(fmt::format("SplatRenderMode: {}", kRenderModes[static_cast<int>(capture.model)]));
     if (capture.model == SplatModel::antialiased || capture.filterVariance != kUsualFilterVariance)
         lines.push_back(fmt::format("Filter variance: {}", capture.filterVariance));
+    if (capture.trainingPixel)
+        lines.push_back(fmt::format("Training pixel: {:.6g}", *capture.trainingPixel));
     if (capture.up)
         lines.push_back("Vertical Axis: " + describeUp(*capture.up));
     if (capture.origin != Vec3{})
         lines.push_back(fmt::format("Offset: {}", fmt::join(capture.origin, " ")));
     return lines;
+}
+
+std::optional<double> scaledTrainingPixel(const Capture& capture, const Transform& transform) {
+    const glm::dmat3 linear = toGlm(transform.linear);
+    const double scale =
+        glm::length(glm::dvec3(glm::length(linear[0]), glm::length(linear[1]), glm::length(linear[2]))) /
+        std::numbers::sqrt3;
+    const double width = capture.trainingPixel.value_or(0) * scale;
+    return std::isnormal(width) ? std::optional(width) : std::nullopt;
 }
 
 std::vector<std::string> creditsOf(const Capture& capture) {

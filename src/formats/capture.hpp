@@ -10,6 +10,7 @@
 
 namespace stipple::inline formats {
 
+class TrainingCameras;
 struct PlyElements;
 struct StreamPart;
 
@@ -32,6 +33,12 @@ struct CaptureLabels {
 struct Capture {
     SplatModel model = SplatModel::standard;
     float filterVariance = kUsualFilterVariance;
+
+    /// As Splats::trainingPixel, and the cameras that it was taken from, as long as the splats have not
+    /// moved.
+    std::optional<double> trainingPixel;
+    std::shared_ptr<const TrainingCameras> trainingCameras;
+
     Vec3 origin{};
 
     /// As SourceInfo::up.
@@ -61,12 +68,15 @@ struct Capture {
 /// Mip-Splatting and Brush train with this filter variance.
 inline constexpr float kMipFilterVariance = 0.1F;
 
-/// PLY, SOG and our GLB state a capture's model, filter, up and origin as comments. This sets what `comments`
-/// state, and adds the rest to `capture.comments`.
+/// PLY, SOG and our GLB state a capture's model, filter, training pixel, up and origin as comments. This sets
+/// what `comments` state, and adds the rest to `capture.comments`.
 void interpretComments(const std::vector<std::string>& comments, Capture& capture);
 
-/// The lines that interpretComments() turns back into the model, filter, up and origin.
+/// The lines that interpretComments() turns back into those facts.
 std::vector<std::string> statementsOf(const Capture& capture);
+
+/// The training pixel of splats that have been through `transform`.
+std::optional<double> scaledTrainingPixel(const Capture& capture, const Transform& transform);
 
 /// The free text as single lines, without any that would be taken for a statement.
 std::vector<std::string> creditsOf(const Capture& capture);

@@ -29,7 +29,7 @@ Vec3 commonOrigin(const std::vector<StreamPart>& parts) {
     return originNear(median);
 }
 
-/// The model and filter of most splats. Flat splats keep their shape under any model.
+/// The model, filter and training pixel of most splats. Flat splats keep their shape under any model.
 void chooseFilter(const std::vector<StreamPart>& parts, Capture& common) {
     std::map<std::pair<bool, float>, std::uint64_t> counts;
     bool allAreFlat = true;
@@ -44,6 +44,9 @@ void chooseFilter(const std::vector<StreamPart>& parts, Capture& common) {
                    : isAntialiased ? SplatModel::antialiased
                                    : SplatModel::standard;
     common.filterVariance = variance;
+    const StreamPart& largest =
+        *std::ranges::max_element(parts, {}, [](const StreamPart& part) { return part.header.maxCount; });
+    common.trainingPixel = scaledTrainingPixel(largest.header.capture, largest.transform);
 }
 
 /// A part that does not know its up is taken to stand as the others do.

@@ -100,6 +100,7 @@ StreamHeader headerOf(const Splats& splats) {
             splats.shDegree,
             {.model = splats.model,
              .filterVariance = splats.filterVariance,
+             .trainingPixel = splats.trainingPixel,
              .origin = splats.origin,
              .up = splats.up,
              .isPosed = true,
@@ -138,6 +139,8 @@ std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string&
              splats.columnValues.size(), splats.size(), splats.columns.size());
     if (!(splats.filterVariance >= 0 && splats.filterVariance <= 1000))
         fail(ErrorKind::invalidArgument, "{}: the filter variance must be from 0 to 1000", name);
+    if (splats.trainingPixel && !(*splats.trainingPixel > 0 && std::isfinite(*splats.trainingPixel)))
+        fail(ErrorKind::invalidArgument, "{}: the training pixel must be finite and above 0", name);
     if (splats.up && !std::isnormal(glm::length(toGlm(*splats.up))))
         fail(ErrorKind::invalidArgument, "{}: up must be a direction", name);
     StreamHeader header = headerOf(splats);
@@ -164,6 +167,7 @@ Splats readAll(SplatReader& reader, const Job& job) {
     prepareBatch(all, reader.header(), 0);
     const Capture& capture = reader.header().capture;
     all.filterVariance = capture.filterVariance;
+    all.trainingPixel = capture.trainingPixel;
     all.up = capture.up;
     all.comments = capture.comments;
     forEachBatch(reader, job, [&](const Splats& batch) {
@@ -216,6 +220,8 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
         reader = std::move(peeked);
     }
     capture.up = turnedUp(capture.up, transform);
+    capture.trainingPixel = scaledTrainingPixel(capture, transform);
+    capture.trainingCameras = nullptr;
     for (StreamPart& part : capture.environment)
         part.transform = transform * part.transform;
     return changed(std::move(reader), header, [transform, origin = capture.origin](Splats& batch) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "load/asset_facts.hpp"
+#include "load/training_pixels.hpp"
 #include "select/chunk_tree.hpp"
 
 #include <cstddef>
@@ -23,6 +24,7 @@ struct ChunkShape {
     /// Of all its levels.
     Extent extent;
     float fineReach = 0;
+    FilterScale filterScale;
 
     std::array<LevelRanges, kMaxLevels> ranges{};
 

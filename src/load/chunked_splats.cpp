@@ -36,7 +36,8 @@ std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
     return facts.count * (facts.recordBytes() + facts.shBytes() + sizeof(IndexedPoint));
 }
 
-ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t chunkSplats)
+ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount,
+                             std::uint32_t chunkSplats)
     : chunkSplats_(chunkSplats), facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();
     if (header.maxCount > UINT32_MAX)
@@ -58,6 +59,10 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t 
     partitionIntoRuns(order_, chunkSplats_);
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
+    // A coarse level that is read by itself stands for the finest.
+    finestCount_ = std::max({finestCount, facts_.count, header.levels.size() > 1 ? header.levels[0] : 0});
+    trainingPixels_ = TrainingPixels(header.capture, static_cast<double>(finestCount_), facts_.chunkCount,
+                                     [&](std::size_t chunk) { return regionOf(chunk); });
     cutting.progress(1);
 }
 
@@ -82,19 +87,33 @@ LevelCounts ChunkedSplats::counts(std::size_t chunk) const {
         std::min<std::size_t>(chunkSplats_, order_.size() - chunk * chunkSplats_))};
 }
 
-ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
-    const std::span members = std::span(order_).subspan(chunk * chunkSplats_, counts(chunk)[0]);
-    const std::size_t words = wideShWords(facts_.shDegree);
+std::span<const IndexedPoint> ChunkedSplats::membersOf(std::size_t chunk) const {
+    return std::span(order_).subspan(chunk * chunkSplats_, counts(chunk)[0]);
+}
+
+Region ChunkedSplats::regionOf(std::size_t chunk) const {
+    const std::span members = membersOf(chunk);
     Extent extent{toGlm(members.front().position), toGlm(members.front().position)};
+    for (const IndexedPoint& member : members)
+        extent = {glm::min(extent.low, toGlm(member.position)), glm::max(extent.high, toGlm(member.position)),
+                  std::max(extent.reach, reachOf(records_[member.index]))};
+    return {extent, static_cast<double>(members.size() * finestCount_) / static_cast<double>(facts_.count)};
+}
+
+ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
+    const std::span members = membersOf(chunk);
+    const std::size_t words = wideShWords(facts_.shDegree);
     for (std::size_t i = 0; i < members.size(); ++i) {
         const WideRecord& record = records_[members[i].index];
         std::memcpy(&records[i * sizeof record], &record, sizeof record);
         std::ranges::copy(std::as_bytes(std::span(sh_).subspan(members[i].index * words, words)),
                           sh.subspan(i * words * sizeof(std::uint32_t)).begin());
-        extent = {glm::min(extent.low, toGlm(record.position)), glm::max(extent.high, toGlm(record.position)),
-                  std::max(extent.reach, reachOf(record))};
     }
-    return {.extent = extent, .fineReach = extent.reach, .hash = hashOf(records) ^ hashOf(sh)};
+    const Region region = regionOf(chunk);
+    return {.extent = region.extent,
+            .fineReach = region.extent.reach,
+            .filterScale = trainingPixels_.of(region),
+            .hash = hashOf(records) ^ hashOf(sh)};
 }
 
 std::vector<SampledSplat> ChunkedSplats::sample() const {

@@ -14,8 +14,9 @@ public:
     /// Small enough to cull closely, since nothing else about such a source depends on it.
     static constexpr std::uint32_t kChunkSplats = 256;
 
-    /// Drains `reader`.
-    ChunkedSplats(SplatReader& reader, const Job& job, std::uint32_t chunkSplats = kChunkSplats);
+    /// Drains `reader`. `finestCount` is as for openChunks().
+    ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount = 0,
+                  std::uint32_t chunkSplats = kChunkSplats);
 
     /// What is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
@@ -30,12 +31,16 @@ public:
 
 private:
     void append(const Splats& batch);
+    std::span<const IndexedPoint> membersOf(std::size_t chunk) const;
+    Region regionOf(std::size_t chunk) const;
 
     std::uint32_t chunkSplats_;
     AssetFacts facts_;
     std::vector<WideRecord> records_;
     std::vector<std::uint32_t> sh_;
     std::vector<IndexedPoint> order_;
+    std::uint64_t finestCount_ = 0;
+    TrainingPixels trainingPixels_;
 };
 
 } // namespace stipple::inline loading

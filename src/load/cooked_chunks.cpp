@@ -4,10 +4,9 @@
 
 namespace stipple::inline loading {
 
-CookedChunks::CookedChunks(const ByteSourcePtr& bytes, int maxShDegree)
-    : bytes_(bytes), file_(bytes), facts_(cookedFacts(*bytes, maxShDegree)) {
-    checkChunkRanges(file_.index(), bytes->name());
-}
+CookedChunks::CookedChunks(const ByteSourcePtr& bytes, int maxShDegree, std::uint64_t finestCount)
+    : bytes_(bytes), file_(bytes), facts_(cookedFacts(*bytes, maxShDegree)),
+      shapes_(file_.index(), finestCount, bytes->name()) {}
 
 ChunkShape CookedChunks::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
     for (std::size_t level = 0; level < file_.index().levels.size(); ++level) {
@@ -19,7 +18,7 @@ ChunkShape CookedChunks::read(std::size_t chunk, std::span<std::byte> records, s
         if (level == 0)
             std::ranges::copy(stored.subspan(recordBytes, sh.size()), sh.begin());
     }
-    return shapeOf(file_.index(), chunk);
+    return shapes_.of(chunk);
 }
 
 } // namespace stipple::inline loading

@@ -8,8 +8,8 @@ namespace stipple::inline loading {
 /// The chunks of a .untoldgs file, checked against their CRCs and handed on as they are stored.
 class CookedChunks final : public ChunkSource {
 public:
-    /// Reads the index alone.
-    CookedChunks(const ByteSourcePtr& bytes, int maxShDegree);
+    /// Reads the index alone. `finestCount` is as for openChunks().
+    CookedChunks(const ByteSourcePtr& bytes, int maxShDegree, std::uint64_t finestCount);
 
     const AssetFacts& facts() const override { return facts_; }
     LevelCounts counts(std::size_t chunk) const override { return countsOf(file_.index(), chunk); }
@@ -20,6 +20,7 @@ private:
     ByteSourcePtr bytes_;
     untoldgs::File file_;
     AssetFacts facts_;
+    CookedShapes shapes_;
 };
 
 } // namespace stipple::inline loading

@@ -67,6 +67,15 @@ std::vector<SampledSplat> sampleLevel(std::span<const ChunkEntry> entries, int r
     return samples;
 }
 
+void checkChunkRanges(const untoldgs::Index& index, const std::string& name) {
+    for (const std::vector<ChunkEntry>& level : index.levels)
+        for (const ChunkEntry& entry : level)
+            if (entry.splatCount > 0 &&
+                !(isUsable(entry.box) && std::isfinite(entry.logScaleMax - entry.logScaleMin)))
+                fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered, or too large",
+                     name, &entry - level.data());
+}
+
 } // namespace
 
 AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
@@ -93,15 +102,6 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
             .meanSquaredExtent = header.meanSquaredSplatExtent};
 }
 
-void checkChunkRanges(const untoldgs::Index& index, const std::string& name) {
-    for (const std::vector<ChunkEntry>& level : index.levels)
-        for (const ChunkEntry& entry : level)
-            if (entry.splatCount > 0 &&
-                !(isUsable(entry.box) && std::isfinite(entry.logScaleMax - entry.logScaleMin)))
-                fail(ErrorKind::corrupt, "{}: chunk {}: its ranges are not finite and ordered, or too large",
-                     name, &entry - level.data());
-}
-
 LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk) {
     LevelCounts counts{};
     for (std::size_t level = 0; level < index.levels.size(); ++level)
@@ -109,13 +109,29 @@ LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk) {
     return counts;
 }
 
-ChunkShape shapeOf(const untoldgs::Index& index, std::size_t chunk) {
-    const ChunkEntry& fine = index.levels[0][chunk];
-    ChunkShape shape{.extent = {toGlm(fine.box.min), toGlm(fine.box.max)},
-                     .fineReach = reachAt(std::max(fine.logScaleMin, fine.logScaleMax)),
-                     .hash = fine.crc};
-    for (std::size_t level = 0; level < index.levels.size(); ++level) {
-        const ChunkEntry& entry = index.levels[level][chunk];
+CookedShapes::CookedShapes(const untoldgs::Index& index, std::uint64_t finestCount, const std::string& name)
+    : index_(index) {
+    checkChunkRanges(index, name);
+    const auto count = static_cast<double>(index.header.splatCount);
+    thinning_ = std::max(static_cast<double>(finestCount) / std::max(count, 1.0), 1.0);
+    trainingPixels_ = TrainingPixels({}, thinning_ * count, index.header.chunkCount,
+                                     [&](std::size_t chunk) { return regionOf(chunk); });
+}
+
+Region CookedShapes::regionOf(std::size_t chunk) const {
+    const ChunkEntry& fine = index_.levels[0][chunk];
+    return {{toGlm(fine.box.min), toGlm(fine.box.max), reachAt(std::max(fine.logScaleMin, fine.logScaleMax))},
+            thinning_ * fine.splatCount};
+}
+
+ChunkShape CookedShapes::of(std::size_t chunk) const {
+    const Region fine = regionOf(chunk);
+    ChunkShape shape{.extent = {fine.extent.low, fine.extent.high},
+                     .fineReach = fine.extent.reach,
+                     .filterScale = trainingPixels_.of(fine),
+                     .hash = index_.levels[0][chunk].crc};
+    for (std::size_t level = 0; level < index_.levels.size(); ++level) {
+        const ChunkEntry& entry = index_.levels[level][chunk];
         if (entry.splatCount == 0)
             break;
         const LevelRanges& ranges = shape.ranges[level] = {toGlm(entry.box.min), toGlm(entry.box.max),

@@ -11,11 +11,26 @@ namespace stipple::inline loading {
 /// From the header alone.
 AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree);
 
-/// Throws unless the ranges of all chunks are finite and ordered.
-void checkChunkRanges(const untoldgs::Index& index, const std::string& name);
-
 LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk);
-ChunkShape shapeOf(const untoldgs::Index& index, std::size_t chunk);
+
+/// The shapes of the chunks in an index, which must outlive this.
+class CookedShapes {
+public:
+    /// Throws unless the ranges of all chunks are finite and ordered. `finestCount` is as for openChunks().
+    CookedShapes(const untoldgs::Index& index, std::uint64_t finestCount, const std::string& name);
+
+    ChunkShape of(std::size_t chunk) const;
+
+private:
+    Region regionOf(std::size_t chunk) const;
+
+    const untoldgs::Index& index_;
+
+    /// The splats of the finest tier that each of these stands for.
+    double thinning_ = 1;
+
+    TrainingPixels trainingPixels_;
+};
 
 /// Reads a megabyte or two at most.
 std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes);

@@ -52,12 +52,14 @@ std::uint64_t poolBytes(const LevelCounts& held, const AssetFacts& facts) {
 
 } // namespace
 
-CookedPages::CookedPages(ResourcePtr file, int maxShDegree, const Job& job)
-    : opener_(Opener::of(job)), description_(file->description()), file_(std::move(file)) {
-    const ByteSourcePtr bytes = opener_->sourceOver(file_, job);
-    index_ = untoldgs::readIndex(*bytes);
-    facts_ = cookedFacts(*bytes, maxShDegree);
-    checkChunkRanges(index_, description_.name);
+CookedPages::CookedPages(const ResourcePtr& file, int maxShDegree, std::uint64_t finestCount, const Job& job)
+    : CookedPages(file, Opener::of(job)->sourceOver(file, job), maxShDegree, finestCount, job) {}
+
+CookedPages::CookedPages(ResourcePtr file, const ByteSourcePtr& bytes, int maxShDegree,
+                         std::uint64_t finestCount, const Job& job)
+    : opener_(Opener::of(job)), description_(file->description()), index_(untoldgs::readIndex(*bytes)),
+      shapes_(index_, finestCount, description_.name), facts_(cookedFacts(*bytes, maxShDegree)),
+      file_(std::move(file)) {
     checked_.resize(facts_.chunkCount);
 
     std::vector<std::size_t> hashes;

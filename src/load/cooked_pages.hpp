@@ -9,11 +9,11 @@ namespace stipple::inline loading {
 /// A .untoldgs file, read by range.
 class CookedPages final : public PageSource {
 public:
-    /// Reads the index alone.
-    CookedPages(ResourcePtr file, int maxShDegree, const Job& job);
+    /// Reads the index alone. `finestCount` is as for openChunks().
+    CookedPages(const ResourcePtr& file, int maxShDegree, std::uint64_t finestCount, const Job& job);
 
     ChunkSteps stepsOf(std::uint32_t chunk) const override { return ChunkSteps(countsOf(index_, chunk)); }
-    ChunkShape shape(std::uint32_t chunk) const override { return shapeOf(index_, chunk); }
+    ChunkShape shape(std::uint32_t chunk) const override { return shapes_.of(chunk); }
 
     const AssetFacts& facts() const override { return facts_; }
     const Catalogue& catalogue() const override { return catalogue_; }
@@ -37,6 +37,9 @@ private:
         std::uint32_t end;
     };
 
+    CookedPages(ResourcePtr file, const ByteSourcePtr& bytes, int maxShDegree, std::uint64_t finestCount,
+                const Job& job);
+
     Ranks ranksOf(const Slice& slice) const;
     void read(std::span<Delivery> deliveries, const Job& job);
     void verify(const Delivery& delivery);
@@ -46,7 +49,8 @@ private:
 
     const std::shared_ptr<Opener> opener_;
     const Resource::Description description_;
-    untoldgs::Index index_;
+    const untoldgs::Index index_;
+    const CookedShapes shapes_;
     AssetFacts facts_;
     Catalogue catalogue_{true};
     std::size_t fingerprint_ = 0;

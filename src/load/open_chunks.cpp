@@ -23,33 +23,36 @@ bool isLinear(const ByteSource& cooked) {
 }
 
 OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected, const ReadOptions& options,
-                      const Job& job) {
+                      const Job& job, std::uint64_t finestCount = 0) {
     if (detected.format != Format::untoldgs || detected.isArchived || options.level > 0 ||
         isLinear(*detected.bytes))
-        return openChunks(openReader(source, options, job), detected.bytes->name());
+        return openChunks(openReader(source, options, job), detected.bytes->name(), finestCount);
     return {detected.bytes->name(),
             cookedFacts(*detected.bytes, options.maxShDegree),
             0,
-            [bytes = detected.bytes, degree = options.maxShDegree](const Job&) {
-                return std::make_unique<CookedChunks>(bytes, degree);
+            [bytes = detected.bytes, degree = options.maxShDegree, finestCount](const Job&) {
+                return std::make_unique<CookedChunks>(bytes, degree, finestCount);
             },
-            [file = detected.file, degree = options.maxShDegree](const Job& opening) {
-                return std::make_shared<CookedPages>(file, degree, opening);
+            [file = detected.file, degree = options.maxShDegree, finestCount](const Job& opening) {
+                return std::make_shared<CookedPages>(file, degree, finestCount, opening);
             },
             detected.file->description().isRemote};
 }
 
 } // namespace
 
-OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job) {
+OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job,
+                        std::uint64_t finestCount) {
     checkReadOptions(options);
-    return chunksOf(source, detectSource(source, job), options, job);
+    return chunksOf(source, detectSource(source, job), options, job, finestCount);
 }
 
-OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name) {
+OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name,
+                        std::uint64_t finestCount) {
     const std::shared_ptr<SplatReader> shared = std::move(reader);
-    return {name, ChunkedSplats::factsOf(shared->header()), 0.85,
-            [shared](const Job& job) { return std::make_unique<ChunkedSplats>(*shared, job); }};
+    return {name, ChunkedSplats::factsOf(shared->header()), 0.85, [shared, finestCount](const Job& job) {
+                return std::make_unique<ChunkedSplats>(*shared, job, finestCount);
+            }};
 }
 
 AssetOpener::AssetOpener(std::uint64_t cacheBytes) : cache_(std::make_shared<SogCache>(cacheBytes)) {}

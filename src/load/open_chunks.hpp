@@ -29,10 +29,13 @@ struct OpenedChunks {
     bool isRemote = false;
 };
 
-/// Any source: a cooked file as it is stored, and anything else cut into chunks.
-OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job);
+/// Any source: a cooked file as it is stored, and anything else cut into chunks. For a coarse tier,
+/// `finestCount` is the splats of the finest, whose training pixel it shares.
+OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job,
+                        std::uint64_t finestCount = 0);
 
-OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name);
+OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name,
+                        std::uint64_t finestCount = 0);
 
 /// Opens the sources of one scene, whose leaves share a cache of decoded files.
 class AssetOpener {

@@ -33,21 +33,6 @@ std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int d
     return changed(std::move(reader), header, [degree](Splats& batch) { setShDegree(batch, degree); });
 }
 
-void encode(SplatReader& reader, Delivery& delivery, const Job& job) {
-    ChunkedSplats chunks(reader, job, LeafTree::kChunkSplats);
-    const AssetFacts& facts = chunks.facts();
-    delivery.records.resize(facts.count * facts.recordBytes());
-    delivery.sh.resize(facts.count * facts.shBytes());
-    for (std::size_t chunk = 0; chunk < facts.chunkCount; ++chunk) {
-        const auto shareOf = [&](std::vector<std::byte>& bytes, std::uint64_t each) {
-            return std::span(bytes).subspan(chunk * LeafTree::kChunkSplats * each,
-                                            chunks.counts(chunk)[0] * each);
-        };
-        delivery.shapes.push_back(chunks.read(chunk, shareOf(delivery.records, facts.recordBytes()),
-                                              shareOf(delivery.sh, facts.shBytes())));
-    }
-}
-
 } // namespace
 
 SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
@@ -101,6 +86,11 @@ SogLeaves::SogLeaves(const DetectedSource& source, const ReadOptions& options,
         catalogue_.addPart({(low + high) / 2.0, static_cast<float>(glm::distance(low, high) / 2)}, stepBytes);
         facts_.count += leaf.levels.back().second;
     }
+    trainingPixels_ =
+        TrainingPixels(index.capture, static_cast<double>(facts_.count), leafCount_, [&](std::size_t leaf) {
+            return Region{{toGlm(boxes[leaf].min), toGlm(boxes[leaf].max)},
+                          static_cast<double>(leaves[leaf].levels.back().second)};
+        });
 }
 
 std::uint32_t SogLeaves::splatsOfEnvironment(const Job& job) const {
@@ -162,6 +152,26 @@ std::unique_ptr<SplatReader> SogLeaves::open(const SogCache::File& file, const S
         cleaned(openSog(file.source, file.meta, {.maxShDegree = facts_.shDegree}, {run}, file.images),
                 file.source->name(), job),
         facts_.shDegree);
+}
+
+void SogLeaves::encode(SplatReader& reader, Delivery& delivery, const Job& job) const {
+    ChunkedSplats chunks(reader, job, 0, LeafTree::kChunkSplats);
+    const AssetFacts& facts = chunks.facts();
+    const double thinning = static_cast<double>(places_[delivery.slice.part].back().run.count) /
+                            std::max(static_cast<double>(facts.count), 1.0);
+    delivery.records.resize(facts.count * facts.recordBytes());
+    delivery.sh.resize(facts.count * facts.shBytes());
+    for (std::size_t chunk = 0; chunk < facts.chunkCount; ++chunk) {
+        const auto shareOf = [&](std::vector<std::byte>& bytes, std::uint64_t each) {
+            return std::span(bytes).subspan(chunk * LeafTree::kChunkSplats * each,
+                                            chunks.counts(chunk)[0] * each);
+        };
+        ChunkShape& shape = delivery.shapes.emplace_back(chunks.read(
+            chunk, shareOf(delivery.records, facts.recordBytes()), shareOf(delivery.sh, facts.shBytes())));
+        // A leaf takes its filter from the whole scene, but the environment is a capture of its own.
+        if (delivery.slice.part < leafCount_)
+            shape.filterScale = trainingPixels_.of({shape.extent, thinning * chunks.counts(chunk)[0]});
+    }
 }
 
 std::vector<Delivery> SogLeaves::fetch(std::span<const Slice> slices, const Job& job) {

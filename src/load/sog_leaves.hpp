@@ -37,6 +37,7 @@ private:
     SogCache::File describeFile(std::size_t file, const Job& job) const;
     SogCache::File decodeFile(std::size_t file, const Job& job);
     std::unique_ptr<SplatReader> open(const SogCache::File& file, const SogRun& run, const Job& job) const;
+    void encode(SplatReader& reader, Delivery& delivery, const Job& job) const;
     void learnEncoding(std::optional<SplatModel> model, const Job& job);
     void noteFailure(std::size_t file, const Error& error);
     std::string identityOf(std::size_t file, const Job& job) const;
@@ -57,6 +58,7 @@ private:
 
     LeafTree tree_;
     AssetFacts facts_;
+    TrainingPixels trainingPixels_;
     Catalogue catalogue_{false};
     std::size_t fingerprint_ = 0;
 

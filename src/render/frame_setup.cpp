@@ -19,8 +19,11 @@ uint flagIf(bool condition, uint flag) {
     return condition ? flag : 0;
 }
 
-uint pictureFlags(const ViewOptions& options) {
-    return flagIf(options.sortKey == SortKey::distance, kSortByDistance) |
+uint pictureFlags(const ViewOptions& options, bool isStereo) {
+    const bool sortsByDistance =
+        options.sortKey == SortKey::automatic ? isStereo : options.sortKey == SortKey::distance;
+    return flagIf(sortsByDistance, kSortByDistance) |
+           flagIf(options.filter == Filter::automatic, kAutoFilter) |
            flagIf(options.blendSpace == BlendSpace::linear, kBlendLinear) |
            flagIf(options.keepLayer, kWriteLayer) | flagIf(options.toneMap == ToneMap::reinhard, kReinhard) |
            flagIf(options.toneMap == ToneMap::aces, kAces) |
@@ -83,6 +86,9 @@ void checkViewOptions(const ViewOptions& options) {
             fail(ErrorKind::invalidArgument, "a background's values must be 0 to 1, not {}", value);
     for (const float gain : options.roomTint.value_or(std::array{1.0F, 1.0F, 1.0F}))
         requireFiniteAndNotNegative(gain, "a room tint");
+    if (options.supersample < 1 || options.supersample > kMaxSupersample)
+        fail(ErrorKind::invalidArgument, "supersample must be 1 to {}, not {}", kMaxSupersample,
+             options.supersample);
     requireFiniteAndNotNegative(options.detail.maxSplatsPerPixel, "maxSplatsPerPixel");
     requireFiniteAndNotNegative(options.detail.tierBias, "tierBias");
     requireFiniteAndNotNegative(options.detail.maxOverdraw, "maxOverdraw");
@@ -134,7 +140,8 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     const bool cullsOccluded = (frame.occluders != 0 || !eyes.front().occluders.empty()) &&
                                !options.debug.noOcclusionCull && !options.debug.noDepthTest &&
                                !options.debug.freezeCulling;
-    frame.flags = pictureFlags(options) | debugFlags(options) | flagIf(cullsOccluded, kCullOccluded) |
+    frame.flags = pictureFlags(options, eyes.size() > 1) | debugFlags(options) |
+                  flagIf(cullsOccluded, kCullOccluded) |
                   flagIf(camera.projection == Projection::orthographic, kOrthographic);
     describeDetail(frame, options);
 }

@@ -35,13 +35,17 @@ shader::Chunk chunkEntry(const ChunkShape& shape, const LevelCounts& counts, con
             .counts = {counts[0] | counts[1] << 16, counts[2] | missing}};
 }
 
-shader::Level levelEntry(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh) {
+shader::Level levelEntry(const ChunkShape& shape, std::size_t level, std::uint64_t records,
+                         std::uint64_t sh) {
     constexpr float kLog2E = std::numbers::log2e_v<float>;
+    const LevelRanges& ranges = shape.ranges[level];
     return {.low = {ranges.low, ranges.logScaleMin * kLog2E},
             .step = {(ranges.high - ranges.low) / glm::vec3(2047, 1023, 2047),
                      (ranges.logScaleMax - ranges.logScaleMin) * kLog2E},
             .records = toShaderAddress(records),
-            .sh = toShaderAddress(sh)};
+            .sh = toShaderAddress(sh),
+            .filterScale = {shape.filterScale.trainingPixel, shape.filterScale.spacing,
+                            shape.filterScale.focalLength, 0}};
 }
 
 } // namespace stipple::inline render

@@ -58,6 +58,6 @@ std::uint64_t levelsOffset(const AssetFacts& facts, std::uint64_t chunk);
 shader::Chunk chunkEntry(const ChunkShape& shape, const LevelCounts& counts, const LevelCounts& held,
                          std::uint64_t levels);
 
-shader::Level levelEntry(const LevelRanges& ranges, std::uint64_t records, std::uint64_t sh);
+shader::Level levelEntry(const ChunkShape& shape, std::size_t level, std::uint64_t records, std::uint64_t sh);
 
 } // namespace stipple::inline render

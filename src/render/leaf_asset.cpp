@@ -41,7 +41,8 @@ bool LeafAsset::store(const Delivery& delivery, const Allocate& allocate, Upload
         const LevelCounts counts{static_cast<std::uint32_t>(countOf(chunk))};
         entries[chunk] = chunkEntry(delivery.shapes[chunk], counts, counts,
                                     table_ + levelsOffset(facts_, run.first + chunk));
-        levels[chunk] = levelEntry({}, rooms[chunk].address(), rooms[chunk].address() + records.size());
+        levels[chunk] = levelEntry(delivery.shapes[chunk], 0, rooms[chunk].address(),
+                                   rooms[chunk].address() + records.size());
     }
     uploads.write(inTable(run.first * sizeof(shader::Chunk)), std::as_bytes(std::span(entries)));
     uploads.write(inTable(levelsOffset(facts_, run.first)), std::as_bytes(std::span(levels)));

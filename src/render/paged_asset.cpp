@@ -53,8 +53,7 @@ shader::Chunk PagedAsset::entryOf(std::uint32_t chunk, const ChunkShape& shape) 
 shader::Level PagedAsset::entryOf(std::uint32_t chunk, std::size_t level, const ChunkShape& shape) const {
     // Every address stays one that may be read.
     const auto addressOf = [&](const Pool::Allocation& room) { return room ? room.address() : table_; };
-    return levelEntry(shape.ranges[level], addressOf(chunks_[chunk].records[level]),
-                      addressOf(chunks_[chunk].sh));
+    return levelEntry(shape, level, addressOf(chunks_[chunk].records[level]), addressOf(chunks_[chunk].sh));
 }
 
 void PagedAsset::updateTable(std::uint32_t chunk, Uploads& uploads) const {

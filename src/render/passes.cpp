@@ -71,6 +71,7 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
     const uint depth = frame.depth != 0;
     const uint surface = frame.surface != 0;
     const uint backdrop = frame.backdrop != 0;
+    const uint slopes = (frame.flags & kAutoFilter) != 0;
     const uint caps = frame.maxBlends != 0;
     // To count samples is to ask of each whether it is too faint.
     const uint underflows = tuning.cutByUnderflow && !counts && !caps;
@@ -94,10 +95,10 @@ std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const
         {.name = "sort", .kernel = kernel(spirv::sort, kThreads), .queue = kBatchQueue},
         {.name = "blend",
          .kernel = kernel(spirv::blend, cells,
-                          {depth, surface, counts, backdrop, frame.occluders != 0, caps, underflows}),
+                          {depth, surface, counts, backdrop, slopes, frame.occluders != 0, caps, underflows}),
          .queue = kRunQueue},
         {.name = "compose",
-         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts, backdrop}),
+         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts, backdrop, slopes}),
          .queue = kComposeQueue},
     };
 }

@@ -22,6 +22,7 @@ std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options, std::
     const AssetFacts& facts = asset.facts();
     return asset.format() |
            (options.antialiased.value_or(facts.model == SplatModel::antialiased) ? kAntialiased : 0) |
+
            (facts.isOrdered && !options.neverCut ? kBudgeted : 0) |
            (options.takesRoomTint ? kTakesRoomTint : 0) |
            (facts.coarseRatioLog2[0] | facts.coarseRatioLog2[1] << 4) << kFirstRatioShift |

@@ -81,7 +81,7 @@ private:
         chunks_[chunk] = chunkEntry(shape, counts, counts, 0);
         for (std::size_t level = 0; level < levelsOf(facts_); ++level) {
             levels_[chunk * levelsOf(facts_) + level] =
-                levelEntry(shape.ranges[level], address + at.records, address + at.sh);
+                levelEntry(shape, level, address + at.records, address + at.sh);
             at.records += counts[level] * facts_.recordBytes();
         }
         extents_[chunk] = shape.extent;

@@ -85,6 +85,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::composites, bins, 16);
     add(&Frame::partialColors, partialPixels, 16);
     add(&Frame::partialDepths, layout.depth ? partialPixels : partialSamples, 8);
+    add(&Frame::partialSlopes, partialPixels, 4);
     add(&Frame::closedCells, partials, 16);
     return arrays;
 }

@@ -115,7 +115,7 @@ std::shared_ptr<const GpuAsset> Asset::State::close(std::size_t index) {
 }
 
 std::shared_ptr<const GpuAsset> Asset::State::load(const Tier& tier, const Job& job) const {
-    const auto chunks = openChunks(tier.path, options_, job);
+    const auto chunks = openChunks(tier.path, options_, job, facts_.front().splats);
     const std::uint32_t fingerprint = fingerprintOf(chunks.facts);
     std::shared_ptr<const GpuAsset> resident = core_->makeAsset(chunks, job);
     if (fingerprint != tier.fingerprint || resident->facts().chunkCount > tier.chunkCount)

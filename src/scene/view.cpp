@@ -1,4 +1,6 @@
+#include "core/fail.hpp"
 #include "render/frame_setup.hpp"
+#include "scene/supersampled_still.hpp"
 #include "scene/view_core.hpp"
 
 #include <fmt/format.h>
@@ -107,8 +109,14 @@ struct View::State : ViewCore {
         }
     }
 
+    void begin() {
+        options = asked;
+        supersampled.clear();
+    }
+
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
+        begin();
         meshMs.reset();
         const bool waitsForEntities = approach(eyes).isWaiting;
         FrameStats stats = draw(eyes, Sequel::follows);
@@ -192,32 +200,89 @@ struct View::State : ViewCore {
         }
     }
 
+    /// `failure` is set to the first reason why the still lacks something, unless loss is allowed.
+    FrameStats settleOnce(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
+        meshMs.reset();
+        const std::optional<Error> missingEntity = waitForEntities(eyes, job);
+        waitForTiers(eyes, job);
+        FrameStats stats = drawStill(eyes, job);
+        stats.settled = true;
+        const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};
+        finish(stats, status);
+        reportFailures(status.failure);
+        for (const std::optional<Error>& loss :
+             {status.failure, missingEntity,
+              stats.overflow > 0 ? std::optional(overflowOf(stats)) : std::nullopt}) {
+            if (loss && options.allowLoss)
+                noteLoss(*loss, job);
+            else if (!failure)
+                failure = loss;
+        }
+        if (!failure && stats.overflow == 0 && isCrowdedOut(stats, eyes.size()))
+            job.warn(fmt::format("the picture is drawn coarser, within {} MiB{}", core.ledger.ceiling() >> 20,
+                                 core.ledger.whyLowered()));
+        return stats;
+    }
+
+    /// The statistics are those of the tile with the most splats, and the time is that of all.
+    FrameStats settleTiles(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
+        std::vector<SupersampledStill> stills;
+        for (const Eye& eye : eyes)
+            stills.emplace_back(eye, options);
+        options.keepLayer = options.keepLayer || options.keepDepth;
+        options.detail.maxScreenRadius *= static_cast<float>(options.supersample);
+
+        FrameStats busiest;
+        for (int number = 0; number < stills.front().tileCount(); ++number) {
+            std::vector<SupersampledStill::Tile> tiles;
+            std::vector<Eye> tileEyes;
+            for (const SupersampledStill& still : stills) {
+                const SupersampledStill::Tile& tile = tiles.emplace_back(still.tile(number));
+                tileEyes.emplace_back(tile.camera, tile.occluders);
+            }
+            FrameStats stats = settleOnce(tileEyes, failure, job);
+            Pictures& pictures = renderer.pictures();
+            for (int eye = 0; eye < std::ssize(stills); ++eye)
+                stills[eye].add(tiles[eye], pictures.image(eye),
+                                options.keepLayer ? pictures.layer(eye) : std::vector<float>(),
+                                options.keepDepth ? pictures.depth(eye) : std::vector<float>());
+            if (number == 0 || stats.drawn > busiest.drawn)
+                std::swap(stats, busiest);
+            busiest.gpuMs += stats.gpuMs;
+            busiest.meshMs += stats.meshMs;
+            busiest.overflow += stats.overflow;
+        }
+        supersampled = std::move(stills);
+        return busiest;
+    }
+
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes);
-        meshMs.reset();
+        begin();
         core.reviewCeiling();
         FrameStats stats;
         Job::run(control, [&](const Job& job) {
-            const std::optional<Error> missingEntity = waitForEntities(eyes, job);
-            waitForTiers(eyes, job);
-            stats = drawStill(eyes, job);
-            stats.settled = true;
-            const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};
-            finish(stats, status);
-            reportFailures(status.failure);
-            if (status.failure)
-                noteLoss(*status.failure, job);
-            if (missingEntity)
-                noteLoss(*missingEntity, job);
-            if (stats.overflow > 0)
-                noteLoss(overflowOf(stats), job);
-            else if (isCrowdedOut(stats, eyes.size()))
-                job.warn(fmt::format("the picture is drawn coarser, within {} MiB{}",
-                                     core.ledger.ceiling() >> 20, core.ledger.whyLowered()));
+            std::optional<Error> failure;
+            stats =
+                options.supersample > 1 ? settleTiles(eyes, failure, job) : settleOnce(eyes, failure, job);
+            if (failure)
+                throw Error(*failure);
         });
         return stats;
     }
 
+    /// Null unless the last frame was a supersampled still.
+    const SupersampledStill* supersampledFor(int eye) {
+        if (supersampled.empty())
+            return nullptr;
+        renderer.pictures().requireEye(eye);
+        return &supersampled[eye];
+    }
+
+    /// As the application set them. The tiles of a supersampled still are drawn with others.
+    ViewOptions asked;
+
+    std::vector<SupersampledStill> supersampled;
     std::optional<MeshRenderer> meshes;
 
     /// Set once this frame's meshes are drawn.
@@ -233,12 +298,12 @@ View::View(View&&) noexcept = default;
 View& View::operator=(View&&) noexcept = default;
 
 const ViewOptions& View::options() const {
-    return state_->options;
+    return state_->asked;
 }
 
 void View::setOptions(const ViewOptions& options) {
     checkViewOptions(options);
-    state_->options = options;
+    state_->asked = options;
 }
 
 FrameStats View::draw(const Eye& eye) {
@@ -267,18 +332,24 @@ void View::unloadLeftovers(const Camera& camera) {
 }
 
 Image View::image(int eye) const {
-    return state_->renderer.pictures().image(eye);
+    const SupersampledStill* const still = state_->supersampledFor(eye);
+    return still ? still->image() : state_->renderer.pictures().image(eye);
 }
 
 std::vector<float> View::layer(int eye) const {
-    return state_->renderer.pictures().layer(eye);
+    const SupersampledStill* const still = state_->supersampledFor(eye);
+    return still ? still->layer() : state_->renderer.pictures().layer(eye);
 }
 
 std::vector<float> View::depth(int eye) const {
-    return state_->renderer.pictures().depth(eye);
+    const SupersampledStill* const still = state_->supersampledFor(eye);
+    return still ? still->depth() : state_->renderer.pictures().depth(eye);
 }
 
 std::optional<Pick> View::pick(int x, int y, int eye) const {
+    if (state_->supersampledFor(eye) != nullptr)
+        fail(ErrorKind::invalidArgument,
+             "a supersampled still cannot be picked from; draw a plain one first");
     const std::optional<Pick> splat = state_->renderer.pick({x, y, eye});
     const std::optional<Pick> mesh =
         !splat && state_->meshes ? state_->meshes->pick(x, y, eye) : std::nullopt;

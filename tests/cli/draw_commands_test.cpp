@@ -58,6 +58,25 @@ protected:
          "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}])");
 };
 
+TEST_F(DrawCommands, FarSplatsAreFilteredUnlessTheTrainedPictureIsAskedFor) {
+    const std::string dust =
+        savePly(randomSplats({.count = 50'000, .minLogScale = -6, .maxLogScale = -3}), folder / "dust.ply");
+    const auto pictureWith = [&](std::vector<std::string> flags) {
+        flags.insert(flags.begin(), {"render", dust, "--size", "48x32", "--out", folder / "a.png"});
+        succeed(flags);
+        return readPng(folder / "a.png");
+    };
+    const Image automatic = pictureWith({});
+    const Image trained = pictureWith({"--filter", "trained"});
+    const Image reference = pictureWith({"--supersample", "16"});
+    EXPECT_EQ(pictureWith({"--filter", "auto"}).rgba, automatic.rgba);
+    EXPECT_EQ(pictureWith({"--filter-variance", "0.3"}).rgba, automatic.rgba);
+    EXPECT_GT(compareImages(reference, automatic).psnr, compareImages(reference, trained).psnr + 10);
+    for (const char* flags : {"--supersample=0", "--supersample=17", "--supersample=1.5", "--filter=box"})
+        EXPECT_EQ(runProgram({"render", dust, "--out", folder / "a.png", flags}).status, 2) << flags;
+    EXPECT_EQ(runProgram({"render", dust, "--out", folder / "a.png", "--supersample=2", "--live"}).status, 2);
+}
+
 TEST_F(DrawCommands, RenderFramesTheSceneUprightUnlessToldOtherwise) {
     succeed({"render", source, "--out", folder / "new/a.PNG", "--size", "120x90"});
     const Image upright = readPng(folder / "new/a.PNG");

@@ -99,7 +99,9 @@ def folder(tmp_path_factory):
     focal = SIZE / 2 / math.tan(math.radians(FOV / 2))
     camera = {"width": SIZE, "height": SIZE, "fx": focal, "fy": focal, "position": PLY_AXES["eye"]}
     (folder / "cameras.json").write_text(json.dumps([camera | {"rotation": np.eye(3).tolist()}]))
-    stipple(folder, "render", "source.ply", "--cameras", "cameras.json", "--out", "expected.png")
+    stipple(
+        folder, "render", "source.ply", "--cameras=cameras.json", "--filter=trained", "--out=expected.png"
+    )
     return folder
 
 

@@ -160,6 +160,7 @@ TEST_F(Ply, AMipSplattingFilterIsBakedIn) {
     }
     EXPECT_TRUE(sameSplats(read(), splats));
     EXPECT_EQ(std::pair(read().model, read().filterVariance), std::pair(SplatModel::antialiased, 0.1F));
+    EXPECT_NEAR(read().trainingPixel.value_or(0), 4 / std::sqrt(0.2), 1e-6);
 }
 
 TEST_F(Ply, TheMipTagMeansItsTrainersVarianceUnlessOneIsStated) {

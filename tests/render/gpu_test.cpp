@@ -77,6 +77,9 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
         order.push_back(&placements.emplace_back(assets.back(), placed.options));
     }
     options.keepLayer = options.keepDepth = true;
+    if (std::ranges::none_of(scene,
+                             [](const Placed& placed) { return placed.splats.trainingPixel.has_value(); }))
+        options.filter = Filter::trained;
     Renderer renderer(testGpu(), ledger, tuning);
     const Eye eye(camera);
     const FrameRequest request{.placements = order, .eyes = {&eye, 1}, .options = options};

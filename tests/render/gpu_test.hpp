@@ -30,7 +30,8 @@ struct Drawn : Picture {
 /// Which kind of device the frame is tuned for. Every device runs both.
 enum class TunedFor { hardware, software };
 
-/// Draws through the render layer, keeping colour, coverage and depth.
+/// Draws through the render layer, keeping colour, coverage and depth. Like the oracle, it draws a scene that
+/// states no training pixel as it was trained.
 class GpuTest : public testing::TestWithParam<TunedFor> {
 protected:
     Tuning tuning() const;

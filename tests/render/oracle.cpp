@@ -8,6 +8,7 @@
 #include <glm/mat3x2.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 namespace stipple::test {
@@ -20,12 +21,19 @@ struct ScreenSplat {
     double opacity;
     double depth;
     double key;
+
+    /// The share of its filter that is the screen's.
+    double minification;
 };
 
 struct Pixel {
     glm::dvec3 color{0};
     double transmittance = 1;
     double depth = 0;
+
+    /// The gradient of the logarithm of transmittance, times the root of its weight.
+    glm::dvec2 slope{0};
+
     bool finished = false;
 };
 
@@ -72,6 +80,38 @@ std::pair<glm::dvec2, glm::dmat3x2> project(const glm::dvec3& t, const Camera& c
             {fx / t.z, 0, 0, fy / t.z, -fx * u / t.z, -fy * v / t.z}};
 }
 
+/// The width of a training pixel in pixels of the screen, as it is drawn. It is taken a quarter too small
+/// from afar, and rises smoothly to 1, where the picture is the trained one.
+double drawnTrainingPixel(const Placed& placed, const glm::dmat3x2& toScreen, const ViewOptions& options) {
+    if (options.filter == Filter::trained || !placed.splats.trainingPixel)
+        return 1;
+    const glm::dmat2 unitSphere = toScreen * glm::transpose(toScreen);
+    const double width = *placed.splats.trainingPixel * std::sqrt((unitSphere[0][0] + unitSphere[1][1]) / 2);
+    return std::lerp(0.75 * width, 1, glm::smoothstep(0.47, 0.87, width));
+}
+
+/// Any hash would do, but only the product's own gives the same picture.
+double lotOf(const Splat& splat) {
+    const auto [x, y, z] = std::bit_cast<std::array<std::uint32_t, 3>>(splat.position);
+    const std::uint32_t hash = x * 0x9e3779b1U + y * 0x85ebca6bU + z * 0xc2b2ae35U;
+    return (((hash ^ hash >> 15) * 0x27d4eb2fU) >> 8) / 16777216.0;
+}
+
+/// Convolves a splat with a Gaussian that stands for the pixel. Covariances add, and the light stays the
+/// same. Alpha is drawn where it exceeds 1/255, and its integral there is 2 pi sqrt(det) (opacity - 1/255).
+///
+/// A splat that is left very faint is drawn with the least excess, if its lot falls below the share of that
+/// which it has. The mean over all lots is the excess that it should have had.
+void applyScreenFilter(double variance, double lot, glm::dmat2& covariance, double& opacity) {
+    const double light = std::sqrt(glm::determinant(covariance)) * (opacity - 1.0 / 255);
+    covariance += glm::dmat2(variance);
+    const double least = std::min(4.0 / 255, opacity - 1.0 / 255);
+    double excess = light / std::sqrt(glm::determinant(covariance));
+    if (const double chance = excess / least; excess < least)
+        excess = least * std::clamp((chance - lot) / std::min(chance, 1 - chance) + 0.5, 0.0, 1.0);
+    opacity = excess > 0 ? 1.0 / 255 + excess : 0;
+}
+
 void addToScreen(const Placed& placed, const Camera& camera, const ViewOptions& options,
                  std::vector<ScreenSplat>& screen) {
     const glm::dmat3 view = glm::inverse(toGlm(camera.rotation));
@@ -87,19 +127,24 @@ void addToScreen(const Placed& placed, const Camera& camera, const ViewOptions& 
         const auto [centre, jacobian] = project(t, camera);
         const glm::dmat3x2 map = jacobian * view * model;
         const glm::dmat2 sharp = map * covarianceOf(splat) * glm::transpose(map);
-        const glm::dmat2 filtered =
-            sharp + glm::dmat2(placed.options.filterVariance.value_or(placed.splats.filterVariance));
+        // The trainer's filter belongs to the scene, and shrinks with it.
+        const double shrinking = std::pow(drawnTrainingPixel(placed, map, options), 2);
+        glm::dmat2 filtered =
+            sharp +
+            glm::dmat2(shrinking * placed.options.filterVariance.value_or(placed.splats.filterVariance));
 
         double opacity = splat.opacity * placed.options.opacityScale;
         if (placed.options.antialiased.value_or(placed.splats.model == SplatModel::antialiased))
             opacity *= std::sqrt(std::max(0.0, glm::determinant(sharp) / glm::determinant(filtered)));
+        if (shrinking < 1)
+            applyScreenFilter(0.125 * (1 - shrinking), lotOf(splat), filtered, opacity);
         const glm::dvec3 ray = camera.projection == Projection::orthographic ? glm::dvec3(0, 0, 1) : t;
         glm::dvec3 color = colorOf(placed.splats, i, glm::normalize(toAsset * ray));
         if (options.blendSpace == BlendSpace::linear)
             color = {decodeSrgb(color.r), decodeSrgb(color.g), decodeSrgb(color.b)};
         if (opacity >= 1.0 / 255 && glm::determinant(filtered) > 0)
             screen.push_back({centre, filtered, color, opacity, t.z,
-                              options.sortKey == SortKey::distance ? glm::length(t) : t.z});
+                              options.sortKey == SortKey::distance ? glm::length(t) : t.z, 1 - shrinking});
     }
 }
 
@@ -118,10 +163,15 @@ void blend(const ScreenSplat& splat, const Eye& eye, std::vector<Pixel>& pixels)
             if (pixel.finished || (occluder > 0 && splat.depth > occluder))
                 continue;
             const glm::dvec2 offset = glm::dvec2(x + 0.5, y + 0.5) - splat.centre;
-            const double alpha =
-                std::min(0.99, splat.opacity * std::exp(-glm::dot(offset, conic * offset) / 2));
+            double alpha = splat.opacity * std::exp(-glm::dot(offset, conic * offset) / 2);
             if (alpha < 1.0 / 255)
                 continue;
+            // Across the pixel, transmittance is T (1 + slope . x) and alpha is alpha (1 - falloff . x). The
+            // mean of their product is T alpha (1 - weight slope . falloff), where the weight is the variance
+            // of x. Then log T falls by about alpha, so its gradient grows by alpha times the falloff.
+            const glm::dvec2 falloff = std::sqrt(0.21 * splat.minification) * (conic * offset);
+            alpha = std::clamp(alpha * (1 - glm::dot(pixel.slope, falloff)), 0.0, 0.99);
+            pixel.slope += alpha / 0.99 * falloff;
             pixel.finished = pixel.transmittance * (1 - alpha) < 1e-4;
             if (pixel.finished)
                 continue;

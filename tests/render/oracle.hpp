@@ -23,7 +23,8 @@ struct Picture {
 };
 
 /// The textbook renderer, in double precision: no culling, no quantisation, one sort, one splat at a time.
-/// It shares no projection or blending code with the product.
+/// It shares no projection or blending code with the product. It estimates nothing, so splats that state no
+/// training pixel are drawn as they were trained.
 Picture drawOracle(const std::vector<Placed>& scene, const Eye& eye, const ViewOptions& options = {});
 
 /// Over colour and coverage, for a peak of 1.

@@ -139,7 +139,7 @@ TEST_F(TwoChunks, ASceneThatStartsToFitClimbsToWholeAndStaysThere) {
 
     // However dense a newcomer is.
     scene.add(*scene.asset(Entity{1}), {Transform::compose({600, 10, 1}, {}, {0.01, 0.01, 1})});
-    EXPECT_EQ(view.draw(camera).drawn, 240);
+    EXPECT_EQ(view.draw(camera).budget.quota, 240);
 }
 
 TEST_F(TwoChunks, TheFirstFrameAfterACutOrAnEmptySceneTakesItsTarget) {

@@ -15,7 +15,7 @@ TEST(Captures, MatchGsplatsPictures) {
          {std::pair{"playbot", "playbot/0_0"}, {"guitar", "guitar/guitar.compressed.ply"}}) {
         Scene scene(testDevice());
         scene.addSource(sharedData("captures/") + source);
-        View view(scene);
+        View view(scene, {.filter = Filter::trained});
         std::vector<Camera> cameras =
             readCameras(sharedData(fmt::format("bench/{}-small.cameras.json", name)));
         ASSERT_EQ(cameras.size(), 3);
@@ -39,7 +39,7 @@ TEST(Captures, LoseNothingVisibleToThePoolsEncoding) {
         Scene scene(testDevice());
         scene.add(scene.upload(splats));
         const Camera camera = scene.orbit({.width = 320, .height = 240}).front();
-        View view(scene, {.keepLayer = true});
+        View view(scene, {.filter = Filter::trained, .keepLayer = true});
         view.draw(camera);
         const Picture expected = drawOracle({{splats}}, camera);
         EXPECT_GT(meanCoverage(expected), 0.02) << source;

@@ -29,7 +29,7 @@ TEST_F(Cooked, MatchesTheOracleAtEveryStoredAndDrawnDegree) {
 }
 
 TEST_F(Cooked, TakesTheBytesOfItsRecordsAndLittleMore) {
-    const std::uint64_t withoutSh = kGlobeSplats * 16 * (64 + 8 + 1) / 64 + globeChunks() * 208;
+    const std::uint64_t withoutSh = kGlobeSplats * 16 * (64 + 8 + 1) / 64 + globeChunks() * 256;
     const std::uint64_t withSh = withoutSh + kGlobeSplats * 9;
     const Asset asset = scene.load(globeFile());
     EXPECT_TRUE(asset.isCooked());
@@ -98,7 +98,9 @@ TEST_F(Cooked, CoarseLevelsAreDrawnAgainstTheirOwnRangesWithBaseColour) {
         const std::string file = cooked(globe(), {.chunkSplats = 128, .coarseLevels = levels});
         const Entity entity = scene.add(scene.load(file));
         const Picture expected = drawOracle({{readSplats(file, {.level = levels})}}, kGlobeCamera);
-        EXPECT_GT(psnrOf(layerOf({.debug = {.levelMode = LevelMode::coarseOnly}}), expected.layer), 50)
+        EXPECT_GT(psnrOf(layerOf({.filter = Filter::trained, .debug = {.levelMode = LevelMode::coarseOnly}}),
+                         expected.layer),
+                  50)
             << levels;
         scene.remove(entity);
     }
@@ -148,7 +150,7 @@ TEST_F(Cooked, OccludersHideEachSampleByItsSplatsCentre) {
     const Picture inFront = drawOracle({{{.items = splats.items}}}, camera);
 
     const std::vector<float> depths = wall(camera, 0, 70, 2.3F);
-    const Picture drawn{layerOf(kFullQuality, {camera, depths}), {}, unhidden.image};
+    const Picture drawn{layerOf(kAsTrained, {camera, depths}), {}, unhidden.image};
     for (int y = 0; y < camera.height; ++y)
         for (int x = 0; x < camera.width; ++x)
             ASSERT_NEAR(drawn.at(x, y, 3), (x < 70 ? inFront : unhidden).at(x, y, 3), 0.01) << x << ' ' << y;

@@ -164,6 +164,7 @@ TEST_F(Embedded, TheHostsDepthHidesSplatsAsInTheOracleHoweverItIsStored) {
         Canvas canvas(eR8G8B8A8Unorm, depths, eye.depth.isReversed);
         eye.depth.view = *canvas.depth.view;
         EmbeddedView splats(scene, kInFlight);
+        splats.setOptions({.filter = Filter::trained});
         submit([&, toClip = projection * view](const vk::raii::CommandBuffer& commands) {
             canvas.boxes.draw(commands, canvas.color, canvas.depth, toClip, kBoxes, {0, 0, 0, 1});
             splats.record(*commands, eye);

@@ -28,10 +28,10 @@ TEST_F(Leaves, AtFullQualityTheyAreTheFinestLevelAndTheSky) {
     EXPECT_LT(asset.gpuBytes(), 10'000);
     EXPECT_NEAR(asset.bounds().max[2], 1.03, 1e-9);
     scene.add(asset);
-    View view(scene, kFullQuality);
+    View view(scene, kAsTrained);
     for (const Camera& camera : {kCornerCamera, kGlobeCamera, kFarCamera}) {
         view.settle(camera);
-        EXPECT_GT(psnrOf(residentLayer(leafGlobeIndex(), kFullQuality, camera), view.layer()), 70);
+        EXPECT_GT(psnrOf(residentLayer(leafGlobeIndex(), kAsTrained, camera), view.layer()), 70);
     }
 }
 
@@ -166,8 +166,8 @@ TEST_F(Leaves, RealCapturesSettleOnTheirFinestLevel) {
     whole.add(whole.upload(readSplats(source)));
     scene.addSource(source);
     const Camera camera = whole.orbit({.width = 160, .height = 120}).front();
-    View reference(whole, kFullQuality);
-    View view(scene, kFullQuality);
+    View reference(whole, kAsTrained);
+    View view(scene, kAsTrained);
     EXPECT_EQ(view.settle(camera).drawn, reference.settle(camera).drawn);
     EXPECT_GT(psnrOf(reference.layer(), view.layer()), 60);
 }

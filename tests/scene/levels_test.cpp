@@ -222,6 +222,7 @@ TEST_F(Levels, FineOnlyIsAFileWithoutLevels) {
 
 TEST_F(OneChunk, TheTintShowsTheLevel) {
     ViewOptions options = kByDensity;
+    options.filter = Filter::trained;
     options.debug.tint = Tint::level;
     for (const auto& [density, litChannels] : {std::pair{1.0, 3}, {10.0, 2}, {100.0, 1}}) {
         const std::vector<float> layer = layerOf(options, at(density));

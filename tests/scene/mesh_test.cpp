@@ -31,7 +31,7 @@ void expectCutLikeTheOracle(Scene& scene, const TempFolder& folder, const Splats
     const Entity wall = scene.add({slant});
     scene.setMesh(wall,
                   scene.loadMesh(saveModel(modelOf({unlit(quadMesh(50, 50), kBlue)}), folder, "wall.glb")));
-    View view(scene, kFullQuality);
+    View view(scene, kAsTrained);
     const std::uint64_t drawn = view.settle(camera).drawn;
     scene.remove(wall);
 

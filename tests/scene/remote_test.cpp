@@ -33,9 +33,9 @@ TEST_F(RemoteStreaming, NginxGivesTheResidentPicture) {
         for (const std::string& url : {nginx.url(name), nginx.secureUrl(name)}) {
             Scene scene(testDevice(), options);
             scene.addSource(url, {}, {.access = {.caFile = nginx.caFile()}});
-            View view(scene, kFullQuality);
+            View view(scene, kAsTrained);
             view.settle(kGlobeCamera);
-            EXPECT_GT(psnrOf(residentLayer(local), view.layer()), 70) << url;
+            EXPECT_GT(psnrOf(residentLayer(local, kAsTrained), view.layer()), 70) << url;
         }
     }
 }
@@ -78,9 +78,9 @@ TEST_F(RemoteStreaming, AFaultyServerGivesTheSamePictureInTheEnd) {
         server.misbehave([&, number = 0U](const FaultyServer::Request&) mutable {
             return number < 2 * faults.size() ? faults[number++ % faults.size()] : Fault{};
         });
-        View view(scene, kFullQuality);
+        View view(scene, kAsTrained);
         view.settle(kGlobeCamera);
-        EXPECT_GT(psnrOf(residentLayer(local), view.layer()), 70) << name;
+        EXPECT_GT(psnrOf(residentLayer(local, kAsTrained), view.layer()), 70) << name;
     }
     EXPECT_THAT(reports.messages(), testing::IsEmpty());
 }

@@ -32,6 +32,10 @@ inline const Camera kGlobeCamera = cameraAt({0.6, -0.8, -2.8}, 160, 128);
 
 inline const ViewOptions kFullQuality{.detail = {.quality = Quality::full}, .keepLayer = true};
 
+/// For comparisons with the oracle, or between sources whose training pixels are estimated apart.
+inline const ViewOptions kAsTrained{
+    .filter = Filter::trained, .detail = {.quality = Quality::full}, .keepLayer = true};
+
 /// Options under which only the budget lowers detail.
 ViewOptions withBudget(std::uint64_t budget, BudgetRule rule = BudgetRule::error);
 

@@ -55,7 +55,7 @@ TEST_F(Tiers, FollowTheDistanceItsBiasAndAForcedChoice) {
     for (const auto& [distance, tier] : {std::pair{4.9, 0}, {5.1, 1}, {14.9, 1}, {15.1, 2}})
         EXPECT_EQ(statsOf(byDistance(), from(distance)).drawn, kTierSplats[tier]) << distance;
     EXPECT_EQ(statsOf({.detail = {.tierBias = 2, .maxOverdraw = 0}}, from(3)).drawn, kTierSplats[1]);
-    EXPECT_EQ(statsOf(kFullQuality, from(30)).drawn, kTierSplats[0]);
+    EXPECT_EQ(statsOf(kAsTrained, from(30)).drawn, kTierSplats[0]);
 
     View view(scene, byDistance());
     for (const auto& [distance, tier] : {std::pair{6.0, 1}, {4.6, 1}, {4.4, 0}, {4.9, 0}})
@@ -68,7 +68,7 @@ TEST_F(Tiers, OverdrawCoarsensAFarEntityButNeverANearOne) {
     scene.add(scene.load(TierSet{globeTiers(), {1000, 2000, 3000}}));
     EXPECT_EQ(statsOf({}, from(3)).drawn, kTierSplats[0]);
     EXPECT_EQ(statsOf({}, from(30)).drawn, kTierSplats[1]);
-    EXPECT_EQ(statsOf({}, from(300)).drawn, kTierSplats[2]);
+    EXPECT_EQ(statsOf({}, from(300)).budget.capacity, kTierSplats[2]);
     EXPECT_EQ(statsOf({.detail = {.maxOverdraw = 1e-6F}}, from(1.5)).budget.capacity, kTierSplats[0]);
 }
 

@@ -42,7 +42,11 @@ TEST_F(Views, EachEyeOfAPairGetsItsOwnPicture) {
     Camera left = shifted(cameraAt({0, 0, -1.6}, 150, 100, 35), -0.4);
     const Camera right = shifted(left, 0.8);
     left.cx = 60;
-    View view(scene, {.detail = {.quality = Quality::full}, .keepLayer = true, .keepDepth = true});
+    View view(scene, {.filter = Filter::trained,
+                      .sortKey = SortKey::depth,
+                      .detail = {.quality = Quality::full},
+                      .keepLayer = true,
+                      .keepDepth = true});
     const FrameStats pair = view.draw(left, right);
     for (const auto& [eye, camera] : {std::pair{0, left}, {1, right}}) {
         const Picture expected = drawOracle({{readSplats(file)}}, camera);
@@ -67,6 +71,21 @@ TEST_F(Views, APairTakesOrderAndColourFromBetweenItsEyes) {
     view.draw(shifted(middle, -0.73, 20), shifted(middle, 0.73, -20));
     for (const int eye : {0, 1})
         EXPECT_NEAR(view.layer(eye)[std::size_t{4} * (50 * 101 + 50)], 0.485, 0.015) << eye;
+}
+
+TEST_F(Views, APairSortsByDistanceUnlessToldOtherwise) {
+    // The red splat has the lesser depth, and the green one is the nearer.
+    scene.add(
+        scene.upload({.items = {ball({0.5F, 0, 0}, 2, 1, {1, 0, 0}), ball({0, 0, 0.01F}, 2, 1, {0, 1, 0})}}));
+    const Camera camera = cameraAt({0, 0, -2}, 11, 11);
+    const auto isRed = [&](const ViewOptions& options, bool isPair) {
+        View view(scene, options);
+        isPair ? view.draw(camera, camera) : view.draw(camera);
+        return view.image().rgba[std::size_t{4} * 60] > 128;
+    };
+    EXPECT_TRUE(isRed({}, false));
+    EXPECT_FALSE(isRed({}, true));
+    EXPECT_TRUE(isRed({.sortKey = SortKey::depth}, true));
 }
 
 TEST_F(Views, APairSharesOneBudgetAndEachEyeHasItsOccluders) {

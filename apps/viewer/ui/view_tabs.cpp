@@ -168,6 +168,8 @@ void drawDetailTab(Desk& desk) {
     choose(row("Quality", "Full draws every splat at its finest level, with no budget."),
            options.detail.quality, {"Low", "Medium", "High", "Full"});
     editBudget(options.detail, latestStats(session));
+    choose(row("Filter", "Trained is the trainer's picture at every size, which is too bold from afar."),
+           options.filter, {"Auto", "Trained"});
     choose(row("Tone map"), options.toneMap, {"None", "Reinhard", "ACES"});
     if (ImGui::ColorEdit3(row("Background").c_str(), options.background.data(),
                           ImGuiColorEditFlags_DisplayHex))

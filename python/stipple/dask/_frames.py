@@ -14,7 +14,7 @@ from typing import Any
 from distributed import Client
 from numpy.typing import ArrayLike
 
-from .._arguments import Count, PathLike, Progress, Quality, anchored, path_of, paths_of
+from .._arguments import Count, Filter, PathLike, Progress, Quality, anchored, path_of, paths_of
 from .._camera import Camera, fields_of
 from .._errors import ArgumentError, DeviceError
 from .._scene import Frame, Scene
@@ -81,6 +81,8 @@ def render_frames(
     quality: Quality = "high",
     budget: Count | None = None,
     background: ArrayLike = (0, 0, 0),
+    filter: Filter = "auto",
+    supersample: int = 1,
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
@@ -91,7 +93,7 @@ def render_frames(
     `repeatable=True`, so workers with the same device and driver write the same bytes in any order.
 
     Args:
-        quality, budget, background: As in `Scene.render`.
+        quality, budget, background, filter, supersample: As in `Scene.render`.
         overwrite: As in `Frame.save`.
         progress: As in `stipple.read`; called as each frame ends.
         options: Those of `Scene`. Give `memory` if workers share a GPU.
@@ -100,7 +102,13 @@ def render_frames(
     inspect.signature(Scene).bind(*sources, **options)
     if not sources:
         raise ArgumentError("there is no source to draw")
-    render_options = {"quality": quality, "budget": budget, "background": background}
+    render_options = {
+        "quality": quality,
+        "budget": budget,
+        "background": background,
+        "filter": filter,
+        "supersample": supersample,
+    }
     shoot = _Shoot(uuid.uuid4().hex, sources, options, render_options)
     output = Path(os.fsdecode(anchored(path_of(folder))))
     tasks = {}

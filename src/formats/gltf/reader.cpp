@@ -345,6 +345,7 @@ std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::op
         Capture& capture = part.header.capture;
         capture.model = stated.model == SplatModel::standard ? capture.model : stated.model;
         capture.filterVariance = stated.filterVariance;
+        capture.trainingPixel = stated.trainingPixel;
     }
     auto reader = concatenated(std::move(parts), job);
     StreamHeader header = reader->header();

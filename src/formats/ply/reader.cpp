@@ -6,6 +6,7 @@
 #include "formats/ply/dialects.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/ply/rows.hpp"
+#include "formats/ply/training_cameras.hpp"
 #include "formats/quantise.hpp"
 
 #include <glm/gtc/packing.hpp>
@@ -74,6 +75,8 @@ public:
             noticeBytesInFloats(first);
         if (vertex.count >= kFewestTellingRows)
             noticeActivatedValues(first);
+        if (vertex.count > 0 && !header_.capture.trainingPixel)
+            findTrainingPixel(first);
         chooseColumns(first, options.columns);
         noteElements(options.columns);
         if (ply_.encoding == PlyEncoding::ascii || vertex.hasLists) {
@@ -146,6 +149,30 @@ private:
         if (!allFinite(header_.capture.origin))
             fail(ErrorKind::corrupt, "{}: its positions and its Offset add up to a number that is too large",
                  source_->name());
+    }
+
+    void findTrainingPixel(const FirstRows& first) {
+        Capture& capture = header_.capture;
+        const auto cameras = findTrainingCameras(source_->name(), capture.origin, job_);
+        const std::size_t rows = first.front().size();
+        std::vector<double> widths;
+        for (std::size_t row = 0; cameras && row < rows; ++row) {
+            glm::vec3 position;
+            for (int axis = 0; axis < 3; ++axis)
+                position[axis] = static_cast<float>(valuesOf(first, PlyDialect::kPosition + axis)[row] +
+                                                    dialect_.fields[axis].bias);
+            if (const std::optional<float> width = cameras->pixelAt(position))
+                widths.push_back(*width);
+        }
+        // Cameras that miss most of the splats are of some other scene.
+        if (2 * widths.size() > rows) {
+            capture.trainingCameras = cameras;
+            capture.trainingPixel = medianOf(widths);
+        } else if (dialect_.hasFilter) {
+            // Mip-Splatting gives the 3D filter a variance of 0.2 square training pixels.
+            if (const double radius = medianOf(valuesOf(first, PlyDialect::kFilter)); radius > 0)
+                capture.trainingPixel = radius / std::sqrt(0.2);
+        }
     }
 
     /// Some exporters save scales after exp, and opacities after sigmoid. As logarithms, such scales would

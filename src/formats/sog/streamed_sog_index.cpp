@@ -92,6 +92,7 @@ StreamPart partOf(const ByteSourcePtr& source, const std::string& path, const In
     Capture& capture = meta.header.capture;
     capture = {.model = index.hasModel ? index.capture.model : capture.model,
                .filterVariance = index.capture.filterVariance,
+               .trainingPixel = index.capture.trainingPixel,
                .origin = index.capture.origin,
                .comments = capture.comments,
                .unread = capture.unread};

@@ -8,10 +8,11 @@
 
 #include "pixel.glsl"
 #include "pyramid.glsl"
+#include "slope.glsl"
 
-layout(constant_id = 9) const bool kTestDepth = false;
-layout(constant_id = 10) const bool kCapBlends = false;
-layout(constant_id = 11) const bool kCutByUnderflow = false;
+layout(constant_id = 10) const bool kTestDepth = false;
+layout(constant_id = 11) const bool kCapBlends = false;
+layout(constant_id = 12) const bool kCutByUnderflow = false;
 
 // Alpha is computed as a share of kMaxAlpha, since a clamp to 1 costs nothing.
 const float kLog2MaxAlpha = -0.01449957;
@@ -20,6 +21,12 @@ const float kLog2MinShare = kLog2MinAlpha - kLog2MaxAlpha;
 // Where exp2() flushes what is below 2^-126 to zero, exponents are shifted so that this is what drops samples
 // that are too faint. It saves a comparison and a selection for each.
 const float kShift = kCutByUnderflow ? -126 - kLog2MinShare : 0;
+
+// Slopes are kept in this unit, so that the product of two is on the scale of the factor that undoes the
+// shift. It saves a product for each sample.
+float slopeUnit() {
+    return exp2(-kShift / 2);
+}
 
 const bool kNeedsDepth = kWriteDepth || kWriteSurface || kTestDepth;
 
@@ -41,6 +48,9 @@ shared float depths[kNeedsDepth ? kThreads : 1];
 
 // A bit for each row of cells that can still change. Rounds alternate between the two.
 shared uint openRows[2];
+
+// The place in the list of the last round that had a minified splat. Other rounds skip the slope.
+shared uint slopedRound;
 
 Pixel pixels[kCellPixels];
 float occluders[kCellPixels];
@@ -155,11 +165,12 @@ float stepped(float start, float step, uint steps) {
     return steps == 0 ? start : start + float(steps) * step;
 }
 
-void blendSplat(vec4 shape, uvec4 look, float depth, vec2 corner) {
+void blendSplat(vec4 shape, uvec4 look, float depth, vec2 corner, bool hasSlope) {
     vec3 color = vec3(unpackHalf2x16(look.z), uintBitsToFloat(look.w));
     float d = uintBitsToFloat(look.x);
     float uAtCorner = shape.x * corner.x + (shape.y * corner.y + shape.z);
     float vAtCorner = d * corner.y + shape.w;
+    vec3 slopeTerms = vec3(shape.xy, d) * (slopeScaleOf(look.x) * slopeUnit());
 
     [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
         float v = stepped(vAtCorner, d, line);
@@ -176,8 +187,14 @@ void blendSplat(vec4 shape, uvec4 look, float depth, vec2 corner) {
                 counts = counts && blendsLeft[i] > 0;
                 blendsLeft[i] -= uint(counts);
             }
-            float share = clamp(exp2(exponent) * exp2(-kShift), 0, 1);
-            float weight = counts ? share * pixels[i].transmittance : 0;
+            vec2 falloff = vec2(slopeTerms.x * u, slopeTerms.y * u + slopeTerms.z * v);
+            float gain = exp2(-kShift);
+            if (hasSlope)
+                gain = fma(-pixels[i].slope.x, falloff.x, fma(-pixels[i].slope.y, falloff.y, gain));
+            float share = counts ? clamp(exp2(exponent) * gain, 0, 1) : 0;
+            if (hasSlope)
+                pixels[i].slope += share * falloff;
+            float weight = share * pixels[i].transmittance;
             if (showsOverdraw())
                 pixels[i].color += float(counts) / kMaxAlpha;
             else
@@ -198,7 +215,7 @@ void blendSplat(vec4 shape, uvec4 look, float depth, vec2 corner) {
 
 // One loop over all the words, so that a thread with few splats in one word does not wait for the others.
 // They queue in registers, so that no step waits for a load before it knows its splat.
-void blendRound(uvec2 cell, vec2 corner) {
+void blendRound(uvec2 cell, vec2 corner, bool hasSlope) {
     uvec4 queued = uvec4(0);
     uint firstIndices = 0; // A byte for each.
     [[unroll]] for (uint word = kMaskWords; word > 0; --word) {
@@ -219,7 +236,12 @@ void blendRound(uvec2 cell, vec2 corner) {
             queued = uvec4(queued.yzw, 0);
             firstIndices >>= 8;
         }
-        blendSplat(shape, look, depth, corner);
+        // Each call is compiled for its constant. One loop around both is quicker than a loop for each.
+        [[dont_flatten]] if (hasSlope) {
+            blendSplat(shape, look, depth, corner, true);
+        } else {
+            blendSplat(shape, look, depth, corner, false);
+        }
     }
 }
 
@@ -267,14 +289,16 @@ void main() {
     pixelsToEdge = frame.imageSize - (bin.origin + corner);
 
     // Splats are loaded a round ahead of their use, and their slots two.
-    Projected next;
-    uint nextSlot;
+    Projected next = Projected(vec4(0), uvec4(0));
+    uint nextSlot = 0;
     if (run.x < run.y) {
         next = frame.projected.at[slotAt(run.x + threadIndex(), run.y)];
         nextSlot = slotAt(run.x + kThreads + threadIndex(), run.y);
     }
-    if (threadIndex() == 0)
+    if (threadIndex() == 0) {
         openRows[0] = ~0u;
+        slopedRound = ~0u;
+    }
 
     for (uint first = run.x, parity = 0; first < run.y; first += kThreads, parity ^= 1) {
         [[unroll]] for (uint word = 0; word < kMaskWords; ++word)
@@ -291,25 +315,28 @@ void main() {
         nextSlot = slotAt(first + 2 * kThreads + threadIndex(), run.y);
         barrier();
         fillSpans();
+        if (kKeepSlope && first + (threadIndex() ^ 31) < run.y && isMinified(looks[threadIndex()].x))
+            slopedRound = first;
         barrier();
 
         if (isOpen) {
             // A cell that has used up its blends is closed too, but hides nothing.
             bool isHidden = isLater && !kCapBlends && isClosedIn(run.w - 1);
-            blendRound(cell, vec2(corner));
+            blendRound(cell, vec2(corner), kKeepSlope && slopedRound == first);
             isOpen = isCellOpen() && !isHidden;
             if (!isOpen && run.w != kNoPartial)
                 announceClosed(run.w);
         }
-        uint rows = subgroupOr(isOpen ? 1u << cell.y : 0);
-        if (subgroupElect())
-            atomicOr(openRows[parity ^ 1], rows);
+        // NVIDIA's driver 580 loses bits here if a subgroup first combines its own.
+        if (isOpen)
+            atomicOr(openRows[parity ^ 1], 1u << cell.y);
     }
 
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
         uvec2 inBin = corner + uvec2(i % kCellWidth, i / kCellWidth);
         pixels[i].color *= kMaxAlpha;
         pixels[i].depth *= kMaxAlpha;
+        pixels[i].slope /= slopeUnit();
         if (run.w == kNoPartial)
             storePixel(bin, inBin, pixels[i]);
         else

@@ -7,6 +7,7 @@ layout(constant_id = 5) const bool kWriteDepth = false;
 layout(constant_id = 6) const bool kWriteSurface = false;
 layout(constant_id = 7) const bool kCountSamples = false;
 layout(constant_id = 8) const bool kHasBackdrop = false;
+layout(constant_id = 9) const bool kKeepSlope = false;
 
 const uint kBinPixels = kBinWidth * kBinHeight;
 
@@ -14,9 +15,10 @@ struct Pixel {
     vec3 color; // Premultiplied.
     float transmittance;
     vec2 depth; // And its square, weighted as the colour is.
+    vec2 slope; // See slope.glsl.
 };
 
-const Pixel kEmptyPixel = Pixel(vec3(0), 1, vec2(0));
+const Pixel kEmptyPixel = Pixel(vec3(0), 1, vec2(0), vec2(0));
 
 // The eye, and the first pixel in its picture. The second eye's rows of bins follow the first's.
 struct Bin {
@@ -44,6 +46,10 @@ bool samplesSurface(uvec2 inBin) {
     return kWriteSurface && inBin % kSurfaceSpacing == uvec2(0);
 }
 
+uint partialIndex(uint partial, uvec2 inBin) {
+    return partial * kBinPixels + inBin.y * kBinWidth + inBin.x;
+}
+
 // Without a depth picture, a partial one keeps depth only where the surface is sampled.
 uint partialDepthIndex(uint partial, uvec2 inBin) {
     uint spacing = kWriteDepth ? 1 : kSurfaceSpacing;
@@ -51,15 +57,18 @@ uint partialDepthIndex(uint partial, uvec2 inBin) {
 }
 
 void storePartial(uint partial, uvec2 inBin, Pixel pixel) {
-    frame.partialColors.at[partial * kBinPixels + inBin.y * kBinWidth + inBin.x] =
-        vec4(pixel.color, pixel.transmittance);
+    frame.partialColors.at[partialIndex(partial, inBin)] = vec4(pixel.color, pixel.transmittance);
+    if (kKeepSlope)
+        frame.partialSlopes.at[partialIndex(partial, inBin)] = packHalf2x16(clamp(pixel.slope, -1e3, 1e3));
     if (kWriteDepth || samplesSurface(inBin))
         frame.partialDepths.at[partialDepthIndex(partial, inBin)] = pixel.depth;
 }
 
 Pixel loadPartial(uint partial, uvec2 inBin) {
-    vec4 stored = frame.partialColors.at[partial * kBinPixels + inBin.y * kBinWidth + inBin.x];
-    Pixel pixel = Pixel(stored.rgb, stored.a, vec2(0));
+    vec4 stored = frame.partialColors.at[partialIndex(partial, inBin)];
+    Pixel pixel = Pixel(stored.rgb, stored.a, vec2(0), vec2(0));
+    if (kKeepSlope)
+        pixel.slope = unpackHalf2x16(frame.partialSlopes.at[partialIndex(partial, inBin)]);
     if (kWriteDepth || samplesSurface(inBin))
         pixel.depth = frame.partialDepths.at[partialDepthIndex(partial, inBin)];
     return pixel;

@@ -80,7 +80,7 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     Projected splats[kEyes];
     bool isSeen = false;
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
-        if (projectShape(frame.eyes[eye], instance, gaussian, world, splats[eye]))
+        if (projectShape(frame.eyes[eye], instance, gaussian, level.filterScale.xyz, world, splats[eye]))
             traces[eye] = traceOf(eye, splats[eye]);
         isSeen = isSeen || traces[eye].footprint != kNoFootprint;
     }

@@ -97,7 +97,8 @@ ARRAY(Draws, Draw, 16);
 
 /// A splat on the screen. With (dx, dy) measured from its centre, its alpha is
 ///     exp2(log2Opacity - (a dx + b dy)^2 - (d dy)^2).
-/// This Cholesky form has no cancellation, and solves for a scanline's span with one square root.
+/// This Cholesky form has no cancellation, and solves for a scanline's span with one square root. Under
+/// kAutoFilter the lowest byte of d holds the splat's minification; see passes/slope.glsl.
 struct Projected {
     vec4 centreAB;    // The centre, in pixel indices; a; b.
     uvec4 appearance; // The bits of d; red and green as halves; blue and log2Opacity as halves; depth's bits.
@@ -139,6 +140,7 @@ const uint kTallySamples = 1 << 21;
 const uint kNoSaturationStop = 1 << 22;
 const uint kTellDemands = 1 << 23;
 const uint kTintResidency = 1 << 24;
+const uint kAutoFilter = 1 << 25;
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
@@ -217,7 +219,8 @@ struct Frame {
     Words4 composites; // First partial picture, their number, and bin.
     Floats4 partialColors;
     Floats2 partialDepths;
-    Words4 closedCells; // Per partial picture: a bit for each cell.
+    Words partialSlopes; // Two halves.
+    Words4 closedCells;  // Per partial picture: a bit for each cell.
 
     Words image;
     Floats4 layer;

@@ -18,8 +18,9 @@ struct Level {
     vec4 step; // From one code of a position to the next; w is the range of log2 of the scales.
     uvec2 records;
     uvec2 sh;
+    vec4 filterScale; // Its chunk's FilterScale, and 0.
 };
-CHECK_SIZE(Level, 48);
+CHECK_SIZE(Level, 64);
 CONST_ARRAY(Levels, Level, 16);
 
 /// Splats that lie close together in one asset.

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+#include "select/chunk_tree.hpp"
+
+#include <functional>
+
+namespace stipple::inline loading {
+
+/// The lengths by which the filter tells how far a chunk is minified.
+struct FilterScale {
+    /// The width of a pixel of the training pictures, where it met the chunk, in its asset's units.
+    float trainingPixel = 0;
+
+    /// These two check an estimate, and are 0 if the training pixel is known: the distance between
+    /// neighbouring splats, and the likely focal length of the training pictures in pixels.
+    float spacing = 0;
+    float focalLength = 0;
+};
+
+/// A compact part of a capture, such as a chunk or a leaf.
+struct Region {
+    Extent extent;
+
+    /// How many splats it holds in the capture's finest level.
+    double splats = 0;
+};
+
+/// Gives each chunk of a capture its training pixel: from the trainer's cameras, from the size that the file
+/// states, or else from the spacing of the splats. It needs only boxes and counts, which an index has, so
+/// the picture does not depend on what has been loaded.
+class TrainingPixels {
+public:
+    TrainingPixels() = default;
+
+    /// `regionAt` is asked for a bounded sample of the `regions`, which hold `splats` in all.
+    TrainingPixels(const Capture& capture, double splats, std::size_t regions,
+                   const std::function<Region(std::size_t)>& regionAt);
+
+    FilterScale of(const Region& chunk) const;
+
+private:
+    std::shared_ptr<const TrainingCameras> cameras_;
+    bool isStated_ = false;
+
+    /// Both are those of the capture's median splat.
+    double spacing_ = 0;
+    double trainingPixel_ = 0;
+
+    float focalLength_ = 0;
+};
+
+} // namespace stipple::inline loading
