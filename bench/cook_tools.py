@@ -24,7 +24,9 @@ class Capture:
     cameras: Path
 
     def psnr_of(self, other: Path) -> float:
-        scores = run(STIPPLE, "compare", self.source, other, "--cameras", self.cameras, "--json")
+        scores = run(
+            STIPPLE, "compare", self.source, other, "--cameras", self.cameras, "--filter=trained", "--json"
+        )
         return float(json.loads(scores)["psnr"])
 
 

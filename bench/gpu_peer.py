@@ -133,7 +133,7 @@ class Stipple:
         listed.write_text(json.dumps(cameras))
         usual = ["--cameras", str(listed), "--near", str(NEAR_PLANE), "--quality", "full", "--quiet"]
         return subprocess.check_output(
-            [self.program, command, self.asset, *usual, "--debug=no-paging", *flags]
+            [self.program, command, self.asset, *usual, "--filter=trained", "--debug=no-paging", *flags]
         )
 
     def bench(self, cameras: list[Camera], flag: str) -> list[dict[str, Any]]:

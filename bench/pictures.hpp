@@ -17,24 +17,12 @@ inline double psnrOf(const Image& a, const Image& b) {
            std::log10(255.0 * 255 * 0.75 * static_cast<double>(a.rgba.size()) / static_cast<double>(sum));
 }
 
-/// Drawn `factor` times as wide and high, and then averaged.
-inline Image supersampled(View& view, Camera camera, int factor) {
-    Image image{camera.width, camera.height};
-    camera.resize(factor * camera.width, factor * camera.height);
+/// What quality is judged against: every splat, with `factor` by `factor` samples in each pixel. The
+/// automatic filter keeps it from being too bold where even those samples are larger than a training pixel.
+inline Image referenceOf(const Scene& scene, const Camera& camera, int factor) {
+    View view(scene, {.supersample = factor, .detail = {.quality = Quality::full}});
     view.settle(camera);
-    const Image large = view.image();
-    const int samples = factor * factor;
-    for (int y = 0; y < image.height; ++y) {
-        for (int x = 0; x < 4 * image.width; ++x) {
-            int sum = samples / 2;
-            for (int i = 0; i < samples; ++i)
-                sum +=
-                    large.rgba[4 * ((factor * y + i / factor) * large.width + x / 4 * factor + i % factor) +
-                               x % 4];
-            image.rgba.push_back(static_cast<std::uint8_t>(sum / samples));
-        }
-    }
-    return image;
+    return view.image();
 }
 
 } // namespace stipple

@@ -212,11 +212,11 @@ void turn(const Scene& scene, const std::vector<Camera>& cameras) {
 }
 
 void cost(const Scene& scene, const std::vector<Camera>& cameras) {
-    fmt::print("| View | Quality | Drawn | ms | Pair, ms | Against full, dB | Against supersampled, dB "
+    fmt::print("| View | Quality | Drawn | ms | Pair, ms | Against full, dB | Against the reference, dB "
                "|\n|---|---|--:|--:|--:|--:|--:|\n");
     for (const Camera& camera : cameras) {
         View view(scene, kFull);
-        const Image smooth = supersampled(view, camera, 4);
+        const Image smooth = referenceOf(scene, camera, 4);
         view.settle(camera);
         const Image full = view.image();
         // As if the scene were two metres away.

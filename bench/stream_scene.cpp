@@ -113,8 +113,7 @@ double psnrOfMiddle(const Device& device, const std::string& source, Camera came
     }
     Scene scene(device, {.memory = 32 * kGiB, .pageAbove = 0});
     scene.addSource(source);
-    View view(scene, {.detail = {.quality = Quality::full}});
-    return compareImages(supersampled(view, camera, 8), middle).psnr;
+    return compareImages(referenceOf(scene, camera, 8), middle).psnr;
 }
 
 void flight(const std::string& source, const std::vector<Camera>& cameras, int frames) {
@@ -156,7 +155,7 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
         fmt::print("flight-{}.png: {:.1f} dB\n", number, compareImages(generous.image(), view.image()).psnr);
         std::fflush(stdout);
     }
-    fmt::print("the middle of the last: {:.1f} dB against supersampled\n",
+    fmt::print("the middle of the last: {:.1f} dB against the reference\n",
                psnrOfMiddle(device, source, along(cameras, 1), view.image()));
 }
 
