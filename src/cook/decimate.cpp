@@ -39,10 +39,11 @@ std::vector<std::size_t> countsPerBlock(const BlockStore& store, std::uint64_t t
 } // namespace
 
 std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget& target,
-                                       const MergeOptions& options, const Workspace& workspace,
-                                       const Job& job) {
+                                       MergeOptions options, const Workspace& workspace, const Job& job) {
     auto store =
         std::make_unique<BlockStore>(source, Precision::exact, kBlockSplats, workspace, job.part(0, 0.2));
+    if (options.filterWidth == 0)
+        options.filterWidth = filterWidthOf(store->header(), store->evenSample());
     const std::uint64_t available = store->header().maxCount;
     const auto share =
         static_cast<std::uint64_t>(std::round(target.fraction * static_cast<double>(available)));

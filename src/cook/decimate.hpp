@@ -18,7 +18,6 @@ struct DecimateTarget {
 /// `source` before it returns, and the result's `maxCount` is exact. Part of the merging is left until the
 /// result is read.
 std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget& target,
-                                       const MergeOptions& options, const Workspace& workspace,
-                                       const Job& job);
+                                       MergeOptions options, const Workspace& workspace, const Job& job);
 
 } // namespace stipple::inline cooking

@@ -2,7 +2,9 @@
 
 #include "cook/merge/fit.hpp"
 #include "cook/merge/groups.hpp"
+#include "cook/merge/importance.hpp"
 #include "cook/merge/moments.hpp"
+#include "cook/training_pixels.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,14 +26,24 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
     if (splats.size() <= count)
         return {splats};
     const bool fit = options.effort >= 2;
-    const double grouped = fit ? 0.2 : 1;
-    const std::vector<Shape> shapes = shapesOf(splats);
-    const Grouping grouping = groupSplats(splats, shapes, count, options.effort, job.part(0, grouped));
+    const double grouped = fit ? 0.35 : 1;
+    std::vector<Shape> shapes = shapesOf(splats, fit ? options.filterWidth : 0);
+    if (fit)
+        measureImportance(splats, shapes, job.part(0, 0.2));
+    const Grouping grouping =
+        groupSplats(splats, shapes, count, options.effort, job.part(fit ? 0.2 : 0, grouped));
     Merged merged = matchMoments(splats, shapes, grouping.groupOf, count, options.maxOpacity);
     if (fit)
         fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options.maxOpacity,
                        job.part(grouped, 1));
     return merged;
+}
+
+double filterWidthOf(const StreamHeader& header, std::span<const Vec3> sample) {
+    // The boxes of a sparse sample are too small, and fixed filters in other viewers make splats bolder
+    // still.
+    constexpr double kAllowance = 1.3;
+    return kAllowance * std::sqrt(header.capture.filterVariance) * trainingPixelOf(header, sample);
 }
 
 MergeCurve measureMerging(const Splats& block, const Job& job) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/job.hpp"
+#include "formats/splat_reader.hpp"
 
 #include <stipple/splats.hpp>
 
@@ -19,12 +20,17 @@ namespace stipple::inline cooking {
 inline constexpr std::size_t kMergeBytesPerSplat = 400;
 
 struct MergeOptions {
-    /// 0 is the quickest. 1 tries more partners, in three times as long. 2 then fits the merged splats to
-    /// pictures of the originals, which takes five times as long again and gains the most.
+    /// 0 is the quickest. 1 tries more partners, in three times as long. 2 also draws pictures of the
+    /// originals, to learn which of them matter and to fit the merged splats to. That takes six times as long
+    /// again and gains the most.
     int effort = 2;
 
     /// The greatest opacity that the destination can store. Coverage is kept within it.
     float maxOpacity = 1;
+
+    /// The standard deviation of the trainer's filter in scene units, with which the merged splats will be
+    /// drawn. At 0 it is guessed from the size of the splats.
+    double filterWidth = 0;
 };
 
 struct Merged {
@@ -37,6 +43,9 @@ struct Merged {
 /// Merges `splats` down to exactly `count` (at least 1), or returns them as they are if there are no more.
 /// Below effort 2, a splat that found no partner is copied.
 Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
+
+/// MergeOptions::filterWidth for a stream, from the centres of an even `sample` of its splats.
+double filterWidthOf(const StreamHeader& header, std::span<const Vec3> sample);
 
 /// Lowers an opacity above `maxOpacity` to it, and widens the splat to make up for the solid core it had.
 void capOpacity(Splat& splat, float maxOpacity);

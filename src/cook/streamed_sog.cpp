@@ -336,7 +336,8 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     const int levels = options.levels > 0 ? options.levels : levelsFor(header.maxCount);
     const TierPlan plan =
         planTiers(header.maxCount, {.tiers = levels, .effort = options.effort}, kLeafSplats);
-    const MergeOptions merging{options.effort, sogLimits(options.sogVersion).maxOpacity};
+    const MergeOptions merging{options.effort, sogLimits(options.sogVersion).maxOpacity,
+                               filterWidthOf(header, store.evenSample())};
     StreamedSogIndex index{.counts = std::vector<std::uint64_t>(levels), .capture = header.capture};
     addEnvironment(index, outputs, path, options.sogVersion, job.part(0, 0));
 

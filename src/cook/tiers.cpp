@@ -86,6 +86,7 @@ public:
     TierCook(BlockStore& store, const TierPlan& plan, std::size_t chunkSize, std::span<TierFile> tiers,
              Job job)
         : store_(store), plan_(plan), chunkSize_(chunkSize), tiers_(tiers), job_(std::move(job)),
+          merging_{.effort = plan.effort, .filterWidth = filterWidthOf(store.header(), store.evenSample())},
           blocksAtOnce_(store.blocksAtOnce(bytesPerSplatInTheWorks(store, plan))),
           sumsOfSquaredExtents_(tiers.size()) {
         for (std::size_t step = 0; step < plan.counts.size(); ++step)
@@ -198,8 +199,7 @@ private:
     void mergeSteps(const Place& place, CookedRegion& cooked) {
         for (std::size_t step = cooked.steps.size(); step < place.counts.size(); ++step) {
             const Merged& source = cooked.steps[plan_.sourceOf(step)];
-            Merged merged =
-                mergeDown(source.splats, place.counts[step], {.effort = plan_.effort}, job_.part(0, 0));
+            Merged merged = mergeDown(source.splats, place.counts[step], merging_, job_.part(0, 0));
             merged.error = std::max(std::hypot(source.error, merged.error), cooked.steps.back().error);
             if (const auto found = std::ranges::find(plan_.stepOfTier, step); found != plan_.stepOfTier.end())
                 cooked.leaves.push_back(cookLeaf(chunksOf(merged.splats, chunkSize_),
@@ -264,6 +264,7 @@ private:
     std::size_t chunkSize_;
     std::span<TierFile> tiers_;
     Job job_;
+    const MergeOptions merging_;
     std::size_t blocksAtOnce_;
 
     std::deque<untoldgs::Writer> writers_;

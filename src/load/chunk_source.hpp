@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cook/training_pixels.hpp"
 #include "load/asset_facts.hpp"
-#include "load/training_pixels.hpp"
 #include "select/chunk_tree.hpp"
 
 #include <cstddef>

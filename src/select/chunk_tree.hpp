@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/extent.hpp"
 #include "core/math.hpp"
 
 #include <stipple/camera.hpp>
@@ -40,13 +41,6 @@ enum class Overlap { none, some, all };
 
 /// The most that any of the frusta may see of it.
 Overlap overlapOf(std::span<const Frustum> frusta, const Ball& ball);
-
-/// The centres of some splats, and the farthest that any is visible from its own.
-struct Extent {
-    glm::vec3 low{0};
-    glm::vec3 high{0};
-    float reach = 0;
-};
 
 struct ChunkRun {
     std::uint32_t first = 0;

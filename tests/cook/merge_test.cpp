@@ -158,6 +158,63 @@ TEST(Merge, LooksBetterThanThinningAndBetterStillWhenFitted) {
     EXPECT_LT(pictureLoss(floor, mergeDown(floor, 500, {.effort = 2}, {}).splats), 0.8 * matched);
 }
 
+/// Red and black specks on the plane at `z`.
+void addSpeckledSheet(Splats& splats, float z, std::uint32_t seed) {
+    for (Splat speck : test::randomSplats({.count = 4000, .seed = seed}).items) {
+        speck.position[2] = z;
+        speck.logScale.fill(-4);
+        speck.opacity = 0.9F;
+        speck.dc = {speck.dc[0] > 0 ? 1.7F : -1.7F, -1.7F, -1.7F};
+        splats.items.push_back(speck);
+    }
+}
+
+/// Solid grey discs that close the plane at `z`.
+void addWall(Splats& splats, float z) {
+    for (int i = 0; i < 60 * 60; ++i) {
+        const std::div_t place = std::div(i, 60);
+        splats.items.push_back({.position = {static_cast<float>(place.quot) / 25 - 1.2F,
+                                             static_cast<float>(place.rem) / 25 - 1.2F, z},
+                                .logScale = {-3, -3, -7},
+                                .opacity = 1});
+    }
+}
+
+TEST(Merge, SpendsTheCountOnWhatCanBeSeen) {
+    // One sheet lies in the open, and one just like it between two walls.
+    Splats splats;
+    addSpeckledSheet(splats, 0.2F, 1);
+    addWall(splats, 0.1F);
+    addSpeckledSheet(splats, 0, 2);
+    addWall(splats, -0.1F);
+    const auto seenPerHidden = [&](int effort) {
+        const Splats merged = mergeDown(splats, 3000, {.effort = effort}, {}).splats;
+        const auto countAt = [&](float z) {
+            return static_cast<double>(std::ranges::count_if(
+                merged.items, [&](const Splat& splat) { return std::abs(splat.position[2] - z) < 0.04; }));
+        };
+        return countAt(0.2F) / countAt(0);
+    };
+    EXPECT_LT(seenPerHidden(1), 1.2);
+    EXPECT_GT(seenPerHidden(2), 2);
+}
+
+TEST(Merge, IsFittedForTheFilterThatWillDrawIt) {
+    // Only the filter makes these needles visible, and one merged splat must cover what many did.
+    Splats needles = test::randomSplats({.count = 4000});
+    for (Splat& needle : needles.items) {
+        needle.position[2] = 0;
+        needle.logScale = {-3.5F, -9, -9};
+    }
+    const auto opacityAfter = [&](double filterWidth) {
+        double sum = 0;
+        for (const Splat& splat : mergeDown(needles, 100, {.filterWidth = filterWidth}, {}).splats.items)
+            sum += splat.opacity;
+        return sum;
+    };
+    EXPECT_GT(opacityAfter(0.0025), 2 * opacityAfter(0.0005));
+}
+
 TEST(Merge, GivesTheSameBitsAtAnyThreadCountAndVectorWidth) {
     const Splats splats = test::randomSplats({.count = 3000, .shDegree = 1, .maxLogScale = -4});
     const Splats first = mergeDown(splats, 2100, {}, {}).splats;
@@ -211,6 +268,30 @@ TEST(MergeRaster, DerivativesMatchFiniteDifferences) {
             expectNear((by.*column)[i], slopeBy((two.*column)[i]));
         expectNear(by.opacity[i] / two.opacity[i], slopeBy(two.opacity[i]));
         expectNear(by.colour[1][i], slopeBy(two.colour[1][i]));
+    }
+}
+
+TEST(MergeRaster, ASplatsSensitivityIsTheSquaredChangeThatItsOpacityMakes) {
+    Footprints two{.x = {14, 17},
+                   .y = {15, 16},
+                   .depth = {0, 1},
+                   .xx = {9, 6},
+                   .xy = {2, -1},
+                   .yy = {5, 8},
+                   .opacity = {0.7F, 0.8F},
+                   .colour = {{{0.9F, 0.1F}, {0.2F, 0.6F}, {0.4F, 0.3F}}}};
+    constexpr Window kWindow{.tilesAcross = 8, .tilesDown = 8};
+    Picture before, after;
+    Column sums{};
+    before.draw({&two, 1}, kWindow);
+    before.addSensitivities({&sums, 1});
+    for (const std::size_t i : {0, 1}) {
+        constexpr float kStep = 0.1F;
+        before.draw({&two, 1}, kWindow);
+        Footprints fainter = two;
+        fainter.opacity[i] *= 1 - kStep;
+        after.draw({&fainter, 1}, kWindow);
+        EXPECT_NEAR(2 * lossBetween(before, after) / (kStep * kStep), sums[i], 0.03 * sums[i]) << i;
     }
 }
 

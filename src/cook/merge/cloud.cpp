@@ -13,11 +13,15 @@ using enum Cloud::Parameter;
 using Axes = std::array<std::array<Column, 3>, 3>;
 
 // Adam (Kingma and Ba, 2015), with short memories for a short run.
-constexpr float kMeanMemory = 0.7F;
+constexpr float kMeanMemory = 0.4F;
 constexpr float kSquareMemory = 0.98F;
 
 /// Gradients well below this, such as those of hidden splats, move nothing.
 constexpr float kNegligibleGradient = 1e-3F;
+
+/// SH take each view as it comes, so at the base colour's full step they would end with the noise of the last
+/// few views, which shows as coloured specks on a glossy surface.
+constexpr float kShStride = 0.4F;
 
 glm::vec3 lanesOf(const Column* columns, std::size_t lane) {
     return {columns[0][lane], columns[1][lane], columns[2][lane]};
@@ -36,13 +40,13 @@ inline glm::vec3 stretched(const Cloud::Parameters& p, std::size_t i, const glm:
 }
 
 Cloud::Parameters stridesFor(const Cloud::Parameters& values) {
-    constexpr float kPosition = 0.05F, kShape = 0.045F, kOpacity = 0.045F, kColour = 0.01F;
+    constexpr float kPosition = 0.03F, kShape = 0.045F, kOpacity = 0.045F, kColour = 0.007F;
     Cloud::Parameters strides;
     for (std::size_t i = 0; i < kBatchLanes; ++i) {
         // A merged splat's axes come longest first. The thin ones get room to grow and to tilt.
         const glm::vec3 scale(values[lxx][i], values[lyy][i], values[lzz][i]);
         const glm::vec3 reach =
-            scale + 0.2F * std::sqrt(std::max({scale.x * scale.y, scale.y * scale.z, scale.z * scale.x}));
+            scale + 0.1F * std::sqrt(std::max({scale.x * scale.y, scale.y * scale.z, scale.z * scale.x}));
         for (int axis = 0; axis < 3; ++axis) {
             strides[x + axis][i] = kPosition * reach[axis];
             strides[red + axis][i] = kColour;
@@ -138,6 +142,34 @@ FitView FitView::numbered(int index) {
     return view;
 }
 
+FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
+                     double blurWidth) {
+    std::vector<float> values(indices.size());
+    const auto quantile = [&](double share, const auto& measure) {
+        std::ranges::transform(indices, values.begin(),
+                               [&](std::uint32_t i) { return measure(splats.items[i]); });
+        const auto chosen =
+            values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+        std::ranges::nth_element(values, chosen);
+        return *chosen;
+    };
+    FitFrame frame{};
+    for (int axis = 0; axis < 3; ++axis)
+        frame.centre[axis] = quantile(0.5, [&](const Splat& splat) { return safePositionOf(splat)[axis]; });
+    const float radius =
+        quantile(0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
+
+    // Pixels are samples, not averages, so they may be coarse: over many views the noise cancels.
+    const float median = quantile(0.5, [](const Splat& splat) { return std::exp(logSizeOf(splat)); });
+    float sizeSum = 0;
+    for (const float size : values)
+        sizeSum += std::min(size, 20 * median);
+    frame.pixel = std::max(coarseness * sizeSum / static_cast<float>(values.size()),
+                           1.25F * radius / FitFrame::kMaxRadius);
+    frame.blur = static_cast<float>(std::clamp(std::pow(blurWidth / frame.pixel, 2), 1e-6, 1e2));
+    return frame;
+}
+
 Cloud::Cloud(const Splats& splats, std::span<const std::uint32_t> indices, const FitFrame& frame)
     : frame_(frame), shStride_(splats.shStride()), batches_((indices.size() + kBatchLanes - 1) / kBatchLanes),
       sh_(batches_.size() * shStride_), footprints_(batches_.size()) {
@@ -218,9 +250,8 @@ void Cloud::descend(const FitView& view, std::span<const Footprints> gradients, 
         }
         for (float& value : values[opacity])
             value = std::min(std::max(value, 0.0F), maxOpacity);
-        // SH share the base colour's step size, and take each view as it comes.
         for (std::size_t k = 0; k < shStride_; ++k) {
-            const float basis = view.shBasis[k / 3];
+            const float basis = kShStride * view.shBasis[k / 3];
             for (std::size_t i = 0; i < kBatchLanes; ++i)
                 sh_[b * shStride_ + k][i] -= basis * slope[red + k % 3][i];
         }

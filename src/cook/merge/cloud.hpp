@@ -29,6 +29,11 @@ struct FitFrame {
     float blur;
 };
 
+/// The frame of some splats, with pixels of `coarseness` times their mean size. `blurWidth` is the standard
+/// deviation of the filter, in scene units.
+FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
+                     double blurWidth);
+
 /// Some splats, laid out to be projected many times, and to be moved by the gradients that come back.
 class Cloud {
 public:

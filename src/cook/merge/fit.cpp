@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::size_t kCellSplats = 2048;
 
+/// A pixel is this many times the mean size of a cell's merged splats.
+constexpr float kCoarseness = 0.85F;
+
 struct Cell {
     std::vector<std::uint32_t> merged, originals;
     double blurWidthSum = 0; ///< Over the originals.
@@ -47,43 +50,13 @@ std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
     return cells;
 }
 
-FitFrame frameOf(const Splats& merged, const Cell& cell) {
-    std::vector<float> values(cell.merged.size());
-    const auto quantile = [&](double share, const auto& measure) {
-        std::ranges::transform(cell.merged, values.begin(),
-                               [&](std::uint32_t i) { return measure(merged.items[i]); });
-        const auto chosen =
-            values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-        std::ranges::nth_element(values, chosen);
-        return *chosen;
-    };
-    FitFrame frame{};
-    for (int axis = 0; axis < 3; ++axis)
-        frame.centre[axis] = quantile(0.5, [&](const Splat& splat) { return safePositionOf(splat)[axis]; });
-    const float radius =
-        quantile(0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
-
-    // Pixels are samples, not averages, so they may be coarse: over many views the noise cancels.
-    const float median = quantile(0.5, [](const Splat& splat) { return std::exp(logSizeOf(splat)); });
-    float sizeSum = 0;
-    for (const float size : values)
-        sizeSum += std::min(size, 20 * median);
-    frame.pixel =
-        std::max(0.7F * sizeSum / static_cast<float>(values.size()), 1.25F * radius / FitFrame::kMaxRadius);
-
-    // The deeper the merge, the further away it will be seen from.
-    const double blurWidth = cell.blurWidthSum / static_cast<double>(cell.originals.size()) *
-                             std::pow(cell.depth(), 0.12) / frame.pixel;
-    frame.blur = static_cast<float>(std::max(blurWidth * blurWidth, 1e-6));
-    return frame;
-}
-
 void fitCell(Splats& merged, const Splats& originals, const Cell& cell, int steps, float maxOpacity,
              const Job& job) {
-    const FitFrame frame = frameOf(merged, cell);
+    const FitFrame frame = frameAround(merged, cell.merged, kCoarseness,
+                                       cell.blurWidthSum / static_cast<double>(cell.originals.size()));
     Cloud wanted(originals, cell.originals, frame);
     Cloud fitted(merged, cell.merged, frame);
-    const double roughness = 1.3 * (1 - 1 / cell.depth());
+    const double roughness = 1 - 1 / cell.depth();
     Picture target, picture;
     std::vector<Footprints> gradients;
     for (int step = 0; step < steps; ++step) {

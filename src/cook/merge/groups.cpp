@@ -24,14 +24,18 @@ constexpr Search kQuick{.reach = 6, .share = 0.6, .roundsPerCurve = 0};
 constexpr Search kThorough{.reach = 24, .share = 0.4, .roundsPerCurve = 2};
 static_assert(kThorough.reach <= kMaxPartnerReach);
 
-/// The weight goes by width, not area: captures have small splats where they are looked at from close by.
 Cluster clusterOf(const Splat& splat, const Shape& shape) {
     const glm::vec3 position = safePositionOf(splat);
     const glm::vec3 colour = glm::clamp(kShDc * toGlm(splat.dc), -2.0F, 2.0F);
     const auto [xx, yy, zz, xy, xz, yz] = shape.covariance;
-    return {
-        std::clamp(splat.opacity, 1e-4F, 1e2F) * std::sqrt(shape.area),  position.x, position.y, position.z,
-        {xx + shape.blur, yy + shape.blur, zz + shape.blur, xy, xz, yz}, colour.r,   colour.g,   colour.b};
+    return {shape.importance,
+            position.x,
+            position.y,
+            position.z,
+            {xx + shape.blur, yy + shape.blur, zz + shape.blur, xy, xz, yz},
+            colour.r,
+            colour.g,
+            colour.b};
 }
 
 class Clustering {

@@ -197,6 +197,30 @@ HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross,
         gradients.colour[channel][i] = total(byPixel[6 + channel]);
 }
 
+/// `remaining` holds the colour that is still to come, background included, and `whole` the finished picture.
+HWY_INLINE float sensitivityOf(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
+                               const PixelTile* whole) {
+    const std::array colour = colourOf(stamps, i);
+    alignas(64) Column byPixel;
+    for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
+        Floats sum = all(0);
+        forEachTile(stamps, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
+            const Floats weight = absorb(remaining[tile], pixel, alpha);
+            const Floats hiding = alpha / (all(1) - alpha);
+            const Floats leak = hiding * load(whole[tile].transmittance, pixel);
+            sum += all(kLossOfTransmittance) * leak * leak;
+            for (int c = 0; c < 3; ++c) {
+                const Floats behind = load(remaining[tile].colour[c], pixel) - weight * colour[c];
+                store(behind, remaining[tile].colour[c], pixel);
+                const Floats change = weight * colour[c] - hiding * behind;
+                sum += change * change;
+            }
+        });
+        store(sum, byPixel, pixel);
+    }
+    return total(byPixel);
+}
+
 } // namespace
 
 /// Lists the stamps that touch the window, keyed by depth, and returns how many they are.
@@ -249,6 +273,20 @@ void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int til
     }
 }
 
+void sumSensitivities(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
+                      std::span<PixelTile> drawn, const PixelTile* whole, Column* sums) {
+    for (std::size_t i = 0; i < drawn.size(); ++i) {
+        drawn[i].transmittance.fill(1);
+        for (Column& channel : drawn[i].colour)
+            for (std::size_t pixel = 0; pixel < PixelTile::kPixels; ++pixel)
+                channel[pixel] += kLossBackground * whole[i].transmittance[pixel];
+    }
+    for (const std::uint64_t entry : order) {
+        const std::size_t batch = valueOf(entry) / kBatchLanes, lane = valueOf(entry) % kBatchLanes;
+        sums[batch][lane] += sensitivityOf(stamps[batch], lane, tilesAcross, drawn.data(), whole);
+    }
+}
+
 } // namespace stipple::inline cooking::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -258,6 +296,7 @@ namespace stipple::inline cooking {
 HWY_EXPORT(prepare);
 HWY_EXPORT(blend);
 HWY_EXPORT(unblend);
+HWY_EXPORT(sumSensitivities);
 
 void Picture::draw(std::span<const Footprints> footprints, const Window& window) {
     tilesAcross_ = window.tilesAcross;
@@ -273,6 +312,12 @@ void Picture::differentiate(Picture& target, std::span<Footprints> gradients) {
     std::ranges::fill(gradients, Footprints{});
     HWY_DYNAMIC_DISPATCH(unblend)(stamps_.data(), order_, tilesAcross_, tiles_, target.tiles_.data(),
                                   gradients.data());
+}
+
+void Picture::addSensitivities(std::span<Column> sums) {
+    const std::vector<PixelTile> whole = tiles_;
+    HWY_DYNAMIC_DISPATCH(sumSensitivities)(stamps_.data(), order_, tilesAcross_, tiles_, whole.data(),
+                                           sums.data());
 }
 
 } // namespace stipple::inline cooking

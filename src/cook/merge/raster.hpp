@@ -66,6 +66,10 @@ public:
     /// window. Those by depth are 0, and `opacity` gets those by its logarithm. Both pictures are spoilt.
     void differentiate(Picture& target, std::span<Footprints> gradients);
 
+    /// For each of the footprints just drawn, adds to `sums` the second derivative of the loss by the
+    /// logarithm of its opacity: how much the picture depends on it. The picture is spoilt.
+    void addSensitivities(std::span<Column> sums);
+
 private:
     int tilesAcross_ = 0;
     std::vector<Stamps> stamps_;

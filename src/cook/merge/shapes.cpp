@@ -7,7 +7,7 @@ namespace {
 
 constexpr float kMaxLogScale = 20;
 
-/// The blur is this share of the typical size among about so many neighbours.
+/// The blur is guessed to be this share of the typical size among about so many neighbours.
 constexpr float kBlurShare = 0.27F;
 constexpr std::size_t kBlurNeighbours = 2048;
 
@@ -19,20 +19,22 @@ Shape shapeOf(const Splat& splat, std::uint32_t index, float blur) {
     const glm::dvec3 variances = variancesOf(splat);
     const glm::mat3 rows = glm::transpose(glm::mat3_cast(toQuat(splat.rotation)));
     const auto element = [&](int i, int j) { return glm::dot(rows[i] * glm::vec3(variances), rows[j]); };
+    const auto area = static_cast<float>(seenArea(variances, blur));
     return {index,
             {element(0, 0), element(1, 1), element(2, 2), element(0, 1), element(0, 2), element(1, 2)},
             blur,
-            static_cast<float>(seenArea(variances, blur))};
+            area,
+            std::clamp(splat.opacity, 1e-4F, 1e2F) * std::sqrt(area)};
 }
 
 } // namespace
 
-std::vector<Shape> shapesOf(const Splats& splats) {
+std::vector<Shape> shapesOf(const Splats& splats, double filterWidth) {
     const std::size_t count = splats.size();
     const std::vector<std::uint32_t> order = curveOrder(splats.items);
 
     // An antialiased splat fades as the filter widens it, so there the filter adds next to nothing.
-    const float share = splats.model == SplatModel::antialiased ? kBlurShare / 8 : kBlurShare;
+    const float share = splats.model == SplatModel::antialiased ? 1.0F / 8 : 1;
     std::vector<Shape> shapes;
     shapes.reserve(count);
     const std::size_t runs = (count + kBlurNeighbours - 1) / kBlurNeighbours;
@@ -41,7 +43,12 @@ std::vector<Shape> shapesOf(const Splats& splats) {
         float logSize = 0;
         for (const std::uint32_t i : neighbours)
             logSize += logSizeOf(splats.items[i]);
-        const float width = share * std::exp(logSize / static_cast<float>(neighbours.size()));
+        const double guess = kBlurShare * std::exp(logSize / static_cast<float>(neighbours.size()));
+        // Splats of quite another size than the rest, such as a background's, were seen from another
+        // distance.
+        const float width =
+            share *
+            static_cast<float>(filterWidth > 0 ? std::clamp(filterWidth, guess / 8, 4 * guess) : guess);
         for (const std::uint32_t i : neighbours)
             shapes.push_back(shapeOf(splats.items[i], i, width * width));
     }

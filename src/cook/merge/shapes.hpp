@@ -26,10 +26,15 @@ struct Shape {
 
     /// As `seenArea` gives it.
     float area;
+
+    /// How much the picture would suffer if the splat changed, as a length: above 0, and in proportion to its
+    /// width and not its area, since captures have small splats where they are looked at from close by.
+    float importance;
 };
 
 /// The shapes of all splats, ordered so that neighbours in the list are mostly neighbours in space.
-std::vector<Shape> shapesOf(const Splats& splats);
+/// `filterWidth` is as in MergeOptions.
+std::vector<Shape> shapesOf(const Splats& splats, double filterWidth = 0);
 
 /// In proportion to the root mean square, over all directions, of the area that a blurred splat covers.
 double seenArea(const glm::dvec3& variances, double blur);

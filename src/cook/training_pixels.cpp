@@ -1,5 +1,6 @@
-#include "load/training_pixels.hpp"
+#include "cook/training_pixels.hpp"
 
+#include "cook/partition.hpp"
 #include "formats/ply/training_cameras.hpp"
 
 #include <glm/common.hpp>
@@ -9,7 +10,7 @@
 
 // The constants are fitted to real captures, against their own pictures drawn large and averaged down.
 
-namespace stipple::inline loading {
+namespace stipple::inline cooking {
 namespace {
 
 constexpr std::size_t kMostSampledRegions = 2048;
@@ -94,4 +95,22 @@ FilterScale TrainingPixels::of(const Region& chunk) const {
     return {toFloat(ratio * trainingPixel_), toFloat(ratio * spacing_), focalLength_};
 }
 
-} // namespace stipple::inline loading
+double trainingPixelOf(const StreamHeader& header, std::span<const Vec3> sample) {
+    constexpr std::size_t kPointsPerRegion = 32;
+    std::vector<IndexedPoint> points;
+    for (const Vec3& centre : sample)
+        points.push_back({toArray(glm::vec3(toGlm(centre))), static_cast<std::uint32_t>(points.size())});
+    partitionIntoRuns(points, kPointsPerRegion);
+    const auto splats = static_cast<double>(header.maxCount);
+    const auto regionAt = [&](std::size_t region) {
+        const std::span members = std::span(points).subspan(region * kPointsPerRegion, kPointsPerRegion);
+        Extent extent{toGlm(members.front().position), toGlm(members.front().position)};
+        for (const IndexedPoint& member : members)
+            extent = {glm::min(extent.low, toGlm(member.position)),
+                      glm::max(extent.high, toGlm(member.position))};
+        return Region{extent, splats * kPointsPerRegion / static_cast<double>(points.size())};
+    };
+    return TrainingPixels(header.capture, splats, points.size() / kPointsPerRegion, regionAt).typical();
+}
+
+} // namespace stipple::inline cooking

@@ -1,5 +1,5 @@
+#include "cook/training_pixels.hpp"
 #include "formats/ply/training_cameras.hpp"
-#include "load/training_pixels.hpp"
 
 #include <gtest/gtest.h>
 
@@ -44,6 +44,16 @@ TEST(TrainingPixels, NoSplatsOrSplatsOfNoSizeGiveFiniteLengths) {
         const FilterScale scale = evenly(region, region.splats).of(region);
         EXPECT_TRUE(std::isfinite(scale.trainingPixel + scale.spacing));
     }
+}
+
+TEST(TrainingPixels, ASparseSampleOfAStreamGivesAboutWhatItsChunksWould) {
+    // A million splats on a square, a thousandth apart.
+    std::vector<Vec3> sample;
+    for (int i = 0; i < 4096; ++i)
+        sample.push_back({std::fmod(i * 0.7548777, 1), std::fmod(i * 0.5698403, 1), 0});
+    EXPECT_NEAR(trainingPixelOf({.maxCount = 1'000'000}, sample), 0.0004, 0.00005);
+    EXPECT_EQ(trainingPixelOf({.maxCount = 9, .capture = {.trainingPixel = 0.5}}, {}), 0.5);
+    EXPECT_EQ(trainingPixelOf({}, {}), 0);
 }
 
 TEST(TrainingPixels, CamerasWinOverAStatedSizeAndThatOverTheEstimate) {

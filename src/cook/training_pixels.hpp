@@ -1,11 +1,11 @@
 #pragma once
 
+#include "core/extent.hpp"
 #include "formats/splat_reader.hpp"
-#include "select/chunk_tree.hpp"
 
 #include <functional>
 
-namespace stipple::inline loading {
+namespace stipple::inline cooking {
 
 /// The lengths by which the filter tells how far a chunk is minified.
 struct FilterScale {
@@ -39,6 +39,9 @@ public:
 
     FilterScale of(const Region& chunk) const;
 
+    /// At the capture's median splat, or 0 if nothing tells it.
+    double typical() const { return trainingPixel_; }
+
 private:
     std::shared_ptr<const TrainingCameras> cameras_;
     bool isStated_ = false;
@@ -50,4 +53,7 @@ private:
     float focalLength_ = 0;
 };
 
-} // namespace stipple::inline loading
+/// The typical training pixel of a whole stream, from the centres of an even `sample` of its splats.
+double trainingPixelOf(const StreamHeader& header, std::span<const Vec3> sample);
+
+} // namespace stipple::inline cooking
