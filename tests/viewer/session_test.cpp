@@ -239,6 +239,7 @@ TEST_F(Viewing, AStreamedSceneIsFramedByItsBoxIfItsSampleIsCancelledAndThenSharp
         return FaultyServer::Fault{.delayMs = request.path.ends_with(".webp") ? 3'600'000 : 0};
     });
     session.panes.active().options.detail.quality = Quality::full;
+    session.panes.active().options.filter = Filter::trained;
     session.open({server.url("lod-meta.json")});
     ASSERT_TRUE(runUntil(
         [&] { return server.requests().size() > 0 && server.requests().back().path.ends_with(".webp"); }));
