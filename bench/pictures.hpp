@@ -17,8 +17,19 @@ inline double psnrOf(const Image& a, const Image& b) {
            std::log10(255.0 * 255 * 0.75 * static_cast<double>(a.rgba.size()) / static_cast<double>(sum));
 }
 
-/// What quality is judged against: every splat, with `factor` by `factor` samples in each pixel. The
-/// automatic filter keeps it from being too bold where even those samples are larger than a training pixel.
+/// Moves along the camera's own axes, then turns about its own vertical.
+inline Camera moved(Camera camera, const Vec3& offset, double yawDegrees = 0) {
+    const Transform pose{camera.rotation, camera.position};
+    const Transform next =
+        pose * Transform::compose(offset, Quaternion::fromEulerDegrees({0, yawDegrees, 0}));
+    camera.rotation = next.linear;
+    camera.position = next.translation;
+    return camera;
+}
+
+/// Quality is judged against this picture of every splat, with `factor` by `factor` samples in each pixel.
+/// The automatic filter keeps it from being too bold where even those samples are larger than a training
+/// pixel.
 inline Image referenceOf(const Scene& scene, const Camera& camera, int factor) {
     View view(scene, {.supersample = factor, .detail = {.quality = Quality::full}});
     view.settle(camera);

@@ -37,16 +37,6 @@ double medianOf(double FrameStats::* field, const std::function<FrameStats()>& d
     return medianOf(values);
 }
 
-/// Moves along the camera's own axes, then turns about its own vertical.
-Camera moved(Camera camera, const Vec3& offset, double yawDegrees = 0) {
-    const Transform pose{camera.rotation, camera.position};
-    const Transform next =
-        pose * Transform::compose(offset, Quaternion::fromEulerDegrees({0, yawDegrees, 0}));
-    camera.rotation = next.linear;
-    camera.position = next.translation;
-    return camera;
-}
-
 double medianDepth(const Scene& scene, const Camera& camera) {
     View view(scene, {.keepDepth = true});
     view.settle(camera);

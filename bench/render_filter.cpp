@@ -57,14 +57,6 @@ Camera shrunk(Camera camera, int factor) {
     return camera;
 }
 
-Camera moved(Camera camera, const Vec3& offset, double yawDegrees = 0) {
-    const Transform pose = Transform{camera.rotation, camera.position} *
-                           Transform::compose(offset, Quaternion::fromEulerDegrees({0, yawDegrees, 0}));
-    camera.rotation = pose.linear;
-    camera.position = pose.translation;
-    return camera;
-}
-
 void appendBelow(Image& sheet, const Image& image) {
     sheet.width = image.width;
     sheet.height += image.height;

@@ -228,18 +228,23 @@ TEST(Merge, GivesTheSameBitsAtAnyThreadCountAndVectorWidth) {
     hwy::SetSupportedTargetsForTest(0);
 }
 
+constexpr Window kWindow{.tilesAcross = 8, .tilesDown = 8};
+
+Footprints overlappingPair() {
+    return {.x = {14, 17},
+            .y = {15, 16},
+            .depth = {0, 1},
+            .xx = {9, 6},
+            .xy = {2, -1},
+            .yy = {5, 8},
+            .opacity = {0.7F, 0.8F},
+            .colour = {{{0.9F, 0.1F}, {0.2F, 0.6F}, {0.4F, 0.3F}}}};
+}
+
 TEST(MergeRaster, DerivativesMatchFiniteDifferences) {
-    Footprints two{.x = {14, 17},
-                   .y = {15, 16},
-                   .depth = {0, 1},
-                   .xx = {9, 6},
-                   .xy = {2, -1},
-                   .yy = {5, 8},
-                   .opacity = {0.7F, 0.8F},
-                   .colour = {{{0.9F, 0.1F}, {0.2F, 0.6F}, {0.4F, 0.3F}}}};
+    Footprints two = overlappingPair();
     const Footprints wanted{
         .x = {16}, .y = {14}, .xx = {7}, .yy = {12}, .opacity = {0.9F}, .colour = {{{0.3F}, {0.8F}}}};
-    constexpr Window kWindow{.tilesAcross = 8, .tilesDown = 8};
     Picture target, picture;
     const auto loss = [&] {
         target.draw({&wanted, 1}, kWindow);
@@ -272,15 +277,7 @@ TEST(MergeRaster, DerivativesMatchFiniteDifferences) {
 }
 
 TEST(MergeRaster, ASplatsSensitivityIsTheSquaredChangeThatItsOpacityMakes) {
-    Footprints two{.x = {14, 17},
-                   .y = {15, 16},
-                   .depth = {0, 1},
-                   .xx = {9, 6},
-                   .xy = {2, -1},
-                   .yy = {5, 8},
-                   .opacity = {0.7F, 0.8F},
-                   .colour = {{{0.9F, 0.1F}, {0.2F, 0.6F}, {0.4F, 0.3F}}}};
-    constexpr Window kWindow{.tilesAcross = 8, .tilesDown = 8};
+    Footprints two = overlappingPair();
     Picture before, after;
     Column sums{};
     before.draw({&two, 1}, kWindow);
