@@ -46,8 +46,8 @@ double distanceRatioOf(double spacingRatio) {
     return std::exp2(spacingRatio > 1 ? ofDistance : -ofDistance);
 }
 
-/// Few trainers use pictures with a shorter one. A scene of a few thousand splats was not trained from
-/// photographs at all, so nothing is assumed of it.
+/// Few captures are trained on pictures with a shorter focal length than this. A scene of a few thousand
+/// splats was not trained from photographs at all, so nothing is assumed of it.
 float likelyFocalLength(double splats) {
     constexpr double kOfPhotographs = 1100;
     return static_cast<float>(kOfPhotographs * glm::smoothstep(20'000.0, 40'000.0, splats));

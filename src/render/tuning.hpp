@@ -7,7 +7,8 @@
 
 namespace stipple::inline render {
 
-/// How the frame's work is shaped for a device. It changes the picture by rounding alone.
+/// How the frame's work is shaped for a device. It changes the picture by rounding alone, except that
+/// minified splats blend a little differently where a list is cut into runs.
 struct Tuning {
     /// Splats are listed and sorted by bin, and one workgroup blends a bin.
     std::uint32_t binWidth = 32;

@@ -19,8 +19,8 @@ constexpr float kSquareMemory = 0.98F;
 /// Gradients well below this, such as those of hidden splats, move nothing.
 constexpr float kNegligibleGradient = 1e-3F;
 
-/// SH take each view as it comes, so at the base colour's full step they would end with the noise of the last
-/// few views, which shows as coloured specks on a glossy surface.
+/// SH follow each view's gradient with no running mean. At the base colour's full step they would end with
+/// the noise of the last few views, so they take this share of it.
 constexpr float kShStride = 0.4F;
 
 glm::vec3 lanesOf(const Column* columns, std::size_t lane) {
