@@ -9,7 +9,8 @@ target_link_libraries(render_detail PRIVATE stipple::render)
 target_link_libraries(render_filter PRIVATE stipple::render)
 target_link_libraries(stream_evict PRIVATE stipple::render stipple_select)
 target_link_libraries(stream_scene PRIVATE stipple::render)
-target_link_libraries(stream_select PRIVATE stipple_render)
+target_link_libraries(stream_select PRIVATE stipple_load)
+target_link_libraries(tree_fidelity PRIVATE stipple::render)
 target_link_libraries(twin_swap PRIVATE stipple::render)
 
 # These take .untoldgs chunks apart, which the public library does not offer.

@@ -99,64 +99,121 @@ std::string spreadOf(std::vector<double> times) {
                        times[times.size() * 99 / 100]);
 }
 
-/// The same frames with five times the budget share the scene's tiers, so they cannot tell whether those are
-/// too coarse. This can. It takes the middle of the picture, since all of it would be too many splats.
-double psnrOfMiddle(const Device& device, const std::string& source, Camera camera, const Image& image) {
-    constexpr int kShrinking = 10;
-    camera.width /= kShrinking;
-    camera.height /= kShrinking;
-    Image middle{camera.width, camera.height};
-    for (int y = 0; y < middle.height; ++y) {
-        const std::ptrdiff_t row = y + (image.height - middle.height) / 2;
-        const auto first = image.rgba.begin() + 4 * (row * image.width + (image.width - middle.width) / 2);
-        std::copy_n(first, 4 * middle.width, std::back_inserter(middle.rgba));
-    }
-    Scene scene(device, {.memory = 32 * kGiB, .pageAbove = 0});
-    scene.addSource(source);
-    return compareImages(referenceOf(scene, camera, 8), middle).psnr;
+long processMiB() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss >> 10;
 }
 
-void flight(const std::string& source, const std::vector<Camera>& cameras, int frames) {
-    constexpr int kStills = 5;
-    const Device device;
-    const Clock::time_point opened = Clock::now();
-    Scene scene(device, {.memory = 2 * kGiB});
-    scene.addSource(source);
-    const double openingMs = millisecondsSince(opened);
-    View view(scene);
-    const std::uint64_t budget = view.settle(cameras.front()).budget.capacity;
+/// The share of the pixels that a still covers well and a live frame hardly does.
+double shareOfHoles(const std::vector<float>& still, const std::vector<float>& live) {
+    std::size_t holes = 0;
+    for (std::size_t alpha = 3; alpha < still.size(); alpha += 4)
+        holes += still[alpha] > 0.9F && live[alpha] < 0.3F;
+    return 4 * static_cast<double>(holes) / static_cast<double>(still.size());
+}
 
+/// Prints what it takes to get a picture without a hole, one of 100,000 splats, and the one that the view
+/// wants.
+void firstPicture(const std::string& source, const Camera& camera) {
+    const Device device;
+    // The device counts as open once its shaders are compiled.
+    Scene warm(device);
+    warm.add(warm.upload({.items = {Splat{}}}));
+    View(warm).draw(camera);
+
+    const Clock::time_point start = Clock::now();
+    Scene scene(device, {.memory = kGiB});
+    scene.addSource(source);
+    View view(scene, {.debug = {.noFades = true}});
+    fmt::print("| {} |", source);
+    FrameStats stats = view.draw(camera);
+    for (const std::uint64_t least : {std::uint64_t{1}, std::uint64_t{100'000}, UINT64_MAX}) {
+        while (!stats.settled && stats.drawn < least)
+            stats = view.draw(camera);
+        fmt::print(" {} splats, {:.2f} MB, {:.0f} ms |", stats.drawn,
+                   static_cast<double>(scene.bytesRead()) / 1e6, millisecondsSince(start));
+    }
+    fmt::print(" {} MiB |\n", processMiB());
+}
+
+/// With a `rate` of 0 the frames follow each other at once.
+void flight(const std::string& source, const std::vector<Camera>& cameras, int frames, double rate) {
+    const Device device;
+    Scene scene(device, {.memory = kGiB});
+    scene.addSource(source);
+    View view(scene);
+    view.settle(cameras.front());
     std::vector<double> times;
     std::vector<double> gpuTimes;
+    std::vector<double> selectTimes;
+    std::vector<std::uint64_t> drawn;
     FrameStats most;
+    const Clock::time_point first = Clock::now();
     for (int frame = 0; frame < frames; ++frame) {
+        while (rate > 0 && millisecondsSince(first) < 1000 * frame / rate)
+            std::this_thread::yield();
         const Clock::time_point start = Clock::now();
         const FrameStats stats = view.draw(along(cameras, frame / (frames - 1.0)));
         times.push_back(millisecondsSince(start));
         gpuTimes.push_back(stats.gpuMs);
+        selectTimes.push_back(stats.selectMs);
+        drawn.push_back(stats.drawn);
         most.gpuBytes = std::max(most.gpuBytes, stats.gpuBytes);
         most.overflow = std::max(most.overflow, stats.overflow);
+        most.streaming.emptyParts = std::max(most.streaming.emptyParts, stats.streaming.emptyParts);
     }
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    fmt::print("{}: index {:.0f} ms; wall {}; GPU {}; overflow {}; GPU {} MiB, process {} MiB, read {} MiB\n",
-               device.name(), openingMs, spreadOf(times), spreadOf(gpuTimes), most.overflow,
-               most.gpuBytes >> 20, usage.ru_maxrss >> 10, scene.bytesRead() >> 20);
-    std::fflush(stdout);
+    std::ranges::sort(drawn);
+    fmt::print(
+        "{}: wall {}; GPU {}; choice {}; {} splats at the median; overflow {}; empty parts {}; GPU {} MiB, "
+        "process {} MiB, read {} MiB\n",
+        device.name(), spreadOf(times), spreadOf(gpuTimes), spreadOf(selectTimes), drawn[drawn.size() / 2],
+        most.overflow, most.streaming.emptyParts, most.gpuBytes >> 20, processMiB(), scene.bytesRead() >> 20);
+}
 
-    Scene roomy(device, {.memory = 32 * kGiB});
-    roomy.addSource(source);
-    View generous(roomy, {.detail = {.budget = 5 * budget}});
-    for (int number = 0; number < kStills; ++number) {
-        const Camera camera = along(cameras, number / (kStills - 1.0));
-        view.settle(camera);
-        generous.settle(camera);
-        writePng(view.image(), fmt::format("flight-{}.png", number));
-        fmt::print("flight-{}.png: {:.1f} dB\n", number, compareImages(generous.image(), view.image()).psnr);
+/// Compares squares down the middle of a picture with the reference, since all of it would be too many
+/// splats.
+double psnrOfCrops(const Scene& whole, const Camera& camera, const Image& image) {
+    constexpr int kSide = 96;
+    Image crops{kSide, 0};
+    Image references{kSide, 0};
+    for (int top = camera.height / 8; top + kSide <= camera.height; top += camera.height / 4) {
+        const int left = (camera.width - kSide) / 2;
+        Camera crop = camera;
+        crop.crop(left, top, kSide, kSide);
+        std::ranges::copy(referenceOf(whole, crop, 8).rgba, std::back_inserter(references.rgba));
+        for (std::ptrdiff_t y = top; y < top + kSide; ++y)
+            std::copy_n(image.rgba.begin() + 4 * (y * image.width + left), 4 * kSide,
+                        std::back_inserter(crops.rgba));
+    }
+    return psnrOf(references, crops);
+}
+
+/// Stops the flight now and then, to compare its frame with a still, and that with the reference.
+void stills(const std::string& source, const std::vector<Camera>& cameras, int frames) {
+    constexpr int kStills = 6;
+    const Device device;
+    Scene scene(device, {.memory = kGiB});
+    Scene other(device, {.memory = kGiB});
+    Scene whole(device, {.memory = 48 * kGiB});
+    for (Scene* each : {&scene, &other, &whole})
+        each->addSource(source);
+    View live(scene, {.keepLayer = true});
+    View still(other, {.keepLayer = true});
+    live.settle(cameras.front());
+    for (int frame = 0, number = 0; frame < frames; ++frame) {
+        const Camera camera = along(cameras, frame / (frames - 1.0));
+        live.draw(camera);
+        if (frame < (frames - 1) * number / (kStills - 1))
+            continue;
+        const std::uint64_t drawn = still.settle(camera).drawn;
+        const std::string name = fmt::format("flight-{}.png", number++);
+        writePng(still.image(), name);
+        fmt::print("{}: {} splats, {:.1f} dB on crops; the live frame has holes in {:.3f}% of its pixels\n",
+                   name, drawn, psnrOfCrops(whole, camera, still.image()),
+                   100 * shareOfHoles(still.layer(), live.layer()));
         std::fflush(stdout);
     }
-    fmt::print("the middle of the last: {:.1f} dB against the reference\n",
-               psnrOfMiddle(device, source, along(cameras, 1), view.image()));
 }
 
 } // namespace
@@ -167,11 +224,18 @@ int main(int argc, char** argv) try {
         opening(arguments[1], readCameras(arguments[2]).back(), arguments.size() > 3 ? arguments[3] : "");
     } else if (arguments.size() == 3 && arguments[0] == "qualities") {
         qualities(arguments[1], readCameras(arguments[2]));
-    } else if (arguments.size() == 4 && arguments[0] == "flight") {
-        flight(arguments[1], readCameras(arguments[2]), std::max(std::stoi(arguments[3]), 2));
+    } else if (arguments.size() == 3 && arguments[0] == "first") {
+        firstPicture(arguments[1], readCameras(arguments[2]).back());
+    } else if (arguments.size() == 5 && arguments[0] == "flight") {
+        flight(arguments[1], readCameras(arguments[2]), std::max(std::stoi(arguments[3]), 2),
+               std::stod(arguments[4]));
+    } else if (arguments.size() == 4 && arguments[0] == "stills") {
+        stills(arguments[1], readCameras(arguments[2]), std::max(std::stoi(arguments[3]), 2));
     } else {
-        fmt::print(stderr, "usage: stream_scene opening SOURCE CAMERAS [REFERENCE], qualities SOURCE "
-                           "CAMERAS, or flight SOURCE CAMERAS FRAMES\n");
+        fmt::print(
+            stderr,
+            "usage: stream_scene opening SOURCE CAMERAS [REFERENCE], qualities SOURCE CAMERAS, first SOURCE "
+            "CAMERAS, flight SOURCE CAMERAS FRAMES RATE, or stills SOURCE CAMERAS FRAMES\n");
         return 2;
     }
 } catch (const std::exception& error) {

@@ -2,9 +2,9 @@
 #include "formats/detect.hpp"
 #include "load/cooked_pages.hpp"
 #include "load/open_chunks.hpp"
-#include "load/sog_leaves.hpp"
 #include "load/wide_record.hpp"
 #include "promises.hpp"
+#include "select/residency.hpp"
 
 #include <numeric>
 
@@ -40,36 +40,51 @@ void checkSamples(std::span<const SampledSplat> samples) {
         require(allFinite(sample.position) && isLength(sample.opacity) && isLength(sample.reach));
 }
 
-/// Fetches each step of each part by itself. `check` sees those that arrive.
-std::size_t checkStream(StreamSource& stream, const Job& job,
-                        const std::function<void(const Delivery&)>& check) {
-    checkFacts(stream.facts());
-    const Catalogue& catalogue = stream.catalogue();
-    Hash hash;
-    std::optional<Error> failure;
-    for (std::uint32_t part = 0; part < std::min(catalogue.size(), 16U); ++part) {
-        require(allFinite(toArray(catalogue.sphere(part).centre)) && isLength(catalogue.sphere(part).radius));
-        require(catalogue.stepBytes(part).size() <= std::numeric_limits<Steps>::digits);
-        for (int step = 0; step < std::ssize(catalogue.stepBytes(part)); ++step) {
-            const Slice slice{part, stepBit(step)};
-            if (catalogue.bytesOf(slice) > kMostSplats * sizeof(WideRecord) && !catalogue.isCumulative())
-                continue;
-            stream.tripOf(part, step);
-            const std::vector<Delivery> deliveries = stream.fetch({&slice, 1}, job);
-            require(deliveries.size() == 1 && deliveries[0].slice.part == part);
-            if (deliveries[0].failure) {
-                failure = deliveries[0].failure;
-                continue;
-            }
-            check(deliveries[0]);
-            hash.addAll(deliveries[0].records);
-            hash.addAll(deliveries[0].sh);
+/// Fetches a slice by itself, and keeps the first failure for the end.
+class Fetcher {
+public:
+    Fetcher(StreamSource& source, const Job& job) : source_(source), job_(job) { checkFacts(source.facts()); }
+
+    std::optional<Delivery> fetch(const Slice& slice) {
+        const Extent extent = source_.extentOf(slice.part);
+        require(isBox(extent.low, extent.high) && isLength(extent.reach));
+        source_.batchOf(slice.part, slice.firstStep);
+        std::vector<Delivery> deliveries = source_.fetch({&slice, 1}, job_);
+        require(deliveries.size() == 1 && deliveries[0].slice.part == slice.part);
+        if (deliveries[0].failure) {
+            failure_ = deliveries[0].failure;
+            return std::nullopt;
         }
+        hash_.addAll(deliveries[0].records);
+        hash_.addAll(deliveries[0].sh);
+        return std::move(deliveries[0]);
     }
-    checkSamples(stream.sample(job));
-    if (failure)
-        throw Error(*failure);
-    return hash.value();
+
+    std::size_t finish() const {
+        checkSamples(source_.sample(job_));
+        if (failure_)
+            throw Error(*failure_);
+        return hash_.value();
+    }
+
+private:
+    StreamSource& source_;
+    const Job& job_;
+    Hash hash_;
+    std::optional<Error> failure_;
+};
+
+void checkContent(const Delivery& delivery, const TreeSource& tree) {
+    const Part& part = delivery.slice.part;
+    std::uint64_t splats = 0;
+    for (const Delivery::Chunk& chunk : delivery.chunks) {
+        checkShape(chunk.shape);
+        splats += chunk.splats;
+    }
+    require(splats <= part.node().splats && delivery.chunks.size() <= part.node().chunks);
+    require(delivery.records.size() == splats * tree.facts().recordBytes() &&
+            delivery.sh.size() == splats * tree.facts().shBytes());
+    require(delivery.records.size() + delivery.sh.size() <= tree.bytesOf(part, 1));
 }
 
 } // namespace
@@ -106,32 +121,48 @@ std::size_t checkChunks(const std::string& source, const Job& job) {
 
 std::size_t checkPages(const std::string& source, const Job& job) {
     CookedPages pages(detectSource(source, job).file, kMaxShDegree, 0, job);
-    return checkStream(pages, job, [&](const Delivery& delivery) {
-        const ChunkSteps steps = pages.stepsOf(delivery.slice.part);
-        const int step = finestOf(delivery.slice.steps);
-        const std::size_t level = steps.levelOf(step);
-        const std::uint64_t splats = steps.after(step + 1)[level] - steps.after(step)[level];
-        require(splats > 0 && steps.after(steps.size()) == steps.counts());
-        require(delivery.records.size() == splats * pages.facts().recordBytes());
-        require(delivery.sh.size() == (level == 0 ? splats * pages.facts().shBytes() : 0));
-        checkShape(pages.shape(delivery.slice.part));
-    });
+    Fetcher fetcher(pages, job);
+    for (PartId chunk = 0; chunk < std::min<std::uint64_t>(pages.facts().chunkCount, 16); ++chunk) {
+        const ChunkSteps steps = pages.stepsOf(chunk);
+        require(steps.size() < PartState::kNotFailed && steps.after(steps.size()) == steps.counts());
+        checkShape(pages.shape(chunk));
+        for (int step = 0; step < steps.size(); ++step) {
+            const std::size_t level = steps.levelOf(step);
+            const std::uint64_t splats = steps.after(step + 1)[level] - steps.after(step)[level];
+            const std::optional<Delivery> delivery = fetcher.fetch({{chunk}, step, step + 1});
+            require(splats > 0);
+            require(!delivery ||
+                    (delivery->records.size() == splats * pages.facts().recordBytes() &&
+                     delivery->sh.size() == (level == 0 ? splats * pages.facts().shBytes() : 0)));
+        }
+    }
+    return fetcher.finish();
 }
 
-std::size_t checkLeaves(const std::string& source, const Job& job) {
-    const DetectedSource detected = detectSource(source, job);
-    if (detected.format != Format::streamedSog)
+std::size_t checkTree(const std::string& source, const Job& job) {
+    constexpr std::size_t kMostNodes = 64;
+    const auto opened = AssetOpener(1 << 20).open(source, {}, job);
+    const auto* const tree = std::get_if<std::shared_ptr<TreeSource>>(&opened);
+    if (!tree)
         return 0;
-    SogLeaves leaves(detected, {}, std::make_shared<SogCache>(1 << 20), job);
-    return checkStream(leaves, job, [&](const Delivery& delivery) {
-        const LeafTree::Step& step = leaves.tree().steps(delivery.slice.part)[finestOf(delivery.slice.steps)];
-        const std::uint64_t splats = delivery.records.size() / sizeof(WideRecord);
-        require(splats <= step.splats && delivery.sh.size() == splats * leaves.facts().shBytes());
-        require(delivery.records.size() + delivery.sh.size() <= leaves.catalogue().bytesOf(delivery.slice));
-        require(delivery.shapes.size() <= step.chunks.count);
-        require(std::uint64_t{step.chunks.first} + step.chunks.count <= leaves.facts().chunkCount);
-        std::ranges::for_each(delivery.shapes, checkShape);
-    });
+    Fetcher fetcher(**tree, job);
+    std::vector<std::pair<std::shared_ptr<NodePage>, std::uint32_t>> nodes{{(*tree)->root(), 0}};
+    for (std::size_t next = 0; next < std::min(nodes.size(), kMostNodes); ++next) {
+        auto [page, index] = nodes[next];
+        require(index < page->nodes.size());
+        const Node node = page->nodes[index];
+        require(isLength(node.spacing) && isLength(node.error));
+        if (node.splats > 0 && node.splats <= kMostSplats)
+            if (const std::optional<Delivery> delivery = fetcher.fetch({contentOf(*page, index)}))
+                checkContent(*delivery, **tree);
+        if (node.childPage != kNoPart) {
+            const auto delivery = fetcher.fetch({{node.childPage, page.get(), index, Part::Kind::nodePage}});
+            page = delivery ? std::static_pointer_cast<NodePage>(delivery->link) : nullptr;
+        }
+        for (std::uint32_t child = 0; page && child < node.childCount; ++child)
+            nodes.emplace_back(page, node.firstChild + child);
+    }
+    return fetcher.finish();
 }
 
 } // namespace stipple::fuzz

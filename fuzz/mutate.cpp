@@ -1,5 +1,6 @@
 #include "mutate.hpp"
 
+#include "formats/dot_stipple/file.hpp"
 #include "formats/image/webp_image.hpp"
 #include "formats/spz/codec.hpp"
 #include "formats/untold/container.hpp"
@@ -161,6 +162,37 @@ void mutateGlb(std::string& bytes, Random& random) {
     setValue(bytes, 12, static_cast<std::uint32_t>(json.size()));
 }
 
+/// Changes the manifest, a node or the columns under a node's compression, and mends the checksums above it.
+void mutateDotStipple(std::string& bytes, Random& random) {
+    const dot_stipple::File file(*sourceOver(bytes));
+    dot_stipple::Manifest manifest = file.manifest();
+    std::string body = bytes.substr(file.offsetOf({}));
+    const std::size_t nodes =
+        std::max<std::size_t>(manifest.rootPage.bytes / sizeof(dot_stipple::NodeRecord), 1);
+    const std::size_t place = manifest.rootPage.offset + random() % nodes * sizeof(dot_stipple::NodeRecord);
+    auto node = valueAt<dot_stipple::NodeRecord>(body, place);
+    const auto choice = random() % 3;
+    if (choice == 0) {
+        std::string record = body.substr(place, sizeof node);
+        mutateInPlace(record, random);
+        node = valueAt<dot_stipple::NodeRecord>(record, 0);
+    } else if (choice == 1) {
+        const Bytes packed = sourceOver(body)->read(node.content.offset, node.content.bytes);
+        std::string columns(asText(fromZstd(packed, kMostUnpackedBytes).value_or(Bytes{0})));
+        mutateInPlace(columns, random);
+        const Bytes repacked = zstdOfPieces(std::array{Bytes(columns.begin(), columns.end())});
+        node.content = {body.size(), static_cast<std::uint32_t>(repacked.size()), crc32Of(repacked)};
+        body += asText(repacked);
+    }
+    setValue(body, place, node);
+    manifest.rootPage.crc =
+        crc32Of(sourceOver(body)->read(manifest.rootPage.offset, manifest.rootPage.bytes));
+    std::string text = manifestText(manifest);
+    if (choice == 2)
+        mutateFile(text, random);
+    bytes = std::string(asText(dot_stipple::headOf(text, body.size()))) + body;
+}
+
 void mutateUntoldgs(std::string& bytes, Random& random) {
     mutateInPlace(bytes, random);
     const ByteSourcePtr source = sourceOver(bytes);
@@ -220,6 +252,7 @@ void mutateFile(std::string& bytes, Random& random) {
         {"RIFF", mutateWebp},
         {"PK\3\4", mutateZip},
         {"glTF", mutateGlb},
+        {"STIPPLE", mutateDotStipple},
         {"UTGS", mutateUntoldgs},
         {"UNTOLD", mutateUntold},
     });

@@ -51,6 +51,6 @@ std::size_t checkTiles(const std::string& source, const Job& job);
 // What src/load gives, which goes to the GPU.
 std::size_t checkChunks(const std::string& source, const Job& job);
 std::size_t checkPages(const std::string& source, const Job& job);
-std::size_t checkLeaves(const std::string& source, const Job& job);
+std::size_t checkTree(const std::string& source, const Job& job);
 
 } // namespace stipple::fuzz

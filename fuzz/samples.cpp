@@ -187,6 +187,8 @@ std::vector<Sample> makeSamples() {
         {"sog", written("version3.sog", fewSplats(1), {.sogVersion = 3})},
         {"streamed-sog", written("lod-meta.json", fewSplats(0, 8), {.lodLevels = 2})},
         {"streamed-sog", before(sog, "two-leaves.json", kTwoLeaves)},
+        {"stipple", written("leaf.stipple", fewSplats(1))},
+        {"stipple", written("levels.stipple", fewSplats(0, 70))},
         {"untoldgs", cooked("plain.untoldgs", fewSplats(0), {})},
         {"untoldgs", cooked("pages.untoldgs", fewSplats(1, 300), {.chunkSplats = 512})},
         {"untoldgs", cooked("levels.untoldgs", fewSplats(2, 32),

@@ -42,6 +42,7 @@ target_sources(cook_tests PRIVATE render/oracle.cpp)
 stipple_tests(cli stipple_cook simulated_gpu)
 stipple_tests(select stipple_select)
 stipple_tests(load stipple_load)
+stipple_tests(stream stipple_stream)
 stipple_tests(fuzz fuzz_samples fuzz_targets)
 
 pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
@@ -70,8 +71,8 @@ add_dependencies(gpu_tests embedding)
 
 # The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
-     ${src}/render/pool.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/leaf_choice.cpp)
+file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/stream/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
+     ${src}/render/pool*.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/cut.cpp)
 add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
 target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)

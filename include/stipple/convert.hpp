@@ -29,7 +29,8 @@ struct ConvertOptions {
     std::optional<std::uint64_t> decimateCount;
     std::optional<double> decimateFraction;
 
-    /// Levels of detail in a Streamed SOG, or tiers of a .untoldgs. 0 leaves the choice to the format.
+    /// Levels of detail in a Streamed SOG, or tiers of a .untoldgs. 0 leaves the choice to the format. A
+    /// .stipple always has all of its levels.
     int lodLevels = 0;
 
     /// How hard to merge for decimation and levels, from 0 to 2. Each step down is several times quicker and
@@ -49,8 +50,8 @@ struct ConvertOptions {
     /// Replaces files even if they are protected: see output.hpp.
     bool overwrite = false;
 
-    /// A source, such as a sky, that takes the place of the sources' own environment. A Streamed SOG keeps it
-    /// apart and always draws it. Any other output holds it as ordinary splats.
+    /// A source, such as a sky, that takes the place of the sources' own environment. A Streamed SOG and a
+    /// .stipple keep it apart. Any other output holds it as ordinary splats.
     std::string environment;
 
     /// Goes on with a warning where the output would be visibly wrong, instead of throwing ErrorKind::loss.
@@ -67,9 +68,9 @@ struct ConvertReport {
     std::string path;
 };
 
-/// Merges `sources` and writes the format that `output` names: .ply, .compressed.ply, .spz, .sog, meta.json,
-/// lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may be a source.
-/// It is an error if no splat is left to write.
+/// Merges `sources` and writes the format that `output` names: .stipple, .ply, .compressed.ply, .spz, .sog,
+/// meta.json, lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may
+/// be a source. It is an error if no splat is left to write.
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options = {}, const JobControl& control = {});
 

@@ -34,7 +34,7 @@ struct DetailOptions {
     BudgetRule rule = BudgetRule::error;
 
     /// Chunks much denser than this on the screen are drawn at a coarse level even if the budget has room.
-    /// Leaves of a Streamed SOG take the coarsest level that is dense enough by the same measure.
+    /// A tree is cut at the coarsest nodes that are dense enough, and at four times this in all.
     /// This is for `high`; lower qualities divide it. 0 turns it off.
     float maxSplatsPerPixel = 1;
 
@@ -59,7 +59,7 @@ enum class Tint {
     none,
     level, ///< White for fine splats, yellow for the first coarse level, red for the second.
     tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest. Either of these two shows the
-           ///< levels of a Streamed SOG so.
+           ///< levels of a tree so.
     /// Green for a chunk that is wholly in the pool, yellow for one with some fine splats, red for one with
     /// none.
     residency,

@@ -49,7 +49,7 @@ struct EntityOptions {
     /// A map of red, green and blue in linear light, applied after those gains.
     Transform colorTransform;
 
-    /// Keeps a cooked asset whole under any budget, as other assets always are.
+    /// Keeps a cooked asset whole under any budget, as an asset without levels always is.
     bool neverCut = false;
 
     /// Draws this tier of a progressive asset, or its coarsest, at every distance.

@@ -28,15 +28,20 @@ struct ReadOptions {
     /// with a warning for other tools' files, since those come in both frames.
     std::optional<SpzFrame> spzFrame;
 
-    /// Whether the environment of a Streamed SOG, such as a sky, is read along with its scene.
+    /// Whether the environment of a Streamed SOG or a .stipple, such as a sky, is read along with its scene.
     bool environment = true;
 
     /// Whether readSplats() fills in Splats::columns. A conversion keeps them wherever its output can.
     bool columns = false;
+
+    /// Has a Scene build levels of detail for a source that has none, such as a PLY, so that views can draw
+    /// it within their budget. The result is a `.stipple` in the cache folder, which later loads reuse. A
+    /// source that would not fit in memory gets one in any case.
+    bool buildLevels = false;
 };
 
 struct SourceInfo {
-    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "scene" and so on.
+    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "stipple", "scene" and so on.
     std::string format;
 
     /// Splats stored at each level, finest first. Never empty.

@@ -30,17 +30,18 @@ public:
     /// In the asset's own frame: the box that a cooked file records, or else that of the splats' centres.
     Bounds bounds() const;
 
-    /// Whether it came from `.untoldgs`. Only such an asset has its chunks cut to fit a budget.
+    /// Whether it came from `.stipple` or `.untoldgs`, or had its levels built. A budget cuts such an asset,
+    /// and a Streamed SOG.
     bool isCooked() const;
 
-    /// Whether its splats are read as views want them: a Streamed SOG, or a cooked file that is paged. Of a
-    /// set of tiers, whether the coarsest is.
+    /// Whether its splats are read as views want them: a `.stipple`, a Streamed SOG, tiers that mix by
+    /// region, or a `.untoldgs` that is paged. For other tiers it says whether the coarsest is.
     bool isStreamed() const;
 
     /// What it takes of the pool now.
     std::uint64_t gpuBytes() const;
 
-    /// How many of its chunks or leaves cannot be read at present. SceneOptions::onError is told why.
+    /// How many of its chunks or nodes cannot be read at present. SceneOptions::onError is told why.
     std::uint64_t failedParts() const;
 
     /// Opaque.
@@ -79,7 +80,8 @@ struct TierSet {
     std::string base;
 
     /// For each tier, the greatest distance at which it is drawn. They must not fall; the last is usually
-    /// infinite.
+    /// infinite. Without any, the set is all the files that there are, and a view chooses by screen-space
+    /// error: for each region if Stipple cooked them, and else for the whole.
     std::vector<double> maxDistances;
 
     std::string extension = "untoldgs";
@@ -97,18 +99,18 @@ struct SceneOptions {
     /// refuses memory, and rises again when more is free.
     std::uint64_t memory = 0;
 
-    /// For what is being fetched and for decoded files. Indexes come on top, at about 0.5 KB a chunk. 0 is
-    /// 1 GiB, or a quarter of what is free if that is less.
+    /// For what is being fetched and for decoded files. The index of a `.untoldgs` comes on top, at about 0.5
+    /// KB a chunk. 0 is 1 GiB, or a quarter of what is free if that is less.
     std::uint64_t hostMemory = 0;
 
     Profile profile = Profile::desktop;
 
-    /// A cooked file with more bytes of splats is paged. By default 512 MiB, 64 on mobile, and 8 for a URL.
+    /// A `.untoldgs` with more bytes of splats is paged. By default 512 MiB, 64 on mobile, and 8 for a URL.
     /// It is also paged if the assets that are not would otherwise take over half the ceiling.
     std::optional<std::uint64_t> pageAbove;
 
-    /// The most splats in a cooked asset, and in any other. 0 takes them from the profile: 20 million and
-    /// 5,242,880 for mobile, and no limit for desktop.
+    /// The most splats in a `.untoldgs`, and in an asset that is loaded whole. 0 takes them from the profile:
+    /// 20 million and 5,242,880 for mobile, and no limit for desktop.
     std::uint64_t maxCookedSplats = 0;
     std::uint64_t maxUncookedSplats = 0;
 
@@ -187,6 +189,7 @@ public:
 
     /// Loads the coarsest tier. Finer ones are loaded in the background when a view wants them, with
     /// `control`'s threads and access. Those that no view needs are kept in up to an eighth of the ceiling.
+    /// Of tiers that mix by region it reads only the indexes.
     Asset load(const TierSet& tiers, const ReadOptions& options = {}, const JobControl& control = {});
 
     /// Copies splats into GPU memory. Unusable ones are dropped and counted in a warning.

@@ -40,6 +40,9 @@ struct SceneFileEntity {
     /// The keys that Stipple has no use for, as the text of a JSON object, or nothing. Only those of the
     /// outermost file are kept.
     std::string otherKeys;
+
+    /// Makes `splat` stand for a TierSet without distances, whose tiers mix by region.
+    bool tiersByRegion = false;
 };
 
 struct SceneFile {

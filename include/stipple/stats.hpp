@@ -61,7 +61,7 @@ struct OverdrawStats {
     std::uint64_t pairs = 0;
 };
 
-/// Bytes are those in the pool. A part is a chunk of a paged asset, or a leaf of a Streamed SOG. The figures
+/// Bytes are those in the pool. A part is a chunk of a paged asset, or a node of a tree. The figures
 /// may be a few frames old.
 struct StreamingStats {
     /// What streamed splats may take, for all views together, and what they do.
@@ -112,7 +112,7 @@ struct FrameStats {
     /// After an overflow, about what `gpuBytes` would have to be; otherwise 0.
     std::uint64_t wantedBytes = 0;
 
-    /// The host's time until the frame was submitted, and then the GPU's.
+    /// The CPU's time until the frame was submitted, and then the GPU's.
     double cpuMs = 0;
     double gpuMs = 0;
 

@@ -76,6 +76,11 @@ struct ViewOptions {
     /// A still that lacks splats is a warning to JobControl::onWarning, and not an error.
     bool allowLoss = false;
 
+    /// The time that each call of draw() stands for. A change of detail fades over about half a second of it.
+    /// Set it to the last frame's duration for fades that keep to the clock, or leave it fixed for frames
+    /// that are the same in every run.
+    float frameSeconds = 1.0F / 60;
+
     bool operator==(const ViewOptions&) const = default;
 };
 

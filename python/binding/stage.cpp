@@ -36,7 +36,7 @@ void Stage::add(const std::string& source, const JobControl& control) {
 
         const std::optional<Asset> asset = scene.asset(part.entity);
         const SceneFileEntity& listed = listing.file.entities[part.index];
-        mayPage_ |= asset ? asset->isStreamed() || !listed.maxDistances.empty()
+        mayPage_ |= asset ? asset->isStreamed() || listed.tiersByRegion || !listed.maxDistances.empty()
                           : !listed.splat.empty() || scene.link(part.entity);
     }
 }

@@ -1,4 +1,6 @@
 #include "cook/decimate.hpp"
+#include "cook/dot_stipple_cook.hpp"
+#include "cook/dot_stipple_join.hpp"
 #include "cook/filter.hpp"
 #include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
@@ -9,6 +11,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/dot_stipple/writer.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/open.hpp"
 #include "formats/output/guard.hpp"
@@ -41,7 +44,19 @@ struct Writing {
 
     /// Filled in by a writer that may drop splats, or choose the name.
     std::optional<CookedTier>& cooked;
+
+    /// These are set if the reader gives their splats as they are stored.
+    const std::vector<std::string>& unchangedSources;
+    FilterCounts& counts;
 };
+
+void writeAsDotStipple(const Writing& w) {
+    TempFile& file = w.outputs.create(w.path);
+    if (joinDotStipples(w.unchangedSources, w.reader->header(), file, w.options.effort, w.job))
+        w.counts.input = w.counts.kept = w.reader->header().maxCount;
+    else
+        writeDotStipple(*w.reader, file, w.options.effort, w.workspace, w.job);
+}
 
 void writeAsPly(const Writing& w) {
     writePly(*w.reader, w.outputs.create(w.path), w.job);
@@ -116,6 +131,7 @@ struct OutputFormat {
 
 /// An ending comes before those that it ends with.
 constexpr std::array kOutputFormats{
+    OutputFormat{".stipple", writeAsDotStipple, fixed<dot_stipple::kLimits>},
     OutputFormat{".compressed.ply", writeAsCompressedPly, fixed<kCompressedPlyLimits>},
     OutputFormat{".ply", writeAsPly, fixed<kPlyLimits>},
     OutputFormat{".spz", writeAsSpz, limitsOfSpz, atMost<INT32_MAX>},
@@ -152,6 +168,9 @@ void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
         fail(ErrorKind::invalidArgument, "the effort must be 0, 1 or 2, not {}", options.effort);
     if (options.lodLevels < 0)
         fail(ErrorKind::invalidArgument, "the number of levels cannot be negative");
+    if (options.lodLevels > 0 && format.ending == ".stipple")
+        fail(ErrorKind::invalidArgument,
+             "a .stipple has all levels up to one root, so their number cannot be set");
     if (options.lodLevels > 1 && !format.hasLevels)
         fail(ErrorKind::invalidArgument, "{} holds one level; for {}, write lod-meta.json or .untoldgs",
              format.ending, options.lodLevels);
@@ -259,7 +278,11 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
         const std::uint64_t most = format.mostSplats(reader->header().shDegree);
         reader =
             limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
-        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), workspace, cooked});
+        const bool isChanged = target || options.crop || options.minOpacity > 0 ||
+                               options.transform != Transform{} || read.level > 0 ||
+                               !options.environment.empty();
+        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), workspace, cooked,
+                      isChanged ? std::vector<std::string>() : sources, counts});
         job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();

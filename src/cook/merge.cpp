@@ -34,8 +34,8 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
         groupSplats(splats, shapes, count, options.effort, job.part(fit ? 0.2 : 0, grouped));
     Merged merged = matchMoments(splats, shapes, grouping.groupOf, count, options.maxOpacity);
     if (fit)
-        fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options.maxOpacity,
-                       job.part(grouped, 1));
+        merged.residual = fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options.maxOpacity,
+                                         job.part(grouped, 1));
     return merged;
 }
 

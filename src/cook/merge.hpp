@@ -38,6 +38,10 @@ struct Merged {
 
     /// How far the merge moved what is seen, as a root mean square length in scene units.
     double error = 0;
+
+    /// The squared difference of colour that the fit left in a picture, times its area in scene units. It is
+    /// 0 without a fit.
+    double residual = 0;
 };
 
 /// Merges `splats` down to exactly `count` (at least 1), or returns them as they are if there are no more.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <glm/common.hpp>
 #include <glm/vec3.hpp>
 
 namespace stipple::inline core {
@@ -10,5 +11,9 @@ struct Extent {
     glm::vec3 high{0};
     float reach = 0;
 };
+
+inline Extent joined(const Extent& a, const Extent& b) {
+    return {glm::min(a.low, b.low), glm::max(a.high, b.high), glm::max(a.reach, b.reach)};
+}
 
 } // namespace stipple::inline core

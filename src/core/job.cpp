@@ -55,11 +55,15 @@ void Job::progress(double fraction) const {
     shared_->control.onProgress({phase_, shared_->reported});
 }
 
-void Job::throwIfCancelled() const {
+bool Job::isCancelled() const {
     if (!shared_ || !shared_->control.isCancelled)
-        return;
+        return false;
     const std::scoped_lock lock(shared_->mutex);
-    if (shared_->control.isCancelled())
+    return shared_->control.isCancelled();
+}
+
+void Job::throwIfCancelled() const {
+    if (isCancelled())
         fail(ErrorKind::cancelled, "cancelled");
 }
 

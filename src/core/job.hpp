@@ -35,6 +35,7 @@ public:
     /// Reports that `fraction` of this part is done, and throws if the job was cancelled.
     void progress(double fraction) const;
 
+    bool isCancelled() const;
     void throwIfCancelled() const;
 
     /// A message is passed on once, however often it is raised.

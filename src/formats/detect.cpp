@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "formats/archive.hpp"
+#include "formats/dot_stipple/layout.hpp"
 #include "formats/foreign.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat/ksplat.hpp"
@@ -64,6 +65,8 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
         return Format::spz;
     if (text.starts_with("glTF"))
         return Format::gltf;
+    if (text.starts_with(dot_stipple::kMagic))
+        return Format::dotStipple;
     if (text.starts_with("UTGS"))
         return Format::untoldgs;
     if (text.starts_with("UNTOLD\0\0"sv))

@@ -10,7 +10,7 @@ class Referrer;
 
 namespace stipple::inline formats {
 
-enum class Format { ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
+enum class Format { dotStipple, ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
 
 /// A source whose content has been recognised.
 struct DetectedSource {

@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "formats/dot_stipple/file.hpp"
 #include "formats/mesh/model_reader.hpp"
 #include "formats/open.hpp"
 #include "formats/scene/scene.hpp"
@@ -49,6 +50,10 @@ Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& pla
 /// Readers check every checksum of what they read, so verifying is reading what the bounds did not.
 void verifyTheRest(const DetectedSource& source, const StreamHeader& header, ReadOptions options,
                    const Job& job) {
+    if (source.format == Format::dotStipple) {
+        dot_stipple::File(*source.bytes).verify(*source.bytes, job);
+        return;
+    }
     const auto readThrough = [](SplatReader& reader, const Job& stretch) {
         forEachBatch(reader, stretch, [](const Splats&) {});
     };

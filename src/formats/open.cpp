@@ -1,6 +1,7 @@
 #include "formats/open.hpp"
 
 #include "core/fail.hpp"
+#include "formats/dot_stipple/reader.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
@@ -20,6 +21,8 @@ namespace {
 OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, const Job& job) {
     const ByteSourcePtr& bytes = source.bytes;
     switch (source.format) {
+    case Format::dotStipple:
+        return {"stipple", openDotStipple(bytes, options, job)};
     case Format::ply: {
         const PlyHeader header = readPlyHeader(*bytes, job);
         if (isCompressedPly(header))

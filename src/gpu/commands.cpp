@@ -78,24 +78,24 @@ Commands::Commands(const Device& device, Queue queue)
           return device.handles().make<Handles>(device.handles(), queue);
       })) {}
 
-void Commands::begin(VkCommandBuffer hosts) {
+void Commands::begin(VkCommandBuffer applications) {
     requireAnswering(device_);
     guarded("recording", [&] {
         handles_->pool.reset();
-        if (!hosts)
+        if (!applications)
             handles_->own.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
     });
     for (const vk::raii::DescriptorPool& pool : handles_->descriptorPools)
         pool.reset();
     handles_->setsUsed = 0;
     timestampCount_ = 0;
-    continueIn(hosts ? hosts : static_cast<VkCommandBuffer>(*handles_->own));
+    continueIn(applications ? applications : static_cast<VkCommandBuffer>(*handles_->own));
     handles_->recording->resetQueryPool(*handles_->timestamps, 0, kMaxTimestamps);
 }
 
-void Commands::continueIn(VkCommandBuffer hosts) {
-    handles_->recording.emplace(vk::raii::CommandBuffer(device_.handles().device, hosts, VK_NULL_HANDLE),
-                                true);
+void Commands::continueIn(VkCommandBuffer applications) {
+    handles_->recording.emplace(
+        vk::raii::CommandBuffer(device_.handles().device, applications, VK_NULL_HANDLE), true);
     barrier(Work::any, Work::any);
 }
 

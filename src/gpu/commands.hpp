@@ -48,11 +48,11 @@ public:
     Commands& operator=(const Commands&) = delete;
 
     /// Starts a recording, which sees everything that earlier ones wrote. The last must have ended on the
-    /// device. With `hosts` it goes into that command buffer, which the host submits.
-    void begin(VkCommandBuffer_T* hosts = nullptr);
+    /// device. With `applications` it goes into that command buffer, which the host submits.
+    void begin(VkCommandBuffer_T* applications = nullptr);
 
     /// Goes on with it in another of the host's.
-    void continueIn(VkCommandBuffer_T* hosts);
+    void continueIn(VkCommandBuffer_T* applications);
 
     /// Holds a copy until the recording's results are taken.
     void keep(const Buffer& buffer) { kept_.push_back(buffer); }

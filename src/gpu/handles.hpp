@@ -37,13 +37,13 @@ template <typename Handle>
 struct Held : Handle {
     using Handle::operator=;
 
-    Held(Handle handle, bool isOfHost) : Handle(std::move(handle)), isHosts(isOfHost) {}
+    Held(Handle handle, bool isOfHost) : Handle(std::move(handle)), isEmbedded(isOfHost) {}
     ~Held() {
-        if (isHosts)
+        if (isEmbedded)
             this->release();
     }
 
-    bool isHosts;
+    bool isEmbedded;
 };
 
 /// The Vulkan loader and an instance of it. Never moved: the messenger points at `onMessage`.

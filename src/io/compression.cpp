@@ -137,4 +137,30 @@ void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job
     }
 }
 
+Bytes zstdOfPieces(std::span<const Bytes> pieces) {
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context)
+        throw std::bad_alloc();
+    std::size_t size = 0;
+    std::size_t room = 0;
+    for (const Bytes& piece : pieces) {
+        size += piece.size();
+        room += ZSTD_compressBound(piece.size());
+    }
+    // In measured values a short match is chance, and costs more than the bytes that it stands for.
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setPledgedSrcSize(context.get(), size);
+    Bytes frame(room);
+    ZSTD_outBuffer out{frame.data(), frame.size(), 0};
+    for (const Bytes& piece : pieces) {
+        ZSTD_inBuffer in{piece.data(), piece.size(), 0};
+        if (ZSTD_compressStream2(context.get(), &out, &in,
+                                 &piece == &pieces.back() ? ZSTD_e_end : ZSTD_e_flush) != 0)
+            throw std::bad_alloc();
+    }
+    frame.resize(out.pos);
+    return frame;
+}
+
 } // namespace stipple::inline io

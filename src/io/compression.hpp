@@ -4,6 +4,8 @@
 #include "io/byte_source.hpp"
 #include "io/temp_file.hpp"
 
+#include <optional>
+
 namespace stipple::inline io {
 
 /// A place in a compressed stream, from which it is unpacked onwards in bounded memory.
@@ -41,6 +43,12 @@ private:
 inline constexpr std::uint64_t kMaxZstdRatio = 32768;
 
 std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source);
+
+/// Returns one Zstandard frame of all the pieces. Each ends a block, and so has an entropy code of its own.
+Bytes zstdOfPieces(std::span<const Bytes> pieces);
+
+/// Returns nothing unless `frame` is one whole frame that states its size, which is at most `limit`.
+std::optional<Bytes> fromZstd(ByteView frame, std::size_t limit);
 
 // Both of these work in parallel, give the same bytes at any thread count, and make the single gzip member
 // or Zstandard frame that the simplest readers expect.

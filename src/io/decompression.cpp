@@ -128,4 +128,14 @@ std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source) {
     return std::make_unique<ZstdDecompressor>(std::move(source));
 }
 
+std::optional<Bytes> fromZstd(ByteView frame, std::size_t limit) {
+    const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+    if (size > limit)
+        return std::nullopt;
+    Bytes bytes(size);
+    if (ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != size)
+        return std::nullopt;
+    return bytes;
+}
+
 } // namespace stipple::inline io

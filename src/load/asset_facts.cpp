@@ -4,6 +4,7 @@
 #include "load/wide_record.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace stipple::inline loading {
 
@@ -14,6 +15,11 @@ std::uint64_t AssetFacts::recordBytes() const {
 std::uint64_t AssetFacts::shBytes() const {
     return encoding == Encoding::wide ? sizeof(std::uint32_t) * wideShWords(storedShDegree)
                                       : 3 * shCoefficientCount(storedShDegree);
+}
+
+SampledSplat sampleOf(const Splat& splat, double thinning) {
+    return {splat.position, splat.opacity,
+            reachOf(encodeWide(splat)) / static_cast<float>(std::sqrt(thinning))};
 }
 
 Outline outlineOf(std::span<const SampledSplat> samples) {

@@ -23,10 +23,18 @@ enum class Encoding {
 struct AssetFacts {
     std::uint64_t count = 0;
     std::uint64_t coarseCount = 0;
+
+    /// A tree counts only the chunks of its linked assets, since its own come and go.
     std::uint64_t chunkCount = 0;
 
     /// Whether every chunk has its most important splats first, so that it may be cut short.
     bool isOrdered = false;
+
+    /// As Asset::isCooked().
+    bool isCooked = false;
+
+    /// Whether its levels are the files of a TierSet.
+    bool hasTiers = false;
 
     /// A coarse level has one splat for every 2^ratio of its chunk.
     std::array<int, kMaxLevels - 1> coarseRatioLog2{};
@@ -58,6 +66,10 @@ struct SampledSplat {
     float opacity;
     float reach;
 };
+
+/// A merged splat covers the surface of the `thinning` splats that it stands for, so its reach is scaled
+/// down.
+SampledSplat sampleOf(const Splat& splat, double thinning);
 
 /// What automatic cameras go by: the centres of some splats that can be seen, and the median of their reach.
 struct Outline {

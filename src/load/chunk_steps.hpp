@@ -1,7 +1,6 @@
 #pragma once
 
 #include "load/chunk_source.hpp"
-#include "select/catalogue.hpp"
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/radix_sort.hpp"
 
 #include <glm/gtc/packing.hpp>
 
@@ -21,7 +22,7 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
     const int degree = std::min(header.shDegree, kMaxDrawnShDegree);
     const std::uint64_t count = std::min<std::uint64_t>(header.maxCount, std::uint64_t{1} << 48);
     return {.count = count,
-            .chunkCount = chunksFor(count, kChunkSplats),
+            .chunkCount = chunksFor(count, ChunkLayout{}.splats),
             .encoding = Encoding::wide,
             .storedShDegree = degree,
             .shDegree = degree,
@@ -37,8 +38,8 @@ std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
 }
 
 ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount,
-                             std::uint32_t chunkSplats)
-    : chunkSplats_(chunkSplats), facts_(factsOf(reader.header())) {
+                             ChunkLayout layout)
+    : chunkSplats_(layout.splats), facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();
     if (header.maxCount > UINT32_MAX)
         fail(ErrorKind::limit, "{} splats exceeds maximum {} of one asset", header.maxCount, UINT32_MAX);
@@ -57,6 +58,8 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
     const Job cutting = job.part(0.7, 1, "chunk");
     cutting.progress(0);
     partitionIntoRuns(order_, chunkSplats_);
+    if (layout.isOrdered)
+        orderChunks();
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
     // A coarse level that is read by itself stands for the finest.
@@ -80,6 +83,27 @@ void ChunkedSplats::append(const Splats& batch) {
             order_[first + i] = {batch.items[i].position, static_cast<std::uint32_t>(first + i)};
         }
     });
+}
+
+/// Puts the splats that cover most first. A node's chunks are cut only a little and only for a moment, so
+/// they do without the cook's slower order.
+void ChunkedSplats::orderChunks() {
+    std::vector<std::uint64_t> keys;
+    std::vector<std::uint64_t> spare;
+    for (std::size_t chunk = 0; chunk < facts_.chunkCount; ++chunk) {
+        const std::vector<IndexedPoint> members(membersOf(chunk).begin(), membersOf(chunk).end());
+        keys.clear();
+        for (const IndexedPoint& member : members) {
+            // The scale codes and the bits of a half float are both logarithms with 1,024 codes to an octave.
+            const auto& [position, rotation, scale, rgba] = records_[member.index];
+            const std::uint32_t cover = scale[0] + scale[1] + scale[2] - std::ranges::min(scale) + rgba[3];
+            keys.push_back(keyed(0xFFFF - cover / 4, keys.size()));
+        }
+        sortByKey(keys, spare, 16);
+        for (std::size_t rank = 0; rank < keys.size(); ++rank)
+            order_[chunk * chunkSplats_ + rank] = members[valueOf(keys[rank])];
+    }
+    facts_.isOrdered = true;
 }
 
 LevelCounts ChunkedSplats::counts(std::size_t chunk) const {

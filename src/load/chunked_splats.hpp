@@ -8,15 +8,20 @@
 
 namespace stipple::inline loading {
 
+struct ChunkLayout {
+    /// The default is small enough to cull closely, since nothing else about a flat source depends on it.
+    std::uint32_t splats = 256;
+
+    /// As AssetFacts::isOrdered.
+    bool isOrdered = false;
+};
+
 /// A source that has no chunks of its own, encoded as wide records and cut into compact ones.
 class ChunkedSplats final : public ChunkSource {
 public:
-    /// Small enough to cull closely, since nothing else about such a source depends on it.
-    static constexpr std::uint32_t kChunkSplats = 256;
-
     /// Drains `reader`. `finestCount` is as for openChunks().
     ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount = 0,
-                  std::uint32_t chunkSplats = kChunkSplats);
+                  ChunkLayout layout = {});
 
     /// What is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
@@ -31,6 +36,7 @@ public:
 
 private:
     void append(const Splats& batch);
+    void orderChunks();
     std::span<const IndexedPoint> membersOf(std::size_t chunk) const;
     Region regionOf(std::size_t chunk) const;
 

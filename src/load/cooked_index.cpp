@@ -90,6 +90,7 @@ AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree) {
             .coarseCount = header.coarse.recordCount,
             .chunkCount = header.chunkCount,
             .isOrdered = true,
+            .isCooked = true,
             .coarseRatioLog2 = {header.coarse.ratioLog2[0], header.coarse.ratioLog2[1]},
             .encoding = Encoding::packed,
             .storedShDegree = degree > 0 ? header.storedShDegree() : 0,

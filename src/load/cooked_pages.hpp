@@ -1,24 +1,24 @@
 #pragma once
 
-#include "io/opener.hpp"
+#include "load/chunk_steps.hpp"
 #include "load/cooked_index.hpp"
+#include "load/ranged_file.hpp"
 #include "load/stream_source.hpp"
 
 namespace stipple::inline loading {
 
-/// A .untoldgs file, read by range.
-class CookedPages final : public PageSource {
+/// A .untoldgs file, read by range. Its parts are its chunks, and a slice is of one level.
+class CookedPages final : public StreamSource {
 public:
     /// Reads the index alone. `finestCount` is as for openChunks().
     CookedPages(const ResourcePtr& file, int maxShDegree, std::uint64_t finestCount, const Job& job);
 
-    ChunkSteps stepsOf(std::uint32_t chunk) const override { return ChunkSteps(countsOf(index_, chunk)); }
-    ChunkShape shape(std::uint32_t chunk) const override { return shapes_.of(chunk); }
+    ChunkSteps stepsOf(PartId chunk) const { return ChunkSteps(countsOf(index_, chunk)); }
+    ChunkShape shape(PartId chunk) const { return shapes_.of(chunk); }
 
-    const AssetFacts& facts() const override { return facts_; }
-    const Catalogue& catalogue() const override { return catalogue_; }
-    std::size_t fingerprint() const override { return fingerprint_; }
-    std::uint64_t tripOf(std::uint32_t part, int step) const override;
+    std::uint64_t bytesOf(const Part& part, int steps) const override;
+    Extent extentOf(const Part& part) const override;
+    std::uint64_t batchOf(const Part& part, int step) const override;
     std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
     bool reopen(const Job& job) override;
     std::vector<SampledSplat> sample(const Job& job) override;
@@ -37,29 +37,16 @@ private:
         std::uint32_t end;
     };
 
-    CookedPages(ResourcePtr file, const ByteSourcePtr& bytes, int maxShDegree, std::uint64_t finestCount,
-                const Job& job);
+    CookedPages(const ResourcePtr& file, const ByteSourcePtr& bytes, int maxShDegree,
+                std::uint64_t finestCount, const Job& job);
 
     Ranks ranksOf(const Slice& slice) const;
-    void read(std::span<Delivery> deliveries, const Job& job);
     void verify(const Delivery& delivery);
 
-    /// Throws while the file is given up.
-    ResourcePtr file() const;
-
-    const std::shared_ptr<Opener> opener_;
-    const Resource::Description description_;
+    RangedFile file_;
     const untoldgs::Index index_;
     const CookedShapes shapes_;
-    AssetFacts facts_;
-    Catalogue catalogue_{true};
-    std::size_t fingerprint_ = 0;
     std::vector<Checked> checked_;
-
-    mutable std::mutex mutex_;
-    ResourcePtr file_;
-    int failuresInARow_ = 0;
-    std::optional<Error> lastFailure_;
 };
 
 } // namespace stipple::inline loading

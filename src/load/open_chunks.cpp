@@ -7,7 +7,8 @@
 #include "load/chunked_splats.hpp"
 #include "load/cooked_chunks.hpp"
 #include "load/cooked_pages.hpp"
-#include "load/sog_leaves.hpp"
+#include "load/dot_stipple_tree.hpp"
+#include "load/sog_tree.hpp"
 
 #include <stipple/text.hpp>
 
@@ -36,7 +37,7 @@ OpenedChunks chunksOf(const std::string& source, const DetectedSource& detected,
             [file = detected.file, degree = options.maxShDegree, finestCount](const Job& opening) {
                 return std::make_shared<CookedPages>(file, degree, finestCount, opening);
             },
-            detected.file->description().isRemote};
+            detected.file};
 }
 
 } // namespace
@@ -57,12 +58,14 @@ OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& 
 
 AssetOpener::AssetOpener(std::uint64_t cacheBytes) : cache_(std::make_shared<SogCache>(cacheBytes)) {}
 
-std::variant<OpenedChunks, std::shared_ptr<LeafSource>>
+std::variant<OpenedChunks, std::shared_ptr<TreeSource>>
 AssetOpener::open(const std::string& source, const ReadOptions& options, const Job& job) const {
     checkReadOptions(options);
     const DetectedSource detected = detectSource(source, job);
+    if (detected.format == Format::dotStipple && !detected.isArchived && options.level == 0)
+        return std::make_shared<DotStippleTree>(detected.file, options, job);
     if (detected.format == Format::streamedSog && !detected.isArchived && options.level == 0)
-        return std::make_shared<SogLeaves>(detected, options, cache_, job);
+        return std::make_shared<SogTree>(detected, options, cache_, job);
     return chunksOf(source, detected, options, job);
 }
 
@@ -70,6 +73,10 @@ std::optional<Bounds> peekBounds(const std::string& source, const Job& job) {
     const DetectedSource detected = detectSource(source, job);
     if (detected.format == Format::untoldgs)
         return cookedFacts(*detected.bytes, 0).bounds;
+    if (detected.format == Format::dotStipple && !detected.isArchived) {
+        const AssetFacts facts = DotStippleTree(detected.file, {}, job).facts();
+        return Transform{.translation = facts.origin}.apply(facts.bounds);
+    }
     if (detected.format != Format::streamedSog)
         return std::nullopt;
     const StreamedSogIndex index = parseStreamedSogIndex(*detected.json);
@@ -84,7 +91,7 @@ std::string withImpliedExtension(const std::string& source) {
     std::error_code unreadable;
     if (!isUrl(source) && !std::filesystem::path(source).has_extension() &&
         !std::filesystem::exists(source, unreadable))
-        for (const char* extension : {".untoldgs", ".ply"})
+        for (const char* extension : {".untoldgs", ".ply", ".stipple"})
             if (std::filesystem::exists(source + extension, unreadable))
                 return source + extension;
     return source;

@@ -2,7 +2,8 @@
 
 #include "core/job.hpp"
 #include "formats/splat_reader.hpp"
-#include "load/stream_source.hpp"
+#include "io/resource.hpp"
+#include "load/tree_source.hpp"
 
 #include <functional>
 #include <memory>
@@ -10,6 +11,7 @@
 
 namespace stipple::inline loading {
 
+class CookedPages;
 class SogCache;
 
 /// A source whose size is known, so that it can be refused before any work is spent on it.
@@ -24,9 +26,9 @@ struct OpenedChunks {
 
     std::function<std::unique_ptr<ChunkSource>(const Job&)> prepare;
 
-    /// Set if it can be paged instead.
-    std::function<std::shared_ptr<PageSource>(const Job&)> page;
-    bool isRemote = false;
+    /// These are set if it can be paged instead.
+    std::function<std::shared_ptr<CookedPages>(const Job&)> page;
+    ResourcePtr file;
 };
 
 /// Any source: a cooked file as it is stored, and anything else cut into chunks. For a coarse tier,
@@ -37,13 +39,13 @@ OpenedChunks openChunks(const std::string& source, const ReadOptions& options, c
 OpenedChunks openChunks(std::unique_ptr<SplatReader> reader, const std::string& name,
                         std::uint64_t finestCount = 0);
 
-/// Opens the sources of one scene, whose leaves share a cache of decoded files.
+/// Opens the sources of one scene, whose Streamed SOGs share a cache of decoded files.
 class AssetOpener {
 public:
     explicit AssetOpener(std::uint64_t cacheBytes);
 
-    /// As leaves if the source has them, and else as chunks.
-    std::variant<OpenedChunks, std::shared_ptr<LeafSource>>
+    /// Opens a source as a tree if it has levels of its own, and else as chunks.
+    std::variant<OpenedChunks, std::shared_ptr<TreeSource>>
     open(const std::string& source, const ReadOptions& options, const Job& job) const;
 
 private:

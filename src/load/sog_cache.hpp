@@ -7,7 +7,7 @@
 
 namespace stipple::inline loading {
 
-/// The SOGs that were decoded last. Many leaves share a file, which can only be decoded whole, and a moving
+/// The SOGs that were decoded last. Many nodes share a file, which can only be decoded whole, and a moving
 /// camera asks for them a few at a time. Any thread may use it.
 class SogCache {
 public:

@@ -1,7 +1,7 @@
 #include "render/candidates.hpp"
 
 #include "core/fail.hpp"
-#include "render/streamed_asset.hpp"
+#include "render/shader_address.hpp"
 
 #include <algorithm>
 
@@ -19,30 +19,6 @@ void prefetch(const void* first, std::size_t bytes) {
         __builtin_prefetch(static_cast<const char*>(first) + offset);
 }
 
-std::uint64_t idOf(const Placement& paged) {
-    return static_cast<const StreamedAsset&>(paged.asset()).id();
-}
-
-void include(SceneTotals& totals, const Placement& placement) {
-    const AssetFacts& facts = placement.asset().facts();
-    const ChosenChunks* const chosen = placement.chosen();
-    const std::uint64_t splats = chosen ? chosen->splats : facts.count;
-    ++totals.instances;
-    totals.chunks += chosen ? chosen->chunks : facts.chunkCount;
-    // A leaf of a tree has at least half the most chunks, and two spans have a leaf between them.
-    totals.spans += chosen ? chosen->runs.size() : 2 + facts.chunkCount / ChunkTree::kLeafChunks;
-    totals.splats += splats;
-    totals.pagedSplats += placement.kind() == GpuAsset::Kind::paged ? splats : 0;
-    if (placement.isBudgeted()) {
-        totals.coarseSplats += facts.coarseCount;
-        totals.histories = std::max(totals.histories, placement.history().first + facts.chunkCount);
-    } else {
-        totals.unbudgetedSplats += splats;
-    }
-    if (totals.chunks > kMaxChunks)
-        fail(ErrorKind::limit, "the scene exceeds maximum {} chunks", kMaxChunks);
-}
-
 } // namespace
 
 void Candidates::reserve(gpu::Buffer& buffer, std::uint64_t bytes) const {
@@ -50,60 +26,100 @@ void Candidates::reserve(gpu::Buffer& buffer, std::uint64_t bytes) const {
         buffer = gpu::Buffer(device_, bytes + bytes / 4, gpu::Memory::host);
 }
 
-void Candidates::addSpans(const Placement& placement) {
-    for (const ChunkRun& run : runs_) {
-        if (placement.kind() == GpuAsset::Kind::paged)
-            wishlist_.runs.push_back({idOf(placement), run.first, chunkCount_, run.count});
-        spans_.push_back({chunkCount_, instanceCount(), run.first, placement.history().salt});
-        chunkCount_ += run.count;
+void Candidates::addSpan(std::uint64_t table, ChunkRun run, const DrawnNode* node) {
+    spans_.push_back({.firstCandidate = chunkCount_,
+                      .instance = instanceCount(),
+                      .chunks = toShaderAddress(table),
+                      .firstChunk = run.first,
+                      .presence = node ? node->presence : 1,
+                      .nodeLevel = node ? node->node->level : 0U});
+    chunkCount_ += run.count;
+}
+
+void Candidates::addNodes(const Drawable& tree) {
+    const bool isBudgeted = tree.placement->isBudgeted();
+    totals_.treeSplats += isBudgeted ? tree.placement->asset().facts().count : 0;
+    totals_.spans += tree.nodes.size();
+    for (const DrawnNode& drawn : tree.nodes) {
+        totals_.chunks += drawn.node->chunks;
+        totals_.splats += drawn.node->splats;
+        (isBudgeted ? totals_.nodeSplats : totals_.unbudgetedSplats) += drawn.node->splats;
+        addSpan(drawn.table, {0, drawn.node->chunks}, &drawn);
     }
 }
 
-void Candidates::gather(std::span<const Placement* const> placements, std::span<const Eye> eyes,
+/// Nothing is culled without `frusta`.
+void Candidates::addChunks(const Drawable& flat, const Frusta* frusta, const Camera& camera) {
+    const Placement& placement = *flat.placement;
+    const AssetFacts& facts = placement.asset().facts();
+    const bool isPaged = placement.kind() == GpuAsset::Kind::paged;
+    totals_.chunks += facts.chunkCount;
+    // A leaf of a ChunkTree has at least half the most chunks, and two spans have a leaf between them.
+    totals_.spans += 2 + facts.chunkCount / ChunkTree::kLeafChunks;
+    totals_.splats += facts.count;
+    if (placement.isBudgeted()) {
+        totals_.coarseSplats += facts.coarseCount;
+        totals_.histories = std::max(totals_.histories, placement.history().first + facts.chunkCount);
+    } else {
+        totals_.unbudgetedSplats += facts.count;
+    }
+    if (isPaged) {
+        totals_.pagedSplats += facts.count;
+        requests_.addRay(placement.asset().streamId(),
+                         (toGlm(facts.bounds.min) + toGlm(facts.bounds.max)) / 2.0,
+                         placement.viewRayOf(camera));
+    }
+
+    runs_.clear();
+    const Overlap overlap = frusta ? frusta->overlapOf(placement.ballFrom(frusta->origin())) : Overlap::all;
+    if (overlap == Overlap::some)
+        placement.asset().chunkTree().walk(placement.poseFrom(frusta->origin()), *frusta, runs_);
+    else if (overlap == Overlap::all)
+        runs_.push_back({0, static_cast<std::uint32_t>(facts.chunkCount)});
+    for (const ChunkRun& run : runs_) {
+        if (isPaged)
+            requests_.chunks.runs.push_back(
+                {placement.asset().streamId(), run.first, chunkCount_, run.count});
+        addSpan(placement.chunks(), run, flat.nodes.data());
+    }
+}
+
+void Candidates::gather(std::span<const Drawable> drawables, std::span<const Camera> cameras,
                         const glm::dvec3& origin, bool cull) {
-    reserve(stagedInstances_, placements.size() * sizeof(shader::Instance));
+    reserve(stagedInstances_, drawables.size() * sizeof(shader::Instance));
     auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
     totals_ = {};
     chunkCount_ = 0;
     entities_.clear();
     spans_.clear();
-    wishlist_ = {};
+    requests_ = {};
 
-    std::vector<Frustum> frusta;
-    float filterVariance = -1;
-    for (std::size_t i = 0; i < placements.size(); ++i) {
-        if (i + kPrefetchDistance < placements.size()) {
-            prefetch(placements[i + kPrefetchDistance], Placement::kUsualBytes);
+    Frusta frusta(cameras, origin, 1);
+    float filterVariance = 0;
+    for (std::size_t i = 0; i < drawables.size(); ++i) {
+        if (i + kPrefetchDistance < drawables.size()) {
+            prefetch(drawables[i + kPrefetchDistance].placement, Placement::kUsualBytes);
             prefetch(&instances[instanceCount() + kPrefetchDistance], offsetof(shader::Instance, red));
         }
-        const Placement* const placement = placements[i];
-        if (!placement->isDrawn())
+        const Placement& placement = *drawables[i].placement;
+        if (!placement.isDrawn())
             continue;
-        include(totals_, *placement);
-        if (placement->filterVariance() > filterVariance) {
-            filterVariance = placement->filterVariance();
-            frusta.clear();
-            for (const Eye& eye : eyes)
-                frusta.emplace_back(eye.camera, origin, 1 + 6 * std::sqrt(filterVariance));
+        if (placement.filterVariance() > filterVariance) {
+            filterVariance = placement.filterVariance();
+            frusta = Frusta(cameras, origin, 1 + 6 * std::sqrt(filterVariance));
         }
-
-        if (placement->kind() == GpuAsset::Kind::paged)
-            wishlist_.addGaze(idOf(*placement), placement->asset().facts().bounds,
-                              placement->gazeOf(eyes.front().camera));
-
-        runs_.clear();
-        const Overlap overlap = cull ? overlapOf(frusta, placement->ballFrom(origin)) : Overlap::all;
-        if (placement->chosen())
-            runs_ = placement->chosen()->runs;
-        else if (overlap == Overlap::some)
-            placement->asset().tree().walk(placement->poseFrom(origin), frusta, runs_);
-        else if (overlap == Overlap::all)
-            runs_.push_back({0, static_cast<std::uint32_t>(placement->asset().facts().chunkCount)});
-        if (runs_.empty())
-            continue;
-        addSpans(*placement);
-        placement->describe(instances[instanceCount()], origin);
-        entities_.push_back(placement->entity());
+        ++totals_.instances;
+        const std::size_t earlierSpans = spans_.size();
+        if (placement.kind() == GpuAsset::Kind::tree)
+            addNodes(drawables[i]);
+        else
+            addChunks(drawables[i], cull ? &frusta : nullptr, cameras.front());
+        if (totals_.chunks > kMaxChunks)
+            fail(ErrorKind::limit, "the scene exceeds maximum {} chunks", kMaxChunks);
+        if (spans_.size() > earlierSpans) {
+            placement.describe(instances[instanceCount()], origin);
+            entities_.push_back(placement.entity());
+        }
     }
     reserve(stagedSpans_, std::span(spans_).size_bytes());
     std::ranges::copy(std::as_bytes(std::span(spans_)), stagedSpans_.mapped().begin());

@@ -2,24 +2,36 @@
 
 #include "gpu/buffer.hpp"
 #include "render/placement.hpp"
-#include "render/wishlist.hpp"
-
-#include <stipple/view.hpp>
+#include "select/cut.hpp"
+#include "stream/view_requests.hpp"
 
 #include <span>
 
 namespace stipple::inline render {
 
-/// Of the placements that are drawn, whether they are in view or not.
+/// What a frame draws of one placement.
+struct Drawable {
+    const Placement* placement = nullptr;
+
+    /// A tree has the nodes of its cut here. A linked asset has its own node, and any other asset none.
+    std::span<const DrawnNode> nodes;
+};
+
+/// These add up all that is drawn, whether it is in view or not.
 struct SceneTotals {
     std::uint64_t instances = 0;
     std::uint64_t chunks = 0;
     std::uint64_t splats = 0;
     std::uint64_t coarseSplats = 0;
-    std::uint64_t unbudgetedSplats = 0;
 
-    /// Of those, the splats of paged assets, which may be far more than a frame can draw.
+    /// These are some of the splats: those that are never cut, those of paged assets, which may be far more
+    /// than a frame can draw, and those of nodes that the budget may cut.
+    std::uint64_t unbudgetedSplats = 0;
     std::uint64_t pagedSplats = 0;
+    std::uint64_t nodeSplats = 0;
+
+    /// What those nodes' trees hold at their finest.
+    std::uint64_t treeSplats = 0;
 
     /// The most spans that they can make.
     std::uint64_t spans = 0;
@@ -28,12 +40,12 @@ struct SceneTotals {
     std::uint64_t histories = 0;
 };
 
-/// The chunks that a walk of the assets' trees leaves for the GPU to test, in memory that it can copy from.
+/// The chunks that the CPU leaves for the GPU to test, in memory that it can copy from.
 class Candidates {
 public:
     explicit Candidates(const gpu::Device& device) : device_(device) {}
 
-    void gather(std::span<const Placement* const> placements, std::span<const Eye> eyes,
+    void gather(std::span<const Drawable> drawables, std::span<const Camera> cameras,
                 const glm::dvec3& origin, bool cull);
 
     const SceneTotals& totals() const { return totals_; }
@@ -42,15 +54,17 @@ public:
     std::uint32_t spanCount() const { return static_cast<std::uint32_t>(spans_.size()); }
     std::uint32_t chunkCount() const { return chunkCount_; }
 
-    /// Without the demands, of which there will be one for each chunk.
-    const Wishlist& wishlist() const { return wishlist_; }
+    /// These are for paged assets, and lack the demands, of which there will be one for each chunk.
+    const ViewRequests& requests() const { return requests_; }
 
     const gpu::Buffer& stagedInstances() const { return stagedInstances_; }
     const gpu::Buffer& stagedSpans() const { return stagedSpans_; }
 
 private:
     void reserve(gpu::Buffer& buffer, std::uint64_t bytes) const;
-    void addSpans(const Placement& placement);
+    void addSpan(std::uint64_t table, ChunkRun run, const DrawnNode* node);
+    void addNodes(const Drawable& tree);
+    void addChunks(const Drawable& flat, const Frusta* frusta, const Camera& camera);
 
     const gpu::Device& device_;
     SceneTotals totals_;
@@ -58,7 +72,7 @@ private:
     std::uint32_t chunkCount_ = 0;
     std::vector<ChunkRun> runs_;
     std::vector<shader::Span> spans_;
-    Wishlist wishlist_;
+    ViewRequests requests_;
     gpu::Buffer stagedInstances_;
     gpu::Buffer stagedSpans_;
 };

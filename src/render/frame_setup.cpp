@@ -3,6 +3,7 @@
 #include "core/camera.hpp"
 #include "core/fail.hpp"
 #include "select/budget.hpp"
+#include "select/cut.hpp"
 
 #include <algorithm>
 
@@ -46,6 +47,8 @@ uint debugFlags(const ViewOptions& options) {
 void describeDetail(Frame& frame, const ViewOptions& options) {
     const DetailOptions& detail = options.detail;
     const float pixels = static_cast<float>(frame.imageSize.x) * static_cast<float>(frame.imageSize.y);
+    frame.leastPace = static_cast<uint>(
+        std::clamp<float>(std::round(options.frameSeconds / kFadeSeconds * kFadeFrames), 1, kFadeFrames));
     frame.rule = static_cast<uint>(detail.rule);
     frame.log2DensityFloor =
         detail.maxSplatsPerPixel > 0 ? std::log2(splatsPerPixelOf(detail) * pixels) : 1000;
@@ -89,10 +92,19 @@ void checkViewOptions(const ViewOptions& options) {
     if (options.supersample < 1 || options.supersample > kMaxSupersample)
         fail(ErrorKind::invalidArgument, "supersample must be 1 to {}, not {}", kMaxSupersample,
              options.supersample);
+    if (!(options.frameSeconds > 0))
+        fail(ErrorKind::invalidArgument, "frameSeconds must be above 0, but is {}", options.frameSeconds);
     requireFiniteAndNotNegative(options.detail.maxSplatsPerPixel, "maxSplatsPerPixel");
     requireFiniteAndNotNegative(options.detail.tierBias, "tierBias");
     requireFiniteAndNotNegative(options.detail.maxOverdraw, "maxOverdraw");
     requireFiniteAndNotNegative(options.detail.maxScreenRadius, "maxScreenRadius");
+}
+
+std::vector<Camera> camerasOf(std::span<const Eye> eyes) {
+    std::vector<Camera> cameras;
+    for (const Eye& eye : eyes)
+        cameras.push_back(eye.camera);
+    return cameras;
 }
 
 glm::dvec3 midpointOf(std::span<const Eye> eyes) {

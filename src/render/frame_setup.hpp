@@ -16,6 +16,8 @@ void checkEyes(std::span<const Eye> eyes);
 
 void checkViewOptions(const ViewOptions& options);
 
+std::vector<Camera> camerasOf(std::span<const Eye> eyes);
+
 /// The point from which all positions on the GPU are taken.
 glm::dvec3 midpointOf(std::span<const Eye> eyes);
 

@@ -3,25 +3,32 @@
 #include "core/job.hpp"
 #include "load/chunk_source.hpp"
 #include "render/shared/pool.h"
+#include "select/tree.hpp"
 
 namespace stipple::inline render {
 
-/// An asset as a frame sees it: a table of chunks in the pool.
+/// An asset as a frame sees it: tables of chunks in the pool.
 class GpuAsset {
 public:
     enum class Kind : std::uint8_t {
         resident,
         /// Its chunks may lack splats, and a frame says which it would have drawn.
         paged,
-        /// Its chunks are of several levels, and the host chooses among them.
-        leaves,
+        /// It has no table of its own. A Cut chooses among its nodes, each of which has one.
+        tree,
     };
 
     virtual ~GpuAsset() = default;
 
     Kind kind() const { return kind_; }
     const AssetFacts& facts() const { return facts_; }
-    const ChunkTree& tree() const { return tree_; }
+    const ChunkTree& chunkTree() const { return chunkTree_; }
+
+    /// Is null unless the asset is a tree.
+    const std::shared_ptr<NodePage>& root() const { return root_; }
+
+    /// Is the id by which the scheduler knows the asset, or 0 if it is resident.
+    std::uint64_t streamId() const { return streamId_; }
 
     /// The address of the chunk table, and how shaders are to read the splats.
     std::uint64_t chunks() const { return table_; }
@@ -41,7 +48,9 @@ protected:
 
     Kind kind_;
     AssetFacts facts_;
-    ChunkTree tree_;
+    ChunkTree chunkTree_;
+    std::shared_ptr<NodePage> root_;
+    std::uint64_t streamId_ = 0;
     std::uint64_t table_ = 0;
     std::size_t fingerprint_ = 0;
 };

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/job.hpp"
+#include "core/ledger.hpp"
 #include "core/model.hpp"
 #include "gpu/commands.hpp"
-#include "select/ledger.hpp"
 
 namespace stipple::inline render {
 

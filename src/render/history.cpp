@@ -47,11 +47,12 @@ void History::record(gpu::Commands& commands) {
     outgrown_.reset();
 }
 
-void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Sequel sequel) {
+void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin,
+                      Continuity continuity) {
     frame.number = ++frames_;
     frame.histories = buffer_.address();
     stillFrames_ = last_ == now ? std::min(stillFrames_ + 1, kSettlingFrames) : 0;
-    std::ranges::copy(frame.choosers, frame.lastEyes);
+    std::ranges::copy(frame.cullEyes, frame.lastEyes);
     if (last_ && canFollow(*last_, now)) {
         const Camera& then = last_->cameras.front();
         // What other eyes see says nothing of what is hidden from frozen ones.
@@ -62,7 +63,7 @@ void History::advance(shader::Frame& frame, Circumstances now, const glm::dvec3&
             glm::uvec2(then.width, then.height) == frame.imageSize &&
             then.projection == now.cameras.front().projection)
             frame.flags |= shader::kReadSurface;
-        if (sequel == Sequel::follows)
+        if (continuity == Continuity::follows)
             frame.flags |= shader::kFollowsOn |
                            (isFrozen || stillFrames_ == kSettlingFrames ? shader::kKeepVisibility : 0);
         else

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/ledger.hpp"
 #include "gpu/commands.hpp"
 #include "render/shared/frame.h"
-#include "select/ledger.hpp"
 
 #include <stipple/view.hpp>
 
@@ -11,11 +11,13 @@
 namespace stipple::inline render {
 
 /// How a frame relates to the one before.
-enum class Sequel {
+enum class Continuity {
     /// Detail moves on from it.
     follows,
     /// It is the same view, and only tells what is hidden.
     corrects,
+    /// It is the same frame, drawn again because the working set was too small.
+    repeats,
 };
 
 /// What a view carries from frame to frame, so that its detail changes smoothly and comes to rest.
@@ -46,7 +48,7 @@ public:
     };
 
     /// Tells a frame what it can learn from the last, and remembers it in turn.
-    void advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Sequel sequel);
+    void advance(shader::Frame& frame, Circumstances now, const glm::dvec3& origin, Continuity continuity);
 
 private:
     const gpu::Device& device_;

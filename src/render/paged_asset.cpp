@@ -21,8 +21,12 @@ void extend(Pool::Allocation& held, std::uint64_t heldBytes, Pool::Allocation ro
 
 } // namespace
 
-PagedAsset::PagedAsset(const std::shared_ptr<PageSource>& pages, gpu::Device& device, Pool& pool)
-    : StreamedAsset(Kind::paged, pages, pool), pages_(*pages), chunks_(facts_.chunkCount) {
+PagedAsset::PagedAsset(const std::shared_ptr<CookedPages>& pages, gpu::Device& device, PoolCache& cache)
+    : CachedAsset(Kind::paged, pages, cache), pages_(*pages), chunks_(facts_.chunkCount) {
+    if (chunks_.empty())
+        return;
+    tableRoom_ = cache.pool.allocate(tableBytes(facts_), tableBytes(facts_));
+    table_ = tableRoom_.address();
     Uploads uploads(device);
     std::vector<Extent> extents;
     while (extents.size() < chunks_.size()) {
@@ -37,11 +41,11 @@ PagedAsset::PagedAsset(const std::shared_ptr<PageSource>& pages, gpu::Device& de
             for (std::size_t level = 0; level < levelsOf(facts_); ++level)
                 levels.push_back(entryOf(chunk, level, shape));
         }
-        uploads.write(inTable(first * sizeof(shader::Chunk)), std::as_bytes(std::span(entries)));
-        uploads.write(inTable(levelsOffset(facts_, first)), std::as_bytes(std::span(levels)));
+        uploads.write(tableRoom_.location(first * sizeof(shader::Chunk)), std::as_bytes(std::span(entries)));
+        uploads.write(tableRoom_.location(levelsOffset(facts_, first)), std::as_bytes(std::span(levels)));
         uploads.run();
     }
-    tree_ = ChunkTree(extents);
+    chunkTree_ = ChunkTree(extents);
 }
 
 shader::Chunk PagedAsset::entryOf(std::uint32_t chunk, const ChunkShape& shape) const {
@@ -56,28 +60,33 @@ shader::Level PagedAsset::entryOf(std::uint32_t chunk, std::size_t level, const 
     return levelEntry(shape, level, addressOf(chunks_[chunk].records[level]), addressOf(chunks_[chunk].sh));
 }
 
-void PagedAsset::updateTable(std::uint32_t chunk, Uploads& uploads) const {
+void PagedAsset::updateTable(std::uint32_t chunk) const {
+    Uploads& uploads = cache_.uploads;
     const ChunkShape shape = pages_.shape(chunk);
-    uploads.writeEntry(inTable(chunk * sizeof(shader::Chunk)), entryOf(chunk, shape),
+    uploads.writeEntry(tableRoom_.location(chunk * sizeof(shader::Chunk)), entryOf(chunk, shape),
                        offsetof(shader::Chunk, look));
     for (std::size_t level = 0; level < levelsOf(facts_); ++level)
-        uploads.writeEntry(inTable(levelsOffset(facts_, chunk) + level * sizeof(shader::Level)),
+        uploads.writeEntry(tableRoom_.location(levelsOffset(facts_, chunk) + level * sizeof(shader::Level)),
                            entryOf(chunk, level, shape));
 }
 
-Steps PagedAsset::stepsFor(std::uint32_t part, std::uint32_t need) const {
-    // A quarter more, so that a camera which comes nearer finds them there.
-    const std::uint32_t splats = need % (1 << shader::kNeedLevelShift) * 5 / 4;
-    return stepsBefore(
-        pages_.stepsOf(part).toReach(static_cast<int>(need >> shader::kNeedLevelShift) - 1, splats));
+std::optional<Request> PagedAsset::requestOf(PartId chunk, std::uint32_t demand) const {
+    using namespace shader;
+    const std::uint32_t need = demand % (1 << kPixelsShift);
+    if (need == 0)
+        return std::nullopt;
+    // It asks for a quarter more, so that a camera which comes nearer finds them there.
+    const std::uint32_t splats = need % (1 << kNeedLevelShift) * 5 / 4;
+    const int steps = pages_.stepsOf(chunk).toReach(static_cast<int>(need >> kNeedLevelShift) - 1, splats);
+    return Request{.part = {chunk},
+                   .steps = static_cast<std::uint8_t>(steps),
+                   .isCoarsest = true,
+                   .log2Pixels =
+                       kLeastLog2Pixels + static_cast<float>(demand >> kPixelsShift) / kPixelCodesPerOctave};
 }
 
-std::uint32_t PagedAsset::leastNeed() const {
-    return kMaxLevels << shader::kNeedLevelShift;
-}
-
-bool PagedAsset::store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) {
-    const std::uint32_t number = delivery.slice.part;
+bool PagedAsset::store(const Delivery& delivery, std::uint64_t cacheLimit) {
+    const auto number = static_cast<std::uint32_t>(delivery.slice.part.id);
     Chunk& chunk = chunks_[number];
     const ChunkSteps steps = pages_.stepsOf(number);
     const std::size_t level = steps.levelOf(chunk.steps);
@@ -85,39 +94,41 @@ bool PagedAsset::store(const Delivery& delivery, const Allocate& allocate, Uploa
 
     const std::uint64_t heldRecords = held * facts_.recordBytes();
     const std::uint64_t heldSh = held * facts_.shBytes();
-    auto rooms = allocate(std::array<std::uint64_t, 2>{
-        heldRecords + delivery.records.size(), delivery.sh.empty() ? 0 : heldSh + delivery.sh.size()});
+    const std::array<std::uint64_t, 2> sizes{heldRecords + delivery.records.size(),
+                                             delivery.sh.empty() ? 0 : heldSh + delivery.sh.size()};
+    auto rooms = cache_.pool.tryAllocate(sizes, cacheLimit);
     if (!rooms)
         return false;
-    extend(chunk.records[level], heldRecords, std::move(rooms->front()), delivery.records, uploads);
-    extend(chunk.sh, heldSh, std::move(rooms->back()), delivery.sh, uploads);
-    chunk.steps = static_cast<std::uint8_t>(finestOf(delivery.slice.steps) + 1);
-    updateTable(number, uploads);
+    extend(chunk.records[level], heldRecords, std::move(rooms->front()), delivery.records, cache_.uploads);
+    extend(chunk.sh, heldSh, std::move(rooms->back()), delivery.sh, cache_.uploads);
+    chunk.steps = static_cast<std::uint8_t>(delivery.slice.endStep);
+    updateTable(number);
     if (chunk.steps > chunk.surveyedSteps) {
         chunk.surveyedSteps = chunk.steps;
-        uploads.survey(*this, number);
+        cache_.uploads.survey(table_ + number * sizeof(shader::Chunk), format());
     }
+    cache_.commitIfLarge();
     return true;
 }
 
-void PagedAsset::drop(const Slice& slice, Uploads& uploads) {
-    Chunk& chunk = chunks_[slice.part];
-    chunk.steps = static_cast<std::uint8_t>(std::countr_zero(slice.steps));
-    const LevelCounts kept = pages_.stepsOf(slice.part).after(chunk.steps);
+void PagedAsset::evict(const Part& part, int keptSteps) {
+    Chunk& chunk = chunks_[part.id];
+    chunk.steps = static_cast<std::uint8_t>(keptSteps);
+    const LevelCounts kept = pages_.stepsOf(part.id).after(keptSteps);
     for (std::size_t level = 0; level < kMaxLevels; ++level)
-        uploads.discard(chunk.records[level].splitOff(kept[level] * facts_.recordBytes()));
-    uploads.discard(chunk.sh.splitOff(kept[0] * facts_.shBytes()));
-    updateTable(slice.part, uploads);
+        cache_.uploads.discard(chunk.records[level].splitOff(kept[level] * facts_.recordBytes()));
+    cache_.uploads.discard(chunk.sh.splitOff(kept[0] * facts_.shBytes()));
+    updateTable(static_cast<std::uint32_t>(part.id));
 }
 
-Steps PagedAsset::inClosedBlocks(std::uint32_t part) const {
-    const Chunk& chunk = chunks_[part];
-    const ChunkSteps steps = pages_.stepsOf(part);
+int PagedAsset::stepsInOpenBlocks(const Part& part) const {
+    const Chunk& chunk = chunks_[part.id];
+    const ChunkSteps steps = pages_.stepsOf(part.id);
     for (int step = 0; step < chunk.steps; ++step)
         if (const std::size_t level = steps.levelOf(step);
             chunk.records[level].isInClosedBlock() || (level == 0 && chunk.sh.isInClosedBlock()))
-            return stepsBefore(chunk.steps) & ~stepsBefore(step);
-    return 0;
+            return step;
+    return chunk.steps;
 }
 
 } // namespace stipple::inline render

@@ -1,20 +1,22 @@
 #pragma once
 
-#include "render/streamed_asset.hpp"
+#include "load/cooked_pages.hpp"
+#include "render/pool_cache.hpp"
 
 namespace stipple::inline render {
 
 /// A cooked asset of which each chunk holds some first steps. A level lies in one piece, and is moved when it
 /// grows, so the passes that draw know nothing of pages.
-class PagedAsset final : public StreamedAsset {
+class PagedAsset final : public CachedAsset {
 public:
-    PagedAsset(const std::shared_ptr<PageSource>& pages, gpu::Device& device, Pool& pool);
+    PagedAsset(const std::shared_ptr<CookedPages>& pages, gpu::Device& device, PoolCache& cache);
 
-    Steps stepsFor(std::uint32_t part, std::uint32_t need) const override;
-    std::uint32_t leastNeed() const override;
-    bool store(const Delivery& delivery, const Allocate& allocate, Uploads& uploads) override;
-    void drop(const Slice& slice, Uploads& uploads) override;
-    Steps inClosedBlocks(std::uint32_t part) const override;
+    std::uint64_t bytesHeld() const override { return tableRoom_.size() + splatBytes; }
+
+    std::optional<Request> requestOf(PartId chunk, std::uint32_t demand) const override;
+    bool store(const Delivery& delivery, std::uint64_t cacheLimit) override;
+    void evict(const Part& part, int keptSteps) override;
+    int stepsInOpenBlocks(const Part& part) const override;
 
 private:
     struct Chunk {
@@ -28,9 +30,10 @@ private:
 
     shader::Chunk entryOf(std::uint32_t chunk, const ChunkShape& shape) const;
     shader::Level entryOf(std::uint32_t chunk, std::size_t level, const ChunkShape& shape) const;
-    void updateTable(std::uint32_t chunk, Uploads& uploads) const;
+    void updateTable(std::uint32_t chunk) const;
 
-    const PageSource& pages_;
+    const CookedPages& pages_;
+    Pool::Allocation tableRoom_;
     std::vector<Chunk> chunks_;
 };
 

@@ -8,7 +8,7 @@
 namespace stipple::inline render {
 
 void Pictures::resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memory) {
-    if (isHosts_ ? gpu::stillServes(buffer.size(), bytes) : buffer.size() == bytes)
+    if (isEmbedded_ ? gpu::stillServes(buffer.size(), bytes) : buffer.size() == bytes)
         return;
     buffer = {};
     if (bytes > device_.traits().maxBufferBytes)
@@ -30,7 +30,7 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
     resize(stagedOccluders_, occluders_.size(), gpu::Memory::host);
     // Taken now, since the working set may take all that is left.
     if (const std::uint64_t largest = std::max(image_.size(), layer_.size()) / eyes.size();
-        !isHosts_ && downloaded_.size() < largest)
+        !isEmbedded_ && downloaded_.size() < largest)
         resize(downloaded_, largest, gpu::Memory::readback);
     frame.image = image_.address();
     frame.layer = layer_.address();

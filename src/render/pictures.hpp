@@ -13,8 +13,8 @@ namespace stipple::inline render {
 class Pictures {
 public:
     /// A host's are never downloaded, and may be larger than its frame.
-    Pictures(const gpu::Device& device, bool isHosts)
-        : device_(device), isHosts_(isHosts), commands_(device) {}
+    Pictures(const gpu::Device& device, bool isEmbedded)
+        : device_(device), isEmbedded_(isEmbedded), commands_(device) {}
 
     /// Makes room for the frame's pictures and tells it where they are. Those of the last frame are lost.
     void prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
@@ -45,7 +45,7 @@ private:
     std::vector<T> download(const gpu::Buffer& picture, int eye, std::string_view missing);
 
     const gpu::Device& device_;
-    bool isHosts_;
+    bool isEmbedded_;
     gpu::Commands commands_;
     gpu::Buffer downloaded_;
     glm::ivec2 size_{0};

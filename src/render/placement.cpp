@@ -3,7 +3,6 @@
 #include "core/eigen.hpp"
 #include "core/fail.hpp"
 #include "load/wide_record.hpp"
-#include "render/shader_address.hpp"
 
 #include <bit>
 #include <cstring>
@@ -17,16 +16,15 @@ void requireWithin(float value, float low, float high, std::string_view what) {
         fail(ErrorKind::invalidArgument, "{} must be {} to {}, not {}", what, low, high, value);
 }
 
-std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options, std::size_t tier) {
+std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options) {
     using namespace shader;
     const AssetFacts& facts = asset.facts();
     return asset.format() |
            (options.antialiased.value_or(facts.model == SplatModel::antialiased) ? kAntialiased : 0) |
-
-           (facts.isOrdered && !options.neverCut ? kBudgeted : 0) |
+           (facts.isOrdered && !(options.neverCut && facts.isCooked) ? kBudgeted : 0) |
+           (asset.kind() == GpuAsset::Kind::tree ? kOfNodes : 0) |
            (options.takesRoomTint ? kTakesRoomTint : 0) |
-           (facts.coarseRatioLog2[0] | facts.coarseRatioLog2[1] << 4) << kFirstRatioShift |
-           static_cast<std::uint32_t>(tier) << kTierShift;
+           (facts.coarseRatioLog2[0] | facts.coarseRatioLog2[1] << 4) << kFirstRatioShift;
 }
 
 /// A file's own variance goes with its own model.
@@ -60,10 +58,9 @@ void checkEntityOptions(const EntityOptions& options) {
         fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);
 }
 
-Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history,
-                     std::size_t tier, Entity entity)
-    : asset_(&asset), entity_(entity), salt_(history.salt), kind_(asset.kind()),
-      isDrawn_(asset.facts().chunkCount > 0 && options.opacityScale > 0) {
+Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history, Entity entity)
+    : asset_(&asset), chunks_(asset.chunks()), entity_(entity), kind_(asset.kind()),
+      isDrawn_(asset.facts().count > 0 && options.opacityScale > 0) {
     static_assert(offsetof(Placement, instance_) + offsetof(shader::Instance, red) == kUsualBytes);
     const AssetFacts& facts = asset.facts();
     const Transform toWorld =
@@ -83,20 +80,15 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
     instance_ = {.toWorldX = {toGlm(toWorld.linear[0]), 0},
                  .toWorldY = {toGlm(toWorld.linear[1]), 0},
                  .toWorldZ = {toGlm(toWorld.linear[2]), 0},
-                 .anchor = {asset.tree().ball({glm::dmat3(1), glm::dvec3(0), 1, 1}).centre, reachScale},
+                 .anchor = {asset.chunkTree().ball({glm::dmat3(1), glm::dvec3(0), 1, 1}).centre, reachScale},
                  .toShX = {shToWorld[0], options.opacityScale},
                  .toShY = {shToWorld[1], filterVarianceOf(facts, options)},
-                 .toShZ = {shToWorld[2], 1},
-                 .chunks = toShaderAddress(asset.chunks()),
-                 .flags = flagsOf(asset, options, tier),
-                 .firstHistory = history.first};
+                 .toShZ = {shToWorld[2], 0},
+                 .flags = flagsOf(asset, options),
+                 .firstHistory = history.first,
+                 .salt = history.salt};
     describeColor(instance_, facts, options);
-    ball_ = asset.tree().ball(poseFrom(glm::dvec3(0)));
-}
-
-void Placement::choose(const ChosenChunks& chunks, std::uint32_t level) {
-    chosen_ = &chunks;
-    instance_.flags |= shader::kOfLeaves | level << shader::kTierShift;
+    ball_ = asset.chunkTree().ball(poseFrom(glm::dvec3(0)));
 }
 
 ChunkTree::Pose Placement::poseFrom(const glm::dvec3& eye) const {
@@ -122,7 +114,7 @@ void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) cons
     instance.toWorldZ.w = static_cast<float>(seenAnchor.z);
 }
 
-Gaze Placement::gazeOf(const Camera& camera) const {
+ViewRay Placement::viewRayOf(const Camera& camera) const {
     const glm::vec3 forward = worldToAsset_ * glm::vec3(toGlm(camera.rotation)[2]);
     return {inAsset(toGlm(camera.position)), forward / std::max(glm::length(forward), 1e-30F)};
 }
@@ -135,8 +127,7 @@ bool Placement::operator<(const Placement& other) const {
     if (place(*this) != place(other))
         return place(*this) < place(other);
     const auto look = [](shader::Instance instance) {
-        instance.chunks = {};
-        instance.firstHistory = 0;
+        instance.firstHistory = instance.salt = 0;
         return std::bit_cast<std::array<std::uint32_t, sizeof instance / 4>>(instance);
     };
     return look(instance_) < look(other.instance_);

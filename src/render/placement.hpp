@@ -3,7 +3,7 @@
 #include "core/math.hpp"
 #include "render/gpu_asset.hpp"
 #include "render/shared/frame.h"
-#include "select/residency.hpp"
+#include "select/request.hpp"
 
 #include <stipple/entity.hpp>
 
@@ -30,22 +30,16 @@ public:
 
     /// `asset` must outlive this.
     Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history = {},
-              std::size_t tier = 0, Entity entity = {});
+              Entity entity = {});
 
     const GpuAsset& asset() const { return *asset_; }
+    std::uint64_t chunks() const { return chunks_; }
     Entity entity() const { return entity_; }
     GpuAsset::Kind kind() const { return kind_; }
     bool isDrawn() const { return isDrawn_; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
     float filterVariance() const { return instance_.toShY.w; }
-    HistoryPlace history() const { return {instance_.firstHistory, salt_}; }
-
-    /// How far it has faded in, from 0 to 1.
-    void setPresence(float presence) { instance_.toShZ.w = presence; }
-
-    /// Makes it stand for these chunks alone, which must outlive the frame. `level` is for the tint.
-    void choose(const ChosenChunks& chunks, std::uint32_t level);
-    const ChosenChunks* chosen() const { return chosen_; }
+    HistoryPlace history() const { return {instance_.firstHistory, instance_.salt}; }
 
     /// From the asset's stored centres to the world.
     Transform toWorld() const { return {toRows(linear_), toArray(translation_)}; }
@@ -58,7 +52,7 @@ public:
     Ball ballFrom(const glm::dvec3& eye) const { return {ball_.centre - eye, ball_.radius, ball_.reach}; }
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
 
-    Gaze gazeOf(const Camera& camera) const;
+    ViewRay viewRayOf(const Camera& camera) const;
 
     /// An order that depends on what is drawn and where, and not on when it was added.
     bool operator<(const Placement& other) const;
@@ -70,21 +64,20 @@ private:
     }
 
     const GpuAsset* asset_;
-    const ChosenChunks* chosen_ = nullptr;
+    std::uint64_t chunks_;
     Entity entity_;
     Ball ball_;
-    std::uint32_t salt_;
     GpuAsset::Kind kind_;
     bool isDrawn_;
 
     /// Anchored at the ball's centre.
-    shader::Instance instance_;
+    alignas(64) shader::Instance instance_;
 
     glm::dmat3 linear_;
     glm::dvec3 translation_;
     double stretch_;
 
-    /// These only serve the anchor and the gaze, which need not be exact.
+    /// These only serve the anchor and the ray, which need not be exact.
     glm::mat3 worldToAsset_;
     glm::vec3 low_;
     glm::vec3 high_;

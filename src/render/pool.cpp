@@ -12,7 +12,7 @@ constexpr std::uint64_t kLargestBlock = 256 << 20;
 /// A full cache has at least this many, so that giving one back costs little.
 constexpr std::uint64_t kCacheBlocks = 16;
 
-constexpr std::chrono::seconds kPatienceWithHost{2};
+constexpr std::chrono::seconds kEmbeddedFrameTimeout{2};
 
 } // namespace
 
@@ -28,11 +28,11 @@ Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
     return {*block_, rest};
 }
 
-Pool::Reader::Reader(Pool& pool, bool isHosts) : pool_(pool) {
+Pool::Reader::Reader(Pool& pool, bool isEmbedded) : pool_(pool) {
     const std::scoped_lock lock(pool_.mutex_);
     retired_ = pool_.readers_.insert(pool_.readers_.end(), {++pool_.frames_});
-    if (isHosts)
-        retired_->hostsThread = std::this_thread::get_id();
+    if (isEmbedded)
+        retired_->embeddingThread = std::this_thread::get_id();
 }
 
 Pool::Reader::~Reader() {
@@ -122,9 +122,10 @@ bool Pool::hasClosedBlocks() {
     return std::ranges::count(blocks_, Use::closed, &Block::use) > 0;
 }
 
-bool Pool::isHostsThread() {
+bool Pool::hasEmbeddedFrame() {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::count(readers_, std::optional(std::this_thread::get_id()), &Retired::hostsThread) > 0;
+    return std::ranges::count(readers_, std::optional(std::this_thread::get_id()),
+                              &Retired::embeddingThread) > 0;
 }
 
 void Pool::freezeCache() {
@@ -135,15 +136,15 @@ void Pool::freezeCache() {
 }
 
 void Pool::waitForFrames() {
-    if (isHostsThread())
+    if (hasEmbeddedFrame())
         return;
     std::unique_lock lock(mutex_);
     const auto haveEnded = [this, last = frames_] {
         return readers_.empty() || readers_.front().frame > last;
     };
-    while (!frameEnded_.wait_for(lock, kPatienceWithHost, haveEnded))
+    while (!frameEnded_.wait_for(lock, kEmbeddedFrameTimeout, haveEnded))
         if (std::ranges::any_of(readers_,
-                                [](const Retired& reader) { return reader.hostsThread.has_value(); }))
+                                [](const Retired& reader) { return reader.embeddingThread.has_value(); }))
             return;
 }
 

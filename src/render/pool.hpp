@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/ledger.hpp"
+#include "core/range_allocator.hpp"
 #include "gpu/buffer.hpp"
 #include "gpu/commands.hpp"
 #include "gpu/device.hpp"
-#include "select/ledger.hpp"
-#include "select/range_allocator.hpp"
 
 #include <condition_variable>
 #include <list>
@@ -42,7 +42,7 @@ class Pool {
         std::vector<std::shared_ptr<void>> ranges;
 
         /// That recorded the frame, if it is a host's.
-        std::optional<std::thread::id> hostsThread;
+        std::optional<std::thread::id> embeddingThread;
     };
 
 public:
@@ -77,7 +77,7 @@ public:
     /// host has come back for further frames.
     class Reader {
     public:
-        explicit Reader(Pool& pool, bool isHosts = false);
+        explicit Reader(Pool& pool, bool isEmbedded = false);
         ~Reader();
         Reader(const Reader&) = delete;
         Reader& operator=(const Reader&) = delete;
@@ -112,7 +112,7 @@ public:
     bool hasClosedBlocks();
 
     /// Whether this thread has recorded a host's frame that is in flight, and so must not wait for the queue.
-    bool isHostsThread();
+    bool hasEmbeddedFrame();
 
     /// Makes all blocks lasting, for when nothing can be evicted any more.
     void freezeCache();

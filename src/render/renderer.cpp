@@ -1,6 +1,7 @@
 #include "render/renderer.hpp"
 
 #include "render/frame_setup.hpp"
+#include "select/budget.hpp"
 
 #include <fmt/format.h>
 
@@ -18,16 +19,19 @@ using Work = gpu::Commands::Work;
 /// Further ones trade budget for pairs under a tight ceiling.
 constexpr int kMaxAttempts = 6;
 
+/// A cut seldom has more chunks than its splats would fill at this many each.
+constexpr std::uint64_t kLeastLikelyChunk = 256;
+
 std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
     const glm::uvec2 tiles = (size + side - 1U) / side;
     return tiles.x * tiles.y;
 }
 
 void layOutPyramid(Frame& frame) {
-    static_assert(shader::kPyramidTile << (shader::kPyramidStoreys - 1) == kMaxImageSide);
-    for (int storey = 0; storey < static_cast<int>(shader::kPyramidStoreys); ++storey) {
-        frame.storeyStarts[storey / 4][storey % 4] = frame.pyramidTiles;
-        frame.pyramidTiles += tilesOver(frame.imageSize, shader::kPyramidTile << storey);
+    static_assert(shader::kPyramidTile << (shader::kPyramidMips - 1) == kMaxImageSide);
+    for (int mip = 0; mip < static_cast<int>(shader::kPyramidMips); ++mip) {
+        frame.mipStarts[mip / 4][mip % 4] = frame.pyramidTiles;
+        frame.pyramidTiles += tilesOver(frame.imageSize, shader::kPyramidTile << mip);
     }
 }
 
@@ -40,17 +44,30 @@ std::uint64_t capacityFor(std::uint64_t budget, std::uint64_t splats, const Scen
     return std::max(std::min(budget, splats), totals.unbudgetedSplats);
 }
 
+/// Whether any chunk has levels and a history of its own, as those of a .untoldgs do. Only those are weighed
+/// by what hides them.
+bool hasChunkLevels(const SceneTotals& totals) {
+    return totals.splats > totals.unbudgetedSplats + totals.nodeSplats;
+}
+
 FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneTotals& totals) {
     const ViewOptions& options = request.options;
     const std::uint64_t budget = budgetFor(request);
     const bool solves =
-        totals.splats > totals.unbudgetedSplats &&
+        (hasChunkLevels(totals) || totals.treeSplats > 0) &&
         (options.detail.quality != Quality::full || options.debug.levelMode == LevelMode::coarseOnly);
-    const bool needsSurface = solves && budget < totals.splats && options.detail.rule == BudgetRule::error &&
-                              !options.debug.noVisibility;
+    const bool needsSurface = solves && hasChunkLevels(totals) && budget < totals.splats &&
+                              options.detail.rule == BudgetRule::error && !options.debug.noVisibility;
+    // Room is made at once for the largest cut that is likely, so that a moving camera never waits for more.
+    const std::uint64_t likelyCut =
+        std::min({totals.treeSplats, mostNodeSplatsOf(options.detail, request.eyes.front().camera), budget});
+    const std::uint64_t toCome =
+        solves && budget != kNoLimit ? likelyCut - std::min(likelyCut, totals.nodeSplats) : 0;
+    const std::uint64_t moreChunks = solves && budget != kNoLimit ? likelyCut / kLeastLikelyChunk : 0;
     // A chunk that fades draws two of its levels.
-    const std::uint64_t mostSplats = totals.splats + (solves ? totals.coarseSplats : 0);
-    return {{totals.instances, totals.spans, totals.chunks, capacityFor(budget, mostSplats, totals)},
+    const std::uint64_t mostSplats = totals.splats + toCome + (solves ? totals.coarseSplats : 0);
+    return {{totals.instances, std::max(totals.spans, moreChunks), std::max(totals.chunks, moreChunks),
+             capacityFor(budget, mostSplats, totals)},
             {.budget = budget,
              .eyes = frame.eyeCount,
              .bins = std::uint64_t{frame.binCount.x} * frame.binCount.y,
@@ -81,17 +98,17 @@ Renderer::Header& Renderer::Flight::header() const {
     return *reinterpret_cast<Header*>(stagedHeader.mapped().data());
 }
 
-Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t hostsFrames)
-    : device_(device), ledger_(ledger), tuning_(tuning), isHosts_(hostsFrames > 0),
-      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device, isHosts_),
+Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames)
+    : device_(device), ledger_(ledger), tuning_(tuning), isEmbedded_(embeddedFrames > 0),
+      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device, isEmbedded_),
       headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
       header_(device, sizeof(Header), gpu::Memory::device) {
-    while (flights_.size() < std::max<std::size_t>(hostsFrames, 1))
+    while (flights_.size() < std::max<std::size_t>(embeddedFrames, 1))
         flights_.emplace_back(device);
 }
 
 void Renderer::gather(const FrameRequest& request) {
-    flight().candidates.gather(request.placements, request.choosers, midpointOf(request.eyes),
+    flight().candidates.gather(request.drawables, camerasOf(request.cullEyes), midpointOf(request.eyes),
                                !request.options.debug.noChunkCull);
 }
 
@@ -99,8 +116,8 @@ Frame Renderer::describe(const FrameRequest& request) const {
     Frame frame{.occluders = request.options.debug.noDepthTest ? 0 : request.occluders,
                 .backdrop = request.backdrop};
     describeView(frame, request.eyes, request.options);
-    for (std::size_t eye = 0; eye < request.choosers.size(); ++eye)
-        frame.choosers[eye] = describeCamera(request.choosers[eye].camera, midpointOf(request.eyes));
+    for (std::size_t eye = 0; eye < request.cullEyes.size(); ++eye)
+        frame.cullEyes[eye] = describeCamera(request.cullEyes[eye].camera, midpointOf(request.eyes));
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
     if ((frame.flags & shader::kCullOccluded) != 0)
@@ -110,7 +127,7 @@ Frame Renderer::describe(const FrameRequest& request) const {
 
 FrameShape Renderer::shapeFor(const Frame& frame, const FrameRequest& request) const {
     FrameShape shape = shapeOf(frame, request, flight().candidates.totals());
-    shape.layout.isFinal = isHosts_;
+    shape.layout.isFinal = isEmbedded_;
     shape.expected = expected_;
     return shape;
 }
@@ -121,17 +138,17 @@ std::uint64_t Renderer::growthFor(const FrameRequest& request) const {
            (shape.layout.solves ? history_.growthFor(flight().candidates.totals().histories) : 0);
 }
 
-Wishlist Renderer::wishlist() const {
-    Wishlist wishlist = flight().candidates.wishlist();
-    if (!wishlist.runs.empty()) {
+ViewRequests Renderer::requests() const {
+    ViewRequests requests = flight().candidates.requests();
+    if (!requests.chunks.runs.empty()) {
         const auto* const demands =
             reinterpret_cast<const std::uint32_t*>(flight().stagedDemands.mapped().data());
-        wishlist.demands.assign(demands, demands + flight().candidates.chunkCount());
+        requests.chunks.demands.assign(demands, demands + flight().candidates.chunkCount());
     }
-    return wishlist;
+    return requests;
 }
 
-Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
+Frame Renderer::prepare(const FrameRequest& request) {
     Flight& own = flight();
     Frame frame = describe(request);
     frame.spanCount = own.candidates.spanCount();
@@ -139,9 +156,7 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
     frame.queues = header_.address() + offsetof(Header, queues);
     frame.tallies = header_.address() + offsetof(Header, tallies);
     pictures_.prepare(frame, request.eyes, request.options);
-    own.cameras.clear();
-    for (const Eye& eye : request.eyes)
-        own.cameras.push_back(eye.camera);
+    own.cameras = camerasOf(request.eyes);
 
     const FrameShape shape = shapeFor(frame, request);
     if (shape.layout.solves)
@@ -154,16 +169,19 @@ Frame Renderer::prepare(const FrameRequest& request, Sequel sequel) {
         bytes > own.stagedDemands.size())
         own.stagedDemands = gpu::Buffer(device_, bytes, gpu::Memory::host);
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
-    if (!shape.layout.solves) {
+    // Nodes are cut only if there are too many, so a cut that fits spares the frame the solver.
+    const SceneTotals& totals = own.candidates.totals();
+    const std::uint64_t budget = std::min(shape.counts.slots, workingSet_.capacity().slots);
+    if (!shape.layout.solves || (!hasChunkLevels(totals) && totals.splats <= budget)) {
         history_.forget();
         return frame;
     }
 
     frame.flags |= shader::kChooseDetail | (frame.surface != 0 ? shader::kWeighVisibility : 0);
-    frame.budget = static_cast<std::uint32_t>(std::min(shape.counts.slots, workingSet_.capacity().slots));
+    frame.budget = static_cast<std::uint32_t>(budget);
     history_.advance(frame,
                      {own.cameras, request.sceneRevision, request.options.detail, request.options.debug},
-                     midpointOf(request.eyes), sequel);
+                     midpointOf(request.eyes), request.continuity);
     return frame;
 }
 
@@ -202,9 +220,22 @@ void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
     commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
 }
 
-/// The recording must have begun.
-void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, bool picks) {
+gpu::Commands& Renderer::begin(VkCommandBuffer_T* applications) {
+    flight().commands.begin(applications);
+    return flight().commands;
+}
+
+void Renderer::record(const FrameRequest& request) {
     Flight& own = flight();
+    const bool repeats = request.continuity == Continuity::repeats;
+    Frame frame = repeats ? own.header().frame : prepare(request);
+    // Where the pairs could grow only at the cost of slots, the budget gives way and the chunks choose again.
+    // So they do if pages may have gone since.
+    const bool chooses = !repeats || frame.budget > workingSet_.capacity().slots || frame.demands != 0;
+    frame.budget =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(frame.budget, workingSet_.capacity().slots));
+    if (request.picked)
+        frame.picked = {request.picked->x, request.picked->y, request.picked->eye, 0};
     workingSet_.describe(frame);
     own.header().frame = frame;
     own.header().queues.fill({.groupsZ = 1});
@@ -212,7 +243,7 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
     std::vector<Pass> passes = chooses ? choosingPasses(device_, frame) : std::vector<Pass>();
     if (!request.isProbe)
         std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
-    if (picks)
+    if (request.picked)
         passes.push_back(pickingPass(device_, tuning_));
 
     workingSet_.lendTo(own.commands);
@@ -236,6 +267,9 @@ void Renderer::submit(Frame& frame, const FrameRequest& request, bool chooses, b
                    .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count(),
                    .selectMs = request.selectMs};
     own.timedPasses = request.options.timeStages ? std::move(passes) : std::vector<Pass>();
+    own.isProbe = request.isProbe;
+    if (!request.isProbe)
+        pictures_.finish(frame);
 }
 
 FrameStats Renderer::conclude(const std::vector<double>& times) {
@@ -254,12 +288,6 @@ FrameStats Renderer::conclude(const std::vector<double>& times) {
     return stats;
 }
 
-FrameStats Renderer::run(Frame& frame, const FrameRequest& request, bool chooses) {
-    flight().commands.begin();
-    submit(frame, request, chooses);
-    return conclude(flight().commands.wait());
-}
-
 Load Renderer::wantedLoad() const {
     const Tallies& tallies = flight().header().tallies;
     Load wanted{tallies[shader::kWantedSlots], tallies[shader::kWantedPairs]};
@@ -274,30 +302,50 @@ std::uint64_t Renderer::bytesWith(const Load& load) const {
     return ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(load);
 }
 
-FrameStats Renderer::draw(const FrameRequest& request, Sequel sequel) {
-    Frame frame = prepare(request, sequel);
-    FrameStats stats = run(frame, request, true);
-    if (request.isProbe)
-        return stats;
-    const auto overflows = [&] {
-        return stats.overflow > 0 || wantedLoad().pairs > workingSet_.capacity().pairs;
-    };
-    for (int attempt = 1; attempt < kMaxAttempts && overflows() && workingSet_.grow(wantedLoad());
-         ++attempt) {
-        // Where the pairs could grow only at the cost of slots, the budget gives way and the chunks choose
-        // again. So they do if pages may have gone since.
-        const bool choosesAgain = frame.budget > workingSet_.capacity().slots || frame.demands != 0;
-        frame.budget =
-            static_cast<std::uint32_t>(std::min<std::uint64_t>(frame.budget, workingSet_.capacity().slots));
-        const double spentMs = stats.gpuMs;
-        stats = run(frame, request, choosesAgain);
-        stats.gpuMs += spentMs;
+/// News of an embedded frame's overflow comes frames late, so room is made before there is one.
+void Renderer::growAhead(FrameStats& stats) {
+    const Load wanted = wantedLoad();
+    expected_ = {wanted.slots * 3 / 2, wanted.pairs * 3 / 2};
+    workingSet_.growAhead(wanted, expected_);
+    if (stats.overflow == 0)
+        return;
+    stats.wantedBytes = bytesWith(wanted);
+    Frame next{};
+    workingSet_.describe(next);
+    const Frame& then = flight().header().frame;
+    stats.settled =
+        stats.settled && next.groupCapacity == then.groupCapacity && next.pairCapacity == then.pairCapacity;
+}
+
+std::optional<FrameResult> Renderer::collect() {
+    turn_ = (turn_ + 1) % flights_.size();
+    Flight& own = flight();
+    if (!own.stats)
+        return std::nullopt;
+    FrameResult result{conclude(isEmbedded_ ? own.commands.takeResults() : own.commands.wait()), picked()};
+    if (isEmbedded_) {
+        growAhead(result.stats);
+    } else if (!own.isProbe) {
+        lastLoad_ = wantedLoad();
+        if (result.stats.overflow > 0 || lastLoad_.pairs > workingSet_.capacity().pairs) {
+            result.stats.wantedBytes = bytesWith(lastLoad_);
+            result.overflows = true;
+        }
     }
-    lastLoad_ = wantedLoad();
-    if (overflows())
-        stats.wantedBytes = bytesWith(lastLoad_);
-    pictures_.finish(frame);
-    return stats;
+    return result;
+}
+
+FrameStats Renderer::draw(FrameRequest request) {
+    double spentMs = 0;
+    for (int attempt = 1;; ++attempt) {
+        begin();
+        record(request);
+        FrameResult result = collect().value_or(FrameResult{});
+        spentMs = result.stats.gpuMs += spentMs;
+        if (!result.overflows || attempt == kMaxAttempts || !workingSet_.grow(lastLoad_))
+            return std::move(result.stats);
+        request.continuity = Continuity::repeats;
+    }
 }
 
 std::optional<std::string> Renderer::passedLimit() const {
@@ -334,39 +382,6 @@ std::optional<Pick> Renderer::pick(const PixelOfEye& pixel) {
     recordPasses({pickingPass(device_, tuning_)}, false);
     own.commands.run();
     return picked();
-}
-
-std::optional<FrameStats> Renderer::takeOldest() {
-    turn_ = (turn_ + 1) % flights_.size();
-    if (!flight().stats)
-        return std::nullopt;
-    FrameStats stats = conclude(flight().commands.takeResults());
-    const Load wanted = wantedLoad();
-    // News of an overflow comes frames late, so room is made before there is one.
-    expected_ = {wanted.slots * 3 / 2, wanted.pairs * 3 / 2};
-    workingSet_.growAhead(wanted, expected_);
-    if (stats.overflow > 0) {
-        stats.wantedBytes = bytesWith(wanted);
-        Frame next{};
-        workingSet_.describe(next);
-        const Frame& then = flight().header().frame;
-        stats.settled = stats.settled && next.groupCapacity == then.groupCapacity &&
-                        next.pairCapacity == then.pairCapacity;
-    }
-    return stats;
-}
-
-gpu::Commands& Renderer::begin(VkCommandBuffer_T* hosts) {
-    flight().commands.begin(hosts);
-    return flight().commands;
-}
-
-void Renderer::record(const FrameRequest& request, const std::optional<PixelOfEye>& picked) {
-    Frame frame = prepare(request, Sequel::follows);
-    if (picked)
-        frame.picked = {picked->x, picked->y, picked->eye, 0};
-    submit(frame, request, true, picked.has_value());
-    pictures_.finish(frame);
 }
 
 } // namespace stipple::inline render

@@ -17,18 +17,24 @@
 
 namespace stipple::inline render {
 
+struct PixelOfEye {
+    int x = 0;
+    int y = 0;
+    int eye = 0;
+};
+
 struct FrameRequest {
     /// Splats at the same depth are drawn in this order.
-    std::span<const Placement* const> placements;
+    std::span<const Drawable> drawables;
 
-    /// Changes whenever the placements do.
+    /// Changes whenever the drawables do.
     std::uint64_t sceneRevision = 0;
 
     /// Must have passed checkEyes().
     std::span<const Eye> eyes;
 
     /// Those for which chunks are chosen, which differ only while culling is frozen.
-    std::span<const Eye> choosers = eyes;
+    std::span<const Eye> cullEyes = eyes;
 
     const ViewOptions& options;
 
@@ -45,26 +51,35 @@ struct FrameRequest {
     std::uint64_t occluders = 0;
     std::uint64_t backdrop = 0;
 
-    /// When the host began its work on this frame.
+    /// When the CPU began its work on this frame.
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 
     /// As in FrameStats.
     double selectMs = 0;
+
+    Continuity continuity = Continuity::follows;
+
+    /// Asks for FrameResult::pick.
+    std::optional<PixelOfEye> picked;
 };
 
-struct PixelOfEye {
-    int x = 0;
-    int y = 0;
-    int eye = 0;
+struct FrameResult {
+    FrameStats stats;
+    std::optional<Pick> pick;
+
+    /// Whether a frame that was waited for lacked room in the working set.
+    bool overflows = false;
 };
 
-/// Runs the frame's passes for one view, and keeps its pictures. It either draws frames and waits for each,
-/// or records them for a host, which has several in flight.
+/// Runs the passes of one view's frames, and keeps its pictures. Every frame goes the same way: gather(),
+/// then begin() and record(), and later collect(), which takes frames in the order of their recording.
 class Renderer {
 public:
-    Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t hostsFrames = 0);
+    /// With `embeddedFrames`, so many may be in flight in an application's command buffers. Without, the
+    /// renderer submits one at a time itself.
+    Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames = 0);
 
-    /// Takes what it needs from the placements, which may then change. Their assets must stay in the pool
+    /// Takes what it needs from the drawables, which may then change. Their assets must stay in the pool
     /// until the frame has ended.
     void gather(const FrameRequest& request);
 
@@ -77,28 +92,27 @@ public:
     /// Gives back the working set, which the next frame plans afresh.
     void releaseMemory() { workingSet_.release(); }
 
-    /// Draws what was gathered, and waits for it.
-    FrameStats draw(const FrameRequest& request, Sequel sequel = Sequel::follows);
+    /// Starts the frame's commands, to which the caller may add its own before record().
+    gpu::Commands& begin(VkCommandBuffer_T* applications = nullptr);
+
+    void record(const FrameRequest& request);
+
+    /// Makes room for the next frame, and returns the result of the one whose place that takes, if there was
+    /// one. It waits for a frame that the renderer submitted. An embedded one must have ended.
+    std::optional<FrameResult> collect();
+
+    /// Records and collects a frame, again and again while that finds it more room. It must have been
+    /// gathered.
+    FrameStats draw(FrameRequest request);
+
+    /// What the frame that was collected last would have drawn of paged assets. It lasts until gather().
+    ViewRequests requests() const;
 
     /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;
 
-    /// Of the frame that was drawn last.
+    /// Picks from what the frame that was collected last has left in the working set.
     std::optional<Pick> pick(const PixelOfEye& pixel);
-
-    /// Before each of a host's frames. Returns the statistics of the oldest, which must have ended.
-    std::optional<FrameStats> takeOldest();
-
-    /// Starts the recording of a host's frame.
-    gpu::Commands& begin(VkCommandBuffer_T* hosts);
-
-    /// Adds what was gathered to that recording.
-    void record(const FrameRequest& request, const std::optional<PixelOfEye>& picked);
-
-    /// These two are of the frame that has just been drawn or taken. The first is what it would have drawn of
-    /// paged assets.
-    Wishlist wishlist() const;
-    std::optional<Pick> picked() const;
 
     /// The next frame does not follow from the last.
     void cut() { history_.forget(); }
@@ -106,7 +120,7 @@ public:
     Pictures& pictures() { return pictures_; }
 
 private:
-    /// What the host writes before a frame, and reads back after it.
+    /// What the CPU writes before a frame, and reads back after it.
     struct Header {
         shader::Frame frame;
         std::array<shader::Queue, shader::kQueueCount> queues;
@@ -126,8 +140,9 @@ private:
         std::vector<Camera> cameras;
         std::vector<Pass> timedPasses;
 
-        /// As much as the host knows.
+        /// Is set from recording to collecting, and has as much as the CPU knows.
         std::optional<FrameStats> stats;
+        bool isProbe = false;
     };
 
     Flight& flight() { return flights_[turn_]; }
@@ -135,29 +150,29 @@ private:
 
     shader::Frame describe(const FrameRequest& request) const;
     FrameShape shapeFor(const shader::Frame& frame, const FrameRequest& request) const;
-    shader::Frame prepare(const FrameRequest& request, Sequel sequel);
+    shader::Frame prepare(const FrameRequest& request);
     void recordInputs(const shader::Frame& frame);
     void recordPasses(const std::vector<Pass>& passes, bool timeStages);
-    void submit(shader::Frame& frame, const FrameRequest& request, bool chooses, bool picks = false);
     FrameStats conclude(const std::vector<double>& times);
-    FrameStats run(shader::Frame& frame, const FrameRequest& request, bool chooses);
+    std::optional<Pick> picked() const;
+    void growAhead(FrameStats& stats);
     Load wantedLoad() const;
     std::uint64_t bytesWith(const Load& load) const;
 
     gpu::Device& device_;
     Ledger& ledger_;
     Tuning tuning_;
-    bool isHosts_;
+    bool isEmbedded_;
     WorkingSet workingSet_;
     History history_;
     Pictures pictures_;
     std::deque<Flight> flights_;
     std::size_t turn_ = 0;
 
-    /// What a host's next frames should have room for.
+    /// What the next embedded frames should have room for.
     Load expected_;
 
-    /// Of the last frame that was waited for.
+    /// Is that of the last frame that was waited for.
     Load lastLoad_;
 
     Ledger::Charge headerCharge_;

@@ -1,11 +1,10 @@
 #include "render/resident_asset.hpp"
 
 #include "core/parallel.hpp"
-#include "render/passes.hpp"
 #include "render/shader_address.hpp"
+#include "render/uploads.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace stipple::inline render {
@@ -41,7 +40,7 @@ public:
                 segments.push_back({Offsets{}});
             segments.back().push_back(after(segments.back().back(), source_.counts(chunk), facts_));
         }
-        std::uint64_t stagingBytes = tableBytes(facts_) + sizeof(shader::Survey);
+        std::uint64_t stagingBytes = 0;
         bytesToCome_ = RangeAllocator::roundUp(tableBytes(facts_));
         for (const std::vector<Offsets>& segment : segments) {
             stagingBytes = std::max(stagingBytes, bytesOf(segment));
@@ -56,7 +55,7 @@ public:
             job.progress(static_cast<double>(done) / static_cast<double>(chunks_.size()));
         }
         uploadTable();
-        asset_.tree_ = ChunkTree(extents_);
+        asset_.chunkTree_ = ChunkTree(extents_);
         asset_.fingerprint_ = hashOf(std::as_bytes(std::span(hashes_)));
     }
 
@@ -105,24 +104,12 @@ private:
         asset_.table_ = allocation.address();
         for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk)
             chunks_[chunk].levels = toShaderAddress(asset_.table_ + levelsOffset(facts_, chunk));
-        const shader::Survey survey{.chunks = asset_.table_,
-                                    .list = asset_.table_,
-                                    .chunkCount = static_cast<std::uint32_t>(chunks_.size()),
-                                    .format = asset_.format()};
-        auto next = std::ranges::copy(std::as_bytes(std::span(chunks_)), staging_.mapped().begin()).out;
-        next = std::ranges::copy(std::as_bytes(std::span(levels_)), next).out;
-        std::memcpy(&*next, &survey, sizeof survey);
-
-        const gpu::Buffer uniforms(device_, sizeof survey, gpu::Memory::device);
-        commands_.begin();
-        commands_.copy({staging_}, allocation.location(), tableBytes(facts_));
-        if (facts_.isOrdered) {
-            commands_.copy({staging_, tableBytes(facts_)}, {uniforms}, sizeof survey);
-            commands_.bindUniforms(uniforms, sizeof survey);
-            commands_.barrier(gpu::Commands::Work::transfer, gpu::Commands::Work::compute);
-            dispatchRows(commands_, surveyKernel(device_), survey.chunkCount);
-        }
-        commands_.run();
+        Uploads uploads(device_);
+        uploads.write(allocation.location(), std::as_bytes(std::span(chunks_)));
+        uploads.write(allocation.location(levelsOffset(facts_, 0)), std::as_bytes(std::span(levels_)));
+        for (std::size_t chunk = 0; chunk < chunks_.size() && facts_.isOrdered; ++chunk)
+            uploads.survey(asset_.table_ + chunk * sizeof(shader::Chunk), asset_.format());
+        uploads.run();
     }
 
     ResidentAsset& asset_;

@@ -55,9 +55,8 @@ void Uploads::copy(gpu::Location from, gpu::Location to, std::uint64_t bytes) {
         regions.push_back({from.offset, to.offset, bytes});
 }
 
-void Uploads::survey(const GpuAsset& asset, std::uint32_t chunk) {
-    surveyed_ = &asset;
-    surveyedChunks_.push_back(chunk);
+void Uploads::survey(std::uint64_t chunk, std::uint32_t format) {
+    surveyedChunks_.emplace_back(toShaderAddress(chunk), format, 0);
 }
 
 void Uploads::recordCopies() {
@@ -94,10 +93,7 @@ void Uploads::record() {
         if (sizeof(shader::Survey) + list.size() > surveyInputs_.size())
             surveyInputs_ =
                 gpu::Buffer(device_, sizeof(shader::Survey) + 2 * list.size(), gpu::Memory::device);
-        writeEntry({surveyInputs_}, shader::Survey{.chunks = surveyed_->chunks(),
-                                                   .list = surveyInputs_.address() + sizeof(shader::Survey),
-                                                   .chunkCount = count,
-                                                   .format = surveyed_->format() | shader::kListed});
+        writeEntry({surveyInputs_}, shader::Survey{surveyInputs_.address() + sizeof(shader::Survey), count});
         write({surveyInputs_, sizeof(shader::Survey)}, list);
     }
     commands_.begin();

@@ -27,8 +27,8 @@ public:
 
     void copy(gpu::Location from, gpu::Location to, std::uint64_t bytes);
 
-    /// Has a chunk measured once the rest is done. All must be of one asset.
-    void survey(const GpuAsset& asset, std::uint32_t chunk);
+    /// Has the chunk at this address measured once the rest is done.
+    void survey(std::uint64_t chunk, std::uint32_t format);
 
     /// Lets go of it once nothing in the pool points to it.
     void discard(Pool::Allocation allocation) { discarded_.push_back(std::move(allocation)); }
@@ -58,8 +58,7 @@ private:
     std::map<std::pair<const gpu::Buffer*, const gpu::Buffer*>, std::vector<gpu::CopyRegion>> copies_;
     gpu::Buffer scatterInputs_;
 
-    const GpuAsset* surveyed_ = nullptr;
-    std::vector<std::uint32_t> surveyedChunks_;
+    std::vector<glm::uvec4> surveyedChunks_;
     gpu::Buffer surveyInputs_;
 
     std::vector<Pool::Allocation> discarded_;

@@ -66,7 +66,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::pyramid, layout.eyes * layout.pyramidTiles, 4);
     add(&Frame::surface, layout.eyes * layout.surfaceSamples, 16);
     add(&Frame::candidates, counts.chunks, 16);
-    add(&Frame::ladders, layout.solves ? counts.chunks : 0, sizeof(shader::Ladder));
+    add(&Frame::thresholds, layout.solves ? counts.chunks : 0, sizeof(shader::Thresholds));
     add(&Frame::demands, layout.pages ? counts.chunks : 0, 4);
     add(&Frame::cullGroupSums, counts.chunks / shader::kCullGroupSize + 1, 8);
     // A chunk has two while it fades.

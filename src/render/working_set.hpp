@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/ledger.hpp"
 #include "gpu/commands.hpp"
 #include "render/shared/frame.h"
 #include "render/tuning.hpp"
-#include "select/ledger.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -1,4 +1,3 @@
-#include "render/frame_setup.hpp"
 #include "render/image_passes.hpp"
 #include "render/shared/raster.h"
 #include "scene/view_core.hpp"
@@ -89,15 +88,15 @@ struct EmbeddedView::State : ViewCore {
     }
 
     std::optional<FrameStats> land(Flight& flight) {
-        std::optional<FrameStats> stats = renderer.takeOldest();
+        std::optional<FrameResult> result = renderer.collect();
         if (std::optional<Question> question = std::exchange(flight.question, {}))
-            question->answer.set_value(stats ? renderer.picked() : std::nullopt);
+            question->answer.set_value(result ? result->pick : std::nullopt);
         flight.reader.reset();
-        if (stats) {
-            noteLack(*stats);
-            followUp(*stats, flight.streamRevision);
-        }
-        return stats;
+        if (!result)
+            return std::nullopt;
+        noteShortage(result->stats);
+        followUp(result->stats, flight.streamRevision);
+        return std::move(result->stats);
     }
 
     /// What the cache gives up is free only when the frames in flight have ended. It is kept for this view
@@ -129,8 +128,8 @@ struct EmbeddedView::State : ViewCore {
         recording.barrier(gpu::Commands::Work::compute, gpu::Commands::Work::compute);
     }
 
-    std::optional<FrameStats> record(VkCommandBuffer hosts, std::span<const HostEye> hostEyes) {
-        requireCommands(hosts);
+    std::optional<FrameStats> record(VkCommandBuffer applications, std::span<const HostEye> hostEyes) {
+        requireCommands(applications);
         std::vector<Eye> eyes;
         for (const HostEye& eye : hostEyes)
             eyes.emplace_back(eye.camera);
@@ -158,15 +157,17 @@ struct EmbeddedView::State : ViewCore {
             gather(request);
         }
         if (stats && stats->wantedBytes > core.ledger.ceiling())
-            core.dropIdleTiers();
+            core.streamer.evictIdleLinked();
         askForRoom(request);
         request.bytesToLeave = bytesToLeave();
 
-        gpu::Commands& recording = renderer.begin(hosts);
+        gpu::Commands& recording = renderer.begin(applications);
         if (hasDepth)
             importDepths(recording, hostEyes);
         flight.question = nextQuestion(eyes);
-        renderer.record(request, flight.question ? std::optional(flight.question->pixel) : std::nullopt);
+        if (flight.question)
+            request.picked = flight.question->pixel;
+        renderer.record(request);
         commands = &recording;
 
         // An old frame speaks for this one only if nothing has changed since.
@@ -174,22 +175,23 @@ struct EmbeddedView::State : ViewCore {
         const bool isSame = earlierCameras == flight.cameras;
         const bool sceneIsSame =
             std::exchange(flight.sceneRevision, request.sceneRevision) == request.sceneRevision;
-        const bool wasSettled = std::exchange(flight.wasSettled, endChoice() && !waitsForEntities && !room);
+        const bool wasSettled =
+            std::exchange(flight.wasSettled, !sceneCut.isFading() && !waitsForEntities && !room);
         flight.streamRevision = streamRevision;
         if (stats)
             stats->settled = stats->settled && isSame && sceneIsSame && wasSettled && flight.wasSettled;
         return stats;
     }
 
-    void cover(VkCommandBuffer hosts, const HostTarget& target, int eye, std::uint32_t mode) {
-        requireCommands(hosts);
+    void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
+        requireCommands(applications);
         if (!commands)
             fail(ErrorKind::invalidArgument, "the view holds no frame yet");
         renderer.pictures().requireEye(eye);
         if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED)
             fail(ErrorKind::invalidArgument, "a target needs a view and a format");
         const gpu::Area area = areaOf(flights[turn].cameras[eye], target.offset);
-        commands->continueIn(hosts);
+        commands->continueIn(applications);
         stipple::composite(*core.device, *commands, renderer.pictures(), eye,
                            viewOf(target.view, target.layout), target.format, area, mode);
     }

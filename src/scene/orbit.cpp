@@ -1,9 +1,9 @@
 #include "core/bake.hpp"
 #include "core/camera.hpp"
 #include "core/fail.hpp"
+#include "core/framing.hpp"
 #include "core/subject.hpp"
 #include "scene/scene_state.hpp"
-#include "select/framing.hpp"
 
 #include <algorithm>
 
@@ -26,13 +26,13 @@ struct Subject {
     double splats;
 };
 
-std::vector<Subject> subjectsOf(LockedRoster& entities) {
+std::vector<Subject> subjectsOf(LockedRegistry& entities) {
     const std::scoped_lock lock(entities);
     std::vector<Subject> subjects;
-    for (const Roster::Member* member : entities.roster.inDrawOrder())
+    for (const Registry::Member* member : entities.registry.inDrawOrder())
         if (member->placement->isDrawn())
             subjects.push_back({member->asset, member->placement->toWorld(), member->placement->stretch(),
-                                static_cast<double>(member->asset->tiers().front().splats)});
+                                static_cast<double>(member->asset->gpu->facts().count)});
     return subjects;
 }
 
@@ -43,7 +43,7 @@ SceneOutline outlineOf(std::span<const Subject> subjects, const Job& job) {
 
     SceneOutline scene;
     for (const auto& [asset, toWorld, stretch, splats] : subjects) {
-        const Outline& outline = asset->coarsest().outline(job);
+        const Outline& outline = asset->gpu->outline(job);
         const double share = splats / total;
         const std::size_t count =
             std::min<std::size_t>(std::max(std::lround(share * kFramingSamples), 1L), outline.centres.size());
@@ -52,17 +52,17 @@ SceneOutline outlineOf(std::span<const Subject> subjects, const Job& job) {
                 toWorld.apply(outline.centres[(2 * i + 1) * outline.centres.size() / (2 * count)]));
         scene.typicalReach += share * outline.typicalReach * stretch;
         if (!scene.up)
-            scene.up = turnedUp(asset->coarsest().facts().up, toWorld);
+            scene.up = turnedUp(asset->gpu->facts().up, toWorld);
     }
     return scene;
 }
 
 /// Meshes are the subject only where they stand in for splats, or there are none. Returns the way up of the
 /// first, which is never in doubt.
-std::optional<Vec3> addMeshes(const Roster& roster, std::vector<Vec3>& centres) {
-    std::vector<const Roster::Member*> subjects;
-    for (const Entity entity : roster.meshed())
-        if (const Roster::Member& member = roster.member(entity); centres.empty() || member.link)
+std::optional<Vec3> addMeshes(const Registry& registry, std::vector<Vec3>& centres) {
+    std::vector<const Registry::Member*> subjects;
+    for (const Entity entity : registry.meshed())
+        if (const Registry::Member& member = registry.member(entity); centres.empty() || member.link)
             subjects.push_back(&member);
     const std::size_t stride = subjects.size() / kWholeOutlines + 1;
     for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
@@ -97,7 +97,7 @@ std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& 
     state_->core->runLoad(control,
                           [&](const Job& job) { outline = outlineOf(subjectsOf(*state_->entities), job); });
     std::unique_lock lock(*state_->entities);
-    std::optional<Vec3> up = addMeshes(state_->entities->roster, outline.centres);
+    std::optional<Vec3> up = addMeshes(state_->entities->registry, outline.centres);
     // Streamed entities count by their boxes, but only if there is nothing better to go by.
     if (outline.centres.empty())
         addCorners(state_->entities->nearSplats.boxes(), outline.centres);

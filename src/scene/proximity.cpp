@@ -1,5 +1,7 @@
 #include "scene/proximity.hpp"
 
+#include "render/frame_setup.hpp"
+
 #include <algorithm>
 
 namespace stipple::inline scene {
@@ -24,19 +26,30 @@ std::string_view sourceAt(const Tile& tile, double distance, bool isLoaded) {
     return std::prev(std::ranges::upper_bound(tile.levels, distance, {}, &Tile::Level::from))->source;
 }
 
-void attach(Roster& roster, Entity entity, std::shared_ptr<Asset::State> splats) {
-    roster.attach(entity, std::move(splats), {});
+void attach(Registry& registry, Entity entity, std::shared_ptr<Asset::State> splats) {
+    registry.attach(entity, std::move(splats), {});
 }
 
-void attach(Roster& roster, Entity entity, MeshPtr mesh) {
-    roster.attachMesh(entity, std::move(mesh));
+void attach(Registry& registry, Entity entity, MeshPtr mesh) {
+    registry.attachMesh(entity, std::move(mesh));
+}
+
+bool isInSight(const Bounds& box, const Frusta& frusta) {
+    const glm::dvec3 half = (toGlm(box.max) - toGlm(box.min)) / 2.0;
+    // The ball is a quarter larger, for the splats at the box's edge.
+    return frusta.overlapOf({toGlm(box.min) + half - frusta.origin(),
+                             static_cast<float>(1.25 * glm::length(half))}) != Overlap::none;
 }
 
 } // namespace
 
+double distanceBetween(const Vec3& point, const Bounds& box) {
+    return glm::distance(toGlm(point), glm::max(toGlm(box.min), glm::min(toGlm(box.max), toGlm(point))));
+}
+
 /// A source that an entity should show and does not. Those in sight come first, then the more important.
 template <typename Content>
-struct Proximity<Content>::Lack {
+struct Proximity<Content>::Missing {
     bool isInSight;
     std::pair<int, double> rank;
     Entity entity;
@@ -45,7 +58,7 @@ struct Proximity<Content>::Lack {
 
 template <typename Content>
 void Proximity<Content>::add(Entity entity, Registration registration) {
-    attach(roster_, entity, ContentPtr());
+    attach(registry_, entity, ContentPtr());
     entries_[entity] = {std::make_shared<const Registration>(std::move(registration))};
     for (auto& [view, watcher] : views_)
         watcher.nextLook = {};
@@ -75,12 +88,12 @@ Bounds Proximity<Content>::boundsOf(Entity entity) const {
         return {};
     const Registration& registration = *found->second.registration;
     const Bounds& box = registration.tile.bounds;
-    return registration.isBoxOfSplats ? roster_.member(entity).options.splatToEntity.apply(box) : box;
+    return registration.isBoxOfSplats ? registry_.member(entity).options.splatToEntity.apply(box) : box;
 }
 
 template <typename Content>
 Bounds Proximity<Content>::inWorld(Entity entity, const Bounds& box) const {
-    return roster_.member(entity).options.transform.apply(box);
+    return registry_.member(entity).options.transform.apply(box);
 }
 
 template <typename Content>
@@ -121,7 +134,7 @@ std::string_view Proximity<Content>::wantedBy(Entity entity, const Entry& entry)
 template <typename Content>
 void Proximity<Content>::show(Entity entity, Entry& entry, std::string_view source, ContentPtr content,
                               Work& work) {
-    attach(roster_, entity, std::move(content));
+    attach(registry_, entity, std::move(content));
     const bool isLoaded = !source.empty();
     if (std::exchange(entry.shown, source).empty() == isLoaded && entry.registration->onResidency)
         work.announcements.emplace_back([registration = entry.registration, entity, isLoaded] {
@@ -131,8 +144,8 @@ void Proximity<Content>::show(Entity entity, Entry& entry, std::string_view sour
 
 /// Also lets go of what is no longer wanted.
 template <typename Content>
-auto Proximity<Content>::findLacks(const Sight& sight, Work& work) -> std::vector<Lack> {
-    std::vector<Lack> lacks;
+auto Proximity<Content>::findMissing(const Frusta& sight, Work& work) -> std::vector<Missing> {
+    std::vector<Missing> lacks;
     for (auto& [entity, entry] : entries_) {
         const Bounds box = inWorld(entity, boundsOf(entity));
         entry.distance = distanceTo(box);
@@ -146,17 +159,17 @@ auto Proximity<Content>::findLacks(const Sight& sight, Work& work) -> std::vecto
         if (wanted.empty())
             show(entity, entry, {}, nullptr, work);
         else
-            lacks.push_back({sight.reaches(box), entry.rank(), entity, wanted});
+            lacks.push_back({isInSight(box, sight), entry.rank(), entity, wanted});
     }
     std::ranges::stable_sort(lacks, std::greater(),
-                             [](const Lack& lack) { return std::pair(lack.isInSight, lack.rank); });
+                             [](const Missing& lack) { return std::pair(lack.isInSight, lack.rank); });
     return lacks;
 }
 
 /// What has failed is tried again after a pause. A live view does not wait for that, and a still does once.
 template <typename Content>
-void Proximity<Content>::supply(const Lack& lack, std::optional<Clock::time_point> stillSince,
-                                Outlook& outlook, Work& work) {
+void Proximity<Content>::supply(const Missing& lack, std::optional<Clock::time_point> stillSince,
+                                LoadStatus& status, Work& work) {
     Entry& entry = entries_.at(lack.entity);
     File& file = files_[std::string(lack.source)];
     file.isLacked = true;
@@ -180,13 +193,13 @@ void Proximity<Content>::supply(const Lack& lack, std::optional<Clock::time_poin
     if (!lack.isInSight || isExcused)
         return;
     if (!file.failure || (stillSince && isDue))
-        outlook.isWaiting = true;
-    else if (!outlook.failure)
-        outlook.failure = file.failure;
+        status.isWaiting = true;
+    else if (!status.failure)
+        status.failure = file.failure;
 }
 
 template <typename Content>
-Outlook Proximity<Content>::watch(const Watch& watch, Work& work) {
+LoadStatus Proximity<Content>::watch(const ViewPosition& watch, Work& work) {
     if (entries_.empty())
         return {};
     Watcher& watcher = views_[watch.view];
@@ -194,30 +207,30 @@ Outlook Proximity<Content>::watch(const Watch& watch, Work& work) {
     const bool hasMoved = std::exchange(watcher.cameras, cameras) != cameras;
     const Clock::time_point start = Clock::now();
     if (!watch.stillSince && start < watcher.nextLook && entries_.size() > kFewEntities) {
-        watcher.outlook.isWaiting |= hasMoved;
-        return watcher.outlook;
+        watcher.status.isWaiting |= hasMoved;
+        return watcher.status;
     }
 
-    watcher.outlook = {};
-    for (const Lack& lack : findLacks(Sight(cameras), work))
-        supply(lack, watch.stillSince, watcher.outlook, work);
+    watcher.status = {};
+    for (const Missing& lack : findMissing(Frusta(cameras, toGlm(cameras.front().position), 0), work))
+        supply(lack, watch.stillSince, watcher.status, work);
     std::erase_if(files_, [](const auto& named) {
         return !named.second.isLacked && !named.second.isLoading && named.second.content.expired();
     });
     for (auto& [source, file] : files_)
         file.isLacked = false;
     watcher.nextLook = start + 20 * (Clock::now() - start);
-    return watcher.outlook;
+    return watcher.status;
 }
 
 template <typename Content>
 void Proximity<Content>::unloadLeftovers(const Camera& camera, Work& work) {
-    const Sight sight({&camera, 1});
+    const Frusta sight({&camera, 1}, toGlm(camera.position), 0);
     for (auto& [entity, entry] : entries_) {
         const Bounds box = inWorld(entity, boundsOf(entity));
         const std::string_view fresh =
             sourceAt(entry.registration->tile, distanceBetween(camera.position, box), false);
-        if (!entry.shown.empty() && (entry.shown != fresh || !sight.reaches(box)))
+        if (!entry.shown.empty() && (entry.shown != fresh || !isInSight(box, sight)))
             show(entity, entry, {}, nullptr, work);
         entry.coming = {};
         entry.ticket.reset();

@@ -1,12 +1,37 @@
 #pragma once
 
 #include "formats/scene/tile_manifest.hpp"
-#include "scene/roster.hpp"
-#include "scene/watch.hpp"
+#include "scene/registry.hpp"
+#include "select/frustum.hpp"
+
+#include <stipple/view.hpp>
 
 #include <chrono>
 
 namespace stipple::inline scene {
+
+/// A load in the background that has failed is tried again after this, if it is still wanted.
+inline constexpr std::chrono::seconds kPauseAfterFailure{5};
+
+struct ViewPosition {
+    const void* view;
+    std::span<const Eye> eyes;
+
+    /// A still says here when it was asked for.
+    std::optional<std::chrono::steady_clock::time_point> stillSince;
+};
+
+/// How the entities stand that one view can see.
+struct LoadStatus {
+    /// Whether any is still to be loaded.
+    bool isWaiting = false;
+
+    /// Why one cannot be.
+    std::optional<Error> failure;
+};
+
+/// Returns 0 for a point within the box.
+double distanceBetween(const Vec3& point, const Bounds& box);
 
 /// Decides what the entities show that are loaded only while a view is near. `Content` is their splats or
 /// their meshes. One file stays until the next has come. Its user sees to locking, and carries out the loads.
@@ -50,7 +75,7 @@ public:
         std::vector<std::function<void()>> announcements;
     };
 
-    explicit Proximity(Roster& roster) : roster_(roster) {}
+    explicit Proximity(Registry& registry) : registry_(registry) {}
 
     /// In place of what the entity shows.
     void add(Entity entity, Registration registration);
@@ -67,7 +92,7 @@ public:
 
     /// Notes where a view is, and starts what that calls for. A still loads only what it can see. A live view
     /// spends at most a twentieth of its time here.
-    Outlook watch(const Watch& watch, Work& work);
+    LoadStatus watch(const ViewPosition& watch, Work& work);
     void unwatch(const void* view) { views_.erase(view); }
 
     /// Unloads what a first still from there would not have loaded.
@@ -106,21 +131,22 @@ private:
 
     struct Watcher {
         std::vector<Camera> cameras;
-        Outlook outlook;
+        LoadStatus status;
         Clock::time_point nextLook;
     };
 
-    struct Lack;
+    struct Missing;
 
     Bounds inWorld(Entity entity, const Bounds& box) const;
     double distanceTo(const Bounds& box) const;
     std::string_view wantedBy(Entity entity, const Entry& entry) const;
     void show(Entity entity, Entry& entry, std::string_view source, ContentPtr content, Work& work);
-    std::vector<Lack> findLacks(const Sight& sight, Work& work);
-    void supply(const Lack& lack, std::optional<Clock::time_point> stillSince, Outlook& outlook, Work& work);
+    std::vector<Missing> findMissing(const Frusta& sight, Work& work);
+    void supply(const Missing& lack, std::optional<Clock::time_point> stillSince, LoadStatus& status,
+                Work& work);
     bool unloadOneBehind(const Entry& needy, Work& work);
 
-    Roster& roster_;
+    Registry& registry_;
     std::map<Entity, Entry> entries_;
     std::map<const void*, Watcher> views_;
     std::map<std::string, File> files_;

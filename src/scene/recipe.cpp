@@ -2,18 +2,18 @@
 
 #include "formats/scene/scene.hpp"
 #include "io/url.hpp"
+#include "scene/tier_set.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 namespace stipple::inline scene {
 
-Recipe Recipe::of(const std::string& splat, const std::vector<double>& maxDistances,
-                  const ReadOptions& options) {
-    if (maxDistances.empty())
-        return {splat, options};
-    const std::string path = pathOf(splat);
-    return {TierSet{withoutEnding(splat, kFinestTierEnding.size()), maxDistances,
+Recipe Recipe::of(const SceneFileEntity& entity, const ReadOptions& options) {
+    if (entity.maxDistances.empty() && !entity.tiersByRegion)
+        return {entity.splat, options};
+    const std::string path = pathOf(entity.splat);
+    return {TierSet{withoutEnding(entity.splat, kFinestTierEnding.size()), entity.maxDistances,
                     path.substr(path.rfind('.') + 1)},
             options};
 }
@@ -21,22 +21,23 @@ Recipe Recipe::of(const std::string& splat, const std::vector<double>& maxDistan
 std::shared_ptr<Asset::State> Recipe::load(const std::shared_ptr<SceneCore>& core, const Job& job) const {
     job.throwIfCancelled();
     if (const auto* tiers = std::get_if<TierSet>(&source))
-        return Asset::State::progressive(core, *tiers, options, job);
-    return Asset::State::single(core,
-                                core->openAsset(withImpliedExtension(std::get<0>(source)), options, job));
+        return std::make_shared<Asset::State>(core, core->makeAsset(openTierSet(*core, *tiers, options, job)),
+                                              tiers->entityBounds);
+    return std::make_shared<Asset::State>(
+        core, core->openAsset(withImpliedExtension(std::get<0>(source)), options, job));
 }
 
 std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
     const auto* tiers = std::get_if<TierSet>(&source);
-    if (tiers)
-        checkTierSet(*tiers, options);
-    return stipple::peekBounds(tiers ? pathOfTier(*tiers, tiers->maxDistances.size() - 1)
-                                     : withImpliedExtension(std::get<0>(source)),
+    if (!tiers)
+        return stipple::peekBounds(withImpliedExtension(std::get<0>(source)), job);
+    checkTierSet(*tiers, options);
+    return stipple::peekBounds(pathOfTier(*tiers, std::max<std::size_t>(tiers->maxDistances.size(), 1) - 1),
                                job);
 }
 
 std::string Recipe::key() const {
-    std::string key = fmt::format("{} {} {} {} ", options.level, options.maxShDegree,
+    std::string key = fmt::format("{} {} {} {} {} ", options.buildLevels, options.level, options.maxShDegree,
                                   options.spzFrame == SpzFrame::rdf, options.environment);
     const auto* tiers = std::get_if<TierSet>(&source);
     if (!tiers)

@@ -8,9 +8,7 @@ namespace stipple::inline scene {
 
 /// How an asset is loaded, now or whenever it is wanted.
 struct Recipe {
-    /// Of an entity in a scene file.
-    static Recipe of(const std::string& splat, const std::vector<double>& maxDistances,
-                     const ReadOptions& options);
+    static Recipe of(const SceneFileEntity& entity, const ReadOptions& options);
 
     std::shared_ptr<Asset::State> load(const std::shared_ptr<SceneCore>& core, const Job& job) const;
 

@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "formats/splat_streams.hpp"
 #include "scene/scene_state.hpp"
+#include "scene/tier_set.hpp"
 
 namespace stipple {
 namespace {
@@ -13,7 +14,7 @@ std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
 }
 
 void requireOwn(const Asset::State& asset, const SceneCore& core) {
-    if (&asset.core() != &core)
+    if (asset.core.get() != &core)
         fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
 }
 
@@ -28,14 +29,7 @@ void attachOrThrow(Scene::State& scene, Entity entity, const Recipe& recipe, con
 } // namespace
 
 Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::make_shared<State>()) {
-    state_->core =
-        std::make_shared<SceneCore>(device.gpu_, options, [weak = std::weak_ptr(state_->entities)] {
-            const std::shared_ptr<LockedRoster> entities = weak.lock();
-            if (!entities)
-                return false;
-            const std::scoped_lock lock(*entities);
-            return entities->roster.closeIdleTiers(Roster::Keep::none);
-        });
+    state_->core = std::make_shared<SceneCore>(device.gpu_, options);
 }
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
@@ -44,15 +38,14 @@ Asset Scene::load(const std::string& source, const ReadOptions& options, const J
 }
 
 Asset Scene::load(const TierSet& tiers, const ReadOptions& options, const JobControl& control) {
-    return Asset(loadAs(*state_->core, control, [&](const Job& job) {
-        return Asset::State::progressive(state_->core, tiers, options, job);
-    }));
+    return Asset(loadAs(*state_->core, control,
+                        [&](const Job& job) { return Recipe{tiers, options}.load(state_->core, job); }));
 }
 
 Asset Scene::upload(const Splats& splats, const JobControl& control) {
     const std::string name = "the upload";
     return Asset(loadAs(*state_->core, control, [&](const Job& job) {
-        return Asset::State::single(
+        return std::make_shared<Asset::State>(
             state_->core, state_->core->makeAsset(openChunks(openSplats(splats, name, job), name), job));
     }));
 }
@@ -65,13 +58,13 @@ Mesh Scene::loadMesh(const std::string& source, const JobControl& control) {
 
 Entity Scene::add(const EntityOptions& options) {
     const std::scoped_lock lock(*state_->entities);
-    return state_->entities->roster.add(options, nullptr);
+    return state_->entities->registry.add(options, nullptr);
 }
 
 Entity Scene::add(const Asset& asset, const EntityOptions& options) {
     requireOwn(*asset.state_, *state_->core);
     const std::scoped_lock lock(*state_->entities);
-    return state_->entities->roster.add(options, asset.state_);
+    return state_->entities->registry.add(options, asset.state_);
 }
 
 void Scene::attachWhenNear(Entity entity, const std::string& source, const ProximityOptions& options,
@@ -89,29 +82,29 @@ void Scene::setMesh(Entity entity, const std::optional<Mesh>& mesh) {
     if (mesh && mesh->state_->core != state_->core)
         fail(ErrorKind::invalidArgument, "the mesh was loaded by another scene");
     const std::scoped_lock lock(*state_->entities);
-    state_->entities->roster.attachMesh(entity, mesh ? mesh->state_ : nullptr);
+    state_->entities->registry.attachMesh(entity, mesh ? mesh->state_ : nullptr);
     state_->entities->nearMeshes.forget(entity);
 }
 
 void Scene::attach(Entity entity, const Asset& asset, std::optional<float> opacityScale) {
     requireOwn(*asset.state_, *state_->core);
     const std::scoped_lock lock(*state_->entities);
-    state_->entities->roster.attach(entity, asset.state_, opacityScale);
+    state_->entities->registry.attach(entity, asset.state_, opacityScale);
     state_->entities->nearSplats.forget(entity);
 }
 
 std::future<void> Scene::attachAsync(Entity entity, const std::string& source, const AsyncOptions& options) {
     checkEntityOptions({.opacityScale = options.opacityScale.value_or(1)});
     const std::scoped_lock lock(*state_->entities);
-    const std::weak_ptr<const int> ticket = state_->entities->roster.expectLoad(entity);
+    const std::weak_ptr<const int> ticket = state_->entities->registry.expectLoad(entity);
     state_->entities->nearSplats.forget(entity);
     const auto outcome = std::make_shared<std::promise<void>>();
     std::future<void> future = outcome->get_future();
     const auto asset = std::make_shared<std::shared_ptr<Asset::State>>();
     const auto load = [=, core = state_->core](const Job& job) {
         *asset = Recipe{source, options.read}.load(core, job);
-        if (const auto wish = options.waitForCoarsest ? (*asset)->warm(0) : nullptr)
-            wish->waitUntilSettled(job);
+        if (options.waitForCoarsest && (*asset)->gpu->streamId() != 0)
+            core->streamer.keepCoarsest((*asset)->gpu->streamId(), job);
     };
     const auto finish = [=, entities = state_->entities](std::optional<Error> failure) {
         try {
@@ -119,7 +112,7 @@ std::future<void> Scene::attachAsync(Entity entity, const std::string& source, c
             if (!failure && ticket.expired())
                 fail(ErrorKind::cancelled, "cancelled");
             if (!failure)
-                entities->roster.attach(entity, std::move(*asset), options.opacityScale);
+                entities->registry.attach(entity, std::move(*asset), options.opacityScale);
         } catch (...) {
             failure = currentError();
         }
@@ -137,7 +130,7 @@ std::future<void> Scene::attachAsync(Entity entity, const std::string& source, c
 
 void Scene::detach(Entity entity) {
     const std::scoped_lock lock(*state_->entities);
-    state_->entities->roster.attach(entity, nullptr, {});
+    state_->entities->registry.attach(entity, nullptr, {});
     state_->entities->nearSplats.forget(entity);
 }
 
@@ -148,36 +141,36 @@ void Scene::remove(Entity entity) {
 
 EntityOptions Scene::options(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    return state_->entities->roster.member(entity).options;
+    return state_->entities->registry.member(entity).options;
 }
 
 void Scene::setOptions(Entity entity, const EntityOptions& options) {
     const std::scoped_lock lock(*state_->entities);
-    state_->entities->roster.setOptions(entity, options);
+    state_->entities->registry.setOptions(entity, options);
 }
 
 void Scene::changeOptions(Entity entity, const std::function<void(EntityOptions&)>& change) {
     const std::scoped_lock lock(*state_->entities);
-    EntityOptions options = state_->entities->roster.member(entity).options;
+    EntityOptions options = state_->entities->registry.member(entity).options;
     change(options);
-    state_->entities->roster.setOptions(entity, options);
+    state_->entities->registry.setOptions(entity, options);
 }
 
 std::optional<Asset> Scene::asset(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    const Roster::Member& member = state_->entities->roster.member(entity);
+    const Registry::Member& member = state_->entities->registry.member(entity);
     return member.asset ? std::optional(Asset(member.asset)) : std::nullopt;
 }
 
 std::optional<Mesh> Scene::mesh(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
+    const MeshPtr& mesh = state_->entities->registry.member(entity).mesh;
     return mesh ? std::optional(Mesh(mesh)) : std::nullopt;
 }
 
 std::optional<SplatLink> Scene::link(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    const std::unique_ptr<const SplatLink>& link = state_->entities->roster.member(entity).link;
+    const std::unique_ptr<const SplatLink>& link = state_->entities->registry.member(entity).link;
     return link ? std::optional(*link) : std::nullopt;
 }
 
@@ -188,14 +181,14 @@ Bounds Scene::bounds(Entity entity) const {
 
 Bounds Scene::meshBounds(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    const MeshPtr& mesh = state_->entities->roster.member(entity).mesh;
+    const MeshPtr& mesh = state_->entities->registry.member(entity).mesh;
     const Bounds streamed = state_->entities->nearMeshes.boundsOf(entity);
     return mesh && streamed.empty() ? mesh->bounds : streamed;
 }
 
 Bounds Scene::splatBounds(Entity entity) const {
     const std::scoped_lock lock(*state_->entities);
-    const Roster::Member& member = state_->entities->roster.member(entity);
+    const Registry::Member& member = state_->entities->registry.member(entity);
     return member.asset ? member.bounds() : state_->entities->nearSplats.boundsOf(entity);
 }
 
@@ -204,7 +197,7 @@ std::uint64_t Scene::bytesRead() const {
 }
 
 void Scene::relieveMemory(MemoryPressure pressure) {
-    state_->core->dropIdleTiers();
+    state_->core->streamer.evictIdleLinked();
     state_->core->streamer.relieve(pressure == MemoryPressure::critical ? 0.25 : 0.5);
 }
 

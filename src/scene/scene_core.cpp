@@ -2,10 +2,11 @@
 
 #include "core/fail.hpp"
 #include "io/memory.hpp"
+#include "load/built_levels.hpp"
 #include "load/chunked_splats.hpp"
-#include "render/leaf_asset.hpp"
 #include "render/paged_asset.hpp"
 #include "render/resident_asset.hpp"
+#include "render/tree_asset.hpp"
 
 namespace stipple::inline scene {
 namespace {
@@ -23,16 +24,15 @@ std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
 } // namespace
 
 // Of the host's memory, half is for decoded files. What is being fetched may take twice its size meanwhile.
-SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options,
-                     std::function<bool()> closeIdleTiers)
+SceneCore::SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options)
     : device(std::move(owner)), profile(options.profile), limits(limitsOf(options)),
       pageAbove(options.pageAbove),
       hostMemory(options.hostMemory > 0 ? options.hostMemory
                                         : std::min(kDefaultHostMemory, freeMemory() / 4)),
       onError(options.onError), opener(hostMemory / 2),
       ledger(options.memory > 0 ? options.memory : defaultCeiling(device->traits())), pool(*device, ledger),
-      streamer(*device, ledger, pool, hostMemory / 4, bytesRead), closeIdleTiers_(std::move(closeIdleTiers)),
-      isCeilingGiven_(options.memory > 0) {
+      cache(*device, pool, hostMemory / 4), isCeilingGiven_(options.memory > 0),
+      streamer(ledger, cache, hostMemory / 4, bytesRead) {
     if (!isCeilingGiven_)
         ledger.lowerTo(possibleCeiling());
 }
@@ -56,13 +56,6 @@ void SceneCore::reviewCeiling() {
         ledger.raiseTo(possible);
 }
 
-bool SceneCore::dropIdleTiers() {
-    if (!closeIdleTiers_())
-        return false;
-    pool.waitForFrames();
-    return true;
-}
-
 void SceneCore::runLoad(const JobControl& control, const std::function<void(const Job&)>& work) {
     reviewCeiling();
     Job::run(control, [&](const Job& job) {
@@ -72,25 +65,24 @@ void SceneCore::runLoad(const JobControl& control, const std::function<void(cons
 }
 
 void SceneCore::requireWithinLimit(const AssetFacts& facts, const std::string& name) const {
-    const std::uint64_t limit = facts.isOrdered ? limits.cooked : limits.uncooked;
+    const std::uint64_t limit = facts.isCooked ? limits.cooked : limits.uncooked;
     if (facts.count > limit)
         fail(ErrorKind::limit,
              "{}: {} splats exceeds maximum {} of {} asset; cook it with fewer, or cut it into tiles", name,
-             facts.count, limit, facts.isOrdered ? "a cooked" : "an uncooked");
+             facts.count, limit, facts.isCooked ? "a cooked" : "an uncooked");
 }
 
-void SceneCore::requireHostMemory(const OpenedChunks& source) const {
-    if (source.page)
-        return;
+std::uint64_t SceneCore::hostBytesFor(const OpenedChunks& source) const {
     const bool sharesMemory = device->traits().isSoftware || device->traits().isIntegrated;
-    const std::uint64_t bytes =
-        ChunkedSplats::bytesFor(source.facts) + (sharesMemory ? ResidentAsset::bytesFor(source.facts) : 0);
-    if (const std::uint64_t free = freeMemory(); bytes > free)
-        fail(
-            ErrorKind::limit,
-            "{}: its {} splats are read whole, which takes {} MiB of memory, and {} MiB are free; convert it "
-            "to .untoldgs, which is read as views need it",
-            source.name, source.facts.count, bytes >> 20, free >> 20);
+    return source.page ? 0
+                       : ChunkedSplats::bytesFor(source.facts) +
+                             (sharesMemory ? ResidentAsset::bytesFor(source.facts) : 0);
+}
+
+bool SceneCore::isTooLarge(const OpenedChunks& source) const {
+    const std::uint64_t viewBytes = source.facts.count * (kBytesPerBudgetSplat * 3 / 4);
+    return !source.page && (hostBytesFor(source) > freeMemory() ||
+                            ResidentAsset::bytesFor(source.facts) + viewBytes > ledger.ceiling());
 }
 
 std::shared_ptr<void> SceneCore::planWhole(const OpenedChunks& source) {
@@ -99,8 +91,9 @@ std::shared_ptr<void> SceneCore::planWhole(const OpenedChunks& source) {
     const std::uint64_t pooled = ledger.used(Account::pool);
     const std::uint64_t lasting = pooled - std::min(pooled, pool.cacheBytes()) + plannedBytes_;
     // What cannot be evicted leaves half the ceiling to views and to streaming.
-    if (source.page && (bytes > pageAbove.value_or(pagingThresholdOf(profile, source.isRemote)) ||
-                        lasting + bytes > ledger.ceiling() / 2))
+    if (source.page &&
+        (bytes > pageAbove.value_or(pagingThresholdOf(profile, source.file->description().isRemote)) ||
+         lasting + bytes > ledger.ceiling() / 2))
         return nullptr;
     plannedBytes_ += bytes;
     return {this, [this, bytes](void*) { plannedBytes_ -= bytes; }};
@@ -108,7 +101,7 @@ std::shared_ptr<void> SceneCore::planWhole(const OpenedChunks& source) {
 
 void SceneCore::makeRoomFor(std::uint64_t bytes, const std::string& what) {
     if (bytes > ledger.available())
-        dropIdleTiers();
+        streamer.evictIdleLinked();
     if (ledger.shortfall(bytes) <= pool.cacheBytes())
         streamer.makeRoom(bytes + bytes / 64, 0);
     ledger.require(bytes, what);
@@ -129,40 +122,45 @@ auto SceneCore::replanning(const Make& make) {
     }
 }
 
-std::shared_ptr<const GpuAsset> SceneCore::makeAsset(const OpenedChunks& source, const Job& job) {
+std::shared_ptr<GpuAsset> SceneCore::makeAsset(const OpenedChunks& source, const Job& job) {
     requireWithinLimit(source.facts, source.name);
-    requireHostMemory(source);
+    if (const std::uint64_t free = freeMemory(); hostBytesFor(source) > free)
+        fail(ErrorKind::limit,
+             "{}: its {} splats are read whole, which takes {} MiB of memory, and {} MiB are free; convert "
+             "it to "
+             ".stipple, which is read as views need it",
+             source.name, source.facts.count, hostBytesFor(source) >> 20, free >> 20);
     // A source that is not cooked can be read only once.
     std::unique_ptr<ChunkSource> chunks;
-    return replanning([&](std::uint64_t& bytes) -> std::shared_ptr<const GpuAsset> {
+    return replanning([&](std::uint64_t& bytes) -> std::shared_ptr<GpuAsset> {
         const std::shared_ptr<void> whole = planWhole(source);
         bytes = whole ? ResidentAsset::bytesFor(source.facts) : tableBytes(source.facts);
         const Streamer::Reservation room(streamer, std::min(bytes + bytes / 64, ledger.ceiling() / 2 + 1));
         makeRoomFor(bytes, fmt::format("{}: {}its {} splats", source.name, whole ? "" : "the index of ",
                                        source.facts.count));
         if (!whole)
-            return streamer.adopt(std::make_shared<PagedAsset>(source.page(job), *device, pool));
+            return streamer.adopt(std::make_shared<PagedAsset>(source.page(job), *device, cache));
         if (!chunks)
             chunks = source.prepare(job.part(0, source.preparation));
-        return std::make_shared<const ResidentAsset>(*chunks, *device, pool,
-                                                     job.part(source.preparation, 1, "upload"));
+        return std::make_shared<ResidentAsset>(*chunks, *device, pool,
+                                               job.part(source.preparation, 1, "upload"));
     });
 }
 
-std::shared_ptr<const GpuAsset> SceneCore::openAsset(const std::string& source, const ReadOptions& options,
-                                                     const Job& job) {
-    const auto opened = opener.open(source, options, job);
-    if (const auto* chunks = std::get_if<OpenedChunks>(&opened))
-        return makeAsset(*chunks, job);
+std::shared_ptr<GpuAsset> SceneCore::makeAsset(const std::shared_ptr<TreeSource>& tree) {
+    return streamer.adopt(std::make_shared<TreeAsset>(tree, cache));
+}
 
-    const auto& leaves = std::get<std::shared_ptr<LeafSource>>(opened);
-    return replanning([&](std::uint64_t& bytes) {
-        bytes = tableBytes(leaves->facts());
-        const Streamer::Reservation room(streamer, bytes);
-        makeRoomFor(bytes, fmt::format("{}: the index of its {} splats", nameOfSource(source),
-                                       leaves->facts().count));
-        return streamer.adopt(std::make_shared<LeafAsset>(leaves, pool));
-    });
+std::shared_ptr<GpuAsset> SceneCore::openAsset(const std::string& source, const ReadOptions& options,
+                                               const Job& job) {
+    const auto opened = opener.open(source, options, job);
+    const auto* const chunks = std::get_if<OpenedChunks>(&opened);
+    if (!chunks)
+        return makeAsset(std::get<std::shared_ptr<TreeSource>>(opened));
+    const bool wantsLevels = options.buildLevels && !chunks->page && chunks->facts.count > 0;
+    if (wantsLevels || (isTooLarge(*chunks) && chunks->facts.count <= limits.uncooked))
+        return makeAsset(withBuiltLevels(source, options, job));
+    return makeAsset(*chunks, job);
 }
 
 std::shared_ptr<const GpuModel> SceneCore::upload(const Model& model, const std::string& name,

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "core/current_error.hpp"
 #include "load/open_chunks.hpp"
 #include "render/gpu_model.hpp"
-#include "scene/current_error.hpp"
-#include "scene/streamer.hpp"
+#include "render/pool_cache.hpp"
 #include "select/budget.hpp"
+#include "stream/streamer.hpp"
 
 #include <stipple/scene.hpp>
 
@@ -15,16 +16,10 @@ namespace stipple::inline scene {
 
 /// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
-    /// `closeIdleTiers` closes every tier that no view needs, and returns whether there was one.
-    SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options,
-              std::function<bool()> closeIdleTiers);
+    SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options);
 
     /// Raises a lowered ceiling if the device has much more free by now.
     void reviewCeiling();
-
-    /// Frees the tiers that no view needs, and returns whether there was one. The caller must hold neither
-    /// the roster's lock nor a Pool::Reader, unless it is a host's thread.
-    bool dropIdleTiers();
 
     /// Runs a job and counts what it read.
     void runLoad(const JobControl& control, const std::function<void(const Job&)>& work);
@@ -33,11 +28,14 @@ struct SceneCore {
     void requireWithinLimit(const AssetFacts& facts, const std::string& name) const;
 
     /// Loads it whole, or pages it. What is too large is refused before any splats are read.
-    std::shared_ptr<const GpuAsset> makeAsset(const OpenedChunks& source, const Job& job);
+    std::shared_ptr<GpuAsset> makeAsset(const OpenedChunks& source, const Job& job);
 
-    /// The same for any source, which may also be streamed by leaves.
-    std::shared_ptr<const GpuAsset> openAsset(const std::string& source, const ReadOptions& options,
-                                              const Job& job);
+    /// Streams a tree, of which nothing is in the pool at first.
+    std::shared_ptr<GpuAsset> makeAsset(const std::shared_ptr<TreeSource>& tree);
+
+    /// Does either, as the source and the options call for.
+    std::shared_ptr<GpuAsset> openAsset(const std::string& source, const ReadOptions& options,
+                                        const Job& job);
 
     std::shared_ptr<const GpuModel> upload(const Model& model, const std::string& name, const Job& job);
 
@@ -52,14 +50,18 @@ struct SceneCore {
     const AssetOpener opener;
     Ledger ledger;
     Pool pool;
+    PoolCache cache;
     std::atomic<std::uint64_t> bytesRead = 0;
-    Streamer streamer;
 
 private:
     /// The ceiling that the device's free memory allows.
     std::uint64_t possibleCeiling() const;
 
-    void requireHostMemory(const OpenedChunks& source) const;
+    /// Returns what loading a source whole takes of the CPU's memory.
+    std::uint64_t hostBytesFor(const OpenedChunks& source) const;
+
+    /// Whether a source can only be loaded whole, and a view of all of it could then never be drawn.
+    bool isTooLarge(const OpenedChunks& source) const;
 
     /// Counts the source among the whole assets to come, until the result goes. Null if it is to be paged.
     std::shared_ptr<void> planWhole(const OpenedChunks& source);
@@ -72,13 +74,16 @@ private:
     template <typename Make>
     auto replanning(const Make& make);
 
-    const std::function<bool()> closeIdleTiers_;
     const bool isCeilingGiven_;
 
     std::mutex planning_;
 
     /// The bytes of the assets that are being loaded whole, which the ledger may not show yet.
     std::atomic<std::uint64_t> plannedBytes_ = 0;
+
+public:
+    /// Is declared last, since its threads load tiers with all of the above.
+    Streamer streamer;
 };
 
 } // namespace stipple::inline scene

@@ -35,15 +35,15 @@ void carryOut(Scene::State& scene, Proximity<Content>& proximity,
 }
 
 template <typename Content>
-Outlook approach(Scene::State& scene, Proximity<Content>& proximity, const Watch& watch) {
+LoadStatus approach(Scene::State& scene, Proximity<Content>& proximity, const ViewPosition& watch) {
     typename Proximity<Content>::Work work;
     std::unique_lock lock(*scene.entities);
-    Outlook outlook = proximity.watch(watch, work);
+    LoadStatus status = proximity.watch(watch, work);
     lock.unlock();
     announce(work.announcements);
     for (const auto& load : work.loads)
         carryOut(scene, proximity, load);
-    return outlook;
+    return status;
 }
 
 } // namespace
@@ -84,7 +84,7 @@ void Scene::State::loadLater(JobControl control, std::weak_ptr<const int> ticket
     });
 }
 
-Outlook Scene::State::approachSplats(const Watch& watch) {
+LoadStatus Scene::State::approachSplats(const ViewPosition& watch) {
     return approach(*this, entities->nearSplats, watch);
 }
 
@@ -99,7 +99,7 @@ void Scene::State::unloadLeftovers(const Camera& camera) {
     announce(meshes.announcements);
 }
 
-Outlook Scene::State::approachMeshes(const Watch& watch) {
+LoadStatus Scene::State::approachMeshes(const ViewPosition& watch) {
     return approach(*this, entities->nearMeshes, watch);
 }
 
@@ -121,7 +121,7 @@ std::optional<std::string> Scene::State::attachWhenNear(Entity entity, const Rec
     }
 
     const std::scoped_lock lock(*entities);
-    const Vec3& position = entities->roster.member(entity).options.transform.translation;
+    const Vec3& position = entities->registry.member(entity).options.transform.translation;
     const auto holdsIt = [&](const Bounds& tile) { return distanceBetween(position, tile) == 0; };
     if (entities->tileBoxes && std::ranges::none_of(*entities->tileBoxes, holdsIt))
         return recipe.name() + ": its entity stands in no tile";

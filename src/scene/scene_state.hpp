@@ -1,8 +1,8 @@
 #pragma once
 
-#include "load/workers.hpp"
 #include "scene/proximity.hpp"
 #include "scene/recipe.hpp"
+#include "stream/workers.hpp"
 
 #include <condition_variable>
 #include <mutex>
@@ -10,25 +10,25 @@
 namespace stipple::inline scene {
 
 /// Shared with loads in the background, which may end after the scene has. Lock it for all else.
-class LockedRoster {
+class LockedRegistry {
 public:
     void lock() { mutex_.lock(); }
 
     /// Freeing an asset may wait for the GPU, so that is left until nobody else has to wait too.
     void unlock() {
-        const std::vector<std::shared_ptr<const void>> displaced = roster.takeDisplaced();
+        const std::vector<std::shared_ptr<const void>> displaced = registry.takeDisplaced();
         mutex_.unlock();
     }
 
     void remove(Entity entity) {
-        roster.remove(entity);
+        registry.remove(entity);
         nearSplats.forget(entity);
         nearMeshes.forget(entity);
     }
 
-    Roster roster;
-    NearSplats nearSplats{roster};
-    NearMeshes nearMeshes{roster};
+    Registry registry;
+    NearSplats nearSplats{registry};
+    NearMeshes nearMeshes{registry};
 
     /// Where splats may be loaded by distance. None is a scene without tiles, in which that is everywhere.
     std::optional<std::vector<Bounds>> tileBoxes;
@@ -52,11 +52,11 @@ struct Scene::State {
     void loadLater(JobControl control, std::weak_ptr<const int> ticket, std::function<void(const Job&)> load,
                    std::function<void(std::optional<Error>)> finish);
 
-    // None of these may be called while the roster is locked.
+    // None of these may be called while the registry is locked.
 
-    /// Has loaded what a view is near to.
-    Outlook approachSplats(const Watch& watch);
-    Outlook approachMeshes(const Watch& watch);
+    /// These start background loads for the entities within their load radius.
+    LoadStatus approachSplats(const ViewPosition& watch);
+    LoadStatus approachMeshes(const ViewPosition& watch);
 
     void unloadLeftovers(const Camera& camera);
 
@@ -65,7 +65,7 @@ struct Scene::State {
                                               const ProximityOptions& options, const Job& job);
 
     std::shared_ptr<SceneCore> core;
-    std::shared_ptr<LockedRoster> entities = std::make_shared<LockedRoster>();
+    std::shared_ptr<LockedRegistry> entities = std::make_shared<LockedRegistry>();
 
     /// Each load spreads over all cores by itself. A few at a time keep a small one from waiting behind a
     /// large.

@@ -10,7 +10,8 @@ namespace {
 
 /// The splats of a twin wait for its swap. Tiers do not, since only their coarsest is loaded.
 bool loadsSplatsNow(const SceneFileEntity& entity) {
-    return !entity.splat.empty() && (entity.mesh.empty() ? !entity.streaming : !entity.maxDistances.empty());
+    return !entity.splat.empty() &&
+           (entity.mesh.empty() ? !entity.streaming : entity.tiersByRegion || !entity.maxDistances.empty());
 }
 
 /// Whether its mesh stays in one piece, whatever links the file has.
@@ -55,32 +56,30 @@ public:
             loads[i](job.part(share(i), share(i + 1)));
     }
 
-    Recipe recipeOf(const SceneFileEntity& entity) const {
-        return Recipe::of(entity.splat, entity.maxDistances, options_);
-    }
+    Recipe recipeOf(const SceneFileEntity& entity) const { return Recipe::of(entity, options_); }
 
     /// Whether the entity is a file of splats that has none.
     bool isEmpty(const SceneFileEntity& entity) const {
         return entity.mesh.empty() && loadsSplatsNow(entity) &&
-               assets_.at(recipeOf(entity).key())->tiers().front().splats == 0;
+               assets_.at(recipeOf(entity).key())->gpu->facts().count == 0;
     }
 
     /// At least one.
-    void addEntities(const SceneFileEntity& entity, std::size_t index, Roster& roster,
+    void addEntities(const SceneFileEntity& entity, std::size_t index, Registry& registry,
                      std::vector<Listing::Part>& parts) const {
         const std::vector<MeshPiece> noMesh(1);
         const auto found = entity.streaming ? meshes_.end() : meshes_.find({entity.mesh, isTwin(entity)});
         for (const MeshPiece& piece :
              found == meshes_.end() || found->second.empty() ? noMesh : found->second) {
             const Entity added =
-                roster.add({entity.transform * piece.transform, entity.opacityScale, entity.splatToEntity,
-                            entity.exposureOffsetEv},
-                           loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr);
+                registry.add({entity.transform * piece.transform, entity.opacityScale, entity.splatToEntity,
+                              entity.exposureOffsetEv},
+                             loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr);
             parts.push_back(
                 {added, index, piece.transform, piece.link ? std::optional(piece.linkId) : std::nullopt});
-            roster.attachMesh(added, piece.mesh);
+            registry.attachMesh(added, piece.mesh);
             if (const std::optional<SplatLink> link = piece.link ? piece.link : linkOf(entity))
-                roster.setLink(added, *link);
+                registry.setLink(added, *link);
         }
     }
 
@@ -120,13 +119,13 @@ std::optional<std::string> setMeshWhenNear(Scene::State& scene, Entity entity, c
     return std::nullopt;
 }
 
-/// Makes an entity for each, in place of those of an earlier manifest. The roster must be locked.
+/// Makes an entity for each, in place of those of an earlier manifest. The registry must be locked.
 void replaceTiles(Scene::State& scene, std::vector<Tile> tiles, const Job& job) {
-    LockedRoster& locked = *scene.entities;
+    LockedRegistry& locked = *scene.entities;
     for (const Entity former : locked.nearMeshes.ofManifest())
         locked.remove(former);
     for (Tile& tile : tiles)
-        locked.nearMeshes.add(locked.roster.add({}, nullptr),
+        locked.nearMeshes.add(locked.registry.add({}, nullptr),
                               registrationOf(std::move(tile), true, scene.core, job));
 }
 
@@ -151,7 +150,7 @@ std::vector<Entity> Scene::addSource(const std::string& source, const ReadOption
 Listing Scene::addListing(const std::string& source, const ReadOptions& options, const JobControl& control) {
     SceneFile file;
     std::vector<Listing::Part> parts;
-    LockedRoster& locked = *state_->entities;
+    LockedRegistry& locked = *state_->entities;
     std::optional<std::vector<Tile>> tiles;
     std::optional<decltype(locked.tileBoxes)> formerTiles;
     const auto addAll = [&](const Job& job) {
@@ -168,7 +167,7 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
             formerTiles = std::exchange(locked.tileBoxes, boundsOf(*tiles));
         std::vector<std::pair<Entity, const SceneFileEntity*>> streamed;
         for (const SceneFileEntity& entity : file.entities) {
-            stock.addEntities(entity, &entity - file.entities.data(), locked.roster, parts);
+            stock.addEntities(entity, &entity - file.entities.data(), locked.registry, parts);
             if (entity.streaming)
                 streamed.emplace_back(parts.back().entity, &entity);
         }

@@ -22,18 +22,18 @@ struct View::State : ViewCore {
     using ViewCore::ViewCore;
 
     /// Has the splats and meshes loaded that these eyes are near to.
-    Outlook approach(std::span<const Eye> eyes, decltype(Watch::stillSince) stillSince = {}) {
-        const Watch watch{static_cast<ViewCore*>(this), eyes, stillSince};
-        const Outlook splats = scene->approachSplats(watch);
-        const Outlook tiles = scene->approachMeshes(watch);
+    LoadStatus approach(std::span<const Eye> eyes, decltype(ViewPosition::stillSince) stillSince = {}) {
+        const ViewPosition watch{static_cast<ViewCore*>(this), eyes, stillSince};
+        const LoadStatus splats = scene->approachSplats(watch);
+        const LoadStatus tiles = scene->approachMeshes(watch);
         return {splats.isWaiting || tiles.isWaiting, splats.failure ? splats.failure : tiles.failure};
     }
 
     /// Returns why one cannot be loaded.
     std::optional<Error> waitForEntities(std::span<const Eye> eyes, const Job& job) {
         for (const auto start = std::chrono::steady_clock::now();; job.throwIfCancelled()) {
-            if (const Outlook outlook = approach(eyes, start); !outlook.isWaiting)
-                return outlook.failure;
+            if (const LoadStatus status = approach(eyes, start); !status.isWaiting)
+                return status.failure;
             std::unique_lock lock(*scene->entities);
             scene->entities->loadEnded.wait_for(lock, std::chrono::milliseconds(10));
         }
@@ -45,7 +45,7 @@ struct View::State : ViewCore {
         reader.emplace(core.pool);
         gather(request);
         if (!meshMs) {
-            std::vector<MeshInstance> instances = scene->entities->roster.meshInstances();
+            std::vector<MeshInstance> instances = scene->entities->registry.meshInstances();
             lock.unlock();
             if (options.debug.noOccluderShells)
                 for (MeshInstance& instance : instances)
@@ -60,9 +60,10 @@ struct View::State : ViewCore {
         request.backdrop = meshes ? meshes->backdrop() : 0;
     }
 
-    FrameStats drawOnce(std::span<const Eye> eyes, Sequel sequel, bool isProbe) {
+    FrameStats drawOnce(std::span<const Eye> eyes, Continuity continuity, bool isProbe) {
         FrameRequest request = requestFor(eyes, options);
         request.isProbe = isProbe;
+        request.continuity = continuity;
         renderer.pictures().forget();
         std::optional<Pool::Reader> reader;
         gatherAll(request, reader);
@@ -74,10 +75,10 @@ struct View::State : ViewCore {
             gatherAll(request, reader);
         }
         request.bytesToLeave = bytesToLeave();
-        FrameStats stats = renderer.draw(request, sequel);
-        noteLack(stats);
+        FrameStats stats = renderer.draw(request);
+        noteShortage(stats);
         stats.meshMs = meshMs.value_or(0);
-        stats.settled = endChoice() && stats.settled;
+        stats.settled = !sceneCut.isFading() && stats.settled;
         return stats;
     }
 
@@ -89,17 +90,18 @@ struct View::State : ViewCore {
         const std::uint64_t elastic = core.ledger.used(Account::views) + core.pool.cacheBytes();
         if (elastic > refusal.bytes())
             core.ledger.lowerTo(used - std::min(used, std::max(refusal.bytes(), elastic / 16)));
-        core.dropIdleTiers();
+        core.streamer.evictIdleLinked();
         core.streamer.makeRoom(0, leastCacheBytes());
         renderer.releaseMemory();
         renderer.cut();
     }
 
-    FrameStats draw(std::span<const Eye> eyes, Sequel sequel, bool isProbe = false) {
+    FrameStats draw(std::span<const Eye> eyes, Continuity continuity, bool isProbe = false) {
         for (int plan = 1;; ++plan) {
             try {
-                FrameStats stats = drawOnce(eyes, sequel, isProbe);
-                if (stats.wantedBytes <= core.ledger.ceiling() || plan == kMaxPlans || !core.dropIdleTiers())
+                FrameStats stats = drawOnce(eyes, continuity, isProbe);
+                if (stats.wantedBytes <= core.ledger.ceiling() || plan == kMaxPlans ||
+                    !core.streamer.evictIdleLinked())
                     return stats;
             } catch (const gpu::OutOfMemory& refusal) {
                 if (plan == kMaxPlans)
@@ -119,7 +121,7 @@ struct View::State : ViewCore {
         begin();
         meshMs.reset();
         const bool waitsForEntities = approach(eyes).isWaiting;
-        FrameStats stats = draw(eyes, Sequel::follows);
+        FrameStats stats = draw(eyes, Continuity::follows);
         stats.settled = stats.settled && !waitsForEntities;
         followUp(stats, streamRevision);
         return stats;
@@ -154,24 +156,9 @@ struct View::State : ViewCore {
                 stats.budget.capacity < std::min(usual, stats.budget.requested + stats.budget.reserved));
     }
 
-    void waitForTiers(std::span<const Eye> eyes, const Job& job) {
-        cut();
-        {
-            const std::scoped_lock lock(*scene->entities);
-            chooseTiers(choosersFor(eyes));
-        }
-        for (const TierTracker::Load& load : tiers.takeMissing()) {
-            try {
-                load.asset->waitFor(load.tier, scene->workers, job);
-            } catch (const Error& error) {
-                noteLoss(error, job);
-            }
-        }
-    }
-
     /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.
     bool fetchMore(const Job& job) {
-        wish(Moment::still);
+        submitRequests(Moment::still);
         return !hadAll(client.waitUntilSettled(job), streamRevision);
     }
 
@@ -179,7 +166,7 @@ struct View::State : ViewCore {
     void probe(std::span<const Eye> eyes, const Job& job) {
         for (int round = 0; round < kMaxStillRounds && core.streamer.hasAssets(); ++round) {
             cut();
-            if (!draw(eyes, Sequel::follows, true).settled || !fetchMore(job))
+            if (!draw(eyes, Continuity::follows, true).settled || !fetchMore(job))
                 return;
         }
     }
@@ -188,10 +175,10 @@ struct View::State : ViewCore {
         probe(eyes, job);
         for (int round = 1, corrected = 0;; ++round) {
             cut();
-            FrameStats stats = draw(eyes, Sequel::follows);
+            FrameStats stats = draw(eyes, Continuity::follows);
             // Only a picture can tell what is hidden.
             if (!stats.settled) {
-                stats = draw(eyes, Sequel::corrects);
+                stats = draw(eyes, Continuity::corrects);
                 ++corrected;
             }
             if (!core.streamer.hasAssets() || round == kMaxStillRounds || corrected == kMaxCorrectedRounds ||
@@ -204,7 +191,6 @@ struct View::State : ViewCore {
     FrameStats settleOnce(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
         meshMs.reset();
         const std::optional<Error> missingEntity = waitForEntities(eyes, job);
-        waitForTiers(eyes, job);
         FrameStats stats = drawStill(eyes, job);
         stats.settled = true;
         const Streamer::Status status = core.streamer.hasAssets() ? client.status() : Streamer::Status{};

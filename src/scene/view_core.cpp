@@ -13,20 +13,18 @@ constexpr std::uint64_t kFramesPerReview = 256;
 
 } // namespace
 
-ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames)
+ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t embeddedFrames)
     : scene(std::move(seen)), core(*scene->core),
-      renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits()), hostsFrames),
+      renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits()), embeddedFrames),
       client(core.streamer) {}
 
 ViewCore::~ViewCore() {
-    tiers = {};
     const std::scoped_lock lock(*scene->entities);
-    scene->entities->roster.closeIdleTiers(Roster::Keep::some);
     scene->entities->nearSplats.unwatch(this);
     scene->entities->nearMeshes.unwatch(this);
 }
 
-std::span<const Eye> ViewCore::choosersFor(std::span<const Eye> eyes) {
+std::span<const Eye> ViewCore::cullEyesFor(std::span<const Eye> eyes) {
     if (!options.debug.freezeCulling) {
         frozenEyes.clear();
         return eyes;
@@ -44,32 +42,20 @@ std::span<const Eye> ViewCore::choosersFor(std::span<const Eye> eyes) {
 
 FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& asked) {
     return {.eyes = eyes,
-            .choosers = choosersFor(eyes),
+            .cullEyes = cullEyesFor(eyes),
             .options = asked,
             .budget = budgetOf(asked.detail, core.profile, core.ledger.ceiling(), eyes.size())};
 }
 
-std::span<const Placement* const> ViewCore::chooseTiers(std::span<const Eye> eyes) {
-    return tiers.advance(scene->entities->roster, eyes, options, scene->workers);
-}
-
-void ViewCore::gather(FrameRequest& request) {
+void ViewCore::gather(FrameRequest& frame) {
     const auto start = std::chrono::steady_clock::now();
     streamRevision = core.streamer.revision();
-    request.placements = chooseTiers(request.choosers);
-    request.sceneRevision = scene->entities->roster.revision() + tiers.revision() + core.streamer.arrivals();
-    if (core.streamer.hasAssets())
-        request.placements = leaves.advance(request);
-    else
-        leaves.forget();
-    renderer.gather(request);
-    request.selectMs =
+    Registry& registry = scene->entities->registry;
+    frame.drawables = sceneCut.advance(registry, frame);
+    frame.sceneRevision = registry.revision() + sceneCut.revision() + core.streamer.arrivals();
+    renderer.gather(frame);
+    frame.selectMs =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
-
-bool ViewCore::endChoice() {
-    tiers.takeMissing();
-    return tiers.isSettled() && !leaves.isFading();
 }
 
 std::uint64_t ViewCore::growthFor(const FrameRequest& request) const {
@@ -89,17 +75,17 @@ std::uint64_t ViewCore::bytesToLeave() const {
                                      : 0;
 }
 
-void ViewCore::noteLack(const FrameStats& stats) {
+void ViewCore::noteShortage(const FrameStats& stats) {
     const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }
 
-Streamer::Status ViewCore::wish(Moment moment) {
-    Wishlist wishlist = renderer.wishlist();
-    leaves.addWishes(wishlist);
-    wishlist.isLive = moment == Moment::live;
-    wishlist.evictFarthest = options.debug.evictFarthest;
-    return client.wish(std::move(wishlist));
+Streamer::Status ViewCore::submitRequests(Moment moment) {
+    ViewRequests requests = renderer.requests();
+    requests.isLive = moment == Moment::live;
+    requests.eviction = options.debug.evictFarthest ? Eviction::farthest : Eviction::leastBenefit;
+    sceneCut.addRequests(requests);
+    return client.submit(std::move(requests));
 }
 
 bool ViewCore::hadAll(const Streamer::Status& status, std::uint64_t revision) const {
@@ -112,7 +98,7 @@ void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
     Streamer::Status status = client.status();
     // A vast scene takes many frames to plan for, and those need not copy their demands.
     if (status.isAnswered && !options.debug.freezePaging)
-        status = wish(Moment::live);
+        status = submitRequests(Moment::live);
     stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status, revision));
     finish(stats, status);
     reportFailures();
@@ -122,7 +108,7 @@ void ViewCore::finish(FrameStats& stats, const Streamer::Status& status) {
     stats.streaming = status.stats;
     // Below full quality, only parts that have nothing at all to show spoil the picture.
     const bool isFull = options.detail.quality == Quality::full;
-    if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedFirstSplats; lost > 0) {
+    if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedCoarsestSplats; lost > 0) {
         stats.overflow += lost;
         const std::uint64_t wanted = std::max(stats.wantedBytes, stats.gpuBytes) + status.stats.deniedBytes +
                                      status.deniedSplats * kBytesPerBudgetSplat * 3 / 4;
@@ -144,8 +130,7 @@ void ViewCore::reportFailures(const std::optional<Error>& thrown) const {
 }
 
 void ViewCore::cut() {
-    tiers.forget();
-    leaves.forget();
+    sceneCut.forget();
     renderer.cut();
 }
 

@@ -1,31 +1,26 @@
 #pragma once
 
-#include "render/renderer.hpp"
-#include "scene/leaf_tracker.hpp"
+#include "render/frame_setup.hpp"
+#include "scene/scene_cut.hpp"
 #include "scene/scene_state.hpp"
-#include "scene/tier_tracker.hpp"
 
 namespace stipple::inline scene {
 
 enum class Moment { live, still };
 
-/// What a view does around each frame, whether it draws it or records it for a host.
+/// What a view does around each frame, whether it draws it or records it for an application.
 struct ViewCore {
-    explicit ViewCore(std::shared_ptr<Scene::State> seen, std::size_t hostsFrames = 0);
+    explicit ViewCore(std::shared_ptr<Scene::State> seen, std::size_t embeddedFrames = 0);
     ~ViewCore();
 
-    /// These eyes, or those at which culling was frozen.
-    std::span<const Eye> choosersFor(std::span<const Eye> eyes);
+    /// Returns these eyes, or those at which culling was frozen.
+    std::span<const Eye> cullEyesFor(std::span<const Eye> eyes);
 
     FrameRequest requestFor(std::span<const Eye> eyes, const ViewOptions& asked);
 
-    /// These two need the scene to be locked. What the second gathers stays in the pool for as long as a
-    /// Pool::Reader lives that was made before it.
-    std::span<const Placement* const> chooseTiers(std::span<const Eye> eyes);
-    void gather(FrameRequest& request);
-
-    /// Whether no tier or leaf was loading or fading in what was gathered.
-    bool endChoice();
+    /// The scene must be locked. What this gathers stays in the pool for as long as a Pool::Reader lives that
+    /// was made before it.
+    void gather(FrameRequest& frame);
 
     /// What the frame would like to add to the view's memory, if that may have to come from the cache.
     std::uint64_t growthFor(const FrameRequest& request) const;
@@ -34,15 +29,15 @@ struct ViewCore {
     bool cacheCanYield(std::uint64_t bytes) const;
     std::uint64_t leastCacheBytes() const;
     std::uint64_t bytesToLeave() const;
-    void noteLack(const FrameStats& stats);
+    void noteShortage(const FrameStats& stats);
 
     /// Passes on what the last frame would have drawn.
-    Streamer::Status wish(Moment moment);
+    Streamer::Status submitRequests(Moment moment);
 
     /// Whether a frame that began at this revision of the streamer's had all that it can get.
     bool hadAll(const Streamer::Status& status, std::uint64_t revision) const;
 
-    /// Passes a live frame's wishes on, and adds to its statistics how streaming stands.
+    /// Passes a live frame's requests on, and adds to its statistics how streaming stands.
     void followUp(FrameStats& stats, std::uint64_t revision);
 
     void finish(FrameStats& stats, const Streamer::Status& status);
@@ -52,8 +47,7 @@ struct ViewCore {
     std::shared_ptr<Scene::State> scene;
     SceneCore& core;
     Renderer renderer;
-    TierTracker tiers;
-    LeafTracker leaves;
+    SceneCut sceneCut;
     Streamer::Client client;
     ViewOptions options;
     std::vector<Eye> frozenEyes;

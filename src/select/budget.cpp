@@ -37,10 +37,17 @@ float splatsPerPixelOf(const DetailOptions& detail) {
     return detail.maxSplatsPerPixel / static_cast<float>(1 << 2 * stepsBelowHigh(detail.quality));
 }
 
-float leafSpacingOf(const DetailOptions& detail) {
-    // Fitted to real captures. A leaf holds several surfaces, of which only some are seen.
+float nodeSpacingOf(const DetailOptions& detail) {
+    // This is fitted to real captures. A node holds several surfaces, of which only some are seen.
     constexpr float kSpacingAtFloor = 0.5F;
-    return kSpacingAtFloor / std::sqrt(splatsPerPixelOf(detail));
+    const bool isFinest = detail.quality == Quality::full || detail.maxSplatsPerPixel == 0;
+    return isFinest ? 0 : kSpacingAtFloor / std::sqrt(splatsPerPixelOf(detail));
+}
+
+std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera) {
+    // A node has four times the splats of its parent, so a cut at the floor has up to four times the floor.
+    const double splats = 4.0 * splatsPerPixelOf(detail) * camera.width * camera.height;
+    return nodeSpacingOf(detail) == 0 ? kNoLimit : static_cast<std::uint64_t>(std::min(splats, 1e18));
 }
 
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote) {

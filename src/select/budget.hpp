@@ -28,8 +28,11 @@ std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64
 /// DetailOptions::maxSplatsPerPixel for its quality.
 float splatsPerPixelOf(const DetailOptions& detail);
 
-/// The widest spacing of a leaf's splats that is good enough, in pixels.
-float leafSpacingOf(const DetailOptions& detail);
+/// The widest spacing of a node's splats that is good enough, in pixels. 0 asks for the finest.
+float nodeSpacingOf(const DetailOptions& detail);
+
+/// The most splats that trees may put into a picture, however much room the budget has.
+std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera);
 
 /// The bytes above which a cooked asset is paged.
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote);

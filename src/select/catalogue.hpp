@@ -1,83 +1,38 @@
 #pragma once
 
-#include "core/math.hpp"
+#include "select/request.hpp"
 
-#include <bit>
-#include <cstdint>
 #include <span>
-#include <vector>
-
-// A streamed asset is a list of parts, such as chunks or leaves. Each comes in steps, from the coarsest.
 
 namespace stipple::inline select {
 
-/// A bit for each step of a part.
-using Steps = std::uint64_t;
-
-constexpr Steps stepBit(int step) {
-    return Steps{1} << step;
-}
-
-constexpr Steps stepsBefore(int step) {
-    return step < 64 ? stepBit(step) - 1 : ~Steps{0};
-}
-
-/// -1 if there is none.
-constexpr int finestOf(Steps steps) {
-    return 63 - std::countl_zero(steps);
-}
-
-/// Some steps of one part.
-struct Slice {
-    std::uint32_t part = 0;
-    Steps steps = 0;
-
-    bool operator==(const Slice&) const = default;
-};
-
-/// What there is to be had of an asset, and what it takes of the pool.
+/// What there is to be had of an asset, and what it takes of the GPU's memory.
 class Catalogue {
 public:
-    /// In the asset's frame.
-    struct Sphere {
-        glm::vec3 centre{0};
-        float radius = 0;
-    };
+    virtual ~Catalogue() = default;
 
-    /// Whether a step adds to those before it. If not, it replaces them.
-    explicit Catalogue(bool isCumulative) : isCumulative_(isCumulative) {}
+    /// What the part's first `steps` take of the cache. Pages of nodes and linked assets take none.
+    virtual std::uint64_t bytesOf(const Part& part, int steps) const = 0;
 
-    void addPart(const Sphere& sphere, std::span<const std::uint64_t> stepBytes) {
-        spheres_.push_back(sphere);
-        bytes_.insert(bytes_.end(), stepBytes.begin(), stepBytes.end());
-        stepEnds_.push_back(bytes_.size());
-        firstStepBytes_ += stepBytes.front();
+    /// What a linked asset takes of the pool at present.
+    virtual std::uint64_t linkedBytesOf(const Part& /*part*/) const { return 0; }
+
+    /// The box of its centres, in the asset's frame.
+    virtual Extent extentOf(const Part& part) const = 0;
+
+    /// The first steps of these parts make a picture of the whole asset, and take `coarsestBytes()`.
+    std::span<const Part> coarsestParts() const { return coarsest_; }
+    std::uint64_t coarsestBytes() const { return coarsestBytes_; }
+
+protected:
+    void addCoarsest(const Part& part, std::uint64_t bytes) {
+        coarsest_.push_back(part);
+        coarsestBytes_ += bytes;
     }
-
-    bool isCumulative() const { return isCumulative_; }
-    std::uint32_t size() const { return static_cast<std::uint32_t>(spheres_.size()); }
-    const Sphere& sphere(std::uint32_t part) const { return spheres_[part]; }
-
-    std::span<const std::uint64_t> stepBytes(std::uint32_t part) const {
-        return {&bytes_[stepEnds_[part]], stepEnds_[part + 1] - stepEnds_[part]};
-    }
-
-    std::uint64_t bytesOf(Slice slice) const {
-        std::uint64_t bytes = 0;
-        for (; slice.steps != 0; slice.steps &= slice.steps - 1)
-            bytes += bytes_[stepEnds_[slice.part] + std::countr_zero(slice.steps)];
-        return bytes;
-    }
-
-    /// Of all parts.
-    std::uint64_t firstStepBytes() const { return firstStepBytes_; }
 
 private:
-    bool isCumulative_;
-    std::vector<Sphere> spheres_;
-    std::vector<std::size_t> stepEnds_{0};
-    std::vector<std::uint64_t> bytes_;
-    std::uint64_t firstStepBytes_ = 0;
+    std::vector<Part> coarsest_;
+    std::uint64_t coarsestBytes_ = 0;
 };
 
 } // namespace stipple::inline select

@@ -1,29 +1,10 @@
 #include "select/chunk_tree.hpp"
 
-#include "core/camera.hpp"
-
 #include <algorithm>
 #include <limits>
 
 namespace stipple::inline select {
 namespace {
-
-Extent joined(const Extent& a, const Extent& b) {
-    return {glm::min(a.low, b.low), glm::max(a.high, b.high), std::max(a.reach, b.reach)};
-}
-
-Overlap overlapOf(const Frustum& frustum, const Ball& ball) {
-    Overlap overlap = Overlap::all;
-    for (const Frustum::Side& side : frustum.sides) {
-        const double inside =
-            glm::dot(side.normal, ball.centre) + side.offset + ball.reach * side.reachFactor;
-        if (inside < -ball.radius)
-            return Overlap::none;
-        if (inside < ball.radius)
-            overlap = Overlap::some;
-    }
-    return overlap;
-}
 
 float roundedUp(double length) {
     return static_cast<float>(length * (1 + 1e-6));
@@ -35,37 +16,6 @@ Ball posed(const Ball& ball, const ChunkTree::Pose& pose) {
 }
 
 } // namespace
-
-Overlap overlapOf(std::span<const Frustum> frusta, const Ball& ball) {
-    Overlap overlap = Overlap::none;
-    for (const Frustum& frustum : frusta)
-        overlap = std::max(overlap, overlapOf(frustum, ball));
-    return overlap;
-}
-
-// The same test as in render/passes/chunk_view.glsl, which gives the reasons.
-Frustum::Frustum(const Camera& camera, const glm::dvec3& origin, double filterPixels) {
-    const Lens lens = lensOf(camera);
-    const glm::dvec2 first = (-filterPixels - lens.centre) / lens.focal;
-    const glm::dvec2 last = (lens.size + filterPixels - lens.centre) / lens.focal;
-    const glm::dvec2 slope = glm::max(glm::abs(lens.leastSlope), glm::abs(lens.greatestSlope));
-    const bool orthographic = camera.projection == Projection::orthographic;
-    const glm::dvec2 factor = orthographic ? glm::dvec2(1) : glm::sqrt(1.0 + slope * slope);
-
-    const glm::dmat3 normalToWorld = glm::transpose(worldToCamera(camera));
-    const auto side = [&](const glm::dvec3& normal, double offset, double reachFactor) {
-        const glm::dvec3 turned = normalToWorld * normal;
-        const double length = glm::length(turned);
-        return Side{turned / length, (offset + glm::dot(turned, origin - toGlm(camera.position))) / length,
-                    reachFactor / length};
-    };
-    const auto edge = [&](const glm::dvec2& inward, double place, double reachFactor) {
-        return orthographic ? side({inward, 0}, place, reachFactor) : side({inward, place}, 0, reachFactor);
-    };
-    sides = {side({0, 0, 1}, -0.999 * camera.nearPlane, 0), edge({1, 0}, -first.x, factor.x),
-             edge({-1, 0}, last.x, factor.x), edge({0, 1}, -first.y, factor.y),
-             edge({0, -1}, last.y, factor.y)};
-}
 
 ChunkTree::ChunkTree(std::span<const Extent> chunks) {
     if (!chunks.empty())
@@ -98,11 +48,11 @@ Ball ChunkTree::ball(const Pose& pose) const {
                           : posed(nodes_[0].ball, pose);
 }
 
-void ChunkTree::walk(const Pose& pose, std::span<const Frustum> frusta, std::vector<ChunkRun>& runs) const {
+void ChunkTree::walk(const Pose& pose, const Frusta& frusta, std::vector<ChunkRun>& runs) const {
     const std::size_t earlierRuns = runs.size();
     for (std::size_t index = 0; index < nodes_.size();) {
         const Node& node = nodes_[index];
-        const Overlap overlap = overlapOf(frusta, posed(node.ball, pose));
+        const Overlap overlap = frusta.overlapOf(posed(node.ball, pose));
         if (overlap == Overlap::some && node.run.count > kLeafChunks) {
             ++index;
             continue;

@@ -1,5 +1,7 @@
 #include "select/residency.hpp"
 
+#include <glm/geometric.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,255 +9,271 @@ namespace stipple::inline select {
 namespace {
 
 // Priorities are base-2 logarithms of pixels per byte. These lift whole classes above all others.
-constexpr float kFirstStep = 400;
-constexpr float kSurround = 200;
-constexpr float kStandIn = 200;
+constexpr float kCoarsestInView = 400;
+constexpr float kCoarsestOutOfView = 200;
+constexpr float kStillShown = 200;
 
 /// A newcomer must be worth half as much again, or two parts would keep changing places.
 constexpr float kIncumbency = 0.6F;
 
-/// The first steps of parts out of view are kept, for quick turns, if they are this cheap.
-constexpr std::uint64_t kMostSurroundBytes = 256 << 20;
-constexpr std::uint64_t kCapacityPerSurroundByte = 4;
+/// The coarsest parts out of view are kept, for quick turns, if they are this cheap.
+constexpr std::uint64_t kMostOutOfViewBytes = 256 << 20;
+constexpr std::uint64_t kCacheBytesPerOutOfViewByte = 4;
 
-// For a step that nobody wants, in octaves of pixels per byte: what a radian to turn costs, an octave of its
-// age, and an octave of being too coarse to be wanted again. They are fitted to made-up paths: through a grid
-// of captures for chunks, and through a made-up site for leaves.
-constexpr float kCostOfChunkAngle = 2;
-constexpr float kCostOfLeafAngle = 0.7F;
+// What a radian to turn and an octave of age cost a step that no view wants, in octaves of pixels per byte.
+// They are fitted to made-up paths through a grid of captures.
+constexpr float kCostOfAngle = 2;
 constexpr float kCostOfAge = 0.06F;
-constexpr float kCostOfCoarseness = 3;
 
-/// A first step outlasts all others, even in an asset that no view looks at.
+/// A coarsest step outlasts all others, even in an asset that no view looks at.
 constexpr float kCoarsestCredit = 100;
-constexpr float kLeastSpareWorth = -60;
+constexpr float kLeastUnwantedLog2Pixels = -60;
 
-/// A level is fetched on the way if it has this many times the bytes of the one shown, and the one wanted as
-/// many times its own. Between closer ones it would only delay the last.
-constexpr std::uint64_t kBridgeRatio = 8;
-
-struct Claim {
+/// One step of one part, which competes for room.
+struct Bid {
     float priority;
     std::uint32_t asset;
-    std::uint32_t part;
+    PartState* state;
     int step;
     std::uint64_t bytes;
 };
 
-void sortByPriority(std::vector<Claim>& claims) {
-    std::ranges::stable_sort(claims, std::greater(), &Claim::priority);
+void sortByPriority(std::vector<Bid>& bids) {
+    std::ranges::stable_sort(bids, std::greater(), &Bid::priority);
 }
 
-/// How many of the best claims fit in `room`, which they use up. If all do, they stay in their order.
-std::size_t admit(std::vector<Claim>& claims, std::uint64_t& room) {
-    std::uint64_t total = 0;
-    for (const Claim& claim : claims)
-        total += claim.bytes;
-    if (total > room)
-        sortByPriority(claims);
-    std::size_t count = 0;
-    for (; count < claims.size() && claims[count].bytes <= room; ++count)
-        room -= claims[count].bytes;
-    return count;
+float log2BytesOf(const Residency& asset, const PartState& state, int steps) {
+    return std::log2(static_cast<float>(asset.catalogue.bytesOf(state.part, steps) + 1));
 }
 
-/// Of what is drawn at this step.
-float log2BytesAt(const Catalogue& catalogue, std::uint32_t part, int step) {
-    const Steps drawn = catalogue.isCumulative() ? stepsBefore(step + 1) : stepBit(step);
-    return std::log2(static_cast<float>(catalogue.bytesOf({part, drawn})));
+std::uint64_t bytesOfStep(const Residency& asset, const PartState& state, int step) {
+    return asset.catalogue.bytesOf(state.part, step + 1) - asset.catalogue.bytesOf(state.part, step);
 }
 
-bool isFinest(const Catalogue& catalogue, std::uint32_t part, int step) {
-    return step + 1 == std::ssize(catalogue.stepBytes(part));
+float priorityOf(const Residency& asset, const PartState& state, int step) {
+    // A linked asset takes nothing of the cache, but is as long in coming as its splats are many.
+    const float bytes = state.part.kind == Part::Kind::linkedAsset
+                            ? std::log2(static_cast<float>(state.part.node().splats + 1))
+                            : log2BytesOf(asset, state, step + 1);
+    return state.log2Pixels - bytes + (step == 0 && state.isCoarsest ? kCoarsestInView : 0);
 }
 
-float priorityOf(const Holdings& asset, std::uint32_t part, int step) {
-    return asset.parts[part].worth -
-           std::log2(static_cast<float>(asset.catalogue.bytesOf({part, stepsBefore(step + 1)})));
+float valueOfUnwanted(const Residency& asset, const PartState& state, int step, Eviction eviction) {
+    const float distance = std::log2(asset.distanceOf(state.part));
+    if (eviction == Eviction::farthest)
+        return -distance;
+    return std::max(state.nearLog2Pixels - 2 * distance, kLeastUnwantedLog2Pixels) -
+           log2BytesOf(asset, state, step + 1) - kCostOfAngle * asset.angleTo(state.part) -
+           kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt)) +
+           (step == 0 && state.isCoarsest ? kCoarsestCredit : 0);
 }
 
-/// The steps by which a part climbs toward what is wanted.
-Steps climbOf(const Holdings::Part& part, bool isCumulative) {
-    const Steps usable = isCumulative ? stepsBefore(std::countr_zero(part.failed)) : ~part.failed;
-    return stepsBefore(finestOf(part.wanted) + 1) & usable;
-}
-
-/// What is wanted and, for a live view that is far from having it, one level in between.
-Steps stepsToFetch(const Holdings& asset, std::uint32_t number) {
-    const Holdings::Part& part = asset.parts[number];
-    if (asset.catalogue.isCumulative() || !asset.wantsSurround || part.wanted == 0)
-        return part.wanted;
-    const std::span bytes = asset.catalogue.stepBytes(number);
-    const int finest = finestOf(part.wanted);
-    const int shown = finestOf(part.held | 1);
-    for (int step = finest - 1; step > shown && (part.coming & stepBit(finest)) == 0; --step)
-        if (bytes[step] * kBridgeRatio <= bytes[finest] && (part.failed & stepBit(step)) == 0)
-            return part.wanted | (bytes[step] >= kBridgeRatio * bytes[shown] ? stepBit(step) : 0);
-    return part.wanted;
-}
-
-/// One claim for each step of the climb. A step that nobody wants for itself only stands in for the next,
-/// which takes over its room.
-void addClaims(const Holdings& asset, std::uint32_t index, std::uint32_t number, std::vector<Claim>& claims) {
-    const Holdings::Part& part = asset.parts[number];
-    const Steps climb = climbOf(part, asset.catalogue.isCumulative());
-    const Steps fetched = stepsToFetch(asset, number);
-    std::uint64_t standIn = 0;
-    for (Steps left = climb; left != 0; left &= left - 1) {
-        const int step = std::countr_zero(left);
-        const std::uint64_t bytes = asset.catalogue.stepBytes(number)[step];
-        const float bonus =
-            (left == climb ? kFirstStep : 0) + (step <= finestOf(part.held | part.coming) ? kIncumbency : 0);
-        claims.push_back(
-            {priorityOf(asset, number, step) + bonus, index, number, step, bytes - std::min(bytes, standIn)});
-        standIn = (fetched & stepBit(step)) != 0 ? 0 : std::max(standIn, bytes);
-    }
-}
-
-std::vector<Claim> claimsOf(std::span<Holdings* const> assets, std::uint64_t capacity) {
-    std::uint64_t surroundRoom = std::min(capacity / kCapacityPerSurroundByte, kMostSurroundBytes);
-    std::vector<Claim> claims;
+std::vector<Bid> bidsOf(std::span<Residency* const> assets, std::uint64_t cacheBytes) {
+    std::uint64_t outOfViewRoom = std::min(cacheBytes / kCacheBytesPerOutOfViewByte, kMostOutOfViewBytes);
+    std::vector<Bid> bids;
     for (std::uint32_t index = 0; index < assets.size(); ++index) {
-        Holdings& asset = *assets[index];
-        const bool surrounds = asset.wantsSurround && asset.catalogue.firstStepBytes() <= surroundRoom;
-        surroundRoom -= surrounds ? asset.catalogue.firstStepBytes() : 0;
-        for (std::uint32_t number = 0; number < asset.parts.size(); ++number) {
-            Holdings::Part& part = asset.parts[number];
-            part.granted = 0;
-            if (part.wanted != 0)
-                addClaims(asset, index, number, claims);
-            else if (surrounds && (part.failed & 1) == 0)
-                claims.push_back({kSurround, index, number, 0, asset.catalogue.stepBytes(number)[0]});
+        Residency& asset = *assets[index];
+        const bool keepsCoarsest = asset.isLive && asset.catalogue.coarsestBytes() <= outOfViewRoom;
+        if (keepsCoarsest) {
+            outOfViewRoom -= asset.catalogue.coarsestBytes();
+            for (const Part& part : asset.catalogue.coarsestParts())
+                asset.stateOf(part).isCoarsest = true;
+        }
+        for (PartState& state : asset.parts()) {
+            state.granted = 0;
+            state.isReplaced = false;
+            for (int step = 0; step < std::min(state.wanted, state.failedStep); ++step)
+                bids.push_back({priorityOf(asset, state, step) +
+                                    (step < std::max(state.held, state.coming) ? kIncumbency : 0),
+                                index, &state, step, bytesOfStep(asset, state, step)});
+            if (keepsCoarsest && state.isCoarsest && state.wanted == 0 && state.failedStep > 0)
+                bids.push_back({kCoarsestOutOfView, index, &state, 0, bytesOfStep(asset, state, 0)});
         }
     }
-    return claims;
+    return bids;
 }
 
-/// The coarsest step that is missing decides. The surround comes last, nearest first.
-float urgencyOf(const Holdings& asset, const Slice& missing) {
-    if (asset.parts[missing.part].wanted == 0)
-        return -kSurround - std::log2(asset.distanceOf(missing.part));
-    const int step = std::countr_zero(missing.steps);
-    return priorityOf(asset, missing.part, step) + (step == 0 ? kFirstStep : 0);
+/// Calls `body` for each stand-in that a part replaces, from the finest.
+template <typename Body>
+void forEachStandIn(Residency& asset, const PartState& state, const Body& body) {
+    for (PartState* standIn = asset.find(state.replaces); standIn; standIn = asset.find(standIn->replaces))
+        if (standIn->isOnlyStandIn)
+            body(*standIn);
+}
+
+/// Returns the room that is left.
+std::uint64_t grant(std::span<Residency* const> assets, std::uint64_t room) {
+    std::vector<Bid> bids = bidsOf(assets, room);
+    sortByPriority(bids);
+    for (const auto& [priority, index, state, step, bytes] : bids) {
+        Residency& asset = *assets[index];
+        std::uint64_t freed = 0;
+        forEachStandIn(asset, *state, [&](const PartState& standIn) {
+            freed += asset.catalogue.bytesOf(standIn.part, standIn.granted);
+        });
+        if (state->granted != step || state->isReplaced || bytes > room + freed)
+            continue;
+        room = room + freed - bytes;
+        ++state->granted;
+        forEachStandIn(asset, *state, [](PartState& standIn) {
+            standIn.granted = 0;
+            standIn.isReplaced = true;
+        });
+    }
+    return room;
+}
+
+/// The coarsest parts out of view come last, and the nearest of them first.
+std::vector<Plan::Move> loadsOf(std::span<Residency* const> assets) {
+    std::vector<Bid> missing;
+    for (std::uint32_t index = 0; index < assets.size(); ++index) {
+        const Residency& asset = *assets[index];
+        for (PartState& state : assets[index]->parts())
+            if (const int next = std::max(state.held, state.coming); next < state.granted)
+                missing.push_back({state.wanted > 0
+                                       ? priorityOf(asset, state, next)
+                                       : -kCoarsestOutOfView - std::log2(asset.distanceOf(state.part)),
+                                   index, &state});
+    }
+    sortByPriority(missing);
+    std::vector<Plan::Move> loads;
+    for (const Bid& bid : missing)
+        loads.push_back({bid.asset, bid.state->part.id, bid.state->granted});
+    return loads;
+}
+
+/// Evicts all but the best of `bids` that fit in `room`. A part loses its steps from the first that goes.
+void evictBeyond(std::vector<Bid>& bids, std::uint64_t room, std::vector<Plan::Move>& evictions) {
+    std::uint64_t total = 0;
+    for (const Bid& bid : bids)
+        total += bid.bytes;
+    if (total <= room)
+        return;
+    sortByPriority(bids);
+    std::size_t kept = 0;
+    for (; bids[kept].bytes <= room; ++kept)
+        room -= bids[kept].bytes;
+    std::unordered_map<const PartState*, std::size_t> places;
+    for (const Bid& bid : std::span(bids).subspan(kept)) {
+        const auto [place, isNew] = places.try_emplace(bid.state, evictions.size());
+        if (isNew)
+            evictions.push_back({bid.asset, bid.state->part.id, bid.step});
+        evictions[place->second].steps = std::min(evictions[place->second].steps, bid.step);
+    }
 }
 
 } // namespace
 
-Holdings::Holdings(const Catalogue& all) : catalogue(all), parts(all.size()) {
-    for (std::uint32_t part = 0; part < all.size(); ++part)
-        parts[part].nearWorth = 2 * std::log2(std::max(all.sphere(part).radius, 1e-30F));
-}
-
-void Holdings::beginWishes(std::uint32_t now) {
-    for (Part& part : parts) {
-        part.wantedAt = part.wanted != 0 ? now : part.wantedAt;
-        part.wanted = 0;
+void Residency::beginRequests(std::uint32_t now) {
+    for (PartState& state : parts_) {
+        state.wantedAt = state.wanted > 0 || state.isShown ? now : state.wantedAt;
+        state.wanted = 0;
+        state.isShown = false;
+        state.replaces = kNoPart;
     }
     frame = now;
-    gazes.clear();
-    densitySamples = 0;
-    wantsSurround = false;
+    rays.clear();
+    isLive = false;
 }
 
-void Holdings::add(const Wish& wish) {
-    const std::uint32_t number = wish.slice.part;
-    Part& part = parts[number];
-    part.worth = part.wanted != 0 ? std::max(part.worth, wish.worth) : wish.worth;
-    part.wantedAt = frame;
-    part.wanted |= wish.slice.steps;
-
-    const int step = finestOf(wish.slice.steps);
-    if (step <= 0)
-        return;
-    const float nearWorth = wish.worth + 2 * std::log2(distanceOf(number));
-    if (catalogue.isCumulative()) {
-        // A chunk is worth less while it is hidden or leaves the picture, which is how it was last seen.
-        part.nearWorth = std::max(part.nearWorth, nearWorth);
+void Residency::add(const Request& request) {
+    PartState& state = stateOf(request.part);
+    state.wantedAt = frame;
+    if (request.need == Need::shown) {
+        state.isShown = true;
         return;
     }
-    part.nearWorth = nearWorth;
-    if (!isFinest(catalogue, number, step))
-        density = std::lerp(density, log2BytesAt(catalogue, number, step) - wish.worth,
-                            1 / static_cast<float>(++densitySamples));
+    const bool isFirst = state.wanted == 0;
+    state.log2Pixels = isFirst ? request.log2Pixels : std::max(state.log2Pixels, request.log2Pixels);
+    state.isOnlyStandIn = request.need == Need::standIn && (isFirst || state.isOnlyStandIn);
+    state.wanted = std::max(state.wanted, request.steps);
+    state.isCoarsest = request.isCoarsest;
+    state.replaces = request.replaces == kNoPart ? state.replaces : request.replaces;
+    // A coarsest step is wanted at any size, so its request says little.
+    if (request.steps > 1 || !request.isCoarsest)
+        state.nearLog2Pixels =
+            std::max(state.nearLog2Pixels, request.log2Pixels + 2 * std::log2(distanceOf(request.part)));
 }
 
-float Holdings::distanceOf(std::uint32_t part) const {
-    const Catalogue::Sphere& sphere = catalogue.sphere(part);
+PartState& Residency::stateOf(const Part& part) {
+    const auto [place, isNew] = places_.try_emplace(part.id, static_cast<std::uint32_t>(parts_.size()));
+    if (isNew) {
+        const Extent extent = catalogue.extentOf(part);
+        parts_.push_back(
+            {.part = part,
+             .page = part.page ? part.page->shared_from_this() : nullptr,
+             .wantedAt = frame,
+             .nearLog2Pixels = 2 * std::log2(std::max(glm::distance(extent.low, extent.high) / 2, 1e-30F))});
+    }
+    return parts_[place->second];
+}
+
+PartState* Residency::find(PartId id) {
+    const auto found = id == kNoPart ? places_.end() : places_.find(id);
+    return found == places_.end() ? nullptr : &parts_[found->second];
+}
+
+void Residency::forgetUnused() {
+    for (std::size_t place = parts_.size(); place-- > 0;) {
+        const PartState& state = parts_[place];
+        if (state.held > 0 || state.wanted > 0 || state.granted > 0 || state.isBusy ||
+            state.failedStep != PartState::kNotFailed)
+            continue;
+        std::swap(parts_[place], parts_.back());
+        places_[parts_[place].part.id] = static_cast<std::uint32_t>(place);
+        places_.erase(parts_.back().part.id);
+        parts_.pop_back();
+    }
+}
+
+float Residency::distanceOf(const Part& part) const {
+    const auto [low, high, reach] = catalogue.extentOf(part);
     float nearest = 1e30F;
-    for (const Gaze& gaze : gazes)
-        nearest = std::min(nearest, glm::distance(gaze.eye, sphere.centre));
-    return std::min(std::max({1e-30F, nearest, sphere.radius}), 1e30F);
+    for (const ViewRay& ray : rays)
+        nearest = std::min(nearest, glm::distance(ray.eye, (low + high) / 2.0F));
+    return std::min(std::max({1e-30F, nearest, glm::distance(low, high) / 2}), 1e30F);
 }
 
-float Holdings::angleTo(std::uint32_t part) const {
-    const Catalogue::Sphere& sphere = catalogue.sphere(part);
+float Residency::angleTo(const Part& part) const {
+    const auto [low, high, reach] = catalogue.extentOf(part);
     float cosine = -1;
-    for (const Gaze& gaze : gazes) {
-        const glm::vec3 way = sphere.centre - gaze.eye;
-        cosine = std::max(cosine, glm::dot(way, gaze.forward) / std::max(glm::length(way), sphere.radius));
+    for (const ViewRay& ray : rays) {
+        const glm::vec3 way = (low + high) / 2.0F - ray.eye;
+        cosine = std::max(cosine, glm::dot(way, ray.forward) /
+                                      std::max(glm::length(way), glm::distance(low, high) / 2));
     }
     return std::acos(std::min(cosine, 1.0F));
 }
 
-float benefitPerByte(const Holdings& asset, std::uint32_t part, int step) {
-    const Holdings::Part& state = asset.parts[part];
-    const Catalogue& catalogue = asset.catalogue;
-    const float pixels = std::max(state.nearWorth - 2 * std::log2(asset.distanceOf(part)), kLeastSpareWorth);
-    const float bytes = log2BytesAt(catalogue, part, step);
-    const float costOfAngle = catalogue.isCumulative() ? kCostOfChunkAngle : kCostOfLeafAngle;
-    const float value = pixels - bytes - costOfAngle * asset.angleTo(part) -
-                        kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt));
-    if (step == 0)
-        return value + kCoarsestCredit;
-    if (catalogue.isCumulative() || isFinest(catalogue, part, step))
-        return value;
-    return value - kCostOfCoarseness * std::max(pixels + asset.density - bytes, 0.0F);
-}
-
-float nearness(const Holdings& asset, std::uint32_t part, int /*step*/) {
-    return -std::log2(asset.distanceOf(part));
-}
-
-Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity, SpareValue valueOf) {
-    std::uint64_t room = capacity;
-    std::vector<Claim> claims = claimsOf(assets, capacity);
-    for (const Claim& claim : std::span(claims).first(admit(claims, room))) {
-        Holdings::Part& part = assets[claim.asset]->parts[claim.part];
-        part.granted = (part.granted & stepsToFetch(*assets[claim.asset], claim.part)) | stepBit(claim.step);
-    }
-
-    std::vector<Claim> missing;
-    std::vector<Claim> spares;
+Plan planResidency(std::span<Residency* const> assets, const ResidencyLimits& limits) {
+    const std::uint64_t room = grant(assets, limits.cacheBytes);
+    Plan plan{.loads = loadsOf(assets)};
+    std::vector<Bid> unwanted;
+    std::vector<Bid> idleLinked;
     for (std::uint32_t index = 0; index < assets.size(); ++index) {
-        const Holdings& asset = *assets[index];
-        for (std::uint32_t number = 0; number < asset.parts.size(); ++number) {
-            const Holdings::Part& part = asset.parts[number];
-            if (const Steps steps = part.granted & ~(part.held | part.coming); steps != 0)
-                missing.push_back({urgencyOf(asset, {number, steps}), index, number});
-            // It is what the part shows until its own step has come.
-            const float bonus = part.wanted != 0 && (part.granted & ~part.held) != 0 ? kStandIn : 0;
-            for (Steps left = (part.held | part.coming) & ~part.granted; left != 0; left &= left - 1) {
-                const int step = std::countr_zero(left);
-                spares.push_back({valueOf(asset, number, step) + bonus, index, number, step,
-                                  asset.catalogue.stepBytes(number)[step]});
+        const Residency& asset = *assets[index];
+        for (PartState& state : assets[index]->parts()) {
+            for (int step = state.granted; step < std::max(state.held, state.coming); ++step) {
+                if (state.part.kind == Part::Kind::nodePage)
+                    plan.evictions.push_back({index, state.part.id});
+                else if (state.part.kind != Part::Kind::linkedAsset)
+                    unwanted.push_back({0, index, &state, step, bytesOfStep(asset, state, step)});
+                else if (!state.isShown)
+                    idleLinked.push_back({-static_cast<float>(asset.frame - state.wantedAt), index, &state, 0,
+                                          asset.catalogue.linkedBytesOf(state.part)});
             }
         }
     }
-
-    Plan plan;
-    sortByPriority(missing);
-    for (const Claim& claim : missing) {
-        const Holdings::Part& part = assets[claim.asset]->parts[claim.part];
-        plan.loads.push_back({claim.asset, {claim.part, part.granted & ~(part.held | part.coming)}});
-    }
-    const std::span dropped = std::span(spares).subspan(admit(spares, room));
-    std::ranges::sort(dropped, {}, [](const Claim& claim) { return std::pair(claim.asset, claim.part); });
-    for (const Claim& claim : dropped) {
-        if (plan.drops.empty() || plan.drops.back().asset != claim.asset ||
-            plan.drops.back().slice.part != claim.part)
-            plan.drops.push_back({claim.asset, {claim.part}});
-        plan.drops.back().slice.steps |= stepBit(claim.step);
-    }
+    // A cache that has room holds many more parts than are wanted, and valuing them is most of a plan's time.
+    std::uint64_t total = 0;
+    for (const Bid& bid : unwanted)
+        total += bid.bytes;
+    if (total > room)
+        for (Bid& bid : unwanted)
+            bid.priority = valueOfUnwanted(*assets[bid.asset], *bid.state, bid.step, limits.eviction) +
+                           (bid.state->isShown || bid.state->wanted > 0 ? kStillShown : 0);
+    evictBeyond(unwanted, room, plan.evictions);
+    evictBeyond(idleLinked, limits.idleLinkedBytes, plan.evictions);
     return plan;
 }
 

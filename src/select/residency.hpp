@@ -2,96 +2,126 @@
 
 #include "select/catalogue.hpp"
 
-// What to load and what to drop. This knows no device, socket or clock.
+#include <unordered_map>
+
+// What to load and what to evict. This knows no device, socket or clock, and its cost follows the parts that
+// are requested or resident, not those that there are.
 
 namespace stipple::inline select {
 
-/// Where a view stands and looks, in an asset's frame.
-struct Gaze {
-    glm::vec3 eye{0};
-    glm::vec3 forward{0, 0, 1};
+struct PartState {
+    static constexpr std::uint8_t kNotFailed = UINT8_MAX;
+
+    Part part;
+
+    /// Keeps the part's node alive.
+    std::shared_ptr<NodePage> page;
+
+    /// These count steps: those that are resident, those that will be when the fetch under way has come,
+    /// those that views want, and those that the last plan has room for.
+    std::uint8_t held = 0;
+    std::uint8_t coming = 0;
+    std::uint8_t wanted = 0;
+    std::uint8_t granted = 0;
+
+    /// The first step that could not be read.
+    std::uint8_t failedStep = kNotFailed;
+
+    /// Whether it is in a fetch, even one that is no longer wanted.
+    bool isBusy = false;
+
+    /// These sum up the present requests.
+    bool isShown = false;
+    bool isCoarsest = false;
+    bool isOnlyStandIn = false;
+    PartId replaces = kNoPart;
+
+    /// Whether the last plan has room for a finer level in place of this stand-in.
+    bool isReplaced = false;
+
+    /// These are from when it was last wanted.
+    float log2Pixels = 0;
+    std::uint32_t wantedAt = 0;
+
+    /// The most pixels that it has stood for, as if from a distance of 1. A part stands for fewer while it is
+    /// hidden or leaves the picture, which is how it is last seen.
+    float nearLog2Pixels = 0;
+
+    /// A resident page of nodes or linked asset.
+    std::shared_ptr<void> link;
 };
 
-struct Wish {
-    Slice slice;
-
-    /// log2 of the pixels that the part stands for.
-    float worth = 0;
-};
-
-/// How things stand with one asset.
-struct Holdings {
-    struct Part {
-        Steps held = 0;
-        Steps coming = 0;
-        Steps failed = 0;
-        Steps wanted = 0;
-
-        /// What the last plan has room for, in place of what is wanted.
-        Steps granted = 0;
-
-        /// These are from when it was last wanted.
-        float worth = 0;
-        std::uint32_t wantedAt = 0;
-
-        /// Its worth, were it a unit away. Until more than its first step is wanted, its size stands in.
-        float nearWorth = 0;
-    };
-
-    explicit Holdings(const Catalogue& all);
+/// The parts of one asset that are requested, on their way, resident or known to have failed.
+class Residency {
+public:
+    explicit Residency(const Catalogue& all) : catalogue(all) {}
 
     /// Forgets what was wanted. `now` counts frames.
-    void beginWishes(std::uint32_t now);
+    void beginRequests(std::uint32_t now);
 
-    /// `gazes` must be set first.
-    void add(const Wish& wish);
+    /// `rays` must be set first.
+    void add(const Request& request);
 
-    /// From the nearest eye, and no less than its radius.
-    float distanceOf(std::uint32_t part) const;
+    /// References to states last until a part is added or forgotten.
+    PartState& stateOf(const Part& part);
+    PartState* find(PartId id);
+    const PartState* find(PartId id) const { return const_cast<Residency*>(this)->find(id); }
+    std::span<PartState> parts() { return parts_; }
 
-    /// The least angle between it and where a view looks.
-    float angleTo(std::uint32_t part) const;
+    /// Forgets the parts of which nothing is left to know.
+    void forgetUnused();
+
+    /// Returns the distance from the nearest eye, which is never less than the part's radius.
+    float distanceOf(const Part& part) const;
+
+    /// Returns the least angle between the part and where a view looks.
+    float angleTo(const Part& part) const;
 
     const Catalogue& catalogue;
-    std::vector<Part> parts;
     std::uint32_t frame = 0;
+    std::vector<ViewRay> rays;
 
-    std::vector<Gaze> gazes;
+    /// Whether a live view draws the asset. It may turn to any part, so the coarsest of all are loaded.
+    bool isLive = false;
 
-    /// log2 of the bytes that are wanted for a pixel, as a mean over the parts that could change their step
-    /// for a finer or a coarser one. Without any it stays as it was.
-    float density = 0;
-    std::uint32_t densitySamples = 0;
+private:
+    std::vector<PartState> parts_;
+    std::unordered_map<PartId, std::uint32_t> places_;
+};
 
-    /// Whether a live view wants it, which may turn to any part and shows what it has meanwhile.
-    bool wantsSurround = false;
+/// The order in which what no view wants is evicted.
+enum class Eviction {
+    /// By the pixels that would wait for it after a turn, for each byte.
+    leastBenefit,
+    farthest,
+};
+
+struct ResidencyLimits {
+    /// What may be held or coming after the plan is carried out.
+    std::uint64_t cacheBytes = 0;
+
+    /// What the linked assets that no view wants may take.
+    std::uint64_t idleLinkedBytes = 0;
+
+    Eviction eviction = Eviction::leastBenefit;
 };
 
 struct Plan {
     struct Move {
         std::uint32_t asset = 0;
-        Slice slice;
+        PartId part = kNoPart;
+
+        /// The steps that it is to have.
+        int steps = 0;
     };
 
-    /// All that is granted and neither held nor coming, the most urgent part first.
+    /// All that is granted and neither held nor coming, the most urgent first.
     std::vector<Move> loads;
 
-    /// Held or coming.
-    std::vector<Move> drops;
+    std::vector<Move> evictions;
 };
 
-/// How dear a step is that no view wants now. The least is dropped first.
-using SpareValue = float (*)(const Holdings& asset, std::uint32_t part, int step);
-
-/// The pixels that would wait for it after a turn, for each byte. It counts for less the farther the camera
-/// must turn, and if a finer level would be wanted in its place.
-float benefitPerByte(const Holdings& asset, std::uint32_t part, int step);
-
-/// The plain way, to compare with.
-float nearness(const Holdings& asset, std::uint32_t part, int step);
-
-/// Sets what is granted. After the moves, what is held or coming takes at most `capacity` bytes.
-Plan planResidency(std::span<Holdings* const> assets, std::uint64_t capacity,
-                   SpareValue valueOf = benefitPerByte);
+/// Sets what is granted of each part.
+Plan planResidency(std::span<Residency* const> assets, const ResidencyLimits& limits);
 
 } // namespace stipple::inline select

@@ -70,11 +70,11 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
     Pool pool(testGpu(), ledger);
     std::deque<ResidentAsset> assets;
     std::deque<Placement> placements;
-    std::vector<const Placement*> order;
+    std::vector<Drawable> order;
     for (const Placed& placed : scene) {
         assets.emplace_back(*openChunks(readerOver(placed.splats), "splats").prepare({}), testGpu(), pool,
                             Job());
-        order.push_back(&placements.emplace_back(assets.back(), placed.options));
+        order.push_back({&placements.emplace_back(assets.back(), placed.options)});
     }
     options.keepLayer = options.keepDepth = true;
     if (std::ranges::none_of(scene,
@@ -82,7 +82,7 @@ Drawn GpuTest::draw(const std::vector<Placed>& scene, const Camera& camera, View
         options.filter = Filter::trained;
     Renderer renderer(testGpu(), ledger, tuning);
     const Eye eye(camera);
-    const FrameRequest request{.placements = order, .eyes = {&eye, 1}, .options = options};
+    const FrameRequest request{.drawables = order, .eyes = {&eye, 1}, .options = options};
     renderer.gather(request);
     FrameStats stats = renderer.draw(request);
     Pictures& pictures = renderer.pictures();

@@ -7,7 +7,7 @@
 namespace stipple::test {
 namespace {
 
-Gaze gazeAt(const Transform& entity, const Vec3& eye, const Vec3& target) {
+ViewRay viewRayAt(const Transform& entity, const Vec3& eye, const Vec3& target) {
     Ledger ledger(UINT64_MAX);
     Pool pool(testGpu(), ledger);
     Splats splats;
@@ -15,22 +15,22 @@ Gaze gazeAt(const Transform& entity, const Vec3& eye, const Vec3& target) {
     const ResidentAsset asset(*openChunks(readerOver(splats), "splats").prepare({}), testGpu(), pool, Job());
     Camera camera = cameraAt(eye);
     camera.lookAt(eye, target, {0, -1, 0});
-    return Placement(asset, {entity}).gazeOf(camera);
+    return Placement(asset, {entity}).viewRayOf(camera);
 }
 
-TEST(Placement, AGazeIsInTheAssetsFrameHoweverTheEntityLies) {
+TEST(Placement, AViewRayIsInTheAssetsFrameHoweverTheEntityLies) {
     const Quaternion turn = Quaternion::fromEulerDegrees({20, 110, -35});
     for (const Transform& entity : {Transform{}, Transform::compose({4e6, -30, 7e6}, turn),
                                     Transform::compose({1, 2, 3}, turn, {-5, 0.2, 2})}) {
-        const Gaze gaze = gazeAt(entity, entity.apply(Vec3{3, 0, -4}), entity.translation);
-        EXPECT_LT(glm::distance(gaze.eye, {3, 0, -4}), 1e-4F);
-        EXPECT_LT(glm::distance(gaze.forward, {-0.6F, 0, 0.8F}), 1e-4F);
+        const ViewRay ray = viewRayAt(entity, entity.apply(Vec3{3, 0, -4}), entity.translation);
+        EXPECT_LT(glm::distance(ray.eye, {3, 0, -4}), 1e-4F);
+        EXPECT_LT(glm::distance(ray.forward, {-0.6F, 0, 0.8F}), 1e-4F);
     }
 }
 
-TEST(Placement, AFlattenedEntityHasAFiniteGaze) {
-    const Gaze gaze = gazeAt(Transform::compose({}, {}, {1, 0, 1}), {3, 0, -4}, {});
-    EXPECT_TRUE(std::isfinite(glm::length(gaze.eye) + glm::length(gaze.forward)));
+TEST(Placement, AFlattenedEntityHasAFiniteViewRay) {
+    const ViewRay ray = viewRayAt(Transform::compose({}, {}, {1, 0, 1}), {3, 0, -4}, {});
+    EXPECT_TRUE(std::isfinite(glm::length(ray.eye) + glm::length(ray.forward)));
 }
 
 } // namespace

@@ -178,16 +178,16 @@ TEST_F(NearEntities, AManifestIsCheckedWhole) {
 }
 
 TEST(Proximity, AStillTriesEachSourceOnceHoweverLongThatTakes) {
-    Roster roster;
-    NearSplats near(roster);
+    Registry registry;
+    NearSplats near(registry);
     for (int i = 0; i < 7; ++i)
-        near.add(roster.add({}, nullptr), {tileOf(std::to_string(i), {.halfExtent = Vec3{1, 1, 1}})});
+        near.add(registry.add({}, nullptr), {tileOf(std::to_string(i), {.halfExtent = Vec3{1, 1, 1}})});
     const Eye eye(cameraAway(3));
     const auto loadsOfStill = [&](std::chrono::steady_clock::time_point since) {
         NearSplats::Work work;
-        const Outlook outlook = near.watch({&eye, {&eye, 1}, since}, work);
-        EXPECT_EQ(outlook.isWaiting, !work.loads.empty());
-        EXPECT_TRUE(outlook.isWaiting || outlook.failure);
+        const LoadStatus status = near.watch({&eye, {&eye, 1}, since}, work);
+        EXPECT_EQ(status.isWaiting, !work.loads.empty());
+        EXPECT_TRUE(status.isWaiting || status.failure);
         for (const NearSplats::Load& load : std::exchange(work.loads, {})) {
             std::optional failure = Error(ErrorKind::io, "no answer");
             near.finish(load, nullptr, failure, work);

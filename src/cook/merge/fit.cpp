@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 namespace stipple::inline cooking {
 namespace {
@@ -50,13 +51,33 @@ std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
     return cells;
 }
 
-void fitCell(Splats& merged, const Splats& originals, const Cell& cell, int steps, float maxOpacity,
-             const Job& job) {
+/// The residual is measured in so many of the last pictures.
+constexpr int kMeasuredSteps = 4;
+
+double squaredDifference(const Picture& a, const Picture& b) {
+    double sum = 0;
+    for (std::size_t tile = 0; tile < a.tiles().size(); ++tile) {
+        const PixelTile& own = a.tiles()[tile];
+        const PixelTile& other = b.tiles()[tile];
+        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; ++pixel) {
+            const float open = own.transmittance[pixel] - other.transmittance[pixel];
+            sum += kLossOfTransmittance * open * open;
+            for (std::size_t channel = 0; channel < 3; ++channel)
+                sum += std::pow(
+                    own.colour[channel][pixel] - other.colour[channel][pixel] + kLossBackground * open, 2);
+        }
+    }
+    return sum;
+}
+
+double fitCell(Splats& merged, const Splats& originals, const Cell& cell, int steps, float maxOpacity,
+               const Job& job) {
     const FitFrame frame = frameAround(merged, cell.merged, kCoarseness,
                                        cell.blurWidthSum / static_cast<double>(cell.originals.size()));
     Cloud wanted(originals, cell.originals, frame);
     Cloud fitted(merged, cell.merged, frame);
     const double roughness = 1 - 1 / cell.depth();
+    double residual = 0;
     Picture target, picture;
     std::vector<Footprints> gradients;
     for (int step = 0; step < steps; ++step) {
@@ -66,6 +87,8 @@ void fitCell(Splats& merged, const Splats& originals, const Cell& cell, int step
         const Window window = fitted.window();
         target.draw(wanted.project(view), window);
         picture.draw(footprints, window);
+        if (step >= steps - kMeasuredSteps)
+            residual += squaredDifference(picture, target) / kMeasuredSteps;
         gradients.resize(footprints.size());
         picture.differentiate(target, gradients);
         // Half a step at first, when the way is least sure; then ever shorter ones, which average the views.
@@ -74,22 +97,25 @@ void fitCell(Splats& merged, const Splats& originals, const Cell& cell, int step
     }
     for (std::size_t i = 0; i < cell.merged.size(); ++i)
         fitted.copyOut(i, merged, cell.merged[i]);
+    return std::isfinite(residual) ? residual * frame.pixel * frame.pixel : 0;
 }
 
 } // namespace
 
-void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
-                    std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job) {
+double fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
+                      std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job) {
     const std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
     // A deeper merge has more to put right, and fewer splats to move.
     const auto steps =
         static_cast<int>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64));
+    std::vector<double> residuals(cells.size());
     std::atomic<std::size_t> done = 0;
     parallelTasks(cells.size(), [&](std::size_t i) {
         if (cells[i].depth() > 1)
-            fitCell(merged, originals, cells[i], steps, maxOpacity, job);
+            residuals[i] = fitCell(merged, originals, cells[i], steps, maxOpacity, job);
         job.progress(static_cast<double>(++done) / static_cast<double>(cells.size()));
     });
+    return std::accumulate(residuals.begin(), residuals.end(), 0.0);
 }
 
 } // namespace stipple::inline cooking

@@ -7,7 +7,8 @@ namespace stipple::inline cooking {
 
 /// Moves, shapes and colours `merged` until it looks more like `originals` from every side. Splat `i` of the
 /// originals went into `groupOf[i]`.
-void fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
-                    std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job);
+/// Returns Merged::residual.
+double fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
+                      std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job);
 
 } // namespace stipple::inline cooking

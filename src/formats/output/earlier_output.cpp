@@ -52,6 +52,8 @@ bool isByStipple(const DetectedSource& source, std::string_view head) {
         return namesStippleAsGenerator(source.json ? *source.json : jsonOfGlb(source.bytes));
     case Format::spz:
         return isStipplesSpz(*source.bytes);
+    case Format::dotStipple:
+        return true;
     default:
         return false;
     }

@@ -46,7 +46,7 @@ std::string otherKeysOf(const Json& entity, const std::string& file, const Job& 
     std::vector<std::string> members = unusedMembers(
         entity,
         {"splat", "mesh", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV", "alignment",
-         "maxDistances", "swapDistance", "occluderShrink", "streaming", "name"},
+         "maxDistances", "tiersByRegion", "swapDistance", "occluderShrink", "streaming", "name"},
         file, job);
     const auto addInner = [&](const std::string& key, std::initializer_list<std::string_view> used) {
         if (const auto inner = entity.find(key))
@@ -73,9 +73,13 @@ Transform parseAlignment(const Json& json) {
     return alignment.toTransform();
 }
 
-std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
+void requireFinestTier(const Json& key, const std::string& splat) {
     if (!hasEnding(pathOf(splat), kFinestTierEnding))
-        json.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
+        key.refuse(fmt::format("needs a splat whose name ends in {}", kFinestTierEnding));
+}
+
+std::vector<double> parseMaxDistances(const Json& json, const std::string& splat) {
+    requireFinestTier(json, splat);
     std::vector<double> distances;
     for (const Json& distance : json.items())
         distances.push_back(distance.isNull() ? Bounds::kInfinity : distance.number());
@@ -217,6 +221,8 @@ private:
             entity.exposureOffsetEv = static_cast<float>(offset->number());
         if (const auto alignment = json.find("alignment"))
             entity.splatToEntity = parseAlignment(*alignment);
+        if (const auto tiers = json.find("tiersByRegion"); (entity.tiersByRegion = tiers && tiers->boolean()))
+            requireFinestTier(*tiers, entity.splat);
         if (const auto distances = json.find("maxDistances"))
             entity.maxDistances = parseMaxDistances(*distances, entity.splat);
         if (const auto streaming = json.find("streaming"))

@@ -71,8 +71,8 @@ void requireLength(double value, std::string_view key) {
 
 void checkMaxDistances(const SceneFileEntity& entity) {
     if (!hasEnding(pathOf(entity.splat), kFinestTierEnding))
-        fail(ErrorKind::invalidArgument, "its maxDistances need a splat whose name ends in {}",
-             kFinestTierEnding);
+        fail(ErrorKind::invalidArgument,
+             "its tiersByRegion or maxDistances need a splat whose name ends in {}", kFinestTierEnding);
     for (double last = 0; const double distance : entity.maxDistances)
         if (!(distance >= std::exchange(last, distance)))
             fail(ErrorKind::invalidArgument, "its maxDistances are negative or fall");
@@ -133,6 +133,10 @@ Object objectOf(const SceneFileEntity& entity, const fs::path& folder) {
     if (entity.splatToEntity != Transform{})
         object["alignment"] = alignmentOf(entity.splatToEntity);
     // Infinity becomes null, which is how the file spells it.
+    if (entity.tiersByRegion) {
+        checkMaxDistances(entity);
+        object["tiersByRegion"] = true;
+    }
     if (!entity.maxDistances.empty()) {
         checkMaxDistances(entity);
         object["maxDistances"] = entity.maxDistances;

@@ -108,12 +108,8 @@ StreamedSogIndex parseStreamedSogIndex(const Json& json) {
     if (const std::uint64_t version = json.countOr("version", 1); version > 1)
         json.refuse(fmt::format("is Streamed SOG version {}; only 1 can be read", version),
                     ErrorKind::unsupported);
-    if (const auto hierarchical = json.find("hierarchical"); hierarchical && hierarchical->boolean())
-        json.refuse(
-            "is a hierarchical Streamed SOG, whose inner nodes hold splats; only those with all levels "
-            "in their leaves can be read",
-            ErrorKind::unsupported);
-    Index index;
+    const auto hierarchical = json.find("hierarchical");
+    Index index{.isHierarchical = hierarchical && hierarchical->boolean()};
     index.counts.resize(json["lodLevels"].count(Index::kMaxLevels));
     if (index.counts.empty())
         json["lodLevels"].refuse("must be at least 1");

@@ -4,7 +4,7 @@
 
 namespace stipple::inline formats {
 
-/// A lod-meta.json, checked: a tree whose leaves hold each level as a run of splats in one of many SOGs.
+/// A lod-meta.json, checked: a tree whose nodes hold each level as a run of splats in one of many SOGs.
 struct StreamedSogIndex {
     static constexpr std::size_t kMaxLevels = 64;
     static constexpr int kMaxDepth = 128;
@@ -24,7 +24,7 @@ struct StreamedSogIndex {
 
         std::vector<std::uint32_t> children;
 
-        /// A leaf's, finest first. It has no splats at a level that is missing.
+        /// Finest first. A node has no splats at a level that is missing.
         std::vector<Level> levels;
     };
 
@@ -42,6 +42,9 @@ struct StreamedSogIndex {
 
     /// What its comments and model say.
     Capture capture;
+
+    /// Whether a node's levels stand for its children. If not, they are drawn beside them.
+    bool isHierarchical = false;
 
     /// Whether it names a model, which then overrides the chunks' own.
     bool hasModel = false;

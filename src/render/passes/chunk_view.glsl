@@ -68,7 +68,7 @@ bool touchesFrustum(Viewpoint eye, Box centres, vec2 reach, float filterPixels) 
 
 // Whether any splat with its centre in the chunk's box, and visible to `reach` from there, can show.
 bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
-    Viewpoint eye = frame.choosers[eyeIndex];
+    Viewpoint eye = frame.cullEyes[eyeIndex];
     Box centres = boxOf(eye, instance, chunk, 0);
     vec2 sideways = sidewaysReach(eye, reach * instance.anchor.w);
     float filterPixels = 1 + 6 * sqrt(instance.toShY.w);

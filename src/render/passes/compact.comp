@@ -1,8 +1,8 @@
 #version 460
-// Gives the splats of every cut consecutive slots, in the order of the chunks. A splat's slot breaks ties in
-// depth, so an atomic counter here would make frames differ from one run to the next.
+// Gives the splats of every quota consecutive slots, in the order of the chunks. A splat's slot breaks ties
+// in depth, so an atomic counter here would make frames differ from one run to the next.
 
-#include "cut.glsl"
+#include "quota.glsl"
 
 shared uvec2 earlierRoom;
 
@@ -12,49 +12,59 @@ uvec2 exclusiveSums(uvec2 values) {
     return uvec2(first, workgroupExclusiveSum(values.y));
 }
 
-// How the splats of a level are drawn when only some are: the steps in the band at their end that fades, and
-// by how much the others grow in opacity and in size to cover for those left out.
-struct Mending {
+// How the splats of a level are drawn when only some are: the eighths in the band at their end that fades,
+// and by how much the others grow in opacity and in size to cover for those left out.
+struct Compensation {
     uint band;
     float exponent;
     float growth;
 };
 
-Mending mendingOf(Chunk chunk, uint level, uint steps) {
-    uint whole = levelCounts(chunk.counts)[level] * kStepsPerSplat;
-    if (steps == whole)
-        return Mending(kStepsPerSplat, 1, 1);
-    uint count = steps / kStepsPerSplat;
+Compensation compensationOf(Chunk chunk, uint level, uint eighths) {
+    uint whole = levelCounts(chunk.counts)[level] * kEighthsPerSplat;
+    if (eighths == whole)
+        return Compensation(kEighthsPerSplat, 1, 1);
+    uint count = eighths / kEighthsPerSplat;
     if (frame.rule != kByError)
-        return Mending((count - count * 4 / 5) * kStepsPerSplat, 1, 1);
+        return Compensation((count - count * 4 / 5) * kEighthsPerSplat, 1, 1);
 
     // The share of opacity times area that is kept, were it to fall off evenly from the survey's first half
     // to its second.
-    float share = float(steps) / float(whole);
+    float share = float(eighths) / float(whole);
     float concentration = level == 0 ? clamp(1 / max(chunk.look.y, 1e-6) - 1, 1, 1000) : 1;
     float kept = max(concentration * share / (1 + (concentration - 1) * share), 1.0 / 64);
     // Fitted to real captures, where the opacity makes up for nearly all of it and the size for some more.
-    return Mending(max(min(steps / 32, whole - steps), kStepsPerSplat), 1 / kept, pow(kept, -0.33));
+    return Compensation(max(min(eighths / 32, whole - eighths), kEighthsPerSplat), 1 / kept,
+                        pow(kept, -0.33));
 }
 
-// 1 if the chunk is whole, 2 if it lacks some fine splats, and 3 if it lacks all.
-uint residencyOf(Chunk chunk) {
+const uint kRed = 1;
+const uint kYellow = 3;
+const uint kGreen = 2;
+const uint kWhite = 7;
+
+// The bits of red, green and blue that include/stipple/detail.hpp describes.
+uint tintOf(Span span, Chunk chunk, uint level) {
     uint held = heldCounts(chunk.counts).x;
-    return held == levelCounts(chunk.counts).x ? 1 : held > 0 ? 2 : 3;
+    if (hasFlag(kTintResidency))
+        return held == levelCounts(chunk.counts).x ? kGreen : held > 0 ? kYellow : kRed;
+    if (hasFlag(kTintLevels) && (frame.instances.at[span.instance].flags & kOfNodes) == 0)
+        return level == 0 ? kWhite : level == 1 ? kYellow : kRed;
+    return 0x653421u >> 4 * (span.nodeLevel % 6) & kWhite;
 }
 
 // `place` is the next slot and the next draw. `presence` goes from 0 to 1 as a level fades in.
-void addDraw(uint instance, Chunk chunk, uint level, uint steps, float presence, inout uvec2 place) {
-    if (steps == 0)
+void addDraw(Span span, Chunk chunk, uint level, uint eighths, float presence, inout uvec2 place) {
+    if (eighths == 0)
         return;
     uvec2 address = offsetAddress(chunk.levels, level * kSizeOfLevel);
-    Mending mending = mendingOf(chunk, level, steps);
-    uint shade = hasFlag(kTintResidency) ? residencyOf(chunk) : level;
-    frame.draws.at[place.y] =
-        Draw(uvec4(Levels(address).at[0].records, address),
-             uvec4(instance << 2 | shade, place.x, steps | min(mending.band, kLongestBand) << kBandShift,
-                   packHalf2x16(vec2(presence * mending.exponent, mending.growth))));
-    uint end = place.x + divideRoundingUp(steps, kStepsPerSplat);
+    Compensation compensation = compensationOf(chunk, level, eighths);
+    uint owner = span.instance << kInstanceShift | tintOf(span, chunk, level) << kTintShift | level;
+    frame.draws.at[place.y] = Draw(
+        uvec4(Levels(address).at[0].records, address),
+        uvec4(owner, place.x, eighths | min(compensation.band, kLongestBand) << kBandShift,
+              packHalf2x16(vec2(span.presence * presence * compensation.exponent, compensation.growth))));
+    uint end = place.x + divideRoundingUp(eighths, kEighthsPerSplat);
     uint endGroup = min(divideRoundingUp(end, kGroupSplats), frame.groupCapacity + 1);
     for (uint group = divideRoundingUp(place.x, kGroupSplats); group < endGroup; ++group)
         frame.groupDraws.at[group] = uvec2(place.y, end);
@@ -92,17 +102,18 @@ void main() {
 
     uint index = group * kThreads + threadIndex();
     uvec4 candidate = index < frame.candidateCount ? frame.candidates.at[index] : uvec4(0);
-    Cut cut = unpackCut(candidate.zw);
-    uvec2 place = exclusiveSums(roomOf(cut));
+    Quota quota = unpackQuota(candidate.zw);
+    uvec2 place = exclusiveSums(roomOf(quota));
     place += earlierRoom;
     if (index == frame.candidateCount - 1)
-        startProjection(place + roomOf(cut));
-    if (costOf(cut) == 0)
+        startProjection(place + roomOf(quota));
+    if (costOf(quota) == 0)
         return;
 
-    Chunk chunk = Chunks(frame.instances.at[candidate.x].chunks).at[candidate.y];
+    Span span = frame.spans.at[candidate.x];
+    Chunk chunk = Chunks(span.chunks).at[candidate.y];
     // Eased, since many faint splats add up to much: an even fade would make a quarter of its change at once.
-    float fadingOut = smoothstep(0, kFadeFrames, float(cut.framesLeft));
-    addDraw(candidate.x, chunk, cut.level, stepsOf(cut), 1 - fadingOut, place);
-    addDraw(candidate.x, chunk, cut.oldLevel, cut.oldCount * kStepsPerSplat, fadingOut, place);
+    float fadingOut = smoothstep(0, kFadeFrames, float(quota.framesLeft));
+    addDraw(span, chunk, quota.level, eighthsOf(quota), 1 - fadingOut, place);
+    addDraw(span, chunk, quota.oldLevel, quota.oldCount * kEighthsPerSplat, fadingOut, place);
 }

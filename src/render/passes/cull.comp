@@ -1,5 +1,5 @@
 #version 460
-// Tests the chunks that the host's walk has left against the view. One thread a chunk.
+// Tests the chunks that the CPU has left against the view. One thread a chunk.
 
 #include "history.glsl"
 #include "weigh.glsl"
@@ -8,6 +8,19 @@
 layout(constant_id = 5) const bool kWeigh = false;
 
 shared uint histogram[kDensityBins];
+
+uint spanOf(uint candidate) {
+    uint low = 0;
+    uint high = frame.spanCount;
+    while (high - low > 1) {
+        uint middle = (low + high) / 2;
+        if (frame.spans.at[middle].firstCandidate <= candidate)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 void main() {
     if (groupIndex() * kThreads >= frame.candidateCount)
@@ -19,15 +32,16 @@ void main() {
     }
 
     uint index = groupIndex() * kThreads + threadIndex();
-    Cut cut = plainCut(0, 0);
+    Quota quota = plainQuota(0, 0);
     bool isKept = false;
     uint reserved = 0;
     uint extraPace = 0;
     if (index < frame.candidateCount) {
-        Span span = spanOf(index);
+        uint spanIndex = spanOf(index);
+        Span span = frame.spans.at[spanIndex];
         Instance instance = frame.instances.at[span.instance];
         uint chunkIndex = span.firstChunk + index - span.firstCandidate;
-        Chunk chunk = Chunks(instance.chunks).at[chunkIndex];
+        Chunk chunk = Chunks(span.chunks).at[chunkIndex];
         bool isBudgeted = (instance.flags & kBudgeted) != 0;
         bool mayBeCoarse = kWeigh && isBudgeted && !hasFlag(kFineOnly);
 
@@ -35,25 +49,28 @@ void main() {
         for (uint eye = 0; eye < frame.eyeCount; ++eye)
             seenBy |= uint(isSeenBy(eye, instance, chunk, mayBeCoarse ? chunk.high.w : chunk.low.w)) << eye;
         isKept = seenBy != 0 || hasFlag(kNoChunkCull);
-        cut.count = isKept ? levelCounts(chunk.counts).x : 0;
-        uint wholeCount = cut.count;
+        quota.count = isKept ? levelCounts(chunk.counts).x : 0;
+        uint wholeCount = quota.count;
         if (hasFlag(kTellDemands)) {
-            frame.demands.at[index] = seenBy == 0 ? 0 : packDemand(cut, worthByArea(instance, chunk));
-            cut = withinHeld(cut, chunk.counts);
+            frame.demands.at[index] = seenBy == 0 ? 0 : packDemand(quota, log2PixelsOf(instance, chunk));
+            quota = withinHeld(quota, chunk.counts);
         }
-        reserved = isBudgeted ? 0 : cut.count;
-        frame.candidates.at[index] = uvec4(span.instance, isKept ? chunkIndex : kCulled, packCut(cut));
+        reserved = isBudgeted ? 0 : quota.count;
+        frame.candidates.at[index] = uvec4(spanIndex, isKept ? chunkIndex : kCulled, packQuota(quota));
 
         if (kWeigh) {
-            Ladder ladder = kNoLadder;
-            if (isKept && isBudgeted) {
+            Thresholds thresholds = kNoThresholds;
+            if (isKept && isBudgeted && wholeCount > 0) {
+                // A node that has nearly faded out is missed least.
+                if ((instance.flags & kOfNodes) != 0)
+                    chunk.look.x *= span.presence;
                 uint bin;
-                ladder =
-                    ladderOf(instance, chunk, seenBy, lastHistory(span, instance, chunk, chunkIndex), bin);
+                thresholds =
+                    thresholdsOf(instance, chunk, seenBy, lastHistory(instance, chunk, chunkIndex), bin);
                 atomicAdd(histogram[bin], wholeCount);
-                extraPace = paceIn(ladder.sight) - 1;
+                extraPace = paceIn(thresholds.visibilityAndPace) - 1;
             }
-            frame.ladders.at[index] = ladder;
+            frame.thresholds.at[index] = thresholds;
         }
     }
 
@@ -65,6 +82,6 @@ void main() {
         if (threadIndex() < kDensityBins)
             addToTally(kDensityHistogram + threadIndex(), histogram[threadIndex()]);
     } else {
-        publishRoom(cut);
+        publishRoom(quota);
     }
 }

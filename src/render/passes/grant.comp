@@ -1,5 +1,5 @@
 #version 460
-// Gives each chunk the cut that the solver has made room for, and remembers it. One thread a chunk.
+// Gives each chunk the quota that the solver has made room for, and remembers it. One thread a chunk.
 
 #include "history.glsl"
 #include "solution.glsl"
@@ -9,25 +9,26 @@ void main() {
         return;
     uint turn = bestTurn();
     uint index = groupIndex() * kThreads + threadIndex();
-    Cut cut = plainCut(0, 0);
+    Quota quota = plainQuota(0, 0);
     bool isUnsettled = false;
     if (index < frame.candidateCount) {
         uvec4 candidate = frame.candidates.at[index];
-        Ladder ladder = frame.ladders.at[index];
-        cut = unpackCut(candidate.zw);
-        if (ladder.counts.x != 0) {
-            Cut target = cut;
-            cut = cutAtTurn(movesToward(target, ladder), ladder, index, turn);
-            isUnsettled = cut != target || (ladder.counts.z != kNoCut.x && packCut(cut) != ladder.counts.zw);
-            frame.candidates.at[index] = uvec4(candidate.xy, packCut(cut));
+        Thresholds thresholds = frame.thresholds.at[index];
+        quota = unpackQuota(candidate.zw);
+        if (thresholds.counts.x != 0) {
+            Quota target = quota;
+            quota = quotaAtTurn(movesToward(target, thresholds), thresholds, index, turn);
+            isUnsettled = quota != target ||
+                          (thresholds.counts.z != kNoQuota.x && packQuota(quota) != thresholds.counts.zw);
+            frame.candidates.at[index] = uvec4(candidate.xy, packQuota(quota));
             // What comes first appears at once.
-            if (heldCounts(ladder.counts.xy) != uvec3(0))
-                keepHistory(index, candidate.y, visibilityIn(ladder.sight), cut);
+            if (heldCounts(thresholds.counts.xy) != uvec3(0))
+                keepHistory(candidate.x, candidate.y, visibilityIn(thresholds.visibilityAndPace), quota);
         }
     }
-    addUp(kCoarseChunks, uint(cut.level > 0));
-    addUp(kCoarseSplats, cut.level > 0 ? cut.count : 0);
-    addUp(kFadingSplats, cut.oldCount);
+    addUp(kCoarseChunks, uint(quota.level > 0));
+    addUp(kCoarseSplats, quota.level > 0 ? quota.count : 0);
+    addUp(kFadingSplats, quota.oldCount);
     addUp(kUnsettledChunks, uint(isUnsettled));
-    publishRoom(cut);
+    publishRoom(quota);
 }

@@ -1,40 +1,30 @@
 // What a view remembers from one frame to the next.
 
-#include "cut.glsl"
-
-Span spanOf(uint candidate) {
-    uint low = 0;
-    uint high = frame.spanCount;
-    while (high - low > 1) {
-        uint middle = (low + high) / 2;
-        if (frame.spans.at[middle].firstCandidate <= candidate)
-            low = middle;
-        else
-            high = middle;
-    }
-    return frame.spans.at[low];
-}
+#include "quota.glsl"
 
 const uint kFirstChunkHistory = 2;
 
-// Has kNoCut unless the chunk was in view in the last frame.
-uvec4 lastHistory(Span span, Instance instance, Chunk chunk, uint chunkIndex) {
+// Has kNoQuota unless the chunk was in view in the last frame.
+uvec4 lastHistory(Instance instance, Chunk chunk, uint chunkIndex) {
+    if ((instance.flags & kOfNodes) != 0)
+        return uvec4(0, 0, kNoQuota);
     uvec4 history = frame.histories.at[kFirstChunkHistory + instance.firstHistory + chunkIndex];
-    if (history.x != frame.number - 1 + span.salt || !hasFlag(kFollowsOn))
-        return uvec4(0, 0, kNoCut);
-    // Pages may have gone, a stamp could match by chance, and no cut may reach past its records.
-    Cut cut = unpackCut(history.zw);
+    if (history.x != frame.number - 1 + instance.salt || !hasFlag(kFollowsOn))
+        return uvec4(0, 0, kNoQuota);
+    // Pages may have gone, a stamp could match by chance, and no quota may reach past its records.
+    Quota quota = unpackQuota(history.zw);
     uvec3 counts = heldCounts(chunk.counts);
-    bool isSound = max(cut.level, cut.oldLevel) < 3 && cut.count <= counts[min(cut.level, 2)] &&
-                   cut.oldCount <= counts[min(cut.oldLevel, 2)] &&
-                   cut.shortfall <= min(cut.count, 1) * (kStepsPerSplat - 1);
-    return isSound ? history : uvec4(0, 0, kNoCut);
+    bool isSound = max(quota.level, quota.oldLevel) < 3 && quota.count <= counts[min(quota.level, 2)] &&
+                   quota.oldCount <= counts[min(quota.oldLevel, 2)] &&
+                   quota.shortfall <= min(quota.count, 1) * (kEighthsPerSplat - 1);
+    return isSound ? history : uvec4(0, 0, kNoQuota);
 }
 
-void keepHistory(uint candidate, uint chunkIndex, float visibility, Cut cut) {
-    Span span = spanOf(candidate);
-    frame.histories.at[kFirstChunkHistory + frame.instances.at[span.instance].firstHistory + chunkIndex] =
-        uvec4(frame.number + span.salt, floatBitsToUint(visibility), packCut(cut));
+void keepHistory(uint span, uint chunkIndex, float visibility, Quota quota) {
+    Instance instance = frame.instances.at[frame.spans.at[span].instance];
+    if ((instance.flags & kOfNodes) == 0)
+        frame.histories.at[kFirstChunkHistory + instance.firstHistory + chunkIndex] =
+            uvec4(frame.number + instance.salt, floatBitsToUint(visibility), packQuota(quota));
 }
 
 float lastCap() {

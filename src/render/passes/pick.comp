@@ -50,5 +50,5 @@ void main() {
     uvec4 appearance = frame.projected.at[slot].appearance;
     slot -= eye * frame.groupCapacity * kGroupSplats;
     uvec4 about = drawHolding(slot / kGroupSplats, slot).about;
-    frame.tallies.at[kPickedSplat] = uvec2((about.x >> 2) + 1, appearance.w);
+    frame.tallies.at[kPickedSplat] = uvec2((about.x >> kInstanceShift) + 1, appearance.w);
 }

@@ -24,19 +24,19 @@ void visit(uint step, uint cell, uint owner) {
     atomicAdd(window[cell], 1);
 }
 
-// Applies a draw's fade, and its mending if it is cut short.
+// Applies a draw's fade, and its compensation if it is cut short.
 void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
-    uint stepsLeft = draw.about.z % (1u << kBandShift) - rank * kStepsPerSplat;
+    uint eighthsLeft = draw.about.z % (1u << kBandShift) - rank * kEighthsPerSplat;
     uint band = draw.about.z >> kBandShift;
     vec2 exponentAndGrowth = unpackHalf2x16(draw.about.w);
     // Two levels whose exponents add up to 1 let as much light through as either alone. Opacity is scaled
     // down for that, or a solid splat would stay solid until the last frame.
     const float kSolid = 0.9;
-    float exponent = exponentAndGrowth.x * instance.toShZ.w;
+    float exponent = exponentAndGrowth.x;
     if (exponent != 1)
         gaussian.opacity = (1 - pow(1 - min(gaussian.opacity, 1) * kSolid, exponent)) / kSolid;
-    if (stepsLeft < band)
-        gaussian.opacity *= float(stepsLeft) / float(band);
+    if (eighthsLeft < band)
+        gaussian.opacity *= float(eighthsLeft) / float(band);
     gaussian.opacity *= instance.toShX.w;
     gaussian.scale *= exponentAndGrowth.y;
 }
@@ -71,7 +71,7 @@ uint slotOf(uint eye) {
 bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     Draw draw = drawHolding(groupIndex(), slotOf(0));
     uint rank = slotOf(0) - draw.about.y;
-    Instance instance = frame.instances.at[draw.about.x >> 2];
+    Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
     Level level = Levels(draw.addresses.zw).at[0];
     Gaussian gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
     adjust(gaussian, instance, draw, rank);
@@ -87,7 +87,7 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     if (!isSeen)
         return false;
 
-    vec3 color = colorOf(draw.about.x >> 2, instance, level, draw.about.x & 3, rank, gaussian.color, world);
+    vec3 color = colorOf(draw.about.x, instance, level, rank, gaussian.color, world);
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
         splats[eye].appearance.y = packHalf2x16(color.rg);
         splats[eye].appearance.z |= packHalf2x16(vec2(color.b, 0)) & 0xffffu;

@@ -1,5 +1,5 @@
 #version 460
-// Builds the depth pyramid, which starts out as zeros. One thread a tile of the lowest storey.
+// Builds the depth pyramid, which starts out as zeros. One thread a tile of the lowest mip.
 
 #include "pyramid.glsl"
 
@@ -18,7 +18,7 @@ void main() {
     // Only a thread that raises a tile goes on upward: whoever set a greater value is doing so already.
     uint bits = floatBitsToUint(farthest);
     bool isRising = true;
-    for (uint storey = 0; storey < kPyramidStoreys; ++storey)
+    for (uint mip = 0; mip < kPyramidMips; ++mip)
         if (isRising)
-            isRising = atomicMax(frame.pyramid.at[tileIndex(eye, storey, tile >> storey)], bits) < bits;
+            isRising = atomicMax(frame.pyramid.at[tileIndex(eye, mip, tile >> mip)], bits) < bits;
 }

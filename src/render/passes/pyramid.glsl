@@ -11,25 +11,24 @@ float occluderAt(uint eye, uvec2 pixel) {
     return depth > 0 && depth < kEndless ? depth : kEndless;
 }
 
-uvec2 tilesOf(uint storey) {
-    return ((frame.imageSize - 1) / kPyramidTile >> storey) + 1;
+uvec2 tilesOf(uint mip) {
+    return ((frame.imageSize - 1) / kPyramidTile >> mip) + 1;
 }
 
-uint tileIndex(uint eye, uint storey, uvec2 tile) {
-    return eye * frame.pyramidTiles + frame.storeyStarts[storey / 4][storey % 4] +
-           tile.y * tilesOf(storey).x + tile.x;
+uint tileIndex(uint eye, uint mip, uvec2 tile) {
+    return eye * frame.pyramidTiles + frame.mipStarts[mip / 4][mip % 4] + tile.y * tilesOf(mip).x + tile.x;
 }
 
 // Whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to `pixels.zw`.
 bool isOccluded(uint eye, uvec4 pixels, float depth) {
-    // The lowest storey in which they span five tiles at most.
+    // The lowest mip in which they span five tiles at most.
     uvec4 tiles = pixels / kPyramidTile;
-    uint storey = max(findMSB(max(tiles.z - tiles.x, tiles.w - tiles.y)) - 1, 0);
-    tiles >>= storey;
+    uint mip = max(findMSB(max(tiles.z - tiles.x, tiles.w - tiles.y)) - 1, 0);
+    tiles >>= mip;
     uint farthest = 0;
     for (uint y = tiles.y; y <= tiles.w; ++y)
         for (uint x = tiles.x; x <= tiles.z; ++x)
-            farthest = max(farthest, frame.pyramid.at[tileIndex(eye, storey, uvec2(x, y))]);
+            farthest = max(farthest, frame.pyramid.at[tileIndex(eye, mip, uvec2(x, y))]);
     return depth > uintBitsToFloat(farthest);
 }
 

@@ -1,6 +1,6 @@
 // Reads the solver's totals. Each workgroup does so for itself, which is quicker than a pass to do it once.
 
-#include "ladder.glsl"
+#include "thresholds.glsl"
 
 // The rough trials are an octave apart, and the first and last stand for nothing and everything.
 const float kFirstRoughCap = -20;

@@ -1,7 +1,7 @@
 #version 460
 // Adds up what the chunks in view would draw under each of kTrials values. It runs three times: for caps an
 // octave apart, for caps within the best octave, and for turns of admission under the cap so found. Totals
-// are of the very cuts that will be drawn, so whatever trial fits the budget keeps it.
+// are of the very quotas that will be drawn, so whatever trial fits the budget keeps it.
 
 #include "history.glsl"
 #include "solution.glsl"
@@ -11,20 +11,20 @@ const uint kFine = 1;
 const uint kAdmit = 2;
 layout(constant_id = 5) const uint kRound = kRough;
 
-shared Ladder ladders[kSolveGroupChunks];
+shared Thresholds groupThresholds[kSolveGroupChunks];
 shared uvec2 targets[kSolveGroupChunks];
 shared uint totals[kTrials];
 
 // The cull has asked for all of the chunk, and gone by its area. The error is the better guide, once enough
 // has come to measure it.
-void reviseDemand(uint candidate, Ladder ladder, Cut wanted) {
+void reviseDemand(uint candidate, Thresholds thresholds, Quota wanted) {
     uint demand = frame.demands.at[candidate];
     if (demand == 0)
         return;
-    float worth = kLeastWorth + float(demand >> kWorthShift) / kWorthSteps;
-    if (frame.rule == kByError && heldCounts(ladder.counts.xy) != uvec3(0))
-        worth = ladder.rungs.z - kErrorExponent * kErrorAtFloor;
-    frame.demands.at[candidate] = packDemand(wanted, worth);
+    float log2Pixels = kLeastLog2Pixels + float(demand >> kPixelsShift) / kPixelCodesPerOctave;
+    if (frame.rule == kByError && heldCounts(thresholds.counts.xy) != uvec3(0))
+        log2Pixels = thresholds.caps.z - kErrorExponent * kErrorAtFloor;
+    frame.demands.at[candidate] = packDemand(wanted, log2Pixels);
 }
 
 // Targets are stored, since another pass might round them differently.
@@ -35,16 +35,16 @@ void settleTargets(uint first) {
         keepCap(cap);
         frame.tallies.at[kSolution] = floatBitsToUint(vec2(cap, target));
     }
-    if (threadIndex() < kSolveGroupChunks && ladders[threadIndex()].counts.x != 0) {
+    if (threadIndex() < kSolveGroupChunks && groupThresholds[threadIndex()].counts.x != 0) {
         // The cap is solved as if everything were in the pool, so that what is asked for does not depend on
         // what has come.
-        Ladder ladder = ladders[threadIndex()];
-        Cut cut = targetAt(ladder, cap);
+        Thresholds thresholds = groupThresholds[threadIndex()];
+        Quota quota = targetAt(thresholds, cap);
         if (hasFlag(kTellDemands)) {
-            reviseDemand(first + threadIndex(), ladder, targetAt(ladder, target));
-            cut = withinHeld(cut, ladder.counts.xy);
+            reviseDemand(first + threadIndex(), thresholds, targetAt(thresholds, target));
+            quota = withinHeld(quota, thresholds.counts.xy);
         }
-        targets[threadIndex()] = packCut(cut);
+        targets[threadIndex()] = packQuota(quota);
         Words2(frame.candidates).at[2 * (first + threadIndex()) + 1] = targets[threadIndex()];
     }
     barrier();
@@ -56,9 +56,9 @@ void main() {
     if (first >= max(frame.candidateCount, 1) || (kRound == kFine && everythingFits()))
         return;
     if (threadIndex() < kSolveGroupChunks) {
-        ladders[threadIndex()] = kNoLadder;
+        groupThresholds[threadIndex()] = kNoThresholds;
         if (first + threadIndex() < frame.candidateCount)
-            ladders[threadIndex()] = frame.ladders.at[first + threadIndex()];
+            groupThresholds[threadIndex()] = frame.thresholds.at[first + threadIndex()];
     }
     if (threadIndex() < kTrials)
         totals[threadIndex()] = 0;
@@ -70,13 +70,14 @@ void main() {
     float cap = kRound == kFine ? fineCap(bestRoughTrial(), trial) : roughCap(trial);
     uint total = 0;
     for (uint i = threadIndex() / kTrials; i < kSolveGroupChunks; i += kThreads / kTrials) {
-        Ladder ladder = ladders[i];
-        if (ladder.counts.x == 0)
+        Thresholds thresholds = groupThresholds[i];
+        if (thresholds.counts.x == 0)
             continue;
         if (kRound == kAdmit)
-            total += costOf(cutAtTurn(movesToward(unpackCut(targets[i]), ladder), ladder, first + i, trial));
+            total += costOf(
+                quotaAtTurn(movesToward(unpackQuota(targets[i]), thresholds), thresholds, first + i, trial));
         else
-            total += targetAt(ladder, cap).count;
+            total += targetAt(thresholds, cap).count;
     }
     atomicAdd(totals[trial], total);
     barrier();

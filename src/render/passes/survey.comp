@@ -27,8 +27,8 @@ vec4 estimate(vec4 look, uint level, float share) {
 void main() {
     if (groupIndex() >= survey.chunkCount)
         return;
-    uint index = (survey.format & kListed) != 0 ? survey.list.at[groupIndex()] : groupIndex();
-    Chunk chunk = survey.chunks.at[index];
+    uvec4 entry = survey.list.at[groupIndex()];
+    Chunk chunk = Chunks(entry.xy).at[0];
     uvec3 held = heldCounts(chunk.counts);
     uint finest = finestFrom(0, held);
     Level level = Levels(chunk.levels).at[finest];
@@ -37,7 +37,7 @@ void main() {
     vec4 color = vec4(0);
     vec2 cover = vec2(0);
     for (uint rank = threadIndex(); rank < count; rank += kThreads) {
-        Gaussian gaussian = decodeSplat(survey.format, level, level.records, rank);
+        Gaussian gaussian = decodeSplat(entry.z, level, level.records, rank);
         float weight = min(gaussian.opacity * dot(gaussian.scale, gaussian.scale.yzx), 1e30);
         color += weight * vec4(gaussian.color, dot(gaussian.color, gaussian.color));
         cover += weight * vec2(1, 2 * rank >= whole);
@@ -55,6 +55,6 @@ void main() {
     cover = max(cover, 1e-30);
     vec4 mean = color / cover.x;
     vec4 look = vec4(cover.x / float(whole), cover.y / cover.x, max(mean.w - dot(mean.rgb, mean.rgb), 0), 0);
-    survey.chunks.at[index].look =
+    Chunks(entry.xy).at[0].look =
         held.x == whole ? look : estimate(look, finest, float(count) / float(whole));
 }

@@ -1,8 +1,8 @@
 // How much of a chunk is on the screen and not behind other splats. The second is judged from the last frame,
 // so it only ever steers the budget: nothing is culled by it.
 
-#include "cut.glsl"
 #include "decode.glsl"
+#include "quota.glsl"
 
 const uint kVisibilitySamples = 32;
 const uint kSamplesInFlight = 8;
@@ -58,7 +58,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
         [[unroll]] for (uint i = 0; i < kSamplesInFlight; ++i) {
             vec3 world = toWorld(instance, packedPosition(level, positions[i]));
             float light = lastTransmittance(eye, world, margin);
-            sum += !isNearScreen(frame.choosers[eye], world) ? 0 : knowsSurface ? light : 1;
+            sum += !isNearScreen(frame.cullEyes[eye], world) ? 0 : knowsSurface ? light : 1;
         }
     }
     return count == 0 ? 1 : sum / float(kVisibilitySamples);
@@ -66,16 +66,16 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
 
 // `middle` and `radius` are the chunk's in the world.
 float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uvec4 history, uint pace) {
-    if (!hasFlag(kWeighVisibility))
+    if (!hasFlag(kWeighVisibility) || (instance.flags & kOfNodes) != 0)
         return 1;
     // What hid it from another side says nothing.
     const float kCosineOfSameSide = 0.97;
-    bool knowsSurface = hasFlag(kReadSurface) && dot(rayTo(frame.choosers[0], middle),
+    bool knowsSurface = hasFlag(kReadSurface) && dot(rayTo(frame.cullEyes[0], middle),
                                                      rayTo(frame.lastEyes[0], middle)) > kCosineOfSameSide;
     float now = 0;
     for (uint eye = 0; eye < frame.eyeCount; ++eye)
         now = max(now, sampleVisibility(eye, instance, chunk, knowsSurface, kSurfaceMargin * radius));
-    if (history.z == kNoCut.x)
+    if (history.z == kNoQuota.x)
         return now;
     float last = uintBitsToFloat(history.y);
     float share = hasFlag(kKeepVisibility) ? 0 : hasFlag(kFade) ? min(kSmoothing * float(pace), 1) : 1;

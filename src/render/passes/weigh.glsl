@@ -1,7 +1,7 @@
-// The ladder of a chunk in view, by each of the rules.
+// The thresholds of a chunk in view, by each of the rules.
 
 #include "chunk_view.glsl"
-#include "ladder.glsl"
+#include "thresholds.glsl"
 #include "visibility.glsl"
 
 // The share of the screen that a box covers, within a guard band of an eighth on each side.
@@ -13,8 +13,8 @@ float areaOf(Viewpoint eye, Box box) {
 }
 
 // log2 of the pixels that it covers.
-float worthByArea(Instance instance, Chunk chunk) {
-    float area = areaOf(frame.choosers[0], boxOf(frame.choosers[0], instance, chunk, 0));
+float log2PixelsOf(Instance instance, Chunk chunk) {
+    float area = areaOf(frame.cullEyes[0], boxOf(frame.cullEyes[0], instance, chunk, 0));
     return log2(max(area * float(frame.imageSize.x) * float(frame.imageSize.y), 1e-9));
 }
 
@@ -26,15 +26,15 @@ struct Weighing {
     float weight;
 
     // The least caps that draw the fine level and the first coarse one, and the same for the density floor.
-    vec2 rungs;
-    vec2 floorRungs;
+    vec2 caps;
+    vec2 floorCaps;
 };
 
 // Untold Engine's rule: a level is left when the cap, or the floor, falls to a certain bin of the histogram.
 Weighing weighByArea(float area, uint bin, vec2 ratios) {
     vec2 bins = float(bin) - 2 * (ratios - 1);
-    vec2 rungs = mix(bins / 2 - 2, vec2(-kEndless), lessThanEqual(bins, vec2(0)));
-    return Weighing(log2(area), rungs, rungs);
+    vec2 caps = mix(bins / 2 - 2, vec2(-kEndless), lessThanEqual(bins, vec2(0)));
+    return Weighing(log2(area), caps, caps);
 }
 
 // The squared error of leaving a splat out is its cover in pixels, times the share of that which is seen,
@@ -42,13 +42,13 @@ Weighing weighByArea(float area, uint bin, vec2 ratios) {
 // real captures.
 const float kLeastVisibility = 1.0 / 128;
 const float kLeastContrast = 1.0 / 360;
-const vec2 kLevelWorth = vec2(0.8, 0.5);
+const vec2 kLevelBias = vec2(0.8, 0.5);
 
 // In a chunk's radii. Nearer than this, its middle says little about the size of its splats.
 const float kLeastDepth = 2;
 
 float zoomAt(float depth) {
-    return frame.choosers[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
+    return frame.cullEyes[0].lens.y / (hasFlag(kOrthographic) ? 1 : depth);
 }
 
 Weighing weighByError(Instance instance, Chunk chunk, float log2Count, vec2 ratios, float depth,
@@ -62,24 +62,24 @@ Weighing weighByError(Instance instance, Chunk chunk, float log2Count, vec2 rati
                          kLeastWeight, kGreatestWeight);
 
     // A level is left for the next once the allowance falls to near the geometric mean of their counts.
-    vec2 shares = min(kLevelWorth - vec2(ratios.x, ratios.x + ratios.y) / 2, 0);
+    vec2 shares = min(kLevelBias - vec2(ratios.x, ratios.x + ratios.y) / 2, 0);
     float log2Pixels = log2(float(frame.imageSize.x) * float(frame.imageSize.y));
     return Weighing(weight, log2Count + shares - weight,
                     log2Pixels + kErrorAtFloor - error + (shares - shares.x) / kErrorExponent);
 }
 
-vec2 rungsOf(Weighing weighing, uvec3 counts, uint lastLevel) {
+vec2 levelCapsOf(Weighing weighing, uvec3 counts, uint lastLevel) {
     // Going finer takes half an octave more than staying there.
     vec2 hysteresis = vec2(lastLevel > 0, lastLevel > 1) / 2;
-    vec2 rungs = mix(weighing.rungs + hysteresis, vec2(2 * kEndless),
-                     greaterThan(weighing.floorRungs + hysteresis, vec2(frame.log2DensityFloor)));
+    vec2 caps = mix(weighing.caps + hysteresis, vec2(2 * kEndless),
+                    greaterThan(weighing.floorCaps + hysteresis, vec2(frame.log2DensityFloor)));
     if (hasFlag(kCoarseOnly))
-        rungs = vec2(2 * kEndless);
+        caps = vec2(2 * kEndless);
     if (counts.z == 0)
-        rungs.y = -kEndless;
+        caps.y = -kEndless;
     if (counts.y == 0 || hasFlag(kFineOnly))
-        rungs = vec2(-kEndless);
-    return vec2(rungs.x, min(rungs.x, rungs.y));
+        caps = vec2(-kEndless);
+    return vec2(caps.x, min(caps.x, caps.y));
 }
 
 // A change lasts no longer than its chunk takes to move by this share of the picture's height. The motion
@@ -88,13 +88,13 @@ const float kTravelOfChange = 0.05;
 
 // In a headset the eyes hold a chunk still while the head turns, so nothing is hidden there.
 uint paceOf(vec3 middle, float depth) {
-    float shift = distance(toCamera(frame.lastEyes[0], middle), toCamera(frame.choosers[0], middle));
+    float shift = distance(toCamera(frame.lastEyes[0], middle), toCamera(frame.cullEyes[0], middle));
     float pace = float(kFadeFrames) * shift * zoomAt(depth) / (kTravelOfChange * float(frame.imageSize.y));
-    return pace > 1 && frame.eyeCount == 1 ? uint(min(pace, float(kFadeFrames))) : 1;
+    return max(pace > 1 && frame.eyeCount == 1 ? uint(min(pace, float(kFadeFrames))) : 1, frame.leastPace);
 }
 
 // `seenBy` has a bit for each eye that keeps the chunk. `bin` is its place in the histogram of densities.
-Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out uint bin) {
+Thresholds thresholdsOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out uint bin) {
     vec3 middle = toWorld(instance, (chunk.low.xyz + chunk.high.xyz) / 2);
     float radius = length(toWorld(instance, chunk.high.xyz) - middle);
     float area = exp2(kLeastWeight);
@@ -103,9 +103,9 @@ Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out 
         if ((seenBy >> eye & 1) == 0)
             continue;
         // Untold Engine pads a box by 3.5 standard deviations, where a reach is 3.33.
-        area = max(area, areaOf(frame.choosers[eye],
-                                boxOf(frame.choosers[eye], instance, chunk, 1.05 * chunk.low.w)));
-        depth = min(depth, max(toCamera(frame.choosers[eye], middle).z, max(kLeastDepth * radius, 1e-9)));
+        area = max(area, areaOf(frame.cullEyes[eye],
+                                boxOf(frame.cullEyes[eye], instance, chunk, 1.05 * chunk.low.w)));
+        depth = min(depth, max(toCamera(frame.cullEyes[eye], middle).z, max(kLeastDepth * radius, 1e-9)));
     }
     uvec3 counts = levelCounts(chunk.counts);
     float log2Count = log2(float(counts.x));
@@ -113,15 +113,16 @@ Ladder ladderOf(Instance instance, Chunk chunk, uint seenBy, uvec4 history, out 
 
     vec2 ratios = vec2(uvec2(instance.flags, instance.flags >> 4) >> kFirstRatioShift & 15);
     uint pace = paceOf(middle, depth);
-    uint sight = packSight(visibilityOf(instance, chunk, middle, radius, history, pace), pace);
-    Weighing weighing = frame.rule == kByError
-                            ? weighByError(instance, chunk, log2Count, ratios, depth, visibilityIn(sight))
-                            : weighByArea(area, bin, ratios);
+    uint visibilityAndPace =
+        packVisibility(visibilityOf(instance, chunk, middle, radius, history, pace), pace);
+    Weighing weighing = frame.rule == kByError ? weighByError(instance, chunk, log2Count, ratios, depth,
+                                                              visibilityIn(visibilityAndPace))
+                                               : weighByArea(area, bin, ratios);
     if (frame.rule == kUniformly)
         weighing.weight = log2Count;
     if (seenBy == 0)
         weighing.weight = kLeastWeight;
-    uint lastLevel = history.z == kNoCut.x ? 0 : unpackCut(history.zw).level;
-    return Ladder(vec3(rungsOf(weighing, counts, lastLevel), weighing.weight), sight,
-                  uvec4(chunk.counts, history.zw));
+    uint lastLevel = history.z == kNoQuota.x ? 0 : unpackQuota(history.zw).level;
+    return Thresholds(vec3(levelCapsOf(weighing, counts, lastLevel), weighing.weight), visibilityAndPace,
+                      uvec4(chunk.counts, history.zw));
 }

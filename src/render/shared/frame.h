@@ -30,16 +30,15 @@ const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
 
 // Enough for the largest picture to end in one tile.
-const uint kPyramidStoreys = 12;
+const uint kPyramidMips = 12;
 
 // An instance's flags, above its format.
 const uint kAntialiased = 1 << 5;
 const uint kBudgeted = 1 << 6;
 const uint kRecolored = 1 << 7;
 const uint kTakesRoomTint = 1 << 8;
-const uint kOfLeaves = 1 << 9;    // Its tier is the level of its leaves.
+const uint kOfNodes = 1 << 9;     // Its chunks come and go with a tree's nodes, so they have no history.
 const uint kFirstRatioShift = 16; // Four bits for each coarse level.
-const uint kTierShift = 24;
 
 /// An asset as one view sees it, along the world's axes and from the point between the eyes. Positions are
 /// taken relative to `anchor`, a point near that in the asset's frame, before they are turned: what is close
@@ -50,12 +49,13 @@ struct Instance {
     vec4 toWorldZ;
     vec4 anchor; // w turns a chunk's reach into a distance in the world.
     vec4 toShX;  // Rows of the rotation from the world to the frame of the SH; w is the opacity scale,
-    vec4 toShY;  // the variance of the filter,
-    vec4 toShZ;  // and how far its tier has faded in.
-    uvec2 chunks;
+    vec4 toShY;  // and here the variance of the filter.
+    vec4 toShZ;
     uint flags;
     uint firstHistory; // Where its chunks start in Frame::histories.
-    vec4 red;          // Rows of the map of linear colour.
+    uint salt;         // Tells this entity's histories from those of one that had their place before.
+    uint unused;
+    vec4 red; // Rows of the map of linear colour.
     vec4 green;
     vec4 blue;
     vec4 padding; // To whole cache lines, the last of which matters only with kRecolored or kTakesRoomTint.
@@ -63,34 +63,42 @@ struct Instance {
 CHECK_SIZE(Instance, 192);
 CONST_ARRAY(Instances, Instance, 16);
 
-/// Consecutive chunks of one instance that the host could not cull.
+/// Consecutive chunks of one table that the CPU could not cull.
 struct Span {
     uint firstCandidate; // The number of chunks in earlier spans.
     uint instance;
+    uvec2 chunks; // The address of the table.
     uint firstChunk;
-    uint salt; // Tells this entity's histories from those of one that had their place before.
+    float presence; // How far its node has faded in, from 0 to 1.
+    uint nodeLevel;
+    uint unused;
 };
-CHECK_SIZE(Span, 16);
+CHECK_SIZE(Span, 32);
 CONST_ARRAY(Spans, Span, 16);
 
-/// What a chunk in view may have under any cap. See passes/ladder.glsl.
-struct Ladder {
-    vec3 rungs;
-    uint sight;   // Its visibility, and its pace.
-    uvec4 counts; // Those of its levels, then the cut that it had in the last frame.
+/// What a chunk in view may have under any cap. See passes/thresholds.glsl.
+struct Thresholds {
+    vec3 caps;
+    uint visibilityAndPace; // Its visibility, and its pace.
+    uvec4 counts;           // Those of its levels, then the quota that it had in the last frame.
 };
-CHECK_SIZE(Ladder, 32);
-ARRAY(Ladders, Ladder, 16);
+CHECK_SIZE(Thresholds, 32);
+ARRAY(ThresholdsArray, Thresholds, 16);
 
-// A cut moves by fractions of a splat, or the last of a few large ones would pop.
-const uint kStepsPerSplat = 8;
+// A quota moves by fractions of a splat, or the last of a few large ones would pop.
+const uint kEighthsPerSplat = 8;
 const uint kBandShift = 18;
 const uint kLongestBand = (1 << (32 - kBandShift)) - 1;
+
+// A draw's first word holds its level, above it the red, green and blue bits of a debug tint, and above those
+// its instance.
+const uint kTintShift = 2;
+const uint kInstanceShift = 5;
 
 /// The first splats of one level, which fill consecutive slots.
 struct Draw {
     uvec4 addresses; // Of the records, and of the Level.
-    uvec4 about;     // Instance and level; first slot; steps and fading band; opacity's exponent and growth.
+    uvec4 about; // Instance and level; first slot; eighths and fading band; opacity's exponent and growth.
 };
 CHECK_SIZE(Draw, 32);
 ARRAY(Draws, Draw, 16);
@@ -145,9 +153,9 @@ const uint kAutoFilter = 1 << 25;
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
 const uint kNeedLevelShift = 16;
-const uint kWorthShift = 24;
-const float kLeastWorth = -32;
-const float kWorthSteps = 4;
+const uint kPixelsShift = 24;
+const float kLeastLog2Pixels = -32;
+const float kPixelCodesPerOctave = 4;
 
 // As BudgetRule.
 const uint kByError = 0;
@@ -158,13 +166,13 @@ const uint kUniformly = 2;
 /// other's.
 struct Frame {
     Viewpoint eyes[2];
-    Viewpoint choosers[2]; // Those for which chunks are culled and weighed.
+    Viewpoint cullEyes[2]; // Those for which chunks are culled and weighed.
     Viewpoint lastEyes[2];
     vec4 forward;    // Between the eyes.
     vec4 background; // Display-encoded, with straight alpha.
     vec4 roomTint;
     uvec4 picked; // A pixel, and its eye.
-    uvec4 storeyStarts[kPyramidStoreys / 4];
+    uvec4 mipStarts[kPyramidMips / 4];
     uvec2 imageSize;
     uvec2 binCount;
     uint eyeCount;
@@ -187,6 +195,8 @@ struct Frame {
     uint minRunLength; // ...within these bounds.
     uint maxRunLength;
     uint pyramidTiles; // Of one eye.
+    uint leastPace;    // How many frames of a fade this frame stands for.
+    uint unused;
 
     Instances instances;
     Spans spans;
@@ -197,10 +207,10 @@ struct Frame {
     Words2 backdrop; // Per pixel, four halves: the premultiplied linear colour of the meshes.
     Words pyramid;
     Floats4 surface;  // Coverage, and the sums of depth and its square weighted as colour is.
-    Words4 histories; // Two caps, by turns; then per chunk: when it was seen, how well, and its cut.
+    Words4 histories; // Two caps, by turns; then per chunk: when it was seen, how well, and its quota.
 
-    Words4 candidates; // Instance, chunk or kCulled, and cut.
-    Ladders ladders;
+    Words4 candidates; // Span, chunk or kCulled, and quota.
+    ThresholdsArray thresholds;
     Words demands;
     Words2 cullGroupSums; // Slots and draws.
     Draws draws;
@@ -228,7 +238,7 @@ struct Frame {
 };
 
 #ifdef __cplusplus
-static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 88 &&
+static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 96 &&
               offsetof(Instance, red) == 128);
 #endif
 

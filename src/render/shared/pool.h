@@ -46,18 +46,13 @@ const uint kLacksSecondCoarse = 1u << 31;
 const uint kStoredDegreeShift = 2;
 const uint kPacked = 1 << 4;
 
-// In a survey's format: it is of the chunks in its list, and not of all.
-const uint kListed = 1 << 5;
-
-/// The uniform block of the survey.
+/// The uniform block of the survey. Each entry of its list is the address of a Chunk, and its format.
 struct Survey {
-    Chunks chunks;
-    Words list;
+    Words4 list;
     uint chunkCount;
-    uint format;
-    uvec2 padding;
+    uint padding;
 };
-CHECK_SIZE(Survey, 32);
+CHECK_SIZE(Survey, 16);
 
 struct Piece {
     uvec2 from;

@@ -1,0 +1,191 @@
+#include "cook/tree_builder.hpp"
+
+#include "cook/partition.hpp"
+#include "core/curve_order.hpp"
+#include "core/math.hpp"
+#include "core/splat_arrays.hpp"
+#include "formats/dot_stipple/codec.hpp"
+#include "io/crc32.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <utility>
+
+namespace stipple::inline cooking {
+namespace {
+
+using namespace dot_stipple;
+
+double tune(const char* name, double usual) {
+    const char* v = std::getenv(name);
+    return v ? std::atof(v) : usual;
+}
+
+constexpr std::size_t kLevelRatio = 4;
+constexpr std::size_t kMostRootSplats = 16;
+
+/// Three full nodes get a parent, and two do not.
+constexpr std::size_t kLeastChildSplats = TreeBuilder::kNodeSplats * 5 / 2;
+
+/// Opacity above 1 gives a merged splat a solid core, which covers for its members with fewer samples.
+constexpr float kMaxMergedOpacity = 1.5F;
+
+/// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
+constexpr float kCoarsenessOfMerged = 2;
+
+/// The root of a node's residual for each splat, as a share of its spacing, on typical real captures.
+constexpr double kTypicalContrast = 0.025;
+
+float quantile(std::vector<float> values, double share) {
+    const auto nth =
+        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+    std::ranges::nth_element(values, nth);
+    return *nth;
+}
+
+/// The steps are fitted to the PSNR of real captures against their bytes.
+Steps stepsFor(const Splats& splats, double filterWidth, float coarseness) {
+    std::vector<float> widths;
+    for (const Splat& splat : splats.items) {
+        std::array<float, 3> logScale = splat.logScale;
+        std::ranges::sort(logScale);
+        widths.push_back(logScale[1]);
+    }
+    // The narrow splats of a node place its edges, but none is drawn narrower than the filter.
+    const double width = std::hypot(std::exp(std::min(quantile(widths, 0.25), 30.0F)), filterWidth / 2);
+    const auto t = [](const char* name, double usual) { return static_cast<float>(tune(name, usual)); };
+    return {.position = static_cast<float>(std::clamp(coarseness * width / t("POS", 12), 1e-20, 1e12)),
+            .logScale = coarseness / t("SCALE", 16),
+            .rotation = coarseness / t("ROT", 127),
+            .rootOfOpacity = coarseness / t("OPA", 128),
+            .dc = coarseness / t("DC", 32),
+            .sh = coarseness / t("SH", 40)};
+}
+
+Extent extentOf(const Splats& splats, float positionStep) {
+    Extent extent{toGlm(splats.items[0].position), toGlm(splats.items[0].position)};
+    float logScale = -INFINITY;
+    for (const Splat& splat : splats.items) {
+        extent = joined(extent, {toGlm(splat.position), toGlm(splat.position)});
+        logScale = std::max(logScale, std::ranges::max(splat.logScale));
+    }
+    // An opaque splat is seen out to 3.33 standard deviations. The rest allows for rounding and solid cores.
+    return {glm::clamp(extent.low, -kMaxCoordinate, kMaxCoordinate),
+            glm::clamp(extent.high, -kMaxCoordinate, kMaxCoordinate),
+            3.7F * std::exp(std::min(logScale, 30.0F)) + positionStep};
+}
+
+/// Returns the distance between the splats, were they spread over the outlines of small groups of them.
+float spacingOf(const Splats& splats) {
+    constexpr std::size_t kGroupSplats = 32;
+    std::vector<IndexedPoint> points = pointsOf(splats);
+    partitionIntoRuns(points, kGroupSplats);
+    std::vector<float> areas;
+    for (std::span rest = std::span(points); !rest.empty();
+         rest = rest.subspan(std::min(kGroupSplats, rest.size()))) {
+        Extent box{toGlm(rest[0].position), toGlm(rest[0].position)};
+        for (const IndexedPoint& point : rest.first(std::min(kGroupSplats, rest.size())))
+            box = joined(box, {toGlm(point.position), toGlm(point.position)});
+        const glm::vec3 size = glm::min(box.high - box.low, kMaxCoordinate);
+        const glm::vec3 sides = glm::max(size, std::ranges::max(toArray(size)) / kGroupSplats);
+        areas.push_back(glm::dot(sides, glm::vec3(sides.y, sides.z, sides.x)) / 2);
+    }
+    // A floater stretches its group's box over space that it does not cover.
+    const float most = 16 * quantile(areas, 0.5);
+    double area = 0;
+    for (const float each : areas)
+        area += std::min(each, most);
+    return static_cast<float>(std::sqrt(area / static_cast<double>(splats.size())));
+}
+
+std::uint32_t levelOf(const OpenNodes& nodes) {
+    return std::ranges::max(
+        nodes | std::views::transform([](const OpenNode& node) { return node.tree.record.level; }));
+}
+
+std::size_t splatsIn(const OpenNodes& nodes) {
+    return std::transform_reduce(nodes.begin(), nodes.end(), std::size_t{0}, std::plus(),
+                                 [](const OpenNode& node) { return node.splats.size(); });
+}
+
+} // namespace
+
+OpenNode TreeBuilder::nodeOf(const Splats& splats, float coarseness) {
+    job_.throwIfCancelled();
+    OpenNode node{.splats = gatherSplats(splats, curveOrder(splats.items))};
+    const Steps steps = stepsFor(splats, merging_.filterWidth, coarseness);
+    const Bytes content = encodeContent(node.splats, steps);
+    node.tree.record = {
+        .extent = extentOf(splats, steps.position),
+        .splats = static_cast<std::uint32_t>(splats.size()),
+        .content = {scratch_.append(content), static_cast<std::uint32_t>(content.size()), crc32Of(content)}};
+    return node;
+}
+
+OpenNode TreeBuilder::leafOf(const Splats& splats) {
+    return nodeOf(splats, 1);
+}
+
+OpenNodes TreeBuilder::parentOf(OpenNodes children) {
+    Splats all = emptyLike(children[0].splats);
+    for (OpenNode& child : children)
+        appendSplats(all, std::exchange(child.splats, {}));
+    MergeOptions merging = merging_;
+    merging.maxOpacity = tune("MAXOP", kMaxMergedOpacity);
+    // Rounding down lets a budget of a quarter hold all of the first level.
+    const Merged merged = mergeDown(all, all.size() / kLevelRatio, merging, job_);
+
+    OpenNode parent = nodeOf(merged.splats, tune("COARSE", kCoarsenessOfMerged));
+    NodeRecord& record = parent.tree.record;
+    record.spacing = spacingOf(merged.splats);
+    // Splats that all lie in one place have no spacing, and are told apart as soon as they cover a pixel.
+    record.spacing = record.spacing > 0 ? record.spacing : record.extent.reach;
+    record.error = merged.residual > 0 && tune("RESIDUAL", 1) > 0
+                       ? static_cast<float>(
+                             std::min(std::sqrt(merged.residual / record.splats) / kTypicalContrast, 1e30))
+                       : record.spacing;
+    if (tune("SAY", 0) > 0)
+        fprintf(stderr, "%u %u %g %g\n", children[0].tree.record.level + 1, record.splats, record.spacing,
+                record.error / record.spacing);
+    for (OpenNode& child : children) {
+        const NodeRecord& below = child.tree.record;
+        record.extent = joined(record.extent, below.extent);
+        record.spacing = std::max(record.spacing, below.spacing);
+        record.error = std::max(record.error, below.error);
+        record.level = std::max(record.level, below.level + 1);
+        parent.tree.children.push_back(std::move(child.tree));
+    }
+    OpenNodes alone;
+    alone.push_back(std::move(parent));
+    return alone;
+}
+
+OpenNodes TreeBuilder::join(OpenNodes front, OpenNodes back) {
+    // A parent thins its children alike, so they should be of one level. A few strays are left as they are.
+    OpenNodes& finer = levelOf(front) < levelOf(back) ? front : back;
+    while (levelOf(front) != levelOf(back) && splatsIn(finer) >= kNodeSplats / kLevelRatio)
+        finer = parentOf(std::move(finer));
+    std::ranges::move(back, std::back_inserter(front));
+    return splatsIn(front) < kLeastChildSplats ? std::move(front) : parentOf(std::move(front));
+}
+
+StoredTree TreeBuilder::finish(OpenNodes tops) {
+    while (tops.size() > 1 || splatsIn(tops) > kMostRootSplats)
+        tops = parentOf(std::move(tops));
+    return std::move(tops[0].tree);
+}
+
+void inheritFilterScales(StoredTree& tree) {
+    if (tree.children.empty() || tree.record.filterScale[0] > 0)
+        return;
+    std::vector<std::array<float, 3>> scales;
+    for (StoredTree& child : tree.children) {
+        inheritFilterScales(child);
+        scales.push_back(child.record.filterScale);
+    }
+    std::ranges::sort(scales);
+    tree.record.filterScale = scales[(scales.size() - 1) / 2];
+}
+
+} // namespace stipple::inline cooking

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "formats/dot_stipple/layout.hpp"
+#include "formats/splat_reader.hpp"
+#include "io/byte_source.hpp"
+
+namespace stipple::inline formats::dot_stipple {
+
+/// What a file says of itself before its body.
+struct Manifest {
+    int shDegree = 0;
+
+    /// The splats of the scene when its tree is cut at each level, the finest first.
+    std::vector<std::uint64_t> levels;
+    std::uint64_t environmentSplats = 0;
+
+    /// Has no environment, which is the second tree.
+    Capture capture;
+
+    Range rootPage;
+
+    /// Further ranges, which a later version may add and this one only verifies.
+    std::vector<Range> sections;
+
+    /// The first nodes of the root page are the root of the scene, and that of any environment.
+    std::uint32_t rootCount() const { return environmentSplats > 0 ? 2 : 1; }
+};
+
+/// A page of nodes. The children of those that have no page for them follow each other in the same order.
+struct Page {
+    std::vector<NodeRecord> nodes;
+    std::vector<std::uint32_t> firstChildren;
+    std::uint64_t offset = 0;
+};
+
+/// A whole tree in memory, whose content stays where it is.
+struct StoredTree {
+    NodeRecord record;
+    std::vector<StoredTree> children;
+
+    /// Which of several sources the content's range is of.
+    std::size_t source = 0;
+};
+
+/// Makes sense of a file's bytes, which the caller reads. Any bytes are safe, and any number of threads may
+/// use it. A fault throws ErrorKind::corrupt, and says where it lies.
+class File {
+public:
+    /// Reads the header and the manifest.
+    explicit File(const ByteSource& source);
+
+    const Header& header() const { return header_; }
+    const Manifest& manifest() const { return manifest_; }
+
+    /// Returns where a range starts in the file.
+    std::uint64_t offsetOf(const Range& range) const {
+        return sizeof header_ + header_.manifestBytes + range.offset;
+    }
+
+    Bytes read(const ByteSource& source, const Range& range) const {
+        return source.read(offsetOf(range), range.bytes);
+    }
+
+    /// `parent` is null for the root page.
+    Page decodePage(const NodeRecord* parent, ByteView bytes) const;
+
+    /// Returns the node's splats with SH up to `shDegree`, relative to the capture's origin.
+    Splats decodeContent(const NodeRecord& node, ByteView bytes, int shDegree) const;
+
+    /// Reads every page, and returns the scene's tree and any environment's.
+    std::vector<StoredTree> readTrees(const ByteSource& source, const Job& job) const;
+
+    /// Checks that every byte belongs to one range, and decodes or checks each range.
+    void verify(const ByteSource& source, const Job& job) const;
+
+    /// Throws unless the bytes have the range's checksum. `what` names them in the message.
+    void check(const Range& range, ByteView bytes, std::string_view what) const;
+
+private:
+    bool liesInBody(const Range& range) const;
+    [[noreturn]] void refuse(const Range& range, std::string_view what, std::string_view fault) const;
+
+    std::string name_;
+    Header header_;
+    Manifest manifest_;
+};
+
+/// Appends the nodes of a cut at `level`: those of that level or below whose parents are above it.
+void addCut(const StoredTree& tree, std::uint32_t level, std::vector<NodeRecord>& nodes);
+
+std::uint64_t splatsAt(const StoredTree& tree, std::size_t level);
+
+std::string manifestText(const Manifest& manifest);
+
+/// Returns all that comes before the body: the header and the manifest.
+Bytes headOf(const std::string& manifest, std::uint64_t bodyBytes);
+
+} // namespace stipple::inline formats::dot_stipple

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/extent.hpp"
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+// The fixed-size records of a .stipple file, which docs/stipple-format.md specifies.
+
+namespace stipple::inline formats::dot_stipple {
+
+inline constexpr std::string_view kMagic{"STIPPLE\0", 8};
+inline constexpr std::uint32_t kVersion = 1;
+
+inline constexpr std::uint32_t kMaxManifestBytes = 16 << 20;
+inline constexpr std::uint32_t kMaxPageNodes = 1 << 16;
+inline constexpr std::uint32_t kMaxNodeSplats = 1 << 14;
+inline constexpr int kMaxLevel = 63;
+
+/// No box reaches further from zero, so that distances can be squared in floats.
+inline constexpr float kMaxCoordinate = 1e15F;
+
+struct Header {
+    std::array<char, 8> magic{};
+    std::uint32_t version = kVersion;
+    std::uint32_t manifestBytes = 0;
+    std::uint64_t fileBytes = 0;
+    std::uint32_t manifestCrc = 0;
+
+    /// Covers the fields before it.
+    std::uint32_t crc = 0;
+
+    bool operator==(const Header&) const = default;
+};
+
+/// Bytes of the body, which follows the manifest. Whatever names them holds their checksum, so one header
+/// vouches for the whole file.
+struct Range {
+    std::uint64_t offset = 0;
+    std::uint32_t bytes = 0;
+    std::uint32_t crc = 0;
+};
+
+struct NodeRecord {
+    /// These three are as in select/tree.hpp.
+    Extent extent;
+    float spacing = 0;
+    float error = 0;
+
+    /// As FilterScale has them: the training pixel, the spacing and the focal length.
+    std::array<float, 3> filterScale{};
+
+    /// Is added to the content's positions, so that a part joins a larger file without being encoded again.
+    glm::vec3 shift{0};
+
+    std::uint32_t splats = 0;
+    std::uint32_t childCount = 0;
+
+    /// Is 0 in a leaf, and else more than in any child.
+    std::uint32_t level = 0;
+
+    Range content;
+
+    /// Has no bytes if the children are in the node's own page.
+    Range childPage;
+};
+
+static_assert(sizeof(Header) == 32 && sizeof(NodeRecord) == 104, "these are copied to and from files whole");
+
+} // namespace stipple::inline formats::dot_stipple

@@ -1,0 +1,140 @@
+#include "load/dot_stipple_tree.hpp"
+
+#include "core/math.hpp"
+#include "formats/splat_streams.hpp"
+#include "load/wide_record.hpp"
+
+namespace stipple::inline loading {
+namespace {
+
+using dot_stipple::NodeRecord;
+
+/// A batch is decoded by one thread, so it is smaller than those of files that need no decoding.
+constexpr std::uint64_t kBatchBytes = 512 << 10;
+
+constexpr std::uint64_t kMostSamples = 8192;
+
+/// Has the record of each node.
+struct FilePage final : NodePage {
+    FilePage(std::vector<Node> all, std::vector<NodeRecord> stored, std::shared_ptr<NodePage> parent)
+        : NodePage(std::move(all), std::move(parent)), records(std::move(stored)) {}
+
+    const std::vector<NodeRecord> records;
+};
+
+const NodeRecord& recordOf(const Part& part) {
+    return static_cast<const FilePage&>(*part.page).records[part.index];
+}
+
+const dot_stipple::Range& rangeOf(const Part& part) {
+    return part.kind == Part::Kind::nodePage ? recordOf(part).childPage : recordOf(part).content;
+}
+
+/// With `joinsRoots`, the page starts with one more node, over the scene's root and the environment's.
+std::shared_ptr<NodePage> pageOf(dot_stipple::Page page, std::shared_ptr<NodePage> parent,
+                                 bool joinsRoots = false) {
+    std::vector<Node> nodes;
+    if (joinsRoots)
+        nodes.push_back(
+            {.extent = joined(page.nodes[0].extent, page.nodes[1].extent), .firstChild = 1, .childCount = 2});
+    for (std::size_t i = 0; i < page.nodes.size(); ++i) {
+        const NodeRecord& record = page.nodes[i];
+        const PartId id = page.offset + i * sizeof record;
+        const bool hasPage = record.childPage.bytes > 0;
+        nodes.push_back({.extent = record.extent,
+                         .spacing = record.spacing,
+                         .error = record.error,
+                         .splats = record.splats,
+                         .content = id,
+                         .chunks = TreeSource::chunksFor(record.splats),
+                         .firstChild = hasPage ? 0 : page.firstChildren[i] + joinsRoots,
+                         .childCount = record.childCount,
+                         .childPage = hasPage ? id + 1 : kNoPart,
+                         .level = static_cast<std::uint8_t>(record.level)});
+    }
+    page.nodes.insert(page.nodes.begin(), joinsRoots ? 1 : 0, {});
+    return std::make_shared<FilePage>(std::move(nodes), std::move(page.nodes), std::move(parent));
+}
+
+} // namespace
+
+DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& options, const Job& job)
+    : bytes_(opened, job), file_(*bytes_.bytes(job)) {
+    const dot_stipple::Manifest& manifest = file_.manifest();
+    dot_stipple::Page page = file_.decodePage(nullptr, file_.read(*bytes_.bytes(job), manifest.rootPage));
+    const bool hasEnvironment = options.environment && manifest.environmentSplats > 0;
+    const int degree = std::min({manifest.shDegree, options.maxShDegree, kMaxDrawnShDegree});
+    const Extent& box = page.nodes[0].extent;
+    facts_ = {.count = manifest.levels[0] + (hasEnvironment ? manifest.environmentSplats : 0),
+              .isOrdered = true,
+              .isCooked = true,
+              .storedShDegree = degree,
+              .shDegree = degree,
+              .model = manifest.capture.model,
+              .filterVariance = manifest.capture.filterVariance,
+              .up = manifest.capture.up,
+              .origin = manifest.capture.origin,
+              .bounds = {toArray(glm::dvec3(box.low)), toArray(glm::dvec3(box.high))},
+              .gain = manifest.capture.labels.gain()};
+    fingerprint_ = file_.header().crc;
+    setRoot(pageOf(std::move(page), nullptr, hasEnvironment));
+}
+
+std::uint64_t DotStippleTree::batchOf(const Part& part, int /*step*/) const {
+    return rangeOf(part).offset / kBatchBytes;
+}
+
+std::vector<Delivery> DotStippleTree::fetch(std::span<const Slice> slices, const Job& job) {
+    std::vector<Bytes> stored;
+    std::vector<RangeToRead> ranges;
+    for (const Slice& slice : slices)
+        ranges.push_back(
+            {file_.offsetOf(rangeOf(slice.part)), stored.emplace_back(rangeOf(slice.part).bytes)});
+    bytes_.read(ranges, job);
+    return deliverEach(slices, job, [&](Delivery& delivery, std::size_t i) {
+        const Part& part = delivery.slice.part;
+        const NodeRecord& record = recordOf(part);
+        if (part.kind == Part::Kind::nodePage) {
+            delivery.link = pageOf(file_.decodePage(&record, stored[i]), part.page->shared_from_this());
+            return;
+        }
+        encode(*readerOver(file_.decodeContent(record, stored[i], facts_.shDegree)), delivery, job);
+        for (Delivery::Chunk& chunk : delivery.chunks)
+            chunk.shape.filterScale = {record.filterScale[0], record.filterScale[1], record.filterScale[2]};
+    });
+}
+
+bool DotStippleTree::reopen(const Job& job) {
+    return bytes_.reopen(
+        [&](const ByteSourcePtr& other) { return dot_stipple::File(*other).header() == file_.header(); },
+        job);
+}
+
+std::vector<SampledSplat> DotStippleTree::sample(const Job& job) {
+    const ByteSourcePtr bytes = bytes_.bytes(job);
+    dot_stipple::Page page = file_.decodePage(nullptr, file_.read(*bytes, file_.manifest().rootPage));
+    // The first fork's children are siblings, and so lie side by side in the file.
+    std::span nodes = std::span(page.nodes).first(1);
+    while (nodes.size() == 1 && nodes[0].childCount > 0) {
+        const NodeRecord parent = nodes[0];
+        const std::uint32_t first = page.firstChildren[nodes.data() - page.nodes.data()];
+        if (parent.childPage.bytes > 0)
+            page = file_.decodePage(&parent, file_.read(*bytes, parent.childPage));
+        nodes = std::span(page.nodes).subspan(first, parent.childCount);
+    }
+    std::uint64_t splats = 0;
+    for (const NodeRecord& node : nodes)
+        splats += node.splats;
+    const double thinning =
+        std::max(static_cast<double>(file_.manifest().levels[0]) / static_cast<double>(splats), 1.0);
+    const std::size_t stride = splats / kMostSamples + 1;
+    std::vector<SampledSplat> samples;
+    for (const NodeRecord& node : nodes) {
+        const Splats content = file_.decodeContent(node, file_.read(*bytes, node.content), 0);
+        for (std::size_t i = 0; i < content.size(); i += stride)
+            samples.push_back(sampleOf(content.items[i], thinning));
+    }
+    return samples;
+}
+
+} // namespace stipple::inline loading

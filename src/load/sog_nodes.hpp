@@ -1,0 +1,38 @@
+#pragma once
+
+#include "formats/sog/streamed_sog_index.hpp"
+#include "load/tree_source.hpp"
+
+namespace stipple::inline loading {
+
+/// The tree that a Streamed SOG's index stands for.
+struct SogNodes {
+    /// What a node's PartId is the place of.
+    struct Content {
+        std::uint32_t file = 0;
+
+        /// In the order of storage.
+        std::vector<SogRun> runs;
+
+        /// How many splats of the finest level each of these stands for.
+        double thinning = 1;
+    };
+
+    /// A leaf's levels become a chain of nodes. Small leaves that share a file are joined at each level at
+    /// which they are few enough, so that a cut has nodes of thousands of splats however the scene is
+    /// divided.
+    explicit SogNodes(const StreamedSogIndex& index);
+
+    /// Adds a node for all `splats` of a file, which is in view from anywhere.
+    void addEnvironment(std::uint32_t file, std::uint32_t splats);
+
+    /// Together they cover the scene.
+    std::vector<DraftNode> tops;
+
+    std::vector<Content> contents;
+
+    /// The nodes that have no finer level.
+    std::vector<Region> finest;
+};
+
+} // namespace stipple::inline loading

@@ -1,0 +1,37 @@
+#include "render/pool_cache.hpp"
+
+namespace stipple::inline render {
+namespace {
+
+constexpr std::uint64_t kUploadBytes = 8 << 20;
+
+/// On a software driver each run of uploads queues behind a slow frame, so the runs are larger.
+constexpr std::uint64_t kSoftwareUploadBytes = 64 << 20;
+
+} // namespace
+
+PoolCache::PoolCache(gpu::Device& device, Pool& own, std::uint64_t hostBytes)
+    : pool(own), uploads(device),
+      mostStagedBytes_(
+          std::min(device.traits().isSoftware ? kSoftwareUploadBytes : kUploadBytes, hostBytes)) {}
+
+void PoolCache::commitIfLarge() {
+    if (uploads.stagedBytes() >= mostStagedBytes_)
+        uploads.run();
+}
+
+CachedAsset::CachedAsset(Kind kind, const std::shared_ptr<StreamSource>& own, PoolCache& cache)
+    : GpuAsset(kind), StreamedAsset(own), cache_(cache) {
+    facts_ = own->facts();
+    fingerprint_ = own->fingerprint();
+    streamId_ = id();
+}
+
+const Outline& CachedAsset::outline(const Job& job) const {
+    const std::scoped_lock lock(sampling_);
+    if (!outline_)
+        outline_ = outlineOf(source()->sample(job));
+    return *outline_;
+}
+
+} // namespace stipple::inline render

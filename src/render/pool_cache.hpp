@@ -1,0 +1,51 @@
+#pragma once
+
+#include "render/uploads.hpp"
+#include "stream/cache.hpp"
+
+#include <mutex>
+
+namespace stipple::inline render {
+
+/// The pool's cache, and the uploads into it that have not been run yet.
+class PoolCache final : public Cache {
+public:
+    /// No more than about `hostBytes` are staged at a time.
+    PoolCache(gpu::Device& device, Pool& own, std::uint64_t hostBytes);
+
+    std::uint64_t bytes() const override { return pool.cacheBytes(); }
+    bool hasRetired() const override { return pool.hasRetired(); }
+    bool closeAbove(std::uint64_t limit) override { return pool.closeCacheAbove(limit); }
+    bool hasClosedBlocks() override { return pool.hasClosedBlocks(); }
+    void commit() override { uploads.run(); }
+    void freeze() override { pool.freezeCache(); }
+    void waitForFrames() override { pool.waitForFrames(); }
+    bool hasEmbeddedFrame() override { return pool.hasEmbeddedFrame(); }
+
+    /// Is called after each part, since a long run of uploads would keep frames off the queue.
+    void commitIfLarge();
+
+    Pool& pool;
+    Uploads uploads;
+
+private:
+    const std::uint64_t mostStagedBytes_;
+};
+
+/// An asset whose splats come and go in a PoolCache.
+class CachedAsset : public GpuAsset, public StreamedAsset {
+public:
+    const Outline& outline(const Job& job) const override;
+    std::uint64_t failedParts() const override { return failures; }
+
+protected:
+    CachedAsset(Kind kind, const std::shared_ptr<StreamSource>& own, PoolCache& cache);
+
+    PoolCache& cache_;
+
+private:
+    mutable std::mutex sampling_;
+    mutable std::optional<Outline> outline_;
+};
+
+} // namespace stipple::inline render

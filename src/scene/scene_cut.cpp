@@ -1,0 +1,148 @@
+#include "scene/scene_cut.hpp"
+
+#include "render/frame_setup.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace stipple::inline scene {
+namespace {
+
+bool isTree(const Placement& placement) {
+    return placement.kind() == GpuAsset::Kind::tree && placement.isDrawn();
+}
+
+/// Returns about how many pixels the ball covers.
+double pixelsOf(const Ball& ball, const Camera& camera) {
+    const double depth = camera.projection == Projection::orthographic
+                             ? 1
+                             : std::max<double>(glm::length(ball.centre) - ball.radius, 1e-30);
+    return std::min(std::numbers::pi * std::pow(camera.fy * ball.radius / depth, 2),
+                    static_cast<double>(camera.width) * camera.height) +
+           1;
+}
+
+/// Whole assets in view take theirs first. Those that only the GPU can cut keep a share by the pixels that
+/// they cover, and the GPU then has the last word on both kinds.
+std::uint64_t budgetOfNodes(std::span<const Registry::Member* const> members, const FrameRequest& request,
+                            std::span<const Camera> cameras) {
+    if (request.options.debug.noBudget || request.budget == kNoLimit)
+        return kNoLimit;
+    const Frusta frusta(cameras, toGlm(cameras.front().position), 0);
+    std::uint64_t left = request.budget;
+    double flatSplats = 0;
+    double flatPixels = 0;
+    double pixels = 1;
+    for (const Registry::Member* member : members) {
+        const Placement& placement = *member->placement;
+        const Ball ball = placement.ballFrom(frusta.origin());
+        if (!placement.isDrawn() ||
+            (!request.options.debug.noChunkCull && frusta.overlapOf(ball) == Overlap::none))
+            continue;
+        const GpuAsset& asset = placement.asset();
+        if (!asset.root() && !placement.isBudgeted()) {
+            left -= std::min(left, asset.facts().count);
+            continue;
+        }
+        pixels += pixelsOf(ball, cameras.front());
+        if (!asset.root() || asset.root()->nodes.front().limits) {
+            flatSplats += static_cast<double>(asset.facts().count);
+            flatPixels += pixelsOf(ball, cameras.front());
+        }
+    }
+    left -= static_cast<std::uint64_t>(std::min(flatSplats, static_cast<double>(left) * flatPixels / pixels));
+    return std::min(left, mostNodeSplatsOf(request.options.detail, cameras.front()));
+}
+
+CutRules rulesOf(const ViewOptions& options, std::uint64_t budget) {
+    const bool isFull = options.detail.quality == Quality::full;
+    const LevelMode mode = options.debug.levelMode;
+    return {.spacing = mode == LevelMode::coarseOnly ? INFINITY
+                       : mode == LevelMode::fineOnly ? 0
+                                                     : nodeSpacingOf(options.detail),
+            .budget = budget,
+            .tierBias = isFull ? 0 : options.detail.tierBias,
+            .maxOverdraw = isFull ? 0 : options.detail.maxOverdraw,
+            .seconds = isFull || options.debug.noFades ? kFadeSeconds : options.frameSeconds};
+}
+
+} // namespace
+
+void SceneCut::addInstance(const Registry::Member& member, const FrameRequest& request) {
+    const Placement& placement = *member.placement;
+    const GpuAsset& asset = placement.asset();
+    TreeInstance& instance = instances_.emplace_back(
+        TreeInstance{member.attachedAt, asset.root(), placement.toWorld(), placement.stretch()});
+    if (asset.facts().hasTiers)
+        instance.forcedLevel = member.options.forcedTier;
+    if (asset.root()->nodes.front().limits) {
+        const Bounds box = member.bounds();
+        instance.centre =
+            box.empty()
+                ? midpointOf(request.cullEyes)
+                : toGlm(member.options.transform.apply(toArray((toGlm(box.min) + toGlm(box.max)) / 2.0)));
+    } else if (member.options.neverCut && asset.facts().isCooked) {
+        instance.forcedLevel = instance.forcedLevel.value_or(0);
+    }
+    requesters_.push_back({asset.streamId(), placement.viewRayOf(request.cullEyes.front().camera)});
+}
+
+/// A placement takes too long to work out in every frame, so those that the last frame drew are kept.
+const Placement& SceneCut::placementOf(const Registry::Member& member, const DrawnNode& linked,
+                                       LinkedPlacements& earlier) {
+    const auto& asset = *static_cast<const GpuAsset*>(linked.linked);
+    const LinkedPlacements::key_type key(member.attachedAt, linked.node->level);
+    if (auto kept = earlier.extract(key); kept && kept.mapped().changedAt == member.changedAt &&
+                                          &kept.mapped().placement.asset() == &asset &&
+                                          kept.mapped().placement.chunks() == asset.chunks())
+        return linkedPlacements_.insert(std::move(kept)).position->second.placement;
+    std::uint64_t chunksBefore = 0;
+    for (const Node* node = member.asset->gpu->root()->nodes.data(); node != linked.node; ++node)
+        chunksBefore += node->chunks;
+    return linkedPlacements_
+        .emplace(key, LinkedPlacement{member.placementOf(asset, chunksBefore), member.changedAt})
+        .first->second.placement;
+}
+
+std::span<const Drawable> SceneCut::advance(Registry& registry, const FrameRequest& request) {
+    const std::span members = registry.inDrawOrder();
+    const std::vector<Camera> cameras = camerasOf(request.cullEyes);
+    instances_.clear();
+    requesters_.clear();
+    // The scene-wide flag comes first, since reading a placement costs a cache miss for each entity.
+    const auto hasTree = [&](const Registry::Member* member) {
+        return registry.hasTrees() && isTree(*member->placement);
+    };
+    for (const Registry::Member* member : members)
+        if (hasTree(member))
+            addInstance(*member, request);
+    cut_.advance(instances_, cameras,
+                 rulesOf(request.options, instances_.empty() ? 0 : budgetOfNodes(members, request, cameras)));
+    revision_ += cut_.hasChanged();
+
+    drawables_.clear();
+    LinkedPlacements earlier = std::exchange(linkedPlacements_, {});
+    for (std::size_t instance = 0; const Registry::Member* member : members) {
+        const std::span nodes = hasTree(member) ? cut_.drawn(instance++) : std::span<const DrawnNode>();
+        if (nodes.empty() || !nodes.front().linked)
+            drawables_.push_back({&*member->placement, nodes});
+        else
+            for (const DrawnNode& linked : nodes)
+                drawables_.push_back({&placementOf(*member, linked, earlier), {&linked, 1}});
+    }
+    for (std::shared_ptr<void>& linked : cut_.takeLinkedAssets())
+        registry.displace(std::move(linked));
+    return drawables_;
+}
+
+void SceneCut::addRequests(ViewRequests& requests) const {
+    for (std::size_t instance = 0; instance < requesters_.size(); ++instance) {
+        const auto& [asset, ray] = requesters_[instance];
+        const Extent& extent = instances_[instance].root->nodes.front().extent;
+        requests.addRay(asset, (extent.low + extent.high) / 2.0F, ray);
+        cut_.addRequests(instance, requests.isLive, requests.assets[asset].requests);
+    }
+    requests.pages = cut_.pages();
+}
+
+} // namespace stipple::inline scene

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "render/renderer.hpp"
+#include "scene/registry.hpp"
+#include "select/cut.hpp"
+
+#include <map>
+
+namespace stipple::inline scene {
+
+/// One view's Cut of a scene: it turns entities into trees to cut, and the cut into drawables and requests. A
+/// flat asset is a tree of one node, which is drawn without a choice.
+class SceneCut {
+public:
+    /// Moves on by one frame and returns what to draw, which is valid until the registry is unlocked.
+    std::span<const Drawable> advance(Registry& registry, const FrameRequest& request);
+
+    void addRequests(ViewRequests& requests) const;
+
+    /// The next frame goes straight to the levels that it wants.
+    void forget() { cut_.forget(); }
+
+    bool isFading() const { return cut_.isFading(); }
+
+    /// Counts the frames in which the cut changed.
+    std::uint64_t revision() const { return revision_; }
+
+private:
+    /// What the requests of an instance need to know of it.
+    struct Requester {
+        std::uint64_t asset;
+        ViewRay ray;
+    };
+
+    struct LinkedPlacement {
+        Placement placement;
+        std::uint64_t changedAt;
+    };
+
+    /// A key is the revision at which an asset was attached, and the level of a linked node.
+    using LinkedPlacements = std::map<std::pair<std::uint64_t, int>, LinkedPlacement>;
+
+    void addInstance(const Registry::Member& member, const FrameRequest& request);
+    const Placement& placementOf(const Registry::Member& member, const DrawnNode& linked,
+                                 LinkedPlacements& earlier);
+
+    Cut cut_;
+    std::vector<TreeInstance> instances_;
+    std::vector<Requester> requesters_;
+    std::vector<Drawable> drawables_;
+    LinkedPlacements linkedPlacements_;
+    std::uint64_t revision_ = 0;
+};
+
+} // namespace stipple::inline scene

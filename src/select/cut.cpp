@@ -1,0 +1,429 @@
+// A frame takes three steps. refine() finds the cut that the view wants, whatever is resident. resolve()
+// finds the nearest to it that can be drawn, and moves the fades on. emit() lists the result.
+//
+// Clark, Hierarchical Geometric Models for Visible Surface Algorithms, 1976. Funkhouser and Sequin, Adaptive
+// Display Algorithm for Interactive Frame Rates, 1993.
+
+#include "select/cut.hpp"
+
+#include "core/camera.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numbers>
+#include <queue>
+
+namespace stipple::inline select {
+namespace {
+
+/// A node that is refined stays so until it is a tenth smaller on the screen. This is in octaves.
+constexpr float kDeadBand = 0.14F;
+
+/// A live frame refines new nodes only within this share of the budget. The rest is room for fades, and keeps
+/// the nodes at the edge of the budget from changing places.
+constexpr double kGrowingShare = 0.92;
+
+/// Boxes are grown by this share on each side, so that what a turn brings into view has been requested.
+constexpr float kMargin = 0.1F;
+
+/// A node of which only the edges of large splats may be in view is refined as if it were so many octaves
+/// smaller, and is taken to put this share of its splats on the screen.
+constexpr float kFringeOctaves = 3;
+constexpr float kLeastShare = 1.0F / 16;
+
+/// The nearest point of a box that the eye is in says nothing of its splats, so distances are at least this
+/// share of half its diagonal.
+constexpr float kLeastDistance = 0.25F;
+
+/// A fade lasts no longer than its node takes to move by this share of the picture's height. The motion hides
+/// the change, and at the usual length a turn would sweep the node past before it is sharp.
+constexpr float kTravelOfFade = 0.05F;
+
+/// A sky stands for more pixels than any other node.
+constexpr float kLog2PixelsOfSky = 24;
+
+/// The result is within 0.01 of log2(value), and finite for any bits.
+float quickLog2(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    const float fraction = static_cast<float>(bits & 0x7FFFFF) * 0x1p-23F;
+    return static_cast<float>(static_cast<int>(bits >> 23 & 255) - 127) +
+           fraction * (1.3466F - 0.3466F * fraction);
+}
+
+glm::vec3 centreOf(const Node& node) {
+    return node.extent.low / 2.0F + node.extent.high / 2.0F;
+}
+
+glm::vec3 halfOf(const Node& node) {
+    return node.extent.high / 2.0F - node.extent.low / 2.0F;
+}
+
+/// Estimates the share of a node's box that lies within some planes, as if they cut it independently. Returns
+/// -1 if none of its splats can reach in.
+float shareWithin(const auto& planes, const Node& node) {
+    const glm::vec3 centre = centreOf(node);
+    const glm::vec3 half = halfOf(node);
+    float share = 1;
+    for (const auto& [inward, offset, reachFactor] : planes) {
+        const float inside = glm::dot(inward, centre) + offset;
+        const float radius = glm::dot(glm::abs(inward), half);
+        if (inside >= radius)
+            continue;
+        const float grown = (1 + 2 * kMargin) * radius;
+        if (inside + std::max(grown, radius + node.extent.reach * reachFactor) < 0)
+            return -1;
+        share *= inside + grown > 0 ? std::max(0.5F + inside / (2 * radius), kLeastShare) : 0;
+    }
+    return share;
+}
+
+} // namespace
+
+Cut::LocalView Cut::localViewOf(const TreeInstance& instance, const Camera& camera,
+                                const Frusta& frusta) const {
+    const glm::dmat3 linear = toGlm(instance.toWorld.linear);
+    const glm::dvec3 shift = toGlm(instance.toWorld.translation) - frusta.origin();
+    const bool isFlattened = !std::isnormal(glm::determinant(linear));
+    const bool isOrthographic = camera.projection == Projection::orthographic;
+    LocalView view{.eye = isFlattened ? glm::dvec3(0) : glm::inverse(linear) * -shift,
+                   .toCamera = worldToCamera(camera) * linear / std::max(instance.stretch, 1e-30),
+                   .focalLength = static_cast<float>(camera.fy * (isOrthographic ? instance.stretch : 1))};
+    for (std::size_t eye = 0; eye < cameras_.size(); ++eye) {
+        std::ranges::transform(frusta.eyes()[eye].sides, view.frusta[eye].begin(), [&](const auto& side) {
+            const double offset = side.offset + glm::dot(side.normal, shift);
+            // The last term covers the rounding of floats far from the asset's zero.
+            return LocalView::Plane{side.normal * linear,
+                                    static_cast<float>(offset + 1e-6 * std::abs(offset)),
+                                    static_cast<float>(side.reachFactor * instance.stretch)};
+        });
+    }
+    return view;
+}
+
+/// `share` is the parent's. A node that is wholly in view spares its children the test.
+void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
+                float share) {
+    const Node& node = page.nodes[index];
+    const LocalView& view = now_.views[instance];
+    if (node.isEnvironment) {
+        share = 1;
+    } else if (share < 1) {
+        share = -1;
+        for (const auto& planes : std::span(view.frusta).first(cameras_.size()))
+            share = std::max(share, shareWithin(planes, node));
+    }
+    Visit& visit = now_.visits.emplace_back(Visit{.page = &page,
+                                                  .node = &node,
+                                                  .table = page.table(index),
+                                                  .instance = instance,
+                                                  .last = last,
+                                                  .share = std::max(share, 0.0F),
+                                                  // Tiers follow the distance alone.
+                                                  .isInView = share >= 0 || node.limits});
+    if (node.isLinked)
+        visit.linked = linkedAssets_.emplace_back(page.link(index)).get();
+
+    const glm::vec3 half = halfOf(node);
+    const glm::vec3 gap = glm::max(glm::abs(view.eye - centreOf(node)) - half, 0.0F);
+    const float squaredDistance =
+        cameras_.front().projection == Projection::orthographic
+            ? 1
+            : std::max(glm::dot(gap, gap), kLeastDistance * kLeastDistance * glm::dot(half, half));
+    visit.zoom = quickLog2(view.focalLength) - quickLog2(squaredDistance) / 2;
+    visit.zoom += lastOf(visit) && lastOf(visit)->isRefined ? kDeadBand : 0;
+    visit.zoom -= visit.share > 0 ? 0 : kFringeOctaves;
+}
+
+void Cut::visitRoots(std::span<const Camera> cameras) {
+    constexpr double kFilterPixels = 8;
+    const Frusta frusta(cameras, toGlm(cameras.front().position), kFilterPixels);
+    std::unordered_map<std::uint64_t, std::uint32_t> lastPlaces;
+    for (std::uint32_t place = 0; place < instances_.size(); ++place) {
+        const TreeInstance& instance = instances_[place];
+        std::uint32_t last = followsOn_ ? place : kNone;
+        if (followsOn_ && (place >= last_.keys.size() || last_.keys[place] != instance.key)) {
+            for (auto known = static_cast<std::uint32_t>(lastPlaces.size()); known < last_.keys.size();
+                 ++known)
+                lastPlaces[last_.keys[known]] = known;
+            const auto found = lastPlaces.find(instance.key);
+            last = found == lastPlaces.end() ? kNone : found->second;
+        }
+        now_.keys.push_back(instance.key);
+        now_.views.push_back(localViewOf(instance, cameras.front(), frusta));
+        now_.pages.push_back(instance.root);
+        visit(*instance.root, 0, place, last, 0);
+    }
+}
+
+/// Returns false if there are none, or if their page is not loaded.
+bool Cut::visitChildren(std::uint32_t parent) {
+    const Visit above = now_.visits[parent];
+    const Node& node = *above.node;
+    if (above.firstChild != kNone || node.childCount == 0)
+        return node.childCount > 0;
+    NodePage* page = above.page;
+    if (node.childPage != kNoPart) {
+        std::shared_ptr<NodePage> loaded = std::static_pointer_cast<NodePage>(page->link(above.index()));
+        if (!loaded)
+            return false;
+        page = now_.pages.emplace_back(std::move(loaded)).get();
+    }
+    now_.visits[parent].firstChild = static_cast<std::uint32_t>(now_.visits.size());
+    const std::uint32_t last = lastOf(above) ? lastOf(above)->firstChild : kNone;
+    for (std::uint32_t child = 0; child < node.childCount; ++child)
+        visit(*page, node.firstChild + child, above.instance, last == kNone ? kNone : last + child,
+              above.share);
+    return true;
+}
+
+/// Going finer takes a margin, so that an entity at a boundary does not flicker.
+bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
+    constexpr double kMarginShare = 0.1;
+    constexpr double kLargestMargin = 5;
+    const TreeInstance& instance = instances_[tier.instance];
+    const Node& finer = tier.page->nodes[tier.node->firstChild];
+    const auto [maxDistance, meanSquaredExtent] = finer.limits.value_or(TierLimits{});
+    const double distance = glm::distance(
+        instance.centre, (toGlm(cameras_.front().position) + toGlm(cameras_.back().position)) / 2.0);
+    const double margin = wasWanted ? 0 : std::min(kLargestMargin, kMarginShare * maxDistance);
+    if (distance * rules_.tierBias > std::max(maxDistance - margin, 0.0))
+        return false;
+
+    const double radius = glm::length(halfOf(finer));
+    const double depth =
+        cameras_.front().projection == Projection::orthographic ? 1 : distance - radius * instance.stretch;
+    if (rules_.maxOverdraw == 0 || meanSquaredExtent == 0 || depth <= 0)
+        return true;
+    // A splat counts as one pixel at most: merging keeps the area that splats cover, so a coarser tier saves
+    // samples only where they are smaller than that. The filter gives the smallest 0.3 square pixels.
+    const double scale = std::pow(cameras_.front().fy * instance.stretch / depth, 2);
+    const double samples = static_cast<double>(finer.splats) * std::min(scale * meanSquaredExtent + 0.3, 1.0);
+    return samples / std::max(std::numbers::pi * scale * radius * radius, 1.0) <=
+           rules_.maxOverdraw * (wasWanted ? 1 : 1 - kMarginShare);
+}
+
+bool Cut::wantsChildren(const Visit& visit) const {
+    if (const std::optional<int> forced = instances_[visit.instance].forcedLevel)
+        return visit.node->level > *forced;
+    if (visit.node->limits)
+        return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
+    return quickLog2(visit.node->spacing) + visit.zoom > quickLog2(rules_.spacing) || rules_.spacing == 0;
+}
+
+/// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
+/// `frontier`, and returns about how many splats they put on the screen.
+std::int64_t Cut::open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier) {
+    Visit& visit = now_.visits[number];
+    const Node& node = *visit.node;
+    if (!visit.isInView)
+        return 0;
+    if (node.splats > 0 && (visit.table != NodePage::kFailed || node.childCount == 0)) {
+        visit.error = std::min(quickLog2(node.error) + visit.zoom, parentError);
+        if (node.childCount > 0 && wantsChildren(visit))
+            frontier.push_back(number);
+        // A whole tier has levels of its own, with which the GPU fits it into the budget.
+        return node.limits
+                   ? 0
+                   : std::llround(static_cast<float>(node.splats) * std::max(visit.share, kLeastShare));
+    }
+    visit.error = parentError;
+    visit.isRefined = true;
+    visit.wantsPage = node.childPage != kNoPart;
+    std::int64_t splats = 0;
+    if (visitChildren(number))
+        for (std::uint32_t child = 0; child < node.childCount; ++child)
+            splats += open(now_.visits[number].firstChild + child, parentError, frontier);
+    return splats;
+}
+
+void Cut::refine() {
+    constexpr float kLargestError = 40;
+    const auto budget = static_cast<double>(rules_.budget);
+    std::vector<std::uint32_t> frontier;
+    double splats = 0;
+    for (std::uint32_t root = 0; root < instances_.size(); ++root)
+        splats += static_cast<double>(open(root, kLargestError, frontier));
+
+    std::priority_queue<std::pair<float, std::uint32_t>> worst;
+    while (true) {
+        for (const std::uint32_t number : frontier) {
+            // What is not bound by the budget takes its share first.
+            const Visit& visit = now_.visits[number];
+            const bool isBound = !instances_[visit.instance].forcedLevel && !visit.node->limits;
+            worst.emplace(isBound ? visit.error : 2 * kLargestError, number);
+        }
+        frontier.clear();
+        if (worst.empty())
+            return;
+        const auto [rank, number] = worst.top();
+        worst.pop();
+        const Visit parent = now_.visits[number];
+        const bool isNew = followsOn_ && !(lastOf(parent) && lastOf(parent)->isRefined);
+        const double limit = rank > kLargestError ? INFINITY : isNew ? kGrowingShare * budget : budget;
+        if (splats >= limit)
+            continue;
+        now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
+        if (!visitChildren(number))
+            continue;
+        double more = parent.node->limits
+                          ? 0
+                          : -static_cast<double>(parent.node->splats) * std::max(parent.share, kLeastShare);
+        for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
+            more += static_cast<double>(open(now_.visits[number].firstChild + child, parent.error, frontier));
+        if (splats + more <= limit) {
+            splats += more;
+            now_.visits[number].isRefined = true;
+            continue;
+        }
+        frontier.clear();
+        // Smaller steps may still fit, but the last few are not worth a look at every node of the cut.
+        if (!isNew && splats > 0.98 * budget)
+            return;
+    }
+}
+
+float Cut::fadeStepOf(const Visit& visit) const {
+    const float step = rules_.seconds / kFadeSeconds;
+    // In a headset the eyes hold a node still while the head turns, so its motion hides nothing.
+    if (cameras_.size() > 1)
+        return step;
+    const auto seenBy = [centre = centreOf(*visit.node)](const LocalView& view) {
+        return view.toCamera * (centre - view.eye);
+    };
+    const LocalView& view = now_.views[visit.instance];
+    const glm::vec3 place = seenBy(view);
+    const float depth = cameras_.front().projection == Projection::orthographic
+                            ? 1
+                            : std::max(glm::length(place), 2 * glm::length(halfOf(*visit.node)));
+    const float travel = glm::distance(place, seenBy(last_.views[lastOf(visit)->instance])) *
+                         view.focalLength / (depth * static_cast<float>(cameras_.front().height));
+    return std::max(step, travel / kTravelOfFade);
+}
+
+/// Returns whether the node's region can be drawn without a hole. What `isLeaving` lies beneath the wanted
+/// cut, and keeps the levels that it had.
+bool Cut::resolve(std::uint32_t number, bool isLeaving) {
+    const Visit before = now_.visits[number];
+    if (!before.isInView)
+        return true;
+    const Visit* const last = lastOf(before) && lastOf(before)->isReached ? lastOf(before) : nullptr;
+    const bool isRefined = before.isRefined && !isLeaving;
+    bool childrenCover = before.node->splats == 0 && before.node->childCount == 0;
+    if ((isRefined || before.node->splats == 0 || (last && last->blend > 0)) && visitChildren(number)) {
+        childrenCover = true;
+        for (std::uint32_t child = 0; child < before.node->childCount; ++child)
+            childrenCover = resolve(now_.visits[number].firstChild + child, !isRefined) && childrenCover;
+    }
+
+    Visit& visit = now_.visits[number];
+    visit.isRefined = isRefined;
+    if (!visit.isResident() || !childrenCover) {
+        visit.blend = visit.isResident() || visit.firstChild == kNone ? 0 : 1;
+        return visit.isResident() || childrenCover;
+    }
+    visit.blend = isRefined || (isLeaving && last && last->blend > 0.5F) ? 1 : 0;
+    if (last && last->blend != visit.blend)
+        if (const float step = fadeStepOf(visit); std::abs(visit.blend - last->blend) > 1.001F * step)
+            visit.blend = last->blend + std::copysign(step, visit.blend - last->blend);
+    return true;
+}
+
+void Cut::emit(std::uint32_t number, float presence) {
+    Visit& visit = now_.visits[number];
+    visit.isReached = visit.isInView;
+    if (!visit.isInView)
+        return;
+    // Many faint splats add up to much, so an even fade would make a quarter of its change at once.
+    const float below = glm::smoothstep(0.0F, 1.0F, visit.blend);
+    isFading_ = isFading_ || (visit.blend > 0 && visit.blend < 1);
+    if (visit.blend < 1 && visit.isResident())
+        now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked});
+    if (visit.blend > 0)
+        for (std::uint32_t child = 0; child < visit.node->childCount; ++child)
+            emit(visit.firstChild + child, presence * below);
+}
+
+void Cut::advance(std::span<const TreeInstance> instances, std::span<const Camera> cameras,
+                  const CutRules& rules) {
+    instances_ = instances;
+    cameras_ = cameras;
+    rules_ = rules;
+    std::swap(now_, last_);
+    now_.views.clear();
+    now_.keys.clear();
+    now_.drawnEnds.clear();
+    now_.visits.clear();
+    now_.drawn.clear();
+    now_.pages.clear();
+    isFading_ = false;
+
+    if (!instances.empty())
+        visitRoots(cameras);
+    refine();
+    for (std::uint32_t root = 0; root < instances.size(); ++root) {
+        resolve(root, false);
+        emit(root, 1);
+        now_.drawnEnds.push_back(now_.drawn.size());
+    }
+    followsOn_ = true;
+}
+
+std::span<const DrawnNode> Cut::drawn(std::size_t instance) const {
+    return std::span(now_.drawn)
+        .first(now_.drawnEnds[instance])
+        .subspan(instance > 0 ? now_.drawnEnds[instance - 1] : 0);
+}
+
+/// What a node's request takes from the nodes above it.
+struct Cut::Ancestry {
+    bool isLive = false;
+    bool isWanted = true;
+
+    /// The nearest ancestor that has content.
+    const Visit* parent = nullptr;
+
+    PartId standIn = kNoPart;
+};
+
+void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const {
+    const Visit& visit = now_.visits[number];
+    const Node& node = *visit.node;
+    if (above.isWanted ? !visit.isInView && !(above.isLive && above.parent) : !visit.isReached)
+        return;
+    // Siblings take their parent's place together, so they share its priority.
+    const float spacing = above.parent ? above.parent->error - 1 : quickLog2(node.spacing) + visit.zoom;
+    const float log2Pixels =
+        node.isEnvironment ? kLog2PixelsOfSky : 2 * spacing + quickLog2(static_cast<float>(node.splats + 1));
+    if (visit.wantsPage && above.isWanted)
+        requests.push_back({.part = {node.childPage, visit.page, visit.index(), Part::Kind::nodePage},
+                            .isCoarsest = !above.parent && node.splats == 0,
+                            .log2Pixels = log2Pixels});
+
+    const bool isWanted = above.isWanted;
+    above.isWanted = isWanted && visit.isRefined;
+    if (node.splats > 0) {
+        const bool isOnlyChild = above.parent && above.parent->node->childCount == 1;
+        const Need need = !isWanted                             ? Need::shown
+                          : !visit.isInView                     ? Need::nearby
+                          : !visit.isRefined                    ? Need::drawn
+                          : isOnlyChild && node.childCount == 1 ? Need::standIn
+                                                                : Need::nearby;
+        const Request own{
+            contentOf(*visit.page, visit.index()), 1, need, !above.parent, log2Pixels, above.standIn};
+        if (need != Need::shown || visit.blend < 1)
+            requests.push_back(own);
+        if (need == Need::standIn && visit.isReached && visit.blend < 1)
+            requests.push_back({.part = own.part, .need = Need::shown, .log2Pixels = log2Pixels});
+        above.parent = &visit;
+        above.standIn = need == Need::standIn ? node.content : kNoPart;
+    }
+    if (visit.firstChild != kNone)
+        for (std::uint32_t child = 0; child < node.childCount; ++child)
+            request(visit.firstChild + child, above, requests);
+}
+
+void Cut::addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const {
+    request(static_cast<std::uint32_t>(instance), {.isLive = isLive}, requests);
+}
+
+} // namespace stipple::inline select

@@ -1,0 +1,184 @@
+#pragma once
+
+#include "select/frustum.hpp"
+#include "select/request.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+// The one selector. It cuts the trees of all of a view's entities at once, by refining the node with the
+// largest screen-space error until none is above the tolerance or the budget is spent. Its cost follows the
+// cut and not the trees, and it knows no device, socket or clock.
+
+namespace stipple::inline select {
+
+/// How long a level takes to give way to another.
+inline constexpr float kFadeSeconds = 32.0F / 60;
+
+/// An entity whose asset is a tree.
+struct TreeInstance {
+    /// Is the same from frame to frame for as long as the entity keeps its asset.
+    std::uint64_t key = 0;
+
+    std::shared_ptr<NodePage> root;
+    Transform toWorld;
+
+    /// The most that `toWorld` lengthens anything.
+    double stretch = 1;
+
+    /// Cuts the tree at this level, whatever the error and the budget.
+    std::optional<int> forcedLevel;
+
+    /// The point of the world to which TierLimits measure.
+    glm::dvec3 centre{0};
+};
+
+struct CutRules {
+    /// A node is refined while its spacing is wider than this, in pixels.
+    float spacing = 1;
+
+    std::uint64_t budget = UINT64_MAX;
+
+    /// As DetailOptions has them, for nodes with TierLimits. With a bias of 0 the finest is always in range.
+    float tierBias = 1;
+    float maxOverdraw = 0;
+
+    /// The time since the last frame. Nothing fades if it is kFadeSeconds or more.
+    float seconds = kFadeSeconds;
+};
+
+/// A node's content as one frame draws it.
+struct DrawnNode {
+    const Node* node = nullptr;
+    std::uint64_t table = 0;
+
+    /// How far it has faded in, from 0 to 1. The presences of a region's levels add up to 1.
+    float presence = 1;
+
+    /// Points to the asset of a linked node, which lives until Cut::takeLinkedAssets().
+    const void* linked = nullptr;
+
+    bool operator==(const DrawnNode&) const = default;
+};
+
+/// One view's cut, which carries its hysteresis and its fades from frame to frame.
+class Cut {
+public:
+    /// Moves on by one frame. `cameras` are one eye or a pair.
+    void advance(std::span<const TreeInstance> instances, std::span<const Camera> cameras,
+                 const CutRules& rules);
+
+    /// The next frame goes straight to the cut that it wants.
+    void forget() { followsOn_ = false; }
+
+    /// These two take the place that an instance had in the last call of advance().
+    std::span<const DrawnNode> drawn(std::size_t instance) const;
+    void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const;
+
+    /// The pages that those requests point into.
+    const std::vector<std::shared_ptr<NodePage>>& pages() const { return now_.pages; }
+
+    std::vector<std::shared_ptr<void>> takeLinkedAssets() { return std::exchange(linkedAssets_, {}); }
+
+    bool isFading() const { return isFading_; }
+    bool hasChanged() const { return now_.drawn != last_.drawn; }
+
+private:
+    static constexpr std::uint32_t kNone = UINT32_MAX;
+
+    /// The view in an instance's own frame.
+    struct LocalView {
+        struct Plane {
+            glm::vec3 inward;
+            float offset;
+            float reachFactor;
+        };
+
+        std::array<std::array<Plane, 5>, 2> frusta;
+        glm::vec3 eye;
+
+        /// Turns an offset from the eye into the camera's axes, and keeps the asset's units.
+        glm::mat3 toCamera;
+
+        /// In pixels. Under an orthographic projection it is for each unit of the asset.
+        float focalLength;
+    };
+
+    /// What a frame finds out about a node. A node's visit comes after its parent's.
+    struct Visit {
+        NodePage* page = nullptr;
+        const Node* node = nullptr;
+        std::uint64_t table = NodePage::kAbsent;
+        const void* linked = nullptr;
+        std::uint32_t instance = 0;
+
+        /// The same node's visit in the last frame, and the first child's in this one.
+        std::uint32_t last = kNone;
+        std::uint32_t firstChild = kNone;
+
+        /// The share of its box that is in view. It is 0 if only the edges of large splats may be.
+        float share = 0;
+
+        /// log2 of the pixels that a unit covers at its nearest, and of its screen-space error.
+        float zoom = 0;
+        float error = 0;
+
+        /// How far its children have taken over, from 0 to 1.
+        float blend = 0;
+
+        bool isInView = false;
+        bool isRefined = false;
+        bool wantsPage = false;
+
+        /// Whether it or anything beneath it had any presence.
+        bool isReached = false;
+
+        bool isResident() const { return table > NodePage::kFailed || linked != nullptr; }
+        std::uint32_t index() const { return static_cast<std::uint32_t>(node - page->nodes.data()); }
+    };
+
+    struct Frame {
+        /// Each instance has one of each, and its root is the visit of the same number.
+        std::vector<LocalView> views;
+        std::vector<std::uint64_t> keys;
+        std::vector<std::size_t> drawnEnds;
+
+        std::vector<Visit> visits;
+        std::vector<DrawnNode> drawn;
+        std::vector<std::shared_ptr<NodePage>> pages;
+    };
+
+    struct Ancestry;
+
+    LocalView localViewOf(const TreeInstance& instance, const Camera& camera, const Frusta& frusta) const;
+    void visitRoots(std::span<const Camera> cameras);
+    void visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last, float share);
+    bool visitChildren(std::uint32_t parent);
+
+    bool wantsChildren(const Visit& visit) const;
+    bool isWithinLimits(const Visit& tier, bool wasWanted) const;
+    std::int64_t open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier);
+    void refine();
+
+    float fadeStepOf(const Visit& visit) const;
+    bool resolve(std::uint32_t number, bool isLeaving);
+    void emit(std::uint32_t number, float presence);
+    void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
+
+    const Visit* lastOf(const Visit& visit) const {
+        return visit.last == kNone ? nullptr : &last_.visits[visit.last];
+    }
+
+    /// These are those of the call under way.
+    std::span<const TreeInstance> instances_;
+    std::span<const Camera> cameras_;
+    CutRules rules_;
+
+    Frame now_;
+    Frame last_;
+    std::vector<std::shared_ptr<void>> linkedAssets_;
+    bool followsOn_ = false;
+    bool isFading_ = false;
+};
+
+} // namespace stipple::inline select
