@@ -1,5 +1,5 @@
 // Stands copies of one capture in a row, and walks along it under a budget. The budget cuts cooked assets
-// only, so give it a .untoldgs.
+// only, so give it a .stipple.
 
 #include <stipple/view.hpp>
 

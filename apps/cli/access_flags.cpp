@@ -107,7 +107,8 @@ void addAccessFlags(CLI::App& command, AccessOptions& access) {
               ->type_name("SECONDS"),
           command.add_option("--ca-file", access.caFile, "The certificate authorities to trust")
               ->type_name("PEM"),
-          command.add_option("--cache", access.cacheFolder, "Keep what is downloaded here")
+          command
+              .add_option("--cache", access.cacheFolder, "Keep what is downloaded, and built levels, here")
               ->type_name("FOLDER"),
           addSizeFlag(command, "--cache-size", access.cacheBytes, "The most that it holds; 4G by default")})
         option->group(kGroup);

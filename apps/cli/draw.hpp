@@ -71,7 +71,7 @@ void demo(const DemoArguments& arguments, Console& console);
 void view(const DrawArguments& arguments, Console& console);
 
 /// Returns false, having done nothing, if there can be no window.
-bool showDemo(DrawArguments arguments, Console& console);
+bool showDemo(const DrawArguments& arguments, Console& console);
 
 // What they share.
 

@@ -24,6 +24,41 @@ bool hasEnding(std::string_view path, std::string_view ending) {
                       [](char wanted, unsigned char given) { return wanted == std::tolower(given); });
 }
 
+/// Also returns how many of the splats no budget can cut.
+std::pair<Stage, std::uint64_t> loadOnce(const Device& device, const std::vector<std::string>& sources,
+                                         Moment moment, const DrawArguments& arguments, Console& console) {
+    SceneOptions sceneOptions = arguments.scene;
+    // Overflow has a message of its own.
+    sceneOptions.onError = [&console](const Error& error) {
+        if (error.kind() != ErrorKind::limit)
+            console.warn(error.what());
+    };
+    Scene scene(device, sceneOptions);
+    // Twins load between pictures, which have a progress bar of their own.
+    TwinOptions twinOptions{.read = arguments.read, .control = console.control()};
+    twinOptions.control.onProgress = nullptr;
+    if (moment == Moment::live)
+        twinOptions.onError = [&console](Entity, const Error& error) { console.warn(error.what()); };
+    Twins twins(scene, twinOptions);
+    std::uint64_t uncutSplats = 0;
+    bool streamsEntities = false;
+    for (const std::string& source : sources) {
+        const Listing listing = scene.addListing(source, arguments.read, console.control());
+        streamsEntities |= !listing.file.tiles.empty();
+        for (const Listing::Part& part : listing.parts) {
+            const Entity entity = part.entity;
+            twins.add({&entity, 1});
+            streamsEntities |= listing.file.entities[part.index].streaming || scene.link(entity);
+            EntityOptions options = scene.options(entity);
+            applyEntityFlags(options, arguments);
+            scene.setOptions(entity, options);
+            if (const auto asset = scene.asset(entity); asset && !asset->isCooked() && !asset->isStreamed())
+                uncutSplats += asset->splatCount();
+        }
+    }
+    return {Stage{scene, std::move(twins), streamsEntities}, uncutSplats};
+}
+
 } // namespace
 
 void Stage::prepare(const Camera& camera, Moment moment) {
@@ -50,43 +85,19 @@ void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
 
 Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
                 const DrawArguments& arguments, Console& console) {
-    SceneOptions sceneOptions = arguments.scene;
-    // Overflow has a message of its own.
-    sceneOptions.onError = [&console](const Error& error) {
-        if (error.kind() != ErrorKind::limit)
-            console.warn(error.what());
-    };
-    Scene scene(device, sceneOptions);
-    // Twins load between pictures, which have a progress bar of their own.
-    TwinOptions twinOptions{.read = arguments.read, .control = console.control()};
-    twinOptions.control.onProgress = nullptr;
-    if (moment == Moment::live)
-        twinOptions.onError = [&console](Entity, const Error& error) { console.warn(error.what()); };
-    Twins twins(scene, twinOptions);
-    std::uint64_t uncookedSplats = 0;
-    bool streamsEntities = false;
-    for (const std::string& source : sources) {
-        const Listing listing = scene.addListing(source, arguments.read, console.control());
-        streamsEntities |= !listing.file.tiles.empty();
-        for (const Listing::Part& part : listing.parts) {
-            const Entity entity = part.entity;
-            twins.add({&entity, 1});
-            streamsEntities |= listing.file.entities[part.index].streaming || scene.link(entity);
-            EntityOptions options = scene.options(entity);
-            applyEntityFlags(options, arguments);
-            scene.setOptions(entity, options);
-            if (const auto asset = scene.asset(entity); asset && !asset->isCooked() && !asset->isStreamed())
-                uncookedSplats += asset->splatCount();
-        }
-    }
     const DetailOptions& detail = arguments.view.detail;
     if (detail.budget > 0 && detail.quality == Quality::full)
         console.warn("--quality full has no budget");
-    else if (detail.budget > 0 && uncookedSplats > detail.budget)
-        console.warn(fmt::format("only cooked splats are cut to a budget, and {} here are not; "
-                                 "convert them to .untoldgs first",
-                                 withCommas(uncookedSplats)));
-    return {scene, std::move(twins), streamsEntities};
+    const std::uint64_t budget =
+        detail.budget > 0 && detail.quality != Quality::full ? detail.budget : UINT64_MAX;
+    DrawArguments levelled = arguments;
+    levelled.read.buildLevelsAbove = budget;
+    if (auto [stage, uncutSplats] = loadOnce(device, sources, moment, levelled, console);
+        uncutSplats <= budget)
+        return std::move(stage);
+    // Each source is within the budget, and together they are not.
+    levelled.read.buildLevelsAbove = 0;
+    return loadOnce(device, sources, moment, levelled, console).first;
 }
 
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console) {

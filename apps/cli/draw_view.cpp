@@ -16,11 +16,9 @@ namespace stipple::cli {
 
 namespace {
 
-constexpr const char* kDemoFile = "stipple-demo.untoldgs";
+constexpr const char* kDemoFile = "stipple-demo.stipple";
 
-std::string cookDemo(JobControl control, bool overwrite) {
-    // All that the cook has to say is that Untold Engine would show it upside down.
-    control.onWarning = nullptr;
+std::string cookDemo(const JobControl& control, bool overwrite) {
     writeSplats(makeDemoScene(), kDemoFile, {.overwrite = overwrite}, control);
     return kDemoFile;
 }
@@ -31,11 +29,9 @@ void view(const DrawArguments& arguments, Console& console) {
     viewer::run(arguments, console);
 }
 
-bool showDemo(DrawArguments arguments, Console& console) {
+bool showDemo(const DrawArguments& arguments, Console& console) {
     if (!viewer::canOpenWindow())
         return false;
-    // A file this small would be read whole.
-    arguments.scene.pageAbove = arguments.scene.pageAbove.value_or(0);
     viewer::run(arguments, console,
                 [&](const JobControl& control) { return cookDemo(control, arguments.overwrite); });
     return true;
@@ -49,7 +45,7 @@ void view(const DrawArguments& /*arguments*/, Console& /*console*/) {
                 "Ubuntu: apt install libglfw3-dev libimgui-dev)");
 }
 
-bool showDemo(DrawArguments /*arguments*/, Console& /*console*/) {
+bool showDemo(const DrawArguments& /*arguments*/, Console& /*console*/) {
     return false;
 }
 

@@ -15,14 +15,14 @@ struct Examples {
 constexpr std::array<Examples, 10> kExamples{{
     {"", R"(
   stipple view garden.ply
-  stipple convert garden.ply garden.untoldgs
-  stipple render garden.untoldgs --out garden.png
+  stipple convert garden.ply garden.stipple
+  stipple render garden.stipple --out garden.png
   stipple render --help)"},
     {"info", R"(
   stipple info garden.ply
-  stipple info garden.untoldgs --verify --json)"},
+  stipple info garden.stipple --verify --json)"},
     {"convert", R"(
-  stipple convert garden.ply garden.untoldgs
+  stipple convert garden.ply garden.stipple
   stipple convert garden.ply --rotate 180,0,0 --decimate 25% small.spz
   stipple convert garden.ply room.sog --memory 4G web/lod-meta.json)"},
     {"export", R"(
@@ -31,13 +31,13 @@ constexpr std::array<Examples, 10> kExamples{{
   stipple gaussian-link --untold room.untold --entity 1 --payload chair.untoldgs --in-place
   stipple gaussian-link --untold room.untold --list)"},
     {"view", R"(
-  stipple view https://example.com/city.untoldgs --memory 2G)"},
+  stipple view https://example.com/city.stipple --memory 2G)"},
     {"render", R"(
   stipple render garden.ply --out garden.png
-  stipple render garden.untoldgs --orbit 12 --size 640x360 --budget 2M --out frames
-  stipple render garden.untoldgs --cameras flight.json --quality full --out frames)"},
+  stipple render garden.stipple --orbit 12 --size 640x360 --budget 2M --out frames
+  stipple render garden.stipple --cameras flight.json --quality full --out frames)"},
     {"bench", R"(
-  stipple bench garden.untoldgs --cameras flight.json --quality full --json)"},
+  stipple bench garden.stipple --cameras flight.json --quality full --json)"},
     {"compare", R"(
   stipple compare garden.ply garden.sog --size 640x360 --diff differences)"},
     {"demo", R"(

@@ -105,14 +105,14 @@ void addConvert(CLI::App& app, Console& console) {
     CLI::App& command = *app.add_subcommand("convert", "Merge sources and write them in another format");
     command
         .add_option("PATHS", arguments->paths,
-                    "SOURCE... OUTPUT. The output ends in .ply, .compressed.ply, .spz, .sog, meta.json,\n"
-                    "lod-meta.json, .untoldgs, .splat or .glb")
+                    "SOURCE... OUTPUT. The output ends in .stipple, .ply, .compressed.ply, .spz, .sog,\n"
+                    "meta.json, lod-meta.json, .untoldgs, .splat or .glb")
         ->required()
         ->type_name("");
     addReadFlags(command, options.read);
     command
         .add_option("--environment", options.environment,
-                    "A sky, which a Streamed SOG keeps apart and always draws")
+                    "A sky, which .stipple and Streamed SOG keep apart and always draw")
         ->type_name("SOURCE");
     addAllowLossFlag(command, options.allowLoss);
     addEditFlags(command, *arguments);

@@ -42,7 +42,8 @@ struct AccessOptions {
     /// A PEM file of the certificate authorities to trust, in place of the system's.
     std::string caFile;
 
-    /// Where downloaded ranges are kept between runs; nowhere if empty. Several processes may share it.
+    /// Where downloaded ranges and built levels are kept between runs. Several processes may share it. If it
+    /// is empty, ranges are not kept, and levels go to the user's own cache folder.
     std::string cacheFolder;
     std::uint64_t cacheBytes = std::uint64_t{4} << 30;
 

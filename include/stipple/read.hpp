@@ -34,10 +34,10 @@ struct ReadOptions {
     /// Whether readSplats() fills in Splats::columns. A conversion keeps them wherever its output can.
     bool columns = false;
 
-    /// Has a Scene build levels of detail for a source that has none, such as a PLY, so that views can draw
-    /// it within their budget. The result is a `.stipple` in the cache folder, which later loads reuse. A
-    /// source that would not fit in memory gets one in any case.
-    bool buildLevels = false;
+    /// If a source without levels of detail, such as a PLY, has more splats than this, a Scene builds them,
+    /// so that views can draw it within their budget. The result is a `.stipple` in the cache folder, which
+    /// later loads reuse. A source that would not fit in memory gets one in any case.
+    std::optional<std::uint64_t> buildLevelsAbove;
 };
 
 struct SourceInfo {

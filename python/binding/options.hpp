@@ -103,6 +103,7 @@ inline CookOptions cookOptionsOf(const py::dict& from) {
 
 inline Stage::Options stageOptionsOf(const py::dict& from) {
     Stage::Options options{.read = readOptionsOf(from)};
+    take(from, "build_levels_above", options.read.buildLevelsAbove);
     take(from, "memory", options.scene.memory);
     take(from, "host_memory", options.scene.hostMemory);
     take(from, "antialiased", options.antialiased);

@@ -228,8 +228,8 @@ def convert(
 ) -> ConvertReport:
     """Merges sources of any size into `output`, which is replaced whole or not at all.
 
-    Its name gives the format: .ply, .compressed.ply, .spz, .sog, meta.json, lod-meta.json, .untoldgs, .splat
-    or .glb. The options that are not listed here are those of `read`.
+    Its name gives the format: .stipple, .ply, .compressed.ply, .spz, .sog, meta.json, lod-meta.json,
+    .untoldgs, .splat or .glb. The options that are not listed here are those of `read`.
 
     Args:
         scale: One factor or three. It applies first.
@@ -244,7 +244,7 @@ def convert(
         spz_version: 4, or 3 for older viewers.
         sog_version: 2, or 3, which keeps opacity above 1 but which many viewers refuse.
         environment: A source, such as a sky, that takes the place of the sources' own; or False for none. A
-            Streamed SOG keeps it apart, and any other format holds it as ordinary splats.
+            .stipple or a Streamed SOG keeps it apart, and any other format holds it as ordinary splats.
         allow_loss: Warns, instead of raising `LossError`, where the output would be visibly wrong.
         memory: Beyond this, work spills to the output's disk; by default half of what is free. No result
             depends on it.

@@ -95,9 +95,9 @@ def _check_repeatable(still: dict[str, Any]) -> None:
 class Scene:
     """Sources on a Vulkan device, drawn together under one memory ceiling.
 
-    A large .untoldgs, a Streamed SOG and the streamed entities of a scene file are read as cameras need them,
-    so they may be far larger than memory. Threads may share a scene, and take turns at it. Its memory is
-    freed by `close`, at the end of a `with` block, or with its last reference.
+    A .stipple, a large .untoldgs, a Streamed SOG and the streamed entities of a scene file are read as
+    cameras need them, so they may be far larger than memory. Threads may share a scene, and take turns at it.
+    Its memory is freed by `close`, at the end of a `with` block, or with its last reference.
 
     Args:
         sources: Paths, URLs or `Splats`, which are copied.
@@ -105,6 +105,8 @@ class Scene:
         host_memory: For what is being fetched and decoded. By default 1G, or a quarter of what is free.
         device: Part of a name from `list_devices`, or a place in that list. By default the first.
         antialiased: Overrides whether the splats were trained so, which many files do not record.
+        build_levels_above: A file without levels of detail that has more splats gets them, in the cache
+            folder, so that a budget can cut it. One that would not fit in memory gets them in any case.
         level, sh_degree, spz_frame: As in `read`, for the sources that are files.
         threads, http, progress: As in `read`.
     """
@@ -116,6 +118,7 @@ class Scene:
         host_memory: Size | None = None,
         device: str | int | None = None,
         antialiased: bool | None = None,
+        build_levels_above: Count | None = None,
         level: int = 0,
         sh_degree: int | None = None,
         spz_frame: SpzFrame | None = None,
@@ -133,6 +136,7 @@ class Scene:
             "memory": size_of("memory", memory),
             "host_memory": size_of("host_memory", host_memory),
             "antialiased": antialiased,
+            "build_levels_above": count_of("build_levels_above", build_levels_above),
         }
         self._process = os.getpid()
         self._wanted_device = "" if device is None else str(device)
@@ -168,7 +172,7 @@ class Scene:
         Args:
             quality: "low", "medium", "high", or "full", which draws every splat at its finest level. The
                 others draw cooked and streamed splats coarser where memory is short.
-            budget: The most splats to draw. Only cooked and streamed ones are cut to it.
+            budget: The most splats to draw. Only sources with levels of detail are cut to it.
             background: Red, green, blue and perhaps alpha, from 0 to 1.
             filter: "auto" stays right when splats are far or the picture is small. "trained" is gsplat's
                 picture at every size.

@@ -163,10 +163,33 @@ def test_a_workers_warning_comes_home_once_and_without_secrets(client, server):
     ]
 
 
+def test_tiles_are_joined_under_one_root(client):
+    tiles = write_tiles(start=(500_000, 4_000_000, 0))
+    calls = []
+    reports = cook_tiles(client, tiles, "out/site.stipple", progress=lambda *call: calls.append(call), effort=0)
+    assert os.listdir("out") == ["site.stipple"]
+    assert calls[-1] == (1, "done")
+    levels = stipple.info("out/site.stipple", verify=True).levels
+    assert levels[0] == sum(report.splats_written for report in reports)
+    assert levels[-1] <= 16
+
+    with stipple.Scene(*tiles) as flat, stipple.Scene("out/site.stipple") as tree:
+        (camera,) = flat.orbit(width=96, height=64)
+        wanted, drawn = (each.render(camera, quality="full", filter="trained") for each in (flat, tree))
+    assert wanted.coverage.max() > 0.9
+    assert np.abs(wanted.color - drawn.color).mean() < 0.003
+
+    before = contents("out")
+    with pytest.raises(OSError, match="tile 1"):
+        cook_tiles(client, [tiles[0], "missing.ply"], "out/site.stipple")
+    assert contents("out") == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
-        ({"output": "site.json"}, ValueError, r"end in \.scene\.json"),
+        ({"output": "site.json"}, ValueError, r"end in \.stipple or \.scene\.json"),
+        ({"output": "site.stipple", "streaming_radius": 5}, ValueError, "no streaming_radius"),
         ({"tiles": []}, ValueError, "no tiles"),
         ({"streaming_radius": 0}, ValueError, "above 0"),
         ({"efort": 0}, TypeError, "efort"),

@@ -59,7 +59,7 @@ public:
     TreeCook(SplatReader& reader, int effort, const Workspace& workspace, const Job& job)
         : store_(reader, Precision::exact, kBlockSplats, workspace, job.part(0, 0.05, "read")),
           job_(job.part(0.05, 1, "cook")),
-          builder_({.effort = effort, .filterWidth = filterWidthOf(store_.header(), store_.evenSample())},
+          builder_({.effort = effort, .filterWidth = trainedWidthOf(store_.header(), store_.evenSample())},
                    workspace.beside, job_.part(0, 0)),
           blocksAtOnce_(store_.blocksAtOnce(3 * store_.packing().splatBytes() + kMergeBytesPerSplat / 2)) {}
 

@@ -116,7 +116,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     std::ranges::sort(trainingPixels);
     StreamHeader stated = header;
     stated.capture.trainingPixel = trainingPixels[trainingPixels.size() / 2];
-    TreeBuilder builder({.effort = effort, .filterWidth = filterWidthOf(stated, {})}, file.name(),
+    TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, file.name(),
                         job.part(0, 0));
 
     const auto open = [&](std::size_t top) {

@@ -29,21 +29,23 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
     const double grouped = fit ? 0.35 : 1;
     std::vector<Shape> shapes = shapesOf(splats, fit ? options.filterWidth : 0);
     if (fit)
-        measureImportance(splats, shapes, job.part(0, 0.2));
+        measureImportance(splats, shapes, options.thoroughness, job.part(0, 0.2));
     const Grouping grouping =
         groupSplats(splats, shapes, count, options.effort, job.part(fit ? 0.2 : 0, grouped));
     Merged merged = matchMoments(splats, shapes, grouping.groupOf, count, options.maxOpacity);
     if (fit)
-        merged.residual = fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options.maxOpacity,
-                                         job.part(grouped, 1));
+        merged.residual =
+            fitToOriginals(merged.splats, splats, shapes, grouping.groupOf, options, job.part(grouped, 1));
     return merged;
 }
 
+double trainedWidthOf(const StreamHeader& header, std::span<const Vec3> sample) {
+    return std::sqrt(header.capture.filterVariance) * trainingPixelOf(header, sample);
+}
+
 double filterWidthOf(const StreamHeader& header, std::span<const Vec3> sample) {
-    // The boxes of a sparse sample are too small, and fixed filters in other viewers make splats bolder
-    // still.
     constexpr double kAllowance = 1.3;
-    return kAllowance * std::sqrt(header.capture.filterVariance) * trainingPixelOf(header, sample);
+    return kAllowance * trainedWidthOf(header, sample);
 }
 
 MergeCurve measureMerging(const Splats& block, const Job& job) {

@@ -31,6 +31,9 @@ struct MergeOptions {
     /// The standard deviation of the trainer's filter in scene units, with which the merged splats will be
     /// drawn. At 0 it is guessed from the size of the splats.
     double filterWidth = 0;
+
+    /// The share of its usual pictures that effort 2 draws.
+    double thoroughness = 1;
 };
 
 struct Merged {
@@ -49,6 +52,9 @@ struct Merged {
 Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& options, const Job& job);
 
 /// MergeOptions::filterWidth for a stream, from the centres of an even `sample` of its splats.
+double trainedWidthOf(const StreamHeader& header, std::span<const Vec3> sample);
+
+/// The same for an output that other viewers draw, whose fixed filters make far splats bolder.
 double filterWidthOf(const StreamHeader& header, std::span<const Vec3> sample);
 
 /// Lowers an opacity above `maxOpacity` to it, and widens the splat to make up for the solid core it had.

@@ -17,25 +17,20 @@ namespace {
 
 using namespace dot_stipple;
 
-double tune(const char* name, double usual) {
-    const char* v = std::getenv(name);
-    return v ? std::atof(v) : usual;
-}
-
 constexpr std::size_t kLevelRatio = 4;
 constexpr std::size_t kMostRootSplats = 16;
 
 /// Three full nodes get a parent, and two do not.
 constexpr std::size_t kLeastChildSplats = TreeBuilder::kNodeSplats * 5 / 2;
 
-/// Opacity above 1 gives a merged splat a solid core, which covers for its members with fewer samples.
-constexpr float kMaxMergedOpacity = 1.5F;
+/// The first level takes three quarters of the time, and gains least from further pictures.
+constexpr double kThoroughnessOfFirstLevel = 0.33;
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
 
 /// The root of a node's residual for each splat, as a share of its spacing, on typical real captures.
-constexpr double kTypicalContrast = 0.025;
+constexpr double kTypicalContrast = 0.045;
 
 float quantile(std::vector<float> values, double share) {
     const auto nth =
@@ -45,22 +40,25 @@ float quantile(std::vector<float> values, double share) {
 }
 
 /// The steps are fitted to the PSNR of real captures against their bytes.
-Steps stepsFor(const Splats& splats, double filterWidth, float coarseness) {
+Steps stepsFor(const Splats& splats, double filterWidth, bool isMerged) {
     std::vector<float> widths;
+    std::vector<float> lengths;
     for (const Splat& splat : splats.items) {
         std::array<float, 3> logScale = splat.logScale;
         std::ranges::sort(logScale);
         widths.push_back(logScale[1]);
+        lengths.push_back(logScale[2]);
     }
     // The narrow splats of a node place its edges, but none is drawn narrower than the filter.
     const double width = std::hypot(std::exp(std::min(quantile(widths, 0.25), 30.0F)), filterWidth / 2);
-    const auto t = [](const char* name, double usual) { return static_cast<float>(tune(name, usual)); };
-    return {.position = static_cast<float>(std::clamp(coarseness * width / t("POS", 12), 1e-20, 1e12)),
-            .logScale = coarseness / t("SCALE", 16),
-            .rotation = coarseness / t("ROT", 127),
-            .rootOfOpacity = coarseness / t("OPA", 128),
-            .dc = coarseness / t("DC", 32),
-            .sh = coarseness / t("SH", 40)};
+    const float coarseness = isMerged ? kCoarsenessOfMerged : 1;
+    return {.position = static_cast<float>(std::clamp(coarseness * width / 12, 1e-20, 1e12)),
+            .logScale = coarseness / 16,
+            .rotation = coarseness / 127,
+            .rootOfOpacity = coarseness / 128,
+            .dc = coarseness / 32,
+            .sh = isMerged ? 1.0F / 12 : 1.0F / 36,
+            .preciseAboveLogScale = quantile(lengths, 0.8)};
 }
 
 Extent extentOf(const Splats& splats, float positionStep) {
@@ -96,7 +94,9 @@ float spacingOf(const Splats& splats) {
     double area = 0;
     for (const float each : areas)
         area += std::min(each, most);
-    return static_cast<float>(std::sqrt(area / static_cast<double>(splats.size())));
+    // On real captures a group fills only this much of its box, and surfaces lie behind one another.
+    constexpr double kCoveredShare = 0.3;
+    return static_cast<float>(std::sqrt(kCoveredShare * area / static_cast<double>(splats.size())));
 }
 
 std::uint32_t levelOf(const OpenNodes& nodes) {
@@ -111,10 +111,10 @@ std::size_t splatsIn(const OpenNodes& nodes) {
 
 } // namespace
 
-OpenNode TreeBuilder::nodeOf(const Splats& splats, float coarseness) {
+OpenNode TreeBuilder::nodeOf(const Splats& splats, bool isMerged) {
     job_.throwIfCancelled();
     OpenNode node{.splats = gatherSplats(splats, curveOrder(splats.items))};
-    const Steps steps = stepsFor(splats, merging_.filterWidth, coarseness);
+    const Steps steps = stepsFor(splats, merging_.filterWidth, isMerged);
     const Bytes content = encodeContent(node.splats, steps);
     node.tree.record = {
         .extent = extentOf(splats, steps.position),
@@ -124,7 +124,7 @@ OpenNode TreeBuilder::nodeOf(const Splats& splats, float coarseness) {
 }
 
 OpenNode TreeBuilder::leafOf(const Splats& splats) {
-    return nodeOf(splats, 1);
+    return nodeOf(splats, false);
 }
 
 OpenNodes TreeBuilder::parentOf(OpenNodes children) {
@@ -132,22 +132,19 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     for (OpenNode& child : children)
         appendSplats(all, std::exchange(child.splats, {}));
     MergeOptions merging = merging_;
-    merging.maxOpacity = tune("MAXOP", kMaxMergedOpacity);
+    merging.thoroughness = levelOf(children) == 0 ? kThoroughnessOfFirstLevel : 1;
     // Rounding down lets a budget of a quarter hold all of the first level.
     const Merged merged = mergeDown(all, all.size() / kLevelRatio, merging, job_);
 
-    OpenNode parent = nodeOf(merged.splats, tune("COARSE", kCoarsenessOfMerged));
+    OpenNode parent = nodeOf(merged.splats, true);
     NodeRecord& record = parent.tree.record;
     record.spacing = spacingOf(merged.splats);
     // Splats that all lie in one place have no spacing, and are told apart as soon as they cover a pixel.
     record.spacing = record.spacing > 0 ? record.spacing : record.extent.reach;
-    record.error = merged.residual > 0 && tune("RESIDUAL", 1) > 0
+    record.error = merged.residual > 0
                        ? static_cast<float>(
                              std::min(std::sqrt(merged.residual / record.splats) / kTypicalContrast, 1e30))
                        : record.spacing;
-    if (tune("SAY", 0) > 0)
-        fprintf(stderr, "%u %u %g %g\n", children[0].tree.record.level + 1, record.splats, record.spacing,
-                record.error / record.spacing);
     for (OpenNode& child : children) {
         const NodeRecord& below = child.tree.record;
         record.extent = joined(record.extent, below.extent);

@@ -36,7 +36,7 @@ public:
     dot_stipple::StoredTree finish(OpenNodes tops);
 
 private:
-    OpenNode nodeOf(const Splats& splats, float coarseness);
+    OpenNode nodeOf(const Splats& splats, bool isMerged);
 
     /// Returns one node.
     OpenNodes parentOf(OpenNodes children);

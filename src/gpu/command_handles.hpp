@@ -15,7 +15,7 @@ struct Commands::Handles {
     vk::raii::CommandPool pool;
     vk::raii::CommandBuffer own;
 
-    /// Its own, or the host's. It is never freed through this.
+    /// It is this one's own, or the application's. It is never freed through this.
     std::optional<Held<vk::raii::CommandBuffer>> recording;
 
     std::vector<vk::raii::DescriptorPool> descriptorPools;

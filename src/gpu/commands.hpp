@@ -48,10 +48,10 @@ public:
     Commands& operator=(const Commands&) = delete;
 
     /// Starts a recording, which sees everything that earlier ones wrote. The last must have ended on the
-    /// device. With `applications` it goes into that command buffer, which the host submits.
+    /// device. With `applications` it goes into that command buffer, which the application submits.
     void begin(VkCommandBuffer_T* applications = nullptr);
 
-    /// Goes on with it in another of the host's.
+    /// Goes on with it in another of the application's.
     void continueIn(VkCommandBuffer_T* applications);
 
     /// Holds a copy until the recording's results are taken.
@@ -74,7 +74,7 @@ public:
     void clear(Location at, std::uint64_t bytes);
 
     /// Copies the first bytes of a buffer that the host has finished writing. A few go within the commands,
-    /// which spares the device a trip to the host's memory.
+    /// which spares the device a read of the host's memory.
     void upload(const Buffer& staged, const Buffer& to, std::uint64_t bytes);
 
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
@@ -90,7 +90,7 @@ public:
     /// Copies the area's colours out. The depth can then be sampled.
     void endDrawing(const Image& color, const Image& depth, const Area& area, Location pixels);
 
-    /// Draws one triangle over an area of the host's image.
+    /// Draws one triangle over an area of the application's image.
     void cover(const Kernel& kernel, const ImageView& target, const Area& area);
 
     enum class Work {
@@ -108,7 +108,8 @@ public:
     /// Notes the time at which everything recorded so far is done.
     void timestamp();
 
-    /// Lets the host see what was copied to its buffers. Submits the recording, if it is not the host's.
+    /// Lets the host see what was copied to its buffers. Submits the recording, unless it is the
+    /// application's.
     void submit();
 
     /// Waits for what was submitted, and returns its results. Throws if the device does not answer in time,

@@ -5,7 +5,7 @@
 #include "gpu/device.hpp"
 #include "gpu/image.hpp"
 
-// A host may link its own Vulkan-Hpp, whose types have another layout.
+// An application may link its own Vulkan-Hpp, whose types have another layout.
 #define VULKAN_HPP_NAMESPACE stipple_vk
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
@@ -32,7 +32,7 @@ namespace vk = stipple_vk;
 
 namespace stipple::gpu {
 
-/// A handle that is destroyed with this, unless it is the host's.
+/// A handle that is destroyed with this, unless it is the application's.
 template <typename Handle>
 struct Held : Handle {
     using Handle::operator=;

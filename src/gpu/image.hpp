@@ -18,7 +18,7 @@ struct Sampling {
     auto operator<=>(const Sampling&) const = default;
 };
 
-/// An image that shaders may sample, and its VkImageLayout. It may be the host's.
+/// An image that shaders may sample, and its VkImageLayout. It may be the application's.
 struct ImageView {
     std::uint64_t handle = 0;
     int layout = 0;

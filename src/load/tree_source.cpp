@@ -31,7 +31,8 @@ double outlineAreaOf(const Extent& extent) {
 }
 
 void estimateSpacing(Node& node, double area) {
-    node.error = node.spacing = static_cast<float>(std::sqrt(area / static_cast<double>(node.splats)));
+    // Levels that were not fitted as a tree need about twice the splats to look as good.
+    node.error = node.spacing = static_cast<float>(std::sqrt(2 * area / static_cast<double>(node.splats)));
 }
 
 DraftNode groupOf(std::vector<DraftNode> nodes) {

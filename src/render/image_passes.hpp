@@ -3,7 +3,7 @@
 #include "gpu/commands.hpp"
 #include "render/pictures.hpp"
 
-// The passes between a frame's buffers and images, which may be the host's.
+// The passes between a frame's buffers and images, which may be the application's.
 
 namespace stipple::inline render {
 

@@ -12,7 +12,7 @@ namespace stipple::inline render {
 /// A view's pictures on the GPU: those that a frame writes, and the depth of the occluders that it reads.
 class Pictures {
 public:
-    /// A host's are never downloaded, and may be larger than its frame.
+    /// Those of an embedded view are never downloaded, and may be larger than its frame.
     Pictures(const gpu::Device& device, bool isEmbedded)
         : device_(device), isEmbedded_(isEmbedded), commands_(device) {}
 

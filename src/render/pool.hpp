@@ -41,7 +41,7 @@ class Pool {
         std::uint64_t frame = 0;
         std::vector<std::shared_ptr<void>> ranges;
 
-        /// That recorded the frame, if it is a host's.
+        /// The thread that recorded the frame, if it is an embedded one.
         std::optional<std::thread::id> embeddingThread;
     };
 
@@ -73,8 +73,8 @@ public:
         std::unique_ptr<Block, Release> block_;
     };
 
-    /// Stands for a frame in flight: while it lives, no range is reused. A host's lives on until the
-    /// host has come back for further frames.
+    /// Stands for a frame in flight: while it lives, no range is reused. An embedded one lives on until the
+    /// application has come back for further frames.
     class Reader {
     public:
         explicit Reader(Pool& pool, bool isEmbedded = false);
@@ -111,14 +111,15 @@ public:
 
     bool hasClosedBlocks();
 
-    /// Whether this thread has recorded a host's frame that is in flight, and so must not wait for the queue.
+    /// Whether this thread has recorded an embedded frame that is in flight, and so must not wait for the
+    /// queue.
     bool hasEmbeddedFrame();
 
     /// Makes all blocks lasting, for when nothing can be evicted any more.
     void freezeCache();
 
-    /// Waits until what has been let go of so far is free. It gives up on a host's frames, which may never
-    /// end. The calling thread must have no Reader, unless it is a host's.
+    /// Waits until what has been let go of so far is free. It gives up on embedded frames, which may never
+    /// end. The calling thread must have no Reader, unless it is an embedded frame's.
     void waitForFrames();
 
 private:

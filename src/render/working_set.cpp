@@ -130,7 +130,7 @@ Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
 /// If it throws, some arrays have no buffer, and no bytes.
 void WorkingSet::replaceArrays(const Load& load) {
     std::vector<Array> arrays = arraysFor(load);
-    // A host may change its size in every frame.
+    // An application may change its size in every frame.
     std::uint64_t spare = shape_.layout.isFinal ? ledger_.available(bytesHeld()) : 0;
     spare -= std::min(spare, bytesFor(load));
     for (std::size_t i = 0; i < arrays_.size(); ++i) {

@@ -37,8 +37,9 @@ std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
 }
 
 std::string Recipe::key() const {
-    std::string key = fmt::format("{} {} {} {} {} ", options.buildLevels, options.level, options.maxShDegree,
-                                  options.spzFrame == SpzFrame::rdf, options.environment);
+    std::string key =
+        fmt::format("{} {} {} {} {} ", options.buildLevelsAbove.value_or(UINT64_MAX), options.level,
+                    options.maxShDegree, options.spzFrame == SpzFrame::rdf, options.environment);
     const auto* tiers = std::get_if<TierSet>(&source);
     if (!tiers)
         return key + ": " + std::get<0>(source);

@@ -157,7 +157,8 @@ std::shared_ptr<GpuAsset> SceneCore::openAsset(const std::string& source, const 
     const auto* const chunks = std::get_if<OpenedChunks>(&opened);
     if (!chunks)
         return makeAsset(std::get<std::shared_ptr<TreeSource>>(opened));
-    const bool wantsLevels = options.buildLevels && !chunks->page && chunks->facts.count > 0;
+    const bool wantsLevels =
+        !chunks->page && chunks->facts.count > options.buildLevelsAbove.value_or(UINT64_MAX);
     if (wantsLevels || (isTooLarge(*chunks) && chunks->facts.count <= limits.uncooked))
         return makeAsset(withBuiltLevels(source, options, job));
     return makeAsset(*chunks, job);

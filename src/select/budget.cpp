@@ -38,10 +38,8 @@ float splatsPerPixelOf(const DetailOptions& detail) {
 }
 
 float nodeSpacingOf(const DetailOptions& detail) {
-    // This is fitted to real captures. A node holds several surfaces, of which only some are seen.
-    constexpr float kSpacingAtFloor = 0.5F;
     const bool isFinest = detail.quality == Quality::full || detail.maxSplatsPerPixel == 0;
-    return isFinest ? 0 : kSpacingAtFloor / std::sqrt(splatsPerPixelOf(detail));
+    return isFinest ? 0 : 1 / std::sqrt(splatsPerPixelOf(detail));
 }
 
 std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera) {

@@ -176,12 +176,12 @@ void Residency::beginRequests(std::uint32_t now) {
     isLive = false;
 }
 
-void Residency::add(const Request& request) {
+PartState& Residency::add(const Request& request) {
     PartState& state = stateOf(request.part);
     state.wantedAt = frame;
     if (request.need == Need::shown) {
         state.isShown = true;
-        return;
+        return state;
     }
     const bool isFirst = state.wanted == 0;
     state.log2Pixels = isFirst ? request.log2Pixels : std::max(state.log2Pixels, request.log2Pixels);
@@ -193,6 +193,7 @@ void Residency::add(const Request& request) {
     if (request.steps > 1 || !request.isCoarsest)
         state.nearLog2Pixels =
             std::max(state.nearLog2Pixels, request.log2Pixels + 2 * std::log2(distanceOf(request.part)));
+    return state;
 }
 
 PartState& Residency::stateOf(const Part& part) {

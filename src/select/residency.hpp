@@ -60,7 +60,7 @@ public:
     void beginRequests(std::uint32_t now);
 
     /// `rays` must be set first.
-    void add(const Request& request);
+    PartState& add(const Request& request);
 
     /// References to states last until a part is added or forgotten.
     PartState& stateOf(const Part& part);

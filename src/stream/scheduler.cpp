@@ -36,6 +36,15 @@ bool isInCache(const Part& part) {
     return part.kind == Part::Kind::chunk || part.kind == Part::Kind::content;
 }
 
+/// A page outlives its eviction while any of its nodes is resident, and a second copy would not know of
+/// those.
+void adoptLiveLink(PartState& state) {
+    if (isInCache(state.part) || state.held > 0 || state.isBusy)
+        return;
+    state.link = state.page->link(state.part.index);
+    state.held = state.link ? 1 : 0;
+}
+
 bool loadsLinked(const std::shared_ptr<Batch>& batch) {
     return !batch->slices.empty() && batch->slices.front().part.kind == Part::Kind::linkedAsset;
 }
@@ -98,7 +107,7 @@ Scheduler::Requests Scheduler::addRequests(const ViewRequests& view) {
                     all[run.asset].push_back(*request);
     for (const auto& [id, requests] : all)
         for (Residency& residency = entries_.at(id)->residency; const Request& request : requests)
-            residency.add(request);
+            adoptLiveLink(residency.add(request));
     return all;
 }
 

@@ -250,7 +250,7 @@ TEST_F(DrawCommands, AStillThatLacksSplatsSaysHowMuchMemoryItWouldTake) {
     EXPECT_EQ(readPng(folder / "a.png").width, 64);
 }
 
-TEST_F(DrawCommands, ABudgetCutsCookedSplatsAndSaysThatItCannotCutOthers) {
+TEST_F(DrawCommands, ABudgetCutsCookedSplats) {
     const std::string ply = savePly(randomSplats({.count = 3000}), folder / "many.ply");
     succeed({"convert", ply, folder / "many.untoldgs"});
     const auto renderOf = [&](const std::string& file) {
@@ -262,7 +262,21 @@ TEST_F(DrawCommands, ABudgetCutsCookedSplatsAndSaysThatItCannotCutOthers) {
     ASSERT_EQ(frames.size(), 2);
     EXPECT_THAT(frames[0]["drawn"].get<int>(), testing::AllOf(testing::Gt(300), testing::Le(1000)));
     EXPECT_EQ(frames[1]["drawn"], 0) << "it looks away";
-    EXPECT_THAT(renderOf(ply).err, HasSubstr("convert them to .untoldgs"));
+}
+
+TEST_F(DrawCommands, ABudgetHasLevelsBuiltForFlatSourcesThatPassIt) {
+    const std::string ply = savePly(randomSplats({.count = 3000}), folder / "many.ply");
+    const auto drawnOf = [&](std::vector<std::string> words) {
+        words.insert(words.begin(), {"render", "--cameras", cameras, "--out", folder / "out", "--stats",
+                                     folder / "stats.json", "--cache", folder / "cache", ply});
+        succeed(words);
+        return json::parse(readFile(folder / "stats.json"))["frames"][0]["drawn"].get<int>();
+    };
+    EXPECT_GT(drawnOf({"--budget", "4k"}), 2000);
+    EXPECT_FALSE(std::filesystem::exists(folder / "cache"));
+    EXPECT_THAT(drawnOf({"--budget", "1k"}), testing::AllOf(testing::Gt(500), testing::Le(1000)));
+    EXPECT_THAT(drawnOf({ply, "--budget", "4k"}), testing::AllOf(testing::Gt(1000), testing::Le(4000)));
+    EXPECT_EQ(filesIn(folder / "cache").size(), 1);
 }
 
 TEST_F(DrawCommands, AStereoPairIsSetSideBySide) {

@@ -48,6 +48,7 @@ const std::vector<Target>& targets() {
         {"StreamedSog", "lod-meta.json", {.lodLevels = 1}},
         {"Untoldgs", "a.untoldgs", {}, {"origin"}},
         {"DotSplat", "a.splat", {}, {"origin", "antialiased"}},
+        {"DotStipple", "a.stipple", {.effort = 0}},
     };
     return all;
 }

@@ -158,6 +158,22 @@ TEST(Merge, LooksBetterThanThinningAndBetterStillWhenFitted) {
     EXPECT_LT(pictureLoss(floor, mergeDown(floor, 500, {.effort = 2}, {}).splats), 0.8 * matched);
 }
 
+TEST(Merge, FittingLeavesTheSplatsOfAFarBackgroundAsTheyAre) {
+    Splats splats = chequeredFloor();
+    for (const float x : {-40.0F, 40.0F})
+        splats.items.push_back(ball(x, 15, 0.8F, x / 40));
+    splats.resize(splats.size());
+    const Splats merged = mergeDown(splats, 1000, {.effort = 2}, {}).splats;
+    for (const float x : {-40.0F, 40.0F}) {
+        const Splat found = std::ranges::min(
+            merged.items, {}, [&](const Splat& each) { return std::abs(each.position[0] - x); });
+        EXPECT_NEAR(found.position[0], x, 0.01);
+        EXPECT_NEAR(std::exp(std::ranges::min(found.logScale)), 15, 0.1);
+        EXPECT_NEAR(found.opacity, 0.8, 0.01);
+        EXPECT_NEAR(found.dc[0], x / 40, 0.01);
+    }
+}
+
 /// Red and black specks on the plane at `z`.
 void addSpeckledSheet(Splats& splats, float z, std::uint32_t seed) {
     for (Splat speck : test::randomSplats({.count = 4000, .seed = seed}).items) {

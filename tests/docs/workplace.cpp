@@ -32,9 +32,9 @@ stipple() {
 
 Workplace::Workplace(const std::string& directives) : directives_(directives) {
     const Splats splats = randomSplats({.count = 200});
-    for (const char* name :
-         {"garden.ply", "sky.ply", "garden.sog", "garden.untoldgs", "city.ply", "city.untoldgs",
-          "city/lod-meta.json", "room.sog", "robot/meta.json", "chair.untoldgs", "fountain.untoldgs"})
+    for (const char* name : {"garden.ply", "sky.ply", "garden.sog", "garden.stipple", "garden.untoldgs",
+                             "city.ply", "city.stipple", "city/lod-meta.json", "room.sog", "robot/meta.json",
+                             "chair.untoldgs", "fountain.stipple"})
         writeSplats(splats, folder / name);
 
     Model model = modelOf({boxMesh()});

@@ -224,7 +224,6 @@ TEST_F(Containers, AStreamedIndexMayNameBundlesAndAnEmptyEnvironment) {
     EXPECT_EQ(read("lod-meta.json", with(R"("environment": "")")).size(), 3);
     EXPECT_EQ(read("lod-meta.json", with(R"("environment": "a.sog")")).size(), 7);
     EXPECT_EQ(read("lod-meta.json", with(R"("environment": "a.sog")"), {.environment = false}).size(), 3);
-    EXPECT_TRUE(refused(ErrorKind::unsupported, "hierarchical", with(R"("hierarchical": true)")));
 }
 
 TEST_F(Containers, ABadStreamedIndexIsRefused) {

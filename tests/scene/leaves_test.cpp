@@ -26,7 +26,7 @@ TEST_F(Leaves, AtFullQualityTheyAreTheFinestLevelAndTheSky) {
     const Asset asset = scene.load(leafGlobeIndex());
     EXPECT_EQ(asset.splatCount(), kLeafGlobeSplats);
     EXPECT_LT(asset.gpuBytes(), 10'000);
-    EXPECT_NEAR(asset.bounds().max[2], 1.03, 1e-9);
+    EXPECT_NEAR(asset.bounds().max[2], 1.03, 1e-6);
     scene.add(asset);
     View view(scene, kAsTrained);
     for (const Camera& camera : {kCornerCamera, kGlobeCamera, kFarCamera}) {

@@ -52,10 +52,10 @@ TEST_F(Limits, TheChunksOfAScene) {
         throwsError(ErrorKind::limit, "maximum 16777216 chunks", [&] { View(scene).draw(kGlobeCamera); }));
 }
 
-TEST(HostMemory, AFileThatIsReadWholeAndCannotFitIsRefusedAtOnce) {
-    if (freeMemory() > std::uint64_t{400} << 30)
-        GTEST_SKIP() << "this machine could hold it";
+TEST(HostMemory, AFileThatFitsNeitherMemoryNorDiskIsRefusedAtOnce) {
     const TempFolder folder;
+    if (std::max(freeMemory(), std::filesystem::space(folder.path()).available) > std::uint64_t{400} << 30)
+        GTEST_SKIP() << "this machine could hold it";
     constexpr std::uint64_t kSplats = 4'000'000'000;
     std::string header =
         "ply\nformat binary_little_endian 1.0\nelement vertex " + std::to_string(kSplats) + '\n';
@@ -67,8 +67,9 @@ TEST(HostMemory, AFileThatIsReadWholeAndCannotFitIsRefusedAtOnce) {
     header += "end_header\n";
     const std::string vast = folder.write("vast.ply", header);
     std::filesystem::resize_file(vast, header.size() + kSplats * 59 * sizeof(float));
-    EXPECT_TRUE(
-        throwsError(ErrorKind::limit, "convert it to .untoldgs", [&] { Scene(testDevice()).load(vast); }));
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "MiB of disk", [&] {
+        Scene(testDevice()).load(vast, {}, {.access = {.cacheFolder = folder / "cache"}});
+    }));
 }
 
 } // namespace

@@ -52,7 +52,7 @@ TEST_F(Loading, OneThatHasTakenNoMemoryYetCountsWhenAnotherIsPlanned) {
     const std::uint64_t bytes = scene.load(globeFile()).gpuBytes();
     Scene small(testDevice(), {.memory = bytes * 5 / 2});
     const TempFolder folder;
-    const std::string ply = savePly(randomSplats({.count = bytes / 40, .shDegree = 0}), folder / "a.ply");
+    const std::string ply = savePly(randomSplats({.count = bytes / 120, .shDegree = 3}), folder / "a.ply");
     Gate gate;
     std::future<void> done = small.attachAsync(small.add(), ply, gate.options());
     gate.reached.wait();

@@ -2,6 +2,8 @@
 
 #include "formats/sog/writer.hpp"
 
+#include <stipple/convert.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -75,7 +77,42 @@ std::string writeLeafGlobe(const fs::path& folder) {
     return folder / "lod-meta.json";
 }
 
+std::string writeHierarchicalGlobe(const fs::path& folder) {
+    const Splats whole = globe();
+    Splats fine{.shDegree = whole.shDegree};
+    Splats coarse = fine;
+    std::vector<std::string> leaves;
+    for (int octant = 0; octant < 8; ++octant) {
+        const std::size_t offset = fine.size();
+        appendOctant(whole, octant, 0, fine);
+        appendOctant(whole, octant, 2, coarse);
+        leaves.push_back(
+            fmt::format(R"({{"bound": {}, "lods": {{"0": {{"file": 0, "offset": {}, "count": {}}}}}}})",
+                        boundOf(octant), offset, fine.size() - offset));
+    }
+    saveSog(fine, folder / "fine");
+    saveSog(coarse, folder / "coarse");
+    std::ofstream(folder / "lod-meta.json") << fmt::format(
+        R"({{"lodLevels": 2, "hierarchical": true, "filenames": ["fine/meta.json", "coarse/meta.json"],
+             "tree": {{"bound": {{"min": [-1.03, -1.03, -1.03], "max": [1.03, 1.03, 1.03]}},
+                       "lods": {{"1": {{"file": 1, "offset": 0, "count": {}}}}}, "children": [{}]}}}})",
+        coarse.size(), fmt::join(leaves, ","));
+    return folder / "lod-meta.json";
+}
+
 } // namespace
+
+const std::string& hierarchicalGlobeIndex() {
+    static const TempFolder folder;
+    static const std::string path = writeHierarchicalGlobe(folder.path());
+    return path;
+}
+
+const std::string& treeGlobeFile() {
+    static const TempFolder folder;
+    static const std::string path = writeSplats(globe(), folder / "globe.stipple").path;
+    return path;
+}
 
 const std::string& pagedGlobeFile() {
     static const std::string path = cooked(globe(), {.chunkSplats = 1024, .coarseLevels = 2});

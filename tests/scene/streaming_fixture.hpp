@@ -14,6 +14,13 @@ const std::string& pagedGlobeFile();
 /// the folders `<level>_<0 to 3>`, and a red sky of one splat behind them.
 const std::string& leafGlobeIndex();
 
+/// The same as a hierarchical Streamed SOG without a sky: a root with a sixteenth of the splats, and eight
+/// leaves.
+const std::string& hierarchicalGlobeIndex();
+
+/// The globe as a .stipple.
+const std::string& treeGlobeFile();
+
 inline constexpr std::uint64_t kLeafGlobeSplats = kGlobeSplats + 1;
 
 /// From here the globe takes a few pixels.

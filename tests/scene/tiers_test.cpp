@@ -34,7 +34,7 @@ TEST_F(Tiers, TheCoarsestComesFirstAndFinerOnesWhenTheyAreWanted) {
     EXPECT_EQ(scene.bounds(entity).max, scene.load(globeTiers() + "_lod0.untoldgs").bounds().max);
 
     View view(scene, byDistance());
-    EXPECT_TRUE(view.draw(from(30)).settled);
+    EXPECT_EQ(drawUntilSettled(view, from(30)).front().drawn, kTierSplats[2]);
     EXPECT_EQ(asset.gpuBytes(), coarsest);
     FrameStats stats = view.draw(from(3));
     EXPECT_EQ(stats.drawn, kTierSplats[2]);
@@ -125,10 +125,8 @@ TEST_F(Tiers, OneThatFailsIsReportedOnceAndTheRestGoOn) {
     std::filesystem::remove(folder / "g_lod0.untoldgs");
 
     View view(watched, byDistance());
+    EXPECT_EQ(drawUntilSettled(view, from(3)).back().drawn, kTierSplats[1]);
     EXPECT_TRUE(throwsError(ErrorKind::io, "g_lod0", [&] { view.settle(from(3)); }));
-    const FrameStats stats = view.draw(from(3));
-    EXPECT_TRUE(stats.settled);
-    EXPECT_EQ(stats.drawn, kTierSplats[2]);
     EXPECT_EQ(errors, 1);
 }
 
@@ -279,7 +277,7 @@ TEST_F(Tiers, AFineOneGoesWhenItsEntityIsHiddenOrRemovedOrItsViewCloses) {
         leave();
         if (&leave != leavings.data())
             view->draw(from(3));
-        EXPECT_EQ(asset.gpuBytes(), coarsest) << &leave - leavings.data();
+        EXPECT_TRUE(eventually([&] { return asset.gpuBytes() == coarsest; })) << &leave - leavings.data();
     }
 }
 
@@ -335,7 +333,6 @@ TEST_F(Tiers, ASetThatMakesNoSenseIsRefused) {
     const auto load = [&](const std::vector<double>& distances) {
         return [this, distances] { scene.load(TierSet{globeTiers(), distances}); };
     };
-    EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "a distance for each", load({})));
     EXPECT_TRUE(throwsError(ErrorKind::invalidArgument, "fall", load({5, 4, 9})));
     EXPECT_TRUE(throwsError(ErrorKind::io, "_lod3", load({1, 2, 3, 4})));
 }

@@ -18,6 +18,17 @@ TEST(Scheduler, TheRootComesFirstAndNothingIsFetchedTwice) {
     EXPECT_EQ(sim.status.stats.shortParts + sim.status.stats.pendingBytes + sim.status.stats.emptyParts, 0);
 }
 
+TEST(Scheduler, AViewThatComesBackFindsAllThatItLeft) {
+    Simulation sim(6);
+    sim.settle(above(16, 16, 8));
+    const std::uint64_t splats = sim.drawnSplats();
+    const std::size_t pages = sim.ground->pages.size();
+    sim.settle(above(16, 16, 2000));
+    sim.settle(above(16, 16, 8));
+    EXPECT_EQ(sim.drawnSplats(), splats);
+    EXPECT_EQ(sim.ground->pages.size(), pages);
+}
+
 TEST(Scheduler, OnlyALiveViewFetchesTheSiblingsOutOfView) {
     for (const bool isLive : {false, true}) {
         Simulation sim(2);

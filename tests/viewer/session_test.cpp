@@ -129,6 +129,30 @@ protected:
     Session session{validated(), console, [] {}};
 };
 
+TEST_F(Viewing, AFlatSourceShowsAtOnceAndIsCutOnceItsLevelsAreBuilt) {
+    console.access.cacheFolder = folder / "cache";
+    cli::DrawArguments arguments = validated();
+    arguments.view.detail.budget = 600;
+    Session budgeted(arguments, console, [] {});
+    const auto comesTo = [&](const std::function<bool()>& holds) {
+        return eventually([&] {
+            budgeted.update(kSize, 1);
+            return !budgeted.frames.samples().empty() && holds();
+        });
+    };
+    for (int load = 0; load < 2; ++load) {
+        load == 0 ? budgeted.open({cloud}) : budgeted.setMemoryCeiling(256 << 20);
+        budgeted.update(kSize, 1);
+        ASSERT_TRUE(
+            comesTo([&] { return budgeted.document.uncutSplats() == 0 && budgeted.frames.isAtRest(); }));
+        EXPECT_EQ(budgeted.frames.samples().front().splats, 2000);
+        EXPECT_TRUE(comesTo([&] { return budgeted.frames.samples().back().splats <= 600; }));
+        for (const Sample& sample : budgeted.frames.samples())
+            EXPECT_GT(sample.splats, 300);
+    }
+    EXPECT_EQ(filesIn(folder / "cache").size(), 1);
+}
+
 TEST_F(Viewing, EditsShowAtOnceOutliveANewCeilingAndAreSaved) {
     session.open({cloud, cloud, cloud});
     const Image all = settled();

@@ -247,7 +247,7 @@ TEST_F(Window, TheDemoOpensOneIfThereIsADisplayAndElseWritesAPicture) {
     EXPECT_EQ(headless.status, 0) << headless.err;
     EXPECT_EQ(readPng(folder / "stipple-demo.png").width, 32);
 
-    ASSERT_TRUE(comesToOpen("stipple-demo.untoldgs"));
+    ASSERT_TRUE(comesToOpen("stipple-demo.stipple"));
     const std::array<std::uint8_t, 3> sky{184, 214, 240};
     EXPECT_TRUE(comesTo([&](const Image& shown) { return hasColor(shown, sky); }));
     desktop->close();

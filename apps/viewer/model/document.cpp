@@ -34,11 +34,14 @@ Piece pieceOf(const Scene& scene, const Listing::Part& part, const SceneFileEnti
 
 /// The pieces keep their edits, unless the file has changed meanwhile.
 void reattach(Item& item, std::vector<Piece> pieces) {
-    if (std::ranges::equal(item.pieces, pieces, {}, &Piece::linkId, &Piece::linkId))
-        for (std::size_t i = 0; i < pieces.size(); ++i)
+    if (std::ranges::equal(item.pieces, pieces, {}, &Piece::linkId, &Piece::linkId)) {
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
             item.pieces[i].entity = pieces[i].entity;
-    else
+            item.pieces[i].isUncut = pieces[i].isUncut;
+        }
+    } else {
         item.pieces = std::move(pieces);
+    }
     item.isLoaded = true;
 }
 

@@ -79,7 +79,6 @@ void FrameLoop::update(Studio& studio, const Panes& panes, const Document& docum
 
     Request request = panes.request(window, scale_);
     for (Shot& shot : request.shots) {
-        shot.options.debug.noFades |= resolution_.isTooSlowToFade();
         if (std::uint64_t& budget = shot.options.detail.budget; scale_ < 1)
             budget = std::min(budget > 0 ? budget : UINT64_MAX,
                               resolution_.budget(wholeSplats_, document.uncutSplats()));

@@ -21,9 +21,6 @@ public:
     /// draws `whole` at full size, of which `uncut` heed no budget.
     std::uint64_t budget(std::uint64_t whole, std::uint64_t uncut) const;
 
-    /// Whether fades, which are counted in frames, would drag on.
-    bool isTooSlowToFade() const { return scale_ < 1; }
-
 private:
     double scale_ = 1;
 

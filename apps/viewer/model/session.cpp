@@ -28,7 +28,8 @@ Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std
 void Session::update(Size window, double seconds) {
     window_ = window.empty() ? window_ : window;
     tasks_.update();
-    if (!tasks_.isLoading() && !window_.empty())
+    // A build holds on to its scene, and two scenes at once would pass the ceiling.
+    if (!tasks_.isLoading() && !window_.empty() && !(wantsStudio_ && tasks_.isAnyRunning(building)))
         continueLoading();
     takePick();
     advancePlayback(seconds);
@@ -112,12 +113,15 @@ void Session::continueLoading() {
         startFraming();
     else if (studio_ && !isFramed_ && !document.title().empty())
         takeFraming(frameRoughly(boundsOf(document.items), framingOptions()), {});
+    else if (studio_ && !frames.latest().pictures.empty() && !tasks_.isAnyRunning(building))
+        buildLevels();
 }
 
 void Session::replaceStudio() {
     frames.restart();
     pick_ = {};
     sourcesBegun_ = 0;
+    levelsBegun_.clear();
     tasks_.start(loading, "Starting the device",
                  [this, old = std::move(studio_), device = device_,
                   arguments = arguments_](const JobControl&) mutable {
@@ -152,6 +156,43 @@ void Session::load(std::size_t source) {
                                         scene, scene.addListing(location, read, control))]() mutable {
                          adopt(std::move(loaded));
                      };
+                 });
+}
+
+/// Gives levels to one file that is drawn whole, if there are more such splats than a view wants.
+void Session::buildLevels() {
+    // Fewer splats than this are quick enough to draw whole, unless a budget asks for less.
+    constexpr std::uint64_t kMostUncutSplats = 1'000'000;
+    const auto isCrowded = [&](const Shot& shot) {
+        const DetailOptions& detail = shot.options.detail;
+        return detail.quality != Quality::full &&
+               document.uncutSplats() > (detail.budget > 0 ? detail.budget : kMostUncutSplats);
+    };
+    const auto isFlat = [](const Item& item) {
+        return item.isLoaded && item.listed.mesh.empty() && item.listed.maxDistances.empty() &&
+               !item.listed.tiersByRegion && std::ranges::any_of(item.pieces, &Piece::isUncut);
+    };
+    const auto next = std::ranges::find_if(document.items, [&](const Item& item) {
+        return item.isVisible && isFlat(item) && !levelsBegun_.contains(item.listed.splat);
+    });
+    if (next == document.items.end() || std::ranges::none_of(panes.request(window_).shots, isCrowded))
+        return;
+
+    const std::string location = *levelsBegun_.insert(next->listed.splat).first;
+    const auto adopt = [=, this](const Asset& asset) {
+        for (Item& item : document.items) {
+            if (isFlat(item) && item.listed.splat == location) {
+                item.pieces.front().isUncut = false;
+                studio_->replaceSplats(item.pieces.front().entity, asset);
+            }
+        }
+        frames.noteSceneChange();
+    };
+    ReadOptions read = arguments_.read;
+    read.buildLevelsAbove = 0;
+    tasks_.start(building, "Building levels of " + nameOf(location),
+                 [=, scene = studio_->scene()](const JobControl& control) mutable {
+                     return [adopt, asset = scene.load(location, read, control)] { adopt(asset); };
                  });
 }
 

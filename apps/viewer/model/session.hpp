@@ -5,6 +5,8 @@
 #include "viewer/model/frame_loop.hpp"
 #include "viewer/model/tasks.hpp"
 
+#include <set>
+
 namespace stipple::viewer {
 
 /// All that the viewer knows and does, apart from its window. It belongs to the main thread, and no call
@@ -90,6 +92,7 @@ private:
     void replaceStudio();
     void continueLoading();
     void load(std::size_t source);
+    void buildLevels();
     OrbitOptions framingOptions();
     Bounds boundsOf(std::span<const Item> items) const;
     void startFraming();
@@ -112,6 +115,9 @@ private:
 
     /// How many of the document's sources this studio has been given.
     std::size_t sourcesBegun_ = 0;
+
+    /// The files whose levels it has begun to build. One that fails or is cancelled stays as it is.
+    std::set<std::string> levelsBegun_;
 
     std::optional<Vec3> up_;
     bool wantsFraming_ = false;

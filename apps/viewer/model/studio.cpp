@@ -8,8 +8,9 @@
 namespace stipple::viewer {
 namespace {
 
-/// After a rest, a twin's fade starts at its beginning.
+/// After a rest, a fade starts at its beginning.
 constexpr double kLongestStepSeconds = 0.1;
+constexpr double kShortestStepSeconds = 1e-4;
 
 SceneOptions reportingTo(Notices& notices, SceneOptions options) {
     options.onError = [&notices](const Error& error) {
@@ -96,24 +97,34 @@ void Studio::remove(std::vector<Item> items) {
     });
 }
 
+void Studio::replaceSplats(Entity entity, const Asset& asset) {
+    worker_.submit([=, this] {
+        notices_.attempt([&] { scene_.attach(entity, asset); });
+        settlesNext_ = true;
+    });
+}
+
 Frame Studio::drawNow(const Request& request) {
     const double start = now();
     const double step = std::min(start - std::exchange(drawnAt_, start), kLongestStepSeconds);
     Frame frame{.isSettled = twins_.update(request.shots.front().camera.position, step)};
 
+    const cli::Moment moment = std::exchange(settlesNext_, false) ? cli::Moment::still : cli::Moment::live;
     while (views_.size() > request.shots.size())
         views_.pop_back();
     while (views_.size() < request.shots.size())
         views_.emplace_back(scene_);
     for (auto view = views_.begin(); const Shot& shot : request.shots) {
-        view->setOptions(shot.options);
-        frame.stats.push_back(cli::drawOnce(*view, shot.camera, cli::Moment::live, request.eyeSeparation));
+        ViewOptions options = shot.options;
+        options.frameSeconds = static_cast<float>(std::max({step, frameSeconds_, kShortestStepSeconds}));
+        view->setOptions(options);
+        frame.stats.push_back(cli::drawOnce(*view, shot.camera, moment, request.eyeSeparation));
         frame.isSettled = frame.isSettled && frame.stats.back().settled;
         for (int eye = 0; eye < eyesOf(request); ++eye)
             frame.pictures.push_back(std::make_shared<const Image>(view->image(eye)));
         ++view;
     }
-    frame.seconds = now() - start;
+    frameSeconds_ = frame.seconds = now() - start;
     frame.memory = scene_.memory();
     frame.bytesRead = scene_.bytesRead();
 

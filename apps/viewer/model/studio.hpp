@@ -61,6 +61,9 @@ public:
     std::future<void> apply(std::vector<Item> items);
     void remove(std::vector<Item> items);
 
+    /// The next frame waits until all that it shows has arrived, so that the picture does not turn coarse.
+    void replaceSplats(Entity entity, const Asset& asset);
+
     std::future<Frame> draw(Request request);
 
     /// In a picture of the last frame, at these shares of its width and height.
@@ -80,7 +83,9 @@ private:
     std::map<Entity, std::pair<SplatLink, float>> links_;
     std::vector<View> views_;
     std::vector<std::shared_ptr<const Image>> pictures_;
+    bool settlesNext_ = false;
     double drawnAt_ = 0;
+    double frameSeconds_ = 0;
     Worker worker_;
 };
 

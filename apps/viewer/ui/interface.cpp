@@ -110,7 +110,8 @@ void drawWelcome(Desk& desk) {
     if (beginOverlay("Welcome", {display.x / 2, display.y / 2}, {0.5F, 0.5F}, em(24),
                      ImGuiWindowFlags_NoBringToFrontOnFocus)) {
         text("Drop a file here, or paste a URL with Ctrl+V.");
-        quietText("PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .ksplat, glTF, .untold and scene files");
+        quietText(".stipple, PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .ksplat, glTF, .untold and "
+                  "scene files");
         ImGui::Spacing();
         if (ImGui::Button("Open", {em(6), 0}))
             askToOpen(desk);

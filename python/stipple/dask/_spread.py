@@ -3,13 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, as_completed, get_worker
 
 from .. import _job
 from .._arguments import Progress
 from .._errors import Error
 
 T = TypeVar("T")
+
+
+def share_of_memory() -> int | None:
+    """Left to itself, each cook would take half of what the whole machine has free."""
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    return limit // worker.state.nthreads // 2 if limit else None
 
 
 def _perform(task: Callable[[], T]) -> tuple[T, list[str]]:

@@ -1,4 +1,4 @@
-"""Cooks a site's tiles, and lists them in a scene file."""
+"""Cooks a site's tiles into one .stipple, or into files that a scene file lists."""
 
 import hashlib
 import inspect
@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from distributed import Client, get_worker
+from distributed import Client
 from numpy.typing import NDArray
 
 from .. import _job, _native
 from .._arguments import PathLike, Progress, anchored, array_of, path_of, paths_of, transform_of
 from .._errors import ArgumentError
-from .._files import CookReport, cook, info
+from .._files import CookReport, convert, cook, info
 from .._http import header_servers_of
 from .._splats import MILLIMETRE_REACH
-from ._spread import spread
+from ._spread import share_of_memory, spread
+from ._tree import cook_tree
 
 _RADIUS_IN_DIAGONALS = 3
 _UNLOAD_FACTOR = 1.5
@@ -53,13 +54,6 @@ def _origin_of(source: bytes, options: dict[str, Any]) -> NDArray[np.float64]:
     return np.where(np.isfinite(nearest) & (abs(nearest) >= MILLIMETRE_REACH), nearest, 0.0)
 
 
-def _share_of_memory() -> int | None:
-    """Left to itself, each cook would take half of what the whole machine has free."""
-    worker = get_worker()
-    limit = worker.memory_manager.memory_limit
-    return limit // worker.state.nthreads // 2 if limit else None
-
-
 def _digest_of(tiers: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in tiers:
@@ -87,7 +81,7 @@ def _remove_stale_tiles(folder: Path, in_use: Iterable[Path]) -> None:
 
 def _cook_tile(index: int, source: bytes, folder: Path, options: dict[str, Any]) -> _Cooked:
     origin = _origin_of(source, options)
-    options = {**options, "memory": options.get("memory") or _share_of_memory()}
+    options = {**options, "memory": options.get("memory") or share_of_memory()}
     if origin.any():
         options["translate"] = (0 if options.get("translate") is None else options["translate"]) - origin
         if options.get("crop") is not None:
@@ -135,30 +129,37 @@ def cook_tiles(
     progress: Progress | None = None,
     **options: Any,
 ) -> list[CookReport]:
-    """Cooks each tile on a worker, and writes a scene file that streams them.
+    """Cooks each tile on a worker, and joins them as one .stipple or lists them in a scene file.
+
+    A .stipple has one root over all the tiles, and is replaced whole or not at all. Its options are those of
+    `stipple.convert`. Until it is joined, the cooked tiles take as much disk again beside it.
 
     For `NAME.scene.json` the tiles go into the folder `NAME.tiles`. The scene file is replaced last, so after
     a failure the earlier site is still whole. Then the tiles that it no longer lists are removed.
 
     Args:
         tiles: Sources that share one frame of reference. Georeferenced ones keep their precision.
-        output: It must end in .scene.json.
-        streaming_radius: A tile is loaded when a camera is this near to its box, and unloaded beyond 1.5
-            times that. By default three diagonals of the median tile, or no limit if tiles have tiers.
-        overwrite: Replaces `output` even if it is write-protected or is no scene file.
+        output: It must end in .stipple, or in .scene.json for tiles that Untold Engine reads too.
+        streaming_radius: For a scene file. A tile is loaded when a camera is this near to its box, and
+            unloaded beyond 1.5 times that. By default three diagonals of the median tile, or no limit if
+            tiles have tiers.
+        overwrite: Replaces `output` even if it is write-protected or of another kind.
         progress: As in `stipple.read`; called as each tile ends.
         options: Those of `stipple.cook`. By default `memory` is half a worker thread's. With `lod_levels=0`
             each tile gets all its tiers and their distances, so that the whole site can be seen at once.
 
     Returns:
-        A report for each tile. Its bounds are in the cooked file's frame.
+        A report for each tile. For a scene file, its bounds are in the cooked file's frame.
     """
     sources = list(map(anchored, paths_of(tiles)))
     scene_file = Path(os.fsdecode(anchored(path_of(output))))
     stem, found = re.subn(r"\.scene\.json$", "", scene_file.name)
-    inspect.signature(cook).bind(sources, output, **options)
-    if not found:
-        raise ArgumentError(f"{scene_file}: the output must end in .scene.json")
+    is_tree = scene_file.suffix.lower() == ".stipple"
+    inspect.signature(convert if is_tree else cook).bind(sources, output, **options)
+    if not found and not is_tree:
+        raise ArgumentError(f"{scene_file}: the output must end in .stipple or .scene.json")
+    if is_tree and streaming_radius is not None:
+        raise ArgumentError("a .stipple has no streaming_radius, since its far parts are drawn coarsely")
     if not sources:
         raise ArgumentError("there are no tiles to cook")
     if streaming_radius is not None and not 0 < streaming_radius < math.inf:
@@ -166,6 +167,8 @@ def cook_tiles(
     if options.get("http") is not None:
         # Each tile is a call of its own, which would send the headers to whichever server the tile is on.
         header_servers_of(options["http"], sources)
+    if is_tree:
+        return cook_tree(client, sources, scene_file, overwrite, progress, options)
 
     folder = scene_file.with_name(f"{stem}.tiles")
     folder.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,9 @@ constexpr std::size_t kCellSplats = 2048;
 /// A pixel is this many times the mean size of a cell's merged splats.
 constexpr float kCoarseness = 0.85F;
 
+/// A splat with a longer axis than this, in pixels, is not fitted.
+constexpr float kLongestFitted = 8;
+
 struct Cell {
     std::vector<std::uint32_t> merged, originals;
     double blurWidthSum = 0; ///< Over the originals.
@@ -70,10 +73,23 @@ double squaredDifference(const Picture& a, const Picture& b) {
     return sum;
 }
 
-double fitCell(Splats& merged, const Splats& originals, const Cell& cell, int steps, float maxOpacity,
-               const Job& job) {
-    const FitFrame frame = frameAround(merged, cell.merged, kCoarseness,
-                                       cell.blurWidthSum / static_cast<double>(cell.originals.size()));
+/// A background's splat may be larger than the whole picture. It would veil the others, and the little that
+/// is seen of it would steer all of it. So such a splat, and the originals that it stands for, are left out.
+void leaveOutGiants(Cell& cell, const Splats& merged, std::span<const std::uint32_t> groupOf,
+                    const FitFrame& frame) {
+    const auto isGiant = [&](std::uint32_t index) {
+        const Splat& splat = merged.items[index];
+        const float length = std::exp(std::ranges::max(splat.logScale)) / frame.pixel;
+        return length > kLongestFitted ||
+               glm::distance(safePositionOf(splat), frame.centre) / frame.pixel + 2 * length >
+                   FitFrame::kMaxRadius;
+    };
+    std::erase_if(cell.merged, isGiant);
+    std::erase_if(cell.originals, [&](std::uint32_t original) { return isGiant(groupOf[original]); });
+}
+
+double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const FitFrame& frame, int steps,
+               float maxOpacity, const Job& job) {
     Cloud wanted(originals, cell.originals, frame);
     Cloud fitted(merged, cell.merged, frame);
     const double roughness = 1 - 1 / cell.depth();
@@ -103,16 +119,21 @@ double fitCell(Splats& merged, const Splats& originals, const Cell& cell, int st
 } // namespace
 
 double fitToOriginals(Splats& merged, const Splats& originals, std::span<const Shape> shapes,
-                      std::span<const std::uint32_t> groupOf, float maxOpacity, const Job& job) {
-    const std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
+                      std::span<const std::uint32_t> groupOf, const MergeOptions& options, const Job& job) {
+    std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
     // A deeper merge has more to put right, and fewer splats to move.
-    const auto steps =
-        static_cast<int>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64));
+    const auto steps = static_cast<int>(
+        options.thoroughness *
+        static_cast<double>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64)));
     std::vector<double> residuals(cells.size());
     std::atomic<std::size_t> done = 0;
     parallelTasks(cells.size(), [&](std::size_t i) {
-        if (cells[i].depth() > 1)
-            residuals[i] = fitCell(merged, originals, cells[i], steps, maxOpacity, job);
+        Cell& cell = cells[i];
+        const FitFrame frame = frameAround(merged, cell.merged, kCoarseness,
+                                           cell.blurWidthSum / static_cast<double>(cell.originals.size()));
+        leaveOutGiants(cell, merged, groupOf, frame);
+        if (cell.originals.size() > cell.merged.size())
+            residuals[i] = fitCell(merged, originals, cell, frame, steps, options.maxOpacity, job);
         job.progress(static_cast<double>(++done) / static_cast<double>(cells.size()));
     });
     return std::accumulate(residuals.begin(), residuals.end(), 0.0);

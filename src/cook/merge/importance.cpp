@@ -28,7 +28,7 @@ constexpr float kShareIfHidden = 0.05F;
 constexpr float kShareIfStray = 0.3F;
 
 void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
-                 std::span<Shape* const> shapeOf) {
+                 std::span<Shape* const> shapeOf, int views) {
     double blurWidthSum = 0;
     for (const std::uint32_t member : members)
         blurWidthSum += std::sqrt(shapeOf[member]->blur);
@@ -37,7 +37,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
     Cloud cloud(splats, members, frame);
     Picture picture;
     std::vector<Column> sums((members.size() + kBatchLanes - 1) / kBatchLanes);
-    for (int view = 0; view < kViews; ++view) {
+    for (int view = 0; view < views; ++view) {
         const std::span<const Footprints> footprints = cloud.project(FitView::numbered(view));
         picture.draw(footprints, cloud.window());
         picture.addSensitivities(sums);
@@ -45,7 +45,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
     for (std::size_t i = 0; i < members.size(); ++i) {
         Shape& shape = *shapeOf[members[i]];
         const float measured =
-            frame.pixel * std::sqrt(sums[i / kBatchLanes][i % kBatchLanes] / float{kViews});
+            frame.pixel * std::sqrt(sums[i / kBatchLanes][i % kBatchLanes] / static_cast<float>(views));
         const bool isInView = glm::distance(safePositionOf(splats.items[members[i]]), frame.centre) <
                               frame.pixel * FitFrame::kMaxRadius;
         shape.importance = isInView && std::isfinite(measured) ? measured + kShareIfHidden * shape.importance
@@ -55,7 +55,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
 
 } // namespace
 
-void measureImportance(const Splats& splats, std::span<Shape> shapes, const Job& job) {
+void measureImportance(const Splats& splats, std::span<Shape> shapes, double thoroughness, const Job& job) {
     std::vector<IndexedPoint> points = pointsOf(splats);
     const auto parts = [&](std::size_t size) { return (points.size() + size - 1) / size; };
     const std::size_t cellSize = parts(std::max(parts(kCellSplats), kFewestCells));
@@ -69,7 +69,8 @@ void measureImportance(const Splats& splats, std::span<Shape> shapes, const Job&
     std::atomic<std::size_t> done = 0;
     parallelTasks(parts(cellSize), [&](std::size_t cell) {
         const std::span rest = std::span(order).subspan(cell * cellSize);
-        measureCell(splats, rest.first(std::min(cellSize, rest.size())), shapeOf);
+        measureCell(splats, rest.first(std::min(cellSize, rest.size())), shapeOf,
+                    static_cast<int>(std::ceil(thoroughness * kViews)));
         job.progress(static_cast<double>(++done) / static_cast<double>(parts(cellSize)));
     });
 }

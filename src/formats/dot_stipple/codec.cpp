@@ -18,8 +18,10 @@ constexpr std::size_t kRotation = 6;
 constexpr std::size_t kOpacity = 9;
 constexpr std::size_t kColour = 10;
 
-/// A log scale of this or less stands for a flat axis.
+/// A log scale of this or less stands for a flat axis. One is stored as the second, which rounding cannot
+/// lift above the first.
 constexpr float kFlat = -30;
+constexpr float kStoredFlat = -31;
 
 constexpr std::size_t kColumnHeaderBytes = 10;
 
@@ -69,7 +71,7 @@ std::vector<float> valuesOf(const Splats& splats) {
         };
         const Splat& splat = splats.items[i];
         put(kPosition, toGlm(splat.position));
-        put(kLogScale, glm::clamp(toGlm(splat.logScale), kFlat, -kFlat));
+        put(kLogScale, glm::clamp(toGlm(splat.logScale), kStoredFlat, -kFlat));
         put(kRotation, tangentsOf(splat.rotation));
         values[kOpacity * splats.size() + i] = std::sqrt(std::max(splat.opacity, 0.0F));
         putColour(kColour, splat.dc.data());
@@ -88,8 +90,10 @@ float stepOf(std::size_t column, const Steps& steps) {
                                   : steps.sh;
 }
 
-/// Appends the column's planes, the lowest first.
-Column encodeColumn(std::span<const float> values, float step, std::vector<Bytes>& planes) {
+/// Appends the column's planes, the lowest first. With `strides`, each value is rounded to its own multiple
+/// of the step, which the entropy code turns into fewer bits.
+Column encodeColumn(std::span<const float> values, float step, std::span<const std::int64_t> strides,
+                    std::vector<Bytes>& planes) {
     std::vector<float> sorted(values.begin(), values.end());
     std::ranges::nth_element(sorted, sorted.begin() + std::ssize(sorted) / 2);
     // A base on the grid of steps keeps zero, and so SH that a splat lacks, exact.
@@ -99,7 +103,9 @@ Column encodeColumn(std::span<const float> values, float step, std::vector<Bytes
     std::array<std::uint64_t, 2> bits{};
     std::int64_t last = 0;
     for (const float value : values) {
-        const std::int64_t n = std::llrint(std::clamp((double{value} - column.base) / step, -0x1p61, 0x1p61));
+        const std::int64_t stride = strides.empty() ? 1 : strides[codes[0].size()];
+        const double steps = (double{value} - column.base) / step / static_cast<double>(stride);
+        const std::int64_t n = stride * std::llrint(std::clamp(steps, -0x1p58, 0x1p58));
         bits[0] += std::bit_width(codes[0].emplace_back(zigzag(n)));
         bits[1] += std::bit_width(codes[1].emplace_back(zigzag(n - last)));
         last = n;
@@ -150,10 +156,16 @@ void fill(Splats& splats, std::span<const float> values) {
 
 Bytes encodeContent(const Splats& splats, const Steps& steps) {
     const std::vector<float> values = valuesOf(splats);
+    constexpr std::int64_t kPrecision = 4;
+    std::vector<std::int64_t> strides;
+    for (const Splat& splat : splats.items)
+        strides.push_back(std::ranges::max(splat.logScale) > steps.preciseAboveLogScale ? 1 : kPrecision);
     std::vector<Bytes> pieces(1);
     for (std::size_t number = 0; number < columnsAt(splats.shDegree); ++number) {
-        const Column column = encodeColumn(std::span(values).subspan(number * splats.size(), splats.size()),
-                                           stepOf(number, steps), pieces);
+        const std::span own = std::span(values).subspan(number * splats.size(), splats.size());
+        const Column column = number >= kLogScale && number < kOpacity
+                                  ? encodeColumn(own, stepOf(number, steps) / kPrecision, strides, pieces)
+                                  : encodeColumn(own, stepOf(number, steps), {}, pieces);
         appendValue(pieces[0], column.base);
         appendValue(pieces[0], column.step);
         pieces[0].insert(pieces[0].end(), {column.planes, column.isDelta});

@@ -20,6 +20,10 @@ struct Steps {
     float rootOfOpacity = 0;
     float dc = 0;
     float sh = 0;
+
+    /// A splat with a longer axis than this shows the rounding of its shape over many pixels, so its scales
+    /// and rotation get steps that are a quarter as wide.
+    float preciseAboveLogScale = 0;
 };
 
 /// Keeps the splats' order, in which neighbours in space should follow each other. Values must be finite, but

@@ -1,5 +1,5 @@
 #version 460
-// Hands a pixel of the splats' pictures to the host's image.
+// Hands a pixel of the splats' pictures to the application's image.
 
 #include "raster.glsl"
 #include "srgb.glsl"

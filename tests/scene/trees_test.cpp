@@ -1,0 +1,200 @@
+// Sources that are drawn as a cut through a tree. tests/stream has the selector and the scheduler alone.
+
+#include "core/splat_arrays.hpp"
+#include "scene/streaming_fixture.hpp"
+#include "support/save_ply.hpp"
+#include "support/servers.hpp"
+
+#include <stipple/convert.hpp>
+
+#include <gmock/gmock.h>
+
+namespace stipple::test {
+namespace {
+
+class Trees : public SceneTest {
+protected:
+    static std::size_t coveredIn(const std::vector<float>& layer) {
+        std::size_t covered = 0;
+        for (std::size_t alpha = 3; alpha < layer.size(); alpha += 4)
+            covered += layer[alpha] > 0.1F;
+        return covered;
+    }
+
+    /// Returns a .stipple of `side` by `side` globes, 3 apart in x and y.
+    std::string siteOf(int side) {
+        std::string entities;
+        for (int i = 0; i < side * side; ++i)
+            entities += fmt::format(R"({}{{"splat": "{}", "translation": [{}, {}, 0]}})", i > 0 ? "," : "",
+                                    treeGlobeFile(), i % side * 3, i / side * 3);
+        const std::string list = folder.write("site.scene.json", R"({"entities": [)" + entities + "]}");
+        return convert({list}, folder / fmt::format("site-{}.stipple", side), {.effort = 0}).path;
+    }
+
+    const TempFolder folder;
+};
+
+TEST_F(Trees, AtFullQualityTheyAreTheirFinestSplats) {
+    for (const std::string& source : {treeGlobeFile(), hierarchicalGlobeIndex()}) {
+        const Asset asset = scene.load(source);
+        EXPECT_EQ(asset.splatCount(), kGlobeSplats);
+        EXPECT_TRUE(asset.isStreamed());
+        const Entity entity = scene.add(asset);
+        for (const Camera& camera : {kCornerCamera, kGlobeCamera})
+            EXPECT_GT(psnrOf(residentLayer(source, kAsTrained, camera), layerOf(kAsTrained, camera)), 65);
+        scene.remove(entity);
+    }
+}
+
+TEST_F(Trees, AHierarchicalSogsRootStandsForItsLeaves) {
+    scene.addSource(hierarchicalGlobeIndex());
+    EXPECT_EQ(statsOf({.filter = Filter::trained}, kFarCamera).drawn, kGlobeSplats / 16);
+    EXPECT_EQ(statsOf({.filter = Filter::trained}).drawn, kGlobeSplats);
+}
+
+TEST_F(Trees, TheSplatsDrawnFollowThePixelsCovered) {
+    scene.addSource(treeGlobeFile());
+    View view(scene, {.keepLayer = true});
+    for (const double distance : {8, 16, 32, 64}) {
+        const Camera camera = cameraAt({0, 0, -distance}, 160, 128);
+        const std::uint64_t drawn = view.settle(camera).drawn;
+        const std::size_t covered = coveredIn(view.layer());
+        EXPECT_TRUE(isWithin(drawn, covered / 2, 5 * covered)) << drawn << " on " << covered;
+        EXPECT_GT(psnrOf(layerOf(kFullQuality, camera), view.layer()), 33) << distance;
+    }
+}
+
+TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
+    scene.addSource(siteOf(3));
+    const Camera camera = [] {
+        Camera wide = cameraAt({0, 0, -10}, 160, 128);
+        wide.position = {3, 3, -10};
+        return wide;
+    }();
+    const std::vector<float> reference = layerOf(kFullQuality, camera);
+    for (const std::uint64_t budget : {30'000, 100'000}) {
+        View view(scene, withBudget(budget));
+        for (const FrameStats& stats : streamUntilSettled(view, camera))
+            EXPECT_LE(stats.drawn, budget);
+        EXPECT_TRUE(isWithin(view.settle(camera).drawn, budget * 7 / 10, budget));
+        EXPECT_EQ(shareOfHoles(reference, view.layer()), 0);
+    }
+}
+
+TEST_F(Trees, AFirstPictureReadsNoMoreOfALargerScene) {
+    const auto bytesOf = [&](int side) {
+        Scene own(testDevice());
+        own.addSource(siteOf(side));
+        Camera camera = cameraAt({0, 0, -1}, 64, 64);
+        camera.position = {1.5 * (side - 1), 1.5 * (side - 1), -8.0 * side};
+        EXPECT_GT(View(own).settle(camera).drawn, 100);
+        return own.bytesRead();
+    };
+    EXPECT_LT(bytesOf(12), 2 * bytesOf(3));
+}
+
+TEST_F(Trees, AFadeTakesItsTimeInFramesOfAnyLength) {
+    scene.addSource(treeGlobeFile());
+    const auto framesAt = [&](float seconds) {
+        View view(scene, {.frameSeconds = seconds});
+        view.settle(kGlobeCamera);
+        ViewOptions coarser = view.options();
+        coarser.detail = {.budget = kGlobeSplats, .maxSplatsPerPixel = 0.01F};
+        view.setOptions(coarser);
+        return streamUntilSettled(view, kGlobeCamera).size();
+    };
+    EXPECT_GT(framesAt(1.0F / 60), 30);
+    EXPECT_LT(framesAt(1.0F / 8), 25);
+}
+
+TEST_F(Trees, ADamagedNodeLeavesItsParentInPlace) {
+    std::string bytes = readFile(treeGlobeFile());
+    bytes[bytes.size() - 100] ^= 1;
+    Reports reports;
+    Scene watched(testDevice(), {.onError = reports.handler()});
+    const Asset asset = watched.load(folder.write("damaged.stipple", bytes));
+    watched.add(asset);
+    View view(watched, kFullQuality);
+    EXPECT_LT(streamUntilSettled(view, kGlobeCamera).back().drawn, kGlobeSplats);
+    EXPECT_EQ(shareOfHoles(residentLayer(treeGlobeFile()), view.layer()), 0);
+    EXPECT_EQ(asset.failedParts(), 1);
+    EXPECT_THAT(reports.messages(), testing::ElementsAre(testing::HasSubstr("checksum")));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "damaged.stipple", [&] { view.settle(kGlobeCamera); }));
+}
+
+TEST_F(Trees, OneOnAServerIsReadByRangeAndLooksTheSame) {
+    const std::string site = siteOf(4);
+    const FaultyServer server(folder.path());
+    Scene remote(testDevice());
+    remote.addSource(server.url("site-4.stipple"));
+    scene.addSource(site);
+    View view(remote, {.keepLayer = true});
+    view.settle(kGlobeCamera);
+    EXPECT_GT(psnrOf(layerOf({}), view.layer()), 80);
+    EXPECT_LT(remote.bytesRead(), std::filesystem::file_size(site) / 2);
+}
+
+TEST_F(Trees, TiersWithoutDistancesMixByRegion) {
+    Splats row = globe();
+    for (Splats next = row; row.size() < 8 * kGlobeSplats; appendSplats(row, next))
+        for (Splat& splat : next.items)
+            splat.position[2] += 4;
+    const std::string base =
+        std::filesystem::path(cooked(row, {.tiers = 4, .effort = 0, .chunkSplats = 128})).replace_extension();
+    const Asset asset = scene.load(TierSet{base});
+    EXPECT_TRUE(asset.isStreamed());
+    scene.add(asset);
+    const Camera camera = cameraAt({1.5, 0, -3}, 160, 128);
+    EXPECT_GT(psnrOf(residentLayer(base + "_lod0.untoldgs", kAsTrained, camera), layerOf(kAsTrained, camera)),
+              60);
+
+    const std::vector<float> tinted = layerOf({.debug = {.tint = Tint::tier}}, camera);
+    std::array<int, 3> pixelsOfColour{};
+    for (std::size_t i = 0; i < tinted.size(); i += 4)
+        for (std::size_t channel = 0; channel < 3; ++channel)
+            pixelsOfColour[channel] += tinted[i + channel] > 0.05F;
+    EXPECT_GE(std::ranges::count_if(pixelsOfColour, [](int pixels) { return pixels > 0; }), 2);
+    EXPECT_LT(statsOf({}, camera).drawn, statsOf(kFullQuality, camera).drawn * 3 / 4);
+}
+
+TEST_F(Trees, AFlatSourceGetsLevelsOnceAndAgainWhenItChanges) {
+    const std::string ply = savePly(globe(), folder / "globe.ply");
+    const JobControl control{.access = {.cacheFolder = folder / "cache"}};
+    EXPECT_FALSE(scene.load(ply, {.buildLevelsAbove = kGlobeSplats}, control).isCooked());
+    scene.add(scene.load(ply, {.buildLevelsAbove = kGlobeSplats - 1}, control));
+    EXPECT_TRUE(isWithin(statsOf(withBudget(5000)).drawn, 4000, 5000));
+
+    ASSERT_EQ(filesIn(folder / "cache").size(), 1);
+    const std::filesystem::path cached = folder.path() / "cache" / filesIn(folder / "cache").begin()->first;
+    std::filesystem::create_hard_link(cached, folder / "first");
+    EXPECT_TRUE(scene.load(ply, {.buildLevelsAbove = 0}, control).isCooked());
+    EXPECT_TRUE(std::filesystem::equivalent(cached, folder / "first"));
+
+    // A cached file that has been cut short is built again.
+    std::filesystem::resize_file(cached, 100);
+    EXPECT_EQ(scene.load(ply, {.buildLevelsAbove = 0}, control).splatCount(), kGlobeSplats);
+
+    Splats fewer = globe();
+    fewer.resize(100);
+    savePly(fewer, ply);
+    EXPECT_EQ(scene.load(ply, {.buildLevelsAbove = 0}, control).splatCount(), 100);
+}
+
+TEST_F(Trees, AFlatSourceThatWouldNotFitIsDrawnThroughTheCache) {
+    Splats many = globe();
+    for (int copy = 0; copy < 3; ++copy)
+        appendSplats(many, Splats(many));
+    const std::string ply = savePly(many, folder / "many.ply");
+    Scene small(testDevice(), {.memory = 6 << 20});
+    double progress = 0;
+    small.addSource(ply, {},
+                    {.onProgress = [&](const Progress& now) { progress = now.fraction; },
+                     .access = {.cacheFolder = folder / "cache"}});
+    EXPECT_EQ(progress, 1);
+    View view(small, {.keepLayer = true});
+    EXPECT_LE(view.settle(kGlobeCamera).gpuBytes, 6 << 20);
+    EXPECT_EQ(shareOfHoles(residentLayer(treeGlobeFile()), view.layer()), 0);
+}
+
+} // namespace
+} // namespace stipple::test
