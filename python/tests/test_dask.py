@@ -164,7 +164,8 @@ def test_a_workers_warning_comes_home_once_and_without_secrets(client, server):
 
 
 def test_tiles_are_joined_under_one_root(client):
-    tiles = write_tiles(start=(500_000, 4_000_000, 0))
+    with pytest.warns(stipple.StippleWarning, match="Offset comment"):
+        tiles = write_tiles(start=(500_000, 4_000_000, 0))
     calls = []
     reports = cook_tiles(client, tiles, "out/site.stipple", progress=lambda *call: calls.append(call), effort=0)
     assert os.listdir("out") == ["site.stipple"]

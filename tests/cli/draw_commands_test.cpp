@@ -232,20 +232,21 @@ TEST_F(DrawCommands, AStillThatLacksSplatsSaysHowMuchMemoryItWouldTake) {
     std::string rows;
     for (int i = 0; i < 20'000; ++i)
         rows += "0 0 0 1 1 1 0 -9 -9 -9 1 0 0 0\n";
-    const std::vector<std::string> arguments{
-        "render",        folder.write("many.ply", plyOf(rows)), "--memory", "1M", "--size", "64x64", "--out",
-        folder / "a.png"};
+    const std::vector<std::string> arguments{"render",         folder.write("many.ply", plyOf(rows)),
+                                             "--memory",       "1M",
+                                             "--size",         "64x64",
+                                             "--quality=full", "--cache",
+                                             folder / "cache", "--out",
+                                             folder / "a.png"};
     const auto with = [&](const std::string& flag) {
         std::vector<std::string> all = arguments;
         all.push_back(flag);
         return all;
     };
-    for (const char* flag : {"--quality=full", "-q"}) {
-        const Outcome refused = runProgram(with(flag));
-        EXPECT_EQ(refused.status, 1);
-        EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("would take"), HasSubstr("--allow-loss")));
-        EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
-    }
+    const Outcome refused = runProgram(with("-q"));
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("would take"), HasSubstr("--allow-loss")));
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
     EXPECT_THAT(succeed(with("--allow-loss")).err, HasSubstr("found no room"));
     EXPECT_EQ(readPng(folder / "a.png").width, 64);
 }

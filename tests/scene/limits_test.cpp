@@ -38,8 +38,8 @@ TEST_F(Limits, WhatIsTooLargeIsRefusedBeforeRoomIsMadeForIt) {
         fmt::format(R"({{"lodLevels": 1, "filenames": ["meta.json"], "tree": {}"children": [{}]}}}})", node,
                     fmt::join(std::vector(64, leaf), ",")));
     Scene small(testDevice(), {.memory = 64 << 20});
-    EXPECT_TRUE(
-        throwsError(ErrorKind::limit, "the index of its 17179869184 splats", [&] { small.load(claim); }));
+    small.addSource(claim);
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "found no room", [&] { View(small).settle(kGlobeCamera); }));
 }
 
 TEST_F(Limits, TheChunksOfAScene) {

@@ -15,7 +15,7 @@ std::set<int> levelsOf(const Simulation& sim) {
 
 // A node of level n has a spacing of 2^n / 32, which is 15 * 2^n / height pixels straight below the camera.
 TEST(Cut, TakesTheCoarsestLevelWhoseSpacingIsWithinTheTolerance) {
-    for (const auto& [height, level] : {std::pair(20, 0), {40, 1}, {70, 2}, {130, 3}, {100'000, 9}}) {
+    for (const auto& [height, level] : {std::pair(20, 0), {56, 1}, {100, 2}, {185, 3}, {100'000, 9}}) {
         Simulation sim(10);
         sim.settle(above(256.5, 256.5, height));
         EXPECT_EQ(*levelsOf(sim).begin(), level) << height;

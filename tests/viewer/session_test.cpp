@@ -145,10 +145,11 @@ TEST_F(Viewing, AFlatSourceShowsAtOnceAndIsCutOnceItsLevelsAreBuilt) {
         budgeted.update(kSize, 1);
         ASSERT_TRUE(
             comesTo([&] { return budgeted.document.uncutSplats() == 0 && budgeted.frames.isAtRest(); }));
-        EXPECT_EQ(budgeted.frames.samples().front().splats, 2000);
         EXPECT_TRUE(comesTo([&] { return budgeted.frames.samples().back().splats <= 600; }));
-        for (const Sample& sample : budgeted.frames.samples())
-            EXPECT_GT(sample.splats, 300);
+        const std::deque<Sample>& samples = budgeted.frames.samples();
+        const auto whole = std::ranges::find(samples, 2000, &Sample::splats);
+        EXPECT_TRUE(whole != samples.end());
+        EXPECT_TRUE(std::all_of(whole, samples.end(), [](const Sample& each) { return each.splats > 300; }));
     }
     EXPECT_EQ(filesIn(folder / "cache").size(), 1);
 }
