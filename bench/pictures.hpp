@@ -36,4 +36,18 @@ inline Image referenceOf(const Scene& scene, const Camera& camera, int factor) {
     return view.image();
 }
 
+/// The same with the fewest samples at which no splat is minified, up to 8 by 8. More would draw the splats
+/// thinner than they were trained.
+inline Image referenceOf(const Scene& scene, const Camera& camera) {
+    constexpr double kSame = 45;
+    for (int factor = 1;; factor *= 2) {
+        Image image = referenceOf(scene, camera, factor);
+        View trained(
+            scene, {.filter = Filter::trained, .supersample = factor, .detail = {.quality = Quality::full}});
+        trained.settle(camera);
+        if (factor == 8 || psnrOf(image, trained.image()) >= kSame)
+            return image;
+    }
+}
+
 } // namespace stipple

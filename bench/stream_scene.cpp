@@ -172,21 +172,23 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
 }
 
 /// Compares squares down the middle of a picture with the reference, since all of it would be too many
-/// splats.
-double psnrOfCrops(const Scene& whole, const Camera& camera, const Image& image) {
+/// splats. Returns the PSNR of the picture, and of the same squares with every splat.
+std::pair<double, double> psnrOfCrops(const Scene& whole, const Camera& camera, const Image& image) {
     constexpr int kSide = 96;
     Image crops{kSide, 0};
+    Image fulls{kSide, 0};
     Image references{kSide, 0};
     for (int top = camera.height / 8; top + kSide <= camera.height; top += camera.height / 4) {
         const int left = (camera.width - kSide) / 2;
         Camera crop = camera;
         crop.crop(left, top, kSide, kSide);
-        std::ranges::copy(referenceOf(whole, crop, 8).rgba, std::back_inserter(references.rgba));
+        std::ranges::copy(referenceOf(whole, crop).rgba, std::back_inserter(references.rgba));
+        std::ranges::copy(referenceOf(whole, crop, 1).rgba, std::back_inserter(fulls.rgba));
         for (std::ptrdiff_t y = top; y < top + kSide; ++y)
             std::copy_n(image.rgba.begin() + 4 * (y * image.width + left), 4 * kSide,
                         std::back_inserter(crops.rgba));
     }
-    return psnrOf(references, crops);
+    return {psnrOf(references, crops), psnrOf(references, fulls)};
 }
 
 /// Stops the flight now and then, to compare its frame with a still, and that with the reference.
@@ -209,9 +211,10 @@ void stills(const std::string& source, const std::vector<Camera>& cameras, int f
         const std::uint64_t drawn = still.settle(camera).drawn;
         const std::string name = fmt::format("flight-{}.png", number++);
         writePng(still.image(), name);
-        fmt::print("{}: {} splats, {:.1f} dB on crops; the live frame has holes in {:.3f}% of its pixels\n",
-                   name, drawn, psnrOfCrops(whole, camera, still.image()),
-                   100 * shareOfHoles(still.layer(), live.layer()));
+        const auto [own, full] = psnrOfCrops(whole, camera, still.image());
+        fmt::print("{}: {} splats, {:.1f} dB on crops, and {:.1f} at full; the live frame has holes in "
+                   "{:.3f}% of its pixels\n",
+                   name, drawn, own, full, 100 * shareOfHoles(still.layer(), live.layer()));
         std::fflush(stdout);
     }
 }

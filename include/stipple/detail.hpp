@@ -28,7 +28,8 @@ struct DetailOptions {
     Quality quality = Quality::high;
 
     /// The most splats in a frame. 0 takes it from the scene's profile and the quality. It is lowered to what
-    /// a quarter of the scene's memory can hold, and raised to the splats of the entities that are never cut.
+    /// a quarter of the scene's memory can hold, or half of a small one, and raised to the splats of the
+    /// entities that are never cut.
     std::uint64_t budget = 0;
 
     BudgetRule rule = BudgetRule::error;

@@ -9,6 +9,7 @@
 #include "cook/training_pixels.hpp"
 #include "cook/tree_builder.hpp"
 #include "core/bake.hpp"
+#include "core/colour.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
@@ -140,7 +141,8 @@ private:
     std::uint64_t done_ = 0;
 };
 
-/// Returns the environment with the scene's origin and SH degree, and adds its credits to the scene's.
+/// Returns the environment with the scene's origin, SH degree and exposure, and adds its credits to the
+/// scene's.
 std::unique_ptr<SplatReader> environmentOf(StreamHeader& scene, const Job& job) {
     auto reader = concatenated(std::exchange(scene.capture.environment, {}), job);
     StreamHeader header = reader->header();
@@ -151,7 +153,10 @@ std::unique_ptr<SplatReader> environmentOf(StreamHeader& scene, const Job& job) 
         job.warn(fmt::format("the environment's SH are cut to the scene's degree of {}", scene.shDegree));
     header.capture.origin = scene.capture.origin;
     header.shDegree = scene.shDegree;
-    return changed(std::move(reader), header, [header](Splats& batch) {
+    const glm::dvec3 gain =
+        toGlm(header.capture.labels.gain()) / glm::max(toGlm(scene.capture.labels.gain()), 1e-6);
+    return changed(std::move(reader), header, [header, gain](Splats& batch) {
+        bakeGain(batch, toArray(gain));
         bakeTransform(batch, {}, header.capture.origin);
         setShDegree(batch, header.shDegree);
     });

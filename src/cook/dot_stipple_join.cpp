@@ -2,6 +2,7 @@
 
 #include "cook/partition.hpp"
 #include "cook/tree_builder.hpp"
+#include "core/bake.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "formats/detect.hpp"
@@ -53,6 +54,18 @@ void place(StoredTree& tree, std::size_t source, const glm::dvec3& shift) {
         place(child, source, shift);
 }
 
+/// Leaves out the nodes that were made only to reach a root. They are made anew, over the neighbours too.
+void addFullNodes(const StoredTree& tree, std::vector<StoredTree>& nodes) {
+    std::size_t below = 0;
+    for (const StoredTree& child : tree.children)
+        below += child.record.splats;
+    if (tree.children.empty() || below >= TreeBuilder::kLeastChildSplats)
+        nodes.push_back(tree);
+    else
+        for (const StoredTree& child : tree.children)
+            addFullNodes(child, nodes);
+}
+
 /// Returns the parents of the parts that `points` lists, as far as those have enough splats for any.
 OpenNodes joinRegion(std::span<IndexedPoint> points, const std::function<OpenNode(std::size_t)>& open,
                      TreeBuilder& builder) {
@@ -93,14 +106,16 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
                                  opened, std::move(opened.readTrees(*detected.bytes, job)[0])});
             }
             const PartFile& part = parts[number->second - 1];
-            // The nodes above a part's first fork are made anew, over its neighbours too.
-            const StoredTree* top = &part.tree;
-            while (top->children.size() == 1 &&
-                   top->children[0].record.splats <= 2 * TreeBuilder::kNodeSplats)
-                top = top->children.data();
             const Vec3 origin =
                 (entity.transform * entity.splatToEntity).apply(part.file.manifest().capture.origin);
-            place(tops.emplace_back(*top), number->second, toGlm(origin) - toGlm(header.capture.origin));
+            const glm::dvec3 shift = toGlm(origin) - toGlm(header.capture.origin);
+            // Floats may be too coarse so far off, which only reading the splats can tell.
+            if (originNear(toArray(shift)) != Vec3{})
+                return false;
+            const std::size_t first = tops.size();
+            addFullNodes(part.tree, tops);
+            for (StoredTree& top : std::span(tops).subspan(first))
+                place(top, number->second, shift);
         }
     }
     if (tops.empty())

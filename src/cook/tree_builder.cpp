@@ -20,9 +20,6 @@ using namespace dot_stipple;
 constexpr std::size_t kLevelRatio = 4;
 constexpr std::size_t kMostRootSplats = 16;
 
-/// Three full nodes get a parent, and two do not.
-constexpr std::size_t kLeastChildSplats = TreeBuilder::kNodeSplats * 5 / 2;
-
 /// The first level takes three quarters of the time, and gains least from further pictures.
 constexpr double kThoroughnessOfFirstLevel = 0.33;
 
@@ -69,9 +66,9 @@ Extent extentOf(const Splats& splats, float positionStep) {
         logScale = std::max(logScale, std::ranges::max(splat.logScale));
     }
     // An opaque splat is seen out to 3.33 standard deviations. The rest allows for rounding and solid cores.
-    return {glm::clamp(extent.low, -kMaxCoordinate, kMaxCoordinate),
-            glm::clamp(extent.high, -kMaxCoordinate, kMaxCoordinate),
-            3.7F * std::exp(std::min(logScale, 30.0F)) + positionStep};
+    return {glm::clamp(extent.low - positionStep / 2, -kMaxCoordinate, kMaxCoordinate),
+            glm::clamp(extent.high + positionStep / 2, -kMaxCoordinate, kMaxCoordinate),
+            3.7F * std::exp(std::min(logScale, 30.0F))};
 }
 
 /// Returns the distance between the splats, were they spread over the outlines of small groups of them.

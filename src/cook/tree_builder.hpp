@@ -21,6 +21,9 @@ public:
     /// The splats of a full leaf. A parent has about as many, and a quarter of its children's.
     static constexpr std::size_t kNodeSplats = 4096;
 
+    /// Three full nodes get a parent, and two do not.
+    static constexpr std::size_t kLeastChildSplats = kNodeSplats * 5 / 2;
+
     /// The scratch file lies on the disk of `beside`.
     TreeBuilder(const MergeOptions& merging, const std::string& beside, Job job)
         : merging_(merging), scratch_(beside), job_(std::move(job)) {}

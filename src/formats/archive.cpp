@@ -56,8 +56,8 @@ std::string someOf(const Paths& paths) {
 } // namespace
 
 bool hasAssetName(std::string_view path) {
-    constexpr std::array kEndings{".ply",    ".ply.gz",   ".spz", ".sog",  ".splat",
-                                  ".ksplat", ".untoldgs", ".glb", ".gltf", ".untold"};
+    constexpr std::array kEndings{".ply",     ".ply.gz",   ".spz", ".sog",  ".splat", ".ksplat",
+                                  ".stipple", ".untoldgs", ".glb", ".gltf", ".untold"};
     return hasIndexName(path) ||
            std::ranges::any_of(kEndings, [&](const char* ending) { return hasEnding(path, ending); });
 }

@@ -24,8 +24,8 @@ constexpr std::string_view kEnding = ".stipple-levels";
 std::optional<std::string> keyOf(const DetectedSource& source, const StreamHeader& header,
                                  const ReadOptions& options) {
     const Resource::Description& file = source.file->description();
-    // A source that is JSON names further files.
-    if (file.identity.empty() || file.isPiped || (source.json && !source.isArchived))
+    const bool mayNameFiles = (source.json || source.format == Format::gltf) && !source.isArchived;
+    if (file.identity.empty() || file.isPiped || mayNameFiles)
         return std::nullopt;
     return fmt::format("{} {} {} {} {} {} {} {} {}", dot_stipple::kVersion, file.size, file.identity,
                        options.level, header.shDegree, options.spzFrame == SpzFrame::rdf, options.environment,
@@ -69,7 +69,12 @@ std::shared_ptr<TreeSource> withBuiltLevels(const std::string& source, const Rea
     if (key && fs::exists(path, ignored)) {
         try {
             noteUseInCache(path);
-            return open();
+            std::shared_ptr<TreeSource> tree = open();
+            if (const std::uint64_t kept = tree->facts().count; kept < reader->header().maxCount)
+                job.warn(fmt::format(
+                    "{}: {} of its {} splats were dropped as unusable when its levels were built",
+                    withoutSecrets(source), reader->header().maxCount - kept, reader->header().maxCount));
+            return tree;
         } catch (const Error&) {
             job.throwIfCancelled();
         }

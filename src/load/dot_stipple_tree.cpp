@@ -1,5 +1,6 @@
 #include "load/dot_stipple_tree.hpp"
 
+#include "core/fail.hpp"
 #include "core/math.hpp"
 #include "formats/splat_streams.hpp"
 #include "load/wide_record.hpp"
@@ -17,9 +18,18 @@ constexpr std::uint64_t kMostSamples = 8192;
 /// Has the record of each node.
 struct FilePage final : NodePage {
     FilePage(std::vector<Node> all, std::vector<NodeRecord> stored, std::shared_ptr<NodePage> parent)
-        : NodePage(std::move(all), std::move(parent)), records(std::move(stored)) {}
+        : NodePage(std::move(all), parent), records(std::move(stored)),
+          treeRecords(parent ? static_cast<FilePage&>(*parent).treeRecords : std::make_shared<Counter>()) {
+        *treeRecords += records.size();
+    }
+
+    ~FilePage() override { *treeRecords -= records.size(); }
 
     const std::vector<NodeRecord> records;
+
+    /// Counts those of all the tree's pages that are in memory.
+    using Counter = std::atomic<std::uint64_t>;
+    const std::shared_ptr<Counter> treeRecords;
 };
 
 const NodeRecord& recordOf(const Part& part) {
@@ -85,6 +95,14 @@ std::uint64_t DotStippleTree::batchOf(const Part& part, int /*step*/) const {
 }
 
 std::vector<Delivery> DotStippleTree::fetch(std::span<const Slice> slices, const Job& job) {
+    // Nodes that name the same bytes could make a small file take any amount of memory. A page may be held
+    // twice for a moment, by a view that is behind.
+    std::uint64_t bytes = *static_cast<FilePage&>(*root()).treeRecords * sizeof(NodeRecord) / 2;
+    for (const Slice& slice : slices)
+        bytes += rangeOf(slice.part).bytes;
+    if (bytes > file_.header().fileBytes)
+        fail(ErrorKind::corrupt, "{}: its nodes overlap", file_.name());
+
     std::vector<Bytes> stored;
     std::vector<RangeToRead> ranges;
     for (const Slice& slice : slices)

@@ -138,14 +138,15 @@ std::uint64_t Renderer::growthFor(const FrameRequest& request) const {
            (shape.layout.solves ? history_.growthFor(flight().candidates.totals().histories) : 0);
 }
 
-ViewRequests Renderer::requests() const {
-    ViewRequests requests = flight().candidates.requests();
+void Renderer::addRequests(ViewRequests& requests) const {
+    const ViewRequests& paged = flight().candidates.requests();
+    requests.assets.insert(paged.assets.begin(), paged.assets.end());
+    requests.chunks = paged.chunks;
     if (!requests.chunks.runs.empty()) {
         const auto* const demands =
             reinterpret_cast<const std::uint32_t*>(flight().stagedDemands.mapped().data());
         requests.chunks.demands.assign(demands, demands + flight().candidates.chunkCount());
     }
-    return requests;
 }
 
 Frame Renderer::prepare(const FrameRequest& request) {
@@ -335,11 +336,13 @@ std::optional<FrameResult> Renderer::collect() {
     return result;
 }
 
-FrameStats Renderer::draw(FrameRequest request) {
+FrameStats Renderer::draw(FrameRequest request, const std::function<void()>& meanwhile) {
     double spentMs = 0;
     for (int attempt = 1;; ++attempt) {
         begin();
         record(request);
+        if (attempt == 1 && meanwhile)
+            meanwhile();
         FrameResult result = collect().value_or(FrameResult{});
         spentMs = result.stats.gpuMs += spentMs;
         if (!result.overflows || attempt == kMaxAttempts || !workingSet_.grow(lastLoad_))

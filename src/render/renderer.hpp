@@ -102,11 +102,11 @@ public:
     std::optional<FrameResult> collect();
 
     /// Records and collects a frame, again and again while that finds it more room. It must have been
-    /// gathered.
-    FrameStats draw(FrameRequest request);
+    /// gathered. `meanwhile` is called once, while the GPU works.
+    FrameStats draw(FrameRequest request, const std::function<void()>& meanwhile = {});
 
-    /// What the frame that was collected last would have drawn of paged assets. It lasts until gather().
-    ViewRequests requests() const;
+    /// Adds what the frame that was collected last would have drawn of paged assets. It lasts until gather().
+    void addRequests(ViewRequests& requests) const;
 
     /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;

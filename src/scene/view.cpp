@@ -75,7 +75,7 @@ struct View::State : ViewCore {
             gatherAll(request, reader);
         }
         request.bytesToLeave = bytesToLeave();
-        FrameStats stats = renderer.draw(request);
+        FrameStats stats = renderer.draw(request, [&] { listNodeRequests(); });
         noteShortage(stats);
         stats.meshMs = meshMs.value_or(0);
         stats.settled = !sceneCut.isFading() && stats.settled;
@@ -111,14 +111,15 @@ struct View::State : ViewCore {
         }
     }
 
-    void begin() {
+    void begin(Moment kind) {
+        moment = kind;
         options = asked;
         supersampled.clear();
     }
 
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
-        begin();
+        begin(Moment::live);
         meshMs.reset();
         const bool waitsForEntities = approach(eyes).isWaiting;
         FrameStats stats = draw(eyes, Continuity::follows);
@@ -158,7 +159,7 @@ struct View::State : ViewCore {
 
     /// Asks for what the last frame lacked, and waits for it. Returns false if nothing came.
     bool fetchMore(const Job& job) {
-        submitRequests(Moment::still);
+        submitRequests();
         return !hadAll(client.waitUntilSettled(job), streamRevision);
     }
 
@@ -244,7 +245,7 @@ struct View::State : ViewCore {
 
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes);
-        begin();
+        begin(Moment::still);
         core.reviewCeiling();
         FrameStats stats;
         Job::run(control, [&](const Job& job) {

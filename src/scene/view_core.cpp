@@ -50,6 +50,7 @@ FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& 
 void ViewCore::gather(FrameRequest& frame) {
     const auto start = std::chrono::steady_clock::now();
     streamRevision = core.streamer.revision();
+    nodeRequests.reset();
     Registry& registry = scene->entities->registry;
     frame.drawables = sceneCut.advance(registry, frame);
     frame.sceneRevision = registry.revision() + sceneCut.revision() + core.streamer.arrivals();
@@ -80,11 +81,18 @@ void ViewCore::noteShortage(const FrameStats& stats) {
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }
 
-Streamer::Status ViewCore::submitRequests(Moment moment) {
-    ViewRequests requests = renderer.requests();
-    requests.isLive = moment == Moment::live;
-    requests.eviction = options.debug.evictFarthest ? Eviction::farthest : Eviction::leastBenefit;
-    sceneCut.addRequests(requests);
+void ViewCore::listNodeRequests() {
+    nodeRequests =
+        ViewRequests{.isLive = moment == Moment::live,
+                     .eviction = options.debug.evictFarthest ? Eviction::farthest : Eviction::leastBenefit};
+    sceneCut.addRequests(*nodeRequests);
+}
+
+Streamer::Status ViewCore::submitRequests() {
+    if (!nodeRequests)
+        listNodeRequests();
+    ViewRequests requests = std::exchange(nodeRequests, std::nullopt).value_or(ViewRequests{});
+    renderer.addRequests(requests);
     return client.submit(std::move(requests));
 }
 
@@ -98,7 +106,7 @@ void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
     Streamer::Status status = client.status();
     // A vast scene takes many frames to plan for, and those need not copy their demands.
     if (status.isAnswered && !options.debug.freezePaging)
-        status = submitRequests(Moment::live);
+        status = submitRequests();
     stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status, revision));
     finish(stats, status);
     reportFailures();

@@ -31,8 +31,11 @@ struct ViewCore {
     std::uint64_t bytesToLeave() const;
     void noteShortage(const FrameStats& stats);
 
+    /// Lists what the cut wants. That needs nothing from the GPU, so it can be done while the GPU draws.
+    void listNodeRequests();
+
     /// Passes on what the last frame would have drawn.
-    Streamer::Status submitRequests(Moment moment);
+    Streamer::Status submitRequests();
 
     /// Whether a frame that began at this revision of the streamer's had all that it can get.
     bool hadAll(const Streamer::Status& status, std::uint64_t revision) const;
@@ -50,7 +53,9 @@ struct ViewCore {
     SceneCut sceneCut;
     Streamer::Client client;
     ViewOptions options;
+    Moment moment = Moment::live;
     std::vector<Eye> frozenEyes;
+    std::optional<ViewRequests> nodeRequests;
 
     /// The streamer's, when the last frame began.
     std::uint64_t streamRevision = 0;

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::uint64_t kDesktopBudget = 6'000'000;
 constexpr std::uint64_t kMobileBudget = 1'000'000;
+constexpr std::uint64_t kAmpleViewBytes = 128 << 20;
 constexpr AssetLimits kMobileLimits{20'000'000, 5'242'880};
 
 /// Each step halves the budget and doubles the spacing at which splats are merged.
@@ -29,8 +30,10 @@ std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64
         return kNoLimit;
     const std::uint64_t byProfile =
         (profile == Profile::mobile ? kMobileBudget : kDesktopBudget) >> stepsBelowHigh(detail.quality);
-    return std::min(detail.budget > 0 ? detail.budget : byProfile,
-                    memoryCeiling / 4 / (kBytesPerBudgetSplat * eyes));
+    // A large ceiling goes mostly to the cache, which spares reads. Under a small one the picture comes
+    // first.
+    const std::uint64_t bytes = std::max(memoryCeiling / 4, std::min(memoryCeiling / 2, kAmpleViewBytes));
+    return std::min(detail.budget > 0 ? detail.budget : byProfile, bytes / (kBytesPerBudgetSplat * eyes));
 }
 
 float splatsPerPixelOf(const DetailOptions& detail) {

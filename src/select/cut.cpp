@@ -24,12 +24,16 @@ constexpr float kDeadBand = 0.14F;
 constexpr double kGrowingShare = 0.92;
 
 /// Boxes are grown by this share on each side, so that what a turn brings into view has been requested.
+/// A node that was in view gets twice as much, so that it does not come and go at the edge.
 constexpr float kMargin = 0.1F;
 
 /// A node of which only the edges of large splats may be in view is refined as if it were so many octaves
-/// smaller, and is taken to put this share of its splats on the screen.
+/// smaller. Any other is taken to have at least this share in view on each side.
 constexpr float kFringeOctaves = 3;
 constexpr float kLeastShare = 1.0F / 16;
+
+/// Nothing has an error beyond this, in octaves of pixels.
+constexpr float kLargestError = 40;
 
 /// The nearest point of a box that the eye is in says nothing of its splats, so distances are at least this
 /// share of half its diagonal.
@@ -60,7 +64,7 @@ glm::vec3 halfOf(const Node& node) {
 
 /// Estimates the share of a node's box that lies within some planes, as if they cut it independently. Returns
 /// -1 if none of its splats can reach in.
-float shareWithin(const auto& planes, const Node& node) {
+float shareWithin(const auto& planes, const Node& node, float margin) {
     const glm::vec3 centre = centreOf(node);
     const glm::vec3 half = halfOf(node);
     float share = 1;
@@ -69,12 +73,22 @@ float shareWithin(const auto& planes, const Node& node) {
         const float radius = glm::dot(glm::abs(inward), half);
         if (inside >= radius)
             continue;
-        const float grown = (1 + 2 * kMargin) * radius;
+        const float grown = (1 + 2 * margin) * radius;
         if (inside + std::max(grown, radius + node.extent.reach * reachFactor) < 0)
             return -1;
         share *= inside + grown > 0 ? std::max(0.5F + inside / (2 * radius), kLeastShare) : 0;
     }
     return share;
+}
+
+/// Returns what a node takes of the budget. The GPU keeps every chunk that reaches into the view, which adds
+/// a border to the share that lies within. Too high a guess only leaves room unused, but too low a one has
+/// the GPU thin the nodes, which looks far worse.
+double costOf(const Node& node, float share) {
+    constexpr float kBorderChunks = 2;
+    const float side = std::sqrt(share) + kBorderChunks / std::sqrt(static_cast<float>(node.chunks));
+    // A whole tier has levels of its own, with which the GPU fits it into the budget.
+    return node.limits ? 0 : static_cast<double>(node.splats) * std::min(side * side, 1.0F);
 }
 
 } // namespace
@@ -109,8 +123,9 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
         share = 1;
     } else if (share < 1) {
         share = -1;
+        const float margin = last != kNone && last_.visits[last].isInView ? 2 * kMargin : kMargin;
         for (const auto& planes : std::span(view.frusta).first(cameras_.size()))
-            share = std::max(share, shareWithin(planes, node));
+            share = std::max(share, shareWithin(planes, node, margin));
     }
     Visit& visit = now_.visits.emplace_back(Visit{.page = &page,
                                                   .node = &node,
@@ -150,7 +165,8 @@ void Cut::visitRoots(std::span<const Camera> cameras) {
         }
         now_.keys.push_back(instance.key);
         now_.views.push_back(localViewOf(instance, cameras.front(), frusta));
-        now_.pages.push_back(instance.root);
+        if (now_.pages.empty() || now_.pages.back() != instance.root)
+            now_.pages.push_back(instance.root);
         visit(*instance.root, 0, place, last, 0);
     }
 }
@@ -211,25 +227,28 @@ bool Cut::wantsChildren(const Visit& visit) const {
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
-/// `frontier`, and returns about how many splats they put on the screen.
-std::int64_t Cut::open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier) {
+/// `frontier`, and returns what they take of the budget. `parentError` is that of the nearest ancestor with
+/// content.
+double Cut::open(std::uint32_t number, std::optional<float> parentError,
+                 std::vector<std::uint32_t>& frontier) {
     Visit& visit = now_.visits[number];
     const Node& node = *visit.node;
     if (!visit.isInView)
         return 0;
-    if (node.splats > 0 && (visit.table != NodePage::kFailed || node.childCount == 0)) {
-        visit.error = std::min(quickLog2(node.error) + visit.zoom, parentError);
-        if (node.childCount > 0 && wantsChildren(visit))
-            frontier.push_back(number);
-        // A whole tier has levels of its own, with which the GPU fits it into the budget.
-        return node.limits
-                   ? 0
-                   : std::llround(static_cast<float>(node.splats) * std::max(visit.share, kLeastShare));
+    visit.error = parentError.value_or(kLargestError);
+    if (node.splats > 0) {
+        visit.error = std::min(quickLog2(node.error) + visit.zoom, visit.error);
+        // An ancestor stands in for a node that has failed. Without one, only its children can.
+        if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
+            if (node.childCount > 0 && wantsChildren(visit))
+                frontier.push_back(number);
+            return costOf(node, visit.share);
+        }
+        parentError = visit.error;
     }
-    visit.error = parentError;
     visit.isRefined = true;
     visit.wantsPage = node.childPage != kNoPart;
-    std::int64_t splats = 0;
+    double splats = 0;
     if (visitChildren(number))
         for (std::uint32_t child = 0; child < node.childCount; ++child)
             splats += open(now_.visits[number].firstChild + child, parentError, frontier);
@@ -237,12 +256,11 @@ std::int64_t Cut::open(std::uint32_t number, float parentError, std::vector<std:
 }
 
 void Cut::refine() {
-    constexpr float kLargestError = 40;
     const auto budget = static_cast<double>(rules_.budget);
     std::vector<std::uint32_t> frontier;
     double splats = 0;
     for (std::uint32_t root = 0; root < instances_.size(); ++root)
-        splats += static_cast<double>(open(root, kLargestError, frontier));
+        splats += open(root, std::nullopt, frontier);
 
     std::priority_queue<std::pair<float, std::uint32_t>> worst;
     while (true) {
@@ -265,11 +283,9 @@ void Cut::refine() {
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
         if (!visitChildren(number))
             continue;
-        double more = parent.node->limits
-                          ? 0
-                          : -static_cast<double>(parent.node->splats) * std::max(parent.share, kLeastShare);
+        double more = -costOf(*parent.node, parent.share);
         for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
-            more += static_cast<double>(open(now_.visits[number].firstChild + child, parent.error, frontier));
+            more += open(now_.visits[number].firstChild + child, parent.error, frontier);
         if (splats + more <= limit) {
             splats += more;
             now_.visits[number].isRefined = true;

@@ -157,7 +157,7 @@ private:
 
     bool wantsChildren(const Visit& visit) const;
     bool isWithinLimits(const Visit& tier, bool wasWanted) const;
-    std::int64_t open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier);
+    double open(std::uint32_t number, std::optional<float> parentError, std::vector<std::uint32_t>& frontier);
     void refine();
 
     float fadeStepOf(const Visit& visit) const;

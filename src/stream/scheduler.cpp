@@ -32,6 +32,12 @@ constexpr auto kRoomPause = 2ms;
 /// No more messages than this are told of one asset.
 constexpr std::size_t kMostMessages = 32;
 
+/// Tells the views whether a node's content has failed.
+void setTableOf(const Part& part, std::uint64_t mark) {
+    if (part.kind == Part::Kind::content || part.kind == Part::Kind::linkedAsset)
+        part.page->setTable(part.index, mark);
+}
+
 bool isInCache(const Part& part) {
     return part.kind == Part::Kind::chunk || part.kind == Part::Kind::content;
 }
@@ -133,8 +139,7 @@ void Scheduler::markFailed(Entry& entry, const Slice& slice, const Error& error,
     PartState& state = entry.residency.stateOf(slice.part);
     evict(entry, state, slice.firstStep);
     state.failedStep = static_cast<std::uint8_t>(slice.firstStep);
-    if (slice.part.kind == Part::Kind::content || slice.part.kind == Part::Kind::linkedAsset)
-        slice.part.page->setTable(slice.part.index, NodePage::kFailed);
+    setTableOf(slice.part, NodePage::kFailed);
     ++revision_;
     entry.failures.insert_or_assign(slice.part.id, error);
     if (entry.told.size() < kMostMessages && entry.told.insert(error.what()).second)
@@ -150,8 +155,12 @@ void Scheduler::retry(Entry& entry, const Batch& batch, Clock::time_point now) {
     if (!batch.failure) {
         std::erase_if(entry.failures, [&](const auto& failure) {
             const bool mayPass = batch.foundNewFile || failure.second.kind() != ErrorKind::corrupt;
-            if (mayPass)
-                entry.residency.find(failure.first)->failedStep = PartState::kNotFailed;
+            if (mayPass) {
+                PartState& state = *entry.residency.find(failure.first);
+                state.failedStep = PartState::kNotFailed;
+                setTableOf(state.part, NodePage::kAbsent);
+                ++revision_;
+            }
             return mayPass;
         });
     }
@@ -200,8 +209,6 @@ bool Scheduler::store(Entry& entry, std::uint64_t cacheLimit) {
                 return false;
             if (!isInCache(part))
                 part.page->setLink(part.index, state.link = delivery.link);
-            if (part.kind == Part::Kind::linkedAsset)
-                part.page->setTable(part.index, NodePage::kAbsent);
             revision_ += state.wanted > 0;
             arrivals_ += state.wanted > 0 && firstStep == 0 && part.kind == Part::Kind::chunk;
             state.held = std::exchange(state.coming, 0);

@@ -116,7 +116,7 @@ private:
     };
 
     void markFailed(Entry& entry, const Slice& slice, const Error& error, Clock::time_point now);
-    static void retry(Entry& entry, const Batch& batch, Clock::time_point now);
+    void retry(Entry& entry, const Batch& batch, Clock::time_point now);
     void evict(Entry& entry, PartState& state, int keptSteps);
     bool store(Entry& entry, std::uint64_t cacheLimit);
     static void followOpening(Entry& entry, Clock::time_point now);

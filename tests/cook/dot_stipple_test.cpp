@@ -14,6 +14,7 @@
 #include "support/warnings.hpp"
 
 #include <stipple/convert.hpp>
+#include <stipple/cook.hpp>
 
 #include <gmock/gmock.h>
 
@@ -164,6 +165,34 @@ TEST_F(DotStipple, PartsAreJoinedUnderOneRootAsTheyAreStored) {
     Splats moved = own;
     bakeTransform(moved, {.translation = {12, 0, 8}});
     EXPECT_TRUE(sameSplats(readSplats(folder / "one.ply"), moved, {.opacity = 1e-4}));
+}
+
+TEST_F(DotStipple, AddingPartsOneByOneDeepensTheTreeNoMoreThanItsSplatsDo) {
+    const std::string part = cooked(randomSplats({.count = 900}), "part.stipple");
+    const std::string site = cooked(randomSplats({.count = 900}), "site.stipple");
+    for (int parts = 1; parts < 70; ++parts)
+        convert({site, part}, site, {.effort = 0});
+    const std::vector<std::uint64_t> levels = inspect(site, {.verify = true}).levels;
+    EXPECT_EQ(levels.front(), 63'000);
+    EXPECT_LE(levels.size(), 10);
+}
+
+TEST_F(DotStipple, PartsTooFarApartForFloatsAreRefused) {
+    Splats far = randomSplats({.count = 2000});
+    const std::string near = cooked(far, "near.stipple");
+    far.origin = {500'000, 0, 4'000'000};
+    EXPECT_TRUE(throwsError(ErrorKind::loss, "apart",
+                            [&] { convert({near, cooked(far, "far.stipple")}, folder / "both.stipple"); }));
+}
+
+TEST_F(DotStipple, ASkyKeepsItsOwnExposure) {
+    const std::string ply = savePly(randomSplats({.count = 100}), folder / "a.ply");
+    cook(ply, folder / "a.untoldgs", {.exposureEv = 2});
+    Splats sky = randomSplats({.count = 1});
+    sky.items[0].position = {50, 0, 0};
+    sky.items[0].dc = {0.2F, 0.2F, 0.2F};
+    convert({folder / "a.untoldgs"}, folder / "a.stipple", {.environment = savePly(sky, folder / "sky.ply")});
+    EXPECT_NEAR(inOrderOf(readSplats(folder / "a.stipple"), sky).items[0].dc[0], 0.2, 0.02);
 }
 
 TEST_F(DotStipple, PartsThatAreTurnedAreCookedAnew) {

@@ -190,7 +190,7 @@ TEST_F(Budget, FollowsTheProfileTheQualityTheMemoryAndTheScene) {
     EXPECT_EQ(capacityOf({.profile = Profile::mobile}, {}), 1'000'000);
     EXPECT_EQ(capacityOf({.profile = Profile::mobile}, {.quality = Quality::low}), 250'000);
     EXPECT_EQ(capacityOf({.profile = Profile::mobile}, {.budget = 1'234'567}), 1'234'567);
-    EXPECT_EQ(capacityOf({.memory = 40'000'000}, {}), 100'000);
+    EXPECT_EQ(capacityOf({.memory = 20'000'000}, {}), 100'000);
     EXPECT_EQ(capacityOf({}, {}, 2), 2 * kGlobeSplats);
 }
 

@@ -241,8 +241,10 @@ TEST_P(TierTour, ThoseLeftLongestAgoAreClosedUnlessAnotherViewShowsThem) {
     View view(small, byDistance());
     view.settle(before(0));
     const std::vector<float> first = view.layer();
-    for (int stop = 1; stop < kStops; ++stop)
-        ASSERT_EQ(view.settle(before(stop)).drawn, kTierSplats[0]) << stop;
+    for (int stop = 1; stop < kStops; ++stop) {
+        const FrameStats stats = view.settle(before(stop));
+        ASSERT_EQ(stats.drawn, kTierSplats[0]) << stop << ": " << stats.profileLine();
+    }
 
     std::uint64_t idle = 0;
     for (const Asset& asset : std::span(assets).subspan(2, kStops - 3))

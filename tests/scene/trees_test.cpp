@@ -1,9 +1,13 @@
 // Sources that are drawn as a cut through a tree. tests/stream has the selector and the scheduler alone.
 
 #include "core/splat_arrays.hpp"
+#include "formats/dot_stipple/file.hpp"
+#include "io/crc32.hpp"
+#include "io/opener.hpp"
 #include "scene/streaming_fixture.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
+#include "support/warnings.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -122,6 +126,24 @@ TEST_F(Trees, ADamagedNodeLeavesItsParentInPlace) {
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "damaged.stipple", [&] { view.settle(kGlobeCamera); }));
 }
 
+TEST_F(Trees, NodesThatNameTheSameBytesAreRefused) {
+    using namespace dot_stipple;
+    const ByteSourcePtr source = openFile(treeGlobeFile());
+    const File file(*source);
+    NodeRecord leaf = file.decodePage(nullptr, file.read(*source, file.manifest().rootPage)).nodes.back();
+    const Bytes content = file.read(*source, leaf.content);
+    leaf.content.offset = 0;
+    std::vector<NodeRecord> page(101, leaf);
+    page[0].level = 1;
+    page[0].childCount = 100;
+    Manifest manifest = file.manifest();
+    manifest.rootPage = {content.size(), 101 * sizeof leaf, crc32Of(asBytes(page))};
+    std::string bytes(asText(headOf(manifestText(manifest), content.size() + manifest.rootPage.bytes)));
+    scene.addSource(
+        folder.write("crafted.stipple", bytes.append(asText(content)).append(asText(asBytes(page)))));
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "overlap", [&] { statsOf(kFullQuality); }));
+}
+
 TEST_F(Trees, OneOnAServerIsReadByRangeAndLooksTheSame) {
     const std::string site = siteOf(4);
     const FaultyServer server(folder.path());
@@ -176,8 +198,15 @@ TEST_F(Trees, AFlatSourceGetsLevelsOnceAndAgainWhenItChanges) {
 
     Splats fewer = globe();
     fewer.resize(100);
+    fewer.items[0].position[0] = NAN;
     savePly(fewer, ply);
-    EXPECT_EQ(scene.load(ply, {.buildLevelsAbove = 0}, control).splatCount(), 100);
+    for (int load = 0; load < 2; ++load) {
+        Warnings warnings;
+        JobControl watched = warnings.control();
+        watched.access = control.access;
+        EXPECT_EQ(scene.load(ply, {.buildLevelsAbove = 0}, watched).splatCount(), 99);
+        EXPECT_THAT(warnings.text, testing::HasSubstr("dropped"));
+    }
 }
 
 TEST_F(Trees, AFlatSourceThatWouldNotFitIsDrawnThroughTheCache) {

@@ -108,5 +108,42 @@ TEST(Scheduler, AnOutageIsToldOnceAndTriedAgainAtGrowingPausesButDamageIsNot) {
     }
 }
 
+TEST(Scheduler, AnInnerNodeThatFailsGivesWayToItsParentAndComesBack) {
+    const Camera camera = above(256.5, 256.5, 185);
+    Simulation healthy(10);
+    healthy.settle(camera);
+    const int level = healthy.drawn().front().node->level;
+
+    Simulation sim(10);
+    sim.ground->faultOf = [=](const Node& node) {
+        return node.level <= level ? std::optional(ErrorKind::io) : std::nullopt;
+    };
+    sim.settle(camera);
+    EXPECT_EQ(sim.drawn().front().node->level, level + 1);
+    EXPECT_EQ(sim.presenceAt(256.5, 256.5), 1);
+    EXPECT_TRUE(sim.status.failure);
+    EXPECT_EQ(sim.ground->fetched[level - 1], 0);
+
+    sim.ground->faultOf = nullptr;
+    for (int frame = 0; frame < 4 * 60; ++frame)
+        sim.frame(camera);
+    EXPECT_EQ(sim.drawnSplats(), healthy.drawnSplats());
+}
+
+TEST(Scheduler, ARootThatFailsGivesWayToItsChildrenAndNoFurther) {
+    const Camera camera = above(256, 256, 100'000);
+    Simulation sim(10);
+    sim.ground->faultOf = [](const Node& node) {
+        return node.level == 9 ? std::optional(ErrorKind::io) : std::nullopt;
+    };
+    sim.settle(camera);
+    EXPECT_EQ(sim.drawn().size(), 4);
+
+    Simulation down(10);
+    down.ground->faultOf = [](const Node&) { return ErrorKind::io; };
+    down.settle(camera);
+    EXPECT_EQ(down.ground->fetched[7], 0);
+}
+
 } // namespace
 } // namespace stipple::test

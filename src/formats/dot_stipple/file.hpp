@@ -49,6 +49,7 @@ public:
     /// Reads the header and the manifest.
     explicit File(const ByteSource& source);
 
+    const std::string& name() const { return name_; }
     const Header& header() const { return header_; }
     const Manifest& manifest() const { return manifest_; }
 

@@ -65,6 +65,8 @@ std::vector<NodeRecord> pageOf(std::span<const Place> places, std::size_t first,
 
 void write(std::span<const StoredTree> trees, int shDegree, const Capture& capture,
            const ReadContent& readContent, TempFile& file, const Job& job) {
+    if (trees[0].record.level > kMaxLevel)
+        fail(ErrorKind::limit, "{}: its tree would exceed maximum {} levels", file.name(), kMaxLevel + 1);
     std::vector<Place> places = placesOf(trees);
     const auto rootBytes =
         static_cast<std::uint32_t>(pageOf(places, 0, trees.size()).size() * sizeof(NodeRecord));

@@ -120,6 +120,9 @@ Thresholds thresholdsOf(Instance instance, Chunk chunk, uint seenBy, uvec4 histo
                                                : weighByArea(area, bin, ratios);
     if (frame.rule == kUniformly)
         weighing.weight = log2Count;
+    // The cut has evened out the errors of its nodes already, so they share a shortage more evenly.
+    if (frame.rule == kByError && (instance.flags & kOfNodes) != 0)
+        weighing.weight = (weighing.weight + log2Count) / 2;
     if (seenBy == 0)
         weighing.weight = kLeastWeight;
     uint lastLevel = history.z == kNoQuota.x ? 0 : unpackQuota(history.zw).level;
