@@ -86,7 +86,7 @@ void compare(const std::string& source, const Camera& start, unsigned seed,
     std::deque<Run> runs;
     for (const std::string& mebibytes : ceilings) {
         const std::uint64_t ceiling = std::stoull(mebibytes) << 20;
-        const DetailOptions detail{.budget = budgetOf({}, Profile::desktop, ceiling, 1)};
+        const DetailOptions detail{.budget = budgetOf({}, Profile::desktop, ceiling, 1, false)};
         runs.emplace_back(device, source, ceiling, ViewOptions{.detail = detail});
         runs.emplace_back(device, source, ceiling,
                           ViewOptions{.detail = detail, .debug = {.evictFarthest = true}});

@@ -66,8 +66,8 @@ def main() -> None:
         (work / f"{copies}.cameras.json").write_text(json.dumps(cameras_over(places)))
         convert(programs / "stipple", scene, work / f"{copies}.stipple")
         frames = str(arguments.frames)
-        commands = [["first"], ["flight", frames, "120"], ["flight", frames, "0"], ["stills", frames]]
-        for name, *rest in commands if copies == max(arguments.copies) else commands[:1]:
+        commands = [["first"], ["flight", frames, "0"], ["flight", frames, "120"], ["stills", frames]]
+        for name, *rest in commands if copies == max(arguments.copies) else commands[:2]:
             words = [name, f"{copies}.stipple", f"{copies}.cameras.json", *rest]
             subprocess.run([programs / "stream_scene", *words], cwd=work, check=True)
 

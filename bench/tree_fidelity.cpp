@@ -35,8 +35,7 @@ void printMinified(const Scene& flat, const Scene& scene, Camera camera) {
     std::size_t covered = 0;
     for (std::size_t alpha = 3; alpha < layer.size(); alpha += 4)
         covered += layer[alpha] > 0.1F;
-    fmt::print(" {:.1f} dB with {:.1f} a pixel |",
-               psnrOf(referenceOf(flat, camera, kShrinking), view.image()),
+    fmt::print(" {:.1f} ({:.1f})", psnrOf(referenceOf(flat, camera, kShrinking), view.image()),
                static_cast<double>(drawn) / static_cast<double>(covered));
 }
 
@@ -69,8 +68,9 @@ int main(int argc, char** argv) try {
                                             {.filter = Filter::trained,
                                              .detail = {.budget = whole.splatCount() * percent / 100,
                                                         .maxSplatsPerPixel = 0}}));
-        printMinified(flat, scene, orbits ? flat.orbit({1920, 1088})[0] : cameras.back());
-        fmt::print("\n");
+        for (const Camera& camera : orbits ? flat.orbit({1920, 1088}) : cameras)
+            printMinified(flat, scene, camera);
+        fmt::print(" |\n");
         std::fflush(stdout);
     }
 } catch (const std::exception& error) {

@@ -20,8 +20,9 @@ using namespace dot_stipple;
 constexpr std::size_t kLevelRatio = 4;
 constexpr std::size_t kMostRootSplats = 16;
 
-/// The first level takes three quarters of the time, and gains least from further pictures.
-constexpr double kThoroughnessOfFirstLevel = 0.33;
+/// The first levels take nearly all the time, and gain least from further pictures. Those above take the
+/// last.
+constexpr std::array kThoroughnessOfLevels{0.33, 0.55, 1.0};
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
@@ -129,7 +130,8 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     for (OpenNode& child : children)
         appendSplats(all, std::exchange(child.splats, {}));
     MergeOptions merging = merging_;
-    merging.thoroughness = levelOf(children) == 0 ? kThoroughnessOfFirstLevel : 1;
+    merging.thoroughness =
+        kThoroughnessOfLevels[std::min<std::size_t>(levelOf(children), kThoroughnessOfLevels.size() - 1)];
     // Rounding down lets a budget of a quarter hold all of the first level.
     const Merged merged = mergeDown(all, all.size() / kLevelRatio, merging, job_);
 

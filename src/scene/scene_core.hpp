@@ -52,6 +52,7 @@ struct SceneCore {
     Pool pool;
     PoolCache cache;
     std::atomic<std::uint64_t> bytesRead = 0;
+    std::atomic<int> views = 0;
 
 private:
     /// The ceiling that the device's free memory allows.

@@ -51,16 +51,19 @@ std::uint64_t budgetOfNodes(std::span<const Registry::Member* const> members, co
         }
     }
     left -= static_cast<std::uint64_t>(std::min(flatSplats, static_cast<double>(left) * flatPixels / pixels));
-    return std::min(left, mostNodeSplatsOf(request.options.detail, cameras.front()));
+    return left;
 }
 
-CutRules rulesOf(const ViewOptions& options, std::uint64_t budget) {
+CutRules rulesOf(const ViewOptions& options, const Camera& camera, std::uint64_t budget) {
     const bool isFull = options.detail.quality == Quality::full;
     const LevelMode mode = options.debug.levelMode;
     return {.spacing = mode == LevelMode::coarseOnly ? INFINITY
                        : mode == LevelMode::fineOnly ? 0
                                                      : nodeSpacingOf(options.detail),
             .budget = budget,
+            .mostOnScreen = options.debug.noBudget || mode == LevelMode::fineOnly
+                                ? kNoLimit
+                                : mostNodeSplatsOf(options.detail, camera),
             .tierBias = isFull ? 0 : options.detail.tierBias,
             .maxOverdraw = isFull ? 0 : options.detail.maxOverdraw,
             .seconds = isFull || options.debug.noFades ? kFadeSeconds : options.frameSeconds};
@@ -117,7 +120,8 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, const FrameReque
         if (hasTree(member))
             addInstance(*member, request);
     cut_.advance(instances_, cameras,
-                 rulesOf(request.options, instances_.empty() ? 0 : budgetOfNodes(members, request, cameras)));
+                 rulesOf(request.options, cameras.front(),
+                         instances_.empty() ? 0 : budgetOfNodes(members, request, cameras)));
     revision_ += cut_.hasChanged();
 
     drawables_.clear();

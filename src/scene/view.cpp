@@ -151,7 +151,8 @@ struct View::State : ViewCore {
 
     /// Whether a still has less detail than it would with the ceiling that was asked for.
     bool isCrowdedOut(const FrameStats& stats, std::size_t eyes) const {
-        const std::uint64_t usual = budgetOf(options.detail, core.profile, core.ledger.fullCeiling(), eyes);
+        const std::uint64_t usual =
+            budgetOf(options.detail, core.profile, core.ledger.fullCeiling(), eyes, isOnlyView());
         return core.ledger.ceiling() < core.ledger.fullCeiling() &&
                (stats.streaming.deniedBytes > 0 ||
                 stats.budget.capacity < std::min(usual, stats.budget.requested + stats.budget.reserved));

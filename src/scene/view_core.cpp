@@ -16,9 +16,12 @@ constexpr std::uint64_t kFramesPerReview = 256;
 ViewCore::ViewCore(std::shared_ptr<Scene::State> seen, std::size_t embeddedFrames)
     : scene(std::move(seen)), core(*scene->core),
       renderer(*core.device, core.ledger, Tuning::forDevice(core.device->traits()), embeddedFrames),
-      client(core.streamer) {}
+      client(core.streamer) {
+    ++core.views;
+}
 
 ViewCore::~ViewCore() {
+    --core.views;
     const std::scoped_lock lock(*scene->entities);
     scene->entities->nearSplats.unwatch(this);
     scene->entities->nearMeshes.unwatch(this);
@@ -44,7 +47,7 @@ FrameRequest ViewCore::requestFor(std::span<const Eye> eyes, const ViewOptions& 
     return {.eyes = eyes,
             .cullEyes = cullEyesFor(eyes),
             .options = asked,
-            .budget = budgetOf(asked.detail, core.profile, core.ledger.ceiling(), eyes.size())};
+            .budget = budgetOf(asked.detail, core.profile, core.ledger.ceiling(), eyes.size(), isOnlyView())};
 }
 
 void ViewCore::gather(FrameRequest& frame) {

@@ -16,6 +16,8 @@ struct ViewCore {
     /// Returns these eyes, or those at which culling was frozen.
     std::span<const Eye> cullEyesFor(std::span<const Eye> eyes);
 
+    bool isOnlyView() const { return core.views == 1; }
+
     FrameRequest requestFor(std::span<const Eye> eyes, const ViewOptions& asked);
 
     /// The scene must be locked. What this gathers stays in the pool for as long as a Pool::Reader lives that

@@ -25,14 +25,15 @@ AssetLimits limitsOf(const SceneOptions& options) {
 }
 
 std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64_t memoryCeiling,
-                       std::size_t eyes) {
+                       std::size_t eyes, bool isOnlyView) {
     if (detail.quality == Quality::full)
         return kNoLimit;
     const std::uint64_t byProfile =
         (profile == Profile::mobile ? kMobileBudget : kDesktopBudget) >> stepsBelowHigh(detail.quality);
     // A large ceiling goes mostly to the cache, which spares reads. Under a small one the picture comes
     // first.
-    const std::uint64_t bytes = std::max(memoryCeiling / 4, std::min(memoryCeiling / 2, kAmpleViewBytes));
+    const std::uint64_t bytes =
+        std::max(memoryCeiling / 4, isOnlyView ? std::min(memoryCeiling / 2, kAmpleViewBytes) : 0);
     return std::min(detail.budget > 0 ? detail.budget : byProfile, bytes / (kBytesPerBudgetSplat * eyes));
 }
 

@@ -23,7 +23,7 @@ AssetLimits limitsOf(const SceneOptions& options);
 
 /// A view's budget, before what the scene holds is considered. kNoLimit at full quality.
 std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64_t memoryCeiling,
-                       std::size_t eyes);
+                       std::size_t eyes, bool isOnlyView);
 
 /// DetailOptions::maxSplatsPerPixel for its quality.
 float splatsPerPixelOf(const DetailOptions& detail);

@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
-#include <queue>
 
 namespace stipple::inline select {
 namespace {
@@ -81,15 +80,50 @@ float shareWithin(const auto& planes, const Node& node, float margin) {
     return share;
 }
 
-/// Returns what a node takes of the budget. The GPU keeps every chunk that reaches into the view, which adds
-/// a border to the share that lies within. Too high a guess only leaves room unused, but too low a one has
-/// the GPU thin the nodes, which looks far worse.
-double costOf(const Node& node, float share) {
+/// Returns what a node takes of the budget, and about how many of its splats are on the screen. The GPU keeps
+/// every chunk that reaches into the view, which adds a border to the share that lies within. Too high a
+/// guess only leaves room unused, but too low a one has the GPU thin the nodes, which looks far worse.
+glm::dvec2 costOf(const Node& node, float share) {
     constexpr float kBorderChunks = 2;
-    const float side = std::sqrt(share) + kBorderChunks / std::sqrt(static_cast<float>(node.chunks));
+    const float side =
+        share < 1 ? std::sqrt(share) + kBorderChunks / std::sqrt(static_cast<float>(node.chunks)) : 1;
     // A whole tier has levels of its own, with which the GPU fits it into the budget.
-    return node.limits ? 0 : static_cast<double>(node.splats) * std::min(side * side, 1.0F);
+    return (node.limits ? 0 : static_cast<double>(node.splats)) *
+           glm::dvec2(std::min(side * side, 1.0F), share);
 }
+
+/// Hands out visits by their error, the largest first, to within a 32nd of an octave. A child's error is
+/// never above its parent's, so one sweep down the buckets serves a whole frame.
+class ErrorQueue {
+public:
+    void push(float error, std::uint32_t visit) {
+        const auto bucket = static_cast<std::size_t>(
+            std::clamp((error + kLargestError) * kBucketsPerOctave, 0.0F, static_cast<float>(kBuckets - 1)));
+        links_.push_back({visit, std::exchange(heads_[bucket], static_cast<std::uint32_t>(links_.size()))});
+        top_ = std::max(top_, bucket);
+    }
+
+    std::optional<std::uint32_t> pop() {
+        while (top_ > 0 && heads_[top_] == 0)
+            --top_;
+        const std::uint32_t head = std::exchange(heads_[top_], links_[heads_[top_]].next);
+        return head > 0 ? std::optional(links_[head].visit) : std::nullopt;
+    }
+
+private:
+    static constexpr float kBucketsPerOctave = 32;
+    static constexpr auto kBuckets = static_cast<std::size_t>((2 * kLargestError + 1) * kBucketsPerOctave);
+
+    struct Link {
+        std::uint32_t visit = 0;
+        std::uint32_t next = 0;
+    };
+
+    /// Link 0 ends every list.
+    std::vector<Link> links_{1};
+    std::array<std::uint32_t, kBuckets> heads_{};
+    std::size_t top_ = 0;
+};
 
 } // namespace
 
@@ -227,14 +261,14 @@ bool Cut::wantsChildren(const Visit& visit) const {
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
-/// `frontier`, and returns what they take of the budget. `parentError` is that of the nearest ancestor with
+/// `frontier`, and returns their cost. `parentError` is that of the nearest ancestor with
 /// content.
-double Cut::open(std::uint32_t number, std::optional<float> parentError,
-                 std::vector<std::uint32_t>& frontier) {
+glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
+                     std::vector<std::uint32_t>& frontier) {
     Visit& visit = now_.visits[number];
     const Node& node = *visit.node;
     if (!visit.isInView)
-        return 0;
+        return {};
     visit.error = parentError.value_or(kLargestError);
     if (node.splats > 0) {
         visit.error = std::min(quickLog2(node.error) + visit.zoom, visit.error);
@@ -248,7 +282,7 @@ double Cut::open(std::uint32_t number, std::optional<float> parentError,
     }
     visit.isRefined = true;
     visit.wantsPage = node.childPage != kNoPart;
-    double splats = 0;
+    glm::dvec2 splats{};
     if (visitChildren(number))
         for (std::uint32_t child = 0; child < node.childCount; ++child)
             splats += open(now_.visits[number].firstChild + child, parentError, frontier);
@@ -256,44 +290,46 @@ double Cut::open(std::uint32_t number, std::optional<float> parentError,
 }
 
 void Cut::refine() {
-    const auto budget = static_cast<double>(rules_.budget);
+    const glm::dvec2 limits = glm::max(glm::dvec2(rules_.budget, rules_.mostOnScreen), 1.0);
+    const auto fillOf = [&](const glm::dvec2& cost) {
+        return std::max(cost.x / limits.x, cost.y / limits.y);
+    };
     std::vector<std::uint32_t> frontier;
-    double splats = 0;
+    glm::dvec2 splats{};
     for (std::uint32_t root = 0; root < instances_.size(); ++root)
         splats += open(root, std::nullopt, frontier);
 
-    std::priority_queue<std::pair<float, std::uint32_t>> worst;
+    // What is not bound by the budget takes its share first.
+    const auto isBound = [&](const Visit& visit) {
+        return !instances_[visit.instance].forcedLevel && !visit.node->limits;
+    };
+    ErrorQueue worst;
     while (true) {
-        for (const std::uint32_t number : frontier) {
-            // What is not bound by the budget takes its share first.
-            const Visit& visit = now_.visits[number];
-            const bool isBound = !instances_[visit.instance].forcedLevel && !visit.node->limits;
-            worst.emplace(isBound ? visit.error : 2 * kLargestError, number);
-        }
+        for (const std::uint32_t each : frontier)
+            worst.push(isBound(now_.visits[each]) ? now_.visits[each].error : INFINITY, each);
         frontier.clear();
-        if (worst.empty())
+        const std::uint32_t number = worst.pop().value_or(kNone);
+        if (number == kNone)
             return;
-        const auto [rank, number] = worst.top();
-        worst.pop();
         const Visit parent = now_.visits[number];
         const bool isNew = followsOn_ && !(lastOf(parent) && lastOf(parent)->isRefined);
-        const double limit = rank > kLargestError ? INFINITY : isNew ? kGrowingShare * budget : budget;
-        if (splats >= limit)
+        const double limit = !isBound(parent) ? INFINITY : isNew ? kGrowingShare : 1;
+        if (fillOf(splats) >= limit)
             continue;
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
         if (!visitChildren(number))
             continue;
-        double more = -costOf(*parent.node, parent.share);
+        glm::dvec2 more = -costOf(*parent.node, parent.share);
         for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
             more += open(now_.visits[number].firstChild + child, parent.error, frontier);
-        if (splats + more <= limit) {
+        if (fillOf(splats + more) <= limit) {
             splats += more;
             now_.visits[number].isRefined = true;
             continue;
         }
         frontier.clear();
         // Smaller steps may still fit, but the last few are not worth a look at every node of the cut.
-        if (!isNew && splats > 0.98 * budget)
+        if (!isNew && fillOf(splats) > 0.98)
             return;
     }
 }

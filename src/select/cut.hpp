@@ -39,6 +39,9 @@ struct CutRules {
 
     std::uint64_t budget = UINT64_MAX;
 
+    /// A second limit, on only those splats of the cut that lie in the picture.
+    std::uint64_t mostOnScreen = UINT64_MAX;
+
     /// As DetailOptions has them, for nodes with TierLimits. With a bias of 0 the finest is always in range.
     float tierBias = 1;
     float maxOverdraw = 0;
@@ -157,7 +160,8 @@ private:
 
     bool wantsChildren(const Visit& visit) const;
     bool isWithinLimits(const Visit& tier, bool wasWanted) const;
-    double open(std::uint32_t number, std::optional<float> parentError, std::vector<std::uint32_t>& frontier);
+    glm::dvec2 open(std::uint32_t number, std::optional<float> parentError,
+                    std::vector<std::uint32_t>& frontier);
     void refine();
 
     float fadeStepOf(const Visit& visit) const;

@@ -99,15 +99,15 @@ Column encodeColumn(std::span<const float> values, float step, std::span<const s
     // A base on the grid of steps keeps zero, and so SH that a splat lacks, exact.
     Column column{static_cast<float>(std::rint(sorted[sorted.size() / 2] / double{step}) * step), step};
 
-    std::array<std::vector<std::uint64_t>, 2> codes;
+    std::array codes{std::vector<std::uint64_t>(values.size()), std::vector<std::uint64_t>(values.size())};
     std::array<std::uint64_t, 2> bits{};
     std::int64_t last = 0;
-    for (const float value : values) {
-        const std::int64_t stride = strides.empty() ? 1 : strides[codes[0].size()];
-        const double steps = (double{value} - column.base) / step / static_cast<double>(stride);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const std::int64_t stride = strides.empty() ? 1 : strides[i];
+        const double steps = (double{values[i]} - column.base) / (double{step} * static_cast<double>(stride));
         const std::int64_t n = stride * std::llrint(std::clamp(steps, -0x1p58, 0x1p58));
-        bits[0] += std::bit_width(codes[0].emplace_back(zigzag(n)));
-        bits[1] += std::bit_width(codes[1].emplace_back(zigzag(n - last)));
+        bits[0] += std::bit_width(codes[0][i] = zigzag(n));
+        bits[1] += std::bit_width(codes[1][i] = zigzag(n - last));
         last = n;
     }
     column.isDelta = bits[1] < bits[0];
