@@ -1,8 +1,9 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-Python_add_library(stipple_python MODULE WITH_SOABI binding/columns.cpp binding/module.cpp binding/stage.cpp)
-target_link_libraries(stipple_python PRIVATE stipple::render pybind11::headers)
+Python_add_library(stipple_python MODULE WITH_SOABI binding/columns.cpp binding/cuda.cpp binding/module.cpp
+                   binding/stage.cpp)
+target_link_libraries(stipple_python PRIVATE stipple::render pybind11::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(stipple_python PRIVATE STIPPLE_VERSION="${PROJECT_VERSION}")
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/stipple)

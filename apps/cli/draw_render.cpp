@@ -8,10 +8,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <future>
+#include <thread>
 
 namespace stipple::cli {
 namespace {
+
+/// Pictures are saved while the next are drawn. Each takes about three times its own size meanwhile.
+constexpr std::size_t kMostSavingBytes = 256 << 20;
 
 bool isBlank(const FrameStats& frame) {
     return frame.drawn == 0 && frame.meshMs == 0;
@@ -37,6 +43,13 @@ std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& ca
     outputs.checkPictures(out, cameras.size());
     View view(stage.scene, arguments.view);
     std::vector<SavedFrame> frames;
+    const std::size_t threads = console.threads > 0 ? console.threads : std::thread::hardware_concurrency();
+    // Each waits for its thread when it goes, so a failure leaves no picture half written.
+    std::deque<std::future<void>> saving;
+    const auto waitUntil = [&](std::size_t left) {
+        for (; saving.size() > left; saving.pop_front())
+            saving.front().get();
+    };
     for (const Camera& camera : cameras) {
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
         stage.prepare(camera, moment);
@@ -44,9 +57,15 @@ std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& ca
         if (frames.empty() && moment == Moment::still && arguments.camerasPath.empty())
             checkFramedStill(stats, arguments, stage, console);
         Console::throwIfInterrupted();
-        outputs.writePicture(pictureOf(view, arguments), out, frames.size());
+        Image picture = pictureOf(view, arguments);
+        const std::size_t most = std::min(threads, kMostSavingBytes / picture.rgba.size());
+        saving.push_back(std::async(std::launch::async, [&, own = std::move(picture), index = frames.size()] {
+            outputs.writePicture(own, out, index);
+        }));
+        waitUntil(threads > 1 ? most : 0);
         frames.push_back({std::move(stats), stage.scene.bytesRead()});
     }
+    waitUntil(0);
     const std::string next = picturePath(out, frames.size());
     if (std::error_code ignored; !namesPng(out) && std::filesystem::exists(next, ignored))
         console.warn(next + " and any after it are left from before");

@@ -42,6 +42,7 @@ public:
 
 private:
     friend class Scene;
+    friend class SharedMemory;
 
     struct Adopted {};
 

@@ -4,6 +4,7 @@
 #include <stipple/detail.hpp>
 #include <stipple/image.hpp>
 #include <stipple/scene.hpp>
+#include <stipple/shared_memory.hpp>
 #include <stipple/stats.hpp>
 
 #include <array>
@@ -81,6 +82,10 @@ struct ViewOptions {
     /// that are the same in every run.
     float frameSeconds = 1.0F / 60;
 
+    /// Adds the background to the layer's colour, as trainers do, in the display's encoding. Coverage stays
+    /// that of the splats.
+    bool layerOverBackground = false;
+
     bool operator==(const ViewOptions&) const = default;
 };
 
@@ -133,6 +138,10 @@ public:
     /// needs cannot be read; unless that is a whole tier, the picture of the rest is there all the same.
     FrameStats settle(const Eye& eye, const JobControl& control = {});
     FrameStats settle(const Eye& left, const Eye& right, const JobControl& control = {});
+
+    /// Has the next frames drawn straight into shared memory. Each is complete there when its call returns. A
+    /// layer or depth is drawn only if the options keep it, and a supersampled still cannot be drawn so.
+    void setTargets(const PictureTargets& targets);
 
     /// Tells the view that the next frame does not follow from the last, so nothing is faded.
     void cut();

@@ -2,6 +2,7 @@
 // build serves every version of NumPy.
 
 #include "columns.hpp"
+#include "dlpack.hpp"
 #include "mailbox.hpp"
 #include "options.hpp"
 
@@ -25,6 +26,10 @@ struct Block {
 
     std::shared_ptr<void> owner;
     std::span<std::byte> bytes;
+};
+
+struct CudaBlock {
+    std::shared_ptr<const CudaMemory> memory;
 };
 
 template <typename T>
@@ -143,15 +148,20 @@ py::dict cookFile(const std::string& source, const std::string& output, const py
                     "bounds"_a = cornersOf(report.assetBounds), "tiers"_a = tiers);
 }
 
-py::dict drawStill(Stage& stage, const py::dict& lens, const py::dict& from, const Mailbox& mailbox) {
-    const Camera camera = cameraOf(lens);
-    const ViewOptions options = viewOptionsOf(from);
-    const bool isRepeatable = valueOf<bool>(from, "repeatable");
-    Still still = withoutGil([&] { return stage.draw(camera, options, isRepeatable, mailbox.control()); });
-    return py::dict("image"_a = Block(std::move(still.image.rgba)), "layer"_a = Block(std::move(still.layer)),
-                    "depth"_a = Block(std::move(still.depth)), "drawn"_a = still.stats.drawn,
-                    "gpu_bytes"_a = still.stats.gpuBytes,
-                    "denied_bytes"_a = still.stats.streaming.deniedBytes);
+py::dict drawStills(Stage& stage, const py::list& cameras, const py::dict& from, const Mailbox& mailbox) {
+    const Shoot shoot{eachOf(cameras, cameraOf), viewOptionsOf(from), valueOf<bool>(from, "image"),
+                      valueOf<bool>(from, "repeatable"), valueOf<bool>(from, "cuda")};
+    Stills stills = withoutGil([&] { return stage.draw(shoot, mailbox.control()); });
+    py::list stats;
+    for (const FrameStats& each : stills.stats)
+        stats.append(py::dict("drawn"_a = each.drawn, "gpu_bytes"_a = each.gpuBytes,
+                              "denied_bytes"_a = each.streaming.deniedBytes));
+    const auto blockOf = [&](std::size_t kind, auto& values) {
+        return stills.onGpu[kind] ? py::cast(CudaBlock{stills.onGpu[kind]})
+                                  : py::cast(Block(std::move(values)));
+    };
+    return py::dict("image"_a = blockOf(0, stills.images), "layer"_a = blockOf(1, stills.layers),
+                    "depth"_a = blockOf(2, stills.depths), "stats"_a = stats);
 }
 
 void raiseInPython(std::exception_ptr thrown) {
@@ -175,6 +185,13 @@ void defineSupport(py::module_& module) {
         .def_buffer([](const Block& block) {
             return py::buffer_info(reinterpret_cast<std::uint8_t*>(block.bytes.data()),
                                    std::ssize(block.bytes));
+        });
+
+    py::class_<CudaBlock>(module, "CudaBlock", py::module_local())
+        .def("ordinal", [](const CudaBlock& block) { return block.memory->ordinal(); })
+        .def("dlpack", [](const CudaBlock& block, std::uint64_t offset, bool isFloat,
+                          const std::vector<std::int64_t>& shape, const std::vector<std::int64_t>& strides) {
+            return dlpackOf(block.memory, offset, isFloat, shape, strides);
         });
 
     py::class_<Mailbox>(module, "Mailbox", py::module_local())
@@ -252,7 +269,7 @@ void defineDrawing(py::module_& module) {
                  const OrbitOptions options = orbitOptionsOf(from);
                  return fieldsOf(withoutGil([&] { return stage.orbit(options, mailbox.control()); }));
              })
-        .def("draw", drawStill)
+        .def("draw", drawStills)
         .def("close", &Stage::close, py::call_guard<py::gil_scoped_release>());
 }
 

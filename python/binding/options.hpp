@@ -117,6 +117,9 @@ inline ViewOptions viewOptionsOf(const py::dict& from) {
     take(from, "supersample", options.supersample);
     take(from, "budget", options.detail.budget);
     take(from, "allow_loss", options.allowLoss);
+    take(from, "layer", options.keepLayer);
+    take(from, "depth", options.keepDepth);
+    options.layerOverBackground = true;
     return options;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cuda.hpp"
+
 #include <stipple/twins.hpp>
 #include <stipple/view.hpp>
 
@@ -8,11 +10,28 @@
 
 namespace stipple::python {
 
-struct Still {
-    FrameStats stats;
-    Image image;
-    std::vector<float> layer;
-    std::vector<float> depth;
+/// What is asked of a batch, whose cameras all have one size. The view's options say whether it has layers
+/// and depths.
+struct Shoot {
+    std::vector<Camera> cameras;
+    ViewOptions options;
+    bool hasImages = true;
+
+    /// A repeatable still does not depend on those before it.
+    bool isRepeatable = false;
+
+    bool isForCuda = false;
+};
+
+/// Each kind of picture follows the cameras' order, and is empty unless it was asked for.
+struct Stills {
+    std::vector<FrameStats> stats;
+    std::vector<std::uint8_t> images;
+    std::vector<float> layers;
+    std::vector<float> depths;
+
+    /// For CUDA, these take the place of those three.
+    std::vector<std::shared_ptr<const CudaMemory>> onGpu;
 };
 
 /// A scene with one view of it, which threads take turns at. It knows nothing of Python.
@@ -32,8 +51,7 @@ public:
 
     std::vector<Camera> orbit(const OrbitOptions& options, const JobControl& control);
 
-    /// A repeatable still does not depend on those before it.
-    Still draw(const Camera& camera, ViewOptions options, bool isRepeatable, const JobControl& control);
+    Stills draw(Shoot shoot, const JobControl& control);
 
     /// Waits for the call in progress, and frees everything. Later calls throw.
     void close();
@@ -43,6 +61,7 @@ private:
         Scene scene;
         Twins twins;
         View view;
+        std::shared_ptr<CudaPool> cuda;
     };
 
     std::unique_lock<std::timed_mutex> takeTurn(const JobControl& control);

@@ -18,18 +18,21 @@ from ._errors import (
     UnsupportedError,
 )
 from ._files import ConvertReport, CookReport, Info, convert, cook, info, read, write
+from ._frames import Batch, CudaArray, Frame
 from ._http import Http
-from ._scene import Frame, Scene
+from ._scene import Scene
 from ._splats import Splats
 
 __version__: str = _native.version
 
 __all__ = [
     "ArgumentError",
+    "Batch",
     "Camera",
     "ConvertReport",
     "CookReport",
     "CorruptError",
+    "CudaArray",
     "DeviceError",
     "Error",
     "FileError",

@@ -28,6 +28,7 @@ SpzFrame: TypeAlias = Literal["rub", "rdf"]
 Model: TypeAlias = Literal["standard", "antialiased", "flat"]
 Quality: TypeAlias = Literal["low", "medium", "high", "full"]
 Filter: TypeAlias = Literal["auto", "trained"]
+Output: TypeAlias = Literal["color", "depth", "coverage", "image"]
 CameraModel: TypeAlias = Literal["pinhole", "ortho"]
 
 _SCALED = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([kmgt]?)(i?b)?\s*", re.IGNORECASE)

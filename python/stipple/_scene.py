@@ -1,10 +1,9 @@
 """Drawing."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +12,13 @@ from . import _devices, _job, _native
 from ._arguments import (
     Count,
     Filter,
+    Output,
     PathLike,
     Progress,
     Quality,
     Size,
     SpzFrame,
     anchored,
-    array_of,
     choice_of,
     count_of,
     doubles_of,
@@ -30,57 +29,60 @@ from ._arguments import (
 from ._camera import Camera, fields_of
 from ._errors import ArgumentError, DeviceError, LimitError
 from ._files import read_options
+from ._frames import OUTPUTS, Batch, CudaArray, Frame, arrays_of
 from ._http import Http
 from ._splats import Splats, columns_of
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Frame:
-    """A picture, top row first. Meshes show only in `image`.
+class RenderOptions(TypedDict, total=False):
+    """As the arguments of `Scene.render`."""
 
-    Attributes:
-        color: (H, W, 3) float32: the splats over the background, as gsplat blends them. It may exceed 1.
-        depth: (H, W) float32, along the camera's z: gsplat's expected depth, or 0 where nothing is.
-        coverage: (H, W) float32 from 0 to 1: gsplat's alpha.
-        image: (H, W, 4) uint8 RGBA, with straight alpha.
-        drawn: The splats that touched the picture.
-        gpu_bytes: What the scene holds under its ceiling.
-    """
-
-    color: NDArray[np.float32]
-    depth: NDArray[np.float32]
-    coverage: NDArray[np.float32]
-    image: NDArray[np.uint8]
-    drawn: int
-    gpu_bytes: int
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Writes `image` as a PNG, whole or not at all. `overwrite` replaces even a protected file."""
-        output = path_of(path)
-        if not output.lower().endswith(b".png"):
-            raise ArgumentError(f"a frame is saved as a PNG, so {os.fsdecode(path)!r} must end in .png")
-        height, width, _ = array_of("image", self.image, ("H", "W", 4)).shape
-        _job.run(lambda _: _native.write_png(self.image.ravel(), width, height, output, overwrite))
-
-    def __repr__(self) -> str:
-        return f"<stipple.Frame: {self.image.shape[1]}x{self.image.shape[0]}, {self.drawn} splats>"
+    quality: Quality
+    budget: Count | None
+    background: ArrayLike
+    filter: Filter
+    supersample: int
+    repeatable: bool
+    allow_loss: bool
 
 
-def _frame_of(still: dict[str, Any], width: int, background: NDArray[np.float64]) -> Frame:
-    layer = np.frombuffer(still["layer"], np.float32).reshape(-1, width, 4)
-    color, coverage = layer[..., :3], layer[..., 3]
-    if (behind := background[:3] * background[3]).any():
-        color += (1 - coverage[..., None]) * behind.astype(np.float32)
-    return Frame(
-        color=color,
-        depth=np.frombuffer(still["depth"], np.float32).reshape(-1, width),
-        coverage=coverage,
-        image=np.frombuffer(still["image"], np.uint8).reshape(-1, width, 4),
-        drawn=still["drawn"],
-        gpu_bytes=still["gpu_bytes"],
-    )
+def _options_of(
+    outputs: Collection[Output],
+    *,
+    quality: Quality = "high",
+    budget: Count | None = None,
+    background: ArrayLike = (0, 0, 0),
+    filter: Filter = "auto",
+    supersample: int = 1,
+    repeatable: bool = False,
+    allow_loss: bool = False,
+) -> dict[str, Any]:
+    if not outputs:
+        raise ArgumentError("`outputs` is empty")
+    for output in outputs:
+        choice_of("outputs", output, Output)
+    if quality == "full" and budget is not None:
+        raise ArgumentError('quality "full" has no budget')
+    if repeatable and allow_loss:
+        raise ArgumentError("a picture that lacks splats is not repeatable")
+    return {
+        "quality": choice_of("quality", quality, Quality),
+        "budget": count_of("budget", budget),
+        "background": np.append(doubles_of("background", background, (3,), (4,)), 1)[:4].tolist(),
+        "filter": choice_of("filter", filter, Filter),
+        "supersample": supersample,
+        "repeatable": repeatable,
+        "allow_loss": allow_loss,
+        "image": "image" in outputs,
+        "layer": "color" in outputs or "coverage" in outputs,
+        "depth": "depth" in outputs,
+    }
+
+
+def _listed(outputs: Output | Iterable[Output]) -> list[Output]:
+    return [outputs] if isinstance(outputs, str) else list(outputs)
 
 
 def _check_repeatable(still: dict[str, Any]) -> None:
@@ -166,6 +168,7 @@ class Scene:
         supersample: int = 1,
         repeatable: bool = False,
         allow_loss: bool = False,
+        outputs: Output | Iterable[Output] = OUTPUTS,
     ) -> Frame:
         """Waits for the data that the camera needs, and draws it. Raises `LimitError` if splats find no room.
 
@@ -182,26 +185,64 @@ class Scene:
                 looks worse when it is tight.
             allow_loss: Returns a picture that lacks splats, which found no room or could not be read, with a
                 warning.
+            outputs: The arrays that the frame is to have. Others are not downloaded.
         """
-        lens = fields_of(camera)
-        rgba = np.append(doubles_of("background", background, (3,), (4,)), 1)[:4]
-        if quality == "full" and budget is not None:
-            raise ArgumentError('quality "full" has no budget')
-        if repeatable and allow_loss:
-            raise ArgumentError("a picture that lacks splats is not repeatable")
-        options = {
-            "quality": choice_of("quality", quality, Quality),
-            "budget": count_of("budget", budget),
-            "background": rgba.tolist(),
-            "filter": choice_of("filter", filter, Filter),
-            "supersample": supersample,
-            "repeatable": repeatable,
-            "allow_loss": allow_loss,
-        }
-        still = self._run(partial(self._stage.draw, lens, options))
-        if repeatable:
-            _check_repeatable(still)
-        return _frame_of(still, lens["width"], rgba)
+        wanted = _listed(outputs)
+        options = _options_of(
+            wanted,
+            quality=quality,
+            budget=budget,
+            background=background,
+            filter=filter,
+            supersample=supersample,
+            repeatable=repeatable,
+            allow_loss=allow_loss,
+        )
+        stills, (_, *size) = self._draw([camera], options)
+        (stats,) = stills["stats"]
+        arrays = arrays_of(stills, tuple(size), wanted)
+        return Frame._of(**arrays, drawn=stats["drawn"], gpu_bytes=stats["gpu_bytes"])
+
+    @overload
+    def render_batch(
+        self,
+        cameras: Iterable[Camera],
+        *,
+        outputs: Output | Iterable[Output] = ...,
+        to: Literal["cpu"] = ...,
+        **options: Unpack[RenderOptions],
+    ) -> Batch[NDArray[Any]]: ...
+
+    @overload
+    def render_batch(
+        self,
+        cameras: Iterable[Camera],
+        *,
+        outputs: Output | Iterable[Output] = ...,
+        to: Literal["cuda"],
+        **options: Unpack[RenderOptions],
+    ) -> Batch[CudaArray]: ...
+
+    def render_batch(
+        self,
+        cameras: Iterable[Camera],
+        *,
+        outputs: Output | Iterable[Output] = "color",
+        to: Literal["cpu", "cuda"] = "cpu",
+        **options: Unpack[RenderOptions],
+    ) -> Batch[Any]:
+        """Draws cameras of one size in one call, with the options of `render`.
+
+        Args:
+            outputs: As in `render`, but by default only the colour.
+            to: "cpu" gives NumPy arrays. "cuda" leaves the pictures on the GPU, where each output may take
+                4 GiB. It needs NVIDIA's driver, and cannot supersample.
+        """
+        wanted = _listed(outputs)
+        is_for_cuda = choice_of("to", to, Literal["cpu", "cuda"]) == 1
+        stills, size = self._draw(cameras, {**_options_of(wanted, **options), "cuda": is_for_cuda})
+        drawn = tuple(stats["drawn"] for stats in stills["stats"])
+        return Batch._of(**arrays_of(stills, size, wanted), drawn=drawn)
 
     def orbit(
         self,
@@ -232,6 +273,20 @@ class Scene:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a scene cannot be copied or pickled; open its sources again")
+
+    def _draw(
+        self, cameras: Iterable[Camera], options: dict[str, Any]
+    ) -> tuple[dict[str, Any], tuple[int, ...]]:
+        """Also returns the number of cameras, their height and their width."""
+        fields = list(map(fields_of, cameras))
+        sizes = {(each["height"], each["width"]) for each in fields}
+        if len(sizes) != 1:
+            raise ArgumentError("a batch needs at least one camera, and all of one size")
+        stills = self._run(partial(self._stage.draw, fields, options))
+        if options["repeatable"]:
+            for stats in stills["stats"]:
+                _check_repeatable(stats)
+        return stills, (len(fields), *sizes.pop())
 
     def _add(self, source: bytes | dict[str, Any], mailbox: _native.Mailbox) -> None:
         if isinstance(source, bytes):

@@ -18,7 +18,7 @@ def test_the_manuals_samples_run(client):
     stipple.write("south.ply", globe(centre=(0, 0, -1)))
     names = {"client": client}
     for language, code in re.findall(r"```(\w*)\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
-        if not code.startswith("# This needs a network"):
+        if not code.startswith("# This needs a"):
             assert language == "python"
             exec(code, names)
     assert names["frame"].coverage[60, 80] > 0.5

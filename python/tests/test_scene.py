@@ -12,6 +12,8 @@ from support import VALIDATION_MESSAGE, facing, globe, run_script
 
 import stipple
 
+OUTPUTS = ("color", "depth", "coverage", "image")
+
 
 def write_row(count, step=3, **entity):
     """Copies of one cooked globe, each a file of its own, along x."""
@@ -206,3 +208,52 @@ def test_a_small_picture_is_filtered_unless_gsplats_is_asked_for():
         scene.render(camera, supersample=0)
     with pytest.raises(stipple.ArgumentError, match="'auto', 'trained'"):
         scene.render(camera, filter="box")
+
+
+def test_a_batch_is_its_frames_and_has_only_what_was_asked_for():
+    scene = stipple.Scene(globe())
+    cameras = scene.orbit(3, width=40, height=24)
+    frames = [scene.render(camera, background=(0, 0.5, 1)) for camera in cameras]
+    batch = scene.render_batch(cameras, outputs=OUTPUTS, background=(0, 0.5, 1))
+    for name in OUTPUTS:
+        assert_array_equal(getattr(batch, name), [getattr(frame, name) for frame in frames])
+    assert batch.drawn == tuple(frame.drawn for frame in frames)
+    assert repr(batch) == "<stipple.Batch: 3 of 40x24>"
+
+    depth_only = scene.render(cameras[1], outputs="depth")
+    assert_array_equal(depth_only.depth, frames[1].depth)
+    assert "40x24" in repr(depth_only)
+    with pytest.raises(AttributeError, match="not among the `outputs`"):
+        depth_only.save("a.png")
+    with pytest.raises(ValueError, match="one size"):
+        scene.render_batch([cameras[0], *scene.orbit(width=8, height=8)])
+    with pytest.raises(ValueError, match="'color', 'depth'"):
+        scene.render(cameras[0], outputs=["colour"])
+
+
+def test_a_batch_for_cuda_says_why_it_cannot_be_had():
+    scene = stipple.Scene(globe())
+    if "NVIDIA" in scene.device:
+        pytest.skip("this device has CUDA")
+    cameras = scene.orbit(2, width=8, height=8)
+    with pytest.raises(stipple.DeviceError, match="cannot be handed to CUDA"):
+        scene.render_batch(cameras, to="cuda")
+    assert scene.render_batch(cameras).color.shape == (2, 8, 8, 3)
+
+
+def test_pytorch_takes_a_batch_on_the_gpu():
+    torch = pytest.importorskip("torch", reason="needs PyTorch")
+    if not torch.cuda.is_available():
+        pytest.skip("needs CUDA")
+    with stipple.Scene(globe()) as scene:
+        cameras = scene.orbit(6, width=40, height=24)
+        options = {"outputs": OUTPUTS, "background": (0, 0.5, 1)}
+        wanted = scene.render_batch(cameras[:3], **options)
+        scene.render_batch(cameras[3:], to="cuda", **options)
+        batch = scene.render_batch(cameras[:3], to="cuda", **options)
+        tensors = {name: torch.from_dlpack(getattr(batch, name)) for name in OUTPUTS}
+        del batch
+        scene.render_batch(cameras[3:], to="cuda", **options)
+    for name, tensor in tensors.items():
+        assert tensor.is_cuda
+        assert_array_equal(tensor.cpu().numpy(), getattr(wanted, name))

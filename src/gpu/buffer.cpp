@@ -3,6 +3,8 @@
 namespace stipple::gpu {
 namespace {
 
+constexpr auto kExportedAs = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
+
 /// The best first. The CPU reads uncached memory a hundred times slower, and on some devices the cached
 /// memory is not coherent.
 std::vector<vk::MemoryPropertyFlags> propertiesFor(Memory memory) {
@@ -55,7 +57,15 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
     vk::BufferCreateInfo info{.size = bytes,
                               .usage = eTransferSrc | eTransferDst | eStorageBuffer | eUniformBuffer |
                                        eIndirectBuffer | eIndexBuffer | eShaderDeviceAddress};
-    const vk::MemoryAllocateFlagsInfo allocationFlags{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
+    vk::MemoryAllocateFlagsInfo allocationFlags{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
+    const vk::ExternalMemoryBufferCreateInfo external{.handleTypes = kExportedAs};
+    const vk::ExportMemoryAllocateInfo exported{.handleTypes = kExportedAs};
+    if (memory == Memory::exported) {
+        if (!device.traits().exportsMemory)
+            fail(ErrorKind::unsupported, "{} cannot share its memory with other APIs", device.traits().name);
+        info.pNext = &external;
+        allocationFlags.pNext = &exported;
+    }
     if (memory == Memory::shared && vulkan.families[0] != vulkan.families[1]) {
         info.sharingMode = vk::SharingMode::eConcurrent;
         info.queueFamilyIndexCount = 2;
@@ -71,6 +81,15 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
         address_ = vulkan.device.getBufferAddress({.buffer = *handles_->buffer});
     };
     guarded(fmt::format("allocating {:.1f} MiB", static_cast<double>(bytes) / (1 << 20)), allocate, bytes);
+}
+
+std::pair<int, std::uint64_t> Buffer::exportAllocation(const Device& device) const {
+    return guarded("sharing memory", [&] {
+        return std::pair<int, std::uint64_t>(
+            device.handles().device.getMemoryFdKHR(
+                {.memory = *handles_->allocation->memory(), .handleType = kExportedAs}),
+            handles_->buffer.getMemoryRequirements().size);
+    });
 }
 
 std::span<const std::byte> Buffer::readBack() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 namespace stipple::gpu {
 
@@ -12,6 +13,7 @@ class Device;
 enum class Memory {
     device,   ///< For shaders.
     shared,   ///< For shaders on both queues.
+    exported, ///< For shaders, and for other APIs on the same device.
     host,     ///< Mapped, for copies to the device and small ones from it.
     readback, ///< Mapped, for large copies from the device. Read it through Buffer::readBack().
 };
@@ -38,6 +40,9 @@ public:
 
     /// The bytes of a readback buffer, once the commands that wrote them have ended.
     std::span<const std::byte> readBack() const;
+
+    /// Returns a new file descriptor of an exported buffer's allocation, and the size of that.
+    std::pair<int, std::uint64_t> exportAllocation(const Device& device) const;
 
     struct Handles;
     const Handles& handles() const { return *handles_; }

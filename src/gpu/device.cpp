@@ -31,9 +31,12 @@ vk::raii::Device createDevice(const vk::raii::PhysicalDevice& physical,
     vk::PhysicalDeviceVulkan13Features features13;
     vk::PhysicalDeviceVulkan12Features features12{.pNext = &features13};
     enableFeatures(features12, features13);
+    const char* const exporting = VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME;
     return physical.createDevice({.pNext = &features12,
                                   .queueCreateInfoCount = static_cast<std::uint32_t>(queues.size()),
-                                  .pQueueCreateInfos = queues.data()});
+                                  .pQueueCreateInfos = queues.data(),
+                                  .enabledExtensionCount = hasExtension(physical, exporting) ? 1U : 0U,
+                                  .ppEnabledExtensionNames = &exporting});
 }
 
 void check(const HostDevice& host) {
@@ -65,6 +68,8 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
                         .isIntegrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
                         .hasGraphics =
                             std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
+                        .exportsMemory = hasExtension(physical, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME),
+                        .uuid = properties11.deviceUUID,
                         .flushesExp2 = chain.get<vk::PhysicalDeviceDriverProperties>().driverID ==
                                        vk::DriverId::eNvidiaProprietary,
                         .subgroupSize = properties11.subgroupSize,
@@ -106,6 +111,7 @@ Device::Device(const HostDevice& host)
                        })),
       traits_(traitsOf(handles_->physical)) {
     traits_.isAdopted = true;
+    traits_.exportsMemory = false;
 }
 
 Device::Device(const DeviceOptions& options)

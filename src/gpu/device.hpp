@@ -3,6 +3,7 @@
 #include <stipple/device.hpp>
 #include <stipple/error.hpp>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -22,6 +23,8 @@ struct DeviceTraits {
     bool isIntegrated = false;
 
     bool hasGraphics = false;
+    bool exportsMemory = false;
+    std::array<std::uint8_t, 16> uuid{};
 
     /// Whether exp2() gives 0 for all that is too small for a normal float. Vulkan leaves that open.
     bool flushesExp2 = false;

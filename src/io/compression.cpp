@@ -59,6 +59,14 @@ void reopenDeflate(Bytes& packed, std::span<std::uint8_t> scratch) {
     appendValue<std::uint32_t>(packed, 0xFFFF0000);
 }
 
+auto deflaterAt(int level) {
+    std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+        libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+    if (!compressor)
+        throw std::bad_alloc();
+    return compressor;
+}
+
 struct DeflatedPiece {
     const TempFile* file;
     std::uint64_t offset;
@@ -70,10 +78,7 @@ struct DeflatedPiece {
         Bytes raw = readPiece(*file, offset);
         size = raw.size();
         crc = crc32Of(raw);
-        const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-            libdeflate_alloc_compressor(kDeflateLevel), libdeflate_free_compressor);
-        if (!compressor)
-            throw std::bad_alloc();
+        const auto compressor = deflaterAt(kDeflateLevel);
         packed.resize(libdeflate_deflate_compress_bound(compressor.get(), size));
         packed.resize(
             libdeflate_deflate_compress(compressor.get(), raw.data(), size, packed.data(), packed.size()));
@@ -82,6 +87,14 @@ struct DeflatedPiece {
 };
 
 } // namespace
+
+Bytes quickZlibOf(ByteView bytes) {
+    const auto compressor = deflaterAt(1);
+    Bytes packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
+    packed.resize(
+        libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
+    return packed;
+}
 
 void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& job) {
     constexpr std::size_t kPiecesAtOnce = 32;

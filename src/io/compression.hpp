@@ -50,6 +50,9 @@ Bytes zstdOfPieces(std::span<const Bytes> pieces);
 /// Returns nothing unless `frame` is one whole frame that states its size, which is at most `limit`.
 std::optional<Bytes> fromZstd(ByteView frame, std::size_t limit);
 
+/// Returns a zlib stream, made for speed more than for size.
+Bytes quickZlibOf(ByteView bytes);
+
 // Both of these work in parallel, give the same bytes at any thread count, and make the single gzip member
 // or Zstandard frame that the simplest readers expect.
 

@@ -26,7 +26,9 @@ uint pictureFlags(const ViewOptions& options, bool isStereo) {
     return flagIf(sortsByDistance, kSortByDistance) |
            flagIf(options.filter == Filter::automatic, kAutoFilter) |
            flagIf(options.blendSpace == BlendSpace::linear, kBlendLinear) |
-           flagIf(options.keepLayer, kWriteLayer) | flagIf(options.toneMap == ToneMap::reinhard, kReinhard) |
+           flagIf(options.keepLayer, kWriteLayer) |
+           flagIf(options.layerOverBackground, kLayerOverBackground) |
+           flagIf(options.toneMap == ToneMap::reinhard, kReinhard) |
            flagIf(options.toneMap == ToneMap::aces, kAces) |
            flagIf(options.keepCaptureTones, kKeepCaptureTones) |
            flagIf(options.roomTint.has_value(), kRoomTint);

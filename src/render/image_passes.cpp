@@ -31,11 +31,11 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
 void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode) {
     const std::uint64_t first = std::uint64_t{area.width} * area.height * eye;
-    const std::uint64_t layer = pictures.layerBuffer().address() + first * sizeof(vec4);
+    const std::uint64_t layer = pictures.layerAddress() + first * sizeof(vec4);
     commands.push(Composite{
         .layer = layer,
         // A driver may load from it whatever the mode.
-        .depth = mode == kDepthAndCoverage ? pictures.depthBuffer().address() + first * sizeof(float) : layer,
+        .depth = mode == kDepthAndCoverage ? pictures.depthAddress() + first * sizeof(float) : layer,
         .offset = {area.x, area.y},
         .width = area.width,
         .mode = mode});

@@ -3,7 +3,6 @@
 #include "core/fail.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace stipple::inline render {
 
@@ -18,23 +17,40 @@ void Pictures::resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memo
         buffer = gpu::Buffer(device_, bytes, memory);
 }
 
+void Pictures::place(std::size_t picture, std::uint64_t pixelBytes, std::uint64_t pixels) {
+    const std::uint64_t bytes = pixelBytes * pixels;
+    const Place& target = targets_[picture];
+    const std::uint64_t room = target.buffer.size();
+    if (room > 0 && (target.offset % pixelBytes != 0 || target.offset > room || bytes > room - target.offset))
+        fail(ErrorKind::invalidArgument,
+             "{} pixels of {} bytes cannot start at byte {} of shared memory that has {}", pixels, pixelBytes,
+             target.offset, room);
+    places_[picture] = {};
+    resize(own_[picture], room > 0 ? 0 : bytes);
+    places_[picture] = {room > 0 ? target.buffer : own_[picture], target.offset, bytes};
+}
+
+bool Pictures::hasTargets() const {
+    return std::ranges::any_of(targets_, [](const Place& target) { return target.buffer.size() > 0; });
+}
+
 void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options) {
     eyes_ = 0;
     const std::uint64_t pixels = eyes.size() * frame.imageSize.x * frame.imageSize.y;
     const bool hasOccluders =
         frame.occluders == 0 && !eyes.front().occluders.empty() && !options.debug.noDepthTest;
-    resize(image_, 4 * pixels);
-    resize(layer_, options.keepLayer ? 16 * pixels : 0);
-    resize(depth_, options.keepDepth ? 4 * pixels : 0);
+    place(kImage, 4, pixels);
+    place(kLayer, 16, options.keepLayer ? pixels : 0);
+    place(kDepth, 4, options.keepDepth ? pixels : 0);
     resize(occluders_, hasOccluders ? 4 * pixels : 0);
     resize(stagedOccluders_, occluders_.size(), gpu::Memory::host);
     // Taken now, since the working set may take all that is left.
-    if (const std::uint64_t largest = std::max(image_.size(), layer_.size()) / eyes.size();
+    if (const std::uint64_t largest = std::max(own_[kImage].size(), own_[kLayer].size()) / eyes.size();
         !isEmbedded_ && downloaded_.size() < largest)
         resize(downloaded_, largest, gpu::Memory::readback);
-    frame.image = image_.address();
-    frame.layer = layer_.address();
-    frame.depth = depth_.address();
+    frame.image = places_[kImage].address();
+    frame.layer = layerAddress();
+    frame.depth = depthAddress();
     if (hasOccluders) {
         frame.occluders = occluders_.address();
         auto next = stagedOccluders_.mapped().begin();
@@ -44,8 +60,8 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
 }
 
 void Pictures::record(gpu::Commands& commands) const {
-    for (const gpu::Buffer* picture : {&image_, &layer_, &depth_})
-        commands.keep(*picture);
+    for (const Place& picture : places_)
+        commands.keep(picture.buffer);
     if (occluders_.size() > 0)
         commands.copy({stagedOccluders_}, {occluders_}, occluders_.size());
 }
@@ -63,29 +79,30 @@ void Pictures::requireEye(int eye) const {
 }
 
 template <typename T>
-std::vector<T> Pictures::download(const gpu::Buffer& picture, int eye, std::string_view missing) {
+std::vector<T> Pictures::download(const Place& picture, int eye, std::string_view missing) {
     requireEye(eye);
-    if (picture.size() == 0)
+    if (picture.bytes == 0)
         fail(ErrorKind::invalidArgument, "the frame was drawn without {}", missing);
-    const std::uint64_t bytes = picture.size() / eyes_;
+    const std::uint64_t bytes = picture.bytes / eyes_;
+    if (downloaded_.size() < bytes)
+        resize(downloaded_, bytes, gpu::Memory::readback);
     commands_.begin();
-    commands_.copy({picture, eye * bytes}, {downloaded_}, bytes);
+    commands_.copy({picture.buffer, picture.offset + eye * bytes}, {downloaded_}, bytes);
     commands_.run();
-    std::vector<T> values(bytes / sizeof(T));
-    std::memcpy(values.data(), downloaded_.readBack().data(), bytes);
-    return values;
+    const auto* const values = reinterpret_cast<const T*>(downloaded_.readBack().data());
+    return {values, values + bytes / sizeof(T)};
 }
 
 Image Pictures::image(int eye) {
-    return {size_.x, size_.y, download<std::uint8_t>(image_, eye, "an image")};
+    return {size_.x, size_.y, download<std::uint8_t>(places_[kImage], eye, "an image")};
 }
 
 std::vector<float> Pictures::layer(int eye) {
-    return download<float>(layer_, eye, "ViewOptions::keepLayer");
+    return download<float>(places_[kLayer], eye, "ViewOptions::keepLayer");
 }
 
 std::vector<float> Pictures::depth(int eye) {
-    return download<float>(depth_, eye, "ViewOptions::keepDepth");
+    return download<float>(places_[kDepth], eye, "ViewOptions::keepDepth");
 }
 
 } // namespace stipple::inline render

@@ -12,12 +12,28 @@ namespace stipple::inline render {
 /// A view's pictures on the GPU: those that a frame writes, and the depth of the occluders that it reads.
 class Pictures {
 public:
+    /// A picture's bytes within a buffer.
+    struct Place {
+        gpu::Buffer buffer;
+        std::uint64_t offset = 0;
+        std::uint64_t bytes = 0;
+
+        std::uint64_t address() const { return bytes > 0 ? buffer.address() + offset : 0; }
+    };
+
+    /// These are the image, the layer and the depth.
+    using Places = std::array<Place, 3>;
+
     /// Those of an embedded view are never downloaded, and may be larger than its frame.
     Pictures(const gpu::Device& device, bool isEmbedded)
         : device_(device), isEmbedded_(isEmbedded), commands_(device) {}
 
     /// Makes room for the frame's pictures and tells it where they are. Those of the last frame are lost.
     void prepare(shader::Frame& frame, std::span<const Eye> eyes, const ViewOptions& options);
+
+    /// The next frames go to those of these places that have a buffer.
+    void setTargets(Places targets) { targets_ = std::move(targets); }
+    bool hasTargets() const;
 
     /// At the start of each frame: uploads the occluders.
     void record(gpu::Commands& commands) const;
@@ -31,18 +47,21 @@ public:
     /// Throws unless a frame with such an eye has been drawn.
     void requireEye(int eye) const;
 
-    const gpu::Buffer& layerBuffer() const { return layer_; }
-    const gpu::Buffer& depthBuffer() const { return depth_; }
+    std::uint64_t layerAddress() const { return places_[kLayer].address(); }
+    std::uint64_t depthAddress() const { return places_[kDepth].address(); }
 
     Image image(int eye);
     std::vector<float> layer(int eye);
     std::vector<float> depth(int eye);
 
 private:
+    static constexpr std::size_t kImage = 0, kLayer = 1, kDepth = 2;
+
+    void place(std::size_t picture, std::uint64_t pixelBytes, std::uint64_t pixels);
     void resize(gpu::Buffer& buffer, std::uint64_t bytes, gpu::Memory memory = gpu::Memory::device);
 
     template <typename T>
-    std::vector<T> download(const gpu::Buffer& picture, int eye, std::string_view missing);
+    std::vector<T> download(const Place& picture, int eye, std::string_view missing);
 
     const gpu::Device& device_;
     bool isEmbedded_;
@@ -50,9 +69,12 @@ private:
     gpu::Buffer downloaded_;
     glm::ivec2 size_{0};
     int eyes_ = 0;
-    gpu::Buffer image_;
-    gpu::Buffer layer_;
-    gpu::Buffer depth_;
+    std::array<gpu::Buffer, 3> own_;
+    Places targets_;
+
+    /// Says where those of the last frame are.
+    Places places_;
+
     gpu::Buffer occluders_;
     gpu::Buffer stagedOccluders_;
 };

@@ -149,6 +149,7 @@ struct EmbeddedView::State : ViewCore {
             occluders = hasDepth ? gpu::Buffer(*core.device, depthBytes, gpu::Memory::device) : gpu::Buffer();
         recorded = options;
         recorded.keepLayer = true;
+        recorded.layerOverBackground = false;
         FrameRequest request = requestFor(eyes, recorded);
         request.occluders = occluders.address();
         {

@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "render/frame_setup.hpp"
+#include "scene/shared_memory.hpp"
 #include "scene/supersampled_still.hpp"
 #include "scene/view_core.hpp"
 
@@ -214,6 +215,8 @@ struct View::State : ViewCore {
 
     /// The statistics are those of the tile with the most splats, and the time is that of all.
     FrameStats settleTiles(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
+        if (renderer.pictures().hasTargets())
+            fail(ErrorKind::invalidArgument, "a supersampled still cannot be drawn into shared memory");
         std::vector<SupersampledStill> stills;
         for (const Eye& eye : eyes)
             stills.emplace_back(eye, options);
@@ -308,6 +311,18 @@ FrameStats View::settle(const Eye& eye, const JobControl& control) {
 
 FrameStats View::settle(const Eye& left, const Eye& right, const JobControl& control) {
     return state_->settle(std::array{left, right}, control);
+}
+
+void View::setTargets(const PictureTargets& targets) {
+    const auto placeOf = [&](const std::optional<PictureTargets::Place>& target) -> Pictures::Place {
+        if (!target)
+            return {};
+        if (target->memory.state_->device != state_->core.device)
+            fail(ErrorKind::invalidArgument, "the shared memory belongs to another device");
+        return {target->memory.state_->buffer, target->offset};
+    };
+    state_->renderer.pictures().setTargets(
+        {placeOf(targets.image), placeOf(targets.layer), placeOf(targets.depth)});
 }
 
 void View::cut() {

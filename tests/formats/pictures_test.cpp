@@ -8,6 +8,7 @@
 #include <stipple/image.hpp>
 
 #include <cmath>
+#include <random>
 
 namespace stipple::test {
 namespace {
@@ -86,6 +87,20 @@ TEST(Png, KeepsEveryByteWithAndWithoutAlpha) {
     }
     const std::string cut = folder.write("cut.png", readFile(folder / "a.png").substr(0, 70));
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "cut.png", [&] { readPng(cut); }));
+}
+
+TEST(Png, KeepsNoiseOfAnySize) {
+    const TempFolder folder;
+    std::mt19937 random(1);
+    for (const auto& [width, height] : {std::pair(1, 1), {1, 9}, {33, 2}, {1500, 1000}}) {
+        for (const bool isOpaque : {true, false}) {
+            Image image{width, height, std::vector<std::uint8_t>(std::size_t{4} * width * height)};
+            for (std::size_t i = 0; i < image.rgba.size(); ++i)
+                image.rgba[i] = isOpaque && i % 4 == 3 ? 255 : static_cast<std::uint8_t>(random());
+            writePng(image, folder / "a.png");
+            EXPECT_TRUE(readPng(folder / "a.png") == image) << width << 'x' << height;
+        }
+    }
 }
 
 TEST(Likeness, OfFlatPicturesIsKnown) {

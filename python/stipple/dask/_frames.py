@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from .._arguments import Count, Filter, PathLike, Progress, Quality, anchored, path_of, paths_of
 from .._camera import Camera, fields_of
 from .._errors import ArgumentError, DeviceError
-from .._scene import Frame, Scene
+from .._frames import Frame
+from .._scene import Scene
 from ._spread import spread
 
 
@@ -47,7 +48,7 @@ class _KeptScene:
                 self.close(self._token)
                 self._scene, self._token = Scene(*shoot.sources, **shoot.scene_options), shoot.token
             try:
-                return self._scene.render(camera, repeatable=True, **shoot.render_options)
+                return self._scene.render(camera, repeatable=True, **{**shoot.render_options, "outputs": "image"})
             except DeviceError:
                 self.close(shoot.token)
                 raise

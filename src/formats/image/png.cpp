@@ -11,18 +11,6 @@ namespace {
 
 constexpr std::uint64_t kMaxPngBytes = std::uint64_t{2} << 30;
 
-/// The red, green and blue of an opaque picture, or nothing if it is not opaque.
-Bytes opaqueColors(const Image& image) {
-    Bytes rgb;
-    rgb.reserve(image.rgba.size() / 4 * 3);
-    for (auto pixel = image.rgba.begin(); pixel != image.rgba.end(); pixel += 4) {
-        if (pixel[3] != 255)
-            return {};
-        rgb.insert(rgb.end(), pixel, pixel + 3);
-    }
-    return rgb;
-}
-
 /// Reads the header, and frees what that took.
 struct PngReader : png_image {
     PngReader(ByteView file, const std::string& name) : png_image{.version = PNG_IMAGE_VERSION} {
@@ -69,17 +57,7 @@ void writePng(const Image& image, const std::string& path, const OutputOptions& 
         image.rgba.size() != std::size_t{4} * image.width * image.height)
         fail(ErrorKind::invalidArgument, "{}: {} bytes are not a picture of {}x{}", path, image.rgba.size(),
              image.width, image.height);
-    const Bytes rgb = opaqueColors(image);
-    png_image png{.version = PNG_IMAGE_VERSION,
-                  .width = static_cast<png_uint_32>(image.width),
-                  .height = static_cast<png_uint_32>(image.height),
-                  .format = rgb.empty() ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB};
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-    Bytes bytes(size);
-    if (!png_image_write_to_memory(&png, bytes.data(), &size, 0, (rgb.empty() ? image.rgba : rgb).data(), 0,
-                                   nullptr))
-        fail(ErrorKind::io, "{}: {}", path, png.message);
-    writeGuarded(path, Content::picture, std::span(bytes).first(size), options);
+    writeGuarded(path, Content::picture, encodePng(image), options);
 }
 
 } // namespace stipple

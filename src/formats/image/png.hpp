@@ -9,4 +9,7 @@ ImageSize pngSize(ByteView file, const std::string& name);
 
 Image decodePng(ByteView file, const std::string& name);
 
+/// An opaque picture is stored without alpha.
+Bytes encodePng(const Image& image);
+
 } // namespace stipple::inline formats

@@ -129,8 +129,10 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         return;
     uint index = pixelIndex(bin.eye, position);
     vec4 layer = vec4(pixel.color, 1 - pixel.transmittance);
-    if (hasFlag(kWriteLayer))
-        frame.layer.at[index] = layer;
+    if (hasFlag(kWriteLayer)) {
+        float behind = hasFlag(kLayerOverBackground) ? pixel.transmittance * frame.background.a : 0;
+        frame.layer.at[index] = layer + vec4(behind * frame.background.rgb, 0);
+    }
     if (kWriteDepth)
         frame.depth.at[index] = layer.a > 0 ? pixel.depth.x / layer.a : 0;
     if (samplesSurface(inBin)) {

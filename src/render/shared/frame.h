@@ -149,6 +149,7 @@ const uint kNoSaturationStop = 1 << 22;
 const uint kTellDemands = 1 << 23;
 const uint kTintResidency = 1 << 24;
 const uint kAutoFilter = 1 << 25;
+const uint kLayerOverBackground = 1 << 26;
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
