@@ -35,7 +35,10 @@ def cameras_over(places: list[list[float]]) -> list[dict[str, Any]]:
     width = max(x for x, _, _ in places)
     depth = max(z for _, _, z in places)
     half = max(width + SPACING_X, depth + SPACING_Z) / 2
-    return [camera([-10, -0.5, 0.5], 1.2, 0.05), camera([width / 2, -1.3 * half, depth / 2 - 1.5 * half], 0, 0.8)]
+    return [
+        camera([-10, -0.5, 0.5], 1.2, 0.05),
+        camera([width / 2, -1.3 * half, depth / 2 - 1.5 * half], 0, 0.8),
+    ]
 
 
 def convert(stipple: Path, source: Path, output: Path) -> None:
@@ -62,7 +65,9 @@ def main() -> None:
     for copies in arguments.copies:
         places = grid_of(copies)
         scene = work / f"{copies}.scene.json"
-        scene.write_text(json.dumps({"entities": [{"splat": "part.stipple", "translation": at} for at in places]}))
+        scene.write_text(
+            json.dumps({"entities": [{"splat": "part.stipple", "translation": at} for at in places]})
+        )
         (work / f"{copies}.cameras.json").write_text(json.dumps(cameras_over(places)))
         convert(programs / "stipple", scene, work / f"{copies}.stipple")
         frames = str(arguments.frames)

@@ -13,6 +13,11 @@ from ._errors import ArgumentError, text_of
 from ._http import Http
 
 
+def _is_near(values: NDArray[np.float64], wanted: ArrayLike, tolerance: float) -> bool:
+    """Takes a fifth as long as `np.allclose`, which counts in a batch of cameras."""
+    return bool(abs(values - np.asarray(wanted)).max(initial=0) <= tolerance)
+
+
 class Camera:
     """A camera as gsplat and OpenCV have it: x right, y down and z forward.
 
@@ -48,9 +53,9 @@ class Camera:
         self.name = name
         choice_of("camera_model", camera_model, CameraModel)
         # An inverse that was taken in float32 is a little off.
-        if not np.allclose(matrix[3:], (0, 0, 0, 1), atol=1e-4):
+        if not _is_near(matrix[3:], (0, 0, 0, 1), 1e-4):
             raise ArgumentError(f"viewmat must end in the row 0, 0, 0, 1, not {matrix[3]}; is it transposed?")
-        if not np.allclose(matrix[:3, :3] @ matrix[:3, :3].T, np.eye(3), atol=0.03):
+        if not _is_near(matrix[:3, :3] @ matrix[:3, :3].T, np.eye(3), 0.03):
             raise ArgumentError("viewmat must be a rotation and a translation, without a scale")
         if self.K[0, 1] or self.K[1, 0] or self.K[2].tolist() != [0, 0, 1]:
             raise ArgumentError(f"K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], not {self.K.tolist()}")
@@ -94,6 +99,7 @@ def fields_of(camera: Camera) -> dict[str, Any]:
         raise TypeError(f"expected a stipple.Camera, not {type(camera).__name__}")
     checked = Camera(camera.viewmat, camera.K, camera.width, camera.height)
     (fx, _, cx), (_, fy, cy), _ = checked.K.tolist()
+    rotation = np.linalg.inv(checked.viewmat[:3, :3])
     return {
         "width": checked.width,
         "height": checked.height,
@@ -101,8 +107,8 @@ def fields_of(camera: Camera) -> dict[str, Any]:
         "fy": fy,
         "cx": cx,
         "cy": cy,
-        "position": checked.position.tolist(),
-        "rotation": np.linalg.inv(checked.viewmat[:3, :3]).tolist(),
+        "position": (rotation @ -checked.viewmat[:3, 3]).tolist(),
+        "rotation": rotation.tolist(),
         "near_plane": camera.near_plane,
         "projection": choice_of("camera_model", camera.camera_model, CameraModel),
         "name": camera.name,

@@ -167,7 +167,9 @@ def test_tiles_are_joined_under_one_root(client):
     with pytest.warns(stipple.StippleWarning, match="Offset comment"):
         tiles = write_tiles(start=(500_000, 4_000_000, 0))
     calls = []
-    reports = cook_tiles(client, tiles, "out/site.stipple", progress=lambda *call: calls.append(call), effort=0)
+    reports = cook_tiles(
+        client, tiles, "out/site.stipple", progress=lambda *call: calls.append(call), effort=0
+    )
     assert os.listdir("out") == ["site.stipple"]
     assert calls[-1] == (1, "done")
     levels = stipple.info("out/site.stipple", verify=True).levels

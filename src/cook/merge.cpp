@@ -29,7 +29,7 @@ Merged mergeDown(const Splats& splats, std::size_t count, const MergeOptions& op
     const double grouped = fit ? 0.35 : 1;
     std::vector<Shape> shapes = shapesOf(splats, fit ? options.filterWidth : 0);
     if (fit)
-        measureImportance(splats, shapes, options.thoroughness, job.part(0, 0.2));
+        measureImportance(splats, shapes, options.weighingShare, job.part(0, 0.2));
     const Grouping grouping =
         groupSplats(splats, shapes, count, options.effort, job.part(fit ? 0.2 : 0, grouped));
     Merged merged = matchMoments(splats, shapes, grouping.groupOf, count, options.maxOpacity);

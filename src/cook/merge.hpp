@@ -32,8 +32,9 @@ struct MergeOptions {
     /// drawn. At 0 it is guessed from the size of the splats.
     double filterWidth = 0;
 
-    /// The share of its usual pictures that effort 2 draws.
-    double thoroughness = 1;
+    /// The shares of their usual pictures that weighing and fitting draw, at effort 2.
+    double weighingShare = 1;
+    double fittingShare = 1;
 };
 
 struct Merged {

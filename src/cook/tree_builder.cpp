@@ -20,9 +20,9 @@ using namespace dot_stipple;
 constexpr std::size_t kLevelRatio = 4;
 constexpr std::size_t kMostRootSplats = 16;
 
-/// The first levels take nearly all the time, and gain least from further pictures. Those above take the
-/// last.
-constexpr std::array kThoroughnessOfLevels{0.33, 0.55, 1.0};
+/// Merging draws this share of its usual pictures to weigh, and to fit the first level, which has three
+/// quarters of the splats and gains least from more.
+constexpr double kQuickShare = 0.33;
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
@@ -130,8 +130,8 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     for (OpenNode& child : children)
         appendSplats(all, std::exchange(child.splats, {}));
     MergeOptions merging = merging_;
-    merging.thoroughness =
-        kThoroughnessOfLevels[std::min<std::size_t>(levelOf(children), kThoroughnessOfLevels.size() - 1)];
+    merging.weighingShare = kQuickShare;
+    merging.fittingShare = levelOf(children) == 0 ? kQuickShare : 1;
     // Rounding down lets a budget of a quarter hold all of the first level.
     const Merged merged = mergeDown(all, all.size() / kLevelRatio, merging, job_);
 

@@ -48,7 +48,9 @@ class _KeptScene:
                 self.close(self._token)
                 self._scene, self._token = Scene(*shoot.sources, **shoot.scene_options), shoot.token
             try:
-                return self._scene.render(camera, repeatable=True, **{**shoot.render_options, "outputs": "image"})
+                return self._scene.render(
+                    camera, repeatable=True, **{**shoot.render_options, "outputs": "image"}
+                )
             except DeviceError:
                 self.close(shoot.token)
                 raise

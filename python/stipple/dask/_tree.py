@@ -20,7 +20,13 @@ def _cook_part(source: bytes, folder: Path, options: dict[str, Any]) -> CookRepo
     path = folder / f"{uuid.uuid4().hex}.stipple"
     report = convert(source, path, **{**options, "memory": options.get("memory") or share_of_memory()})
     part = info(path)
-    return CookReport(paths=(path,), splats_read=report.splats_read, splats_written=report.splats_written, sh_degree=part.sh_degree, bounds=part.bounds,)
+    return CookReport(
+        paths=(path,),
+        splats_read=report.splats_read,
+        splats_written=report.splats_written,
+        sh_degree=part.sh_degree,
+        bounds=part.bounds,
+    )
 
 
 def cook_tree(

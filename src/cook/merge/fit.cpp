@@ -123,7 +123,7 @@ double fitToOriginals(Splats& merged, const Splats& originals, std::span<const S
     std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
     // A deeper merge has more to put right, and fewer splats to move.
     const auto steps = static_cast<int>(
-        options.thoroughness *
+        options.fittingShare *
         static_cast<double>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64)));
     std::vector<double> residuals(cells.size());
     std::atomic<std::size_t> done = 0;

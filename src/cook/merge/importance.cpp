@@ -55,7 +55,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
 
 } // namespace
 
-void measureImportance(const Splats& splats, std::span<Shape> shapes, double thoroughness, const Job& job) {
+void measureImportance(const Splats& splats, std::span<Shape> shapes, double shareOfViews, const Job& job) {
     std::vector<IndexedPoint> points = pointsOf(splats);
     const auto parts = [&](std::size_t size) { return (points.size() + size - 1) / size; };
     const std::size_t cellSize = parts(std::max(parts(kCellSplats), kFewestCells));
@@ -70,7 +70,7 @@ void measureImportance(const Splats& splats, std::span<Shape> shapes, double tho
     parallelTasks(parts(cellSize), [&](std::size_t cell) {
         const std::span rest = std::span(order).subspan(cell * cellSize);
         measureCell(splats, rest.first(std::min(cellSize, rest.size())), shapeOf,
-                    static_cast<int>(std::ceil(thoroughness * kViews)));
+                    static_cast<int>(std::ceil(shareOfViews * kViews)));
         job.progress(static_cast<double>(++done) / static_cast<double>(parts(cellSize)));
     });
 }
