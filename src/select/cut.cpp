@@ -22,6 +22,8 @@ constexpr float kDeadBand = 0.14F;
 /// the nodes at the edge of the budget from changing places.
 constexpr double kGrowingShare = 0.92;
 
+constexpr double kMostUnused = 0.2;
+
 /// Boxes are grown by this share on each side, so that what a turn brings into view has been requested.
 /// A node that was in view gets twice as much, so that it does not come and go at the edge.
 constexpr float kMargin = 0.1F;
@@ -322,7 +324,10 @@ void Cut::refine() {
         glm::dvec2 more = -costOf(*parent.node, parent.share);
         for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
             more += open(now_.visits[number].firstChild + child, parent.error, frontier);
-        if (fillOf(splats + more) <= limit) {
+        // In a small budget one step may be most of it. Thinning it a little is then better than doing
+        // without.
+        const double unused = 1 - fillOf(splats);
+        if (fillOf(splats + more) <= (unused > kMostUnused ? std::max(1 + unused / 4, limit) : limit)) {
             splats += more;
             now_.visits[number].isRefined = true;
             continue;

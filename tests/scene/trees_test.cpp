@@ -85,6 +85,12 @@ TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
     }
 }
 
+TEST_F(Trees, ALevelThatJustPassesTheBudgetIsThinnedRatherThanLeftOut) {
+    scene.addSource(treeGlobeFile());
+    EXPECT_TRUE(isWithin(statsOf(withBudget(15'000)).drawn, 12'000, 15'000));
+    EXPECT_EQ(statsOf(withBudget(8000)).drawn, kGlobeSplats / 4);
+}
+
 TEST_F(Trees, AFirstPictureReadsNoMoreOfALargerScene) {
     const auto bytesOf = [&](int side) {
         Scene own(testDevice());
