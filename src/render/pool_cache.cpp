@@ -16,8 +16,19 @@ PoolCache::PoolCache(gpu::Device& device, Pool& own, std::uint64_t hostBytes)
           std::min(device.traits().isSoftware ? kSoftwareUploadBytes : kUploadBytes, hostBytes)) {}
 
 void PoolCache::commitIfLarge() {
-    if (uploads.stagedBytes() >= mostStagedBytes_)
-        uploads.run();
+    // Most parts are smaller than this. On a full device, runs are cut short instead of being given more
+    // room.
+    constexpr std::uint64_t kPartBytes = 256 << 10;
+    if (uploads.stagedBytes() < mostStagedBytes_) {
+        try {
+            uploads.reserve(kPartBytes);
+            return;
+        } catch (const gpu::OutOfMemory&) {
+            if (uploads.stagedBytes() == 0)
+                return;
+        }
+    }
+    uploads.run();
 }
 
 CachedAsset::CachedAsset(Kind kind, const std::shared_ptr<StreamSource>& own, PoolCache& cache)

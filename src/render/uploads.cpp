@@ -31,14 +31,16 @@ void Uploads::attempt(const Step& step) {
     }
 }
 
+void Uploads::reserve(std::uint64_t bytes) {
+    if (stagedBytes_ + bytes <= staging_.size())
+        return;
+    gpu::Buffer larger(device_, (stagedBytes_ + bytes) * 3 / 2, gpu::Memory::host);
+    std::ranges::copy(staging_.mapped().first(stagedBytes_), larger.mapped().begin());
+    staging_ = std::move(larger);
+}
+
 void Uploads::write(gpu::Location to, std::span<const std::byte> bytes) {
-    attempt([&] {
-        if (stagedBytes_ + bytes.size() <= staging_.size())
-            return;
-        gpu::Buffer larger(device_, (stagedBytes_ + bytes.size()) * 3 / 2, gpu::Memory::host);
-        std::ranges::copy(staging_.mapped().first(stagedBytes_), larger.mapped().begin());
-        staging_ = std::move(larger);
-    });
+    attempt([&] { reserve(bytes.size()); });
     std::ranges::copy(bytes, staging_.mapped().subspan(stagedBytes_).begin());
     copy({staging_, stagedBytes_}, to, bytes.size());
     stagedBytes_ += bytes.size();

@@ -18,6 +18,9 @@ class Uploads {
 public:
     explicit Uploads(gpu::Device& device) : device_(device), commands_(device) {}
 
+    /// Makes room to stage so many more bytes. A refusal here spoils nothing, unlike one in write().
+    void reserve(std::uint64_t bytes);
+
     void write(gpu::Location to, std::span<const std::byte> bytes);
 
     template <typename Entry>

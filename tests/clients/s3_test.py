@@ -154,17 +154,17 @@ def test_the_store_listens_on_loopback_alone(store: Store, published: Shell) -> 
     assert {row[1].partition(":")[0] for row in rows if f"[{row[9]}]" in own} == {"0100007F"}
 
 
-@pytest.mark.parametrize(("source", "picture"), [("city.untoldgs", "city.png"), ("city", "streamed.png")])
+@pytest.mark.parametrize(("source", "picture"), [("city.stipple", "city.png"), ("city", "streamed.png")])
 def test_the_pictures_are_those_of_the_local_files(published: Shell, source: str, picture: str) -> None:
     published.run(f"stipple render site/{source} --out local-{picture}")
     assert published.read(picture) == published.read(f"local-{picture}")
 
 
 def test_a_new_signature_is_served_from_the_cache(published: Shell) -> None:
-    published.run("stipple convert site/city.untoldgs local.ply")
+    published.run("stipple convert site/city.stipple local.ply")
     blocks = []
     for seconds in (600, 700):
-        url = f'"$(aws s3 presign s3://scenes/city.untoldgs --expires-in {seconds})"'
+        url = f'"$(aws s3 presign s3://scenes/city.stipple --expires-in {seconds})"'
         published.run(f"stipple convert {url} fetched.ply --cache cache")
         assert published.read("fetched.ply") == published.read("local.ply")
         blocks.append(set((published.folder / "cache").iterdir()))
@@ -179,6 +179,6 @@ def test_an_object_marked_as_aws_chunked_is_read(store: Store, published: Shell)
 
 
 def test_a_refused_signature_is_not_shown(store: Store, published: Shell) -> None:
-    url = published.run("aws s3 presign s3://scenes/other.untoldgs").stdout.strip().replace("other", "city")
+    url = published.run("aws s3 presign s3://scenes/other.stipple").stdout.strip().replace("other", "city")
     said = published.run(f"stipple info '{url}'", status=1).stderr
-    assert said == f"stipple: {store.url}/scenes/city.untoldgs: the server answered 403\n"
+    assert said == f"stipple: {store.url}/scenes/city.stipple: the server answered 403\n"
