@@ -16,6 +16,7 @@
 #include <stipple/convert.hpp>
 #include <stipple/cook.hpp>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstring>

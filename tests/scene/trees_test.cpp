@@ -11,7 +11,10 @@
 
 #include <stipple/convert.hpp>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
+
+#include <algorithm>
 
 namespace stipple::test {
 namespace {
