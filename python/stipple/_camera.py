@@ -14,7 +14,7 @@ from ._http import Http
 
 
 def _is_near(values: NDArray[np.float64], wanted: ArrayLike, tolerance: float) -> bool:
-    """Takes a fifth as long as `np.allclose`, which counts in a batch of cameras."""
+    """This is cheaper than `np.allclose`, and a batch checks every one of its cameras."""
     return bool(abs(values - np.asarray(wanted)).max(initial=0) <= tolerance)
 
 
