@@ -13,7 +13,7 @@ stipple_layer(select USES core)
 stipple_layer(load USES cook select)
 stipple_layer(stream USES load)
 # The Vulkan loader is opened at run time, so that the commands which draw nothing work without it.
-stipple_layer(gpu USES core LIBRARIES ${CMAKE_DL_LIBS} HEADERS Vulkan::Headers)
+stipple_layer(gpu USES io LIBRARIES ${CMAKE_DL_LIBS} HEADERS Vulkan::Headers)
 stipple_layer(render USES gpu stream)
 stipple_shaders(stipple_render ${CMAKE_CURRENT_SOURCE_DIR}/render/passes)
 stipple_layer(scene USES render)

@@ -200,6 +200,7 @@ std::pair<CLI::App&, Arguments&> addCommand(CLI::App& app, const std::string& na
     const auto arguments = std::make_shared<Arguments>();
     CLI::App& command = *app.add_subcommand(name, help);
     arguments->device.onWarning = [&console](const std::string& message) { console.warn(message); };
+    arguments->device.cachesShaders = true;
     command.callback([arguments, action, &console] { action(*arguments, console); });
     return {command, *arguments};
 }

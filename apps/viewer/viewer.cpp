@@ -49,7 +49,9 @@ public:
     Viewer(const cli::DrawArguments& arguments, cli::Console& console)
         : window_(arguments.size ? std::optional(Size{(*arguments.size)[0], (*arguments.size)[1]})
                                  : std::nullopt),
-          session_(arguments, console, Window::wake), painter_(window_) {}
+          session_(arguments, console, Window::wake), painter_(window_, arguments.device.name) {
+        session_.screenGpu = painter_.importingGpu();
+    }
 
     /// A frame of the scene may be under way, which nobody should have to watch.
     ~Viewer() { window_.hide(); }

@@ -72,7 +72,10 @@ enum class Tint {
 /// Each changes only what it names, and may be flipped between any two frames.
 struct DebugOptions {
     bool noChunkCull = false;
+
+    /// What meshes or other splats hide is projected and sorted all the same.
     bool noOcclusionCull = false;
+
     bool noDepthTest = false;
     bool noOccluderShells = false;
     bool noBlendCap = false;
@@ -81,7 +84,7 @@ struct DebugOptions {
     /// Pixels go on taking splats once they are opaque.
     bool noSaturationStop = false;
 
-    /// Chunks behind other splats are given as much of the budget as those in sight.
+    /// Chunks and nodes behind other splats are given as much of the budget as those in sight.
     bool noVisibility = false;
 
     /// Levels, tiers and quotas change at once.

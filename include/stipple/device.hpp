@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +26,9 @@ struct DeviceOptions {
 
     /// Told, while the device is opened, of each GPU that was passed over for a later one, and why.
     std::function<void(const std::string&)> onWarning;
+
+    /// Keeps compiled shaders in the user's cache folder, for a quicker first frame in later runs.
+    bool cachesShaders = false;
 };
 
 /// The names of the Vulkan devices that can draw splats: discrete GPUs, then integrated ones, then software
@@ -39,6 +45,9 @@ public:
     static Device adopt(const HostDevice& host);
 
     const std::string& name() const;
+
+    /// Returns the UUID of its GPU, as Vulkan and CUDA give it, if it can make SharedMemory.
+    std::optional<std::array<std::uint8_t, 16>> sharingUuid() const;
 
 private:
     friend class Scene;

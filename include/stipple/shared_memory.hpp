@@ -27,6 +27,9 @@ public:
         std::uint64_t bytes = 0;
 
         std::array<std::uint8_t, 16> deviceUuid{};
+
+        /// Vulkan must import it as the type of memory that it is.
+        std::uint32_t memoryType = 0;
     };
 
     Export makeExport() const;

@@ -91,7 +91,8 @@ struct FrameStats {
         double gpuMs = 0;
     };
 
-    /// Splats that were found to touch the picture, or either picture of a pair.
+    /// Splats that were found to touch the picture, or either picture of a pair. A live frame may skip those
+    /// that others hide, and counts one twice if it had to draw it again.
     std::uint64_t drawn = 0;
 
     /// Splats left out of some or all of the picture for lack of memory. It is right only if this is 0.
@@ -99,6 +100,10 @@ struct FrameStats {
 
     /// No fade, climb or load is under way, so the same camera will give the same picture again.
     bool settled = true;
+
+    /// It would be settled, were it not for data that is on its way. Another frame is of no use before that
+    /// comes.
+    bool waitsForData = false;
 
     BudgetStats budget;
     StreamingStats streaming;

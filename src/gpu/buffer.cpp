@@ -83,12 +83,13 @@ Buffer::Buffer(const Device& device, std::uint64_t bytes, Memory memory)
     guarded(fmt::format("allocating {:.1f} MiB", static_cast<double>(bytes) / (1 << 20)), allocate, bytes);
 }
 
-std::pair<int, std::uint64_t> Buffer::exportAllocation(const Device& device) const {
+std::tuple<int, std::uint64_t, std::uint32_t> Buffer::exportAllocation(const Device& device) const {
     return guarded("sharing memory", [&] {
-        return std::pair<int, std::uint64_t>(
+        const vk::MemoryRequirements needs = handles_->buffer.getMemoryRequirements();
+        return std::tuple<int, std::uint64_t, std::uint32_t>(
             device.handles().device.getMemoryFdKHR(
                 {.memory = *handles_->allocation->memory(), .handleType = kExportedAs}),
-            handles_->buffer.getMemoryRequirements().size);
+            needs.size, chooseMemoryType(device.handles().physical, needs.memoryTypeBits, Memory::exported));
     });
 }
 

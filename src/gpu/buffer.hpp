@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace stipple::gpu {
@@ -41,8 +42,8 @@ public:
     /// The bytes of a readback buffer, once the commands that wrote them have ended.
     std::span<const std::byte> readBack() const;
 
-    /// Returns a new file descriptor of an exported buffer's allocation, and the size of that.
-    std::pair<int, std::uint64_t> exportAllocation(const Device& device) const;
+    /// Returns a new file descriptor of an exported buffer's allocation, and the size and type of that.
+    std::tuple<int, std::uint64_t, std::uint32_t> exportAllocation(const Device& device) const;
 
     struct Handles;
     const Handles& handles() const { return *handles_; }

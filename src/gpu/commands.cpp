@@ -99,9 +99,10 @@ void Commands::continueIn(VkCommandBuffer applications) {
     barrier(Work::any, Work::any);
 }
 
-void Commands::bindUniforms(const Buffer& buffer, std::uint64_t bytes) {
+void Commands::bindUniforms(Location at, std::uint64_t bytes) {
     const Layout& layout = device_.handles().uniformLayout;
-    const vk::DescriptorBufferInfo block{.buffer = *buffer.handles().buffer, .range = bytes};
+    const vk::DescriptorBufferInfo block{
+        .buffer = *at.buffer.handles().buffer, .offset = at.offset, .range = bytes};
     const vk::DescriptorSet set = handles_->newSet(layout);
     device_.handles().device.updateDescriptorSets(
         vk::WriteDescriptorSet{.dstSet = set,

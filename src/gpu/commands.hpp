@@ -58,7 +58,7 @@ public:
     void keep(const Buffer& buffer) { kept_.push_back(buffer); }
 
     /// Gives later kernels the first `bytes` of `buffer` as their uniform block.
-    void bindUniforms(const Buffer& buffer, std::uint64_t bytes);
+    void bindUniforms(Location at, std::uint64_t bytes);
 
     /// These two are for kernels with Inputs::constantsAndImage.
     void bindImage(const ImageView& image, const Sampling& sampling = {});

@@ -63,18 +63,19 @@ DeviceTraits traitsOf(const vk::raii::PhysicalDevice& physical) {
                                 vk::PhysicalDeviceVulkan13Properties, vk::PhysicalDeviceDriverProperties>();
     const vk::PhysicalDeviceProperties& properties = chain.get<vk::PhysicalDeviceProperties2>().properties;
     const auto& properties11 = chain.get<vk::PhysicalDeviceVulkan11Properties>();
-    DeviceTraits traits{.name = properties.deviceName.data(),
-                        .isSoftware = properties.deviceType == vk::PhysicalDeviceType::eCpu,
-                        .isIntegrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
-                        .hasGraphics =
-                            std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
-                        .exportsMemory = hasExtension(physical, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME),
-                        .uuid = properties11.deviceUUID,
-                        .flushesExp2 = chain.get<vk::PhysicalDeviceDriverProperties>().driverID ==
-                                       vk::DriverId::eNvidiaProprietary,
-                        .subgroupSize = properties11.subgroupSize,
-                        .maxGroupSize = std::min(properties.limits.maxComputeWorkGroupInvocations,
-                                                 properties.limits.maxComputeWorkGroupSize[0])};
+    DeviceTraits traits{
+        .name = properties.deviceName.data(),
+        .isSoftware = properties.deviceType == vk::PhysicalDeviceType::eCpu,
+        .isIntegrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
+        .hasGraphics = std::ranges::any_of(physical.getQueueFamilyProperties(), doesEverything),
+        .exportsMemory = hasExtension(physical, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME),
+        .uuid = properties11.deviceUUID,
+        .flushesExp2 =
+            chain.get<vk::PhysicalDeviceDriverProperties>().driverID == vk::DriverId::eNvidiaProprietary,
+        .subgroupSize = properties11.subgroupSize,
+        .leastSubgroupSize = chain.get<vk::PhysicalDeviceVulkan13Properties>().minSubgroupSize,
+        .maxGroupSize = std::min(properties.limits.maxComputeWorkGroupInvocations,
+                                 properties.limits.maxComputeWorkGroupSize[0])};
 
     const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
     traits.memoryBytes = memory.memoryHeaps[mainHeapOf(memory)].size;
@@ -116,7 +117,11 @@ Device::Device(const HostDevice& host)
 
 Device::Device(const DeviceOptions& options)
     : handles_(guarded("opening the device", [&] { return openDevice(options); })),
-      traits_(traitsOf(handles_->physical)) {}
+      traits_(traitsOf(handles_->physical)) {
+    // Software drivers put nothing into a pipeline cache.
+    if (options.cachesShaders && !traits_.isSoftware)
+        keepPipelines(*handles_);
+}
 
 Device::~Device() {
     // Destroying it would wait for work that may never end.
@@ -167,6 +172,10 @@ Device::Device(Adopted, const HostDevice& host) : gpu_(std::make_shared<gpu::Dev
 
 Device Device::adopt(const HostDevice& host) {
     return {Adopted{}, host};
+}
+
+std::optional<std::array<std::uint8_t, 16>> Device::sharingUuid() const {
+    return gpu_->traits().exportsMemory ? std::optional(gpu_->traits().uuid) : std::nullopt;
 }
 
 const std::string& Device::name() const {

@@ -30,6 +30,7 @@ struct DeviceTraits {
     bool flushesExp2 = false;
 
     std::uint32_t subgroupSize = 0;
+    std::uint32_t leastSubgroupSize = 0; ///< The driver may choose any from this on for a shader.
     std::uint32_t maxGroupSize = 0;
     std::uint64_t maxBufferBytes = 0;
 
@@ -64,6 +65,17 @@ inline constexpr std::size_t kMaxConstantBytes = 128;
 /// A pipeline.
 struct Kernel;
 
+/// A compute shader.
+struct Shader {
+    /// It must be static.
+    std::span<const std::uint32_t> spirv;
+
+    /// These are its specialisation constants, by their ids.
+    std::vector<std::uint32_t> constants;
+
+    Inputs inputs = Inputs::uniformBlock;
+};
+
 /// One that blends premultiplied triangles. Its inputs are constants and an image.
 struct RasterShaders {
     std::span<const std::uint32_t> vertex;
@@ -88,9 +100,9 @@ public:
     /// VK_EXT_memory_budget is taken to have all of it free.
     std::uint64_t freeBytes() const;
 
-    /// Compiles on first use. `spirv` must be static; `constants[i]` is specialisation constant i.
-    const Kernel& kernel(std::span<const std::uint32_t> spirv, const std::vector<std::uint32_t>& constants,
-                         Inputs inputs = Inputs::uniformBlock);
+    /// Each is compiled on first use, and those of one call side by side.
+    std::vector<const Kernel*> kernels(std::span<const Shader> shaders);
+    const Kernel& kernel(const Shader& shader) { return *kernels({&shader, 1}).front(); }
     const Kernel& kernel(const RasterShaders& shaders);
 
     struct Handles;

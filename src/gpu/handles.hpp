@@ -20,6 +20,7 @@ namespace vk = stipple_vk;
 #include <vulkan/vulkan_raii.hpp>
 
 #include <atomic>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -70,7 +71,7 @@ bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name)
 std::unique_ptr<Device::Handles> openDevice(const DeviceOptions& options);
 
 struct Kernel {
-    vk::raii::Pipeline pipeline;
+    vk::raii::Pipeline pipeline{nullptr};
 };
 
 struct Layout {
@@ -117,12 +118,19 @@ struct Device::Handles {
     Layout uniformLayout{device, Inputs::uniformBlock};
     Layout imageLayout{device, Inputs::constantsAndImage};
 
+    /// Both are empty unless pipelines are kept between runs.
+    std::filesystem::path cacheFile;
+    vk::raii::PipelineCache pipelineCache{nullptr};
+
     /// Guards what is made on first use.
     std::mutex cacheMutex;
     std::map<std::pair<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
     std::map<std::tuple<const std::uint32_t*, int, bool>, Kernel> rasterKernels;
     std::map<Sampling, vk::raii::Sampler> samplers;
 };
+
+/// Has the device start from the pipelines in the user's cache folder, and add its own there.
+void keepPipelines(Device::Handles& vulkan);
 
 vk::Format formatOf(Image::Use use);
 vk::Sampler samplerFor(Device::Handles& vulkan, const Sampling& sampling);

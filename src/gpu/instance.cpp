@@ -139,9 +139,14 @@ std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device)
         return "a compute queue with timestamps";
     const auto chain =
         device.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>();
-    if (!(chain.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations &
-          vk::SubgroupFeatureFlagBits::eArithmetic))
+    const vk::SubgroupFeatureFlags operations =
+        chain.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations;
+    if (!(operations & vk::SubgroupFeatureFlagBits::eArithmetic))
         return "subgroup arithmetic";
+    if (!(operations & vk::SubgroupFeatureFlagBits::eBallot))
+        return "subgroup ballots";
+    if (!(operations & vk::SubgroupFeatureFlagBits::eShuffle))
+        return "subgroup shuffles";
     const vk::PhysicalDeviceLimits& limits = chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
     if (limits.maxComputeWorkGroupInvocations < 256)
         return fmt::format("workgroups of 256 threads (it allows {})", limits.maxComputeWorkGroupInvocations);

@@ -1,6 +1,13 @@
 // Pipelines, their layouts and samplers.
 
+#include "gpu/cache_file.hpp"
 #include "gpu/handles.hpp"
+#include "io/cache_folder.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <future>
 
 namespace stipple::gpu {
 namespace {
@@ -22,8 +29,8 @@ vk::raii::ShaderModule createShader(const Device::Handles& vulkan, std::span<con
     return vulkan.device.createShaderModule({.codeSize = spirv.size_bytes(), .pCode = spirv.data()});
 }
 
-Kernel compile(const Device::Handles& vulkan, std::span<const std::uint32_t> spirv,
-               const std::vector<std::uint32_t>& constants, Inputs inputs) {
+Kernel compile(const Device::Handles& vulkan, const Shader& source) {
+    const auto& [spirv, constants, inputs] = source;
     std::vector<vk::SpecializationMapEntry> entries(constants.size());
     for (std::uint32_t id = 0; id < constants.size(); ++id)
         entries[id] = vk::SpecializationMapEntry{.constantID = id, .offset = id * 4, .size = 4};
@@ -33,12 +40,12 @@ Kernel compile(const Device::Handles& vulkan, std::span<const std::uint32_t> spi
                                                 .pData = constants.data()};
     const vk::raii::ShaderModule shader = createShader(vulkan, spirv);
     const Layout& layout = inputs == Inputs::uniformBlock ? vulkan.uniformLayout : vulkan.imageLayout;
-    return {
-        vulkan.device.createComputePipeline(nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
-                                                                .module = *shader,
-                                                                .pName = "main",
-                                                                .pSpecializationInfo = &specialisation},
-                                                      .layout = *layout.pipeline})};
+    return {vulkan.device.createComputePipeline(vulkan.pipelineCache,
+                                                {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
+                                                           .module = *shader,
+                                                           .pName = "main",
+                                                           .pSpecializationInfo = &specialisation},
+                                                 .layout = *layout.pipeline})};
 }
 
 Kernel compile(const Device::Handles& vulkan, const RasterShaders& shaders) {
@@ -75,18 +82,19 @@ Kernel compile(const Device::Handles& vulkan, const RasterShaders& shaders) {
     constexpr std::array kDynamic{eViewport, eScissor, eCullMode, eFrontFace, eDepthWriteEnable};
     const vk::PipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = kDynamic.size(),
                                                      .pDynamicStates = kDynamic.data()};
-    return {vulkan.device.createGraphicsPipeline(nullptr, {.pNext = &formats,
-                                                           .stageCount = stages.size(),
-                                                           .pStages = stages.data(),
-                                                           .pVertexInputState = &noVertexInput,
-                                                           .pInputAssemblyState = &assembly,
-                                                           .pViewportState = &viewport,
-                                                           .pRasterizationState = &rasterization,
-                                                           .pMultisampleState = &oneSample,
-                                                           .pDepthStencilState = &depth,
-                                                           .pColorBlendState = &blending,
-                                                           .pDynamicState = &dynamic,
-                                                           .layout = *vulkan.imageLayout.pipeline})};
+    return {
+        vulkan.device.createGraphicsPipeline(vulkan.pipelineCache, {.pNext = &formats,
+                                                                    .stageCount = stages.size(),
+                                                                    .pStages = stages.data(),
+                                                                    .pVertexInputState = &noVertexInput,
+                                                                    .pInputAssemblyState = &assembly,
+                                                                    .pViewportState = &viewport,
+                                                                    .pRasterizationState = &rasterization,
+                                                                    .pMultisampleState = &oneSample,
+                                                                    .pDepthStencilState = &depth,
+                                                                    .pColorBlendState = &blending,
+                                                                    .pDynamicState = &dynamic,
+                                                                    .layout = *vulkan.imageLayout.pipeline})};
 }
 
 vk::raii::Sampler createSampler(const Device::Handles& vulkan, const Sampling& sampling) {
@@ -120,10 +128,45 @@ Layout::Layout(const vk::raii::Device& device, Inputs inputs)
                                             .pushConstantRangeCount = inputs == Inputs::constantsAndImage,
                                             .pPushConstantRanges = &kConstants})) {}
 
-const Kernel& Device::kernel(std::span<const std::uint32_t> spirv,
-                             const std::vector<std::uint32_t>& constants, Inputs inputs) {
-    return madeOnce(*handles_, handles_->kernels, {spirv.data(), constants},
-                    [&] { return compile(*handles_, spirv, constants, inputs); });
+std::vector<const Kernel*> Device::kernels(std::span<const Shader> shaders) {
+    Handles& vulkan = *handles_;
+    std::vector<const Kernel*> found(shaders.size());
+    std::vector<std::size_t> missing;
+    const std::scoped_lock lock(vulkan.cacheMutex);
+    for (std::size_t i = 0; i < shaders.size(); ++i) {
+        found[i] = &vulkan.kernels[{shaders[i].spirv.data(), shaders[i].constants}];
+        if (!*found[i]->pipeline &&
+            std::ranges::find(found, found[i]) == found.begin() + static_cast<std::ptrdiff_t>(i))
+            missing.push_back(i);
+    }
+    if (missing.empty())
+        return found;
+
+    std::vector<std::future<Kernel>> compiled;
+    for (const std::size_t i : missing)
+        compiled.push_back(std::async(std::launch::async, [&, i] { return compile(vulkan, shaders[i]); }));
+    guarded("preparing a shader", [&] {
+        for (auto next = compiled.begin(); const std::size_t i : missing)
+            vulkan.kernels.at({shaders[i].spirv.data(), shaders[i].constants}) = (next++)->get();
+        if (!vulkan.cacheFile.empty())
+            writeCacheFile(vulkan.cacheFile, vulkan.pipelineCache.getData());
+    });
+    return found;
+}
+
+void keepPipelines(Device::Handles& vulkan) {
+    const vk::PhysicalDeviceProperties properties = vulkan.physical.getProperties();
+    try {
+        vulkan.cacheFile = makeCacheFolder({}) /
+                           fmt::format("{:02x}.pipelines", fmt::join(properties.pipelineCacheUUID, ""));
+    } catch (const Error&) {
+        return;
+    }
+    const Bytes data = readCacheFile(vulkan.cacheFile);
+    vulkan.pipelineCache = guarded("opening the device", [&] {
+        return vulkan.device.createPipelineCache(
+            {.initialDataSize = data.size(), .pInitialData = data.data()});
+    });
 }
 
 const Kernel& Device::kernel(const RasterShaders& shaders) {

@@ -1,12 +1,14 @@
 // Cooperation within a workgroup, at any subgroup size. Include after the workgroup's size is declared.
 
 #extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
 
 const uint kThreads = gl_WorkGroupSize.x;
 
-// The thread's place in scan order. Vulkan does not say how gl_LocalInvocationIndex maps to subgroups.
+// The thread's place in scan order. Vulkan does not say how gl_LocalInvocationIndex maps to subgroups. The
+// remainder tells compilers its range.
 uint threadIndex() {
-    return gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
+    return (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID) % kThreads;
 }
 
 // Dispatches are laid out in rows, since some devices allow only 65,535 workgroups along x.
@@ -22,13 +24,19 @@ shared uint subgroupTotals[kThreads / 4];
 
 // The sum of `value` over the threads before this one. Two calls need a barrier between them.
 uint workgroupExclusiveSum(uint value) {
-    uint inclusive = subgroupInclusiveAdd(value);
+    // NVIDIA's subgroupInclusiveAdd() takes twice as long, since it allows for threads that are not active.
+    uint inclusive = value;
+    [[unroll]] for (uint distance = 1; distance < gl_SubgroupSize; distance *= 2) {
+        uint other = subgroupShuffle(inclusive, gl_SubgroupInvocationID - distance & gl_SubgroupSize - 1);
+        inclusive += gl_SubgroupInvocationID >= distance ? other : 0;
+    }
     if (gl_SubgroupInvocationID == gl_SubgroupSize - 1)
         subgroupTotals[gl_SubgroupID] = inclusive;
     barrier();
     uint earlier = 0;
-    for (uint subgroup = gl_SubgroupInvocationID; subgroup < gl_SubgroupID; subgroup += gl_SubgroupSize)
-        earlier += subgroupTotals[subgroup];
+    for (uint first = 0; first < kThreads / gl_SubgroupSize; first += gl_SubgroupSize)
+        if (first + gl_SubgroupInvocationID < gl_SubgroupID)
+            earlier += subgroupTotals[first + gl_SubgroupInvocationID];
     return subgroupAdd(earlier) + inclusive - value;
 }
 
@@ -49,6 +57,16 @@ void includeInBounds(uvec2 low, uvec2 high) {
         atomicMin(sharedBounds[1], low.y);
         atomicMax(sharedBounds[2], high.x);
         atomicMax(sharedBounds[3], high.y);
+    }
+}
+
+// This is for single values, whose bounds are then in x and z.
+void includeInBounds(uint low, uint high) {
+    low = subgroupMin(low);
+    high = subgroupMax(high);
+    if (subgroupElect()) {
+        atomicMin(sharedBounds[0], low);
+        atomicMax(sharedBounds[2], high);
     }
 }
 

@@ -33,6 +33,7 @@ void Candidates::addSpan(std::uint64_t table, ChunkRun run, const DrawnNode* nod
                       .firstChunk = run.first,
                       .presence = node ? node->presence : 1,
                       .nodeLevel = node ? node->node->level : 0U});
+    nodes_.push_back(node ? node->key : 0);
     chunkCount_ += run.count;
 }
 
@@ -92,6 +93,7 @@ void Candidates::gather(std::span<const Drawable> drawables, std::span<const Cam
     chunkCount_ = 0;
     entities_.clear();
     spans_.clear();
+    nodes_.clear();
     requests_ = {};
 
     Frusta frusta(cameras, origin, 1);

@@ -52,6 +52,7 @@ public:
     std::uint32_t instanceCount() const { return static_cast<std::uint32_t>(entities_.size()); }
     Entity entityOf(std::uint32_t instance) const { return entities_[instance]; }
     std::uint32_t spanCount() const { return static_cast<std::uint32_t>(spans_.size()); }
+    NodeKey nodeOf(std::uint32_t span) const { return nodes_[span]; }
     std::uint32_t chunkCount() const { return chunkCount_; }
 
     /// These are for paged assets, and lack the demands, of which there will be one for each chunk.
@@ -72,6 +73,7 @@ private:
     std::uint32_t chunkCount_ = 0;
     std::vector<ChunkRun> runs_;
     std::vector<shader::Span> spans_;
+    std::vector<NodeKey> nodes_;
     ViewRequests requests_;
     gpu::Buffer stagedInstances_;
     gpu::Buffer stagedSpans_;

@@ -54,6 +54,8 @@ void describeDetail(Frame& frame, const ViewOptions& options) {
     frame.rule = static_cast<uint>(detail.rule);
     frame.log2DensityFloor =
         detail.maxSplatsPerPixel > 0 ? std::log2(splatsPerPixelOf(detail) * pixels) : 1000;
+    // Trainers stop at the first. The second changes no colour by more than an eighth of an 8-bit step.
+    frame.opaqueBelow = detail.quality == Quality::low || detail.quality == Quality::medium ? 5e-4F : 1e-4F;
     if (detail.quality != Quality::full) {
         frame.maxRadius = detail.maxScreenRadius;
         frame.maxBlends = options.debug.noBlendCap ? 0 : detail.maxBlendsPerPixel;

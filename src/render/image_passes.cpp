@@ -24,7 +24,7 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
                     .slope = static_cast<float>(range.isReversed ? atNear - atFar : atFar - atNear),
                     .flags = (isOrthographic ? kDepthOrthographic : 0) | (keepsNearer ? kKeepNearer : 0)});
     const uvec2 groups = (uvec2(area.width, area.height) + kImportGroupSide - 1U) / kImportGroupSide;
-    commands.dispatch(device.kernel(spirv::occluders, {}, gpu::Inputs::constantsAndImage), groups.x,
+    commands.dispatch(device.kernel({spirv::occluders, {}, gpu::Inputs::constantsAndImage}), groups.x,
                       groups.y);
 }
 

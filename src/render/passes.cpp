@@ -8,13 +8,18 @@
 #include "spirv/grant.hpp"
 #include "spirv/pick.hpp"
 #include "spirv/plan.hpp"
+#include "spirv/predict.hpp"
 #include "spirv/project.hpp"
 #include "spirv/pyramid.hpp"
 #include "spirv/scatter.hpp"
+#include "spirv/sift.hpp"
+#include "spirv/sight.hpp"
 #include "spirv/solve.hpp"
 #include "spirv/sort.hpp"
 #include "spirv/split.hpp"
 #include "spirv/survey.hpp"
+
+#include <stipple/camera.hpp>
 
 namespace stipple::inline render {
 namespace {
@@ -23,96 +28,182 @@ using namespace shader;
 
 constexpr uint kThreads = 256;
 constexpr uint kSolverRounds = 3;
+constexpr uint kAnyFlags = ~0U;
+
+/// A window of bins must hold a whole row.
+constexpr uint kMostBinsInRow = kMaxImageSide / Tuning{}.binWidth;
 
 uint groupsFor(uint items, uint groupSize) {
     return (items + groupSize - 1) / groupSize;
 }
 
-/// `own` are the pass's own specialisation constants.
-const gpu::Kernel* kernelOf(gpu::Device& device, const Tuning& tuning, std::span<const uint> code,
-                            uint threads, std::initializer_list<uint> own = {}) {
-    std::vector<uint> constants{threads, tuning.binWidth, tuning.binHeight, tuning.cellWidth,
-                                tuning.cellHeight};
-    constants.insert(constants.end(), own);
-    return &device.kernel(code, constants);
+/// The passes that flags slow down are compiled without those that few frames have, and for one filter.
+uint possibleFlagsOf(const Frame& frame) {
+    constexpr uint kRare = kOrthographic | kBlendLinear | kReinhard | kAces | kKeepCaptureTones | kRoomTint |
+                           kTintLevels | kTintTiers | kTintResidency | kTintOverdraw | kNoSaturationStop |
+                           kCullOccluded;
+    return (frame.flags & kRare) != 0 ? kAnyFlags : ~kRare & (frame.flags | ~kAutoFilter);
+}
+
+/// `own` are the pass's own specialisation constants. A pass that does not depend on the tuning takes the
+/// default one, and so is compiled once.
+gpu::Shader shaderOf(const Tuning& tuning, std::span<const uint> code, uint threads,
+                     std::initializer_list<uint> own = {}, uint possibleFlags = kAnyFlags) {
+    gpu::Shader shader{
+        code,
+        {threads, tuning.binWidth, tuning.binHeight, tuning.cellWidth, tuning.cellHeight, possibleFlags}};
+    shader.constants.insert(shader.constants.end(), own);
+    return shader;
+}
+
+uint binsOf(const Frame& frame) {
+    return frame.eyeCount * frame.binCount.x * frame.binCount.y;
+}
+
+void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
+    const uint hiding = frame.flags & kCullHidden;
+    if (hiding != 0)
+        passes.push_back({.name = "sift",
+                          .shader = shaderOf({}, spirv::sift, kSiftGroupSize),
+                          .groups = groupsFor(frame.groupCapacity, kSiftGroupSize),
+                          .then = Pass::enqueues});
+    passes.push_back(
+        {.name = "project",
+         .shader = shaderOf(tuning, spirv::project, kGroupSplats, {frame.eyeCount, 2 * kMostBinsInRow},
+                            (possibleFlagsOf(frame) & ~kCullHidden) | hiding),
+         .queue = kGroupQueue,
+         .then = Pass::enqueues});
+    passes.push_back({.name = "plan",
+                      .shader = shaderOf(tuning, spirv::plan, kPlanGroupSize, {tuning.leastListClass}),
+                      .groups = groupsFor(binsOf(frame), kPlanGroupSize),
+                      .then = Pass::enqueues});
+    passes.push_back({.name = "bin",
+                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats, {1, 2 * kMostBinsInRow}, hiding),
+                      .queue = kBandQueue,
+                      .then = Pass::overlaps});
+    passes.push_back({.name = "bin",
+                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats / 2, {0, kMostBinsInRow}, hiding),
+                      .queue = kEyeGroupQueue});
+}
+
+/// Short lists are sorted while long ones are split.
+void addSorting(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
+    const uint longestList = frame.groupCapacity * kGroupSplats + kSparePairs;
+    if (longestList >= kVastPairs)
+        passes.push_back({.name = "sort",
+                          .shader = shaderOf({}, spirv::split, tuning.splitThreads, {1}),
+                          .queue = kListQueue + kLongClass + 1,
+                          .then = Pass::overlaps});
+    if (longestList > kBatchPairs)
+        passes.push_back({.name = "sort",
+                          .shader = shaderOf({}, spirv::split, kThreads, {0}),
+                          .queue = kListQueue + kLongClass,
+                          .then = Pass::overlaps});
+    constexpr uint kMostThreads = kBatchPairs / kPairsPerSortThread;
+    for (uint shorter = 0; shorter < kShortClasses - tuning.leastListClass; ++shorter) {
+        const uint listClass = kShortClasses - 1 - shorter;
+        passes.push_back({.name = "sort",
+                          .shader = shaderOf({}, spirv::sort, kMostThreads >> shorter, {listClass}),
+                          .queue = kListQueue + listClass,
+                          .then = listClass > tuning.leastListClass ? Pass::overlaps : Pass::enqueues});
+    }
+    if (longestList > kBatchPairs)
+        passes.push_back({.name = "sort",
+                          .shader = shaderOf({}, spirv::sort, kMostThreads, {kLongClass}),
+                          .queue = kBatchQueue});
+}
+
+void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
+    const uint flags = possibleFlagsOf(frame);
+    const uint counts = (frame.flags & kTallySamples) != 0;
+    const uint depth = frame.depth != 0;
+    const uint surface = (frame.flags & (kWeighVisibility | kTellSights)) != 0;
+    const uint backdrop = frame.backdrop != 0;
+    const uint slopes = (frame.flags & kAutoFilter) != 0;
+    const uint caps = frame.maxBlends != 0;
+    // To count samples is to ask of each whether it is too faint.
+    const uint underflows = tuning.cutByUnderflow && !counts && !caps;
+    passes.push_back({.name = "blend",
+                      .shader = shaderOf(tuning, spirv::blend, kTileCells,
+                                         {depth, surface, counts, backdrop, slopes, frame.occluders != 0,
+                                          caps, underflows, tuning.tileIsOneSubgroup},
+                                         flags),
+                      .queue = kTileQueue});
+    passes.push_back({.name = "compose",
+                      .shader = shaderOf(tuning, spirv::compose, kThreads,
+                                         {depth, surface, counts, backdrop, slopes}, flags),
+                      .queue = kComposeQueue,
+                      .then = (frame.flags & kCullHidden) != 0 ? Pass::enqueues : Pass::ends});
 }
 
 } // namespace
 
-std::vector<Pass> choosingPasses(gpu::Device& device, const Frame& frame) {
-    // These do not depend on the tuning, and so are compiled once.
-    const auto kernel = [&](std::span<const uint> code, uint own = 0) {
-        return kernelOf(device, {}, code, kThreads, {own});
+std::vector<Pass> choosingPasses(const Frame& frame) {
+    const auto shader = [&](std::span<const uint> code, uint own = 0) {
+        return shaderOf({}, code, kThreads, {own});
     };
     const bool solves = (frame.flags & kChooseDetail) != 0;
     const uint cullGroups = groupsFor(frame.candidateCount, kCullGroupSize);
     std::vector<Pass> passes;
     if ((frame.flags & kCullOccluded) != 0)
         passes.push_back({.name = "pyramid",
-                          .kernel = kernel(spirv::pyramid),
+                          .shader = shader(spirv::pyramid),
                           .groups = groupsFor(frame.eyeCount * frame.pyramidTiles, kThreads)});
-    passes.push_back({.name = "cull", .kernel = kernel(spirv::cull, solves), .groups = cullGroups});
+    passes.push_back({.name = "cull", .shader = shader(spirv::cull, solves), .groups = cullGroups});
     if (!solves)
         return passes;
     for (uint round = 0; round < kSolverRounds; ++round)
         passes.push_back({.name = "solve",
-                          .kernel = kernel(spirv::solve, round),
+                          .shader = shader(spirv::solve, round),
                           .groups = std::max(groupsFor(frame.candidateCount, kSolveGroupChunks), 1U)});
-    passes.push_back({.name = "solve", .kernel = kernel(spirv::grant), .groups = cullGroups});
+    passes.push_back({.name = "solve", .shader = shader(spirv::grant), .groups = cullGroups});
     return passes;
 }
 
-std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const Frame& frame) {
-    const auto kernel = [&](std::span<const uint> code, uint threads, std::initializer_list<uint> own = {}) {
-        return kernelOf(device, tuning, code, threads, own);
-    };
-    const uint cells = tuning.binWidth / tuning.cellWidth * (tuning.binHeight / tuning.cellHeight);
-    const uint counts = (frame.flags & kTallySamples) != 0;
-    const uint depth = frame.depth != 0;
-    const uint surface = frame.surface != 0;
-    const uint backdrop = frame.backdrop != 0;
-    const uint slopes = (frame.flags & kAutoFilter) != 0;
-    const uint caps = frame.maxBlends != 0;
-    // To count samples is to ask of each whether it is too faint.
-    const uint underflows = tuning.cutByUnderflow && !counts && !caps;
-    return {
+std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
+    const bool hides = (frame.flags & kCullHidden) != 0;
+    std::vector<Pass> passes;
+    if (hides)
+        passes.push_back({.name = "compact",
+                          .shader = shaderOf(tuning, spirv::predict, kThreads),
+                          .groups = groupsFor(binsOf(frame), kThreads),
+                          .then = Pass::overlaps});
+    // It also clears the bins' counts, sixteen to a thread at most.
+    passes.push_back(
         {.name = "compact",
-         .kernel = kernelOf(device, {}, spirv::compact, kCullGroupSize),
-         .groups = groupsFor(frame.candidateCount, kCullGroupSize),
-         .enqueues = true},
-        {.name = "project",
-         .kernel = kernel(spirv::project, kGroupSplats, {frame.eyeCount}),
-         .queue = kGroupQueue},
-        {.name = "plan",
-         .kernel = kernel(spirv::plan, kPlanGroupSize),
-         .groups = groupsFor(frame.eyeCount * frame.binCount.x * frame.binCount.y, kPlanGroupSize),
-         .enqueues = true},
-        {.name = "bin", .kernel = kernel(spirv::bin, kGroupSplats), .queue = kEyeGroupQueue},
-        {.name = "split",
-         .kernel = kernel(spirv::split, tuning.splitThreads),
-         .queue = kLongListQueue,
-         .enqueues = true},
-        {.name = "sort", .kernel = kernel(spirv::sort, kThreads), .queue = kBatchQueue},
-        {.name = "blend",
-         .kernel = kernel(spirv::blend, cells,
-                          {depth, surface, counts, backdrop, slopes, frame.occluders != 0, caps, underflows}),
-         .queue = kRunQueue},
-        {.name = "compose",
-         .kernel = kernel(spirv::compose, kThreads, {depth, surface, counts, backdrop, slopes}),
-         .queue = kComposeQueue},
-    };
+         .shader = shaderOf(tuning, spirv::compact, kCullGroupSize),
+         .groups = groupsFor(std::max(frame.candidateCount, groupsFor(binsOf(frame), 16)), kCullGroupSize),
+         .then = Pass::enqueues});
+
+    const std::size_t first = passes.size();
+    addListing(passes, tuning, frame);
+    addSorting(passes, tuning, frame);
+    addBlending(passes, tuning, frame);
+    // The second sweep starts only the workgroups that the first has asked for.
+    for (std::size_t i = first, end = passes.size(); hides && i < end; ++i) {
+        Pass again = passes[i];
+        again.name = "repair";
+        again.queue = again.queue.value_or(i == first ? kSiftQueue : kPlanQueue);
+        again.sweep = 1;
+        passes.push_back(std::move(again));
+    }
+    if ((frame.flags & kTellSights) != 0)
+        passes.push_back({.name = "sight",
+                          .shader = shaderOf({}, spirv::sight, kThreads),
+                          .groups = groupsFor(frame.candidateCount, kThreads / kSightSamples)});
+    return passes;
 }
 
-Pass pickingPass(gpu::Device& device, const Tuning& tuning) {
-    return {.name = "pick", .kernel = kernelOf(device, tuning, spirv::pick, kThreads), .groups = 1};
+Pass pickingPass(const Tuning& tuning) {
+    return {.name = "pick", .shader = shaderOf(tuning, spirv::pick, kThreads), .groups = 1};
 }
 
 const gpu::Kernel& surveyKernel(gpu::Device& device) {
-    return device.kernel(spirv::survey, {64});
+    return device.kernel({spirv::survey, {64}});
 }
 
 const gpu::Kernel& scatterKernel(gpu::Device& device) {
-    return device.kernel(spirv::scatter, {64});
+    return device.kernel({spirv::scatter, {64}});
 }
 
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups) {

@@ -13,27 +13,32 @@ namespace stipple::inline render {
 struct Pass {
     /// Passes of one name are timed as one stage.
     std::string_view name;
-    const gpu::Kernel* kernel;
+    gpu::Shader shader;
 
     /// The queue whose items each get a workgroup. Without one the host knows the count, in `groups`.
     std::optional<std::uint32_t> queue;
     std::uint32_t groups = 0;
 
-    /// Whether it adds to any queue.
-    bool enqueues = false;
-};
+    /// This is how it stands to the passes after it.
+    enum Sequel {
+        ends,     ///< They need it to have finished.
+        enqueues, ///< They also take their sizes from queues that it adds to.
+        overlaps, ///< The next one has the same name, and needs nothing from it.
+    } then = ends;
 
-// Each pass needs all before it to have finished.
+    /// Each sweep has a Frame and queues of its own.
+    std::uint32_t sweep = 0;
+};
 
 /// Those that decide what each chunk draws. They move the view's history on: run twice in a frame, they
 /// find none and fade nothing.
-std::vector<Pass> choosingPasses(gpu::Device& device, const shader::Frame& frame);
+std::vector<Pass> choosingPasses(const shader::Frame& frame);
 
 /// Those that draw it. They run again if the working set turns out too small.
-std::vector<Pass> drawingPasses(gpu::Device& device, const Tuning& tuning, const shader::Frame& frame);
+std::vector<Pass> drawingPasses(const Tuning& tuning, const shader::Frame& frame);
 
 /// Needs only what those have left in the working set.
-Pass pickingPass(gpu::Device& device, const Tuning& tuning);
+Pass pickingPass(const Tuning& tuning);
 
 /// One workgroup a chunk.
 const gpu::Kernel& surveyKernel(gpu::Device& device);

@@ -50,14 +50,25 @@ bool hasChunkLevels(const SceneTotals& totals) {
     return totals.splats > totals.unbudgetedSplats + totals.nodeSplats;
 }
 
+/// Whether the solver, if it runs, weighs chunks by what hides them.
+bool weighsChunks(const FrameRequest& request, const SceneTotals& totals) {
+    return hasChunkLevels(totals) && budgetFor(request) < totals.splats &&
+           request.options.detail.rule == BudgetRule::error && !request.options.debug.noVisibility;
+}
+
+/// From above little is hidden, so an orthographic view does without.
+bool mayHide(const Frame& frame, const DebugOptions& debug) {
+    return !debug.noOcclusionCull && !debug.freezeCulling &&
+           (frame.flags & (shader::kOrthographic | shader::kNoSaturationStop)) == 0;
+}
+
 FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneTotals& totals) {
     const ViewOptions& options = request.options;
     const std::uint64_t budget = budgetFor(request);
     const bool solves =
         (hasChunkLevels(totals) || totals.treeSplats > 0) &&
         (options.detail.quality != Quality::full || options.debug.levelMode == LevelMode::coarseOnly);
-    const bool needsSurface = solves && hasChunkLevels(totals) && budget < totals.splats &&
-                              options.detail.rule == BudgetRule::error && !options.debug.noVisibility;
+    const bool needsSurface = solves && (weighsChunks(request, totals) || request.maySight);
     // Room is made at once for the largest cut that is likely, so that a moving camera never waits for more.
     const std::uint64_t likelyCut =
         std::min({totals.treeSplats, mostNodeSplatsOf(options.detail, request.eyes.front().camera), budget});
@@ -75,15 +86,19 @@ FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneT
              .surfaceSamples = needsSurface ? tilesOver(frame.imageSize, shader::kSurfaceSpacing) : 0,
              .depth = options.keepDepth,
              .solves = solves,
-             .pages = totals.pagedSplats > 0},
+             .pages = totals.pagedSplats > 0,
+             .hasOccluders = (frame.flags & shader::kCullOccluded) != 0,
+             .mayHide = mayHide(frame, options.debug)},
             solves || totals.pagedSplats == 0 ? UINT64_MAX : totals.splats - totals.pagedSplats};
 }
 
 void addStages(FrameStats& stats, const std::vector<Pass>& passes, const std::vector<double>& times) {
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-        if (stats.stages.empty() || stats.stages.back().name != passes[i].name)
-            stats.stages.push_back({std::string(passes[i].name)});
-        stats.stages.back().gpuMs += times[i + 1] - times[i];
+    auto time = times.begin();
+    for (const Pass& pass : passes) {
+        if (stats.stages.empty() || stats.stages.back().name != pass.name) {
+            stats.stages.push_back({std::string(pass.name), time[1] - time[0]});
+            ++time;
+        }
     }
 }
 
@@ -100,8 +115,8 @@ Renderer::Header& Renderer::Flight::header() const {
 
 Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames)
     : device_(device), ledger_(ledger), tuning_(tuning), isEmbedded_(embeddedFrames > 0),
-      workingSet_(device, ledger, tuning), history_(device, ledger), pictures_(device, isEmbedded_),
-      headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
+      workingSet_(device, ledger, tuning), history_(device, ledger), hiding_(tuning),
+      pictures_(device, isEmbedded_), headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
       header_(device, sizeof(Header), gpu::Memory::device) {
     while (flights_.size() < std::max<std::size_t>(embeddedFrames, 1))
         flights_.emplace_back(device);
@@ -120,8 +135,7 @@ Frame Renderer::describe(const FrameRequest& request) const {
         frame.cullEyes[eye] = describeCamera(request.cullEyes[eye].camera, midpointOf(request.eyes));
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
     frame.binCount = (frame.imageSize + binSize - 1U) / binSize;
-    if ((frame.flags & shader::kCullOccluded) != 0)
-        layOutPyramid(frame);
+    layOutPyramid(frame);
     return frame;
 }
 
@@ -149,12 +163,25 @@ void Renderer::addRequests(ViewRequests& requests) const {
     }
 }
 
+std::optional<std::vector<Sight>> Renderer::sights() const {
+    const Flight& own = flight();
+    if ((own.header().frame.flags & shader::kTellSights) == 0)
+        return std::nullopt;
+    const auto* const sums = reinterpret_cast<const glm::uvec2*>(own.stagedSights.mapped().data());
+    std::vector<Sight> found;
+    for (std::uint32_t span = 0; span < own.candidates.spanCount(); ++span)
+        if (const glm::vec2 sum = sums[span]; sum.y > 0)
+            found.push_back({own.candidates.nodeOf(span), sum.x / shader::kFullLight / sum.y});
+    return found;
+}
+
 Frame Renderer::prepare(const FrameRequest& request) {
     Flight& own = flight();
     Frame frame = describe(request);
     frame.spanCount = own.candidates.spanCount();
     frame.candidateCount = own.candidates.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
+    frame.otherQueues = frame.queues + sizeof(Queues);
     frame.tallies = header_.address() + offsetof(Header, tallies);
     pictures_.prepare(frame, request.eyes, request.options);
     own.cameras = camerasOf(request.eyes);
@@ -166,10 +193,8 @@ Frame Renderer::prepare(const FrameRequest& request) {
     workingSet_.prepare(shape);
     workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
-    if (const std::uint64_t bytes = workingSet_.buffer(&Frame::demands).size();
-        bytes > own.stagedDemands.size())
-        own.stagedDemands = gpu::Buffer(device_, bytes, gpu::Memory::host);
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
+    frame.flags |= request.sights && !request.isProbe && frame.sights != 0 ? shader::kTellSights : 0;
     // Nodes are cut only if there are too many, so a cut that fits spares the frame the solver.
     const SceneTotals& totals = own.candidates.totals();
     const std::uint64_t budget = std::min(shape.counts.slots, workingSet_.capacity().slots);
@@ -178,12 +203,25 @@ Frame Renderer::prepare(const FrameRequest& request) {
         return frame;
     }
 
-    frame.flags |= shader::kChooseDetail | (frame.surface != 0 ? shader::kWeighVisibility : 0);
+    frame.flags |= shader::kChooseDetail | (weighsChunks(request, totals) ? shader::kWeighVisibility : 0);
     frame.budget = static_cast<std::uint32_t>(budget);
     history_.advance(frame,
                      {own.cameras, request.sceneRevision, request.options.detail, request.options.debug},
                      midpointOf(request.eyes), request.continuity);
     return frame;
+}
+
+void Renderer::clear(WorkingSet::Field field) {
+    const gpu::Buffer& array = workingSet_.buffer(field);
+    flight().commands.clear({array}, array.size());
+}
+
+void Renderer::readBack(WorkingSet::Field field, gpu::Buffer& staged, std::uint64_t bytes) {
+    const gpu::Buffer& array = workingSet_.buffer(field);
+    if (array.size() > staged.size())
+        staged = gpu::Buffer(device_, array.size(), gpu::Memory::host);
+    if (bytes > 0)
+        flight().commands.copy({array}, {staged}, bytes);
 }
 
 void Renderer::recordInputs(const Frame& frame) {
@@ -197,25 +235,35 @@ void Renderer::recordInputs(const Frame& frame) {
     }
     history_.record(commands);
     pictures_.record(commands);
-    if (const gpu::Buffer& pyramid = workingSet_.buffer(&Frame::pyramid); pyramid.size() > 0)
-        commands.clear({pyramid}, pyramid.size());
+    if (frame.pyramid != 0)
+        clear(&Frame::pyramid);
 }
 
 void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
     gpu::Commands& commands = flight().commands;
-    commands.bindUniforms(header_, sizeof(Frame));
     commands.barrier(Work::transfer, Work::indirectCompute);
+    std::vector<gpu::Shader> shaders(passes.size());
+    std::ranges::transform(passes, shaders.begin(), &Pass::shader);
+    const std::vector<const gpu::Kernel*> kernels = device_.kernels(shaders);
+    std::optional<std::uint32_t> boundSweep;
     for (const Pass& pass : passes) {
+        const gpu::Kernel& kernel = *kernels[&pass - passes.data()];
+        if (std::exchange(boundSweep, pass.sweep) != pass.sweep)
+            commands.bindUniforms({header_, pass.sweep * offsetof(Header, repair)}, sizeof(Frame));
         if (pass.queue)
-            commands.dispatchIndirect(
-                *pass.kernel, {header_, offsetof(Header, queues) + *pass.queue * sizeof(shader::Queue)});
+            commands.dispatchIndirect(kernel,
+                                      {header_, offsetof(Header, queues) + pass.sweep * sizeof(Queues) +
+                                                    *pass.queue * sizeof(shader::Queue)});
         else
-            dispatchRows(commands, *pass.kernel, pass.groups);
+            dispatchRows(commands, kernel, pass.groups);
+        if (pass.then == Pass::overlaps)
+            continue;
         const bool isLast = &pass == &passes.back();
-        if (timeStages || isLast)
+        if (isLast || (timeStages && std::next(&pass)->name != pass.name))
             commands.timestamp();
         if (!isLast)
-            commands.barrier(Work::compute, pass.enqueues ? Work::indirectCompute : Work::compute);
+            commands.barrier(Work::compute,
+                             pass.then == Pass::enqueues ? Work::indirectCompute : Work::compute);
     }
     commands.barrier(Work::indirectCompute, Work::transfer);
     commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
@@ -238,26 +286,39 @@ void Renderer::record(const FrameRequest& request) {
     if (request.picked)
         frame.picked = {request.picked->x, request.picked->y, request.picked->eye, 0};
     workingSet_.describe(frame);
-    own.header().frame = frame;
-    own.header().queues.fill({.groupsZ = 1});
-    std::fill_n(own.header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
-    std::vector<Pass> passes = chooses ? choosingPasses(device_, frame) : std::vector<Pass>();
+    // A frame that is drawn again has lost the closings that it guessed from, and a still must not depend on
+    // them.
+    frame.flags &= ~shader::kCullHidden;
+    if (request.continuity != Continuity::follows)
+        hiding_.forget();
     if (!request.isProbe)
-        std::ranges::copy(drawingPasses(device_, tuning_, frame), std::back_inserter(passes));
+        hiding_.advance(frame, own.cameras, midpointOf(request.eyes));
+    own.header().frame = own.header().repair = frame;
+    workingSet_.describeRepair(own.header().repair);
+    for (Queues& queues : own.header().queues)
+        queues.fill({.groupsZ = 1});
+    std::fill_n(own.header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
+    std::vector<Pass> passes = chooses ? choosingPasses(frame) : std::vector<Pass>();
+    if (!request.isProbe)
+        std::ranges::copy(drawingPasses(tuning_, frame), std::back_inserter(passes));
     if (request.picked)
-        passes.push_back(pickingPass(device_, tuning_));
+        passes.push_back(pickingPass(tuning_));
 
     workingSet_.lendTo(own.commands);
     own.commands.timestamp();
     own.commands.upload(own.stagedHeader, header_, sizeof(Header));
     if (chooses)
         recordInputs(frame);
-    const gpu::Buffer& pairsPerBin = workingSet_.buffer(&Frame::pairsPerBin);
-    own.commands.clear({pairsPerBin}, pairsPerBin.size());
+    if ((frame.flags & shader::kCullHidden) != 0)
+        clear(&Frame::limits);
+    const bool tellsSights = (frame.flags & shader::kTellSights) != 0;
+    if (tellsSights)
+        clear(&Frame::sights);
     recordPasses(passes, request.options.timeStages);
-    if (frame.demands != 0 && frame.candidateCount > 0)
-        own.commands.copy({workingSet_.buffer(&Frame::demands)}, {own.stagedDemands},
-                          frame.candidateCount * sizeof(std::uint32_t));
+    if (frame.demands != 0)
+        readBack(&Frame::demands, own.stagedDemands, frame.candidateCount * sizeof(std::uint32_t));
+    if (tellsSights)
+        readBack(&Frame::sights, own.stagedSights, frame.spanCount * sizeof(glm::uvec2));
     const auto recorded = std::chrono::steady_clock::now();
     own.commands.submit();
     // A software driver may draw the whole frame within the call.
@@ -276,6 +337,8 @@ void Renderer::record(const FrameRequest& request) {
 FrameStats Renderer::conclude(const std::vector<double>& times) {
     Flight& own = flight();
     FrameStats stats = statsOf(own.header().tallies, own.header().frame);
+    if (!own.isProbe)
+        hiding_.review(own.header().tallies, own.header().frame);
     const SceneTotals& totals = own.candidates.totals();
     // Levels that fade out come on top of all the splats that there are.
     stats.budget.capacity =
@@ -291,7 +354,7 @@ FrameStats Renderer::conclude(const std::vector<double>& times) {
 
 Load Renderer::wantedLoad() const {
     const Tallies& tallies = flight().header().tallies;
-    Load wanted{tallies[shader::kWantedSlots], tallies[shader::kWantedPairs]};
+    Load wanted{tallies[shader::kWantedSlots], pairsIn(tallies)};
     // Pairs were counted only for the splats that found room.
     if (const std::uint64_t used = tallies[shader::kUsedSlots]; used < wanted.slots)
         wanted.pairs = wanted.pairs * (16 * wanted.slots / std::max<std::uint64_t>(used, 1) + 1) / 16;
@@ -382,7 +445,7 @@ std::optional<Pick> Renderer::pick(const PixelOfEye& pixel) {
     own.header().tallies[shader::kPickedSplat] = 0;
     own.commands.begin();
     own.commands.upload(own.stagedHeader, header_, sizeof(Header));
-    recordPasses({pickingPass(device_, tuning_)}, false);
+    recordPasses({pickingPass(tuning_)}, false);
     own.commands.run();
     return picked();
 }

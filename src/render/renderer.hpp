@@ -2,6 +2,7 @@
 
 #include "gpu/commands.hpp"
 #include "render/candidates.hpp"
+#include "render/hiding.hpp"
 #include "render/history.hpp"
 #include "render/passes.hpp"
 #include "render/pictures.hpp"
@@ -46,6 +47,10 @@ struct FrameRequest {
 
     /// Only finds out what it would draw, and leaves the pictures as they are.
     bool isProbe = false;
+
+    /// Whether frames of this view ask for sights at all, and whether this one does.
+    bool maySight = false;
+    bool sights = false;
 
     /// What is on the GPU already, as Frame has it. These occluders take the place of the eyes' own.
     std::uint64_t occluders = 0;
@@ -108,6 +113,9 @@ public:
     /// Adds what the frame that was collected last would have drawn of paged assets. It lasts until gather().
     void addRequests(ViewRequests& requests) const;
 
+    /// Returns how much of each node the frame that was collected last had in sight, if it was asked that.
+    std::optional<std::vector<Sight>> sights() const;
+
     /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;
 
@@ -115,15 +123,24 @@ public:
     std::optional<Pick> pick(const PixelOfEye& pixel);
 
     /// The next frame does not follow from the last.
-    void cut() { history_.forget(); }
+    void cut() {
+        history_.forget();
+        hiding_.forget();
+    }
 
     Pictures& pictures() { return pictures_; }
 
 private:
+    using Queues = std::array<shader::Queue, shader::kQueueCount>;
+
     /// What the CPU writes before a frame, and reads back after it.
     struct Header {
-        shader::Frame frame;
-        std::array<shader::Queue, shader::kQueueCount> queues;
+        /// No device asks more of a uniform block's offset.
+        static constexpr std::size_t kBlockAlignment = 256;
+
+        alignas(kBlockAlignment) shader::Frame frame;
+        alignas(kBlockAlignment) shader::Frame repair;
+        std::array<Queues, shader::kSweeps> queues;
         Tallies tallies;
     };
 
@@ -137,6 +154,7 @@ private:
         gpu::Commands commands;
         gpu::Buffer stagedHeader;
         gpu::Buffer stagedDemands;
+        gpu::Buffer stagedSights;
         std::vector<Camera> cameras;
         std::vector<Pass> timedPasses;
 
@@ -151,6 +169,8 @@ private:
     shader::Frame describe(const FrameRequest& request) const;
     FrameShape shapeFor(const shader::Frame& frame, const FrameRequest& request) const;
     shader::Frame prepare(const FrameRequest& request);
+    void clear(WorkingSet::Field field);
+    void readBack(WorkingSet::Field field, gpu::Buffer& staged, std::uint64_t bytes);
     void recordInputs(const shader::Frame& frame);
     void recordPasses(const std::vector<Pass>& passes, bool timeStages);
     FrameStats conclude(const std::vector<double>& times);
@@ -165,6 +185,7 @@ private:
     bool isEmbedded_;
     WorkingSet workingSet_;
     History history_;
+    Hiding hiding_;
     Pictures pictures_;
     std::deque<Flight> flights_;
     std::size_t turn_ = 0;

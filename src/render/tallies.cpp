@@ -40,14 +40,14 @@ OverdrawStats overdrawOf(const Tallies& tallies, const Frame& frame) {
     const double pixels = static_cast<double>(frame.eyeCount) * frame.imageSize.x * frame.imageSize.y;
     return {.evaluated = static_cast<double>(tallies[kEvaluatedSamples]) / pixels,
             .blended = static_cast<double>(tallies[kBlendedSamples]) / pixels,
-            .pairs = tallies[kWantedPairs]};
+            .pairs = pairsIn(tallies)};
 }
 
 } // namespace
 
 FrameStats statsOf(const Tallies& tallies, const Frame& frame) {
     const std::uint64_t quota = tallies[kWantedSlots] - tallies[kReservedSplats];
-    FrameStats stats{.drawn = tallies[kDrawnSplats],
+    FrameStats stats{.drawn = tallies[kDrawnSplats] + tallies[kDrawnSplats + 1],
                      .overflow = tallies[kDroppedSplats] + tallies[kWantedSlots] - tallies[kUsedSlots],
                      .budget = {.requested = quota,
                                 .reserved = tallies[kReservedSplats],

@@ -10,6 +10,10 @@ namespace stipple::inline render {
 
 using Tallies = std::array<std::uint64_t, shader::kTallyCount>;
 
+inline std::uint64_t pairsIn(const Tallies& tallies) {
+    return tallies[shader::kWantedPairs] + tallies[shader::kWantedPairs + 1];
+}
+
 /// What a finished frame's tallies say. Times and memory are left to the caller.
 FrameStats statsOf(const Tallies& tallies, const shader::Frame& frame);
 

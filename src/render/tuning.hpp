@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/device.hpp"
+#include "render/shared/frame.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -10,11 +11,11 @@ namespace stipple::inline render {
 /// How the frame's work is shaped for a device. It changes the picture by rounding alone, except that
 /// minified splats blend a little differently where a list is cut into runs.
 struct Tuning {
-    /// Splats are listed and sorted by bin, and one workgroup blends a bin.
+    /// Splats are listed and sorted by bin, and one workgroup blends a quarter of one.
     std::uint32_t binWidth = 32;
     std::uint32_t binHeight = 16;
 
-    /// The pixels of one blending thread. A bin has 128 cells, and at most 32 along a side.
+    /// The pixels of one blending thread. A bin has 128 cells, and at most 32 along a row.
     std::uint32_t cellWidth = 2;
     std::uint32_t cellHeight = 2;
 
@@ -23,12 +24,21 @@ struct Tuning {
     /// Whether faint samples are dropped by the underflow of exp2().
     bool cutByUnderflow = false;
 
+    /// Whether every subgroup has at least the threads that blend a tile.
+    bool tileIsOneSubgroup = false;
+
     /// A bin's list is cut into runs, blended side by side, when it holds more than this share of all pairs.
     std::uint32_t runTarget = 1024;
     std::uint32_t minRunLength = 2048;
 
     /// Keeps a thread's loops within what Mesa 22 will run.
     std::uint32_t maxRunLength = 32768;
+
+    /// Shorter lists are sorted as this class. Every class is a shader to compile.
+    std::uint32_t leastListClass = 0;
+
+    /// Hidden splats are skipped if that spares at least so many pairs.
+    std::uint32_t leastHiddenPairs = 1'500'000;
 
     /// Bounds the time that a frame can take.
     std::uint32_t maxPairs = 500'000'000;
@@ -37,11 +47,19 @@ struct Tuning {
         Tuning tuning;
         if (device.isSoftware) {
             // A few cores need no balancing, and pay dearly for each thread's loads and barriers.
-            tuning = {
-                .binHeight = 32, .cellWidth = 4, .splitThreads = 256, .runTarget = 1, .maxPairs = 64'000'000};
+            tuning = {.binWidth = 64,
+                      .binHeight = 32,
+                      .cellWidth = 4,
+                      .cellHeight = 4,
+                      .splitThreads = 256,
+                      .runTarget = 1,
+                      .leastListClass = 2,
+                      .leastHiddenPairs = 100'000,
+                      .maxPairs = 64'000'000};
         }
         tuning.splitThreads = std::min(tuning.splitThreads, device.maxGroupSize >= 1024 ? 1024U : 256U);
         tuning.cutByUnderflow = device.flushesExp2;
+        tuning.tileIsOneSubgroup = device.leastSubgroupSize >= shader::kTileCells;
         return tuning;
     }
 };

@@ -84,7 +84,7 @@ void Uploads::recordCopies() {
                                   static_cast<std::uint32_t>(pieces.size())};
     std::ranges::copy(std::as_bytes(std::span(&scatter, 1)), scatterInputs_.mapped().begin());
     std::ranges::copy(list, scatterInputs_.mapped().subspan(sizeof scatter).begin());
-    commands_.bindUniforms(scatterInputs_, sizeof scatter);
+    commands_.bindUniforms({scatterInputs_}, sizeof scatter);
     dispatchRows(commands_, scatterKernel(device_), scatter.pieceCount);
 }
 
@@ -101,7 +101,7 @@ void Uploads::record() {
     commands_.begin();
     recordCopies();
     if (count > 0) {
-        commands_.bindUniforms(surveyInputs_, sizeof(shader::Survey));
+        commands_.bindUniforms({surveyInputs_}, sizeof(shader::Survey));
         commands_.barrier(gpu::Commands::Work::any, gpu::Commands::Work::compute);
         dispatchRows(commands_, surveyKernel(device_), count);
     }

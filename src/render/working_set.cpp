@@ -9,6 +9,8 @@ namespace {
 using shader::Frame;
 using shader::kGroupSplats;
 
+constexpr std::uint32_t kLeastRepairRun = 384;
+
 std::uint64_t withHeadroom(std::uint64_t count) {
     return count + count / 4;
 }
@@ -36,7 +38,7 @@ Load guessAt(const FrameShape& shape) {
 } // namespace
 
 std::uint64_t WorkingSet::pairPlaces(const Load& load) const {
-    return load.pairs + shader::kSparePairs * shape_.layout.eyes * shape_.layout.bins;
+    return load.pairs + shader::kSweeps * shader::kSparePairs * shape_.layout.eyes * shape_.layout.bins;
 }
 
 std::uint64_t WorkingSet::maxPartials(const Load& load) const {
@@ -57,29 +59,38 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     const std::uint64_t partialPixels = partials * tuning_.binWidth * tuning_.binHeight;
     const std::uint64_t partialSamples =
         layout.surfaceSamples > 0 ? partialPixels / shader::kSurfaceSpacing / shader::kSurfaceSpacing : 0;
+    const std::uint64_t pyramidTiles = layout.eyes * layout.pyramidTiles;
+    // A chunk has two while it fades.
+    const std::uint64_t draws = layout.solves ? 2 * counts.chunks : counts.chunks;
     std::vector<Array> arrays;
     const auto add = [&](Field field, std::uint64_t count, std::uint64_t itemBytes) {
         arrays.push_back({field, count * itemBytes});
     };
     add(&Frame::instances, counts.instances, sizeof(shader::Instance));
     add(&Frame::spans, counts.spans, sizeof(shader::Span));
-    add(&Frame::pyramid, layout.eyes * layout.pyramidTiles, 4);
+    add(&Frame::pyramid, layout.hasOccluders ? pyramidTiles : 0, 4);
     add(&Frame::surface, layout.eyes * layout.surfaceSamples, 16);
     add(&Frame::candidates, counts.chunks, 16);
     add(&Frame::thresholds, layout.solves ? counts.chunks : 0, sizeof(shader::Thresholds));
     add(&Frame::demands, layout.pages ? counts.chunks : 0, 4);
+    add(&Frame::sights, layout.surfaceSamples > 0 ? counts.spans : 0, 8);
     add(&Frame::cullGroupSums, counts.chunks / shader::kCullGroupSize + 1, 8);
-    // A chunk has two while it fades.
-    add(&Frame::draws, layout.solves ? 2 * counts.chunks : counts.chunks, sizeof(shader::Draw));
+    add(&Frame::draws, draws, sizeof(shader::Draw));
+    add(&Frame::drawBounds, layout.mayHide ? draws : 0, 16);
+    add(&Frame::liveGroups, layout.mayHide ? groups : 0, 4);
     add(&Frame::groupDraws, groups + 1, 8);
     add(&Frame::groupBins, layout.eyes * groups, 8);
-    add(&Frame::projected, slots, sizeof(shader::Projected));
+    add(&Frame::bands, load.pairs / shader::kLeastBandedPairs, 16);
+    // Threads that have no splat to blend read the first.
+    add(&Frame::projected, std::max<std::uint64_t>(slots, 1), sizeof(shader::Projected));
     add(&Frame::footprints, slots, 8);
+    add(&Frame::closings, bins, 4);
+    add(&Frame::limits, layout.mayHide ? shader::kSweeps * pyramidTiles : 0, 4);
     add(&Frame::pairsPerBin, bins, 4);
     add(&Frame::lists, bins, 16);
     add(&Frame::pairs, pairPlaces(load), 8);
     add(&Frame::scratch, pairPlaces(load), 8);
-    add(&Frame::longLists, bins, 4);
+    add(&Frame::listsByClass, shader::kListClasses * bins, 4);
     add(&Frame::batches, bins + pairPlaces(load) / shader::kBatchStride, 8);
     add(&Frame::runs, shader::kRunClasses * (bins + partials), 16);
     add(&Frame::composites, bins, 16);
@@ -87,6 +98,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::partialDepths, layout.depth ? partialPixels : partialSamples, 8);
     add(&Frame::partialSlopes, partialPixels, 4);
     add(&Frame::closedCells, partials, 16);
+    add(&Frame::partialClosings, partials, 4);
     return arrays;
 }
 
@@ -255,6 +267,20 @@ void WorkingSet::describe(Frame& frame) const {
     frame.maxRunLength = tuning_.maxRunLength;
     for (const Array& array : arrays_)
         frame.*array.field = array.buffer.address();
+    frame.repairLimits = frame.limits + shape_.layout.eyes * shape_.layout.pyramidTiles * 4;
+}
+
+void WorkingSet::describeRepair(Frame& frame) const {
+    frame.sweep = 1;
+    frame.limits = frame.repairLimits;
+    std::swap(frame.queues, frame.otherQueues);
+    // A few bins leave most of a GPU idle, so their lists are cut finer, as far as there are partial
+    // pictures.
+    if (frame.maxBlends == 0) {
+        frame.runTarget =
+            static_cast<std::uint32_t>(std::min<std::uint64_t>(frame.runTarget, maxPartials(capacity_) / 2));
+        frame.minRunLength = std::min(frame.minRunLength, kLeastRepairRun);
+    }
 }
 
 void WorkingSet::lendTo(gpu::Commands& commands) const {

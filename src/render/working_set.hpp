@@ -39,6 +39,8 @@ struct FrameShape {
         bool depth = false;
         bool solves = false;
         bool pages = false;
+        bool hasOccluders = false;
+        bool mayHide = false;
 
         /// A frame that overflows is not drawn again, so it starts with more room.
         bool isFinal = false;
@@ -94,6 +96,9 @@ public:
 
     /// Fills in the frame's capacities and the addresses of its arrays. An empty one has none.
     void describe(shader::Frame& frame) const;
+
+    /// Makes a frame that describe() has filled in into its second sweep.
+    void describeRepair(shader::Frame& frame) const;
 
     void lendTo(gpu::Commands& commands) const;
 

@@ -94,7 +94,7 @@ struct EmbeddedView::State : ViewCore {
         flight.reader.reset();
         if (!result)
             return std::nullopt;
-        noteShortage(result->stats);
+        learnFrom(result->stats);
         followUp(result->stats, flight.streamRevision);
         return std::move(result->stats);
     }
@@ -177,7 +177,7 @@ struct EmbeddedView::State : ViewCore {
         const bool sceneIsSame =
             std::exchange(flight.sceneRevision, request.sceneRevision) == request.sceneRevision;
         const bool wasSettled =
-            std::exchange(flight.wasSettled, !sceneCut.isFading() && !waitsForEntities && !room);
+            std::exchange(flight.wasSettled, !sceneCut.isChanging() && !waitsForEntities && !room);
         flight.streamRevision = streamRevision;
         if (stats)
             stats->settled = stats->settled && isSame && sceneIsSame && wasSettled && flight.wasSettled;

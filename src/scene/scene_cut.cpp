@@ -1,12 +1,24 @@
 #include "scene/scene_cut.hpp"
 
 #include "render/frame_setup.hpp"
+#include "select/budget.hpp"
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 namespace stipple::inline scene {
 namespace {
+
+/// Smaller trees are fetched and drawn too quickly for hidden nodes to matter.
+constexpr std::uint64_t kLeastSightedSplats = 1'000'000;
+
+/// Asking what is in sight slows a frame, so in motion only one in so many does.
+constexpr std::uint64_t kFramesPerSight = 4;
+
+/// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
+/// ever, it is asked only so often once all is at rest.
+constexpr int kSightsAtRest = 2;
 
 bool isTree(const Placement& placement) {
     return placement.kind() == GpuAsset::Kind::tree && placement.isDrawn();
@@ -107,7 +119,31 @@ const Placement& SceneCut::placementOf(const Registry::Member& member, const Dra
         .first->second.placement;
 }
 
-std::span<const Drawable> SceneCut::advance(Registry& registry, const FrameRequest& request) {
+void SceneCut::setAim(Aim aim) {
+    aim_ = aim;
+    if (aim == Aim::scouting)
+        cut_.noteSights({});
+}
+
+/// The request's revision must not count this cut's own changes yet.
+void SceneCut::planSights(FrameRequest& request, const std::vector<Camera>& cameras,
+                          std::uint64_t treeSplats) {
+    const DebugOptions& debug = request.options.debug;
+    heedsSights_ = treeSplats >= kLeastSightedSplats && nodeSpacingOf(request.options.detail) > 0 &&
+                   debug.levelMode == LevelMode::automatic && !debug.noVisibility && !debug.noBudget;
+    if (!heedsSights_)
+        cut_.noteSights({});
+    const bool hasChanged =
+        std::exchange(cameras_, cameras) != cameras || sceneRevision_ != request.sceneRevision;
+    sceneRevision_ = request.sceneRevision;
+    lookouts_ = hasChanged ? kSightsAtRest + 1 : std::max(lookouts_ - 1, 0);
+    const bool isDue = hasChanged ? ++frames_ % kFramesPerSight == 0 : lookouts_ > 0;
+    request.maySight = heedsSights_;
+    request.sights =
+        heedsSights_ && !debug.freezeCulling && (aim_ == Aim::scouting || (aim_ == Aim::live && isDue));
+}
+
+std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& request) {
     const std::span members = registry.inDrawOrder();
     const std::vector<Camera> cameras = camerasOf(request.cullEyes);
     instances_.clear();
@@ -116,12 +152,24 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, const FrameReque
     const auto hasTree = [&](const Registry::Member* member) {
         return registry.hasTrees() && isTree(*member->placement);
     };
-    for (const Registry::Member* member : members)
-        if (hasTree(member))
+    std::uint64_t treeSplats = 0;
+    for (const Registry::Member* member : members) {
+        if (hasTree(member)) {
             addInstance(*member, request);
-    cut_.advance(instances_, cameras,
-                 rulesOf(request.options, cameras.front(),
-                         instances_.empty() ? 0 : budgetOfNodes(members, request, cameras)));
+            const GpuAsset& asset = member->placement->asset();
+            treeSplats += asset.root()->nodes.front().limits ? 0 : asset.facts().count;
+        }
+    }
+    planSights(request, cameras, treeSplats);
+    CutRules rules = rulesOf(request.options, cameras.front(),
+                             instances_.empty() ? 0 : budgetOfNodes(members, request, cameras));
+    if (request.sights && aim_ == Aim::scouting) {
+        // One level coarser has a quarter of the splats.
+        rules.spacing *= 2;
+        rules.budget /= 3;
+        rules.mostOnScreen /= 3;
+    }
+    cut_.advance(instances_, cameras, rules);
     revision_ += cut_.hasChanged();
 
     drawables_.clear();

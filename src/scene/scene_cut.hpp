@@ -12,15 +12,28 @@ namespace stipple::inline scene {
 /// flat asset is a tree of one node, which is drawn without a choice.
 class SceneCut {
 public:
-    /// Moves on by one frame and returns what to draw, which is valid until the registry is unlocked.
-    std::span<const Drawable> advance(Registry& registry, const FrameRequest& request);
+    /// Moves on by one frame and returns what to draw, which is valid until the registry is unlocked. It sets
+    /// whether the frame tells what is in sight.
+    std::span<const Drawable> advance(Registry& registry, FrameRequest& request);
 
     void addRequests(ViewRequests& requests) const;
 
     /// The next frame goes straight to the levels that it wants.
     void forget() { cut_.forget(); }
 
-    bool isFading() const { return cut_.isFading(); }
+    void noteSights(std::span<const Sight> sights) { cut_.noteSights(sights); }
+
+    /// A still first finds out what is in sight from a coarser cut, which is all that it fetches of the rest.
+    enum class Aim { live, scouting, still };
+    void setAim(Aim aim);
+
+    /// Whether the last frame had trees so large that it pays to ask what is in sight.
+    bool heedsSights() const { return heedsSights_; }
+
+    /// Whether the cut may yet change, though nothing moves or arrives.
+    bool isChanging() const {
+        return cut_.isFading() || (heedsSights_ && aim_ == Aim::live && lookouts_ > 0);
+    }
 
     /// Counts the frames in which the cut changed.
     std::uint64_t revision() const { return revision_; }
@@ -41,6 +54,7 @@ private:
     using LinkedPlacements = std::map<std::pair<std::uint64_t, int>, LinkedPlacement>;
 
     void addInstance(const Registry::Member& member, const FrameRequest& request);
+    void planSights(FrameRequest& request, const std::vector<Camera>& cameras, std::uint64_t treeSplats);
     const Placement& placementOf(const Registry::Member& member, const DrawnNode& linked,
                                  LinkedPlacements& earlier);
 
@@ -50,6 +64,15 @@ private:
     std::vector<Drawable> drawables_;
     LinkedPlacements linkedPlacements_;
     std::uint64_t revision_ = 0;
+
+    Aim aim_ = Aim::live;
+    bool heedsSights_ = false;
+
+    /// The last frame had these, and so many more frames will ask what is in sight unless they change.
+    std::vector<Camera> cameras_;
+    std::uint64_t sceneRevision_ = 0;
+    int lookouts_ = 0;
+    std::uint64_t frames_ = 0;
 };
 
 } // namespace stipple::inline scene

@@ -16,8 +16,8 @@ std::uint64_t SharedMemory::size() const {
 }
 
 SharedMemory::Export SharedMemory::makeExport() const {
-    const auto [descriptor, bytes] = state_->buffer.exportAllocation(*state_->device);
-    return {descriptor, bytes, state_->device->traits().uuid};
+    const auto [descriptor, bytes, type] = state_->buffer.exportAllocation(*state_->device);
+    return {descriptor, bytes, state_->device->traits().uuid, type};
 }
 
 } // namespace stipple

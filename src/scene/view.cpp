@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace stipple {
 namespace {
 
@@ -77,9 +79,9 @@ struct View::State : ViewCore {
         }
         request.bytesToLeave = bytesToLeave();
         FrameStats stats = renderer.draw(request, [&] { listNodeRequests(); });
-        noteShortage(stats);
+        learnFrom(stats);
         stats.meshMs = meshMs.value_or(0);
-        stats.settled = !sceneCut.isFading() && stats.settled;
+        stats.settled = !sceneCut.isChanging() && stats.settled;
         return stats;
     }
 
@@ -121,11 +123,13 @@ struct View::State : ViewCore {
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
         begin(Moment::live);
+        sceneCut.setAim(SceneCut::Aim::live);
         meshMs.reset();
         const bool waitsForEntities = approach(eyes).isWaiting;
         FrameStats stats = draw(eyes, Continuity::follows);
-        stats.settled = stats.settled && !waitsForEntities;
         followUp(stats, streamRevision);
+        if (waitsForEntities && std::exchange(stats.settled, false))
+            stats.waitsForData = true;
         return stats;
     }
 
@@ -175,7 +179,15 @@ struct View::State : ViewCore {
     }
 
     FrameStats drawStill(std::span<const Eye> eyes, const Job& job) {
+        sceneCut.setAim(SceneCut::Aim::scouting);
         probe(eyes, job);
+        if (core.streamer.hasAssets() && sceneCut.heedsSights()) {
+            cut();
+            draw(eyes, Continuity::follows);
+            sceneCut.setAim(SceneCut::Aim::still);
+            probe(eyes, job);
+        }
+        sceneCut.setAim(SceneCut::Aim::still);
         for (int round = 1, corrected = 0;; ++round) {
             cut();
             FrameStats stats = draw(eyes, Continuity::follows);

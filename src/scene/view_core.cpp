@@ -55,8 +55,9 @@ void ViewCore::gather(FrameRequest& frame) {
     streamRevision = core.streamer.revision();
     nodeRequests.reset();
     Registry& registry = scene->entities->registry;
+    frame.sceneRevision = registry.revision() + core.streamer.arrivals();
     frame.drawables = sceneCut.advance(registry, frame);
-    frame.sceneRevision = registry.revision() + sceneCut.revision() + core.streamer.arrivals();
+    frame.sceneRevision += sceneCut.revision();
     renderer.gather(frame);
     frame.selectMs =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
@@ -79,7 +80,9 @@ std::uint64_t ViewCore::bytesToLeave() const {
                                      : 0;
 }
 
-void ViewCore::noteShortage(const FrameStats& stats) {
+void ViewCore::learnFrom(const FrameStats& stats) {
+    if (const std::optional<std::vector<Sight>> sights = renderer.sights())
+        sceneCut.noteSights(*sights);
     const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }
@@ -110,7 +113,10 @@ void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
     // A vast scene takes many frames to plan for, and those need not copy their demands.
     if (status.isAnswered && !options.debug.freezePaging)
         status = submitRequests();
-    stats.settled = stats.settled && (!core.streamer.hasAssets() || hadAll(status, revision));
+    const bool lacksData = core.streamer.hasAssets() && !hadAll(status, revision);
+    stats.waitsForData =
+        stats.settled && lacksData && core.streamer.revision() == revision && lackingBytes == 0;
+    stats.settled = stats.settled && !lacksData;
     finish(stats, status);
     reportFailures();
 }

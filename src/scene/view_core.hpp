@@ -31,7 +31,9 @@ struct ViewCore {
     bool cacheCanYield(std::uint64_t bytes) const;
     std::uint64_t leastCacheBytes() const;
     std::uint64_t bytesToLeave() const;
-    void noteShortage(const FrameStats& stats);
+
+    /// Takes note of what the frame that was collected last lacked, and what it had in sight.
+    void learnFrom(const FrameStats& stats);
 
     /// Lists what the cut wants. That needs nothing from the GPU, so it can be done while the GPU draws.
     void listNodeRequests();

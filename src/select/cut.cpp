@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include <ranges>
 
 namespace stipple::inline select {
 namespace {
@@ -44,6 +45,13 @@ constexpr float kLeastDistance = 0.25F;
 /// the change, and at the usual length a turn would sweep the node past before it is sharp.
 constexpr float kTravelOfFade = 0.05F;
 
+/// A node of which so much is in sight is refined as far as one in full view, budget permitting.
+constexpr float kAmpleSight = 0.25F;
+
+/// What is wholly hidden counts as if this much were in sight, so that it is not far too coarse when it
+/// emerges.
+constexpr float kLeastSight = 1.0F / 16;
+
 /// A sky stands for more pixels than any other node.
 constexpr float kLog2PixelsOfSky = 24;
 
@@ -53,6 +61,11 @@ float quickLog2(float value) {
     const float fraction = static_cast<float>(bits & 0x7FFFFF) * 0x1p-23F;
     return static_cast<float>(static_cast<int>(bits >> 23 & 255) - 127) +
            fraction * (1.3466F - 0.3466F * fraction);
+}
+
+/// An error is seen in proportion to the root of the area that shows it.
+float octavesHidden(float sight) {
+    return quickLog2(std::clamp(sight, kLeastSight, 1.0F)) / 2;
 }
 
 glm::vec3 centreOf(const Node& node) {
@@ -150,9 +163,33 @@ Cut::LocalView Cut::localViewOf(const TreeInstance& instance, const Camera& came
     return view;
 }
 
-/// `share` is the parent's. A node that is wholly in view spares its children the test.
+NodeKey Cut::keyOf(const Visit& visit) const {
+    return now_.keys[visit.instance] * 0x9E3779B97F4A7C15 + visit.node->content;
+}
+
+/// A node that was refined is as much in sight as the best of its children, or they could not be reached.
+void Cut::noteSights(std::span<const Sight> sights) {
+    sights_.clear();
+    for (const auto& [node, share] : sights)
+        sights_[node] = share;
+    for (const Visit& visit : now_.visits | std::views::reverse) {
+        if (visit.firstChild == kNone || visit.node->splats == 0)
+            continue;
+        for (const Visit& child : std::span(now_.visits).subspan(visit.firstChild, visit.node->childCount)) {
+            if (const auto known = sights_.find(keyOf(child)); known != sights_.end()) {
+                const float share = known->second;
+                float& own = sights_[keyOf(visit)];
+                own = std::max(own, share);
+            }
+        }
+    }
+}
+
+/// `parent` may be null, and must not lie among the visits.
 void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
-                float share) {
+                const Visit* parent) {
+    // A node that is wholly in view spares its children the test.
+    float share = parent ? parent->share : 0;
     const Node& node = page.nodes[index];
     const LocalView& view = now_.views[instance];
     if (node.isEnvironment) {
@@ -171,6 +208,12 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
                                                   .share = std::max(share, 0.0F),
                                                   // Tiers follow the distance alone.
                                                   .isInView = share >= 0 || node.limits});
+    // Nodes without content have no key of their own.
+    if (const auto known = node.splats > 0 ? sights_.find(keyOf(visit)) : sights_.end();
+        known != sights_.end())
+        visit.sight = known->second;
+    else if (parent)
+        visit.sight = parent->sight;
     if (node.isLinked)
         visit.linked = linkedAssets_.emplace_back(page.link(index)).get();
 
@@ -203,7 +246,7 @@ void Cut::visitRoots(std::span<const Camera> cameras) {
         now_.views.push_back(localViewOf(instance, cameras.front(), frusta));
         if (now_.pages.empty() || now_.pages.back() != instance.root)
             now_.pages.push_back(instance.root);
-        visit(*instance.root, 0, place, last, 0);
+        visit(*instance.root, 0, place, last, nullptr);
     }
 }
 
@@ -223,8 +266,7 @@ bool Cut::visitChildren(std::uint32_t parent) {
     now_.visits[parent].firstChild = static_cast<std::uint32_t>(now_.visits.size());
     const std::uint32_t last = lastOf(above) ? lastOf(above)->firstChild : kNone;
     for (std::uint32_t child = 0; child < node.childCount; ++child)
-        visit(*page, node.firstChild + child, above.instance, last == kNone ? kNone : last + child,
-              above.share);
+        visit(*page, node.firstChild + child, above.instance, last == kNone ? kNone : last + child, &above);
     return true;
 }
 
@@ -259,7 +301,9 @@ bool Cut::wantsChildren(const Visit& visit) const {
         return visit.node->level > *forced;
     if (visit.node->limits)
         return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
-    return quickLog2(visit.node->spacing) + visit.zoom > quickLog2(rules_.spacing) || rules_.spacing == 0;
+    return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.sight / kAmpleSight) >
+               quickLog2(rules_.spacing) ||
+           rules_.spacing == 0;
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
@@ -273,7 +317,7 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
         return {};
     visit.error = parentError.value_or(kLargestError);
     if (node.splats > 0) {
-        visit.error = std::min(quickLog2(node.error) + visit.zoom, visit.error);
+        visit.error = std::min(quickLog2(node.error) + visit.zoom + octavesHidden(visit.sight), visit.error);
         // An ancestor stands in for a node that has failed. Without one, only its children can.
         if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))
@@ -394,7 +438,7 @@ void Cut::emit(std::uint32_t number, float presence) {
     const float below = glm::smoothstep(0.0F, 1.0F, visit.blend);
     isFading_ = isFading_ || (visit.blend > 0 && visit.blend < 1);
     if (visit.blend < 1 && visit.isResident())
-        now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked});
+        now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked, keyOf(visit)});
     if (visit.blend > 0)
         for (std::uint32_t child = 0; child < visit.node->childCount; ++child)
             emit(visit.firstChild + child, presence * below);

@@ -50,6 +50,15 @@ struct CutRules {
     float seconds = kFadeSeconds;
 };
 
+/// Tells a node of an instance from all others, from frame to frame.
+using NodeKey = std::uint64_t;
+
+/// The share of a node's splats in the picture that others do not hide.
+struct Sight {
+    NodeKey node = 0;
+    float share = 1;
+};
+
 /// A node's content as one frame draws it.
 struct DrawnNode {
     const Node* node = nullptr;
@@ -60,6 +69,8 @@ struct DrawnNode {
 
     /// Points to the asset of a linked node, which lives until Cut::takeLinkedAssets().
     const void* linked = nullptr;
+
+    NodeKey key = 0;
 
     bool operator==(const DrawnNode&) const = default;
 };
@@ -73,6 +84,9 @@ public:
 
     /// The next frame goes straight to the cut that it wants.
     void forget() { followsOn_ = false; }
+
+    /// Later frames refine hidden nodes less. These replace all earlier sights, and outlast forget().
+    void noteSights(std::span<const Sight> sights);
 
     /// These two take the place that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
@@ -126,6 +140,9 @@ private:
         float zoom = 0;
         float error = 0;
 
+        /// As in Sight. A node that was not measured has its parent's.
+        float sight = 1;
+
         /// How far its children have taken over, from 0 to 1.
         float blend = 0;
 
@@ -155,7 +172,8 @@ private:
 
     LocalView localViewOf(const TreeInstance& instance, const Camera& camera, const Frusta& frusta) const;
     void visitRoots(std::span<const Camera> cameras);
-    void visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last, float share);
+    void visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
+               const Visit* parent);
     bool visitChildren(std::uint32_t parent);
 
     bool wantsChildren(const Visit& visit) const;
@@ -169,6 +187,8 @@ private:
     void emit(std::uint32_t number, float presence);
     void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
 
+    NodeKey keyOf(const Visit& visit) const;
+
     const Visit* lastOf(const Visit& visit) const {
         return visit.last == kNone ? nullptr : &last_.visits[visit.last];
     }
@@ -181,6 +201,7 @@ private:
     Frame now_;
     Frame last_;
     std::vector<std::shared_ptr<void>> linkedAssets_;
+    std::unordered_map<NodeKey, float> sights_;
     bool followsOn_ = false;
     bool isFading_ = false;
 };

@@ -54,10 +54,12 @@ TEST_P(Overdraw, TheStopSparesWhatIsBehindOpaquePixels) {
     EXPECT_NEAR(all.at(16, 8, 0), 3000, 0.1);
     EXPECT_NEAR(all.stats.overdraw.value().blended, 3000, 1e-6);
 
-    // Fourteen of them let through less than 1/10,000.
+    // Fourteen of them let through less than 1/10,000, and eleven less than 1/2,000.
     const Drawn stopped = draw(scene, kCamera, kHeatMap);
-    EXPECT_GE(stopped.at(16, 8, 0), 13.9);
-    EXPECT_LE(stopped.at(16, 8, 0), 14 + 128);
+    EXPECT_EQ(stopped.at(16, 8, 0), 14);
+    ViewOptions medium = kHeatMap;
+    medium.detail.quality = Quality::medium;
+    EXPECT_EQ(draw(scene, kCamera, medium).at(16, 8, 0), 11);
     EXPECT_LT(stopped.stats.overdraw.value().evaluated, all.stats.overdraw.value().evaluated / 5);
 }
 

@@ -71,6 +71,30 @@ TEST_F(Trees, TheSplatsDrawnFollowThePixelsCovered) {
     }
 }
 
+TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
+    // Only large scenes are asked what is in sight, and copies out of view make this one so.
+    const Asset globe = scene.load(treeGlobeFile());
+    for (int copy = 0; copy < 64; ++copy)
+        scene.add(globe, {.transform = movedBy({0, 0, -100})});
+    scene.add(globe);
+    const Entity wall = scene.add(scene.upload(Splats{.items = {8, ball({0, 0, -3}, 3, 1)}}));
+    const Camera camera = cameraAt({0, 0, -5}, 160, 128);
+
+    View view(scene, {.keepLayer = true});
+    const std::uint64_t hidden = view.settle(camera).drawn;
+    const std::vector<float> picture = view.layer();
+    const std::uint64_t heldForHidden = scene.memory().pool;
+    const ViewOptions blind{.debug = {.noVisibility = true}, .keepLayer = true};
+    const std::uint64_t whole = statsOf(blind, camera).drawn;
+    EXPECT_LT(hidden, whole / 3);
+    EXPECT_LT(heldForHidden, scene.memory().pool);
+    EXPECT_GT(psnrOf(layerOf(blind, camera), picture), 60);
+    EXPECT_LT(drawUntilSettled(view, camera).back().drawn, whole / 3);
+
+    scene.remove(wall);
+    EXPECT_GT(drawUntilSettled(view, camera).back().drawn, whole * 3 / 4);
+}
+
 TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
     scene.addSource(siteOf(3));
     const Camera camera = [] {

@@ -111,7 +111,7 @@ protected:
         EXPECT_TRUE(runUntil([&] { return session.tasks().running().empty() && session.frames.isAtRest(); }));
         for (const Notice& notice : session.notices.current())
             EXPECT_EQ(notice.kind, Notice::Kind::news) << notice.text;
-        return *session.frames.latest().pictures.at(0);
+        return session.frames.latest().pictures.at(0)->image;
     }
 
     /// The same as a session of its own shows it, from the same place.
@@ -242,7 +242,7 @@ TEST_F(Viewing, ASplitHasOptionsForEachHalfAndAPairHasTwoEyes) {
     const auto halvesDiffer = [&] {
         const Image left = settled();
         EXPECT_EQ(left.width, kSize.width / 2);
-        return left != *session.frames.latest().pictures.at(1);
+        return left != session.frames.latest().pictures.at(1)->image;
     };
     session.panes.setLayout(Layout::split);
     session.panes.active().navigator.orbit({0.2, 0});
@@ -254,7 +254,8 @@ TEST_F(Viewing, ASplitHasOptionsForEachHalfAndAPairHasTwoEyes) {
 
     session.saveScreenshot(folder / "pair.png");
     const Image left = settled();
-    EXPECT_TRUE(readPng(folder / "pair.png") == cli::sideBySide(left, *session.frames.latest().pictures[1]));
+    EXPECT_TRUE(readPng(folder / "pair.png") ==
+                cli::sideBySide(left, session.frames.latest().pictures[1]->image));
 }
 
 TEST_F(Viewing, AStreamedSceneIsFramedByItsBoxIfItsSampleIsCancelledAndThenSharpens) {

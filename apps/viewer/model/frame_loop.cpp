@@ -50,7 +50,7 @@ void FrameLoop::take(Frame frame) {
 bool FrameLoop::isNextDue() const {
     if (scale_ < 1)
         return now() - changedAt_ >= kRestSeconds;
-    return !latest_.isSettled && (!latest_.isRepeat || now() - samples_.back().time >= kPollSeconds);
+    return !latest_.isSettled && (!latest_.waitsForData || now() - samples_.back().time >= kPollSeconds);
 }
 
 void FrameLoop::update(Studio& studio, const Panes& panes, const Document& document, Size window) {

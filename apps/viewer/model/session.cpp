@@ -129,7 +129,7 @@ void Session::replaceStudio() {
                      if (!device)
                          device.emplace(arguments.device);
                      const auto studio =
-                         std::make_shared<Studio>(*device, arguments, control_, notices, wake_);
+                         std::make_shared<Studio>(*device, screenGpu, arguments, control_, notices, wake_);
                      return [this, device, studio] {
                          device_ = device;
                          studio_ = studio;

@@ -16,6 +16,9 @@ public:
     /// `wake` is called, on any thread, when update() has something new to do.
     Session(const cli::DrawArguments& arguments, cli::Console& console, std::function<void()> wake);
 
+    /// Pictures that this GPU draws are not read back. It must be set before anything is opened.
+    std::optional<GpuId> screenGpu;
+
     /// `seconds` have passed since the last call.
     void update(Size window, double seconds);
 

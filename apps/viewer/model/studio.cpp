@@ -40,13 +40,14 @@ int eyesOf(const Request& request) {
 
 } // namespace
 
-Studio::Studio(const Device& device, cli::DrawArguments arguments, const JobControl& control,
-               Notices& notices, std::function<void()> onResult)
+Studio::Studio(const Device& device, const std::optional<GpuId>& screenGpu, cli::DrawArguments arguments,
+               const JobControl& control, Notices& notices, std::function<void()> onResult)
     : arguments_(std::move(arguments)), notices_(notices),
       scene_(device, reportingTo(notices, arguments_.scene)),
       twins_(scene_, {.read = arguments_.read,
                       .control = control,
                       .onError = [&notices](Entity, const Error& error) { notices.fail(error.what()); }}),
+      sharingDevice_(screenGpu && screenGpu == device.sharingUuid() ? std::optional(device) : std::nullopt),
       worker_(std::move(onResult)) {}
 
 void Studio::release(Entity twin) {
@@ -104,10 +105,22 @@ void Studio::replaceSplats(Entity entity, const Asset& asset) {
     });
 }
 
+/// Memory that no picture holds is used again, since the window has to import any that is new.
+std::shared_ptr<const SharedMemory> Studio::freeMemory(std::uint64_t bytes) {
+    const auto isFree = [](const auto& memory) { return memory.use_count() == 1; };
+    std::erase_if(memories_, [&](const auto& memory) { return isFree(memory) && memory->size() < bytes; });
+    const auto found = std::ranges::find_if(
+        memories_, [&](const auto& memory) { return isFree(memory) && memory->size() >= bytes; });
+    return found != memories_.end()
+               ? *found
+               : memories_.emplace_back(std::make_shared<SharedMemory>(*sharingDevice_, bytes));
+}
+
 Frame Studio::drawNow(const Request& request) {
     const double start = now();
     const double step = std::min(start - std::exchange(drawnAt_, start), kLongestStepSeconds);
     Frame frame{.isSettled = twins_.update(request.shots.front().camera.position, step)};
+    frame.waitsForData = frame.isSettled;
 
     const cli::Moment moment = std::exchange(settlesNext_, false) ? cli::Moment::still : cli::Moment::live;
     while (views_.size() > request.shots.size())
@@ -118,21 +131,29 @@ Frame Studio::drawNow(const Request& request) {
         ViewOptions options = shot.options;
         options.frameSeconds = static_cast<float>(std::max({step, frameSeconds_, kShortestStepSeconds}));
         view->setOptions(options);
+        const Size size{shot.camera.width, shot.camera.height};
+        const std::uint64_t pictureBytes = std::uint64_t{4} * size.width * size.height;
+        // A supersampled still is averaged on the CPU.
+        std::shared_ptr<const SharedMemory> memory;
+        if (sharingDevice_ && (moment == cli::Moment::live || options.supersample == 1))
+            memory = freeMemory(pictureBytes * eyesOf(request));
+        view->setTargets({.image = memory ? std::optional(PictureTargets::Place{*memory}) : std::nullopt});
         frame.stats.push_back(cli::drawOnce(*view, shot.camera, moment, request.eyeSeparation));
-        frame.isSettled = frame.isSettled && frame.stats.back().settled;
+        const FrameStats& stats = frame.stats.back();
+        frame.isSettled = frame.isSettled && stats.settled;
+        frame.waitsForData = frame.waitsForData && (stats.settled || stats.waitsForData);
         for (int eye = 0; eye < eyesOf(request); ++eye)
-            frame.pictures.push_back(std::make_shared<const Image>(view->image(eye)));
+            frame.pictures.push_back(
+                memory ? std::make_shared<const Picture>(Picture{size, memory, eye * pictureBytes})
+                       : Picture::of(view->image(eye)));
         ++view;
     }
     frameSeconds_ = frame.seconds = now() - start;
     frame.memory = scene_.memory();
     frame.bytesRead = scene_.bytesRead();
-
-    // The same pointers spare the window an upload.
-    frame.isRepeat = std::ranges::equal(frame.pictures, pictures_, [](auto& a, auto& b) { return *a == *b; });
-    if (frame.isRepeat)
-        frame.pictures = pictures_;
-    pictures_ = frame.pictures;
+    pictureSizes_.clear();
+    for (const auto& picture : frame.pictures)
+        pictureSizes_.push_back(picture->size);
     return frame;
 }
 
@@ -142,14 +163,14 @@ std::future<Frame> Studio::draw(Request request) {
 
 std::future<std::optional<Pick>> Studio::pick(std::size_t picture, double x, double y) {
     return worker_.submit([=, this]() -> std::optional<Pick> {
-        if (picture >= pictures_.size())
+        if (picture >= pictureSizes_.size())
             return std::nullopt;
         const auto pixelAt = [](double share, int side) {
             return std::clamp(static_cast<int>(share * side), 0, side - 1);
         };
         const std::size_t view = std::min(picture, views_.size() - 1);
-        return views_[view].pick(pixelAt(x, pictures_[picture]->width),
-                                 pixelAt(y, pictures_[picture]->height), static_cast<int>(picture - view));
+        return views_[view].pick(pixelAt(x, pictureSizes_[picture].width),
+                                 pixelAt(y, pictureSizes_[picture].height), static_cast<int>(picture - view));
     });
 }
 

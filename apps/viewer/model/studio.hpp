@@ -3,6 +3,7 @@
 #include "cli/draw.hpp"
 #include "viewer/model/document.hpp"
 #include "viewer/model/notices.hpp"
+#include "viewer/model/picture.hpp"
 #include "viewer/model/worker.hpp"
 
 namespace stipple::viewer {
@@ -29,7 +30,7 @@ struct Request {
 };
 
 struct Frame {
-    std::vector<std::shared_ptr<const Image>> pictures;
+    std::vector<std::shared_ptr<const Picture>> pictures;
 
     /// For each shot.
     std::vector<FrameStats> stats;
@@ -37,22 +38,23 @@ struct Frame {
     MemoryUse memory;
     std::uint64_t bytesRead = 0;
 
-    /// To draw the pictures and to read them back.
+    /// To draw the pictures, and to read them back where that is needed.
     double seconds = 0;
 
     /// Whether the same request would give the same pictures.
     bool isSettled = true;
 
-    /// Whether they are those of the frame before.
-    bool isRepeat = false;
+    /// Whether only more data would change them.
+    bool waitsForData = true;
 };
 
 /// A scene, and the thread that draws it and changes its entities. No call waits for that thread.
 class Studio {
 public:
-    /// `onResult` is called on that thread when a future has become ready.
-    Studio(const Device& device, cli::DrawArguments arguments, const JobControl& control, Notices& notices,
-           std::function<void()> onResult);
+    /// `onResult` is called on that thread when a future has become ready. `screenGpu` can show pictures that
+    /// stay in its memory.
+    Studio(const Device& device, const std::optional<GpuId>& screenGpu, cli::DrawArguments arguments,
+           const JobControl& control, Notices& notices, std::function<void()> onResult);
 
     /// For loading into, on any thread.
     const Scene& scene() const { return scene_; }
@@ -72,6 +74,7 @@ public:
 private:
     void applyNow(const Item& item, const Piece& piece);
     void release(Entity twin);
+    std::shared_ptr<const SharedMemory> freeMemory(std::uint64_t bytes);
     Frame drawNow(const Request& request);
 
     cli::DrawArguments arguments_;
@@ -82,7 +85,12 @@ private:
     /// The link and the opacity scale that `twins_` was given for each.
     std::map<Entity, std::pair<SplatLink, float>> links_;
     std::vector<View> views_;
-    std::vector<std::shared_ptr<const Image>> pictures_;
+    std::vector<Size> pictureSizes_;
+
+    /// This is set if pictures stay on the GPU.
+    std::optional<Device> sharingDevice_;
+    std::vector<std::shared_ptr<const SharedMemory>> memories_;
+
     bool settlesNext_ = false;
     double drawnAt_ = 0;
     double frameSeconds_ = 0;

@@ -2,6 +2,7 @@
 
 #include "spirv/painterFragment.hpp"
 #include "spirv/painterVertex.hpp"
+#include "viewer/platform/imports.hpp"
 #include "viewer/platform/screen.hpp"
 
 #include <imgui.h>
@@ -117,14 +118,15 @@ struct Texture {
     }
 
     /// Waits for earlier frames to finish reading it.
-    void fill(const vk::raii::CommandBuffer& commands, vk::Buffer pixels) const {
+    void fill(const vk::raii::CommandBuffer& commands, vk::Buffer pixels, vk::DeviceSize offset) const {
         const ImageUse writing{Stage::eCopy, vk::AccessFlagBits2::eTransferWrite,
                                vk::ImageLayout::eTransferDstOptimal};
         const ImageUse reading{Stage::eFragmentShader, vk::AccessFlagBits2::eShaderRead,
                                vk::ImageLayout::eShaderReadOnlyOptimal};
         changeUse(commands, *image, {reading.stage}, writing);
         commands.copyBufferToImage(pixels, *image, writing.layout,
-                                   vk::BufferImageCopy{.imageSubresource = {kWholeImage.aspectMask, 0, 0, 1},
+                                   vk::BufferImageCopy{.bufferOffset = offset,
+                                                       .imageSubresource = {kWholeImage.aspectMask, 0, 0, 1},
                                                        .imageExtent = extent});
         changeUse(commands, *image, writing, reading);
     }
@@ -133,7 +135,7 @@ struct Texture {
     vk::raii::DeviceMemory memory{nullptr};
     vk::raii::Image image{nullptr};
     vk::raii::ImageView view{nullptr};
-    std::shared_ptr<const Image> content;
+    std::shared_ptr<const Picture> content;
 };
 
 vk::raii::Pipeline createPipeline(const Screen& screen, vk::PipelineLayout layout) {
@@ -196,7 +198,7 @@ vk::raii::Pipeline createPipeline(const Screen& screen, vk::PipelineLayout layou
 
 class Painter::Implementation {
 public:
-    explicit Implementation(const Window& window) : screen_(window) {
+    Implementation(const Window& window, const std::string& deviceName) : screen_(window, deviceName) {
         const vk::raii::Device& device = screen_.device();
         sampler_ = device.createSampler({.magFilter = vk::Filter::eLinear,
                                          .minFilter = vk::Filter::eLinear,
@@ -239,6 +241,7 @@ public:
     }
 
     void invalidate() { shown_ = {}; }
+    const Screen& screen() const { return screen_; }
 
 private:
     static constexpr vk::DescriptorType kImage = vk::DescriptorType::eCombinedImageSampler;
@@ -248,22 +251,27 @@ private:
         HostBuffer vertices;
         HostBuffer indices;
         std::array<HostBuffer, kTextureCount> pixels;
+        Textures pictures;
         std::array<std::shared_ptr<Texture>, kTextureCount> textures;
         std::vector<vk::raii::DescriptorSet> sets;
     };
 
     void prepareTexture(const Screen::Frame& frame, std::size_t place,
-                        const std::shared_ptr<const Image>& image) {
-        if (!image)
-            return;
+                        const std::shared_ptr<const Picture>& picture) {
         Slot& slot = slots_[frame.slot];
+        slot.pictures[place] = picture;
+        if (!picture)
+            return;
         std::shared_ptr<Texture>& texture = textures_[place];
-        const vk::Extent3D extent{static_cast<std::uint32_t>(image->width),
-                                  static_cast<std::uint32_t>(image->height), 1};
+        const vk::Extent3D extent{static_cast<std::uint32_t>(picture->size.width),
+                                  static_cast<std::uint32_t>(picture->size.height), 1};
         if (!texture || texture->extent != extent)
             texture = std::make_shared<Texture>(screen_, extent);
-        if (std::exchange(texture->content, image) != image)
-            texture->fill(frame.commands, slot.pixels[place].fill(screen_, image->rgba));
+        if (std::exchange(texture->content, picture) != picture)
+            texture->fill(frame.commands,
+                          picture->memory ? imports_.acquire(frame.commands, picture->memory)
+                                          : slot.pixels[place].fill(screen_, picture->image.rgba),
+                          picture->offset);
 
         const vk::DescriptorImageInfo view{.imageView = *texture->view,
                                            .imageLayout = vk::ImageLayout::eShaderReadOnlyOptimal};
@@ -309,6 +317,7 @@ private:
     }
 
     Screen screen_;
+    Imports imports_{screen_};
     vk::raii::Sampler sampler_{nullptr};
     vk::raii::DescriptorSetLayout setLayout_{nullptr};
     vk::raii::PipelineLayout layout_{nullptr};
@@ -319,7 +328,12 @@ private:
     Drawing shown_;
 };
 
-Painter::Painter(const Window& window) : implementation_(std::make_unique<Implementation>(window)) {}
+Painter::Painter(const Window& window, const std::string& deviceName)
+    : implementation_(std::make_unique<Implementation>(window, deviceName)) {}
+
+std::optional<GpuId> Painter::importingGpu() const {
+    return implementation_->screen().importingGpu();
+}
 
 Painter::~Painter() = default;
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "viewer/size.hpp"
-
-#include <stipple/image.hpp>
+#include "viewer/model/picture.hpp"
 
 #include <array>
 #include <memory>
+#include <optional>
+#include <string>
 
 struct ImDrawData;
 
@@ -13,9 +13,9 @@ namespace stipple::viewer {
 
 class Window;
 
-/// What a draw list may show. An ImTextureID is a place in here. An image is uploaded when its pointer
+/// What a draw list may show. An ImTextureID is a place in here. A picture is copied when its pointer
 /// changes.
-using Textures = std::array<std::shared_ptr<const Image>, 3>;
+using Textures = std::array<std::shared_ptr<const Picture>, 3>;
 
 inline constexpr std::size_t kFontTexture = 0;
 inline constexpr std::size_t kFirstPictureTexture = 1;
@@ -27,8 +27,12 @@ inline void* textureId(std::size_t place) {
 /// Draws Dear ImGui's lists in a window.
 class Painter {
 public:
-    explicit Painter(const Window& window);
+    /// `deviceName` is as in DeviceOptions.
+    Painter(const Window& window, const std::string& deviceName);
     ~Painter();
+
+    /// Returns the GPU that shows the window, if it can take pictures in shared memory.
+    std::optional<GpuId> importingGpu() const;
 
     /// Does nothing, and returns false, if the window shows just this already.
     bool paint(const ImDrawData& lists, const Textures& textures, Size size);

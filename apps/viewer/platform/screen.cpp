@@ -2,6 +2,7 @@
 
 #include "viewer/platform/window.hpp"
 
+#include <stipple/device.hpp>
 #include <stipple/error.hpp>
 
 #include <algorithm>
@@ -36,10 +37,17 @@ std::optional<Families> familiesOf(const vk::raii::PhysicalDevice& device, vk::S
     return graphics && present ? std::optional(Families{*graphics, *present}) : std::nullopt;
 }
 
-bool hasSwapchains(const vk::raii::PhysicalDevice& device) {
-    return std::ranges::any_of(device.enumerateDeviceExtensionProperties(), [](const auto& extension) {
-        return std::string_view(extension.extensionName.data()) == VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name) {
+    return std::ranges::any_of(device.enumerateDeviceExtensionProperties(), [&](const auto& extension) {
+        return std::string_view(extension.extensionName.data()) == name;
     });
+}
+
+/// Returns the name of the GPU that the splats will be drawn on by default. One that is asked for by name may
+/// be a software driver, which should not slow the interface down too.
+std::string likelyDevice(const std::string& asked) {
+    const std::vector<std::string> names = asked.empty() ? listDevices() : std::vector<std::string>();
+    return names.empty() ? "" : names.front();
 }
 
 /// Pictures arrive display-encoded, so a format that stores bytes as they are shows them exactly.
@@ -84,7 +92,7 @@ void changeUse(const vk::raii::CommandBuffer& commands, vk::Image image, const I
     commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
 }
 
-Screen::Screen(const Window& window) {
+Screen::Screen(const Window& window, const std::string& deviceName) {
     const vk::ApplicationInfo application{.pApplicationName = "Stipple", .apiVersion = VK_API_VERSION_1_3};
     const std::span<const char* const> extensions = Window::vulkanExtensions();
     instance_ =
@@ -92,7 +100,7 @@ Screen::Screen(const Window& window) {
                                 .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                 .ppEnabledExtensionNames = extensions.data()});
     surface_ = vk::raii::SurfaceKHR(instance_, window.createSurface(*instance_));
-    chooseDevice();
+    chooseDevice(deviceName);
     format_ = bestOf(physical_.getSurfaceFormatsKHR(*surface_));
     createDevice();
 
@@ -104,13 +112,18 @@ Screen::Screen(const Window& window) {
                           device_.createFence({.flags = vk::FenceCreateFlagBits::eSignaled})});
 }
 
-void Screen::chooseDevice() {
+void Screen::chooseDevice(const std::string& name) {
     std::vector<vk::raii::PhysicalDevice> devices = instance_.enumeratePhysicalDevices();
     std::ranges::stable_partition(devices, [](const vk::raii::PhysicalDevice& device) {
         return device.getProperties().deviceType != vk::PhysicalDeviceType::eCpu;
     });
+    const std::string drawing = likelyDevice(name);
+    std::ranges::stable_partition(devices, [&](const vk::raii::PhysicalDevice& device) {
+        return device.getProperties().deviceName.data() == drawing;
+    });
     for (vk::raii::PhysicalDevice& device : devices) {
-        if (device.getProperties().apiVersion < VK_API_VERSION_1_3 || !hasSwapchains(device))
+        if (device.getProperties().apiVersion < VK_API_VERSION_1_3 ||
+            !hasExtension(device, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
             continue;
         if (const std::optional<Families> families = familiesOf(device, *surface_)) {
             physical_ = std::move(device);
@@ -122,18 +135,26 @@ void Screen::chooseDevice() {
     throw Error(ErrorKind::device, "no device with Vulkan 1.3 can draw on this display");
 }
 
+std::optional<GpuId> Screen::importingGpu() const {
+    if (!hasExtension(physical_, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME))
+        return std::nullopt;
+    return physical_.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceIDProperties>()
+        .get<vk::PhysicalDeviceIDProperties>()
+        .deviceUUID;
+}
+
 void Screen::createDevice() {
     const float priority = 1;
     std::vector<vk::DeviceQueueCreateInfo> queues;
     for (const std::uint32_t family : std::set{graphicsFamily_, presentFamily_})
         queues.push_back({.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority});
     const vk::PhysicalDeviceVulkan13Features features{.synchronization2 = true, .dynamicRendering = true};
-    const char* const extension = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+    const std::array extensions{VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME};
     device_ = physical_.createDevice({.pNext = &features,
                                       .queueCreateInfoCount = static_cast<std::uint32_t>(queues.size()),
                                       .pQueueCreateInfos = queues.data(),
-                                      .enabledExtensionCount = 1,
-                                      .ppEnabledExtensionNames = &extension});
+                                      .enabledExtensionCount = importingGpu() ? 2U : 1U,
+                                      .ppEnabledExtensionNames = extensions.data()});
 }
 
 void Screen::createSwapchain(Size size) {

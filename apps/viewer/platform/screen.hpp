@@ -1,6 +1,6 @@
 #pragma once
 
-#include "viewer/size.hpp"
+#include "viewer/model/picture.hpp"
 
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
@@ -9,6 +9,8 @@
 #include <vulkan/vulkan_raii.hpp>
 
 #include <functional>
+#include <optional>
+#include <string>
 
 namespace stipple::viewer {
 
@@ -27,8 +29,9 @@ struct ImageUse {
 void changeUse(const vk::raii::CommandBuffer& commands, vk::Image image, const ImageUse& from,
                const ImageUse& to);
 
-/// A Vulkan device that does nothing but present, and the window's swapchain. The splats are drawn on
-/// another, so the interface never queues behind a slow frame of theirs.
+/// A Vulkan device that does nothing but present, and the window's swapchain. It is on the GPU that
+/// draws the splats wherever that can show the window, and shares their pictures' memory. It is a device of
+/// its own so that the interface never queues behind a slow frame of theirs.
 class Screen {
 public:
     struct Frame {
@@ -42,9 +45,15 @@ public:
         vk::Extent2D extent;
     };
 
-    explicit Screen(const Window& window);
+    /// `deviceName` is as in DeviceOptions.
+    Screen(const Window& window, const std::string& deviceName);
 
     const vk::raii::Device& device() const { return device_; }
+    std::uint32_t graphicsFamily() const { return graphicsFamily_; }
+
+    /// Returns its GPU, if it can import memory.
+    std::optional<GpuId> importingGpu() const;
+
     vk::Format format() const { return format_.format; }
 
     vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& needs, vk::MemoryPropertyFlags flags) const;
@@ -70,7 +79,7 @@ private:
         vk::raii::Semaphore drawn;
     };
 
-    void chooseDevice();
+    void chooseDevice(const std::string& name);
     void createDevice();
     void createSwapchain(Size size);
     void submit(const Slot& slot, const Target& target, const std::function<void(const Frame&)>& record);

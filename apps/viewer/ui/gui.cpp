@@ -148,7 +148,7 @@ void Gui::rescale(float scale) {
     atlas.GetTexDataAsRGBA32(&pixels, &image.width, &image.height);
     image.rgba.assign(pixels, pixels + std::ptrdiff_t{4} * image.width * image.height);
     atlas.SetTexID(textureId(kFontTexture));
-    font_ = std::make_shared<const Image>(std::move(image));
+    font_ = Picture::of(std::move(image));
 }
 
 void Gui::beginFrame(std::deque<Input>& inputs, Size size, float scale, double seconds) {

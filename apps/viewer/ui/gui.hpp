@@ -1,8 +1,7 @@
 #pragma once
 
+#include "viewer/model/picture.hpp"
 #include "viewer/platform/window.hpp"
-
-#include <stipple/image.hpp>
 
 #include <memory>
 
@@ -20,13 +19,13 @@ public:
     /// The rest are for the next, and a click that is quicker than a frame still counts.
     void beginFrame(std::deque<Input>& inputs, Size size, float scale, double seconds);
 
-    const std::shared_ptr<const Image>& font() const { return font_; }
+    const std::shared_ptr<const Picture>& font() const { return font_; }
 
 private:
     void rescale(float scale);
 
     float scale_ = 0;
-    std::shared_ptr<const Image> font_;
+    std::shared_ptr<const Picture> font_;
 };
 
 } // namespace stipple::viewer

@@ -3,16 +3,20 @@
 
 #include "binning.glsl"
 
+layout(constant_id = 6) const bool kListsBands = false;
+
 const uint kCount = 0;
 const uint kWrite = 1;
 
 // Set in the window where a bin's list ends before all of this group's pairs.
 const uint kNearEnd = 1u << 30;
 
-shared uint keys[kThreads];
-shared uint dropped[kThreads / 32];
+const uint kSplatsPerThread = kGroupSplats / kThreads;
 
-uint eye;
+shared uint dropped[kGroupSplats / 32];
+
+uvec2 keysAndFootprints[kSplatsPerThread];
+
 uint firstSlot;
 Strip strip;
 
@@ -21,22 +25,34 @@ Ellipse ellipseOwnedBy(uint owner) {
 }
 
 uint listEndAt(uint cell) {
-    return Words(frame.lists).at[4 * binAt(eye, strip, cell) + 2];
+    return Words(frame.lists).at[4 * binAt(strip, cell) + 2];
 }
 
-void visit(uint step, uint cell, uint owner) {
-    uint place = atomicAdd(window[cell], 1);
-    if (step == kCount)
+void visit(uint step, uint cell, uint key, uint entry) {
+    if (step == kCount) {
+        atomicAdd(window[cell], 1);
         return;
+    }
+    uint place = atomicAdd(window[cell], oneFor(key));
     if ((place & kNearEnd) != 0) {
         place ^= kNearEnd;
         if (place >= listEndAt(cell)) {
-            atomicOr(dropped[owner / 32], 1u << owner % 32);
+            atomicOr(dropped[slotIn(entry) / 32], 1u << slotIn(entry) % 32);
             return;
         }
     }
     Words2 list = (place & kInScratch) != 0 ? frame.scratch : frame.pairs;
-    list.at[place & ~kInScratch] = uvec2(keys[owner], firstSlot + owner);
+    list.at[place & ~kInScratch] = uvec2(key, entryOf(firstSlot, 0, 0) + entry);
+}
+
+uint ownSplat(uint i) {
+    return i * kThreads + threadIndex();
+}
+
+void visitBins(uint step) {
+    [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i)
+        visitSmallSplat(step, strip, keysAndFootprints[i].y, keysAndFootprints[i].x, ownSplat(i));
+    visitLargeSplats(step, strip);
 }
 
 // Replaces each count in the window with the place in its bin's list where this group's pairs go.
@@ -46,45 +62,57 @@ void reservePairs() {
         if (count == 0)
             continue;
         uint end = listEndAt(cell);
-        uint place = atomicAdd(Words(frame.lists).at[4 * binAt(eye, strip, cell) + 1], count);
+        uint place = atomicAdd(Words(frame.lists).at[4 * binAt(strip, cell) + 1], count);
         window[cell] = place + count > end ? place | kNearEnd : place;
     }
 }
 
 void main() {
-    if (groupIndex() >= queueLength(kEyeGroupQueue))
-        return;
-    uint groups = queueLength(kGroupQueue);
-    eye = uint(groupIndex() >= groups);
-    uint group = groupIndex() + eye * (frame.groupCapacity - groups);
+    uint group;
+    uvec2 bins;
+    if (kListsBands) {
+        if (groupIndex() >= min(queueLength(kBandQueue), frame.pairCapacity / kLeastBandedPairs))
+            return;
+        uvec4 band = frame.bands.at[groupIndex()];
+        bins = band.xy;
+        group = band.z;
+    } else {
+        if (groupIndex() >= queueLength(kEyeGroupQueue))
+            return;
+        uint groups = queueLength(kGroupQueue);
+        bool isSecondEye = groupIndex() >= groups;
+        group =
+            liveGroup(groupIndex() - (isSecondEye ? groups : 0)) + (isSecondEye ? frame.groupCapacity : 0);
+        bins = frame.groupBins.at[group];
+    }
+    uint eye = uint(group >= frame.groupCapacity);
     firstSlot = group * kGroupSplats;
-    uint slot = firstSlot + threadIndex();
-    uvec2 keyAndFootprint = frame.footprints.at[slot];
-    uvec2 bins = frame.groupBins.at[group];
     uvec4 rectangle = uvec4(splitWord(bins.x), splitWord(bins.y));
-    uint footprint = keyAndFootprint.y;
-
-    keys[threadIndex()] = keyAndFootprint.x;
-    if (threadIndex() < kThreads / 32)
+    if (rectangle.y > rectangle.w)
+        return;
+    [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i)
+        keysAndFootprints[i] = frame.footprints.at[firstSlot + ownSplat(i)];
+    if (threadIndex() < dropped.length())
         dropped[threadIndex()] = 0;
     if (threadIndex() == 0)
         largeCount = 0;
     barrier();
-    if (footprint == kLargeFootprint)
-        shareLargeSplat();
+    [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i)
+        if (keysAndFootprints[i].y == kLargeFootprint)
+            shareLargeSplat(ownSplat(i), keysAndFootprints[i].x);
 
     for (uint row = rectangle.y; row <= rectangle.w;) {
-        strip = stripAt(rectangle, row);
+        strip = stripAt(eye, rectangle, row);
         clearWindow(strip);
         barrier();
-        visitBins(kCount, strip, footprint);
+        visitBins(kCount);
         barrier();
         reservePairs();
         barrier();
-        visitBins(kWrite, strip, footprint);
+        visitBins(kWrite);
         barrier();
         row += strip.size.y;
     }
-    if (threadIndex() < kThreads / 32)
+    if (threadIndex() < dropped.length())
         addToTally(kDroppedSplats, bitCount(dropped[threadIndex()]));
 }

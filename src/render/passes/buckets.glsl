@@ -22,6 +22,10 @@ uint measure(Ruler ruler, uvec2 pair) {
     return pair.x == ruler.low.x ? min(above.y, ruler.extent) : above.x > 0 ? ruler.extent : 0;
 }
 
+uvec4 listOfClass(uint listClass, uint index) {
+    return frame.lists.at[frame.listsByClass.at[listClass * totalBins() + index]];
+}
+
 bool precedes(uvec2 a, uvec2 b) {
     return a.x < b.x || (a.x == b.x && a.y < b.y);
 }

@@ -66,12 +66,24 @@ bool touchesFrustum(Viewpoint eye, Box centres, vec2 reach, float filterPixels) 
     return all(greaterThanEqual(inside + (places - slopes), -reach.xyxy));
 }
 
+// No filter takes a splat farther than this.
+float filterPixelsOf(Instance instance) {
+    return 1 + 6 * sqrt(instance.toShY.w);
+}
+
+// The first and last pixel that splats can touch whose centres are in the box, and no nearer than `depth`.
+uvec4 pixelsReached(Viewpoint eye, Box centres, float depth, vec2 sideways, float filterPixels) {
+    vec2 margin = filterPixels + sideways * eye.lens.xy / (hasFlag(kOrthographic) ? 1 : depth);
+    vec4 pixels = rectangleOf(eye, centres) + vec4(-margin, margin);
+    return uvec4(clamp(pixels, vec4(0), vec2(frame.imageSize - 1).xyxy));
+}
+
 // Whether any splat with its centre in the chunk's box, and visible to `reach` from there, can show.
 bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
     Viewpoint eye = frame.cullEyes[eyeIndex];
     Box centres = boxOf(eye, instance, chunk, 0);
     vec2 sideways = sidewaysReach(eye, reach * instance.anchor.w);
-    float filterPixels = 1 + 6 * sqrt(instance.toShY.w);
+    float filterPixels = filterPixelsOf(instance);
     if (!touchesFrustum(eye, centres, sideways, filterPixels))
         return false;
 
@@ -79,9 +91,33 @@ bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
     float depth = 0.9999 * nearestDepth(centres);
     if (!hasFlag(kCullOccluded) || depth <= 1e-9)
         return true;
-    vec2 margin = filterPixels + sideways * eye.lens.xy / (hasFlag(kOrthographic) ? 1 : depth);
-    vec4 pixels = rectangleOf(eye, centres) + vec4(-margin, margin);
-    return !isOccluded(eyeIndex, uvec4(clamp(pixels, vec4(0), vec2(frame.imageSize - 1).xyxy)), depth);
+    return !isOccluded(eyeIndex, pixelsReached(eye, centres, depth, sideways, filterPixels), depth);
+}
+
+// At most the sort key of any point in the chunk's box.
+uint leastKeyOf(Instance instance, Chunk chunk) {
+    Viewpoint between = Viewpoint(vec4(1, 0, 0, 0), vec4(0, 1, 0, 0), vec4(0, 0, 1, 0), vec4(0), vec4(0));
+    Box box = boxOf(between, instance, chunk, 0);
+    vec3 axis = hasFlag(kSortByDistance) ? box.centre / max(length(box.centre), 1e-30) : frame.forward.xyz;
+    float key = -support(box, -axis) - 1e-4 * length(box.centre);
+    return key > 0 ? floatBitsToUint(key) : 0;
+}
+
+// As Frame::drawBounds has them, for the splats of a chunk that are visible to `reach`, in either eye.
+uvec3 boundsOf(Instance instance, Chunk chunk, float reach) {
+    uvec4 pixels = uvec4(frame.imageSize, 0, 0);
+    for (uint eyeIndex = 0; eyeIndex < frame.eyeCount; ++eyeIndex) {
+        Viewpoint eye = frame.eyes[eyeIndex];
+        Box centres = boxOf(eye, instance, chunk, 0);
+        float depth = 0.9999 * nearestDepth(centres);
+        uvec4 own = uvec4(0, 0, frame.imageSize - 1);
+        if (depth > 1e-9)
+            own = pixelsReached(eye, centres, depth, sidewaysReach(eye, reach * instance.anchor.w),
+                                filterPixelsOf(instance));
+        pixels = uvec4(min(pixels.xy, own.xy), max(pixels.zw, own.zw));
+    }
+    uvec4 bins = pixels / uvec2(kBinWidth, kBinHeight).xyxy;
+    return uvec3(joinWord(bins.xy), joinWord(bins.zw), leastKeyOf(instance, chunk));
 }
 
 #endif

@@ -2,6 +2,7 @@
 // Gives the splats of every quota consecutive slots, in the order of the chunks. A splat's slot breaks ties
 // in depth, so an atomic counter here would make frames differ from one run to the next.
 
+#include "chunk_view.glsl"
 #include "quota.glsl"
 
 shared uvec2 earlierRoom;
@@ -64,6 +65,11 @@ void addDraw(Span span, Chunk chunk, uint level, uint eighths, float presence, i
         uvec4(Levels(address).at[0].records, address),
         uvec4(owner, place.x, eighths | min(compensation.band, kLongestBand) << kBandShift,
               packHalf2x16(vec2(span.presence * presence * compensation.exponent, compensation.growth))));
+    if (hasFlag(kCullHidden)) {
+        float reach = (level == 0 ? chunk.low.w : chunk.high.w) * compensation.growth;
+        frame.drawBounds.at[place.y] =
+            uvec4(boundsOf(frame.instances.at[span.instance], chunk, reach), place.x);
+    }
     uint end = place.x + divideRoundingUp(eighths, kEighthsPerSplat);
     uint endGroup = min(divideRoundingUp(end, kGroupSplats), frame.groupCapacity + 1);
     for (uint group = divideRoundingUp(place.x, kGroupSplats); group < endGroup; ++group)
@@ -75,8 +81,8 @@ void startProjection(uvec2 room) {
     uint slots = min(room.x, frame.groupCapacity * kGroupSplats);
     uint groups = divideRoundingUp(slots, kGroupSplats);
     frame.tallies.at[kUsedSlots] = uvec2(slots, 0);
-    enqueue(kGroupQueue, groups);
-    enqueue(kEyeGroupQueue, groups * frame.eyeCount);
+    if (!hasFlag(kCullHidden))
+        enqueueGroups(groups);
     // The last group looks here for where its draws end.
     if (groups * kGroupSplats >= room.x)
         frame.groupDraws.at[groups] = uvec2(room.y - 1, 0);
@@ -84,6 +90,11 @@ void startProjection(uvec2 room) {
 
 void main() {
     uint group = groupIndex();
+    // A command that clears them would hold up the whole frame.
+    uint threads = gl_NumWorkGroups.x * gl_NumWorkGroups.y * kThreads;
+    for (uint bin = group * kThreads + threadIndex(); bin < totalBins(); bin += threads)
+        frame.pairsPerBin.at[bin] = 0;
+
     // Past 2^31 splats the sums below could wrap, and nothing is drawn.
     if (group * kThreads >= frame.candidateCount || tallyOf(kWantedSlots) >= 1u << 31)
         return;

@@ -21,10 +21,13 @@ void main() {
     if (groupIndex() >= queueLength(kComposeQueue))
         return;
     uvec4 composite = frame.composites.at[groupIndex()];
+    Bin bin = binOf(composite.z);
+    uint closing = 0;
     for (uint i = threadIndex(); i < kBinPixels; i += kThreads) {
         uvec2 inBin = uvec2(i % kBinWidth, i / kBinWidth);
         Pixel pixel = kEmptyPixel;
-        for (uint run = 0; run < composite.y && !isOpaque(pixel.transmittance); ++run) {
+        uint run = 0;
+        for (; run < composite.y && !isOpaque(pixel.transmittance); ++run) {
             Pixel behind = loadPartial(composite.x + run, inBin);
             if (kKeepSlope)
                 behind = behindSlope(behind, pixel.slope);
@@ -33,6 +36,13 @@ void main() {
             pixel.depth += pixel.transmittance * behind.depth;
             pixel.transmittance *= behind.transmittance;
         }
-        storePixel(binOf(composite.z), inBin, pixel);
+        storePixel(bin, inBin, pixel);
+        if (all(lessThan(bin.origin + inBin, frame.imageSize)))
+            closing =
+                max(closing,
+                    isOpaque(pixel.transmittance) ? frame.partialClosings.at[composite.x + run - 1] : kNever);
     }
+    closing = subgroupMax(closing);
+    if (subgroupElect())
+        reportClosing(bin, closing);
 }

@@ -5,7 +5,7 @@
 #include "weigh.glsl"
 
 // Whether the solver follows. Without it every chunk in view is drawn whole.
-layout(constant_id = 5) const bool kWeigh = false;
+layout(constant_id = 6) const bool kWeigh = false;
 
 shared uint histogram[kDensityBins];
 

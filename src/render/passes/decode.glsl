@@ -108,32 +108,37 @@ vec3 packedSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
             words[i] = words[i] >> shift | (i + 1 < wordCount ? words[i + 1] << 1 << (31 - shift) : 0);
     }
 
-    // A byte b is put into the mantissa of 2, which gives 2 + b / 128 without a conversion.
+    // A byte b is put into the mantissa of a half, two at a time, which gives 1 + b / 1024 without a
+    // conversion.
+    vec4 values[12];
+    [[unroll]] for (uint i = 0; i < wordCount; ++i) {
+        values[i].xz = unpackHalf2x16(words[i] & 0x00ff00ffu | 0x3c003c00u);
+        values[i].yw = unpackHalf2x16(words[i] >> 8 & 0x00ff00ffu | 0x3c003c00u);
+    }
     vec3 color = vec3(0);
     float basisSum = 0;
     [[unroll]] for (uint k = 0; k < coefficients; ++k) {
         basisSum += basis[k / 4][k % 4];
         [[unroll]] for (uint channel = 0; channel < 3; ++channel) {
             uint place = channel * coefficients + k;
-            uint bits = place % 4 < 2 ? words[place / 4] << (15 - 8 * (place % 4))
-                                      : words[place / 4] >> (8 * (place % 4) - 15);
-            color[channel] += basis[k / 4][k % 4] * uintBitsToFloat(bits & 0x7f8000u | 0x40000000u);
+            color[channel] += basis[k / 4][k % 4] * values[place / 4][place % 4];
         }
     }
-    return color - 3 * basisSum;
+    return 8 * color - 9 * basisSum;
 }
 
 // What the bands above 0 add to a fine splat's colour, seen along the unit vector d.
 vec3 viewDependentColor(uint format, Level level, uint rank, vec3 d) {
     uint stored = format >> kStoredDegreeShift & 3;
-    vec4 basis[4] = shBasis(d, format & 3);
+    // Each call works out only the harmonics that it needs.
+    uint drawn = format & 3;
     if ((format & kPacked) != 0)
-        return stored == 1   ? packedSh(level.sh, rank, 1, basis)
-               : stored == 2 ? packedSh(level.sh, rank, 2, basis)
-                             : packedSh(level.sh, rank, 3, basis);
-    return stored == 1   ? wideSh(level.sh, rank, 1, basis)
-           : stored == 2 ? wideSh(level.sh, rank, 2, basis)
-                         : wideSh(level.sh, rank, 3, basis);
+        return stored == 1   ? packedSh(level.sh, rank, 1, shBasis(d, 1))
+               : stored == 2 ? packedSh(level.sh, rank, 2, shBasis(d, drawn))
+                             : packedSh(level.sh, rank, 3, shBasis(d, drawn));
+    return stored == 1   ? wideSh(level.sh, rank, 1, shBasis(d, 1))
+           : stored == 2 ? wideSh(level.sh, rank, 2, shBasis(d, drawn))
+                         : wideSh(level.sh, rank, 3, shBasis(d, drawn));
 }
 
 #endif

@@ -12,7 +12,7 @@ struct Ellipse {
 };
 
 Ellipse ellipseOf(Projected splat) {
-    float radius = sqrt(max(unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha, 0));
+    float radius = sqrt(max(squaredRadiusOf(splat), 0));
     return Ellipse(splat.centreAB.xy, radius / vec2(splat.centreAB.z, uintBitsToFloat(splat.appearance.x)),
                    -splat.centreAB.w / splat.centreAB.z);
 }

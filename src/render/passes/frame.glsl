@@ -9,11 +9,14 @@ layout(binding = 0) uniform FrameBlock {
     Frame frame;
 };
 
-// Constant 0 is the workgroup's size, and these are fields of Tuning. Any further ones are a pass's own.
+// Constant 0 is the workgroup's size, and these are fields of Tuning.
 layout(constant_id = 1) const uint kBinWidth = 32;
 layout(constant_id = 2) const uint kBinHeight = 32;
 layout(constant_id = 3) const uint kCellWidth = 2;
 layout(constant_id = 4) const uint kCellHeight = 2;
+
+// The pass is compiled without what the other flags do. Any further constants are its own.
+layout(constant_id = 5) const uint kPossibleFlags = ~0u;
 
 const float kLog2MinAlpha = -7.99435344; // Of 1/255: anything fainter adds nothing.
 const float kMaxAlpha = 0.99;
@@ -28,15 +31,31 @@ const uint kNoPartial = ~0u;
 const uint kInScratch = 1u << 31;
 
 bool hasFlag(uint flag) {
-    return (frame.flags & flag) != 0;
+    return (frame.flags & flag & kPossibleFlags) != 0;
+}
+
+// NVIDIA's compiler first asks whether the threads of a subgroup that add a constant share the counter, which
+// costs more than it saves. It cannot tell that this is always 1.
+uint oneFor(uint key) {
+    return min(key, 1);
+}
+
+// Has at least `count` workgroups dispatched.
+void lengthenQueue(Queues queues, uint queue, uint count) {
+    atomicMax(queues.at[queue].groupsX, min(count, kGroupsPerRow));
+    atomicMax(queues.at[queue].groupsY, divideRoundingUp(count, kGroupsPerRow));
 }
 
 // Adds `amount` items to a queue and returns the place of the first.
 uint enqueue(uint queue, uint amount) {
     uint first = atomicAdd(frame.queues.at[queue].count, amount);
-    atomicMax(frame.queues.at[queue].groupsX, min(first + amount, kGroupsPerRow));
-    atomicMax(frame.queues.at[queue].groupsY, (first + amount + kGroupsPerRow - 1) / kGroupsPerRow);
+    lengthenQueue(frame.queues, queue, first + amount);
     return first;
+}
+
+uint enqueueGroups(uint count) {
+    enqueue(kEyeGroupQueue, count * frame.eyeCount);
+    return enqueue(kGroupQueue, count);
 }
 
 uint queueLength(uint queue) {
@@ -91,6 +110,18 @@ float tallyAsFloat(uint tally) {
 // Where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too little.
 uvec2 listedRange(uvec4 list) {
     return uvec2(list.x, min(list.y, list.z)) & ~kInScratch;
+}
+
+// A short list is sorted where it lies, into the first half of its pairs' words, and a long one into the
+// scratch buffer. The result gives the list's entries by their places. `begin` is as in Frame::lists.
+Words sortedEntries(uint begin) {
+    return Words((begin & kInScratch) != 0 ? uvec2(frame.scratch)
+                                           : offsetAddress(uvec2(frame.pairs), 4 * begin));
+}
+
+// The splat is visible where u^2 + v^2 is less.
+float squaredRadiusOf(Projected splat) {
+    return unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha;
 }
 
 uint binsPerEye() {

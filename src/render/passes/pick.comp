@@ -4,11 +4,14 @@
 
 #include "draws.glsl"
 #include "pyramid.glsl"
+#include "tiles.glsl"
 
 shared float stretchTransmittances[kThreads];
 
+uint listBegin; // As in Frame::lists.
+
 uint slotAt(uint place) {
-    return Words(frame.scratch).at[place];
+    return slotIn(sortedEntries(listBegin).at[place]);
 }
 
 float transmittanceOf(Projected splat, float occluder) {
@@ -24,7 +27,9 @@ float transmittanceOf(Projected splat, float occluder) {
 void main() {
     uint eye = frame.picked.z;
     uvec2 bin = frame.picked.xy / uvec2(kBinWidth, kBinHeight);
-    uvec2 list = listedRange(frame.lists.at[eye * binsPerEye() + bin.y * frame.binCount.x + bin.x]);
+    uvec4 room = frame.lists.at[eye * binsPerEye() + bin.y * frame.binCount.x + bin.x];
+    uvec2 list = listedRange(room);
+    listBegin = room.x;
     uint stretch = divideRoundingUp(list.y - list.x, kThreads);
     uvec2 own = min(list.x + (threadIndex() + uvec2(0, 1)) * stretch, list.y);
     float occluder = kEndless;

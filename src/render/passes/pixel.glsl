@@ -1,13 +1,13 @@
 // A pixel as splats are blended into it, and its way to the outputs.
 
-#include "frame.glsl"
+#include "limits.glsl"
 #include "srgb.glsl"
 
-layout(constant_id = 5) const bool kWriteDepth = false;
-layout(constant_id = 6) const bool kWriteSurface = false;
-layout(constant_id = 7) const bool kCountSamples = false;
-layout(constant_id = 8) const bool kHasBackdrop = false;
-layout(constant_id = 9) const bool kKeepSlope = false;
+layout(constant_id = 6) const bool kWriteDepth = false;
+layout(constant_id = 7) const bool kWriteSurface = false;
+layout(constant_id = 8) const bool kCountSamples = false;
+layout(constant_id = 9) const bool kHasBackdrop = false;
+layout(constant_id = 10) const bool kKeepSlope = false;
 
 const uint kBinPixels = kBinWidth * kBinHeight;
 
@@ -32,9 +32,13 @@ Bin binOf(uint binXy) {
     return Bin(eye, uvec2(at.x, at.y - eye * frame.binCount.y) * uvec2(kBinWidth, kBinHeight));
 }
 
+void reportClosing(Bin bin, uint key) {
+    reportClosing(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key);
+}
+
 // Whether splats behind it need no longer be blended.
 bool isOpaque(float transmittance) {
-    return transmittance < 1e-4 && !hasFlag(kNoSaturationStop);
+    return transmittance < frame.opaqueBelow && !hasFlag(kNoSaturationStop);
 }
 
 // A pixel's colour is then the number of splats blended into it.

@@ -3,43 +3,55 @@
 //
 // Where a list lies and the order of the queues vary from frame to frame; the picture depends on neither.
 
-#include "frame.glsl"
+#include "limits.glsl"
 
+// Shorter lists are sorted as this class.
+layout(constant_id = 6) const uint kLeastClass = 0;
+
+// These hold what the workgroup adds to each queue, and then where that starts.
 shared uint queueShares[kPlannedQueues];
 
-// Turns the amounts that this thread adds to each queue into the places of its first items.
-void reserve(inout uint amounts[kPlannedQueues]) {
-    if (threadIndex() < kPlannedQueues)
-        queueShares[threadIndex()] = 0;
-    barrier();
-    [[unroll]] for (uint queue = 0; queue < kPlannedQueues; ++queue)
-        if (amounts[queue] > 0)
-            amounts[queue] = atomicAdd(queueShares[queue], amounts[queue]);
-    barrier();
-    if (threadIndex() < kPlannedQueues)
-        queueShares[threadIndex()] = enqueue(threadIndex(), queueShares[threadIndex()]);
-    barrier();
-    [[unroll]] for (uint queue = 0; queue < kPlannedQueues; ++queue)
-        amounts[queue] += queueShares[queue];
+// Returns the place of the first item among the workgroup's.
+uint reserve(uint queue, uint amount) {
+    return amount > 0 ? atomicAdd(queueShares[queue], amount) : 0;
 }
 
-uint classOf(uint pairs, uint longest) {
-    return pairs > longest / 2 ? 0 : pairs > longest / 4 ? 1 : pairs > longest / 16 ? 2 : 3;
+// The first few classes are narrow, since the long runs decide when the pass ends.
+uint runClassOf(uint pairs, uint longest) {
+    float octaves = log2(float(longest) / float(max(pairs, 1)));
+    return uint(clamp(octaves + 2 * min(octaves, 1), 0, kRunClasses - 1));
+}
+
+uint listClassOf(uint pairs) {
+    if (pairs > kBatchPairs)
+        return kLongClass + uint(pairs >= kVastPairs);
+    return max(findMSB(max(pairs, 2) - 1) + int(kShortClasses) - findMSB(kBatchPairs), int(kLeastClass));
 }
 
 void main() {
+    if (threadIndex() < kPlannedQueues)
+        queueShares[threadIndex()] = 0;
     uint bin = groupIndex() * kThreads + threadIndex();
+    uvec2 at = uvec2(bin % frame.binCount.x, bin / frame.binCount.x);
     bool isBin = bin < totalBins();
+    // A second sweep leaves the other bins alone, and puts its lists behind those of the first.
+    uint firstPair = 0;
+    if (frame.sweep > 0) {
+        isBin = isBin && limitOf(at.y / frame.binCount.y, uvec2(at.x, at.y % frame.binCount.y)) != 0;
+        addUp(kRepairedBins, uint(isBin));
+        firstPair = frame.otherQueues.at[kPairQueue].count;
+    }
     uint count = isBin ? frame.pairsPerBin.at[bin] : 0;
 
-    uvec2 wanted = sumOfParts(kCountedPairs);
+    uvec2 wanted = sumOfParts(kCountedPairs + frame.sweep);
     if (bin == 0)
-        frame.tallies.at[kWantedPairs] = wanted;
+        frame.tallies.at[kWantedPairs + frame.sweep] = wanted;
 
     // Without room for all pairs, every bin keeps the same share of its own.
+    uint room = frame.pairCapacity + frame.sweep * kSparePairs * totalBins() - firstPair;
     uint total = wanted.x;
-    if (wanted.y > 0 || total > frame.pairCapacity) {
-        total = frame.pairCapacity;
+    if (wanted.y > 0 || total > room) {
+        total = room;
         count = uint(float(count) * (0.9999 * float(total) / wideToFloat(wanted)));
     }
     count += isBin ? kSparePairs : 0;
@@ -49,37 +61,41 @@ void main() {
     uint longestRun = clamp(divideRoundingUp(total, frame.runTarget), frame.minRunLength, frame.maxRunLength);
     uint runCount = isBin ? max(divideRoundingUp(count, longestRun), 1) : 0;
     uint runLength = divideRoundingUp(count, max(runCount, 1));
-    uint runClass = classOf(runLength, longestRun);
-    bool isLong = count > kBatchPairs;
+    uint runClass = runClassOf(runLength, longestRun);
+    uint listClass = listClassOf(count);
 
-    uint places[kPlannedQueues];
-    places[kPairQueue] = count;
-    places[kPartialQueue] = runCount > 1 ? runCount : 0;
-    places[kLongListQueue] = uint(isLong);
-    places[kBatchQueue] = uint(isBin);
-    places[kComposeQueue] = uint(runCount > 1);
-    places[kRunQueue] = runCount;
-    [[unroll]] for (uint i = 0; i < kRunClasses; ++i)
-        places[kRunClassQueue + i] = i == runClass ? runCount : 0;
-    reserve(places);
+    barrier();
+    uint begin = reserve(kPairQueue, count);
+    uint firstPartial = reserve(kPartialQueue, runCount > 1 ? runCount : 0);
+    uint composite = reserve(kComposeQueue, uint(runCount > 1));
+    uint inClass = reserve(kListQueue + listClass, uint(isBin));
+    uint firstRun = reserve(kRunClassQueue + runClass, runCount);
+    reserve(kTileQueue, kTilesPerBin * runCount);
+    barrier();
+    if (threadIndex() < kPlannedQueues)
+        queueShares[threadIndex()] = enqueue(threadIndex(), queueShares[threadIndex()]);
+    barrier();
     if (!isBin)
         return;
+    begin += firstPair + queueShares[kPairQueue];
+    firstPartial += queueShares[kPartialQueue];
+    firstRun += runClass * frame.runCapacity + queueShares[kRunClassQueue + runClass];
 
-    uint begin = places[kPairQueue];
+    frame.pairsPerBin.at[bin] = 0; // The second sweep counts here again.
+    frame.closings.at[bin] = 0;
     uint end = begin + count;
-    frame.lists.at[bin] = uvec4(begin, begin, end, 0) | (isLong ? kInScratch : 0);
-    if (isLong)
-        frame.longLists.at[places[kLongListQueue]] = bin;
+    frame.lists.at[bin] = uvec4(begin, begin, end, 0) | (listClass >= kLongClass ? kInScratch : 0);
+    frame.listsByClass.at[listClass * totalBins() + queueShares[kListQueue + listClass] + inClass] = bin;
 
-    uint binXy = joinWord(uvec2(bin % frame.binCount.x, bin / frame.binCount.x));
+    uint binXy = joinWord(at);
     if (runCount > 1)
-        frame.composites.at[places[kComposeQueue]] = uvec4(places[kPartialQueue], runCount, binXy, 0);
-    uint firstRun = runClass * frame.runCapacity + places[kRunClassQueue + runClass];
+        frame.composites.at[queueShares[kComposeQueue] + composite] = uvec4(firstPartial, runCount, binXy, 0);
     for (uint run = 0; run < runCount; ++run) {
         uvec2 range = min(begin + uvec2(run, run + 1) * runLength, end);
-        frame.runs.at[firstRun + run] =
-            uvec4(range, binXy, runCount > 1 ? places[kPartialQueue] + run : kNoPartial);
-        if (runCount > 1)
-            frame.closedCells.at[places[kPartialQueue] + run] = uvec4(0);
+        frame.runs.at[firstRun + run] = uvec4(range, binXy, runCount > 1 ? firstPartial + run : kNoPartial);
+        if (runCount > 1) {
+            frame.closedCells.at[firstPartial + run] = uvec4(0);
+            frame.partialClosings.at[firstPartial + run] = 0;
+        }
     }
 }

@@ -8,10 +8,13 @@
 #include "pyramid.glsl"
 #include "shade.glsl"
 
-layout(constant_id = 5) const uint kEyes = 1;
+layout(constant_id = 6) const uint kEyes = 1;
+
+uint group;
 
 shared uint drawnSplats;
 shared uint countedPairs;
+shared uint largeVisits;
 shared vec4 largeExtents[kThreads];
 shared float largeShears[kThreads];
 
@@ -20,7 +23,7 @@ Ellipse ellipseOwnedBy(uint owner) {
     return Ellipse(extent.xy, extent.zw, largeShears[owner]);
 }
 
-void visit(uint step, uint cell, uint owner) {
+void visit(uint step, uint cell, uint key, uint entry) {
     atomicAdd(window[cell], 1);
 }
 
@@ -50,7 +53,7 @@ struct Trace {
 
 const Trace kNoTrace = Trace(Ellipse(vec2(0), vec2(0), 0), uvec4(0xffff, 0xffff, 0, 0), kNoFootprint);
 
-Trace traceOf(uint eye, Projected splat) {
+Trace traceOf(uint eye, Projected splat, uint key) {
     Ellipse ellipse = ellipseOf(splat);
     vec2 columns = columnsOf(ellipse);
     vec2 rows = rowsOf(ellipse);
@@ -59,29 +62,33 @@ Trace traceOf(uint eye, Projected splat) {
     uvec4 pixels = uvec4(columns.x, rows.x, columns.y, rows.y);
     if (hasFlag(kCullOccluded) && isOccluded(eye, pixels, uintBitsToFloat(splat.appearance.w)))
         return kNoTrace;
-    uvec4 bins = pixels / uvec2(kBinWidth, kBinHeight).xyxy;
-    return Trace(ellipse, bins, footprintOf(bins.xy, bins.zw));
+    uvec4 tiles = pixels / uvec2(kTileWidth, kTileHeight).xyxy;
+    uint footprint = footprintOf(eye, tiles.xy, tiles.zw, key);
+    return footprint == kNoFootprint ? kNoTrace : Trace(ellipse, tiles / 2, footprint);
 }
 
 uint slotOf(uint eye) {
-    return (eye * frame.groupCapacity + groupIndex()) * kGroupSplats + threadIndex();
+    return (eye * frame.groupCapacity + group) * kGroupSplats + threadIndex();
 }
 
 // Writes this thread's splat to its slot for each eye that sees it. Returns false if none does.
 bool projectSplat(inout Trace traces[kEyes], inout uint key) {
-    Draw draw = drawHolding(groupIndex(), slotOf(0));
+    Draw draw = drawHolding(group, slotOf(0));
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
     Level level = Levels(draw.addresses.zw).at[0];
     Gaussian gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
     adjust(gaussian, instance, draw, rank);
     vec3 world = toWorld(instance, gaussian.position);
+    // The bits of a positive float sort as the float does.
+    key =
+        floatBitsToUint(max(hasFlag(kSortByDistance) ? length(world) : dot(frame.forward.xyz, world), 1e-30));
 
     Projected splats[kEyes];
     bool isSeen = false;
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
         if (projectShape(frame.eyes[eye], instance, gaussian, level.filterScale.xyz, world, splats[eye]))
-            traces[eye] = traceOf(eye, splats[eye]);
+            traces[eye] = traceOf(eye, splats[eye], key);
         isSeen = isSeen || traces[eye].footprint != kNoFootprint;
     }
     if (!isSeen)
@@ -94,57 +101,83 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
         if (traces[eye].footprint != kNoFootprint)
             frame.projected.at[slotOf(eye)] = splats[eye];
     }
-    // The bits of a positive float sort as the float does.
-    key =
-        floatBitsToUint(hasFlag(kSortByDistance) ? length(world) : max(dot(frame.forward.xyz, world), 1e-30));
     return true;
 }
 
+uvec2 joinCorners(uvec4 rectangle) {
+    return uvec2(joinWord(rectangle.xy), joinWord(rectangle.zw));
+}
+
+// Tells the pass that fills the lists which bins the group touches.
+void handOver(uint eyeGroup, uvec4 rectangle, uint pairs) {
+    uint rows = rectangle.w - rectangle.y + 1;
+    uint bandCount = clamp(pairs / kBandPairs, 1, rows);
+    if (pairs >= kLeastBandedPairs) {
+        uint first = enqueue(kBandQueue, bandCount);
+        uint room = frame.pairCapacity / kLeastBandedPairs;
+        uint top = rectangle.y;
+        // What finds no room stays with the group.
+        for (uint band = 0; band < bandCount && first + band < room; ++band) {
+            uint next = top + rows * (band + 1) / bandCount;
+            frame.bands.at[first + band] = uvec4(joinCorners(uvec4(rectangle.xyz, next - 1)), eyeGroup, 0);
+            rectangle.y = next;
+        }
+    }
+    frame.groupBins.at[eyeGroup] = joinCorners(rectangle);
+}
+
 // `largeCount` and the bounds must have been reset before the last barrier.
-void countPairs(uint eye, Trace trace) {
+void countPairs(uint eye, Trace trace, uint key) {
     if (trace.footprint == kLargeFootprint) {
         Ellipse ellipse = withMargin(trace.ellipse);
         largeExtents[threadIndex()] = vec4(ellipse.centre, ellipse.radii);
         largeShears[threadIndex()] = ellipse.shear;
-        shareLargeSplat();
+        shareLargeSplat(threadIndex(), key);
     }
     includeInBounds(trace.bins.xy, trace.bins.zw);
     barrier();
 
     uvec4 rectangle = workgroupBounds();
-    if (threadIndex() == 0)
-        frame.groupBins.at[eye * frame.groupCapacity + groupIndex()] =
-            uvec2(joinWord(rectangle.xy), joinWord(rectangle.zw));
     for (uint row = rectangle.y; row <= rectangle.w;) {
-        Strip strip = stripAt(rectangle, row);
-        visitBins(0, strip, trace.footprint);
+        Strip strip = stripAt(eye, rectangle, row);
+        visitSmallSplat(0, strip, trace.footprint, key, threadIndex());
+        visits = 0;
+        visitLargeSplats(0, strip);
+        if (hasFlag(kCullHidden) && visits > 0)
+            atomicAdd(largeVisits, visits);
         barrier();
         for (uint cell = threadIndex(); cell < strip.size.x * strip.size.y; cell += kThreads) {
             uint count = window[cell];
             if (count == 0)
                 continue;
             window[cell] = 0;
-            atomicAdd(frame.pairsPerBin.at[binAt(eye, strip, cell)], count);
+            atomicAdd(frame.pairsPerBin.at[binAt(strip, cell)], count);
             atomicAdd(countedPairs, count);
         }
         barrier();
         row += strip.size.y;
+    }
+    if (threadIndex() == 0) {
+        countInParts(kCountedPairs + frame.sweep, countedPairs);
+        handOver(eye * frame.groupCapacity + group, rectangle, max(countedPairs, largeVisits));
     }
 }
 
 void resetCounting() {
     resetBounds();
     if (threadIndex() == 0)
-        largeCount = 0;
+        largeCount = countedPairs = largeVisits = 0;
     barrier();
 }
 
 void main() {
     if (groupIndex() >= queueLength(kGroupQueue))
         return;
-    clearWindow(Strip(uvec2(0), uvec2(kWindowBins, 1)));
+    group = liveGroup(groupIndex());
+    [[unroll]] for (uint first = 0; first < kWindowBins; first += kThreads)
+        window[first + threadIndex()] = 0;
     if (threadIndex() == 0)
-        drawnSplats = countedPairs = 0;
+        drawnSplats = 0;
     resetCounting();
 
     Trace traces[kEyes];
@@ -162,11 +195,10 @@ void main() {
             barrier();
             resetCounting();
         }
-        countPairs(eye, traces[eye]);
+        countPairs(eye, traces[eye], key);
     }
     if (threadIndex() == 0) {
         // There are no more than slots, so this never carries.
-        atomicAdd(Words(frame.tallies).at[2 * kDrawnSplats], drawnSplats);
-        countInParts(kCountedPairs, countedPairs);
+        atomicAdd(Words(frame.tallies).at[2 * (kDrawnSplats + frame.sweep)], drawnSplats);
     }
 }

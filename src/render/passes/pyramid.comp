@@ -14,11 +14,5 @@ void main() {
     for (uint i = 0; i < kPyramidTile * kPyramidTile; ++i)
         farthest =
             max(farthest, occluderAt(eye, tile * kPyramidTile + uvec2(i % kPyramidTile, i / kPyramidTile)));
-
-    // Only a thread that raises a tile goes on upward: whoever set a greater value is doing so already.
-    uint bits = floatBitsToUint(farthest);
-    bool isRising = true;
-    for (uint mip = 0; mip < kPyramidMips; ++mip)
-        if (isRising)
-            isRising = atomicMax(frame.pyramid.at[tileIndex(eye, mip, tile >> mip)], bits) < bits;
+    raisePyramid(frame.pyramid, eye, tile, size, floatBitsToUint(farthest));
 }

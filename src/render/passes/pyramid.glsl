@@ -19,17 +19,34 @@ uint tileIndex(uint eye, uint mip, uvec2 tile) {
     return eye * frame.pyramidTiles + frame.mipStarts[mip / 4][mip % 4] + tile.y * tilesOf(mip).x + tile.x;
 }
 
-// Whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to `pixels.zw`.
-bool isOccluded(uint eye, uvec4 pixels, float depth) {
-    // The lowest mip in which they span five tiles at most.
-    uvec4 tiles = pixels / kPyramidTile;
-    uint mip = max(findMSB(max(tiles.z - tiles.x, tiles.w - tiles.y)) - 1, 0);
+// The lowest mip in which tiles that are so far apart span five at most.
+uint mipFor(uvec2 apart) {
+    return max(findMSB(max(apart.x, apart.y)) - 1, 0);
+}
+
+// Gives a tile of the lowest mip a value. `size` is that of the part of that mip which is used.
+void raisePyramid(Words pyramid, uint eye, uvec2 tile, uvec2 size, uint value) {
+    // Only a thread that raises a tile goes on upward: whoever set a greater value is doing so already.
+    bool isRising = true;
+    for (uint mip = 0; mip <= mipFor(size - 1); ++mip)
+        if (isRising)
+            isRising = atomicMax(pyramid.at[tileIndex(eye, mip, tile >> mip)], value) < value;
+}
+
+// At least the greatest value in the tiles from `tiles.xy` to `tiles.zw`.
+uint greatestIn(Words pyramid, uint eye, uvec4 tiles) {
+    uint mip = mipFor(tiles.zw - tiles.xy);
     tiles >>= mip;
-    uint farthest = 0;
+    uint greatest = 0;
     for (uint y = tiles.y; y <= tiles.w; ++y)
         for (uint x = tiles.x; x <= tiles.z; ++x)
-            farthest = max(farthest, frame.pyramid.at[tileIndex(eye, mip, uvec2(x, y))]);
-    return depth > uintBitsToFloat(farthest);
+            greatest = max(greatest, pyramid.at[tileIndex(eye, mip, uvec2(x, y))]);
+    return greatest;
+}
+
+// Whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to `pixels.zw`.
+bool isOccluded(uint eye, uvec4 pixels, float depth) {
+    return depth > uintBitsToFloat(greatestIn(frame.pyramid, eye, pixels / kPyramidTile));
 }
 
 #endif

@@ -9,7 +9,7 @@
 const uint kRough = 0;
 const uint kFine = 1;
 const uint kAdmit = 2;
-layout(constant_id = 5) const uint kRound = kRough;
+layout(constant_id = 6) const uint kRound = kRough;
 
 shared Thresholds groupThresholds[kSolveGroupChunks];
 shared uvec2 targets[kSolveGroupChunks];

@@ -2,62 +2,102 @@
 // Sorts one batch of pairs in shared memory and writes their slots in order.
 //
 // This is an interpolation sort. Depths cluster on surfaces, so a coarse histogram comes first, and each of
-// its buckets is divided into as many fine ones as it has pairs. That leaves about one pair to a fine bucket,
+// its buckets gets fine ones by its share of the pairs. That leaves less than one pair to a fine bucket,
 // and a pair finds its rank by looking at the few that share its own. A radix sort would take four such
 // rounds, and more to break ties.
 
 #include "buckets.glsl"
+#include "tiles.glsl"
 
-const uint kPairsPerThread = kBatchPairs / kThreads;
-const uint kIndexBits = 11; // Enough for kBatchPairs.
+layout(constant_id = 6) const uint kClass = 0;
+
+const uint kMostPairs = kPairsPerSortThread * kThreads;
+const uint kIndexMask = kMostPairs - 1;
+
+// An odd number keeps neighbouring threads in different banks.
+const uint kBucketsPerThread = kPairsPerSortThread + 1;
+const uint kFineBuckets = kBucketsPerThread * kThreads;
 
 shared uint coarse[kThreads]; // A count, and then the first fine bucket beside it, in 16 bits each.
 
-// By turns: the fine buckets, the pairs' marks in the order of those, and the sorted slots.
-shared uint words[kBatchPairs + 1];
+// By turns: the fine buckets, the pairs' marks in the order of those, and the sorted entries.
+shared uint words[kFineBuckets];
 
-// The whole part is the coarse bucket.
-float coordinateOf(Ruler ruler, uvec2 pair) {
-    precise float coordinate =
-        float(measure(ruler, pair)) * ((float(kThreads) - 0.01) / float(max(ruler.extent, 1)));
-    return coordinate;
+// Maps the pairs of a batch onto fractions of 2^32 that never fall along their sorted order. Where the keys
+// lie so close together that many are equal, they leave bits over for the slots.
+struct Scale {
+    uint leastKey;
+    uint keyShift;
+    uint entryShift;
+    uint stretch; // A fraction by which the positions grow, so that they fill the range.
+};
+
+Scale scaleOver(uint leastKey, uint greatestKey) {
+    uint keyShift = 31 - findMSB(greatestKey - leastKey | 1);
+    uint entryShift = 31 - findMSB(entryOf(frame.eyeCount * frame.groupCapacity * kGroupSplats, 0, 0) - 1);
+    float filled = (float(max(greatestKey - leastKey, 1)) + 1) * float(1u << keyShift) / 4294967296.0;
+    return Scale(leastKey, keyShift, entryShift, uint(max(0.999 / filled - 1, 0) * 4294967296.0));
 }
 
-uint fineBucketAt(float coordinate) {
-    uvec2 countAndFirst = splitWord(coarse[uint(coordinate)]);
-    return countAndFirst.y + min(uint(fract(coordinate) * float(countAndFirst.x)), countAndFirst.x - 1);
+uint positionOf(Scale scale, uvec2 pair) {
+    // Keys are the bits of positive floats, so the shift is at least 1.
+    uint position =
+        pair.x - scale.leastKey << scale.keyShift | pair.y << scale.entryShift >> 32 - scale.keyShift;
+    uint more;
+    uint unused;
+    umulExtended(position, scale.stretch, more, unused);
+    return position + more;
+}
+
+uint coarseBucketAt(uint position) {
+    return position >> 32 - findMSB(kThreads);
+}
+
+// The position within the coarse bucket, which nearly always orders two pairs in one fine bucket, and below
+// it the pair's index.
+uint markOf(uint position, uint index) {
+    return position * kThreads & ~kIndexMask | index;
+}
+
+uint fineBucketAt(uint position) {
+    uvec2 countAndFirst = splitWord(coarse[coarseBucketAt(position)]);
+    return countAndFirst.y + ((position * kThreads >> 16) * countAndFirst.x >> 16);
+}
+
+// Gives each coarse bucket its share of the fine ones, and leaves the last of those empty.
+void shareOutBuckets(uint count) {
+    uint pairs = coarse[threadIndex()];
+    uint before = workgroupExclusiveSum(pairs);
+    uint bucketsPerPair = uint(float((kFineBuckets - 2) << 16) / float(count)); // It has 16 bits of fraction.
+    uvec2 range = uvec2(before, before + pairs) * bucketsPerPair >> 16;
+    coarse[threadIndex()] = joinWord(uvec2(range.y - range.x, range.x));
 }
 
 // Turns the counts of the fine buckets into their first places.
-void sumFineBuckets(uint count) {
-    // An odd share keeps neighbouring threads in different banks.
-    uint share = divideRoundingUp(count + 1, kThreads) | 1;
-    uint begin = threadIndex() * share;
-    uint end = min(begin + share, count + 1);
+void sumFineBuckets() {
+    uint first = threadIndex() * kBucketsPerThread;
+    uint counts[kBucketsPerThread];
     uint total = 0;
-    for (uint bucket = begin; bucket < end; ++bucket)
-        total += words[bucket];
+    [[unroll]] for (uint i = 0; i < kBucketsPerThread; ++i) {
+        counts[i] = words[first + i];
+        total += counts[i];
+    }
     uint place = workgroupExclusiveSum(total);
-    for (uint bucket = begin; bucket < end; ++bucket) {
-        uint pairs = words[bucket];
-        words[bucket] = place;
-        place += pairs;
+    [[unroll]] for (uint i = 0; i < kBucketsPerThread; ++i) {
+        words[first + i] = place;
+        place += counts[i];
     }
 }
 
-// Half the size of a pair, and nearly always enough to order two in one bucket.
-uint markOf(float coordinate, uint index) {
-    return uint(fract(coordinate) * float(1u << 32 - kIndexBits)) << kIndexBits | index;
-}
-
 // `place` is where the pair's mark lies, and `span` where those of its fine bucket do.
-uint rankOf(uvec2 pair, uint mark, uint place, uvec2 span, uint firstPair) {
+uint rankOf(uint mark, uint place, uvec2 span, uint firstPair) {
     uint rank = span.x;
     for (uint next = span.x + 1; next < span.y; ++next) {
         uint other = words[next - uint(next <= place)];
         bool isBefore = other < mark;
-        if ((other ^ mark) >> kIndexBits == 0)
-            isBefore = precedes(frame.pairs.at[firstPair + other % (1u << kIndexBits)], pair);
+        if ((other ^ mark) <= kIndexMask)
+            isBefore = precedes(frame.pairs.at[firstPair + (other & kIndexMask)],
+                                frame.pairs.at[firstPair + (mark & kIndexMask)]);
         rank += uint(isBefore);
     }
     return rank;
@@ -68,75 +108,70 @@ uint indexOf(uint ownPair) {
 }
 
 #define FOR_OWN_PAIRS(i)                                                                                     \
-    [[unroll]] for (uint i = 0; i < kPairsPerThread; ++i)                                                    \
+    [[unroll]] for (uint i = 0; i < kPairsPerSortThread; ++i)                                                \
         if (indexOf(i) < count)
 
-// A short list is a batch as it stands.
-uvec2 ownBatch() {
-    if (groupIndex() >= totalBins())
-        return groupIndex() < queueLength(kBatchQueue) ? frame.batches.at[groupIndex() - totalBins()]
-                                                       : uvec2(0);
-    uvec4 list = frame.lists.at[groupIndex()];
-    return (list.x & kInScratch) == 0 ? listedRange(list) : uvec2(0);
-}
-
 void main() {
-    uvec2 batch = ownBatch();
+    bool isPiece = kClass == kLongClass;
+    if (groupIndex() >= queueLength(isPiece ? kBatchQueue : kListQueue + kClass))
+        return;
+    uvec2 batch = isPiece ? frame.batches.at[groupIndex()] : listedRange(listOfClass(kClass, groupIndex()));
     uint count = batch.y - batch.x;
     if (count == 0)
         return;
 
-    uvec2 pairs[kPairsPerThread];
-    FOR_OWN_PAIRS(i) {
-        pairs[i] = frame.pairs.at[batch.x + indexOf(i)];
+    // A thread repeats the last pair where it has none, which leaves the bounds as they are.
+    uvec2 pairs[kPairsPerSortThread];
+    [[unroll]] for (uint i = 0; i < kPairsPerSortThread; ++i)
+        pairs[i] = frame.pairs.at[batch.x + min(indexOf(i), count - 1)];
+    [[unroll]] for (uint i = 0; i < kBucketsPerThread; ++i)
         words[indexOf(i)] = 0;
-    }
     coarse[threadIndex()] = 0;
     resetBounds();
     barrier();
 
-    uvec4 bounds = uvec4(~0u, ~0u, 0, 0);
-    FOR_OWN_PAIRS(i) {
-        bounds = uvec4(min(bounds.xy, pairs[i]), max(bounds.zw, pairs[i]));
-    }
-    includeInBounds(bounds.xy, bounds.zw);
+    uvec2 keys = pairs[0].xx;
+    [[unroll]] for (uint i = 1; i < kPairsPerSortThread; ++i)
+        keys = uvec2(min(keys.x, pairs[i].x), max(keys.y, pairs[i].x));
+    includeInBounds(keys.x, keys.y);
     barrier();
 
-    Ruler ruler = rulerOver(workgroupBounds());
+    uint one = oneFor(keys.x);
+    Scale scale = scaleOver(workgroupBounds().x, workgroupBounds().z);
+    uint positions[kPairsPerSortThread];
     FOR_OWN_PAIRS(i) {
-        atomicAdd(coarse[uint(coordinateOf(ruler, pairs[i]))], 1);
+        positions[i] = positionOf(scale, pairs[i]);
+        atomicAdd(coarse[coarseBucketAt(positions[i])], 1);
     }
     barrier();
-    uint coarseCount = coarse[threadIndex()];
-    coarse[threadIndex()] = joinWord(uvec2(coarseCount, workgroupExclusiveSum(coarseCount)));
+    shareOutBuckets(count);
     barrier();
 
-    uint marks[kPairsPerThread];
-    uint bucketsAndArrivals[kPairsPerThread];
+    uint marks[kPairsPerSortThread];
+    uint bucketsAndArrivals[kPairsPerSortThread];
     FOR_OWN_PAIRS(i) {
-        float coordinate = coordinateOf(ruler, pairs[i]);
-        uint bucket = fineBucketAt(coordinate);
-        marks[i] = markOf(coordinate, indexOf(i));
-        bucketsAndArrivals[i] = joinWord(uvec2(bucket, atomicAdd(words[bucket], 1)));
+        uint bucket = fineBucketAt(positions[i]);
+        marks[i] = markOf(positions[i], indexOf(i));
+        bucketsAndArrivals[i] = joinWord(uvec2(bucket, atomicAdd(words[bucket], one)));
     }
     barrier();
-    sumFineBuckets(count);
+    sumFineBuckets();
     barrier();
 
-    uint spans[kPairsPerThread];
+    uint spans[kPairsPerSortThread];
     FOR_OWN_PAIRS(i) {
         uint bucket = splitWord(bucketsAndArrivals[i]).x;
         spans[i] = joinWord(uvec2(words[bucket], words[bucket + 1]));
     }
     barrier();
-    uint places[kPairsPerThread];
+    uint places[kPairsPerSortThread];
     FOR_OWN_PAIRS(i) {
         places[i] = splitWord(spans[i]).x + splitWord(bucketsAndArrivals[i]).y;
         words[places[i]] = marks[i];
     }
     barrier();
     FOR_OWN_PAIRS(i) {
-        places[i] = rankOf(pairs[i], marks[i], places[i], splitWord(spans[i]), batch.x);
+        places[i] = rankOf(marks[i], places[i], splitWord(spans[i]), batch.x);
     }
     barrier();
 
@@ -146,6 +181,6 @@ void main() {
     }
     barrier();
     FOR_OWN_PAIRS(i) {
-        Words(frame.scratch).at[batch.x + indexOf(i)] = words[indexOf(i)];
+        sortedEntries(isPiece ? kInScratch : batch.x).at[batch.x + indexOf(i)] = words[indexOf(i)];
     }
 }

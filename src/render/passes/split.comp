@@ -7,15 +7,17 @@
 
 #include "buckets.glsl"
 
+layout(constant_id = 6) const bool kIsVast = false;
+
 const uint kMinBucketBits = 10;
-const uint kMaxBucketBits = 12;
+const uint kMaxBucketBits = kIsVast ? 12 : kMinBucketBits;
 const uint kLoadsInFlight = 4;
 const uint kSlack = kBatchPairs - kBatchStride;
+const uint kClass = kLongClass + uint(kIsVast);
 const uint kNone = ~0u;
 
-// Depths cluster on surfaces. In a range this long, each region of depth gets buckets by its share of a
+// Depths cluster on surfaces. In a vast range, each region of depth gets buckets by its share of a
 // sample, which costs less than spreading the crowded ones again.
-const uint kEvenedPairs = 16384;
 const uint kRegionBits = 8;
 const uint kRegions = 1u << kRegionBits;
 
@@ -41,7 +43,7 @@ void syncWorkgroup() {
 }
 
 bool isEvened(uvec2 range) {
-    return range.y - range.x >= kEvenedPairs;
+    return kIsVast && range.y - range.x >= kVastPairs;
 }
 
 // Fewer buckets cost less, and more leave fewer to spread again.
@@ -68,7 +70,7 @@ void shareOutBuckets(uint position) {
 // A sample is quicker than the true bounds, and better: it misses the stray splats that would stretch them.
 Ruler sampleRuler(uvec2 range) {
     resetBounds();
-    if (threadIndex() < kRegions)
+    if (kIsVast && threadIndex() < kRegions)
         regions[threadIndex()] = 0;
     barrier();
     uint count = range.y - range.x;
@@ -103,7 +105,7 @@ void sweep(uvec2 range, Ruler ruler, bool move) {
                     uint leader = buckets[bucket];
                     bucket = (leader & kFollows) != 0 ? leader & ~kFollows : bucket;
                 }
-                uint place = atomicAdd(buckets[bucket], 1);
+                uint place = atomicAdd(buckets[bucket], move ? oneFor(pairs[i].x) : 1);
                 if (move)
                     SharedWords2(frame.pairs).at[place] = pairs[i];
             }
@@ -182,14 +184,14 @@ void spread(uvec2 range, uvec2 list) {
 }
 
 void main() {
-    if (groupIndex() >= queueLength(kLongListQueue))
+    if (groupIndex() >= queueLength(kListQueue + kClass))
         return;
-    uvec2 list = listedRange(frame.lists.at[frame.longLists.at[groupIndex()]]);
+    uvec2 list = listedRange(listOfClass(kClass, groupIndex()));
     uint batchCount = divideRoundingUp(list.y - list.x, kBatchStride);
     if (batchCount == 0)
         return;
     if (threadIndex() == 0)
-        firstBatch = enqueue(kBatchQueue, batchCount) - totalBins();
+        firstBatch = enqueue(kBatchQueue, batchCount);
 
     SharedWords2 batches = SharedWords2(frame.batches);
     uvec2 range = list;

@@ -16,10 +16,9 @@ const float kSpreadShare = 0.1;
 // How much of a new estimate is taken in each frame. Samples are noisy.
 const float kSmoothing = 0.125;
 
-// The light that reached a point from an eye in the last frame, from the mean and the variance of the depths
-// that were blended there. Donnelly and Lauritzen, Variance Shadow Maps, 2006.
-float lastTransmittance(uint eyeIndex, vec3 world, float margin) {
-    Viewpoint eye = frame.lastEyes[eyeIndex];
+// The light that reached a point from the eye that drew the surface, from the mean and the variance of the
+// depths that were blended there. Donnelly and Lauritzen, Variance Shadow Maps, 2006.
+float transmittanceTo(Viewpoint eye, uint eyeIndex, vec3 world, float margin) {
     vec3 point = toCamera(eye, world);
     vec2 pixel = toPixels(eye, point);
     bool wasOnScreen = point.z > frame.nearPlane && pixel == clamp(pixel, vec2(0), vec2(frame.imageSize));
@@ -57,7 +56,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
             positions[i] = Words(level.records).at[4 * ((first + i) * count / (2 * kVisibilitySamples))];
         [[unroll]] for (uint i = 0; i < kSamplesInFlight; ++i) {
             vec3 world = toWorld(instance, packedPosition(level, positions[i]));
-            float light = lastTransmittance(eye, world, margin);
+            float light = transmittanceTo(frame.lastEyes[eye], eye, world, margin);
             sum += !isNearScreen(frame.cullEyes[eye], world) ? 0 : knowsSurface ? light : 1;
         }
     }

@@ -12,12 +12,21 @@
 const uint kGroupSplats = 256;   // Slots projected by one workgroup.
 const uint kCullGroupSize = 256; // Chunks culled by one workgroup.
 const uint kSolveGroupChunks = 64;
+const uint kSiftGroupSize = 256; // Groups sifted by one workgroup.
 const uint kPlanGroupSize = 256; // Bins planned by one workgroup.
+
+const uint kTilesPerBin = 4;
+const uint kTileCells = 32;
+
+// A group with many pairs is listed in bands of about this many, side by side, or it would finish last.
+const uint kBandPairs = 1536;
+const uint kLeastBandedPairs = 768; // Lighter groups are listed by workgroups of half the size.
 
 // A list of up to kBatchPairs is sorted in shared memory. A longer one is first cut every kBatchStride pairs,
 // give or take the difference of the two.
 const uint kBatchPairs = 2048;
-const uint kBatchStride = 1536;
+const uint kBatchStride = 1664;
+const uint kPairsPerSortThread = 8;
 
 // Room in each list beyond what was counted, in case a splat that grazes its bin is rounded differently
 // twice.
@@ -28,6 +37,10 @@ const uint kFadeFrames = 32;
 // The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
 const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
+
+// A node's sight is the light that reaches so many samples of each of its chunks, summed in this unit.
+const uint kSightSamples = 16;
+const float kFullLight = 255;
 
 // Enough for the largest picture to end in one tile.
 const uint kPyramidMips = 12;
@@ -150,6 +163,8 @@ const uint kTellDemands = 1 << 23;
 const uint kTintResidency = 1 << 24;
 const uint kAutoFilter = 1 << 25;
 const uint kLayerOverBackground = 1 << 26;
+const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
+const uint kTellSights = 1 << 28;
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
@@ -186,6 +201,8 @@ struct Frame {
     float log2DensityFloor;
     float maxRadius;
     uint maxBlends;
+    float opaqueBelow; // Of transmittance.
+    uint unused;
 
     uint spanCount;
     uint candidateCount;
@@ -197,11 +214,12 @@ struct Frame {
     uint maxRunLength;
     uint pyramidTiles; // Of one eye.
     uint leastPace;    // How many frames of a fade this frame stands for.
-    uint unused;
+    uint sweep;        // It is 1 in the passes that draw some bins again, and otherwise 0.
 
     Instances instances;
     Spans spans;
     Queues queues;
+    Queues otherQueues; // Those of the other sweep.
     Words2 tallies;
 
     Floats occluders;
@@ -213,25 +231,34 @@ struct Frame {
     Words4 candidates; // Span, chunk or kCulled, and quota.
     ThresholdsArray thresholds;
     Words demands;
+    Words sights;         // Per span: the light at its samples, and their number.
     Words2 cullGroupSums; // Slots and draws.
     Draws draws;
-    Words2 groupDraws;         // The draw that holds a group's first slot, and the slot at which that ends.
-    Words2 groupBins;          // The first and last bin that a group touches, as 16-bit x and y.
+    Words4 drawBounds; // The first and last bin that it may touch, its least key, and its first slot.
+    Words liveGroups;
+    Words2 groupDraws; // The draw that holds a group's first slot, and the slot at which that ends.
+    Words2 groupBins;  // The first and last bin that a group touches, as 16-bit x and y.
+    Words4 bands;      // A group, and as in groupBins the part of its bins that one workgroup lists it in.
     ProjectedSplats projected; // By slot.
     Words2 footprints;         // Per slot: the sort key and the bins touched.
 
+    Words closings; // They last until the next frame is planned.
+    Words limits;
+    Words repairLimits; // These follow them, and become the limits of the second sweep.
+
     Words pairsPerBin;
-    Words4 lists;      // Per bin: its first pair, the next free one, and the end of its room.
-    Words2 pairs;      // Sort key and slot, by bin.
-    Words2 scratch;    // Holds long lists until they are split, and then the sorted slots of all lists.
-    Words longLists;   // Their bins.
-    Words2 batches;    // Begin and end of the pieces of long lists.
-    Words4 runs;       // Begin, end, bin, and the partial picture to write or kNoPartial.
-    Words4 composites; // First partial picture, their number, and bin.
+    Words4 lists;       // Per bin: its first pair, the next free one, and the end of its room.
+    Words2 pairs;       // Sort key and entry, by bin.
+    Words2 scratch;     // Holds long lists until they are split, and then their sorted entries.
+    Words listsByClass; // Their bins.
+    Words2 batches;     // Begin and end of the pieces of long lists.
+    Words4 runs;        // Begin, end, bin, and the partial picture to write or kNoPartial.
+    Words4 composites;  // First partial picture, their number, and bin.
     Floats4 partialColors;
     Floats2 partialDepths;
     Words partialSlopes; // Two halves.
     Words4 closedCells;  // Per partial picture: a bit for each cell.
+    Words partialClosings;
 
     Words image;
     Floats4 layer;
@@ -239,7 +266,7 @@ struct Frame {
 };
 
 #ifdef __cplusplus
-static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 96 &&
+static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 104 &&
               offsetof(Instance, red) == 128);
 #endif
 

@@ -18,45 +18,62 @@ CHECK_SIZE(Queue, 16);
 ARRAY(Queues, Queue, 16);
 
 // Runs are blended longest first, so that no long one starts last and finishes alone.
-const uint kRunClasses = 4;
+const uint kRunClasses = 8;
+
+// Each class of short lists is half as long as the next, and is sorted by half as many threads.
+const uint kShortClasses = 4;
+
+// A long list is split by a small workgroup, and one of this many pairs or more by a large one.
+const uint kVastPairs = 16384;
 
 const uint kPairQueue = 0;
 const uint kPartialQueue = 1;
-const uint kLongListQueue = 2;
-const uint kBatchQueue = 3; // Every bin, and then the pieces of long lists.
-const uint kComposeQueue = 4;
-const uint kRunQueue = 5;
-const uint kRunClassQueue = 6;
+const uint kComposeQueue = 2;
+const uint kTileQueue = 3; // Every tile of every run.
+const uint kListQueue = 4; // The classes of short lists, then the long lists, then the vast ones.
+const uint kLongClass = kShortClasses;
+const uint kListClasses = kLongClass + 2;
+const uint kRunClassQueue = kListQueue + kListClasses;
 const uint kPlannedQueues = kRunClassQueue + kRunClasses;
 const uint kGroupQueue = kPlannedQueues;
 const uint kEyeGroupQueue = kGroupQueue + 1; // Every group, once for each eye.
-const uint kQueueCount = kEyeGroupQueue + 1;
+const uint kBandQueue = kEyeGroupQueue + 1;
+const uint kBatchQueue = kBandQueue + 1; // The pieces of long lists.
+const uint kSiftQueue = kBatchQueue + 1; // These two are empty unless a bin must be drawn again.
+const uint kPlanQueue = kSiftQueue + 1;
+const uint kQueueCount = kPlanQueue + 1;
+
+const uint kSweeps = 2;
 
 // The solver tries this many values at a time.
 const uint kTrials = 64;
 const uint kDensityBins = 64;
 
 // Tallies are 64 bits wide, and go by their place in Frame::tallies. First come those of the drawing passes.
-const uint kDrawnSplats = 0;
-const uint kCountedPairs = 1; // Two sums that cannot carry: see countInParts().
-const uint kWantedPairs = 2;
-const uint kDroppedSplats = 3;
-const uint kUsedSlots = 4;
-const uint kEvaluatedSamples = 5;
-const uint kBlendedSamples = 6;
-const uint kPickedSplat = 7; // Not a sum: its instance plus 1, and the bits of its depth.
-const uint kDrawingTallies = 8;
+const uint kDrawnSplats = 0;  // These three have one for each sweep.
+const uint kCountedPairs = 2; // Two sums that cannot carry: see countInParts().
+const uint kWantedPairs = 4;
+const uint kDroppedSplats = 6;
+const uint kUsedSlots = 7;
+const uint kEvaluatedSamples = 8;
+const uint kBlendedSamples = 9;
+const uint kPickedSplat = 10; // Not a sum: its instance plus 1, and the bits of its depth.
+const uint kUnreadPairs = 11; // Those behind where each tile closed, in kUnreadUnit.
+const uint kRepairedBins = 12;
+const uint kDrawingTallies = 13;
 
-const uint kWantedSlots = 8;
-const uint kReservedSplats = 9;
-const uint kVisibleChunks = 10;
-const uint kCoarseChunks = 11;
-const uint kCoarseSplats = 12;
-const uint kFadingSplats = 13;
-const uint kUnsettledChunks = 14;
-const uint kExtraPace = 15; // By how much the chunks' paces pass 1.
-const uint kSolution = 16;  // Not a sum: the bits of log2 of the cap, and of its target.
-const uint kRoughTotals = 17;
+const uint kUnreadUnit = 32;
+
+const uint kWantedSlots = kDrawingTallies;
+const uint kReservedSplats = 14;
+const uint kVisibleChunks = 15;
+const uint kCoarseChunks = 16;
+const uint kCoarseSplats = 17;
+const uint kFadingSplats = 18;
+const uint kUnsettledChunks = 19;
+const uint kExtraPace = 20; // By how much the chunks' paces pass 1.
+const uint kSolution = 21;  // Not a sum: the bits of log2 of the cap, and of its target.
+const uint kRoughTotals = 22;
 const uint kFineTotals = kRoughTotals + kTrials;
 const uint kAdmissionTotals = kFineTotals + kTrials;
 const uint kDensityHistogram = kAdmissionTotals + kTrials;

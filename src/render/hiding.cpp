@@ -1,0 +1,74 @@
+#include "render/hiding.hpp"
+
+#include "render/frame_setup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace stipple::inline render {
+namespace {
+
+using namespace shader;
+
+// Savings and costs are counted in pairs, and are fitted to an H100.
+
+/// Limits are coarser than the tiles that stop reading, so they spare about this share of the unread pairs.
+/// In motion they must be looser still.
+constexpr double kSparedAtRest = 0.9;
+constexpr double kSparedInMotion = 0.6;
+
+/// A second sweep has too little work to fill a GPU, and costs as much as this many times the least saving.
+/// Some pinhole opens in nearly every frame that moves.
+constexpr double kRepairCost = 3;
+
+/// Looking up the limits costs this much for each slot.
+constexpr double kLookupCost = 0.15;
+
+/// One frame counts this much in the running mean, so that a single turn or cut does not end the hiding.
+constexpr double kWeightOfFrame = 0.25;
+
+/// After a try that did not pay, so many frames go without.
+constexpr int kRestingFrames = 60;
+
+} // namespace
+
+void Hiding::advance(Frame& frame, std::vector<Camera> cameras, const glm::dvec3& origin) {
+    const auto isAlike = [](const Camera& a, const Camera& b) {
+        return a.width == b.width && a.height == b.height && a.projection == b.projection;
+    };
+    const bool moves = cameras != lastCameras_;
+    if (std::exchange(moves_, moves) && !moves)
+        framesToRest_ = 0;
+    if (profit_ > 0 && frame.limits != 0 && frame.closings == lastClosings_ &&
+        std::ranges::equal(cameras, lastCameras_, isAlike)) {
+        frame.flags |= kCullHidden;
+        for (std::size_t eye = 0; eye < cameras.size(); ++eye)
+            frame.lastEyes[eye] = describeCamera(lastCameras_[eye], origin);
+    }
+    lastCameras_ = std::move(cameras);
+    lastClosings_ = frame.closings;
+}
+
+void Hiding::review(const Tallies& tallies, const Frame& frame) {
+    const auto slots = static_cast<double>(tallies[kUsedSlots]);
+    const auto pairs = static_cast<double>(pairsIn(tallies));
+    const double cost = static_cast<double>(leastPairs_) + kLookupCost * slots;
+    const double repair = kRepairCost * static_cast<double>(leastPairs_);
+    if (tallies[kDroppedSplats] > 0 || slots == 0) {
+        profit_ = 0;
+    } else if ((frame.flags & kCullHidden) == 0) {
+        pairsPerSlot_ = pairs / slots;
+        framesToRest_ = std::max(framesToRest_ - 1, 0);
+        const double unread = static_cast<double>(tallies[kUnreadPairs] * kUnreadUnit) / kTilesPerBin;
+        profit_ = framesToRest_ > 0
+                      ? 0
+                      : (moves_ ? kSparedInMotion * unread - repair : kSparedAtRest * unread) - cost;
+    } else {
+        const double saved = pairsPerSlot_ * slots - pairs - (tallies[kRepairedBins] > 0 ? repair : 0);
+        profit_ = std::lerp(profit_, saved - cost, kWeightOfFrame);
+        framesToRest_ = profit_ > 0 ? 0 : kRestingFrames;
+    }
+}
+
+} // namespace stipple::inline render

@@ -1,0 +1,70 @@
+// Reads the splats of one tile out of a run of its bin's list, 32 at a time.
+
+#include "tiles.glsl"
+#include "votes.glsl"
+
+// The slots wait in a ring, since a step through the list finds any number of them.
+const uint kEntriesPerThread = 3;
+const uint kRingSlots = (kEntriesPerThread + 1) * kThreads;
+shared uint ring[kRingSlots];
+
+struct TileList {
+    uint begin;    // That of the bin, as in Frame::lists.
+    uint tileBits; // Those that an entry has if it reaches the tile.
+    uint place;    // The next step starts here,
+    uvec3 entries; // and these are this thread's part of it, loaded ahead.
+    uint end;
+    uint found;
+    uint taken;
+};
+
+void loadAhead(inout TileList list) {
+    [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i)
+        list.entries[i] =
+            sortedEntries(list.begin).at[min(list.place + i * kThreads + threadIndex(), list.end)];
+}
+
+TileList openList(uint begin, uvec2 tile, uvec2 range) {
+    TileList list = TileList(begin, entryOf(0, 1u << tile.x, 1u << tile.y), range.x, uvec3(0), range.y, 0, 0);
+    loadAhead(list);
+    return list;
+}
+
+void stepThrough(inout TileList list) {
+    bvec3 reaches;
+    [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i) {
+        uint lacking = list.tileBits & ~list.entries[i];
+        bool isListed = list.place + i * kThreads + threadIndex() < list.end;
+        reaches[i] = lacking == 0 && isListed;
+    }
+    uvec3 masks = votes(reaches);
+    [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i) {
+        uint place = list.found + bitCount(masks[i] & (1u << threadIndex()) - 1);
+        if (reaches[i])
+            ring[place % kRingSlots] = slotIn(list.entries[i]);
+        list.found += bitCount(masks[i]);
+    }
+    list.place += kEntriesPerThread * kThreads;
+    loadAhead(list);
+    barrier();
+}
+
+bool needsMore(TileList list) {
+    return list.found - list.taken < kThreads && list.place < list.end;
+}
+
+// Returns how many splats it took, at most one for each thread. The last thread gets the first of them, and a
+// thread without one gets a slot that is safe to read.
+uint takeSplats(inout TileList list, out uint slot) {
+    // A software driver runs a loop that is tested at its top once more than it needs to.
+    if (needsMore(list)) {
+        do {
+            stepThrough(list);
+        } while (needsMore(list));
+    }
+    uint count = min(list.found - list.taken, kThreads);
+    uint rank = kThreads - 1 - threadIndex();
+    slot = rank < count ? ring[(list.taken + rank) % kRingSlots] : 0;
+    list.taken += count;
+    return count;
+}

@@ -1,0 +1,71 @@
+// How a workgroup of 32 threads trades words. It is one subgroup on most GPUs, and then needs no shared
+// memory.
+
+#ifndef STIPPLE_VOTES_GLSL
+#define STIPPLE_VOTES_GLSL
+
+#extension GL_KHR_shader_subgroup_ballot : require
+
+#include "frame.glsl"
+
+// This is false if the device may make subgroups of fewer than 32 threads.
+layout(constant_id = 14) const bool kIsOneSubgroup = false;
+
+const uint kLeastSubgroup = 4;
+
+shared uvec3 subgroupVotes[kIsOneSubgroup ? 1 : kThreads / kLeastSubgroup];
+shared uint traded[kIsOneSubgroup ? 1 : 3 * kThreads];
+
+// Each result has a bit for every thread that says yes. Two calls need a barrier between them.
+uvec3 votes(bvec3 says) {
+    uvec3 masks = uvec3(subgroupBallot(says.x).x, subgroupBallot(says.y).x, subgroupBallot(says.z).x);
+    if (kIsOneSubgroup)
+        return masks;
+    if (subgroupElect())
+        subgroupVotes[gl_SubgroupID] = masks << gl_SubgroupID * gl_SubgroupSize;
+    barrier();
+    masks = uvec3(0);
+    // Mesa 22 reads lane by lane unless the index is a constant.
+    [[unroll]] for (uint subgroup = 0; subgroup < subgroupVotes.length(); ++subgroup)
+        if (subgroup * gl_SubgroupSize < kThreads)
+            masks |= subgroupVotes[subgroup];
+    return masks;
+}
+
+// A barrier must lie between this and any other vote.
+bool anyVote(bool says) {
+    bool isSaid = subgroupBallot(says).x != 0;
+    if (kIsOneSubgroup)
+        return isSaid;
+    if (subgroupElect())
+        subgroupVotes[gl_SubgroupID].x = uint(isSaid);
+    barrier();
+    [[unroll]] for (uint subgroup = 0; subgroup < subgroupVotes.length(); ++subgroup)
+        if (subgroup * gl_SubgroupSize < kThreads)
+            isSaid = isSaid || subgroupVotes[subgroup].x != 0;
+    return isSaid;
+}
+
+uint tradeWith(uint stage, uint word) {
+    uint distance = 16u >> stage;
+    if (kIsOneSubgroup || distance < kLeastSubgroup || distance < gl_SubgroupSize)
+        return subgroupShuffleXor(word, distance);
+    traded[stage * kThreads + threadIndex()] = word;
+    barrier();
+    return traded[stage * kThreads + (threadIndex() ^ distance)];
+}
+
+// Bit i of thread j's result is bit j of thread i's word. Warren, Hacker's Delight, 7-3.
+uint transposed(uint word) {
+    const uint kLowHalves[] = uint[](0x0000ffffu, 0x00ff00ffu, 0x0f0f0f0fu, 0x33333333u, 0x55555555u);
+    [[unroll]] for (uint stage = 0; stage < kLowHalves.length(); ++stage) {
+        uint distance = 16u >> stage;
+        uint other = tradeWith(stage, word);
+        bool isHigh = (threadIndex() & distance) != 0;
+        uint kept = isHigh ? ~kLowHalves[stage] : kLowHalves[stage];
+        word = word & kept | (isHigh ? other >> distance : other << distance) & ~kept;
+    }
+    return word;
+}
+
+#endif
