@@ -75,7 +75,7 @@ def floors_of(view: Record, limits: Limits) -> dict[str, float]:
     moved = {
         "project": drawn * (stored + PROJECTED_BYTES + FOOTPRINT_BYTES),
         "bin": drawn * FOOTPRINT_BYTES + pairs * PAIR_BYTES,
-        "split sort": pairs * (PAIR_BYTES + SLOT_BYTES),
+        "sort": pairs * (PAIR_BYTES + SLOT_BYTES),
         "blend": pairs * SLOT_BYTES + drawn * PROJECTED_BYTES + pixels * 4,
     }
     floors = {stages: count / limits.bytes_per_second for stages, count in moved.items()}
@@ -92,7 +92,7 @@ def print_stages(views: list[Record], limits: Limits) -> None:
         for stages, floor in floors_of(view, limits).items():
             row.append(f"{1e3 * sum(left.pop(stage) for stage in stages.split()):.0f} ({1e6 * floor:.0f})")
         rows.append([*row, f"{1e3 * sum(left.values()):.0f}"])
-    print_table(["View", "`project`", "`bin`", "`split`, `sort`", "`blend`", "The rest"], rows)
+    print_table(["View", "`project`", "`bin`", "`sort`", "`blend`", "The rest"], rows)
 
 
 def print_overdraw(views: list[Record]) -> None:

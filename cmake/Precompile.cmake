@@ -1,7 +1,7 @@
 # stipple_precompile(TARGET GROUP [HEADER...]) spares TARGET's files from parsing the headers that most need,
 # which is about a third of compiling one. A group's targets have the same flags, and share what the first made.
 #
-# Only the project's own builds do so. .ci/run lints without it, so a missing include still shows.
+# Only the project's own builds do so. .ci/strict builds without it, so a missing include still shows.
 function(stipple_precompile target group)
     get_property(first GLOBAL PROPERTY STIPPLE_PRECOMPILED_${group})
     if(first)

@@ -22,11 +22,14 @@ constexpr double kSparedInMotion = 0.6;
 /// Some pinhole opens in nearly every frame that moves.
 constexpr double kRepairCost = 3;
 
-/// Looking up the limits costs this much for each slot.
-constexpr double kLookupCost = 0.15;
+/// Looking up the limits costs this much for each pair that there would be without them.
+constexpr double kLookupCost = 0.14;
 
 /// One frame counts this much in the running mean, so that a single turn or cut does not end the hiding.
 constexpr double kWeightOfFrame = 0.25;
+
+/// What hiding saves is judged against a frame without it, so one in this many goes without.
+constexpr std::uint64_t kFramesPerCheck = 48;
 
 /// After a try that did not pay, so many frames go without.
 constexpr int kRestingFrames = 60;
@@ -40,8 +43,8 @@ void Hiding::advance(Frame& frame, std::vector<Camera> cameras, const glm::dvec3
     const bool moves = cameras != lastCameras_;
     if (std::exchange(moves_, moves) && !moves)
         framesToRest_ = 0;
-    if (profit_ > 0 && frame.limits != 0 && frame.closings == lastClosings_ &&
-        std::ranges::equal(cameras, lastCameras_, isAlike)) {
+    if (profit_ > 0 && ++hidingFrames_ % kFramesPerCheck != 0 && frame.limits != 0 &&
+        frame.closings == lastClosings_ && std::ranges::equal(cameras, lastCameras_, isAlike)) {
         frame.flags |= kCullHidden;
         for (std::size_t eye = 0; eye < cameras.size(); ++eye)
             frame.lastEyes[eye] = describeCamera(lastCameras_[eye], origin);
@@ -51,13 +54,15 @@ void Hiding::advance(Frame& frame, std::vector<Camera> cameras, const glm::dvec3
 }
 
 void Hiding::review(const Tallies& tallies, const Frame& frame) {
+    const bool hides = (frame.flags & kCullHidden) != 0;
     const auto slots = static_cast<double>(tallies[kUsedSlots]);
     const auto pairs = static_cast<double>(pairsIn(tallies));
-    const double cost = static_cast<double>(leastPairs_) + kLookupCost * slots;
+    const double cost =
+        static_cast<double>(leastPairs_) + kLookupCost * std::max(pairs, hides ? pairsPerSlot_ * slots : 0);
     const double repair = kRepairCost * static_cast<double>(leastPairs_);
     if (tallies[kDroppedSplats] > 0 || slots == 0) {
         profit_ = 0;
-    } else if ((frame.flags & kCullHidden) == 0) {
+    } else if (!hides) {
         pairsPerSlot_ = pairs / slots;
         framesToRest_ = std::max(framesToRest_ - 1, 0);
         const double unread = static_cast<double>(tallies[kUnreadPairs] * kUnreadUnit) / kTilesPerBin;

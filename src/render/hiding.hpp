@@ -37,6 +37,7 @@ private:
     /// positive.
     double profit_ = 0;
 
+    std::uint64_t hidingFrames_ = 0;
     int framesToRest_ = 0;
 };
 

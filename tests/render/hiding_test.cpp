@@ -119,7 +119,7 @@ TEST_P(Hidden, ItTurnsItselfOffWhereLittleIsHidden) {
     // All that is left beyond the near plane is the last layer of the wall.
     Camera afar = from(0, 4);
     afar.nearPlane = 6.02;
-    for (int frame = 0; frame < 24; ++frame)
+    for (int frame = 0; frame < 48; ++frame)
         step({afar});
     EXPECT_FALSE(step({afar}).hasStage("sift"));
 }

@@ -81,13 +81,13 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     const Camera camera = cameraAt({0, 0, -5}, 160, 128);
 
     View view(scene, {.keepLayer = true});
-    const std::uint64_t hidden = view.settle(camera).drawn;
+    const FrameStats hidden = view.settle(camera);
     const std::vector<float> picture = view.layer();
-    const std::uint64_t heldForHidden = scene.memory().pool;
     const ViewOptions blind{.debug = {.noVisibility = true}, .keepLayer = true};
-    const std::uint64_t whole = statsOf(blind, camera).drawn;
-    EXPECT_LT(hidden, whole / 3);
-    EXPECT_LT(heldForHidden, scene.memory().pool);
+    const FrameStats unhidden = statsOf(blind, camera);
+    const std::uint64_t whole = unhidden.drawn;
+    EXPECT_LT(hidden.drawn, whole / 3);
+    EXPECT_LT(hidden.streaming.heldBytes, unhidden.streaming.heldBytes / 2);
     EXPECT_GT(psnrOf(layerOf(blind, camera), picture), 60);
     EXPECT_LT(drawUntilSettled(view, camera).back().drawn, whole / 3);
 
