@@ -30,7 +30,7 @@ def main() -> None:
         if header[1] not in precompiled:
             output = precompiled[header[1]] = folder / f"{len(precompiled)}.pch"
             words = shlex.split(entry["command"])
-            flags = [*words[1 : words.index("-o")], "-fpch-instantiate-templates", "-xc++-header"]
+            flags = [*words[1 : words.index("-o")], "-w", "-fpch-instantiate-templates", "-xc++-header"]
             subprocess.run([clang, "--driver-mode=g++", *flags, header[1], "-o", output], check=True)
         entry["command"] += f" -include-pch {precompiled[header[1]]}"
     (folder / "compile_commands.json").write_text(json.dumps(entries))
