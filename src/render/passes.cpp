@@ -74,7 +74,8 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
          .queue = kGroupQueue,
          .then = Pass::enqueues});
     passes.push_back({.name = "plan",
-                      .shader = shaderOf(tuning, spirv::plan, kPlanGroupSize, {tuning.leastListClass}),
+                      .shader = shaderOf(tuning, spirv::plan, kPlanGroupSize,
+                                         {tuning.leastListClass, tuning.greatestListClass}),
                       .groups = groupsFor(binsOf(frame), kPlanGroupSize),
                       .then = Pass::enqueues});
     passes.push_back({.name = "bin",
@@ -89,28 +90,29 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
 /// Short lists are sorted while long ones are split.
 void addSorting(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
     const uint longestList = frame.groupCapacity * kGroupSplats + kSparePairs;
+    const bool mayBeLong = longestList > kShortestClassPairs << tuning.greatestListClass;
     if (longestList >= kVastPairs)
         passes.push_back({.name = "sort",
                           .shader = shaderOf({}, spirv::split, tuning.splitThreads, {1}),
                           .queue = kListQueue + kLongClass + 1,
                           .then = Pass::overlaps});
-    if (longestList > kBatchPairs)
+    if (mayBeLong)
         passes.push_back({.name = "sort",
                           .shader = shaderOf({}, spirv::split, kThreads, {0}),
                           .queue = kListQueue + kLongClass,
                           .then = Pass::overlaps});
-    constexpr uint kMostThreads = kBatchPairs / kPairsPerSortThread;
-    for (uint shorter = 0; shorter < kShortClasses - tuning.leastListClass; ++shorter) {
-        const uint listClass = kShortClasses - 1 - shorter;
-        passes.push_back({.name = "sort",
-                          .shader = shaderOf({}, spirv::sort, kMostThreads >> shorter, {listClass}),
-                          .queue = kListQueue + listClass,
-                          .then = listClass > tuning.leastListClass ? Pass::overlaps : Pass::enqueues});
-    }
-    if (longestList > kBatchPairs)
-        passes.push_back({.name = "sort",
-                          .shader = shaderOf({}, spirv::sort, kMostThreads, {kLongClass}),
-                          .queue = kBatchQueue});
+    for (uint listClass = tuning.greatestListClass + 1; listClass-- > tuning.leastListClass;)
+        passes.push_back(
+            {.name = "sort",
+             .shader = shaderOf({}, spirv::sort, (kShortestClassPairs << listClass) / kPairsPerSortThread,
+                                {listClass}),
+             .queue = kListQueue + listClass,
+             .then = listClass > tuning.leastListClass ? Pass::overlaps : Pass::enqueues});
+    if (mayBeLong)
+        passes.push_back(
+            {.name = "sort",
+             .shader = shaderOf({}, spirv::sort, kBatchPairs / kPairsPerSortThread, {kLongClass}),
+             .queue = kBatchQueue});
 }
 
 void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
@@ -171,7 +173,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
     // It also clears the bins' counts, sixteen to a thread at most.
     passes.push_back(
         {.name = "compact",
-         .shader = shaderOf(tuning, spirv::compact, kCullGroupSize),
+         .shader = shaderOf(tuning, spirv::compact, kCullGroupSize, {}, hides ? kAnyFlags : ~kCullHidden),
          .groups = groupsFor(std::max(frame.candidateCount, groupsFor(binsOf(frame), 16)), kCullGroupSize),
          .then = Pass::enqueues});
 

@@ -34,8 +34,9 @@ struct Tuning {
     /// Keeps a thread's loops within what Mesa 22 will run.
     std::uint32_t maxRunLength = 32768;
 
-    /// Shorter lists are sorted as this class. Every class is a shader to compile.
+    /// These are the classes of short lists in use. Every class is a shader to compile.
     std::uint32_t leastListClass = 0;
+    std::uint32_t greatestListClass = 4;
 
     /// Hidden splats are skipped if that spares at least so many pairs.
     std::uint32_t leastHiddenPairs = 1'500'000;
@@ -54,10 +55,14 @@ struct Tuning {
                       .splitThreads = 256,
                       .runTarget = 1,
                       .leastListClass = 2,
+                      .greatestListClass = 3,
                       .leastHiddenPairs = 100'000,
                       .maxPairs = 64'000'000};
         }
-        tuning.splitThreads = std::min(tuning.splitThreads, device.maxGroupSize >= 1024 ? 1024U : 256U);
+        if (device.maxGroupSize < 1024) {
+            tuning.splitThreads = 256;
+            tuning.greatestListClass = 3;
+        }
         tuning.cutByUnderflow = device.flushesExp2;
         tuning.tileIsOneSubgroup = device.leastSubgroupSize >= shader::kTileCells;
         return tuning;

@@ -127,7 +127,8 @@ TEST_P(Strain, TheWorkingSetGrowsForSplatsThatEachCoverTheScreen) {
 TEST_P(Strain, PastThePairLimitTheFrameIsWholeAndSaysWhatWasLeftOut) {
     Tuning limited = tuning();
     limited.maxPairs = 6000;
-    const Drawn drawn = draw(screenFillers(), cameraAt({0, 0, -3}, 128, 96), {}, limited);
+    const Drawn drawn =
+        draw(screenFillers(), cameraAt({0, 0, -3}, 3 * static_cast<int>(limited.binWidth), 64), {}, limited);
     // There are six bins or more, so none has room for over a thousand.
     EXPECT_GE(drawn.stats.overflow, drawn.stats.drawn - 1100);
     EXPECT_LE(drawn.stats.overflow, drawn.stats.drawn);

@@ -144,6 +144,14 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         uvec2 at = position / kSurfaceSpacing;
         frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
     }
-    frame.image.at[index] =
-        packUnorm4x8(showsOverdraw() ? heatOf(layer.r) : shownOver(layer, behindSplats(index)));
+    // Most frames are of this kind, and a tile of few splats would spend most of its time on the other.
+    bool isPlain = !kHasBackdrop && frame.background.a == 1 && !hasFlag(kReinhard | kAces | kBlendLinear) &&
+                   !showsOverdraw();
+    [[dont_flatten]] if (isPlain) {
+        frame.image.at[index] =
+            packUnorm4x8(vec4(pixel.color + pixel.transmittance * frame.background.rgb, 1));
+    } else {
+        frame.image.at[index] =
+            packUnorm4x8(showsOverdraw() ? heatOf(layer.r) : shownOver(layer, behindSplats(index)));
+    }
 }

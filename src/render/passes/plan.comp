@@ -5,8 +5,9 @@
 
 #include "limits.glsl"
 
-// Shorter lists are sorted as this class.
+// These are the classes of short lists that are in use.
 layout(constant_id = 6) const uint kLeastClass = 0;
+layout(constant_id = 7) const uint kGreatestClass = 0;
 
 // These hold what the workgroup adds to each queue, and then where that starts.
 shared uint queueShares[kPlannedQueues];
@@ -23,9 +24,8 @@ uint runClassOf(uint pairs, uint longest) {
 }
 
 uint listClassOf(uint pairs) {
-    if (pairs > kBatchPairs)
-        return kLongClass + uint(pairs >= kVastPairs);
-    return max(findMSB(max(pairs, 2) - 1) + int(kShortClasses) - findMSB(kBatchPairs), int(kLeastClass));
+    uint fitting = findMSB((max(pairs, 1) - 1) / kShortestClassPairs) + 1;
+    return fitting > kGreatestClass ? kLongClass + uint(pairs >= kVastPairs) : max(fitting, kLeastClass);
 }
 
 void main() {

@@ -63,7 +63,9 @@ uint transposed(uint word) {
         uint other = tradeWith(stage, word);
         bool isHigh = (threadIndex() & distance) != 0;
         uint kept = isHigh ? ~kLowHalves[stage] : kLowHalves[stage];
-        word = word & kept | (isHigh ? other >> distance : other << distance) & ~kept;
+        // The bits that a rotation wraps around are not among those that are taken.
+        uint turn = isHigh ? 32 - distance : distance;
+        word = word & kept | (other << turn | other >> 32 - turn) & ~kept;
     }
     return word;
 }

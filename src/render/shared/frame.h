@@ -22,8 +22,8 @@ const uint kTileCells = 32;
 const uint kBandPairs = 1536;
 const uint kLeastBandedPairs = 768; // Lighter groups are listed by workgroups of half the size.
 
-// A list of up to kBatchPairs is sorted in shared memory. A longer one is first cut every kBatchStride pairs,
-// give or take the difference of the two.
+// A short list is sorted in shared memory. A long one is first cut into batches, every kBatchStride pairs
+// give or take the difference to kBatchPairs.
 const uint kBatchPairs = 2048;
 const uint kBatchStride = 1664;
 const uint kPairsPerSortThread = 8;
