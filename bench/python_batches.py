@@ -20,15 +20,16 @@ def main() -> None:
     listed = stipple.read_cameras(arguments.cameras)
     cameras = [listed[index % len(listed)] for index in range(arguments.frames)]
     with stipple.Scene(arguments.source) as scene:
-        scene.render(cameras[0])
-        torch.zeros(1).cuda()
-        start = time.perf_counter()
-        for first in range(0, len(cameras), arguments.batch):
-            some = cameras[first : first + arguments.batch]
-            batch = scene.render_batch(some, to="cuda", quality="full", filter="trained")
-            colors = torch.from_dlpack(batch.color)
-        seconds = time.perf_counter() - start
-        print(f"{scene.device}: {1000 * seconds / len(cameras):.3f} ms a frame; mean {colors.mean():.4f}")
+        # The first round compiles the shaders, and allocates the memory that later batches reuse.
+        for state in ("cold", "warm"):
+            start = time.perf_counter()
+            for first in range(0, len(cameras), arguments.batch):
+                some = cameras[first : first + arguments.batch]
+                batch = scene.render_batch(some, to="cuda", quality="full", filter="trained")
+                colors = torch.from_dlpack(batch.color)
+            seconds = time.perf_counter() - start
+            each = 1000 * seconds / len(cameras)
+            print(f"{scene.device}, {state}: {each:.3f} ms a frame; mean {colors.mean():.4f}")
 
 
 if __name__ == "__main__":

@@ -127,9 +127,11 @@ TEST_P(Strain, TheWorkingSetGrowsForSplatsThatEachCoverTheScreen) {
 TEST_P(Strain, PastThePairLimitTheFrameIsWholeAndSaysWhatWasLeftOut) {
     Tuning limited = tuning();
     limited.maxPairs = 6000;
-    const Drawn drawn =
-        draw(screenFillers(), cameraAt({0, 0, -3}, 3 * static_cast<int>(limited.binWidth), 64), {}, limited);
-    // There are six bins or more, so none has room for over a thousand.
+    const Drawn drawn = draw(
+        screenFillers(),
+        cameraAt({0, 0, -3}, 3 * static_cast<int>(limited.binWidth), 4 * static_cast<int>(limited.binHeight)),
+        {}, limited);
+    // There are twelve bins, so none has room for a thousand.
     EXPECT_GE(drawn.stats.overflow, drawn.stats.drawn - 1100);
     EXPECT_LE(drawn.stats.overflow, drawn.stats.drawn);
     EXPECT_GT(drawn.stats.wantedBytes, drawn.stats.gpuBytes);
