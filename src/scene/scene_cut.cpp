@@ -119,6 +119,12 @@ const Placement& SceneCut::placementOf(const Registry::Member& member, const Dra
         .first->second.placement;
 }
 
+void SceneCut::forget() {
+    cut_.forget();
+    if (aim_ == Aim::live)
+        cut_.noteSights({});
+}
+
 void SceneCut::setAim(Aim aim) {
     aim_ = aim;
     if (aim == Aim::scouting)

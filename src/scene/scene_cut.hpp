@@ -18,8 +18,9 @@ public:
 
     void addRequests(ViewRequests& requests) const;
 
-    /// The next frame goes straight to the levels that it wants.
-    void forget() { cut_.forget(); }
+    /// The next frame goes straight to the levels that it wants. Only within a still is what was in sight
+    /// kept.
+    void forget();
 
     void noteSights(std::span<const Sight> sights) { cut_.noteSights(sights); }
 

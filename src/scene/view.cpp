@@ -338,6 +338,7 @@ void View::setTargets(const PictureTargets& targets) {
 }
 
 void View::cut() {
+    state_->sceneCut.setAim(SceneCut::Aim::live);
     state_->cut();
 }
 

@@ -91,6 +91,11 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     EXPECT_GT(psnrOf(layerOf(blind, camera), picture), 60);
     EXPECT_LT(drawUntilSettled(view, camera).back().drawn, whole / 3);
 
+    // What was hidden before a cut says nothing of the frame after it.
+    view.cut();
+    EXPECT_GT(view.draw(camera).budget.quota, hidden.budget.quota);
+    drawUntilSettled(view, camera);
+
     scene.remove(wall);
     EXPECT_GT(drawUntilSettled(view, camera).back().drawn, whole * 3 / 4);
 }

@@ -116,6 +116,8 @@ TEST_F(Window, ShowsAndSavesWhatRenderDrawsFromTheCameraThatWasSteered) {
     start(Words{"view", capture} + small);
     desktop->press({"Tab"});
     ASSERT_TRUE(comesToShow(framed));
+    // Lavapipe maps a file of this name for memory that is shared, so the picture was not read back.
+    EXPECT_TRUE(driver.empty() || program->hasLoaded("llvmpipe memory fd"));
 
     // A double click is answered later than the keys after it, and the picture tells when.
     desktop->moveTo({200, 200});

@@ -1,5 +1,5 @@
 #version 460
-// Sorts one batch of pairs in shared memory and writes their slots in order.
+// Sorts one batch of pairs in shared memory and writes their entries in order.
 //
 // This is an interpolation sort. Depths cluster on surfaces, so a coarse histogram comes first, and each of
 // its buckets gets fine ones by its share of the pairs. That leaves less than one pair to a fine bucket,
