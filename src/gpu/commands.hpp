@@ -57,7 +57,7 @@ public:
     /// Holds a copy until the recording's results are taken.
     void keep(const Buffer& buffer) { kept_.push_back(buffer); }
 
-    /// Gives later kernels the first `bytes` of `buffer` as their uniform block.
+    /// Gives later kernels the `bytes` that start at `at` as their uniform block.
     void bindUniforms(Location at, std::uint64_t bytes);
 
     /// These two are for kernels with Inputs::constantsAndImage.
