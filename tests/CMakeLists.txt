@@ -3,11 +3,13 @@ find_package(rapidcheck REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 
-# Test code is compiled far more often than it is hot.
-add_compile_options(-O1)
+# Test code is compiled far more often than it is hot, except for the helpers and the oracle.
+add_compile_options(-O0)
+set_source_files_properties(render/oracle.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
+target_compile_options(test_support PRIVATE -O1)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
                                                 STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
@@ -75,7 +77,7 @@ file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/st
      ${src}/render/pool*.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/cut.cpp)
 add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
-target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
+target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)
 stipple_precompile(thread_tests threads)
