@@ -1,19 +1,26 @@
 #include "stage.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <future>
+
 namespace stipple::python {
 namespace {
 
 constexpr std::chrono::milliseconds kCancellationPoll{20};
 
-/// The first of `count` is taken over, which spares a single frame a copy.
+/// With so much of the ceiling to spare, a second view does not lower the budget of the first.
+constexpr std::uint64_t kRoomForSecondView = std::uint64_t{4} << 30;
+
+/// The first picture of a batch makes room for all. It is taken over, which spares a single frame a copy.
 template <typename T>
-void append(std::vector<T>& batch, std::vector<T> picture, std::size_t count) {
-    if (!batch.empty()) {
-        batch.insert(batch.end(), picture.begin(), picture.end());
+void store(std::vector<T>& batch, std::vector<T> picture, std::size_t index, std::size_t count) {
+    if (index > 0) {
+        std::ranges::copy(picture, batch.data() + index * picture.size());
         return;
     }
     batch = std::move(picture);
-    batch.reserve(batch.size() * count);
+    batch.resize(batch.size() * count);
 }
 
 } // namespace
@@ -48,8 +55,9 @@ void Stage::add(const std::string& source, const JobControl& control) {
 
         const std::optional<Asset> asset = scene.asset(part.entity);
         const SceneFileEntity& listed = listing.file.entities[part.index];
-        mayPage_ |= asset ? asset->isStreamed() || listed.tiersByRegion || !listed.maxDistances.empty()
-                          : !listed.splat.empty() || scene.link(part.entity);
+        mayPage_ |= scene.link(part.entity) ||
+                    (asset ? asset->isStreamed() || listed.tiersByRegion || !listed.maxDistances.empty()
+                           : !listed.splat.empty());
     }
 }
 
@@ -80,27 +88,72 @@ Stills Stage::draw(Shoot shoot, const JobControl& control) {
                                                                    options.keepLayer ? 16 * pixels : 0,
                                                                    options.keepDepth ? 4 * pixels : 0}
                                       : std::vector<std::uint64_t>(3))};
+    stills.stats.resize(count);
+    if (mayPage_)
+        parts_->secondView.reset();
+    drawOne(view, shoot, 0, stills, control);
+    if (!drawRestOverlapped(shoot, stills, control))
+        for (std::size_t index = 1; index < count; ++index)
+            drawOne(view, shoot, index, stills, control);
+    return stills;
+}
+
+void Stage::drawOne(View& view, const Shoot& shoot, std::size_t index, Stills& stills,
+                    const JobControl& control) {
+    if (control.isCancelled())
+        throw Error(ErrorKind::cancelled, "cancelled");
+    const std::size_t count = shoot.cameras.size();
     const auto placeIn = [&](const std::shared_ptr<const CudaMemory>& memory) {
-        return memory ? std::optional(PictureTargets::Place{
-                            memory->shared(), memory->shared().size() / count * stills.stats.size()})
+        return memory ? std::optional(
+                            PictureTargets::Place{memory->shared(), memory->shared().size() / count * index})
                       : std::nullopt;
     };
-    for (const Camera& camera : shoot.cameras) {
-        if (control.isCancelled())
-            throw Error(ErrorKind::cancelled, "cancelled");
-        view.setTargets({placeIn(stills.onGpu[0]), placeIn(stills.onGpu[1]), placeIn(stills.onGpu[2])});
+    view.setTargets({placeIn(stills.onGpu[0]), placeIn(stills.onGpu[1]), placeIn(stills.onGpu[2])});
+    const Camera& camera = shoot.cameras[index];
+    if (mayPage_) {
         if (shoot.isRepeatable)
             view.unloadLeftovers(camera);
         parts_->twins.settle(camera.position);
-        stills.stats.push_back(view.settle(camera, control));
-        if (shoot.hasImages && !shoot.isForCuda)
-            append(stills.images, view.image().rgba, count);
-        if (options.keepLayer && !shoot.isForCuda)
-            append(stills.layers, view.layer(), count);
-        if (options.keepDepth && !shoot.isForCuda)
-            append(stills.depths, view.depth(), count);
     }
-    return stills;
+    stills.stats[index] = view.settle(camera, control);
+    if (shoot.isForCuda)
+        return;
+    if (shoot.hasImages)
+        store(stills.images, view.image().rgba, index, count);
+    if (shoot.options.keepLayer)
+        store(stills.layers, view.layer(), index, count);
+    if (shoot.options.keepDepth)
+        store(stills.depths, view.depth(), index, count);
+}
+
+bool Stage::drawRestOverlapped(const Shoot& shoot, Stills& stills, const JobControl& control) {
+    const MemoryUse use = parts_->scene.memory();
+    if (shoot.cameras.size() < 3 || mayPage_ || shoot.options.allowLoss ||
+        use.ceiling < use.pool + use.meshes + kRoomForSecondView)
+        return false;
+    View& second = parts_->secondView ? *parts_->secondView : parts_->secondView.emplace(parts_->scene);
+    second.setOptions(shoot.options);
+    std::atomic<std::size_t> next = 1;
+    const auto drawWith = [&](View* view) {
+        try {
+            for (std::size_t index = next++; index < shoot.cameras.size(); index = next++)
+                drawOne(*view, shoot, index, stills, control);
+        } catch (...) {
+            next = shoot.cameras.size();
+            throw;
+        }
+    };
+    try {
+        std::future<void> helper = std::async(std::launch::async, drawWith, &second);
+        drawWith(&parts_->view);
+        helper.get();
+        return true;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::limit)
+            throw;
+        parts_->secondView.reset();
+        return false;
+    }
 }
 
 void Stage::close() {

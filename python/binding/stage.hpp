@@ -34,7 +34,7 @@ struct Stills {
     std::vector<std::shared_ptr<const CudaMemory>> onGpu;
 };
 
-/// A scene with one view of it, which threads take turns at. It knows nothing of Python.
+/// A scene and its view, which threads take turns at. It knows nothing of Python.
 class Stage {
 public:
     struct Options {
@@ -62,9 +62,16 @@ private:
         Twins twins;
         View view;
         std::shared_ptr<CudaPool> cuda;
+        std::optional<View> secondView;
     };
 
     std::unique_lock<std::timed_mutex> takeTurn(const JobControl& control);
+    void drawOne(View& view, const Shoot& shoot, std::size_t index, Stills& stills,
+                 const JobControl& control);
+
+    /// Draws all but the first camera with two views on two threads, so that the GPU draws for one while the
+    /// other records or downloads. Returns false if memory is short, or if a camera changes what is loaded.
+    bool drawRestOverlapped(const Shoot& shoot, Stills& stills, const JobControl& control);
 
     Options options_;
     std::timed_mutex mutex_;

@@ -212,13 +212,14 @@ def test_a_small_picture_is_filtered_unless_gsplats_is_asked_for():
 
 def test_a_batch_is_its_frames_and_has_only_what_was_asked_for():
     scene = stipple.Scene(globe())
-    cameras = scene.orbit(3, width=40, height=24)
+    # So many that the second view draws some.
+    cameras = scene.orbit(9, width=40, height=24)
     frames = [scene.render(camera, background=(0, 0.5, 1)) for camera in cameras]
     batch = scene.render_batch(cameras, outputs=OUTPUTS, background=(0, 0.5, 1))
     for name in OUTPUTS:
         assert_array_equal(getattr(batch, name), [getattr(frame, name) for frame in frames])
     assert batch.drawn == tuple(frame.drawn for frame in frames)
-    assert repr(batch) == "<stipple.Batch: 3 of 40x24>"
+    assert repr(batch) == "<stipple.Batch: 9 of 40x24>"
 
     depth_only = scene.render(cameras[1], outputs="depth")
     assert_array_equal(depth_only.depth, frames[1].depth)
