@@ -1,11 +1,9 @@
 #include "gpu/cache_file.hpp"
 
 #include "io/crc32.hpp"
-
-#include <fmt/format.h>
+#include "io/output_set.hpp"
 
 #include <fstream>
-#include <random>
 
 namespace stipple::gpu {
 namespace {
@@ -29,17 +27,17 @@ Bytes readCacheFile(const std::filesystem::path& file) {
 }
 
 void writeCacheFile(const std::filesystem::path& file, ByteView data) {
-    std::filesystem::path unfinished = file;
-    unfinished += fmt::format(".{:08x}", std::random_device()());
     const std::uint32_t checksum = crc32Of(data);
-    std::ofstream stream(unfinished, std::ios::binary);
-    stream.write(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-    stream.write(reinterpret_cast<const char*>(data.data()), std::ssize(data));
-    stream.close();
-    std::error_code failure;
-    if (stream)
-        std::filesystem::rename(unfinished, file, failure);
-    std::filesystem::remove(unfinished, failure);
+    try {
+        OutputSet outputs;
+        TempFile& contents = outputs.create(file.string());
+        contents.append({reinterpret_cast<const std::uint8_t*>(&checksum), sizeof checksum});
+        contents.append(data);
+        outputs.commit();
+    } catch (const Error&) {
+        // A cache that cannot be written only costs the next run some time.
+        return;
+    }
 }
 
 } // namespace stipple::gpu

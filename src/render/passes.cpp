@@ -6,6 +6,7 @@
 #include "spirv/compose.hpp"
 #include "spirv/cull.hpp"
 #include "spirv/grant.hpp"
+#include "spirv/node_visibility.hpp"
 #include "spirv/pick.hpp"
 #include "spirv/plan.hpp"
 #include "spirv/predict.hpp"
@@ -13,7 +14,6 @@
 #include "spirv/pyramid.hpp"
 #include "spirv/scatter.hpp"
 #include "spirv/sift.hpp"
-#include "spirv/sight.hpp"
 #include "spirv/solve.hpp"
 #include "spirv/sort.hpp"
 #include "spirv/split.hpp"
@@ -61,8 +61,8 @@ uint binsOf(const Frame& frame) {
 }
 
 void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
-    const uint hiding = frame.flags & kCullHidden;
-    if (hiding != 0)
+    const uint culling = frame.flags & kCullHidden;
+    if (culling != 0)
         passes.push_back({.name = "sift",
                           .shader = shaderOf({}, spirv::sift, kSiftGroupSize),
                           .groups = groupsFor(frame.groupCapacity, kSiftGroupSize),
@@ -70,7 +70,7 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
     passes.push_back(
         {.name = "project",
          .shader = shaderOf(tuning, spirv::project, kGroupSplats, {frame.eyeCount, 2 * kMostBinsInRow},
-                            (possibleFlagsOf(frame) & ~kCullHidden) | hiding),
+                            (possibleFlagsOf(frame) & ~kCullHidden) | culling),
          .queue = kGroupQueue,
          .then = Pass::enqueues});
     passes.push_back({.name = "plan",
@@ -79,11 +79,11 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
                       .groups = groupsFor(binsOf(frame), kPlanGroupSize),
                       .then = Pass::enqueues});
     passes.push_back({.name = "bin",
-                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats, {1, 2 * kMostBinsInRow}, hiding),
+                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats, {1, 2 * kMostBinsInRow}, culling),
                       .queue = kBandQueue,
                       .then = Pass::overlaps});
     passes.push_back({.name = "bin",
-                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats / 2, {0, kMostBinsInRow}, hiding),
+                      .shader = shaderOf(tuning, spirv::bin, kGroupSplats / 2, {0, kMostBinsInRow}, culling),
                       .queue = kEyeGroupQueue});
 }
 
@@ -119,7 +119,7 @@ void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& f
     const uint flags = possibleFlagsOf(frame);
     const uint counts = (frame.flags & kTallySamples) != 0;
     const uint depth = frame.depth != 0;
-    const uint surface = (frame.flags & (kWeighVisibility | kTellSights)) != 0;
+    const uint surface = (frame.flags & (kWeighVisibility | kTellNodeVisibility)) != 0;
     const uint backdrop = frame.backdrop != 0;
     const uint slopes = (frame.flags & kAutoFilter) != 0;
     const uint caps = frame.maxBlends != 0;
@@ -189,10 +189,10 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
         again.sweep = 1;
         passes.push_back(std::move(again));
     }
-    if ((frame.flags & kTellSights) != 0)
-        passes.push_back({.name = "sight",
-                          .shader = shaderOf({}, spirv::sight, kThreads),
-                          .groups = groupsFor(frame.candidateCount, kThreads / kSightSamples)});
+    if ((frame.flags & kTellNodeVisibility) != 0)
+        passes.push_back({.name = "visibility",
+                          .shader = shaderOf({}, spirv::node_visibility, kThreads),
+                          .groups = groupsFor(frame.candidateCount, kThreads / kNodeVisibilitySamples)});
     return passes;
 }
 

@@ -68,7 +68,7 @@ FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneT
     const bool solves =
         (hasChunkLevels(totals) || totals.treeSplats > 0) &&
         (options.detail.quality != Quality::full || options.debug.levelMode == LevelMode::coarseOnly);
-    const bool needsSurface = solves && (weighsChunks(request, totals) || request.maySight);
+    const bool needsSurface = solves && (weighsChunks(request, totals) || request.mayQueryVisibility);
     // Room is made at once for the largest cut that is likely, so that a moving camera never waits for more.
     const std::uint64_t likelyCut =
         std::min({totals.treeSplats, mostNodeSplatsOf(options.detail, request.eyes.front().camera), budget});
@@ -115,7 +115,7 @@ Renderer::Header& Renderer::Flight::header() const {
 
 Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames)
     : device_(device), ledger_(ledger), tuning_(tuning), isEmbedded_(embeddedFrames > 0),
-      workingSet_(device, ledger, tuning), history_(device, ledger), hiding_(tuning),
+      workingSet_(device, ledger, tuning), history_(device, ledger), occlusionCulling_(tuning),
       pictures_(device, isEmbedded_), headerCharge_(ledger.charge(Account::views, sizeof(Header), "a view")),
       header_(device, sizeof(Header), gpu::Memory::device) {
     while (flights_.size() < std::max<std::size_t>(embeddedFrames, 1))
@@ -163,12 +163,12 @@ void Renderer::addRequests(ViewRequests& requests) const {
     }
 }
 
-std::optional<std::vector<Sight>> Renderer::sights() const {
+std::optional<std::vector<NodeVisibility>> Renderer::nodeVisibilities() const {
     const Flight& own = flight();
-    if ((own.header().frame.flags & shader::kTellSights) == 0)
+    if ((own.header().frame.flags & shader::kTellNodeVisibility) == 0)
         return std::nullopt;
-    const auto* const sums = reinterpret_cast<const glm::uvec2*>(own.stagedSights.mapped().data());
-    std::vector<Sight> found;
+    const auto* const sums = reinterpret_cast<const glm::uvec2*>(own.stagedVisibility.mapped().data());
+    std::vector<NodeVisibility> found;
     for (std::uint32_t span = 0; span < own.candidates.spanCount(); ++span)
         if (const glm::vec2 sum = sums[span]; sum.y > 0)
             found.push_back({own.candidates.nodeOf(span), sum.x / shader::kFullLight / sum.y});
@@ -194,7 +194,9 @@ Frame Renderer::prepare(const FrameRequest& request) {
     workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
-    frame.flags |= request.sights && !request.isProbe && frame.sights != 0 ? shader::kTellSights : 0;
+    frame.flags |= request.queriesVisibility && !request.isProbe && frame.nodeVisibility != 0
+                       ? shader::kTellNodeVisibility
+                       : 0;
     // Nodes are cut only if there are too many, so a cut that fits spares the frame the solver.
     const SceneTotals& totals = own.candidates.totals();
     const std::uint64_t budget = std::min(shape.counts.slots, workingSet_.capacity().slots);
@@ -286,13 +288,13 @@ void Renderer::record(const FrameRequest& request) {
     if (request.picked)
         frame.picked = {request.picked->x, request.picked->y, request.picked->eye, 0};
     workingSet_.describe(frame);
-    // A frame that is drawn again has lost the closings that it guessed from, and a still must not depend on
-    // them.
+    // A frame that is drawn again has lost the saturations that it guessed from, and a still must not depend
+    // on them.
     frame.flags &= ~shader::kCullHidden;
     if (request.continuity != Continuity::follows)
-        hiding_.forget();
+        occlusionCulling_.forget();
     if (!request.isProbe)
-        hiding_.advance(frame, own.cameras, midpointOf(request.eyes));
+        occlusionCulling_.advance(frame, own.cameras, midpointOf(request.eyes));
     own.header().frame = own.header().repair = frame;
     workingSet_.describeRepair(own.header().repair);
     for (Queues& queues : own.header().queues)
@@ -311,14 +313,14 @@ void Renderer::record(const FrameRequest& request) {
         recordInputs(frame);
     if ((frame.flags & shader::kCullHidden) != 0)
         clear(&Frame::limits);
-    const bool tellsSights = (frame.flags & shader::kTellSights) != 0;
-    if (tellsSights)
-        clear(&Frame::sights);
+    const bool tellsVisibility = (frame.flags & shader::kTellNodeVisibility) != 0;
+    if (tellsVisibility)
+        clear(&Frame::nodeVisibility);
     recordPasses(passes, request.options.timeStages);
     if (frame.demands != 0)
         readBack(&Frame::demands, own.stagedDemands, frame.candidateCount * sizeof(std::uint32_t));
-    if (tellsSights)
-        readBack(&Frame::sights, own.stagedSights, frame.spanCount * sizeof(glm::uvec2));
+    if (tellsVisibility)
+        readBack(&Frame::nodeVisibility, own.stagedVisibility, frame.spanCount * sizeof(glm::uvec2));
     const auto recorded = std::chrono::steady_clock::now();
     own.commands.submit();
     // A software driver may draw the whole frame within the call.
@@ -338,7 +340,7 @@ FrameStats Renderer::conclude(const std::vector<double>& times) {
     Flight& own = flight();
     FrameStats stats = statsOf(own.header().tallies, own.header().frame);
     if (!own.isProbe)
-        hiding_.review(own.header().tallies, own.header().frame);
+        occlusionCulling_.review(own.header().tallies, own.header().frame);
     const SceneTotals& totals = own.candidates.totals();
     // Levels that fade out come on top of all the splats that there are.
     stats.budget.capacity =

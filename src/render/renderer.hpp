@@ -2,8 +2,8 @@
 
 #include "gpu/commands.hpp"
 #include "render/candidates.hpp"
-#include "render/hiding.hpp"
 #include "render/history.hpp"
+#include "render/occlusion_culling.hpp"
 #include "render/passes.hpp"
 #include "render/pictures.hpp"
 #include "render/tallies.hpp"
@@ -48,9 +48,9 @@ struct FrameRequest {
     /// Only finds out what it would draw, and leaves the pictures as they are.
     bool isProbe = false;
 
-    /// Whether frames of this view ask for sights at all, and whether this one does.
-    bool maySight = false;
-    bool sights = false;
+    /// Whether frames of this view query the visibility of nodes at all, and whether this one does.
+    bool mayQueryVisibility = false;
+    bool queriesVisibility = false;
 
     /// What is on the GPU already, as Frame has it. These occluders take the place of the eyes' own.
     std::uint64_t occluders = 0;
@@ -113,8 +113,8 @@ public:
     /// Adds what the frame that was collected last would have drawn of paged assets. It lasts until gather().
     void addRequests(ViewRequests& requests) const;
 
-    /// Returns how much of each node the frame that was collected last had in sight, if it was asked that.
-    std::optional<std::vector<Sight>> sights() const;
+    /// Returns how much of each node the frame that was collected last could see, if it was asked that.
+    std::optional<std::vector<NodeVisibility>> nodeVisibilities() const;
 
     /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;
@@ -125,7 +125,7 @@ public:
     /// The next frame does not follow from the last.
     void cut() {
         history_.forget();
-        hiding_.forget();
+        occlusionCulling_.forget();
     }
 
     Pictures& pictures() { return pictures_; }
@@ -154,7 +154,7 @@ private:
         gpu::Commands commands;
         gpu::Buffer stagedHeader;
         gpu::Buffer stagedDemands;
-        gpu::Buffer stagedSights;
+        gpu::Buffer stagedVisibility;
         std::vector<Camera> cameras;
         std::vector<Pass> timedPasses;
 
@@ -185,7 +185,7 @@ private:
     bool isEmbedded_;
     WorkingSet workingSet_;
     History history_;
-    Hiding hiding_;
+    OcclusionCulling occlusionCulling_;
     Pictures pictures_;
     std::deque<Flight> flights_;
     std::size_t turn_ = 0;

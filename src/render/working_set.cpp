@@ -73,7 +73,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::candidates, counts.chunks, 16);
     add(&Frame::thresholds, layout.solves ? counts.chunks : 0, sizeof(shader::Thresholds));
     add(&Frame::demands, layout.pages ? counts.chunks : 0, 4);
-    add(&Frame::sights, layout.surfaceSamples > 0 ? counts.spans : 0, 8);
+    add(&Frame::nodeVisibility, layout.surfaceSamples > 0 ? counts.spans : 0, 8);
     add(&Frame::cullGroupSums, counts.chunks / shader::kCullGroupSize + 1, 8);
     add(&Frame::draws, draws, sizeof(shader::Draw));
     add(&Frame::drawBounds, layout.mayHide ? draws : 0, 16);
@@ -84,7 +84,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     // Threads that have no splat to blend read the first.
     add(&Frame::projected, std::max<std::uint64_t>(slots, 1), sizeof(shader::Projected));
     add(&Frame::footprints, slots, 8);
-    add(&Frame::closings, bins, 4);
+    add(&Frame::saturations, bins, 4);
     add(&Frame::limits, layout.mayHide ? shader::kSweeps * pyramidTiles : 0, 4);
     add(&Frame::pairsPerBin, bins, 4);
     add(&Frame::lists, bins, 16);
@@ -98,7 +98,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::partialDepths, layout.depth ? partialPixels : partialSamples, 8);
     add(&Frame::partialSlopes, partialPixels, 4);
     add(&Frame::closedCells, partials, 16);
-    add(&Frame::partialClosings, partials, 4);
+    add(&Frame::partialSaturations, partials, 4);
     return arrays;
 }
 

@@ -11,14 +11,14 @@ namespace stipple::inline scene {
 namespace {
 
 /// Smaller trees are fetched and drawn too quickly for hidden nodes to matter.
-constexpr std::uint64_t kLeastSightedSplats = 1'000'000;
+constexpr std::uint64_t kLeastSplatsForVisibility = 1'000'000;
 
-/// Asking what is in sight slows a frame, so in motion only one in so many does.
-constexpr std::uint64_t kFramesPerSight = 4;
+/// Asking what is visible slows a frame, so in motion only one in so many does.
+constexpr std::uint64_t kFramesPerQuery = 4;
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
 /// ever, it is asked only so often once all is at rest.
-constexpr int kSightsAtRest = 2;
+constexpr int kQueriesAtRest = 2;
 
 bool isTree(const Placement& placement) {
     return placement.kind() == GpuAsset::Kind::tree && placement.isDrawn();
@@ -122,31 +122,31 @@ const Placement& SceneCut::placementOf(const Registry::Member& member, const Dra
 void SceneCut::forget() {
     cut_.forget();
     if (aim_ == Aim::live)
-        cut_.noteSights({});
+        cut_.setVisibilities({});
 }
 
 void SceneCut::setAim(Aim aim) {
     aim_ = aim;
-    if (aim == Aim::scouting)
-        cut_.noteSights({});
+    if (aim == Aim::prepass)
+        cut_.setVisibilities({});
 }
 
 /// The request's revision must not count this cut's own changes yet.
-void SceneCut::planSights(FrameRequest& request, const std::vector<Camera>& cameras,
-                          std::uint64_t treeSplats) {
+void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& cameras,
+                              std::uint64_t treeSplats) {
     const DebugOptions& debug = request.options.debug;
-    heedsSights_ = treeSplats >= kLeastSightedSplats && nodeSpacingOf(request.options.detail) > 0 &&
-                   debug.levelMode == LevelMode::automatic && !debug.noVisibility && !debug.noBudget;
-    if (!heedsSights_)
-        cut_.noteSights({});
+    usesVisibility_ = treeSplats >= kLeastSplatsForVisibility && nodeSpacingOf(request.options.detail) > 0 &&
+                      debug.levelMode == LevelMode::automatic && !debug.noVisibility && !debug.noBudget;
+    if (!usesVisibility_)
+        cut_.setVisibilities({});
     const bool hasChanged =
         std::exchange(cameras_, cameras) != cameras || sceneRevision_ != request.sceneRevision;
     sceneRevision_ = request.sceneRevision;
-    lookouts_ = hasChanged ? kSightsAtRest + 1 : std::max(lookouts_ - 1, 0);
-    const bool isDue = hasChanged ? ++frames_ % kFramesPerSight == 0 : lookouts_ > 0;
-    request.maySight = heedsSights_;
-    request.sights =
-        heedsSights_ && !debug.freezeCulling && (aim_ == Aim::scouting || (aim_ == Aim::live && isDue));
+    queriesLeft_ = hasChanged ? kQueriesAtRest + 1 : std::max(queriesLeft_ - 1, 0);
+    const bool isDue = hasChanged ? ++frames_ % kFramesPerQuery == 0 : queriesLeft_ > 0;
+    request.mayQueryVisibility = usesVisibility_;
+    request.queriesVisibility =
+        usesVisibility_ && !debug.freezeCulling && (aim_ == Aim::prepass || (aim_ == Aim::live && isDue));
 }
 
 std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& request) {
@@ -166,11 +166,11 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
             treeSplats += asset.root()->nodes.front().limits ? 0 : asset.facts().count;
         }
     }
-    planSights(request, cameras, treeSplats);
+    planVisibility(request, cameras, treeSplats);
     CutRules rules = rulesOf(request.options, cameras.front(),
                              instances_.empty() ? 0 : budgetOfNodes(members, request, cameras));
-    if (request.sights && aim_ == Aim::scouting) {
-        // One level coarser has a quarter of the splats.
+    if (request.queriesVisibility && aim_ == Aim::prepass) {
+        // One level coarser has about a quarter of the splats, so a third of the budget holds it.
         rules.spacing *= 2;
         rules.budget /= 3;
         rules.mostOnScreen /= 3;

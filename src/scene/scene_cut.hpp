@@ -13,27 +13,27 @@ namespace stipple::inline scene {
 class SceneCut {
 public:
     /// Moves on by one frame and returns what to draw, which is valid until the registry is unlocked. It sets
-    /// whether the frame tells what is in sight.
+    /// whether the frame tells what is visible.
     std::span<const Drawable> advance(Registry& registry, FrameRequest& request);
 
     void addRequests(ViewRequests& requests) const;
 
-    /// The next frame goes straight to the levels that it wants. Only within a still is what was in sight
+    /// The next frame goes straight to the levels that it wants. Only within a still is what was visible
     /// kept.
     void forget();
 
-    void noteSights(std::span<const Sight> sights) { cut_.noteSights(sights); }
+    void setVisibilities(std::span<const NodeVisibility> visibilities) { cut_.setVisibilities(visibilities); }
 
-    /// A still first finds out what is in sight from a coarser cut, which is all that it fetches of the rest.
-    enum class Aim { live, scouting, still };
+    /// A still first finds out what is visible from a coarser cut, which is all that it fetches of the rest.
+    enum class Aim { live, prepass, still };
     void setAim(Aim aim);
 
-    /// Whether the last frame had trees so large that it pays to ask what is in sight.
-    bool heedsSights() const { return heedsSights_; }
+    /// Whether the last frame had trees so large that it pays to ask what is visible.
+    bool usesVisibility() const { return usesVisibility_; }
 
     /// Whether the cut may yet change, though nothing moves or arrives.
     bool isChanging() const {
-        return cut_.isFading() || (heedsSights_ && aim_ == Aim::live && lookouts_ > 0);
+        return cut_.isFading() || (usesVisibility_ && aim_ == Aim::live && queriesLeft_ > 0);
     }
 
     /// Counts the frames in which the cut changed.
@@ -55,7 +55,7 @@ private:
     using LinkedPlacements = std::map<std::pair<std::uint64_t, int>, LinkedPlacement>;
 
     void addInstance(const Registry::Member& member, const FrameRequest& request);
-    void planSights(FrameRequest& request, const std::vector<Camera>& cameras, std::uint64_t treeSplats);
+    void planVisibility(FrameRequest& request, const std::vector<Camera>& cameras, std::uint64_t treeSplats);
     const Placement& placementOf(const Registry::Member& member, const DrawnNode& linked,
                                  LinkedPlacements& earlier);
 
@@ -67,12 +67,12 @@ private:
     std::uint64_t revision_ = 0;
 
     Aim aim_ = Aim::live;
-    bool heedsSights_ = false;
+    bool usesVisibility_ = false;
 
-    /// The last frame had these, and so many more frames will ask what is in sight unless they change.
+    /// The last frame had these, and so many more frames will ask what is visible unless they change.
     std::vector<Camera> cameras_;
     std::uint64_t sceneRevision_ = 0;
-    int lookouts_ = 0;
+    int queriesLeft_ = 0;
     std::uint64_t frames_ = 0;
 };
 

@@ -179,9 +179,9 @@ struct View::State : ViewCore {
     }
 
     FrameStats drawStill(std::span<const Eye> eyes, const Job& job) {
-        sceneCut.setAim(SceneCut::Aim::scouting);
+        sceneCut.setAim(SceneCut::Aim::prepass);
         probe(eyes, job);
-        if (core.streamer.hasAssets() && sceneCut.heedsSights()) {
+        if (core.streamer.hasAssets() && sceneCut.usesVisibility()) {
             cut();
             draw(eyes, Continuity::follows);
             sceneCut.setAim(SceneCut::Aim::still);

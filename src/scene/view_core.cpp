@@ -81,8 +81,8 @@ std::uint64_t ViewCore::bytesToLeave() const {
 }
 
 void ViewCore::learnFrom(const FrameStats& stats) {
-    if (const std::optional<std::vector<Sight>> sights = renderer.sights())
-        sceneCut.noteSights(*sights);
+    if (const std::optional<std::vector<NodeVisibility>> visibilities = renderer.nodeVisibilities())
+        sceneCut.setVisibilities(*visibilities);
     const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }

@@ -32,7 +32,7 @@ struct ViewCore {
     std::uint64_t leastCacheBytes() const;
     std::uint64_t bytesToLeave() const;
 
-    /// Takes note of what the frame that was collected last lacked, and what it had in sight.
+    /// Takes note of what the frame that was collected last lacked, and what it could see.
     void learnFrom(const FrameStats& stats);
 
     /// Lists what the cut wants. That needs nothing from the GPU, so it can be done while the GPU draws.

@@ -45,12 +45,12 @@ constexpr float kLeastDistance = 0.25F;
 /// the change, and at the usual length a turn would sweep the node past before it is sharp.
 constexpr float kTravelOfFade = 0.05F;
 
-/// A node of which so much is in sight is refined as far as one in full view, budget permitting.
-constexpr float kAmpleSight = 0.25F;
+/// A node of which so much is visible is refined as far as one in full view, budget permitting.
+constexpr float kAmpleVisibility = 0.25F;
 
-/// What is wholly hidden counts as if this much were in sight, so that it is not far too coarse when it
+/// What is wholly hidden counts as if this much were visible, so that it is not far too coarse when it
 /// emerges.
-constexpr float kLeastSight = 1.0F / 16;
+constexpr float kLeastVisibility = 1.0F / 16;
 
 /// A sky stands for more pixels than any other node.
 constexpr float kLog2PixelsOfSky = 24;
@@ -64,8 +64,8 @@ float quickLog2(float value) {
 }
 
 /// An error is seen in proportion to the root of the area that shows it.
-float octavesHidden(float sight) {
-    return quickLog2(std::clamp(sight, kLeastSight, 1.0F)) / 2;
+float octavesHidden(float visibility) {
+    return quickLog2(std::clamp(visibility, kLeastVisibility, 1.0F)) / 2;
 }
 
 glm::vec3 centreOf(const Node& node) {
@@ -167,21 +167,27 @@ NodeKey Cut::keyOf(const Visit& visit) const {
     return now_.keys[visit.instance] * 0x9E3779B97F4A7C15 + visit.node->content;
 }
 
-/// A node that was refined is as much in sight as the best of its children, or they could not be reached.
-void Cut::noteSights(std::span<const Sight> sights) {
-    sights_.clear();
-    for (const auto& [node, share] : sights)
-        sights_[node] = share;
-    for (const Visit& visit : now_.visits | std::views::reverse) {
-        if (visit.firstChild == kNone || visit.node->splats == 0)
+/// A node that was refined is as visible as the best of its children, or they could not be reached.
+void Cut::setVisibilities(std::span<const NodeVisibility> visibilities) {
+    visibilities_.clear();
+    if (visibilities.empty())
+        return;
+    for (const auto& [node, share] : visibilities)
+        visibilities_[node] = share;
+    // A node without content has no key, and only passes its children's share on. -1 stands for unknown.
+    std::vector<float> shares(now_.visits.size(), -1);
+    for (std::size_t index = shares.size(); index-- > 0;) {
+        const Visit& visit = now_.visits[index];
+        float& share = shares[index];
+        if (visit.firstChild != kNone)
+            for (const float child : std::span(shares).subspan(visit.firstChild, visit.node->childCount))
+                share = std::max(share, child);
+        if (visit.node->splats == 0)
             continue;
-        for (const Visit& child : std::span(now_.visits).subspan(visit.firstChild, visit.node->childCount)) {
-            if (const auto known = sights_.find(keyOf(child)); known != sights_.end()) {
-                const float share = known->second;
-                float& own = sights_[keyOf(visit)];
-                own = std::max(own, share);
-            }
-        }
+        if (const auto known = visibilities_.find(keyOf(visit)); known != visibilities_.end())
+            share = std::max(share, known->second);
+        if (share >= 0)
+            visibilities_[keyOf(visit)] = share;
     }
 }
 
@@ -209,11 +215,11 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
                                                   // Tiers follow the distance alone.
                                                   .isInView = share >= 0 || node.limits});
     // Nodes without content have no key of their own.
-    if (const auto known = node.splats > 0 ? sights_.find(keyOf(visit)) : sights_.end();
-        known != sights_.end())
-        visit.sight = known->second;
+    if (const auto known = node.splats > 0 ? visibilities_.find(keyOf(visit)) : visibilities_.end();
+        known != visibilities_.end())
+        visit.visibility = known->second;
     else if (parent)
-        visit.sight = parent->sight;
+        visit.visibility = parent->visibility;
     if (node.isLinked)
         visit.linked = linkedAssets_.emplace_back(page.link(index)).get();
 
@@ -301,7 +307,7 @@ bool Cut::wantsChildren(const Visit& visit) const {
         return visit.node->level > *forced;
     if (visit.node->limits)
         return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
-    return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.sight / kAmpleSight) >
+    return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.visibility / kAmpleVisibility) >
                quickLog2(rules_.spacing) ||
            rules_.spacing == 0;
 }
@@ -317,7 +323,8 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
         return {};
     visit.error = parentError.value_or(kLargestError);
     if (node.splats > 0) {
-        visit.error = std::min(quickLog2(node.error) + visit.zoom + octavesHidden(visit.sight), visit.error);
+        visit.error =
+            std::min(quickLog2(node.error) + visit.zoom + octavesHidden(visit.visibility), visit.error);
         // An ancestor stands in for a node that has failed. Without one, only its children can.
         if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))

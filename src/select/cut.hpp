@@ -54,7 +54,7 @@ struct CutRules {
 using NodeKey = std::uint64_t;
 
 /// The share of a node's splats in the picture that others do not hide.
-struct Sight {
+struct NodeVisibility {
     NodeKey node = 0;
     float share = 1;
 };
@@ -85,8 +85,8 @@ public:
     /// The next frame goes straight to the cut that it wants.
     void forget() { followsOn_ = false; }
 
-    /// Later frames refine hidden nodes less. These replace all earlier sights, and outlast forget().
-    void noteSights(std::span<const Sight> sights);
+    /// Later frames refine hidden nodes less. These replace all earlier ones, and outlast forget().
+    void setVisibilities(std::span<const NodeVisibility> visibilities);
 
     /// These two take the place that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
@@ -140,8 +140,8 @@ private:
         float zoom = 0;
         float error = 0;
 
-        /// As in Sight. A node that was not measured has its parent's.
-        float sight = 1;
+        /// As in NodeVisibility. A node that was not measured has its parent's.
+        float visibility = 1;
 
         /// How far its children have taken over, from 0 to 1.
         float blend = 0;
@@ -201,7 +201,7 @@ private:
     Frame now_;
     Frame last_;
     std::vector<std::shared_ptr<void>> linkedAssets_;
-    std::unordered_map<NodeKey, float> sights_;
+    std::unordered_map<NodeKey, float> visibilities_;
     bool followsOn_ = false;
     bool isFading_ = false;
 };

@@ -100,37 +100,37 @@ void announceClosed(uint partial) {
 }
 
 // This tells when a tile closed, as a number of its splats.
-struct Closing {
+struct Saturation {
     uint staged; // The rounds so far have had room for so many.
     uvec2 slots; // This thread staged these in the older round and the newer.
     uint ofCell; // It is kNever while the cell is open.
 };
 
-shared uint closingOfTile;
+shared uint saturationOfTile;
 
 void reportSlot(Bin bin, uint partial, uint slot) {
     uint key = frame.footprints.at[slot].x;
     if (partial == kNoPartial)
-        reportClosing(bin, key);
+        reportSaturation(bin, key);
     else
-        atomicMax(frame.partialClosings.at[partial], key);
+        atomicMax(frame.partialSaturations.at[partial], key);
 }
 
-void reportTile(Closing closing, Bin bin, uvec4 run, TileList list, uvec2 listed) {
-    atomicMax(closingOfTile, closing.ofCell);
+void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 listed) {
+    atomicMax(saturationOfTile, saturation.ofCell);
     barrier();
-    if (closingOfTile == kNever) {
+    if (saturationOfTile == kNever) {
         // Several runs together may still close it, anywhere up to the end of this one.
         if (threadIndex() == 0 && run.w == kNoPartial)
-            reportClosing(bin, kNever);
+            reportSaturation(bin, kNever);
         else if (threadIndex() == 0 && run.x < list.end)
             reportSlot(bin, run.w, slotIn(sortedEntries(list.begin).at[list.end - 1]));
         return;
     }
     // The splat that closed the last cell is of the last two rounds, so one thread still has its slot.
-    uint age = closing.staged - closingOfTile;
-    if (closingOfTile > 0 && age % kThreads == threadIndex()) {
-        reportSlot(bin, run.w, age < kThreads ? closing.slots.y : closing.slots.x);
+    uint age = saturation.staged - saturationOfTile;
+    if (saturationOfTile > 0 && age % kThreads == threadIndex()) {
+        reportSlot(bin, run.w, age < kThreads ? saturation.slots.y : saturation.slots.x);
         // When a later run closes is a matter of timing, and what is decided from this must not be.
         if (run.x == listed.x)
             atomicAdd(Words(frame.tallies).at[2 * kUnreadPairs],
@@ -141,7 +141,7 @@ void reportTile(Closing closing, Bin bin, uvec4 run, TileList list, uvec2 listed
 void main() {
     if (groupIndex() >= queueLength(kTileQueue))
         return;
-    closingOfTile = 0;
+    saturationOfTile = 0;
     barrier();
     uvec4 run = ownRun();
     Bin bin = binOf(run.z);
@@ -149,7 +149,8 @@ void main() {
     uvec2 origin = bin.origin + tile * uvec2(kTileWidth, kTileHeight);
     uvec2 corner = cellOf(threadIndex()) * uvec2(kCellWidth, kCellHeight);
     clearCell(bin.eye, origin + corner);
-    Closing closing = Closing(0, uvec2(0), all(lessThan(origin + corner, frame.imageSize)) ? kNever : 0);
+    Saturation saturation =
+        Saturation(0, uvec2(0), all(lessThan(origin + corner, frame.imageSize)) ? kNever : 0);
 
     uvec4 binsList = frame.lists.at[splitWord(run.z).y * frame.binCount.x + splitWord(run.z).x];
     uvec2 listed = listedRange(binsList);
@@ -164,7 +165,7 @@ void main() {
     uint older = 0;
     bool wasSloped = false;
     for (uint start = 0; count > 0; start ^= kThreads) {
-        bool isOpen = closing.ofCell == kNever;
+        bool isOpen = saturation.ofCell == kNever;
         bool hasSplat = threadIndex() + count >= kThreads;
         if (!anyVote(isOpen))
             break;
@@ -176,9 +177,9 @@ void main() {
         uint cells = cellsReached(splat.shape, uintBitsToFloat(splat.look.x), squaredRadiusOf(next));
         uint newer = transposed(hasSplat ? cells : 0);
         bool isHidden = (hidden >> threadIndex() & 1) != 0;
-        uint newest = closing.staged + count;
-        closing.staged += kThreads;
-        closing.slots = uvec2(closing.slots.y, slot);
+        uint newest = saturation.staged + count;
+        saturation.staged += kThreads;
+        saturation.slots = uvec2(saturation.slots.y, slot);
         count = takeSplats(list, slot);
         next = frame.projected.at[slot];
         barrier();
@@ -203,14 +204,14 @@ void main() {
         if (isOpen && (!isCellOpen() || isHidden)) {
             // The walk stands at the cell's next splat, unless it may have passed the last.
             uint place = walk.start + walk.bit ^ start;
-            closing.ofCell =
-                isHidden || (walk.mask == newer && steps == waiting) ? newest : closing.staged - place;
+            saturation.ofCell =
+                isHidden || (walk.mask == newer && steps == waiting) ? newest : saturation.staged - place;
             if (run.w != kNoPartial)
                 announceClosed(run.w);
         }
         barrier();
     }
-    reportTile(closing, bin, run, list, listed);
+    reportTile(saturation, bin, run, list, listed);
 
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
         uvec2 inBin = origin - bin.origin + corner + offsetOfPixel(i);

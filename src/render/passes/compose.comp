@@ -22,7 +22,7 @@ void main() {
         return;
     uvec4 composite = frame.composites.at[groupIndex()];
     Bin bin = binOf(composite.z);
-    uint closing = 0;
+    uint saturation = 0;
     for (uint i = threadIndex(); i < kBinPixels; i += kThreads) {
         uvec2 inBin = uvec2(i % kBinWidth, i / kBinWidth);
         Pixel pixel = kEmptyPixel;
@@ -38,11 +38,11 @@ void main() {
         }
         storePixel(bin, inBin, pixel);
         if (all(lessThan(bin.origin + inBin, frame.imageSize)))
-            closing =
-                max(closing,
-                    isOpaque(pixel.transmittance) ? frame.partialClosings.at[composite.x + run - 1] : kNever);
+            saturation = max(saturation, isOpaque(pixel.transmittance)
+                                             ? frame.partialSaturations.at[composite.x + run - 1]
+                                             : kNever);
     }
-    closing = subgroupMax(closing);
+    saturation = subgroupMax(saturation);
     if (subgroupElect())
-        reportClosing(bin, closing);
+        reportSaturation(bin, saturation);
 }

@@ -1,7 +1,7 @@
 // Splats that other splats hide. docs/rendering.md has the whole scheme.
 //
-// A bin's closing is the sort key at which its last pixel became opaque. Its limit is the greatest key that
-// is listed in it. A bin that closes has lost nothing by its limit, and one that does not is drawn again
+// A bin's saturation is the sort key at which its last pixel became opaque. Its limit is the greatest key
+// that is listed in it. A bin that closes has lost nothing by its limit, and one that does not is drawn again
 // without.
 
 #ifndef STIPPLE_LIMITS_GLSL
@@ -9,7 +9,7 @@
 
 #include "pyramid.glsl"
 
-// The closing of a bin that stays open, and the limit of one that lists everything.
+// The saturation of a bin that stays open, and the limit of one that lists everything.
 const uint kNever = ~0u;
 
 // Limits are pyramids in which a bin stands for a tile.
@@ -34,10 +34,10 @@ uint liveGroup(uint index) {
     return hasFlag(kCullHidden) ? frame.liveGroups.at[index] : index;
 }
 
-// `key` is the closing of some of the bin's pixels.
-void reportClosing(uint eye, uvec2 bin, uint key) {
+// `key` is the saturation of some of the bin's pixels.
+void reportSaturation(uint eye, uvec2 bin, uint key) {
     uint index = eye * binsPerEye() + bin.y * frame.binCount.x + bin.x;
-    atomicMax(frame.closings.at[index], key);
+    atomicMax(frame.saturations.at[index], key);
     if (key != kNever || isListedIn(eye, bin, kNever))
         return;
     raiseLimit(frame.repairLimits, eye, bin, kNever);

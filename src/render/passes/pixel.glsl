@@ -32,8 +32,8 @@ Bin binOf(uint binXy) {
     return Bin(eye, uvec2(at.x, at.y - eye * frame.binCount.y) * uvec2(kBinWidth, kBinHeight));
 }
 
-void reportClosing(Bin bin, uint key) {
-    reportClosing(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key);
+void reportSaturation(Bin bin, uint key) {
+    reportSaturation(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key);
 }
 
 // Whether splats behind it need no longer be blended.

@@ -82,7 +82,7 @@ void main() {
     firstRun += runClass * frame.runCapacity + queueShares[kRunClassQueue + runClass];
 
     frame.pairsPerBin.at[bin] = 0; // The second sweep counts here again.
-    frame.closings.at[bin] = 0;
+    frame.saturations.at[bin] = 0;
     uint end = begin + count;
     frame.lists.at[bin] = uvec4(begin, begin, end, 0) | (listClass >= kLongClass ? kInScratch : 0);
     frame.listsByClass.at[listClass * totalBins() + queueShares[kListQueue + listClass] + inClass] = bin;
@@ -95,7 +95,7 @@ void main() {
         frame.runs.at[firstRun + run] = uvec4(range, binXy, runCount > 1 ? firstPartial + run : kNoPartial);
         if (runCount > 1) {
             frame.closedCells.at[firstPartial + run] = uvec4(0);
-            frame.partialClosings.at[firstPartial + run] = 0;
+            frame.partialSaturations.at[firstPartial + run] = 0;
         }
     }
 }

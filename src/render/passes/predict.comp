@@ -1,5 +1,5 @@
 #version 460
-// Guesses each bin's limit from the closings of the last frame. One thread a bin.
+// Guesses each bin's limit from the saturations of the last frame. One thread a bin.
 //
 // A guess that is too near costs a second sweep, and one that is too far only leaves some hidden splats in.
 
@@ -29,7 +29,7 @@ float keyOf(vec3 point) {
 }
 
 // Of the bins that a rectangle of the last picture touches.
-uint greatestClosing(uint eye, vec2 low, vec2 high) {
+uint greatestSaturation(uint eye, vec2 low, vec2 high) {
     vec4 bins = floor(vec4(low, high) / vec2(kBinWidth, kBinHeight).xyxy);
     // Written so that a NaN fails.
     if (!(all(greaterThanEqual(bins.xy, vec2(0))) && all(lessThan(bins.zw, vec2(frame.binCount))) &&
@@ -38,7 +38,7 @@ uint greatestClosing(uint eye, vec2 low, vec2 high) {
     uint greatest = 0;
     for (uint y = uint(bins.y); y <= uint(bins.w); ++y)
         for (uint x = uint(bins.x); x <= uint(bins.z); ++x)
-            greatest = max(greatest, frame.closings.at[eye * binsPerEye() + y * frame.binCount.x + x]);
+            greatest = max(greatest, frame.saturations.at[eye * binsPerEye() + y * frame.binCount.x + x]);
     return greatest;
 }
 
@@ -49,19 +49,19 @@ uint predictLimit(uint eye, uvec2 bin) {
     vec3 ray = vec3((middle - frame.eyes[eye].lens.zw) / frame.eyes[eye].lens.xy, 1);
     vec3 farthest = seenLast(eye, ray, 1e15);
     vec2 farPixel = toPixels(last, farthest);
-    uint closing = farthest.z > 0 ? greatestClosing(eye, farPixel, farPixel) : kNever;
-    if (closing == kNever)
+    uint saturation = farthest.z > 0 ? greatestSaturation(eye, farPixel, farPixel) : kNever;
+    if (saturation == kNever)
         return kNever;
 
     // From that depth on, the ray was a line in the last picture. What hid all of it will hide it now.
-    vec3 nearest = seenLast(eye, ray, uintBitsToFloat(closing) / keyOf(ray));
+    vec3 nearest = seenLast(eye, ray, uintBitsToFloat(saturation) / keyOf(ray));
     vec2 nearPixel = toPixels(last, nearest);
     float moved = max(distance(nearPixel, middle), distance(farPixel, middle));
     vec2 reach = halfBin - 0.5 + min(moved * kMarginShare, kWidestMargin);
-    closing = greatestClosing(eye, min(nearPixel, farPixel) - reach, max(nearPixel, farPixel) + reach);
-    if (closing == kNever || !(nearest.z > 0))
+    saturation = greatestSaturation(eye, min(nearPixel, farPixel) - reach, max(nearPixel, farPixel) + reach);
+    if (saturation == kNever || !(nearest.z > 0))
         return kNever;
-    float key = uintBitsToFloat(closing);
+    float key = uintBitsToFloat(saturation);
     float growth = key / keyOf(seenLast(eye, ray, key / keyOf(ray)));
     return growth > 0 ? floatBitsToUint(key * growth * kSlack) : kNever;
 }

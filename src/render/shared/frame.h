@@ -38,8 +38,8 @@ const uint kFadeFrames = 32;
 const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
 
-// A node's sight is the light that reaches so many samples of each of its chunks, summed in this unit.
-const uint kSightSamples = 16;
+// A node's visibility is the light that reaches so many samples of each of its chunks, summed in this unit.
+const uint kNodeVisibilitySamples = 16;
 const float kFullLight = 255;
 
 // Enough for the largest picture to end in one tile.
@@ -164,7 +164,7 @@ const uint kTintResidency = 1 << 24;
 const uint kAutoFilter = 1 << 25;
 const uint kLayerOverBackground = 1 << 26;
 const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
-const uint kTellSights = 1 << 28;
+const uint kTellNodeVisibility = 1 << 28;
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
@@ -231,7 +231,7 @@ struct Frame {
     Words4 candidates; // Span, chunk or kCulled, and quota.
     ThresholdsArray thresholds;
     Words demands;
-    Words sights;         // Per span: the light at its samples, and their number.
+    Words nodeVisibility; // Per span: the light at its samples, and their number.
     Words2 cullGroupSums; // Slots and draws.
     Draws draws;
     Words4 drawBounds; // The first and last bin that it may touch, its least key, and its first slot.
@@ -242,7 +242,7 @@ struct Frame {
     ProjectedSplats projected; // By slot.
     Words2 footprints;         // Per slot: the sort key and the bins touched.
 
-    Words closings; // They last until the next frame is planned.
+    Words saturations; // They last until the next frame is planned.
     Words limits;
     Words repairLimits; // These follow them, and become the limits of the second sweep.
 
@@ -258,7 +258,7 @@ struct Frame {
     Floats2 partialDepths;
     Words partialSlopes; // Two halves.
     Words4 closedCells;  // Per partial picture: a bit for each cell.
-    Words partialClosings;
+    Words partialSaturations;
 
     Words image;
     Floats4 layer;

@@ -1,4 +1,4 @@
-#include "render/hiding.hpp"
+#include "render/occlusion_culling.hpp"
 
 #include "render/frame_setup.hpp"
 
@@ -25,10 +25,10 @@ constexpr double kRepairCost = 3;
 /// Looking up the limits costs this much for each pair that there would be without them.
 constexpr double kLookupCost = 0.14;
 
-/// One frame counts this much in the running mean, so that a single turn or cut does not end the hiding.
+/// One frame counts this much in the running mean, so that a single turn or cut does not end the culling.
 constexpr double kWeightOfFrame = 0.25;
 
-/// What hiding saves is judged against a frame without it, so one in this many goes without.
+/// What culling saves is judged against a frame without it, so one in this many goes without.
 constexpr std::uint64_t kFramesPerCheck = 48;
 
 /// After a try that did not pay, so many frames go without.
@@ -36,24 +36,24 @@ constexpr int kRestingFrames = 60;
 
 } // namespace
 
-void Hiding::advance(Frame& frame, std::vector<Camera> cameras, const glm::dvec3& origin) {
+void OcclusionCulling::advance(Frame& frame, std::vector<Camera> cameras, const glm::dvec3& origin) {
     const auto isAlike = [](const Camera& a, const Camera& b) {
         return a.width == b.width && a.height == b.height && a.projection == b.projection;
     };
     const bool moves = cameras != lastCameras_;
     if (std::exchange(moves_, moves) && !moves)
         framesToRest_ = 0;
-    if (profit_ > 0 && ++hidingFrames_ % kFramesPerCheck != 0 && frame.limits != 0 &&
-        frame.closings == lastClosings_ && std::ranges::equal(cameras, lastCameras_, isAlike)) {
+    if (profit_ > 0 && ++cullingFrames_ % kFramesPerCheck != 0 && frame.limits != 0 &&
+        frame.saturations == lastSaturations_ && std::ranges::equal(cameras, lastCameras_, isAlike)) {
         frame.flags |= kCullHidden;
         for (std::size_t eye = 0; eye < cameras.size(); ++eye)
             frame.lastEyes[eye] = describeCamera(lastCameras_[eye], origin);
     }
     lastCameras_ = std::move(cameras);
-    lastClosings_ = frame.closings;
+    lastSaturations_ = frame.saturations;
 }
 
-void Hiding::review(const Tallies& tallies, const Frame& frame) {
+void OcclusionCulling::review(const Tallies& tallies, const Frame& frame) {
     const bool hides = (frame.flags & kCullHidden) != 0;
     const auto slots = static_cast<double>(tallies[kUsedSlots]);
     const auto pairs = static_cast<double>(pairsIn(tallies));

@@ -1,13 +1,13 @@
 #version 460
-// Samples how much of each node is in sight, once the frame is drawn. One thread a sample of a chunk.
+// Samples how much of each node is visible, once the frame is drawn. One thread a sample of a chunk.
 
 #include "visibility.glsl"
 
 void main() {
     uint index = groupIndex() * kThreads + threadIndex();
-    if (index / kSightSamples >= frame.candidateCount)
+    if (index / kNodeVisibilitySamples >= frame.candidateCount)
         return;
-    uvec4 candidate = frame.candidates.at[index / kSightSamples];
+    uvec4 candidate = frame.candidates.at[index / kNodeVisibilitySamples];
     Span span = frame.spans.at[candidate.x];
     Instance instance = frame.instances.at[span.instance];
     if (candidate.y == kCulled || (instance.flags & kOfNodes) == 0)
@@ -18,7 +18,7 @@ void main() {
         return;
 
     Level level = Levels(chunk.levels).at[0];
-    uint rank = index % kSightSamples * count / kSightSamples;
+    uint rank = index % kNodeVisibilitySamples * count / kNodeVisibilitySamples;
     vec3 world = toWorld(instance, decodeSplat(instance.flags, level, level.records, rank).position);
     float radius = instance.anchor.w * distance(chunk.low.xyz, chunk.high.xyz) / 2;
     float light = -1;
@@ -26,7 +26,7 @@ void main() {
         if (isNearScreen(frame.eyes[eye], world))
             light = max(light, transmittanceTo(frame.eyes[eye], eye, world, kSurfaceMargin * radius));
     if (light >= 0) {
-        atomicAdd(frame.sights.at[2 * candidate.x], uint(light * kFullLight + 0.5));
-        atomicAdd(frame.sights.at[2 * candidate.x + 1], 1);
+        atomicAdd(frame.nodeVisibility.at[2 * candidate.x], uint(light * kFullLight + 0.5));
+        atomicAdd(frame.nodeVisibility.at[2 * candidate.x + 1], 1);
     }
 }

@@ -26,16 +26,16 @@ Splats crowdBehindWall() {
     return splats;
 }
 
-/// Draws every frame twice, with and without hiding. Lists are not cut into runs, which would round
+/// Draws every frame twice, with and without culling. Lists are not cut into runs, which would round
 /// differently.
 class Hidden : public GpuTest {
 protected:
     struct Both {
-        FrameStats hiding;
+        FrameStats culling;
         FrameStats plain;
 
         bool hasStage(std::string_view name) const {
-            return std::ranges::find(hiding.stages, name, &FrameStats::Stage::name) != hiding.stages.end();
+            return std::ranges::find(culling.stages, name, &FrameStats::Stage::name) != culling.stages.end();
         }
     };
 
@@ -61,11 +61,11 @@ protected:
             renderer.gather(request);
             return renderer.draw(request);
         };
-        Both both{drawWith(hiding, false), drawWith(plain, true)};
-        EXPECT_EQ(both.hiding.overflow + both.plain.overflow, 0);
+        Both both{drawWith(culling, false), drawWith(plain, true)};
+        EXPECT_EQ(both.culling.overflow + both.plain.overflow, 0);
         for (int eye = 0; eye < std::ssize(eyes); ++eye) {
-            EXPECT_TRUE(hiding.pictures().layer(eye) == plain.pictures().layer(eye));
-            EXPECT_TRUE(hiding.pictures().depth(eye) == plain.pictures().depth(eye));
+            EXPECT_TRUE(culling.pictures().layer(eye) == plain.pictures().layer(eye));
+            EXPECT_TRUE(culling.pictures().depth(eye) == plain.pictures().depth(eye));
         }
         return both;
     }
@@ -77,7 +77,7 @@ protected:
     ResidentAsset asset{*openChunks(readerOver(crowdBehindWall()), "splats").prepare({}), testGpu(), pool,
                         Job()};
     Placement placement{asset, {}};
-    Renderer hiding{testGpu(), ledger, eager()};
+    Renderer culling{testGpu(), ledger, eager()};
     Renderer plain{testGpu(), ledger, eager()};
 };
 
@@ -86,12 +86,12 @@ INSTANTIATE_TEST_SUITE_P(, Hidden, testing::Values(TunedFor::hardware, TunedFor:
 
 TEST_P(Hidden, WhatIsBehindAWallIsSkippedFromTheSecondFrameOn) {
     const Both first = step({from(0)});
-    EXPECT_EQ(first.hiding.drawn, first.plain.drawn);
+    EXPECT_EQ(first.culling.drawn, first.plain.drawn);
     EXPECT_GT(first.plain.drawn, kCrowd / 2);
-    EXPECT_LT(step({from(0)}).hiding.drawn, kCrowd / 10);
+    EXPECT_LT(step({from(0)}).culling.drawn, kCrowd / 10);
     // The wall comes nearer.
     for (const double z : {-4.9, -4.8})
-        EXPECT_LT(step({from(0.1, z)}).hiding.drawn, kCrowd / 2) << z;
+        EXPECT_LT(step({from(0.1, z)}).culling.drawn, kCrowd / 2) << z;
 }
 
 TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
@@ -100,7 +100,7 @@ TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
     for (const Camera& camera : {from(0), from(2), from(5), from(0), from(0), from(0, -1.9)})
         step({camera});
 
-    hiding.cut();
+    culling.cut();
     step({from(0)});
     ASSERT_TRUE(step({from(0)}).hasStage("repair"));
     // Nothing can foresee that the wall goes, as it does when the near plane passes it.
@@ -108,9 +108,9 @@ TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
     beyond.nearPlane = 3.5;
     const Both bare = step({beyond});
     EXPECT_TRUE(bare.hasStage("repair"));
-    EXPECT_GE(bare.hiding.drawn, bare.plain.drawn);
+    EXPECT_GE(bare.culling.drawn, bare.plain.drawn);
     for (const PixelOfEye pixel : {PixelOfEye{128, 96}, {100, 80}})
-        EXPECT_EQ(hiding.pick(pixel).value().depth, plain.pick(pixel).value().depth);
+        EXPECT_EQ(culling.pick(pixel).value().depth, plain.pick(pixel).value().depth);
 }
 
 TEST_P(Hidden, ItTurnsItselfOffWhereLittleIsHidden) {
@@ -126,7 +126,7 @@ TEST_P(Hidden, ItTurnsItselfOffWhereLittleIsHidden) {
 
 TEST_P(Hidden, EachEyeOfAPairHasLimitsOfItsOwn) {
     step({from(-0.1), from(0.1)});
-    EXPECT_LT(step({from(-0.1), from(0.1)}).hiding.drawn, kCrowd / 10);
+    EXPECT_LT(step({from(-0.1), from(0.1)}).culling.drawn, kCrowd / 10);
     for (int frame = 0; frame < 2; ++frame)
         step({from(-0.1), from(6)});
 }

@@ -11,9 +11,9 @@ namespace stipple::inline render {
 
 /// Decides, frame by frame, whether a view skips the splats that others hide. That needs a last frame to
 /// guess from, and has a cost of its own which only many hidden splats repay.
-class Hiding {
+class OcclusionCulling {
 public:
-    explicit Hiding(const Tuning& tuning) : leastPairs_(tuning.leastHiddenPairs) {}
+    explicit OcclusionCulling(const Tuning& tuning) : leastPairs_(tuning.leastHiddenPairs) {}
 
     /// The next frame has nothing to guess from.
     void forget() { lastCameras_.clear(); }
@@ -27,17 +27,17 @@ public:
 private:
     std::uint64_t leastPairs_;
     std::vector<Camera> lastCameras_;
-    std::uint64_t lastClosings_ = 0;
+    std::uint64_t lastSaturations_ = 0;
     bool moves_ = false;
 
     /// The frames that drew everything had so many pairs for each slot.
     double pairsPerSlot_ = 0;
 
-    /// This is a running mean of the pairs that were saved beyond the cost. Hiding is on while it is
+    /// This is a running mean of the pairs that were saved beyond the cost. Culling is on while it is
     /// positive.
     double profit_ = 0;
 
-    std::uint64_t hidingFrames_ = 0;
+    std::uint64_t cullingFrames_ = 0;
     int framesToRest_ = 0;
 };
 
