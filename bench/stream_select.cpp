@@ -32,7 +32,7 @@ public:
     std::uint64_t batchOf(const Part& /*part*/, int /*step*/) const override { return 0; }
     std::vector<Delivery> fetch(std::span<const Slice> /*slices*/, const Job& /*job*/) override { return {}; }
     bool reopen(const Job& /*job*/) override { return false; }
-    std::vector<SampledSplat> sample(const Job& /*job*/) override { return {}; }
+    std::vector<Surfel> sample(const Job& /*job*/) override { return {}; }
 
 private:
     /// Halves the ground, as a cook does. Leaves have 8,000 to 40,000 splats, and each level half of the

@@ -14,6 +14,12 @@ foreach(module ${stipple_linked_modules})
     pkg_check_modules(stipple_${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
+# TIFF is the one format that a build may lack, so that the demo needs fewer packages.
+pkg_check_modules(stipple_libtiff-4 IMPORTED_TARGET libtiff-4>=4.5)
+if(stipple_libtiff-4_FOUND)
+    list(APPEND stipple_linked_modules libtiff-4)
+endif()
+
 # What only their build needs.
 find_package(FastFloat REQUIRED)
 find_package(glm REQUIRED)

@@ -1,7 +1,7 @@
 #include "core/camera.hpp"
 #include "core/math.hpp"
+#include "formats/cameras/cameras.hpp"
 #include "formats/mesh/model_reader.hpp"
-#include "formats/scene/cameras.hpp"
 #include "formats/scene/scene.hpp"
 #include "formats/scene/tile_manifest.hpp"
 #include "formats/splat_streams.hpp"
@@ -163,7 +163,7 @@ std::size_t checkScene(const std::string& source, const Job& job) {
 }
 
 std::size_t checkCameras(const std::string& source, const Job& job) {
-    const std::vector<Camera> cameras = parseCameras(*bytesOf(source, job));
+    const std::vector<Camera> cameras = parseCameras(*bytesOf(source, job), job);
     require(!cameras.empty());
     Hash hash;
     for (const Camera& camera : cameras) {

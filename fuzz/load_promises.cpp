@@ -35,9 +35,9 @@ void checkShape(const ChunkShape& shape) {
                 std::isfinite(ranges.logScaleMax - ranges.logScaleMin));
 }
 
-void checkSamples(std::span<const SampledSplat> samples) {
-    for (const SampledSplat& sample : samples)
-        require(allFinite(sample.position) && isLength(sample.opacity) && isLength(sample.reach));
+void checkSamples(std::span<const Surfel> samples) {
+    for (const Surfel& sample : samples)
+        require(allFinite(toArray(sample.position)) && isLength(sample.opacity) && isLength(sample.scales.z));
 }
 
 /// Fetches a slice by itself, and keeps the first failure for the end.

@@ -137,7 +137,8 @@ constexpr std::string_view kTwoLeaves =
   {"bound": {"min": [0, -1, -1], "max": [1, 1, 1]}, "lods": {"0": {"file": 0, "offset": 1, "count": 1}}}]}})";
 
 Input sceneFiles() {
-    return {{"a.scene.json", R"({"tiles": "tiles.json", "entities": [
+    return {{"a.scene.json", R"({"tiles": "tiles.json", "up": [0, 0, 1],
+"start": {"position": [1, 2, 3], "target": [0, 0, 0]}, "entities": [
   {"splat": "inner.scene.json", "translation": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8], "scale": [1, 2, 3],
    "opacityScale": 0.5, "exposureOffsetEV": 1, "name": "Zoë"},
   {"splat": "a.ply", "mesh": "sub\\a.glb", "swapDistance": 5, "occluderShrink": 0.1,
@@ -199,7 +200,18 @@ std::vector<Sample> makeSamples() {
         {"untold", untold(1, 0)},
         {"untold", untold(4, 1)},
         {"scene", sceneFiles()},
-        {"scene", {{"cameras.json", std::string(kCameras)}}},
+        {"cameras", {{"cameras.json", std::string(kCameras)}}},
+        {"cameras",
+         {{"transforms.json",
+           R"({"w": 8, "h": 6, "fl_x": 9, "k1": 0.1, "camera_model": "OPENCV", "frames": [{"file_path": "a/b", "cx": 4,
+"transform_matrix": [[1, 0, 0, 1], [0, 1, 0, 2], [0, 0, 1, 3]]}]})"}}},
+        {"cameras",
+         {{"images.txt", "# c\n1 1 0 0 0 1 2 3 7 a\n1 2 -1\n2 0 1 0 0 0 0 0 7 b"},
+          {"cameras.txt", "7 RADIAL 8 6 9 4 3 0.1 0"}}},
+        {"cameras",
+         {{"images.bin",
+           packed(1UL, 1U, 1.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 7U, 'a', '\0', 1UL, 1.0, 2.0, 3UL)},
+          {"cameras.bin", packed(1UL, 7U, 0U, 8UL, 6UL, 9.0, 4.0, 3.0)}}},
         {"scene", {{"tiles.json", std::string(kTiles)}}},
     };
 }

@@ -45,8 +45,8 @@ constexpr auto kReaders = std::to_array<Reader>({
     {"scene", checkScene},
     {"scene", checkScene, kServer},
     {"scene", checkSplats},
-    {"scene", checkCameras},
     {"scene", checkTiles},
+    {"cameras", checkCameras},
 });
 
 class MemoryStorage final : public Storage {

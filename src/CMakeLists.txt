@@ -6,16 +6,22 @@ stipple_layer(formats USES io
               LIBRARIES PkgConfig::stipple_libhwy PkgConfig::stipple_liblz4 PkgConfig::stipple_libturbojpeg
                         PkgConfig::stipple_libwebp PkgConfig::stipple_nettle PNG::PNG
               HEADERS FastFloat::fast_float nlohmann_json::nlohmann_json)
+if(stipple_libtiff-4_FOUND)
+    target_link_libraries(stipple_formats PRIVATE PkgConfig::stipple_libtiff-4)
+    set_source_files_properties(formats/image/tiff.cpp PROPERTIES COMPILE_DEFINITIONS STIPPLE_HAS_TIFF)
+endif()
 stipple_layer(cook USES formats)
-stipple_public_library(assets cook)
-
 stipple_layer(select USES core)
 stipple_layer(load USES cook select)
+stipple_public_library(assets load)
+
 stipple_layer(stream USES load)
 # The Vulkan loader is opened at run time, so that the commands which draw nothing work without it.
 stipple_layer(gpu USES io LIBRARIES ${CMAKE_DL_LIBS} HEADERS Vulkan::Headers)
 stipple_layer(render USES gpu stream)
 stipple_shaders(stipple_render ${CMAKE_CURRENT_SOURCE_DIR}/render/passes)
 stipple_layer(scene USES render)
-stipple_public_library(render scene)
+stipple_layer(publish USES scene)
+stipple_web_viewer(stipple_publish ${CMAKE_CURRENT_SOURCE_DIR}/publish/web_viewer.cpp)
+stipple_public_library(render publish)
 target_link_libraries(stipple_public_render INTERFACE $<BUILD_INTERFACE:Vulkan::Headers>)

@@ -10,7 +10,8 @@ namespace stipple::cli {
 void addDrawCommands(CLI::App& app, Console& console);
 void addAccessFlags(CLI::App& command, AccessOptions& access);
 void addExportCommand(CLI::App& app, Console& console);
-void addFileCommands(CLI::App& app, Console& console);
+void addInfoCommand(CLI::App& app, Console& console);
+void addConvertCommands(CLI::App& app, Console& console);
 void addLinkCommand(CLI::App& app, Console& console);
 
 /// To the program and to each command that it has.

@@ -25,6 +25,9 @@ struct DrawArguments {
 
     bool printsProfile = false;
 
+    /// A picture that may lie on its side is worth a warning, but a time or a score is not.
+    bool tellsDoubt = false;
+
     /// Then standard output holds one JSON object and nothing else.
     bool json = false;
 
@@ -35,6 +38,9 @@ struct DrawArguments {
     std::optional<std::array<int, 2>> size;
     std::optional<double> nearPlane;
     std::optional<Vec3> up;
+    std::optional<Vec3> eye;
+    std::optional<Vec3> target;
+    double framesPerSecond = 30;
     std::optional<double> fieldOfView;
     std::optional<double> orthographicHeight;
 
@@ -46,7 +52,12 @@ struct DrawArguments {
 struct RenderArguments : DrawArguments {
     std::string out;
     std::string statsPath;
+    std::string depthPath;
     bool live = false;
+    bool isPanorama = false;
+
+    /// It is the size of a pixel of an orthophoto.
+    std::optional<double> topDown;
 };
 
 struct BenchArguments : DrawArguments {
@@ -98,11 +109,24 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
                 const DrawArguments& arguments, Console& console);
 
 /// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
-/// mistake in it costs no wait.
+/// mistake in it costs no wait. A camera path gives one for each frame.
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console);
 
-/// Cameras around the scene: as many as --orbit says, or else `count`.
-std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count);
+/// The same, with a camera path as it is stored.
+std::vector<Camera> storedCameras(const DrawArguments& arguments, const JobControl& control);
+
+/// Returns the scene's first view, as --eye and --target change it. `options` gets the start camera if they
+/// do.
+FirstView firstViewOf(const Scene& scene, OrbitOptions& options, const DrawArguments& arguments,
+                      const JobControl& control);
+
+/// Returns cameras around the scene: as many as --orbit says, or else `count`. If that is 1 too, it is the
+/// first view.
+std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count,
+                                     Console& console);
+
+/// Returns what to tell the user about an up that may be wrong.
+std::string doubtAbout(const Vec3& up);
 
 /// Draws a picture or, with the eyes some way apart, a pair.
 FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
@@ -119,13 +143,24 @@ Image sideBySide(const Image& left, const Image& right);
 /// What was last drawn. A pair is set side by side.
 Image pictureOf(const View& view, const DrawArguments& arguments);
 
-bool namesPng(const std::string& path);
+/// Whether a path or a URL names a picture, and not a folder.
+bool namesPicture(const std::string& path);
 
-/// `path` itself if it names a PNG, or else the numbered picture in that folder.
-std::string picturePath(const std::string& path, std::size_t index);
+/// Where the pictures of a command go: into one file, a folder, or files that a pattern such as %05d.jpg
+/// names.
+class PicturePaths {
+public:
+    /// Throws unless `path` can take `count` pictures. Those in a folder get `ending`.
+    PicturePaths(const std::string& path, std::size_t count, const std::string& ending = ".png");
 
-/// Throws unless `path` can take `count` pictures.
-void requireRoomForPictures(const std::string& path, std::size_t count);
+    bool isNumbered() const { return digits_ > 0; }
+    std::string operator[](std::size_t index) const;
+
+private:
+    std::string before_;
+    int digits_ = 0;
+    std::string after_;
+};
 
 std::string nameOf(const Camera& camera, std::size_t index);
 

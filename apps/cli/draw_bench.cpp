@@ -132,7 +132,7 @@ void bench(const BenchArguments& arguments, Console& console) {
     const Moment moment = arguments.live ? Moment::live : Moment::still;
     Stage stage = loadStage(device, arguments.sources, moment, loading, console);
     if (cameras.empty())
-        cameras = automaticCameras(stage.scene, arguments, 1);
+        cameras = automaticCameras(stage.scene, arguments, 1, console);
 
     // No picture is kept, so below full quality a frame that lacks splats is timed all the same.
     ViewOptions options = arguments.view;

@@ -54,22 +54,17 @@ double parseNumber(const std::string& text) {
     return parseNumbers(text, {1})[0];
 }
 
-Vec3 parseUp(const std::string& text) {
-    const std::size_t axis = text.empty() ? std::string::npos : std::string_view("xyzXYZ").find(text.back());
-    const std::string sign = text.substr(0, text.size() - 1);
-    if (axis == std::string::npos)
-        return parseVec3(text);
-    if (!sign.empty() && sign != "+" && sign != "-")
-        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" is not an axis such as y or -y", text));
-    Vec3 up{};
-    up[axis % 3] = sign == "-" ? -1 : 1;
-    return up;
-}
-
 void addCameraFlags(CLI::App& command, DrawArguments& arguments) {
-    CLI::Option* cameras =
-        command.add_option("--cameras", arguments.camerasPath, "The cameras.json of a 3DGS trainer")
-            ->type_name("FILE");
+    CLI::Option* cameras = command
+                               .add_option("--cameras", arguments.camerasPath,
+                                           "A cameras.json, transforms.json, COLMAP model or camera path")
+                               ->type_name("PATH");
+    addFlag(command, "--eye", "X,Y,Z", "Where the camera stands", [&](const std::string& text) {
+        arguments.eye = parseVec3(text);
+    })->excludes(cameras);
+    addFlag(command, "--target", "X,Y,Z", "What it looks at, and what an orbit circles",
+            [&](const std::string& text) { arguments.target = parseVec3(text); })
+        ->excludes(cameras);
     addFlag(command, "--orbit", "N", "A turntable of N cameras", [&](const std::string& text) {
         arguments.orbit = wholeWithin(parseNumber(text), 1, 100'000);
     })->excludes(cameras);
@@ -205,11 +200,33 @@ std::pair<CLI::App&, Arguments&> addCommand(CLI::App& app, const std::string& na
     return {command, *arguments};
 }
 
+void addDeliveryFlags(CLI::App& command, RenderArguments& arguments) {
+    addFlag(
+        command, "--fps", "N", "Frames a second of a film or a camera path; 30 by default",
+        [&](const std::string& text) { arguments.framesPerSecond = within(parseNumber(text), 0.01, 1000); });
+    command.add_option("--depth", arguments.depthPath, "Also write depth as float TIFF: a .tif or a folder")
+        ->type_name("PATH");
+    addChoice<bool, bool>(command, "--projection", arguments.isPanorama,
+                          {{"perspective", false}, {"equirect", true}},
+                          "equirect is a 360 panorama, 4096x2048 by default");
+    CLI::Option* topDown =
+        addFlag(command, "--top-down", "PIXEL_SIZE",
+                "An orthophoto with pixels this many units wide; a .tif is a GeoTIFF",
+                [&](const std::string& text) { arguments.topDown = within(parseNumber(text), 1e-12, 1e12); });
+    for (const char* other : {"--cameras", "--orbit", "--size", "--fov", "--ortho", "--stereo", "--live",
+                              "--stats", "--target", "--projection"})
+        topDown->excludes(other);
+}
+
 void addRender(CLI::App& app, Console& console) {
     auto [command, arguments] = addCommand(app, "render", "Draw pictures of splats", render, console);
+    arguments.tellsDoubt = true;
     command.add_option("SOURCE", arguments.sources, "Files, folders or scene files, drawn together")
         ->required();
-    command.add_option("-o,--out", arguments.out, "A .png, or a folder for 00000.png and so on")
+    command
+        .add_option("-o,--out", arguments.out,
+                    "A .png, .jpg, .webp or .tif; an .mp4 or .webm; a folder for\n00000.png and so on; or a "
+                    "pattern such as frames/%05d.jpg")
         ->type_name("PATH")
         ->required();
     command.add_option("--stats", arguments.statsPath, "Write each frame's statistics as JSON")
@@ -224,6 +241,7 @@ void addRender(CLI::App& app, Console& console) {
     command.add_flag("--allow-loss", arguments.view.allowLoss,
                      "Save a picture that lacks splats, with a warning");
     addSourceFlags(command, arguments);
+    addDeliveryFlags(command, arguments);
 }
 
 void addBench(CLI::App& app, Console& console) {
@@ -246,7 +264,7 @@ void addCompare(CLI::App& app, Console& console) {
     auto [command, arguments] =
         addCommand(app, "compare", "Score one source's pictures against another's", compare, console);
     arguments.view.detail.quality = Quality::full;
-    command.add_option("SOURCE", arguments.sources, "The reference, then the other; or two .png files")
+    command.add_option("SOURCE", arguments.sources, "The reference, then the other; or two pictures")
         ->expected(2)
         ->required();
     command

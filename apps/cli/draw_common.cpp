@@ -4,7 +4,7 @@
 #include <stipple/error.hpp>
 #include <stipple/text.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -101,9 +101,13 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
 }
 
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console) {
+    return framesOf(storedCameras(arguments, console.control()), arguments.framesPerSecond);
+}
+
+std::vector<Camera> storedCameras(const DrawArguments& arguments, const JobControl& control) {
     if (arguments.camerasPath.empty())
         return {};
-    std::vector<Camera> cameras = readCameras(arguments.camerasPath, console.control());
+    std::vector<Camera> cameras = readCameras(arguments.camerasPath, control);
     for (Camera& camera : cameras) {
         if (arguments.size)
             camera.resize((*arguments.size)[0], (*arguments.size)[1]);
@@ -114,14 +118,40 @@ std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& consol
     return cameras;
 }
 
-std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count) {
+FirstView firstViewOf(const Scene& scene, OrbitOptions& options, const DrawArguments& arguments,
+                      const JobControl& control) {
+    options.widensPortrait = !arguments.fieldOfView;
+    if (arguments.eye && arguments.target) {
+        options.start = {*arguments.eye, *arguments.target};
+    } else if (arguments.eye || arguments.target) {
+        const FirstView usual = scene.firstView(options, control);
+        options.start = {arguments.eye.value_or(usual.camera.position),
+                         arguments.target.value_or(usual.target)};
+    }
+    return scene.firstView(options, control);
+}
+
+std::string doubtAbout(const Vec3& up) {
+    return fmt::format("it is not sure which way is up; ({:.3g}) is taken, and --up sets it",
+                       fmt::join(up, ", "));
+}
+
+std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& arguments, int count,
+                                     Console& console) {
     OrbitOptions orbit{.count = arguments.orbit.value_or(count), .up = arguments.up};
     orbit.verticalDegrees = arguments.fieldOfView.value_or(orbit.verticalDegrees);
     if (arguments.size) {
         orbit.width = (*arguments.size)[0];
         orbit.height = (*arguments.size)[1];
     }
-    std::vector<Camera> cameras = scene.orbit(orbit, Console::interruption());
+    JobControl control = console.control();
+    control.onProgress = nullptr;
+    const FirstView first = firstViewOf(scene, orbit, arguments, control);
+    if (!first.isUpSure && arguments.tellsDoubt)
+        console.warn(doubtAbout(first.up));
+    control.onWarning = nullptr;
+    std::vector<Camera> cameras =
+        arguments.orbit || count > 1 ? scene.orbit(orbit, control) : std::vector{first.camera};
     for (Camera& camera : cameras)
         applyLensFlags(camera, arguments);
     return cameras;
@@ -170,28 +200,42 @@ Image pictureOf(const View& view, const DrawArguments& arguments) {
     return arguments.eyeSeparation ? sideBySide(view.image(0), view.image(1)) : view.image();
 }
 
-bool namesPng(const std::string& path) {
-    return hasEnding(isUrl(path) ? withoutSecrets(path) : path, ".png");
+bool namesPicture(const std::string& path) {
+    return namesImage(isUrl(path) ? withoutSecrets(path) : path);
 }
 
-std::string picturePath(const std::string& path, std::size_t index) {
-    return namesPng(path) ? path : fmt::format("{}/{:05}.png", path, index);
-}
-
-void requireRoomForPictures(const std::string& path, std::size_t count) {
-    constexpr std::array<std::string_view, 8> kOtherPictures{".jpg", ".jpeg", ".webp", ".exr",
-                                                             ".tif", ".tiff", ".gif",  ".mp4"};
-    const auto ends = [&](std::string_view ending) { return hasEnding(path, ending); };
-    if (std::error_code ignored;
-        !namesPng(path) && (path.empty() || std::ranges::any_of(kOtherPictures, ends) ||
-                            std::filesystem::is_regular_file(path, ignored)))
-        throw Error(
-            ErrorKind::invalidArgument,
-            fmt::format("pictures are saved as PNG, so \"{}\" must end in .png or be a folder", path));
-    if (count > 1 && namesPng(path))
+PicturePaths::PicturePaths(const std::string& path, std::size_t count, const std::string& ending)
+    : before_(path) {
+    constexpr std::array<std::string_view, 9> kUnwritten{".exr", ".gif", ".bmp", ".avif", ".mov",
+                                                         ".mkv", ".avi", ".mp4", ".webm"};
+    const auto ends = [&](std::string_view other) { return hasEnding(path, other); };
+    const bool isDepth = ending == ".tif";
+    if (std::error_code ignored; namesPicture(path) ? isDepth && !ends(".tif") && !ends(".tiff")
+                                                    : path.empty() || std::ranges::any_of(kUnwritten, ends) ||
+                                                          std::filesystem::is_regular_file(path, ignored))
+        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" must end in {}, or be a folder", path,
+                                                            isDepth ? ".tif" : ".png, .jpg, .webp or .tif"));
+    if (!namesPicture(path)) {
+        before_ += '/';
+        digits_ = 5;
+        after_ = ending;
+    }
+    for (int digits = 1; digits <= 9 && count > 1 && !isNumbered(); ++digits) {
+        const std::string pattern = digits == 1 ? "%d" : fmt::format("%0{}d", digits);
+        if (const std::size_t place = path.rfind(pattern); place != std::string::npos) {
+            before_ = path.substr(0, place);
+            digits_ = digits;
+            after_ = path.substr(place + pattern.size());
+        }
+    }
+    if (count > 1 && !isNumbered())
         throw Error(
             ErrorKind::invalidArgument,
             fmt::format("there are {} cameras, so the pictures need a folder and not {}", count, path));
+}
+
+std::string PicturePaths::operator[](std::size_t index) const {
+    return isNumbered() ? fmt::format("{}{:0{}}{}", before_, index, digits_, after_) : before_;
 }
 
 std::string nameOf(const Camera& camera, std::size_t index) {

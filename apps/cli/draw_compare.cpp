@@ -29,28 +29,33 @@ bool isOfOneColor(const Image& image) {
     return true;
 }
 
-Score scoreOf(std::string name, const Image& a, const Image& b, const std::string& differencePath,
-              std::size_t index, const DrawOutputs& outputs) {
+std::optional<PicturePaths> differencesOf(const CompareArguments& arguments, std::size_t count) {
+    return arguments.differencePath.empty() ? std::nullopt
+                                            : std::optional(PicturePaths(arguments.differencePath, count));
+}
+
+Score scoreOf(std::string name, const Image& a, const Image& b,
+              const std::optional<PicturePaths>& differences, std::size_t index, const DrawOutputs& outputs) {
     Likeness likeness = compareImages(a, b);
     likeness.psnr = std::min(likeness.psnr, kBestPsnr);
-    if (!differencePath.empty() && (index == 0 || !namesPng(differencePath)))
-        outputs.writePicture(differenceImage(a, b, kDifferenceGain), differencePath, index);
+    if (differences && (index == 0 || differences->isNumbered()))
+        writeImage(differenceImage(a, b, kDifferenceGain), (*differences)[index], outputs.options());
     return {std::move(name), likeness, {isOfOneColor(a), isOfOneColor(b)}};
 }
 
 std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOutputs& outputs,
                                 Console& console) {
     std::vector<Camera> cameras = namedCameras(arguments, console);
-    if (!arguments.differencePath.empty())
-        requireRoomForPictures(arguments.differencePath, arguments.orbit.value_or(cameras.size()));
+    const std::optional<PicturePaths> differences =
+        differencesOf(arguments, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
     Stage reference = loadStage(device, {arguments.sources[0]}, Moment::still, arguments, console);
     if (cameras.empty())
-        cameras = automaticCameras(reference.scene, arguments, kDefaultViews);
+        cameras = automaticCameras(reference.scene, arguments, kDefaultViews, console);
 
     Stage other = loadStage(device, {arguments.sources[1]}, Moment::still, arguments, console);
-    if (!arguments.differencePath.empty())
-        outputs.checkPictures(arguments.differencePath, cameras.size());
+    if (differences)
+        outputs.checkPictures(*differences, cameras.size());
     View a(reference.scene, arguments.view);
     View b(other.scene, arguments.view);
     std::vector<Score> scores;
@@ -61,7 +66,7 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOut
         drawChecked(a, cameras[i], Moment::still, arguments, console);
         drawChecked(b, cameras[i], Moment::still, arguments, console);
         scores.push_back(scoreOf(nameOf(cameras[i], i), pictureOf(a, arguments), pictureOf(b, arguments),
-                                 arguments.differencePath, i, outputs));
+                                 differences, i, outputs));
     }
     return scores;
 }
@@ -101,20 +106,20 @@ void compare(const CompareArguments& arguments, Console& console) {
     const std::string& a = arguments.sources[0];
     const std::string& b = arguments.sources[1];
     // A pipe has no telling name, and is taken to hold what the other argument does.
-    const auto mayBePng = [](const std::string& path) {
+    const auto mayBePicture = [](const std::string& path) {
         std::error_code absent;
-        return namesPng(path) || std::filesystem::is_fifo(path, absent);
+        return namesPicture(path) || std::filesystem::is_fifo(path, absent);
     };
-    const bool arePictures = namesPng(a) || namesPng(b);
-    if (arePictures && !(mayBePng(a) && mayBePng(b)))
+    const bool arePictures = namesPicture(a) || namesPicture(b);
+    if (arePictures && !(mayBePicture(a) && mayBePicture(b)))
         throw Error(ErrorKind::invalidArgument, "compare takes two sources or two pictures, not one of each");
     const DrawOutputs outputs(arguments, console);
     const std::vector<Score> scores =
         arePictures
-            ? std::vector{scoreOf(withoutSecrets(b), readPng(a, console.control()),
-                                  readPng(b, console.control()), arguments.differencePath, 0, outputs)}
+            ? std::vector{scoreOf(withoutSecrets(b), readImage(a, console.control()),
+                                  readImage(b, console.control()), differencesOf(arguments, 1), 0, outputs)}
             : scoreSources(arguments, outputs, console);
-    checkNotBlank(scores, namesPng(a), console);
+    checkNotBlank(scores, namesPicture(a), console);
     if (arguments.json) {
         console.result(scoresJson(overallOf(scores), scores));
         return;

@@ -17,18 +17,14 @@ OutputOptions DrawOutputs::options() const {
     return {overwrite_, {inputs_->paths.begin(), inputs_->paths.end()}};
 }
 
-void DrawOutputs::checkPictures(const std::string& path, std::size_t count) const {
+void DrawOutputs::checkPictures(const PicturePaths& paths, std::size_t count) const {
     const OutputOptions chosen = options();
-    for (std::size_t index = 0; index < (namesPng(path) ? 1 : count); ++index)
-        checkPngOutput(picturePath(path, index), chosen);
+    for (std::size_t index = 0; index < (paths.isNumbered() ? count : 1); ++index)
+        checkPngOutput(paths[index], chosen);
 }
 
 void DrawOutputs::checkReport(const std::string& path) const {
     checkTextOutput(path, options());
-}
-
-void DrawOutputs::writePicture(const Image& image, const std::string& path, std::size_t index) const {
-    writePng(image, picturePath(path, index), options());
 }
 
 void DrawOutputs::writeReport(const std::string& json, const std::string& path) const {

@@ -15,11 +15,11 @@ public:
     DrawOutputs(const DrawArguments& arguments, Console& console);
 
     /// These two throw, before anything is drawn, if a file is protected.
-    void checkPictures(const std::string& path, std::size_t count) const;
+    void checkPictures(const PicturePaths& paths, std::size_t count) const;
     void checkReport(const std::string& path) const;
 
-    /// `path` and `index` are as for picturePath().
-    void writePicture(const Image& image, const std::string& path, std::size_t index) const;
+    /// These protect what has been read so far.
+    OutputOptions options() const;
 
     void writeReport(const std::string& json, const std::string& path) const;
 
@@ -29,8 +29,6 @@ private:
         std::mutex mutex;
         std::set<std::string> paths;
     };
-
-    OutputOptions options() const;
 
     bool overwrite_;
     std::shared_ptr<Inputs> inputs_ = std::make_shared<Inputs>();

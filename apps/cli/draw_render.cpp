@@ -4,20 +4,32 @@
 #include "draw_reports.hpp"
 
 #include <stipple/error.hpp>
+#include <stipple/film.hpp>
+#include <stipple/orthophoto.hpp>
 
 #include <fmt/format.h>
+#include <glm/geometric.hpp>
+#include <glm/vec3.hpp>
 
 #include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <future>
+#include <numeric>
 #include <thread>
 
 namespace stipple::cli {
 namespace {
 
-/// Pictures are saved while the next are drawn. Each takes about three times its own size meanwhile.
+/// A picture takes about three times its own size while it is saved.
 constexpr std::size_t kMostSavingBytes = 256 << 20;
+
+constexpr double kTurntableSeconds = 8;
+constexpr int kPanoramaWidth = 4096;
+
+bool placesCamera(const DrawArguments& arguments) {
+    return !arguments.camerasPath.empty() || arguments.eye || arguments.target;
+}
 
 bool isBlank(const FrameStats& frame) {
     return frame.drawn == 0 && frame.meshMs == 0;
@@ -37,88 +49,217 @@ void checkFramedStill(const FrameStats& still, const DrawArguments& arguments, c
     console.warn(message);
 }
 
-std::vector<SavedFrame> savePictures(Stage& stage, const std::vector<Camera>& cameras, Moment moment,
-                                     const DrawArguments& arguments, const std::string& out,
-                                     const DrawOutputs& outputs, Console& console) {
-    outputs.checkPictures(out, cameras.size());
-    View view(stage.scene, arguments.view);
+/// Takes the frames of a command, and writes them as pictures or as a film, and their depth.
+class FrameSink {
+public:
+    /// Throws at once if the names cannot take `count` frames.
+    FrameSink(const RenderArguments& arguments, std::size_t count, const DrawOutputs& outputs,
+              Console& console)
+        : arguments_(arguments), outputs_(outputs), console_(console),
+          threads_(console.threads > 0 ? console.threads : std::thread::hardware_concurrency()) {
+        if (!namesFilm(arguments.out))
+            pictures_.emplace(arguments.out, count);
+        if (!arguments.depthPath.empty())
+            depths_.emplace(arguments.depthPath, count, ".tif");
+        if (pictures_ && depths_ &&
+            std::filesystem::absolute((*pictures_)[0]).lexically_normal() ==
+                std::filesystem::absolute((*depths_)[0]).lexically_normal())
+            throw Error(ErrorKind::invalidArgument, "the picture and its depth need files of their own");
+        // This one only finds out, before the scene is loaded, whether there is an encoder.
+        if (!pictures_)
+            Film(arguments.out, {arguments.framesPerSecond, outputs.options()});
+    }
+
+    /// Throws if a file is protected. Call it once the scene has been read.
+    void begin(const std::vector<Camera>& cameras) {
+        for (const std::optional<PicturePaths>& paths : {pictures_, depths_})
+            if (paths)
+                outputs_.checkPictures(*paths, cameras.size());
+        if (pictures_)
+            return;
+        const auto differs = [](const Camera& a, const Camera& b) {
+            return a.width != b.width || a.height != b.height;
+        };
+        if (std::ranges::adjacent_find(cameras, differs) != cameras.end())
+            throw Error(ErrorKind::invalidArgument,
+                        "the cameras differ in size, and a film's frames cannot; give --size");
+        JobControl control = Console::interruption();
+        control.threads = console_.threads;
+        film_.emplace(arguments_.out, Film::Options{arguments_.framesPerSecond, outputs_.options()}, control);
+    }
+
+    /// Pictures are saved while the next are drawn.
+    void add(const View& view) {
+        Image picture = pictureOf(view, arguments_);
+        std::vector<float> depth = depths_ ? view.depth() : std::vector<float>();
+        const std::size_t most = std::min(threads_, kMostSavingBytes / picture.rgba.size());
+        if (film_)
+            film_->add(picture);
+        saving_.push_back(std::async(
+            std::launch::async, [this, own = std::move(picture), depth = std::move(depth), index = count_++] {
+                if (pictures_)
+                    writeImage(own, (*pictures_)[index], outputs_.options());
+                if (depths_)
+                    writeDepth(depth, own.width, own.height, (*depths_)[index], outputs_.options());
+            }));
+        waitUntil(threads_ > 1 ? most : 0);
+    }
+
+    void finish() {
+        waitUntil(0);
+        if (film_)
+            film_->finish();
+        if (std::error_code ignored;
+            pictures_ && pictures_->isNumbered() && std::filesystem::exists((*pictures_)[count_], ignored))
+            console_.warn((*pictures_)[count_] + " and any after it are left from before");
+    }
+
+    void summarise(const Device& device, const std::vector<SavedFrame>& frames) const {
+        if (frames.size() == 1 && pictures_)
+            console_.summary(fmt::format("{}: {} splats, drawn by {}", (*pictures_)[0],
+                                         withCommas(frames[0].stats.drawn), device.name()));
+        else
+            console_.summary(fmt::format("{}: {} {}, drawn by {}", arguments_.out, frames.size(),
+                                         pictures_ ? "pictures" : "frames", device.name()));
+    }
+
+private:
+    void waitUntil(std::size_t left) {
+        for (; saving_.size() > left; saving_.pop_front())
+            saving_.front().get();
+    }
+
+    const RenderArguments& arguments_;
+    const DrawOutputs& outputs_;
+    Console& console_;
+    std::size_t threads_;
+    std::optional<PicturePaths> pictures_;
+    std::optional<PicturePaths> depths_;
+    std::optional<Film> film_;
+    std::size_t count_ = 0;
+
+    /// Each waits for its thread when it goes, so a failure leaves no picture half written.
+    std::deque<std::future<void>> saving_;
+};
+
+std::vector<SavedFrame> drawFrames(Stage& stage, const std::vector<Camera>& cameras,
+                                   const RenderArguments& arguments, FrameSink& sink, Console& console) {
+    const Moment moment = arguments.live ? Moment::live : Moment::still;
+    sink.begin(cameras);
+    ViewOptions options = arguments.view;
+    options.keepDepth = !arguments.depthPath.empty();
+    options.frameSeconds =
+        namesFilm(arguments.out) ? static_cast<float>(1 / arguments.framesPerSecond) : options.frameSeconds;
+    View view(stage.scene, options);
     std::vector<SavedFrame> frames;
-    const std::size_t threads = console.threads > 0 ? console.threads : std::thread::hardware_concurrency();
-    // Each waits for its thread when it goes, so a failure leaves no picture half written.
-    std::deque<std::future<void>> saving;
-    const auto waitUntil = [&](std::size_t left) {
-        for (; saving.size() > left; saving.pop_front())
-            saving.front().get();
-    };
     for (const Camera& camera : cameras) {
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
         stage.prepare(camera, moment);
         FrameStats stats = drawChecked(view, camera, moment, arguments, console);
-        if (frames.empty() && moment == Moment::still && arguments.camerasPath.empty())
+        if (frames.empty() && moment == Moment::still && !placesCamera(arguments))
             checkFramedStill(stats, arguments, stage, console);
         Console::throwIfInterrupted();
-        Image picture = pictureOf(view, arguments);
-        const std::size_t most = std::min(threads, kMostSavingBytes / picture.rgba.size());
-        saving.push_back(std::async(std::launch::async, [&, own = std::move(picture), index = frames.size()] {
-            outputs.writePicture(own, out, index);
-        }));
-        waitUntil(threads > 1 ? most : 0);
+        sink.add(view);
         frames.push_back({std::move(stats), stage.scene.bytesRead()});
     }
-    waitUntil(0);
-    const std::string next = picturePath(out, frames.size());
-    if (std::error_code ignored; !namesPng(out) && std::filesystem::exists(next, ignored))
-        console.warn(next + " and any after it are left from before");
+    sink.finish();
     return frames;
 }
 
-void summarise(const Device& device, const std::vector<SavedFrame>& frames, const std::string& out,
-               Console& console) {
-    if (frames.size() == 1)
-        console.summary(fmt::format("{}: {} splats, drawn by {}", picturePath(out, 0),
-                                    withCommas(frames[0].stats.drawn), device.name()));
-    else
-        console.summary(fmt::format("{}: {} pictures, drawn by {}", out, frames.size(), device.name()));
+/// Viewers of panoramas expect a level horizon, so a camera of our own keeps only its heading.
+void makePanoramas(std::vector<Camera>& cameras, const std::optional<Vec3>& up,
+                   const RenderArguments& arguments) {
+    for (Camera& camera : cameras) {
+        camera.projection = Projection::equirect;
+        camera.width = arguments.size ? (*arguments.size)[0] : kPanoramaWidth;
+        camera.height = arguments.size ? (*arguments.size)[1] : kPanoramaWidth / 2;
+        if (!up)
+            continue;
+        const glm::dvec3 right(camera.rotation[0][0], camera.rotation[1][0], camera.rotation[2][0]);
+        const glm::dvec3 ahead = glm::cross(glm::dvec3((*up)[0], (*up)[1], (*up)[2]), right);
+        const Vec3 position = camera.position;
+        camera.lookAt({}, {ahead.x, ahead.y, ahead.z}, *up);
+        camera.position = position;
+    }
+}
+
+void renderTopDown(const RenderArguments& arguments, const DrawOutputs& outputs, Console& console) {
+    if (!namesPicture(arguments.out))
+        throw Error(ErrorKind::invalidArgument, "an orthophoto is one picture: a .tif, .png, .jpg or .webp");
+    const Device device(arguments.device);
+    Stage stage = loadStage(device, arguments.sources, Moment::still, arguments, console);
+    JobControl control = console.control();
+    const FirstView first = stage.scene.firstView({.up = arguments.up}, control);
+    if (!first.isUpSure)
+        console.warn(doubtAbout(first.up));
+    Camera camera = stage.scene.topDown(*arguments.topDown, arguments.up, Console::interruption());
+    const auto heightOf = [&](const Vec3& point) {
+        return std::inner_product(point.begin(), point.end(), first.up.begin(), 0.0);
+    };
+    const double rise = heightOf(arguments.eye.value_or(camera.position)) - heightOf(camera.position);
+    camera.position = Transform{camera.rotation, camera.position}.apply(Vec3{0, 0, -rise});
+    stage.prepare(camera, Moment::still);
+    writeOrthophoto(stage.scene, camera, {arguments.out, arguments.depthPath, outputs.options()},
+                    arguments.view, control);
+    console.summary(fmt::format("{}: {}x{} pixels of {:g}, from a height of {:.10g}, drawn by {}",
+                                arguments.out, camera.width, camera.height, *arguments.topDown,
+                                heightOf(camera.position), device.name()));
 }
 
 } // namespace
 
 void render(const RenderArguments& arguments, Console& console) {
     const DrawOutputs outputs(arguments, console);
+    if (arguments.topDown)
+        return renderTopDown(arguments, outputs, console);
+    if (arguments.eyeSeparation && !arguments.depthPath.empty())
+        throw Error(ErrorKind::invalidArgument, "--depth is of one eye, and cannot go with --stereo");
+    if (arguments.isPanorama && (arguments.orthographicHeight || arguments.fieldOfView))
+        throw Error(ErrorKind::invalidArgument,
+                    "a panorama shows all around, and takes neither --ortho nor --fov");
     if (!arguments.statsPath.empty())
         outputs.checkReport(arguments.statsPath);
     std::vector<Camera> cameras = namedCameras(arguments, console);
-    requireRoomForPictures(arguments.out, arguments.orbit.value_or(cameras.size()));
+    // A film with no cameras of its own is a turntable.
+    const int usualCount = namesFilm(arguments.out)
+                               ? std::max(static_cast<int>(kTurntableSeconds * arguments.framesPerSecond), 2)
+                               : 1;
+    FrameSink sink(arguments, cameras.empty() ? arguments.orbit.value_or(usualCount) : cameras.size(),
+                   outputs, console);
     const Device device(arguments.device);
-    const Moment moment = arguments.live ? Moment::live : Moment::still;
-    Stage stage = loadStage(device, arguments.sources, moment, arguments, console);
-    if (cameras.empty())
-        cameras = automaticCameras(stage.scene, arguments, 1);
+    Stage stage = loadStage(device, arguments.sources, arguments.live ? Moment::live : Moment::still,
+                            arguments, console);
+    std::optional<Vec3> up;
+    if (cameras.empty()) {
+        cameras = automaticCameras(stage.scene, arguments, usualCount, console);
+        if (arguments.isPanorama)
+            up = stage.scene.firstView({.up = arguments.up}, Console::interruption()).up;
+    }
+    if (arguments.isPanorama)
+        makePanoramas(cameras, up, arguments);
 
-    const std::vector<SavedFrame> frames =
-        savePictures(stage, cameras, moment, arguments, arguments.out, outputs, console);
-    if (!arguments.live && !arguments.camerasPath.empty() &&
+    const std::vector<SavedFrame> frames = drawFrames(stage, cameras, arguments, sink, console);
+    if (!arguments.live && placesCamera(arguments) &&
         std::ranges::all_of(frames, isBlank, &SavedFrame::stats))
         console.warn("nothing was drawn: none of the cameras sees the scene");
     if (!arguments.statsPath.empty())
         outputs.writeReport(statsJson(device.name(), frames), arguments.statsPath);
-    summarise(device, frames, arguments.out, console);
+    sink.summarise(device, frames);
 }
 
 void demo(const DemoArguments& arguments, Console& console) {
     if (arguments.out.empty() && showDemo(arguments, console))
         return;
-    const std::string out = arguments.out.empty() ? "stipple-demo.png" : arguments.out;
+    const RenderArguments rendering{arguments, arguments.out.empty() ? "stipple-demo.png" : arguments.out};
+    const DrawOutputs outputs(arguments, console);
     std::vector<Camera> cameras = namedCameras(arguments, console);
-    requireRoomForPictures(out, arguments.orbit.value_or(cameras.size()));
+    FrameSink sink(rendering, arguments.orbit.value_or(cameras.size()), outputs, console);
     const Device device(arguments.device);
     Stage stage{Scene(device, arguments.scene)};
     stage.scene.add(stage.scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
-        cameras = automaticCameras(stage.scene, arguments, 1);
-    const DrawOutputs outputs(arguments, console);
-    summarise(device, savePictures(stage, cameras, Moment::still, arguments, out, outputs, console), out,
-              console);
+        cameras = automaticCameras(stage.scene, arguments, 1, console);
+    sink.summarise(device, drawFrames(stage, cameras, rendering, sink, console));
 }
 
 } // namespace stipple::cli

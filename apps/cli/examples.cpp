@@ -12,7 +12,7 @@ struct Examples {
     std::string_view lines;
 };
 
-constexpr std::array<Examples, 10> kExamples{{
+constexpr std::array<Examples, 11> kExamples{{
     {"", R"(
   stipple view garden.ply
   stipple convert garden.ply garden.stipple
@@ -22,9 +22,11 @@ constexpr std::array<Examples, 10> kExamples{{
   stipple info garden.ply
   stipple info garden.stipple --verify --json)"},
     {"convert", R"(
-  stipple convert garden.ply garden.stipple
+  stipple convert garden.ply --clean --upright garden.stipple
   stipple convert garden.ply --rotate 180,0,0 --decimate 25% small.spz
   stipple convert garden.ply room.sog --memory 4G web/lod-meta.json)"},
+    {"publish", R"(
+  stipple publish garden.ply --clean --title Garden site)"},
     {"export", R"(
   stipple export --input garden.ply --output garden.untoldgs --splat-up-axis=-y --lod-levels 4)"},
     {"gaussian-link", R"(
@@ -34,6 +36,7 @@ constexpr std::array<Examples, 10> kExamples{{
   stipple view https://example.com/city.stipple --memory 2G)"},
     {"render", R"(
   stipple render garden.ply --out garden.png
+  stipple render garden.ply --top-down 0.01 --out plan.tif
   stipple render garden.stipple --orbit 12 --size 640x360 --budget 2M --out frames
   stipple render garden.stipple --cameras flight.json --quality full --out frames)"},
     {"bench", R"(

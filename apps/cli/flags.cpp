@@ -74,6 +74,19 @@ std::vector<double> parseNumbers(std::string_view text, std::initializer_list<st
                              fmt::join(lengths.begin(), lengths.end(), " or "), separator));
 }
 
+std::string shellWord(std::string_view text) {
+    const auto isPlain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("_-+=.,/:@%").find(static_cast<char>(letter)) != std::string::npos;
+    };
+    if (!text.empty() && std::ranges::all_of(text, isPlain))
+        return std::string(text);
+    std::string word = "'";
+    for (const char letter : text)
+        word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+    return word + "'";
+}
+
 bool isUrl(const std::string& text) {
     const std::string lower = CLI::detail::to_lower(text);
     return lower.starts_with("http://") || lower.starts_with("https://");
@@ -87,6 +100,28 @@ Vec3 parseVec3(std::string_view text) {
 Bounds parseBox(std::string_view text) {
     const std::vector<double> numbers = parseNumbers(text, {6});
     return {{numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]}};
+}
+
+Vec3 parseUp(const std::string& text) {
+    const std::size_t axis = text.empty() ? std::string::npos : std::string_view("xyzXYZ").find(text.back());
+    const std::string sign = text.substr(0, text.size() - 1);
+    if (axis == std::string::npos)
+        return parseVec3(text);
+    if (!sign.empty() && sign != "+" && sign != "-")
+        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" is not an axis such as y or -y", text));
+    Vec3 up{};
+    up[axis % 3] = sign == "-" ? -1 : 1;
+    return up;
+}
+
+Sphere parseSphere(std::string_view text) {
+    const std::vector<double> numbers = parseNumbers(text, {4});
+    return {{numbers[0], numbers[1], numbers[2]}, numbers[3]};
+}
+
+CLI::Option* addRepeatedFlag(CLI::App& command, const std::string& name, const std::string& valueName,
+                             const std::string& help, const std::function<void(const std::string&)>& store) {
+    return addFlag(command, name, valueName, help, store)->trigger_on_parse()->take_last();
 }
 
 CLI::Option* addFlag(CLI::App& command, const std::string& name, const std::string& valueName,

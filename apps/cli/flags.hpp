@@ -30,6 +30,9 @@ std::uint64_t parseCount(std::string_view text);
 std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
                                  char separator = ',');
 
+/// Returns the text as one word of a POSIX shell, which takes nothing in it for its own.
+std::string shellWord(std::string_view text);
+
 bool isUrl(const std::string& text);
 
 Vec3 parseVec3(std::string_view text);
@@ -37,9 +40,19 @@ Vec3 parseVec3(std::string_view text);
 /// "minX,minY,minZ,maxX,maxY,maxZ".
 Bounds parseBox(std::string_view text);
 
+/// "x,y,z,radius".
+Sphere parseSphere(std::string_view text);
+
+/// An axis such as "-y", or three numbers.
+Vec3 parseUp(const std::string& text);
+
 /// Adds a flag with one value, which `store` parses. Its errors get the flag's name.
 CLI::Option* addFlag(CLI::App& command, const std::string& name, const std::string& valueName,
                      const std::string& help, const std::function<void(const std::string&)>& store);
+
+/// The same for a flag that may be given several times.
+CLI::Option* addRepeatedFlag(CLI::App& command, const std::string& name, const std::string& valueName,
+                             const std::string& help, const std::function<void(const std::string&)>& store);
 
 CLI::Option* addSizeFlag(CLI::App& command, const std::string& name, std::uint64_t& size,
                          const std::string& help);

@@ -21,7 +21,8 @@ int runCommand(int argc, char** argv, Console& console) {
     app.require_subcommand(0, 1);
     app.get_formatter()->column_width(34);
 
-    addFileCommands(app, console);
+    addInfoCommand(app, console);
+    addConvertCommands(app, console);
     addExportCommand(app, console);
     addLinkCommand(app, console);
     addDrawCommands(app, console);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,14 @@ namespace stipple {
 /// The most pixels along either side of a picture.
 inline constexpr int kMaxImageSide = 16384;
 
-enum class Projection { perspective, orthographic };
+enum class Projection {
+    perspective,
+    orthographic,
+
+    /// A 360 panorama, with the camera's forward in its middle. Only View::settle() draws it. Focal lengths
+    /// do not matter, and depth is the distance from the camera.
+    equirect,
+};
 
 /// A camera as 3DGS trainers describe it: x right, y down, z forward. Pixel (i, j) is sampled at
 /// (i + 0.5, j + 0.5).
@@ -45,6 +53,9 @@ struct Camera {
     /// Set by crop(): the left, top, right and bottom of the whole picture, in pixels of this one.
     std::optional<std::array<double, 4>> uncropped;
 
+    /// This is set in the keyframes of a camera path, to the time at which the path passes them.
+    std::optional<double> keyframeSeconds;
+
     /// Stands at `eye` and turns toward `target`, with `up` toward the top of the picture.
     void lookAt(const Vec3& eye, const Vec3& target, const Vec3& up);
 
@@ -61,8 +72,17 @@ struct Camera {
     bool operator==(const Camera&) const = default;
 };
 
-/// Reads the cameras.json that 3DGS trainers write, from a path or a URL.
+/// Reads the cameras.json that 3DGS trainers write, a saved camera path, a nerfstudio transforms.json, or a
+/// COLMAP model by its folder or one of its files. Lens distortion is left out, with a warning.
 std::vector<Camera> readCameras(const std::string& source, const JobControl& control = {});
+
+/// Returns the camera of a smooth flight through `keyframes`, which rests at its ends. It has the size of the
+/// keyframe before it. Throws unless there is one, and their times rise.
+Camera cameraAt(std::span<const Camera> keyframes, double seconds);
+
+/// If some of the cameras are keyframes, returns a camera for each frame of the flight through those.
+/// Otherwise it returns the cameras as they are.
+std::vector<Camera> framesOf(std::span<const Camera> cameras, double framesPerSecond);
 
 /// Replaces the file whole or not at all. It has no place for a projection or a near plane.
 void writeCameras(const std::vector<Camera>& cameras, const std::string& path,

@@ -22,8 +22,33 @@ struct ConvertOptions {
     /// Keeps the splats whose transformed centres lie in this box.
     std::optional<Bounds> crop;
 
+    /// Of those, it keeps the ones in this sphere, and then drops the ones in any of these shapes.
+    std::optional<Sphere> cropSphere;
+    std::vector<Bounds> cutBoxes;
+    std::vector<Sphere> cutSpheres;
+
     /// Drops fainter splats.
     float minOpacity = 0;
+
+    /// Drops the splats whose greatest standard deviation is larger.
+    std::optional<double> maxSize;
+
+    /// Keeps the splats that meet all of these, such as "label != 3". docs/cleaning.md lists the columns.
+    std::vector<std::string> conditions;
+
+    /// Drops floaters, haze and far islands.
+    bool clean = false;
+
+    /// Writes the splats that `clean` would drop, and none of the others.
+    bool keepsOnlyFloaters = false;
+
+    /// The direction of the sky and the start camera, in the sources' own coordinates. The output keeps them
+    /// if it can.
+    std::optional<Vec3> up;
+    std::optional<StartCamera> start;
+
+    /// Turns the capture about its origin, so that it stands upright by the output format's convention.
+    bool upright = false;
 
     /// Merges the splats down to this many, or to this share of them, above 0 and up to 1. Set one at most.
     std::optional<std::uint64_t> decimateCount;

@@ -31,6 +31,23 @@ struct Bounds {
     bool empty() const { return min[0] > max[0] || min[1] > max[1] || min[2] > max[2]; }
     void include(const Vec3& point);
     void include(const Bounds& other);
+
+    bool operator==(const Bounds&) const = default;
+};
+
+struct Sphere {
+    Vec3 centre{};
+    double radius = 0;
+
+    bool operator==(const Sphere&) const = default;
+};
+
+/// Where a viewer starts: at `position`, upright, and looking at `target`.
+struct StartCamera {
+    Vec3 position{};
+    Vec3 target{};
+
+    bool operator==(const StartCamera&) const = default;
 };
 
 /// The affine map `p -> linear * p + translation`. Mirrors and non-uniform scales are allowed.

@@ -4,6 +4,7 @@
 #include <stipple/output.hpp>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,20 @@ Image readPng(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. An opaque picture is stored without alpha.
 void writePng(const Image& image, const std::string& path, const OutputOptions& options = {});
+
+/// The same for a PNG, a JPEG or a WebP, which are told apart by their content.
+Image readImage(const std::string& source, const JobControl& control = {});
+
+/// Whether writeImage() can write to this name: it ends in .png, .jpg, .jpeg, .webp, .tif or .tiff.
+bool namesImage(const std::string& path);
+
+/// Writes the format that `path` names. JPEG and WebP are lossy. A JPEG has no alpha, and shows the picture
+/// on black.
+void writeImage(const Image& image, const std::string& path, const OutputOptions& options = {});
+
+/// Writes a TIFF with one 32-bit float for each pixel, top row first.
+void writeDepth(std::span<const float> depth, int width, int height, const std::string& path,
+                const OutputOptions& options = {});
 
 /// How alike two pictures are, over red, green and blue as they look on black.
 struct Likeness {

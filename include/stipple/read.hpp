@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stipple/first_view.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
 #include <stipple/splats.hpp>
@@ -59,6 +60,15 @@ struct SourceInfo {
 
     /// The splats of its environment, which belong to no level and lie outside `bounds`.
     std::uint64_t environmentSplats = 0;
+
+    /// This box holds the centres of all but the strays and a far background.
+    Bounds bulk;
+
+    /// It is what Scene::firstView() gives by default. A mesh file has none.
+    std::optional<FirstView> firstView;
+
+    /// This counts the source itself, and the files that it names if they are on this machine.
+    std::uint64_t bytes = 0;
 };
 
 struct InspectOptions {

@@ -4,6 +4,7 @@
 #include <stipple/device.hpp>
 #include <stipple/entity.hpp>
 #include <stipple/error.hpp>
+#include <stipple/first_view.hpp>
 #include <stipple/geometry.hpp>
 #include <stipple/job.hpp>
 #include <stipple/links.hpp>
@@ -152,18 +153,6 @@ struct Listing {
     std::vector<Part> parts;
 };
 
-struct OrbitOptions {
-    int width = 1280;
-    int height = 720;
-    double verticalDegrees = 40;
-
-    /// Cameras, evenly spaced over one turn.
-    int count = 1;
-
-    /// The direction of the sky. By default it is taken from the files, or estimated from the splats.
-    std::optional<Vec3> up;
-};
-
 enum class MemoryPressure { warning, critical };
 
 struct MemoryUse {
@@ -264,8 +253,17 @@ public:
     Bounds meshBounds(Entity entity) const;
     Bounds splatBounds(Entity entity) const;
 
-    /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. The
-    /// first call reads a coarse sample of each streamed asset.
+    /// Returns the start camera that the files have, or else one that is chosen from the splats. The first
+    /// call of this or the next two may read a coarse sample of each streamed asset.
+    FirstView firstView(const OrbitOptions& options = {}, const JobControl& control = {}) const;
+
+    /// Returns an orthographic camera that looks straight down on the subject, with pixels so many units
+    /// wide. It may exceed kMaxImageSide: see <stipple/orthophoto.hpp>.
+    Camera topDown(double pixelSize, const std::optional<Vec3>& up = {},
+                   const JobControl& control = {}) const;
+
+    /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. In an
+    /// interior they turn on the spot.
     std::vector<Camera> orbit(const OrbitOptions& options = {}, const JobControl& control = {}) const;
 
     /// From all sources so far.

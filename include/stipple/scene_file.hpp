@@ -53,6 +53,10 @@ struct SceneFile {
 
     /// As an entity's.
     std::string otherKeys;
+
+    /// These take the place of what its sources say, and of any estimate.
+    std::optional<Vec3> up;
+    std::optional<StartCamera> start;
 };
 
 /// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a

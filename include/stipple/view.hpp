@@ -39,6 +39,18 @@ enum class BlendSpace {
 
 enum class ToneMap { none, reinhard, aces };
 
+/// Hides splats by where their centres lie in the world, as a crop would remove them. Meshes stay whole.
+struct Clip {
+    std::optional<Bounds> box;
+    std::optional<Sphere> sphere;
+
+    /// These hide what is inside the shape, and not what is outside it.
+    bool cutsBox = false;
+    bool cutsSphere = false;
+
+    bool operator==(const Clip&) const = default;
+};
+
 struct ViewOptions {
     /// Display-encoded red, green and blue, and straight alpha, each from 0 to 1.
     std::array<float, 4> background{0, 0, 0, 1};
@@ -85,6 +97,8 @@ struct ViewOptions {
     /// Adds the background to the layer's colour, as trainers do, in the display's encoding. Coverage stays
     /// that of the splats.
     bool layerOverBackground = false;
+
+    Clip clip;
 
     bool operator==(const ViewOptions&) const = default;
 };
@@ -162,7 +176,7 @@ public:
     std::vector<float> depth(int eye = 0) const;
 
     /// In the last frame: the splat by which half of a pixel's light is used up, or else the mesh or shell.
-    /// Throws after a supersampled still, which leaves no frame on the GPU.
+    /// Throws after a supersampled still or a panorama, which leave no frame on the GPU.
     std::optional<Pick> pick(int x, int y, int eye = 0) const;
 
 private:

@@ -6,6 +6,7 @@
 #include "mailbox.hpp"
 #include "options.hpp"
 
+#include <stipple/film.hpp>
 #include <stipple/text.hpp>
 
 namespace stipple::python {
@@ -62,7 +63,19 @@ py::dict fieldsOf(const Camera& camera) {
     return py::dict("width"_a = camera.width, "height"_a = camera.height, "fx"_a = camera.fx,
                     "fy"_a = camera.fy, "cx"_a = camera.cx.value_or(camera.width / 2.0),
                     "cy"_a = camera.cy.value_or(camera.height / 2.0), "position"_a = camera.position,
-                    "rotation"_a = camera.rotation, "name"_a = py::bytes(camera.name));
+                    "rotation"_a = camera.rotation, "name"_a = py::bytes(camera.name),
+                    "near_plane"_a = camera.nearPlane, "projection"_a = static_cast<int>(camera.projection));
+}
+
+py::dict fieldsOf(const FirstView& view) {
+    return py::dict("camera"_a = fieldsOf(view.camera), "target"_a = view.target, "up"_a = view.up,
+                    "is_up_sure"_a = view.isUpSure, "kind"_a = static_cast<int>(view.kind));
+}
+
+Image imageOf(const py::buffer& rgba, int width, int height) {
+    const py::buffer_info held = rgba.request();
+    const auto bytes = itemsOf<std::uint8_t>(held);
+    return {width, height, {bytes.begin(), bytes.end()}};
 }
 
 py::list fieldsOf(const std::vector<Camera>& cameras) {
@@ -119,13 +132,22 @@ py::dict inspectFile(const std::string& source, const py::dict& from, const Mail
     const SourceInfo info = withoutGil([&] { return inspect(source, options, mailbox.control()); });
     return py::dict("format"_a = info.format, "levels"_a = info.levels, "sh_degree"_a = info.shDegree,
                     "model"_a = static_cast<int>(info.model), "bounds"_a = cornersOf(info.bounds),
-                    "up"_a = info.up, "environment_splats"_a = info.environmentSplats);
+                    "up"_a = info.up, "environment_splats"_a = info.environmentSplats, "bytes"_a = info.bytes,
+                    "bulk"_a = cornersOf(info.bulk),
+                    "first_view"_a = info.firstView ? py::object(fieldsOf(*info.firstView)) : py::none());
 }
 
 py::tuple convertFiles(const std::vector<std::string>& sources, const std::string& output,
                        const py::dict& from, const Mailbox& mailbox) {
     const ConvertOptions options = convertOptionsOf(from);
     const auto report = withoutGil([&] { return convert(sources, output, options, mailbox.control()); });
+    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
+}
+
+py::tuple publishFiles(const std::vector<std::string>& sources, const std::string& folder,
+                       const py::dict& from, const Mailbox& mailbox) {
+    const PublishOptions options = publishOptionsOf(from);
+    const auto report = withoutGil([&] { return publish(sources, folder, options, mailbox.control()); });
     return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
 }
 
@@ -207,6 +229,7 @@ void defineFiles(py::module_& module) {
     module.def("read", readFile);
     module.def("inspect", inspectFile);
     module.def("convert", convertFiles);
+    module.def("publish", publishFiles);
     module.def("write", writeFile);
     module.def("cook", cookFile);
     module.def("transform_bounds", [](const Vec3& min, const Vec3& max, const py::dict& from) {
@@ -216,12 +239,30 @@ void defineFiles(py::module_& module) {
         const SceneFile scene{eachOf(entities, tileOf)};
         withoutGil([&] { writeScene(scene, path, {overwrite}); });
     });
-    module.def("write_png", [](const py::buffer& rgba, int width, int height, const std::string& path,
-                               bool overwrite) {
-        const py::buffer_info held = rgba.request();
-        const auto bytes = itemsOf<std::uint8_t>(held);
-        withoutGil([&] { writePng({width, height, {bytes.begin(), bytes.end()}}, path, {overwrite}); });
-    });
+}
+
+void definePictures(py::module_& module) {
+    module.def("write_image",
+               [](const py::buffer& rgba, int width, int height, const std::string& path, bool overwrite) {
+                   const Image image = imageOf(rgba, width, height);
+                   withoutGil([&] { writeImage(image, path, {overwrite}); });
+               });
+    module.def("write_depth",
+               [](const py::buffer& depth, int width, int height, const std::string& path, bool overwrite) {
+                   const py::buffer_info held = depth.request();
+                   const auto values = itemsOf<float>(held);
+                   withoutGil([&] { writeDepth(values, width, height, path, {overwrite}); });
+               });
+    py::class_<Film>(module, "Film", py::module_local())
+        .def(py::init([](const std::string& path, double rate, bool overwrite) {
+            return withoutGil([&] { return Film(path, {rate, {overwrite}}); });
+        }))
+        .def("add",
+             [](Film& film, const py::buffer& rgba, int width, int height) {
+                 const Image image = imageOf(rgba, width, height);
+                 withoutGil([&] { film.add(image); });
+             })
+        .def("finish", &Film::finish, py::call_guard<py::gil_scoped_release>());
 }
 
 void defineCameras(py::module_& module) {
@@ -231,8 +272,8 @@ void defineCameras(py::module_& module) {
         camera.lookAt(valueOf<Vec3>(from, "eye"), valueOf<Vec3>(from, "target"), valueOf<Vec3>(from, "up"));
         return fieldsOf(camera);
     });
-    module.def("read_cameras", [](const std::string& source, const Mailbox& mailbox) {
-        return fieldsOf(withoutGil([&] { return readCameras(source, mailbox.control()); }));
+    module.def("read_cameras", [](const std::string& source, double rate, const Mailbox& mailbox) {
+        return fieldsOf(withoutGil([&] { return framesOf(readCameras(source, mailbox.control()), rate); }));
     });
     module.def("write_cameras", [](const py::list& list, const std::string& path, bool overwrite) {
         const std::vector<Camera> cameras = eachOf(list, cameraOf);
@@ -264,6 +305,22 @@ void defineDrawing(py::module_& module) {
                  const Splats splats = splatsOf(columns);
                  withoutGil([&] { stage.add(splats, mailbox.control()); });
              })
+        .def("first_view",
+             [](Stage& stage, const py::dict& from, const Mailbox& mailbox) {
+                 const OrbitOptions options = orbitOptionsOf(from);
+                 return fieldsOf(withoutGil([&] { return stage.firstView(options, mailbox.control()); }));
+             })
+        .def("top_down",
+             [](Stage& stage, const py::dict& from, const Mailbox& mailbox) {
+                 const OrthophotoFiles files{valueOf<std::string>(from, "picture"),
+                                             valueOf<std::string>(from, "depth_path"),
+                                             {valueOf<bool>(from, "overwrite")}};
+                 const auto pixelSize = valueOf<double>(from, "pixel_size");
+                 const auto up = valueOf<std::optional<Vec3>>(from, "up");
+                 const ViewOptions options = viewOptionsOf(from);
+                 return fieldsOf(withoutGil(
+                     [&] { return stage.topDown(pixelSize, up, files, options, mailbox.control()); }));
+             })
         .def("orbit",
              [](Stage& stage, const py::dict& from, const Mailbox& mailbox) {
                  const OrbitOptions options = orbitOptionsOf(from);
@@ -279,6 +336,7 @@ void defineDrawing(py::module_& module) {
 PYBIND11_MODULE(_native, module) {
     stipple::python::defineSupport(module);
     stipple::python::defineFiles(module);
+    stipple::python::definePictures(module);
     stipple::python::defineCameras(module);
     stipple::python::defineDrawing(module);
 }

@@ -6,6 +6,7 @@
 
 #include <stipple/convert.hpp>
 #include <stipple/cook.hpp>
+#include <stipple/publish.hpp>
 
 #include <pybind11/stl.h>
 
@@ -80,14 +81,46 @@ Options stepsOf(const py::dict& from) {
     return options;
 }
 
+inline std::optional<StartCamera> startOf(const py::dict& from) {
+    const auto eye = valueOf<std::optional<Vec3>>(from, "eye");
+    return eye ? std::optional(StartCamera{*eye, valueOf<Vec3>(from, "target")}) : std::nullopt;
+}
+
+inline Sphere sphereOf(const std::array<double, 4>& numbers) {
+    return {{numbers[0], numbers[1], numbers[2]}, numbers[3]};
+}
+
 inline ConvertOptions convertOptionsOf(const py::dict& from) {
     auto options = stepsOf<ConvertOptions>(from);
+    if (const auto sphere = valueOf<std::optional<std::array<double, 4>>>(from, "crop_sphere"))
+        options.cropSphere = sphereOf(*sphere);
+    for (const auto& [x0, y0, z0, x1, y1, z1] :
+         valueOf<std::vector<std::array<double, 6>>>(from, "cut_boxes"))
+        options.cutBoxes.push_back({{x0, y0, z0}, {x1, y1, z1}});
+    for (const auto& sphere : valueOf<std::vector<std::array<double, 4>>>(from, "cut_spheres"))
+        options.cutSpheres.push_back(sphereOf(sphere));
+    options.start = startOf(from);
+    take(from, "max_size", options.maxSize);
+    take(from, "where", options.conditions);
+    take(from, "clean", options.clean);
+    take(from, "only_floaters", options.keepsOnlyFloaters);
+    take(from, "up", options.up);
+    take(from, "upright", options.upright);
     take(from, "decimate_count", options.decimateCount);
     take(from, "decimate_fraction", options.decimateFraction);
     take(from, "environment", options.environment);
     take(from, "lod_levels", options.lodLevels);
     take(from, "spz_version", options.spzVersion);
     take(from, "sog_version", options.sogVersion);
+    return options;
+}
+
+inline PublishOptions publishOptionsOf(const py::dict& from) {
+    PublishOptions options{convertOptionsOf(from)};
+    take(from, "title", options.title);
+    take(from, "credits", options.credits);
+    take(from, "background", options.background);
+    take(from, "device", options.device.name);
     return options;
 }
 
@@ -124,7 +157,7 @@ inline ViewOptions viewOptionsOf(const py::dict& from) {
 }
 
 inline OrbitOptions orbitOptionsOf(const py::dict& from) {
-    OrbitOptions options;
+    OrbitOptions options{.start = startOf(from)};
     take(from, "width", options.width);
     take(from, "height", options.height);
     take(from, "fov", options.verticalDegrees);

@@ -66,6 +66,20 @@ void Stage::add(const Splats& splats, const JobControl& control) {
     parts_->scene.add(parts_->scene.upload(splats, control), {.antialiased = options_.antialiased});
 }
 
+FirstView Stage::firstView(const OrbitOptions& options, const JobControl& control) {
+    const auto turn = takeTurn(control);
+    return parts_->scene.firstView(options, control);
+}
+
+Camera Stage::topDown(double pixelSize, const std::optional<Vec3>& up, const OrthophotoFiles& files,
+                      const ViewOptions& options, const JobControl& control) {
+    const auto turn = takeTurn(control);
+    Camera camera = parts_->scene.topDown(pixelSize, up, control);
+    parts_->twins.settle(camera.position);
+    writeOrthophoto(parts_->scene, camera, files, options, control);
+    return camera;
+}
+
 std::vector<Camera> Stage::orbit(const OrbitOptions& options, const JobControl& control) {
     const auto turn = takeTurn(control);
     return parts_->scene.orbit(options, control);

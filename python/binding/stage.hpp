@@ -2,6 +2,7 @@
 
 #include "cuda.hpp"
 
+#include <stipple/orthophoto.hpp>
 #include <stipple/twins.hpp>
 #include <stipple/view.hpp>
 
@@ -49,6 +50,9 @@ public:
     void add(const std::string& source, const JobControl& control);
     void add(const Splats& splats, const JobControl& control);
 
+    FirstView firstView(const OrbitOptions& options, const JobControl& control);
+    Camera topDown(double pixelSize, const std::optional<Vec3>& up, const OrthophotoFiles& files,
+                   const ViewOptions& options, const JobControl& control);
     std::vector<Camera> orbit(const OrbitOptions& options, const JobControl& control);
 
     Stills draw(Shoot shoot, const JobControl& control);

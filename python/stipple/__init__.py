@@ -17,10 +17,10 @@ from ._errors import (
     StippleWarning,
     UnsupportedError,
 )
-from ._files import ConvertReport, CookReport, Info, convert, cook, info, read, write
-from ._frames import Batch, CudaArray, Frame
+from ._files import ConvertReport, CookReport, Info, convert, cook, info, publish, read, write
+from ._frames import Batch, CudaArray, Frame, write_film
 from ._http import Http
-from ._scene import Scene
+from ._scene import FirstView, Scene
 from ._splats import Splats
 
 __version__: str = _native.version
@@ -36,6 +36,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "FirstView",
     "Frame",
     "Http",
     "Info",
@@ -49,8 +50,10 @@ __all__ = [
     "cook",
     "info",
     "list_devices",
+    "publish",
     "read",
     "read_cameras",
     "write",
     "write_cameras",
+    "write_film",
 ]

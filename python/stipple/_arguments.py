@@ -29,7 +29,8 @@ Model: TypeAlias = Literal["standard", "antialiased", "flat"]
 Quality: TypeAlias = Literal["low", "medium", "high", "full"]
 Filter: TypeAlias = Literal["auto", "trained"]
 Output: TypeAlias = Literal["color", "depth", "coverage", "image"]
-CameraModel: TypeAlias = Literal["pinhole", "ortho"]
+CameraModel: TypeAlias = Literal["pinhole", "ortho", "equirect"]
+Kind: TypeAlias = Literal["object", "site", "interior"]
 
 _SCALED = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([kmgt]?)(i?b)?\s*", re.IGNORECASE)
 
@@ -108,6 +109,21 @@ def doubles_of(name: str, values: ArrayLike, *shapes: tuple[int, ...]) -> NDArra
 
 def vector_of(name: str, values: ArrayLike | None) -> list[float] | None:
     return None if values is None else list(doubles_of(name, values, (3,)))
+
+
+def up_of(up: str | ArrayLike | None) -> list[float] | None:
+    """Takes an axis such as "-y" too."""
+    if not isinstance(up, str):
+        return vector_of("up", up)
+    if not re.fullmatch("[+-]?[xyz]", up):
+        raise ArgumentError(f"up must be three numbers or an axis such as '-y', not {up!r}")
+    return [(-1.0 if up[0] == "-" else 1.0) if axis == up[-1] else 0.0 for axis in "xyz"]
+
+
+def start_of(eye: ArrayLike | None, target: ArrayLike | None) -> dict[str, Any]:
+    if (eye is None) != (target is None):
+        raise ArgumentError("eye and target must be given together")
+    return {"eye": vector_of("eye", eye), "target": vector_of("target", target)}
 
 
 def transform_of(

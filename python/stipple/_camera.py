@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,7 +28,8 @@ class Camera:
         K: (3, 3) float64 intrinsics, without skew. Pixel (i, j) is sampled at (i + 0.5, j + 0.5).
         width, height: In pixels.
         near_plane: A splat is drawn if its centre lies beyond this depth.
-        camera_model: "pinhole", or "ortho", whose focal lengths are pixels per unit.
+        camera_model: "pinhole"; "ortho", whose focal lengths are pixels per unit; or "equirect", a 360
+            panorama, which ignores `K`.
         name: The `img_name` of a cameras.json.
     """
 
@@ -91,7 +92,8 @@ class Camera:
         to_camera = np.linalg.inv(fields["rotation"])
         viewmat = np.column_stack([to_camera, -to_camera @ fields["position"]])
         intrinsics = [[fields["fx"], 0, fields["cx"]], [0, fields["fy"], fields["cy"]], [0, 0, 1]]
-        return cls(viewmat, intrinsics, fields["width"], fields["height"], name=text_of(fields["name"]))
+        return cls(viewmat, intrinsics, fields["width"], fields["height"], near_plane=fields["near_plane"],
+                   camera_model=get_args(CameraModel)[fields["projection"]], name=text_of(fields["name"]))
 
 
 def fields_of(camera: Camera) -> dict[str, Any]:
@@ -115,10 +117,10 @@ def fields_of(camera: Camera) -> dict[str, Any]:
     }
 
 
-def read_cameras(path: PathLike, *, http: Http | None = None) -> list[Camera]:
-    """Reads the cameras.json that 3DGS trainers write, from a path or a URL."""
+def read_cameras(path: PathLike, *, fps: float = 30, http: Http | None = None) -> list[Camera]:
+    """Reads a trainer's cameras.json, a transforms.json or a COLMAP model. A camera path gives `fps` a second."""
     source = path_of(path)
-    listed = _job.run(lambda mailbox: _native.read_cameras(source, mailbox), http=http, sources=[source])
+    listed = _job.run(lambda mailbox: _native.read_cameras(source, fps, mailbox), http=http, sources=[source])
     return [Camera._from_fields(fields) for fields in listed]
 
 

@@ -3,6 +3,7 @@
 A source is a path or an http(s) URL of a splat file, of the folder of a SOG, or of a scene file.
 """
 
+import math
 import numbers
 import os
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 from . import _job, _native
 from ._arguments import (
     Count,
+    Kind,
     Model,
     PathLike,
     Progress,
@@ -24,10 +26,13 @@ from ._arguments import (
     array_of,
     choice_of,
     count_of,
+    doubles_of,
     path_of,
     paths_of,
     size_of,
+    start_of,
     transform_of,
+    up_of,
 )
 from ._errors import ArgumentError
 from ._http import Http
@@ -47,6 +52,10 @@ class Info:
         bounds: The least and the greatest corner of the box around the centres, in the world.
         up: The direction of the sky, if the file says.
         environment_splats: Those of its environment, such as a sky, which belong to no level.
+        bytes: On disk.
+        bulk: Like `bounds`, but without strays and a far background.
+        estimated_up, is_up_sure, kind: As in `FirstView`.
+        start: The position and the target of the first camera. A mesh file has none.
     """
 
     format: str
@@ -57,6 +66,12 @@ class Info:
     bounds: tuple[Vector, Vector]
     up: Vector | None
     environment_splats: int
+    bytes: int
+    bulk: tuple[Vector, Vector]
+    estimated_up: Vector | None
+    is_up_sure: bool
+    kind: Kind | None
+    start: tuple[Vector, Vector] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +123,25 @@ def _crop_options(crop: ArrayLike | None) -> dict[str, Any]:
     return {"crop_min": low, "crop_max": high}
 
 
+def _shapes_of(name: str, shapes: ArrayLike | None, shape: tuple[int, ...]) -> list[list[float]]:
+    """Takes one shape or several, and gives the numbers of each in a row."""
+    if shapes is None:
+        return []
+    rows: list[list[float]] = array_of(name, shapes, shape, ("N", *shape)).astype(float).reshape(-1, math.prod(shape)).tolist()
+    return rows
+
+
+@dataclass(frozen=True)
+class _Site:
+    """An output of `convert` that is a folder to publish in."""
+
+    folder: PathLike
+    page: dict[str, Any]
+
+    def __fspath__(self) -> bytes:
+        return path_of(self.folder)
+
+
 def _decimate_options(decimate: Count | None) -> dict[str, Any]:
     if isinstance(decimate, str) and decimate.endswith("%"):
         try:
@@ -133,6 +167,7 @@ def info(
     path = path_of(source)
     work = partial(_native.inspect, path, {**read_options(0, None, spz_frame), "verify": verify})
     found = _job.run(work, progress=progress, threads=threads, http=http, sources=[path])
+    view = found["first_view"]
     return Info(
         format=found["format"],
         splats=found["levels"][0],
@@ -142,6 +177,12 @@ def info(
         bounds=_box_of(found["bounds"]),
         up=found["up"] and tuple(found["up"]),
         environment_splats=found["environment_splats"],
+        bytes=found["bytes"],
+        bulk=_box_of(found["bulk"]),
+        estimated_up=view and tuple(view["up"]),
+        is_up_sure=not view or view["is_up_sure"],
+        kind=view and get_args(Kind)[view["kind"]],
+        start=view and _box_of([view["camera"]["position"], view["target"]]),
     )
 
 
@@ -211,7 +252,18 @@ def convert(
     rotate: ArrayLike | None = None,
     scale: ArrayLike | None = None,
     crop: ArrayLike | None = None,
+    crop_sphere: ArrayLike | None = None,
+    cut_box: ArrayLike | None = None,
+    cut_sphere: ArrayLike | None = None,
     min_opacity: float = 0,
+    max_size: float | None = None,
+    where: str | Iterable[str] = (),
+    clean: bool = False,
+    only_floaters: bool = False,
+    up: str | ArrayLike | None = None,
+    eye: ArrayLike | None = None,
+    target: ArrayLike | None = None,
+    upright: bool = False,
     decimate: Count | None = None,
     lod_levels: int | None = None,
     effort: int = 2,
@@ -236,7 +288,14 @@ def convert(
         rotate: Degrees about x, then y, then z.
         translate: It applies last.
         crop: The least and the greatest corner of the box that transformed centres must lie in.
+        crop_sphere: They must lie in this too: x, y, z and a radius.
+        cut_box, cut_sphere: One such shape or several, in which they must not lie.
         min_opacity: Fainter splats are dropped.
+        max_size: Splats with a larger standard deviation are dropped.
+        where: One condition or several that a splat must meet, such as "label != 3".
+        clean: Drops floaters, haze and far islands. `only_floaters` writes those, and nothing else.
+        up, eye, target: The direction of the sky and the start camera, in the sources' coordinates.
+        upright: Turns the capture so that it stands upright in the output's format.
         decimate: Merges down to a count, such as 250000 or "250k", or to a share, such as "25%".
         lod_levels: The levels of a Streamed SOG, or the tiers of a .untoldgs.
         effort: How hard to merge, from 0 to 2. Each step down is quicker and looks worse.
@@ -258,6 +317,16 @@ def convert(
         **transform_of(translate, rotate, scale),
         **_crop_options(crop),
         **_decimate_options(decimate),
+        **start_of(eye, target),
+        "crop_sphere": None if crop_sphere is None else doubles_of("crop_sphere", crop_sphere, (4,)).tolist(),
+        "cut_boxes": _shapes_of("cut_box", cut_box, (2, 3)),
+        "cut_spheres": _shapes_of("cut_sphere", cut_sphere, (4,)),
+        "max_size": max_size,
+        "where": [where] if isinstance(where, str) else list(where),
+        "clean": clean,
+        "only_floaters": only_floaters,
+        "up": up_of(up),
+        "upright": upright,
         "min_opacity": min_opacity,
         "lod_levels": lod_levels,
         "effort": effort,
@@ -266,7 +335,10 @@ def convert(
         "memory": size_of("memory", memory),
         "overwrite": overwrite,
     }
-    if isinstance(source, Splats):
+    if isinstance(output, _Site):
+        paths = paths_of(source)  # type: ignore[arg-type]
+        work = partial(_native.publish, paths, path_of(output), {**options, **output.page})
+    elif isinstance(source, Splats):
         paths = []
         work = partial(_native.write, columns_of(source), path_of(output), options)
     else:
@@ -274,6 +346,34 @@ def convert(
         work = partial(_native.convert, paths, path_of(output), options)
     read, written, path = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
     return ConvertReport(path=Path(os.fsdecode(path)), splats_read=read, splats_written=written)
+
+
+def publish(
+    source: PathLike | Iterable[PathLike],
+    folder: PathLike,
+    *,
+    title: str = "",
+    credit: str | Iterable[str] = (),
+    background: ArrayLike = (0, 0, 0),
+    device: str | int | None = None,
+    **options: Any,
+) -> ConvertReport:
+    """Writes a static site that shows the sources in a browser. The report's path is that of its page.
+
+    Args:
+        title: By default it is the name of the first source.
+        credit: One line of text or several, which the page shows.
+        background: Red, green and blue, from 0 to 1.
+        device: As in `Scene`. It draws the poster.
+        options: They are those of `convert`.
+    """
+    page = {
+        "title": title,
+        "credits": [credit] if isinstance(credit, str) else list(credit),
+        "background": doubles_of("background", background, (3,)).tolist(),
+        "device": "" if device is None else str(device),
+    }
+    return convert(paths_of(source), _Site(folder, page), **options)
 
 
 def cook(

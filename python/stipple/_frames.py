@@ -1,8 +1,7 @@
 """What drawing returns."""
 
 import math
-import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 
 from . import _job, _native
 from ._arguments import Output, PathLike, array_of, path_of
-from ._errors import ArgumentError
 
 OUTPUTS: tuple[Output, ...] = get_args(Output)
 
@@ -19,6 +17,11 @@ _DLPACK_CUDA = 2
 
 Array = TypeVar("Array")
 P = TypeVar("P", bound="_Pictures")
+
+
+def _pixels_of(image: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], int, int]:
+    height, width, _ = array_of("image", image, ("H", "W", 4)).shape
+    return image.ravel(), width, height
 
 
 class _Pictures:
@@ -63,12 +66,15 @@ class Frame(_Pictures):
     gpu_bytes: int
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Writes `image` as a PNG, whole or not at all. `overwrite` replaces even a protected file."""
+        """Writes `image` as .png, .jpg, .webp or .tif, whole or not at all. `overwrite` replaces even a protected file."""
+        pixels, output = _pixels_of(self.image), path_of(path)
+        _job.run(lambda _: _native.write_image(*pixels, output, overwrite))
+
+    def save_depth(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Writes `depth` as a .tif of 32-bit floats."""
+        height, width = array_of("depth", self.depth, ("H", "W")).shape
         output = path_of(path)
-        if not output.lower().endswith(b".png"):
-            raise ArgumentError(f"a frame is saved as a PNG, so {os.fsdecode(path)!r} must end in .png")
-        height, width, _ = array_of("image", self.image, ("H", "W", 4)).shape
-        _job.run(lambda _: _native.write_png(self.image.ravel(), width, height, output, overwrite))
+        _job.run(lambda _: _native.write_depth(self.depth.ravel(), width, height, output, overwrite))
 
     def __repr__(self) -> str:
         height, width = self._size()
@@ -88,6 +94,22 @@ class Batch(_Pictures, Generic[Array]):
     def __repr__(self) -> str:
         count, height, width = self._size()
         return f"<stipple.Batch: {count} of {width}x{height}>"
+
+
+def write_film(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], *, fps: float = 30, overwrite: bool = False) -> None:
+    """Writes an .mp4 or a .webm through ffmpeg, whole or not at all. It holds one frame at a time.
+
+    Args:
+        frames: They may also be arrays like `Frame.image`. All have one size.
+    """
+    film = _native.Film(path_of(path), fps, overwrite)
+    try:
+        for frame in frames:
+            film.add(*_pixels_of(frame.image if isinstance(frame, Frame) else frame))
+        film.finish()
+    finally:
+        # A traceback would keep it, and with it the encoder.
+        del film
 
 
 @dataclass(frozen=True, eq=False)

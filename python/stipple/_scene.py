@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,7 @@ from . import _devices, _job, _native
 from ._arguments import (
     Count,
     Filter,
+    Kind,
     Output,
     PathLike,
     Progress,
@@ -24,16 +26,35 @@ from ._arguments import (
     doubles_of,
     path_of,
     size_of,
-    vector_of,
+    start_of,
+    up_of,
 )
 from ._camera import Camera, fields_of
 from ._errors import ArgumentError, DeviceError, LimitError
-from ._files import read_options
+from ._files import Vector, read_options
 from ._frames import OUTPUTS, Batch, CudaArray, Frame, arrays_of
 from ._http import Http
 from ._splats import Splats, columns_of
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirstView:
+    """How a scene is shown to someone who has given no camera.
+
+    Attributes:
+        target: The camera looks at this point.
+        up: The direction of the sky.
+        is_up_sure: If not, the splats allow another up too.
+        kind: "object", "site" or "interior".
+    """
+
+    camera: Camera
+    target: Vector
+    up: Vector
+    is_up_sure: bool
+    kind: Kind
 
 
 class RenderOptions(TypedDict, total=False):
@@ -244,11 +265,41 @@ class Scene:
         drawn = tuple(stats["drawn"] for stats in stills["stats"])
         return Batch._of(**arrays_of(stills, size, wanted), drawn=drawn)
 
+    def first_view(self, *, up: str | ArrayLike | None = None, width: int = 1280, height: int = 720, fov: float = 40) -> FirstView:
+        """Returns the start camera that the files have, or else one that is chosen from the splats."""
+        view = self._run(partial(self._stage.first_view, {"up": up_of(up), "width": width, "height": height, "fov": fov}))
+        return FirstView(camera=Camera._from_fields(view["camera"]), target=tuple(view["target"]), up=tuple(view["up"]),
+                         is_up_sure=view["is_up_sure"], kind=get_args(Kind)[view["kind"]])
+
+    def top_down(
+        self,
+        pixel_size: float,
+        path: PathLike,
+        *,
+        depth: PathLike | None = None,
+        up: str | ArrayLike | None = None,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[RenderOptions],
+    ) -> Camera:
+        """Writes an orthophoto of any size, and returns its camera. It takes the options of `render`.
+
+        Args:
+            pixel_size: This is in the scene's units.
+            path: It names a picture. A .tif is a GeoTIFF.
+            depth: It names a .tif for the depth below the camera.
+        """
+        files = {"picture": path_of(path), "depth_path": None if depth is None else path_of(depth), "overwrite": overwrite}
+        chosen = {**_options_of(["image"], **options), **files, "up": up_of(up), "pixel_size": pixel_size}
+        return Camera._from_fields(self._run(partial(self._stage.top_down, chosen), progress=progress))
+
     def orbit(
         self,
         count: int = 1,
         *,
-        up: ArrayLike | None = None,
+        up: str | ArrayLike | None = None,
+        eye: ArrayLike | None = None,
+        target: ArrayLike | None = None,
         width: int = 1280,
         height: int = 720,
         fov: float = 40,
@@ -256,8 +307,9 @@ class Scene:
         """Upright cameras that frame the subject, evenly spaced over one turn.
 
         `fov` is vertical, in degrees. By default `up` is taken from the files or estimated from the splats.
+        With `eye` and `target` they start at the one and circle the other. In an interior they turn on the spot.
         """
-        options = {"count": count, "up": vector_of("up", up), "width": width, "height": height, "fov": fov}
+        options = {"count": count, "up": up_of(up), **start_of(eye, target), "width": width, "height": height, "fov": fov}
         return [Camera._from_fields(fields) for fields in self._run(partial(self._stage.orbit, options))]
 
     def close(self) -> None:

@@ -71,8 +71,8 @@ def test_a_frame_outlives_its_scene_and_is_saved():
     assert frame.image[16, 24, 3] > 200 and frame.image[0, 0, 3] == 0
     frame.save(Path("pictures/é.png"))
     assert struct.unpack(">2I2B", Path("pictures/é.png").read_bytes()[16:26]) == (48, 32, 8, 6)
-    with pytest.raises(ValueError, match=r"end in \.png"):
-        frame.save("a.jpg")
+    with pytest.raises(ValueError, match=r"end it in \.png"):
+        frame.save("a.exr")
 
 
 @pytest.mark.filterwarnings("ignore:to keep their precision")

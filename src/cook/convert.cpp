@@ -1,7 +1,9 @@
 #include "cook/decimate.hpp"
 #include "cook/dot_stipple_cook.hpp"
 #include "cook/dot_stipple_join.hpp"
-#include "cook/filter.hpp"
+#include "cook/edit/filter.hpp"
+#include "cook/edit/floaters.hpp"
+#include "cook/edit/upright.hpp"
 #include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
 #include "cook/strays.hpp"
@@ -29,6 +31,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace stipple {
 namespace {
@@ -48,6 +51,9 @@ struct Writing {
     /// These are set if the reader gives their splats as they are stored.
     const std::vector<std::string>& unchangedSources;
     FilterCounts& counts;
+
+    /// The splats have been through this.
+    const Transform& transform;
 };
 
 void writeAsDotStipple(const Writing& w) {
@@ -93,7 +99,7 @@ void writeAsDotSplat(const Writing& w) {
 }
 
 void writeAsUntoldgs(const Writing& w) {
-    const CookOptions options{.transform = w.options.transform,
+    const CookOptions options{.transform = w.transform,
                               .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
                               .effort = w.options.effort};
     w.cooked = writeUntoldgs(std::move(w.reader), w.outputs, w.path, options, w.workspace, w.job).tiers[0];
@@ -127,6 +133,9 @@ struct OutputFormat {
     FormatLimits (*limits)(const ConvertOptions&);
     std::uint64_t (*mostSplats)(int shDegree) = atMost<UINT64_MAX>;
     bool hasLevels = false;
+
+    /// The format's users expect the sky here, in the axes that the writer is given.
+    Vec3 sky = kUsualUp;
 };
 
 /// An ending comes before those that it ends with.
@@ -140,7 +149,7 @@ constexpr std::array kOutputFormats{
     OutputFormat{".sog", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
     OutputFormat{"lod-meta.json", writeAsStreamedSog, limitsOfStreamedSog, atMost<UINT64_MAX>, true},
     OutputFormat{"meta.json", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
-    OutputFormat{".untoldgs", writeAsUntoldgs, fixed<kUntoldgsLimits>, atMost<UINT32_MAX>, true},
+    OutputFormat{".untoldgs", writeAsUntoldgs, fixed<kUntoldgsLimits>, atMost<UINT32_MAX>, true, {0, 1, 0}},
 };
 
 const OutputFormat& formatNamedBy(const std::string& path) {
@@ -241,6 +250,17 @@ bool isAmong(const std::string& output, const std::vector<std::string>& sources)
     });
 }
 
+/// The columns were read only for the conditions, and now count among what was left out.
+std::unique_ptr<SplatReader> withoutColumns(std::unique_ptr<SplatReader> reader) {
+    StreamHeader header = reader->header();
+    for (const SplatColumn& column : std::exchange(header.capture.columns, {}))
+        if (std::ranges::count(kNormalNames, column.name) == 0)
+            header.capture.unread.push_back(column.name);
+    if (const auto elements = std::exchange(header.capture.elements, nullptr))
+        std::ranges::copy(elements->names, std::back_inserter(header.capture.unread));
+    return changed(std::move(reader), header, [](Splats& batch) { setColumns(batch, {}); });
+}
+
 using Open = std::function<std::unique_ptr<SplatReader>(const ReadOptions&, const Job&)>;
 
 /// `sources` are what `open` reads, as the user named them.
@@ -251,7 +271,11 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
     const std::optional<DecimateTarget> target = decimateTargetOf(options);
     const FormatLimits limits = format.limits(options);
     ReadOptions read = options.read;
-    read.columns = limits.storesColumns && !target;
+    const bool keepsColumns = limits.storesColumns && !target;
+    const SplatFilter filter{options.minOpacity, options.transform,  options.crop,    options.cropSphere,
+                             options.cutBoxes,   options.cutSpheres, options.maxSize, options.conditions};
+    read.columns = keepsColumns || !options.conditions.empty();
+    std::uint64_t floaters = 0;
     read.environment = read.environment && options.environment.empty();
     FilterCounts counts;
     std::optional<std::uint64_t> decimatedCount;
@@ -263,33 +287,50 @@ ConvertReport write(const Open& open, const std::vector<std::string>& sources, c
                             ? lenient
                             : lenient.refusing(replacesSource ? Severity::damage : Severity::loss);
         OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, sources, true}, job);
-        auto reader = withEnvironment(open(read, job), options, limits, job);
-        reader =
-            filtered(std::move(reader), {options.minOpacity, options.transform, options.crop}, counts, job);
+        auto reader =
+            withEnvironment(withChosenView(open(read, job), options.up, options.start), options, limits, job);
+        reader = filtered(std::move(reader), filter, counts, job);
+        if (!keepsColumns && read.columns)
+            reader = withoutColumns(std::move(reader));
+
+        // Each of these steps holds all splats, and hands them to the next one while that fills up.
+        const bool cleans = options.clean || options.keepsOnlyFloaters;
         Workspace workspace(options.memory, output);
-        const double measured = target ? 0.4 : 0;
-        if (target) {
+        if (cleans || options.upright || target)
             workspace = workspace.half();
+        double done = 0;
+        const auto next = [&](double share, std::string_view phase = {}) {
+            const double begin = std::exchange(done, done + share * (1 - done));
+            return job.part(begin, done, phase);
+        };
+        if (cleans) {
+            auto recording = std::make_unique<Recording>(*reader, workspace, next(0.1, "read"));
+            reader = withoutFloaters(std::move(recording), options.keepsOnlyFloaters, floaters,
+                                     next(0.2, "clean"));
+        }
+        Transform turn;
+        if (options.upright)
+            reader = stoodUpright(*reader, format.sky, limits, turn, workspace, next(0.1, "read"));
+        if (target) {
             reader = decimated(*reader, *target, {.effort = options.effort, .maxOpacity = limits.maxOpacity},
-                               workspace, job.part(0, measured));
+                               workspace, next(0.4));
             decimatedCount = reader->header().maxCount;
         }
         reader = fittedTo(limits, std::move(reader), replacesSource, job);
         const std::uint64_t most = format.mostSplats(reader->header().shDegree);
-        reader =
-            limitedTo(most, std::move(reader), !target && (options.crop || options.minOpacity > 0), output);
-        const bool isChanged = target || options.crop || options.minOpacity > 0 ||
+        reader = limitedTo(most, std::move(reader), !target && (filter.mayDrop() || cleans), output);
+        const bool isChanged = target || filter.mayDrop() || cleans || options.upright ||
                                options.transform != Transform{} || read.level > 0 ||
                                !options.environment.empty();
-        format.write({reader, outputs, output, options, job.part(measured, 1, "write"), workspace, cooked,
-                      isChanged ? std::vector<std::string>() : sources, counts});
+        format.write({reader, outputs, output, options, next(1, "write"), workspace, cooked,
+                      isChanged ? std::vector<std::string>() : sources, counts, turn * options.transform});
         job.part(0, 1, "sync").progress(1);
         job.throwIfCancelled();
         outputs.commit();
     });
     if (cooked)
         return {counts.input, cooked->splats, cooked->path};
-    return {counts.input, decimatedCount.value_or(counts.kept), output};
+    return {counts.input, decimatedCount.value_or(counts.kept - floaters), output};
 }
 
 } // namespace

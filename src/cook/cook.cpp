@@ -1,5 +1,5 @@
 #include "cook/decimate.hpp"
-#include "cook/filter.hpp"
+#include "cook/edit/filter.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/fail.hpp"
 #include "formats/open.hpp"

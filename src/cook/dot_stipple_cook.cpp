@@ -6,6 +6,7 @@
 
 #include "cook/block_store.hpp"
 #include "cook/chunking.hpp"
+#include "cook/edit/upright.hpp"
 #include "cook/training_pixels.hpp"
 #include "cook/tree_builder.hpp"
 #include "core/bake.hpp"
@@ -177,9 +178,12 @@ void writeDotStipple(SplatReader& reader, TempFile& file, int effort, const Work
     std::optional<StoredTree> sky;
     if (!header.capture.environment.empty())
         sky = cooks[1].emplace(*environmentOf(header, job), effort, workspace, job.part(0, 0)).run();
-    std::optional<StoredTree> scene = cooks[0].emplace(reader, effort, workspace, job.part(0, 0.98)).run();
+    SampledReader sampled(reader);
+    std::optional<StoredTree> scene = cooks[0].emplace(sampled, effort, workspace, job.part(0, 0.98)).run();
     if (!scene)
         fail(ErrorKind::invalidArgument, "{}: no splat is left to write", file.name());
+
+    header.capture.view.estimate = sampled.estimate(job);
 
     std::vector<StoredTree> trees;
     trees.push_back(std::move(*scene));

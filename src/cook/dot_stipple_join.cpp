@@ -91,7 +91,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     std::map<std::string, std::size_t> numbers;
     std::vector<StoredTree> tops;
     for (const std::string& source : sources) {
-        for (const SceneFileEntity& entity : splatEntitiesOf(source, job)) {
+        for (const SceneFileEntity& entity : splatSceneOf(source, job).entities) {
             if (!isOnlyMoved(entity))
                 return false;
             const auto [number, isNew] = numbers.try_emplace(entity.splat, parts.size() + 1);

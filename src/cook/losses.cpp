@@ -222,6 +222,8 @@ private:
             job_.warn(fmt::format(
                 "this format cannot hold comments, so pass any credit on with the file yourself: {:.200}",
                 fmt::to_string(fmt::join(capture.comments, "; "))));
+        if (!limits_.storesComments && capture.view.start)
+            job_.warn("this format cannot record the start camera");
         std::vector<std::string> names = capture.unread;
         if (!limits_.storesColumns)
             for (const SplatColumn& column : std::exchange(capture.columns, {}))

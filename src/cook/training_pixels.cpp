@@ -1,7 +1,7 @@
 #include "cook/training_pixels.hpp"
 
 #include "cook/partition.hpp"
-#include "formats/ply/training_cameras.hpp"
+#include "formats/cameras/training_cameras.hpp"
 
 #include <glm/common.hpp>
 

@@ -1,8 +1,8 @@
 #include "cook/untoldgs_cook.hpp"
 
 #include "cook/chunk_encoding.hpp"
+#include "cook/edit/upright.hpp"
 #include "cook/tiers.hpp"
-#include "cook/upright.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
@@ -136,12 +136,13 @@ CookReport writeUntoldgs(std::unique_ptr<SplatReader> reader, OutputSet& outputs
     reader = thinned(std::move(reader), dropBeyondReach, [job](std::uint64_t dropped) {
         job.warn(fmt::format("dropped {} splats that reach further than {:g}", dropped, kMaxReach));
     });
-    BlockStore store(*reader, Precision::untoldgs, kBlockSplats, workspace, job.part(0, stored));
+    SampledReader sampled(*reader);
+    BlockStore store(sampled, Precision::untoldgs, kBlockSplats, workspace, job.part(0, stored));
     reader.reset();
     const StreamHeader& stream = store.header();
     if (stream.maxCount == 0)
         fail(ErrorKind::unsupported, "{}: no splats are left to cook", path);
-    warnUnlessUpright(store.evenSample(), stream.capture.up, options.transform, job);
+    warnUnlessUpright(sampled, options.transform, job);
 
     const std::size_t chunkSize = chunkSizeFor(options.chunkSplats, stream.shDegree);
     const TierPlan plan = planTiers(stream.maxCount, options, chunkSize);

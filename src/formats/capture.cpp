@@ -138,9 +138,21 @@ bool interpretTrainingPixel(const Words& words, Capture& capture) {
     return true;
 }
 
+bool interpretView(const Words& words, ViewHints& view) {
+    if (words.word("vertical axis confirmed") == "1")
+        return view.isUpConfirmed = true;
+    const auto numbers = words.numbers<6>("start camera");
+    const auto [x, y, z, atX, atY, atZ] = numbers.value_or(std::array<double, 6>{});
+    const StartCamera start{{x, y, z}, {atX, atY, atZ}};
+    if (isUsable(start))
+        view.start = start;
+    return isUsable(start);
+}
+
 bool interpret(const Words& words, Capture& capture) {
     return interpretTrainingPixel(words, capture) || interpretUp(words, capture) ||
-           interpretOrigin(words, capture) || interpretModel(words, capture) || statedVariance(words);
+           interpretView(words, capture.view) || interpretOrigin(words, capture) ||
+           interpretModel(words, capture) || statedVariance(words);
 }
 
 } // namespace
@@ -174,6 +186,11 @@ std::vector<std::string> statementsOf(const Capture& capture) {
         lines.push_back(fmt::format("Training pixel: {:.6g}", *capture.trainingPixel));
     if (capture.up)
         lines.push_back("Vertical Axis: " + describeUp(*capture.up));
+    if (capture.up && capture.view.isUpConfirmed)
+        lines.emplace_back("Vertical axis confirmed: 1");
+    if (const std::optional<StartCamera>& start = capture.view.start)
+        lines.push_back(fmt::format("Start camera: {} {}", fmt::join(start->position, " "),
+                                    fmt::join(start->target, " ")));
     if (capture.origin != Vec3{})
         lines.push_back(fmt::format("Offset: {}", fmt::join(capture.origin, " ")));
     return lines;

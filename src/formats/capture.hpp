@@ -1,5 +1,7 @@
 #pragma once
 
+#include "formats/view_hints.hpp"
+
 #include <stipple/splats.hpp>
 
 #include <cstdint>
@@ -43,6 +45,7 @@ struct Capture {
 
     /// As SourceInfo::up.
     std::optional<Vec3> up;
+    ViewHints view;
 
     /// Whether the user has turned the splats. No writer then stands them upright of its own accord.
     bool isPosed = false;
@@ -68,8 +71,8 @@ struct Capture {
 /// Mip-Splatting and Brush train with this filter variance.
 inline constexpr float kMipFilterVariance = 0.1F;
 
-/// PLY, SOG and our GLB state a capture's model, filter, training pixel, up and origin as comments. This sets
-/// what `comments` state, and adds the rest to `capture.comments`.
+/// PLY, SOG and our GLB state a capture's model, filter, training pixel, up, start camera and origin as
+/// comments. This sets what `comments` state, and adds the rest to `capture.comments`.
 void interpretComments(const std::vector<std::string>& comments, Capture& capture);
 
 /// The lines that interpretComments() turns back into those facts.

@@ -67,6 +67,17 @@ std::optional<Vec3> commonUp(const std::vector<StreamPart>& parts, const Job& jo
     return common;
 }
 
+/// The largest part speaks for all, but its estimate is of itself alone.
+ViewHints commonView(const std::vector<StreamPart>& parts, bool hasUp) {
+    const StreamPart& largest =
+        *std::ranges::max_element(parts, {}, [](const StreamPart& part) { return part.header.maxCount; });
+    ViewHints view = transformedHints(largest.header.capture.view, largest.transform);
+    view.isUpConfirmed &= hasUp;
+    if (parts.size() > 1)
+        view.estimate.reset();
+    return view;
+}
+
 void appendNew(std::vector<std::string>& to, std::set<std::string>& seen,
                const std::vector<std::string>& from) {
     for (const std::string& text : from)
@@ -105,6 +116,7 @@ StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) 
                                     .labels = parts[0].header.capture.labels},
                         .levels = summedLevels(parts)};
     Capture& common = header.capture;
+    common.view = commonView(parts, common.up.has_value());
     chooseFilter(parts, common);
     std::set<std::string> comments;
     std::set<std::string> unread;
@@ -172,7 +184,7 @@ private:
     }
 
     void reportLosses(const StreamPart& part) {
-        const SplatSample sample = std::exchange(sample_, {});
+        const SplatSample sample = std::exchange(sample_, SplatSample());
         constexpr std::string_view kRemedy = "a scene file can show them together as they are";
         reportFilterChange(sample, part.header.capture, header_.capture,
                            "the parts were trained with different filters", kRemedy, job_);
@@ -207,7 +219,10 @@ std::unique_ptr<SplatReader> withEnvironmentMerged(std::unique_ptr<SplatReader> 
         sky.header.capture.up.reset();
     const auto held = std::make_shared<std::unique_ptr<SplatReader>>(std::move(reader));
     parts.insert(parts.begin(), {scene, [held] { return std::move(*held); }});
-    return concatenated(std::move(parts), job);
+    reader = concatenated(std::move(parts), job);
+    StreamHeader header = reader->header();
+    header.capture.view = scene.capture.view;
+    return described(std::move(reader), header);
 }
 
 } // namespace stipple::inline formats

@@ -44,8 +44,8 @@ constexpr auto kForeign = std::to_array<Foreign>({
     {"a .splatv clip of moving splats, which Stipple does not read; give one moment as a PLY",
      {"Kg\0\0"sv},
      {".splatv"}},
-    {"a COLMAP model, which Stipple does not read; give the splats or the cameras.json that a trainer makes "
-     "of it",
+    {"a COLMAP model, which has cameras (--cameras) and no splats; give the splats that a trainer makes of "
+     "it",
      {"# Camera list", "# Image list", "# 3D point list"},
      {"/cameras.bin", "/cameras.txt", "/images.bin", "/images.txt", "/points3d.bin", "/points3d.txt",
       "/sparse"},

@@ -73,7 +73,10 @@ void checkLevel(const ReadOptions& options, std::size_t levels, const std::strin
 
 OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job) {
     OpenedAsset asset = openRaw(source, options, job);
-    const StreamHeader header = asset.reader->header();
+    StreamHeader header = asset.reader->header();
+    if (!source.file->description().isRemote && !source.file->description().isPiped)
+        header.capture.view.photosBeside =
+            std::make_shared<const std::string>(source.file->description().location);
     const auto usable = std::make_shared<std::uint64_t>();
     asset.reader = changed(
         cleaned(std::move(asset.reader), source.bytes->name(), job), header,
@@ -97,11 +100,14 @@ std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources,
         sources.size() == 1 && first.format != Format::scene) {
         reader = openAsset(first, options, job).reader;
     } else {
-        std::vector<SceneFileEntity> entities;
-        for (const std::string& source : sources)
-            for (SceneFileEntity& entity : splatEntitiesOf(source, job))
-                entities.push_back(std::move(entity));
-        reader = openEntities(entities, options, job);
+        SceneFile all;
+        for (const std::string& source : sources) {
+            SceneFile scene = splatSceneOf(source, job);
+            std::ranges::move(scene.entities, std::back_inserter(all.entities));
+            all.up = all.up ? all.up : scene.up;
+            all.start = all.start ? all.start : scene.start;
+        }
+        reader = withChosenView(openEntities(all.entities, options, job), all.up, all.start);
     }
     checkLevel(options, reader->header().levels.size(), sources[0]);
     return reader;

@@ -1,6 +1,6 @@
 #include "formats/sample.hpp"
 
-#include "core/subject.hpp"
+#include "core/framing/subject.hpp"
 #include "formats/splat_reader.hpp"
 
 #include <fmt/format.h>
@@ -10,8 +10,6 @@
 
 namespace stipple::inline formats {
 namespace {
-
-constexpr std::size_t kMaxSampleSize = 8192;
 
 /// A filter is judged in a small picture, where it matters most: the subject is this many pixels wide.
 constexpr double kSubjectPixels = 200;
@@ -88,14 +86,21 @@ double apparentSize(const Splat& splat, double size, std::span<const Splat> spla
 void SplatSample::add(std::span<const Splat> batch) {
     for (std::uint64_t next = 0; (next = splats_.size() * stride_) < count_ + batch.size();) {
         splats_.push_back(batch[next - count_]);
-        if (splats_.size() < kMaxSampleSize)
+        if (splats_.size() < limit_)
             continue;
-        for (std::size_t i = 1; i < kMaxSampleSize / 2; ++i)
+        for (std::size_t i = 1; i < limit_ / 2; ++i)
             splats_[i] = splats_[2 * i];
-        splats_.resize(kMaxSampleSize / 2);
+        splats_.resize(limit_ / 2);
         stride_ *= 2;
     }
     count_ += batch.size();
+}
+
+std::vector<Surfel> surfelsOf(const SplatSample& sample, const Vec3& origin) {
+    std::vector<Surfel> surfels;
+    for (const Splat& splat : sample.splats())
+        surfels.emplace_back(surfelOf(splat)).position += toGlm(origin);
+    return visibleOf(surfels);
 }
 
 double floatStepAt(const std::array<float, 3>& position) {

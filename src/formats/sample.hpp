@@ -13,6 +13,9 @@ namespace stipple::inline formats {
 /// A few thousand splats from all over a stream. Which ones does not depend on the size of the batches.
 class SplatSample {
 public:
+    /// It holds fewer than `limit`, which is even, and half as many at least if the stream has them.
+    explicit SplatSample(std::size_t limit = 8192) : limit_(limit) {}
+
     void add(std::span<const Splat> batch);
 
     std::span<const Splat> splats() const { return splats_; }
@@ -24,10 +27,14 @@ public:
     std::uint64_t stride() const { return stride_; }
 
 private:
+    std::size_t limit_;
     std::vector<Splat> splats_;
     std::uint64_t stride_ = 1;
     std::uint64_t count_ = 0;
 };
+
+/// Returns the surfels of the sample that can be seen, with `origin` added.
+std::vector<Surfel> surfelsOf(const SplatSample& sample, const Vec3& origin);
 
 /// The step to which a format rounds the coordinates of a position.
 using PositionStep = std::function<double(const std::array<float, 3>& position)>;

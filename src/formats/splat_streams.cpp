@@ -205,6 +205,21 @@ std::unique_ptr<SplatReader> described(std::unique_ptr<SplatReader> reader, Stre
     return changed(std::move(reader), std::move(header), [](Splats&) {});
 }
 
+std::unique_ptr<SplatReader> withChosenView(std::unique_ptr<SplatReader> reader,
+                                            const std::optional<Vec3>& up,
+                                            const std::optional<StartCamera>& start) {
+    checkChosenView(up, start);
+    StreamHeader header = reader->header();
+    Capture& capture = header.capture;
+    if (up) {
+        capture.up = toArray(glm::normalize(toGlm(*up)));
+        capture.view.isUpConfirmed = true;
+    }
+    if (start)
+        capture.view.start = start;
+    return described(std::move(reader), std::move(header));
+}
+
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform) {
     if (transform == Transform{})
         return reader;
@@ -220,6 +235,7 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
         reader = std::move(peeked);
     }
     capture.up = turnedUp(capture.up, transform);
+    capture.view = transformedHints(capture.view, transform);
     capture.trainingPixel = scaledTrainingPixel(capture, transform);
     capture.trainingCameras = nullptr;
     for (StreamPart& part : capture.environment)

@@ -40,6 +40,11 @@ std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
 /// The same batches, of which `header` tells more.
 std::unique_ptr<SplatReader> described(std::unique_ptr<SplatReader> reader, StreamHeader header);
 
+/// The same batches, with the up and the start camera that a person has chosen, if any.
+std::unique_ptr<SplatReader> withChosenView(std::unique_ptr<SplatReader> reader,
+                                            const std::optional<Vec3>& up,
+                                            const std::optional<StartCamera>& start);
+
 /// The batches of `reader` with `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
 

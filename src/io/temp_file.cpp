@@ -108,6 +108,10 @@ void TempFile::discard(std::uint64_t offset, std::uint64_t count) {
               static_cast<off_t>(count));
 }
 
+std::string TempFile::pathForChild() const {
+    return hiddenPath_.empty() ? fmt::format("/proc/{}/fd/{}", getpid(), file_.number()) : hiddenPath_;
+}
+
 void TempFile::sync() {
     if (fsync(file_.number()) != 0)
         failWithErrno(name_, "write");

@@ -41,6 +41,9 @@ public:
     /// Gives back the disk space of a range that will not be read again, where the file system can.
     void discard(std::uint64_t offset, std::uint64_t count);
 
+    /// Returns a path by which a child process can write the file. size() does not see such writes.
+    std::string pathForChild() const;
+
 private:
     friend class OutputSet;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "formats/view_hints.hpp"
+
 #include <stipple/geometry.hpp>
 #include <stipple/splats.hpp>
 
@@ -45,6 +47,7 @@ struct AssetFacts {
     SplatModel model = SplatModel::standard;
     float filterVariance = kUsualFilterVariance;
     std::optional<Vec3> up;
+    ViewHints view;
 
     /// Positions, and so the bounds, are relative to this point.
     Vec3 origin{};
@@ -60,23 +63,5 @@ struct AssetFacts {
     /// Of one fine splat. Coarse ones have none.
     std::uint64_t shBytes() const;
 };
-
-struct SampledSplat {
-    std::array<float, 3> position;
-    float opacity;
-    float reach;
-};
-
-/// A merged splat covers the surface of the `thinning` splats that it stands for, so its reach is scaled
-/// down.
-SampledSplat sampleOf(const Splat& splat, double thinning);
-
-/// What automatic cameras go by: the centres of some splats that can be seen, and the median of their reach.
-struct Outline {
-    std::vector<Vec3> centres;
-    double typicalReach = 0;
-};
-
-Outline outlineOf(std::span<const SampledSplat> samples);
 
 } // namespace stipple::inline loading

@@ -45,7 +45,7 @@ public:
     virtual ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) = 0;
 
     /// Once every chunk has been read.
-    virtual std::vector<SampledSplat> sample() const = 0;
+    virtual std::vector<Surfel> sample() const = 0;
 };
 
 inline std::size_t hashOf(std::span<const std::byte> bytes) {

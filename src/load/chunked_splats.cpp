@@ -29,6 +29,7 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .model = header.capture.model,
             .filterVariance = header.capture.filterVariance,
             .up = header.capture.up,
+            .view = header.capture.view,
             .origin = header.capture.origin,
             .gain = header.capture.labels.gain()};
 }
@@ -50,6 +51,8 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
     const Job reading = job.part(0, 0.7, "read");
     for (Splats batch; reader.read(batch);) {
         append(batch);
+        if (!layout.isOfNode)
+            sample_.add(batch.items);
         reading.progress(static_cast<double>(order_.size()) / static_cast<double>(header.maxCount));
     }
     facts_.count = order_.size();
@@ -58,7 +61,7 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
     const Job cutting = job.part(0.7, 1, "chunk");
     cutting.progress(0);
     partitionIntoRuns(order_, chunkSplats_);
-    if (layout.isOrdered)
+    if (layout.isOfNode)
         orderChunks();
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
@@ -140,13 +143,8 @@ ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, 
             .hash = hashOf(records) ^ hashOf(sh)};
 }
 
-std::vector<SampledSplat> ChunkedSplats::sample() const {
-    std::vector<SampledSplat> samples;
-    for (std::size_t place = 0; place < order_.size(); place += order_.size() / 8192 + 1) {
-        const WideRecord& record = records_[order_[place].index];
-        samples.push_back({record.position, glm::unpackHalf1x16(record.rgba[3]), reachOf(record)});
-    }
-    return samples;
+std::vector<Surfel> ChunkedSplats::sample() const {
+    return surfelsOf(sample_, {});
 }
 
 } // namespace stipple::inline loading

@@ -2,6 +2,7 @@
 
 #include "cook/partition.hpp"
 #include "core/job.hpp"
+#include "formats/sample.hpp"
 #include "formats/splat_reader.hpp"
 #include "load/chunk_source.hpp"
 #include "load/wide_record.hpp"
@@ -12,8 +13,8 @@ struct ChunkLayout {
     /// The default is small enough to cull closely, since nothing else about a flat source depends on it.
     std::uint32_t splats = 256;
 
-    /// As AssetFacts::isOrdered.
-    bool isOrdered = false;
+    /// The chunks of a tree's node are ordered as AssetFacts::isOrdered says, and need no sample.
+    bool isOfNode = false;
 };
 
 /// A source that has no chunks of its own, encoded as wide records and cut into compact ones.
@@ -32,7 +33,7 @@ public:
     const AssetFacts& facts() const override { return facts_; }
     LevelCounts counts(std::size_t chunk) const override;
     ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) override;
-    std::vector<SampledSplat> sample() const override;
+    std::vector<Surfel> sample() const override;
 
 private:
     void append(const Splats& batch);
@@ -47,6 +48,7 @@ private:
     std::vector<IndexedPoint> order_;
     std::uint64_t finestCount_ = 0;
     TrainingPixels trainingPixels_;
+    SplatSample sample_{kMostSurfels};
 };
 
 } // namespace stipple::inline loading

@@ -14,7 +14,7 @@ public:
     const AssetFacts& facts() const override { return facts_; }
     LevelCounts counts(std::size_t chunk) const override { return countsOf(file_.index(), chunk); }
     ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) override;
-    std::vector<SampledSplat> sample() const override { return sampleCooked(file_.index(), *bytes_); }
+    std::vector<Surfel> sample() const override { return sampleCooked(file_.index(), *bytes_); }
 
 private:
     ByteSourcePtr bytes_;

@@ -14,7 +14,7 @@ namespace {
 using untoldgs::ChunkEntry;
 
 constexpr std::uint64_t kMostSampledBytes = 2 << 20;
-constexpr std::uint64_t kSamples = 8192;
+constexpr std::uint64_t kSamples = kMostSurfels;
 
 /// Distances to it and within it are squared in floats.
 bool isUsable(const untoldgs::Box& box) {
@@ -29,28 +29,27 @@ float reachAt(float logScale) {
 }
 
 /// Chunks hold about as many splats each, so their places are a fair sample.
-std::vector<SampledSplat> sampleBoxes(std::span<const ChunkEntry> chunks) {
-    std::vector<SampledSplat> samples;
+std::vector<Surfel> sampleBoxes(std::span<const ChunkEntry> chunks) {
+    std::vector<Surfel> samples;
     for (std::uint64_t i = 0; i < kSamples; ++i) {
         const ChunkEntry& entry = chunks[i * chunks.size() / kSamples];
         // The plastic number's sequence, which fills a box evenly.
         const glm::vec3 within =
             glm::fract(static_cast<double>(i) * glm::dvec3(0.8191725, 0.6710436, 0.5497005));
-        samples.push_back({toArray(glm::mix(toGlm(entry.box.min), toGlm(entry.box.max), within)), 1,
-                           reachAt(std::lerp(entry.logScaleMin, entry.logScaleMax, 0.7F))});
+        const float logScale = std::lerp(entry.logScaleMin, entry.logScaleMax, 0.7F);
+        samples.push_back(surfelOf({toArray(glm::mix(toGlm(entry.box.min), toGlm(entry.box.max), within)),
+                                    {logScale, logScale, logScale}}));
     }
     return samples;
 }
 
-std::vector<SampledSplat> sampleLevel(std::span<const ChunkEntry> entries, int ratioLog2,
-                                      std::uint64_t firstByte, ByteView payloads) {
+std::vector<Surfel> sampleLevel(std::span<const ChunkEntry> entries, int ratioLog2, std::uint64_t firstByte,
+                                ByteView payloads) {
     std::uint64_t splats = 0;
     for (const ChunkEntry& entry : entries)
         splats += entry.splatCount;
     const std::uint64_t stride = splats / kSamples + 1;
-    // Merged splats cover the same surface as those that they stand for.
-    const float shrinking = std::exp2(-static_cast<float>(ratioLog2) / 2);
-    std::vector<SampledSplat> samples;
+    std::vector<Surfel> samples;
     Splats decoded{.items = {Splat{}}};
     std::uint64_t rank = 0;
     for (const ChunkEntry& entry : entries) {
@@ -58,9 +57,7 @@ std::vector<SampledSplat> sampleLevel(std::span<const ChunkEntry> entries, int r
             const std::uint64_t offset = entry.payloadOffset - firstByte + rank * untoldgs::kRecordBytes;
             untoldgs::decodeRecords(entry, payloads.subspan(offset, untoldgs::kRecordBytes), {}, 0, decoded,
                                     0);
-            const Splat& splat = decoded.items[0];
-            samples.push_back(
-                {splat.position, splat.opacity, shrinking * reachAt(std::ranges::max(splat.logScale))});
+            samples.push_back(surfelOf(decoded.items[0], std::exp2(ratioLog2)));
         }
         rank -= entry.splatCount;
     }
@@ -143,7 +140,7 @@ ChunkShape CookedShapes::of(std::size_t chunk) const {
     return shape;
 }
 
-std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes) {
+std::vector<Surfel> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes) {
     for (std::size_t level = 0; level < index.levels.size(); ++level) {
         std::uint64_t begin = UINT64_MAX;
         std::uint64_t end = 0;

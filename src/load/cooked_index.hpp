@@ -33,6 +33,6 @@ private:
 };
 
 /// Reads a megabyte or two at most.
-std::vector<SampledSplat> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes);
+std::vector<Surfel> sampleCooked(const untoldgs::Index& index, const ByteSource& bytes);
 
 } // namespace stipple::inline loading

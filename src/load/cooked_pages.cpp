@@ -111,7 +111,7 @@ bool CookedPages::reopen(const Job& job) {
                         job);
 }
 
-std::vector<SampledSplat> CookedPages::sample(const Job& job) {
+std::vector<Surfel> CookedPages::sample(const Job& job) {
     return sampleCooked(index_, *file_.bytes(job));
 }
 

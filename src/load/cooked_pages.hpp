@@ -21,7 +21,7 @@ public:
     std::uint64_t batchOf(const Part& part, int step) const override;
     std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
     bool reopen(const Job& job) override;
-    std::vector<SampledSplat> sample(const Job& job) override;
+    std::vector<Surfel> sample(const Job& job) override;
 
 private:
     /// The CRCs of a chunk's first so many records, and of their SH.

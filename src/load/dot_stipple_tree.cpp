@@ -13,8 +13,6 @@ using dot_stipple::NodeRecord;
 /// A batch is decoded by one thread, so it is smaller than those of files that need no decoding.
 constexpr std::uint64_t kBatchBytes = 512 << 10;
 
-constexpr std::uint64_t kMostSamples = 8192;
-
 /// Has the record of each node.
 struct FilePage final : NodePage {
     FilePage(std::vector<Node> all, std::vector<NodeRecord> stored, std::shared_ptr<NodePage> parent)
@@ -83,6 +81,7 @@ DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& opt
               .model = manifest.capture.model,
               .filterVariance = manifest.capture.filterVariance,
               .up = manifest.capture.up,
+              .view = manifest.capture.view,
               .origin = manifest.capture.origin,
               .bounds = {toArray(glm::dvec3(box.low)), toArray(glm::dvec3(box.high))},
               .gain = manifest.capture.labels.gain()};
@@ -128,7 +127,7 @@ bool DotStippleTree::reopen(const Job& job) {
         job);
 }
 
-std::vector<SampledSplat> DotStippleTree::sample(const Job& job) {
+std::vector<Surfel> DotStippleTree::sample(const Job& job) {
     const ByteSourcePtr bytes = bytes_.bytes(job);
     dot_stipple::Page page = file_.decodePage(nullptr, file_.read(*bytes, file_.manifest().rootPage));
     // The first fork's children are siblings, and so lie side by side in the file.
@@ -145,12 +144,12 @@ std::vector<SampledSplat> DotStippleTree::sample(const Job& job) {
         splats += node.splats;
     const double thinning =
         std::max(static_cast<double>(file_.manifest().levels[0]) / static_cast<double>(splats), 1.0);
-    const std::size_t stride = splats / kMostSamples + 1;
-    std::vector<SampledSplat> samples;
+    const std::size_t stride = splats / kMostSurfels + 1;
+    std::vector<Surfel> samples;
     for (const NodeRecord& node : nodes) {
         const Splats content = file_.decodeContent(node, file_.read(*bytes, node.content), 0);
         for (std::size_t i = 0; i < content.size(); i += stride)
-            samples.push_back(sampleOf(content.items[i], thinning));
+            samples.push_back(surfelOf(content.items[i], thinning));
     }
     return samples;
 }

@@ -12,7 +12,7 @@ namespace {
 
 /// Each of these costs a decoded file.
 constexpr std::size_t kMostSampledFiles = 8;
-constexpr std::uint64_t kSamples = 8192;
+constexpr std::uint64_t kSamples = kMostSurfels;
 
 /// So many files may be unreadable before the encoding is known.
 constexpr std::size_t kMostTries = 4;
@@ -56,6 +56,7 @@ SogTree::SogTree(const DetectedSource& source, const ReadOptions& options, std::
     facts_.isOrdered = true;
     facts_.filterVariance = index.capture.filterVariance;
     facts_.up = index.capture.up;
+    facts_.view = index.capture.view;
     facts_.origin = index.capture.origin;
     learnEncoding(index, job);
     trainingPixels_ = TrainingPixels(index.capture, static_cast<double>(facts_.count), nodes.finest.size(),
@@ -186,13 +187,13 @@ bool SogTree::reopen(const Job& job) {
     return isNew;
 }
 
-std::vector<SampledSplat> SogTree::sample(const Job& job) {
+std::vector<Surfel> SogTree::sample(const Job& job) {
     std::map<std::size_t, std::vector<Part>> partsByFile;
     for (const Part& part : coarsestParts())
         if (!part.node().isEnvironment)
             partsByFile[contents_[part.id].file].push_back(part);
 
-    std::vector<SampledSplat> samples;
+    std::vector<Surfel> samples;
     double owed = 0.5;
     for (const auto& [number, parts] : partsByFile) {
         std::optional<SogCache::File> file;
@@ -214,8 +215,9 @@ std::vector<SampledSplat> SogTree::sample(const Job& job) {
             for (std::size_t i = 0; i < count; ++i)
                 samples.push_back(
                     splats.empty()
-                        ? SampledSplat{toArray((low + high) / 2.0F), 1, glm::distance(low, high) / 2}
-                        : sampleOf(splats.items[(2 * i + 1) * splats.size() / (2 * count)], thinning));
+                        ? Surfel{.position = (low + high) / 2.0F,
+                                 .scales = glm::vec3(glm::distance(low, high) / 6)}
+                        : surfelOf(splats.items[(2 * i + 1) * splats.size() / (2 * count)], thinning));
         }
     }
     return samples;

@@ -20,7 +20,7 @@ public:
     std::uint64_t batchOf(const Part& part, int /*step*/) const override { return contents_[part.id].file; }
     std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
     bool reopen(const Job& job) override;
-    std::vector<SampledSplat> sample(const Job& job) override;
+    std::vector<Surfel> sample(const Job& job) override;
 
 private:
     SogCache::File describeFile(std::size_t file, const Job& job) const;

@@ -54,7 +54,7 @@ public:
     /// whether a file may have been replaced, by one that suits the same index.
     virtual bool reopen(const Job& job) = 0;
 
-    virtual std::vector<SampledSplat> sample(const Job& job) = 0;
+    virtual std::vector<Surfel> sample(const Job& job) = 0;
 
 protected:
     AssetFacts facts_;

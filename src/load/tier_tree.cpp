@@ -149,7 +149,7 @@ bool TierTree::reopen(const Job& job) {
     return isNew;
 }
 
-std::vector<SampledSplat> TierTree::sample(const Job& job) {
+std::vector<Surfel> TierTree::sample(const Job& job) {
     return sampleCooked(tiers_.front().index, *tiers_.front().file.bytes(job));
 }
 

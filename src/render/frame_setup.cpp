@@ -62,6 +62,18 @@ void describeDetail(Frame& frame, const ViewOptions& options) {
     }
 }
 
+/// A shape that is not set keeps everything.
+void describeClip(Frame& frame, const Clip& clip, const glm::dvec3& origin) {
+    constexpr double kFar = 1e18;
+    const auto relative = [&](const Vec3& point) { return glm::clamp(toGlm(point) - origin, -kFar, kFar); };
+    const Bounds box = clip.box.value_or(Bounds{Bounds{}.max, Bounds{}.min});
+    const Sphere sphere = clip.sphere.value_or(Sphere{.radius = INFINITY});
+    frame.clipLow = {relative(box.min), clip.box && clip.cutsBox};
+    frame.clipHigh = {relative(box.max), clip.sphere && clip.cutsSphere};
+    frame.clipSphere = {relative(sphere.centre), std::min(sphere.radius, kFar)};
+    frame.flags |= flagIf(clip.box || clip.sphere, kClip);
+}
+
 void requireFiniteAndNotNegative(float value, std::string_view what) {
     if (!(value >= 0 && std::isfinite(value)))
         fail(ErrorKind::invalidArgument, "{} must be finite and not negative, but is {}", what, value);
@@ -69,12 +81,14 @@ void requireFiniteAndNotNegative(float value, std::string_view what) {
 
 } // namespace
 
-void checkEyes(std::span<const Eye> eyes) {
+void checkEyes(std::span<const Eye> eyes, bool allowsPanorama) {
     const Camera& first = eyes.front().camera;
     for (const Eye& eye : eyes) {
         const Camera& camera = eye.camera;
         if (const std::optional<std::string> fault = faultOf(camera))
             fail(ErrorKind::invalidArgument, "the camera is unusable: {}", *fault);
+        if (camera.projection == Projection::equirect && !allowsPanorama)
+            fail(ErrorKind::invalidArgument, "a panorama can be drawn only as a still, and not in stereo");
         if (camera.width != first.width || camera.height != first.height ||
             camera.projection != first.projection || camera.nearPlane != first.nearPlane ||
             eye.occluders.empty() != eyes.front().occluders.empty())
@@ -159,6 +173,7 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     frame.flags = pictureFlags(options, eyes.size() > 1) | debugFlags(options) |
                   flagIf(cullsOccluded, kCullOccluded) |
                   flagIf(camera.projection == Projection::orthographic, kOrthographic);
+    describeClip(frame, options.clip, midpointOf(eyes));
     describeDetail(frame, options);
 }
 

@@ -12,7 +12,7 @@
 namespace stipple::inline render {
 
 /// Throws unless these are one usable eye, or two that make a pair.
-void checkEyes(std::span<const Eye> eyes);
+void checkEyes(std::span<const Eye> eyes, bool allowsPanorama = false);
 
 void checkViewOptions(const ViewOptions& options);
 

@@ -38,7 +38,7 @@ public:
     std::size_t fingerprint() const { return fingerprint_; }
 
     /// A streamed asset reads it when it is first asked.
-    virtual const Outline& outline(const Job& job) const = 0;
+    virtual const std::vector<Surfel>& sample(const Job& job) const = 0;
 
     virtual std::uint64_t bytesHeld() const = 0;
     virtual std::uint64_t failedParts() const { return 0; }

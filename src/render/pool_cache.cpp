@@ -38,11 +38,11 @@ CachedAsset::CachedAsset(Kind kind, const std::shared_ptr<StreamSource>& own, Po
     streamId_ = id();
 }
 
-const Outline& CachedAsset::outline(const Job& job) const {
+const std::vector<Surfel>& CachedAsset::sample(const Job& job) const {
     const std::scoped_lock lock(sampling_);
-    if (!outline_)
-        outline_ = outlineOf(source()->sample(job));
-    return *outline_;
+    if (!sample_)
+        sample_ = visibleOf(source()->sample(job));
+    return *sample_;
 }
 
 } // namespace stipple::inline render

@@ -35,7 +35,7 @@ private:
 /// An asset whose splats come and go in a PoolCache.
 class CachedAsset : public GpuAsset, public StreamedAsset {
 public:
-    const Outline& outline(const Job& job) const override;
+    const std::vector<Surfel>& sample(const Job& job) const override;
     std::uint64_t failedParts() const override { return failures; }
 
 protected:
@@ -45,7 +45,7 @@ protected:
 
 private:
     mutable std::mutex sampling_;
-    mutable std::optional<Outline> outline_;
+    mutable std::optional<std::vector<Surfel>> sample_;
 };
 
 } // namespace stipple::inline render

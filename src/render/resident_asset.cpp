@@ -133,7 +133,7 @@ ResidentAsset::ResidentAsset(ChunkSource& chunks, gpu::Device& device, Pool& poo
     if (facts_.chunkCount == 0)
         return;
     Loading(*this, chunks, device, pool).run(job);
-    outline_ = outlineOf(chunks.sample());
+    sample_ = visibleOf(chunks.sample());
 }
 
 std::uint64_t ResidentAsset::bytesFor(const AssetFacts& facts) {

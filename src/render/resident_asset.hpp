@@ -17,13 +17,13 @@ public:
     /// About what the pool must hold for such an asset.
     static std::uint64_t bytesFor(const AssetFacts& facts);
 
-    const Outline& outline(const Job& /*job*/) const override { return outline_; }
+    const std::vector<Surfel>& sample(const Job& /*job*/) const override { return sample_; }
     std::uint64_t bytesHeld() const override;
 
 private:
     class Loading;
 
-    Outline outline_;
+    std::vector<Surfel> sample_;
     std::vector<Pool::Allocation> allocations_;
 };
 

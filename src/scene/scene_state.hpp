@@ -33,6 +33,10 @@ public:
     /// Where splats may be loaded by distance. None is a scene without tiles, in which that is everywhere.
     std::optional<std::vector<Bounds>> tileBoxes;
 
+    /// The first scene file that had them gave these.
+    std::optional<Vec3> up;
+    std::optional<StartCamera> start;
+
     /// A load by distance.
     std::condition_variable_any loadEnded;
 

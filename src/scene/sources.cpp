@@ -179,6 +179,8 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
                         : setMeshWhenNear(*state_, entity, *listed, job))
                 job.warn(*obstacle + "; it is left out");
         lock.lock();
+        locked.up = locked.up ? locked.up : file.up;
+        locked.start = locked.start ? locked.start : file.start;
         if (tiles)
             replaceTiles(*state_, std::move(*tiles), job);
     };

@@ -61,14 +61,7 @@ public:
     /// Each load opens its file anew.
     bool reopen(const Job& /*job*/) override { return true; }
 
-    std::vector<SampledSplat> sample(const Job& job) override {
-        const Outline& outline = coarsest_->outline(job);
-        std::vector<SampledSplat> samples;
-        for (const Vec3& centre : outline.centres)
-            samples.push_back(
-                {toArray(glm::vec3(toGlm(centre))), 1, static_cast<float>(outline.typicalReach)});
-        return samples;
-    }
+    std::vector<Surfel> sample(const Job& job) override { return coarsest_->sample(job); }
 
 private:
     Node nodeOf(std::size_t tier) const {

@@ -1,7 +1,7 @@
 #include "core/fail.hpp"
 #include "render/frame_setup.hpp"
+#include "scene/composed_still.hpp"
 #include "scene/shared_memory.hpp"
-#include "scene/supersampled_still.hpp"
 #include "scene/view_core.hpp"
 
 #include <fmt/format.h>
@@ -117,7 +117,7 @@ struct View::State : ViewCore {
     void begin(Moment kind) {
         moment = kind;
         options = asked;
-        supersampled.clear();
+        composed.clear();
     }
 
     FrameStats drawLive(std::span<const Eye> eyes) {
@@ -225,67 +225,71 @@ struct View::State : ViewCore {
         return stats;
     }
 
-    /// The statistics are those of the tile with the most splats, and the time is that of all.
-    FrameStats settleTiles(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
+    /// The statistics are those of the part with the most splats, and the time is that of all.
+    FrameStats settleParts(std::span<const Eye> eyes, std::optional<Error>& failure, const Job& job) {
         if (renderer.pictures().hasTargets())
-            fail(ErrorKind::invalidArgument, "a supersampled still cannot be drawn into shared memory");
-        std::vector<SupersampledStill> stills;
+            fail(ErrorKind::invalidArgument,
+                 "a supersampled still or a panorama cannot be drawn into shared memory");
+        std::vector<std::unique_ptr<ComposedStill>> stills;
         for (const Eye& eye : eyes)
-            stills.emplace_back(eye, options);
+            stills.push_back(ComposedStill::of(eye, options));
         options.keepLayer = options.keepLayer || options.keepDepth;
         options.detail.maxScreenRadius *= static_cast<float>(options.supersample);
+        // Only this order is the same in every direction.
+        if (eyes.front().camera.projection == Projection::equirect)
+            options.sortKey = SortKey::distance;
 
         FrameStats busiest;
-        for (int number = 0; number < stills.front().tileCount(); ++number) {
-            std::vector<SupersampledStill::Tile> tiles;
-            std::vector<Eye> tileEyes;
-            for (const SupersampledStill& still : stills) {
-                const SupersampledStill::Tile& tile = tiles.emplace_back(still.tile(number));
-                tileEyes.emplace_back(tile.camera, tile.occluders);
+        for (int number = 0; number < stills.front()->partCount(); ++number) {
+            std::vector<ComposedStill::Part> parts;
+            std::vector<Eye> partEyes;
+            for (const std::unique_ptr<ComposedStill>& still : stills) {
+                const ComposedStill::Part& part = parts.emplace_back(still->part(number));
+                partEyes.emplace_back(part.camera, part.occluders);
             }
-            FrameStats stats = settleOnce(tileEyes, failure, job);
+            FrameStats stats = settleOnce(partEyes, failure, job);
             Pictures& pictures = renderer.pictures();
             for (int eye = 0; eye < std::ssize(stills); ++eye)
-                stills[eye].add(tiles[eye], pictures.image(eye),
-                                options.keepLayer ? pictures.layer(eye) : std::vector<float>(),
-                                options.keepDepth ? pictures.depth(eye) : std::vector<float>());
+                stills[eye]->add(number, {pictures.image(eye),
+                                          options.keepLayer ? pictures.layer(eye) : std::vector<float>(),
+                                          options.keepDepth ? pictures.depth(eye) : std::vector<float>()});
             if (number == 0 || stats.drawn > busiest.drawn)
                 std::swap(stats, busiest);
             busiest.gpuMs += stats.gpuMs;
             busiest.meshMs += stats.meshMs;
             busiest.overflow += stats.overflow;
         }
-        supersampled = std::move(stills);
+        composed = std::move(stills);
         return busiest;
     }
 
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
-        checkEyes(eyes);
+        checkEyes(eyes, eyes.size() == 1);
         begin(Moment::still);
         core.reviewCeiling();
         FrameStats stats;
         Job::run(control, [&](const Job& job) {
             std::optional<Error> failure;
-            stats =
-                options.supersample > 1 ? settleTiles(eyes, failure, job) : settleOnce(eyes, failure, job);
+            stats = ComposedStill::isNeeded(eyes.front(), options) ? settleParts(eyes, failure, job)
+                                                                   : settleOnce(eyes, failure, job);
             if (failure)
                 throw Error(*failure);
         });
         return stats;
     }
 
-    /// Null unless the last frame was a supersampled still.
-    const SupersampledStill* supersampledFor(int eye) {
-        if (supersampled.empty())
+    /// Returns null unless the last still was composed of several frames.
+    const ComposedStill* composedFor(int eye) {
+        if (composed.empty())
             return nullptr;
         renderer.pictures().requireEye(eye);
-        return &supersampled[eye];
+        return composed[eye].get();
     }
 
-    /// As the application set them. The tiles of a supersampled still are drawn with others.
+    /// As the application set them. The parts of a composed still are drawn with others.
     ViewOptions asked;
 
-    std::vector<SupersampledStill> supersampled;
+    std::vector<std::unique_ptr<ComposedStill>> composed;
     std::optional<MeshRenderer> meshes;
 
     /// Set once this frame's meshes are drawn.
@@ -343,29 +347,29 @@ void View::cut() {
 }
 
 void View::unloadLeftovers(const Camera& camera) {
-    checkEyes(std::array{Eye(camera)});
+    checkEyes(std::array{Eye(camera)}, true);
     state_->scene->unloadLeftovers(camera);
 }
 
 Image View::image(int eye) const {
-    const SupersampledStill* const still = state_->supersampledFor(eye);
+    const ComposedStill* const still = state_->composedFor(eye);
     return still ? still->image() : state_->renderer.pictures().image(eye);
 }
 
 std::vector<float> View::layer(int eye) const {
-    const SupersampledStill* const still = state_->supersampledFor(eye);
+    const ComposedStill* const still = state_->composedFor(eye);
     return still ? still->layer() : state_->renderer.pictures().layer(eye);
 }
 
 std::vector<float> View::depth(int eye) const {
-    const SupersampledStill* const still = state_->supersampledFor(eye);
+    const ComposedStill* const still = state_->composedFor(eye);
     return still ? still->depth() : state_->renderer.pictures().depth(eye);
 }
 
 std::optional<Pick> View::pick(int x, int y, int eye) const {
-    if (state_->supersampledFor(eye) != nullptr)
+    if (state_->composedFor(eye) != nullptr)
         fail(ErrorKind::invalidArgument,
-             "a supersampled still cannot be picked from; draw a plain one first");
+             "a supersampled still or a panorama cannot be picked from; draw a plain one first");
     const std::optional<Pick> splat = state_->renderer.pick({x, y, eye});
     const std::optional<Pick> mesh =
         !splat && state_->meshes ? state_->meshes->pick(x, y, eye) : std::nullopt;

@@ -213,11 +213,11 @@ TEST_F(DrawCommands, NeitherADifferencePictureNorAProfileChangesTheJson) {
     EXPECT_EQ(readPng(folder / "a.png").width, 32);
 }
 
-TEST_F(DrawCommands, AnOutputThatIsNoPngAndNoFolderIsRefusedAndLeftoversAreNamed) {
-    for (const std::string& out : {std::string(), folder / "a.JPG", cameras}) {
+TEST_F(DrawCommands, AnOutputThatIsNoPictureAndNoFolderIsRefusedAndLeftoversAreNamed) {
+    for (const std::string& out : {std::string(), folder / "a.EXR", cameras}) {
         const Outcome outcome = runProgram({"render", source, "--out", out});
         EXPECT_EQ(outcome.status, 2);
-        EXPECT_THAT(outcome.err, HasSubstr("must end in .png or be a folder"));
+        EXPECT_THAT(outcome.err, HasSubstr(".webp or .tif, or be a folder"));
     }
     folder.write("frames/00002.png", "earlier");
     std::filesystem::create_symlink(folder.write("stats.json", ""), folder / "link");

@@ -284,8 +284,6 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     EXPECT_TRUE(refused("s3://scenes/a.ply", "presigned URL", ErrorKind::io));
     EXPECT_TRUE(refused(folder / "city", "XGRIDS LCC", ErrorKind::io));
     EXPECT_TRUE(throwsError(ErrorKind::io, "COLMAP", [&] { readCameras(folder / "colmap"); }));
-    EXPECT_TRUE(throwsError(ErrorKind::unsupported, "is a NeRF transforms.json",
-                            [&] { readCameras(folder / "transforms.json"); }));
 }
 
 TEST_F(Sources, WhateverAnApplicationsStorageThrowsIsAnErrorOfReading) {

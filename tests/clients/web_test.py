@@ -52,6 +52,13 @@ OUTPUTS = {
 # Viewers cut splats off and blend them in their own ways.
 LEAST_PSNR = 25
 
+BROWSER_FLAGS = [
+    *("--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    *("--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+    *("--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+]
+
 # These say nothing of the file.
 CHATTER = re.compile("Powered by PlayCanvas|GL Driver Message")
 
@@ -62,8 +69,8 @@ def stipple(folder, *arguments):
     ).stdout
 
 
-def psnr_of(picture, folder):
-    return json.loads(stipple(folder, "compare", "expected.png", picture, "--json"))["psnr"]
+def psnr_between(first, second, folder):
+    return json.loads(stipple(folder, "compare", first, second, "--json"))["psnr"]
 
 
 def write_ply(path, centres):
@@ -112,7 +119,7 @@ def server(folder):
     class Handler(http.server.SimpleHTTPRequestHandler):
         def translate_path(self, path):
             _, root, rest = urllib.parse.urlsplit(path).path.split("/", 2)
-            return str(roots[root] / rest)
+            return os.path.join(roots[root], rest)
 
         def do_POST(self):
             self.server.posts.put((self.path, self.rfile.read(int(self.headers["Content-Length"])).decode()))
@@ -132,16 +139,7 @@ def server(folder):
 def visit(server, view, scratch):
     """What the page posted, and what it or its workers wrote to the console."""
     query = urllib.parse.urlencode({"view": json.dumps(view)})
-    flags = ["--headless", "--enable-logging=stderr", "--no-first-run", "--disable-background-networking"]
-    flags += [
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-        f"--user-data-dir={scratch}/user",
-    ]
-    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    flags += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+    flags = ["--headless", "--enable-logging=stderr", f"--user-data-dir={scratch}/user", *BROWSER_FLAGS]
     with (scratch / "log").open("w") as log:
         url = f"http://127.0.0.1:{server.server_port}/web/index.html?{query}"
         browser = subprocess.Popen([CHROMIUM, *flags, url], stdout=log, stderr=log, start_new_session=True)
@@ -164,7 +162,7 @@ def test_a_viewer_draws_our_file_upright_and_without_a_warning(name, viewer, fol
     assert console == []
     picture = tmp_path / "drawn.png"
     picture.write_bytes(base64.b64decode(body.partition(",")[2]))
-    assert psnr_of(picture, folder) > LEAST_PSNR
+    assert psnr_between("expected.png", picture, folder) > LEAST_PSNR
 
 
 @pytest.mark.parametrize(
@@ -175,4 +173,24 @@ def test_a_turned_or_mirrored_picture_would_not_pass(edit, folder, tmp_path):
     stipple(
         folder, "render", tmp_path / "wrong.ply", "--cameras", "cameras.json", "--out", tmp_path / "wrong.png"
     )
-    assert psnr_of(tmp_path / "wrong.png", folder) < LEAST_PSNR - 3
+    assert psnr_between("expected.png", tmp_path / "wrong.png", folder) < LEAST_PSNR - 3
+
+
+@pytest.mark.parametrize(("width", "height", "device"), [(960, 540, "desktop"), (390, 844, "phone")])
+def test_a_published_site_shows_its_start_view_and_moves(width, height, device, folder, server, tmp_path):
+    title = "<i>Ball</i> & {{more}}"
+    camera = ["--eye=1,-4,0.8", "--target=0,0,0.1"]
+    stipple(folder, "publish", "z-up.ply", "sub/site", f"--title={title}", *camera)
+    root = f"http://127.0.0.1:{server.server_port}/files/sub/site/"
+    script = Path(__file__).parent / "web/visit_site.mjs"
+    command = ["node", script, MODULES, CHROMIUM, root, str(width), str(height), device, tmp_path, *BROWSER_FLAGS]
+    seen = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=400).stdout)
+    assert seen["errors"] == []
+    assert [url for url in seen["requests"] if not url.startswith((root, "blob:", "data:"))] == []
+    assert (seen["title"], seen["header"]) == (title, title + "CC0, by nobody")
+
+    own = tmp_path / "own.png"
+    stipple(folder, "render", "z-up.ply", *camera, f"--size={width}x{height}", "--filter=trained", "--out", own)
+    start, dragged = (psnr_between(own, name, tmp_path) for name in ("start.png", "dragged.png"))
+    assert start > 30
+    assert dragged < start - 6

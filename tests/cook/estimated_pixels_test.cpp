@@ -1,5 +1,5 @@
 #include "cook/training_pixels.hpp"
-#include "formats/ply/training_cameras.hpp"
+#include "formats/cameras/training_cameras.hpp"
 
 #include <gtest/gtest.h>
 

@@ -21,7 +21,7 @@ public:
     std::uint64_t batchOf(const Part& part, int /*step*/) const override { return part.id / 16; }
     std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
     bool reopen(const Job& /*job*/) override { return false; }
-    std::vector<SampledSplat> sample(const Job& /*job*/) override { return {}; }
+    std::vector<Surfel> sample(const Job& /*job*/) override { return {}; }
 
     /// Content for which this returns a kind fails with it.
     std::function<std::optional<ErrorKind>(const Node&)> faultOf;

@@ -1,6 +1,7 @@
 // The viewer without its window.
 
 #include "support/eventually.hpp"
+#include "support/made_scenes.hpp"
 #include "support/mesh_files.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
@@ -128,6 +129,79 @@ protected:
     cli::Console console;
     Session session{validated(), console, [] {}};
 };
+
+TEST_F(Viewing, UndoBringsBackAMoveARemovalAndAnAddition) {
+    session.open({cloud});
+    const Image one = settled();
+    session.add({savePly(randomSplats({.count = 500, .seed = 2}), folder / "second.ply")});
+    const Image two = settled();
+    EXPECT_EQ(session.takeAddedItem(), 1);
+    session.endEdit();
+    session.document.items[1].listed.transform.translation = {0.5, 0, 0};
+    session.apply(session.document.items[1]);
+    const Image moved = settled();
+    session.endEdit();
+    session.remove(0);
+    const Image removed = settled();
+    EXPECT_TRUE(one != two && two != moved && moved != removed);
+
+    for (const Image* wanted : {&moved, &two, &one, &one}) {
+        session.undo();
+        EXPECT_TRUE(settled() == *wanted);
+    }
+    for (const Image* wanted : {&two, &moved, &removed}) {
+        session.redo();
+        EXPECT_TRUE(settled() == *wanted);
+    }
+
+    // An export of an edited scene goes through a scene file.
+    session.deliver(folder / "out.ply", false);
+    settled();
+    EXPECT_EQ(readSplats(folder / "out.ply").size(), 500);
+    EXPECT_EQ(readScene(folder / "out.ply.scene.json").entities.at(0).transform.translation[0], 0.5);
+}
+
+TEST_F(Viewing, ThePreviewMarksWhatCleaningRemovesAndAClickMeasures) {
+    Splats splats = madeStatue();
+    splats.items.push_back({{0.45F, 0.45F, 0.6F}, {-4, -4, -4}});
+    session.open({savePly(splats, folder / "statue.ply")});
+    const Image plain = settled();
+    session.setTrimming({.cleans = true});
+    session.endEdit();
+    const Image marked = settled();
+    std::size_t mark = 0;
+    const auto magenta = [&](std::size_t i) {
+        return marked.rgba[i] + marked.rgba[i + 2] - 2 * marked.rgba[i + 1];
+    };
+    for (std::size_t i = 0; i < marked.rgba.size(); i += 4)
+        mark = magenta(i) > magenta(mark) ? i : mark;
+    EXPECT_GT(magenta(mark), 200);
+
+    // This is a point of the ground.
+    session.measureAt(0, 0.5, 0.8);
+    ASSERT_TRUE(runUntil([&] { return !session.measured.empty(); }));
+    EXPECT_NEAR(session.measured[0][2], 0, 0.03);
+    session.undo();
+    session.endEdit();
+    EXPECT_TRUE(settled() == plain);
+}
+
+TEST_F(Viewing, APathReopensAsItsKeyframes) {
+    session.open({cloud});
+    settled();
+    for (int keyframe = 0; keyframe < 3; ++keyframe) {
+        session.addKeyframe();
+        session.panes.active().navigator.orbit({0.2, 0});
+    }
+    const CameraPath saved = session.path;
+    session.saveCameraPath(folder / "path.json");
+    session.path = {.framesBetweenKeyframes = 1};
+    session.openCameraPath(folder / "path.json");
+    settled();
+    ASSERT_EQ(session.path.keyframes.size(), 3);
+    EXPECT_EQ(session.path.seconds(), 4);
+    EXPECT_LT(glm::distance(session.path.at(1.3).position, saved.at(1.3).position), 1e-9);
+}
 
 TEST_F(Viewing, AFlatSourceShowsAtOnceAndIsCutOnceItsLevelsAreBuilt) {
     console.access.cacheFolder = folder / "cache";

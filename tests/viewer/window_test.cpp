@@ -14,6 +14,7 @@
 namespace stipple::test {
 namespace {
 
+namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Words = std::vector<std::string>;
 
@@ -159,6 +160,57 @@ TEST_F(Window, ShowsAndSavesWhatRenderDrawsFromTheCameraThatWasSteered) {
     desktop->press({"Control_L", "q"});
     desktop->press({"Return"});
     EXPECT_EQ(expectExit().err, "");
+}
+
+TEST_F(Window, CropsUndoesRedoesAndExportsAsItsCommandLineDoes) {
+    const std::string source = savePly(randomSplats({.count = 4000}), folder / "it's a cloud.ply");
+    start({"view", source, "--size=900x500", "--up=-y", "--eye=0,0,-6", "--target=0,0,0"});
+    ASSERT_TRUE(comesToOpen("it's a cloud.ply"));
+    std::size_t exports = 0;
+    const auto exported = [&] {
+        const std::string name = folder / (std::to_string(++exports) + ".ply");
+        desktop->press({"Control_L", "e"});
+        desktop->enter(name);
+        EXPECT_TRUE(eventually([&] {
+            return std::ranges::count(program->output(), '\n') == static_cast<std::ptrdiff_t>(exports);
+        }));
+        return readSplats(name).size();
+    };
+
+    // The box comes around the target. The handle of its +x face is its rightmost point on the middle row.
+    desktop->press({"c"});
+    Point handle{0, 250};
+    ASSERT_TRUE(comesTo([&](const Image& image) {
+        for (int x = 3; x < 600; ++x)
+            if (const auto* const pixel = &image.rgba[4 * (handle.y * image.width + x)];
+                std::ranges::all_of(std::array{-12, 0, 12}, [&](int offset) {
+                    return pixel[offset] == 255 && pixel[offset + 1] == 200;
+                }))
+                handle.x = x;
+        return handle.x > 0;
+    }));
+    desktop->drag(Button::left, handle, {handle.x - 100, handle.y});
+    const std::size_t cropped = exported();
+    EXPECT_TRUE(cropped > 1000 && cropped < 3000) << cropped;
+    desktop->press({"Control_L", "z"});
+    desktop->press({"Control_L", "z"});
+    EXPECT_EQ(exported(), 4000);
+    desktop->press({"Control_L", "y"});
+    desktop->press({"Control_L", "Shift_L", "z"});
+    EXPECT_EQ(exported(), cropped);
+
+    std::string command = program->output();
+    command = command.substr(command.rfind("stipple convert") + std::size("stipple"));
+    const std::string bytes = readFile(folder / "3.ply");
+    fs::remove(folder / "3.ply");
+    ASSERT_EQ(std::system((STIPPLE_PROGRAM " -q " + command).c_str()), 0) << command;
+    EXPECT_TRUE(readFile(folder / "3.ply") == bytes);
+
+    desktop->press({"Control_L", "q"});
+    const Outcome outcome = program->wait();
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.err, "");
+    EXPECT_EQ(std::ranges::count(outcome.out, '\n'), 3) << outcome.out;
 }
 
 TEST_F(Window, SaysWhatFailedTakesADropAndComesBackFromMinimised) {

@@ -1,46 +1,37 @@
-// Catmull and Rom, A Class of Local Interpolating Splines, 1974.
-
 #include "viewer/camera/camera_path.hpp"
-
-#include <glm/gtc/quaternion.hpp>
 
 #include <algorithm>
 
 namespace stipple::viewer {
 namespace {
 
-/// Of four points in a row, for the place `t` of the way from the second to the third.
-std::array<double, 4> weightsAt(double t) {
-    const double s = 1 - t;
-    return {-t * s * s / 2, s * (1 + t - 1.5 * t * t), t * (1 + s - 1.5 * s * s), -s * t * t / 2};
-}
-
-/// `place` counts keyframes.
-Pose poseAt(const std::vector<Pose>& keyframes, double place) {
-    const int last = static_cast<int>(keyframes.size()) - 1;
-    place = std::clamp<double>(place, 0, last);
-    const int leg = static_cast<int>(place);
-    const Pose& start = keyframes[leg];
-
-    // Sizes are blended as logarithms, so that no overshoot makes one negative.
-    Pose pose{start.position, {0, 0, 0, 0}};
-    pose.slope = 1;
-    glm::dquat previous = start.orientation;
-    for (int index = leg - 1; const double weight : weightsAt(place - leg)) {
-        const Pose& keyframe = keyframes[std::clamp(index++, 0, last)];
-        // A quaternion and its negative are one turn. The nearer takes the short way round.
-        previous =
-            glm::dot(previous, keyframe.orientation) < 0 ? -keyframe.orientation : keyframe.orientation;
-        pose.orientation += weight * previous;
-        pose.position += weight * (keyframe.position - start.position);
-        pose.distance *= std::pow(keyframe.distance, weight);
-        pose.slope *= std::pow(keyframe.slope, weight);
+std::vector<Camera> camerasOf(const CameraPath& path, Size size) {
+    std::vector<Camera> cameras;
+    for (const Pose& pose : path.keyframes) {
+        const auto frame = static_cast<double>(cameras.size()) * path.framesBetweenKeyframes;
+        cameras.emplace_back(pose.camera(size)).keyframeSeconds = frame / CameraPath::kFramesPerSecond;
     }
-    pose.orientation = glm::normalize(pose.orientation);
-    return pose;
+    return cameras;
 }
 
 } // namespace
+
+CameraPath CameraPath::of(std::span<const Camera> cameras, const glm::dvec3& subject) {
+    CameraPath path;
+    std::vector<double> times;
+    for (const Camera& camera : cameras)
+        if (camera.keyframeSeconds)
+            times.push_back(*camera.keyframeSeconds);
+    for (const Camera& camera : cameras)
+        if (times.empty() || camera.keyframeSeconds)
+            path.keyframes.push_back(Pose::of(camera, subject));
+    if (times.size() > 1) {
+        const double frames =
+            (times.back() - times.front()) * kFramesPerSecond / static_cast<double>(times.size() - 1);
+        path.framesBetweenKeyframes = static_cast<int>(std::clamp(std::round(frames), 1.0, 1e5));
+    }
+    return path;
+}
 
 double CameraPath::seconds() const {
     return std::max(static_cast<double>(keyframes.size()) - 1, 0.0) * framesBetweenKeyframes /
@@ -48,15 +39,18 @@ double CameraPath::seconds() const {
 }
 
 Pose CameraPath::at(double time) const {
-    return poseAt(keyframes, time * kFramesPerSecond / framesBetweenKeyframes);
+    Pose pose = Pose::of(cameraAt(camerasOf(*this, {1000, 1000}), time), {});
+    const std::size_t last = keyframes.size() - 1;
+    const double place =
+        std::clamp(time * kFramesPerSecond / framesBetweenKeyframes, 0.0, static_cast<double>(last));
+    const auto leg = static_cast<std::size_t>(place);
+    pose.distance = std::lerp(keyframes[leg].distance, keyframes[std::min(leg + 1, last)].distance,
+                              place - std::floor(place));
+    return pose;
 }
 
 std::vector<Camera> CameraPath::cameras(Size size) const {
-    std::vector<Camera> cameras;
-    for (std::size_t frame = 0; frame <= (keyframes.size() - 1) * framesBetweenKeyframes; ++frame)
-        cameras.push_back(
-            poseAt(keyframes, static_cast<double>(frame) / framesBetweenKeyframes).camera(size));
-    return cameras;
+    return framesOf(camerasOf(*this, size), kFramesPerSecond);
 }
 
 } // namespace stipple::viewer

@@ -10,6 +10,10 @@ namespace stipple::viewer {
 struct CameraPath {
     static constexpr int kFramesPerSecond = 30;
 
+    /// Takes the keyframes among the cameras, or all of them if none is one. Their pivots are level with
+    /// `subject`.
+    static CameraPath of(std::span<const Camera> cameras, const glm::dvec3& subject);
+
     double seconds() const;
 
     /// These two need a keyframe. The path rests at its ends.
@@ -20,6 +24,8 @@ struct CameraPath {
 
     std::vector<Pose> keyframes;
     int framesBetweenKeyframes = 2 * kFramesPerSecond;
+
+    bool operator==(const CameraPath&) const = default;
 };
 
 } // namespace stipple::viewer

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <utility>
 
 namespace stipple::viewer {
@@ -96,6 +97,23 @@ std::vector<Item> Document::adopt(std::size_t source, LoadedSource loaded) {
     return {};
 }
 
+std::vector<Item> Document::restore(std::vector<Item> earlier) {
+    std::map<std::pair<std::size_t, std::size_t>, Item> present;
+    for (Item& item : std::exchange(items, std::move(earlier)))
+        present[{item.source, item.index}] = std::move(item);
+    for (Item& item : items) {
+        auto found = present.extract({item.source, item.index});
+        item.isLoaded = false;
+        if (found && found.mapped().isLoaded)
+            reattach(item, std::move(found.mapped().pieces));
+    }
+    std::vector<Item> left;
+    for (auto& [place, item] : present)
+        if (item.isLoaded)
+            left.push_back(std::move(item));
+    return left;
+}
+
 SceneFile Document::sceneFile() const {
     SceneFile file = file_;
     for (const Item& item : items)
@@ -103,7 +121,7 @@ SceneFile Document::sceneFile() const {
     return file;
 }
 
-void Document::noteSavedAs(const std::string& file) {
+bool Document::noteSavedAs(const std::string& file) {
     isEdited = false;
     savedAs = file;
     const auto replaced = std::ranges::find_if(sources, [&](const Source& source) {
@@ -111,13 +129,14 @@ void Document::noteSavedAs(const std::string& file) {
         return source.isAdopted && fs::equivalent(source.location, file, ignored);
     });
     if (replaced == sources.end())
-        return;
+        return false;
     for (Source& source : sources)
         source.isMerged = source.isAdopted && &source != &*replaced;
     for (std::size_t index = 0; Item & item : items) {
         item.source = replaced - sources.begin();
         item.index = index++;
     }
+    return true;
 }
 
 std::string Document::scenePath() const {

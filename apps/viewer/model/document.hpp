@@ -70,10 +70,14 @@ public:
     /// and the ones that have been removed since are returned.
     std::vector<Item> adopt(std::size_t source, LoadedSource loaded);
 
+    /// Takes these earlier items in place of its own, and returns those that it had beyond them. One that it
+    /// no longer has comes back as not loaded.
+    std::vector<Item> restore(std::vector<Item> earlier);
+
     SceneFile sceneFile() const;
 
-    /// If that has replaced one of the sources, all the items come from there now.
-    void noteSavedAs(const std::string& file);
+    /// If that has replaced one of the sources, all the items come from there now, and it returns true.
+    bool noteSavedAs(const std::string& file);
 
     /// Where it came from if that is one scene file on this machine, or else a new name.
     std::string scenePath() const;

@@ -44,6 +44,8 @@ public:
     /// With the pictures at `scale` of their size in the window.
     Request request(Size window, double scale = 1) const;
 
+    void setClip(const Clip& clip) { panes_[0].options.clip = panes_[1].options.clip = clip; }
+
     Lens lens;
     bool linksCameras = true;
 

@@ -20,7 +20,7 @@ Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std
       control_{.threads = console.threads,
                .onWarning = [this](const std::string& text) { notices.warn(text); },
                .access = console.access},
-      namedCameras_(cli::namedCameras(arguments, console)), up_(arguments.up),
+      namedCameras_(cli::storedCameras(arguments, console.control())), up_(arguments.up),
       tasks_(control_, notices, wake_) {
     arguments_.device.onWarning = control_.onWarning;
 }
@@ -29,7 +29,8 @@ void Session::update(Size window, double seconds) {
     window_ = window.empty() ? window_ : window;
     tasks_.update();
     // A build holds on to its scene, and two scenes at once would pass the ceiling.
-    if (!tasks_.isLoading() && !window_.empty() && !(wantsStudio_ && tasks_.isAnyRunning(building)))
+    if (!tasks_.isLoading() && !window_.empty() &&
+        !(wantsStudio_ && (tasks_.isAnyRunning(building) || tasks_.isAnyRunning(previewing))))
         continueLoading();
     takePick();
     advancePlayback(seconds);
@@ -86,6 +87,8 @@ void Session::replaceDocument(const std::vector<std::string>& sources) {
     notices.dismissAll();
     document = {};
     path.keyframes.clear();
+    measured.clear();
+    setTrimming({});
     stop();
     up_ = arguments_.up;
     isFramed_ = isPathUnsaved_ = wantsFraming_ = false;
@@ -95,8 +98,12 @@ void Session::replaceDocument(const std::vector<std::string>& sources) {
 
 void Session::setMemoryCeiling(std::uint64_t bytes) {
     arguments_.scene.memory = bytes;
-    if (document.sources.empty())
-        return;
+    if (!document.sources.empty())
+        reload();
+}
+
+void Session::reload() {
+    isPreviewStale_ = true;
     tasks_.abandonLoading();
     notices.dismissAll();
     for (Item& item : document.items)
@@ -142,7 +149,12 @@ void Session::load(std::size_t source) {
         return;
     const std::string location = document.sources[source].location;
     const auto adopt = [this, source](LoadedSource loaded) {
+        const std::size_t known = document.items.size();
         studio_->remove(document.adopt(source, std::move(loaded)));
+        if (isFramed_ && document.items.size() > known) {
+            addedItem_ = known;
+            hasOpenEdit_ = isPreviewStale_ = true;
+        }
         std::vector<Item> arrived;
         std::ranges::copy_if(document.items, std::back_inserter(arrived),
                              [&](const Item& item) { return item.source == source && item.isLoaded; });
@@ -194,32 +206,6 @@ void Session::buildLevels() {
                  [=, scene = studio_->scene()](const JobControl& control) mutable {
                      return [adopt, asset = scene.load(location, read, control)] { adopt(asset); };
                  });
-}
-
-void Session::apply(const Item& item) {
-    if (!item.isLoaded)
-        return;
-    studio_->apply({item});
-    frames.noteSceneChange();
-}
-
-void Session::align(Item& item, Piece& twin, const Alignment& alignment) {
-    twin.link->alignment = alignment;
-    if (twin.linkId) {
-        twin.isAlignmentUnsaved = true;
-    } else {
-        item.listed.splatToEntity = alignment.toTransform();
-        document.isEdited = true;
-    }
-    apply(item);
-}
-
-void Session::remove(std::size_t item) {
-    if (document.items[item].isLoaded)
-        studio_->remove({document.items[item]});
-    document.items.erase(document.items.begin() + static_cast<std::ptrdiff_t>(item));
-    document.isEdited = true;
-    frames.noteSceneChange();
 }
 
 } // namespace stipple::viewer

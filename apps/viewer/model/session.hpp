@@ -2,10 +2,13 @@
 
 #include "viewer/camera/camera_path.hpp"
 #include "viewer/camera/framing.hpp"
+#include "viewer/model/delivery.hpp"
 #include "viewer/model/frame_loop.hpp"
 #include "viewer/model/tasks.hpp"
+#include "viewer/model/undo_stack.hpp"
 
 #include <set>
+#include <utility>
 
 namespace stipple::viewer {
 
@@ -41,6 +44,24 @@ public:
     void align(Item& item, Piece& twin, const Alignment& alignment);
     void remove(std::size_t item);
 
+    /// Returns the item that was added since the last call, if any.
+    std::optional<std::size_t> takeAddedItem() { return std::exchange(addedItem_, std::nullopt); }
+
+    const Trimming& trimming() const { return trimming_; }
+    void setTrimming(const Trimming& trimming);
+
+    /// Returns a box around what is being looked at, with numbers that are short to type.
+    Bounds suggestedBox();
+
+    /// Call this after changing the path directly.
+    void notePathEdit();
+
+    /// The edits since the last call become one step of undo. Call it whenever nothing is being dragged or
+    /// typed.
+    void endEdit();
+    void undo();
+    void redo();
+
     void frameAll() { wantsFraming_ = true; }
     void frameItem(const Item& item);
 
@@ -51,6 +72,10 @@ public:
     /// Makes the pivot of what lies at these shares of a picture's width and height, if anything does.
     void focusAt(std::size_t picture, double x, double y);
 
+    /// Adds what lies there to the measurement, or starts a new one if that has two points.
+    void measureAt(std::size_t picture, double x, double y);
+
+    void openCameraPath(const std::string& file);
     void addKeyframe();
     void removeKeyframe(std::size_t index);
     void goToKeyframe(std::size_t index);
@@ -64,6 +89,14 @@ public:
     void saveScene(const std::string& file);
     void saveCameraPath(const std::string& file);
 
+    void saveFilm(const std::string& file);
+
+    /// Returns what would export the visible entities to a file, or publish them in a folder.
+    Delivery deliveryTo(const std::string& output, bool publishes);
+
+    /// Also prints its command line.
+    void deliver(const std::string& output, bool publishes);
+
     /// Into the `.untold` that the piece came from.
     void saveAlignment(const Item& item, const Piece& piece);
 
@@ -75,6 +108,8 @@ public:
 
     /// Whether what is open has been given its first camera.
     bool isFramed() const { return isFramed_; }
+
+    SubjectKind kind() const { return kind_; }
 
     /// Whether time alone moves a camera.
     bool isMoving() const { return isPlaying() || panes.isGliding(); }
@@ -89,8 +124,32 @@ public:
     Panes panes;
     CameraPath path;
     FrameLoop frames;
+    std::vector<Vec3> measured;
+
+    /// These are for a published page.
+    std::string pageTitle;
+    std::string pageCredit;
+
+    /// This makes the camera as it is now the start camera of what is saved, exported and published.
+    bool startsHere = true;
+
+    /// It is that of the last export.
+    std::string lastCommandLine;
 
 private:
+    /// All that undo brings back.
+    struct Edits {
+        std::vector<Item> items;
+        Trimming trimming;
+        CameraPath path;
+        std::optional<Vec3> up;
+    };
+
+    Edits edits() const { return {document.items, trimming_, path, up_}; }
+    void restore(const Edits* edits, const char* otherwise);
+    void reload();
+    void previewCleaning();
+    std::optional<StartCamera> startCamera();
     void replaceDocument(const std::vector<std::string>& sources);
     void replaceStudio();
     void continueLoading();
@@ -99,7 +158,7 @@ private:
     OrbitOptions framingOptions();
     Bounds boundsOf(std::span<const Item> items) const;
     void startFraming();
-    void takeFraming(const Framing& framing, std::vector<Camera> keyframes);
+    void takeFraming(const FirstView& framing, std::vector<Camera> keyframes);
     void takePick();
     void advancePlayback(double seconds);
 
@@ -125,7 +184,19 @@ private:
     std::optional<Vec3> up_;
     bool wantsFraming_ = false;
     bool isFramed_ = false;
+    SubjectKind kind_ = SubjectKind::object;
     std::future<std::optional<Pick>> pick_;
+    bool pickMeasures_ = false;
+
+    Trimming trimming_;
+    UndoStack<Edits> undoStack_;
+    bool hasOpenEdit_ = false;
+    std::optional<std::size_t> addedItem_;
+
+    /// An edit makes the marks on the floaters stale. A preview whose number is not the last is of no use.
+    bool isPreviewStale_ = false;
+    bool hasPreview_ = false;
+    std::uint64_t previewNumber_ = 0;
 
     std::size_t keyframe_ = 0;
     std::optional<double> playedSeconds_;

@@ -16,22 +16,33 @@ OrbitOptions Session::framingOptions() {
 
 void Session::startFraming() {
     OrbitOptions options = framingOptions();
-    options.count = isFramed_ || !namedCameras_.empty() ? 0 : arguments_.orbit.value_or(0);
+    const bool hasTurntable = !isFramed_ && namedCameras_.empty() && arguments_.orbit;
+    options.count = arguments_.orbit.value_or(1);
+    cli::DrawArguments flags = arguments_;
+    if (isFramed_) {
+        flags.eye = flags.target = std::nullopt;
+        flags.fieldOfView = options.verticalDegrees;
+    }
     // What is hidden is no part of the subject, so the edits that are on their way come first.
     const std::shared_future<void> edits = studio_->apply({});
     tasks_.start(Tasks::Kind::loading, "Finding the subject",
                  [=, this, scene = studio_->scene()](const JobControl& control) {
                      edits.wait();
-                     const Framing framing = frameScene(scene, options, control);
+                     OrbitOptions placed = options;
+                     const FirstView framing = cli::firstViewOf(scene, placed, flags, control);
                      const std::vector<Camera> turntable =
-                         options.count > 0 ? scene.orbit(options, control) : std::vector<Camera>();
+                         hasTurntable ? scene.orbit(placed, control) : std::vector<Camera>();
                      return [=, this] { takeFraming(framing, turntable); };
                  });
 }
 
-void Session::takeFraming(const Framing& framing, std::vector<Camera> keyframes) {
-    const Pose pose = Pose::of(framing.camera, framing.subject);
-    panes.setScene(framing.up, pose.distance);
+void Session::takeFraming(const FirstView& framing, std::vector<Camera> keyframes) {
+    const glm::dvec3 subject = toGlm(framing.target);
+    const Pose pose = Pose::of(framing.camera, subject);
+    panes.setScene(toGlm(framing.up), pose.distance);
+    kind_ = framing.kind;
+    if (!framing.isUpSure)
+        notices.post({Notice::Kind::news, "It is not sure which way is up. U turns the scene", "up"});
     stop();
     if (std::exchange(isFramed_, true)) {
         panes.active().navigator.glideTo(pose);
@@ -43,12 +54,13 @@ void Session::takeFraming(const Framing& framing, std::vector<Camera> keyframes)
     Camera first = keyframes.empty() ? framing.camera : keyframes.front();
     cli::applyLensFlags(first, arguments_);
     panes.lens = {first.projection, first.nearPlane};
-    panes.reset(Pose::of(first, framing.subject));
-    for (Camera& camera : keyframes) {
+    panes.reset(Pose::of(first, subject));
+    for (Camera& camera : keyframes)
         cli::applyLensFlags(camera, arguments_);
-        path.keyframes.push_back(Pose::of(camera, framing.subject));
-    }
+    path = CameraPath::of(keyframes, subject);
     keyframe_ = 0;
+    undoStack_.reset(edits());
+    hasOpenEdit_ = false;
 }
 
 Bounds Session::boundsOf(std::span<const Item> items) const {
@@ -69,27 +81,50 @@ void Session::frameItem(const Item& item) {
 
 void Session::setUp(const std::optional<Vec3>& up) {
     up_ = up;
+    hasOpenEdit_ = true;
     frameAll();
 }
 
 void Session::focusAt(std::size_t picture, double x, double y) {
     if (studio_)
         pick_ = studio_->pick(picture, x, y);
+    pickMeasures_ = false;
+}
+
+void Session::measureAt(std::size_t picture, double x, double y) {
+    focusAt(picture, x, y);
+    pickMeasures_ = true;
 }
 
 void Session::takePick() {
     if (!isReady(pick_))
         return;
     notices.attempt([&] {
-        if (const std::optional<Pick> pick = pick_.get())
+        const std::optional<Pick> pick = pick_.get();
+        if (pick && pickMeasures_) {
+            measured.resize(measured.size() % 2);
+            measured.push_back(pick->position);
+        } else if (pick) {
             panes.active().navigator.focus(toGlm(pick->position), panes.lens.projection);
+        }
+    });
+}
+
+void Session::openCameraPath(const std::string& file) {
+    tasks_.start(Tasks::Kind::checking, "Opening " + nameOf(file), [=, this](const JobControl& control) {
+        return [this, cameras = readCameras(file, control)] {
+            path = CameraPath::of(cameras, panes.active().navigator.goal().pivot());
+            hasOpenEdit_ = true;
+            isPathUnsaved_ = false;
+            goToKeyframe(0);
+        };
     });
 }
 
 void Session::addKeyframe() {
     keyframe_ = path.keyframes.size();
     path.keyframes.push_back(panes.active().navigator.goal());
-    isPathUnsaved_ = true;
+    notePathEdit();
     notices.post({Notice::Kind::news, "Added keyframe " + std::to_string(keyframe_ + 1), "keyframe"});
 }
 
@@ -97,7 +132,7 @@ void Session::removeKeyframe(std::size_t index) {
     stop();
     path.keyframes.erase(path.keyframes.begin() + static_cast<std::ptrdiff_t>(index));
     keyframe_ = index > 0 ? index - 1 : 0;
-    isPathUnsaved_ = !path.keyframes.empty();
+    notePathEdit();
 }
 
 void Session::goToKeyframe(std::size_t index) {

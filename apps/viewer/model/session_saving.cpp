@@ -2,6 +2,14 @@
 
 #include "viewer/model/session.hpp"
 
+#include <stipple/film.hpp>
+
+#include <fmt/format.h>
+#include <glm/common.hpp>
+
+#include <algorithm>
+#include <cstdio>
+
 namespace stipple::viewer {
 namespace {
 
@@ -36,15 +44,20 @@ void Session::saveScreenshot(const std::string& file) {
     tasks_.start(
         Tasks::Kind::saving, "Saving " + nameOf(file),
         [this, file, scene = studio_->scene(), request = panes.request(window_)](const JobControl& control) {
-            writePng(drawStill(scene, request, control), file);
+            (namesImage(file) ? writeImage : writePng)(drawStill(scene, request, control), file, {});
             return [this, file] { notices.tell("Saved " + file); };
         });
 }
 
 void Session::saveScene(const std::string& file) {
     notices.attempt([&] {
-        writeScene(document.sceneFile(), file);
-        document.noteSavedAs(file);
+        SceneFile scene = document.sceneFile();
+        scene.up = toArray(panes.active().navigator.up());
+        scene.start = startCamera();
+        writeScene(scene, file);
+        // The earlier states name their items by places in a file that is no more.
+        if (document.noteSavedAs(file))
+            undoStack_.reset(edits());
         notices.tell("Saved " + file);
     });
 }
@@ -57,6 +70,84 @@ void Session::saveCameraPath(const std::string& file) {
         isPathUnsaved_ = false;
         notices.tell("Saved " + file);
     });
+}
+
+void Session::saveFilm(const std::string& file) {
+    const Size size = panes.pictureSize(window_);
+    std::vector<Camera> cameras;
+    for (int frame = 0;
+         !path.keyframes.empty() && frame <= std::lround(path.seconds() * CameraPath::kFramesPerSecond);
+         ++frame)
+        cameras.push_back(path.at(1.0 * frame / CameraPath::kFramesPerSecond).camera(size, panes.lens));
+    tasks_.start(
+        Tasks::Kind::saving, "Filming " + nameOf(file),
+        [=, this, scene = studio_->scene(), options = panes.active().options](const JobControl& control) {
+            JobControl eachFrame = control;
+            eachFrame.onProgress = nullptr;
+            Film film(file, {CameraPath::kFramesPerSecond}, eachFrame);
+            View view(scene, options);
+            for (std::size_t frame = 0; frame < cameras.size(); ++frame) {
+                control.onProgress(
+                    {"draw", static_cast<double>(frame) / static_cast<double>(cameras.size())});
+                view.settle(cameras[frame], eachFrame);
+                film.add(view.image());
+            }
+            film.finish();
+            return [this, file] { notices.tell("Saved " + file); };
+        });
+}
+
+std::optional<StartCamera> Session::startCamera() {
+    const Pose& pose = panes.active().navigator.goal();
+    // A person may have to read or type these.
+    const double perUnit = std::pow(10, 4 - std::floor(std::log10(pose.distance)));
+    const auto rounded = [&](const glm::dvec3& point) {
+        return toArray(glm::round(point * perUnit) / perUnit + 0.0);
+    };
+    return startsHere ? std::optional(StartCamera{rounded(pose.position), rounded(pose.pivot())})
+                      : std::nullopt;
+}
+
+Delivery Session::deliveryTo(const std::string& output, bool publishes) {
+    const auto [red, green, blue, alpha] = panes.active().options.background;
+    Delivery delivery{
+        .output = output,
+        .publishes = publishes,
+        .options = {.convert = {.read = arguments_.read,
+                                .up = toArray(glm::round(panes.active().navigator.up() * 1e4) / 1e4 + 0.0),
+                                .start = startCamera()},
+                    .title = pageTitle,
+                    .credits = pageCredit.empty() ? std::vector<std::string>() : std::vector{pageCredit},
+                    .background = {red, green, blue},
+                    .device = arguments_.device}};
+    delivery.trimBy(trimming_);
+    if (!document.isEdited && document.savedAs.empty() &&
+        std::ranges::all_of(document.items, &Item::isVisible)) {
+        for (const Document::Source& source : document.sources)
+            if (source.isAdopted)
+                delivery.sources.push_back(source.location);
+        return delivery;
+    }
+    SceneFile& scene = delivery.scene.emplace();
+    for (const Item& item : document.items)
+        if (item.isVisible)
+            scene.entities.push_back(item.listed);
+    delivery.sources = {output.substr(0, output.find_last_not_of('/') + 1) + ".scene.json"};
+    return delivery;
+}
+
+void Session::deliver(const std::string& output, bool publishes) {
+    const Delivery delivery = deliveryTo(output, publishes);
+    tasks_.start(Tasks::Kind::saving, (publishes ? "Publishing " : "Exporting ") + nameOf(output),
+                 [=, this](const JobControl& control) {
+                     return [=, this, report = delivery.run(control)] {
+                         lastCommandLine = delivery.commandLine();
+                         console_.result(lastCommandLine);
+                         std::fflush(stdout);
+                         notices.tell(fmt::format("Saved {} splats as {}",
+                                                  cli::withCommas(report.splatsWritten), report.path));
+                     };
+                 });
 }
 
 void Session::saveAlignment(const Item& item, const Piece& piece) {

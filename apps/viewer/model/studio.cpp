@@ -105,6 +105,15 @@ void Studio::replaceSplats(Entity entity, const Asset& asset) {
     });
 }
 
+void Studio::setOverlay(std::optional<Asset> asset) {
+    worker_.submit([this, asset = std::move(asset)] {
+        if (const std::optional<Entity> earlier = std::exchange(overlay_, std::nullopt))
+            scene_.remove(*earlier);
+        if (asset)
+            overlay_ = scene_.add(*asset);
+    });
+}
+
 /// Memory that no picture holds is used again, since the window has to import any that is new.
 std::shared_ptr<const SharedMemory> Studio::freeMemory(std::uint64_t bytes) {
     const auto isFree = [](const auto& memory) { return memory.use_count() == 1; };

@@ -66,6 +66,9 @@ public:
     /// The next frame waits until all that it shows has arrived, so that the picture does not turn coarse.
     void replaceSplats(Entity entity, const Asset& asset);
 
+    /// Shows splats that are no part of the document, in place of any earlier ones.
+    void setOverlay(std::optional<Asset> asset);
+
     std::future<Frame> draw(Request request);
 
     /// In a picture of the last frame, at these shares of its width and height.
@@ -84,6 +87,7 @@ private:
 
     /// The link and the opacity scale that `twins_` was given for each.
     std::map<Entity, std::pair<SplatLink, float>> links_;
+    std::optional<Entity> overlay_;
     std::vector<View> views_;
     std::vector<Size> pictureSizes_;
 

@@ -18,9 +18,9 @@ public:
     using Sequel = std::function<void()>;
     using Work = std::function<Sequel(const JobControl&)>;
 
-    /// Tasks that load follow one another. Those that check a source, build levels or save a file run beside
-    /// them.
-    enum class Kind { loading, checking, building, saving };
+    /// Tasks that load follow one another. Those that check a source, build levels, find floaters or save a
+    /// file run beside them.
+    enum class Kind { loading, checking, building, previewing, saving };
 
     struct Task {
         const Kind kind;

@@ -53,7 +53,7 @@ void openClipboard(Desk& desk) {
 }
 
 void frameAll(Desk& desk) {
-    desk.isFlying = false;
+    desk.isFlying = desk.session.kind() == SubjectKind::interior;
     desk.session.frameAll();
 }
 
@@ -112,7 +112,18 @@ constexpr Command kCommands[] = {
     {"File", "Save a screenshot as", "Ctrl+P", GLFW_KEY_P,
      [](Desk& desk) { askToSave(desk, "Save a screenshot", "screenshot.png", &Session::saveScreenshot); }},
     {"File", "Save the camera path", "Ctrl+K", GLFW_KEY_K, askToSaveCameraPath},
+    {"File", "Open a camera path", "Ctrl+Shift+K", GLFW_KEY_K, askToOpenCameraPath},
+    {"File", "Film the camera path", "Ctrl+R", GLFW_KEY_R, askToSaveFilm},
+    {"File", "Export", "Ctrl+E", GLFW_KEY_E, askToExport},
+    {"File", "Publish", "Ctrl+Shift+E", GLFW_KEY_E, askToPublish},
     {"File", "Quit", "Ctrl+Q", GLFW_KEY_Q, [](Desk& desk) { desk.close(); }, false},
+    {"Edit", "Undo", "Ctrl+Z", GLFW_KEY_Z, [](Desk& desk) { desk.session.undo(); }},
+    {"Edit", "Redo", "Ctrl+Y", GLFW_KEY_Y, [](Desk& desk) { desk.session.redo(); }},
+    {"", "Redo", "Ctrl+Shift+Z", GLFW_KEY_Z, [](Desk& desk) { desk.session.redo(); }},
+    {"Edit", "Crop box", "C", GLFW_KEY_C, toggleCropBox},
+    {"Edit", "Crop sphere", "X", GLFW_KEY_X, toggleCropSphere},
+    {"Edit", "Remove floaters", "L", GLFW_KEY_L, toggleCleaning},
+    {"Edit", "Measure by clicking", "M", GLFW_KEY_M, toggleMeasuring},
     {"Camera", "Frame the subject", "F", GLFW_KEY_F, frameAll},
     {"Camera", "Next up axis", "U", GLFW_KEY_U, takeNextUpAxis},
     {"Camera", "Orbit or fly", "V", GLFW_KEY_V, [](Desk& desk) { desk.isFlying = !desk.isFlying; }},
@@ -202,6 +213,18 @@ void askToSaveCameraPath(Desk& desk) {
         askToSave(desk, "Save the camera path", "path.cameras.json", &Session::saveCameraPath);
 }
 
+void askToOpenCameraPath(Desk& desk) {
+    desk.dialogs.ask({"Open a camera path", "path.cameras.json", false,
+                      [&desk](const std::string& file) { desk.session.openCameraPath(file); }});
+}
+
+void askToSaveFilm(Desk& desk) {
+    if (desk.session.path.keyframes.size() < 2)
+        desk.session.notices.tell("A path needs two keyframes: K adds one");
+    else
+        askToSave(desk, "Film the camera path, as .mp4 or .webm", "flight.mp4", &Session::saveFilm);
+}
+
 void togglePlayback(Desk& desk) {
     if (desk.session.isPlaying())
         desk.session.stop();
@@ -229,7 +252,7 @@ void runShortcuts(Desk& desk) {
 }
 
 void drawMenus(Desk& desk) {
-    for (const char* menu : {"File", "Camera", "View"}) {
+    for (const char* menu : {"File", "Edit", "Camera", "View"}) {
         if (!ImGui::BeginMenu(menu))
             continue;
         for (const Command& command : kCommands)
@@ -253,6 +276,7 @@ void drawHelp(Desk& desk) {
         ImGui::TableNextColumn();
         helpSection("Moving", "");
         helpSection("Camera", "Camera");
+        helpSection("Edit", "Edit");
         ImGui::TableNextColumn();
         helpSection("File", "File");
         helpSection("View", "View");

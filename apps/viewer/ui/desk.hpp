@@ -11,7 +11,7 @@ struct Desk {
     void open(std::vector<std::string> sources);
     void close();
 
-    /// The panels lie over a single picture. They would hide too much of two, and stand beside those.
+    /// The panels stand beside the pictures, and so hide nothing of them, unless the window is narrow.
     bool arePanelsBeside() const;
 
     /// What the pictures have of the window, from its top left corner.
@@ -22,6 +22,19 @@ struct Desk {
 
     bool showsPanels = true;
     bool showsHelp = false;
+    bool showsPlots = false;
+
+    /// This brings the Finish tab to the front in the next frame.
+    bool wantsFinishTab = false;
+
+    /// Whether a click measures.
+    bool isMeasuring = false;
+
+    /// This is the handle of the crop that is being dragged.
+    std::optional<std::size_t> heldHandle;
+
+    /// Whether the last frame had a scene with its first camera.
+    bool wasFramed = false;
 
     /// Whether a drag turns the camera in its place, and not around its pivot.
     bool isFlying = false;
@@ -51,7 +64,18 @@ void drawSceneTab(Desk& desk);
 void drawDetailTab(Desk& desk);
 void drawCameraTab(Desk& desk);
 void drawDebugTab(Desk& desk);
+void drawFinishTab(Desk& desk);
+
+/// Draws the crop's shapes and the measurement over the picture.
+void drawGizmos(Desk& desk);
+
+/// Returns whether the pointer is busy with a handle of the crop.
+bool dragHandles(Desk& desk);
+
 void drawPlots(const Session& session);
+
+/// With this step, a dragged number moves what it places about as fast as the pointer moves.
+double unitsPerPixel(Session& session);
 
 // What both a menu and a panel offer.
 
@@ -59,7 +83,15 @@ void askToOpen(Desk& desk);
 void askToAdd(Desk& desk);
 void askToSaveScene(Desk& desk);
 void askToSaveCameraPath(Desk& desk);
+void askToOpenCameraPath(Desk& desk);
+void askToSaveFilm(Desk& desk);
+void askToExport(Desk& desk);
+void askToPublish(Desk& desk);
 void togglePlayback(Desk& desk);
+void toggleCropBox(Desk& desk);
+void toggleCropSphere(Desk& desk);
+void toggleCleaning(Desk& desk);
+void toggleMeasuring(Desk& desk);
 
 struct UpAxis {
     const char* name;

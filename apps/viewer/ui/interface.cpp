@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace stipple::viewer {
 namespace {
 
@@ -28,8 +30,8 @@ void drawPictures(Desk& desk) {
     const ImVec2 display = ImGui::GetIO().DisplaySize;
     ImDrawList& canvas = *ImGui::GetBackgroundDrawList();
     const std::size_t count = desk.session.frames.latest().pictures.size();
+    canvas.AddRectFilled({}, display, ImColor(16, 17, 21));
     if (count == 0) {
-        canvas.AddRectFilled({}, display, ImColor(16, 17, 21));
         // A driver may take seconds to compile the shaders.
         const char* const words = "Drawing…";
         if (desk.session.isFramed() && !desk.session.frames.isAtRest())
@@ -56,8 +58,9 @@ std::string statusOf(const Desk& desk) {
     std::uint64_t pending = 0;
     for (const FrameStats& stats : session.frames.latest().stats)
         pending += stats.streaming.pendingBytes;
-    const char* const mode =
-        desk.isFlying ? "Flying: drag to look, double-click to orbit" : "Drag to orbit, W A S D to fly";
+    const char* const mode = desk.isMeasuring ? "Measuring: click two points"
+                             : desk.isFlying  ? "Flying: drag to look, double-click to orbit"
+                                              : "Drag to orbit, W A S D to fly";
     return pending > 0 && !session.frames.latest().isSettled
                ? fmt::format("Streaming, {} to come   ·   {}", shortBytes(static_cast<double>(pending)), mode)
                : mode;
@@ -83,25 +86,20 @@ void drawPanel(Desk& desk) {
         for (const auto& [name, draw] : {std::pair{"Scene", &drawSceneTab},
                                          {"Detail", &drawDetailTab},
                                          {"Camera", &drawCameraTab},
+                                         {"Finish", &drawFinishTab},
                                          {"Debug", &drawDebugTab}}) {
-            if (ImGui::BeginTabItem(name)) {
+            const bool isWanted = draw == &drawFinishTab && std::exchange(desk.wantsFinishTab, false);
+            if (ImGui::BeginTabItem(name, nullptr, isWanted ? ImGuiTabItemFlags_SetSelected : 0)) {
                 draw(desk);
                 ImGui::EndTabItem();
             }
         }
         ImGui::EndTabBar();
-        if (desk.arePanelsBeside()) {
+        if (desk.showsPlots) {
             ImGui::Separator();
             drawPlots(desk.session);
         }
     }
-    ImGui::End();
-    if (desk.arePanelsBeside())
-        return;
-
-    if (beginOverlay("Plots", {margin(), ImGui::GetIO().DisplaySize.y - margin()}, {0, 1}, em(14),
-                     ImGuiWindowFlags_NoBringToFrontOnFocus))
-        drawPlots(desk.session);
     ImGui::End();
 }
 
@@ -176,7 +174,7 @@ void drawCards(Session& session) {
 } // namespace
 
 bool Desk::arePanelsBeside() const {
-    return showsPanels && session.panes.pictureCount() > 1 && ImGui::GetIO().DisplaySize.x > 2 * panelWidth();
+    return showsPanels && ImGui::GetIO().DisplaySize.x > 2 * panelWidth();
 }
 
 Size Desk::pictureArea() const {
@@ -187,10 +185,15 @@ Size Desk::pictureArea() const {
 
 void runInterface(Desk& desk, double seconds) {
     Session& session = desk.session;
+    // In a room, turning around a point would swing the camera through a wall.
+    if (!std::exchange(desk.wasFramed, session.isFramed()) && session.isFramed())
+        desk.isFlying = session.kind() == SubjectKind::interior;
+    desk.selectedItem = session.takeAddedItem().value_or(desk.selectedItem);
     steerCamera(desk, seconds);
     runShortcuts(desk);
 
     drawPictures(desk);
+    drawGizmos(desk);
     if (desk.showsPanels)
         drawMenuBar(desk);
     if (!session.isInUse())
@@ -201,6 +204,8 @@ void runInterface(Desk& desk, double seconds) {
     if (desk.showsHelp)
         drawHelp(desk);
     desk.dialogs.draw();
+    if (!ImGui::IsAnyItemActive() && !desk.heldHandle)
+        session.endEdit();
 }
 
 } // namespace stipple::viewer

@@ -16,12 +16,6 @@ constexpr double kDegreesPerPixel = 0.25;
 constexpr double kScalePerPixel = 0.004;
 constexpr double kLeastScale = 1e-9;
 
-/// So that a dragged entity about keeps pace with the pointer.
-double unitsPerPixel(Session& session) {
-    const Pose& pose = session.panes.active().navigator.pose();
-    return 2 * pose.slope * pose.distance / ImGui::GetIO().DisplaySize.y;
-}
-
 void drawList(Desk& desk) {
     std::vector<Item>& items = desk.session.document.items;
     const auto shown = static_cast<float>(std::clamp<std::size_t>(items.size(), 1, kRowsShown));
@@ -142,6 +136,11 @@ void editItem(Desk& desk, Item& item) {
 }
 
 } // namespace
+
+double unitsPerPixel(Session& session) {
+    const Pose& pose = session.panes.active().navigator.pose();
+    return 2 * pose.slope * pose.distance / ImGui::GetIO().DisplaySize.y;
+}
 
 void drawSceneTab(Desk& desk) {
     drawList(desk);

@@ -56,6 +56,8 @@ void followDrag(Desk& desk) {
 
 void steerByPointer(Desk& desk) {
     const ImGuiIO& io = ImGui::GetIO();
+    if (dragHandles(desk))
+        return;
     desk.isDragging = desk.isDragging && ImGui::IsAnyMouseDown();
     if (desk.isDragging)
         followDrag(desk);
@@ -71,7 +73,12 @@ void steerByPointer(Desk& desk) {
         session.panes.activate(static_cast<std::size_t>(picture));
     desk.isDragging = desk.isDragging || isPressed;
 
-    if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
+    if (desk.isMeasuring) {
+        if (io.MouseReleased[ImGuiMouseButton_Left] &&
+            io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] < io.MouseDragThreshold * io.MouseDragThreshold)
+            session.measureAt(static_cast<std::size_t>(picture), across - picture,
+                              io.MousePos.y / io.DisplaySize.y);
+    } else if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
         desk.isFlying = false;
         session.focusAt(static_cast<std::size_t>(picture), across - picture,
                         io.MousePos.y / io.DisplaySize.y);

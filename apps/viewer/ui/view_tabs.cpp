@@ -105,7 +105,11 @@ void editPath(Desk& desk) {
         session.addKeyframe();
     const int count = static_cast<int>(session.path.keyframes.size());
     if (count == 0) {
-        quietText("Keyframes make a flight that can be played here, or saved for stipple render --cameras.");
+        ImGui::SameLine();
+        if (ImGui::Button("Open a path"))
+            askToOpenCameraPath(desk);
+        quietText("Keyframes make a flight that can be played here, filmed, or saved for stipple render "
+                  "--cameras.");
         return;
     }
     ImGui::SameLine();
@@ -114,13 +118,17 @@ void editPath(Desk& desk) {
     if (ImGui::SliderInt(row("Keyframe").c_str(), &number, 1, count, fmt::format("%d of {}", count).c_str(),
                          ImGuiSliderFlags_AlwaysClamp))
         session.goToKeyframe(number - 1);
-    ImGui::SliderInt(row("Between", "Frames from one keyframe to the next, at 30 a second").c_str(),
-                     &session.path.framesBetweenKeyframes, 1, 600, "%d frames", kByFactors);
+    if (ImGui::SliderInt(row("Between", "Frames from one keyframe to the next, at 30 a second").c_str(),
+                         &session.path.framesBetweenKeyframes, 1, 600, "%d frames", kByFactors))
+        session.notePathEdit();
     if (ImGui::Button(session.isPlaying() ? "Stop" : "Play", {em(4), 0}))
         togglePlayback(desk);
     ImGui::SameLine();
-    if (ImGui::Button("Save the path"))
+    if (ImGui::Button("Save"))
         askToSaveCameraPath(desk);
+    ImGui::SameLine();
+    if (ImGui::Button("Film"))
+        askToSaveFilm(desk);
     ImGui::SameLine();
     quietText(fmt::format("{:.1f} s", session.path.seconds()));
     if (isRemoved)
@@ -210,6 +218,8 @@ void drawDebugTab(Desk& desk) {
     tooltip("Keeps what was chosen for this camera. Move away to look at it.");
     ImGui::Checkbox("Freeze paging", &debug.freezePaging);
     tooltip("Asks for no more data");
+
+    ImGui::Checkbox("Plot the last frames", &desk.showsPlots);
 
     heading("Last frame");
     const FrameStats stats = latestStats(desk.session);

@@ -48,6 +48,18 @@ Range rangeOf(const Json& json) {
             static_cast<std::uint32_t>(json["crc"].count(UINT32_MAX))};
 }
 
+/// These are indexed by SubjectKind.
+constexpr std::array<std::string_view, 3> kKinds{"object", "site", "interior"};
+
+/// A kind that this version does not know is shown as an object is.
+ViewEstimate parseEstimate(const Json& json) {
+    const auto* const kind = std::ranges::find(kKinds, json["kind"].text());
+    const std::optional<Json> start = json.find("start");
+    return {parseUp(json["up"]), json["isUpSure"].boolean(),
+            static_cast<SubjectKind>(kind == kKinds.end() ? 0 : kind - kKinds.begin()),
+            start ? std::optional(parseStartCamera(*start)) : std::nullopt};
+}
+
 Capture captureOf(const Json& json) {
     const auto* const model = std::ranges::find(kModels, json["model"].text());
     if (model == kModels.end())
@@ -63,11 +75,14 @@ Capture captureOf(const Json& json) {
             static_cast<float>(numberWithin(json["whiteBalance"].at(channel), 0, 1e6));
     if (const auto width = json.find("trainingPixel"))
         capture.trainingPixel = numberWithin(*width, 1e-30, 1e30);
-    if (const auto up = json.find("up")) {
-        capture.up = up->numbers<3>();
-        if (!std::isnormal(glm::length(toGlm(*capture.up))))
-            up->refuse("is not a direction");
-    }
+    if (const auto up = json.find("up"))
+        capture.up = parseUp(*up);
+    if (const auto confirmed = json.find("isUpConfirmed"))
+        capture.view.isUpConfirmed = confirmed->boolean();
+    if (const auto start = json.find("start"))
+        capture.view.start = parseStartCamera(*start);
+    if (const auto estimate = json.find("estimate"))
+        capture.view.estimate = parseEstimate(*estimate);
     return capture;
 }
 
@@ -271,6 +286,19 @@ std::string manifestText(const Manifest& manifest) {
         json["trainingPixel"] = *capture.trainingPixel;
     if (capture.up)
         json["up"] = *capture.up;
+    if (capture.up && capture.view.isUpConfirmed)
+        json["isUpConfirmed"] = true;
+    const auto addStart = [](nlohmann::ordered_json& object, const std::optional<StartCamera>& start) {
+        if (start)
+            object["start"] = {{"position", start->position}, {"target", start->target}};
+    };
+    addStart(json, capture.view.start);
+    if (const std::optional<ViewEstimate>& estimate = capture.view.estimate) {
+        json["estimate"] = {{"up", estimate->up},
+                            {"isUpSure", estimate->isUpSure},
+                            {"kind", kKinds[static_cast<std::size_t>(estimate->kind)]}};
+        addStart(json["estimate"], estimate->start);
+    }
     return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -350,6 +350,7 @@ std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::op
     auto reader = concatenated(std::move(parts), job);
     StreamHeader header = reader->header();
     header.capture.up = stated.up;
+    header.capture.view = stated.view;
     header.capture.isPosed = stated.isPosed;
     header.capture.comments = stated.comments;
     return described(std::move(reader), header);

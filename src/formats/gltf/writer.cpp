@@ -92,7 +92,7 @@ std::string assetOf(Capture capture) {
         asset["copyright"] = fmt::to_string(fmt::join(credits, "\n")).substr(0, kMaxCopyrightBytes);
     // The format has its own ways to say these.
     capture.origin = {};
-    if (capture.up == kUsualUp)
+    if (capture.up == kUsualUp && !capture.view.isUpConfirmed)
         capture.up.reset();
     if (const std::vector<std::string> statements = statementsOf(capture); !statements.empty())
         asset["extras"][kOwnExtras] = {{"comments", statements}, {"stoodUpright", needsTurning(capture)}};

@@ -1,15 +1,11 @@
 #include "formats/image/png.hpp"
 
 #include "core/fail.hpp"
-#include "formats/output/guard.hpp"
-#include "io/opener.hpp"
 
 #include <png.h>
 
 namespace stipple::inline formats {
 namespace {
-
-constexpr std::uint64_t kMaxPngBytes = std::uint64_t{2} << 30;
 
 /// Reads the header, and frees what that took.
 struct PngReader : png_image {
@@ -41,23 +37,3 @@ Image decodePng(ByteView file, const std::string& name) {
 }
 
 } // namespace stipple::inline formats
-
-namespace stipple {
-
-Image readPng(const std::string& source, const JobControl& control) {
-    Image image;
-    Job::run(control, [&](const Job& job) {
-        image = decodePng(openBytes(source, job)->readAll(kMaxPngBytes), source);
-    });
-    return image;
-}
-
-void writePng(const Image& image, const std::string& path, const OutputOptions& options) {
-    if (image.width < 1 || image.height < 1 ||
-        image.rgba.size() != std::size_t{4} * image.width * image.height)
-        fail(ErrorKind::invalidArgument, "{}: {} bytes are not a picture of {}x{}", path, image.rgba.size(),
-             image.width, image.height);
-    writeGuarded(path, Content::picture, encodePng(image), options);
-}
-
-} // namespace stipple

@@ -63,7 +63,15 @@ EarlierFile examineBytes(const ByteSourcePtr& file) {
     const Bytes bytes = file->head(kHeadBytes);
     const std::string_view head = asText(bytes);
     if (head.starts_with("\x89PNG"))
-        return {Content::picture};
+        return {Content::picture, Maker::stipple};
+    const auto hasAt = [&](std::size_t offset, std::string_view mark) {
+        return head.substr(std::min(offset, head.size())).starts_with(mark);
+    };
+    if (hasAt(0, "\xFF\xD8\xFF\xE0") || hasAt(0, "\xFF\xD8\xFF\xE1") || hasAt(8, "WEBP") ||
+        hasAt(0, {"II*\0", 4}) || hasAt(0, {"II+\0", 4}) || hasAt(0, {"MM\0*", 4}))
+        return {Content::picture, Maker::unsaid};
+    if (hasAt(4, "ftyp") || hasAt(0, "\x1A\x45\xDF\xA3"))
+        return {Content::film, Maker::unsaid};
     if (const auto source = unlessFaulty([&] { return std::optional(detectSource(file)); })) {
         if (source->format == Format::scene || source->format == Format::untold)
             return {source->format == Format::scene ? Content::scene : Content::untold};

@@ -9,7 +9,7 @@
 namespace stipple::inline formats {
 
 /// What a file holds, going by its bytes.
-enum class Content { text, json, picture, cameras, scene, untold, splats, unknown };
+enum class Content { text, json, picture, film, cameras, scene, untold, splats, unknown };
 
 enum class Maker {
     stipple,
@@ -21,7 +21,7 @@ struct EarlierFile {
     /// An empty file counts as text, and a glTF file as splats even if it has only meshes.
     Content content = Content::unknown;
 
-    /// Of splats.
+    /// Of splats, pictures and films. Any PNG counts as Stipple's, since cameras do not write that format.
     Maker maker = Maker::other;
 };
 

@@ -26,6 +26,7 @@ constexpr std::string_view kStreamedSogIndex = "lod-meta.json";
 constexpr std::array kContentNames{"text",
                                    "JSON",
                                    "a picture",
+                                   "a film",
                                    "cameras",
                                    "a scene file",
                                    "a .untold scene",
@@ -35,6 +36,11 @@ constexpr std::array kContentNames{"text",
 bool isFile(const fs::path& path) {
     std::error_code ignored;
     return fs::is_regular_file(path, ignored);
+}
+
+/// Captures are made from photographs and videos, which must not be lost either.
+bool isFootage(Content content) {
+    return content == Content::picture || content == Content::film;
 }
 
 bool haveSameBytes(const std::string& first, const std::string& second) {
@@ -82,7 +88,7 @@ public:
                 checkOutput(file.staged);
             else
                 checkPart(file.path, parts, read);
-            if (request_.content == Content::splats)
+            if (request_.content == Content::splats || isFootage(request_.content))
                 writeProvenance(file.staged, file.path == output() ? newProvenance() : Provenance{name_});
             parts.erase(file.path);
         }
@@ -172,6 +178,17 @@ private:
                    fmt::format("holds {}", kContentNames[static_cast<std::size_t>(earlier.content)]));
         if (earlier.content == Content::splats)
             checkSplats(earlier.maker, staged);
+        if (isFootage(earlier.content))
+            checkFootage(earlier.maker);
+    }
+
+    void checkFootage(Maker maker) const {
+        const std::optional<Provenance> provenance = readProvenance(output());
+        if (provenance && provenance->output != name_ && maker != Maker::stipple)
+            refuse(output(), "holds a part of " + provenance->output);
+        if (!provenance && !countsAsOurs(maker))
+            refuse(output(),
+                   "may be a photograph or a recording, since it is not known as an output of Stipple's");
     }
 
     /// For a file without provenance. A cook also replaces what Untold Engine cooked, as the engine itself

@@ -2,11 +2,11 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/sh.hpp"
+#include "formats/cameras/training_cameras.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/ply/dialects.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/ply/rows.hpp"
-#include "formats/ply/training_cameras.hpp"
 #include "formats/quantise.hpp"
 
 #include <glm/gtc/packing.hpp>

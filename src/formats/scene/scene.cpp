@@ -60,6 +60,16 @@ std::string otherKeysOf(const Json& entity, const std::string& file, const Job& 
     return objectOf(members);
 }
 
+/// Applications may have used the key for something of their own, which is then kept like any unknown one.
+template <typename Value>
+std::optional<Value> ifWellFormed(const std::optional<Json>& json, Value (*parse)(const Json&)) {
+    try {
+        return json ? std::optional(parse(*json)) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 Transform parseAlignment(const Json& json) {
     Alignment alignment;
     if (const auto translation = json.find("translation"))
@@ -124,12 +134,12 @@ std::size_t textBytesOf(const SceneFileEntity& entity) {
 
 /// What a source stands for, before the scene files that it includes are copied into it. A few small files
 /// can stand for billions of entities, so those are counted first.
-struct Outline {
+struct Expansion {
     struct Entry {
         SceneFileEntity entity;
 
         /// The scene file that it includes, if any.
-        const Outline* nested = nullptr;
+        const Expansion* nested = nullptr;
     };
 
     std::vector<Entry> entries;
@@ -139,8 +149,8 @@ struct Outline {
     int height = 0;
 };
 
-void appendFlattened(const Outline& outline, Entities& entities) {
-    for (const auto& entry : outline.entries) {
+void appendFlattened(const Expansion& expansion, Entities& entities) {
+    for (const auto& entry : expansion.entries) {
         const std::size_t first = entities.size();
         if (!entry.nested)
             entities.push_back(entry.entity);
@@ -152,7 +162,8 @@ void appendFlattened(const Outline& outline, Entities& entities) {
             if (!allFinite(entity.transform * entity.splatToEntity) ||
                 !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
                                       entity.occluderShrink}))
-                outline.list->at(&entry - outline.entries.data()).refuse("has a number that is too large");
+                expansion.list->at(&entry - expansion.entries.data())
+                    .refuse("has a number that is too large");
         }
     }
 }
@@ -161,7 +172,7 @@ class SceneParser {
 public:
     explicit SceneParser(Job job) : job_(std::move(job)) {}
 
-    const Outline& outlineOf(const std::string& source, int depth) {
+    const Expansion& expansionOf(const std::string& source, int depth) {
         if (const auto known = known_.find(source);
             known != known_.end() && depth + known->second.height <= kMaxSceneNesting)
             return known->second;
@@ -172,24 +183,29 @@ public:
         if (detected.format != Format::scene)
             return known_[source] = {.entries = {{{source}}}, .count = 1};
         if (isUntoldPack(*detected.json))
-            return known_[source] = outlineOfPack(*detected.json, *detected.referrer);
+            return known_[source] = expansionOfPack(*detected.json, *detected.referrer);
         if (depth == kMaxSceneNesting)
             fail(ErrorKind::limit, "{}: includes itself, or scene files nest deeper than the limit of {}",
                  detected.bytes->name(), depth);
-        const std::vector<std::string> unused = unusedMembers(
-            *detected.json, {"entities", depth == 0 ? "tiles" : "entities"}, detected.bytes->name(), job_);
+        const std::optional<Vec3> up = ifWellFormed(detected.json->find("up"), parseUp);
+        const std::optional<StartCamera> start = ifWellFormed(detected.json->find("start"), parseStartCamera);
+        const std::vector<std::string> unused =
+            unusedMembers(*detected.json,
+                          {"entities", depth == 0 ? "tiles" : "entities", up ? "up" : "entities",
+                           start ? "start" : "entities"},
+                          detected.bytes->name(), job_);
         if (depth == 0)
-            otherKeys_ = objectOf(unused);
+            head_ = {.otherKeys = objectOf(unused), .up = up, .start = start};
         if (const auto tiles = detected.json->find("tiles"); tiles && depth == 0)
-            tiles_ = locate(*tiles, *detected.referrer);
-        Outline outline{.list = (*detected.json)["entities"], .height = 1};
-        for (const Json& entity : outline.list->items())
-            addEntity(entity, *detected.referrer, depth, outline);
-        return known_[source] = std::move(outline);
+            head_.tiles = locate(*tiles, *detected.referrer);
+        Expansion expansion{.list = (*detected.json)["entities"], .height = 1};
+        for (const Json& entity : expansion.list->items())
+            addEntity(entity, *detected.referrer, depth, expansion);
+        return known_[source] = std::move(expansion);
     }
 
-    const std::string& tiles() const { return tiles_; }
-    const std::string& otherKeys() const { return otherKeys_; }
+    /// Returns the outermost file without its entities.
+    const SceneFile& head() const { return head_; }
 
 private:
     std::string locate(const Json& json, const Referrer& file) const {
@@ -233,11 +249,11 @@ private:
     }
 
     /// The scene file that `outer` names as its splats, or null if it names none.
-    const Outline* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
+    const Expansion* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
         // A streamed source is not touched until a view comes near, so it cannot be a scene file.
         if (outer.splat.empty() || outer.streaming)
             return nullptr;
-        const Outline& inner = outlineOf(outer.splat, depth + 1);
+        const Expansion& inner = expansionOf(outer.splat, depth + 1);
         if (!inner.list && inner.entries[0].entity.mesh.empty())
             return nullptr;
         if (!inner.list)
@@ -250,40 +266,40 @@ private:
         return &inner;
     }
 
-    void addEntity(const Json& json, const Referrer& file, int depth, Outline& outline) {
+    void addEntity(const Json& json, const Referrer& file, int depth, Expansion& expansion) {
         const std::string& name = file.file().name;
         std::string otherKeys = otherKeysOf(json, name, job_);
         SceneFileEntity entity = parseEntity(json, file);
         // Those of an included file would be copied for each time that it is included.
         if (depth == 0)
             entity.otherKeys = std::move(otherKeys);
-        const Outline* const nested = nestedIn(entity, json, depth);
-        append(std::move(entity), nested, name, outline);
+        const Expansion* const nested = nestedIn(entity, json, depth);
+        append(std::move(entity), nested, name, expansion);
     }
 
-    Outline outlineOfPack(const Json& pack, const Referrer& file) {
-        Outline outline{.list = modelsOfUntoldPack(pack)};
-        for (const Json& model : outline.list->items())
-            append(parseUntoldPackModel(model, file, job_), nullptr, file.file().name, outline);
-        return outline;
+    Expansion expansionOfPack(const Json& pack, const Referrer& file) {
+        Expansion expansion{.list = modelsOfUntoldPack(pack)};
+        for (const Json& model : expansion.list->items())
+            append(parseUntoldPackModel(model, file, job_), nullptr, file.file().name, expansion);
+        return expansion;
     }
 
-    void append(SceneFileEntity entity, const Outline* nested, const std::string& name, Outline& outline) {
-        outline.count += nested ? nested->count : 1;
-        outline.textBytes += nested ? nested->textBytes : textBytesOf(entity);
-        outline.height = std::max(outline.height, nested ? nested->height + 1 : 0);
-        if (outline.count > kMaxSceneEntities || ++parsed_ > 4 * kMaxSceneEntities)
+    void append(SceneFileEntity entity, const Expansion* nested, const std::string& name,
+                Expansion& expansion) {
+        expansion.count += nested ? nested->count : 1;
+        expansion.textBytes += nested ? nested->textBytes : textBytesOf(entity);
+        expansion.height = std::max(expansion.height, nested ? nested->height + 1 : 0);
+        if (expansion.count > kMaxSceneEntities || ++parsed_ > 4 * kMaxSceneEntities)
             fail(ErrorKind::limit, "{}: has more than the limit of {} entities", name, kMaxSceneEntities);
-        if (std::max(outline.textBytes, parsedTextBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
+        if (std::max(expansion.textBytes, parsedTextBytes_ += textBytesOf(entity)) > kMaxSceneTextBytes)
             fail(ErrorKind::limit, "{}: the names and paths of its entities pass the limit of {} bytes", name,
                  kMaxSceneTextBytes);
-        outline.entries.push_back({std::move(entity), nested});
+        expansion.entries.push_back({std::move(entity), nested});
     }
 
     Job job_;
-    std::map<std::string, Outline> known_;
-    std::string tiles_;
-    std::string otherKeys_;
+    std::map<std::string, Expansion> known_;
+    SceneFile head_;
     std::size_t parsed_ = 0;
     std::size_t parsedTextBytes_ = 0;
 };
@@ -310,23 +326,23 @@ struct SharedSource {
 
 SceneFile sceneOf(const std::string& source, const Job& job) {
     SceneParser parser(job);
-    const Outline& outline = parser.outlineOf(source, 0);
-    SceneFile scene{.tiles = parser.tiles(), .otherKeys = parser.otherKeys()};
-    scene.entities.reserve(outline.count);
-    appendFlattened(outline, scene.entities);
+    const Expansion& expansion = parser.expansionOf(source, 0);
+    SceneFile scene = parser.head();
+    scene.entities.reserve(expansion.count);
+    appendFlattened(expansion, scene.entities);
     return scene;
 }
 
-Entities splatEntitiesOf(const std::string& source, const Job& job) {
+SceneFile splatSceneOf(const std::string& source, const Job& job) {
     SceneFile scene = sceneOf(source, job);
-    Entities entities = std::move(scene.entities);
+    Entities& entities = scene.entities;
     if (entities.size() == 1 && entities[0].mesh == source)
-        return {{source}};
+        return {{{source}}};
     if (!scene.tiles.empty() ||
         std::ranges::any_of(entities, [](const SceneFileEntity& entity) { return !entity.mesh.empty(); }))
         job.warn(source + ": only its splats are read, and its meshes are left out");
     std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
-    return entities;
+    return scene;
 }
 
 std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOptions& options,

@@ -18,8 +18,9 @@ inline constexpr int kMaxSceneNesting = 16;
 /// As readScene.
 SceneFile sceneOf(const std::string& source, const Job& job);
 
-/// Those of its entities that have splats. A mesh file stands for itself, so that opening it says what it is.
-std::vector<SceneFileEntity> splatEntitiesOf(const std::string& source, const Job& job);
+/// The same, with only the entities that have splats. A mesh file stands for itself, so that opening it says
+/// what it is.
+SceneFile splatSceneOf(const std::string& source, const Job& job);
 
 /// The entities one after another, with their transforms baked in.
 std::unique_ptr<SplatReader> openEntities(const std::vector<SceneFileEntity>& entities,

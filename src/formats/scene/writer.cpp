@@ -153,6 +153,11 @@ std::string textOf(const SceneFile& scene, const fs::path& folder, std::string& 
     head.erase("entities");
     if (!scene.tiles.empty())
         head["tiles"] = sourceFrom(folder, scene.tiles);
+    checkChosenView(scene.up, scene.start);
+    if (scene.up)
+        head["up"] = *scene.up;
+    if (scene.start)
+        head["start"] = {{"position", scene.start->position}, {"target", scene.start->target}};
     std::string text = "{\n";
     for (const auto& [key, value] : head.items())
         text += fmt::format("  {}: {},\n", Object(key).dump(), value.dump());

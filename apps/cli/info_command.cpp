@@ -1,0 +1,103 @@
+#include "commands.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace stipple::cli {
+namespace {
+
+std::string_view nameOf(SplatModel model) {
+    constexpr std::array<std::string_view, 3> kNames{"standard", "antialiased", "flat"};
+    return kNames[static_cast<std::size_t>(model)];
+}
+
+std::string_view nameOf(SubjectKind kind) {
+    constexpr std::array<std::string_view, 3> kNames{"object", "site", "interior"};
+    return kNames[static_cast<std::size_t>(kind)];
+}
+
+std::string sizeOf(std::uint64_t bytes) {
+    constexpr std::array<std::string_view, 4> kUnits{"KiB", "MiB", "GiB", "TiB"};
+    auto size = static_cast<double>(bytes) / 1024;
+    std::size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit)
+        size /= 1024;
+    return fmt::format("{:.1f} {}", size, kUnits[unit]);
+}
+
+/// Every value is a number or a fixed word, so nothing needs escaping.
+std::string asJson(const SourceInfo& info) {
+    const auto list = [](const auto& values) { return fmt::format("[{}]", fmt::join(values, ", ")); };
+    const auto box = [&](const Bounds& bounds) {
+        return fmt::format(R"({{"min": {}, "max": {}}})", list(bounds.empty() ? Vec3{} : bounds.min),
+                           list(bounds.empty() ? Vec3{} : bounds.max));
+    };
+    const std::optional<FirstView>& view = info.firstView;
+    const std::string estimate =
+        view
+            ? fmt::format(
+                  R"("estimatedUp": {}, "isUpSure": {}, "kind": "{}", "start": {{"position": {}, "target": {}}})",
+                  list(view->up), view->isUpSure, nameOf(view->kind), list(view->camera.position),
+                  list(view->target))
+            : fmt::format(R"("estimatedUp": {}, "isUpSure": true, "kind": null, "start": null)",
+                          list(info.up.value_or(FirstView{}.up)));
+    return fmt::format(
+        R"({{"format": "{}", "splats": {}, "shDegree": {}, "model": "{}", )"
+        R"("bounds": {}, "levels": {}, "up": {}, "environmentSplats": {}, "bytes": {}, "bulk": {}, {}}})",
+        info.format, info.levels[0], info.shDegree, nameOf(info.model), box(info.bounds), list(info.levels),
+        info.up ? list(*info.up) : "null", info.environmentSplats, info.bytes, box(info.bulk), estimate);
+}
+
+std::string asText(const SourceInfo& info) {
+    std::vector<std::string> lines;
+    const auto add = [&](std::string_view label, const auto& value) {
+        lines.push_back(fmt::format("{:<11}{}", label, value));
+    };
+    const auto point = [](const Vec3& p) { return fmt::format("{:.3f}", fmt::join(p, ", ")); };
+    add("format", info.format);
+    add("size", sizeOf(info.bytes));
+    add("splats", withCommas(info.levels[0]));
+    for (std::size_t level = 1; level < info.levels.size(); ++level)
+        add(fmt::format("level {}", level), withCommas(info.levels[level]));
+    if (info.environmentSplats > 0)
+        add("sky splats", withCommas(info.environmentSplats));
+    add("SH degree", info.shDegree);
+    add("model", nameOf(info.model));
+    if (!info.bounds.empty())
+        add("bounds", point(info.bounds.min) + "  to  " + point(info.bounds.max));
+    if (!info.bulk.empty())
+        add("bulk", point(info.bulk.min) + "  to  " + point(info.bulk.max));
+    if (info.up)
+        add("up", point(*info.up));
+    if (const std::optional<FirstView>& view = info.firstView) {
+        add("kind", nameOf(view->kind));
+        add("likely up", point(view->up) + (view->isUpSure ? "" : "  (not sure)"));
+        add("start", point(view->camera.position) + "  looking at  " + point(view->target));
+    }
+    return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+} // namespace
+
+void addInfoCommand(CLI::App& app, Console& console) {
+    struct Arguments {
+        std::string source;
+        InspectOptions options;
+        bool json = false;
+    };
+    const auto arguments = std::make_shared<Arguments>();
+    CLI::App& command = *app.add_subcommand("info", "Describe a splat file, mesh file, folder or scene file");
+    command.add_option("SOURCE", arguments->source)->required()->type_name("");
+    command.add_flag("--json", arguments->json, "Print one JSON object");
+    command.add_flag("--verify", arguments->options.verify, "Read every level and check every checksum");
+    addReadFlags(command, arguments->options.read);
+    command.callback([arguments, &console] {
+        const SourceInfo info = inspect(arguments->source, arguments->options, console.control());
+        console.result(arguments->json ? asJson(info) : asText(info));
+        if (arguments->options.verify && !arguments->json)
+            console.result("verified   yes");
+    });
+}
+
+} // namespace stipple::cli

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Adds made-up floaters to captures, counts how many `--clean` removes, and scores what it does to the capture."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+SHARE = 0.01
+CLUMP_SPLATS = 20
+
+
+def run(program: Path, *arguments: object) -> str:
+    return subprocess.run([program, "-q", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+
+
+def read_ply(path: Path) -> NDArray[Any]:
+    head = path.open("rb").read(1 << 16).partition(b"end_header\n")[0]
+    names = [line.split()[2] for line in head.decode().splitlines() if line.startswith("property")]
+    return np.fromfile(path, [(name, "<f4") for name in names], offset=len(head) + len("end_header\n"))
+
+
+def write_ply(path: Path, rows: NDArray[Any]) -> None:
+    lines = ["ply", "format binary_little_endian 1.0", f"element vertex {len(rows)}"]
+    lines += [*(f"property float {name}" for name in rows.dtype.names or ()), "end_header\n"]
+    with path.open("wb") as file:
+        file.write("\n".join(lines).encode())
+        rows.tofile(file)
+
+
+def floaters_for(rows: NDArray[Any], bulk: dict[str, list[float]], clump: int) -> NDArray[Any]:
+    """They are round and half opaque, up to twice the median size, and anywhere in the bulk's box or a quarter beyond."""
+    random = np.random.default_rng(1)
+    count = int(SHARE * len(rows)) // clump * clump
+    floaters: NDArray[Any] = rows[random.integers(len(rows), size=count)]
+    size = np.exp(np.median(np.max([rows[f"scale_{axis}"] for axis in range(3)], axis=0)))
+    log_sizes = np.log(size * random.uniform(0.5, 2, count))
+    for axis, name in enumerate("xyz"):
+        low, high = bulk["min"][axis], bulk["max"][axis]
+        middles = np.repeat(low + (high - low) * random.uniform(-0.25, 1.25, count // clump), clump)
+        floaters[name] = middles + random.normal(0, size, count)
+        floaters[f"scale_{axis}"] = log_sizes
+    floaters["opacity"] = 0
+    # The colour marks them.
+    floaters["f_dc_0"] = 77
+    return floaters
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("captures", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    program = arguments.program
+    print("| Capture | Single floaters removed | Clumps removed | Own splats removed | Worst view, dB | Seconds |")
+    for capture in arguments.captures:
+        with tempfile.TemporaryDirectory() as name:
+            plain, dirty, clean = (Path(name) / f"{stem}.ply" for stem in ("plain", "dirty", "clean"))
+            run(program, "convert", capture, plain, "--sh-degree=0", "--no-environment")
+            rows = read_ply(plain)
+            bulk = json.loads(run(program, "info", plain, "--json"))["bulk"]
+            removed = []
+            for clump in (1, CLUMP_SPLATS):
+                floaters = floaters_for(rows, bulk, clump)
+                write_ply(dirty, np.concatenate([rows, floaters]))
+                run(program, "convert", dirty, clean, "--only-floaters", "--overwrite")
+                removed.append(np.count_nonzero(read_ply(clean)["f_dc_0"] == 77) / len(floaters))
+            start = time.perf_counter()
+            run(program, "convert", plain, clean, "--clean", "--overwrite")
+            seconds = time.perf_counter() - start
+            own = 1 - len(read_ply(clean)) / len(rows)
+            # These are the first view, and three from around the subject.
+            worst = min(
+                view["psnr"]
+                for cameras in (["--orbit=3"], first_view(program, plain))
+                for view in json.loads(run(program, "compare", plain, clean, "--size=480x270", "--json", *cameras))["views"]
+            )
+            print(f"| {capture.name} | {removed[0]:.1%} | {removed[1]:.1%} | {own:.2%} | {worst:.1f} | {seconds:.1f} |", flush=True)
+
+
+def first_view(program: Path, capture: Path) -> list[str]:
+    start = json.loads(run(program, "info", capture, "--json"))["start"]
+    return ["--orbit=1", *(f"--{flag}={','.join(map(str, start[key]))}" for flag, key in (("eye", "position"), ("target", "target")))]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+# The pages that `publish` writes run SuperSplat's viewer, which is taken from its makers' npm package.
+set(STIPPLE_WEB_VIEWER "" CACHE FILEPATH "The archive of @playcanvas/supersplat-viewer, in place of a download")
+
+# stipple_web_viewer(TARGET SOURCE) lets SOURCE embed the viewer's files, if they can be had.
+function(stipple_web_viewer target source)
+    set(version 1.44.0)
+    set(checksum 61f836ca5e3ae69a7c119eafa131aee894dab38e5331142ac409d55ddce2d7794aaa1fe049dc670c09624a4fe9ef0da92bfe2cfa9569519bbbcac3e2355beb1e)
+    set(folder ${PROJECT_BINARY_DIR}/web-viewer)
+    set(archive ${folder}/playcanvas-supersplat-viewer-${version}.tgz)
+    find_program(STIPPLE_NPM npm)
+    if(STIPPLE_WEB_VIEWER)
+        set(archive ${STIPPLE_WEB_VIEWER})
+    elseif(STIPPLE_NPM AND NOT EXISTS ${archive})
+        file(MAKE_DIRECTORY ${folder})
+        execute_process(COMMAND ${STIPPLE_NPM} pack @playcanvas/supersplat-viewer@${version} --ignore-scripts --fetch-retries=0
+                        WORKING_DIRECTORY ${folder} TIMEOUT 120 OUTPUT_QUIET ERROR_QUIET)
+    endif()
+    if(EXISTS ${archive})
+        file(SHA512 ${archive} found)
+    endif()
+    if(NOT found STREQUAL checksum)
+        message(STATUS "Leaving out `publish`, which needs @playcanvas/supersplat-viewer ${version} from npm")
+        return()
+    endif()
+    file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${folder}
+         PATTERNS package/public/index.js package/public/index.css package/LICENSE package/THIRD_PARTY_NOTICES.md)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES COMPILE_DEFINITIONS
+        "STIPPLE_WEB_VIEWER=\"${folder}/package\";STIPPLE_PAGE=\"${PROJECT_SOURCE_DIR}/src/publish/page.html\""
+        OBJECT_DEPENDS "${archive};${PROJECT_SOURCE_DIR}/src/publish/page.html")
+endfunction()

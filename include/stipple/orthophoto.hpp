@@ -1,0 +1,26 @@
+#pragma once
+
+#include <stipple/view.hpp>
+
+namespace stipple {
+
+/// The most pixels along either side of an orthophoto.
+inline constexpr int kMaxOrthophotoSide = 262'144;
+
+struct OrthophotoFiles {
+    /// It may be any name that writeImage() takes. A TIFF is a GeoTIFF, and is written piece by piece.
+    std::string picture;
+
+    /// This is empty, or names a GeoTIFF for the depth below the camera.
+    std::string depth;
+
+    OutputOptions options;
+};
+
+/// Draws an orthographic camera, such as that of Scene::topDown(), in tiles that each have the whole budget.
+/// A GeoTIFF's easting is along the camera's right, and its northing toward the top of the picture.
+/// Returns how many splats were drawn in all.
+std::uint64_t writeOrthophoto(const Scene& scene, const Camera& camera, const OrthophotoFiles& files,
+                              ViewOptions options = {}, const JobControl& control = {});
+
+} // namespace stipple

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/math.hpp"
+
+#include <algorithm>
+#include <vector>
+
+// What a capture shows, judged from an even sample of its splats' centres.
+
+namespace stipple::inline core {
+
+using PointSample = std::vector<glm::dvec3>;
+
+template <typename Measure>
+std::vector<double> sortedBy(const PointSample& points, Measure measure) {
+    std::vector<double> values(points.size());
+    std::ranges::transform(points, values.begin(), measure);
+    std::ranges::sort(values);
+    return values;
+}
+
+std::vector<double> sortedAlong(const PointSample& points, int axis);
+
+/// `sorted` must not be empty.
+double quantile(const std::vector<double>& sorted, double share);
+
+/// Leaves out strays and a far background: the sphere reaches a few median distances from the median point.
+/// `points` must not be empty.
+Sphere subjectOf(const PointSample& points);
+
+/// Returns the median distance from a point to the nearest that lies elsewhere, or infinity if none does.
+double spacingOf(const PointSample& points);
+
+PointSample pointsIn(const Sphere& sphere, PointSample points);
+
+} // namespace stipple::inline core

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/framing/directions.hpp"
+
+namespace stipple::inline core {
+
+/// A reason, other than the splats, to think that this is up. Its weight is in the logarithm of odds.
+struct UpPrior {
+    glm::dvec3 up;
+    double weight;
+};
+
+struct UpEstimate {
+    glm::dvec3 up;
+    bool isSure = false;
+
+    /// If `up` is a coordinate axis, floors and walls may tell of a slight tilt from it. This has that tilt.
+    glm::dvec3 levelled = up;
+};
+
+/// If the splats tell nothing, the answer is the weightiest prior. There must be one.
+UpEstimate estimateUp(const Survey& survey, const Directions& directions, std::span<const UpPrior> priors);
+
+} // namespace stipple::inline core

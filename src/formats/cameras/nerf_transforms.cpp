@@ -1,0 +1,95 @@
+// The transforms.json of nerfstudio, Instant-NGP and the synthetic NeRF scenes.
+
+#include "core/camera.hpp"
+#include "formats/cameras/cameras.hpp"
+#include "formats/json.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stipple::inline formats {
+namespace {
+
+/// The synthetic scenes state no size, and all have this one.
+constexpr int kSyntheticSide = 800;
+
+/// A frame's own value of a key takes the place of the file's.
+class FrameKeys {
+public:
+    FrameKeys(const Json& file, const Json& frame) : file_(file), frame_(frame) {}
+
+    std::optional<Json> find(const std::string& key) const {
+        return frame_.has(key) ? frame_.find(key) : file_.find(key);
+    }
+
+    std::optional<double> number(const std::string& key) const {
+        const std::optional<Json> value = find(key);
+        return value ? std::optional(value->number()) : std::nullopt;
+    }
+
+    int side(const std::string& key, const Job& job) const {
+        const std::optional<double> pixels = number(key);
+        if (!pixels)
+            job.warn(
+                fmt::format("{}: states no size of its pictures, so they are taken to be {} pixels a side",
+                            file_.place(), kSyntheticSide));
+        return static_cast<int>(std::clamp(std::round(pixels.value_or(kSyntheticSide)), 0.0, 1e9));
+    }
+
+    std::optional<double> focalLength(const std::string& axis, int side) const {
+        if (const std::optional<double> angle = number("camera_angle_" + axis); angle && !find("fl_" + axis))
+            return side / (2 * std::tan(*angle / 2));
+        return number("fl_" + axis);
+    }
+
+private:
+    const Json& file_;
+    const Json& frame_;
+};
+
+Camera cameraOf(const Json& file, const Json& frame, const Job& job) {
+    const FrameKeys keys(file, frame);
+    const std::optional<Json> stated = keys.find("camera_model");
+    const std::string model = stated ? stated->text() : "OPENCV";
+    Camera camera{.width = keys.side("w", job),
+                  .height = keys.side("h", job),
+                  .cx = keys.number("cx"),
+                  .cy = keys.number("cy")};
+    const std::optional<double> fx = keys.focalLength("x", camera.width);
+    if (model == "EQUIRECTANGULAR")
+        camera.projection = Projection::equirect;
+    else if (!fx)
+        frame.refuse("has no focal length: neither fl_x nor camera_angle_x");
+    camera.fx = fx.value_or(camera.fx);
+    camera.fy = keys.focalLength("y", camera.height).value_or(camera.fx);
+    for (const char* key : {"k1", "k2", "k3", "k4", "p1", "p2"})
+        if (keys.number(key).value_or(0) != 0 || model.find("FISHEYE") != std::string::npos)
+            warnOfDistortion(file.place(), model, job);
+
+    // The matrix is camera to world, with the camera's y up and its z backward.
+    const Json matrix = frame["transform_matrix"];
+    for (std::size_t row = 0; row < 3; ++row) {
+        const auto [right, up, back, position] = matrix.at(row).numbers<4>();
+        camera.rotation[row] = {right, -up, -back};
+        camera.position[row] = position;
+    }
+    if (const std::optional<Json> path = frame.find("file_path"))
+        camera.name = path->text().substr(path->text().find_last_of("/\\") + 1);
+    if (const std::optional<std::string> fault = faultOf(camera))
+        frame.refuse("is not a usable camera: " + *fault);
+    return camera;
+}
+
+} // namespace
+
+std::vector<Camera> parseNerfTransforms(const Json& json, const Job& job) {
+    std::vector<Camera> cameras;
+    for (const Json& frame : json["frames"].items())
+        cameras.push_back(cameraOf(json, frame, job));
+    if (cameras.empty())
+        json.refuse("lists no cameras");
+    return cameras;
+}
+
+} // namespace stipple::inline formats

@@ -1,0 +1,232 @@
+#include "core/fail.hpp"
+#include "core/math.hpp"
+#include "core/parallel.hpp"
+#include "formats/dot_stipple/file.hpp"
+#include "formats/mesh/model_reader.hpp"
+#include "formats/open.hpp"
+#include "formats/output/earlier_output.hpp"
+#include "formats/sample.hpp"
+#include "formats/scene/scene.hpp"
+#include "formats/splat_streams.hpp"
+#include "io/file_status.hpp"
+#include "io/opener.hpp"
+#include "load/chunked_splats.hpp"
+#include "load/cooked_pages.hpp"
+#include "load/first_view.hpp"
+#include "load/open_chunks.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <map>
+
+namespace stipple {
+namespace {
+
+void includeCentres(Bounds& bounds, const Splats& splats, const Mat3& linear) {
+    const glm::dmat3 matrix = toGlm(linear);
+    glm::dvec3 low = toGlm(bounds.min);
+    glm::dvec3 high = toGlm(bounds.max);
+    for (const Splat& splat : splats.items) {
+        const glm::dvec3 centre = matrix * (toGlm(splats.origin) + glm::dvec3(toGlm(splat.position)));
+        low = glm::min(low, centre);
+        high = glm::max(high, centre);
+    }
+    bounds = {toArray(low), toArray(high)};
+}
+
+/// The bounds of all placements of one source, which is read once. Sets `isBlank` if none of its splats can
+/// be seen.
+Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& placements, bool& isBlank,
+                          SplatSample& sample, const Job& job) {
+    isBlank = true;
+    std::map<Mat3, Bounds> byLinear;
+    std::vector<decltype(byLinear)::pointer> distinct;
+    for (const Transform& placement : placements)
+        if (const auto [entry, isNew] = byLinear.try_emplace(placement.linear); isNew)
+            distinct.push_back(&*entry);
+    forEachBatch(reader, job, [&](const Splats& batch) {
+        sample.add(batch.items);
+        isBlank = isBlank && std::ranges::none_of(
+                                 batch.items, [](const Splat& splat) { return splat.opacity >= 1.0F / 255; });
+        parallelTasks(distinct.size(),
+                      [&](std::size_t i) { includeCentres(distinct[i]->second, batch, distinct[i]->first); });
+    });
+    Bounds bounds;
+    for (const Transform& placement : placements)
+        bounds.include(Transform{.translation = placement.translation}.apply(byLinear[placement.linear]));
+    return bounds;
+}
+
+/// Readers check every checksum of what they read, so verifying is reading what the bounds did not.
+void verifyTheRest(const DetectedSource& source, const StreamHeader& header, ReadOptions options,
+                   const Job& job) {
+    if (source.format == Format::dotStipple) {
+        dot_stipple::File(*source.bytes).verify(*source.bytes, job);
+        return;
+    }
+    const auto readThrough = [](SplatReader& reader, const Job& stretch) {
+        forEachBatch(reader, stretch, [](const Splats&) {});
+    };
+    const int alreadyRead = options.maxShDegree == kMaxShDegree ? options.level : -1;
+    options.maxShDegree = kMaxShDegree;
+    const auto count = static_cast<double>(std::max<std::size_t>(header.levels.size(), 1));
+    for (options.level = 0; options.level < count; ++options.level)
+        if (options.level != alreadyRead)
+            readThrough(*openAsset(source, options, job).reader,
+                        job.part(options.level / count, (options.level + 1) / count));
+    for (const StreamPart& sky : header.capture.environment)
+        readThrough(*sky.open(), job.part(1, 1));
+}
+
+SourceInfo describe(const std::string& format, const StreamHeader& header) {
+    SourceInfo info{.format = format,
+                    .levels = header.levels.empty() ? std::vector{header.maxCount} : header.levels,
+                    .shDegree = header.shDegree,
+                    .model = header.capture.model,
+                    .up = header.capture.up};
+    for (const StreamPart& sky : header.capture.environment)
+        info.environmentSplats += sky.header.maxCount;
+    return info;
+}
+
+/// Holds what a scene would know of each source, so that the first view comes out as a scene's does.
+class Samples {
+public:
+    /// `read` is a sample of the stream that `header` describes.
+    void add(const std::string& source, const StreamHeader& header, const SplatSample& read,
+             const std::vector<Transform>& placements, const ReadOptions& options, const Job& job) {
+        constexpr std::uint64_t kCacheBytes = 64 << 20;
+        Sampled& own = sampled_.emplace_back(Sampled{ChunkedSplats::factsOf(header), surfelsOf(read, {})});
+        own.facts.count = read.count();
+        try {
+            if (!header.levels.empty() || detectSource(source, job).format == Format::untoldgs) {
+                const auto opened = AssetOpener(kCacheBytes).open(source, options, job);
+                const auto* const chunks = std::get_if<OpenedChunks>(&opened);
+                if (const std::shared_ptr<StreamSource> streamed = !chunks ? std::get<1>(opened)
+                                                                   : chunks->page
+                                                                       ? chunks->page(job)
+                                                                       : std::shared_ptr<StreamSource>())
+                    own = {streamed->facts(), visibleOf(streamed->sample(job))};
+            }
+        } catch (const Error&) {
+            // Damage in a level that was not asked for is for `verify` to find.
+            job.throwIfCancelled();
+        }
+        for (const Transform& placement : placements)
+            framer.add(own.facts, placement * Transform{.translation = own.facts.origin},
+                       [&own] { return std::span<const Surfel>(own.surfels); });
+    }
+
+    Framer framer;
+
+private:
+    struct Sampled {
+        AssetFacts facts;
+        std::vector<Surfel> surfels;
+    };
+
+    std::deque<Sampled> sampled_;
+};
+
+/// An index stands for all of its files, also those of the levels that were not read.
+std::uint64_t bytesOf(const DetectedSource& source, const Job& job) {
+    const Resource::Description& own = source.file->description();
+    std::vector<std::string> paths = Opener::of(job)->openedFiles();
+    if (source.format == Format::streamedSog && !own.isRemote)
+        std::ranges::move(partsOf(own.location), std::back_inserter(paths));
+    std::map<FileId, std::uint64_t> others;
+    for (const std::string& path : paths)
+        if (const std::optional<FileId> id = fileIdOf(path); id && id != fileIdOf(own.location))
+            if (std::error_code unknown; std::filesystem::is_regular_file(path, unknown))
+                others[*id] = std::filesystem::file_size(path, unknown);
+    std::uint64_t bytes = own.size;
+    for (const auto& [id, size] : others)
+        bytes += size;
+    return bytes;
+}
+
+SourceInfo inspectAsset(const std::string& path, const std::vector<Transform>& placements,
+                        const InspectOptions& options, Samples& samples, const Job& job) {
+    const DetectedSource source = detectSource(path, job);
+    const auto [format, reader] = openAsset(source, options.read, job);
+    SourceInfo info = describe(format, reader->header());
+    const double share = options.verify && info.levels.size() > 1 ? 0.5 : 1;
+    bool isBlank = false;
+    SplatSample sample(kMostSurfels);
+    info.bounds = boundsOfPlacements(*reader, placements, isBlank, sample, job.part(0, share, "read"));
+    if (options.verify && isBlank)
+        fail(ErrorKind::corrupt, "{}: {}", source.bytes->name(),
+             info.bounds.empty() ? "holds no splats" : "all of its splats are transparent");
+    if (options.verify)
+        verifyTheRest(source, reader->header(), options.read, job.part(share, 1, "verify"));
+    samples.add(path, reader->header(), sample, placements, options.read, job.part(1, 1));
+    return info;
+}
+
+SourceInfo inspectScene(const std::string& source, const InspectOptions& options, Samples& samples,
+                        const Job& job) {
+    const SceneFile file = splatSceneOf(source, job);
+    const std::vector<SceneFileEntity>& entities = file.entities;
+    samples.framer.choose(file.up, file.start);
+    SourceInfo info = describe("scene", openEntities(entities, options.read, job)->header());
+    info.up = file.up ? file.up : info.up;
+    if (options.verify && entities.empty())
+        if (const SceneFile scene = sceneOf(source, job); scene.entities.empty() && scene.tiles.empty())
+            fail(ErrorKind::corrupt, "{}: has no entities", source);
+    std::map<std::string, std::vector<Transform>> placements;
+    for (const SceneFileEntity& entity : entities)
+        placements[entity.splat].push_back(entity.transform * entity.splatToEntity);
+    const double share = 1 / static_cast<double>(placements.size());
+    double done = 0;
+    for (const auto& [path, transforms] : placements) {
+        info.bounds.include(
+            inspectAsset(path, transforms, options, samples, job.part(done, done + share)).bounds);
+        done += share;
+    }
+    return info;
+}
+
+SourceInfo inspectModel(const DetectedSource& source, const InspectOptions& options, const Job& job) {
+    const Model model = readModel(source, options.verify ? Textures::read : Textures::skip, job);
+    std::vector<Bounds> boxes(model.primitives.size());
+    for (std::size_t i = 0; i < boxes.size(); ++i)
+        for (const Model::Vertex& vertex : model.primitives[i].vertices)
+            boxes[i].include(Vec3{vertex.position[0], vertex.position[1], vertex.position[2]});
+    const char* const container = source.json ? "gltf" : "glb";
+    const Transform axisChange = axisChangeOf(source);
+    SourceInfo info{.format = source.format == Format::untold ? "untold" : container,
+                    .levels = {0},
+                    .up = axisChange.apply(Vec3{0, 1, 0})};
+    for (const Model::Node& node : model.nodes)
+        for (const std::uint32_t primitive : node.primitives)
+            info.bounds.include((axisChange * node.transform).apply(boxes[primitive]));
+    return info;
+}
+
+} // namespace
+
+SourceInfo inspect(const std::string& source, const InspectOptions& options, const JobControl& control) {
+    checkReadOptions(options.read);
+    SourceInfo info;
+    Job::run(control, [&](const Job& lenient) {
+        const Job job = options.verify ? lenient.refusing(Severity::damage, ErrorKind::corrupt) : lenient;
+        const DetectedSource detected = detectSource(source, job);
+        Samples samples;
+        if (detected.format == Format::scene)
+            info = inspectScene(source, options, samples, job);
+        else if (isMeshFile(detected))
+            info = inspectModel(detected, options, job);
+        else
+            info = inspectAsset(source, {Transform{}}, options, samples, job);
+        info.bytes = bytesOf(detected, job);
+        if (info.levels[0] > 0) {
+            info.firstView = samples.framer.firstView({}, job);
+            info.bulk = samples.framer.bulk();
+        }
+    });
+    checkLevel(options.read, info.levels.size(), source);
+    return info;
+}
+
+} // namespace stipple
