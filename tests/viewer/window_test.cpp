@@ -40,6 +40,11 @@ bool showsButton(const Image& image) {
     return hasColor(image, {62, 66, 80});
 }
 
+/// The panel has headings, and it appears once the scene is framed.
+bool showsHeading(const Image& image) {
+    return hasColor(image, {122, 172, 255});
+}
+
 class Window : public testing::Test {
 protected:
     void SetUp() override {
@@ -165,7 +170,7 @@ TEST_F(Window, ShowsAndSavesWhatRenderDrawsFromTheCameraThatWasSteered) {
 TEST_F(Window, CropsUndoesRedoesAndExportsAsItsCommandLineDoes) {
     const std::string source = savePly(randomSplats({.count = 4000}), folder / "it's a cloud.ply");
     start({"view", source, "--size=900x500", "--up=-y", "--eye=0,0,-6", "--target=0,0,0"});
-    ASSERT_TRUE(comesToOpen("it's a cloud.ply"));
+    ASSERT_TRUE(comesTo(showsHeading));
     std::size_t exports = 0;
     const auto exported = [&] {
         const std::string name = folder / (std::to_string(++exports) + ".ply");

@@ -89,7 +89,12 @@ void drawPanel(Desk& desk) {
                                          {"Finish", &drawFinishTab},
                                          {"Debug", &drawDebugTab}}) {
             const bool isWanted = draw == &drawFinishTab && std::exchange(desk.wantsFinishTab, false);
-            if (ImGui::BeginTabItem(name, nullptr, isWanted ? ImGuiTabItemFlags_SetSelected : 0)) {
+            // The names would be cut short with the usual padding.
+            ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.35F), ImGui::GetStyle().FramePadding.y});
+            const bool isOpen =
+                ImGui::BeginTabItem(name, nullptr, isWanted ? ImGuiTabItemFlags_SetSelected : 0);
+            ImGui::PopStyleVar();
+            if (isOpen) {
                 draw(desk);
                 ImGui::EndTabItem();
             }

@@ -209,6 +209,8 @@ void readText(const ByteSource& lensFile, const ByteSource& imageFile, SparseMod
         std::array<double, 7> pose{};
         std::ranges::generate(pose, [&] { return takeNumber(line, imageFile); });
         const double lens = takeNumber(line, imageFile);
+        if (trimmed(line).empty())
+            fail(ErrorKind::corrupt, "{}: a line ends before the name of its image", imageFile.name());
         model.addImage(imageFile.name(), pose, lens, trimmed(line).substr(0, kMaxNameBytes));
     });
 }
