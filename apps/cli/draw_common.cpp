@@ -220,7 +220,8 @@ PicturePaths::PicturePaths(const std::string& path, std::size_t count, const std
         digits_ = 5;
         after_ = ending;
     }
-    for (int digits = 1; digits <= 9 && count > 1 && !isNumbered(); ++digits) {
+    // A bare %d may be part of a name, so it counts only where numbers are needed.
+    for (int digits = count > 1 ? 1 : 2; digits <= 9 && !isNumbered(); ++digits) {
         const std::string pattern = digits == 1 ? "%d" : fmt::format("%0{}d", digits);
         if (const std::size_t place = path.rfind(pattern); place != std::string::npos) {
             before_ = path.substr(0, place);

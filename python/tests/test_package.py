@@ -4,6 +4,7 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
 from support import globe
 
 import stipple
@@ -20,7 +21,12 @@ def test_the_manuals_samples_run(client):
     for language, code in re.findall(r"```(\w*)\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
         if not code.startswith("# This needs a"):
             assert language == "python"
-            exec(code, names)
+            try:
+                exec(code, names)
+            except stipple.UnsupportedError as error:
+                if "made without the page's viewer" in str(error):
+                    pytest.skip("needs a build that had npm")
+                raise
     assert names["frame"].coverage[60, 80] > 0.5
     assert len({picture.read_bytes() for picture in names["pictures"]}) == 4
 

@@ -34,6 +34,8 @@ TEST_F(Delivering, StillsComeInEachFormatAndNeverReplaceAPhotograph) {
                   .status,
               0);
     EXPECT_TRUE(fs::exists(folder / "turn/01.JPG") && fs::exists(folder / "depth/00001.tif"));
+    ASSERT_EQ(render({"-o", folder / "one/%03d.png"}).status, 0);
+    EXPECT_TRUE(fs::exists(folder / "one/000.png"));
     EXPECT_GT(compareImages(readPng(folder / "a.png"), readImage(folder / "turn/00.JPG")).psnr, 38);
     for (int again = 0; again < 2; ++again)
         writeImage(readPng(folder / "a.png"), folder / "a.webp");

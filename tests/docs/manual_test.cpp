@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 const std::vector<std::string> kCommands{"info",   "convert", "export",  "gaussian-link", "view",
-                                         "render", "bench",   "compare", "demo"};
+                                         "render", "bench",   "compare", "demo",          "publish"};
 
 testing::AssertionResult succeeds(const Outcome& outcome) {
     if (outcome.status == 0)
@@ -94,9 +94,14 @@ TEST_P(Page, CommandsSucceed) {
         const std::vector<std::string> lines = linesOf(sample.text);
         if (lines.front().starts_with('#') && needsMore(lines.front()))
             continue;
-        for (const std::string& line : lines)
-            EXPECT_TRUE(needsMore(line) ? testing::AssertionSuccess() : succeeds(workplace.run(line)))
-                << line;
+        for (const std::string& line : lines) {
+            if (needsMore(line))
+                continue;
+            const Outcome outcome = workplace.run(line);
+            if (outcome.err.find("made without the page's viewer") != std::string::npos)
+                GTEST_SKIP() << "needs a build that had npm";
+            EXPECT_TRUE(succeeds(outcome)) << line;
+        }
     }
     for (const Sample& sample : samplesOf(GetParam(), "console")) {
         std::string script;

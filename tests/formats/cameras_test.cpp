@@ -77,6 +77,22 @@ TEST(Cameras, ComeFromNerfstudioAndTheSyntheticScenes) {
     }));
 }
 
+TEST(Cameras, FollowWhatNerfstudioDidBeforeTraining) {
+    const TempFolder folder;
+    const std::string path = folder.write("transforms.json", R"({"w": 8, "h": 6, "fl_x": 9,
+        "applied_transform": [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0]],
+        "frames": [{"transform_matrix": [[1, 0, 0, 1], [0, 1, 0, 2], [0, 0, 1, 3]]}]})");
+    Warnings warnings;
+    EXPECT_EQ(readCameras(path, warnings.control()).at(0).position, (Vec3{1, 2, 3}));
+    EXPECT_THAT(warnings.text, HasSubstr("dataparser_transforms.json"));
+
+    folder.write("dataparser_transforms.json",
+                 R"({"transform": [[1, 0, 0, 4], [0, 1, 0, 0], [0, 0, 1, 0]], "scale": 0.5})");
+    const Camera camera = readCameras(path).at(0);
+    EXPECT_EQ(camera.position, (Vec3{3, 0.5, -1.5}));
+    EXPECT_EQ(camera.rotation, (Mat3{{{0, -1, 0}, {1, 0, 0}, {0, 0, 1}}}));
+}
+
 TEST(Cameras, APathKeepsItsKeyframesAndItsLengthAtAnyRate) {
     const TempFolder folder;
     std::vector<Camera> keyframes(3);

@@ -161,6 +161,16 @@ TEST_F(Viewing, UndoBringsBackAMoveARemovalAndAnAddition) {
     EXPECT_EQ(readScene(folder / "out.ply.scene.json").entities.at(0).transform.translation[0], 0.5);
 }
 
+TEST_F(Viewing, ACropCountsAsUnsavedUntilItIsExported) {
+    session.open({cloud});
+    settled();
+    session.setTrimming({.clip = {.sphere = Sphere{{}, 1}}});
+    EXPECT_NE(session.unsavedWork(), "");
+    session.deliver(folder / "out.ply", false);
+    settled();
+    EXPECT_EQ(session.unsavedWork(), "");
+}
+
 TEST_F(Viewing, ThePreviewMarksWhatCleaningRemovesAndAClickMeasures) {
     Splats splats = madeStatue();
     splats.items.push_back({{0.45F, 0.45F, 0.6F}, {-4, -4, -4}});

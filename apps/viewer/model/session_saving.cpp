@@ -33,6 +33,8 @@ std::string Session::unsavedWork() const {
         return "The scene has changes that are not saved.";
     if (document.hasUnsavedAlignment())
         return "A twin's alignment has not been written to its .untold.";
+    if (trimming_.clip != Clip{} && trimming_.clip != deliveredClip_)
+        return "The crop has not been exported.";
     return isPathUnsaved_ ? "The camera path is not saved." : "";
 }
 
@@ -73,6 +75,11 @@ void Session::saveCameraPath(const std::string& file) {
 }
 
 void Session::saveFilm(const std::string& file) {
+    if (trimming_.cleans) {
+        notices.tell(
+            "A film would show the marks on the floaters. Export the scene and film that, or press L");
+        return;
+    }
     const Size size = panes.pictureSize(window_);
     std::vector<Camera> cameras;
     for (int frame = 0;
@@ -139,8 +146,9 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
 void Session::deliver(const std::string& output, bool publishes) {
     const Delivery delivery = deliveryTo(output, publishes);
     tasks_.start(Tasks::Kind::saving, (publishes ? "Publishing " : "Exporting ") + nameOf(output),
-                 [=, this](const JobControl& control) {
+                 [=, this, clip = trimming_.clip](const JobControl& control) {
                      return [=, this, report = delivery.run(control)] {
+                         deliveredClip_ = clip;
                          lastCommandLine = delivery.commandLine();
                          console_.result(lastCommandLine);
                          std::fflush(stdout);

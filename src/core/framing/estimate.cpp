@@ -10,7 +10,7 @@ namespace stipple::inline core {
 namespace {
 
 // These are the weights of an UpPrior.
-constexpr double kWeightOfHabit = 2.2;
+constexpr double kWeightOfHabit = 1;
 constexpr double kWeightOfFile = 5;
 constexpr double kWeightOfPhotos = 7;
 

@@ -74,7 +74,7 @@ std::vector<Camera> parseCameras(const ByteSource& source, const Job& job) {
     }
     const Json list = Json::parse(source);
     if (list.isObject() && list.has("frames"))
-        return parseNerfTransforms(list, job);
+        return parseNerfTransforms(list, source, job);
     if (!list.isList())
         list.refuse(
             "is not a list of cameras as in a 3DGS trainer's cameras.json, nor a transforms.json with frames",

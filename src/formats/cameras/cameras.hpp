@@ -18,7 +18,8 @@ std::optional<std::string> colmapImagesIn(const std::string& folder);
 /// `images` is a COLMAP model's images.bin or images.txt. The cameras come in the order of their names.
 std::vector<Camera> parseColmap(const ByteSource& images, const Job& job);
 
-std::vector<Camera> parseNerfTransforms(const Json& json, const Job& job);
+/// `json` is what `source` holds.
+std::vector<Camera> parseNerfTransforms(const Json& json, const ByteSource& source, const Job& job);
 
 /// Warns that `file` describes lenses of this model, which are drawn as pinholes.
 void warnOfDistortion(const std::string& file, std::string_view model, const Job& job);

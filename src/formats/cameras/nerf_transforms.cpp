@@ -4,7 +4,11 @@
 #include "formats/cameras/cameras.hpp"
 #include "formats/json.hpp"
 
+#include <stipple/error.hpp>
+
 #include <fmt/format.h>
+#include <glm/gtc/matrix_access.hpp>
+#include <glm/matrix.hpp>
 
 #include <algorithm>
 
@@ -81,14 +85,52 @@ Camera cameraOf(const Json& file, const Json& frame, const Job& job) {
     return camera;
 }
 
+glm::dmat4 matrixOf(const Json& rows) {
+    glm::dmat4 matrix(1);
+    for (int row = 0; row < 3; ++row) {
+        const auto [x, y, z, w] = rows.at(row).numbers<4>();
+        matrix = glm::row(matrix, row, glm::dvec4(x, y, z, w));
+    }
+    return matrix;
+}
+
+/// nerfstudio turns, moves and scales the cameras before it trains, and its splats are in those coordinates.
+/// The transform that it notes begins before the one that the frames have already been through.
+void followTraining(std::vector<Camera>& cameras, const Json& json, const ByteSource& source,
+                    const Job& job) {
+    const std::optional<Json> applied = json.find("applied_transform");
+    ByteSourcePtr noted;
+    try {
+        noted = source.sibling("dataparser_transforms.json");
+    } catch (const Error&) {
+        job.throwIfCancelled();
+        if (applied)
+            job.warn(source.name() +
+                     ": if nerfstudio trained the splats, these cameras fit them only with its "
+                     "dataparser_transforms.json beside this file");
+        return;
+    }
+    const Json training = Json::parse(*noted);
+    const glm::dmat4 matrix =
+        matrixOf(training["transform"]) * glm::inverse(applied ? matrixOf(*applied) : glm::dmat4(1));
+    const double scale = training["scale"].number();
+    for (Camera& camera : cameras) {
+        camera.position = toArray(scale * glm::dvec3(matrix * glm::dvec4(toGlm(camera.position), 1)));
+        camera.rotation = toRows(glm::dmat3(matrix) * toGlm(camera.rotation));
+        if (const std::optional<std::string> fault = faultOf(camera))
+            training.refuse("leaves a camera unusable: " + *fault);
+    }
+}
+
 } // namespace
 
-std::vector<Camera> parseNerfTransforms(const Json& json, const Job& job) {
+std::vector<Camera> parseNerfTransforms(const Json& json, const ByteSource& source, const Job& job) {
     std::vector<Camera> cameras;
     for (const Json& frame : json["frames"].items())
         cameras.push_back(cameraOf(json, frame, job));
     if (cameras.empty())
         json.refuse("lists no cameras");
+    followTraining(cameras, json, source, job);
     return cameras;
 }
 
