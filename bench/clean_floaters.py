@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Adds made-up floaters to captures, counts how many `--clean` removes, and scores what it does to the capture."""
+"""Counts how many made-up floaters `--clean` removes, and scores what it does to the capture itself."""
 
 import argparse
 import json
@@ -17,7 +17,9 @@ CLUMP_SPLATS = 20
 
 
 def run(program: Path, *arguments: object) -> str:
-    return subprocess.run([program, "-q", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [program, "-q", *map(str, arguments)], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def read_ply(path: Path) -> NDArray[Any]:
@@ -35,7 +37,7 @@ def write_ply(path: Path, rows: NDArray[Any]) -> None:
 
 
 def floaters_for(rows: NDArray[Any], bulk: dict[str, list[float]], clump: int) -> NDArray[Any]:
-    """They are round and half opaque, up to twice the median size, and anywhere in the bulk's box or a quarter beyond."""
+    """They are round, half opaque, of about the median size, and in the bulk's box or a quarter beyond."""
     random = np.random.default_rng(1)
     count = int(SHARE * len(rows)) // clump * clump
     floaters: NDArray[Any] = rows[random.integers(len(rows), size=count)]
@@ -58,7 +60,7 @@ def main() -> None:
     parser.add_argument("captures", type=Path, nargs="+")
     arguments = parser.parse_args()
     program = arguments.program
-    print("| Capture | Single floaters removed | Clumps removed | Own splats removed | Worst view, dB | Seconds |")
+    print("| Capture | Single floaters | Clumps | Own splats | Worst view, dB | Seconds |")
     for capture in arguments.captures:
         with tempfile.TemporaryDirectory() as name:
             plain, dirty, clean = (Path(name) / f"{stem}.ply" for stem in ("plain", "dirty", "clean"))
@@ -79,14 +81,23 @@ def main() -> None:
             worst = min(
                 view["psnr"]
                 for cameras in (["--orbit=3"], first_view(program, plain))
-                for view in json.loads(run(program, "compare", plain, clean, "--size=480x270", "--json", *cameras))["views"]
+                for view in json.loads(
+                    run(program, "compare", plain, clean, "--size=480x270", "--json", *cameras)
+                )["views"]
             )
-            print(f"| {capture.name} | {removed[0]:.1%} | {removed[1]:.1%} | {own:.2%} | {worst:.1f} | {seconds:.1f} |", flush=True)
+            shares = f"{removed[0]:.1%} | {removed[1]:.1%} | {own:.2%}"
+            print(f"| {capture.name} | {shares} | {worst:.1f} | {seconds:.1f} |", flush=True)
 
 
 def first_view(program: Path, capture: Path) -> list[str]:
     start = json.loads(run(program, "info", capture, "--json"))["start"]
-    return ["--orbit=1", *(f"--{flag}={','.join(map(str, start[key]))}" for flag, key in (("eye", "position"), ("target", "target")))]
+    return [
+        "--orbit=1",
+        *(
+            f"--{flag}={','.join(map(str, start[key]))}"
+            for flag, key in (("eye", "position"), ("target", "target"))
+        ),
+    ]
 
 
 if __name__ == "__main__":

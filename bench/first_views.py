@@ -28,10 +28,17 @@ def matrix_of(degrees: str) -> Any:
 
 
 def error_after(program: Path, capture: dict[str, Any], degrees: str) -> tuple[float, bool]:
-    """Returns the error in degrees, and whether the estimate is sure. A .splat holds no word of where up is."""
+    """Returns the error in degrees, and whether the estimate is sure. A .splat does not state its up."""
     with tempfile.TemporaryDirectory() as folder:
         turned = Path(folder) / "turned.splat"
-        command = ["convert", capture["source"], turned, f"--rotate={degrees}", "--no-environment", "--allow-loss"]
+        command = [
+            "convert",
+            capture["source"],
+            turned,
+            f"--rotate={degrees}",
+            "--no-environment",
+            "--allow-loss",
+        ]
         subprocess.run([program, "-q", *command], check=True)
         info = json.loads(subprocess.check_output([program, "-q", "info", turned, "--json"]))
     wanted = matrix_of(degrees) @ capture["up"] / np.linalg.norm(capture["up"])
@@ -52,7 +59,10 @@ def main() -> None:
         wrong_and_sure += sum(error >= RIGHT_WAY_UP_DEGREES and is_sure for error, is_sure in cases)
         tilts = [] if capture["kind"] == "object" else TILTS
         errors = ", ".join(f"{error_after(arguments.program, capture, degrees)[0]:.1f}" for degrees in tilts)
-        print(f"| {Path(capture['source']).name} | {own} | {sum(is_sure for _, is_sure in cases)} | {errors} |", flush=True)
+        print(
+            f"| {Path(capture['source']).name} | {own} | {sum(is_sure for _, is_sure in cases)} | {errors} |",
+            flush=True,
+        )
     print(f"{right} right and {wrong} wrong, {wrong_and_sure} of them without a warning")
 
 

@@ -92,8 +92,15 @@ class Camera:
         to_camera = np.linalg.inv(fields["rotation"])
         viewmat = np.column_stack([to_camera, -to_camera @ fields["position"]])
         intrinsics = [[fields["fx"], 0, fields["cx"]], [0, fields["fy"], fields["cy"]], [0, 0, 1]]
-        return cls(viewmat, intrinsics, fields["width"], fields["height"], near_plane=fields["near_plane"],
-                   camera_model=get_args(CameraModel)[fields["projection"]], name=text_of(fields["name"]))
+        return cls(
+            viewmat,
+            intrinsics,
+            fields["width"],
+            fields["height"],
+            near_plane=fields["near_plane"],
+            camera_model=get_args(CameraModel)[fields["projection"]],
+            name=text_of(fields["name"]),
+        )
 
 
 def fields_of(camera: Camera) -> dict[str, Any]:
@@ -118,7 +125,7 @@ def fields_of(camera: Camera) -> dict[str, Any]:
 
 
 def read_cameras(path: PathLike, *, fps: float = 30, http: Http | None = None) -> list[Camera]:
-    """Reads a trainer's cameras.json, a transforms.json or a COLMAP model. A camera path gives `fps` a second."""
+    """Reads a cameras.json, a transforms.json or a COLMAP model. A camera path gives `fps` a second."""
     source = path_of(path)
     listed = _job.run(lambda mailbox: _native.read_cameras(source, fps, mailbox), http=http, sources=[source])
     return [Camera._from_fields(fields) for fields in listed]

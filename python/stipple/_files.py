@@ -127,7 +127,9 @@ def _shapes_of(name: str, shapes: ArrayLike | None, shape: tuple[int, ...]) -> l
     """Takes one shape or several, and gives the numbers of each in a row."""
     if shapes is None:
         return []
-    rows: list[list[float]] = array_of(name, shapes, shape, ("N", *shape)).astype(float).reshape(-1, math.prod(shape)).tolist()
+    rows: list[list[float]] = (
+        array_of(name, shapes, shape, ("N", *shape)).astype(float).reshape(-1, math.prod(shape)).tolist()
+    )
     return rows
 
 

@@ -66,7 +66,10 @@ class Frame(_Pictures):
     gpu_bytes: int
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Writes `image` as .png, .jpg, .webp or .tif, whole or not at all. `overwrite` replaces even a protected file."""
+        """Writes `image` as .png, .jpg, .webp or .tif, whole or not at all.
+
+        `overwrite` replaces even a protected file.
+        """
         pixels, output = _pixels_of(self.image), path_of(path)
         _job.run(lambda _: _native.write_image(*pixels, output, overwrite))
 
@@ -96,7 +99,9 @@ class Batch(_Pictures, Generic[Array]):
         return f"<stipple.Batch: {count} of {width}x{height}>"
 
 
-def write_film(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], *, fps: float = 30, overwrite: bool = False) -> None:
+def write_film(
+    path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], *, fps: float = 30, overwrite: bool = False
+) -> None:
     """Writes an .mp4 or a .webm through ffmpeg, whole or not at all. It holds one frame at a time.
 
     Args:

@@ -265,11 +265,20 @@ class Scene:
         drawn = tuple(stats["drawn"] for stats in stills["stats"])
         return Batch._of(**arrays_of(stills, size, wanted), drawn=drawn)
 
-    def first_view(self, *, up: str | ArrayLike | None = None, width: int = 1280, height: int = 720, fov: float = 40) -> FirstView:
+    def first_view(
+        self, *, up: str | ArrayLike | None = None, width: int = 1280, height: int = 720, fov: float = 40
+    ) -> FirstView:
         """Returns the start camera that the files have, or else one that is chosen from the splats."""
-        view = self._run(partial(self._stage.first_view, {"up": up_of(up), "width": width, "height": height, "fov": fov}))
-        return FirstView(camera=Camera._from_fields(view["camera"]), target=tuple(view["target"]), up=tuple(view["up"]),
-                         is_up_sure=view["is_up_sure"], kind=get_args(Kind)[view["kind"]])
+        view = self._run(
+            partial(self._stage.first_view, {"up": up_of(up), "width": width, "height": height, "fov": fov})
+        )
+        return FirstView(
+            camera=Camera._from_fields(view["camera"]),
+            target=tuple(view["target"]),
+            up=tuple(view["up"]),
+            is_up_sure=view["is_up_sure"],
+            kind=get_args(Kind)[view["kind"]],
+        )
 
     def top_down(
         self,
@@ -289,7 +298,11 @@ class Scene:
             path: It names a picture. A .tif is a GeoTIFF.
             depth: It names a .tif for the depth below the camera.
         """
-        files = {"picture": path_of(path), "depth_path": None if depth is None else path_of(depth), "overwrite": overwrite}
+        files = {
+            "picture": path_of(path),
+            "depth_path": None if depth is None else path_of(depth),
+            "overwrite": overwrite,
+        }
         chosen = {**_options_of(["image"], **options), **files, "up": up_of(up), "pixel_size": pixel_size}
         return Camera._from_fields(self._run(partial(self._stage.top_down, chosen), progress=progress))
 
@@ -307,9 +320,16 @@ class Scene:
         """Upright cameras that frame the subject, evenly spaced over one turn.
 
         `fov` is vertical, in degrees. By default `up` is taken from the files or estimated from the splats.
-        With `eye` and `target` they start at the one and circle the other. In an interior they turn on the spot.
+        With `eye` and `target` they start at the one and circle the other. Indoors they turn on the spot.
         """
-        options = {"count": count, "up": up_of(up), **start_of(eye, target), "width": width, "height": height, "fov": fov}
+        options = {
+            "count": count,
+            "up": up_of(up),
+            **start_of(eye, target),
+            "width": width,
+            "height": height,
+            "fov": fov,
+        }
         return [Camera._from_fields(fields) for fields in self._run(partial(self._stage.orbit, options))]
 
     def close(self) -> None:

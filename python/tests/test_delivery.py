@@ -12,7 +12,11 @@ import stipple
 
 def test_convert_edits_and_keeps_the_chosen_view():
     stipple.write("a.ply", globe(2000))
-    edits = {"cut_sphere": [(1, 0, 0, 0.5), (-1, 0, 0, 0.5)], "cut_box": [(-2, 0.8, -2), (2, 2, 2)], "where": "z > 0"}
+    edits = {
+        "cut_sphere": [(1, 0, 0, 0.5), (-1, 0, 0, 0.5)],
+        "cut_box": [(-2, 0.8, -2), (2, 2, 2)],
+        "where": "z > 0",
+    }
     stipple.convert("a.ply", "b.ply", **edits, crop_sphere=(0, 0, 0, 2), max_size=1, clean=True)
     x, y, z = world_means(stipple.read("b.ply")).T
     assert len(x) > 500 and abs(x).max() < 0.9 and y.max() < 0.8 and z.min() > 0

@@ -23,11 +23,24 @@ def test_a_film_has_its_frames_rate_and_colours(name, codec, width, tmp_path):
         stipple(tmp_path, "render", "a.ply", "--orbit=6", f"--size={width}x240", "--fps=24", "--out", out)
     probe = ["ffprobe", "-v", "error", "-count_frames", "-show_streams", "-of", "json", tmp_path / name]
     (stream,) = json.loads(subprocess.check_output(probe))["streams"]
-    wanted = {"codec_name": codec, "nb_read_frames": "6", "r_frame_rate": "24/1", "pix_fmt": "yuv420p", "width": width + width % 2}
-    wanted |= {"color_space": "bt709", "color_primaries": "bt709", "color_transfer": "iec61966-2-1", "color_range": "tv"}
+    wanted = {
+        "codec_name": codec,
+        "nb_read_frames": "6",
+        "r_frame_rate": "24/1",
+        "pix_fmt": "yuv420p",
+        "width": width + width % 2,
+    }
+    wanted |= {
+        "color_space": "bt709",
+        "color_primaries": "bt709",
+        "color_transfer": "iec61966-2-1",
+        "color_range": "tv",
+    }
     assert {key: stream.get(key) for key in wanted} == wanted
 
-    subprocess.run(["ffmpeg", "-v", "error", "-i", name, "-start_number", "0", "%d.png"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", name, "-start_number", "0", "%d.png"], cwd=tmp_path, check=True
+    )
     for index in range(6):
         Image.open(tmp_path / f"{index}.png").crop((0, 0, width, 240)).save(tmp_path / "frame.png")
         assert psnr_between("frame.png", f"frames/{index:05}.png", tmp_path) > 35

@@ -183,14 +183,27 @@ def test_a_published_site_shows_its_start_view_and_moves(width, height, device, 
     stipple(folder, "publish", "z-up.ply", "sub/site", f"--title={title}", *camera)
     root = f"http://127.0.0.1:{server.server_port}/files/sub/site/"
     script = Path(__file__).parent / "web/visit_site.mjs"
-    command = ["node", script, MODULES, CHROMIUM, root, str(width), str(height), device, tmp_path, *BROWSER_FLAGS]
+    command = [
+        "node",
+        script,
+        MODULES,
+        CHROMIUM,
+        root,
+        str(width),
+        str(height),
+        device,
+        tmp_path,
+        *BROWSER_FLAGS,
+    ]
     seen = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=400).stdout)
     assert seen["errors"] == []
     assert [url for url in seen["requests"] if not url.startswith((root, "blob:", "data:"))] == []
     assert (seen["title"], seen["header"]) == (title, title + "CC0, by nobody")
 
     own = tmp_path / "own.png"
-    stipple(folder, "render", "z-up.ply", *camera, f"--size={width}x{height}", "--filter=trained", "--out", own)
+    stipple(
+        folder, "render", "z-up.ply", *camera, f"--size={width}x{height}", "--filter=trained", "--out", own
+    )
     start, dragged = (psnr_between(own, name, tmp_path) for name in ("start.png", "dragged.png"))
     assert start > 30
     assert dragged < start - 6

@@ -47,7 +47,7 @@ private:
     }
 
     glm::dvec2 uncheckedPixelOf(const glm::dvec3& point) const {
-        const glm::dvec3 seen = (point - pose_.position) * pose_.orientation;
+        const glm::dvec3 seen = glm::conjugate(pose_.orientation) * (point - pose_.position);
         return glm::dvec2(camera_.width, camera_.height) / 2.0 +
                camera_.fx * glm::dvec2(seen) / (camera_.projection == Projection::orthographic ? 1 : seen.z);
     }
