@@ -92,6 +92,9 @@ std::optional<Format> formatOfHead(const Bytes& head, const std::string& name) {
         fail(ErrorKind::corrupt, "{}: is empty", name);
     if (isZip(head))
         return std::nullopt;
+    // One kind of these has no header, and its records begin as those of a .splat do.
+    if (hasEnding(pathOf(name), ".splat4d"))
+        fail(ErrorKind::unsupported, "{}: is {}", name, describeForeignName(".splat4d").value());
     if (const auto format = formatOfBinary(head))
         return format;
     const std::string_view start = textStart(asText(head));

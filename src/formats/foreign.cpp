@@ -44,6 +44,17 @@ constexpr auto kForeign = std::to_array<Foreign>({
     {"a .splatv clip of moving splats, which Stipple does not read; give one moment as a PLY",
      {"Kg\0\0"sv},
      {".splatv"}},
+    {"a TSOG clip, which Stipple does not read; export its frames as PLY", {}, {".tsog"}},
+    {"a .sogst or .sog4d clip, which Stipple does not read; export its frames as PLY",
+     {},
+     {".sogst", ".sog4d"}},
+    {"an .asog clip, which Stipple does not read; export its frames as PLY", {"ASOG"}, {".asog"}},
+    {"a .4dgs clip, which Stipple does not read; export its frames as PLY",
+     {"\x89"
+      "4DGS1"},
+     {".4dgs"}},
+    {"a .splat4d clip, which Stipple does not read; export its frames as PLY", {"SP4D"}, {".splat4d"}},
+    {"a Gracia clip, whose format is closed", {}, {".mint"}},
     {"a COLMAP model, which has cameras (--cameras) and no splats; give the splats that a trainer makes of "
      "it",
      {"# Camera list", "# Image list", "# 3D point list"},

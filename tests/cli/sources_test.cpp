@@ -274,6 +274,15 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
          std::vector<Row>{{"city/meta.lcc", R"({"totalSplats": 5})", "XGRIDS LCC"},
                           {"tree.rad", "unknown bytes", "RAD"},
                           {"clip", std::string("Kg\0\0", 4), ".splatv"},
+                          {"clip1", "ASOG", ".asog"},
+                          {"clip2",
+                           "\x89"
+                           "4DGS1\r\n",
+                           ".4dgs"},
+                          {"clip3", "SP4D", ".splat4d"},
+                          {"clip.splat4d", readFile(make("a.splat")), ".splat4d"},
+                          {"clip.zip", zipOf({{"meta.json", R"({"means": {}, "timeline": {}})"}}), "TSOG"},
+                          {"clip4/meta.json", R"({"means": {}, "trbf": {}})", ".sogst"},
                           {"colmap/points3D.bin", "unknown bytes", "COLMAP"},
                           {"colmap.zip", zipOf({{"sparse/0/cameras.bin", "x"}}), "COLMAP"},
                           {"scan.tar.gz", gzipOf("scan/a.ply"), "unpack it first"},
@@ -284,6 +293,21 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     EXPECT_TRUE(refused("s3://scenes/a.ply", "presigned URL", ErrorKind::io));
     EXPECT_TRUE(refused(folder / "city", "XGRIDS LCC", ErrorKind::io));
     EXPECT_TRUE(throwsError(ErrorKind::io, "COLMAP", [&] { readCameras(folder / "colmap"); }));
+}
+
+TEST_F(Sources, AClipIsNotTakenForAStill) {
+    const auto saved = [&](const char* time, const char* other) {
+        Splats splats = randomSplats({.count = 3});
+        splats.columns = {{time}, {other}};
+        splats.columnValues.resize(6);
+        const std::string path = folder / fmt::format("{}-{}.ply", time, other);
+        writeSplats(splats, path);
+        return path;
+    };
+    EXPECT_TRUE(
+        throwsError(ErrorKind::loss, "Spacetime", [&] { splatsOf(saved("trbf_center", "trbf_scale")); }));
+    EXPECT_TRUE(throwsError(ErrorKind::loss, "native 4D", [&] { splatsOf(saved("t", "scale_t")); }));
+    EXPECT_NO_THROW(splatsOf(saved("time", "intensity")));
 }
 
 TEST_F(Sources, WhateverAnApplicationsStorageThrowsIsAnErrorOfReading) {

@@ -72,6 +72,26 @@ double unitScale(const PlyProperty& property) {
     return sizeOf(property.type) == 2 ? 1.0 / 65535 : 1.0 / 255;
 }
 
+/// A time alone may be that of a scanner's pulse, so a clip needs a lifetime too.
+std::string_view clipDialectOf(const PlyElement& vertex) {
+    constexpr auto kClips = std::to_array<std::array<std::string_view, 3>>({
+        {"trbf_center", "trbf_scale", "Spacetime Gaussians"},
+        {"t", "t_scale", "FreeTimeGS"},
+        {"time", "log_duration", "FreeTimeGS"},
+        {"t_center", "t_sigma", "sogst"},
+        {"time", "duration", "gsplat-unity"},
+        {"time", "dt", "gsplat-unity"},
+        {"t", "duration", "gsplat-unity"},
+        {"t", "dt", "gsplat-unity"},
+        {"t", "scale_t", "native 4D Gaussians"},
+        {"t", "scale_t_0", "native 4D Gaussians"},
+    });
+    for (const auto& [time, lifetime, name] : kClips)
+        if (vertex.find(time) && vertex.find(lifetime))
+            return name;
+    return {};
+}
+
 class DialectFinder {
 public:
     DialectFinder(const PlyHeader& ply, const ByteSource& source, int maxShDegree)
@@ -81,6 +101,7 @@ public:
         addOpacity();
         addSh(maxShDegree);
         listOthers();
+        dialect_.clip = clipDialectOf(dialect_.vertex);
     }
 
     PlyDialect take() { return std::move(dialect_); }

@@ -30,6 +30,9 @@ struct PlyDialect {
     bool opacityIsLogit = true;
     bool hasFilter = false;
     bool isFlat = false;
+
+    /// It names the method whose properties make the splats move or fade, and is empty if they are still.
+    std::string_view clip;
 };
 
 /// Throws, saying what the file is, if its vertices are not Gaussian splats.

@@ -66,6 +66,12 @@ public:
         header_.maxCount = vertex.count;
         header_.shDegree = dialect_.shDegree;
         describeCapture();
+        if (!dialect_.clip.empty())
+            job_.report(
+                Severity::loss,
+                fmt::format(
+                    "{}: is a clip of moving splats ({}), and as a still it shows all of its moments at once",
+                    source_->name(), dialect_.clip));
 
         PlyRowScanner scanner(source_, ply_, *ply_.find("vertex"));
         rowsOffset_ = scanner.offset();

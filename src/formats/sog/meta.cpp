@@ -96,6 +96,12 @@ void parseSogDescription(const Json& json, Capture& capture) {
 
 SogMeta parseSogMeta(const Json& json, const ByteSource& source) {
     constexpr std::uint64_t kMaxCount = std::uint64_t{kMaxWebpSide} * kMaxWebpSide;
+    if (json.has("timeline") || json.has("temporal") || json.has("trbf"))
+        json.refuse(
+            fmt::format(
+                "is a {} clip of moving splats, which Stipple does not read; export its frames as PLY",
+                json.has("trbf") ? ".sogst or .sog4d" : "TSOG"),
+            ErrorKind::unsupported);
     const std::uint64_t version = json.countOr("version", 1);
     if (version < 1 || version > 3)
         json.refuse(fmt::format("is SOG version {}; versions 1 to 3 can be read", version),
