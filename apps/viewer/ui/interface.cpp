@@ -79,22 +79,27 @@ void drawMenuBar(Desk& desk) {
     ImGui::EndMainMenuBar();
 }
 
+/// The tabs' names would be cut short with the usual padding.
+bool tightly(const std::function<bool()>& begin) {
+    ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.35F), ImGui::GetStyle().FramePadding.y});
+    const bool isOpen = begin();
+    ImGui::PopStyleVar();
+    return isOpen;
+}
+
 void drawPanel(Desk& desk) {
     const ImVec2 corner{ImGui::GetIO().DisplaySize.x - margin(), belowMenus()};
     if (beginOverlay("Panel", corner, {1, 0}, panelWidth(), ImGuiWindowFlags_NoBringToFrontOnFocus) &&
-        ImGui::BeginTabBar("Tabs")) {
+        tightly([] { return ImGui::BeginTabBar("Tabs"); })) {
         for (const auto& [name, draw] : {std::pair{"Scene", &drawSceneTab},
                                          {"Detail", &drawDetailTab},
                                          {"Camera", &drawCameraTab},
                                          {"Finish", &drawFinishTab},
                                          {"Debug", &drawDebugTab}}) {
             const bool isWanted = draw == &drawFinishTab && std::exchange(desk.wantsFinishTab, false);
-            // The names would be cut short with the usual padding.
-            ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.35F), ImGui::GetStyle().FramePadding.y});
-            const bool isOpen =
-                ImGui::BeginTabItem(name, nullptr, isWanted ? ImGuiTabItemFlags_SetSelected : 0);
-            ImGui::PopStyleVar();
-            if (isOpen) {
+            if (tightly([&, label = name] {
+                    return ImGui::BeginTabItem(label, nullptr, isWanted ? ImGuiTabItemFlags_SetSelected : 0);
+                })) {
                 draw(desk);
                 ImGui::EndTabItem();
             }
