@@ -81,6 +81,9 @@ struct ConvertOptions {
 
     /// Goes on with a warning where the output would be visibly wrong, instead of throwing ErrorKind::loss.
     bool allowLoss = false;
+
+    /// The frames a second of a sequence that is written. By default it is the clip's own rate.
+    std::optional<double> fps;
 };
 
 struct ConvertReport {
@@ -91,11 +94,17 @@ struct ConvertReport {
 
     /// The output, or the finest of the tiers that are named after it.
     std::string path;
+
+    /// It is 0 unless a sequence was written. The counts are then those of all its frames.
+    std::uint64_t frames = 0;
 };
 
 /// Merges `sources` and writes the format that `output` names: .stipple, .ply, .compressed.ply, .spz, .sog,
 /// meta.json, lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may
 /// be a source. It is an error if no splat is left to write.
+///
+/// A .stipple or a .ply holds a clip. A name with a number's place in it, such as out_%04d.sog, gets a file for
+/// each frame. Any other output needs ReadOptions::time to choose a moment.
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options = {}, const JobControl& control = {});
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stipple/clip.hpp>
 #include <stipple/geometry.hpp>
 
 #include <cstdint>
@@ -63,6 +64,9 @@ struct EntityOptions {
     std::optional<float> filterVariance;
 
     MeshLook mesh;
+
+    /// It matters only if the asset is a clip.
+    EntityClock clock;
 
     bool operator==(const EntityOptions&) const = default;
 };

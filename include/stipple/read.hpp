@@ -11,7 +11,8 @@
 #include <vector>
 
 // A source is the path of a splat file, of a folder that holds a meta.json or lod-meta.json, or of a scene
-// file. Content decides the format. Any bytes are safe to pass: bad ones throw stipple::Error.
+// file. A folder of numbered files, or a pattern such as frame_%04d.ply, is a sequence. Content decides the
+// format. Any bytes are safe to pass: bad ones throw stipple::Error.
 
 namespace stipple {
 
@@ -39,10 +40,20 @@ struct ReadOptions {
     /// so that views can draw it within their budget. The result is a `.stipple` in the cache folder, which
     /// later loads reuse. A source that would not fit in memory gets one in any case.
     std::optional<std::uint64_t> buildLevelsAbove;
+
+    /// Reads only this moment of a clip, in seconds, as a still. One outside the clip gives its nearer end.
+    std::optional<double> time;
+
+    /// How many frames of a sequence make a second.
+    double sourceFps = 30;
+
+    /// The length in seconds of a clip whose file has a clock from 0 to 1. If it is not set it is taken to be
+    /// 1, with a warning.
+    std::optional<double> duration;
 };
 
 struct SourceInfo {
-    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "stipple", "scene" and so on.
+    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "stipple", "sequence", "scene" and so on.
     std::string format;
 
     /// Splats stored at each level, finest first. Never empty.
@@ -69,6 +80,9 @@ struct SourceInfo {
 
     /// This counts the source itself, and the files that it names if they are on this machine.
     std::uint64_t bytes = 0;
+
+    /// It is set if the source changes with time. The counts and boxes are then those of all its moments.
+    std::optional<Clip> clip;
 };
 
 struct InspectOptions {

@@ -39,6 +39,9 @@ public:
     /// region, or a `.untoldgs` that is paged. For other tiers it says whether the coarsest is.
     bool isStreamed() const;
 
+    /// It is set if the asset changes with time. Its count and box are then those of all its moments.
+    std::optional<Clip> clip() const;
+
     /// What it takes of the pool now.
     std::uint64_t gpuBytes() const;
 
@@ -265,6 +268,10 @@ public:
     /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. In an
     /// interior they turn on the spot.
     std::vector<Camera> orbit(const OrbitOptions& options = {}, const JobControl& control = {}) const;
+
+    /// Returns the time by which every entity has played its clip through, and the highest of their frame
+    /// rates, both on the views' clock. A scene without clips has none.
+    std::optional<Clip> timeline() const;
 
     /// From all sources so far.
     std::uint64_t bytesRead() const;

@@ -43,6 +43,13 @@ struct SceneFileEntity {
 
     /// Makes `splat` stand for a TierSet without distances, whose tiers mix by region.
     bool tiersByRegion = false;
+
+    /// As in EntityOptions.
+    EntityClock clock;
+
+    /// These take the place of ReadOptions' own, for this entity's source.
+    std::optional<double> sourceFps;
+    std::optional<double> duration;
 };
 
 struct SceneFile {

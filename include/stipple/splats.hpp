@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stipple/clip.hpp>
 #include <stipple/geometry.hpp>
 
 #include <array>
@@ -85,6 +86,10 @@ struct Splats {
     std::vector<SplatColumn> columns;
     std::vector<double> columnValues;
 
+    /// It is set if the splats change with time. `motions` then has one for each splat, and else none.
+    std::optional<Clip> clip;
+    std::vector<Motion> motions;
+
     std::size_t size() const { return items.size(); }
     bool empty() const { return items.empty(); }
     std::size_t shStride() const { return 3 * shCoefficientCount(shDegree); }
@@ -105,6 +110,7 @@ struct Splats {
         items.resize(count);
         sh.resize(count * shStride());
         columnValues.resize(count * columns.size());
+        motions.resize(clip ? count : 0);
     }
 };
 

@@ -83,6 +83,14 @@ struct StreamingStats {
     /// In the whole scene, so far. A fetch is of neighbouring chunks, or of one file.
     std::uint64_t fetches = 0;
     std::uint64_t evictedBytes = 0;
+
+    /// Of this frame: the streamed clips whose moment had not arrived, so that they showed an earlier one.
+    std::uint64_t lateClips = 0;
+
+    /// For how many seconds ahead every streamed clip has a whole picture, and for how many it has all the
+    /// detail that the view wants. Neither exceeds how far it is fetched ahead. They are 0 without such clips.
+    double bufferedSeconds = 0;
+    double detailedSeconds = 0;
 };
 
 struct FrameStats {

@@ -40,7 +40,7 @@ enum class BlendSpace {
 enum class ToneMap { none, reinhard, aces };
 
 /// Hides splats by where their centres lie in the world, as a crop would remove them. Meshes stay whole.
-struct Clip {
+struct Crop {
     std::optional<Bounds> box;
     std::optional<Sphere> sphere;
 
@@ -48,7 +48,7 @@ struct Clip {
     bool cutsBox = false;
     bool cutsSphere = false;
 
-    bool operator==(const Clip&) const = default;
+    bool operator==(const Crop&) const = default;
 };
 
 struct ViewOptions {
@@ -98,7 +98,11 @@ struct ViewOptions {
     /// that of the splats.
     bool layerOverBackground = false;
 
-    Clip clip;
+    Crop crop;
+
+    /// The moment to draw, in seconds. Each entity's clock turns it into a moment of its clip. While it moves
+    /// on from one call of draw() to the next, clips are fetched ahead of it.
+    double time = 0;
 
     bool operator==(const ViewOptions&) const = default;
 };

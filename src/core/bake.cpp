@@ -94,6 +94,13 @@ private:
     std::optional<float> uniformLogScale_;
 };
 
+/// The spin turns as the rotation has, from `before` to `after`. That is exact unless the map stretches.
+void transformMotion(Motion& motion, const glm::dmat3& linear, const Splat& before, const Splat& after) {
+    for (std::array<float, 3>* term : {&motion.velocity, &motion.acceleration, &motion.jerk})
+        *term = toArray(glm::vec3(linear * glm::dvec3(toGlm(*term))));
+    motion.spin = toWxyz(toQuat(after.rotation) * glm::conjugate(toQuat(before.rotation)) * toQuat(motion.spin));
+}
+
 /// Normals go by the inverse transpose, which the cofactors give without a division. They keep their length.
 void turnNormals(Splats& splats, const glm::dmat3& linear) {
     std::array<std::size_t, 3> places{};
@@ -139,9 +146,12 @@ void bakeTransform(Splats& splats, const Transform& transform, const Vec3& newOr
     parallelBlocks(splats.size(), kBlockSize, [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
             Splat& splat = splats.items[i];
+            const Splat before = splat;
             splat.position = toArray(glm::vec3(linear * glm::dvec3(toGlm(splat.position)) + shift));
             if (shapeChange)
                 shapeChange->apply(splat, splats.shOf(i));
+            if (shapeChange && splats.clip)
+                transformMotion(splats.motions[i], linear, before, splat);
         }
     });
     if (shapeChange)

@@ -10,15 +10,19 @@ Splats emptyLike(const Splats& splats) {
     return {.shDegree = splats.shDegree,
             .model = splats.model,
             .origin = splats.origin,
-            .columns = splats.columns};
+            .columns = splats.columns,
+            .clip = splats.clip};
 }
 
 void appendSplats(Splats& to, const Splats& from, std::size_t begin, std::size_t end) {
-    assert(to.shDegree == from.shDegree && to.origin == from.origin && to.columns == from.columns);
+    assert(to.shDegree == from.shDegree && to.origin == from.origin && to.columns == from.columns &&
+           (!to.clip || from.clip));
     const std::size_t stride = from.shStride();
     to.items.insert(to.items.end(), from.items.data() + begin, from.items.data() + end);
     to.sh.insert(to.sh.end(), from.sh.data() + begin * stride, from.sh.data() + end * stride);
     to.columnValues.insert(to.columnValues.end(), from.columnsOf(begin).data(), from.columnsOf(end).data());
+    if (to.clip)
+        to.motions.insert(to.motions.end(), from.motions.data() + begin, from.motions.data() + end);
 }
 
 void appendSplats(Splats& to, const Splats& from) {
@@ -33,6 +37,8 @@ Splats gatherSplats(const Splats& splats, std::span<const std::uint32_t> indices
             gathered.items[i] = splats.items[indices[i]];
             std::ranges::copy(splats.shOf(indices[i]), gathered.shOf(i).begin());
             std::ranges::copy(splats.columnsOf(indices[i]), gathered.columnsOf(i).begin());
+            if (splats.clip)
+                gathered.motions[i] = splats.motions[indices[i]];
         }
     });
     return gathered;
@@ -62,6 +68,11 @@ void setColumns(Splats& splats, const std::vector<SplatColumn>& columns) {
     }
     splats.columnValues = std::move(values);
     splats.columns = columns;
+}
+
+void setClip(Splats& splats, const std::optional<Clip>& clip) {
+    splats.clip = clip;
+    splats.resize(splats.size());
 }
 
 Bounds boundsOf(const Splats& splats) {

@@ -8,7 +8,7 @@
 
 namespace stipple::inline core {
 
-/// No splats, with the degree, model, origin and columns of `splats`.
+/// No splats, with the degree, model, origin, columns and clip of `splats`.
 Splats emptyLike(const Splats& splats);
 
 /// Appends splats `begin` to `end` of `from`, which has the degree, origin and columns of `to`.
@@ -23,6 +23,9 @@ void setShDegree(Splats& splats, int degree);
 
 /// Drops columns, or adds columns of zeros. They are matched by name.
 void setColumns(Splats& splats, const std::vector<SplatColumn>& columns);
+
+/// Drops the motions, or gives still splats ones by which they stand for ever.
+void setClip(Splats& splats, const std::optional<Clip>& clip);
 
 /// The box around the centres, with the origin added.
 Bounds boundsOf(const Splats& splats);
@@ -39,6 +42,8 @@ std::size_t removeSplats(Splats& splats, const Predicate& unwanted) {
             splats.items[kept] = splats.items[i];
             std::ranges::copy(splats.shOf(i), splats.shOf(kept).begin());
             std::ranges::copy(splats.columnsOf(i), splats.columnsOf(kept).begin());
+            if (splats.clip)
+                splats.motions[kept] = splats.motions[i];
         }
         ++kept;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/motion.hpp"
 #include "formats/view_hints.hpp"
 
 #include <stipple/splats.hpp>
@@ -66,6 +67,10 @@ struct Capture {
 
     /// The names of data in the source that is in none of the members above.
     std::vector<std::string> unread;
+
+    /// It is set if the batches have motions, of which none uses more than these terms.
+    std::optional<Clip> clip;
+    MotionTerms motionTerms;
 };
 
 /// Mip-Splatting and Brush train with this filter variance.

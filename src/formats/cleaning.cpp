@@ -44,6 +44,20 @@ bool repair(Splat& splat, SplatModel model) {
     return true;
 }
 
+/// It comes before the splat's own repair, since a spin counts in lengths of its quaternion.
+bool repair(Motion& motion, const Splat& splat) {
+    const double length = glm::length(glm::dquat(toQuat(splat.rotation)));
+    if (std::abs(length * length - 1) > 1e-6)
+        for (float& component : motion.spin)
+            component = static_cast<float>(component / length);
+    // A splat that fades at once is never seen, which is no damage.
+    constexpr float kShortestFade = 1e-9F;
+    motion.fade = std::max(std::abs(motion.fade), kShortestFade);
+    return std::isfinite(motion.time) && !std::isnan(motion.start) && !std::isnan(motion.end) &&
+           !std::isnan(motion.fade) && allFinite(motion.velocity) && allFinite(motion.acceleration) &&
+           allFinite(motion.jerk) && allFinite(motion.spin);
+}
+
 struct Dropped {
     std::uint64_t all = 0;
 
@@ -57,7 +71,7 @@ void clean(Splats& batch, Dropped& dropped) {
     parallelBlocks(batch.size(), 2048, [&](std::size_t begin, std::size_t end) {
         const bool shIsFinite = finiteThroughout({batch.shOf(begin).data(), (end - begin) * stride});
         for (std::size_t i = begin; i < end; ++i)
-            unusable[i] =
+            unusable[i] = (batch.clip && !repair(batch.motions[i], batch.items[i])) ||
                 !repair(batch.items[i], batch.model) || !(shIsFinite || finiteThroughout(batch.shOf(i)));
     });
     dropped.all += removeSplats(batch, [&](std::size_t i) {

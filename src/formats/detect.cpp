@@ -4,8 +4,10 @@
 #include "formats/archive.hpp"
 #include "formats/dot_stipple/layout.hpp"
 #include "formats/foreign.hpp"
+#include "formats/sequence/frame_names.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat/ksplat.hpp"
+#include "formats/splat/splatv.hpp"
 #include "formats/untold/pack.hpp"
 #include "io/read_ahead.hpp"
 #include "io/referrer.hpp"
@@ -67,6 +69,8 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
         return Format::gltf;
     if (text.starts_with(dot_stipple::kMagic))
         return Format::dotStipple;
+    if (looksLikeSplatv(head))
+        return Format::splatv;
     if (text.starts_with("UTGS"))
         return Format::untoldgs;
     if (text.starts_with("UNTOLD\0\0"sv))
@@ -223,7 +227,13 @@ DetectedSource detectSource(const ByteSourcePtr& bytes) {
 
 DetectedSource detectSource(const std::string& source, const Job& job) {
     DetectedSource detected{};
-    explainingForeignNames(source, [&] { detected = openAndDetect(source, job); });
+    std::vector<std::string> frames = framesOf(source, job);
+    const std::string first = frames.empty() ? source : frames.front();
+    explainingForeignNames(first, [&] { detected = openAndDetect(first, job); });
+    if (!frames.empty()) {
+        detected.format = Format::sequence;
+        detected.frames = std::move(frames);
+    }
     return detected;
 }
 

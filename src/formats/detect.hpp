@@ -10,13 +10,13 @@ class Referrer;
 
 namespace stipple::inline formats {
 
-enum class Format { dotStipple, ply, spz, sog, streamedSog, untoldgs, splat, ksplat, gltf, untold, scene };
+enum class Format { dotStipple, ply, spz, sog, streamedSog, untoldgs, splat, splatv, ksplat, gltf, untold, scene, sequence };
 
 /// A source whose content has been recognised.
 struct DetectedSource {
     Format format;
 
-    /// For a folder or a zip archive, the index inside.
+    /// For a folder or a zip archive, the index inside. For a sequence, this and the rest are its first frame's.
     ByteSourcePtr bytes;
 
     /// The content, for the formats that are JSON.
@@ -28,6 +28,9 @@ struct DetectedSource {
 
     /// Finds the files that `file` names. Null if that is.
     std::shared_ptr<const Referrer> referrer;
+
+    /// A sequence has the source of each frame here.
+    std::vector<std::string> frames;
 };
 
 /// Turns a source as the user gave it into bytes. If they are of no known format, the error says what they

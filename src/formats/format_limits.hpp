@@ -44,6 +44,10 @@ struct FormatLimits {
     /// The finest step at `position` when all centres span `bounds`. It is null if the format has floats, or
     /// ranges for groups of splats, which its writer makes as small as they need to be.
     double (*positionStep)(const Bounds& bounds, const std::array<float, 3>& position) = nullptr;
+
+    /// Whether it holds splats that move and fade, and whether also the frames of a sequence.
+    bool storesMotion = false;
+    bool storesSequence = false;
 };
 
 } // namespace stipple::inline formats

@@ -6,9 +6,11 @@
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/scene/scene.hpp"
+#include "formats/sequence/reader.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat/ksplat.hpp"
+#include "formats/splat/splatv.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
 #include "formats/untoldgs/reader.hpp"
@@ -36,6 +38,8 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
                 openStreamedSogLevel(bytes, parseStreamedSogIndex(*source.json), options, job)};
     case Format::splat:
         return {"splat", openDotSplat(bytes)};
+    case Format::splatv:
+        return {"splatv", openSplatv(bytes, options, job)};
     case Format::ksplat:
         return {"ksplat", openKsplat(bytes, options, job)};
     case Format::untoldgs:
@@ -50,6 +54,7 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
              "that it links to",
              bytes->name());
     case Format::scene:
+    case Format::sequence:
         break;
     }
     fail(ErrorKind::unsupported, "{}: cannot be read as a single asset", bytes->name());
@@ -63,6 +68,14 @@ void checkReadOptions(const ReadOptions& options) {
     if (options.maxShDegree < 0 || options.maxShDegree > kMaxShDegree)
         fail(ErrorKind::invalidArgument, "the SH degree must be from 0 to {}, but is {}", kMaxShDegree,
              options.maxShDegree);
+    if (!std::isfinite(options.time.value_or(0)))
+        fail(ErrorKind::invalidArgument, "the time must be a finite number of seconds");
+    if (!(options.sourceFps > 0 && options.sourceFps <= kMaxFrameRate))
+        fail(ErrorKind::invalidArgument, "the frame rate of a source must be above 0 and at most {}, but is {}",
+             kMaxFrameRate, options.sourceFps);
+    if (const double seconds = options.duration.value_or(1); !(seconds > 0 && seconds <= kMaxClipSeconds))
+        fail(ErrorKind::invalidArgument, "the duration must be above 0 and at most {} seconds, but is {}",
+             kMaxClipSeconds, seconds);
 }
 
 void checkLevel(const ReadOptions& options, std::size_t levels, const std::string& source) {
@@ -72,8 +85,12 @@ void checkLevel(const ReadOptions& options, std::size_t levels, const std::strin
 }
 
 OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job) {
+    if (source.format == Format::sequence)
+        return {"sequence", openSequence(source.frames, options, job)};
     OpenedAsset asset = openRaw(source, options, job);
     StreamHeader header = asset.reader->header();
+    if (header.capture.clip)
+        checkClip(*header.capture.clip, source.bytes->name());
     if (!source.file->description().isRemote && !source.file->description().isPiped)
         header.capture.view.photosBeside =
             std::make_shared<const std::string>(source.file->description().location);
@@ -87,6 +104,7 @@ OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, 
                      "{}: holds no usable splats: all {} have a NaN, an infinity or an all-zero rotation",
                      name, stored);
         });
+    asset.reader = frozen(std::move(asset.reader), options.time);
     return asset;
 }
 

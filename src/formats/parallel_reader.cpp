@@ -19,7 +19,8 @@ bool ParallelReader::read(Splats& batch) {
     parallelBlocks(count, kBlockSize, [&](std::size_t begin, std::size_t end) {
         decode({next_ + begin, std::span(batch.items).subspan(begin, end - begin),
                 std::span(batch.sh).subspan(begin * stride, (end - begin) * stride), stride,
-                std::span(batch.columnValues).subspan(begin * columns, (end - begin) * columns)});
+                std::span(batch.columnValues).subspan(begin * columns, (end - begin) * columns),
+                batch.clip ? std::span(batch.motions).subspan(begin, end - begin) : std::span<Motion>()});
     });
     next_ += count;
     return true;

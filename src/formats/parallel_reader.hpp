@@ -14,6 +14,9 @@ struct SplatBlock {
     std::size_t shStride = 0;
     std::span<double> columnValues;
 
+    /// It is empty unless the stream is a clip.
+    std::span<Motion> motions;
+
     std::span<float> shOf(std::size_t index) const { return sh.subspan(index * shStride, shStride); }
 };
 

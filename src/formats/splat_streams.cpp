@@ -28,6 +28,8 @@ private:
         std::copy_n(splats_->shOf(block.first).data(), block.sh.size(), block.sh.begin());
         std::copy_n(splats_->columnsOf(block.first).data(), block.columnValues.size(),
                     block.columnValues.begin());
+        if (!block.motions.empty())
+            std::copy_n(&splats_->motions[block.first], block.motions.size(), block.motions.begin());
     }
 
     std::shared_ptr<const Splats> splats_;
@@ -105,7 +107,9 @@ StreamHeader headerOf(const Splats& splats) {
              .up = splats.up,
              .isPosed = true,
              .comments = splats.comments,
-             .columns = splats.columns}};
+             .columns = splats.columns,
+             .clip = splats.clip,
+             .motionTerms = termsOf(splats.motions)}};
 }
 
 } // namespace
@@ -115,6 +119,7 @@ void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count) 
     batch.model = header.capture.model;
     batch.origin = header.capture.origin;
     batch.columns = header.capture.columns;
+    batch.clip = header.capture.clip;
     batch.resize(count);
 }
 
@@ -137,6 +142,11 @@ std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string&
     if (splats.columnValues.size() != splats.size() * splats.columns.size())
         fail(ErrorKind::invalidArgument, "{}: {} values do not suit {} splats with {} columns", name,
              splats.columnValues.size(), splats.size(), splats.columns.size());
+    if (splats.motions.size() != (splats.clip ? splats.size() : 0))
+        fail(ErrorKind::invalidArgument, "{}: {} motions do not suit {} splats {} a clip", name,
+             splats.motions.size(), splats.size(), splats.clip ? "of" : "without");
+    if (splats.clip)
+        checkClip(*splats.clip, name);
     if (!(splats.filterVariance >= 0 && splats.filterVariance <= 1000))
         fail(ErrorKind::invalidArgument, "{}: the filter variance must be from 0 to 1000", name);
     if (splats.trainingPixel && !(*splats.trainingPixel > 0 && std::isfinite(*splats.trainingPixel)))
@@ -243,6 +253,15 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
     return changed(std::move(reader), header, [transform, origin = capture.origin](Splats& batch) {
         bakeTransform(batch, transform, origin);
     });
+}
+
+std::unique_ptr<SplatReader> frozen(std::unique_ptr<SplatReader> reader, const std::optional<double>& time) {
+    StreamHeader header = reader->header();
+    if (!time || !header.capture.clip)
+        return reader;
+    const Instant instant = instantOf(*std::exchange(header.capture.clip, std::nullopt), *time);
+    header.capture.motionTerms = {};
+    return changed(std::move(reader), header, [instant](Splats& batch) { freeze(batch, instant); });
 }
 
 std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader) {

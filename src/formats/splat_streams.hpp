@@ -12,7 +12,7 @@ namespace stipple::inline formats {
 /// The most splats in a batch: enough to share among many cores, and some 15 MB at SH degree 3.
 inline constexpr std::size_t kBatchSize = 65536;
 
-/// Gives `batch` the degree, model, origin and columns of `header`, and room for `count` splats.
+/// Gives `batch` the degree, model, origin, columns and clip of `header`, and room for `count` splats.
 void prepareBatch(Splats& batch, const StreamHeader& header, std::size_t count);
 
 /// Hands out splats that are already in memory.
@@ -47,6 +47,9 @@ std::unique_ptr<SplatReader> withChosenView(std::unique_ptr<SplatReader> reader,
 
 /// The batches of `reader` with `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
+
+/// The batches of a clip at one moment, as a still. A still, or no time, leaves them as they are.
+std::unique_ptr<SplatReader> frozen(std::unique_ptr<SplatReader> reader, const std::optional<double>& time);
 
 /// The batches of `reader` with the exposure and white balance of its labels baked in.
 std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader);

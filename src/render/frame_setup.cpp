@@ -63,15 +63,15 @@ void describeDetail(Frame& frame, const ViewOptions& options) {
 }
 
 /// A shape that is not set keeps everything.
-void describeClip(Frame& frame, const Clip& clip, const glm::dvec3& origin) {
+void describeCrop(Frame& frame, const Crop& crop, const glm::dvec3& origin) {
     constexpr double kFar = 1e18;
     const auto relative = [&](const Vec3& point) { return glm::clamp(toGlm(point) - origin, -kFar, kFar); };
-    const Bounds box = clip.box.value_or(Bounds{Bounds{}.max, Bounds{}.min});
-    const Sphere sphere = clip.sphere.value_or(Sphere{.radius = INFINITY});
-    frame.clipLow = {relative(box.min), clip.box && clip.cutsBox};
-    frame.clipHigh = {relative(box.max), clip.sphere && clip.cutsSphere};
-    frame.clipSphere = {relative(sphere.centre), std::min(sphere.radius, kFar)};
-    frame.flags |= flagIf(clip.box || clip.sphere, kClip);
+    const Bounds box = crop.box.value_or(Bounds{Bounds{}.max, Bounds{}.min});
+    const Sphere sphere = crop.sphere.value_or(Sphere{.radius = INFINITY});
+    frame.cropLow = {relative(box.min), crop.box && crop.cutsBox};
+    frame.cropHigh = {relative(box.max), crop.sphere && crop.cutsSphere};
+    frame.cropSphere = {relative(sphere.centre), std::min(sphere.radius, kFar)};
+    frame.flags |= flagIf(crop.box || crop.sphere, kCrop);
 }
 
 void requireFiniteAndNotNegative(float value, std::string_view what) {
@@ -173,7 +173,7 @@ void describeView(Frame& frame, std::span<const Eye> eyes, const ViewOptions& op
     frame.flags = pictureFlags(options, eyes.size() > 1) | debugFlags(options) |
                   flagIf(cullsOccluded, kCullOccluded) |
                   flagIf(camera.projection == Projection::orthographic, kOrthographic);
-    describeClip(frame, options.clip, midpointOf(eyes));
+    describeCrop(frame, options.crop, midpointOf(eyes));
     describeDetail(frame, options);
 }
 

@@ -41,7 +41,7 @@ uint groupsFor(uint items, uint groupSize) {
 uint possibleFlagsOf(const Frame& frame) {
     constexpr uint kRare = kOrthographic | kBlendLinear | kReinhard | kAces | kKeepCaptureTones | kRoomTint |
                            kTintLevels | kTintTiers | kTintResidency | kTintOverdraw | kNoSaturationStop |
-                           kCullOccluded | kClip;
+                           kCullOccluded | kCrop;
     return (frame.flags & kRare) != 0 ? kAnyFlags : ~kRare & (frame.flags | ~kAutoFilter);
 }
 

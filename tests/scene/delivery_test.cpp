@@ -97,13 +97,13 @@ TEST_F(Delivery, AClipShowsWhatTheCropLeaves) {
     const Sphere sphere{{0, 0, -1}, 0.8};
     scene.add(scene.upload(globe()));
     const std::vector<float> whole = layerOf(kAsTrained);
-    for (const auto& [clip, options] :
-         {std::pair{Clip{box, sphere, false, true}, ConvertOptions{.crop = box, .cutSpheres = {sphere}}},
-          {Clip{box, {}, true}, ConvertOptions{.cutBoxes = {box}}},
-          {Clip{{}, sphere}, ConvertOptions{.cropSphere = sphere}}}) {
-        ViewOptions clipped = kAsTrained;
-        clipped.clip = clip;
-        const std::vector<float> live = layerOf(clipped);
+    for (const auto& [crop, options] :
+         {std::pair{Crop{box, sphere, false, true}, ConvertOptions{.crop = box, .cutSpheres = {sphere}}},
+          {Crop{box, {}, true}, ConvertOptions{.cutBoxes = {box}}},
+          {Crop{{}, sphere}, ConvertOptions{.cropSphere = sphere}}}) {
+        ViewOptions previewed = kAsTrained;
+        previewed.crop = crop;
+        const std::vector<float> live = layerOf(previewed);
         writeSplats(globe(), folder / "a.ply", options);
         Scene cropped(testDevice());
         cropped.addSource(folder / "a.ply");

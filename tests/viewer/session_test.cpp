@@ -164,7 +164,7 @@ TEST_F(Viewing, UndoBringsBackAMoveARemovalAndAnAddition) {
 TEST_F(Viewing, ACropCountsAsUnsavedUntilItIsExported) {
     session.open({cloud});
     settled();
-    session.setTrimming({.clip = {.sphere = Sphere{{}, 1}}});
+    session.setTrimming({.crop = {.sphere = Sphere{{}, 1}}});
     EXPECT_NE(session.unsavedWork(), "");
     session.deliver(folder / "out.ply", false);
     settled();

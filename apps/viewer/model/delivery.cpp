@@ -82,15 +82,15 @@ struct PrivateFolder {
 
 void Delivery::trimBy(const Trimming& trimming) {
     ConvertOptions& convert = options.convert;
-    const Clip& clip = trimming.clip;
-    if (clip.box && clip.cutsBox)
-        convert.cutBoxes = {*clip.box};
+    const Crop& crop = trimming.crop;
+    if (crop.box && crop.cutsBox)
+        convert.cutBoxes = {*crop.box};
     else
-        convert.crop = clip.box;
-    if (clip.sphere && clip.cutsSphere)
-        convert.cutSpheres = {*clip.sphere};
+        convert.crop = crop.box;
+    if (crop.sphere && crop.cutsSphere)
+        convert.cutSpheres = {*crop.sphere};
     else
-        convert.cropSphere = clip.sphere;
+        convert.cropSphere = crop.sphere;
     convert.clean = trimming.cleans;
     convert.upright = trimming.standsUpright && !publishes;
 }

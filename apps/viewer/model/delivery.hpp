@@ -8,7 +8,7 @@ namespace stipple::viewer {
 
 /// What is done to the splats on their way out of the viewer.
 struct Trimming {
-    Clip clip;
+    Crop crop;
     bool cleans = false;
     bool standsUpright = false;
 };

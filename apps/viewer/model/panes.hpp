@@ -44,7 +44,7 @@ public:
     /// With the pictures at `scale` of their size in the window.
     Request request(Size window, double scale = 1) const;
 
-    void setClip(const Clip& clip) { panes_[0].options.clip = panes_[1].options.clip = clip; }
+    void setCrop(const Crop& crop) { panes_[0].options.crop = panes_[1].options.crop = crop; }
 
     Lens lens;
     bool linksCameras = true;

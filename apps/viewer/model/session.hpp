@@ -189,7 +189,7 @@ private:
     bool pickMeasures_ = false;
 
     Trimming trimming_;
-    Clip deliveredClip_;
+    Crop deliveredCrop_;
     UndoStack<Edits> undoStack_;
     bool hasOpenEdit_ = false;
     std::optional<std::size_t> addedItem_;

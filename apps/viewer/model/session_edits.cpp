@@ -38,10 +38,10 @@ void Session::remove(std::size_t item) {
 }
 
 void Session::setTrimming(const Trimming& trimming) {
-    isPreviewStale_ |= trimming.clip != trimming_.clip || trimming.cleans != trimming_.cleans;
+    isPreviewStale_ |= trimming.crop != trimming_.crop || trimming.cleans != trimming_.cleans;
     hasOpenEdit_ = true;
     trimming_ = trimming;
-    panes.setClip(trimming.clip);
+    panes.setCrop(trimming.crop);
 }
 
 Bounds Session::suggestedBox() {

@@ -33,7 +33,7 @@ std::string Session::unsavedWork() const {
         return "The scene has changes that are not saved.";
     if (document.hasUnsavedAlignment())
         return "A twin's alignment has not been written to its .untold.";
-    if (trimming_.clip != Clip{} && trimming_.clip != deliveredClip_)
+    if (trimming_.crop != Crop{} && trimming_.crop != deliveredCrop_)
         return "The crop has not been exported.";
     return isPathUnsaved_ ? "The camera path is not saved." : "";
 }
@@ -146,9 +146,9 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
 void Session::deliver(const std::string& output, bool publishes) {
     const Delivery delivery = deliveryTo(output, publishes);
     tasks_.start(Tasks::Kind::saving, (publishes ? "Publishing " : "Exporting ") + nameOf(output),
-                 [=, this, clip = trimming_.clip](const JobControl& control) {
+                 [=, this, crop = trimming_.crop](const JobControl& control) {
                      return [=, this, report = delivery.run(control)] {
-                         deliveredClip_ = clip;
+                         deliveredCrop_ = crop;
                          lastCommandLine = delivery.commandLine();
                          console_.result(lastCommandLine);
                          std::fflush(stdout);

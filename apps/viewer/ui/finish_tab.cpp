@@ -12,29 +12,29 @@ namespace {
 
 void editCrop(Desk& desk) {
     Session& session = desk.session;
-    if (bool hasBox = session.trimming().clip.box.has_value(); ImGui::Checkbox("Box", &hasBox))
+    if (bool hasBox = session.trimming().crop.box.has_value(); ImGui::Checkbox("Box", &hasBox))
         toggleCropBox(desk);
     ImGui::SameLine();
-    if (bool hasSphere = session.trimming().clip.sphere.has_value(); ImGui::Checkbox("Sphere", &hasSphere))
+    if (bool hasSphere = session.trimming().crop.sphere.has_value(); ImGui::Checkbox("Sphere", &hasSphere))
         toggleCropSphere(desk);
 
     Trimming trimming = session.trimming();
-    Clip& clip = trimming.clip;
+    Crop& crop = trimming.crop;
     const double step = unitsPerPixel(session);
-    if (std::optional<Bounds>& box = clip.box) {
-        choose(row("The box"), clip.cutsBox, {"Keeps what is inside", "Cuts out what is inside"});
+    if (std::optional<Bounds>& box = crop.box) {
+        choose(row("The box"), crop.cutsBox, {"Keeps what is inside", "Cuts out what is inside"});
         drag(row("From", "Drag a number or a handle in the picture, or click to type"), box->min, step);
         drag(row("To"), box->max, step);
         for (std::size_t axis = 0; axis < 3; ++axis)
             box->max[axis] = std::max(box->max[axis], box->min[axis]);
     }
-    if (std::optional<Sphere>& sphere = clip.sphere) {
-        choose(row("The sphere"), clip.cutsSphere, {"Keeps what is inside", "Cuts out what is inside"});
+    if (std::optional<Sphere>& sphere = crop.sphere) {
+        choose(row("The sphere"), crop.cutsSphere, {"Keeps what is inside", "Cuts out what is inside"});
         drag(row("Centre"), sphere->centre, step);
         drag(row("Radius"), {&sphere->radius, 1}, step);
         sphere->radius = std::max(sphere->radius, 0.0);
     }
-    if (clip != session.trimming().clip)
+    if (crop != session.trimming().crop)
         session.setTrimming(trimming);
     if (bool cleans = trimming.cleans; ImGui::Checkbox("Remove floaters", &cleans))
         toggleCleaning(desk);
@@ -98,7 +98,7 @@ void askToDeliver(Desk& desk, const char* title, const char* ending, bool publis
 
 void toggleCropBox(Desk& desk) {
     changeTrimming(desk, [&](Trimming& trimming) {
-        trimming.clip.box = trimming.clip.box ? std::nullopt : std::optional(desk.session.suggestedBox());
+        trimming.crop.box = trimming.crop.box ? std::nullopt : std::optional(desk.session.suggestedBox());
     });
 }
 
@@ -106,7 +106,7 @@ void toggleCropSphere(Desk& desk) {
     const Bounds box = desk.session.suggestedBox();
     const Sphere sphere{toArray((toGlm(box.min) + toGlm(box.max)) / 2.0), 0.75 * (box.max[0] - box.min[0])};
     changeTrimming(desk, [&](Trimming& trimming) {
-        trimming.clip.sphere = trimming.clip.sphere ? std::nullopt : std::optional(sphere);
+        trimming.crop.sphere = trimming.crop.sphere ? std::nullopt : std::optional(sphere);
     });
 }
 

@@ -56,24 +56,24 @@ private:
     Camera camera_;
 };
 
-/// A point that is dragged along an axis. `move` changes a clip by so many units that way.
+/// A point that is dragged along an axis. `move` changes a crop by so many units that way.
 struct Handle {
     glm::dvec3 position;
     int axis;
     bool cuts;
-    std::function<void(Clip&, double)> move;
+    std::function<void(Crop&, double)> move;
 };
 
 /// Each face of the box has one. Each of the sphere's six poles has one too, and moves while the opposite
 /// pole stays.
-std::vector<Handle> handlesOf(const Clip& clip) {
+std::vector<Handle> handlesOf(const Crop& crop) {
     std::vector<Handle> handles;
     for (int axis = 0; axis < 3; ++axis) {
         for (const double side : {-1.0, 1.0}) {
-            if (const std::optional<Bounds>& box = clip.box) {
+            if (const std::optional<Bounds>& box = crop.box) {
                 glm::dvec3 middle = (toGlm(box->min) + toGlm(box->max)) / 2.0;
                 middle[axis] = side < 0 ? box->min[axis] : box->max[axis];
-                handles.push_back({middle, axis, clip.cutsBox, [=](Clip& edited, double shift) {
+                handles.push_back({middle, axis, crop.cutsBox, [=](Crop& edited, double shift) {
                                        Bounds& moved = edited.box.emplace(*box);
                                        if (side < 0)
                                            moved.min[axis] = std::min(box->min[axis] + shift, box->max[axis]);
@@ -81,10 +81,10 @@ std::vector<Handle> handlesOf(const Clip& clip) {
                                            moved.max[axis] = std::max(box->max[axis] + shift, box->min[axis]);
                                    }});
             }
-            if (const std::optional<Sphere>& sphere = clip.sphere) {
+            if (const std::optional<Sphere>& sphere = crop.sphere) {
                 glm::dvec3 pole = toGlm(sphere->centre);
                 pole[axis] += side * sphere->radius;
-                handles.push_back({pole, axis, clip.cutsSphere, [=](Clip& edited, double shift) {
+                handles.push_back({pole, axis, crop.cutsSphere, [=](Crop& edited, double shift) {
                                        Sphere& moved = edited.sphere.emplace(*sphere);
                                        moved.radius = std::max(sphere->radius + side * shift / 2, 0.0);
                                        moved.centre[axis] += side * (moved.radius - sphere->radius);
@@ -129,8 +129,8 @@ void drawLabel(const glm::vec2& pixel, const std::string& words) {
     canvas.AddText(corner, IM_COL32_WHITE, words.c_str());
 }
 
-void drawShapes(const Clip& clip, const Projector& projector) {
-    if (const std::optional<Bounds>& box = clip.box) {
+void drawShapes(const Crop& crop, const Projector& projector) {
+    if (const std::optional<Bounds>& box = crop.box) {
         const auto cornerAt = [&](int bits) {
             return glm::mix(toGlm(box->min), toGlm(box->max), glm::bvec3(bits & 1, bits & 2, bits & 4));
         };
@@ -138,9 +138,9 @@ void drawShapes(const Clip& clip, const Projector& projector) {
             for (const int bit : {1, 2, 4})
                 if ((corner & bit) == 0)
                     projector.drawLine(cornerAt(corner), cornerAt(corner | bit),
-                                       clip.cutsBox ? kCutColor : kKeepColor);
+                                       crop.cutsBox ? kCutColor : kKeepColor);
     }
-    if (const std::optional<Sphere>& sphere = clip.sphere) {
+    if (const std::optional<Sphere>& sphere = crop.sphere) {
         constexpr int kSegments = 64;
         for (int axis = 0; axis < 3; ++axis) {
             const auto pointAt = [&](int step) {
@@ -151,7 +151,7 @@ void drawShapes(const Clip& clip, const Projector& projector) {
             };
             for (int step = 0; step < kSegments; ++step)
                 projector.drawLine(pointAt(step), pointAt(step + 1),
-                                   clip.cutsSphere ? kCutColor : kKeepColor);
+                                   crop.cutsSphere ? kCutColor : kKeepColor);
         }
     }
 }
@@ -176,7 +176,7 @@ void drawMeasurement(const std::vector<Vec3>& points, const Projector& projector
 bool dragHandles(Desk& desk) {
     const ImGuiIO& io = ImGui::GetIO();
     Trimming trimming = desk.session.trimming();
-    const std::vector<Handle> handles = handlesOf(trimming.clip);
+    const std::vector<Handle> handles = handlesOf(trimming.crop);
     if (!showsGizmos(desk) || !io.MouseDown[ImGuiMouseButton_Left] || desk.heldHandle >= handles.size()) {
         desk.heldHandle.reset();
         return false;
@@ -193,7 +193,7 @@ bool dragHandles(Desk& desk) {
         const std::optional<glm::dvec2> from = projector.pixelOf(handle.position);
         const std::optional<glm::dvec2> to = projector.pixelOf(further);
         if (const glm::dvec2 drag(io.MouseDelta.x, io.MouseDelta.y); from && to && drag != glm::dvec2(0)) {
-            handle.move(trimming.clip, step * glm::dot(drag, *to - *from) /
+            handle.move(trimming.crop, step * glm::dot(drag, *to - *from) /
                                            std::max(glm::dot(*to - *from, *to - *from), 1e-2));
             desk.session.setTrimming(trimming);
         }
@@ -208,9 +208,9 @@ void drawGizmos(Desk& desk) {
     const Size area = desk.pictureArea();
     ImGui::GetBackgroundDrawList()->PushClipRect(
         {0, 0}, {static_cast<float>(area.width), static_cast<float>(area.height)});
-    const Clip& clip = desk.session.trimming().clip;
-    drawShapes(clip, projector);
-    const std::vector<Handle> handles = handlesOf(clip);
+    const Crop& crop = desk.session.trimming().crop;
+    drawShapes(crop, projector);
+    const std::vector<Handle> handles = handlesOf(crop);
     const std::optional<std::size_t> active =
         desk.heldHandle ? desk.heldHandle : handleUnderPointer(handles, projector);
     for (std::size_t i = 0; i < handles.size(); ++i)

@@ -67,10 +67,10 @@ Trace traceOf(uint eye, Projected splat, uint key) {
     return footprint == kNoFootprint ? kNoTrace : Trace(ellipse, tiles / 2, footprint);
 }
 
-bool isClipped(vec3 world) {
-    bool isInBox = clamp(world, frame.clipLow.xyz, frame.clipHigh.xyz) == world;
-    bool isInSphere = distance(world, frame.clipSphere.xyz) <= frame.clipSphere.w;
-    return isInBox == (frame.clipLow.w != 0) || isInSphere == (frame.clipHigh.w != 0);
+bool isCropped(vec3 world) {
+    bool isInBox = clamp(world, frame.cropLow.xyz, frame.cropHigh.xyz) == world;
+    bool isInSphere = distance(world, frame.cropSphere.xyz) <= frame.cropSphere.w;
+    return isInBox == (frame.cropLow.w != 0) || isInSphere == (frame.cropHigh.w != 0);
 }
 
 uint slotOf(uint eye) {
@@ -86,7 +86,7 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     Gaussian gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
     adjust(gaussian, instance, draw, rank);
     vec3 world = toWorld(instance, gaussian.position);
-    if (hasFlag(kClip) && isClipped(world))
+    if (hasFlag(kCrop) && isCropped(world))
         return false;
     // The bits of a positive float sort as the float does.
     key =

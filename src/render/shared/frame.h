@@ -165,7 +165,7 @@ const uint kAutoFilter = 1 << 25;
 const uint kLayerOverBackground = 1 << 26;
 const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
 const uint kTellNodeVisibility = 1 << 28;
-const uint kClip = 1 << 29;
+const uint kCrop = 1 << 29;
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
@@ -188,9 +188,9 @@ struct Frame {
     vec4 forward;    // Between the eyes.
     vec4 background; // Display-encoded, with straight alpha.
     vec4 roomTint;
-    vec4 clipLow;  // Its w is 1 if the box is cut out, and 0 if it is kept.
-    vec4 clipHigh; // Its w is the same for the sphere.
-    vec4 clipSphere;
+    vec4 cropLow;  // Its w is 1 if the box is cut out, and 0 if it is kept.
+    vec4 cropHigh; // Its w is the same for the sphere.
+    vec4 cropSphere;
     uvec4 picked; // A pixel, and its eye.
     uvec4 mipStarts[kPyramidMips / 4];
     uvec2 imageSize;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+#include "io/byte_source.hpp"
+
+namespace stipple::inline formats {
+
+/// Whether a file that starts with `head` is a .splatv.
+bool looksLikeSplatv(ByteView head);
+
+std::unique_ptr<SplatReader> openSplatv(ByteSourcePtr source, const ReadOptions& options, const Job& job);
+
+} // namespace stipple::inline formats
