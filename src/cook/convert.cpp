@@ -15,14 +15,18 @@
 #include "core/splat_arrays.hpp"
 #include "formats/dot_stipple/writer.hpp"
 #include "formats/gltf/gltf.hpp"
+#include "formats/merged_sources.hpp"
 #include "formats/open.hpp"
-#include "formats/output/guard.hpp"
+#include "formats/output/sequence_guard.hpp"
+#include "formats/peeked_reader.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
+#include "formats/sequence/reader.hpp"
 #include "formats/sog/writer.hpp"
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
+#include "io/file_status.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -185,6 +189,22 @@ void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
              format.ending, options.lodLevels);
 }
 
+void checkOptionsOfSequence(const ConvertOptions& options, const OutputFormat& format,
+                            const std::string& output) {
+    if (const double rate = options.fps.value_or(1); !(rate > 0 && rate <= kMaxFrameRate))
+        fail(ErrorKind::invalidArgument, "the frame rate must be above 0 and at most {}, not {}",
+             kMaxFrameRate, rate);
+    if (options.read.time)
+        fail(ErrorKind::invalidArgument,
+             "{}: names all frames, and --time chooses one moment; leave out one of them", output);
+    if (options.upright)
+        fail(ErrorKind::invalidArgument, "--upright would turn each frame in its own way; use --rotate, or "
+                                         "stand the clip upright as a .stipple "
+                                         "first");
+    if (options.lodLevels > 1 && format.ending == ".untoldgs")
+        fail(ErrorKind::invalidArgument, "a frame is one file, so a sequence cannot have tiers");
+}
+
 std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
     if (options.decimateCount && options.decimateFraction)
         fail(ErrorKind::invalidArgument, "splats can be decimated to a count or to a share, but not to both");
@@ -235,6 +255,9 @@ std::unique_ptr<SplatReader> withEnvironment(std::unique_ptr<SplatReader> reader
     if (!options.environment.empty()) {
         const ReadOptions read{.maxShDegree = options.read.maxShDegree, .spzFrame = options.read.spzFrame};
         const auto open = [source = options.environment, read, job] { return openReader(source, read, job); };
+        if (open()->header().capture.clip)
+            fail(ErrorKind::unsupported, "{}: is a clip, and an environment cannot move",
+                 options.environment);
         StreamHeader header = reader->header();
         header.capture.environment = {
             {open()->header(), open, placementOfSky(*open(), header.capture.origin)}};
@@ -246,7 +269,8 @@ std::unique_ptr<SplatReader> withEnvironment(std::unique_ptr<SplatReader> reader
 bool isAmong(const std::string& output, const std::vector<std::string>& sources) {
     std::error_code ignored;
     return std::ranges::any_of(sources, [&](const std::string& source) {
-        return std::filesystem::equivalent(source, output, ignored);
+        return std::filesystem::equivalent(source, output, ignored) ||
+               (FramePattern::of(output) && entryOf(source) == entryOf(output));
     });
 }
 
@@ -261,84 +285,193 @@ std::unique_ptr<SplatReader> withoutColumns(std::unique_ptr<SplatReader> reader)
     return changed(std::move(reader), header, [](Splats& batch) { setColumns(batch, {}); });
 }
 
-using Open = std::function<std::unique_ptr<SplatReader>(const ReadOptions&, const Job&)>;
+/// Returns null if the stream has no splats, and otherwise the same stream.
+std::unique_ptr<SplatReader> unlessEmpty(std::unique_ptr<SplatReader> reader) {
+    auto peeked = std::make_unique<PeekedReader>(std::move(reader));
+    return peeked->first().empty() ? nullptr : std::move(peeked);
+}
 
-/// `sources` are what `open` reads, as the user named them.
-ConvertReport write(const Open& open, const std::vector<std::string>& sources, const std::string& output,
-                    const ConvertOptions& options, const JobControl& control) {
-    const OutputFormat& format = formatNamedBy(output);
-    checkOptions(options, format);
-    const std::optional<DecimateTarget> target = decimateTargetOf(options);
-    const FormatLimits limits = format.limits(options);
-    ReadOptions read = options.read;
-    const bool keepsColumns = limits.storesColumns && !target;
-    const SplatFilter filter{options.minOpacity, options.transform,  options.crop,    options.cropSphere,
-                             options.cutBoxes,   options.cutSpheres, options.maxSize, options.conditions};
-    read.columns = keepsColumns || !options.conditions.empty();
-    std::uint64_t floaters = 0;
-    read.environment = read.environment && options.environment.empty();
-    FilterCounts counts;
-    std::optional<std::uint64_t> decimatedCount;
-    std::optional<CookedTier> cooked;
-    Job::run(control, [&](const Job& lenient) {
-        // What a damaged source still holds may be worth more than its converted copy.
-        const bool replacesSource = isAmong(output, sources);
-        const Job job = options.allowLoss
-                            ? lenient
-                            : lenient.refusing(replacesSource ? Severity::damage : Severity::loss);
-        OutputSet outputs = guardedOutput({output, Content::splats, {options.overwrite}, sources, true}, job);
-        auto reader =
-            withEnvironment(withChosenView(open(read, job), options.up, options.start), options, limits, job);
-        reader = filtered(std::move(reader), filter, counts, job);
-        if (!keepsColumns && read.columns)
+/// Several formats cannot be empty, so an empty frame has one splat that is too small and too faint to see.
+std::unique_ptr<SplatReader> blankFrame(StreamHeader header) {
+    Splats splats;
+    prepareBatch(splats, header, 1);
+    splats.items[0] = {.logScale = {-9, -9, -9}, .opacity = 1.0F / 255};
+    return readerOver(std::make_shared<const Splats>(std::move(splats)), header);
+}
+
+/// The splats that are converted, as a whole or at one moment.
+struct Input {
+    std::function<std::optional<Clip>()> clip;
+    std::function<std::unique_ptr<SplatReader>(const std::optional<double>& time)> open;
+};
+
+class Conversion {
+public:
+    using Prepare = std::function<Input(const ReadOptions&, const Job&)>;
+
+    /// `sources` are what is read, as the user named them.
+    Conversion(const std::vector<std::string>& sources, const std::string& output,
+               const ConvertOptions& options)
+        : sources_(sources), output_(output), options_(options), pattern_(FramePattern::of(output)),
+          format_(formatNamedBy(output)), read_(options.read) {
+        checkOptions(options, format_);
+        if (pattern_)
+            checkOptionsOfSequence(options, format_, output);
+        target_ = decimateTargetOf(options);
+        limits_ = format_.limits(options);
+        read_.columns = keepsColumns() || !options.conditions.empty();
+        read_.environment = read_.environment && options.environment.empty();
+    }
+
+    ConvertReport run(const Prepare& prepare, const JobControl& control) {
+        Job::run(control, [&](const Job& lenient) {
+            // What a damaged source still holds may be worth more than its converted copy.
+            replacesSource_ = isAmong(output_, sources_);
+            const Job job = options_.allowLoss
+                                ? lenient
+                                : lenient.refusing(replacesSource_ ? Severity::damage : Severity::loss);
+            const OutputRequest request{output_, Content::splats, {options_.overwrite}, sources_, true};
+            OutputSet outputs =
+                pattern_ ? guardedSequence(request, *pattern_, job) : guardedOutput(request, job);
+            const Input input = prepare(read_, job);
+            if (pattern_)
+                writeFrames(input, *pattern_, outputs, job);
+            else
+                writeFile(openForOneFile(input, job), output_, outputs, job);
+            job.part(0, 1, "sync").progress(1);
+            job.throwIfCancelled();
+            outputs.commit();
+        });
+        report_.splatsRead = counts_.input;
+        return report_;
+    }
+
+private:
+    bool keepsColumns() const { return limits_.storesColumns && !target_; }
+    bool cleans() const { return options_.clean || options_.keepsOnlyFloaters; }
+
+    std::unique_ptr<SplatReader> openForOneFile(const Input& input, const Job& job) const {
+        if (options_.fps)
+            job.warn("the frame rate is ignored, since the output is no pattern such as out_%04d.ply");
+        auto reader = input.open(read_.time);
+        if (!holdsEveryMoment(limits_, reader->header().capture, job))
+            return input.open(0.0);
+        // Both judge a splat by its neighbours, which in a clip are of other moments too.
+        if (reader->header().capture.clip && (cleans() || target_))
+            fail(ErrorKind::invalidArgument,
+                 "a clip cannot be {} as a whole; choose a moment with --time, or write each frame by a "
+                 "pattern "
+                 "such as out_%04d.ply",
+                 target_ ? "decimated" : "cleaned");
+        return reader;
+    }
+
+    void writeFrames(const Input& input, const FramePattern& pattern, OutputSet& outputs, const Job& job) {
+        constexpr std::uint64_t kMostOpenFiles = 128;
+        const std::optional<Clip> clip = input.clip();
+        if (!clip)
+            fail(ErrorKind::invalidArgument, "{}: names frames, but the source does not change with time",
+                 output_);
+        const double rate = options_.fps.value_or(clip->frameRate);
+        const std::uint64_t frames = frameAt({clip->duration, rate}, clip->duration) + 1;
+        if (frames > kMaxSequenceFrames)
+            fail(ErrorKind::limit, "{}: would have {} frames, and the limit is {}; choose a lower --fps",
+                 output_, frames, kMaxSequenceFrames);
+        for (std::uint64_t frame = 0; frame < frames; ++frame) {
+            const auto at = static_cast<double>(frame);
+            writeFile(
+                input.open(at / rate), pattern.nameOf(frame), outputs,
+                job.part(at / static_cast<double>(frames), (at + 1) / static_cast<double>(frames), "write"));
+            if ((frame + 1) % kMostOpenFiles == 0)
+                outputs.closeFiles();
+        }
+        requireSomeKept(counts_);
+        report_.path = output_;
+        report_.frames = frames;
+    }
+
+    void writeFile(std::unique_ptr<SplatReader> reader, const std::string& path, OutputSet& outputs,
+                   const Job& job) {
+        const ConvertOptions& options = options_;
+        const SplatFilter filter{options.minOpacity, options.transform,  options.crop,
+                                 options.cropSphere, options.cutBoxes,   options.cutSpheres,
+                                 options.maxSize,    options.conditions, pattern_.has_value()};
+        const std::uint64_t keptBefore = counts_.kept;
+        reader = withEnvironment(withChosenView(std::move(reader), options.up, options.start), options,
+                                 limits_, job);
+        reader = filtered(std::move(reader), filter, counts_, job);
+        if (!keepsColumns() && read_.columns)
             reader = withoutColumns(std::move(reader));
+        const StreamHeader unedited = reader->header();
+        if (pattern_)
+            reader = unlessEmpty(std::move(reader));
+        const bool isBlank = !reader;
+        if (isBlank)
+            reader = blankFrame(unedited);
 
         // Each of these steps holds all splats, and hands them to the next one while that fills up.
-        const bool cleans = options.clean || options.keepsOnlyFloaters;
-        Workspace workspace(options.memory, output);
-        if (cleans || options.upright || target)
+        Workspace workspace(options.memory, output_);
+        if (cleans() || options.upright || target_)
             workspace = workspace.half();
         double done = 0;
         const auto next = [&](double share, std::string_view phase = {}) {
             const double begin = std::exchange(done, done + share * (1 - done));
             return job.part(begin, done, phase);
         };
-        if (cleans) {
+        std::uint64_t floaters = 0;
+        if (cleans() && !isBlank) {
             auto recording = std::make_unique<Recording>(*reader, workspace, next(0.1, "read"));
             reader = withoutFloaters(std::move(recording), options.keepsOnlyFloaters, floaters,
                                      next(0.2, "clean"));
         }
         Transform turn;
         if (options.upright)
-            reader = stoodUpright(*reader, format.sky, limits, turn, workspace, next(0.1, "read"));
-        if (target) {
-            reader = decimated(*reader, *target, {.effort = options.effort, .maxOpacity = limits.maxOpacity},
-                               workspace, next(0.4));
+            reader = stoodUpright(*reader, format_.sky, limits_, turn, workspace, next(0.1, "read"));
+        std::optional<std::uint64_t> decimatedCount;
+        if (target_ && !isBlank) {
+            reader =
+                decimated(*reader, *target_, {.effort = options.effort, .maxOpacity = limits_.maxOpacity},
+                          workspace, next(0.4));
             decimatedCount = reader->header().maxCount;
         }
-        reader = fittedTo(limits, std::move(reader), replacesSource, job);
-        const std::uint64_t most = format.mostSplats(reader->header().shDegree);
-        reader = limitedTo(most, std::move(reader), !target && (filter.mayDrop() || cleans), output);
-        const bool isChanged = target || filter.mayDrop() || cleans || options.upright ||
-                               options.transform != Transform{} || read.level > 0 ||
-                               !options.environment.empty();
-        format.write({reader, outputs, output, options, next(1, "write"), workspace, cooked,
-                      isChanged ? std::vector<std::string>() : sources, counts, turn * options.transform});
-        job.part(0, 1, "sync").progress(1);
-        job.throwIfCancelled();
-        outputs.commit();
-    });
-    if (cooked)
-        return {counts.input, cooked->splats, cooked->path};
-    return {counts.input, decimatedCount.value_or(counts.kept - floaters), output};
-}
+        reader = fittedTo(limits_, std::move(reader), replacesSource_, job);
+        const std::uint64_t most = format_.mostSplats(reader->header().shDegree);
+        reader = limitedTo(most, std::move(reader), !target_ && (filter.mayDrop() || cleans()), path);
+        const bool isChanged = target_ || filter.mayDrop() || cleans() || options.upright ||
+                               options.transform != Transform{} || read_.level > 0 ||
+                               !options.environment.empty() || pattern_;
+        std::optional<CookedTier> cooked;
+        format_.write({reader, outputs, path, options, next(1, "write"), workspace, cooked,
+                       isChanged ? std::vector<std::string>() : sources_, counts_, turn * options.transform});
+        report_.path = cooked ? cooked->path : path;
+        if (!isBlank)
+            report_.splatsWritten +=
+                cooked ? cooked->splats : decimatedCount.value_or(counts_.kept - keptBefore - floaters);
+    }
+
+    const std::vector<std::string>& sources_;
+    const std::string& output_;
+    const ConvertOptions& options_;
+    const std::optional<FramePattern> pattern_;
+    const OutputFormat& format_;
+    ReadOptions read_;
+    std::optional<DecimateTarget> target_;
+    FormatLimits limits_;
+    bool replacesSource_ = false;
+    FilterCounts counts_;
+    ConvertReport report_;
+};
 
 } // namespace
 
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options, const JobControl& control) {
-    const auto open = [&](const ReadOptions& read, const Job& job) { return openMerged(sources, read, job); };
-    return write(open, sources, output, options, control);
+    const auto prepare = [&](const ReadOptions& read, const Job& job) {
+        const auto merged = std::make_shared<MergedSources>(sources, read, job);
+        return Input{[merged] { return merged->clip(); },
+                     [merged](const std::optional<double>& time) { return merged->open(time); }};
+    };
+    return Conversion(sources, output, options).run(prepare, control);
 }
 
 ConvertReport writeSplats(const Splats& splats, const std::string& output, const ConvertOptions& options,
@@ -346,14 +479,18 @@ ConvertReport writeSplats(const Splats& splats, const std::string& output, const
     checkReadOptions(options.read);
     const std::string name = "the splats in memory";
     checkLevel(options.read, 1, name);
-    const auto open = [&](const ReadOptions& read, const Job& job) {
-        auto reader = openSplats(splats, name, job);
-        StreamHeader header = reader->header();
-        header.shDegree = std::min(header.shDegree, read.maxShDegree);
-        return changed(std::move(reader), header,
-                       [degree = header.shDegree](Splats& batch) { setShDegree(batch, degree); });
+    const auto prepare = [&](const ReadOptions& read, const Job& job) {
+        const auto open = [&splats, &name, degree = std::min(splats.shDegree, read.maxShDegree),
+                           job](const std::optional<double>& time) {
+            auto reader = frozen(openSplats(splats, name, job), time);
+            StreamHeader header = reader->header();
+            header.shDegree = degree;
+            return changed(std::move(reader), header,
+                           [degree](Splats& batch) { setShDegree(batch, degree); });
+        };
+        return Input{[open] { return open(std::nullopt)->header().capture.clip; }, open};
     };
-    return write(open, {}, output, options, control);
+    return Conversion({}, output, options).run(prepare, control);
 }
 
 } // namespace stipple

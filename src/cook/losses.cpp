@@ -301,8 +301,23 @@ private:
 
 } // namespace
 
+bool holdsEveryMoment(const FormatLimits& limits, const Capture& capture, const Job& job) {
+    const std::optional<Clip>& clip = capture.clip;
+    if (!clip || (clip->isSequence ? limits.storesSequence : limits.storesMotion))
+        return true;
+    job.report(
+        Severity::loss,
+        fmt::format("the source is a {} of {:.4g} seconds, and this format would keep only its first moment; "
+                    "choose one with --time, write each frame by a pattern such as out_%04d.sog, or write "
+                    "a .stipple",
+                    clip->isSequence ? "sequence" : "clip", clip->duration));
+    return false;
+}
+
 std::unique_ptr<SplatReader> fittedTo(const FormatLimits& limits, std::unique_ptr<SplatReader> reader,
                                       bool replacesSource, const Job& job) {
+    if (!holdsEveryMoment(limits, reader->header().capture, job))
+        reader = frozen(std::move(reader), 0);
     const auto fitting = std::make_shared<Fitting>(limits, replacesSource, job);
     reader = fitting->fitLabels(std::move(reader));
     const StreamHeader header = fitting->fitHeader(reader->header());

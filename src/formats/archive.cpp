@@ -55,11 +55,18 @@ std::string someOf(const Paths& paths) {
 
 } // namespace
 
+std::string_view assetEndingOf(std::string_view path) {
+    // An ending comes before those that it ends with.
+    for (const std::string_view ending :
+         {".compressed.ply", ".ply", ".ply.gz", ".spz", ".sog", ".splat", ".splatv", ".ksplat", ".stipple",
+          ".untoldgs", ".glb", ".gltf", ".untold"})
+        if (hasEnding(path, ending))
+            return ending;
+    return {};
+}
+
 bool hasAssetName(std::string_view path) {
-    constexpr std::array kEndings{".ply",     ".ply.gz",   ".spz", ".sog",  ".splat", ".ksplat",
-                                  ".stipple", ".untoldgs", ".glb", ".gltf", ".untold"};
-    return hasIndexName(path) ||
-           std::ranges::any_of(kEndings, [&](const char* ending) { return hasEnding(path, ending); });
+    return hasIndexName(path) || !assetEndingOf(path).empty();
 }
 
 std::string mainEntryOf(const ZipArchive& zip) {

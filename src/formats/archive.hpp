@@ -10,6 +10,9 @@ namespace stipple::inline formats {
 /// beside it.
 inline constexpr std::array<std::string_view, 2> kIndexNames{"lod-meta.json", "meta.json"};
 
+/// Returns the ending of a file of splats or of a mesh, in lower case, or nothing for any other file.
+std::string_view assetEndingOf(std::string_view path);
+
 /// Whether a path's ending promises splats or a mesh.
 bool hasAssetName(std::string_view path);
 

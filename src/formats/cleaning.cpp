@@ -72,7 +72,8 @@ void clean(Splats& batch, Dropped& dropped) {
         const bool shIsFinite = finiteThroughout({batch.shOf(begin).data(), (end - begin) * stride});
         for (std::size_t i = begin; i < end; ++i)
             unusable[i] = (batch.clip && !repair(batch.motions[i], batch.items[i])) ||
-                !repair(batch.items[i], batch.model) || !(shIsFinite || finiteThroughout(batch.shOf(i)));
+                          !repair(batch.items[i], batch.model) ||
+                          !(shIsFinite || finiteThroughout(batch.shOf(i)));
     });
     dropped.all += removeSplats(batch, [&](std::size_t i) {
         const Splat& splat = batch.items[i];

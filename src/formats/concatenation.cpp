@@ -1,3 +1,5 @@
+#include "formats/concatenation.hpp"
+
 #include "core/bake.hpp"
 #include "core/colour.hpp"
 #include "core/math.hpp"
@@ -8,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
 #include <map>
 #include <set>
 #include <utility>
@@ -108,42 +111,6 @@ std::vector<std::uint64_t> summedLevels(const std::vector<StreamPart>& parts) {
     return sums;
 }
 
-StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) {
-    if (parts.empty())
-        return {};
-    StreamHeader header{.capture = {.origin = commonOrigin(parts),
-                                    .up = commonUp(parts, job),
-                                    .labels = parts[0].header.capture.labels},
-                        .levels = summedLevels(parts)};
-    Capture& common = header.capture;
-    common.view = commonView(parts, common.up.has_value());
-    chooseFilter(parts, common);
-    std::set<std::string> comments;
-    std::set<std::string> unread;
-    for (const StreamPart& part : parts) {
-        const Capture& capture = part.header.capture;
-        header.maxCount += part.header.maxCount;
-        header.shDegree = std::max(header.shDegree, part.header.shDegree);
-        common.isPosed |= capture.isPosed;
-        if (capture.labels != parts[0].header.capture.labels)
-            common.labels = {};
-        appendNew(common.comments, comments, capture.comments);
-        appendNew(common.unread, unread, capture.unread);
-        addColumns(common.columns, capture.columns);
-        if (!common.elements)
-            common.elements = capture.elements;
-        else if (capture.elements)
-            appendNew(common.unread, unread, capture.elements->names);
-        for (StreamPart sky : capture.environment) {
-            sky.transform = part.transform * sky.transform;
-            sky.opacityScale *= part.opacityScale;
-            sky.exposureOffsetEv += part.exposureOffsetEv;
-            common.environment.push_back(std::move(sky));
-        }
-    }
-    return header;
-}
-
 class ConcatenatedReader final : public SplatReader {
 public:
     ConcatenatedReader(std::vector<StreamPart> parts, Job job)
@@ -176,6 +143,7 @@ private:
         bakeTransform(batch, part.transform, common.origin);
         setShDegree(batch, header_.shDegree);
         setColumns(batch, common.columns);
+        setClip(batch, common.clip);
         batch.model = common.model;
         if (part.opacityScale != 1)
             for (Splat& splat : batch.items)
@@ -205,6 +173,45 @@ private:
 };
 
 } // namespace
+
+StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) {
+    if (parts.empty())
+        return {};
+    StreamHeader header{.capture = {.origin = commonOrigin(parts),
+                                    .up = commonUp(parts, job),
+                                    .labels = parts[0].header.capture.labels},
+                        .levels = summedLevels(parts)};
+    Capture& common = header.capture;
+    common.view = commonView(parts, common.up.has_value());
+    chooseFilter(parts, common);
+    std::set<std::string> comments;
+    std::set<std::string> unread;
+    for (const StreamPart& part : parts) {
+        const Capture& capture = part.header.capture;
+        header.maxCount += part.header.maxCount;
+        header.shDegree = std::max(header.shDegree, part.header.shDegree);
+        common.isPosed |= capture.isPosed;
+        assert(!common.clip || !capture.clip || common.clip == capture.clip);
+        common.clip = common.clip ? common.clip : capture.clip;
+        common.motionTerms = common.motionTerms | capture.motionTerms;
+        if (capture.labels != parts[0].header.capture.labels)
+            common.labels = {};
+        appendNew(common.comments, comments, capture.comments);
+        appendNew(common.unread, unread, capture.unread);
+        addColumns(common.columns, capture.columns);
+        if (!common.elements)
+            common.elements = capture.elements;
+        else if (capture.elements)
+            appendNew(common.unread, unread, capture.elements->names);
+        for (StreamPart sky : capture.environment) {
+            sky.transform = part.transform * sky.transform;
+            sky.opacityScale *= part.opacityScale;
+            sky.exposureOffsetEv += part.exposureOffsetEv;
+            common.environment.push_back(std::move(sky));
+        }
+    }
+    return header;
+}
 
 std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job) {
     return std::make_unique<ConcatenatedReader>(std::move(parts), job);

@@ -36,6 +36,8 @@ std::string_view textStart(std::string_view head) {
 
 Format formatOfJson(const Json& json) {
     if (json.isObject()) {
+        if (const auto description = describeForeignIndex(json); description && !json.has("entities"))
+            json.refuse(fmt::format("is {}", *description), ErrorKind::unsupported);
         if (json.has("entities") || isUntoldPack(json))
             return Format::scene;
         if (json.has("lodLevels") || json.has("tree"))

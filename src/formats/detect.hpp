@@ -10,13 +10,28 @@ class Referrer;
 
 namespace stipple::inline formats {
 
-enum class Format { dotStipple, ply, spz, sog, streamedSog, untoldgs, splat, splatv, ksplat, gltf, untold, scene, sequence };
+enum class Format {
+    dotStipple,
+    ply,
+    spz,
+    sog,
+    streamedSog,
+    untoldgs,
+    splat,
+    splatv,
+    ksplat,
+    gltf,
+    untold,
+    scene,
+    sequence
+};
 
 /// A source whose content has been recognised.
 struct DetectedSource {
     Format format;
 
-    /// For a folder or a zip archive, the index inside. For a sequence, this and the rest are its first frame's.
+    /// For a folder or a zip archive, the index inside. For a sequence, this and the rest are its first
+    /// frame's.
     ByteSourcePtr bytes;
 
     /// The content, for the formats that are JSON.

@@ -10,7 +10,6 @@ namespace stipple::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
 
 /// Unused places in the lists are empty.
 struct Foreign {
@@ -41,9 +40,6 @@ constexpr auto kForeign = std::to_array<Foreign>({
     {"a RAD tree of Spark's, which Stipple does not read; give the capture that it was built from",
      {"RAD0"},
      {".rad", ".radc"}},
-    {"a .splatv clip of moving splats, which Stipple does not read; give one moment as a PLY",
-     {"Kg\0\0"sv},
-     {".splatv"}},
     {"a TSOG clip, which Stipple does not read; export its frames as PLY", {}, {".tsog"}},
     {"a .sogst or .sog4d clip, which Stipple does not read; export its frames as PLY",
      {},
@@ -54,6 +50,9 @@ constexpr auto kForeign = std::to_array<Foreign>({
       "4DGS1"},
      {".4dgs"}},
     {"a .splat4d clip, which Stipple does not read; export its frames as PLY", {"SP4D"}, {".splat4d"}},
+    {"a video; Stipple reads neither footage nor splats that are packed into video, as by VideoGS",
+     {},
+     {".mp4"}},
     {"a Gracia clip, whose format is closed", {}, {".mint"}},
     {"a COLMAP model, which has cameras (--cameras) and no splats; give the splats that a trainer makes of "
      "it",
@@ -98,6 +97,17 @@ std::optional<std::string_view> describeForeignContent(std::string_view head) {
 std::optional<std::string_view> describeForeignName(std::string_view path) {
     const Foreign* const foreign = foreignNamed(path);
     return foreign ? std::optional(foreign->description) : std::nullopt;
+}
+
+std::optional<std::string_view> describeForeignIndex(const Json& index) {
+    const auto says = [&](const std::string& key, std::string_view start) {
+        return index.has(key) && index[key].isText() && index[key].text().starts_with(start);
+    };
+    if (says("format", "sogst") || says("type", "sog4d") || index.has("trbf") || index.has("timeMapping"))
+        return describeForeignName(".sogst");
+    if (index.has("means") && (index.has("timeline") || index.has("temporal")))
+        return describeForeignName(".tsog");
+    return std::nullopt;
 }
 
 void explainingForeignNames(const std::string& source, const std::function<void()>& read) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "formats/json.hpp"
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,6 +14,9 @@ namespace stipple::inline formats {
 
 /// By the first bytes of a file.
 std::optional<std::string_view> describeForeignContent(std::string_view head);
+
+/// By the object in a meta.json. Several kinds of clip have the images and the index of a SOG.
+std::optional<std::string_view> describeForeignIndex(const Json& index);
 
 /// By the path of a file.
 std::optional<std::string_view> describeForeignName(std::string_view path);

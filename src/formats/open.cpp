@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "formats/dot_stipple/reader.hpp"
 #include "formats/gltf/gltf.hpp"
+#include "formats/merged_sources.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/scene/scene.hpp"
@@ -71,8 +72,9 @@ void checkReadOptions(const ReadOptions& options) {
     if (!std::isfinite(options.time.value_or(0)))
         fail(ErrorKind::invalidArgument, "the time must be a finite number of seconds");
     if (!(options.sourceFps > 0 && options.sourceFps <= kMaxFrameRate))
-        fail(ErrorKind::invalidArgument, "the frame rate of a source must be above 0 and at most {}, but is {}",
-             kMaxFrameRate, options.sourceFps);
+        fail(ErrorKind::invalidArgument,
+             "the frame rate of a source must be above 0 and at most {}, but is {}", kMaxFrameRate,
+             options.sourceFps);
     if (const double seconds = options.duration.value_or(1); !(seconds > 0 && seconds <= kMaxClipSeconds))
         fail(ErrorKind::invalidArgument, "the duration must be above 0 and at most {} seconds, but is {}",
              kMaxClipSeconds, seconds);
@@ -110,25 +112,7 @@ OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, 
 
 std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources, const ReadOptions& options,
                                         const Job& job) {
-    checkReadOptions(options);
-    if (sources.empty())
-        fail(ErrorKind::invalidArgument, "there is no source to read");
-    std::unique_ptr<SplatReader> reader;
-    if (const DetectedSource first = detectSource(sources[0], job);
-        sources.size() == 1 && first.format != Format::scene) {
-        reader = openAsset(first, options, job).reader;
-    } else {
-        SceneFile all;
-        for (const std::string& source : sources) {
-            SceneFile scene = splatSceneOf(source, job);
-            std::ranges::move(scene.entities, std::back_inserter(all.entities));
-            all.up = all.up ? all.up : scene.up;
-            all.start = all.start ? all.start : scene.start;
-        }
-        reader = withChosenView(openEntities(all.entities, options, job), all.up, all.start);
-    }
-    checkLevel(options, reader->header().levels.size(), sources[0]);
-    return reader;
+    return MergedSources(sources, options, job).open(options.time);
 }
 
 std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,

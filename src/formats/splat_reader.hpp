@@ -15,8 +15,8 @@
 
 namespace stipple::inline formats {
 
-/// What is known of a stream of splats before any is read. Every batch has this degree, and the model, origin,
-/// columns and clip of this capture.
+/// What is known of a stream of splats before any is read. Every batch has this degree, and the model,
+/// origin, columns and clip of this capture.
 struct StreamHeader {
     /// An upper bound: splats may be dropped on the way.
     std::uint64_t maxCount = 0;
@@ -53,7 +53,8 @@ struct StreamPart {
 
 /// Opens any source, with its environment merged in. The splats come in the axes of a trained PLY with unit
 /// rotations, and every value is finite but for the log scales of flat axes; the others are dropped and
-/// counted in a warning. A clip comes with its motions, unless the options name a moment. The reader reports no progress: its consumer does, from `maxCount`.
+/// counted in a warning. A clip comes with its motions, unless the options name a moment. The reader reports
+/// no progress: its consumer does, from `maxCount`.
 std::unique_ptr<SplatReader> openReader(const std::string& source, const ReadOptions& options,
                                         const Job& job);
 

@@ -6,6 +6,7 @@
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/parallel_reader.hpp"
+#include "formats/peeked_reader.hpp"
 
 #include <fmt/format.h>
 
@@ -33,29 +34,6 @@ private:
     }
 
     std::shared_ptr<const Splats> splats_;
-};
-
-/// Reads one batch ahead, so that it can be looked at before the rest of a chain is built.
-class PeekedReader final : public SplatReader {
-public:
-    explicit PeekedReader(std::unique_ptr<SplatReader> reader)
-        : reader_(std::move(reader)), hasFirst_(reader_->read(first_)), hasEnded_(!hasFirst_) {}
-
-    std::span<const Splat> first() const { return hasFirst_ ? first_.items : std::span<const Splat>(); }
-    const StreamHeader& header() const override { return reader_->header(); }
-
-    bool read(Splats& batch) override {
-        if (!std::exchange(hasFirst_, false))
-            return !hasEnded_ && reader_->read(batch);
-        batch = std::move(first_);
-        return true;
-    }
-
-private:
-    std::unique_ptr<SplatReader> reader_;
-    Splats first_;
-    bool hasFirst_;
-    bool hasEnded_;
 };
 
 Vec3 medianOf(std::span<const Splat> splats) {

@@ -58,6 +58,20 @@ void OutputSet::add(const std::string& path, ByteView bytes) {
     outputs_.push_back({path, nullptr, finished_->append(bytes), bytes.size()});
 }
 
+void OutputSet::closeFiles() {
+    const std::scoped_lock lock(mutex_);
+    for (Output& output : outputs_) {
+        if (!output.file)
+            continue;
+        if (!finished_)
+            finished_ = std::make_unique<TempFile>(output_.empty() ? output.path : output_);
+        output.offset = finished_->size();
+        output.size = output.file->size();
+        finished_->appendFrom(*output.file, 0, output.size);
+        output.file.reset();
+    }
+}
+
 void OutputSet::stage(Output& output, const std::string& staged) {
     if (output.file) {
         output.file->keepAs(staged);

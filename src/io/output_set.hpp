@@ -37,11 +37,14 @@ public:
     /// file, or by the first if it is not among them. The others lie in or below its folder.
     explicit OutputSet(std::string output = {}, std::unique_ptr<OutputGuard> guard = {}, Job job = {});
 
-    /// A file to be written piecemeal. It holds a descriptor and lives as long as the set.
+    /// A file to be written piecemeal. It holds a descriptor and lives until closeFiles(), or as long as the set.
     TempFile& create(const std::string& path);
 
     /// A finished file. These share one descriptor, so there may be any number.
     void add(const std::string& path, ByteView bytes);
+
+    /// Takes every file that was created so far as finished, and frees its descriptor at the cost of a copy.
+    void closeFiles();
 
     /// Syncs every file, asks the guard, and makes a Replacement. A link is followed only if it is the whole
     /// output.

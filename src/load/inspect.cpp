@@ -6,7 +6,9 @@
 #include "formats/open.hpp"
 #include "formats/output/earlier_output.hpp"
 #include "formats/sample.hpp"
+#include "formats/scene/entities.hpp"
 #include "formats/scene/scene.hpp"
+#include "formats/sequence/reader.hpp"
 #include "formats/splat_streams.hpp"
 #include "io/file_status.hpp"
 #include "io/opener.hpp"
@@ -27,10 +29,21 @@ void includeCentres(Bounds& bounds, const Splats& splats, const Mat3& linear) {
     const glm::dmat3 matrix = toGlm(linear);
     glm::dvec3 low = toGlm(bounds.min);
     glm::dvec3 high = toGlm(bounds.max);
-    for (const Splat& splat : splats.items) {
-        const glm::dvec3 centre = matrix * (toGlm(splats.origin) + glm::dvec3(toGlm(splat.position)));
+    const auto include = [&](const glm::dvec3& position) {
+        const glm::dvec3 centre = matrix * (toGlm(splats.origin) + position);
         low = glm::min(low, centre);
         high = glm::max(high, centre);
+    };
+    for (std::size_t i = 0; i < splats.size(); ++i) {
+        const Splat& splat = splats.items[i];
+        if (!splats.clip || isMotionless(splats.motions[i])) {
+            include(toGlm(splat.position));
+            continue;
+        }
+        const Extent path =
+            pathOf(splat, splats.motions[i], lifeOf(splat, splats.motions[i], periodOf(*splats.clip)));
+        for (int corner = 0; corner < 8; ++corner)
+            include(glm::mix(path.low, path.high, glm::bvec3(corner & 1, corner & 2, corner & 4)));
     }
     bounds = {toArray(low), toArray(high)};
 }
@@ -84,7 +97,8 @@ SourceInfo describe(const std::string& format, const StreamHeader& header) {
                     .levels = header.levels.empty() ? std::vector{header.maxCount} : header.levels,
                     .shDegree = header.shDegree,
                     .model = header.capture.model,
-                    .up = header.capture.up};
+                    .up = header.capture.up,
+                    .clip = header.capture.clip};
     for (const StreamPart& sky : header.capture.environment)
         info.environmentSplats += sky.header.maxCount;
     return info;
@@ -100,7 +114,8 @@ public:
         Sampled& own = sampled_.emplace_back(Sampled{ChunkedSplats::factsOf(header), surfelsOf(read, {})});
         own.facts.count = read.count();
         try {
-            if (!header.levels.empty() || detectSource(source, job).format == Format::untoldgs) {
+            if (const Format format = detectSource(source, job).format;
+                format != Format::sequence && (!header.levels.empty() || format == Format::untoldgs)) {
                 const auto opened = AssetOpener(kCacheBytes).open(source, options, job);
                 const auto* const chunks = std::get_if<OpenedChunks>(&opened);
                 if (const std::shared_ptr<StreamSource> streamed = !chunks ? std::get<1>(opened)
@@ -135,6 +150,7 @@ std::uint64_t bytesOf(const DetectedSource& source, const Job& job) {
     std::vector<std::string> paths = Opener::of(job)->openedFiles();
     if (source.format == Format::streamedSog && !own.isRemote)
         std::ranges::move(partsOf(own.location), std::back_inserter(paths));
+    std::ranges::copy(source.frames, std::back_inserter(paths));
     std::map<FileId, std::uint64_t> others;
     for (const std::string& path : paths)
         if (const std::optional<FileId> id = fileIdOf(path); id && id != fileIdOf(own.location))
@@ -146,11 +162,28 @@ std::uint64_t bytesOf(const DetectedSource& source, const Job& job) {
     return bytes;
 }
 
+/// Returns some frames from all over a sequence, one after another. They give its boxes without the wait for
+/// all.
+std::unique_ptr<SplatReader> someFramesOf(const std::vector<std::string>& frames, const ReadOptions& options,
+                                          const Job& job) {
+    constexpr std::size_t kMostFrames = 8;
+    const std::size_t count = std::min(frames.size(), kMostFrames);
+    std::vector<StreamPart> parts;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::string& frame = frames[i * (frames.size() - 1) / std::max<std::size_t>(count - 1, 1)];
+        const auto open = [=] { return openFrame(frame, options, job); };
+        parts.push_back({open()->header(), open});
+    }
+    return concatenated(std::move(parts), job);
+}
+
 SourceInfo inspectAsset(const std::string& path, const std::vector<Transform>& placements,
                         const InspectOptions& options, Samples& samples, const Job& job) {
     const DetectedSource source = detectSource(path, job);
-    const auto [format, reader] = openAsset(source, options.read, job);
+    auto [format, reader] = openAsset(source, options.read, job);
     SourceInfo info = describe(format, reader->header());
+    if (source.format == Format::sequence && info.clip && !options.verify)
+        reader = someFramesOf(source.frames, options.read, job);
     const double share = options.verify && info.levels.size() > 1 ? 0.5 : 1;
     bool isBlank = false;
     SplatSample sample(kMostSurfels);
@@ -169,21 +202,36 @@ SourceInfo inspectScene(const std::string& source, const InspectOptions& options
     const SceneFile file = splatSceneOf(source, job);
     const std::vector<SceneFileEntity>& entities = file.entities;
     samples.framer.choose(file.up, file.start);
-    SourceInfo info = describe("scene", openEntities(entities, options.read, job)->header());
+    MergedEntities merged(entities, options.read, job);
+    const std::optional<Clip> timeline = options.read.time ? std::nullopt : merged.timeline();
+    SourceInfo info = describe("scene", merged.open(timeline ? 0 : options.read.time)->header());
+    info.clip = timeline;
     info.up = file.up ? file.up : info.up;
     if (options.verify && entities.empty())
         if (const SceneFile scene = sceneOf(source, job); scene.entities.empty() && scene.tiles.empty())
             fail(ErrorKind::corrupt, "{}: has no entities", source);
-    std::map<std::string, std::vector<Transform>> placements;
-    for (const SceneFileEntity& entity : entities)
-        placements[entity.splat].push_back(entity.transform * entity.splatToEntity);
+    // Entities share a reading if they have the same source, moment, frame rate and duration.
+    std::map<std::tuple<std::string, std::optional<double>, double, std::optional<double>>,
+             std::vector<Transform>>
+        placements;
+    for (const SceneFileEntity& entity : entities) {
+        const ReadOptions own = optionsFor(entity, options.read);
+        placements[{entity.splat, merged.secondsAt(own.time, entity), own.sourceFps, own.duration}].push_back(
+            entity.transform * entity.splatToEntity);
+    }
     const double share = 1 / static_cast<double>(placements.size());
     double done = 0;
-    for (const auto& [path, transforms] : placements) {
-        info.bounds.include(
-            inspectAsset(path, transforms, options, samples, job.part(done, done + share)).bounds);
+    std::uint64_t ofAllMoments = 0;
+    for (InspectOptions own = options; const auto& [reading, transforms] : placements) {
+        std::string path;
+        std::tie(path, own.read.time, own.read.sourceFps, own.read.duration) = reading;
+        const SourceInfo part = inspectAsset(path, transforms, own, samples, job.part(done, done + share));
+        info.bounds.include(part.bounds);
+        ofAllMoments += part.levels[0] * transforms.size();
         done += share;
     }
+    if (timeline)
+        info.levels = {ofAllMoments};
     return info;
 }
 

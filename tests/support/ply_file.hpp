@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/bytes.hpp"
+#include "support/packed.hpp"
 
 #include <stipple/splats.hpp>
 
@@ -72,20 +72,20 @@ struct PlyFile {
     std::string encode(const std::string& type, double value) const {
         if (format == "ascii")
             return fmt::format("{}\t ", value);
-        Bytes bytes;
+        std::string bytes;
         if (type == "double")
-            appendValue(bytes, value);
+            bytes = packed(value);
         else if (type == "uchar")
-            appendValue(bytes, static_cast<std::uint8_t>(value));
+            bytes = packed(static_cast<std::uint8_t>(value));
         else if (type == "ushort")
-            appendValue(bytes, static_cast<std::uint16_t>(value));
+            bytes = packed(static_cast<std::uint16_t>(value));
         else if (type == "int")
-            appendValue(bytes, static_cast<std::int32_t>(value));
+            bytes = packed(static_cast<std::int32_t>(value));
         else
-            appendValue(bytes, static_cast<float>(value));
+            bytes = packed(static_cast<float>(value));
         if (format == "binary_big_endian")
             std::ranges::reverse(bytes);
-        return std::string(asText(bytes));
+        return bytes;
     }
 
     std::string rows() const {

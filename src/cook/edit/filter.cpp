@@ -38,10 +38,22 @@ void check(const SplatFilter& filter) {
         fail(ErrorKind::invalidArgument, "the greatest size must be above 0");
 }
 
+/// A splat that moves is kept or dropped whole, by where it is at the moment of the clip nearest to its own
+/// time.
+glm::vec3 centreOf(const Splats& batch, std::size_t index) {
+    const glm::vec3 position = toGlm(batch.items[index].position);
+    if (!batch.clip)
+        return position;
+    const Motion& motion = batch.motions[index];
+    const double time =
+        std::clamp(std::min(std::max(motion.time, motion.start), motion.end), 0.0, batch.clip->duration);
+    return position + glm::vec3(displacementOf(motion, time - motion.time));
+}
+
 std::size_t cropTo(const SplatFilter& filter, Splats& batch) {
     const glm::dvec3 origin = toGlm(batch.origin);
     return removeSplats(batch, [&](std::size_t i) {
-        const glm::vec3 centre = toGlm(batch.items[i].position);
+        const glm::vec3 centre = centreOf(batch, i);
         // This is in the precision of the positions, so that a splat at 0.1 is inside a box that ends at 0.1.
         const auto isInBox = [&](const Bounds& box) {
             return glm::clamp(centre, glm::vec3(toGlm(box.min) - origin),
@@ -58,6 +70,8 @@ std::size_t cropTo(const SplatFilter& filter, Splats& batch) {
     });
 }
 
+} // namespace
+
 void requireSomeKept(const FilterCounts& counts) {
     if (counts.input == 0)
         fail(ErrorKind::unsupported, "there is nothing to write: the source holds no usable splats");
@@ -71,8 +85,6 @@ void requireSomeKept(const FilterCounts& counts) {
              counts.failedConditions > 0 ? fmt::format(", and {} fail a condition", counts.failedConditions)
                                          : "");
 }
-
-} // namespace
 
 std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const SplatFilter& filter,
                                       FilterCounts& counts, const Job& job) {
@@ -107,7 +119,10 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
             }
             counts.kept += batch.size();
         },
-        [&counts] { requireSomeKept(counts); });
+        [&counts, mayKeepNone = filter.mayKeepNone] {
+            if (!mayKeepNone)
+                requireSomeKept(counts);
+        });
 }
 
 } // namespace stipple::inline cooking

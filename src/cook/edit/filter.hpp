@@ -17,6 +17,9 @@ struct SplatFilter {
     std::optional<double> maxSize;
     std::vector<std::string> conditions;
 
+    /// A frame of a sequence may be empty.
+    bool mayKeepNone = false;
+
     bool mayDrop() const {
         return minOpacity > 0 || crop || cropSphere || !cutBoxes.empty() || !cutSpheres.empty() || maxSize ||
                !conditions.empty();
@@ -31,8 +34,11 @@ struct FilterCounts {
     std::uint64_t kept = 0;
 };
 
-/// Checks the filter, and applies it as `reader` is read. `counts` must outlive the result. If the stream
-/// ends with nothing kept, reading throws an error that says why.
+/// Throws an error that says why, if none was kept.
+void requireSomeKept(const FilterCounts& counts);
+
+/// Checks the filter, and applies it as `reader` is read. `counts` must outlive the result. Unless the
+/// filter may keep none, requireSomeKept() is called when the stream ends.
 std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const SplatFilter& filter,
                                       FilterCounts& counts, const Job& job);
 

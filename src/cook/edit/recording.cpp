@@ -9,7 +9,8 @@ Recording::Recording(SplatReader& reader, const Workspace& workspace, const Job&
     std::uint64_t bytes = 0;
     forEachBatch(reader, job, [&](const Splats& splats) {
         sample_.add(splats.items);
-        const std::array arrays{asBytes(splats.items), asBytes(splats.sh), asBytes(splats.columnValues), asBytes(splats.motions)};
+        const std::array arrays{asBytes(splats.items), asBytes(splats.sh), asBytes(splats.columnValues),
+                                asBytes(splats.motions)};
         for (const ByteView array : arrays)
             bytes += array.size();
         if (bytes <= workspace.memory) {
@@ -35,7 +36,8 @@ bool Recording::read(Splats& batch) {
     prepareBatch(batch, header_, count);
     std::uint64_t end = *offset;
     for (const std::span<std::uint8_t> array :
-         {asWritableBytes(batch.items), asWritableBytes(batch.sh), asWritableBytes(batch.columnValues), asWritableBytes(batch.motions)}) {
+         {asWritableBytes(batch.items), asWritableBytes(batch.sh), asWritableBytes(batch.columnValues),
+          asWritableBytes(batch.motions)}) {
         spill_->read(end, array);
         end += array.size();
     }

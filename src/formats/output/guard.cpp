@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "formats/detect.hpp"
 #include "formats/output/forgotten_output.hpp"
+#include "formats/output/protection.hpp"
 #include "io/crc32.hpp"
 #include "io/file_status.hpp"
 #include "io/opener.hpp"
@@ -54,10 +55,6 @@ bool haveSameBytes(const std::string& first, const std::string& second) {
     return areSame;
 }
 
-[[noreturn]] void refuse(const std::string& path, const std::string& reason) {
-    fail(ErrorKind::io, "{}: {}; name another output, or use --overwrite to replace it", path, reason);
-}
-
 class Guard final : public OutputGuard {
 public:
     Guard(OutputRequest request, Job job)
@@ -76,13 +73,13 @@ public:
         if (path == output())
             checkOutput(std::nullopt);
         else
-            checkPart(path, earlierParts(), inputs());
+            checkPart(path, earlierParts(), inputsOf(request_, job_));
     }
 
     std::vector<std::string> approve(std::span<const File> files) const override {
         const bool isAlone = files.size() == 1 && files[0].path == output();
         std::set<std::string> parts = isAlone ? std::set<std::string>() : earlierParts();
-        const std::set<FileId> read = inputs();
+        const std::set<FileId> read = inputsOf(request_, job_);
         for (const File& file : files) {
             if (file.path == output())
                 checkOutput(file.staged);
@@ -104,20 +101,6 @@ private:
             return entryOf(source) == entryOf(output());
         const fs::path streamed = fs::path(source) / kStreamedSogIndex;
         return isOutput((isFile(streamed) ? streamed : fs::path(source) / "meta.json").string());
-    }
-
-    std::set<FileId> inputs() const {
-        std::set<FileId> ids;
-        for (const auto& paths : {request_.sources, request_.options.inputs, Opener::of(job_)->openedFiles()})
-            for (const std::string& path : paths)
-                if (const std::optional<FileId> id = fileIdOf(path))
-                    ids.insert(*id);
-        return ids;
-    }
-
-    static bool isAmong(const std::set<FileId>& ids, const std::string& path) {
-        const std::optional<FileId> id = fileIdOf(path);
-        return id && ids.contains(*id);
     }
 
     /// From the output's folder, so that the two can be moved together.
@@ -167,15 +150,15 @@ private:
         if (request_.options.overwrite || !isFile(output()))
             return;
         if (isWriteProtected(output()))
-            refuse(output(), "is write-protected");
+            refuseToReplace(output(), "is write-protected");
         if (isInPlace_)
             return;
-        if (isAmong(inputs(), output()))
-            refuse(output(), "is one of the files that are read");
+        if (isAmong(inputsOf(request_, job_), output()))
+            refuseToReplace(output(), "is one of the files that are read");
         const EarlierFile earlier = examine(output());
         if (earlier.content != Content::text && earlier.content != request_.content)
-            refuse(output(),
-                   fmt::format("holds {}", kContentNames[static_cast<std::size_t>(earlier.content)]));
+            refuseToReplace(
+                output(), fmt::format("holds {}", kContentNames[static_cast<std::size_t>(earlier.content)]));
         if (earlier.content == Content::splats)
             checkSplats(earlier.maker, staged);
         if (isFootage(earlier.content))
@@ -185,10 +168,11 @@ private:
     void checkFootage(Maker maker) const {
         const std::optional<Provenance> provenance = readProvenance(output());
         if (provenance && provenance->output != name_ && maker != Maker::stipple)
-            refuse(output(), "holds a part of " + provenance->output);
+            refuseToReplace(output(), "holds a part of " + provenance->output);
         if (!provenance && !countsAsOurs(maker))
-            refuse(output(),
-                   "may be a photograph or a recording, since it is not known as an output of Stipple's");
+            refuseToReplace(
+                output(),
+                "may be a photograph or a recording, since it is not known as an output of Stipple's");
     }
 
     /// For a file without provenance. A cook also replaces what Untold Engine cooked, as the engine itself
@@ -203,7 +187,7 @@ private:
         std::error_code ignored;
         if (const fs::path target = fs::canonical(output(), ignored);
             target.parent_path() != entryOf(output()).parent_path())
-            refuse(output(), fmt::format("is a link to {}, in another folder", target.string()));
+            refuseToReplace(output(), fmt::format("is a link to {}, in another folder", target.string()));
 
         const std::optional<Provenance> provenance = readProvenance(output());
         const bool isOurs = provenance ? !provenance->isCapture : countsAsOurs(maker);
@@ -213,8 +197,9 @@ private:
         // A copy of an output has no provenance, but nothing is lost if the same bytes take its place.
         if (!provenance && maker != Maker::other && (!staged || haveSameBytes(*staged, output())))
             return;
-        refuse(output(), isForgotten ? "looks like one more source, as if the output had been forgotten"
-                                     : "may be a capture, since it is not known as an output of Stipple's");
+        refuseToReplace(output(), isForgotten
+                                      ? "looks like one more source, as if the output had been forgotten"
+                                      : "may be a capture, since it is not known as an output of Stipple's");
     }
 
     /// A folder opens as its Streamed SOG, whatever else it holds.
@@ -254,19 +239,17 @@ private:
                    const std::set<FileId>& read) const {
         if (request_.options.overwrite)
             return;
-        if (const fs::path link = firstLinkIn(folder_, fs::path(path).lexically_relative(folder_));
-            !link.empty())
-            refuse((folder_ / link).string(), "is a link, which may lead into another scene");
+        requireNoLink(folder_, path);
         if (!isFile(path))
             return;
         if (isWriteProtected(path))
-            refuse(path, "is write-protected");
+            refuseToReplace(path, "is write-protected");
         if (isInput(path, read))
-            refuse(path, "is one of the files that are read");
+            refuseToReplace(path, "is one of the files that are read");
         // The provenance knows a part even if the index that should name it is damaged.
         const std::optional<Provenance> provenance = readProvenance(path);
         if (!parts.contains(path) && !(provenance && provenance->output == name_ && isFile(output())))
-            refuse(path, fmt::format("is in the way, and is no part of an earlier {}", output()));
+            refuseToReplace(path, fmt::format("is in the way, and is no part of an earlier {}", output()));
     }
 
     std::vector<std::string> removable(const std::set<std::string>& leftOver,

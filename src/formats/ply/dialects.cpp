@@ -72,48 +72,38 @@ double unitScale(const PlyProperty& property) {
     return sizeOf(property.type) == 2 ? 1.0 / 65535 : 1.0 / 255;
 }
 
-/// A time alone may be that of a scanner's pulse, so a clip needs a lifetime too.
-std::string_view clipDialectOf(const PlyElement& vertex) {
-    constexpr auto kClips = std::to_array<std::array<std::string_view, 3>>({
-        {"trbf_center", "trbf_scale", "Spacetime Gaussians"},
-        {"t", "t_scale", "FreeTimeGS"},
-        {"time", "log_duration", "FreeTimeGS"},
-        {"t_center", "t_sigma", "sogst"},
-        {"time", "duration", "gsplat-unity"},
-        {"time", "dt", "gsplat-unity"},
-        {"t", "duration", "gsplat-unity"},
-        {"t", "dt", "gsplat-unity"},
-        {"t", "scale_t", "native 4D Gaussians"},
-        {"t", "scale_t_0", "native 4D Gaussians"},
-    });
-    for (const auto& [time, lifetime, name] : kClips)
-        if (vertex.find(time) && vertex.find(lifetime))
-            return name;
-    return {};
-}
-
 class DialectFinder {
 public:
     DialectFinder(const PlyHeader& ply, const ByteSource& source, int maxShDegree)
         : source_(source), dialect_{splatElement(ply, source)} {
+        dialect_.motion = motionDialectOf(dialect_.vertex, source);
         addShape();
         addColour();
         addOpacity();
         addSh(maxShDegree);
         listOthers();
-        dialect_.clip = clipDialectOf(dialect_.vertex);
     }
 
     PlyDialect take() { return std::move(dialect_); }
 
 private:
+    /// The coefficients of a channel at degree 3, with band 0.
+    static constexpr std::size_t kSetSize = 16;
+
     const PlyProperty* find(std::string_view name) const { return dialect_.vertex.find(name); }
 
-    void add(std::size_t slot, const std::string& name, double scale = 1, double bias = 0) {
+    bool isOf(PlyMotionDialect::Method method) const {
+        return dialect_.motion && dialect_.motion->method == method;
+    }
+
+    std::size_t numberOf(const std::string& name) const {
         if (!find(name))
             fail(ErrorKind::corrupt, "{}: its vertices have no property {}", source_.name(), name);
-        dialect_.fields.push_back(
-            {slot, static_cast<std::size_t>(find(name) - dialect_.vertex.properties.data()), scale, bias});
+        return find(name) - dialect_.vertex.properties.data();
+    }
+
+    void add(std::size_t slot, const std::string& name, double scale = 1, double bias = 0) {
+        dialect_.fields.push_back({slot, numberOf(name), scale, bias});
     }
 
     void addShape() {
@@ -141,9 +131,13 @@ private:
                 colour = colour ? colour : find(name);
             if (colour && !find(dc))
                 add(PlyDialect::kDc + channel, colour->name, unitScale(*colour) / kShDc, -0.5 / kShDc);
+            else if (isOf(PlyMotionDialect::Method::spacetime))
+                add(PlyDialect::kDc + channel, dc, 1 / kShDc, -0.5 / kShDc);
             else
                 add(PlyDialect::kDc + channel, dc);
         }
+        if (isOf(PlyMotionDialect::Method::spacetime) && find("f_t_0"))
+            dialect_.colourCaveat = "they are features for a neural network that is not in the file";
     }
 
     void addOpacity() {
@@ -158,7 +152,29 @@ private:
         add(PlyDialect::kOpacity, linear ? linear->name : "opacity", linear ? unitScale(*linear) : 1);
     }
 
+    /// Native 4D Gaussians mix several sets of SH by cosines of the time, which are all 1 at a splat's own
+    /// time.
+    void addSetsOfSh(std::size_t sets, int maxDegree) {
+        const auto nameOf = [&](std::size_t set, std::size_t coefficient, std::size_t channel) {
+            return fmt::format("f_rest_{}",
+                               channel * (sets * kSetSize - 1) + set * kSetSize + coefficient - 1);
+        };
+        dialect_.shDegree = std::min(3, maxDegree);
+        dialect_.colourCaveat = "they change during a splat's life, and each splat keeps those of its middle";
+        for (std::size_t i = 0; i < 3 + 3 * shCoefficientCount(dialect_.shDegree); ++i) {
+            const std::size_t slot = i < 3 ? PlyDialect::kDc + i : PlyDialect::kSh + i - 3;
+            if (i >= 3)
+                add(slot, nameOf(0, i / 3, i % 3));
+            for (std::size_t set = 1; set < sets; ++set)
+                dialect_.addends.push_back({slot, numberOf(nameOf(set, i / 3, i % 3))});
+        }
+    }
+
     void addSh(int maxDegree) {
+        for (const std::size_t sets : {3, 2})
+            if (isOf(PlyMotionDialect::Method::native4d) &&
+                find(fmt::format("f_rest_{}", 3 * (sets * kSetSize - 1) - 1)))
+                return addSetsOfSh(sets, maxDegree);
         const int stored = shDegreeOf(dialect_.vertex, source_);
         dialect_.shDegree = std::min(stored, maxDegree);
         for (std::size_t i = 0; i < 3 * shCoefficientCount(dialect_.shDegree); ++i)
@@ -169,6 +185,9 @@ private:
         std::set<std::string_view> seen{"opacity"};
         for (const PlyDialect::Field& field : dialect_.fields)
             seen.insert(dialect_.vertex.properties[field.property].name);
+        if (dialect_.motion)
+            for (const PlyMotionDialect::Field& field : dialect_.motion->fields)
+                seen.insert(dialect_.vertex.properties[field.property].name);
         for (std::size_t i = 0; i < dialect_.vertex.properties.size(); ++i)
             if (const std::string& name = dialect_.vertex.properties[i].name;
                 !name.starts_with("f_rest_") && seen.insert(name).second)

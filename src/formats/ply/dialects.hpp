@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/ply/header.hpp"
+#include "formats/ply/motion_dialects.hpp"
 
 // What the properties of a splat PLY mean. Trainers and editors name and encode them in many ways.
 
@@ -23,6 +23,9 @@ struct PlyDialect {
     PlyElement vertex;
     std::vector<Field> fields;
 
+    /// These are added to their slots afterwards.
+    std::vector<Field> addends;
+
     /// The properties that no field stands for.
     std::vector<std::size_t> others;
 
@@ -31,8 +34,11 @@ struct PlyDialect {
     bool hasFilter = false;
     bool isFlat = false;
 
-    /// It names the method whose properties make the splats move or fade, and is empty if they are still.
-    std::string_view clip;
+    /// It is set if the splats move or fade.
+    std::optional<PlyMotionDialect> motion;
+
+    /// It says why the colours are only near to the trainer's, and is empty if they are the same.
+    std::string_view colourCaveat;
 };
 
 /// Throws, saying what the file is, if its vertices are not Gaussian splats.

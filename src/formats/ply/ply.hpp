@@ -19,14 +19,14 @@ struct PlyElements {
 };
 
 inline constexpr FormatLimits kPlyLimits{
-    .storesComments = true, .flagsAntialiasing = true, .storesColumns = true};
+    .storesComments = true, .flagsAntialiasing = true, .storesColumns = true, .storesMotion = true};
 
 /// Reads splats in any encoding, property order and number type.
 std::unique_ptr<SplatReader> openPly(ByteSourcePtr source, const PlyHeader& header,
                                      const ReadOptions& options, const Job& job);
 
 /// Writes the trainer's layout: binary floats, normals, opacity as a logit. Further columns and elements
-/// follow.
+/// follow. A clip is written in the sogst dialect.
 void writePly(SplatReader& reader, TempFile& file, const Job& job);
 
 } // namespace stipple::inline formats

@@ -4,6 +4,7 @@
 #include "core/sh.hpp"
 #include "formats/cameras/training_cameras.hpp"
 #include "formats/parallel_reader.hpp"
+#include "formats/ply/clock.hpp"
 #include "formats/ply/dialects.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/ply/rows.hpp"
@@ -65,16 +66,11 @@ public:
         const PlyElement& vertex = dialect_.vertex;
         header_.maxCount = vertex.count;
         header_.shDegree = dialect_.shDegree;
-        describeCapture();
-        if (!dialect_.clip.empty())
-            job_.report(
-                Severity::loss,
-                fmt::format(
-                    "{}: is a clip of moving splats ({}), and as a still it shows all of its moments at once",
-                    source_->name(), dialect_.clip));
-
         PlyRowScanner scanner(source_, ply_, *ply_.find("vertex"));
         rowsOffset_ = scanner.offset();
+        describeClip(scanner, options);
+        describeCapture();
+
         const FirstRows first = firstRowsOf(scanner);
         recentre(first);
         if (vertex.count > 0)
@@ -85,7 +81,7 @@ public:
             findTrainingPixel(first);
         chooseColumns(first, options.columns);
         noteElements(options.columns);
-        if (ply_.encoding == PlyEncoding::ascii || vertex.hasLists) {
+        if (needsScanning()) {
             scanner_ = std::move(scanner);
             return;
         }
@@ -114,6 +110,58 @@ private:
 
     const std::vector<double>& valuesOf(const FirstRows& first, std::size_t slot) const {
         return first[std::ranges::find(dialect_.fields, slot, &Field::slot)->property];
+    }
+
+    bool needsScanning() const { return ply_.encoding == PlyEncoding::ascii || dialect_.vertex.hasLists; }
+
+    double valueAt(const std::uint8_t* row, std::size_t number) const {
+        const PlyProperty& stored = property(number);
+        return meaningOf(loadPlyValue(row + stored.offset, stored.type, ply_.encoding), stored);
+    }
+
+    /// Rows may be sorted by time, so the values come from all over the file.
+    std::vector<double> sampleOf(std::size_t number, PlyRowScanner scanner) const {
+        constexpr std::uint64_t kRuns = 16, kRunRows = 64;
+        const PlyElement& vertex = dialect_.vertex;
+        std::vector<double> values;
+        if (needsScanning() || vertex.count <= kRuns * kRunRows) {
+            for (std::uint64_t row = 0; row < vertex.count; ++row) {
+                const double value = meaningOf(scanner.nextRow(vertex)[number], property(number));
+                if (row % (vertex.count / (2 * kRuns * kRunRows) + 1) == 0) {
+                    job_.throwIfCancelled();
+                    values.push_back(value);
+                }
+            }
+            return values;
+        }
+        for (std::uint64_t run = 0; run < kRuns; ++run) {
+            const std::uint64_t first = (vertex.count - kRunRows) * run / (kRuns - 1);
+            const Bytes rows = source_->read(rowsOffset_ + first * vertex.rowSize, kRunRows * vertex.rowSize);
+            for (std::uint64_t row = 0; row < kRunRows; ++row)
+                values.push_back(valueAt(&rows[row * vertex.rowSize], number));
+        }
+        return values;
+    }
+
+    void describeClip(const PlyRowScanner& scanner, const ReadOptions& options) {
+        if (!dialect_.motion) {
+            if (const std::string_view sign = signOfMotionIn(dialect_.vertex); !sign.empty())
+                job_.report(
+                    Severity::loss,
+                    fmt::format(
+                        "{}: by its property {} it is a clip of moving splats, but of no dialect that "
+                        "Stipple reads; as a still it shows all of its moments at once",
+                        source_->name(), sign));
+            return;
+        }
+        const PlyMotionDialect& motion = *dialect_.motion;
+        const auto sampleTimes = [&] { return sampleOf(motion.fields[0].property, scanner); };
+        clock_ = clockOf(motion.method, ply_.comments, sampleTimes, *source_, options, job_);
+        header_.capture.clip = clock_.clip;
+        header_.capture.motionTerms = motion.terms;
+        if (!dialect_.colourCaveat.empty())
+            job_.warn(
+                fmt::format("{}: its colours are approximate: {}", source_->name(), dialect_.colourCaveat));
     }
 
     void describeCapture() {
@@ -262,19 +310,31 @@ private:
             std::ranges::copy(names, std::back_inserter(header_.capture.unread));
     }
 
+    /// `valueOf` gives a row's value of the property with some number.
+    void gather(const auto& valueOf, Row& row, PlyMotionDialect::Row& motion, double* columnValues) const {
+        for (const auto& [slot, number, scale, bias] : dialect_.fields)
+            row[slot] = static_cast<float>(valueOf(number) * scale + bias);
+        for (const Field& addend : dialect_.addends)
+            row[addend.slot] += static_cast<float>(valueOf(addend.property));
+        if (dialect_.motion)
+            for (const auto [slot, number] : dialect_.motion->fields)
+                motion[slot] = valueOf(number);
+        std::ranges::transform(columns_, columnValues, valueOf);
+    }
+
     void fetch(std::uint64_t first, std::size_t count) override {
         source_->doneBefore(scanner_ ? scanner_->offset() : rowsOffset_ + first * dialect_.vertex.rowSize);
         if (!scanner_)
             return;
         firstScanned_ = first;
         scanned_.resize(count);
-        scannedColumns_.clear();
-        for (Row& row : scanned_) {
+        scannedMotions_.resize(dialect_.motion ? count : 1, PlyMotionDialect::kBlankRow);
+        scannedColumns_.resize(count * columns_.size());
+        for (std::size_t i = 0; i < count; ++i) {
             const auto values = scanner_->nextRow(dialect_.vertex);
-            for (const auto& [slot, number, scale, bias] : dialect_.fields)
-                row[slot] = static_cast<float>(meaningOf(values[number], property(number)) * scale + bias);
-            for (const std::size_t number : columns_)
-                scannedColumns_.push_back(meaningOf(values[number], property(number)));
+            gather([&](std::size_t number) { return meaningOf(values[number], property(number)); },
+                   scanned_[i], scannedMotions_[dialect_.motion ? i : 0],
+                   scannedColumns_.data() + i * columns_.size());
         }
         if (first + count < header_.maxCount)
             return;
@@ -289,7 +349,7 @@ private:
         if (scanner_) {
             const std::size_t first = block.first - firstScanned_;
             for (std::size_t i = 0; i < block.items.size(); ++i)
-                finish(scanned_[first + i], block, i);
+                finish(scanned_[first + i], scannedMotions_[dialect_.motion ? first + i : 0], block, i);
             std::copy_n(scannedColumns_.data() + first * columns_.size(), block.columnValues.size(),
                         block.columnValues.begin());
             return;
@@ -297,24 +357,19 @@ private:
         const std::size_t rowSize = dialect_.vertex.rowSize;
         const Bytes bytes = source_->read(rowsOffset_ + block.first * rowSize, block.items.size() * rowSize);
         Row row{};
-        auto columnValue = block.columnValues.begin();
+        PlyMotionDialect::Row motion = PlyMotionDialect::kBlankRow;
         for (std::size_t i = 0; i < block.items.size(); ++i) {
             const std::uint8_t* stored = &bytes[i * rowSize];
-            const auto valueOf = [&](const PlyProperty& property) {
-                return meaningOf(loadPlyValue(stored + property.offset, property.type, ply_.encoding),
-                                 property);
-            };
             for (const auto [slot, offset] : copies_)
                 row[slot] = load<float>(stored + offset);
-            for (const auto& [slot, number, scale, bias] : dialect_.fields)
-                row[slot] = static_cast<float>(valueOf(property(number)) * scale + bias);
-            for (const std::size_t number : columns_)
-                *columnValue++ = valueOf(property(number));
-            finish(row, block, i);
+            gather([&](std::size_t number) { return valueAt(stored, number); }, row, motion,
+                   block.columnValues.data() + i * columns_.size());
+            finish(row, motion, block, i);
         }
     }
 
-    void finish(const Row& row, const SplatBlock& block, std::size_t index) const {
+    void finish(const Row& row, const PlyMotionDialect::Row& motionRow, const SplatBlock& block,
+                std::size_t index) const {
         Splat& splat = block.items[index];
         std::memcpy(static_cast<void*>(&splat), row.data(), sizeof splat);
         std::copy_n(&row[PlyDialect::kSh], block.shStride, block.shOf(index).begin());
@@ -325,6 +380,13 @@ private:
                 scale = std::log(scale);
         if (header_.capture.model == SplatModel::flat)
             splat.logScale[2] = -std::numeric_limits<float>::infinity();
+        if (dialect_.motion) {
+            Motion& motion = block.motions[index];
+            motion = dialect_.motion->motionOf(motionRow, clock_.shortestFade, splat);
+            if (!clock_.usesVelocity)
+                motion.velocity = {};
+            retime(motion, clock_.scale, clock_.offset);
+        }
         if (row[PlyDialect::kFilter] != 0)
             applyFilter(splat, row[PlyDialect::kFilter]);
     }
@@ -332,6 +394,7 @@ private:
     ByteSourcePtr source_;
     PlyHeader ply_;
     PlyDialect dialect_;
+    PlyClock clock_;
     Job job_;
     std::vector<Copy> copies_;
     std::vector<std::size_t> columns_; ///< The property of each of the capture's columns.
@@ -340,6 +403,7 @@ private:
 
     std::optional<PlyRowScanner> scanner_;
     std::vector<Row> scanned_;
+    std::vector<PlyMotionDialect::Row> scannedMotions_; ///< Still splats share a blank one.
     std::vector<double> scannedColumns_;
     std::uint64_t firstScanned_ = 0;
 };

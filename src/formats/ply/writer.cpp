@@ -1,13 +1,16 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "formats/ply/clock.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/ply/rows.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cassert>
 #include <utility>
 
 namespace stipple::inline formats {
@@ -21,10 +24,27 @@ std::uint8_t* put(std::uint8_t* to, const auto& value) {
     return to + sizeof value;
 }
 
-/// The trainer's properties, and after them the capture's columns that are not normals.
+/// The terms of a motion that get properties only if some splat uses them.
+struct OptionalTerms {
+    bool acceleration = false;
+    bool jerk = false;
+    bool spin = false;
+    bool window = false;
+
+    void include(const Motion& motion, const Clip& clip) {
+        constexpr Motion kStill;
+        acceleration |= motion.acceleration != kStill.acceleration;
+        jerk |= motion.jerk != kStill.jerk;
+        spin |= motion.spin != kStill.spin;
+        window |= !windowOf(motion).contains(periodOf(clip));
+    }
+};
+
+/// The trainer's properties, then those of any motion, and last the capture's columns that are not normals.
 class VertexLayout {
 public:
-    VertexLayout(const StreamHeader& header, const std::string& file) {
+    VertexLayout(const StreamHeader& header, const OptionalTerms& terms, const std::string& file)
+        : terms_(terms) {
         const auto addNumbered = [&](std::string_view name, std::size_t numbers) {
             for (std::size_t i = 0; i < numbers; ++i)
                 add(fmt::format("{}_{}", name, i), PlyType::f32);
@@ -36,6 +56,8 @@ public:
         add("opacity", PlyType::f32);
         addNumbered("scale", 3);
         addNumbered("rot", 4);
+        if (header.capture.clip)
+            addMotion();
         for (const auto& [name, type] : header.capture.columns) {
             if (std::ranges::count(kNormalNames, name) == 0) {
                 if (!isFreeName(name))
@@ -47,6 +69,7 @@ public:
     }
 
     std::size_t rowSize() const { return vertex_.rowSize; }
+    const PlyElement& vertex() const { return vertex_; }
 
     PlyElement withRows(std::uint64_t count) const {
         PlyElement element = vertex_;
@@ -66,7 +89,9 @@ public:
                 store(next + sizeof(float) * (channel * coefficients + k), sh[3 * k + channel]);
         next = put(next + sh.size_bytes(), logitOf(splat.opacity));
         next = put(next, splat.logScale);
-        put(next, splat.rotation);
+        next = put(next, splat.rotation);
+        if (splats.clip)
+            encode(splats.motions[index], next);
         for (std::size_t i = 0; i < columns_.size(); ++i)
             storePlyValue(row + columns_[i].offset, columns_[i].type, splats.columnsOf(index)[i]);
     }
@@ -77,12 +102,40 @@ private:
         vertex_.rowSize += sizeOf(type);
     }
 
+    void addMotion() {
+        const auto addAll = [&](bool isWanted, std::span<const std::string_view> names,
+                                PlyType type = PlyType::f32) {
+            for (const std::string_view name : names.first(isWanted ? names.size() : 0))
+                add(std::string(name), type);
+        };
+        addAll(true, std::to_array<std::string_view>({"vx", "vy", "vz", "t_center", "t_sigma"}));
+        addAll(terms_.acceleration, kAccelerationNames);
+        addAll(terms_.jerk, kJerkNames);
+        addAll(terms_.spin, kSpinNames);
+        // A float would miss the moment at which one splat takes another's place.
+        addAll(terms_.window, kWindowNames, PlyType::f64);
+    }
+
+    void encode(const Motion& motion, std::uint8_t* next) const {
+        next = put(next, motion.velocity);
+        next = put(next, std::array{static_cast<float>(motion.time), std::min(motion.fade, kEndlessFade)});
+        if (terms_.acceleration)
+            next = put(next, motion.acceleration);
+        if (terms_.jerk)
+            next = put(next, motion.jerk);
+        if (terms_.spin)
+            next = put(next, motion.spin);
+        if (terms_.window)
+            put(next, std::array{motion.start, motion.end});
+    }
+
     /// Whether a header can hold the name, and no reader would take it for a part of the splat.
     bool isFreeName(const std::string& name) const {
         return !name.empty() && name.find('\n') == std::string::npos && !vertex_.find(name) &&
                !name.starts_with("f_rest_") && name != "opacity_linear" && name != "filter_3D";
     }
 
+    OptionalTerms terms_;
     PlyElement vertex_{"vertex"};
     std::vector<PlyProperty> columns_;
 };
@@ -123,6 +176,55 @@ void appendRows(const PlyElements& elements, TempFile& file, const Job& job) {
     file.append(rows);
 }
 
+std::string headerOf(const Capture& capture, const VertexLayout& layout, std::uint64_t count) {
+    std::string text = plyPreamble(capture);
+    if (capture.clip)
+        for (const std::string& line : statementsOf(*capture.clip))
+            text += fmt::format("comment {}\n", line);
+    text += declarationOf(layout.withRows(count));
+    if (const auto& elements = capture.elements; elements && elements->suit(count))
+        for (const PlyElement& element : elements->header.elements)
+            text += isCopied(element, elements->header) ? declarationOf(element) : "";
+    return text + "end_header\n";
+}
+
+/// Leaves the rows, which start at `offset`, with only the properties of `narrow`. They still end where they
+/// did, and the result is the number of bytes before them that are now free.
+std::uint64_t narrowRows(TempFile& file, std::uint64_t offset, std::uint64_t count, const PlyElement& wide,
+                         const PlyElement& narrow, const Job& job) {
+    assert(narrow.rowSize <= wide.rowSize);
+    const std::uint64_t freed = count * (wide.rowSize - narrow.rowSize);
+    std::vector<std::size_t> kept;
+    for (const PlyProperty& property : narrow.properties)
+        for (std::size_t byte = 0; byte < sizeOf(property.type); ++byte)
+            kept.push_back(wide.find(property.name)->offset + byte);
+    Bytes before, after;
+    for (std::uint64_t first = count; freed > 0 && first > 0;) {
+        job.throwIfCancelled();
+        const std::uint64_t rows = std::min(first, kCopyBytes / wide.rowSize + 1);
+        first -= rows;
+        before.resize(rows * wide.rowSize);
+        after.resize(rows * narrow.rowSize);
+        file.read(offset + first * wide.rowSize, before);
+        for (std::uint64_t row = 0; row < rows; ++row)
+            for (std::size_t byte = 0; byte < kept.size(); ++byte)
+                after[row * narrow.rowSize + byte] = before[row * wide.rowSize + kept[byte]];
+        file.write(offset + freed + first * narrow.rowSize, after);
+    }
+    return freed;
+}
+
+void warnOfOwnTerms(const OptionalTerms& used, const Job& job) {
+    std::vector<std::string_view> terms;
+    for (const auto& [isUsed, term] :
+         {std::pair{used.jerk, "jerk"}, {used.spin, "spin"}, {used.window, "start and end"}})
+        if (isUsed)
+            terms.emplace_back(term);
+    if (!terms.empty())
+        job.warn(fmt::format("only Stipple reads these terms of the motion from a PLY: {}",
+                             fmt::join(terms, ", ")));
+}
+
 } // namespace
 
 bool PlyElements::suit(std::uint64_t splats) const {
@@ -134,35 +236,36 @@ bool PlyElements::suit(std::uint64_t splats) const {
 
 void writePly(SplatReader& reader, TempFile& file, const Job& job) {
     const StreamHeader& header = reader.header();
-    const VertexLayout layout(header, file.name());
-    const std::shared_ptr<const PlyElements> elements = header.capture.elements;
-    const auto headerFor = [&](std::uint64_t count) {
-        std::string text = plyPreamble(header.capture) + declarationOf(layout.withRows(count));
-        if (elements && elements->suit(count))
-            for (const PlyElement& element : elements->header.elements)
-                text += isCopied(element, elements->header) ? declarationOf(element) : "";
-        return text + "end_header\n";
-    };
-    const std::string provisional = headerFor(header.maxCount);
+    const auto [curves, hasWindows] = header.capture.motionTerms;
+    const VertexLayout widest(header, {curves, curves, curves, hasWindows}, file.name());
+    const std::string provisional = headerOf(header.capture, widest, header.maxCount);
     file.append(asBytes(provisional));
 
-    const std::size_t rowSize = layout.rowSize();
+    const std::size_t rowSize = widest.rowSize();
     std::uint64_t count = 0;
+    OptionalTerms used;
     Bytes rows;
     forEachBatch(reader, job, [&](const Splats& batch) {
         rows.resize(batch.size() * rowSize);
         // A block is written while it is still in the cache, and while others are encoded.
         parallelBlocks(batch.size(), kCopyBytes / rowSize + 1, [&](std::size_t begin, std::size_t end) {
             for (std::size_t i = begin; i < end; ++i)
-                layout.encode(batch, i, &rows[i * rowSize]);
+                widest.encode(batch, i, &rows[i * rowSize]);
             file.write(provisional.size() + (count + begin) * rowSize,
                        ByteView(rows).subspan(begin * rowSize, (end - begin) * rowSize));
         });
+        for (const Motion& motion : batch.motions)
+            used.include(motion, batch.clip.value());
         count += batch.size();
     });
-    file.replaceHead(provisional.size(), asBytes(headerFor(count)));
-    if (elements && elements->suit(count))
+
+    const VertexLayout layout(header, used, file.name());
+    const std::uint64_t freed =
+        narrowRows(file, provisional.size(), count, widest.vertex(), layout.vertex(), job);
+    file.replaceHead(provisional.size() + freed, asBytes(headerOf(header.capture, layout, count)));
+    if (const auto& elements = header.capture.elements; elements && elements->suit(count))
         appendRows(*elements, file, job);
+    warnOfOwnTerms(used, job);
 }
 
 } // namespace stipple::inline formats

@@ -1,12 +1,11 @@
 #include "formats/scene/scene.hpp"
 
-#include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/detect.hpp"
 #include "formats/mesh/model_reader.hpp"
-#include "formats/open.hpp"
 #include "formats/scene/node_transform.hpp"
-#include "formats/splat_streams.hpp"
+#include "formats/scene/timeline.hpp"
 #include "formats/untold/pack.hpp"
 #include "io/referrer.hpp"
 #include "io/url.hpp"
@@ -21,9 +20,6 @@ namespace stipple::inline formats {
 namespace {
 
 using Entities = std::vector<SceneFileEntity>;
-
-/// Sources that are used more than once stay decoded, up to this many bytes in all.
-constexpr std::uint64_t kKeptBytes = std::uint64_t{256} << 20;
 
 /// Warns of them too.
 std::vector<std::string> unusedMembers(const Json& object, std::initializer_list<std::string_view> used,
@@ -43,17 +39,19 @@ std::string objectOf(const std::vector<std::string>& members) {
 }
 
 std::string otherKeysOf(const Json& entity, const std::string& file, const Job& job) {
-    std::vector<std::string> members = unusedMembers(
-        entity,
-        {"splat", "mesh", "translation", "rotation", "scale", "opacityScale", "exposureOffsetEV", "alignment",
-         "maxDistances", "tiersByRegion", "swapDistance", "occluderShrink", "streaming", "name"},
-        file, job);
+    std::vector<std::string> members =
+        unusedMembers(entity,
+                      {"splat", "mesh", "translation", "rotation", "scale", "opacityScale",
+                       "exposureOffsetEV", "alignment", "maxDistances", "tiersByRegion", "swapDistance",
+                       "occluderShrink", "streaming", "name", "clock", "sourceFps", "duration"},
+                      file, job);
     const auto addInner = [&](const std::string& key, std::initializer_list<std::string_view> used) {
         if (const auto inner = entity.find(key))
             if (const std::string others = objectOf(unusedMembers(*inner, used, file, job)); !others.empty())
                 members.push_back(fmt::format(R"("{}":{})", key, others));
     };
     addInner("alignment", {"translation", "yawDegrees", "scale"});
+    addInner("clock", {"offset", "rate", "loop"});
     addInner("streaming", {"streamingRadius", "unloadRadius", "priority", "boundingBoxHalfExtent"});
     if (const auto name = entity.find("name"); name && !name->isText())
         members.push_back(entity.memberText("name"));
@@ -119,11 +117,32 @@ ProximityOptions parseStreaming(const Json& json) {
     return options;
 }
 
+EntityClock parseClock(const Json& json) {
+    EntityClock clock;
+    if (const auto offset = json.find("offset"))
+        clock.offset = offset->number();
+    if (const auto rate = json.find("rate"))
+        clock.rate = rate->number();
+    if (const auto loop = json.find("loop"))
+        clock.loops = loop->boolean();
+    return clock;
+}
+
+double numberUpTo(double most, const Json& json) {
+    if (!(json.number() > 0 && json.number() <= most))
+        json.refuse(fmt::format("must be above 0 and at most {}", most));
+    return json.number();
+}
+
 /// An entity of a scene file that `outer` names.
 SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
     inner.transform = outer.transform * outer.splatToEntity * inner.transform;
     inner.opacityScale *= outer.opacityScale;
     inner.exposureOffsetEv += outer.exposureOffsetEv;
+    inner.clock = {inner.clock.offset + inner.clock.rate * outer.clock.offset,
+                   inner.clock.rate * outer.clock.rate, inner.clock.loops || outer.clock.loops};
+    inner.sourceFps = inner.sourceFps ? inner.sourceFps : outer.sourceFps;
+    inner.duration = inner.duration ? inner.duration : outer.duration;
     return inner;
 }
 
@@ -159,7 +178,7 @@ void appendFlattened(const Expansion& expansion, Entities& entities) {
         for (SceneFileEntity& entity : std::span(entities).subspan(first)) {
             if (entry.nested)
                 entity = within(entry.entity, std::move(entity));
-            if (!allFinite(entity.transform * entity.splatToEntity) ||
+            if (!allFinite(entity.transform * entity.splatToEntity) || !isInRange(entity.clock) ||
                 !allFinite(std::array{entity.opacityScale, entity.exposureOffsetEv, entity.swapDistance,
                                       entity.occluderShrink}))
                 expansion.list->at(&entry - expansion.entries.data())
@@ -243,6 +262,12 @@ private:
             entity.maxDistances = parseMaxDistances(*distances, entity.splat);
         if (const auto streaming = json.find("streaming"))
             entity.streaming = parseStreaming(*streaming);
+        if (const auto clock = json.find("clock"))
+            entity.clock = parseClock(*clock);
+        if (const auto rate = json.find("sourceFps"))
+            entity.sourceFps = numberUpTo(kMaxFrameRate, *rate);
+        if (const auto duration = json.find("duration"))
+            entity.duration = numberUpTo(kMaxClipSeconds, *duration);
         if (const auto name = json.find("name"); name && name->isText())
             entity.name = name->text();
         return entity;
@@ -304,24 +329,6 @@ private:
     std::size_t parsedTextBytes_ = 0;
 };
 
-/// A source that entities share. It goes, with any splats it keeps, once the last of them has been read.
-struct SharedSource {
-    StreamHeader header;
-    std::size_t uses = 0;
-    bool keep = false;
-    std::shared_ptr<const Splats> kept;
-
-    std::unique_ptr<SplatReader> open(const std::string& path, const ReadOptions& options, const Job& job) {
-        if (kept)
-            return readerOver(kept, header);
-        auto reader = openAsset(detectSource(path, job), options, job).reader;
-        if (!keep)
-            return reader;
-        kept = std::make_shared<const Splats>(readAll(*reader, {}));
-        return readerOver(kept, header);
-    }
-};
-
 } // namespace
 
 SceneFile sceneOf(const std::string& source, const Job& job) {
@@ -343,40 +350,6 @@ SceneFile splatSceneOf(const std::string& source, const Job& job) {
         job.warn(source + ": only its splats are read, and its meshes are left out");
     std::erase_if(entities, [](const SceneFileEntity& entity) { return entity.splat.empty(); });
     return scene;
-}
-
-std::unique_ptr<SplatReader> openEntities(const Entities& entities, const ReadOptions& options,
-                                          const Job& job) {
-    std::map<std::string, std::shared_ptr<SharedSource>> sources;
-    std::uint64_t keptBytes = 0;
-    std::vector<StreamPart> parts;
-    for (const SceneFileEntity& entity : entities) {
-        std::shared_ptr<SharedSource>& source = sources[entity.splat];
-        if (!source) {
-            source = std::make_shared<SharedSource>();
-            source->header = source->open(entity.splat, options, job)->header();
-        }
-        const std::uint64_t bytes =
-            source->header.maxCount *
-            (sizeof(Splat) + 3 * sizeof(float) * shCoefficientCount(source->header.shDegree));
-        if (++source->uses == 2 && keptBytes + bytes <= kKeptBytes) {
-            source->keep = true;
-            keptBytes += bytes;
-        }
-        StreamPart& part = parts.emplace_back(StreamPart{
-            source->header,
-            [source, path = entity.splat, options, job] { return source->open(path, options, job); },
-            entity.transform * entity.splatToEntity, entity.opacityScale, entity.exposureOffsetEv});
-        Capture& capture = part.header.capture;
-        capture.isPosed |= turns(part.transform);
-        if (!allFinite(part.transform.apply(capture.origin)))
-            fail(ErrorKind::corrupt, "{}: its entity's transform moves it by a number that is too large",
-                 entity.splat);
-        if (source->uses > 1)
-            capture.comments = capture.unread = std::vector<std::string>();
-    }
-    // A transform can overflow a float.
-    return cleaned(concatenated(std::move(parts), job), "the transformed scene", job);
 }
 
 } // namespace stipple::inline formats

@@ -22,8 +22,4 @@ SceneFile sceneOf(const std::string& source, const Job& job);
 /// what it is.
 SceneFile splatSceneOf(const std::string& source, const Job& job);
 
-/// The entities one after another, with their transforms baked in.
-std::unique_ptr<SplatReader> openEntities(const std::vector<SceneFileEntity>& entities,
-                                          const ReadOptions& options, const Job& job);
-
 } // namespace stipple::inline formats

@@ -5,6 +5,7 @@
 #include "formats/detect.hpp"
 #include "formats/output/guard.hpp"
 #include "formats/scene/scene.hpp"
+#include "formats/scene/timeline.hpp"
 #include "io/url.hpp"
 
 #include <stipple/scene_file.hpp>
@@ -91,6 +92,21 @@ Object streamingOf(const ProximityOptions& options) {
     return object;
 }
 
+void addTiming(Object& object, const SceneFileEntity& entity) {
+    if (!isInRange(entity.clock))
+        fail(ErrorKind::invalidArgument, "its clock has a number that is too large");
+    if (const auto& [offset, rate, loops] = entity.clock; entity.clock != EntityClock{})
+        object["clock"] = {{"offset", offset}, {"rate", rate}, {"loop", loops}};
+    for (const auto& [key, value, most] : {std::tuple{"sourceFps", entity.sourceFps, kMaxFrameRate},
+                                           {"duration", entity.duration, kMaxClipSeconds}}) {
+        if (!value)
+            continue;
+        if (!(*value > 0 && *value <= most))
+            fail(ErrorKind::invalidArgument, "its {} must be above 0 and at most {}", key, most);
+        object[key] = *value;
+    }
+}
+
 Object parseOtherKeys(const std::string& text) {
     Object object = text.empty() ? Object::object() : Object::parse(text, nullptr, false);
     if (!object.is_object())
@@ -143,6 +159,7 @@ Object objectOf(const SceneFileEntity& entity, const fs::path& folder) {
     }
     if (entity.streaming)
         object["streaming"] = streamingOf(*entity.streaming);
+    addTiming(object, entity);
     addOtherKeys(object, parseOtherKeys(entity.otherKeys));
     return object;
 }

@@ -8,7 +8,8 @@
 
 namespace stipple::inline formats {
 
-/// A path or URL whose last name has a place for a number, as in frame_%04d.ply or frame_%d.ply.
+/// A path or URL whose last name has a place for a number, as in frame_%04d.ply or frame_%d.ply. For an
+/// unbundled SOG the place may be in its folder, as in frame_%04d/meta.json.
 struct FramePattern {
     std::string before;
     std::string after;

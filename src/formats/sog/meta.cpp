@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "formats/credits.hpp"
+#include "formats/foreign.hpp"
 #include "formats/image/webp_image.hpp"
 #include "formats/sog/codec.hpp"
 
@@ -96,12 +97,8 @@ void parseSogDescription(const Json& json, Capture& capture) {
 
 SogMeta parseSogMeta(const Json& json, const ByteSource& source) {
     constexpr std::uint64_t kMaxCount = std::uint64_t{kMaxWebpSide} * kMaxWebpSide;
-    if (json.has("timeline") || json.has("temporal") || json.has("trbf"))
-        json.refuse(
-            fmt::format(
-                "is a {} clip of moving splats, which Stipple does not read; export its frames as PLY",
-                json.has("trbf") ? ".sogst or .sog4d" : "TSOG"),
-            ErrorKind::unsupported);
+    if (const auto description = describeForeignIndex(json))
+        json.refuse(fmt::format("is {}", *description), ErrorKind::unsupported);
     const std::uint64_t version = json.countOr("version", 1);
     if (version < 1 || version > 3)
         json.refuse(fmt::format("is SOG version {}; versions 1 to 3 can be read", version),

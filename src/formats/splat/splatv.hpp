@@ -8,6 +8,7 @@ namespace stipple::inline formats {
 /// Whether a file that starts with `head` is a .splatv.
 bool looksLikeSplatv(ByteView head);
 
-std::unique_ptr<SplatReader> openSplatv(ByteSourcePtr source, const ReadOptions& options, const Job& job);
+std::unique_ptr<SplatReader> openSplatv(const ByteSourcePtr& source, const ReadOptions& options,
+                                        const Job& job);
 
 } // namespace stipple::inline formats

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/splat_reader.hpp"
+
+namespace stipple::inline formats {
+
+/// Returns the header of concatenated(parts), without opening any of them. Those that are clips have the same
+/// one.
+StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job);
+
+} // namespace stipple::inline formats
