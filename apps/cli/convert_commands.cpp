@@ -67,6 +67,7 @@ void addEditFlags(CLI::App& command, ConvertArguments& arguments) {
 void addSharedFlags(CLI::App& command, ConvertArguments& arguments) {
     ConvertOptions& options = arguments.options;
     addReadFlags(command, options.read);
+    addTimeFlag(command, options.read.time);
     command
         .add_option("--environment", options.environment,
                     "A sky, which .stipple and Streamed SOG keep apart and always draw")
@@ -127,7 +128,10 @@ std::vector<std::string> finishParsing(const CLI::App& command, ConvertArguments
 void summarise(const ConvertReport& report, Console& console) {
     const std::string of =
         report.splatsWritten == report.splatsRead ? "" : " from " + withCommas(report.splatsRead);
-    console.summary(fmt::format("{}: {} splats{}", report.path, withCommas(report.splatsWritten), of));
+    const std::string frames =
+        report.frames == 0 ? "" : fmt::format(", in {} frames", withCommas(report.frames));
+    console.summary(
+        fmt::format("{}: {} splats{}{}", report.path, withCommas(report.splatsWritten), of, frames));
 }
 
 void addConvert(CLI::App& app, Console& console) {
@@ -138,12 +142,16 @@ void addConvert(CLI::App& app, Console& console) {
     command
         .add_option("PATHS", arguments->paths,
                     "SOURCE... OUTPUT. The output ends in .stipple, .ply, .compressed.ply, .spz, .sog,\n"
-                    "meta.json, lod-meta.json, .untoldgs, .splat or .glb")
+                    "meta.json, lod-meta.json, .untoldgs, .splat or .glb. A name such as\n"
+                    "out_%04d.sog gets a file for each frame of a clip")
         ->required()
         ->type_name("");
     addSharedFlags(command, *arguments);
     command.add_flag("--upright", options.upright,
                      "Turn the capture so that it stands upright in the output's format");
+    addFlag(command, "--fps", "N", "Frames a second of a sequence that is written; the clip's by default",
+            [&options](const std::string& text) { options.fps = parseFrameRate(text); })
+        ->excludes("--time");
     command.add_option("--spz-version", options.spzVersion, "4 by default; older viewers need 3")
         ->type_name("3|4");
     command.add_option("--sog-version", options.sogVersion, "2 by default; 3 keeps opacity above 1")

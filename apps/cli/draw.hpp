@@ -14,6 +14,9 @@
 namespace stipple::cli {
 
 struct DrawArguments {
+    /// Returns the rate of films and camera paths.
+    double framesPerSecond() const { return fps.value_or(30); }
+
     std::vector<std::string> sources;
     DeviceOptions device;
     SceneOptions scene;
@@ -40,9 +43,13 @@ struct DrawArguments {
     std::optional<Vec3> up;
     std::optional<Vec3> eye;
     std::optional<Vec3> target;
-    double framesPerSecond = 30;
     std::optional<double> fieldOfView;
     std::optional<double> orthographicHeight;
+
+    /// These are set only if they were given. The time is on the view's clock, so entities' clocks apply to
+    /// it.
+    std::optional<double> time;
+    std::optional<double> fps;
 
     std::optional<bool> antialiased;
     float exposureEv = 0;
@@ -58,12 +65,22 @@ struct RenderArguments : DrawArguments {
 
     /// It is the size of a pixel of an orthophoto.
     std::optional<double> topDown;
+
+    /// So many seconds of a clip pass in one second of frames.
+    std::optional<double> speed;
 };
 
 struct BenchArguments : DrawArguments {
     int frames = 31;
     bool live = false;
     bool samples = false;
+
+    /// This plays the scene against the wall clock for so many seconds.
+    std::optional<double> playSeconds;
+
+    /// If there is a path, so many of the frames that are played are saved there.
+    std::string out;
+    int pictures = 10;
 };
 
 struct CompareArguments : DrawArguments {
@@ -77,6 +94,7 @@ struct DemoArguments : DrawArguments {
 
 void render(const RenderArguments& arguments, Console& console);
 void bench(const BenchArguments& arguments, Console& console);
+void benchPlayback(const BenchArguments& arguments, Console& console);
 void compare(const CompareArguments& arguments, Console& console);
 void demo(const DemoArguments& arguments, Console& console);
 void view(const DrawArguments& arguments, Console& console);
@@ -86,14 +104,14 @@ bool showDemo(const DrawArguments& arguments, Console& console);
 
 // What they share.
 
-enum class Moment {
+enum class FrameKind {
     still, ///< With all loads done and fades over.
     live,  ///< The next frame, as a player would see it at 60 a second.
 };
 
 struct Stage {
     /// Swaps the twins for a picture from this camera.
-    void prepare(const Camera& camera, Moment moment);
+    void prepare(const Camera& camera, FrameKind kind);
 
     Scene scene;
     Twins twins{scene};
@@ -105,7 +123,7 @@ struct Stage {
 void applyEntityFlags(EntityOptions& options, const DrawArguments& arguments);
 void applyLensFlags(Camera& camera, const DrawArguments& arguments);
 
-Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
+Stage loadStage(const Device& device, const std::vector<std::string>& sources, FrameKind kind,
                 const DrawArguments& arguments, Console& console);
 
 /// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
@@ -128,14 +146,25 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
 /// Returns what to tell the user about an up that may be wrong.
 std::string doubtAbout(const Vec3& up);
 
+/// Warns that one moment stands for the whole of a scene that moves, unless --time chose that moment.
+void tellMoment(const Scene& scene, const DrawArguments& arguments, Console& console);
+
+void setTime(View& view, double seconds);
+
 /// Draws a picture or, with the eyes some way apart, a pair.
-FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
+FrameStats drawOnce(View& view, const Camera& camera, FrameKind kind, std::optional<double> eyeSeparation,
                     const JobControl& control = {});
 
 /// The same by the flags. A still that lacks splats is an error unless the view allows loss, and so is a live
 /// frame at full quality.
-FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
+FrameStats drawChecked(View& view, const Camera& camera, FrameKind kind, const DrawArguments& arguments,
                        Console& console);
+
+/// Draws live frames for long enough that a GPU leaves its idle clocks.
+void warmUp(View& view, const Camera& camera, const BenchArguments& arguments, Console& console);
+
+/// Whether the frame shows neither splats nor meshes.
+bool isBlank(const FrameStats& frame);
 
 /// They must have one size.
 Image sideBySide(const Image& left, const Image& right);

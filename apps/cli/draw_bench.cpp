@@ -14,9 +14,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-/// Long enough for a GPU to leave its idle clocks.
-constexpr Milliseconds kWarmUp{300};
-
 struct Sample {
     FrameStats stats;
     double wallMs;
@@ -26,8 +23,7 @@ template <typename Item, typename Measure>
 double medianOf(const std::vector<Item>& samples, Measure measure) {
     std::vector<double> values(samples.size());
     std::ranges::transform(samples, values.begin(), measure);
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+    return Spread::of(std::move(values)).median;
 }
 
 std::vector<Sample> sampleFrames(View& view, const std::function<FrameStats()>& draw, int count,
@@ -44,12 +40,6 @@ std::vector<Sample> sampleFrames(View& view, const std::function<FrameStats()>& 
     return samples;
 }
 
-void warmUp(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
-    drawChecked(view, camera, Moment::still, arguments, console);
-    for (const Clock::time_point start = Clock::now(); Clock::now() - start < kWarmUp;)
-        drawChecked(view, camera, Moment::live, arguments, console);
-}
-
 void countSamples(Timing& timing, View& view, const std::function<FrameStats()>& draw) {
     const ViewOptions usual = view.options();
     ViewOptions counting = usual;
@@ -63,13 +53,13 @@ void countSamples(Timing& timing, View& view, const std::function<FrameStats()>&
 }
 
 Timing timeFrame(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
-    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
+    const auto draw = [&] { return drawChecked(view, camera, FrameKind::live, arguments, console); };
     const Sample sample = sampleFrames(view, draw, 1, false).front();
     return {.stats = sample.stats, .wallMs = sample.wallMs};
 }
 
 Timing timeCamera(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
-    const auto draw = [&] { return drawChecked(view, camera, Moment::live, arguments, console); };
+    const auto draw = [&] { return drawChecked(view, camera, FrameKind::live, arguments, console); };
 
     // Timestamps between the stages cost time themselves, so whole frames are timed without them.
     const std::vector<Sample> whole = sampleFrames(view, draw, arguments.frames, false);
@@ -122,15 +112,23 @@ void printPath(const std::string& device, const std::vector<Timing>& frames, Con
 
 } // namespace
 
+void warmUp(View& view, const Camera& camera, const BenchArguments& arguments, Console& console) {
+    constexpr Milliseconds kWarmUp{300};
+    for (const Clock::time_point start = Clock::now(); Clock::now() - start < kWarmUp;)
+        drawChecked(view, camera, FrameKind::live, arguments, console);
+}
+
 void bench(const BenchArguments& arguments, Console& console) {
+    if (arguments.playSeconds)
+        return benchPlayback(arguments, console);
     std::vector<Camera> cameras = namedCameras(arguments, console);
     const Device device(arguments.device);
     // Warm frames are timed with all that fits in memory.
     DrawArguments loading = arguments;
     if (!arguments.live)
         loading.scene.pageAbove = arguments.scene.pageAbove.value_or(UINT64_MAX);
-    const Moment moment = arguments.live ? Moment::live : Moment::still;
-    Stage stage = loadStage(device, arguments.sources, moment, loading, console);
+    const FrameKind kind = arguments.live ? FrameKind::live : FrameKind::still;
+    Stage stage = loadStage(device, arguments.sources, kind, loading, console);
     if (cameras.empty())
         cameras = automaticCameras(stage.scene, arguments, 1, console);
 
@@ -138,12 +136,18 @@ void bench(const BenchArguments& arguments, Console& console) {
     ViewOptions options = arguments.view;
     options.allowLoss = options.detail.quality != Quality::full;
     View view(stage.scene, options);
+    if (!arguments.live)
+        tellMoment(stage.scene, arguments, console);
     std::vector<Timing> views;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("time", static_cast<double>(i) / static_cast<double>(cameras.size()));
-        stage.prepare(cameras[i], i == 0 ? Moment::still : moment);
-        if (i == 0 || !arguments.live)
+        stage.prepare(cameras[i], i == 0 ? FrameKind::still : kind);
+        if (i == 0 || !arguments.live) {
+            drawChecked(view, cameras[i], FrameKind::still, arguments, console);
             warmUp(view, cameras[i], arguments, console);
+        } else {
+            setTime(view, options.time + static_cast<double>(i) / arguments.framesPerSecond());
+        }
         views.push_back((arguments.live ? timeFrame : timeCamera)(view, cameras[i], arguments, console));
         views.back().name = nameOf(cameras[i], i);
     }

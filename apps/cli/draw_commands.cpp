@@ -38,12 +38,6 @@ void addChoice(CLI::App& command, const std::string& name, Target& target, const
             [&target, choices](const std::string& text) { target = chosen(choices, text); });
 }
 
-double within(double value, double low, double high) {
-    if (value < low || value > high)
-        throw Error(ErrorKind::invalidArgument, fmt::format("{} is not from {} to {}", value, low, high));
-    return value;
-}
-
 int wholeWithin(double value, double low, double high) {
     if (value != std::floor(value))
         throw Error(ErrorKind::invalidArgument, fmt::format("{} is not a whole number", value));
@@ -150,6 +144,7 @@ void addDetailFlags(CLI::App& command, DrawArguments& arguments) {
 void addPictureFlags(CLI::App& command, DrawArguments& arguments) {
     addCameraFlags(command, arguments);
     addDetailFlags(command, arguments);
+    addTimeFlag(command, arguments.time, "The moment of a clip to draw, or to play it from");
     addChoice<ToneMap, ToneMap>(
         command, "--tone-map", arguments.view.toneMap,
         {{"none", ToneMap::none}, {"reinhard", ToneMap::reinhard}, {"aces", ToneMap::aces}},
@@ -196,14 +191,22 @@ std::pair<CLI::App&, Arguments&> addCommand(CLI::App& app, const std::string& na
     CLI::App& command = *app.add_subcommand(name, help);
     arguments->device.onWarning = [&console](const std::string& message) { console.warn(message); };
     arguments->device.cachesShaders = true;
-    command.callback([arguments, action, &console] { action(*arguments, console); });
+    command.callback([arguments, action, &console] {
+        arguments->view.time = arguments->time.value_or(0);
+        action(*arguments, console);
+    });
     return {command, *arguments};
 }
 
+void addFrameRateFlag(CLI::App& command, DrawArguments& arguments) {
+    addFlag(command, "--fps", "N", "Frames a second of a film, a camera path or a clip; 30 by default",
+            [&](const std::string& text) { arguments.fps = parseFrameRate(text); });
+}
+
 void addDeliveryFlags(CLI::App& command, RenderArguments& arguments) {
-    addFlag(
-        command, "--fps", "N", "Frames a second of a film or a camera path; 30 by default",
-        [&](const std::string& text) { arguments.framesPerSecond = within(parseNumber(text), 0.01, 1000); });
+    addFrameRateFlag(command, arguments);
+    addFlag(command, "--speed", "FACTOR", "How fast a clip plays; 0 holds one moment, and 1 is its own pace",
+            [&](const std::string& text) { arguments.speed = within(parseNumber(text), 0, 1000); });
     command.add_option("--depth", arguments.depthPath, "Also write depth as float TIFF: a .tif or a folder")
         ->type_name("PATH");
     addChoice<bool, bool>(command, "--projection", arguments.isPanorama,
@@ -214,7 +217,7 @@ void addDeliveryFlags(CLI::App& command, RenderArguments& arguments) {
                 "An orthophoto with pixels this many units wide; a .tif is a GeoTIFF",
                 [&](const std::string& text) { arguments.topDown = within(parseNumber(text), 1e-12, 1e12); });
     for (const char* other : {"--cameras", "--orbit", "--size", "--fov", "--ortho", "--stereo", "--live",
-                              "--stats", "--target", "--projection"})
+                              "--stats", "--target", "--projection", "--speed"})
         topDown->excludes(other);
 }
 
@@ -244,6 +247,25 @@ void addRender(CLI::App& app, Console& console) {
     addDeliveryFlags(command, arguments);
 }
 
+void addPlaybackFlags(CLI::App& command, BenchArguments& arguments) {
+    CLI::Option* play =
+        addFlag(command, "--play", "SECONDS", "Play for so long against the clock, and time that",
+                [&](const std::string& text) { arguments.playSeconds = parseDuration(text); });
+    for (const char* other : {"--frames", "--live", "--samples"})
+        play->excludes(other);
+    addFlag(command, "--fps", "N", "The frames a second to aim for; 60 by default",
+            [&](const std::string& text) { arguments.fps = parseFrameRate(text); })
+        ->needs(play);
+    CLI::Option* out =
+        command.add_option("-o,--out", arguments.out, "Save some of the frames in this folder")
+            ->type_name("PATH")
+            ->needs(play);
+    addFlag(command, "--pictures", "N", "How many to save; 10 by default", [&](const std::string& text) {
+        arguments.pictures = wholeWithin(parseNumber(text), 1, 10'000);
+    })->needs(out);
+    addOverwriteFlag(command, arguments.overwrite);
+}
+
 void addBench(CLI::App& app, Console& console) {
     auto [command, arguments] = addCommand(app, "bench", "Time frames, stage by stage", bench, console);
     command.add_option("SOURCE", arguments.sources, "Files, folders or scene files, drawn together")
@@ -256,6 +278,7 @@ void addBench(CLI::App& app, Console& console) {
         command.add_flag("--live", arguments.live, "Time the cameras once each, as the frames of a path")
             ->excludes("--frames");
     command.add_flag("--samples", arguments.samples, "Also count the samples in each pixel")->excludes(live);
+    addPlaybackFlags(command, arguments);
     command.add_flag("--json", arguments.json, "Print JSON");
     addSourceFlags(command, arguments);
 }
@@ -286,8 +309,9 @@ void addDemo(CLI::App& app, Console& console) {
     auto [command, arguments] = addCommand(app, "demo", "Grow a scene and show it", demo, console);
     arguments.view.background = {0.72F, 0.84F, 0.94F, 1};
     arguments.up = Vec3{0, -1, 0};
-    command.add_option("-o,--out", arguments.out, "A .png or a folder, in place of a window")
+    command.add_option("-o,--out", arguments.out, "A picture, a film or a folder, in place of a window")
         ->type_name("PATH");
+    addFrameRateFlag(command, arguments);
     addOverwriteFlag(command, arguments.overwrite);
     addPictureFlags(command, arguments);
 }

@@ -26,7 +26,7 @@ bool hasEnding(std::string_view path, std::string_view ending) {
 
 /// Also returns how many of the splats no budget can cut.
 std::pair<Stage, std::uint64_t> loadOnce(const Device& device, const std::vector<std::string>& sources,
-                                         Moment moment, const DrawArguments& arguments, Console& console) {
+                                         FrameKind kind, const DrawArguments& arguments, Console& console) {
     SceneOptions sceneOptions = arguments.scene;
     // Overflow has a message of its own.
     sceneOptions.onError = [&console](const Error& error) {
@@ -37,7 +37,7 @@ std::pair<Stage, std::uint64_t> loadOnce(const Device& device, const std::vector
     // Twins load between pictures, which have a progress bar of their own.
     TwinOptions twinOptions{.read = arguments.read, .control = console.control()};
     twinOptions.control.onProgress = nullptr;
-    if (moment == Moment::live)
+    if (kind == FrameKind::live)
         twinOptions.onError = [&console](Entity, const Error& error) { console.warn(error.what()); };
     Twins twins(scene, twinOptions);
     std::uint64_t uncutSplats = 0;
@@ -61,8 +61,8 @@ std::pair<Stage, std::uint64_t> loadOnce(const Device& device, const std::vector
 
 } // namespace
 
-void Stage::prepare(const Camera& camera, Moment moment) {
-    if (moment == Moment::live)
+void Stage::prepare(const Camera& camera, FrameKind kind) {
+    if (kind == FrameKind::live)
         twins.update(camera.position, 1.0 / 60);
     else
         twins.settle(camera.position);
@@ -83,7 +83,7 @@ void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
     }
 }
 
-Stage loadStage(const Device& device, const std::vector<std::string>& sources, Moment moment,
+Stage loadStage(const Device& device, const std::vector<std::string>& sources, FrameKind kind,
                 const DrawArguments& arguments, Console& console) {
     const DetailOptions& detail = arguments.view.detail;
     if (detail.budget > 0 && detail.quality == Quality::full)
@@ -92,16 +92,15 @@ Stage loadStage(const Device& device, const std::vector<std::string>& sources, M
         detail.budget > 0 && detail.quality != Quality::full ? detail.budget : UINT64_MAX;
     DrawArguments levelled = arguments;
     levelled.read.buildLevelsAbove = budget;
-    if (auto [stage, uncutSplats] = loadOnce(device, sources, moment, levelled, console);
-        uncutSplats <= budget)
+    if (auto [stage, uncutSplats] = loadOnce(device, sources, kind, levelled, console); uncutSplats <= budget)
         return std::move(stage);
     // Each source is within the budget, and together they are not.
     levelled.read.buildLevelsAbove = 0;
-    return loadOnce(device, sources, moment, levelled, console).first;
+    return loadOnce(device, sources, kind, levelled, console).first;
 }
 
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console) {
-    return framesOf(storedCameras(arguments, console.control()), arguments.framesPerSecond);
+    return framesOf(storedCameras(arguments, console.control()), arguments.framesPerSecond());
 }
 
 std::vector<Camera> storedCameras(const DrawArguments& arguments, const JobControl& control) {
@@ -157,26 +156,38 @@ std::vector<Camera> automaticCameras(const Scene& scene, const DrawArguments& ar
     return cameras;
 }
 
-FrameStats drawOnce(View& view, const Camera& camera, Moment moment, std::optional<double> eyeSeparation,
-                    const JobControl& control) {
-    if (!eyeSeparation)
-        return moment == Moment::live ? view.draw(camera) : view.settle(camera, control);
-    const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
-    const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
-    return moment == Moment::live ? view.draw(left, right) : view.settle(left, right, control);
+void tellMoment(const Scene& scene, const DrawArguments& arguments, Console& console) {
+    if (const std::optional<Clip> timeline = scene.timeline(); timeline && !arguments.time)
+        console.warn(fmt::format("this is the moment at 0 s of a clip of {:.6g} s; --time chooses another",
+                                 timeline->duration));
 }
 
-FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const DrawArguments& arguments,
+void setTime(View& view, double seconds) {
+    ViewOptions options = view.options();
+    options.time = seconds;
+    view.setOptions(options);
+}
+
+FrameStats drawOnce(View& view, const Camera& camera, FrameKind kind, std::optional<double> eyeSeparation,
+                    const JobControl& control) {
+    if (!eyeSeparation)
+        return kind == FrameKind::live ? view.draw(camera) : view.settle(camera, control);
+    const Camera left = shiftedSideways(camera, -*eyeSeparation / 2);
+    const Camera right = shiftedSideways(camera, *eyeSeparation / 2);
+    return kind == FrameKind::live ? view.draw(left, right) : view.settle(left, right, control);
+}
+
+FrameStats drawChecked(View& view, const Camera& camera, FrameKind kind, const DrawArguments& arguments,
                        Console& console) {
     Console::throwIfInterrupted();
     JobControl control = Console::interruption();
     control.onWarning = [&console](const std::string& message) { console.warn(message); };
-    FrameStats stats = drawOnce(view, camera, moment, arguments.eyeSeparation, control);
+    FrameStats stats = drawOnce(view, camera, kind, arguments.eyeSeparation, control);
     if (arguments.printsProfile && arguments.json)
         console.aside(stats.profileLine());
     else if (arguments.printsProfile)
         console.result(stats.profileLine());
-    if (moment == Moment::live && stats.overflow > 0) {
+    if (kind == FrameKind::live && stats.overflow > 0) {
         const std::string message = fmt::format(
             "{} splats found no room: this view would take about {} MiB of GPU memory, and got {} MiB",
             withCommas(stats.overflow), (stats.wantedBytes >> 20) + 1, stats.gpuBytes >> 20);
@@ -185,6 +196,10 @@ FrameStats drawChecked(View& view, const Camera& camera, Moment moment, const Dr
         console.warn(message);
     }
     return stats;
+}
+
+bool isBlank(const FrameStats& frame) {
+    return frame.drawn == 0 && frame.meshMs == 0;
 }
 
 Image sideBySide(const Image& left, const Image& right) {
@@ -230,9 +245,8 @@ PicturePaths::PicturePaths(const std::string& path, std::size_t count, const std
         }
     }
     if (count > 1 && !isNumbered())
-        throw Error(
-            ErrorKind::invalidArgument,
-            fmt::format("there are {} cameras, so the pictures need a folder and not {}", count, path));
+        throw Error(ErrorKind::invalidArgument,
+                    fmt::format("there are {} pictures, so they need a folder and not {}", count, path));
 }
 
 std::string PicturePaths::operator[](std::size_t index) const {

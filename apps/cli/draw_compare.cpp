@@ -49,24 +49,35 @@ std::vector<Score> scoreSources(const CompareArguments& arguments, const DrawOut
     const std::optional<PicturePaths> differences =
         differencesOf(arguments, arguments.orbit.value_or(cameras.size()));
     const Device device(arguments.device);
-    Stage reference = loadStage(device, {arguments.sources[0]}, Moment::still, arguments, console);
+    Stage reference = loadStage(device, {arguments.sources[0]}, FrameKind::still, arguments, console);
     if (cameras.empty())
         cameras = automaticCameras(reference.scene, arguments, kDefaultViews, console);
 
-    Stage other = loadStage(device, {arguments.sources[1]}, Moment::still, arguments, console);
+    Stage other = loadStage(device, {arguments.sources[1]}, FrameKind::still, arguments, console);
     if (differences)
         outputs.checkPictures(*differences, cameras.size());
     View a(reference.scene, arguments.view);
     View b(other.scene, arguments.view);
+    // Two clips may be alike at one moment and not at the next, so each view has a moment of its own.
+    const std::optional<Clip> timeline = reference.scene.timeline();
+    const bool spreadsMoments = timeline && other.scene.timeline() && !arguments.time;
+    if (!spreadsMoments)
+        tellMoment(timeline ? reference.scene : other.scene, arguments, console);
     std::vector<Score> scores;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
         console.progress("compare", static_cast<double>(i) / static_cast<double>(cameras.size()));
-        reference.prepare(cameras[i], Moment::still);
-        other.prepare(cameras[i], Moment::still);
-        drawChecked(a, cameras[i], Moment::still, arguments, console);
-        drawChecked(b, cameras[i], Moment::still, arguments, console);
+        const double share = (static_cast<double>(i) + 0.5) / static_cast<double>(cameras.size());
+        const double time = spreadsMoments ? share * timeline->duration : arguments.view.time;
+        setTime(a, time);
+        setTime(b, time);
+        reference.prepare(cameras[i], FrameKind::still);
+        other.prepare(cameras[i], FrameKind::still);
+        drawChecked(a, cameras[i], FrameKind::still, arguments, console);
+        drawChecked(b, cameras[i], FrameKind::still, arguments, console);
         scores.push_back(scoreOf(nameOf(cameras[i], i), pictureOf(a, arguments), pictureOf(b, arguments),
                                  differences, i, outputs));
+        if (timeline || other.scene.timeline())
+            scores.back().time = time;
     }
     return scores;
 }
@@ -124,14 +135,14 @@ void compare(const CompareArguments& arguments, Console& console) {
         console.result(scoresJson(overallOf(scores), scores));
         return;
     }
-    const auto print = [&](const std::string& name, const Likeness& likeness) {
-        console.result(fmt::format("{:<12} PSNR {:6.2f} dB  SSIM {:.5f}", printable(name), likeness.psnr,
-                                   likeness.ssim));
+    const auto print = [&](const std::string& name, const Likeness& likeness, std::optional<double> time) {
+        console.result(fmt::format("{:<12} PSNR {:6.2f} dB  SSIM {:.5f}{}", printable(name), likeness.psnr,
+                                   likeness.ssim, time ? fmt::format("  at {:.6g} s", *time) : ""));
     };
     for (const Score& score : scores)
-        print(score.name, score.likeness);
+        print(score.name, score.likeness, score.time);
     if (scores.size() > 1)
-        print("overall", overallOf(scores));
+        print("overall", overallOf(scores), {});
 }
 
 } // namespace stipple::cli

@@ -12,6 +12,7 @@
 #include <glm/vec3.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <filesystem>
 #include <future>
@@ -29,10 +30,6 @@ constexpr int kPanoramaWidth = 4096;
 
 bool placesCamera(const DrawArguments& arguments) {
     return !arguments.camerasPath.empty() || arguments.eye || arguments.target;
-}
-
-bool isBlank(const FrameStats& frame) {
-    return frame.drawn == 0 && frame.meshMs == 0;
 }
 
 /// A camera that was framed on the scene must see some of it.
@@ -57,21 +54,16 @@ public:
               Console& console)
         : arguments_(arguments), outputs_(outputs), console_(console),
           threads_(console.threads > 0 ? console.threads : std::thread::hardware_concurrency()) {
-        if (!namesFilm(arguments.out))
-            pictures_.emplace(arguments.out, count);
-        if (!arguments.depthPath.empty())
-            depths_.emplace(arguments.depthPath, count, ".tif");
-        if (pictures_ && depths_ &&
-            std::filesystem::absolute((*pictures_)[0]).lexically_normal() ==
-                std::filesystem::absolute((*depths_)[0]).lexically_normal())
-            throw Error(ErrorKind::invalidArgument, "the picture and its depth need files of their own");
+        nameFiles(count);
         // This one only finds out, before the scene is loaded, whether there is an encoder.
         if (!pictures_)
-            Film(arguments.out, {arguments.framesPerSecond, outputs.options()});
+            Film(arguments.out, {arguments.framesPerSecond(), outputs.options()});
     }
 
     /// Throws if a file is protected. Call it once the scene has been read.
     void begin(const std::vector<Camera>& cameras) {
+        // A clip may have made many frames of one camera.
+        nameFiles(cameras.size());
         for (const std::optional<PicturePaths>& paths : {pictures_, depths_})
             if (paths)
                 outputs_.checkPictures(*paths, cameras.size());
@@ -85,7 +77,8 @@ public:
                         "the cameras differ in size, and a film's frames cannot; give --size");
         JobControl control = Console::interruption();
         control.threads = console_.threads;
-        film_.emplace(arguments_.out, Film::Options{arguments_.framesPerSecond, outputs_.options()}, control);
+        film_.emplace(arguments_.out, Film::Options{arguments_.framesPerSecond(), outputs_.options()},
+                      control);
     }
 
     /// Pictures are saved while the next are drawn.
@@ -124,6 +117,17 @@ public:
     }
 
 private:
+    void nameFiles(std::size_t count) {
+        if (!namesFilm(arguments_.out))
+            pictures_.emplace(arguments_.out, count);
+        if (!arguments_.depthPath.empty())
+            depths_.emplace(arguments_.depthPath, count, ".tif");
+        if (pictures_ && depths_ &&
+            std::filesystem::absolute((*pictures_)[0]).lexically_normal() ==
+                std::filesystem::absolute((*depths_)[0]).lexically_normal())
+            throw Error(ErrorKind::invalidArgument, "the picture and its depth need files of their own");
+    }
+
     void waitUntil(std::size_t left) {
         for (; saving_.size() > left; saving_.pop_front())
             saving_.front().get();
@@ -142,25 +146,67 @@ private:
     std::deque<std::future<void>> saving_;
 };
 
-std::vector<SavedFrame> drawFrames(Stage& stage, const std::vector<Camera>& cameras,
+/// Returns how fast a clip plays. Pictures with only --time all show that moment, as views of a still do.
+double speedOf(const RenderArguments& arguments, bool followsPath) {
+    const bool plays = !arguments.time || arguments.fps || followsPath || namesFilm(arguments.out);
+    return arguments.speed.value_or(plays ? 1 : 0);
+}
+
+/// Returns how many frames one camera takes: all that is left of the clip, or else one.
+std::size_t framesOfOneCamera(const Scene& scene, double speed, const RenderArguments& arguments) {
+    const std::optional<Clip> timeline = scene.timeline();
+    const bool mayBeNumbered = !namesPicture(arguments.out) || arguments.out.find('%') != std::string::npos;
+    const bool takesMany = namesFilm(arguments.out) || (mayBeNumbered && (arguments.fps || arguments.speed));
+    if (!timeline || speed == 0 || !takesMany)
+        return 1;
+    // Without the margin, rounding could add a frame to a sequence that is filmed at its own rate.
+    const double count =
+        std::ceil((timeline->duration - arguments.view.time) / speed * arguments.framesPerSecond() - 1e-6);
+    if (count < 1)
+        throw Error(ErrorKind::invalidArgument,
+                    fmt::format("--time: nothing is left to play at {:g} s, since the clip ends at {:.6g} s",
+                                arguments.view.time, timeline->duration));
+    if (count > kMaxSequenceFrames)
+        throw Error(ErrorKind::limit, fmt::format("the clip would take {:.0f} frames, and the most is {}; "
+                                                  "lower --fps or raise --speed",
+                                                  count, withCommas(kMaxSequenceFrames)));
+    return static_cast<std::size_t>(count);
+}
+
+/// Returns the number of automatic cameras. A film in which nothing moves is a turntable.
+int usualCameraCount(const RenderArguments& arguments, bool moves) {
+    return namesFilm(arguments.out) && !moves
+               ? std::max(static_cast<int>(kTurntableSeconds * arguments.framesPerSecond()), 2)
+               : 1;
+}
+
+std::vector<SavedFrame> drawFrames(Stage& stage, std::vector<Camera> cameras, double speed,
                                    const RenderArguments& arguments, FrameSink& sink, Console& console) {
-    const Moment moment = arguments.live ? Moment::live : Moment::still;
+    if (cameras.size() == 1)
+        cameras.resize(framesOfOneCamera(stage.scene, speed, arguments), Camera(cameras.front()));
+    const bool hasClip = stage.scene.timeline().has_value();
+    const FrameKind kind = arguments.live ? FrameKind::live : FrameKind::still;
     sink.begin(cameras);
     ViewOptions options = arguments.view;
     options.keepDepth = !arguments.depthPath.empty();
     options.frameSeconds =
-        namesFilm(arguments.out) ? static_cast<float>(1 / arguments.framesPerSecond) : options.frameSeconds;
+        namesFilm(arguments.out) ? static_cast<float>(1 / arguments.framesPerSecond()) : options.frameSeconds;
     View view(stage.scene, options);
     std::vector<SavedFrame> frames;
     for (const Camera& camera : cameras) {
         console.progress("draw", static_cast<double>(frames.size()) / static_cast<double>(cameras.size()));
-        stage.prepare(camera, moment);
-        FrameStats stats = drawChecked(view, camera, moment, arguments, console);
-        if (frames.empty() && moment == Moment::still && !placesCamera(arguments))
+        const double time =
+            options.time + speed * static_cast<double>(frames.size()) / arguments.framesPerSecond();
+        setTime(view, time);
+        stage.prepare(camera, kind);
+        FrameStats stats = drawChecked(view, camera, kind, arguments, console);
+        // A clip may rightly begin with nothing to see.
+        if (frames.empty() && kind == FrameKind::still && !placesCamera(arguments) && !hasClip)
             checkFramedStill(stats, arguments, stage, console);
         Console::throwIfInterrupted();
         sink.add(view);
-        frames.push_back({std::move(stats), stage.scene.bytesRead()});
+        frames.push_back(
+            {std::move(stats), stage.scene.bytesRead(), hasClip ? std::optional(time) : std::nullopt});
     }
     sink.finish();
     return frames;
@@ -187,7 +233,7 @@ void renderTopDown(const RenderArguments& arguments, const DrawOutputs& outputs,
     if (!namesPicture(arguments.out))
         throw Error(ErrorKind::invalidArgument, "an orthophoto is one picture: a .tif, .png, .jpg or .webp");
     const Device device(arguments.device);
-    Stage stage = loadStage(device, arguments.sources, Moment::still, arguments, console);
+    Stage stage = loadStage(device, arguments.sources, FrameKind::still, arguments, console);
     JobControl control = console.control();
     const FirstView first = stage.scene.firstView({.up = arguments.up}, control);
     if (!first.isUpSure)
@@ -198,7 +244,8 @@ void renderTopDown(const RenderArguments& arguments, const DrawOutputs& outputs,
     };
     const double rise = heightOf(arguments.eye.value_or(camera.position)) - heightOf(camera.position);
     camera.position = Transform{camera.rotation, camera.position}.apply(Vec3{0, 0, -rise});
-    stage.prepare(camera, Moment::still);
+    stage.prepare(camera, FrameKind::still);
+    tellMoment(stage.scene, arguments, console);
     writeOrthophoto(stage.scene, camera, {arguments.out, arguments.depthPath, outputs.options()},
                     arguments.view, control);
     console.summary(fmt::format("{}: {}x{} pixels of {:g}, from a height of {:.10g}, drawn by {}",
@@ -219,29 +266,36 @@ void render(const RenderArguments& arguments, Console& console) {
                     "a panorama shows all around, and takes neither --ortho nor --fov");
     if (!arguments.statsPath.empty())
         outputs.checkReport(arguments.statsPath);
-    std::vector<Camera> cameras = namedCameras(arguments, console);
-    // A film with no cameras of its own is a turntable.
-    const int usualCount = namesFilm(arguments.out)
-                               ? std::max(static_cast<int>(kTurntableSeconds * arguments.framesPerSecond), 2)
-                               : 1;
-    FrameSink sink(arguments, cameras.empty() ? arguments.orbit.value_or(usualCount) : cameras.size(),
+    std::vector<Camera> cameras = storedCameras(arguments, console.control());
+    const double speed = speedOf(arguments, std::ranges::any_of(cameras, [](const Camera& camera) {
+                                     return camera.keyframeSeconds.has_value();
+                                 }));
+    cameras = framesOf(cameras, arguments.framesPerSecond());
+    FrameSink sink(arguments,
+                   cameras.empty() ? arguments.orbit.value_or(usualCameraCount(arguments, false))
+                                   : cameras.size(),
                    outputs, console);
     const Device device(arguments.device);
-    Stage stage = loadStage(device, arguments.sources, arguments.live ? Moment::live : Moment::still,
+    Stage stage = loadStage(device, arguments.sources, arguments.live ? FrameKind::live : FrameKind::still,
                             arguments, console);
+    const bool hasClip = stage.scene.timeline().has_value();
     std::optional<Vec3> up;
     if (cameras.empty()) {
-        cameras = automaticCameras(stage.scene, arguments, usualCount, console);
+        cameras = automaticCameras(stage.scene, arguments, usualCameraCount(arguments, hasClip && speed > 0),
+                                   console);
         if (arguments.isPanorama)
             up = stage.scene.firstView({.up = arguments.up}, Console::interruption()).up;
     }
     if (arguments.isPanorama)
         makePanoramas(cameras, up, arguments);
 
-    const std::vector<SavedFrame> frames = drawFrames(stage, cameras, arguments, sink, console);
-    if (!arguments.live && placesCamera(arguments) &&
+    const std::vector<SavedFrame> frames = drawFrames(stage, cameras, speed, arguments, sink, console);
+    if (frames.size() == 1 || speed == 0)
+        tellMoment(stage.scene, arguments, console);
+    if (!arguments.live && (placesCamera(arguments) || hasClip) &&
         std::ranges::all_of(frames, isBlank, &SavedFrame::stats))
-        console.warn("nothing was drawn: none of the cameras sees the scene");
+        console.warn(std::string("nothing was drawn: none of the cameras sees the scene") +
+                     (hasClip ? " at its moment" : ""));
     if (!arguments.statsPath.empty())
         outputs.writeReport(statsJson(device.name(), frames), arguments.statsPath);
     sink.summarise(device, frames);
@@ -259,7 +313,7 @@ void demo(const DemoArguments& arguments, Console& console) {
     stage.scene.add(stage.scene.upload(makeDemoScene(), console.control()));
     if (cameras.empty())
         cameras = automaticCameras(stage.scene, arguments, 1, console);
-    sink.summarise(device, drawFrames(stage, cameras, rendering, sink, console));
+    sink.summarise(device, drawFrames(stage, cameras, speedOf(rendering, false), rendering, sink, console));
 }
 
 } // namespace stipple::cli

@@ -17,11 +17,22 @@ void addOverdraw(Json& object, const char* key, const std::optional<OverdrawStat
             {"evaluated", overdraw->evaluated}, {"blended", overdraw->blended}, {"pairs", overdraw->pairs}};
 }
 
+Json jsonOf(const Spread& spread) {
+    return {{"median", spread.median}, {"p99", spread.percentile99}, {"max", spread.most}};
+}
+
 } // namespace
+
+Spread Spread::of(std::vector<double> values) {
+    std::ranges::sort(values);
+    const std::size_t count = values.size();
+    return {(values[(count - 1) / 2] + values[count / 2]) / 2, values[(99 * count + 99) / 100 - 1],
+            values.back()};
+}
 
 std::string statsJson(const std::string& device, const std::vector<SavedFrame>& frames) {
     Json list = Json::array();
-    for (const auto& [frame, bytesRead] : frames) {
+    for (const auto& [frame, bytesRead, time] : frames) {
         list.push_back({{"drawn", frame.drawn},
                         {"overflow", frame.overflow},
                         {"gpuBytes", frame.gpuBytes},
@@ -31,13 +42,21 @@ std::string statsJson(const std::string& device, const std::vector<SavedFrame>& 
                         {"selectMs", frame.selectMs},
                         {"budget", frame.budget.capacity},
                         {"settled", frame.settled}});
+        if (time)
+            list.back()["time"] = *time;
         if (const StreamingStats& streaming = frame.streaming; streaming.fetches > 0)
-            list.back()["streaming"] = {
-                {"capacity", streaming.capacity},         {"heldBytes", streaming.heldBytes},
-                {"shortParts", streaming.shortParts},     {"emptyParts", streaming.emptyParts},
-                {"pendingBytes", streaming.pendingBytes}, {"deniedBytes", streaming.deniedBytes},
-                {"failedParts", streaming.failedParts},   {"fetches", streaming.fetches},
-                {"evictedBytes", streaming.evictedBytes}};
+            list.back()["streaming"] = {{"capacity", streaming.capacity},
+                                        {"heldBytes", streaming.heldBytes},
+                                        {"shortParts", streaming.shortParts},
+                                        {"emptyParts", streaming.emptyParts},
+                                        {"pendingBytes", streaming.pendingBytes},
+                                        {"deniedBytes", streaming.deniedBytes},
+                                        {"failedParts", streaming.failedParts},
+                                        {"fetches", streaming.fetches},
+                                        {"evictedBytes", streaming.evictedBytes},
+                                        {"lateClips", streaming.lateClips},
+                                        {"bufferedSeconds", streaming.bufferedSeconds},
+                                        {"detailedSeconds", streaming.detailedSeconds}};
         if (frame.meshMs > 0)
             list.back()["meshMs"] = frame.meshMs;
         addOverdraw(list.back(), "overdraw", frame.overdraw);
@@ -66,13 +85,57 @@ std::string timingsJson(const std::string& device, const std::vector<Timing>& vi
     return textOf({{"device", device}, {"views", list}});
 }
 
+std::string playbackJson(const std::string& device, const Playback& playback) {
+    using Frame = Playback::Frame;
+    Json memory = Json::array();
+    for (const Playback::Memory& each : playback.memory)
+        memory.push_back(
+            {{"time", each.time}, {"gpuBytes", each.gpuBytes}, {"processBytes", each.processBytes}});
+    Json pictures = Json::array();
+    for (const Playback::Picture& picture : playback.pictures)
+        pictures.push_back({{"path", picture.path},
+                            {"time", playback.frames[picture.frame].time},
+                            {"camera", picture.camera},
+                            {"late", playback.frames[picture.frame].isLate}});
+    Json frames = Json::array();
+    for (const Frame& frame : playback.frames)
+        frames.push_back({{"time", frame.time},
+                          {"gpuMs", frame.gpuMs},
+                          {"wallMs", frame.wallMs},
+                          {"drawn", frame.drawn},
+                          {"late", frame.isLate},
+                          {"bufferedSeconds", frame.bufferedSeconds},
+                          {"detailedSeconds", frame.detailedSeconds}});
+    return textOf({{"device", device},
+                   {"seconds", playback.seconds},
+                   {"fps", playback.framesPerSecond},
+                   {"drawnFrames", playback.frames.size()},
+                   {"skippedFrames", playback.skippedFrames},
+                   {"lateFrames", playback.countOf(&Frame::isLate)},
+                   {"emptyFrames", playback.countOf(&Frame::isEmpty)},
+                   {"framesWithHoles", playback.countOf(&Frame::hasHoles)},
+                   {"gpuMs", jsonOf(playback.spreadOf(&Frame::gpuMs))},
+                   {"wallMs", jsonOf(playback.spreadOf(&Frame::wallMs))},
+                   {"drawn", jsonOf(playback.spreadOf(&Frame::drawn))},
+                   {"firstPictureMs", playback.firstPictureMs},
+                   {"firstPictureBytes", playback.firstPictureBytes},
+                   {"bytesRead", playback.bytesRead},
+                   {"bytesPerSecond", static_cast<double>(playback.bytesRead) / playback.seconds},
+                   {"memory", memory},
+                   {"pictures", pictures},
+                   {"frames", frames}});
+}
+
 std::string scoresJson(const Likeness& overall, const std::vector<Score>& views) {
     Json list = Json::array();
-    for (const Score& view : views)
+    for (const Score& view : views) {
         list.push_back({{"name", view.name},
                         {"psnr", view.likeness.psnr},
                         {"ssim", view.likeness.ssim},
                         {"blank", !view.counts()}});
+        if (view.time)
+            list.back()["time"] = *view.time;
+    }
     return textOf({{"psnr", overall.psnr}, {"ssim", overall.ssim}, {"views", list}});
 }
 

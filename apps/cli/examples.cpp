@@ -24,7 +24,8 @@ constexpr std::array<Examples, 11> kExamples{{
     {"convert", R"(
   stipple convert garden.ply --clean --upright garden.stipple
   stipple convert garden.ply --rotate 180,0,0 --decimate 25% small.spz
-  stipple convert garden.ply room.sog --memory 4G web/lod-meta.json)"},
+  stipple convert garden.ply room.sog --memory 4G web/lod-meta.json
+  stipple convert dance --source-fps 24 dance.stipple)"},
     {"publish", R"(
   stipple publish garden.ply --clean --title Garden site)"},
     {"export", R"(
@@ -38,9 +39,11 @@ constexpr std::array<Examples, 11> kExamples{{
   stipple render garden.ply --out garden.png
   stipple render garden.ply --top-down 0.01 --out plan.tif
   stipple render garden.stipple --orbit 12 --size 640x360 --budget 2M --out frames
-  stipple render garden.stipple --cameras flight.json --quality full --out frames)"},
+  stipple render garden.stipple --cameras flight.json --quality full --out frames
+  stipple render dance.stipple --size 320x180 --out dance.mp4)"},
     {"bench", R"(
-  stipple bench garden.stipple --cameras flight.json --quality full --json)"},
+  stipple bench garden.stipple --cameras flight.json --quality full --json
+  stipple bench dance.stipple --size 320x180 --play 0.2)"},
     {"compare", R"(
   stipple compare garden.ply garden.sog --size 640x360 --diff differences)"},
     {"demo", R"(

@@ -166,6 +166,7 @@ void addExportCommand(CLI::App& app, Console& console) {
     addLabelFlags(command, arguments->options);
     addAllowLossFlag(command, arguments->options.allowLoss);
     addReadFlags(command, arguments->options.read);
+    addTimeFlag(command, arguments->options.read.time);
     addSizeFlag(command, "--memory", arguments->options.memory,
                 "Spill to disk beyond this; half the free memory by default");
     addOverwriteFlag(command, arguments->options.overwrite);

@@ -74,6 +74,20 @@ std::vector<double> parseNumbers(std::string_view text, std::initializer_list<st
                              fmt::join(lengths.begin(), lengths.end(), " or "), separator));
 }
 
+double within(double value, double low, double high) {
+    if (value < low || value > high)
+        throw Error(ErrorKind::invalidArgument, fmt::format("{} is not from {} to {}", value, low, high));
+    return value;
+}
+
+double parseDuration(std::string_view text) {
+    return within(parseNumbers(text, {1})[0], 1 / kMaxFrameRate, kMaxClipSeconds);
+}
+
+double parseFrameRate(std::string_view text) {
+    return within(parseNumbers(text, {1})[0], 0.01, kMaxFrameRate);
+}
+
 std::string shellWord(std::string_view text) {
     const auto isPlain = [](unsigned char letter) {
         return std::isalnum(letter) != 0 ||
@@ -178,6 +192,15 @@ void addReadFlags(CLI::App& command, ReadOptions& options) {
     command.add_flag_callback(
         "--no-environment", [&options] { options.environment = false; },
         "Leave out the environment of a Streamed SOG, such as its sky");
+    addFlag(command, "--source-fps", "N", "Frames a second of a sequence of files; 30 by default",
+            [&options](const std::string& text) { options.sourceFps = parseFrameRate(text); });
+    addFlag(command, "--duration", "SECONDS", "The length of a clip whose clock runs from 0 to 1",
+            [&options](const std::string& text) { options.duration = parseDuration(text); });
+}
+
+void addTimeFlag(CLI::App& command, std::optional<double>& time, const std::string& help) {
+    addFlag(command, "--time", "SECONDS", help,
+            [&time](const std::string& text) { time = parseNumbers(text, {1})[0]; });
 }
 
 } // namespace stipple::cli

@@ -30,6 +30,15 @@ std::uint64_t parseCount(std::string_view text);
 std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
                                  char separator = ',');
 
+/// Returns `value` if it is from `low` to `high`.
+double within(double value, double low, double high);
+
+/// A length of time that a clip may have, in seconds.
+double parseDuration(std::string_view text);
+
+/// Frames a second.
+double parseFrameRate(std::string_view text);
+
 /// Returns the text as one word of a POSIX shell, which takes nothing in it for its own.
 std::string shellWord(std::string_view text);
 
@@ -64,7 +73,10 @@ void addAllowLossFlag(CLI::App& command, bool& allowLoss);
 
 void addOverwriteFlag(CLI::App& command, bool& overwrite);
 
-/// --level, --sh-degree, --spz-frame and --no-environment.
+/// --level, --sh-degree, --spz-frame, --no-environment, --source-fps and --duration.
 void addReadFlags(CLI::App& command, ReadOptions& options);
+
+void addTimeFlag(CLI::App& command, std::optional<double>& time,
+                 const std::string& help = "Take only this moment of a clip, as a still");
 
 } // namespace stipple::cli

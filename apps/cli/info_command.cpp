@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 namespace stipple::cli {
 namespace {
 
@@ -42,11 +44,16 @@ std::string asJson(const SourceInfo& info) {
                   list(view->target))
             : fmt::format(R"("estimatedUp": {}, "isUpSure": true, "kind": null, "start": null)",
                           list(info.up.value_or(FirstView{}.up)));
+    const std::optional<Clip>& clip = info.clip;
+    const std::string time = clip ? fmt::format(R"("duration": {}, "frameRate": {}, "isSequence": {})",
+                                                clip->duration, clip->frameRate, clip->isSequence)
+                                  : R"("duration": 0, "frameRate": null, "isSequence": false)";
     return fmt::format(
         R"({{"format": "{}", "splats": {}, "shDegree": {}, "model": "{}", )"
-        R"("bounds": {}, "levels": {}, "up": {}, "environmentSplats": {}, "bytes": {}, "bulk": {}, {}}})",
+        R"("bounds": {}, "levels": {}, "up": {}, "environmentSplats": {}, "bytes": {}, "bulk": {}, {}, {}}})",
         info.format, info.levels[0], info.shDegree, nameOf(info.model), box(info.bounds), list(info.levels),
-        info.up ? list(*info.up) : "null", info.environmentSplats, info.bytes, box(info.bulk), estimate);
+        info.up ? list(*info.up) : "null", info.environmentSplats, info.bytes, box(info.bulk), estimate,
+        time);
 }
 
 std::string asText(const SourceInfo& info) {
@@ -57,7 +64,14 @@ std::string asText(const SourceInfo& info) {
     const auto point = [](const Vec3& p) { return fmt::format("{:.3f}", fmt::join(p, ", ")); };
     add("format", info.format);
     add("size", sizeOf(info.bytes));
-    add("splats", withCommas(info.levels[0]));
+    if (const std::optional<Clip>& clip = info.clip) {
+        add("duration", fmt::format("{:.6g} s", clip->duration));
+        add("clip", clip->isSequence ? fmt::format("{} whole frames, {:g} a second",
+                                                   withCommas(std::llround(clip->duration * clip->frameRate)),
+                                                   clip->frameRate)
+                                     : fmt::format("moving splats, {:g} frames a second", clip->frameRate));
+    }
+    add("splats", withCommas(info.levels[0]) + (info.clip ? " over all its moments" : ""));
     for (std::size_t level = 1; level < info.levels.size(); ++level)
         add(fmt::format("level {}", level), withCommas(info.levels[level]));
     if (info.environmentSplats > 0)
@@ -92,6 +106,7 @@ void addInfoCommand(CLI::App& app, Console& console) {
     command.add_flag("--json", arguments->json, "Print one JSON object");
     command.add_flag("--verify", arguments->options.verify, "Read every level and check every checksum");
     addReadFlags(command, arguments->options.read);
+    addTimeFlag(command, arguments->options.read.time);
     command.callback([arguments, &console] {
         const SourceInfo info = inspect(arguments->source, arguments->options, console.control());
         console.result(arguments->json ? asJson(info) : asText(info));
