@@ -40,6 +40,11 @@ std::vector<std::string> flagsOf(const ConvertOptions& options) {
     addIf(read.maxShDegree != kMaxShDegree, fmt::format("--sh-degree={}", read.maxShDegree));
     addIf(read.spzFrame.has_value(), read.spzFrame == SpzFrame::rdf ? "--spz-frame=rdf" : "--spz-frame=rub");
     addIf(!read.environment, "--no-environment");
+    addIf(read.sourceFps != ReadOptions{}.sourceFps, fmt::format("--source-fps={}", read.sourceFps));
+    if (read.duration)
+        flags.push_back(fmt::format("--duration={}", *read.duration));
+    if (read.time)
+        flags.push_back(fmt::format("--time={}", *read.time));
     if (options.crop)
         flags.push_back("--crop=" + textOf(*options.crop));
     if (options.cropSphere)

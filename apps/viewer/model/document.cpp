@@ -24,6 +24,7 @@ Piece pieceOf(const Scene& scene, const Listing::Part& part, const SceneFileEnti
     if (const std::optional<Asset> asset = scene.asset(part.entity)) {
         piece.splats = asset->splatCount();
         piece.isUncut = !asset->isCooked() && !asset->isStreamed();
+        piece.clip = asset->clip();
     }
     if (const std::optional<Mesh> mesh = scene.mesh(part.entity))
         piece.triangles = mesh->triangleCount();
@@ -68,7 +69,13 @@ std::string Item::label() const {
                                : printable(listed.name);
 }
 
-LoadedSource LoadedSource::of(const Scene& scene, Listing listing) {
+std::optional<Clip> Item::clip() const {
+    const auto moving =
+        std::ranges::find_if(pieces, [](const Piece& piece) { return piece.clip.has_value(); });
+    return moving == pieces.end() ? std::nullopt : moving->clip;
+}
+
+LoadedSource LoadedSource::of(const Scene& scene, Listing listing, const ReadOptions& read) {
     std::vector<Item> items;
     for (SceneFileEntity& listed : std::exchange(listing.file.entities, {})) {
         const std::optional<Placing> placing = Placing::of(listed.transform);
@@ -76,6 +83,13 @@ LoadedSource LoadedSource::of(const Scene& scene, Listing listing) {
     }
     for (const Listing::Part& part : listing.parts)
         items[part.index].pieces.push_back(pieceOf(scene, part, items[part.index].listed));
+    for (Item& item : items) {
+        const std::optional<Clip> clip = item.clip();
+        if (clip && clip->isSequence && !item.listed.sourceFps && read.sourceFps != ReadOptions{}.sourceFps)
+            item.listed.sourceFps = read.sourceFps;
+        if (clip && !clip->isSequence && !item.listed.duration)
+            item.listed.duration = read.duration;
+    }
     return {std::move(listing.file), std::move(items)};
 }
 
@@ -142,11 +156,24 @@ bool Document::noteSavedAs(const std::string& file) {
 std::string Document::scenePath() const {
     if (!savedAs.empty())
         return savedAs;
-    const std::string first = sources.empty() ? "untitled" : sources.front().location;
-    if (first.ends_with(".scene.json") && !cli::isUrl(first))
-        return first;
-    const std::string name = nameOf(first);
-    return name.substr(0, name.find('.')) + ".scene.json";
+    const std::string first = sources.empty() ? "" : sources.front().location;
+    return first.ends_with(".scene.json") && !cli::isUrl(first) ? first : stem() + ".scene.json";
+}
+
+std::string Document::stem() const {
+    const auto shown = std::ranges::find_if(
+        sources, [](const Source& source) { return source.isAdopted && !source.isMerged; });
+    std::string name = shown == sources.end() ? "" : nameOf(shown->location);
+    name.erase(std::min(name.find('.'), name.size()));
+    // With the place for a number that a sequence's name has, an export would be a sequence too.
+    if (const std::size_t place = name.rfind('%'); place != std::string::npos) {
+        const std::size_t letter = name.find_first_not_of("0123456789", place + 1);
+        if (letter != std::string::npos && name[letter] == 'd') {
+            name.erase(place, letter + 1 - place);
+            name.erase(name.find_last_not_of("_- ") + 1);
+        }
+    }
+    return name.empty() ? "untitled" : name;
 }
 
 std::string Document::title() const {

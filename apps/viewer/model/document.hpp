@@ -15,6 +15,9 @@ struct Piece : Listing::Part {
     /// Whether its splats are drawn whole under any budget.
     bool isUncut = false;
 
+    /// It is set if its splats change with time.
+    std::optional<Clip> clip;
+
     /// Of a twin. Its alignment is always set, and is the one that is edited.
     std::optional<SplatLink> link;
     TwinShow shows = TwinShow::byDistance;
@@ -41,6 +44,9 @@ struct Placing {
 struct Item {
     std::string label() const;
 
+    /// Returns that of its first piece that has one.
+    std::optional<Clip> clip() const;
+
     SceneFileEntity listed;
     std::optional<Placing> placing;
     bool isVisible = true;
@@ -56,7 +62,8 @@ struct Item {
 
 /// A source as it has just been added to a scene.
 struct LoadedSource {
-    static LoadedSource of(const Scene& scene, Listing listing);
+    /// A clip keeps the rate or length that `read` gave it, so that a scene file opens it as it is now.
+    static LoadedSource of(const Scene& scene, Listing listing, const ReadOptions& read);
 
     /// Without its entities.
     SceneFile file;
@@ -81,6 +88,9 @@ public:
 
     /// Where it came from if that is one scene file on this machine, or else a new name.
     std::string scenePath() const;
+
+    /// Returns what the names of files that are made from it begin with.
+    std::string stem() const;
 
     /// Empty if nothing is open.
     std::string title() const;

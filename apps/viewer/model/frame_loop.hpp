@@ -38,6 +38,9 @@ public:
     /// Whether the latest picture is the last until something changes.
     bool isAtRest() const { return !drawing_.valid() && scale_ == 1 && latest_.isSettled; }
 
+    /// Whether a picture that moves would still be good to look at.
+    bool isQuick() const { return resolution_.scale() >= 0.5; }
+
     bool lowersResolution = true;
 
 private:

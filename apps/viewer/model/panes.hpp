@@ -45,6 +45,7 @@ public:
     Request request(Size window, double scale = 1) const;
 
     void setCrop(const Crop& crop) { panes_[0].options.crop = panes_[1].options.crop = crop; }
+    void setTime(double time) { panes_[0].options.time = panes_[1].options.time = time; }
 
     Lens lens;
     bool linksCameras = true;

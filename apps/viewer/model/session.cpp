@@ -34,6 +34,7 @@ void Session::update(Size window, double seconds) {
         continueLoading();
     takePick();
     advancePlayback(seconds);
+    advanceTimeline(seconds);
     panes.advance(seconds);
 
     // A camera that is about to be replaced would have data fetched for nothing.
@@ -43,6 +44,22 @@ void Session::update(Size window, double seconds) {
     notices.attempt([&] { frames.update(*studio_, panes, document, window); });
     if (arguments_.printsProfile && !frames.samples().empty() && frames.samples().back().time != shownAt)
         console_.result(frames.latest().stats.front().profileLine());
+}
+
+void Session::advanceTimeline(double seconds) {
+    if (!frames.latest().pictures.empty())
+        timeline.setClip(frames.latest().timeline);
+    wantsAutoplay_ = wantsAutoplay_ && timeline.time() == 0 && !timeline.isPlaying();
+    if (wantsAutoplay_ && isFramed_ && !wantsStudio_ && !frames.latest().pictures.empty() &&
+        frames.isAtRest()) {
+        wantsAutoplay_ = false;
+        if (frames.isQuick())
+            timeline.play();
+        else if (timeline.clip())
+            notices.post({Notice::Kind::news, "Space plays the clip", "clip"});
+    }
+    timeline.advance(seconds);
+    panes.setTime(timeline.time());
 }
 
 bool Session::isInUse() const {
@@ -90,6 +107,11 @@ void Session::replaceDocument(const std::vector<std::string>& sources) {
     measured.clear();
     setTrimming({});
     stop();
+    // The pictures of the last scene must not tell the new timeline its length.
+    frames.restart();
+    wantsAutoplay_ = !arguments_.time;
+    timeline = Timeline(std::exchange(arguments_.time, std::nullopt).value_or(0));
+    exportsMoment = false;
     up_ = arguments_.up;
     isFramed_ = isPathUnsaved_ = wantsFraming_ = false;
     wantsStudio_ = true;
@@ -164,10 +186,9 @@ void Session::load(std::size_t source) {
     };
     tasks_.start(loading, "Opening " + nameOf(location),
                  [=, scene = studio_->scene(), read = arguments_.read](const JobControl& control) mutable {
-                     return [adopt, loaded = LoadedSource::of(
-                                        scene, scene.addListing(location, read, control))]() mutable {
-                         adopt(std::move(loaded));
-                     };
+                     return
+                         [adopt, loaded = LoadedSource::of(scene, scene.addListing(location, read, control),
+                                                           read)]() mutable { adopt(std::move(loaded)); };
                  });
 }
 
@@ -191,9 +212,10 @@ void Session::buildLevels() {
         return;
 
     const std::string location = *levelsBegun_.insert(next->listed.splat).first;
-    const auto adopt = [=, this](const Asset& asset) {
+    const auto adopt = [=, this, built = next->listed](const Asset& asset) {
         for (Item& item : document.items) {
-            if (isFlat(item) && item.listed.splat == location) {
+            if (isFlat(item) && item.listed.splat == location && item.listed.sourceFps == built.sourceFps &&
+                item.listed.duration == built.duration) {
                 item.pieces.front().isUncut = false;
                 studio_->replaceSplats(item.pieces.front().entity, asset);
             }
@@ -202,6 +224,8 @@ void Session::buildLevels() {
     };
     ReadOptions read = arguments_.read;
     read.buildLevelsAbove = 0;
+    read.sourceFps = next->listed.sourceFps.value_or(read.sourceFps);
+    read.duration = next->listed.duration ? next->listed.duration : read.duration;
     tasks_.start(building, "Building levels of " + nameOf(location),
                  [=, scene = studio_->scene()](const JobControl& control) mutable {
                      return [adopt, asset = scene.load(location, read, control)] { adopt(asset); };

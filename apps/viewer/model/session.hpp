@@ -5,6 +5,7 @@
 #include "viewer/model/delivery.hpp"
 #include "viewer/model/frame_loop.hpp"
 #include "viewer/model/tasks.hpp"
+#include "viewer/model/timeline.hpp"
 #include "viewer/model/undo_stack.hpp"
 
 #include <set>
@@ -81,6 +82,7 @@ public:
     void goToKeyframe(std::size_t index);
     std::size_t keyframe() const { return keyframe_; }
 
+    /// These three are about the flight along the path. Clips play on beside it.
     void play();
     void stop() { playedSeconds_.reset(); }
     bool isPlaying() const { return playedSeconds_.has_value(); }
@@ -89,6 +91,8 @@ public:
     void saveScene(const std::string& file);
     void saveCameraPath(const std::string& file);
 
+    /// Films the path, with clips playing on from the present moment. Without a path it films the whole
+    /// timeline from where the camera is.
     void saveFilm(const std::string& file);
 
     /// Returns what would export the visible entities to a file, or publish them in a folder.
@@ -111,8 +115,8 @@ public:
 
     SubjectKind kind() const { return kind_; }
 
-    /// Whether time alone moves a camera.
-    bool isMoving() const { return isPlaying() || panes.isGliding(); }
+    /// Whether time alone changes the picture.
+    bool isMoving() const { return isPlaying() || timeline.isPlaying() || panes.isGliding(); }
 
     Tasks& tasks() { return tasks_; }
 
@@ -123,6 +127,7 @@ public:
     Document document;
     Panes panes;
     CameraPath path;
+    Timeline timeline;
     FrameLoop frames;
     std::vector<Vec3> measured;
 
@@ -132,6 +137,9 @@ public:
 
     /// This makes the camera as it is now the start camera of what is saved, exported and published.
     bool startsHere = true;
+
+    /// This makes an export of a scene that moves a still of the present moment.
+    bool exportsMoment = false;
 
     /// It is that of the last export.
     std::string lastCommandLine;
@@ -161,6 +169,7 @@ private:
     void takeFraming(const FirstView& framing, std::vector<Camera> keyframes);
     void takePick();
     void advancePlayback(double seconds);
+    void advanceTimeline(double seconds);
 
     cli::DrawArguments arguments_;
     cli::Console& console_;
@@ -198,10 +207,14 @@ private:
     bool isPreviewStale_ = false;
     bool hasPreview_ = false;
     std::uint64_t previewNumber_ = 0;
+    double previewTime_ = 0;
 
     std::size_t keyframe_ = 0;
     std::optional<double> playedSeconds_;
     bool isPathUnsaved_ = false;
+
+    /// A clip that has just been opened starts to play by itself, unless its time is set or touched first.
+    bool wantsAutoplay_ = false;
 
     /// Last, so that they end before anything that they use.
     Tasks tasks_;

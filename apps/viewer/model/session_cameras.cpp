@@ -142,10 +142,12 @@ void Session::goToKeyframe(std::size_t index) {
 }
 
 void Session::play() {
-    if (path.keyframes.size() > 1)
-        playedSeconds_ = 0;
-    else
+    if (path.keyframes.size() < 2) {
         notices.tell("A path needs two keyframes: K adds one");
+        return;
+    }
+    playedSeconds_ = 0;
+    timeline.play();
 }
 
 void Session::advancePlayback(double seconds) {

@@ -39,6 +39,12 @@ void Session::remove(std::size_t item) {
 
 void Session::setTrimming(const Trimming& trimming) {
     isPreviewStale_ |= trimming.crop != trimming_.crop || trimming.cleans != trimming_.cleans;
+    if (trimming.cleans && !trimming_.cleans && timeline.clip()) {
+        timeline.pause();
+        notices.post({Notice::Kind::news,
+                      "A whole clip cannot be cleaned, so an export now holds only the moment that is shown",
+                      "clip"});
+    }
     hasOpenEdit_ = true;
     trimming_ = trimming;
     panes.setCrop(trimming.crop);
@@ -65,6 +71,10 @@ void Session::endEdit() {
         return;
     if (std::exchange(hasOpenEdit_, false))
         undoStack_.push(edits());
+    // The marks are those of one moment. They go while the clip plays, and come back where it stops.
+    if (trimming_.cleans && timeline.clip())
+        isPreviewStale_ |=
+            timeline.isPlaying() ? hasPreview_ : !hasPreview_ || previewTime_ != timeline.time();
     if (studio_ && !wantsStudio_ && !tasks_.isLoading() && sourcesBegun_ == document.sources.size() &&
         std::exchange(isPreviewStale_, false))
         previewCleaning();
@@ -89,7 +99,7 @@ void Session::restore(const Edits* edits, const char* otherwise) {
         return a.source == b.source && a.index == b.index && a.listed.transform == b.listed.transform &&
                a.listed.splatToEntity == b.listed.splatToEntity &&
                a.listed.opacityScale == b.listed.opacityScale &&
-               a.listed.exposureOffsetEv == b.listed.exposureOffsetEv;
+               a.listed.exposureOffsetEv == b.listed.exposureOffsetEv && a.listed.clock == b.listed.clock;
     };
     document.isEdited |= !std::ranges::equal(document.items, edits->items, looksTheSame);
     const std::vector<Item> removed = document.restore(edits->items);
@@ -119,14 +129,16 @@ void Session::previewCleaning() {
     for (Tasks::Task& task : tasks_.running())
         if (task.kind == Tasks::Kind::previewing)
             task.isCancelled = true;
-    if (!trimming_.cleans && !std::exchange(hasPreview_, false))
+    const bool showsMarks = trimming_.cleans && !timeline.isPlaying();
+    if (!showsMarks && !std::exchange(hasPreview_, false))
         return;
     studio_->setOverlay({});
     frames.noteSceneChange();
-    if (!trimming_.cleans)
+    if (!showsMarks)
         return;
 
     hasPreview_ = true;
+    previewTime_ = timeline.time();
     const Pose& pose = panes.active().navigator.goal();
     const double pixel = 2 * pose.slope * pose.distance / panes.pictureSize(window_).height;
     tasks_.start(

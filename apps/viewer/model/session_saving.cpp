@@ -24,6 +24,18 @@ void writeAlignment(const std::string& file, std::uint32_t id, const Alignment& 
     writeLink(file, file, id, link->second, control);
 }
 
+/// The library's refusals name the flag that chooses a moment, and the window has a box for that.
+ConvertReport exportWholeClip(const Delivery& delivery, const JobControl& control) {
+    try {
+        return delivery.run(control);
+    } catch (const Error& error) {
+        if (std::string_view(error.what()).find("--time") == std::string_view::npos)
+            throw;
+        throw Error(error.kind(),
+                    fmt::format("{}. Here, tick \"Only this moment\" in the Finish tab", error.what()));
+    }
+}
+
 } // namespace
 
 std::string Session::unsavedWork() const {
@@ -81,27 +93,34 @@ void Session::saveFilm(const std::string& file) {
         return;
     }
     const Size size = panes.pictureSize(window_);
-    std::vector<Camera> cameras;
-    for (int frame = 0;
-         !path.keyframes.empty() && frame <= std::lround(path.seconds() * CameraPath::kFramesPerSecond);
-         ++frame)
-        cameras.push_back(path.at(1.0 * frame / CameraPath::kFramesPerSecond).camera(size, panes.lens));
-    tasks_.start(
-        Tasks::Kind::saving, "Filming " + nameOf(file),
-        [=, this, scene = studio_->scene(), options = panes.active().options](const JobControl& control) {
-            JobControl eachFrame = control;
-            eachFrame.onProgress = nullptr;
-            Film film(file, {CameraPath::kFramesPerSecond}, eachFrame);
-            View view(scene, options);
-            for (std::size_t frame = 0; frame < cameras.size(); ++frame) {
-                control.onProgress(
-                    {"draw", static_cast<double>(frame) / static_cast<double>(cameras.size())});
-                view.settle(cameras[frame], eachFrame);
-                film.add(view.image());
-            }
-            film.finish();
-            return [this, file] { notices.tell("Saved " + file); };
-        });
+    Timeline clock = timeline;
+    std::int64_t count =
+        path.keyframes.empty() ? 0 : std::llround(path.seconds() * CameraPath::kFramesPerSecond) + 1;
+    CameraPath flight = path;
+    if (const std::optional<Clip>& clip = timeline.clip(); clip && path.keyframes.size() < 2) {
+        flight.keyframes = {panes.active().navigator.goal()};
+        clock.setClip(Clip{clip->duration, CameraPath::kFramesPerSecond / clock.speed});
+        clock.seek(0);
+        count = clock.frameCount();
+    }
+    tasks_.start(Tasks::Kind::saving, "Filming " + nameOf(file),
+                 [=, this, scene = studio_->scene(), options = panes.active().options,
+                  lens = panes.lens](const JobControl& control) {
+                     JobControl eachFrame = control;
+                     eachFrame.onProgress = nullptr;
+                     Film film(file, {CameraPath::kFramesPerSecond}, eachFrame);
+                     View view(scene, options);
+                     for (std::int64_t frame = 0; frame < count; ++frame) {
+                         control.onProgress(
+                             {"draw", static_cast<double>(frame) / static_cast<double>(count)});
+                         const double seconds = static_cast<double>(frame) / CameraPath::kFramesPerSecond;
+                         cli::setTime(view, clock.timeAfter(seconds));
+                         view.settle(flight.at(seconds).camera(size, lens), eachFrame);
+                         film.add(view.image());
+                     }
+                     film.finish();
+                     return [this, file] { notices.tell("Saved " + file); };
+                 });
 }
 
 std::optional<StartCamera> Session::startCamera() {
@@ -128,6 +147,9 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
                     .background = {red, green, blue},
                     .device = arguments_.device}};
     delivery.trimBy(trimming_);
+    // Neither a site nor cleaning can take a whole clip.
+    if (timeline.clip() && (exportsMoment || publishes || trimming_.cleans))
+        delivery.options.convert.read.time = timeline.time();
     if (!document.isEdited && document.savedAs.empty() &&
         std::ranges::all_of(document.items, &Item::isVisible)) {
         for (const Document::Source& source : document.sources)
@@ -145,17 +167,21 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
 
 void Session::deliver(const std::string& output, bool publishes) {
     const Delivery delivery = deliveryTo(output, publishes);
-    tasks_.start(Tasks::Kind::saving, (publishes ? "Publishing " : "Exporting ") + nameOf(output),
-                 [=, this, crop = trimming_.crop](const JobControl& control) {
-                     return [=, this, report = delivery.run(control)] {
-                         deliveredCrop_ = crop;
-                         lastCommandLine = delivery.commandLine();
-                         console_.result(lastCommandLine);
-                         std::fflush(stdout);
-                         notices.tell(fmt::format("Saved {} splats as {}",
-                                                  cli::withCommas(report.splatsWritten), report.path));
-                     };
-                 });
+    const std::optional<double> time = delivery.options.convert.read.time;
+    tasks_.start(
+        Tasks::Kind::saving, (publishes ? "Publishing " : "Exporting ") + nameOf(output),
+        [=, this, crop = trimming_.crop, isWholeClip = timeline.clip() && !time](const JobControl& control) {
+            return
+                [=, this, report = isWholeClip ? exportWholeClip(delivery, control) : delivery.run(control)] {
+                    deliveredCrop_ = crop;
+                    lastCommandLine = delivery.commandLine();
+                    console_.result(lastCommandLine);
+                    std::fflush(stdout);
+                    notices.tell(fmt::format("Saved {} splats{} as {}", cli::withCommas(report.splatsWritten),
+                                             time ? fmt::format(", the moment at {:.3f} s,", *time) : "",
+                                             report.path));
+                };
+        });
 }
 
 void Session::saveAlignment(const Item& item, const Piece& piece) {

@@ -65,6 +65,7 @@ void Studio::applyNow(const Item& item, const Piece& piece) {
     options.transform = item.listed.transform * piece.transform;
     options.splatToEntity = piece.link ? piece.link->alignment->toTransform() : item.listed.splatToEntity;
     options.exposureOffsetEv = item.listed.exposureOffsetEv + (piece.link ? piece.link->exposureOffsetEv : 0);
+    options.clock = item.listed.clock;
     cli::applyEntityFlags(options, arguments_);
     const bool isInPolicy = links_.contains(piece.entity);
     if (!isInPolicy) {
@@ -131,7 +132,8 @@ Frame Studio::drawNow(const Request& request) {
     Frame frame{.isSettled = twins_.update(request.shots.front().camera.position, step)};
     frame.waitsForData = frame.isSettled;
 
-    const cli::Moment moment = std::exchange(settlesNext_, false) ? cli::Moment::still : cli::Moment::live;
+    const cli::FrameKind kind =
+        std::exchange(settlesNext_, false) ? cli::FrameKind::still : cli::FrameKind::live;
     while (views_.size() > request.shots.size())
         views_.pop_back();
     while (views_.size() < request.shots.size())
@@ -144,10 +146,10 @@ Frame Studio::drawNow(const Request& request) {
         const std::uint64_t pictureBytes = std::uint64_t{4} * size.width * size.height;
         // A supersampled still is averaged on the CPU.
         std::shared_ptr<const SharedMemory> memory;
-        if (sharingDevice_ && (moment == cli::Moment::live || options.supersample == 1))
+        if (sharingDevice_ && (kind == cli::FrameKind::live || options.supersample == 1))
             memory = freeMemory(pictureBytes * eyesOf(request));
         view->setTargets({.image = memory ? std::optional(PictureTargets::Place{*memory}) : std::nullopt});
-        frame.stats.push_back(cli::drawOnce(*view, shot.camera, moment, request.eyeSeparation));
+        frame.stats.push_back(cli::drawOnce(*view, shot.camera, kind, request.eyeSeparation));
         const FrameStats& stats = frame.stats.back();
         frame.isSettled = frame.isSettled && stats.settled;
         frame.waitsForData = frame.waitsForData && (stats.settled || stats.waitsForData);
@@ -160,6 +162,7 @@ Frame Studio::drawNow(const Request& request) {
     frameSeconds_ = frame.seconds = now() - start;
     frame.memory = scene_.memory();
     frame.bytesRead = scene_.bytesRead();
+    frame.timeline = scene_.timeline();
     pictureSizes_.clear();
     for (const auto& picture : frame.pictures)
         pictureSizes_.push_back(picture->size);
@@ -188,8 +191,8 @@ Image drawStill(const Scene& scene, const Request& request, const JobControl& co
     for (const Shot& shot : request.shots) {
         View view(scene, shot.options);
         if (shot.frozenCamera)
-            cli::drawOnce(view, *shot.frozenCamera, cli::Moment::still, request.eyeSeparation, control);
-        cli::drawOnce(view, shot.camera, cli::Moment::still, request.eyeSeparation, control);
+            cli::drawOnce(view, *shot.frozenCamera, cli::FrameKind::still, request.eyeSeparation, control);
+        cli::drawOnce(view, shot.camera, cli::FrameKind::still, request.eyeSeparation, control);
         for (int eye = 0; eye < eyesOf(request); ++eye)
             pictures.push_back(view.image(eye));
     }

@@ -37,6 +37,7 @@ struct Frame {
 
     MemoryUse memory;
     std::uint64_t bytesRead = 0;
+    std::optional<Clip> timeline;
 
     /// To draw the pictures, and to read them back where that is needed.
     double seconds = 0;

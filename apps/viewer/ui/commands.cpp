@@ -70,6 +70,22 @@ void stepKeyframe(Desk& desk, int step) {
         desk.session.goToKeyframe((desk.session.keyframe() + count + step) % count);
 }
 
+void togglePlayback(Desk& desk) {
+    Session& session = desk.session;
+    if (session.isPlaying() || session.timeline.isPlaying()) {
+        session.stop();
+        session.timeline.pause();
+    } else if (session.timeline.clip() && session.path.keyframes.size() < 2) {
+        session.timeline.play();
+    } else {
+        session.play();
+    }
+}
+
+void toggleLoop(Desk& desk) {
+    desk.session.timeline.loops = !desk.session.timeline.loops;
+}
+
 void togglePanels(Desk& desk) {
     desk.showsPanels = !desk.showsPanels;
     if (desk.showsPanels)
@@ -99,6 +115,9 @@ struct Command {
 
     void (*run)(Desk&);
     bool needsScene = true;
+
+    /// Holding the key runs it again and again.
+    bool repeats = false;
 };
 
 constexpr Command kCommands[] = {
@@ -113,7 +132,7 @@ constexpr Command kCommands[] = {
      [](Desk& desk) { askToSave(desk, "Save a screenshot", "screenshot.png", &Session::saveScreenshot); }},
     {"File", "Save the camera path", "Ctrl+K", GLFW_KEY_K, askToSaveCameraPath},
     {"File", "Open a camera path", "Ctrl+Shift+K", GLFW_KEY_K, askToOpenCameraPath},
-    {"File", "Film the camera path", "Ctrl+R", GLFW_KEY_R, askToSaveFilm},
+    {"File", "Film the path or the clip", "Ctrl+R", GLFW_KEY_R, askToSaveFilm},
     {"File", "Export", "Ctrl+E", GLFW_KEY_E, askToExport},
     {"File", "Publish", "Ctrl+Shift+E", GLFW_KEY_E, askToPublish},
     {"File", "Quit", "Ctrl+Q", GLFW_KEY_Q, [](Desk& desk) { desk.close(); }, false},
@@ -130,7 +149,16 @@ constexpr Command kCommands[] = {
     {"Camera", "Add a keyframe", "K", GLFW_KEY_K, [](Desk& desk) { desk.session.addKeyframe(); }},
     {"Camera", "Previous keyframe", "Page Up", GLFW_KEY_PAGE_UP, [](Desk& desk) { stepKeyframe(desk, -1); }},
     {"Camera", "Next keyframe", "Page Down", GLFW_KEY_PAGE_DOWN, [](Desk& desk) { stepKeyframe(desk, 1); }},
-    {"Camera", "Play or stop the path", "Space", GLFW_KEY_SPACE, togglePlayback},
+    {"Camera", "Play or stop the path and the clip", "Space", GLFW_KEY_SPACE, togglePlayback},
+    {"Time", "Play or pause the clip", "T", GLFW_KEY_T, toggleClip},
+    {"Time", "Previous frame", ",", GLFW_KEY_COMMA, [](Desk& desk) { desk.session.timeline.step(-1); }, true,
+     true},
+    {"Time", "Next frame", ".", GLFW_KEY_PERIOD, [](Desk& desk) { desk.session.timeline.step(1); }, true,
+     true},
+    {"Time", "Back to the start", "Home", GLFW_KEY_HOME, [](Desk& desk) { desk.session.timeline.seek(0); }},
+    {"Time", "Slower", "[", GLFW_KEY_LEFT_BRACKET, [](Desk& desk) { desk.session.timeline.changeSpeed(-1); }},
+    {"Time", "Faster", "]", GLFW_KEY_RIGHT_BRACKET, [](Desk& desk) { desk.session.timeline.changeSpeed(1); }},
+    {"Time", "Loop or play once", "R", GLFW_KEY_R, toggleLoop},
     {"View", "One picture", "1", GLFW_KEY_1,
      [](Desk& desk) { desk.session.panes.setLayout(Layout::single); }},
     {"View", "Split", "2", GLFW_KEY_2, [](Desk& desk) { desk.session.panes.setLayout(Layout::split); }},
@@ -151,7 +179,8 @@ constexpr std::pair<const char*, const char*> kGestures[] = {
     {"Drop files", "Open them"}};
 
 bool isAvailable(const Command& command, const Desk& desk) {
-    return !command.needsScene || desk.session.isFramed();
+    return command.menu == "Time" ? desk.session.timeline.clip().has_value()
+                                  : !command.needsScene || desk.session.isFramed();
 }
 
 void helpRow(std::string_view keys, const char* meaning) {
@@ -167,7 +196,7 @@ void helpSection(const char* title, std::string_view menu) {
     if (!ImGui::BeginTable(title, 2))
         return;
     ImGui::TableSetupColumn("Keys", ImGuiTableColumnFlags_WidthFixed,
-                            em(menu == "File" || menu == "View" ? 6 : 9.5F));
+                            em(menu == "File" || menu == "View" || menu == "Time" ? 6 : 9.5F));
     ImGui::TableSetupColumn("Meaning", ImGuiTableColumnFlags_WidthStretch);
     if (menu.empty())
         for (const auto& [keys, meaning] : kGestures)
@@ -219,17 +248,19 @@ void askToOpenCameraPath(Desk& desk) {
 }
 
 void askToSaveFilm(Desk& desk) {
-    if (desk.session.path.keyframes.size() < 2)
-        desk.session.notices.tell("A path needs two keyframes: K adds one");
-    else
+    if (desk.session.path.keyframes.size() > 1)
         askToSave(desk, "Film the camera path, as .mp4 or .webm", "flight.mp4", &Session::saveFilm);
+    else if (desk.session.timeline.clip())
+        askToSave(desk, "Film the clip from here, as .mp4 or .webm", "clip.mp4", &Session::saveFilm);
+    else
+        desk.session.notices.tell("A path needs two keyframes: K adds one");
 }
 
-void togglePlayback(Desk& desk) {
-    if (desk.session.isPlaying())
-        desk.session.stop();
+void toggleClip(Desk& desk) {
+    if (Timeline& timeline = desk.session.timeline; timeline.isPlaying())
+        timeline.pause();
     else
-        desk.session.play();
+        timeline.play();
 }
 
 std::size_t axisNearest(const glm::dvec3& direction) {
@@ -245,15 +276,15 @@ void runShortcuts(Desk& desk) {
         // Shift counts only beside Ctrl, since it is held to fly faster.
         const bool hasModifiers = io.KeyCtrl == command.shortcut.starts_with("Ctrl") &&
                                   (io.KeyCtrl && io.KeyShift) == command.shortcut.starts_with("Ctrl+Shift");
-        if (hasModifiers && !io.KeyAlt && ImGui::IsKeyPressed(command.key, false) &&
+        if (hasModifiers && !io.KeyAlt && ImGui::IsKeyPressed(command.key, command.repeats) &&
             isAvailable(command, desk))
             command.run(desk);
     }
 }
 
 void drawMenus(Desk& desk) {
-    for (const char* menu : {"File", "Edit", "Camera", "View"}) {
-        if (!ImGui::BeginMenu(menu))
+    for (const std::string_view menu : {"File", "Edit", "Camera", "Time", "View"}) {
+        if ((menu == "Time" && !desk.session.timeline.clip()) || !ImGui::BeginMenu(menu.data()))
             continue;
         for (const Command& command : kCommands)
             if (command.menu == menu && ImGui::MenuItem(command.label, std::string(command.shortcut).c_str(),
@@ -280,6 +311,8 @@ void drawHelp(Desk& desk) {
         ImGui::TableNextColumn();
         helpSection("File", "File");
         helpSection("View", "View");
+        if (desk.session.timeline.clip())
+            helpSection("Time", "Time");
         ImGui::EndTable();
         desk.showsHelp = !ImGui::Button("Close", {em(6), 0});
     }

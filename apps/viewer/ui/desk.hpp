@@ -66,6 +66,9 @@ void drawCameraTab(Desk& desk);
 void drawDebugTab(Desk& desk);
 void drawFinishTab(Desk& desk);
 
+/// Draws the controls of time with their bottom left corner there. The scene must have a clip.
+void drawTimeline(Desk& desk, float left, float bottom, float width);
+
 /// Draws the crop's shapes and the measurement over the picture.
 void drawGizmos(Desk& desk);
 
@@ -87,7 +90,7 @@ void askToOpenCameraPath(Desk& desk);
 void askToSaveFilm(Desk& desk);
 void askToExport(Desk& desk);
 void askToPublish(Desk& desk);
-void togglePlayback(Desk& desk);
+void toggleClip(Desk& desk);
 void toggleCropBox(Desk& desk);
 void toggleCropSphere(Desk& desk);
 void toggleCleaning(Desk& desk);

@@ -63,6 +63,16 @@ void editDelivery(Desk& desk) {
     if (Trimming trimming = session.trimming();
         ImGui::Checkbox("Turn an export upright", &trimming.standsUpright))
         session.setTrimming(trimming);
+    if (session.timeline.clip()) {
+        bool isMoment = session.exportsMoment || session.trimming().cleans;
+        ImGui::BeginDisabled(session.trimming().cleans);
+        if (ImGui::Checkbox("Only this moment", &isMoment))
+            session.exportsMoment = isMoment;
+        ImGui::EndDisabled();
+        tooltip("Exports a still. A whole clip needs a .stipple, a .ply or a name such as frame_%04d.sog. A "
+                "site, "
+                "and an export without floaters, always hold one moment.");
+    }
     ImGui::InputText(row("Page title").c_str(), &session.pageTitle);
     ImGui::InputText(row("Page credit").c_str(), &session.pageCredit);
     if (ImGui::Button("Export"))
@@ -87,9 +97,8 @@ void changeTrimming(Desk& desk, const Change& change) {
 }
 
 void askToDeliver(Desk& desk, const char* title, const char* ending, bool publishes) {
-    const std::string name = desk.session.document.title();
     desk.dialogs.ask(
-        {title, name.substr(0, name.find_first_of(".,")) + ending, true,
+        {title, desk.session.document.stem() + ending, true,
          [&desk, publishes](const std::string& output) { desk.session.deliver(output, publishes); }});
     desk.wantsFinishTab = true;
 }

@@ -118,8 +118,9 @@ void drawWelcome(Desk& desk) {
     if (beginOverlay("Welcome", {display.x / 2, display.y / 2}, {0.5F, 0.5F}, em(24),
                      ImGuiWindowFlags_NoBringToFrontOnFocus)) {
         text("Drop a file here, or paste a URL with Ctrl+V.");
-        quietText(".stipple, PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .ksplat, glTF, .untold and "
-                  "scene files");
+        quietText(
+            ".stipple, PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .splatv, .ksplat, glTF, .untold, "
+            "scene files and folders of numbered frames");
         ImGui::Spacing();
         if (ImGui::Button("Open", {em(6), 0}))
             askToOpen(desk);
@@ -210,6 +211,10 @@ void runInterface(Desk& desk, double seconds) {
         drawWelcome(desk);
     else if (desk.showsPanels && session.isFramed())
         drawPanel(desk);
+    session.timeline.isHeld = false;
+    if (desk.showsPanels && session.timeline.clip())
+        drawTimeline(desk, margin(), ImGui::GetIO().DisplaySize.y - margin(),
+                     static_cast<float>(desk.pictureArea().width) - 2 * margin());
     drawCards(session);
     if (desk.showsHelp)
         drawHelp(desk);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stipple::viewer {
 namespace {
@@ -15,6 +16,9 @@ constexpr std::size_t kRowsShown = 7;
 constexpr double kDegreesPerPixel = 0.25;
 constexpr double kScalePerPixel = 0.004;
 constexpr double kLeastScale = 1e-9;
+constexpr double kClipSharePerPixel = 0.002;
+constexpr double kRatePerPixel = 0.01;
+constexpr double kMostRate = 1000;
 
 void drawList(Desk& desk) {
     std::vector<Item>& items = desk.session.document.items;
@@ -92,6 +96,23 @@ bool editListing(Desk& desk, Item& item) {
     return isEdited;
 }
 
+bool editClock(EntityClock& clock, const Clip& clip) {
+    heading("Clock");
+    quietText(fmt::format("{} of {:.4g} s, at {:.4g} frames a second",
+                          clip.isSequence ? "A sequence" : "A clip", clip.duration, clip.frameRate));
+    EntityClock edited = clock;
+    drag(row("Offset", "The moment of its clip that it shows at the timeline's start"), {&edited.offset, 1},
+         clip.duration * kClipSharePerPixel, "%.4g s");
+    drag(row("Rate", "How fast its clip plays. Below 0 it plays backwards"), {&edited.rate, 1}, kRatePerPixel,
+         "%.3g×");
+    ImGui::Checkbox(row("Loop", "Otherwise its first and last moments stand still").c_str(), &edited.loops);
+    if (edited == clock)
+        return false;
+    edited.offset = std::clamp(edited.offset, -kMaxClipSeconds, kMaxClipSeconds);
+    edited.rate = std::clamp(edited.rate, -kMostRate, kMostRate);
+    return std::exchange(clock, edited) != edited;
+}
+
 void editTwin(Session& session, Item& item, Piece& piece) {
     heading("Twin");
     quietText(nameOf(piece.link->payload));
@@ -125,6 +146,10 @@ void editItem(Desk& desk, Item& item) {
         session.frameItem(item);
     ImGui::SameLine();
     const bool isRemoved = ImGui::Button("Remove");
+    if (const std::optional<Clip> clip = item.clip(); clip && editClock(item.listed.clock, *clip)) {
+        session.document.isEdited = true;
+        session.apply(item);
+    }
     for (Piece& piece : item.pieces) {
         ImGui::PushID(&piece);
         if (piece.link)

@@ -121,8 +121,12 @@ void editPath(Desk& desk) {
     if (ImGui::SliderInt(row("Between", "Frames from one keyframe to the next, at 30 a second").c_str(),
                          &session.path.framesBetweenKeyframes, 1, 600, "%d frames", kByFactors))
         session.notePathEdit();
-    if (ImGui::Button(session.isPlaying() ? "Stop" : "Play", {em(4), 0}))
-        togglePlayback(desk);
+    if (ImGui::Button(session.isPlaying() ? "Stop" : "Play", {em(4), 0})) {
+        if (session.isPlaying())
+            session.stop();
+        else
+            session.play();
+    }
     ImGui::SameLine();
     if (ImGui::Button("Save"))
         askToSaveCameraPath(desk);
