@@ -3,6 +3,8 @@
 // Writes splats that lie on a rolling, patterned terrain, in the layout and the random order of a trainer's
 // output. The terrain grows with the count, so its density stays the same. Memory does not grow.
 
+#include "random.hpp"
+
 #include <stipple/splats.hpp>
 
 #include <fmt/format.h>
@@ -16,31 +18,9 @@
 
 namespace {
 
+using stipple::Random;
+
 constexpr float kSpacing = 0.02F;
-
-/// SplitMix64. The standard distributions differ between libraries, and are slower than the disk.
-class Random {
-public:
-    /// From -1 to 1.
-    float uniform() { return static_cast<float>(next() >> 40) / (1 << 23) - 1; }
-
-    /// Bell-shaped, with a standard deviation of 1.
-    float normal() {
-        const std::uint64_t bits = next();
-        const std::uint64_t sum = (bits & 0xfffff) + (bits >> 20 & 0xfffff) + (bits >> 40 & 0xfffff);
-        return static_cast<float>(sum) / (1 << 19) - 3;
-    }
-
-private:
-    std::uint64_t next() {
-        std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-        bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-        return bits ^ bits >> 31;
-    }
-
-    std::uint64_t state_ = 0;
-};
 
 std::string header(std::uint64_t count, std::size_t coefficients) {
     std::string text = fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", count);

@@ -110,8 +110,8 @@ int main() try {
         for (int frame = 0; frame < 10 * kFramesPerSecond; ++frame) {
             const Camera camera = path(static_cast<double>(frame) / kFramesPerSecond);
             const auto start = std::chrono::steady_clock::now();
-            cut.advance(std::array{TreeInstance{.root = site.root()}}, {&camera, 1},
-                        {.budget = kBudget, .seconds = 1.0F / kFramesPerSecond});
+            const std::array instances{TreeInstance{.root = site.root()}};
+            cut.advance(instances, {&camera, 1}, {.budget = kBudget, .seconds = 1.0F / kFramesPerSecond});
             std::vector<Request> requests;
             cut.addRequests(0, true, requests);
             times.push_back(

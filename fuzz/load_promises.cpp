@@ -77,13 +77,14 @@ private:
 void checkContent(const Delivery& delivery, const TreeSource& tree) {
     const Part& part = delivery.slice.part;
     std::uint64_t splats = 0;
+    std::uint64_t recordBytes = 0;
     for (const Delivery::Chunk& chunk : delivery.chunks) {
+        recordBytes += chunk.splats * (tree.facts().recordBytes() + chunk.shape.motionBytes);
         checkShape(chunk.shape);
         splats += chunk.splats;
     }
     require(splats <= part.node().splats && delivery.chunks.size() <= part.node().chunks);
-    require(delivery.records.size() == splats * tree.facts().recordBytes() &&
-            delivery.sh.size() == splats * tree.facts().shBytes());
+    require(delivery.records.size() == recordBytes && delivery.sh.size() == splats * tree.facts().shBytes());
     require(delivery.records.size() + delivery.sh.size() <= tree.bytesOf(part, 1));
 }
 
@@ -105,7 +106,7 @@ std::size_t checkChunks(const std::string& source, const Job& job) {
         const LevelCounts counts = chunks->counts(chunk);
         require(counts[0] > 0);
         const std::uint64_t splats = std::reduce(counts.begin(), counts.end());
-        std::vector<std::byte> records(splats * facts.recordBytes());
+        std::vector<std::byte> records(splats * (facts.recordBytes() + facts.motionBytes));
         std::vector<std::byte> sh(counts[0] * facts.shBytes());
         checkShape(chunks->read(chunk, records, sh));
         fine += counts[0];

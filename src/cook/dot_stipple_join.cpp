@@ -36,8 +36,8 @@ bool isOnlyMoved(const SceneFileEntity& entity) {
 }
 
 bool isDescribedBy(const StreamHeader& header, const Manifest& part) {
-    return part.shDegree == header.shDegree && part.environmentSplats == 0 &&
-           part.capture.model == header.capture.model &&
+    return !part.capture.clip && !header.capture.clip && part.shDegree == header.shDegree &&
+           part.environmentSplats == 0 && part.capture.model == header.capture.model &&
            part.capture.filterVariance == header.capture.filterVariance &&
            part.capture.labels.gain() == header.capture.labels.gain();
 }
@@ -131,7 +131,8 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     std::ranges::sort(trainingPixels);
     StreamHeader stated = header;
     stated.capture.trainingPixel = trainingPixels[trainingPixels.size() / 2];
-    TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, file.name(),
+    TempFile scratch(file.name());
+    TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, scratch, {},
                         job.part(0, 0));
 
     const auto open = [&](std::size_t top) {
@@ -148,7 +149,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     const auto readContent = [&](const StoredTree& node, std::span<std::uint8_t> into) {
         const Range& range = node.record.content;
         if (node.source == 0) {
-            builder.scratch().read(range.offset, into);
+            scratch.read(range.offset, into);
             return;
         }
         const PartFile& part = parts[node.source - 1];

@@ -65,8 +65,10 @@ Splat widen(const ShortSplat& packed) {
 } // namespace
 
 Packing::Packing(const StreamHeader& header, Precision precision)
-    : precision_(precision),
-      blank_{.shDegree = header.shDegree, .model = header.capture.model, .origin = header.capture.origin},
+    : precision_(precision), blank_{.shDegree = header.shDegree,
+                                    .model = header.capture.model,
+                                    .origin = header.capture.origin,
+                                    .clip = header.capture.clip},
       recordBytes_(precision == Precision::exact ? splatBytes() : sizeof(ShortSplat) + blank_.shStride()) {}
 
 void Packing::pack(const Splats& splats, std::size_t first, std::span<std::uint8_t> records) const {
@@ -77,6 +79,8 @@ void Packing::pack(const Splats& splats, std::size_t first, std::span<std::uint8
         if (precision_ == Precision::exact) {
             store(record, splat);
             std::ranges::copy(asBytes(sh), record + sizeof(Splat));
+            if (blank_.clip)
+                store(record + recordBytes_ - sizeof(Motion), splats.motions[first + i]);
         } else {
             store(record, shorten(splat));
             untoldgs::packSh(sh, record + sizeof(ShortSplat));
@@ -96,7 +100,10 @@ Splats Packing::unpack(ByteView records, std::span<const std::uint32_t> indices)
         const ByteView record = records.subspan(indices[i] * recordBytes_, recordBytes_);
         if (precision_ == Precision::exact) {
             splats.items[i] = load<Splat>(record.data());
-            std::ranges::copy(record.subspan(sizeof(Splat)), asWritableBytes(splats.shOf(i)).begin());
+            std::ranges::copy(record.subspan(sizeof(Splat), splats.shOf(i).size_bytes()),
+                              asWritableBytes(splats.shOf(i)).begin());
+            if (splats.clip)
+                splats.motions[i] = load<Motion>(record.last(sizeof(Motion)).data());
         } else {
             splats.items[i] = widen(load<ShortSplat>(record.data()));
             untoldgs::unpackSh(record.data() + sizeof(ShortSplat), splats.shOf(i));

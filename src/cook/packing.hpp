@@ -7,7 +7,7 @@
 namespace stipple::inline cooking {
 
 enum class Precision {
-    exact,    ///< 56 bytes, and 4 for each SH value.
+    exact,    ///< 56 bytes, 4 for each SH value, and the motion of a clip's splat.
     untoldgs, ///< 32 bytes, and 1 for each SH value: all that a .untoldgs file can show, and colour to spare.
 };
 
@@ -19,7 +19,9 @@ public:
     std::size_t recordBytes() const { return recordBytes_; }
 
     /// What a splat takes once it is unpacked.
-    std::size_t splatBytes() const { return sizeof(Splat) + sizeof(float) * blank_.shStride(); }
+    std::size_t splatBytes() const {
+        return sizeof(Splat) + sizeof(float) * blank_.shStride() + (blank_.clip ? sizeof(Motion) : 0);
+    }
 
     static std::array<float, 3> positionOf(const std::uint8_t* record) {
         return load<std::array<float, 3>>(record);

@@ -1,5 +1,6 @@
 #include "cook/tree_builder.hpp"
 
+#include "cook/merge/moving.hpp"
 #include "cook/partition.hpp"
 #include "core/curve_order.hpp"
 #include "core/math.hpp"
@@ -18,7 +19,6 @@ namespace {
 using namespace dot_stipple;
 
 constexpr std::size_t kLevelRatio = 4;
-constexpr std::size_t kMostRootSplats = 16;
 
 /// Merging draws this share of its usual pictures to weigh, and to fit the first level, which has three
 /// quarters of the splats and gains least from more.
@@ -50,25 +50,34 @@ Steps stepsFor(const Splats& splats, double filterWidth, bool isMerged) {
     // The narrow splats of a node place its edges, but none is drawn narrower than the filter.
     const double width = std::hypot(std::exp(std::min(quantile(widths, 0.25), 30.0F)), filterWidth / 2);
     const float coarseness = isMerged ? kCoarsenessOfMerged : 1;
-    return {.position = static_cast<float>(std::clamp(coarseness * width / 12, 1e-20, 1e12)),
+    const auto position = static_cast<float>(std::clamp(coarseness * width / 12, 1e-20, 1e12));
+    return {.position = position,
             .logScale = coarseness / 16,
             .rotation = coarseness / 127,
             .rootOfOpacity = coarseness / 128,
             .dc = coarseness / 32,
             .sh = isMerged ? 1.0F / 12 : 1.0F / 36,
+            .displacement = 1.5F * position,
+            .spin = coarseness / 40,
             .preciseAboveLogScale = quantile(lengths, 0.8)};
 }
 
-Extent extentOf(const Splats& splats, float positionStep) {
+Extent extentOf(const Splats& splats, const Period& period, const Steps& steps) {
     Extent extent{toGlm(splats.items[0].position), toGlm(splats.items[0].position)};
     float logScale = -INFINITY;
     for (const Splat& splat : splats.items) {
         extent = joined(extent, {toGlm(splat.position), toGlm(splat.position)});
         logScale = std::max(logScale, std::ranges::max(splat.logScale));
     }
+    for (std::size_t i = 0; i < splats.motions.size(); ++i) {
+        const auto& [splat, motion] = std::tie(splats.items[i], splats.motions[i]);
+        const Extent path = pathOf(splat, motion, lifeOf(splat, motion, period));
+        extent = i == 0 ? path : joined(extent, path);
+    }
+    const float rounding = steps.position / 2 + (splats.clip ? 4 * steps.displacement : 0);
     // An opaque splat is seen out to 3.33 standard deviations. The rest allows for rounding and solid cores.
-    return {glm::clamp(extent.low - positionStep / 2, -kMaxCoordinate, kMaxCoordinate),
-            glm::clamp(extent.high + positionStep / 2, -kMaxCoordinate, kMaxCoordinate),
+    return {glm::clamp(extent.low - rounding, -kMaxCoordinate, kMaxCoordinate),
+            glm::clamp(extent.high + rounding, -kMaxCoordinate, kMaxCoordinate),
             3.7F * std::exp(std::min(logScale, 30.0F))};
 }
 
@@ -97,7 +106,7 @@ float spacingOf(const Splats& splats) {
     return static_cast<float>(std::sqrt(kCoveredShare * area / static_cast<double>(splats.size())));
 }
 
-std::uint32_t levelOf(const OpenNodes& nodes) {
+std::uint16_t levelOf(const OpenNodes& nodes) {
     return std::ranges::max(
         nodes | std::views::transform([](const OpenNode& node) { return node.tree.record.level; }));
 }
@@ -109,33 +118,45 @@ std::size_t splatsIn(const OpenNodes& nodes) {
 
 } // namespace
 
-OpenNode TreeBuilder::nodeOf(const Splats& splats, bool isMerged) {
+OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool isMerged) {
     job_.throwIfCancelled();
     OpenNode node{.splats = gatherSplats(splats, curveOrder(splats.items))};
     const Steps steps = stepsFor(splats, merging_.filterWidth, isMerged);
-    const Bytes content = encodeContent(node.splats, steps);
-    node.tree.record = {
-        .extent = extentOf(splats, steps.position),
-        .splats = static_cast<std::uint32_t>(splats.size()),
-        .content = {scratch_.append(content), static_cast<std::uint32_t>(content.size()), crc32Of(content)}};
+    NodeRecord& record = node.tree.record;
+    record = {.extent = extentOf(splats, period, steps),
+              .splats = static_cast<std::uint32_t>(splats.size()),
+              .movement = !splats.clip                     ? Movement::none
+                          : termsOf(splats.motions).curves ? Movement::curved
+                                                           : Movement::straight,
+              .period = period};
+    const Bytes content = encodeContent(node.splats, record, steps);
+    record.content = {scratch_.append(content), static_cast<std::uint32_t>(content.size()), crc32Of(content)};
     return node;
 }
 
 OpenNode TreeBuilder::leafOf(const Splats& splats) {
-    return nodeOf(splats, false);
+    Period lives = splats.clip ? Period{kLastTick, 0} : period_;
+    for (std::size_t i = 0; i < splats.motions.size(); ++i)
+        lives = joined(lives, lifeOf(splats.items[i], splats.motions[i], period_));
+    return nodeOf(splats, lives, false);
 }
 
 OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     Splats all = emptyLike(children[0].splats);
-    for (OpenNode& child : children)
+    Period period = children[0].tree.record.period;
+    for (OpenNode& child : children) {
         appendSplats(all, std::exchange(child.splats, {}));
+        period = joined(period, child.tree.record.period);
+    }
     MergeOptions merging = merging_;
     merging.weighingShare = kQuickShare;
     merging.fittingShare = levelOf(children) == 0 ? kQuickShare : 1;
     // Rounding down lets a budget of a quarter hold all of the first level.
-    const Merged merged = mergeDown(all, all.size() / kLevelRatio, merging, job_);
+    const std::size_t count = std::max<std::size_t>(all.size() / kLevelRatio, 1);
+    const Merged merged =
+        all.clip ? mergeMoving(all, period, count, merging, job_) : mergeDown(all, count, merging, job_);
 
-    OpenNode parent = nodeOf(merged.splats, true);
+    OpenNode parent = nodeOf(merged.splats, period, true);
     NodeRecord& record = parent.tree.record;
     record.spacing = spacingOf(merged.splats);
     // Splats that all lie in one place have no spacing, and are told apart as soon as they cover a pixel.
@@ -146,10 +167,9 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
                        : record.spacing;
     for (OpenNode& child : children) {
         const NodeRecord& below = child.tree.record;
-        record.extent = joined(record.extent, below.extent);
+        cover(record, below);
         record.spacing = std::max(record.spacing, below.spacing);
         record.error = std::max(record.error, below.error);
-        record.level = std::max(record.level, below.level + 1);
         parent.tree.children.push_back(std::move(child.tree));
     }
     OpenNodes alone;
@@ -166,10 +186,16 @@ OpenNodes TreeBuilder::join(OpenNodes front, OpenNodes back) {
     return splatsIn(front) < kLeastChildSplats ? std::move(front) : parentOf(std::move(front));
 }
 
-StoredTree TreeBuilder::finish(OpenNodes tops) {
-    while (tops.size() > 1 || splatsIn(tops) > kMostRootSplats)
+StoredTree TreeBuilder::finish(OpenNodes tops, std::size_t mostSplats) {
+    while (tops.size() > 1 || splatsIn(tops) > mostSplats)
         tops = parentOf(std::move(tops));
     return std::move(tops[0].tree);
+}
+
+void cover(NodeRecord& parent, const NodeRecord& child) {
+    parent.extent = joined(parent.extent, child.extent);
+    parent.period = joined(parent.period, child.period);
+    parent.level = std::max<std::uint16_t>(parent.level, child.level + 1);
 }
 
 void inheritFilterScales(StoredTree& tree) {

@@ -24,30 +24,35 @@ public:
     /// Three full nodes get a parent, and two do not.
     static constexpr std::size_t kLeastChildSplats = kNodeSplats * 5 / 2;
 
-    /// The scratch file lies on the disk of `beside`.
-    TreeBuilder(const MergeOptions& merging, const std::string& beside, Job job)
-        : merging_(merging), scratch_(beside), job_(std::move(job)) {}
+    /// A root of no more than this is all that a scene needs from very far.
+    static constexpr std::size_t kMostRootSplats = 16;
 
-    const TempFile& scratch() const { return scratch_; }
+    /// Still splats are there for `period`. Moving ones may live for less.
+    TreeBuilder(const MergeOptions& merging, TempFile& scratch, const Period& period, Job job)
+        : merging_(merging), scratch_(scratch), period_(period), job_(std::move(job)) {}
 
     OpenNode leafOf(const Splats& splats);
 
     /// Returns the nodes of two neighbouring regions, or their parent once they have enough splats for one.
     OpenNodes join(OpenNodes front, OpenNodes back);
 
-    /// Adds parents up to one root of a few splats, which is all that a scene needs from very far.
-    dot_stipple::StoredTree finish(OpenNodes tops);
+    /// Adds parents up to one root of at most so many splats.
+    dot_stipple::StoredTree finish(OpenNodes tops, std::size_t mostSplats = kMostRootSplats);
 
 private:
-    OpenNode nodeOf(const Splats& splats, bool isMerged);
+    OpenNode nodeOf(const Splats& splats, const Period& period, bool isMerged);
 
     /// Returns one node.
     OpenNodes parentOf(OpenNodes children);
 
     MergeOptions merging_;
-    TempFile scratch_;
+    TempFile& scratch_;
+    Period period_;
     Job job_;
 };
+
+/// Widens a parent's box, period and level to hold a child.
+void cover(dot_stipple::NodeRecord& parent, const dot_stipple::NodeRecord& child);
 
 /// Gives each node that has no filter scale that of its median child.
 void inheritFilterScales(dot_stipple::StoredTree& tree);

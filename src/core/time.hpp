@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
-// A clip's clock in whole numbers. Every part of the program then agrees on which frame a moment falls in, and
-// the last hour of a clip is as precise as the first.
+// A clip's clock in whole numbers. Every part of the program then agrees on which frame a moment falls in,
+// and the last hour of a clip is as precise as the first.
 
 namespace stipple::inline core {
 
@@ -17,6 +17,9 @@ using Tick = std::uint32_t;
 inline constexpr double kTicksPerSecond = 48'000;
 
 inline constexpr Tick kLastTick = UINT32_MAX;
+
+/// No view's time is further from zero, in seconds, nor any number of a clock. Their product is then finite.
+inline constexpr double kLatestTime = 1e12;
 
 /// A time that rounding has left just short of a tick counts as that tick.
 inline Tick tickOf(double seconds) {
@@ -53,7 +56,8 @@ inline Period periodOf(const Clip& clip) {
 }
 
 inline Period periodOfFrame(std::uint64_t frame, double frameRate) {
-    return {tickOf(static_cast<double>(frame) / frameRate), tickOf(static_cast<double>(frame + 1) / frameRate)};
+    return {tickOf(static_cast<double>(frame) / frameRate),
+            tickOf(static_cast<double>(frame + 1) / frameRate)};
 }
 
 /// A time within a clip.

@@ -58,6 +58,11 @@ struct AssetFacts {
 
     double meanSquaredExtent = 0;
 
+    std::optional<Clip> clip;
+
+    /// This is what each splat has after the records of its chunk. The nodes of a tree each tell their own.
+    std::uint32_t motionBytes = 0;
+
     std::uint64_t recordBytes() const;
 
     /// Of one fine splat. Coarse ones have none.

@@ -24,12 +24,14 @@ constexpr std::string_view kEnding = ".stipple-levels";
 std::optional<std::string> keyOf(const DetectedSource& source, const StreamHeader& header,
                                  const ReadOptions& options) {
     const Resource::Description& file = source.file->description();
-    const bool mayNameFiles = (source.json || source.format == Format::gltf) && !source.isArchived;
+    const bool mayNameFiles = ((source.json || source.format == Format::gltf) && !source.isArchived) ||
+                              source.format == Format::sequence;
     if (file.identity.empty() || file.isPiped || mayNameFiles)
         return std::nullopt;
-    return fmt::format("{} {} {} {} {} {} {} {} {}", dot_stipple::kVersion, file.size, file.identity,
+    return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", dot_stipple::kVersion, file.size, file.identity,
                        options.level, header.shDegree, options.spzFrame == SpzFrame::rdf, options.environment,
-                       header.capture.trainingPixel.value_or(0),
+                       header.capture.trainingPixel.value_or(0), options.time.value_or(NAN),
+                       options.duration.value_or(0),
                        file.isRemote ? file.location : fs::absolute(file.location).string());
 }
 
@@ -38,7 +40,8 @@ void requireDisk(const fs::path& folder, const StreamHeader& header, const Works
     const auto count = static_cast<double>(header.maxCount);
     const auto coefficients = static_cast<double>(3 * shCoefficientCount(header.shDegree));
     const double waiting =
-        count * (sizeof(Splat) + sizeof(float) * coefficients) - static_cast<double>(workspace.memory) / 2;
+        count * (sizeof(Splat) + sizeof(float) * coefficients + (header.capture.clip ? sizeof(Motion) : 0)) -
+        static_cast<double>(workspace.memory) / 2;
     // The finished nodes are on the disk twice while they are put in order.
     const double bytes = std::max(waiting, 2 * count * (20 + coefficients / 2));
     std::error_code unknown;
@@ -70,7 +73,8 @@ std::shared_ptr<TreeSource> withBuiltLevels(const std::string& source, const Rea
         try {
             noteUseInCache(path);
             std::shared_ptr<TreeSource> tree = open();
-            if (const std::uint64_t kept = tree->facts().count; kept < reader->header().maxCount)
+            if (const std::uint64_t kept = tree->facts().count;
+                kept < reader->header().maxCount && !reader->header().capture.clip && !options.time)
                 job.warn(fmt::format(
                     "{}: {} of its {} splats were dropped as unusable when its levels were built",
                     withoutSecrets(source), reader->header().maxCount - kept, reader->header().maxCount));

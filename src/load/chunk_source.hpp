@@ -26,6 +26,10 @@ struct ChunkShape {
     float fineReach = 0;
     FilterScale filterScale;
 
+    /// If its splats move, their motions start so far after their records, and each takes so much.
+    std::uint32_t motionOffset = 0;
+    std::uint32_t motionBytes = 0;
+
     std::array<LevelRanges, kMaxLevels> ranges{};
 
     /// Of its splats.
@@ -40,8 +44,8 @@ public:
     virtual const AssetFacts& facts() const = 0;
     virtual LevelCounts counts(std::size_t chunk) const = 0;
 
-    /// Fills `records` with those of every level in turn, and `sh`. Both have just the room. Different chunks
-    /// may be read at the same time.
+    /// Fills `records` with those of every level in turn and then any motions, and `sh`. Both have just the
+    /// room. Different chunks may be read at the same time.
     virtual ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) = 0;
 
     /// Once every chunk has been read.

@@ -31,11 +31,15 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .up = header.capture.up,
             .view = header.capture.view,
             .origin = header.capture.origin,
-            .gain = header.capture.labels.gain()};
+            .gain = header.capture.labels.gain(),
+            .clip = header.capture.clip,
+            .motionBytes =
+                header.capture.clip ? MotionRecord::bytesFor(header.capture.motionTerms.curves) : 0};
 }
 
 std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
-    return facts.count * (facts.recordBytes() + facts.shBytes() + sizeof(IndexedPoint));
+    return facts.count *
+           (facts.recordBytes() + facts.shBytes() + sizeof(IndexedPoint) + (facts.clip ? sizeof(Moving) : 0));
 }
 
 ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount,
@@ -47,6 +51,7 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
     records_.reserve(header.maxCount);
     sh_.reserve(header.maxCount * wideShWords(facts_.shDegree));
     order_.reserve(header.maxCount);
+    moving_.reserve(facts_.clip ? header.maxCount : 0);
 
     const Job reading = job.part(0, 0.7, "read");
     for (Splats batch; reader.read(batch);) {
@@ -65,10 +70,16 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
         orderChunks();
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
+    double meanShare = moving_.empty() ? 1 : 0;
+    for (const Moving& each : moving_) {
+        facts_.bounds.include(toArray(glm::dvec3(each.path.low)));
+        facts_.bounds.include(toArray(glm::dvec3(each.path.high)));
+        meanShare += each.share / static_cast<double>(moving_.size());
+    }
     // A coarse level that is read by itself stands for the finest.
     finestCount_ = std::max({finestCount, facts_.count, header.levels.size() > 1 ? header.levels[0] : 0});
-    trainingPixels_ = TrainingPixels(header.capture, static_cast<double>(finestCount_), facts_.chunkCount,
-                                     [&](std::size_t chunk) { return regionOf(chunk); });
+    trainingPixels_ = TrainingPixels(header.capture, meanShare * static_cast<double>(finestCount_),
+                                     facts_.chunkCount, [&](std::size_t chunk) { return regionOf(chunk); });
     cutting.progress(1);
 }
 
@@ -78,12 +89,20 @@ void ChunkedSplats::append(const Splats& batch) {
     records_.resize(first + batch.size());
     sh_.resize(records_.size() * words);
     order_.resize(records_.size());
+    moving_.resize(facts_.clip ? records_.size() : 0);
+    const Period whole = periodOf(facts_.clip.value_or(Clip{}));
     parallelBlocks(batch.size(), 2048, [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
             records_[first + i] = encodeWide(batch.items[i]);
             encodeWideSh(batch.shOf(i).first(3 * shCoefficientCount(facts_.shDegree)),
                          std::span(sh_).subspan((first + i) * words, words));
             order_[first + i] = {batch.items[i].position, static_cast<std::uint32_t>(first + i)};
+            if (moving_.empty())
+                continue;
+            const Period life = lifeOf(batch.items[i], batch.motions[i], whole);
+            moving_[first + i] = {encodeMotion(batch.items[i], batch.motions[i]),
+                                  pathOf(batch.items[i], batch.motions[i], life),
+                                  static_cast<float>(life.length()) / static_cast<float>(whole.length())};
         }
     });
 }
@@ -124,7 +143,12 @@ Region ChunkedSplats::regionOf(std::size_t chunk) const {
     for (const IndexedPoint& member : members)
         extent = {glm::min(extent.low, toGlm(member.position)), glm::max(extent.high, toGlm(member.position)),
                   std::max(extent.reach, reachOf(records_[member.index]))};
-    return {extent, static_cast<double>(members.size() * finestCount_) / static_cast<double>(facts_.count)};
+    // In a clip, only those count that are there at a typical moment.
+    double splats = moving_.empty() ? static_cast<double>(members.size()) : 0;
+    for (const IndexedPoint& member : members.first(moving_.empty() ? 0 : members.size()))
+        splats += moving_[member.index].share;
+    return {extent,
+            std::max(splats, 1.0) * static_cast<double>(finestCount_) / static_cast<double>(facts_.count)};
 }
 
 ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) {
@@ -137,9 +161,18 @@ ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, 
                           sh.subspan(i * words * sizeof(std::uint32_t)).begin());
     }
     const Region region = regionOf(chunk);
-    return {.extent = region.extent,
+    Extent extent = region.extent;
+    const std::span motions = records.subspan(members.size() * sizeof(WideRecord));
+    for (std::size_t i = 0; i < members.size() && !moving_.empty(); ++i) {
+        const Moving& moving = moving_[members[i].index];
+        std::memcpy(&motions[i * facts_.motionBytes], &moving.record, facts_.motionBytes);
+        extent = joined(extent, moving.path);
+    }
+    return {.extent = extent,
             .fineReach = region.extent.reach,
             .filterScale = trainingPixels_.of(region),
+            .motionOffset = static_cast<std::uint32_t>(moving_.empty() ? 0 : motions.data() - records.data()),
+            .motionBytes = facts_.motionBytes,
             .hash = hashOf(records) ^ hashOf(sh)};
 }
 

@@ -45,6 +45,17 @@ private:
     AssetFacts facts_;
     std::vector<WideRecord> records_;
     std::vector<std::uint32_t> sh_;
+
+    /// The splats of a clip each have one of these too.
+    struct Moving {
+        MotionRecord record;
+        Extent path;
+
+        /// It shows for this share of the clip.
+        float share;
+    };
+    std::vector<Moving> moving_;
+
     std::vector<IndexedPoint> order_;
     std::uint64_t finestCount_ = 0;
     TrainingPixels trainingPixels_;

@@ -5,13 +5,29 @@
 #include "formats/splat_streams.hpp"
 #include "load/wide_record.hpp"
 
+#include <numeric>
+
 namespace stipple::inline loading {
 namespace {
 
+using dot_stipple::Movement;
 using dot_stipple::NodeRecord;
+using dot_stipple::Page;
 
 /// A batch is decoded by one thread, so it is smaller than those of files that need no decoding.
 constexpr std::uint64_t kBatchBytes = 512 << 10;
+
+/// A sample of a clip goes down its trees until it has so many splats, or so many nodes.
+constexpr std::uint64_t kLeastSampledSplats = 4096;
+constexpr std::size_t kMostSampledNodes = 1024;
+
+/// A node as the file has it.
+struct Stored {
+    const NodeRecord& record() const { return page->nodes[index]; }
+
+    std::shared_ptr<const Page> page;
+    std::uint32_t index;
+};
 
 /// Has the record of each node.
 struct FilePage final : NodePage {
@@ -39,8 +55,7 @@ const dot_stipple::Range& rangeOf(const Part& part) {
 }
 
 /// With `joinsRoots`, the page starts with one more node, over the scene's root and the environment's.
-std::shared_ptr<NodePage> pageOf(dot_stipple::Page page, std::shared_ptr<NodePage> parent,
-                                 bool joinsRoots = false) {
+std::shared_ptr<NodePage> pageOf(Page page, std::shared_ptr<NodePage> parent, bool joinsRoots = false) {
     std::vector<Node> nodes;
     if (joinsRoots)
         nodes.push_back(
@@ -50,6 +65,7 @@ std::shared_ptr<NodePage> pageOf(dot_stipple::Page page, std::shared_ptr<NodePag
         const PartId id = page.offset + i * sizeof record;
         const bool hasPage = record.childPage.bytes > 0;
         nodes.push_back({.extent = record.extent,
+                         .period = record.period,
                          .spacing = record.spacing,
                          .error = record.error,
                          .splats = record.splats,
@@ -58,7 +74,11 @@ std::shared_ptr<NodePage> pageOf(dot_stipple::Page page, std::shared_ptr<NodePag
                          .firstChild = hasPage ? 0 : page.firstChildren[i] + joinsRoots,
                          .childCount = record.childCount,
                          .childPage = hasPage ? id + 1 : kNoPart,
-                         .level = static_cast<std::uint8_t>(record.level)});
+                         .level = static_cast<std::uint8_t>(record.level),
+                         .motionBytes = static_cast<std::uint8_t>(
+                             record.movement == Movement::none
+                                 ? 0
+                                 : MotionRecord::bytesFor(record.movement == Movement::curved))});
     }
     page.nodes.insert(page.nodes.begin(), joinsRoots ? 1 : 0, {});
     return std::make_shared<FilePage>(std::move(nodes), std::move(page.nodes), std::move(parent));
@@ -69,7 +89,7 @@ std::shared_ptr<NodePage> pageOf(dot_stipple::Page page, std::shared_ptr<NodePag
 DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& options, const Job& job)
     : bytes_(opened, job), file_(*bytes_.bytes(job)) {
     const dot_stipple::Manifest& manifest = file_.manifest();
-    dot_stipple::Page page = file_.decodePage(nullptr, file_.read(*bytes_.bytes(job), manifest.rootPage));
+    Page page = file_.decodePage(nullptr, file_.read(*bytes_.bytes(job), manifest.rootPage));
     const bool hasEnvironment = options.environment && manifest.environmentSplats > 0;
     const int degree = std::min({manifest.shDegree, options.maxShDegree, kMaxDrawnShDegree});
     const Extent& box = page.nodes[0].extent;
@@ -84,7 +104,8 @@ DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& opt
               .view = manifest.capture.view,
               .origin = manifest.capture.origin,
               .bounds = {toArray(glm::dvec3(box.low)), toArray(glm::dvec3(box.high))},
-              .gain = manifest.capture.labels.gain()};
+              .gain = manifest.capture.labels.gain(),
+              .clip = manifest.capture.clip};
     fingerprint_ = file_.header().crc;
     setRoot(pageOf(std::move(page), nullptr, hasEnvironment));
 }
@@ -129,25 +150,52 @@ bool DotStippleTree::reopen(const Job& job) {
 
 std::vector<Surfel> DotStippleTree::sample(const Job& job) {
     const ByteSourcePtr bytes = bytes_.bytes(job);
-    dot_stipple::Page page = file_.decodePage(nullptr, file_.read(*bytes, file_.manifest().rootPage));
-    // The first fork's children are siblings, and so lie side by side in the file.
-    std::span nodes = std::span(page.nodes).first(1);
-    while (nodes.size() == 1 && nodes[0].childCount > 0) {
-        const NodeRecord parent = nodes[0];
-        const std::uint32_t first = page.firstChildren[nodes.data() - page.nodes.data()];
-        if (parent.childPage.bytes > 0)
-            page = file_.decodePage(&parent, file_.read(*bytes, parent.childPage));
-        nodes = std::span(page.nodes).subspan(first, parent.childCount);
+    const auto rootPage = std::make_shared<const Page>(
+        file_.decodePage(nullptr, file_.read(*bytes, file_.manifest().rootPage)));
+    std::vector<Stored> nodes{{rootPage, 0}};
+    const auto splatsIn = [&] {
+        return std::transform_reduce(nodes.begin(), nodes.end(), std::uint64_t{0}, std::plus(),
+                                     [](const Stored& node) { return node.record().splats; });
+    };
+    // The first fork's children are siblings, and so lie side by side in the file. A clip is sampled at a few
+    // moments.
+    const Period whole = nodes[0].record().period;
+    const auto isSampled = [&](const Period& period) {
+        return std::ranges::any_of(std::array{1U, 3U, 5U}, [&](Tick sixths) {
+            return period.contains(whole.start + whole.length() / 6 * sixths);
+        });
+    };
+    for (bool goesOn = true; goesOn && nodes.size() < kMostSampledNodes;) {
+        const bool isTooFew = nodes.size() == 1 || (facts_.clip && splatsIn() < kLeastSampledSplats);
+        goesOn = false;
+        for (const Stored& node : std::exchange(nodes, {})) {
+            const NodeRecord& parent = node.record();
+            if (parent.childCount == 0 || (parent.splats > 0 && !isTooFew)) {
+                nodes.push_back(node);
+                continue;
+            }
+            goesOn = true;
+            const auto page = parent.childPage.bytes == 0
+                                  ? node.page
+                                  : std::make_shared<const Page>(
+                                        file_.decodePage(&parent, file_.read(*bytes, parent.childPage)));
+            for (std::uint32_t child = 0; child < parent.childCount; ++child)
+                if (const Stored below{page, node.page->firstChildren[node.index] + child};
+                    isSampled(below.record().period))
+                    nodes.push_back(below);
+        }
     }
-    std::uint64_t splats = 0;
-    for (const NodeRecord& node : nodes)
-        splats += node.splats;
+    std::erase_if(nodes, [](const Stored& node) { return node.record().splats == 0; });
+    const std::uint64_t splats = splatsIn();
     const double thinning =
-        std::max(static_cast<double>(file_.manifest().levels[0]) / static_cast<double>(splats), 1.0);
+        facts_.clip
+            ? 1
+            : std::max(static_cast<double>(file_.manifest().levels[0]) / static_cast<double>(splats), 1.0);
     const std::size_t stride = splats / kMostSurfels + 1;
     std::vector<Surfel> samples;
-    for (const NodeRecord& node : nodes) {
-        const Splats content = file_.decodeContent(node, file_.read(*bytes, node.content), 0);
+    for (const Stored& node : nodes) {
+        const Splats content =
+            file_.decodeContent(node.record(), file_.read(*bytes, node.record().content), 0);
         for (std::size_t i = 0; i < content.size(); i += stride)
             samples.push_back(surfelOf(content.items[i], thinning));
     }

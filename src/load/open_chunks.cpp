@@ -8,6 +8,7 @@
 #include "load/cooked_chunks.hpp"
 #include "load/cooked_pages.hpp"
 #include "load/dot_stipple_tree.hpp"
+#include "load/sequence_tree.hpp"
 #include "load/sog_tree.hpp"
 
 #include <stipple/text.hpp>
@@ -62,8 +63,13 @@ std::variant<OpenedChunks, std::shared_ptr<TreeSource>>
 AssetOpener::open(const std::string& source, const ReadOptions& options, const Job& job) const {
     checkReadOptions(options);
     const DetectedSource detected = detectSource(source, job);
+    // One moment of a clip is a still without levels.
     if (detected.format == Format::dotStipple && !detected.isArchived && options.level == 0)
-        return std::make_shared<DotStippleTree>(detected.file, options, job);
+        if (auto tree = std::make_shared<DotStippleTree>(detected.file, options, job);
+            !(options.time && tree->facts().clip))
+            return tree;
+    if (detected.format == Format::sequence && !options.time)
+        return std::make_shared<SequenceTree>(detected.frames, options, job);
     if (detected.format == Format::streamedSog && !detected.isArchived && options.level == 0)
         return std::make_shared<SogTree>(detected, options, cache_, job);
     return chunksOf(source, detected, options, job);

@@ -44,7 +44,8 @@ DraftNode groupOf(std::vector<DraftNode> nodes) {
 std::uint64_t TreeSource::bytesOf(const Part& part, int steps) const {
     if (steps == 0 || part.kind != Part::Kind::content)
         return 0;
-    return RangeAllocator::roundUp(part.node().splats * (facts_.recordBytes() + facts_.shBytes())) +
+    return RangeAllocator::roundUp(part.node().splats *
+                                   (facts_.recordBytes() + part.node().motionBytes + facts_.shBytes())) +
            RangeAllocator::roundUp(part.node().chunks * kTableBytesPerChunk);
 }
 
@@ -53,6 +54,8 @@ void TreeSource::setRoot(std::shared_ptr<NodePage> root) {
     std::vector<std::uint32_t> open{0};
     for (std::size_t next = 0; next < open.size(); ++next) {
         const Node& node = root_->nodes[open[next]];
+        if (!node.period.contains(0))
+            continue;
         if (node.splats > 0)
             addCoarsest(contentOf(*root_, open[next]), bytesOf(contentOf(*root_, open[next]), 1));
         else if (node.childPage == kNoPart)
@@ -79,14 +82,15 @@ void TreeSource::setRoot(DraftNode root) {
 void TreeSource::encode(SplatReader& reader, Delivery& delivery, const Job& job) {
     ChunkedSplats chunks(reader, job, 0, {kChunkSplats, true});
     const AssetFacts& facts = chunks.facts();
-    delivery.records.resize(facts.count * facts.recordBytes());
+    const std::uint64_t recordBytes = facts.recordBytes() + facts.motionBytes;
+    delivery.records.resize(facts.count * recordBytes);
     delivery.sh.resize(facts.count * facts.shBytes());
     for (std::size_t chunk = 0; chunk < facts.chunkCount; ++chunk) {
         const std::uint32_t splats = chunks.counts(chunk)[0];
         const auto shareOf = [&](std::vector<std::byte>& bytes, std::uint64_t each) {
             return std::span(bytes).subspan(chunk * kChunkSplats * each, splats * each);
         };
-        delivery.chunks.push_back({chunks.read(chunk, shareOf(delivery.records, facts.recordBytes()),
+        delivery.chunks.push_back({chunks.read(chunk, shareOf(delivery.records, recordBytes),
                                                shareOf(delivery.sh, facts.shBytes())),
                                    splats});
     }

@@ -1,5 +1,8 @@
 #include "load/wide_record.hpp"
 
+#include "core/motion.hpp"
+#include "core/tangents.hpp"
+
 #include <glm/gtc/packing.hpp>
 
 #include <algorithm>
@@ -20,15 +23,10 @@ int roundSmall(float value) {
 }
 
 std::array<std::int16_t, 3> encodeRotation(const std::array<float, 4>& rotation) {
-    const auto [w, x, y, z] = rotation;
-    // The quaternion times 1, i, j and k: the same ellipsoid, with each component in turn in front.
-    const std::array<std::array<float, 4>, 4> equivalents{
-        {{w, x, y, z}, {-x, w, z, -y}, {-y, -z, w, x}, {-z, y, -x, w}}};
-    const auto& q =
-        *std::ranges::max_element(equivalents, {}, [](const auto& each) { return std::abs(each[0]); });
+    const Tangents tangents(rotation);
     std::array<std::int16_t, 3> codes{};
     for (int axis = 0; axis < 3; ++axis)
-        codes[axis] = static_cast<std::int16_t>(roundSmall(q[axis + 1] / q[0] * 32767));
+        codes[axis] = static_cast<std::int16_t>(roundSmall(tangents.xyz[axis] * 32767));
     return codes;
 }
 
@@ -63,6 +61,24 @@ WideRecord encodeWide(const Splat& splat) {
         record.rgba[axis] = toHalf(0.5F + kShDc * splat.dc[axis]);
     }
     record.rgba[3] = toHalf(splat.opacity);
+    return record;
+}
+
+MotionRecord encodeMotion(const Splat& splat, const Motion& motion) {
+    const Period window = windowOf(motion);
+    const Tick tick = tickOf(motion.time);
+    MotionRecord record{.velocity = motion.velocity,
+                        .inverseFade = 1 / motion.fade,
+                        .tick = tick,
+                        .afterTick = static_cast<float>(motion.time - secondsOf(tick)),
+                        .start = window.start,
+                        .end = window.end,
+                        .acceleration = motion.acceleration,
+                        .jerk = motion.jerk};
+    if (motion.spin != Motion{}.spin) {
+        const glm::vec4 spin = Tangents(splat.rotation).spinOf(motion.spin);
+        record.spin = {toHalf(spin[1]), toHalf(spin[2]), toHalf(spin[3]), toHalf(spin[0])};
+    }
     return record;
 }
 

@@ -16,8 +16,7 @@ inline constexpr int kMaxDrawnShDegree = 3;
 struct WideRecord {
     std::array<float, 3> position;
 
-    /// The quaternion (1, x, y, z), as signed fractions of 32767. An ellipsoid is unchanged by half a turn
-    /// about its own axes, so w can always be made the largest component and no index need be stored.
+    /// Its Tangents, as signed fractions of 32767.
     std::array<std::int16_t, 3> rotation;
 
     /// A standard deviation is exp2(code / 1024 - 40), or 0 for code 0.
@@ -29,6 +28,33 @@ struct WideRecord {
 static_assert(sizeof(WideRecord) == 32);
 
 WideRecord encodeWide(const Splat& splat);
+
+/// How a splat of a clip moves. Where no splat of a chunk curves, only the first half of each is stored.
+struct MotionRecord {
+    static constexpr std::uint32_t kStraightBytes = 32;
+
+    static std::uint32_t bytesFor(bool curves) { return curves ? sizeof(MotionRecord) : kStraightBytes; }
+
+    std::array<float, 3> velocity;
+    float inverseFade;
+
+    /// Its time is so many seconds after this tick, which keeps it precise in a clip of any length.
+    std::uint32_t tick;
+    float afterTick;
+
+    /// These are ticks.
+    std::uint32_t start;
+    std::uint32_t end;
+
+    std::array<float, 3> acceleration;
+    std::array<float, 3> jerk;
+
+    /// These half floats are added to x, y, z and 1 of the rotation each second.
+    std::array<std::uint16_t, 4> spin;
+};
+static_assert(sizeof(MotionRecord) == 64);
+
+MotionRecord encodeMotion(const Splat& splat, const Motion& motion);
 
 /// How far from its centre a splat of opacity `opacity` is visible, in standard deviations.
 float visibleSigmas(float opacity);

@@ -11,6 +11,8 @@ namespace {
 /// Keeps every array of chunks within one buffer.
 constexpr std::uint64_t kMaxChunks = 1 << 24;
 
+static_assert(shader::kTickRate == kTicksPerSecond);
+
 /// Placements lie scattered, and waiting for them is most of what thousands of entities cost.
 constexpr std::size_t kPrefetchDistance = 16;
 
@@ -86,7 +88,7 @@ void Candidates::addChunks(const Drawable& flat, const Frusta* frusta, const Cam
 }
 
 void Candidates::gather(std::span<const Drawable> drawables, std::span<const Camera> cameras,
-                        const glm::dvec3& origin, bool cull) {
+                        const glm::dvec3& origin, double time, bool cull) {
     reserve(stagedInstances_, drawables.size() * sizeof(shader::Instance));
     auto* const instances = reinterpret_cast<shader::Instance*>(stagedInstances_.mapped().data());
     totals_ = {};
@@ -120,6 +122,13 @@ void Candidates::gather(std::span<const Drawable> drawables, std::span<const Cam
             fail(ErrorKind::limit, "the scene exceeds maximum {} chunks", kMaxChunks);
         if (spans_.size() > earlierSpans) {
             placement.describe(instances[instanceCount()], origin);
+            if (placement.isClip()) {
+                const Instant instant =
+                    drawables[i].instant ? *drawables[i].instant : placement.instantAt(time);
+                instances[instanceCount()].tick = instant.tick;
+                instances[instanceCount()].toShZ.w = instant.fraction;
+                totals_.hasClips = true;
+            }
             entities_.push_back(placement.entity());
         }
     }

@@ -15,6 +15,9 @@ struct Drawable {
 
     /// A tree has the nodes of its cut here. A linked asset has its own node, and any other asset none.
     std::span<const DrawnNode> nodes;
+
+    /// A tree's cut says which moment its nodes are of. Any other clip shows the view's.
+    const Instant* instant = nullptr;
 };
 
 /// These add up all that is drawn, whether it is in view or not.
@@ -38,6 +41,8 @@ struct SceneTotals {
 
     /// The places that their histories take.
     std::uint64_t histories = 0;
+
+    bool hasClips = false;
 };
 
 /// The chunks that the CPU leaves for the GPU to test, in memory that it can copy from.
@@ -46,7 +51,7 @@ public:
     explicit Candidates(const gpu::Device& device) : device_(device) {}
 
     void gather(std::span<const Drawable> drawables, std::span<const Camera> cameras,
-                const glm::dvec3& origin, bool cull);
+                const glm::dvec3& origin, double time, bool cull);
 
     const SceneTotals& totals() const { return totals_; }
     std::uint32_t instanceCount() const { return static_cast<std::uint32_t>(entities_.size()); }

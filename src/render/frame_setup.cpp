@@ -110,6 +110,9 @@ void checkViewOptions(const ViewOptions& options) {
     if (options.supersample < 1 || options.supersample > kMaxSupersample)
         fail(ErrorKind::invalidArgument, "supersample must be 1 to {}, not {}", kMaxSupersample,
              options.supersample);
+    if (!(std::abs(options.time) <= kLatestTime))
+        fail(ErrorKind::invalidArgument, "the time must be within {} seconds of zero, but is {}", kLatestTime,
+             options.time);
     if (!(options.frameSeconds > 0))
         fail(ErrorKind::invalidArgument, "frameSeconds must be above 0, but is {}", options.frameSeconds);
     requireFiniteAndNotNegative(options.detail.maxSplatsPerPixel, "maxSplatsPerPixel");

@@ -1,5 +1,6 @@
 #include "render/gpu_asset.hpp"
 
+#include "load/wide_record.hpp"
 #include "render/shader_address.hpp"
 
 #include <algorithm>
@@ -37,6 +38,7 @@ shader::Chunk chunkEntry(const ChunkShape& shape, const LevelCounts& counts, con
 
 shader::Level levelEntry(const ChunkShape& shape, std::size_t level, std::uint64_t records,
                          std::uint64_t sh) {
+    const auto toMotions = static_cast<float>(shape.motionOffset);
     constexpr float kLog2E = std::numbers::log2e_v<float>;
     const LevelRanges& ranges = shape.ranges[level];
     return {.low = {ranges.low, ranges.logScaleMin * kLog2E},
@@ -45,7 +47,8 @@ shader::Level levelEntry(const ChunkShape& shape, std::size_t level, std::uint64
             .records = toShaderAddress(records),
             .sh = toShaderAddress(sh),
             .filterScale = {shape.filterScale.trainingPixel, shape.filterScale.spacing,
-                            shape.filterScale.focalLength, 0}};
+                            shape.filterScale.focalLength,
+                            shape.motionBytes > MotionRecord::kStraightBytes ? -toMotions : toMotions}};
 }
 
 } // namespace stipple::inline render

@@ -70,7 +70,7 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
     passes.push_back(
         {.name = "project",
          .shader = shaderOf(tuning, spirv::project, kGroupSplats, {frame.eyeCount, 2 * kMostBinsInRow},
-                            (possibleFlagsOf(frame) & ~kCullHidden) | culling),
+                            possibleFlagsOf(frame) & (frame.flags | ~(kCullHidden | kMotion))),
          .queue = kGroupQueue,
          .then = Pass::enqueues});
     passes.push_back({.name = "plan",

@@ -54,13 +54,16 @@ void checkEntityOptions(const EntityOptions& options) {
     requireWithin(options.mesh.fadeProgress, 0, 1, "the progress of a fade");
     requireWithin(options.mesh.shellShrink.value_or(0), 0, std::numeric_limits<float>::max(),
                   "a shell's shrink");
+    if (!(std::abs(options.clock.offset) <= kLatestTime && std::abs(options.clock.rate) <= kLatestTime))
+        fail(ErrorKind::invalidArgument, "a clock's offset and rate must be within {} of zero", kLatestTime);
     if (options.forcedTier.value_or(0) < 0)
         fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);
 }
 
 Placement::Placement(const GpuAsset& asset, const EntityOptions& options, HistoryPlace history, Entity entity)
     : asset_(&asset), chunks_(asset.chunks()), entity_(entity), kind_(asset.kind()),
-      isDrawn_(asset.facts().count > 0 && options.opacityScale > 0) {
+      isDrawn_(asset.facts().count > 0 && options.opacityScale > 0), isClip_(asset.facts().clip.has_value()),
+      clock_(options.clock) {
     static_assert(offsetof(Placement, instance_) + offsetof(shader::Instance, red) == kUsualBytes);
     const AssetFacts& facts = asset.facts();
     const Transform toWorld =
@@ -114,6 +117,11 @@ void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) cons
     instance.toWorldZ.w = static_cast<float>(seenAnchor.z);
 }
 
+Instant Placement::instantAt(double time) const {
+    const Clip clip = asset_->facts().clip.value_or(Clip{});
+    return instantOf(clip, clipSecondsOf(clock_, clip, time));
+}
+
 ViewRay Placement::viewRayOf(const Camera& camera) const {
     const glm::vec3 forward = worldToAsset_ * glm::vec3(toGlm(camera.rotation)[2]);
     return {inAsset(toGlm(camera.position)), forward / std::max(glm::length(forward), 1e-30F)};
@@ -122,7 +130,7 @@ ViewRay Placement::viewRayOf(const Camera& camera) const {
 bool Placement::operator<(const Placement& other) const {
     // Position comes first, so that neighbours in the order are neighbours on the screen.
     const auto place = [](const Placement& p) {
-        return std::tuple(toArray(p.translation_), p.asset_->fingerprint());
+        return std::tuple(toArray(p.translation_), p.asset_->fingerprint(), p.clock_.offset, p.clock_.rate);
     };
     if (place(*this) != place(other))
         return place(*this) < place(other);

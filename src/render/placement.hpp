@@ -37,6 +37,7 @@ public:
     Entity entity() const { return entity_; }
     GpuAsset::Kind kind() const { return kind_; }
     bool isDrawn() const { return isDrawn_; }
+    bool isClip() const { return isClip_; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
     float filterVariance() const { return instance_.toShY.w; }
     HistoryPlace history() const { return {instance_.firstHistory, instance_.salt}; }
@@ -51,6 +52,9 @@ public:
     ChunkTree::Pose poseFrom(const glm::dvec3& eye) const;
     Ball ballFrom(const glm::dvec3& eye) const { return {ball_.centre - eye, ball_.radius, ball_.reach}; }
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
+
+    /// Returns the moment of its clip that it shows at a view's time.
+    Instant instantAt(double time) const;
 
     ViewRay viewRayOf(const Camera& camera) const;
 
@@ -69,6 +73,7 @@ private:
     Ball ball_;
     GpuAsset::Kind kind_;
     bool isDrawn_;
+    bool isClip_;
 
     /// Anchored at the ball's centre.
     alignas(64) shader::Instance instance_;
@@ -76,6 +81,7 @@ private:
     glm::dmat3 linear_;
     glm::dvec3 translation_;
     double stretch_;
+    EntityClock clock_;
 
     /// These only serve the anchor and the ray, which need not be exact.
     glm::mat3 worldToAsset_;

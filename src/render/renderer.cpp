@@ -124,7 +124,7 @@ Renderer::Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, st
 
 void Renderer::gather(const FrameRequest& request) {
     flight().candidates.gather(request.drawables, camerasOf(request.cullEyes), midpointOf(request.eyes),
-                               !request.options.debug.noChunkCull);
+                               request.options.time, !request.options.debug.noChunkCull);
 }
 
 Frame Renderer::describe(const FrameRequest& request) const {
@@ -193,6 +193,7 @@ Frame Renderer::prepare(const FrameRequest& request) {
     workingSet_.prepare(shape);
     workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
+    frame.flags |= drawsClips() ? shader::kMotion : 0;
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
     frame.flags |= request.queriesVisibility && !request.isProbe && frame.nodeVisibility != 0
                        ? shader::kTellNodeVisibility

@@ -88,6 +88,9 @@ public:
     /// until the frame has ended.
     void gather(const FrameRequest& request);
 
+    /// Whether what was last gathered depends on the time.
+    bool drawsClips() const { return flight().candidates.totals().hasClips; }
+
     /// The memory that drawing it would like to take beyond what the view holds.
     std::uint64_t growthFor(const FrameRequest& request) const;
 

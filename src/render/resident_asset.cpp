@@ -20,7 +20,8 @@ struct Offsets {
 };
 
 Offsets after(const Offsets& chunk, const LevelCounts& counts, const AssetFacts& facts) {
-    return {chunk.records + std::reduce(counts.begin(), counts.end()) * facts.recordBytes(),
+    return {chunk.records +
+                std::reduce(counts.begin(), counts.end()) * (facts.recordBytes() + facts.motionBytes),
             chunk.sh + (counts[0] * facts.shBytes() + 15) / 16 * 16};
 }
 
@@ -137,8 +138,8 @@ ResidentAsset::ResidentAsset(ChunkSource& chunks, gpu::Device& device, Pool& poo
 }
 
 std::uint64_t ResidentAsset::bytesFor(const AssetFacts& facts) {
-    return (facts.count + facts.coarseCount) * facts.recordBytes() + facts.count * facts.shBytes() +
-           tableBytes(facts);
+    return (facts.count + facts.coarseCount) * facts.recordBytes() +
+           facts.count * (facts.motionBytes + facts.shBytes()) + tableBytes(facts);
 }
 
 std::uint64_t ResidentAsset::bytesHeld() const {

@@ -26,7 +26,7 @@ bool TreeAsset::store(const Delivery& delivery, std::uint64_t cacheLimit) {
     const std::uint64_t entryBytes = std::span(entries).size_bytes();
     std::vector<std::uint64_t> sizes;
     for (const Delivery::Chunk& chunk : delivery.chunks)
-        sizes.push_back(chunk.splats * (facts_.recordBytes() + facts_.shBytes()));
+        sizes.push_back(chunk.splats * (facts_.recordBytes() + chunk.shape.motionBytes + facts_.shBytes()));
     sizes.push_back(entryBytes + std::span(levels).size_bytes());
     auto found = cache_.pool.tryAllocate(sizes, cacheLimit);
     if (!found)
@@ -38,9 +38,10 @@ bool TreeAsset::store(const Delivery& delivery, std::uint64_t cacheLimit) {
     std::uint64_t before = 0;
     for (std::size_t chunk = 0; chunk < delivery.chunks.size(); ++chunk) {
         const auto& [shape, splats] = delivery.chunks[chunk];
-        const std::uint64_t recordBytes = splats * facts_.recordBytes();
+        const std::uint64_t bytesEach = facts_.recordBytes() + shape.motionBytes;
+        const std::uint64_t recordBytes = splats * bytesEach;
         uploads.write(rooms[chunk].location(),
-                      std::span(delivery.records).subspan(before * facts_.recordBytes(), recordBytes));
+                      std::span(delivery.records).subspan(before * bytesEach, recordBytes));
         uploads.write(rooms[chunk].location(recordBytes),
                       std::span(delivery.sh).subspan(before * facts_.shBytes(), splats * facts_.shBytes()));
         before += splats;

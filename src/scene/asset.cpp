@@ -25,6 +25,10 @@ bool Asset::isStreamed() const {
                      : asset.kind()) != GpuAsset::Kind::resident;
 }
 
+std::optional<Clip> Asset::clip() const {
+    return state_->gpu->facts().clip;
+}
+
 std::uint64_t Asset::gpuBytes() const {
     return state_->gpu->bytesHeld();
 }

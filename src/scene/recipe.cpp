@@ -9,7 +9,10 @@
 
 namespace stipple::inline scene {
 
-Recipe Recipe::of(const SceneFileEntity& entity, const ReadOptions& options) {
+Recipe Recipe::of(const SceneFileEntity& entity, const ReadOptions& ofScene) {
+    ReadOptions options = ofScene;
+    options.sourceFps = entity.sourceFps.value_or(options.sourceFps);
+    options.duration = entity.duration ? entity.duration : options.duration;
     if (entity.maxDistances.empty() && !entity.tiersByRegion)
         return {entity.splat, options};
     const std::string path = pathOf(entity.splat);
@@ -38,8 +41,9 @@ std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
 
 std::string Recipe::key() const {
     std::string key =
-        fmt::format("{} {} {} {} {} ", options.buildLevelsAbove.value_or(UINT64_MAX), options.level,
-                    options.maxShDegree, options.spzFrame == SpzFrame::rdf, options.environment);
+        fmt::format("{} {} {} {} {} {} {} {} ", options.buildLevelsAbove.value_or(UINT64_MAX), options.level,
+                    options.maxShDegree, options.spzFrame == SpzFrame::rdf, options.environment,
+                    options.time.value_or(NAN), options.sourceFps, options.duration.value_or(0));
     const auto* tiers = std::get_if<TierSet>(&source);
     if (!tiers)
         return key + ": " + std::get<0>(source);

@@ -8,7 +8,7 @@ namespace stipple::inline scene {
 
 /// How an asset is loaded, now or whenever it is wanted.
 struct Recipe {
-    static Recipe of(const SceneFileEntity& entity, const ReadOptions& options);
+    static Recipe of(const SceneFileEntity& entity, const ReadOptions& ofScene);
 
     std::shared_ptr<Asset::State> load(const std::shared_ptr<SceneCore>& core, const Job& job) const;
 

@@ -4,6 +4,7 @@
 #include "io/memory.hpp"
 #include "load/built_levels.hpp"
 #include "load/chunked_splats.hpp"
+#include "load/sequence_tree.hpp"
 #include "render/paged_asset.hpp"
 #include "render/resident_asset.hpp"
 #include "render/tree_asset.hpp"
@@ -19,6 +20,14 @@ constexpr int kMaxPlans = 8;
 std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {
     // A software driver's heap is the host's memory, whatever size it claims.
     return device.isSoftware ? UINT64_MAX : device.memoryBytes / 10 * 9;
+}
+
+/// Playing a sequence as it is takes room for a few whole frames, and for a view of one.
+bool needsLevels(const SequenceTree& sequence, const ReadOptions& options, std::uint64_t ceiling) {
+    constexpr std::uint64_t kLeastFrames = 3;
+    const AssetFacts& facts = sequence.facts();
+    const std::uint64_t bytes = kLeastFrames * (facts.recordBytes() + facts.shBytes()) + kBytesPerBudgetSplat;
+    return sequence.largestFrame() > std::min(options.buildLevelsAbove.value_or(UINT64_MAX), ceiling / bytes);
 }
 
 } // namespace
@@ -155,8 +164,13 @@ std::shared_ptr<GpuAsset> SceneCore::openAsset(const std::string& source, const 
                                                const Job& job) {
     const auto opened = opener.open(source, options, job);
     const auto* const chunks = std::get_if<OpenedChunks>(&opened);
-    if (!chunks)
-        return makeAsset(std::get<std::shared_ptr<TreeSource>>(opened));
+    if (!chunks) {
+        const auto& tree = std::get<std::shared_ptr<TreeSource>>(opened);
+        const auto* const sequence = dynamic_cast<const SequenceTree*>(tree.get());
+        return makeAsset(sequence && needsLevels(*sequence, options, ledger.ceiling())
+                             ? withBuiltLevels(source, options, job)
+                             : tree);
+    }
     const bool wantsLevels =
         !chunks->page && chunks->facts.count > options.buildLevelsAbove.value_or(UINT64_MAX);
     if (wantsLevels || (isTooLarge(*chunks) && chunks->facts.count <= limits.uncooked))

@@ -88,6 +88,10 @@ void SceneCut::addInstance(const Registry::Member& member, const FrameRequest& r
     const GpuAsset& asset = placement.asset();
     TreeInstance& instance = instances_.emplace_back(
         TreeInstance{member.attachedAt, asset.root(), placement.toWorld(), placement.stretch()});
+    if (const std::optional<Clip>& clip = asset.facts().clip) {
+        instance.clip = periodOf(*clip);
+        instance.instant = placement.instantAt(request.options.time);
+    }
     if (asset.facts().hasTiers)
         instance.forcedLevel = member.options.forcedTier;
     if (asset.root()->nodes.front().limits) {
@@ -163,7 +167,8 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
         if (hasTree(member)) {
             addInstance(*member, request);
             const GpuAsset& asset = member->placement->asset();
-            treeSplats += asset.root()->nodes.front().limits ? 0 : asset.facts().count;
+            // What hides a clip's nodes changes faster than it can be measured.
+            treeSplats += asset.root()->nodes.front().limits || asset.facts().clip ? 0 : asset.facts().count;
         }
     }
     planVisibility(request, cameras, treeSplats);
@@ -175,15 +180,17 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
         rules.budget /= 3;
         rules.mostOnScreen /= 3;
     }
+    rules.now = std::chrono::duration<double>(request.start.time_since_epoch()).count();
     cut_.advance(instances_, cameras, rules);
     revision_ += cut_.hasChanged();
 
     drawables_.clear();
     LinkedPlacements earlier = std::exchange(linkedPlacements_, {});
     for (std::size_t instance = 0; const Registry::Member* member : members) {
+        const Instant* const instant = hasTree(member) ? cut_.instantOf(instance) : nullptr;
         const std::span nodes = hasTree(member) ? cut_.drawn(instance++) : std::span<const DrawnNode>();
         if (nodes.empty() || !nodes.front().linked)
-            drawables_.push_back({&*member->placement, nodes});
+            drawables_.push_back({&*member->placement, nodes, instant});
         else
             for (const DrawnNode& linked : nodes)
                 drawables_.push_back({&placementOf(*member, linked, earlier), {&linked, 1}});
@@ -193,7 +200,7 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
     return drawables_;
 }
 
-void SceneCut::addRequests(ViewRequests& requests) const {
+void SceneCut::addRequests(ViewRequests& requests) {
     for (std::size_t instance = 0; instance < requesters_.size(); ++instance) {
         const auto& [asset, ray] = requesters_[instance];
         const Extent& extent = instances_[instance].root->nodes.front().extent;

@@ -16,7 +16,9 @@ public:
     /// whether the frame tells what is visible.
     std::span<const Drawable> advance(Registry& registry, FrameRequest& request);
 
-    void addRequests(ViewRequests& requests) const;
+    void addRequests(ViewRequests& requests);
+
+    std::uint64_t lateClips() const { return cut_.lateClips(); }
 
     /// The next frame goes straight to the levels that it wants. Only within a still is what was visible
     /// kept.

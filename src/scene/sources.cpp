@@ -72,8 +72,11 @@ public:
         for (const MeshPiece& piece :
              found == meshes_.end() || found->second.empty() ? noMesh : found->second) {
             const Entity added =
-                registry.add({entity.transform * piece.transform, entity.opacityScale, entity.splatToEntity,
-                              entity.exposureOffsetEv},
+                registry.add({.transform = entity.transform * piece.transform,
+                              .opacityScale = entity.opacityScale,
+                              .splatToEntity = entity.splatToEntity,
+                              .exposureOffsetEv = entity.exposureOffsetEv,
+                              .clock = entity.clock},
                              loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr);
             parts.push_back(
                 {added, index, piece.transform, piece.link ? std::optional(piece.linkId) : std::nullopt});

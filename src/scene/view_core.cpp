@@ -59,6 +59,9 @@ void ViewCore::gather(FrameRequest& frame) {
     frame.drawables = sceneCut.advance(registry, frame);
     frame.sceneRevision += sceneCut.revision();
     renderer.gather(frame);
+    timeRevision +=
+        std::exchange(lastTime, frame.options.time) != frame.options.time && renderer.drawsClips();
+    frame.sceneRevision += timeRevision;
     frame.selectMs =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
@@ -123,6 +126,7 @@ void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
 
 void ViewCore::finish(FrameStats& stats, const Streamer::Status& status) {
     stats.streaming = status.stats;
+    stats.streaming.lateClips = sceneCut.lateClips();
     // Below full quality, only parts that have nothing at all to show spoil the picture.
     const bool isFull = options.detail.quality == Quality::full;
     if (const std::uint64_t lost = isFull ? status.deniedSplats : status.deniedCoarsestSplats; lost > 0) {

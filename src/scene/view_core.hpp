@@ -67,6 +67,10 @@ struct ViewCore {
     /// What the last frame lacked, and the cache may give up.
     std::uint64_t lackingBytes = 0;
 
+    /// This counts the frames in which a new time changed the picture.
+    std::uint64_t timeRevision = 0;
+    double lastTime = 0;
+
     std::uint64_t lastOverflow = 0;
     std::uint64_t liveFrames = 0;
 };

@@ -20,7 +20,8 @@ public:
     /// The box of its centres, in the asset's frame.
     virtual Extent extentOf(const Part& part) const = 0;
 
-    /// The first steps of these parts make a picture of the whole asset, and take `coarsestBytes()`.
+    /// The first steps of these parts make a picture of the whole asset, or of a clip's first moment. They
+    /// take `coarsestBytes()`.
     std::span<const Part> coarsestParts() const { return coarsest_; }
     std::uint64_t coarsestBytes() const { return coarsestBytes_; }
 

@@ -191,9 +191,9 @@ void Cut::setVisibilities(std::span<const NodeVisibility> visibilities) {
     }
 }
 
-/// `parent` may be null, and must not lie among the visits.
-void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
-                const Visit* parent) {
+/// Returns how the view sees a node, at whatever moment. `parent` may be null.
+Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
+                     const Visit* parent) const {
     // A node that is wholly in view spares its children the test.
     float share = parent ? parent->share : 0;
     const Node& node = page.nodes[index];
@@ -206,22 +206,20 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
         for (const auto& planes : std::span(view.frusta).first(cameras_.size()))
             share = std::max(share, shareWithin(planes, node, margin));
     }
-    Visit& visit = now_.visits.emplace_back(Visit{.page = &page,
-                                                  .node = &node,
-                                                  .table = page.table(index),
-                                                  .instance = instance,
-                                                  .last = last,
-                                                  .share = std::max(share, 0.0F),
-                                                  // Tiers follow the distance alone.
-                                                  .isInView = share >= 0 || node.limits});
+    Visit visit{.page = &page,
+                .node = &node,
+                .table = page.table(index),
+                .instance = instance,
+                .last = last,
+                .share = std::max(share, 0.0F),
+                // Tiers follow the distance alone.
+                .isInView = share >= 0 || node.limits};
     // Nodes without content have no key of their own.
     if (const auto known = node.splats > 0 ? visibilities_.find(keyOf(visit)) : visibilities_.end();
         known != visibilities_.end())
         visit.visibility = known->second;
     else if (parent)
         visit.visibility = parent->visibility;
-    if (node.isLinked)
-        visit.linked = linkedAssets_.emplace_back(page.link(index)).get();
 
     const glm::vec3 half = halfOf(node);
     const glm::vec3 gap = glm::max(glm::abs(view.eye - centreOf(node)) - half, 0.0F);
@@ -232,6 +230,32 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
     visit.zoom = quickLog2(view.focalLength) - quickLog2(squaredDistance) / 2;
     visit.zoom += lastOf(visit) && lastOf(visit)->isRefined ? kDeadBand : 0;
     visit.zoom -= visit.share > 0 ? 0 : kFringeOctaves;
+    return visit;
+}
+
+/// `parent` must not lie among the visits.
+void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
+                const Visit* parent) {
+    Visit& visit = now_.visits.emplace_back(look(page, index, instance, last, parent));
+    if (const Instant* const instant = instantOf(instance))
+        visit.isInView = visit.isInView && visit.node->period.contains(instant->tick);
+    if (visit.node->isLinked)
+        visit.linked = linkedAssets_.emplace_back(page.link(index)).get();
+}
+
+/// A child's error is never above its parent's.
+float Cut::errorOf(const Visit& visit, std::optional<float> parentError) {
+    return std::min(quickLog2(visit.node->error) + visit.zoom + octavesHidden(visit.visibility),
+                    parentError.value_or(kLargestError));
+}
+
+/// `parent` is the nearest ancestor with content. Siblings take its place together, so they share its
+/// priority.
+float Cut::log2PixelsOf(const Visit& visit, const Visit* parent) {
+    const Node& node = *visit.node;
+    const float spacing = parent ? parent->error - 1 : quickLog2(node.spacing) + visit.zoom;
+    return node.isEnvironment ? kLog2PixelsOfSky
+                              : 2 * spacing + quickLog2(static_cast<float>(node.splats + 1));
 }
 
 void Cut::visitRoots(std::span<const Camera> cameras) {
@@ -249,6 +273,7 @@ void Cut::visitRoots(std::span<const Camera> cameras) {
             last = found == lastPlaces.end() ? kNone : found->second;
         }
         now_.keys.push_back(instance.key);
+        now_.playbacks.push_back(instance.clip ? std::optional(playbackOf(instance, last)) : std::nullopt);
         now_.views.push_back(localViewOf(instance, cameras.front(), frusta));
         if (now_.pages.empty() || now_.pages.back() != instance.root)
             now_.pages.push_back(instance.root);
@@ -323,8 +348,7 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
         return {};
     visit.error = parentError.value_or(kLargestError);
     if (node.splats > 0) {
-        visit.error =
-            std::min(quickLog2(node.error) + visit.zoom + octavesHidden(visit.visibility), visit.error);
+        visit.error = errorOf(visit, parentError);
         // An ancestor stands in for a node that has failed. Without one, only its children can.
         if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))
@@ -367,8 +391,10 @@ void Cut::refine() {
         const Visit parent = now_.visits[number];
         const bool isNew = followsOn_ && !(lastOf(parent) && lastOf(parent)->isRefined);
         const double limit = !isBound(parent) ? INFINITY : isNew ? kGrowingShare : 1;
-        if (fillOf(splats) >= limit)
+        if (fillOf(splats) >= limit) {
+            refusedError_ = std::max(refusedError_, parent.error);
             continue;
+        }
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
         if (!visitChildren(number))
             continue;
@@ -384,6 +410,7 @@ void Cut::refine() {
             continue;
         }
         frontier.clear();
+        refusedError_ = std::max(refusedError_, parent.error);
         // Smaller steps may still fit, but the last few are not worth a look at every node of the cut.
         if (!isNew && fillOf(splats) > 0.98)
             return;
@@ -391,6 +418,9 @@ void Cut::refine() {
 }
 
 float Cut::fadeStepOf(const Visit& visit) const {
+    // A node that would spend much of its life in a fade is better off without.
+    if (secondsOf(visit.node->period.length()) < 2 * kFadeSeconds)
+        return 1;
     const float step = rules_.seconds / kFadeSeconds;
     // In a headset the eyes hold a node still while the head turns, so its motion hides nothing.
     if (cameras_.size() > 1)
@@ -454,16 +484,18 @@ void Cut::emit(std::uint32_t number, float presence) {
 void Cut::advance(std::span<const TreeInstance> instances, std::span<const Camera> cameras,
                   const CutRules& rules) {
     instances_ = instances;
-    cameras_ = cameras;
+    cameras_.assign(cameras.begin(), cameras.end());
     rules_ = rules;
     std::swap(now_, last_);
     now_.views.clear();
     now_.keys.clear();
     now_.drawnEnds.clear();
+    now_.playbacks.clear();
     now_.visits.clear();
     now_.drawn.clear();
     now_.pages.clear();
     isFading_ = false;
+    refusedError_ = -INFINITY;
 
     if (!instances.empty())
         visitRoots(cameras);
@@ -496,16 +528,21 @@ struct Cut::Ancestry {
 void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const {
     const Visit& visit = now_.visits[number];
     const Node& node = *visit.node;
+    const std::optional<Playback>& playback = now_.playbacks[visit.instance];
+    // A moment that only stands in for the wanted one is not made any better.
+    if (playback && !(node.period.contains(playback->playhead.instant().tick) &&
+                      node.period.contains(playback->drawn.tick)))
+        above.isWanted = false;
     if (above.isWanted ? !visit.isInView && !(above.isLive && above.parent) : !visit.isReached)
         return;
-    // Siblings take their parent's place together, so they share its priority.
-    const float spacing = above.parent ? above.parent->error - 1 : quickLog2(node.spacing) + visit.zoom;
-    const float log2Pixels =
-        node.isEnvironment ? kLog2PixelsOfSky : 2 * spacing + quickLog2(static_cast<float>(node.splats + 1));
+    const float log2Pixels = log2PixelsOf(visit, above.parent);
+    const Showing showing =
+        playback && above.isWanted ? playback->playhead.showingOf(node.period) : Showing{};
     if (visit.wantsPage && above.isWanted)
         requests.push_back({.part = {node.childPage, visit.page, visit.index(), Part::Kind::nodePage},
                             .isCoarsest = !above.parent && node.splats == 0,
-                            .log2Pixels = log2Pixels});
+                            .log2Pixels = log2Pixels,
+                            .showing = showing});
 
     const bool isWanted = above.isWanted;
     above.isWanted = isWanted && visit.isRefined;
@@ -516,8 +553,13 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
                           : !visit.isRefined                    ? Need::drawn
                           : isOnlyChild && node.childCount == 1 ? Need::standIn
                                                                 : Need::nearby;
-        const Request own{
-            contentOf(*visit.page, visit.index()), 1, need, !above.parent, log2Pixels, above.standIn};
+        const Request own{contentOf(*visit.page, visit.index()),
+                          1,
+                          need,
+                          !above.parent,
+                          log2Pixels,
+                          above.standIn,
+                          showing};
         if (need != Need::shown || visit.blend < 1)
             requests.push_back(own);
         if (need == Need::standIn && visit.isReached && visit.blend < 1)
@@ -530,8 +572,11 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
             request(visit.firstChild + child, above, requests);
 }
 
-void Cut::addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const {
-    request(static_cast<std::uint32_t>(instance), {.isLive = isLive}, requests);
+void Cut::addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) {
+    const auto root = static_cast<std::uint32_t>(instance);
+    request(root, {.isLive = isLive}, requests);
+    if (isLive && now_.playbacks[root])
+        requestAhead(look(*now_.visits[root].page, 0, root, kNone, nullptr), nullptr, requests);
 }
 
 } // namespace stipple::inline select

@@ -31,6 +31,10 @@ struct TreeInstance {
 
     /// The point of the world to which TierLimits measure.
     glm::dvec3 centre{0};
+
+    /// A clip has its whole length here, and the moment to draw.
+    std::optional<Period> clip;
+    Instant instant;
 };
 
 struct CutRules {
@@ -48,6 +52,9 @@ struct CutRules {
 
     /// The time since the last frame. Nothing fades if it is kFadeSeconds or more.
     float seconds = kFadeSeconds;
+
+    /// The wall's clock in seconds, against which the pace of clips is measured.
+    double now = 0;
 };
 
 /// Tells a node of an instance from all others, from frame to frame.
@@ -88,9 +95,16 @@ public:
     /// Later frames refine hidden nodes less. These replace all earlier ones, and outlast forget().
     void setVisibilities(std::span<const NodeVisibility> visibilities);
 
-    /// These two take the place that an instance had in the last call of advance().
+    /// These three take the place that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
-    void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const;
+    void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests);
+
+    /// Returns the moment that a clip's nodes are of, or null for a still. Until the wanted moment has a
+    /// whole picture, it is the last that had.
+    const Instant* instantOf(std::size_t instance) const;
+
+    /// Counts the clips that show an earlier moment for that reason.
+    std::uint64_t lateClips() const;
 
     /// The pages that those requests point into.
     const std::vector<std::shared_ptr<NodePage>>& pages() const { return now_.pages; }
@@ -157,11 +171,20 @@ private:
         std::uint32_t index() const { return static_cast<std::uint32_t>(node - page->nodes.data()); }
     };
 
+    struct Playback {
+        Playhead playhead;
+        Instant drawn;
+
+        /// Whether `drawn` has a whole picture.
+        bool isWhole = false;
+    };
+
     struct Frame {
         /// Each instance has one of each, and its root is the visit of the same number.
         std::vector<LocalView> views;
         std::vector<std::uint64_t> keys;
         std::vector<std::size_t> drawnEnds;
+        std::vector<std::optional<Playback>> playbacks;
 
         std::vector<Visit> visits;
         std::vector<DrawnNode> drawn;
@@ -172,6 +195,8 @@ private:
 
     LocalView localViewOf(const TreeInstance& instance, const Camera& camera, const Frusta& frusta) const;
     void visitRoots(std::span<const Camera> cameras);
+    Visit look(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
+               const Visit* parent) const;
     void visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
@@ -187,21 +212,32 @@ private:
     void emit(std::uint32_t number, float presence);
     void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
 
+    static float errorOf(const Visit& visit, std::optional<float> parentError);
+    static float log2PixelsOf(const Visit& visit, const Visit* parent);
+
+    // These are in cut_in_time.cpp.
+    Playback playbackOf(const TreeInstance& instance, std::uint32_t last) const;
+    void requestAhead(Visit visit, const Visit* parent, std::vector<Request>& requests);
+
     NodeKey keyOf(const Visit& visit) const;
 
     const Visit* lastOf(const Visit& visit) const {
         return visit.last == kNone ? nullptr : &last_.visits[visit.last];
     }
 
-    /// These are those of the call under way.
+    /// These are those of the last call of advance(). Its instances must last until the requests are made.
     std::span<const TreeInstance> instances_;
-    std::span<const Camera> cameras_;
+    std::vector<Camera> cameras_;
     CutRules rules_;
 
     Frame now_;
     Frame last_;
     std::vector<std::shared_ptr<void>> linkedAssets_;
     std::unordered_map<NodeKey, float> visibilities_;
+
+    /// The budget left a node of this error unrefined, and none of a greater.
+    float refusedError_ = 0;
+
     bool followsOn_ = false;
     bool isFading_ = false;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "select/playhead.hpp"
 #include "select/tree.hpp"
 
 // What views ask of the scheduler.
@@ -38,6 +39,8 @@ inline Part contentOf(NodePage& page, std::uint32_t index) {
 enum class Need : std::uint8_t {
     /// The view still draws it, in a fade or for want of something better. It is kept but never fetched.
     shown,
+    /// It is of a clip, and a moment that is to come will need it.
+    ahead,
     /// It is a coarser level of the same region, and is fetched only if the next has no room or has failed.
     standIn,
     /// It is an ancestor of the cut or a sibling out of view, which a move of the camera would need at once.
@@ -58,6 +61,8 @@ struct Request {
 
     /// The stand-in that is not needed if this part has room.
     PartId replaces = kNoPart;
+
+    Showing showing;
 
     bool operator==(const Request&) const = default;
 };

@@ -29,6 +29,15 @@ constexpr float kCostOfAge = 0.06F;
 constexpr float kCoarsestCredit = 100;
 constexpr float kLeastUnwantedLog2Pixels = -60;
 
+/// For room, a part that is due in so many seconds is worth a quarter of one that is on show.
+constexpr float kSoonSeconds = 0.1F;
+
+/// For a slow link, a part is worth as much more as it is on show for longer, up to so many seconds.
+constexpr float kLongShowing = 2;
+
+/// What a clip has left behind is evicted before what a turn of the camera might need.
+constexpr float kCostOfPassing = 20;
+
 /// One step of one part, which competes for room.
 struct Bid {
     float priority;
@@ -50,12 +59,32 @@ std::uint64_t bytesOfStep(const Residency& asset, const PartState& state, int st
     return asset.catalogue.bytesOf(state.part, step + 1) - asset.catalogue.bytesOf(state.part, step);
 }
 
+bool isUrgent(const PartState& state) {
+    return state.showing.dueIn > 0 ? state.isCheapCoarsest() : state.isCoarsest;
+}
+
 float priorityOf(const Residency& asset, const PartState& state, int step) {
     // A linked asset takes nothing of the cache, but is as long in coming as its splats are many.
     const float bytes = state.part.kind == Part::Kind::linkedAsset
                             ? std::log2(static_cast<float>(state.part.node().splats + 1))
                             : log2BytesOf(asset, state, step + 1);
-    return state.log2Pixels - bytes + (step == 0 && state.isCoarsest ? kCoarsestInView : 0);
+    return state.log2Pixels - bytes + (step == 0 && isUrgent(state) ? kCoarsestInView : 0);
+}
+
+/// With too little room, a clip gives up its look-ahead before its picture.
+float claimToRoom(const Showing& showing) {
+    return showing.dueIn > 0 ? -2 * std::log2(1 + showing.dueIn / kSoonSeconds) : 0;
+}
+
+/// A clip's coarsest parts come as they are due. Its detail comes by what it is worth, so that a link too
+/// slow for all of it still brings the same level for every moment.
+float claimToLink(const PartState& state) {
+    constexpr float kOctavesPerSecond = 40;
+    constexpr float kTieBreak = 0.1F;
+    const auto [dueIn, lasts, expires] = state.showing;
+    if (state.isCoarsest)
+        return -kOctavesPerSecond * dueIn;
+    return (lasts < kLongShowing ? std::log2(lasts / kLongShowing) : 0) - kTieBreak * dueIn;
 }
 
 float valueOfUnwanted(const Residency& asset, const PartState& state, int step, Eviction eviction) {
@@ -65,7 +94,14 @@ float valueOfUnwanted(const Residency& asset, const PartState& state, int step, 
     return std::max(state.nearLog2Pixels - 2 * distance, kLeastUnwantedLog2Pixels) -
            log2BytesOf(asset, state, step + 1) - kCostOfAngle * asset.angleTo(state.part) -
            kCostOfAge * std::log2(1 + static_cast<float>(asset.frame - state.wantedAt)) +
-           (step == 0 && state.isCoarsest ? kCoarsestCredit : 0);
+           (state.showing != Showing{} && !state.isCheapCoarsest() ? -kCostOfPassing
+            : step == 0 && state.isCoarsest                        ? kCoarsestCredit
+                                                                   : 0);
+}
+
+/// Views ask for the coarsest of these themselves, for as long as their moments are near.
+bool isOfClip(const Part& part) {
+    return part.page != nullptr && part.node().period != Period{};
 }
 
 std::vector<Bid> bidsOf(std::span<Residency* const> assets, std::uint64_t cacheBytes) {
@@ -83,10 +119,11 @@ std::vector<Bid> bidsOf(std::span<Residency* const> assets, std::uint64_t cacheB
             state.granted = 0;
             state.isReplaced = false;
             for (int step = 0; step < std::min(state.wanted, state.failedStep); ++step)
-                bids.push_back({priorityOf(asset, state, step) +
+                bids.push_back({priorityOf(asset, state, step) + claimToRoom(state.showing) +
                                     (step < std::max(state.held, state.coming) ? kIncumbency : 0),
                                 index, &state, step, bytesOfStep(asset, state, step)});
-            if (keepsCoarsest && state.isCoarsest && state.wanted == 0 && state.failedStep > 0)
+            if (keepsCoarsest && state.isCoarsest && state.wanted == 0 && state.failedStep > 0 &&
+                !isOfClip(state.part))
                 bids.push_back({kCoarsestOutOfView, index, &state, 0, bytesOfStep(asset, state, 0)});
         }
     }
@@ -131,7 +168,7 @@ std::vector<Plan::Move> loadsOf(std::span<Residency* const> assets) {
         for (PartState& state : assets[index]->parts())
             if (const int next = std::max(state.held, state.coming); next < state.granted)
                 missing.push_back({state.wanted > 0
-                                       ? priorityOf(asset, state, next)
+                                       ? priorityOf(asset, state, next) + claimToLink(state)
                                        : -kCoarsestOutOfView - std::log2(asset.distanceOf(state.part)),
                                    index, &state});
     }
@@ -186,6 +223,10 @@ PartState& Residency::add(const Request& request) {
     const bool isFirst = state.wanted == 0;
     state.log2Pixels = isFirst ? request.log2Pixels : std::max(state.log2Pixels, request.log2Pixels);
     state.isOnlyStandIn = request.need == Need::standIn && (isFirst || state.isOnlyStandIn);
+    state.showing = isFirst ? request.showing
+                            : Showing{std::min(state.showing.dueIn, request.showing.dueIn),
+                                      std::max(state.showing.lasts, request.showing.lasts),
+                                      state.showing.expires && request.showing.expires};
     state.wanted = std::max(state.wanted, request.steps);
     state.isCoarsest = request.isCoarsest;
     state.replaces = request.replaces == kNoPart ? state.replaces : request.replaces;

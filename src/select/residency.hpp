@@ -35,6 +35,7 @@ struct PartState {
     bool isCoarsest = false;
     bool isOnlyStandIn = false;
     PartId replaces = kNoPart;
+    Showing showing;
 
     /// Whether the last plan has room for a finer level in place of this stand-in.
     bool isReplaced = false;
@@ -49,6 +50,13 @@ struct PartState {
 
     /// A resident page of nodes or linked asset.
     std::shared_ptr<void> link;
+
+    /// Whether it is coarsest, and small enough to be worth having for every moment of a clip. A whole frame
+    /// of a sequence is not.
+    bool isCheapCoarsest() const {
+        constexpr std::uint64_t kMostSplats = 16384;
+        return isCoarsest && (part.kind != Part::Kind::content || part.node().splats <= kMostSplats);
+    }
 };
 
 /// The parts of one asset that are requested, on their way, resident or known to have failed.

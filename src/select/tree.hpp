@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/extent.hpp"
+#include "core/time.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -33,6 +34,9 @@ struct Node {
     /// Covers the node's own splats and all beneath it, in the asset's frame.
     Extent extent;
 
+    /// It is drawn only within this part of its clip, which covers those of its children.
+    Period period;
+
     /// The distance between neighbouring splats of the content. It says when there is no more to be seen.
     float spacing = 0;
 
@@ -52,6 +56,9 @@ struct Node {
 
     /// 0 is the finest.
     std::uint8_t level = 0;
+
+    /// This is what each splat's motion takes. If it is 0, they stand still and so do all beneath it.
+    std::uint8_t motionBytes = 0;
 
     /// Whether it is a sky, which is in view from anywhere.
     bool isEnvironment = false;

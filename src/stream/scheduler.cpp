@@ -57,6 +57,46 @@ bool loadsLinked(const std::shared_ptr<Batch>& batch) {
 
 } // namespace
 
+/// Decides which loads of a clip that a live view plays may start in one turn.
+class Scheduler::Pacing {
+public:
+    Pacing(Entry& entry, std::span<const std::shared_ptr<Batch>> underWay)
+        : isPlayed_(entry.residency.isLive && entry.asset->source()->facts().clip),
+          latency_(static_cast<float>(entry.throttle.latency())), window_(entry.throttle.window()) {
+        if (!isPlayed_)
+            return;
+        for (const std::shared_ptr<Batch>& batch : underWay)
+            bytes_ += batch->asset == entry.asset->id() ? batch->bytes : 0;
+        isLate_ = std::ranges::any_of(entry.residency.parts(), [](const PartState& state) {
+            return state.isCoarsest && state.wanted > 0 && state.granted > state.held &&
+                   state.showing.dueIn == 0;
+        });
+    }
+
+    /// Is asked of the loads in order of urgency.
+    bool admits(const PartState& state, std::uint64_t bytes) {
+        constexpr float kLeastLead = 0.1F;
+        if (!isPlayed_)
+            return true;
+        const auto [dueIn, lasts, expires] = state.showing;
+        // After a seek the link goes to the first coarse picture that can still come in time.
+        if (isLate_ && !(state.isCoarsest && dueIn <= kLeastLead + 2 * latency_))
+            return false;
+        const float lead = std::min(1.5F * latency_, 0.9F * kCoarseSecondsAhead);
+        if (!state.isCheapCoarsest() && (bytes_ >= window_ || (expires && dueIn + lasts < lead)))
+            return false;
+        bytes_ += bytes;
+        return true;
+    }
+
+private:
+    bool isPlayed_;
+    bool isLate_ = false;
+    float latency_;
+    std::uint64_t window_;
+    std::uint64_t bytes_ = 0;
+};
+
 void Batch::run(const std::function<bool()>& isClosing, std::atomic<std::uint64_t>& bytesRead) {
     Job::run({.isCancelled = [&] { return isCancelled || isClosing(); }}, [&](const Job& job) {
         job.addReadsTo(bytesRead);
@@ -180,6 +220,11 @@ void Scheduler::receive(const std::shared_ptr<Batch>& batch, Clock::time_point n
     Entry& entry = *found->second;
     if (batch->slices.empty())
         retry(entry, *batch, now);
+    const double seconds = std::chrono::duration<double>(now - batch->sentAt).count();
+    if (batch->failure && batch->failure->kind() == ErrorKind::cancelled && !batch->slices.empty())
+        entry.throttle.noteGivingUp(batch->deliveredBefore, seconds);
+    else if (!batch->failure && !batch->slices.empty())
+        entry.throttle.noteArrival(batch->bytes, batch->deliveredBefore, seconds);
     if (batch->failure)
         for (const Slice& slice : batch->slices)
             batch->deliveries.push_back({.slice = slice, .failure = batch->failure});
@@ -223,7 +268,8 @@ bool Scheduler::store(Entry& entry, std::uint64_t cacheLimit) {
 }
 
 void Scheduler::followOpening(Entry& entry, Clock::time_point now) {
-    if (entry.hasOpened)
+    // Every moment of a clip opens anew, which its Pacing sees to.
+    if (entry.hasOpened || entry.asset->source()->facts().clip)
         return;
     const auto empty =
         static_cast<std::size_t>(std::ranges::count_if(entry.residency.parts(), [](const PartState& state) {
@@ -255,12 +301,15 @@ std::vector<std::shared_ptr<Batch>> Scheduler::groupIntoBatches(std::span<const 
                                                                 std::span<Entry* const> entries) const {
     std::map<std::pair<std::uint32_t, std::uint64_t>, Batch*> byNumber;
     std::vector<std::shared_ptr<Batch>> batches;
+    std::vector<Pacing> pacings;
+    for (Entry* entry : entries)
+        pacings.emplace_back(*entry, underWay_);
     for (const auto& [asset, id, steps] : loads) {
         const Entry& entry = *entries[asset];
         const PartState& state = *entry.residency.find(id);
-        if (state.isBusy)
-            continue;
         const StreamSource& source = *entry.asset->source();
+        if (state.isBusy || !pacings[asset].admits(state, source.bytesOf(state.part, steps)))
+            continue;
         const std::pair number(asset, source.batchOf(state.part, state.held));
         auto found = byNumber.find(number);
         if (found == byNumber.end()) {
@@ -283,7 +332,8 @@ std::vector<std::shared_ptr<Batch>> Scheduler::groupIntoBatches(std::span<const 
 }
 
 /// Puts as many of the batches under way as memory and threads allow, and returns those.
-std::vector<std::shared_ptr<Batch>> Scheduler::send(std::vector<std::shared_ptr<Batch>> batches) {
+std::vector<std::shared_ptr<Batch>> Scheduler::send(std::vector<std::shared_ptr<Batch>> batches,
+                                                    Clock::time_point now) {
     std::uint64_t bytes = 0;
     for (const std::shared_ptr<Batch>& batch : underWay_)
         bytes += batch->bytes;
@@ -299,9 +349,11 @@ std::vector<std::shared_ptr<Batch>> Scheduler::send(std::vector<std::shared_ptr<
         if (bytes > 0 && bytes + batch->bytes > (isExtra ? std::min(kQueuedBytes, hostBytes_) : hostBytes_))
             break;
         bytes += batch->bytes;
-        for (Residency& residency = entries_.at(batch->asset)->residency;
-             const Slice& slice : batch->slices) {
-            PartState& state = residency.stateOf(slice.part);
+        Entry& entry = *entries_.at(batch->asset);
+        batch->sentAt = now;
+        batch->deliveredBefore = entry.throttle.delivered();
+        for (const Slice& slice : batch->slices) {
+            PartState& state = entry.residency.stateOf(slice.part);
             state.coming = static_cast<std::uint8_t>(slice.endStep);
             state.isBusy = true;
         }
@@ -335,7 +387,7 @@ std::vector<std::shared_ptr<Batch>> Scheduler::advance(std::uint64_t cacheLimit,
 
     for (Entry* entry : entries)
         followOpening(*entry, now);
-    std::vector<std::shared_ptr<Batch>> batches = send(groupIntoBatches(plan.loads, entries));
+    std::vector<std::shared_ptr<Batch>> batches = send(groupIntoBatches(plan.loads, entries), now);
     for (Entry* entry : entries) {
         entry->residency.forgetUnused();
         if (entry->retryAt && *entry->retryAt <= now) {
@@ -379,6 +431,7 @@ bool Scheduler::evictIdleLinked() {
 
 Scheduler::Status Scheduler::statusOf(const Requests& requests) const {
     Status status{totals_};
+    std::optional<glm::vec2> buffered;
     for (const auto& [id, entry] : entries_) {
         status.stats.heldBytes += entry->asset->splatBytes;
         status.stats.failedParts += entry->failures.size();
@@ -386,6 +439,8 @@ Scheduler::Status Scheduler::statusOf(const Requests& requests) const {
         if (own == requests.end())
             continue;
         const StreamSource& source = *entry->asset->source();
+        if (source.facts().clip && entry->residency.isLive)
+            buffered = buffered.value_or(glm::vec2(kCoarseSecondsAhead, kDetailSecondsAhead));
         std::uint64_t denied = 0;
         std::uint64_t deniedCoarsest = 0;
         for (const Request& request : own->second) {
@@ -400,7 +455,11 @@ Scheduler::Status Scheduler::statusOf(const Requests& requests) const {
             status.stats.pendingBytes += bytesBeyond(state->held, state->granted) +
                                          (!isInCache(request.part) && state->granted > 0 ? 1 : 0);
             const bool hasFailed = state->failedStep < request.steps;
-            if (request.isCoarsest && state->held == 0) {
+            if (buffered && source.facts().clip && request.need != Need::nearby)
+                buffered =
+                    glm::min(*buffered, glm::vec2(request.isCoarsest ? request.showing.dueIn : INFINITY,
+                                                  request.showing.dueIn));
+            if (request.isCoarsest && state->held == 0 && request.need != Need::ahead) {
                 ++status.stats.emptyParts;
                 deniedCoarsest += state->granted == 0 && !hasFailed ? bytesBeyond(0, 1) : 0;
             }
@@ -417,6 +476,8 @@ Scheduler::Status Scheduler::statusOf(const Requests& requests) const {
         status.deniedSplats += (denied + splatBytes - 1) / splatBytes;
         status.deniedCoarsestSplats += (deniedCoarsest + splatBytes - 1) / splatBytes;
     }
+    status.stats.bufferedSeconds = buffered ? buffered->x : 0;
+    status.stats.detailedSeconds = buffered ? buffered->y : 0;
     return status;
 }
 

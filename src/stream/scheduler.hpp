@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stream/cache.hpp"
+#include "stream/throttle.hpp"
 #include "stream/view_requests.hpp"
 
 #include <stipple/stats.hpp>
@@ -27,6 +28,10 @@ struct Batch {
 
     std::uint64_t bytes = 0;
     std::atomic<bool> isCancelled = false;
+
+    /// These are for its asset's Throttle.
+    std::chrono::steady_clock::time_point sentAt;
+    std::uint64_t deliveredBefore = 0;
 
     std::vector<Delivery> deliveries;
     std::optional<Error> failure;
@@ -109,11 +114,15 @@ private:
         std::size_t emptyParts = 0;
         bool hasOpened = false;
 
+        Throttle throttle;
+
         std::map<PartId, Error> failures;
         std::set<std::string> told;
         std::optional<Clock::time_point> retryAt;
         Clock::duration pause{};
     };
+
+    class Pacing;
 
     void markFailed(Entry& entry, const Slice& slice, const Error& error, Clock::time_point now);
     void retry(Entry& entry, const Batch& batch, Clock::time_point now);
@@ -123,7 +132,8 @@ private:
     void cancelUnwantedBatches();
     std::vector<std::shared_ptr<Batch>> groupIntoBatches(std::span<const Plan::Move> loads,
                                                          std::span<Entry* const> entries) const;
-    std::vector<std::shared_ptr<Batch>> send(std::vector<std::shared_ptr<Batch>> batches);
+    std::vector<std::shared_ptr<Batch>> send(std::vector<std::shared_ptr<Batch>> batches,
+                                             Clock::time_point now);
 
     Cache& cache_;
     const std::uint64_t hostBytes_;

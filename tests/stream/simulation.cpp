@@ -4,18 +4,28 @@
 
 namespace stipple::test {
 
-Ground::Ground(int levels, int chainLength) : chainLength_(chainLength) {
+Ground::Ground(int levels, int chainLength, int frames) : chainLength_(chainLength) {
     const float side = std::exp2(static_cast<float>(levels - 1));
-    setRoot(std::make_shared<NodePage>(std::vector{nodeAt(glm::vec2(0), side, levels - 1 + chainLength)}));
+    std::vector nodes{nodeAt(glm::vec2(0), side, levels - 1 + chainLength, {})};
+    if (frames > 0) {
+        facts_.clip = Clip{frames / 30.0, 30, true};
+        nodes[0] = {
+            .extent = nodes[0].extent, .firstChild = 1, .childCount = static_cast<std::uint32_t>(frames)};
+    }
+    for (int frame = 0; frame < frames; ++frame)
+        nodes.push_back(nodeAt(glm::vec2(0), side, levels - 1 + chainLength, periodOfFrame(frame, 30)));
+    setRoot(std::make_shared<NodePage>(std::move(nodes)));
 }
 
-Node Ground::nodeAt(glm::vec2 corner, float side, int level) const {
+Node Ground::nodeAt(glm::vec2 corner, float side, int level, const Period& period) const {
     const glm::u64vec2 cell(corner / side);
     const std::uint64_t splats = kNodeSplats << std::max(chainLength_ - level, 0);
     // Siblings differ in the lowest bits, and so share a batch.
     const PartId id = (((static_cast<PartId>(level) << 20 | cell.x / 2) << 20 | cell.y / 2) << 4) |
-                      cell.x % 2 << 2 | cell.y % 2 << 1;
+                      cell.x % 2 << 2 | cell.y % 2 << 1 |
+                      PartId{period.start / periodOfFrame(0, 30).end} << 50;
     Node node{.extent = {{corner.x, 0, corner.y}, {corner.x + side, 0, corner.y + side}},
+              .period = period,
               .splats = splats,
               .content = id,
               .chunks = chunksFor(splats),
@@ -43,7 +53,7 @@ std::vector<Delivery> Ground::fetch(std::span<const Slice> slices, const Job& jo
         for (std::uint32_t child = 0; child < node.childCount; ++child)
             children.push_back(nodeAt(glm::vec2(node.extent.low.x, node.extent.low.z) +
                                           side * glm::vec2(child / 2, child % 2),
-                                      side, node.level - 1));
+                                      side, node.level - 1, node.period));
         const auto page = std::make_shared<NodePage>(std::move(children), part.page->shared_from_this());
         pages.push_back(page);
         delivery.link = page;
@@ -74,7 +84,8 @@ private:
     std::uint64_t& held_;
 };
 
-Simulation::Simulation(int levels, int chainLength) : ground(std::make_shared<Ground>(levels, chainLength)) {
+Simulation::Simulation(int levels, int chainLength, int frames)
+    : ground(std::make_shared<Ground>(levels, chainLength, frames)) {
     const auto asset = std::make_shared<Asset>(*this);
     id_ = asset->id();
     scheduler.add(asset);
@@ -82,19 +93,31 @@ Simulation::Simulation(int levels, int chainLength) : ground(std::make_shared<Gr
 
 void Simulation::frame(const Camera& camera) {
     now += std::chrono::microseconds(16'667);
-    cut.advance(std::array{TreeInstance{.root = ground->root()}}, {&camera, 1}, rules);
+    std::array instances{TreeInstance{.root = ground->root()}};
+    if (const std::optional<Clip>& clip = ground->facts().clip) {
+        instances[0].clip = periodOf(*clip);
+        instances[0].instant = instantOf(*clip, time);
+    }
+    rules.now = std::chrono::duration<double>(now.time_since_epoch()).count();
+    cut.advance(instances, {&camera, 1}, rules);
     ViewRequests view{.pages = cut.pages(), .isLive = isLive};
     view.addRay(id_, {}, {toGlm(camera.position), toGlm(camera.rotation)[2]});
     cut.addRequests(0, isLive, view.assets[id_].requests);
 
     scheduler.beginRequests(++frames_);
     const Scheduler::Requests requests = scheduler.addRequests(view);
-    if (!isLinkDown) {
-        for (std::atomic<std::uint64_t> read = 0;
-             const std::shared_ptr<Batch>& batch : std::exchange(underWay, {})) {
-            batch->run([] { return false; }, read);
-            scheduler.receive(batch, now);
-        }
+    credit_ = underWay.empty() || isLinkDown ? 0 : credit_ + bytesPerSecond / 60;
+    while (!isLinkDown && !underWay.empty()) {
+        const std::shared_ptr<Batch> batch = underWay.front();
+        const double bytes = batch->isCancelled ? 0 : static_cast<double>(batch->bytes);
+        if (bytes > credit_)
+            break;
+        credit_ -= bytes;
+        bytesBrought += bytes;
+        underWay.erase(underWay.begin());
+        std::atomic<std::uint64_t> read = 0;
+        batch->run([] { return false; }, read);
+        scheduler.receive(batch, now);
     }
     std::ranges::move(scheduler.advance(cacheLimit, 0, now), std::back_inserter(underWay));
     status = scheduler.statusOf(requests);

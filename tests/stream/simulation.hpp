@@ -15,8 +15,9 @@ class Ground final : public TreeSource {
 public:
     static constexpr std::uint64_t kNodeSplats = 1024;
 
-    /// With `chainLength`, each leaf is followed by a chain of so many finer levels.
-    explicit Ground(int levels, int chainLength = 0);
+    /// With `chainLength`, each leaf is followed by a chain of so many finer levels. With `frames`, it is a
+    /// sequence of so many such trees, at 30 a second.
+    explicit Ground(int levels, int chainLength = 0, int frames = 0);
 
     std::uint64_t batchOf(const Part& part, int /*step*/) const override { return part.id / 16; }
     std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) override;
@@ -33,14 +34,14 @@ public:
     std::vector<std::weak_ptr<NodePage>> pages;
 
 private:
-    Node nodeAt(glm::vec2 corner, float side, int level) const;
+    Node nodeAt(glm::vec2 corner, float side, int level, const Period& period) const;
 
     int chainLength_;
 };
 
 class Simulation : Cache {
 public:
-    explicit Simulation(int levels, int chainLength = 0);
+    explicit Simulation(int levels, int chainLength = 0, int frames = 0);
 
     /// Cuts the tree, and gives the scheduler one turn. What it sent in the last frame arrives first, unless
     /// the link is down.
@@ -62,6 +63,13 @@ public:
     bool isLive = true;
     bool isLinkDown = false;
 
+    /// The link brings one batch after the other at this rate.
+    double bytesPerSecond = 1e18;
+    double bytesBrought = 0;
+
+    /// The moment of a sequence.
+    double time = 0;
+
     Scheduler scheduler{*this, 1 << 30, 16};
     Scheduler::Clock::time_point now;
     Scheduler::Status status;
@@ -82,6 +90,9 @@ private:
 
     std::uint64_t id_ = 0;
     std::uint32_t frames_ = 0;
+
+    /// So much of the first batch under way has come.
+    double credit_ = 0;
 };
 
 /// Looks straight down from `height`, at 640 by 480 pixels and with a focal length of 480.

@@ -40,13 +40,16 @@ Cluster clusterOf(const Splat& splat, const Shape& shape) {
 
 class Clustering {
 public:
-    Clustering(const Splats& splats, std::span<const Shape> shapes) : earlierSplat_(splats.size()) {
+    Clustering(const Splats& splats, std::span<const Shape> shapes, std::span<const Drift> drifts)
+        : drifts_(!drifts.empty()), earlierSplat_(splats.size()) {
         std::iota(earlierSplat_.begin(), earlierSplat_.end(), 0);
         clusters_.reserve(shapes.size());
         histories_.reserve(shapes.size());
         costs_.reserve(shapes.size());
         for (const Shape& shape : shapes) {
             clusters_.push_back(clusterOf(splats.items[shape.splat], shape));
+            if (drifts_)
+                clusters_.back().drift = drifts[shape.splat];
             histories_.push_back({.firstSplat = shape.splat});
         }
     }
@@ -71,7 +74,7 @@ public:
     /// Makes at least one merge, and at most `limit`.
     void mergeCheapest(const Search& search, std::size_t limit) {
         partners_.resize(size());
-        findPartners(clusters_, search.reach, partners_);
+        findPartners(clusters_, drifts_, search.reach, partners_);
         byCost_.resize(size());
         for (std::size_t i = 0; i < size(); ++i)
             byCost_[i] = keyed(std::bit_cast<std::uint32_t>(partners_[i].cost) >> 15, i);
@@ -112,7 +115,8 @@ private:
         earlierSplat_[std::max(histories_[a].firstSplat, histories_[b].firstSplat)] = first;
         costs_.push_back(std::max({cost, histories_[a].greatestCost, histories_[b].greatestCost}));
         histories_[a] = {first, costs_.back()};
-        clusters_[a] = unite(clusters_[a], clusters_[b]);
+        clusters_[a] =
+            drifts_ ? unite<true>(clusters_[a], clusters_[b]) : unite<false>(clusters_[a], clusters_[b]);
         fates_[a] = Fate::grown;
         fates_[b] = Fate::absorbed;
     }
@@ -128,6 +132,7 @@ private:
         histories_.resize(kept);
     }
 
+    bool drifts_;
     std::vector<Cluster> clusters_;
     std::vector<History> histories_;
 
@@ -144,11 +149,11 @@ private:
 } // namespace
 
 Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::size_t count, int effort,
-                     const Job& job) {
+                     const Job& job, std::span<const Drift> drifts) {
     const Search search = effort == 0 ? kQuick : kThorough;
     const glm::mat3 twist = glm::mat3_cast(glm::normalize(glm::quat(7, 2, 3, 5)));
     glm::mat3 turn(1);
-    Clustering clustering(splats, shapes);
+    Clustering clustering(splats, shapes, drifts);
     for (int round = 1; clustering.size() > count; ++round) {
         const std::size_t wanted = clustering.size() - count;
         job.progress(1 - static_cast<double>(wanted) / static_cast<double>(splats.size() - count));

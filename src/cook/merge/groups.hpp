@@ -14,7 +14,8 @@ struct Grouping {
 };
 
 /// Chooses which splats to merge, so that `count` groups are left: at least 1, and fewer than the splats.
+/// There is a drift for each splat or for none.
 Grouping groupSplats(const Splats& splats, std::span<const Shape> shapes, std::size_t count, int effort,
-                     const Job& job);
+                     const Job& job, std::span<const Drift> drifts = {});
 
 } // namespace stipple::inline cooking

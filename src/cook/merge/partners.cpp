@@ -25,6 +25,10 @@ constexpr float kThickening = 0.02F;
 /// Of a squared difference of colour, against a doubling of the covariance's determinant.
 constexpr float kColourWeight = 20;
 
+/// The same for a squared difference of phase. Time is one more axis of the Gaussian, and this is the slope
+/// of its logarithm.
+constexpr float kPhaseWeight = 1.44F;
+
 /// Within 0.001, and continuous.
 HWY_INLINE float roughLog2(float value) {
     const auto bits = std::bit_cast<std::int32_t>(value);
@@ -45,6 +49,7 @@ HWY_INLINE float logDeterminant(const Covariance& c) {
 }
 
 /// A stretch of clusters, as columns that fit the first-level cache.
+template <bool kDrifts>
 class Strip {
 public:
     static constexpr int kLength = 256;
@@ -57,7 +62,8 @@ public:
         count_ = static_cast<int>(std::min<std::size_t>(clusters.size(), kPadded));
         const int filled = std::min(kPadded, wholeVectors(count_) + kMaxPartnerReach);
         for (int i = 0; i < filled; ++i) {
-            const auto values = std::bit_cast<std::array<float, kColumns>>(clusters[std::min(i, count_ - 1)]);
+            const auto values =
+                std::bit_cast<std::array<float, kAllColumns>>(clusters[std::min(i, count_ - 1)]);
             for (int column = 0; column < kColumns; ++column)
                 columns_[column][i] = values[column];
         }
@@ -82,26 +88,36 @@ public:
     }
 
 private:
-    static constexpr int kColumns = sizeof(Cluster) / sizeof(float);
+    static constexpr int kAllColumns = sizeof(Cluster) / sizeof(float);
+    static constexpr int kColumns = kDrifts ? kAllColumns : offsetof(Cluster, drift) / sizeof(float);
     static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
     static int wholeVectors(int count) { return (count + 15) / 16 * 16; }
 
     HWY_INLINE Cluster at(int i) const {
         const auto& c = columns_;
-        return {c[0][i],  c[1][i],  c[2][i], c[3][i], {c[4][i], c[5][i], c[6][i], c[7][i], c[8][i], c[9][i]},
-                c[10][i], c[11][i], c[12][i]};
+        Cluster cluster{
+            c[0][i],  c[1][i],  c[2][i], c[3][i], {c[4][i], c[5][i], c[6][i], c[7][i], c[8][i], c[9][i]},
+            c[10][i], c[11][i], c[12][i]};
+        if constexpr (kDrifts)
+            cluster.drift = {c[13][i], c[14][i], c[15][i], c[16][i]};
+        return cluster;
     }
 
     HWY_INLINE float cost(int i, int j) const {
         const Cluster a = at(i), b = at(j);
-        const Cluster both = unite(a, b);
+        const Cluster both = unite<kDrifts>(a, b);
         const float merged = logDeterminant(both.covariance);
         const float shape =
             a.weight * (merged - logDeterminants_[i]) + b.weight * (merged - logDeterminants_[j]);
         const float red = a.red - b.red, green = a.green - b.green, blue = a.blue - b.blue;
         const float colour = a.weight * (b.weight / both.weight) * (red * red + green * green + blue * blue);
-        return shape + kColourWeight * colour;
+        float cost = shape + kColourWeight * colour;
+        if constexpr (kDrifts) {
+            const float apart = a.drift.phase - b.drift.phase;
+            cost += kPhaseWeight * a.weight * (b.weight / both.weight) * apart * apart;
+        }
+        return cost;
     }
 
     HWY_INLINE void keepCheaper(int first, int length, std::int32_t offset) {
@@ -119,14 +135,20 @@ private:
     int count_ = 0;
 };
 
-} // namespace
-
-void findPartnersInStrips(std::span<const Cluster> clusters, int reach, std::span<Partner> partners) {
-    Strip strip;
-    for (std::size_t first = 0; first < clusters.size(); first += Strip::kLength) {
+template <bool kDrifts>
+void improveStrips(std::span<const Cluster> clusters, int reach, std::span<Partner> partners) {
+    Strip<kDrifts> strip;
+    for (std::size_t first = 0; first < clusters.size(); first += Strip<kDrifts>::kLength) {
         strip.load(clusters.subspan(first));
         strip.improve(reach, partners.subspan(first));
     }
+}
+
+} // namespace
+
+void findPartnersInStrips(std::span<const Cluster> clusters, bool drifts, int reach,
+                          std::span<Partner> partners) {
+    (drifts ? improveStrips<true> : improveStrips<false>)(clusters, reach, partners);
 }
 
 } // namespace stipple::inline cooking::HWY_NAMESPACE
@@ -137,10 +159,10 @@ namespace stipple::inline cooking {
 
 HWY_EXPORT(findPartnersInStrips);
 
-void findPartners(std::span<const Cluster> clusters, int reach, std::span<Partner> partners) {
+void findPartners(std::span<const Cluster> clusters, bool drifts, int reach, std::span<Partner> partners) {
     std::ranges::fill(partners, Partner{std::numeric_limits<float>::max(), -1});
     partners.front().offset = 1;
-    HWY_DYNAMIC_DISPATCH(findPartnersInStrips)(clusters, reach, partners);
+    HWY_DYNAMIC_DISPATCH(findPartnersInStrips)(clusters, drifts, reach, partners);
 }
 
 } // namespace stipple::inline cooking

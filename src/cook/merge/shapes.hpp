@@ -32,6 +32,15 @@ struct Shape {
     float importance;
 };
 
+/// How a splat of a clip differs from one that stands still in the middle of its cohort's period.
+struct Drift {
+    /// These are how far it moves in the time that it typically shows for.
+    float x = 0, y = 0, z = 0;
+
+    /// This is when it shows best, counted in that time.
+    float phase = 0;
+};
+
 /// The shapes of all splats, ordered so that neighbours in the list are mostly neighbours in space.
 /// `filterWidth` is as in MergeOptions.
 std::vector<Shape> shapesOf(const Splats& splats, double filterWidth = 0);

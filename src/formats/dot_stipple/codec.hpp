@@ -1,10 +1,11 @@
 #pragma once
 
+#include "formats/dot_stipple/layout.hpp"
 #include "io/bytes.hpp"
 
 #include <stipple/splats.hpp>
 
-// A node's content: a column of whole numbers for each value of a splat, in planes of bytes, under Zstandard.
+// A node's content has a column for each value of a splat.
 
 namespace stipple::inline formats::dot_stipple {
 
@@ -21,17 +22,22 @@ struct Steps {
     float dc = 0;
     float sh = 0;
 
+    /// These are for what a term of motion adds to a position, and to a rotation, while the splat shows.
+    float displacement = 0;
+    float spin = 0;
+
     /// A splat with a longer axis than this shows the rounding of its shape over many pixels, so its scales
     /// and rotation get steps that are a quarter as wide.
     float preciseAboveLogScale = 0;
 };
 
 /// Keeps the splats' order, in which neighbours in space should follow each other. Values must be finite, but
-/// for the log scales of flat axes.
-Bytes encodeContent(const Splats& splats, const Steps& steps);
+/// for the log scales of flat axes. `node` gives the movement and the period.
+Bytes encodeContent(Splats splats, const NodeRecord& node, const Steps& steps);
 
-/// Decodes `count` splats of `storedShDegree` with the degree that `into` has, which is no higher. Any bytes
-/// are safe: returns false unless they are such content, and all its values are finite.
-[[nodiscard]] bool decodeContent(ByteView bytes, std::size_t count, int storedShDegree, Splats& into);
+/// Decodes the node's splats of `storedShDegree` with the degree that `into` has, which is no higher. `into`
+/// must be a clip if they move. Any bytes are safe: returns false unless they are such content, and all its
+/// values are finite.
+[[nodiscard]] bool decodeContent(ByteView bytes, const NodeRecord& node, int storedShDegree, Splats& into);
 
 } // namespace stipple::inline formats::dot_stipple

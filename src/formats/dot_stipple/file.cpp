@@ -83,6 +83,12 @@ Capture captureOf(const Json& json) {
         capture.view.start = parseStartCamera(*start);
     if (const auto estimate = json.find("estimate"))
         capture.view.estimate = parseEstimate(*estimate);
+    if (const auto clip = json.find("clip")) {
+        capture.clip = {numberWithin((*clip)["duration"], 1 / kMaxFrameRate, kMaxClipSeconds),
+                        numberWithin((*clip)["frameRate"], 1e-30, kMaxFrameRate),
+                        (*clip)["isSequence"].boolean()};
+        capture.motionTerms = {(*clip)["curves"].boolean(), (*clip)["hasWindows"].boolean()};
+    }
     return capture;
 }
 
@@ -118,6 +124,14 @@ bool hasUsableNumbers(const NodeRecord& node) {
     return isPoint(low) && isPoint(high) && isPoint(node.shift) && glm::all(glm::lessThanEqual(low, high)) &&
            isLength(reach) && isLength(node.spacing) && isLength(node.error) &&
            std::ranges::all_of(node.filterScale, isLength);
+}
+
+/// Only a clip has nodes that move, that come and go, or that have no splats.
+bool suitsClip(const NodeRecord& node, const Capture& capture) {
+    if (!capture.clip)
+        return node.splats > 0 && node.movement == Movement::none && node.period == Period{};
+    return node.movement <= (capture.motionTerms.curves ? Movement::curved : Movement::straight) &&
+           !node.period.empty() && (node.splats > 0 || (node.childCount > 0 && node.content.bytes == 0));
 }
 
 template <typename Visitor>
@@ -176,7 +190,7 @@ Page File::decodePage(const NodeRecord* parent, ByteView bytes) const {
                                    : next + node.childCount <= page.nodes.size());
         if (!fits)
             refuse(range, kWhat, fmt::format("node {} does not fit into the tree", i));
-        if (!hasUsableNumbers(node) || node.splats == 0 || node.splats > kMaxNodeSplats ||
+        if (!hasUsableNumbers(node) || !suitsClip(node, manifest_.capture) || node.splats > kMaxNodeSplats ||
             !liesInBody(node.content) || node.content.bytes > kMaxContentBytes)
             refuse(range, kWhat, fmt::format("node {} has a value out of range", i));
         page.firstChildren.push_back(hasPage ? 0 : static_cast<std::uint32_t>(next));
@@ -189,7 +203,9 @@ Page File::decodePage(const NodeRecord* parent, ByteView bytes) const {
 Splats File::decodeContent(const NodeRecord& node, ByteView bytes, int shDegree) const {
     check(node.content, bytes, "splats");
     Splats splats{.shDegree = shDegree, .model = manifest_.capture.model, .origin = manifest_.capture.origin};
-    if (!dot_stipple::decodeContent(bytes, node.splats, manifest_.shDegree, splats))
+    if (node.movement != Movement::none)
+        splats.clip = manifest_.capture.clip;
+    if (!dot_stipple::decodeContent(bytes, node, manifest_.shDegree, splats))
         refuse(node.content, "splats", "they cannot be decoded");
     for (Splat& splat : splats.items)
         splat.position = toArray(toGlm(splat.position) + node.shift);
@@ -217,7 +233,7 @@ std::vector<StoredTree> File::readTrees(const ByteSource& source, const Job& job
     };
     std::vector<StoredTree> trees =
         treesOf(decodePage(nullptr, read(source, manifest_.rootPage)), 0, manifest_.rootCount());
-    bool countsAgree = trees[0].record.level + 1 == manifest_.levels.size() &&
+    bool countsAgree = topLevelOf(trees[0]) + 1 == manifest_.levels.size() &&
                        (trees.size() == 1 || splatsAt(trees[1], 0) == manifest_.environmentSplats);
     for (std::size_t level = 0; level < manifest_.levels.size(); ++level)
         countsAgree = countsAgree && splatsAt(trees[0], level) == manifest_.levels[level];
@@ -247,17 +263,27 @@ void File::verify(const ByteSource& source, const Job& job) const {
         check(section, read(source, section), "section");
     std::atomic<std::size_t> done = 0;
     parallelTasks(nodes.size(), [&](std::size_t i) {
-        decodeContent(nodes[i], read(source, nodes[i].content), manifest_.shDegree);
+        if (nodes[i].splats > 0)
+            decodeContent(nodes[i], read(source, nodes[i].content), manifest_.shDegree);
         job.progress(static_cast<double>(++done) / static_cast<double>(nodes.size()));
     });
 }
 
 void addCut(const StoredTree& tree, std::uint32_t level, std::vector<NodeRecord>& nodes) {
-    if (tree.record.level <= level)
+    if (tree.record.level <= level && tree.record.splats > 0)
         nodes.push_back(tree.record);
     else
         for (const StoredTree& child : tree.children)
             addCut(child, level, nodes);
+}
+
+std::uint32_t topLevelOf(const StoredTree& tree) {
+    std::uint32_t level = 0;
+    if (tree.record.splats > 0)
+        return tree.record.level;
+    for (const StoredTree& child : tree.children)
+        level = std::max(level, topLevelOf(child));
+    return level;
 }
 
 std::uint64_t splatsAt(const StoredTree& tree, std::size_t level) {
@@ -288,6 +314,12 @@ std::string manifestText(const Manifest& manifest) {
         json["up"] = *capture.up;
     if (capture.up && capture.view.isUpConfirmed)
         json["isUpConfirmed"] = true;
+    if (capture.clip)
+        json["clip"] = {{"duration", capture.clip->duration},
+                        {"frameRate", capture.clip->frameRate},
+                        {"isSequence", capture.clip->isSequence},
+                        {"curves", capture.motionTerms.curves},
+                        {"hasWindows", capture.motionTerms.hasWindows}};
     const auto addStart = [](nlohmann::ordered_json& object, const std::optional<StartCamera>& start) {
         if (start)
             object["start"] = {{"position", start->position}, {"target", start->target}};

@@ -65,7 +65,8 @@ public:
     /// `parent` is null for the root page.
     Page decodePage(const NodeRecord* parent, ByteView bytes) const;
 
-    /// Returns the node's splats with SH up to `shDegree`, relative to the capture's origin.
+    /// Returns the node's splats with SH up to `shDegree`, relative to the capture's origin. They are a clip
+    /// only if they move.
     Splats decodeContent(const NodeRecord& node, ByteView bytes, int shDegree) const;
 
     /// Reads every page, and returns the scene's tree and any environment's.
@@ -88,6 +89,9 @@ private:
 
 /// Appends the nodes of a cut at `level`: those of that level or below whose parents are above it.
 void addCut(const StoredTree& tree, std::uint32_t level, std::vector<NodeRecord>& nodes);
+
+/// Returns the highest level that has splats.
+std::uint32_t topLevelOf(const StoredTree& tree);
 
 std::uint64_t splatsAt(const StoredTree& tree, std::size_t level);
 

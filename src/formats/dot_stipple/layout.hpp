@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/extent.hpp"
+#include "core/time.hpp"
 
 #include <array>
 #include <cstdint>
@@ -42,6 +43,9 @@ struct Range {
     std::uint32_t crc = 0;
 };
 
+/// Says which columns a node's content has before those of still splats.
+enum class Movement : std::uint16_t { none, straight, curved };
+
 struct NodeRecord {
     /// These three are as in select/tree.hpp.
     Extent extent;
@@ -54,11 +58,17 @@ struct NodeRecord {
     /// Is added to the content's positions, so that a part joins a larger file without being encoded again.
     glm::vec3 shift{0};
 
+    /// A node of a clip may have none, and then only groups its children by time.
     std::uint32_t splats = 0;
     std::uint32_t childCount = 0;
 
     /// Is 0 in a leaf, and else more than in any child.
-    std::uint32_t level = 0;
+    std::uint16_t level = 0;
+
+    Movement movement = Movement::none;
+
+    /// Covers those of its children.
+    Period period;
 
     Range content;
 
@@ -66,6 +76,6 @@ struct NodeRecord {
     Range childPage;
 };
 
-static_assert(sizeof(Header) == 32 && sizeof(NodeRecord) == 104, "these are copied to and from files whole");
+static_assert(sizeof(Header) == 32 && sizeof(NodeRecord) == 112, "these are copied to and from files whole");
 
 } // namespace stipple::inline formats::dot_stipple

@@ -10,6 +10,16 @@ namespace {
 
 using namespace dot_stipple;
 
+/// Still splats are there for their node's period. In a clip without windows, fades alone end lives.
+void addWindows(Splats& splats, const NodeRecord& node, const Capture& capture) {
+    setClip(splats, capture.clip);
+    for (Motion& motion : splats.motions) {
+        const bool hasWindow = capture.motionTerms.hasWindows;
+        motion.start = hasWindow ? std::max(motion.start, secondsOf(node.period.start)) : -Motion::kForever;
+        motion.end = hasWindow ? std::min(motion.end, secondsOf(node.period.end)) : Motion::kForever;
+    }
+}
+
 class CutReader final : public SplatReader {
 public:
     CutReader(ByteSourcePtr source, File file, StreamHeader header, std::vector<NodeRecord> nodes)
@@ -27,6 +37,8 @@ public:
         parallelTasks(decoded.size(), [&](std::size_t i) {
             const NodeRecord& node = nodes_[first + i];
             decoded[i] = file_.decodeContent(node, file_.read(*source_, node.content), header_.shDegree);
+            if (header_.capture.clip)
+                addWindows(decoded[i], node, header_.capture);
         });
         prepareBatch(batch, header_, 0);
         for (const Splats& splats : decoded)
@@ -49,11 +61,13 @@ std::unique_ptr<SplatReader> openDotStipple(const ByteSourcePtr& source, const R
     const File file(*source);
     const Manifest& manifest = file.manifest();
     const std::vector<StoredTree> trees = file.readTrees(*source, job);
-    const auto level = std::min<std::uint32_t>(options.level, trees[0].record.level);
+    const auto level = std::min<std::uint32_t>(options.level, topLevelOf(trees[0]));
     StreamHeader header{manifest.levels[level], std::min(manifest.shDegree, options.maxShDegree),
                         manifest.capture, manifest.levels};
     if (trees.size() > 1 && options.environment) {
-        const StreamHeader ofSky{manifest.environmentSplats, header.shDegree, manifest.capture};
+        StreamHeader ofSky{manifest.environmentSplats, header.shDegree, manifest.capture};
+        ofSky.capture.clip.reset();
+        ofSky.capture.motionTerms = {};
         std::vector<NodeRecord> leaves;
         addCut(trees[1], 0, leaves);
         header.capture.environment.push_back(
@@ -61,6 +75,13 @@ std::unique_ptr<SplatReader> openDotStipple(const ByteSourcePtr& source, const R
     }
     std::vector<NodeRecord> nodes;
     addCut(trees[0], level, nodes);
+    if (options.time && header.capture.clip) {
+        const Tick tick = instantOf(*header.capture.clip, *options.time).tick;
+        std::erase_if(nodes, [&](const NodeRecord& node) { return !node.period.contains(tick); });
+        header.maxCount = 0;
+        for (const NodeRecord& node : nodes)
+            header.maxCount += node.splats;
+    }
     return std::make_unique<CutReader>(source, file, std::move(header), std::move(nodes));
 }
 

@@ -14,6 +14,9 @@ namespace {
 /// then holds four levels in about 35 KB.
 constexpr std::size_t kLeastPageNodes = 128;
 
+/// A clip's index of time stays in the root page up to so many nodes, so that a seek needs no page.
+constexpr std::size_t kMostIndexNodes = 4096;
+
 /// A node, in the order of depth. Siblings are neighbours.
 struct Place {
     const StoredTree* tree;
@@ -23,7 +26,10 @@ struct Place {
     /// Counts the nodes beneath it that are in no page further down.
     std::size_t descendants = 0;
 
-    bool hasPage() const { return descendants >= kLeastPageNodes; }
+    bool hasPage = false;
+
+    /// Whether its parent has no splats.
+    bool isIndexed = false;
 };
 
 std::vector<Place> placesOf(std::span<const StoredTree> trees) {
@@ -36,12 +42,19 @@ std::vector<Place> placesOf(std::span<const StoredTree> trees) {
         places[next].record.childCount = static_cast<std::uint32_t>(parent.children.size());
         places[next].record.childPage = {};
         for (const StoredTree& child : parent.children)
-            places.push_back({&child, child.record});
+            places.push_back(
+                {.tree = &child, .record = child.record, .isIndexed = parent.record.splats == 0});
     }
-    for (std::size_t next = places.size(); next-- > 0;)
-        for (const Place& child :
-             std::span(places).subspan(places[next].firstChild, places[next].record.childCount))
-            places[next].descendants += 1 + (child.hasPage() ? 0 : child.descendants);
+    const bool pagesIndex =
+        std::cmp_greater(std::ranges::count_if(places, &Place::isIndexed), kMostIndexNodes);
+    for (std::size_t next = places.size(); next-- > 0;) {
+        Place& place = places[next];
+        for (const Place& child : std::span(places).subspan(place.firstChild, place.record.childCount))
+            place.descendants += 1 + (child.hasPage ? 0 : child.descendants);
+        // The index ends at the first nodes with splats, or it would hold the detail of every moment.
+        const std::size_t least = place.record.splats > 0 && place.isIndexed ? 1 : kLeastPageNodes;
+        place.hasPage = place.descendants >= least && (place.record.splats > 0 || pagesIndex);
+    }
     return places;
 }
 
@@ -55,7 +68,7 @@ std::vector<NodeRecord> pageOf(std::span<const Place> places, std::size_t first,
         const Place& parent = *members[records.size()];
         records.push_back(parent.record);
         for (const Place& child :
-             places.subspan(parent.firstChild, parent.hasPage() ? 0 : parent.record.childCount))
+             places.subspan(parent.firstChild, parent.hasPage ? 0 : parent.record.childCount))
             members.push_back(&child);
     }
     return records;
@@ -74,7 +87,7 @@ void write(std::span<const StoredTree> trees, int shDegree, const Capture& captu
     for (Place& place : places) {
         if (place.descendants > kMaxPageNodes)
             fail(ErrorKind::limit, "{}: a page would exceed maximum {} nodes", file.name(), kMaxPageNodes);
-        if (place.hasPage())
+        if (place.hasPage)
             place.record.childPage = {bodyBytes,
                                       static_cast<std::uint32_t>(place.descendants * sizeof(NodeRecord))};
         bodyBytes += place.record.childPage.bytes;
@@ -87,7 +100,7 @@ void write(std::span<const StoredTree> trees, int shDegree, const Capture& captu
         return pageOf(places, parent.firstChild, parent.record.childCount);
     };
     for (std::size_t next = places.size(); next-- > 0;)
-        if (places[next].hasPage())
+        if (places[next].hasPage)
             places[next].record.childPage.crc = crc32Of(asBytes(bytesOfPage(places[next])));
     const std::vector<NodeRecord> rootPage = pageOf(places, 0, trees.size());
 
@@ -95,7 +108,7 @@ void write(std::span<const StoredTree> trees, int shDegree, const Capture& captu
                       .environmentSplats = trees.size() > 1 ? splatsAt(trees[1], 0) : 0,
                       .capture = capture,
                       .rootPage = {0, rootBytes, crc32Of(asBytes(rootPage))}};
-    for (std::size_t level = 0; level <= trees[0].record.level; ++level)
+    for (std::size_t level = 0; level <= topLevelOf(trees[0]); ++level)
         manifest.levels.push_back(splatsAt(trees[0], level));
     const std::string text = manifestText(manifest);
     if (text.size() > kMaxManifestBytes)
@@ -109,11 +122,12 @@ void write(std::span<const StoredTree> trees, int shDegree, const Capture& captu
     parallelBlocks(places.size(), 64, [&](std::size_t begin, std::size_t end) {
         Bytes content;
         for (const Place& place : std::span(places).subspan(begin, end - begin)) {
-            if (place.hasPage())
+            if (place.hasPage)
                 file.write(body + place.record.childPage.offset, asBytes(bytesOfPage(place)));
             content.resize(content.size() + place.record.content.bytes);
             const std::span own = std::span(content).last(place.record.content.bytes);
-            readContent(*place.tree, own);
+            if (!own.empty())
+                readContent(*place.tree, own);
         }
         file.write(body + places[begin].record.content.offset, content);
         job.progress(static_cast<double>(done += end - begin) / static_cast<double>(places.size()));

@@ -15,7 +15,9 @@ inline constexpr FormatLimits kLimits{.storesComments = true,
                                       .maxOpacity = FormatLimits::kAny,
                                       .maxDc = kMaxCoefficient,
                                       .maxSh = kMaxCoefficient,
-                                      .maxLogScale = 30};
+                                      .maxLogScale = 30,
+                                      .storesMotion = true,
+                                      .storesSequence = true};
 
 /// Fills its last argument with a node's content, from where the node says that it lies. Several threads may
 /// call it at once.

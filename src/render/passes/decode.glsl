@@ -22,9 +22,12 @@ mat3 rotationOf(vec4 q, float twice) {
                 s.x * q.z + s.y * q.w, s.y * q.z - s.x * q.w, 1 - s.x * q.x - s.y * q.y); //
 }
 
-Gaussian decodeWide(uvec4 first, uvec4 second) {
+vec4 wideRotation(uvec4 first, uvec4 second) {
+    return vec4(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x).x, 1);
+}
+
+Gaussian decodeWide(uvec4 first, uvec4 second, vec4 rotation) {
     uvec3 scaleCodes = uvec3(second.x >> 16, splitWord(second.y));
-    vec4 rotation = vec4(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x).x, 1);
     vec4 rgba = vec4(unpackHalf2x16(second.z), unpackHalf2x16(second.w));
     return Gaussian(uintBitsToFloat(first.xyz),
                     mix(exp2(vec3(scaleCodes) / 1024 - 40), vec3(0), equal(scaleCodes, uvec3(0))),
@@ -57,7 +60,9 @@ Gaussian decodePacked(Level level, uvec4 record) {
 Gaussian decodeSplat(uint format, Level level, uvec2 records, uint rank) {
     if ((format & kPacked) != 0)
         return decodePacked(level, Words4(records).at[rank]);
-    return decodeWide(Words4(records).at[2 * rank], Words4(records).at[2 * rank + 1]);
+    uvec4 first = Words4(records).at[2 * rank];
+    uvec4 second = Words4(records).at[2 * rank + 1];
+    return decodeWide(first, second, wideRotation(first, second));
 }
 
 // The harmonics above band 0, and a zero, seen along the unit vector d. Bands above `degree` are 0.

@@ -5,6 +5,7 @@
 #include "binning.glsl"
 #include "draws.glsl"
 #include "footprint.glsl"
+#include "motion.glsl"
 #include "pyramid.glsl"
 #include "shade.glsl"
 
@@ -83,7 +84,11 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
     Level level = Levels(draw.addresses.zw).at[0];
-    Gaussian gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
+    Gaussian gaussian;
+    if (!hasFlag(kMotion) || level.filterScale.w == 0)
+        gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
+    else if (!decodeMoving(instance, draw.addresses.xy, level.filterScale.w, rank, gaussian))
+        return false;
     adjust(gaussian, instance, draw, rank);
     vec3 world = toWorld(instance, gaussian.position);
     if (hasFlag(kCrop) && isCropped(world))

@@ -34,6 +34,8 @@ const uint kSparePairs = 2;
 
 const uint kFadeFrames = 32;
 
+const uint kTickRate = 48000;
+
 // The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
 const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
@@ -63,12 +65,12 @@ struct Instance {
     vec4 anchor; // w turns a chunk's reach into a distance in the world.
     vec4 toShX;  // Rows of the rotation from the world to the frame of the SH; w is the opacity scale,
     vec4 toShY;  // and here the variance of the filter.
-    vec4 toShZ;
+    vec4 toShZ;  // Here it is the fraction of a tick since `tick`.
     uint flags;
     uint firstHistory; // Where its chunks start in Frame::histories.
     uint salt;         // Tells this entity's histories from those of one that had their place before.
-    uint unused;
-    vec4 red; // Rows of the map of linear colour.
+    uint tick;         // The moment of its clip.
+    vec4 red;          // Rows of the map of linear colour.
     vec4 green;
     vec4 blue;
     vec4 padding; // To whole cache lines, the last of which matters only with kRecolored or kTakesRoomTint.
@@ -166,6 +168,7 @@ const uint kLayerOverBackground = 1 << 26;
 const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
 const uint kTellNodeVisibility = 1 << 28;
 const uint kCrop = 1 << 29;
+const uint kMotion = 1 << 30; // Some instance is a clip.
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.

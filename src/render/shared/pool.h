@@ -18,7 +18,10 @@ struct Level {
     vec4 step; // From one code of a position to the next; w is the range of log2 of the scales.
     uvec2 records;
     uvec2 sh;
-    vec4 filterScale; // Its chunk's FilterScale, and 0.
+
+    // Its chunk's FilterScale. If the splats move, w is the bytes from their records to their motions, and
+    // negative if those curve.
+    vec4 filterScale;
 };
 CHECK_SIZE(Level, 64);
 CONST_ARRAY(Levels, Level, 16);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "io/bytes.hpp"
+
+#include <optional>
+
+// Columns of whole numbers, in planes of bytes, under Zstandard.
+
+namespace stipple::inline formats::dot_stipple {
+
+class ColumnWriter {
+public:
+    /// With `strides`, each value is rounded to its own multiple of the step, which the entropy code turns
+    /// into fewer bits.
+    void add(std::span<const float> values, float step, std::span<const std::int64_t> strides = {});
+
+    /// Stores the numbers as they are.
+    void addWhole(std::span<const std::int64_t> numbers, float step);
+
+    Bytes finish() const;
+
+private:
+    void addNumbers(std::span<const std::int64_t> numbers, float base, float step);
+
+    /// The first has every column's header, and each other is a plane.
+    std::vector<Bytes> pieces_{1};
+};
+
+/// Hands out the columns in turn. Any bytes are safe.
+class ColumnReader {
+public:
+    /// Returns nothing unless the bytes hold so many columns of `count` values.
+    static std::optional<ColumnReader> open(ByteView bytes, std::size_t columns, std::size_t count);
+
+    /// `values` has room for one column. They all lie within 1e15 of zero.
+    void read(std::span<float> values);
+    void read(std::span<double> values);
+
+private:
+    template <typename Value>
+    void readAs(std::span<Value> values);
+
+    Bytes unpacked_;
+    std::size_t nextHeader_ = 0;
+    std::size_t nextPlane_ = 0;
+};
+
+} // namespace stipple::inline formats::dot_stipple

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/time.hpp"
+
+namespace stipple::inline select {
+
+/// So far ahead a clip's coarsest nodes are fetched, and so far its detail, in seconds on the wall's clock.
+inline constexpr float kCoarseSecondsAhead = 4;
+inline constexpr float kDetailSecondsAhead = 1;
+
+/// When a node is on show, in seconds on the wall's clock. By default it is now and for good.
+struct Showing {
+    float dueIn = 0;
+    float lasts = INFINITY;
+
+    /// Whether the clip is running, so that the node is of no use if it comes too late.
+    bool expires = false;
+
+    bool operator==(const Showing&) const = default;
+};
+
+/// Follows the moments of one clip that a view asks for, and foresees the next. An application only sets a
+/// time, so whether it plays, which way and how fast are all read from that.
+class Playhead {
+public:
+    /// `now` is the wall's clock in seconds.
+    Playhead(const Period& clip, const Instant& instant, double now)
+        : clip_(clip), instant_(instant), movedAt_(now) {}
+
+    void moveTo(const Instant& instant, double now);
+
+    const Instant& instant() const { return instant_; }
+
+    /// Returns when a period is next on show, if the clip plays on and then starts over.
+    Showing showingOf(const Period& period) const;
+
+private:
+    Period clip_;
+    Instant instant_;
+    double movedAt_;
+
+    /// The clip moves by so many of its seconds in one of the wall's.
+    double pace_ = 1;
+    bool isRunning_ = false;
+};
+
+} // namespace stipple::inline select
