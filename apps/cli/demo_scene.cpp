@@ -14,6 +14,21 @@ using glm::vec2, glm::vec3;
 constexpr float kTurn = 2 * glm::pi<float>();
 constexpr float kWaterLevel = -0.03F;
 const vec3 kUp(0, 1, 0);
+constexpr double kLoopSeconds = 8;
+
+/// How a daub moves, in the daubs' frame. The members mean what those of Motion do.
+struct Drift {
+    double time = 0;
+    double start = 0;
+    double end = 0;
+    float fade = Motion{}.fade;
+    vec3 velocity{};
+    vec3 acceleration{};
+    vec3 jerk{};
+
+    /// The daub's axis has turned to this by `end`.
+    vec3 lastAxis{};
+};
 
 /// A splat before it is lit, in a frame with y up.
 struct Daub {
@@ -23,6 +38,7 @@ struct Daub {
     vec3 normal; ///< Zero for what takes light from all sides.
     vec3 albedo;
     float opacity = 1;
+    std::optional<Drift> drift;
 };
 
 class Garden {
@@ -33,6 +49,9 @@ public:
         addPond();
         const vec3 root(-0.35F, groundHeight({-0.35F, -0.15F}) - 0.03F, -0.15F);
         addBranch(root, glm::normalize(vec3(0.12F, 1, 0)), 0.46F, 0.075F, 6);
+        for (int i = 0; i < 420; ++i)
+            addPetal();
+        addGlints();
         return std::move(daubs_);
     }
 
@@ -139,6 +158,7 @@ private:
     }
 
     void addBlossom(vec3 middle) {
+        blossoms_.push_back(middle);
         const vec3 tint = glm::mix(vec3(1, 0.36F, 0.52F), vec3(1, 0.7F, 0.76F), uniform());
         for (int i = 0; i < 330; ++i) {
             const vec3 outward = direction();
@@ -179,7 +199,89 @@ private:
         }
     }
 
+    /// A petal spirals down on the breeze, lies a while and fades away. Each step of its way is a daub that
+    /// follows a cubic for a part of the loop.
+    void addPetal() {
+        constexpr int kSteps = 16;
+        constexpr float kStepSeconds = kLoopSeconds / kSteps;
+        const vec3 origin = blossoms_[random_() % blossoms_.size()] + 0.06F * direction();
+        const vec2 above(origin.x, origin.z);
+        vec2 landing = above + vec2(uniform(0.4F, 1.2F), uniform(-0.2F, 0.6F));
+        // Beyond the island's edge it would come to rest in the air.
+        landing *= std::min(1.0F, uniform(0.85F, 1.15F) / glm::length(landing));
+        const float sway = uniform(0.015F, 0.05F);
+        const float pace = uniform(1.5F, 3);
+        const float phase = uniform(0, kTurn);
+        const float fallSeconds = uniform(5, 6.5F);
+        const auto over = [&](float seconds) {
+            const float angle = phase + pace * seconds;
+            return glm::mix(above, landing, seconds / fallSeconds) +
+                   sway * vec2(std::cos(angle), std::sin(angle));
+        };
+        const float rest = std::max(groundHeight(over(fallSeconds)) + 0.03F, kWaterLevel + 0.003F);
+        const auto placeAt = [&](float seconds) {
+            const float aloft = std::min(seconds, fallSeconds);
+            return vec3(over(aloft).x, glm::mix(origin.y, rest, aloft / fallSeconds), over(aloft).y);
+        };
+        const auto axisAt = [&](float seconds) {
+            const float angle = phase + pace * std::min(seconds, fallSeconds);
+            const float tilt = 1.4F * std::clamp(fallSeconds - seconds, 0.0F, 1.0F);
+            return glm::normalize(kUp + tilt * vec3(std::cos(angle), 0, std::sin(angle)));
+        };
+        const auto velocityAt = [&](float seconds) {
+            return (placeAt(seconds + 0.01F) - placeAt(seconds - 0.01F)) / 0.02F;
+        };
+
+        const vec3 color = glm::mix(vec3(1, 0.33F, 0.5F), vec3(1, 0.72F, 0.8F), uniform());
+        const auto firstStep = static_cast<int>(random_() % kSteps);
+        for (int step = 0; step < kSteps; ++step) {
+            const float from = kStepSeconds * static_cast<float>(step);
+            const float to = from + kStepSeconds;
+            const double start = kStepSeconds * static_cast<float>((firstStep + step) % kSteps);
+            // This is the Hermite cubic that has the path's place and velocity at both ends of the step.
+            const vec3 mean = (placeAt(to) - placeAt(from)) / kStepSeconds;
+            const Drift drift{
+                .time = start,
+                .start = start,
+                .end = start + kStepSeconds,
+                .fade = step == kSteps - 1 ? kStepSeconds / 3 : Motion{}.fade,
+                .velocity = velocityAt(from),
+                .acceleration = (3.0F * mean - 2.0F * velocityAt(from) - velocityAt(to)) / kStepSeconds,
+                .jerk = (velocityAt(from) + velocityAt(to) - 2.0F * mean) / (kStepSeconds * kStepSeconds),
+                .lastAxis = axisAt(to)};
+            daubs_.push_back(
+                {placeAt(from), {0.009F, 0.006F, 0.001F}, axisAt(from), {}, color, 0.95F, drift});
+        }
+    }
+
+    void addGlints() {
+        constexpr float kFade = 0.3F;
+        constexpr double kReach = 3.5 * kFade;
+        for (int i = 0; i < 12'000; ++i) {
+            const vec2 at = spot();
+            const double peak = uniform(0, kLoopSeconds);
+            if (groundHeight(at) > kWaterLevel - 0.03F)
+                continue;
+            // One that straddles the end of the loop is there at both ends.
+            for (const double time : {peak - kLoopSeconds, peak, peak + kLoopSeconds})
+                if (time + kReach > 0 && time - kReach < kLoopSeconds)
+                    daubs_.push_back({{at.x, kWaterLevel + 0.004F, at.y},
+                                      {0.014F, 0.004F, 0.0005F},
+                                      kUp,
+                                      kUp,
+                                      vec3(0.85F, 0.95F, 1),
+                                      0.6F,
+                                      Drift{.time = time,
+                                            .start = std::max(time - kReach, 0.0),
+                                            .end = std::min(time + kReach, kLoopSeconds),
+                                            .fade = kFade,
+                                            .velocity = {0.02F, 0, 0.012F},
+                                            .lastAxis = kUp}});
+        }
+    }
+
     std::mt19937 random_{7};
+    std::vector<vec3> blossoms_;
     std::vector<Daub> daubs_;
 };
 
@@ -189,7 +291,7 @@ public:
     explicit Haze(const std::vector<Daub>& daubs) : density_(std::size_t{kSide} * kSide * kSide) {
         for (const Daub& daub : daubs) {
             const vec3 s = daub.size;
-            if (const int cell = cellAt(daub.position); cell >= 0)
+            if (const int cell = cellAt(daub.position); cell >= 0 && !daub.drift)
                 density_[cell] += 2.2F * daub.opacity * (s.x * s.y + s.y * s.z + s.z * s.x) / (kCell * kCell);
         }
     }
@@ -219,10 +321,12 @@ vec3 lit(const Daub& daub, const Haze& haze) {
     const vec3 sun = glm::normalize(vec3(0.55F, 0.72F, 0.5F));
     const bool hasSide = daub.normal != vec3(0);
     const vec3 start = daub.position + 0.04F * daub.normal;
-    const float sunlight =
-        (hasSide ? std::max(0.0F, glm::dot(daub.normal, sun)) : 0.8F) * haze.lightReaching(start, sun);
-    const float skylight =
-        0.55F + 0.45F * haze.lightReaching(start, glm::normalize(daub.normal + 1.05F * kUp));
+    // A petal would flicker if each step of its way had a shadow of its own.
+    const auto lightFrom = [&](vec3 way) {
+        return daub.drift && !hasSide ? 0.8F : haze.lightReaching(start, way);
+    };
+    const float sunlight = (hasSide ? std::max(0.0F, glm::dot(daub.normal, sun)) : 0.8F) * lightFrom(sun);
+    const float skylight = 0.55F + 0.45F * lightFrom(glm::normalize(daub.normal + 1.05F * kUp));
     const float fill =
         hasSide ? 0.75F + 0.45F * glm::dot(daub.normal, glm::normalize(vec3(0.7F, 0, 0.4F))) : 1;
     return glm::pow(daub.albedo *
@@ -230,23 +334,49 @@ vec3 lit(const Daub& daub, const Haze& haze) {
                     vec3(1 / 2.2F));
 }
 
+const vec3 kToStoredAxes(1, -1, -1);
+
+std::array<float, 3> stored(vec3 vector) {
+    vector *= kToStoredAxes;
+    return {vector.x, vector.y, vector.z};
+}
+
+glm::quat turnTo(vec3 axis) {
+    return {vec3(0, 0, 1), axis * kToStoredAxes};
+}
+
+Motion motionOf(const Daub& daub) {
+    if (!daub.drift)
+        return {};
+    const Drift& drift = *daub.drift;
+    const glm::quat spin =
+        (turnTo(drift.lastAxis) - turnTo(daub.axis)) / static_cast<float>(drift.end - drift.start);
+    return {.time = drift.time,
+            .start = drift.start,
+            .end = drift.end,
+            .fade = drift.fade,
+            .velocity = stored(drift.velocity),
+            .acceleration = stored(drift.acceleration),
+            .jerk = stored(drift.jerk),
+            .spin = {spin.w, spin.x, spin.y, spin.z}};
+}
+
 } // namespace
 
 Splats makeDemoScene() {
     const std::vector<Daub> daubs = Garden().grow();
     const Haze haze(daubs);
-    const vec3 toStoredAxes(1, -1, -1);
-    Splats splats;
+    Splats splats{.clip = Clip{.duration = kLoopSeconds}};
     for (const Daub& daub : daubs) {
-        const vec3 position = daub.position * toStoredAxes;
         const vec3 logScale = glm::log(daub.size);
-        const glm::quat turn(vec3(0, 0, 1), daub.axis * toStoredAxes);
+        const glm::quat turn = turnTo(daub.axis);
         const vec3 dc = (lit(daub, haze) - 0.5F) / kShDc;
-        splats.items.push_back({{position.x, position.y, position.z},
+        splats.items.push_back({stored(daub.position),
                                 {logScale.x, logScale.y, logScale.z},
                                 {turn.w, turn.x, turn.y, turn.z},
                                 {dc.r, dc.g, dc.b},
                                 daub.opacity});
+        splats.motions.push_back(motionOf(daub));
     }
     return splats;
 }

@@ -19,7 +19,9 @@ namespace {
 constexpr const char* kDemoFile = "stipple-demo.stipple";
 
 std::string cookDemo(const JobControl& control, bool overwrite) {
-    writeSplats(makeDemoScene(), kDemoFile, {.overwrite = overwrite}, control);
+    // From here the sun is behind the camera, and the petals fall in front of the tree.
+    const StartCamera start{{2.6, -1.7, -4.4}, {0, -0.25, 0}};
+    writeSplats(makeDemoScene(), kDemoFile, {.start = start, .overwrite = overwrite}, control);
     return kDemoFile;
 }
 
