@@ -3,6 +3,8 @@
 #include "support/eventually.hpp"
 #include "support/made_scenes.hpp"
 #include "support/mesh_files.hpp"
+#include "support/passing_ball.hpp"
+#include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
@@ -85,6 +87,33 @@ TEST(Resolution, FallsOnASlowDeviceAndNotForOneSlowFrame) {
     EXPECT_EQ(drawAt(0.01), 1);
 }
 
+TEST(Timeline, PlaysLoopsStepsAndStopsAtItsEnd) {
+    Timeline timeline(7);
+    timeline.play();
+    EXPECT_FALSE(timeline.isPlaying());
+    timeline.setClip(Clip{.duration = 2, .frameRate = 49});
+    EXPECT_EQ(timeline.time(), 2);
+    EXPECT_EQ(timeline.frame(), 97);
+    for (int frame = 0; frame < 98; ++frame) {
+        timeline.step(1);
+        ASSERT_EQ(timeline.frame(), frame);
+    }
+
+    timeline.seek(1.5);
+    timeline.changeSpeed(1);
+    timeline.play();
+    timeline.advance(0.5);
+    EXPECT_EQ(timeline.time(), 0.5);
+    timeline.loops = false;
+    timeline.advance(1);
+    EXPECT_EQ(timeline.time(), 2);
+    EXPECT_FALSE(timeline.isPlaying());
+    timeline.play();
+    timeline.step(-1);
+    EXPECT_EQ(timeline.time(), 0);
+    EXPECT_FALSE(timeline.isPlaying());
+}
+
 TEST(Names, AreShortAndHoldNoSecrets) {
     EXPECT_EQ(nameOf("a/city/lod-meta.json"), "city");
     EXPECT_EQ(nameOf("a/what?.ply"), "what?.ply");
@@ -159,6 +188,113 @@ TEST_F(Viewing, UndoBringsBackAMoveARemovalAndAnAddition) {
     settled();
     EXPECT_EQ(readSplats(folder / "out.ply").size(), 500);
     EXPECT_EQ(readScene(folder / "out.ply.scene.json").entities.at(0).transform.translation[0], 0.5);
+}
+
+/// The ball's clip is open and paused, and is seen from the place of its camera.
+class ViewingAClip : public Viewing {
+protected:
+    void open(const std::string& source) {
+        session.open({source});
+        ASSERT_TRUE(runUntil([&] { return session.timeline.clip().has_value(); }));
+        // A time that has been set also keeps the clip from starting by itself.
+        session.timeline.pause();
+        session.timeline.seek(0.5 * session.timeline.clip()->duration);
+        session.panes.reset(Pose::of(ballCamera(), {}));
+    }
+
+    double timeShown() { return ballTimeIn(settled()); }
+
+    const std::string ball = writeSplats(passingBall(), folder / "ball.stipple").path;
+};
+
+TEST_F(ViewingAClip, ThePictureFollowsTheTimeAndNothingIsDrawnWhileThatStands) {
+    open(ball);
+    EXPECT_NEAR(timeShown(), 1, 0.01);
+    const double drawnAt = session.frames.samples().back().time;
+    for (int tick = 0; tick < 20; ++tick) {
+        session.update(kSize, 1);
+        EXPECT_TRUE(session.frames.isAtRest() && !session.isMoving());
+    }
+    EXPECT_EQ(session.frames.samples().back().time, drawnAt);
+
+    session.timeline.play();
+    session.update(kSize, 0.25);
+    EXPECT_TRUE(session.isMoving());
+    session.timeline.pause();
+    EXPECT_NEAR(timeShown(), 1.25, 0.01);
+    session.saveScreenshot(folder / "shot.png");
+    settled();
+    EXPECT_NEAR(ballTimeIn(readPng(folder / "shot.png")), 1.25, 0.01);
+
+    session.open({cloud});
+    settled();
+    EXPECT_FALSE(session.timeline.clip());
+}
+
+TEST_F(ViewingAClip, ItStartsByItselfIfTheDeviceKeepsUp) {
+    session.open({ball});
+    ASSERT_TRUE(runUntil([&] { return session.timeline.clip() && session.frames.isAtRest(); }));
+    const bool isQuick = session.frames.isQuick();
+    session.update(kSize, 0.25);
+    EXPECT_EQ(session.timeline.time(), isQuick ? 0.25 : 0);
+}
+
+TEST_F(ViewingAClip, CleaningIsShownForOneMomentAndRefusedForTheWhole) {
+    open(ball);
+    session.timeline.play();
+    session.setTrimming({.cleans = true});
+    EXPECT_FALSE(session.timeline.isPlaying());
+    session.endEdit();
+    settled();
+    const auto isTold = [&](const char* words) {
+        return std::ranges::any_of(session.notices.current(), [&](const Notice& notice) {
+            return notice.text.find(words) != std::string::npos;
+        });
+    };
+    EXPECT_TRUE(isTold("Cleaning removes"));
+    session.deliver(folder / "whole.stipple", false);
+    ASSERT_TRUE(runUntil([&] { return session.tasks().running().empty(); }));
+    EXPECT_TRUE(isTold("cannot be cleaned as a whole; tick \"Only this moment\""));
+}
+
+TEST_F(ViewingAClip, AClockIsUndoneRedoneAndSaved) {
+    open(ball);
+    settled();
+    const EntityClock clock{.offset = 0.25, .rate = 0.5, .loops = true};
+    session.document.items[0].listed.clock = clock;
+    session.apply(session.document.items[0]);
+    EXPECT_NEAR(timeShown(), 0.75, 0.01);
+    EXPECT_GT(session.timeline.clip()->duration, 3);
+    session.undo();
+    EXPECT_NEAR(timeShown(), 1, 0.01);
+    session.redo();
+    EXPECT_NEAR(timeShown(), 0.75, 0.01);
+    EXPECT_NE(session.unsavedWork(), "");
+    session.saveScene(folder / "a.scene.json");
+    EXPECT_EQ(readScene(folder / "a.scene.json").entities.at(0).clock, clock);
+}
+
+TEST_F(ViewingAClip, AnExportIsOfTheWholeOrOfTheMomentAndAFilmOfTheWhole) {
+    convert({ball}, folder / "frames/ball_%02d.ply", {.fps = 2});
+    open(folder / "frames/ball_%02d.ply");
+    EXPECT_EQ(session.document.stem(), "ball");
+    EXPECT_NEAR(timeShown(), 1, 0.01);
+    session.deliver(folder / "whole.stipple", false);
+    session.exportsMoment = true;
+    session.deliver(folder / "moment.ply", false);
+    session.saveFilm(folder / "film.mp4");
+    settled();
+    EXPECT_TRUE(inspect(folder / "whole.stipple").clip);
+    EXPECT_NEAR(readSplats(folder / "moment.ply").items.at(0).position[0], 0, 1e-3);
+    EXPECT_NE(session.deliveryTo("a.ply", false).commandLine().find("--time=0.066"), std::string::npos);
+    const auto framesIn = [](const std::string& film) {
+        return Program({"-v", "error", "-count_frames", "-show_entries", "stream=nb_read_frames", "-of",
+                        "csv=p=0", film},
+                       {}, "/usr/bin/ffprobe")
+            .wait()
+            .out;
+    };
+    EXPECT_EQ(framesIn(folder / "film.mp4"), "4\n");
 }
 
 TEST_F(Viewing, ACropCountsAsUnsavedUntilItIsExported) {

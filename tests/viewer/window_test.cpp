@@ -1,11 +1,14 @@
 // The program in a window, as a user meets it.
 
 #include "support/eventually.hpp"
+#include "support/passing_ball.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
 #include "viewer/camera/pose.hpp"
 #include "viewer/desktop.hpp"
+
+#include <stipple/convert.hpp>
 
 #include <glm/geometric.hpp>
 
@@ -216,6 +219,37 @@ TEST_F(Window, CropsUndoesRedoesAndExportsAsItsCommandLineDoes) {
     EXPECT_EQ(outcome.status, 0);
     EXPECT_EQ(outcome.err, "");
     EXPECT_EQ(std::ranges::count(outcome.out, '\n'), 3) << outcome.out;
+}
+
+TEST_F(Window, PlaysStepsAndScrubsAFolderOfFrames) {
+    writeSplats(passingBall(), folder / "frames/%02d.ply");
+    writeCameras({ballCamera()}, folder / "camera.json");
+    start({"view", folder / "frames", "--source-fps=10", "--time=0.5", "--up=-y", "--cameras",
+           folder / "camera.json", "--size=600x300"});
+    const auto comesToTime = [&](double time) {
+        return comesTo([&](const Image& shown) { return std::abs(ballTimeIn(shown) - time) < 0.02; });
+    };
+    desktop->press({"Tab"});
+    ASSERT_TRUE(comesToTime(0.5));
+    desktop->press({"space"});
+    ASSERT_TRUE(comesTo([](const Image& shown) { return ballTimeIn(shown) > 0.75; }));
+    desktop->press({"space"});
+    desktop->press({"Home"});
+    ASSERT_TRUE(comesToTime(0));
+    desktop->press({"period"});
+    desktop->press({"period"});
+    desktop->press({"period"});
+    desktop->press({"comma"});
+    ASSERT_TRUE(comesToTime(0.2));
+
+    // The marker is dragged past the end of its track.
+    desktop->press({"Tab"});
+    ASSERT_TRUE(comesTo(showsHeading));
+    desktop->drag(Button::left, {100, 243}, {599, 243});
+    desktop->press({"Tab"});
+    ASSERT_TRUE(comesToTime(1.9));
+    desktop->close();
+    expectExit();
 }
 
 TEST_F(Window, SaysWhatFailedTakesADropAndComesBackFromMinimised) {

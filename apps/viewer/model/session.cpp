@@ -42,13 +42,13 @@ void Session::update(Size window, double seconds) {
         return;
     const double shownAt = frames.samples().empty() ? 0 : frames.samples().back().time;
     notices.attempt([&] { frames.update(*studio_, panes, document, window); });
+    if (!frames.latest().pictures.empty())
+        timeline.setClip(frames.latest().timeline);
     if (arguments_.printsProfile && !frames.samples().empty() && frames.samples().back().time != shownAt)
         console_.result(frames.latest().stats.front().profileLine());
 }
 
 void Session::advanceTimeline(double seconds) {
-    if (!frames.latest().pictures.empty())
-        timeline.setClip(frames.latest().timeline);
     wantsAutoplay_ = wantsAutoplay_ && timeline.time() == 0 && !timeline.isPlaying();
     if (wantsAutoplay_ && isFramed_ && !wantsStudio_ && !frames.latest().pictures.empty() &&
         frames.isAtRest()) {

@@ -41,9 +41,11 @@ void Session::setTrimming(const Trimming& trimming) {
     isPreviewStale_ |= trimming.crop != trimming_.crop || trimming.cleans != trimming_.cleans;
     if (trimming.cleans && !trimming_.cleans && timeline.clip()) {
         timeline.pause();
-        notices.post({Notice::Kind::news,
-                      "A whole clip cannot be cleaned, so an export now holds only the moment that is shown",
-                      "clip"});
+        notices.post(
+            {Notice::Kind::news,
+             "A clip is cleaned one moment at a time. Export only this moment, or each frame under a "
+             "name such as frame_%04d.ply",
+             "clip"});
     }
     hasOpenEdit_ = true;
     trimming_ = trimming;
@@ -139,12 +141,14 @@ void Session::previewCleaning() {
 
     hasPreview_ = true;
     previewTime_ = timeline.time();
+    Delivery delivery = deliveryTo("floaters.ply", false);
+    if (timeline.clip())
+        delivery.options.convert.read.time = previewTime_;
     const Pose& pose = panes.active().navigator.goal();
     const double pixel = 2 * pose.slope * pose.distance / panes.pictureSize(window_).height;
     tasks_.start(
         Tasks::Kind::previewing, "Finding the floaters",
-        [=, this, delivery = deliveryTo("floaters.ply", false),
-         scene = studio_->scene()](const JobControl& control) mutable {
+        [=, this, scene = studio_->scene()](const JobControl& control) mutable {
             const Splats marks = markedFloaters(delivery, pixel, control);
             return [=, this, count = marks.size(),
                     asset = marks.empty() ? std::nullopt : std::optional(scene.upload(marks, control))] {

@@ -29,10 +29,14 @@ ConvertReport exportWholeClip(const Delivery& delivery, const JobControl& contro
     try {
         return delivery.run(control);
     } catch (const Error& error) {
-        if (std::string_view(error.what()).find("--time") == std::string_view::npos)
+        const std::string_view message = error.what();
+        const std::size_t flag = message.find("--time");
+        if (flag == std::string_view::npos)
             throw;
         throw Error(error.kind(),
-                    fmt::format("{}. Here, tick \"Only this moment\" in the Finish tab", error.what()));
+                    fmt::format("{}; tick \"Only this moment\" in the Finish tab, or export each frame "
+                                "under a name such as frame_%04d.ply",
+                                message.substr(0, message.rfind(';', flag))));
     }
 }
 
@@ -147,8 +151,8 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
                     .background = {red, green, blue},
                     .device = arguments_.device}};
     delivery.trimBy(trimming_);
-    // Neither a site nor cleaning can take a whole clip.
-    if (timeline.clip() && (exportsMoment || publishes || trimming_.cleans))
+    // A site cannot hold a clip.
+    if (timeline.clip() && (exportsMoment || publishes))
         delivery.options.convert.read.time = timeline.time();
     if (!document.isEdited && document.savedAs.empty() &&
         std::ranges::all_of(document.items, &Item::isVisible)) {

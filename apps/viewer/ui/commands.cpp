@@ -149,7 +149,7 @@ constexpr Command kCommands[] = {
     {"Camera", "Add a keyframe", "K", GLFW_KEY_K, [](Desk& desk) { desk.session.addKeyframe(); }},
     {"Camera", "Previous keyframe", "Page Up", GLFW_KEY_PAGE_UP, [](Desk& desk) { stepKeyframe(desk, -1); }},
     {"Camera", "Next keyframe", "Page Down", GLFW_KEY_PAGE_DOWN, [](Desk& desk) { stepKeyframe(desk, 1); }},
-    {"Camera", "Play or stop the path and the clip", "Space", GLFW_KEY_SPACE, togglePlayback},
+    {"Camera", "Play or stop", "Space", GLFW_KEY_SPACE, togglePlayback},
     {"Time", "Play or pause the clip", "T", GLFW_KEY_T, toggleClip},
     {"Time", "Previous frame", ",", GLFW_KEY_COMMA, [](Desk& desk) { desk.session.timeline.step(-1); }, true,
      true},

@@ -66,8 +66,9 @@ void drawCameraTab(Desk& desk);
 void drawDebugTab(Desk& desk);
 void drawFinishTab(Desk& desk);
 
-/// Draws the controls of time with their bottom left corner there. The scene must have a clip.
-void drawTimeline(Desk& desk, float left, float bottom, float width);
+/// Draws the controls of time with their bottom left corner there, and returns their height. The scene must
+/// have a clip.
+float drawTimeline(Desk& desk, float left, float bottom, float width);
 
 /// Draws the crop's shapes and the measurement over the picture.
 void drawGizmos(Desk& desk);

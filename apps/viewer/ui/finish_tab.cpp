@@ -64,14 +64,10 @@ void editDelivery(Desk& desk) {
         ImGui::Checkbox("Turn an export upright", &trimming.standsUpright))
         session.setTrimming(trimming);
     if (session.timeline.clip()) {
-        bool isMoment = session.exportsMoment || session.trimming().cleans;
-        ImGui::BeginDisabled(session.trimming().cleans);
-        if (ImGui::Checkbox("Only this moment", &isMoment))
-            session.exportsMoment = isMoment;
-        ImGui::EndDisabled();
-        tooltip("Exports a still. A whole clip needs a .stipple, a .ply or a name such as frame_%04d.sog. A "
-                "site, "
-                "and an export without floaters, always hold one moment.");
+        ImGui::Checkbox("Only this moment", &session.exportsMoment);
+        tooltip(
+            "Exports a still. A whole clip needs a .stipple, a .ply or a name such as frame_%04d.sog. A site "
+            "always holds one moment.");
     }
     ImGui::InputText(row("Page title").c_str(), &session.pageTitle);
     ImGui::InputText(row("Page credit").c_str(), &session.pageCredit);

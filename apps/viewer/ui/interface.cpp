@@ -87,9 +87,10 @@ bool tightly(const std::function<bool()>& begin) {
     return isOpen;
 }
 
-void drawPanel(Desk& desk) {
+void drawPanel(Desk& desk, float reserved) {
     const ImVec2 corner{ImGui::GetIO().DisplaySize.x - margin(), belowMenus()};
-    if (beginOverlay("Panel", corner, {1, 0}, panelWidth(), ImGuiWindowFlags_NoBringToFrontOnFocus) &&
+    if (beginOverlay("Panel", corner, {1, 0}, panelWidth(), ImGuiWindowFlags_NoBringToFrontOnFocus,
+                     reserved) &&
         tightly([] { return ImGui::BeginTabBar("Tabs"); })) {
         for (const auto& [name, draw] : {std::pair{"Scene", &drawSceneTab},
                                          {"Detail", &drawDetailTab},
@@ -207,14 +208,15 @@ void runInterface(Desk& desk, double seconds) {
     drawGizmos(desk);
     if (desk.showsPanels)
         drawMenuBar(desk);
+    session.timeline.isHeld = false;
+    float timelineHeight = 0;
+    if (desk.showsPanels && session.timeline.clip())
+        timelineHeight = margin() + drawTimeline(desk, margin(), ImGui::GetIO().DisplaySize.y - margin(),
+                                                 static_cast<float>(desk.pictureArea().width) - 2 * margin());
     if (!session.isInUse())
         drawWelcome(desk);
     else if (desk.showsPanels && session.isFramed())
-        drawPanel(desk);
-    session.timeline.isHeld = false;
-    if (desk.showsPanels && session.timeline.clip())
-        drawTimeline(desk, margin(), ImGui::GetIO().DisplaySize.y - margin(),
-                     static_cast<float>(desk.pictureArea().width) - 2 * margin());
+        drawPanel(desk, desk.arePanelsBeside() ? 0 : timelineHeight);
     drawCards(session);
     if (desk.showsHelp)
         drawHelp(desk);

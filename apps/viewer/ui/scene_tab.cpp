@@ -98,8 +98,7 @@ bool editListing(Desk& desk, Item& item) {
 
 bool editClock(EntityClock& clock, const Clip& clip) {
     heading("Clock");
-    quietText(fmt::format("{} of {:.4g} s, at {:.4g} frames a second",
-                          clip.isSequence ? "A sequence" : "A clip", clip.duration, clip.frameRate));
+    quietText(fmt::format("{:.4g} s, at {:.4g} frames a second", clip.duration, clip.frameRate));
     EntityClock edited = clock;
     drag(row("Offset", "The moment of its clip that it shows at the timeline's start"), {&edited.offset, 1},
          clip.duration * kClipSharePerPixel, "%.4g s");
@@ -109,7 +108,8 @@ bool editClock(EntityClock& clock, const Clip& clip) {
     if (edited == clock)
         return false;
     edited.offset = std::clamp(edited.offset, -kMaxClipSeconds, kMaxClipSeconds);
-    edited.rate = std::clamp(edited.rate, -kMostRate, kMostRate);
+    // A rate that is dragged through 0 would otherwise make a timeline of absurd length.
+    edited.rate = std::round(std::clamp(edited.rate, -kMostRate, kMostRate) * kMostRate) / kMostRate;
     return std::exchange(clock, edited) != edited;
 }
 

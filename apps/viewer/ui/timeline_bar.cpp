@@ -58,8 +58,9 @@ void drawTrack(Session& session, double duration) {
         timeline.seek(duration * (ImGui::GetIO().MousePos.x - left) / width);
 
     const double time = timeline.time();
-    const double buffered = secondsAhead(session, &StreamingStats::bufferedSeconds);
-    const double detailed = secondsAhead(session, &StreamingStats::detailedSeconds);
+    const double buffered =
+        std::min(secondsAhead(session, &StreamingStats::bufferedSeconds), duration - time);
+    const double detailed = std::min(secondsAhead(session, &StreamingStats::detailedSeconds), buffered);
     if (buffered > 0)
         tooltip(fmt::format("{:.1f} s ahead can be shown, and {:.1f} s in full detail", buffered, detailed));
 
@@ -115,15 +116,14 @@ void drawReadOut(const Session& session, double duration) {
     add(fmt::format("  {} / {}{}", clockText(timeline.time(), duration), clockText(duration, duration),
                     duration < 60 ? " s" : ""),
         ImGuiCol_Text);
-    add(fmt::format("  frame {} of 0–{}", timeline.frame(), timeline.frameCount() - 1),
-        ImGuiCol_TextDisabled);
+    add(fmt::format("  frame {}", timeline.frame()), ImGuiCol_TextDisabled);
     if (isLate)
         add("  Waiting for data", ImGuiCol_CheckMark);
 }
 
 } // namespace
 
-void drawTimeline(Desk& desk, float left, float bottom, float width) {
+float drawTimeline(Desk& desk, float left, float bottom, float width) {
     Timeline& timeline = desk.session.timeline;
     const double duration = timeline.clip().value().duration;
     if (beginOverlay("Timeline", {left, bottom}, {0, 1}, std::max(width, em(4)),
@@ -146,7 +146,9 @@ void drawTimeline(Desk& desk, float left, float bottom, float width) {
         ImGui::Checkbox("Loop", &timeline.loops);
         drawReadOut(desk.session, duration);
     }
+    const float height = ImGui::GetWindowHeight();
     ImGui::End();
+    return height;
 }
 
 } // namespace stipple::viewer

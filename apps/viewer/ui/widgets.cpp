@@ -70,10 +70,11 @@ bool drag(const std::string& label, std::span<double> values, double step, const
     return true;
 }
 
-bool beginOverlay(const char* name, ImVec2 position, ImVec2 anchor, float width, ImGuiWindowFlags flags) {
+bool beginOverlay(const char* name, ImVec2 position, ImVec2 anchor, float width, ImGuiWindowFlags flags,
+                  float reserved) {
     const ImVec2 display = ImGui::GetIO().DisplaySize;
     width = std::min(width, display.x);
-    const float room = anchor.y == 0 ? display.y - position.y - em(0.6F) : display.y;
+    const float room = anchor.y == 0 ? display.y - position.y - em(0.6F) - reserved : display.y;
     ImGui::SetNextWindowPos(position, ImGuiCond_Always, anchor);
     ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(room, 1.0F)});
     return ImGui::Begin(name, nullptr,

@@ -42,8 +42,10 @@ bool choose(const std::string& label, Enum& value, std::initializer_list<const c
 /// Numbers that are dragged by `step` a pixel, or clicked and typed. They stay finite.
 bool drag(const std::string& label, std::span<double> values, double step, const char* format = "%.5g");
 
-/// Places the next window so that the point `anchor` of it, in shares of its size, is at `position`.
-bool beginOverlay(const char* name, ImVec2 position, ImVec2 anchor, float width, ImGuiWindowFlags flags = 0);
+/// Places the next window so that the point `anchor` of it, in shares of its size, is at `position`. One that
+/// hangs from its top leaves `reserved` pixels free at the bottom of the display.
+bool beginOverlay(const char* name, ImVec2 position, ImVec2 anchor, float width, ImGuiWindowFlags flags = 0,
+                  float reserved = 0);
 
 /// "1.25M" and "1.2 GiB".
 std::string shortCount(double count);
