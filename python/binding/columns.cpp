@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 
 namespace stipple::python {
 
@@ -44,6 +45,16 @@ Splats splatsOf(const Columns<std::span<const float>>& columns, int shDegree) {
         std::ranges::copy(columns.sh.subspan(stride * i + 3, stride - 3), splats.shOf(i).begin());
     }
     return splats;
+}
+
+std::vector<Motion> motionsOf(std::span<const std::uint8_t> records, std::size_t count) {
+    // MOTION in _clips.py must change with these.
+    static_assert(sizeof(Motion) == 80 && offsetof(Motion, fade) == 24 && offsetof(Motion, spin) == 64);
+    if (records.size() != count * sizeof(Motion))
+        throw Error(ErrorKind::invalidArgument, "there must be one motion for each splat");
+    std::vector<Motion> motions(count);
+    std::ranges::copy(std::as_bytes(records), std::as_writable_bytes(std::span(motions)).begin());
+    return motions;
 }
 
 } // namespace stipple::python

@@ -15,4 +15,7 @@ Columns<std::vector<float>> columnsOf(const Splats& splats);
 /// Throws if the arrays do not hold the same number of splats of that degree.
 Splats splatsOf(const Columns<std::span<const float>>& columns, int shDegree);
 
+/// Takes the bytes of a NumPy array whose records are laid out as Motion is. Throws unless it has `count`.
+std::vector<Motion> motionsOf(std::span<const std::uint8_t> records, std::size_t count);
+
 } // namespace stipple::python

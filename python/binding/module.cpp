@@ -72,6 +72,17 @@ py::dict fieldsOf(const FirstView& view) {
                     "is_up_sure"_a = view.isUpSure, "kind"_a = static_cast<int>(view.kind));
 }
 
+py::object fieldsOf(const std::optional<Clip>& clip) {
+    if (!clip)
+        return py::none();
+    return py::dict("duration"_a = clip->duration, "frame_rate"_a = clip->frameRate,
+                    "is_sequence"_a = clip->isSequence);
+}
+
+py::tuple fieldsOf(const ConvertReport& report) {
+    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path), report.frames);
+}
+
 Image imageOf(const py::buffer& rgba, int width, int height) {
     const py::buffer_info held = rgba.request();
     const auto bytes = itemsOf<std::uint8_t>(held);
@@ -108,6 +119,11 @@ Splats splatsOf(const py::dict& from) {
     take(from, "training_pixel", splats.trainingPixel);
     take(from, "up", splats.up);
     take(from, "comments", splats.comments);
+    if (const auto clip = valueOf<std::optional<py::dict>>(from, "clip")) {
+        splats.clip = clipOf(*clip);
+        const py::buffer_info motions = bufferOf("motions");
+        splats.motions = motionsOf(itemsOf<std::uint8_t>(motions), splats.size());
+    }
     return splats;
 }
 
@@ -124,7 +140,8 @@ py::dict readFile(const std::string& source, const py::dict& from, const Mailbox
                     "sh"_a = Block(std::move(columns.sh)), "sh_degree"_a = splats.shDegree,
                     "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin,
                     "filter_variance"_a = splats.filterVariance, "training_pixel"_a = splats.trainingPixel,
-                    "up"_a = splats.up, "comments"_a = bytesOf(splats.comments));
+                    "up"_a = splats.up, "comments"_a = bytesOf(splats.comments),
+                    "clip"_a = fieldsOf(splats.clip), "motions"_a = Block(std::move(splats.motions)));
 }
 
 py::dict inspectFile(const std::string& source, const py::dict& from, const Mailbox& mailbox) {
@@ -133,30 +150,27 @@ py::dict inspectFile(const std::string& source, const py::dict& from, const Mail
     return py::dict("format"_a = info.format, "levels"_a = info.levels, "sh_degree"_a = info.shDegree,
                     "model"_a = static_cast<int>(info.model), "bounds"_a = cornersOf(info.bounds),
                     "up"_a = info.up, "environment_splats"_a = info.environmentSplats, "bytes"_a = info.bytes,
-                    "bulk"_a = cornersOf(info.bulk),
+                    "bulk"_a = cornersOf(info.bulk), "clip"_a = fieldsOf(info.clip),
                     "first_view"_a = info.firstView ? py::object(fieldsOf(*info.firstView)) : py::none());
 }
 
 py::tuple convertFiles(const std::vector<std::string>& sources, const std::string& output,
                        const py::dict& from, const Mailbox& mailbox) {
     const ConvertOptions options = convertOptionsOf(from);
-    const auto report = withoutGil([&] { return convert(sources, output, options, mailbox.control()); });
-    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
+    return fieldsOf(withoutGil([&] { return convert(sources, output, options, mailbox.control()); }));
 }
 
 py::tuple publishFiles(const std::vector<std::string>& sources, const std::string& folder,
                        const py::dict& from, const Mailbox& mailbox) {
     const PublishOptions options = publishOptionsOf(from);
-    const auto report = withoutGil([&] { return publish(sources, folder, options, mailbox.control()); });
-    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
+    return fieldsOf(withoutGil([&] { return publish(sources, folder, options, mailbox.control()); }));
 }
 
 py::tuple writeFile(const py::dict& columns, const std::string& output, const py::dict& from,
                     const Mailbox& mailbox) {
     const ConvertOptions options = convertOptionsOf(from);
     const Splats splats = splatsOf(columns);
-    const auto report = withoutGil([&] { return writeSplats(splats, output, options, mailbox.control()); });
-    return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path));
+    return fieldsOf(withoutGil([&] { return writeSplats(splats, output, options, mailbox.control()); }));
 }
 
 py::dict cookFile(const std::string& source, const std::string& output, const py::dict& from,
@@ -171,8 +185,12 @@ py::dict cookFile(const std::string& source, const std::string& output, const py
 }
 
 py::dict drawStills(Stage& stage, const py::list& cameras, const py::dict& from, const Mailbox& mailbox) {
-    const Shoot shoot{eachOf(cameras, cameraOf), viewOptionsOf(from), valueOf<bool>(from, "image"),
-                      valueOf<bool>(from, "repeatable"), valueOf<bool>(from, "cuda")};
+    const Shoot shoot{eachOf(cameras, cameraOf),
+                      valueOf<std::vector<double>>(from, "times"),
+                      viewOptionsOf(from),
+                      valueOf<bool>(from, "image"),
+                      valueOf<bool>(from, "repeatable"),
+                      valueOf<bool>(from, "cuda")};
     Stills stills = withoutGil([&] { return stage.draw(shoot, mailbox.control()); });
     py::list stats;
     for (const FrameStats& each : stills.stats)
@@ -297,13 +315,19 @@ void defineDrawing(py::module_& module) {
             return withoutGil([&] { return std::make_unique<Stage>(device, options, mailbox.control()); });
         }))
         .def("add_source",
-             [](Stage& stage, const std::string& source, const Mailbox& mailbox) {
-                 withoutGil([&] { stage.add(source, mailbox.control()); });
+             [](Stage& stage, const std::string& source, const py::dict& from, const Mailbox& mailbox) {
+                 const EntityClock clock = clockOf(from);
+                 withoutGil([&] { stage.add(source, clock, mailbox.control()); });
              })
         .def("add_splats",
-             [](Stage& stage, const py::dict& columns, const Mailbox& mailbox) {
+             [](Stage& stage, const py::dict& columns, const py::dict& from, const Mailbox& mailbox) {
                  const Splats splats = splatsOf(columns);
-                 withoutGil([&] { stage.add(splats, mailbox.control()); });
+                 const EntityClock clock = clockOf(from);
+                 withoutGil([&] { stage.add(splats, clock, mailbox.control()); });
+             })
+        .def("timeline",
+             [](Stage& stage, const Mailbox& mailbox) {
+                 return fieldsOf(withoutGil([&] { return stage.timeline(mailbox.control()); }));
              })
         .def("first_view",
              [](Stage& stage, const py::dict& from, const Mailbox& mailbox) {

@@ -58,7 +58,19 @@ inline ReadOptions readOptionsOf(const py::dict& from) {
     if (const auto frame = valueOf<std::optional<int>>(from, "spz_frame"))
         options.spzFrame = static_cast<SpzFrame>(*frame);
     take(from, "reads_environment", options.environment);
+    take(from, "time", options.time);
+    take(from, "source_fps", options.sourceFps);
+    take(from, "duration", options.duration);
     return options;
+}
+
+inline EntityClock clockOf(const py::dict& from) {
+    return {valueOf<double>(from, "offset"), valueOf<double>(from, "rate", 1), valueOf<bool>(from, "loop")};
+}
+
+inline Clip clipOf(const py::dict& from) {
+    return {valueOf<double>(from, "duration"), valueOf<double>(from, "frame_rate"),
+            valueOf<bool>(from, "is_sequence")};
 }
 
 inline Transform transformOf(const py::dict& from) {
@@ -112,6 +124,7 @@ inline ConvertOptions convertOptionsOf(const py::dict& from) {
     take(from, "lod_levels", options.lodLevels);
     take(from, "spz_version", options.spzVersion);
     take(from, "sog_version", options.sogVersion);
+    take(from, "fps", options.fps);
     return options;
 }
 
@@ -152,6 +165,7 @@ inline ViewOptions viewOptionsOf(const py::dict& from) {
     take(from, "allow_loss", options.allowLoss);
     take(from, "layer", options.keepLayer);
     take(from, "depth", options.keepDepth);
+    take(from, "time", options.time);
     options.layerOverBackground = true;
     return options;
 }

@@ -43,7 +43,7 @@ std::unique_lock<std::timed_mutex> Stage::takeTurn(const JobControl& control) {
     return lock;
 }
 
-void Stage::add(const std::string& source, const JobControl& control) {
+void Stage::add(const std::string& source, const EntityClock& clock, const JobControl& control) {
     const auto turn = takeTurn(control);
     Scene& scene = parts_->scene;
     const Listing listing = scene.addListing(source, options_.read, control);
@@ -51,6 +51,9 @@ void Stage::add(const std::string& source, const JobControl& control) {
         parts_->twins.add({&part.entity, 1});
         EntityOptions options = scene.options(part.entity);
         options.antialiased = options_.antialiased;
+        const EntityClock own = options.clock;
+        options.clock = {own.offset + own.rate * clock.offset, own.rate * clock.rate,
+                         own.loops || clock.loops};
         scene.setOptions(part.entity, options);
 
         const std::optional<Asset> asset = scene.asset(part.entity);
@@ -61,9 +64,16 @@ void Stage::add(const std::string& source, const JobControl& control) {
     }
 }
 
-void Stage::add(const Splats& splats, const JobControl& control) {
+void Stage::add(const Splats& splats, const EntityClock& clock, const JobControl& control) {
     const auto turn = takeTurn(control);
-    parts_->scene.add(parts_->scene.upload(splats, control), {.antialiased = options_.antialiased});
+    const Asset asset = parts_->scene.upload(splats, control);
+    parts_->scene.add(asset, {.antialiased = options_.antialiased, .clock = clock});
+    mayPage_ |= asset.isStreamed();
+}
+
+std::optional<Clip> Stage::timeline(const JobControl& control) {
+    const auto turn = takeTurn(control);
+    return parts_->scene.timeline();
 }
 
 FirstView Stage::firstView(const OrbitOptions& options, const JobControl& control) {
@@ -92,7 +102,6 @@ Stills Stage::draw(Shoot shoot, const JobControl& control) {
     // The usual rule weighs a chunk by as much of it as has been read so far, and this one by its box.
     if (shoot.isRepeatable && mayPage_)
         options.detail.rule = BudgetRule::density;
-    view.setOptions(options);
 
     const std::size_t count = shoot.cameras.size();
     const Camera& first = shoot.cameras.at(0);
@@ -122,6 +131,9 @@ void Stage::drawOne(View& view, const Shoot& shoot, std::size_t index, Stills& s
                             PictureTargets::Place{memory->shared(), memory->shared().size() / count * index})
                       : std::nullopt;
     };
+    ViewOptions options = shoot.options;
+    options.time = shoot.times.at(index);
+    view.setOptions(options);
     view.setTargets({placeIn(stills.onGpu[0]), placeIn(stills.onGpu[1]), placeIn(stills.onGpu[2])});
     const Camera& camera = shoot.cameras[index];
     if (mayPage_) {
@@ -146,7 +158,6 @@ bool Stage::drawRestOverlapped(const Shoot& shoot, Stills& stills, const JobCont
         use.ceiling < use.pool + use.meshes + kRoomForSecondView)
         return false;
     View& second = parts_->secondView ? *parts_->secondView : parts_->secondView.emplace(parts_->scene);
-    second.setOptions(shoot.options);
     std::atomic<std::size_t> next = 1;
     const auto drawWith = [&](View* view) {
         try {

@@ -15,6 +15,10 @@ namespace stipple::python {
 /// and depths.
 struct Shoot {
     std::vector<Camera> cameras;
+
+    /// There is one for each camera.
+    std::vector<double> times;
+
     ViewOptions options;
     bool hasImages = true;
 
@@ -47,8 +51,11 @@ public:
     /// Keeps the access options of `control`.
     Stage(const Device& device, const Options& options, const JobControl& control);
 
-    void add(const std::string& source, const JobControl& control);
-    void add(const Splats& splats, const JobControl& control);
+    /// `clock` turns the view's time into the source's, to which a scene file's own clocks then apply.
+    void add(const std::string& source, const EntityClock& clock, const JobControl& control);
+    void add(const Splats& splats, const EntityClock& clock, const JobControl& control);
+
+    std::optional<Clip> timeline(const JobControl& control);
 
     FirstView firstView(const OrbitOptions& options, const JobControl& control);
     Camera topDown(double pixelSize, const std::optional<Vec3>& up, const OrthophotoFiles& files,

@@ -5,6 +5,7 @@ Arrays and cameras follow gsplat's conventions. `stipple.dask` spreads the work 
 
 from . import _native
 from ._camera import Camera, read_cameras, write_cameras
+from ._clips import Clip, Clock
 from ._devices import list_devices
 from ._errors import (
     ArgumentError,
@@ -29,6 +30,8 @@ __all__ = [
     "ArgumentError",
     "Batch",
     "Camera",
+    "Clip",
+    "Clock",
     "ConvertReport",
     "CookReport",
     "CorruptError",

@@ -1,6 +1,7 @@
 """Reading, writing, converting and cooking. None of it needs Vulkan.
 
-A source is a path or an http(s) URL of a splat file, of the folder of a SOG, or of a scene file.
+A source is a path or an http(s) URL of a splat file, of the folder of a SOG, or of a scene file. A folder of
+numbered files, or a pattern such as frame_%04d.ply, is a sequence.
 """
 
 import math
@@ -34,6 +35,7 @@ from ._arguments import (
     transform_of,
     up_of,
 )
+from ._clips import Clip, clip_of
 from ._errors import ArgumentError
 from ._http import Http
 from ._splats import Splats, columns_of, splats_of
@@ -56,6 +58,7 @@ class Info:
         bulk: Like `bounds`, but without strays and a far background.
         estimated_up, is_up_sure, kind: As in `FirstView`.
         start: The position and the target of the first camera. A mesh file has none.
+        clip: It is None unless the source changes with time. Counts and boxes are then of all its moments.
     """
 
     format: str
@@ -72,15 +75,25 @@ class Info:
     is_up_sure: bool
     kind: Kind | None
     start: tuple[Vector, Vector] | None
+    clip: Clip | None
+
+    @property
+    def duration(self) -> float:
+        """It is in seconds, and 0 for a still."""
+        return 0 if self.clip is None else self.clip.duration
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConvertReport:
-    """What `convert` did. `path` and `splats_written` are those of the finest tier or level."""
+    """What `convert` did. `path` and `splats_written` are those of the finest tier or level.
+
+    `frames` is 0 unless a sequence was written. The counts are then those of all its frames.
+    """
 
     path: Path
     splats_read: int
     splats_written: int
+    frames: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +127,11 @@ def read_options(
         "spz_frame": None if spz_frame is None else choice_of("spz_frame", spz_frame, SpzFrame),
         "reads_environment": environment,
     }
+
+
+def time_options(time: float | None, source_fps: float, duration: float | None) -> dict[str, Any]:
+    given = {"time": time, "source_fps": source_fps, "duration": duration}
+    return {name: float(doubles_of(name, value, ())) for name, value in given.items() if value is not None}
 
 
 def _crop_options(crop: ArrayLike | None) -> dict[str, Any]:
@@ -160,6 +178,9 @@ def info(
     source: PathLike,
     *,
     verify: bool = False,
+    time: float | None = None,
+    source_fps: float = 30,
+    duration: float | None = None,
     spz_frame: SpzFrame | None = None,
     threads: int | None = None,
     http: Http | None = None,
@@ -167,7 +188,12 @@ def info(
 ) -> Info:
     """Describes a source of any size. `verify` reads every byte of every level, and every checksum."""
     path = path_of(source)
-    work = partial(_native.inspect, path, {**read_options(0, None, spz_frame), "verify": verify})
+    options = {
+        **read_options(0, None, spz_frame),
+        **time_options(time, source_fps, duration),
+        "verify": verify,
+    }
+    work = partial(_native.inspect, path, options)
     found = _job.run(work, progress=progress, threads=threads, http=http, sources=[path])
     view = found["first_view"]
     return Info(
@@ -185,6 +211,7 @@ def info(
         is_up_sure=not view or view["is_up_sure"],
         kind=view and get_args(Kind)[view["kind"]],
         start=view and _box_of([view["camera"]["position"], view["target"]]),
+        clip=clip_of(found["clip"]),
     )
 
 
@@ -194,6 +221,9 @@ def read(
     level: int = 0,
     sh_degree: int | None = None,
     environment: bool = True,
+    time: float | None = None,
+    source_fps: float = 30,
+    duration: float | None = None,
     spz_frame: SpzFrame | None = None,
     threads: int | None = None,
     http: Http | None = None,
@@ -205,6 +235,10 @@ def read(
         level: Of a layered source; 0 is the finest.
         sh_degree: Higher bands are not read.
         environment: Whether that of a Streamed SOG, such as its sky, is read too.
+        time: Reads only this moment of a clip, in seconds, as a still.
+        source_fps: How many frames of a sequence make a second.
+        duration: The length in seconds of a clip whose file has a clock from 0 to 1. By default it is 1, with
+            a warning.
         spz_frame: The axes of an SPZ file that names none: "rub" as specified, which is the default, or a
             PLY's "rdf".
         threads: The most to use; by default one for each core. No result depends on it.
@@ -212,7 +246,10 @@ def read(
             with `(1.0, "done")`. An exception from it cancels the call, as Ctrl-C does.
     """
     path = path_of(source)
-    work = partial(_native.read, path, read_options(level, sh_degree, spz_frame, environment))
+    options = read_options(level, sh_degree, spz_frame, environment) | time_options(
+        time, source_fps, duration
+    )
+    work = partial(_native.read, path, options)
     return splats_of(_job.run(work, progress=progress, threads=threads, http=http, sources=[path]))
 
 
@@ -250,6 +287,10 @@ def convert(
     *,
     level: int = 0,
     sh_degree: int | None = None,
+    time: float | None = None,
+    source_fps: float = 30,
+    duration: float | None = None,
+    fps: float | None = None,
     translate: ArrayLike | None = None,
     rotate: ArrayLike | None = None,
     scale: ArrayLike | None = None,
@@ -285,7 +326,11 @@ def convert(
     Its name gives the format: .stipple, .ply, .compressed.ply, .spz, .sog, meta.json, lod-meta.json,
     .untoldgs, .splat or .glb. The options that are not listed here are those of `read`.
 
+    A .stipple or a .ply holds a clip, and a name such as out_%04d.sog gets a file for each frame. Any other
+    output needs `time` to choose a moment.
+
     Args:
+        fps: The frames a second of a sequence that is written. By default it is the clip's own rate.
         scale: One factor or three. It applies first.
         rotate: Degrees about x, then y, then z.
         translate: It applies last.
@@ -314,6 +359,8 @@ def convert(
     """
     options = {
         **read_options(level, sh_degree, spz_frame, environment is not False),
+        **time_options(time, source_fps, duration),
+        "fps": fps,
         "environment": None if isinstance(environment, bool) else path_of(environment),
         "allow_loss": allow_loss,
         **transform_of(translate, rotate, scale),
@@ -346,8 +393,10 @@ def convert(
     else:
         paths = paths_of(source)
         work = partial(_native.convert, paths, path_of(output), options)
-    read, written, path = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
-    return ConvertReport(path=Path(os.fsdecode(path)), splats_read=read, splats_written=written)
+    read, written, path, frames = _job.run(work, progress=progress, threads=threads, http=http, sources=paths)
+    return ConvertReport(
+        path=Path(os.fsdecode(path)), splats_read=read, splats_written=written, frames=frames
+    )
 
 
 def publish(
@@ -384,6 +433,9 @@ def cook(
     *,
     level: int = 0,
     sh_degree: int | None = None,
+    time: float | None = None,
+    source_fps: float = 30,
+    duration: float | None = None,
     translate: ArrayLike | None = None,
     rotate: ArrayLike | None = None,
     scale: ArrayLike | None = None,
@@ -419,6 +471,7 @@ def cook(
     path = path_of(source)
     options = {
         **read_options(level, sh_degree, spz_frame, environment),
+        **time_options(time, source_fps, duration),
         "allow_loss": allow_loss,
         **transform_of(translate, rotate, scale),
         **_crop_options(crop),

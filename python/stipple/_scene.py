@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack, get_args, overload
 
@@ -30,8 +30,9 @@ from ._arguments import (
     up_of,
 )
 from ._camera import Camera, fields_of
+from ._clips import Clip, Clock, clip_of, times_of
 from ._errors import ArgumentError, DeviceError, LimitError
-from ._files import Vector, read_options
+from ._files import Vector, read_options, time_options
 from ._frames import OUTPUTS, Batch, CudaArray, Frame, arrays_of
 from ._http import Http
 from ._splats import Splats, columns_of
@@ -106,6 +107,15 @@ def _listed(outputs: Output | Iterable[Output]) -> list[Output]:
     return [outputs] if isinstance(outputs, str) else list(outputs)
 
 
+def _clocks_of(clocks: Iterable[Clock | None] | None, count: int) -> list[dict[str, Any]]:
+    listed = [None] * count if clocks is None else list(clocks)
+    if not all(isinstance(clock, Clock | None) for clock in listed):
+        raise TypeError(f"clocks must hold stipple.Clock or None, not {listed!r}")
+    if len(listed) != count:
+        raise ArgumentError(f"there are {count} sources, but {len(listed)} clocks")
+    return [asdict(clock or Clock()) for clock in listed]
+
+
 def _check_repeatable(still: dict[str, Any]) -> None:
     # Which splats give way depends on which came first.
     if still["denied_bytes"]:
@@ -130,7 +140,9 @@ class Scene:
         antialiased: Overrides whether the splats were trained so, which many files do not record.
         build_levels_above: A file without levels of detail that has more splats gets them, in the cache
             folder, so that a budget can cut it. One that would not fit in memory gets them in any case.
-        level, sh_degree, spz_frame: As in `read`, for the sources that are files.
+        clocks: There is one for each source, or None where its clips simply play. The clocks of a scene file
+            run on the one that is given for it.
+        level, sh_degree, spz_frame, source_fps, duration: As in `read`, for the sources that are files.
         threads, http, progress: As in `read`.
     """
 
@@ -142,6 +154,9 @@ class Scene:
         device: str | int | None = None,
         antialiased: bool | None = None,
         build_levels_above: Count | None = None,
+        clocks: Iterable[Clock | None] | None = None,
+        source_fps: float = 30,
+        duration: float | None = None,
         level: int = 0,
         sh_degree: int | None = None,
         spz_frame: SpzFrame | None = None,
@@ -154,8 +169,10 @@ class Scene:
         prepared = [
             columns_of(each) if isinstance(each, Splats) else anchored(path_of(each)) for each in sources
         ]
+        timings = _clocks_of(clocks, len(sources))
         options = {
             **read_options(level, sh_degree, spz_frame),
+            **time_options(None, source_fps, duration),
             "memory": size_of("memory", memory),
             "host_memory": size_of("host_memory", host_memory),
             "antialiased": antialiased,
@@ -168,7 +185,9 @@ class Scene:
         self._stage, self._device = run(partial(_devices.open_stage, self._wanted_device, options))
         try:
             for index, source in enumerate(prepared):
-                run(partial(self._add, source), progress=_job.part_of(progress, index, len(prepared)))
+                add = partial(self._add, source, timings[index])
+                run(add, progress=_job.part_of(progress, index, len(prepared)))
+            self._timeline = clip_of(run(self._stage.timeline))
         except BaseException:
             self.close()
             raise
@@ -178,10 +197,16 @@ class Scene:
         """The name of the device that draws."""
         return self._device
 
+    @property
+    def timeline(self) -> Clip | None:
+        """It lasts until every clip has played through, at their highest rate. A still scene has None."""
+        return self._timeline
+
     def render(
         self,
         camera: Camera,
         *,
+        time: float | None = None,
         quality: Quality = "high",
         budget: Count | None = None,
         background: ArrayLike = (0, 0, 0),
@@ -194,6 +219,7 @@ class Scene:
         """Waits for the data that the camera needs, and draws it. Raises `LimitError` if splats find no room.
 
         Args:
+            time: The moment to draw, in seconds. By default a scene that moves shows 0, with a warning.
             quality: "low", "medium", "high", or "full", which draws every splat at its finest level. The
                 others draw cooked and streamed splats coarser where memory is short.
             budget: The most splats to draw. Only sources with levels of detail are cut to it.
@@ -219,7 +245,7 @@ class Scene:
             repeatable=repeatable,
             allow_loss=allow_loss,
         )
-        stills, (_, *size) = self._draw([camera], options)
+        stills, (_, *size) = self._draw([camera], time, options)
         (stats,) = stills["stats"]
         arrays = arrays_of(stills, tuple(size), wanted)
         return Frame._of(**arrays, drawn=stats["drawn"], gpu_bytes=stats["gpu_bytes"])
@@ -229,6 +255,7 @@ class Scene:
         self,
         cameras: Iterable[Camera],
         *,
+        time: ArrayLike | None = ...,
         outputs: Output | Iterable[Output] = ...,
         to: Literal["cpu"] = ...,
         **options: Unpack[RenderOptions],
@@ -239,6 +266,7 @@ class Scene:
         self,
         cameras: Iterable[Camera],
         *,
+        time: ArrayLike | None = ...,
         outputs: Output | Iterable[Output] = ...,
         to: Literal["cuda"],
         **options: Unpack[RenderOptions],
@@ -248,6 +276,7 @@ class Scene:
         self,
         cameras: Iterable[Camera],
         *,
+        time: ArrayLike | None = None,
         outputs: Output | Iterable[Output] = "color",
         to: Literal["cpu", "cuda"] = "cpu",
         **options: Unpack[RenderOptions],
@@ -255,13 +284,14 @@ class Scene:
         """Draws cameras of one size in one call, with the options of `render`.
 
         Args:
+            time: It is one moment for all cameras, or one for each.
             outputs: As in `render`, but by default only the colour.
             to: "cpu" gives NumPy arrays. "cuda" leaves the pictures on the GPU, where each output may take
                 4 GiB. It needs NVIDIA's driver, and cannot supersample.
         """
         wanted = _listed(outputs)
         is_for_cuda = choice_of("to", to, Literal["cpu", "cuda"]) == 1
-        stills, size = self._draw(cameras, {**_options_of(wanted, **options), "cuda": is_for_cuda})
+        stills, size = self._draw(cameras, time, {**_options_of(wanted, **options), "cuda": is_for_cuda})
         drawn = tuple(stats["drawn"] for stats in stills["stats"])
         return Batch._of(**arrays_of(stills, size, wanted), drawn=drawn)
 
@@ -285,6 +315,7 @@ class Scene:
         pixel_size: float,
         path: PathLike,
         *,
+        time: float | None = None,
         depth: PathLike | None = None,
         up: str | ArrayLike | None = None,
         overwrite: bool = False,
@@ -304,6 +335,7 @@ class Scene:
             "overwrite": overwrite,
         }
         chosen = {**_options_of(["image"], **options), **files, "up": up_of(up), "pixel_size": pixel_size}
+        (chosen["time"],) = self._times_of(time, 1)
         return Camera._from_fields(self._run(partial(self._stage.top_down, chosen), progress=progress))
 
     def orbit(
@@ -346,25 +378,32 @@ class Scene:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a scene cannot be copied or pickled; open its sources again")
 
+    def _times_of(self, time: ArrayLike | None, count: int) -> list[float]:
+        if time is None and self._timeline is not None:
+            seconds = self._timeline.duration
+            _job.warn(f"this is the moment at 0 s of a clip of {seconds:g} s; `time` chooses another")
+        return times_of(0 if time is None else time, count)
+
     def _draw(
-        self, cameras: Iterable[Camera], options: dict[str, Any]
+        self, cameras: Iterable[Camera], time: ArrayLike | None, options: dict[str, Any]
     ) -> tuple[dict[str, Any], tuple[int, ...]]:
         """Also returns the number of cameras, their height and their width."""
         fields = list(map(fields_of, cameras))
         sizes = {(each["height"], each["width"]) for each in fields}
         if len(sizes) != 1:
             raise ArgumentError("a batch needs at least one camera, and all of one size")
-        stills = self._run(partial(self._stage.draw, fields, options))
+        times = self._times_of(time, len(fields))
+        stills = self._run(partial(self._stage.draw, fields, {**options, "times": times}))
         if options["repeatable"]:
             for stats in stills["stats"]:
                 _check_repeatable(stats)
         return stills, (len(fields), *sizes.pop())
 
-    def _add(self, source: bytes | dict[str, Any], mailbox: _native.Mailbox) -> None:
+    def _add(self, source: bytes | dict[str, Any], clock: dict[str, Any], mailbox: _native.Mailbox) -> None:
         if isinstance(source, bytes):
-            self._stage.add_source(source, mailbox)
+            self._stage.add_source(source, clock, mailbox)
         else:
-            self._stage.add_splats(source, mailbox)
+            self._stage.add_splats(source, clock, mailbox)
 
     def _run(self, work: Callable[[_native.Mailbox], T], **options: Any) -> T:
         if self._process != os.getpid():

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Model, array_of, choice_of, doubles_of
+from ._clips import MOTION, Clip, MotionsLike, clip_of, motions_of
 from ._errors import ArgumentError
 
 _SH_BAND_0 = 0.28209479177387814
@@ -51,6 +53,15 @@ class Splats:
             is None, drawing estimates it.
         up: (3,) the direction of the sky, or None if it is not known.
         comments: Lines of free text, such as credits.
+        clip: It is None unless the splats change with time.
+        motions: With a clip, (N,) records with the fields below, and otherwise None. It may be given as a
+            dict of some of them, with one value for all splats or one for each. The rest mean standing still.
+
+    A splat of a clip is there from `start` until just before `end`. At `d` seconds after its `time`, it has:
+
+        mean + velocity * d + acceleration * d**2 + jerk * d**3
+        quat + spin * d, normalised
+        opacity * exp(-d**2 / (2 * fade**2))
     """
 
     def __init__(
@@ -67,6 +78,8 @@ class Splats:
         training_pixel: float | None = None,
         up: ArrayLike | None = None,
         comments: Iterable[str] = (),
+        clip: Clip | None = None,
+        motions: MotionsLike | None = None,
     ) -> None:
         means = array_of("means", means, ("N", 3))
         count = len(means)
@@ -83,6 +96,12 @@ class Splats:
         self.training_pixel = training_pixel
         self.up = None if up is None else doubles_of("up", up, (3,))
         self.comments = [comments] if isinstance(comments, str) else list(comments)
+        if not isinstance(clip, Clip | None):
+            raise TypeError(f"clip must be a stipple.Clip, not {type(clip).__name__}")
+        if clip is None and motions is not None:
+            raise ArgumentError("motions need a clip, such as clip=stipple.Clip(duration=2)")
+        self.clip = clip
+        self.motions = None if clip is None else motions_of(motions, count)
         if self.sh.shape[1] not in _SH_COUNTS:
             raise ArgumentError(f"sh must have 1, 4, 9, 16 or 25 coefficients, not {self.sh.shape[1]}")
         if (self.scales < 0).any():
@@ -101,6 +120,8 @@ class Splats:
         *,
         origin: ArrayLike = (0, 0, 0),
         model: Model = "standard",
+        clip: Clip | None = None,
+        motions: MotionsLike | None = None,
     ) -> Self:
         """Splats of plain colours: (N, 3) red, green and blue from 0 to 1."""
         count = len(array_of("means", means, ("N", 3)))
@@ -108,7 +129,17 @@ class Splats:
         if given.dtype.kind in "iu" and (given > 1).any():
             raise ArgumentError("colors run from 0 to 1; divide by 255 if these are bytes")
         band_0 = (_floats(given) - 0.5) / _SH_BAND_0
-        return cls(means, quats, scales, opacities, band_0[:, None], origin=origin, model=model)
+        return cls(
+            means,
+            quats,
+            scales,
+            opacities,
+            band_0[:, None],
+            origin=origin,
+            model=model,
+            clip=clip,
+            motions=motions,
+        )
 
     @property
     def colors(self) -> NDArray[np.float32]:
@@ -128,14 +159,16 @@ class Splats:
         """Those that a slice, a mask or indices select."""
         rows: Any = which if isinstance(which, slice) else np.atleast_1d(which)
         arrays = (self.means, self.quats, self.scales, self.opacities, self.sh)
-        return type(self)(*(array[rows] for array in arrays), **_capture_of(self))
+        motions = None if self.motions is None else motions_of(self.motions, len(self))[rows]
+        return type(self)(*(array[rows] for array in arrays), **_capture_of(self), motions=motions)
 
     def __repr__(self) -> str:
-        return f"<stipple.Splats: {len(self)} of SH degree {self.sh_degree}>"
+        length = "" if self.clip is None else f", in a clip of {self.clip.duration:g} s"
+        return f"<stipple.Splats: {len(self)} of SH degree {self.sh_degree}{length}>"
 
 
 def _capture_of(splats: Splats) -> dict[str, Any]:
-    names = ("origin", "model", "filter_variance", "training_pixel", "up", "comments")
+    names = ("origin", "model", "filter_variance", "training_pixel", "up", "comments", "clip")
     return {name: getattr(splats, name) for name in names}
 
 
@@ -143,7 +176,7 @@ def columns_of(splats: Splats) -> dict[str, Any]:
     if not isinstance(splats, Splats):
         raise TypeError(f"expected stipple.Splats, not {type(splats).__name__}")
     arrays = {name: getattr(splats, name) for name in ("means", "quats", "scales", "opacities", "sh")}
-    checked = Splats(**arrays, **_capture_of(splats))
+    checked = Splats(**arrays, **_capture_of(splats), motions=splats.motions)
     return {
         **{name: getattr(checked, name).reshape(-1) for name in arrays},
         "sh_degree": checked.sh_degree,
@@ -153,6 +186,8 @@ def columns_of(splats: Splats) -> dict[str, Any]:
         "training_pixel": checked.training_pixel,
         "up": None if checked.up is None else list(checked.up),
         "comments": [line.encode(errors="surrogateescape") for line in checked.comments],
+        "clip": None if checked.clip is None else asdict(checked.clip),
+        "motions": None if checked.motions is None else checked.motions.view(np.uint8),
     }
 
 
@@ -172,4 +207,6 @@ def splats_of(columns: dict[str, Any]) -> Splats:
         training_pixel=columns["training_pixel"],
         up=columns["up"],
         comments=[line.decode(errors="surrogateescape") for line in columns["comments"]],
+        clip=clip_of(columns["clip"]),
+        motions=None if columns["clip"] is None else np.frombuffer(columns["motions"], MOTION),
     )

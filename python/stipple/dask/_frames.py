@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from distributed import Client
 from numpy.typing import ArrayLike
 
 from .._arguments import Count, Filter, PathLike, Progress, Quality, anchored, path_of, paths_of
 from .._camera import Camera, fields_of
+from .._clips import rate_of, times_of
 from .._errors import ArgumentError, DeviceError
 from .._frames import Frame
 from .._scene import Scene
@@ -42,14 +44,14 @@ class _KeptScene:
         self._token = ""
         self._scene: Scene | None = None
 
-    def render(self, shoot: _Shoot, camera: Camera) -> Frame:
+    def render(self, shoot: _Shoot, camera: Camera, time: float) -> Frame:
         with self._lock:
             if self._scene is None or self._token != shoot.token:
                 self.close(self._token)
                 self._scene, self._token = Scene(*shoot.sources, **shoot.scene_options), shoot.token
             try:
                 return self._scene.render(
-                    camera, repeatable=True, **{**shoot.render_options, "outputs": "image"}
+                    camera, time=time, repeatable=True, **{**shoot.render_options, "outputs": "image"}
                 )
             except DeviceError:
                 self.close(shoot.token)
@@ -65,8 +67,8 @@ class _KeptScene:
 _kept = _KeptScene()
 
 
-def _draw(shoot: _Shoot, camera: Camera, path: Path, overwrite: bool) -> Path:
-    _kept.render(shoot, camera).save(path, overwrite=overwrite)
+def _draw(shoot: _Shoot, camera: Camera, time: float, path: Path, overwrite: bool) -> Path:
+    _kept.render(shoot, camera, time).save(path, overwrite=overwrite)
     return path
 
 
@@ -75,12 +77,21 @@ async def _close(token: str) -> None:
     await asyncio.to_thread(_kept.close, token)
 
 
+def _times_of(time: ArrayLike | None, fps: float | None, count: int) -> list[float]:
+    if time is not None and fps is None:
+        return times_of(time, count)
+    (start,) = times_of(0 if time is None else time, 1)
+    return list(start + np.arange(count) / rate_of(30 if fps is None else fps))
+
+
 def render_frames(
     client: Client,
     source: PathLike | Iterable[PathLike],
     cameras: Iterable[Camera],
     folder: PathLike,
     *,
+    time: ArrayLike | None = None,
+    fps: float | None = None,
     quality: Quality = "high",
     budget: Count | None = None,
     background: ArrayLike = (0, 0, 0),
@@ -96,6 +107,8 @@ def render_frames(
     `repeatable=True`, so workers with the same device and driver write the same bytes in any order.
 
     Args:
+        time, fps: Clips play from `time` at `fps` frames a second, by default from 0 at 30. Without `fps`,
+            `time` is one moment for all cameras, or one for each.
         quality, budget, background, filter, supersample: As in `Scene.render`.
         overwrite: As in `Frame.save`.
         progress: As in `stipple.read`; called as each frame ends.
@@ -114,11 +127,13 @@ def render_frames(
     }
     shoot = _Shoot(uuid.uuid4().hex, sources, options, render_options)
     output = Path(os.fsdecode(anchored(path_of(folder))))
+    cameras = list(cameras)
+    times = _times_of(time, fps, len(cameras))
     tasks = {}
     for index, camera in enumerate(cameras):
         name = fields_of(camera)["name"]
         label = f"frame {index} ({name})" if name else f"frame {index}"
-        tasks[label] = partial(_draw, shoot, camera, output / f"{index:05}.png", overwrite)
+        tasks[label] = partial(_draw, shoot, camera, times[index], output / f"{index:05}.png", overwrite)
 
     try:
         paths = spread(client, tasks, "draw", progress)

@@ -45,9 +45,8 @@ class _Cooked:
 
 def _origin_of(source: bytes, options: dict[str, Any]) -> NDArray[np.float64]:
     """A .untoldgs holds float32 and no origin, so a tile that lies far from zero is cooked near it."""
-    bounds = info(
-        source, **{key: options[key] for key in options.keys() & {"spz_frame", "threads", "http"}}
-    ).bounds
+    of_reading = options.keys() & {"spz_frame", "time", "source_fps", "duration", "threads", "http"}
+    bounds = info(source, **{key: options[key] for key in of_reading}).bounds
     transform = transform_of(options.get("translate"), options.get("rotate"), options.get("scale"))
     # The box's nearest point to zero, since a stray splat could put its middle anywhere.
     nearest = np.clip(np.zeros(3), *_native.transform_bounds(*bounds, transform)).round()
