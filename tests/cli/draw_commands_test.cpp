@@ -330,9 +330,11 @@ TEST_F(DrawCommands, AGpuThatCannotDrawSaysWhatItLacks) {
     EXPECT_THAT(outcome.err, HasSubstr("warning: Simulated 0 lacks 32 KiB of shared memory"));
 }
 
-TEST_F(DrawCommands, DemoNeedsNoInput) {
-    succeed({"demo", "--out", folder / "demo.png", "--size", "160x90", "--background", "0,0,0,0"});
-    const Image image = readPng(folder / "demo.png");
+TEST_F(DrawCommands, DemoNeedsNoInputAndMoves) {
+    succeed(
+        {"demo", "--out", folder / "demo", "--fps", "0.25", "--size", "160x90", "--background", "0,0,0,0"});
+    const Image image = readPng(folder / "demo/00000.png");
+    EXPECT_NE(image, readPng(folder / "demo/00001.png"));
     EXPECT_EQ(pixel(image, 0, 0)[3], 0);
     EXPECT_EQ(pixel(image, 80, 60)[3], 255);
 }

@@ -37,6 +37,12 @@ Workplace::Workplace(const std::string& directives) : directives_(directives) {
                              "chair.untoldgs", "fountain.stipple"})
         writeSplats(splats, folder / name);
 
+    Splats dance = splats;
+    dance.clip = Clip{.duration = 0.2};
+    dance.motions.assign(dance.size(), {.velocity = {1, 0, 0}});
+    for (const char* name : {"dance.stipple", "dance/frame_%04d.ply"})
+        writeSplats(dance, folder / name);
+
     Model model = modelOf({boxMesh()});
     saveModel(model, folder, "chair.glb");
     model.nodes = {{}, model.nodes[0]};
