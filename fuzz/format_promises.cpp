@@ -22,6 +22,15 @@ void checkBatch(const Splats& batch, const StreamHeader& header) {
             batch.origin == header.capture.origin);
     require(batch.size() <= kBatchSize && batch.sh.size() == batch.size() * batch.shStride());
     require(std::ranges::all_of(batch.sh, [](float value) { return std::isfinite(value); }));
+    require(batch.clip == header.capture.clip && batch.motions.size() == (batch.clip ? batch.size() : 0));
+    const MotionTerms used = termsOf(batch.motions), stated = header.capture.motionTerms;
+    require((stated.curves || !used.curves) && (stated.hasWindows || !used.hasWindows));
+    for (const Motion& motion : batch.motions) {
+        require(std::isfinite(motion.time) && motion.fade > 0 && !std::isnan(motion.start) &&
+                !std::isnan(motion.end));
+        require(allFinite(motion.velocity) && allFinite(motion.acceleration) && allFinite(motion.jerk) &&
+                allFinite(motion.spin));
+    }
     for (const Splat& splat : batch.items) {
         require(allFinite(splat.position) && allFinite(splat.dc));
         require(std::isfinite(splat.opacity) && splat.opacity >= 0);
@@ -32,14 +41,16 @@ void checkBatch(const Splats& batch, const StreamHeader& header) {
 }
 
 /// Returns how many levels the source has.
-std::size_t checkLevel(const std::string& source, int level, Hash& hash, const Job& job) {
-    const auto reader = openReader(source, {.level = level}, job);
+std::size_t checkLevel(const std::string& source, const ReadOptions& options, Hash& hash, const Job& job) {
+    const auto reader = openReader(source, options, job);
     const StreamHeader& header = reader->header();
     require(header.shDegree >= 0 && header.shDegree <= kMaxShDegree);
     const Capture& capture = header.capture;
     require(allFinite(capture.origin));
     require(!capture.up || std::abs(glm::length(toGlm(*capture.up)) - 1) < 1e-5);
-    hash.add(capture.model, capture.origin, capture.up.value_or(Vec3{}));
+    const Clip clip = capture.clip.value_or(Clip{});
+    require(clip.duration > 0 && clip.duration <= kMaxClipSeconds && !(options.time && capture.clip));
+    hash.add(capture.model, capture.origin, capture.up.value_or(Vec3{}), clip.duration, clip.frameRate);
 
     std::uint64_t count = 0;
     Splats batch;
@@ -48,6 +59,7 @@ std::size_t checkLevel(const std::string& source, int level, Hash& hash, const J
         count += batch.size();
         hash.addAll(batch.items);
         hash.addAll(batch.sh);
+        hash.addAll(batch.motions);
     }
     require(count <= header.maxCount);
     return header.levels.size();
@@ -76,9 +88,15 @@ void checkLink(const SplatLink& link) {
 
 std::size_t checkSplats(const std::string& source, const Job& job) {
     Hash hash;
-    const std::size_t levels = checkLevel(source, 0, hash, job);
+    const std::size_t levels = checkLevel(source, {}, hash, job);
     for (std::size_t level = 1; level < std::min<std::size_t>(levels, 4); ++level)
-        checkLevel(source, static_cast<int>(level), hash, job);
+        checkLevel(source, {.level = static_cast<int>(level)}, hash, job);
+    return hash.value();
+}
+
+std::size_t checkMoment(const std::string& source, const Job& job) {
+    Hash hash;
+    checkLevel(source, {.time = 0.4}, hash, job);
     return hash.value();
 }
 
@@ -158,6 +176,9 @@ std::size_t checkScene(const std::string& source, const Job& job) {
                  streaming.halfExtent.value_or(Vec3{}));
         hash.addAll(entity.splat + entity.mesh + entity.name);
         hash.addAll(entity.maxDistances);
+        require(std::isfinite(entity.clock.offset * entity.clock.rate));
+        hash.add(entity.clock.offset, entity.clock.rate, entity.clock.loops, entity.sourceFps.value_or(0),
+                 entity.duration.value_or(0));
     }
     return hash.value();
 }

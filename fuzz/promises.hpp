@@ -42,6 +42,7 @@ private:
 
 // What src/formats gives.
 std::size_t checkSplats(const std::string& source, const Job& job);
+std::size_t checkMoment(const std::string& source, const Job& job);
 std::size_t checkModel(const std::string& source, const Job& job);
 std::size_t checkLinks(const std::string& source, const Job& job);
 std::size_t checkScene(const std::string& source, const Job& job);

@@ -1,6 +1,7 @@
 #include "samples.hpp"
 
 #include "formats/image/webp_image.hpp"
+#include "support/clip_files.hpp"
 #include "support/mesh_files.hpp"
 #include "support/packed.hpp"
 #include "support/random_splats.hpp"
@@ -68,6 +69,22 @@ Input ksplat(std::uint32_t compression) {
                  padded(packed(2U, 2U, 1U, 2U, 5.0F, 12U, 32767U, 0U, 1U, 1U, 1U), 1024) +
                  packed(1U, std::array{1.0F, 2.0F, 3.0F, 4.0F, 5.0F, 6.0F}) +
                  std::string(2 * recordBytes, '<')}};
+}
+
+/// A .splatv comes without the padding, which is most of a short one.
+Input clip(ClipDialect dialect) {
+    std::string bytes = clipFile(dialect, reducedTo(dialect, randomClip({.count = 2}, 1)));
+    if (dialect == ClipDialect::splatv)
+        bytes.resize(bytes.size() - (1024 - 2) * 64);
+    return {{fileNameOf(dialect), bytes}};
+}
+
+/// It has the terms that only Stipple writes, and its clock in a file beside it.
+Input ownClip() {
+    Splats splats = randomClip({.count = 2}, 1);
+    splats.motions[0].end = 0.5;
+    return {written("own.ply", splats)[0],
+            {"own.sogst.json", R"({"time_min": -1, "time_max": 2, "fps": 24})"}};
 }
 
 Model meshes() {
@@ -140,7 +157,8 @@ Input sceneFiles() {
     return {{"a.scene.json", R"({"tiles": "tiles.json", "up": [0, 0, 1],
 "start": {"position": [1, 2, 3], "target": [0, 0, 0]}, "entities": [
   {"splat": "inner.scene.json", "translation": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8], "scale": [1, 2, 3],
-   "opacityScale": 0.5, "exposureOffsetEV": 1, "name": "Zoë"},
+   "opacityScale": 0.5, "exposureOffsetEV": 1, "name": "Zoë",
+   "clock": {"offset": 1, "rate": -2, "loop": true}, "sourceFps": 24, "duration": 3},
   {"splat": "a.ply", "mesh": "sub\\a.glb", "swapDistance": 5, "occluderShrink": 0.1,
    "alignment": {"translation": [0, 1, 0], "yawDegrees": 30, "scale": 2}},
   {"splat": "a_lod0.untoldgs", "maxDistances": [10, null], "streaming":
@@ -183,6 +201,13 @@ std::vector<Sample> makeSamples() {
         {"splat", ksplat(0)},
         {"splat", ksplat(1)},
         {"splat", ksplat(2)},
+        {"clip", clip(ClipDialect::splatv)},
+        {"clip", clip(ClipDialect::spacetime)},
+        {"clip", clip(ClipDialect::superSplat)},
+        {"clip", clip(ClipDialect::ftgs)},
+        {"clip", clip(ClipDialect::unity)},
+        {"clip", clip(ClipDialect::native4d)},
+        {"clip", ownClip()},
         {"sog", sog},
         {"sog", before({sog.begin() + 1, sog.end()}, "version1.json", kEarlySog)},
         {"sog", written("version3.sog", fewSplats(1), {.sogVersion = 3})},

@@ -187,6 +187,7 @@ void Replacement::finish() {
         writeSynced(note, kUnfinishedNote, output_);
         writeJournal();
         moveAside(0);
+        makeFolder(pathOf(0).parent_path(), madeFolders_);
         if (rename(note.c_str(), pathOf(0).c_str()) != 0)
             failWithErrno(pathOf(0).string(), "replace");
     }

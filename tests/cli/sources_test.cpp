@@ -273,7 +273,9 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     for (const auto& [name, bytes, words] :
          std::vector<Row>{{"city/meta.lcc", R"({"totalSplats": 5})", "XGRIDS LCC"},
                           {"tree.rad", "unknown bytes", "RAD"},
-                          {"clip", std::string("Kg\0\0", 4), ".splatv"},
+                          {"clip5/meta.json", R"({"frameCount": 2, "timeMapping": {}})", ".sog4d"},
+                          {"clip6/meta.json", R"({"format": "sogst", "streams": []})", ".sogst"},
+                          {"group0.mp4", "unknown bytes", "VideoGS"},
                           {"clip1", "ASOG", ".asog"},
                           {"clip2",
                            "\x89"
@@ -293,21 +295,6 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     EXPECT_TRUE(refused("s3://scenes/a.ply", "presigned URL", ErrorKind::io));
     EXPECT_TRUE(refused(folder / "city", "XGRIDS LCC", ErrorKind::io));
     EXPECT_TRUE(throwsError(ErrorKind::io, "COLMAP", [&] { readCameras(folder / "colmap"); }));
-}
-
-TEST_F(Sources, AClipIsNotTakenForAStill) {
-    const auto saved = [&](const char* time, const char* other) {
-        Splats splats = randomSplats({.count = 3});
-        splats.columns = {{time}, {other}};
-        splats.columnValues.resize(6);
-        const std::string path = folder / fmt::format("{}-{}.ply", time, other);
-        writeSplats(splats, path);
-        return path;
-    };
-    EXPECT_TRUE(
-        throwsError(ErrorKind::loss, "Spacetime", [&] { splatsOf(saved("trbf_center", "trbf_scale")); }));
-    EXPECT_TRUE(throwsError(ErrorKind::loss, "native 4D", [&] { splatsOf(saved("t", "scale_t")); }));
-    EXPECT_NO_THROW(splatsOf(saved("time", "intensity")));
 }
 
 TEST_F(Sources, WhateverAnApplicationsStorageThrowsIsAnErrorOfReading) {

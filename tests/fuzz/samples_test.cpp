@@ -15,6 +15,9 @@ using Value = nlohmann::ordered_json;
 bool isValidCut(const File& cut, const File& whole) {
     if (cut.name.ends_with(".splat"))
         return !cut.bytes.empty() && cut.bytes.size() % 32 == 0;
+    // The padding that may be left out is up to 1,023 records.
+    if (cut.name.ends_with(".splatv"))
+        return whole.bytes.size() - cut.bytes.size() == 64;
     return cut.name == "text.ply" && cut.bytes.size() > whole.bytes.rfind(' ') + 1;
 }
 

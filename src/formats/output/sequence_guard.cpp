@@ -1,8 +1,7 @@
 #include "formats/output/sequence_guard.hpp"
 
+#include "core/fail.hpp"
 #include "formats/output/protection.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -32,6 +31,7 @@ public:
                                                return isCapture(file.first);
                                            })};
         for (const File& file : files) {
+            requireOwnFolder(file.path);
             if (earlier.erase(file.path) == 0 && !request_.options.overwrite)
                 requireFree(file.path);
             writeProvenance(file.staged, provenance);
@@ -94,6 +94,15 @@ private:
                     files[part] = objection.empty();
         }
         return files;
+    }
+
+    /// The first frame stands for the set while it is replaced, which it cannot do from beyond a link.
+    void requireOwnFolder(const std::string& path) const {
+        if (const fs::path link =
+                firstLinkIn(folder_, fs::path(path).lexically_relative(folder_).parent_path());
+            !link.empty())
+            fail(ErrorKind::io, "{}: is a link, and no frame is written through one",
+                 (folder_ / link).string());
     }
 
     void requireFree(const std::string& path) const {

@@ -17,9 +17,9 @@ Pass playing(const Clip& clip, double offset, double rate, const Clip& timeline)
     Pass pass{.scale = 1 / rate, .offset = -offset / rate};
     // Backwards, the moment at which two passes meet still belongs to the earlier.
     const double delay = rate < 0 ? secondsOf(1) : 0;
-    if (tickOf(start) > 0)
+    if (tickOf(start + delay) > 0)
         pass.start = start + delay;
-    if (tickOf(end) < periodOf(timeline).end)
+    if (tickOf(end + delay) < periodOf(timeline).end)
         pass.end = end + delay;
     return pass;
 }
@@ -72,7 +72,7 @@ std::vector<Pass> passesOf(const Clip& clip, const EntityClock& clock, const Cli
                  "merged "
                  "into one; keep the scene file, or write its frames",
                  name, kMostPasses);
-        for (double turn = std::floor(least / clip.duration); turn * clip.duration < greatest; ++turn)
+        for (double turn = std::floor(least / clip.duration); turn * clip.duration <= greatest; ++turn)
             passes.push_back(playing(clip, begin - turn * clip.duration, rate, timeline));
     } else {
         const Pass own = playing(clip, offset, rate, timeline);

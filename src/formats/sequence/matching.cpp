@@ -2,6 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "core/radix_sort.hpp"
+#include "formats/sequence/near_matching.hpp"
 #include "io/crc32.hpp"
 
 #include <algorithm>
@@ -40,7 +41,8 @@ std::span<const std::uint64_t> shareOf(const IndexedFrame& frame, std::size_t sh
 
 } // namespace
 
-IndexedFrame::IndexedFrame(Splats frame) : splats(std::move(frame)), keys(splats.size()) {
+IndexedFrame::IndexedFrame(Splats frame, bool rounded)
+    : splats(std::move(frame)), isRounded(rounded), keys(splats.size()) {
     parallelBlocks(splats.size(), 4096, [&](std::size_t begin, std::size_t end) {
         for (std::size_t row = begin; row < end; ++row)
             keys[row] = keyed(hashOf(splats, row), row);
@@ -68,6 +70,8 @@ std::vector<std::uint32_t> matchesIn(const IndexedFrame& earlier, const IndexedF
             }
         }
     });
+    if (earlier.isRounded && later.isRounded)
+        addNearMatches(earlier.splats, later.splats, matches);
     return matches;
 }
 

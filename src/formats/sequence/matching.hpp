@@ -11,9 +11,12 @@ namespace stipple::inline formats {
 /// The splats of one frame, with what it takes to look them up.
 struct IndexedFrame {
     IndexedFrame() = default;
-    explicit IndexedFrame(Splats frame);
+    IndexedFrame(Splats frame, bool rounded);
 
     Splats splats;
+
+    /// Whether its format rounds by context.
+    bool isRounded = false;
 
     /// Each splat's hash and row, as keyed() makes them, in rising order.
     std::vector<std::uint64_t> keys;
@@ -21,8 +24,8 @@ struct IndexedFrame {
 
 inline constexpr std::uint32_t kNoMatch = UINT32_MAX;
 
-/// Returns for each row of `later` the row of `earlier` that has the same values, or kNoMatch. No row is
-/// given twice. The frames have the same degree, origin and columns.
+/// Returns for each row of `later` the row of `earlier` that has the same values, but for any rounding by
+/// context, or kNoMatch. No row is given twice. The frames have the same degree, origin and columns.
 std::vector<std::uint32_t> matchesIn(const IndexedFrame& earlier, const IndexedFrame& later);
 
 } // namespace stipple::inline formats

@@ -8,6 +8,7 @@
 #include "formats/open.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/sequence/matching.hpp"
+#include "formats/sequence/near_matching.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <oneapi/tbb/task_group.h>
@@ -20,6 +21,16 @@ namespace {
 
 /// The headers of so many frames are read at a time.
 constexpr std::size_t kHeadersAtOnce = 256;
+
+OpenedAsset openStill(const std::string& frame, ReadOptions options, const Job& job) {
+    options.time.reset();
+    auto [format, reader] = openAsset(detectSource(frame, job), options, job);
+    if (reader->header().capture.clip)
+        fail(ErrorKind::unsupported,
+             "{}: is a clip itself, so it cannot be a frame of a sequence; name it alone, or in a scene file",
+             frame);
+    return {format, withGainBaked(withEnvironmentMerged(std::move(reader), job))};
+}
 
 StreamHeader headerOfFrame(const std::string& frame, const ReadOptions& options, const Job& job) {
     job.throwIfCancelled();
@@ -48,6 +59,11 @@ StreamHeader headerOfSequence(const std::vector<std::string>& frames, const Read
     }
     all.capture.motionTerms = {.hasWindows = true};
     return all;
+}
+
+void copySplat(const Splats& from, std::size_t fromRow, Splats& to, std::size_t toRow) {
+    to.items[toRow] = from.items[fromRow];
+    std::ranges::copy(from.shOf(fromRow), to.shOf(toRow).begin());
 }
 
 /// Reads a frame while its owner does other work. It takes a thread only if the job has one to spare.
@@ -121,7 +137,7 @@ private:
     IndexedFrame readFrame(std::size_t number) const {
         StreamHeader header = header_;
         header.capture.clip.reset();
-        auto reader = openFrame(frames_[number], options_, job_);
+        auto [format, reader] = openStill(frames_[number], options_, job_);
         header.maxCount = reader->header().maxCount;
         reader = changed(std::move(reader), header, [&](Splats& batch) {
             job_.throwIfCancelled();
@@ -129,7 +145,7 @@ private:
             setShDegree(batch, header.shDegree);
             setColumns(batch, header.capture.columns);
         });
-        return IndexedFrame(readAll(*reader, {}));
+        return {readAll(*reader, {}), roundsByContext(format)};
     }
 
     /// Takes the next frame, or an empty one after the last, and finds the runs that do not go on in it.
@@ -147,6 +163,9 @@ private:
             if (matches[row] != kNoMatch) {
                 goesOn[matches[row]] = true;
                 current_.firstFrames[row] = previous_.firstFrames[matches[row]];
+                // The next frame is compared with the run's first splat, so that small changes cannot add up.
+                if (previous_.frame.isRounded)
+                    copySplat(previous_.frame.splats, matches[row], current_.frame.splats, row);
             }
         }
         ended_.clear();
@@ -193,14 +212,8 @@ std::uint64_t frameAt(const Clip& clip, double seconds) {
     return frame;
 }
 
-std::unique_ptr<SplatReader> openFrame(const std::string& frame, ReadOptions options, const Job& job) {
-    options.time.reset();
-    auto reader = openAsset(detectSource(frame, job), options, job).reader;
-    if (reader->header().capture.clip)
-        fail(ErrorKind::unsupported,
-             "{}: is a clip itself, so it cannot be a frame of a sequence; name it alone, or in a scene file",
-             frame);
-    return withGainBaked(withEnvironmentMerged(std::move(reader), job));
+std::unique_ptr<SplatReader> openFrame(const std::string& frame, const ReadOptions& options, const Job& job) {
+    return openStill(frame, options, job).reader;
 }
 
 std::unique_ptr<SplatReader> openSequence(const std::vector<std::string>& frames, const ReadOptions& options,

@@ -11,7 +11,7 @@ Clip clipOfSequence(std::size_t frames, double frameRate, const std::string& nam
 std::uint64_t frameAt(const Clip& clip, double seconds);
 
 /// Opens one of a sequence's frames, with its environment merged in. Throws if it is a clip itself.
-std::unique_ptr<SplatReader> openFrame(const std::string& frame, ReadOptions options, const Job& job);
+std::unique_ptr<SplatReader> openFrame(const std::string& frame, const ReadOptions& options, const Job& job);
 
 /// If the options name a moment, it opens that frame alone. Otherwise the result is a clip of motionless
 /// splats. One that stays the same through a run of frames comes once, with that run as its window, and the
