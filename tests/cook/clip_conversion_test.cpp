@@ -85,6 +85,11 @@ TEST_F(ClipConversion, APlyKeepsEveryTermAndHasNoneThatIsUnused) {
     EXPECT_THAT(expectRoundTrip(), HasSubstr("t_sigma\nproperty uchar"));
 }
 
+TEST_F(ClipConversion, APlyIsNotWrittenBesideAnotherClock) {
+    folder.write("clip.sogst.json", R"({"time_min": -1})");
+    EXPECT_TRUE(throwsError(ErrorKind::loss, "overruled", [&] { convert({ply}, ply); }));
+}
+
 TEST_F(ClipConversion, AStillFormatNeedsAMoment) {
     for (const auto& [source, output] :
          {std::pair{ply, folder / "a.spz"}, {sequence("in", 2), folder / "a.ply"}}) {

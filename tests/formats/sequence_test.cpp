@@ -176,6 +176,12 @@ TEST_F(Sequences, ASlowChangeDoesNotGoUnnoticed) {
     EXPECT_NEAR(clip.items[1].dc[0], 3 * kStep, 1e-5);
     EXPECT_EQ(clip.motions[1].start, 0.1);
     EXPECT_EQ(readSplats(folder / "exact").size(), 6);
+
+    // They move by a hundredth of their size, which is still far more than the format rounds.
+    for (const float x : {0.0F, 0.01F})
+        writeSplats({.items = {{.position = {x, 0, 0}}, {.position = {x + 1, 0, 0}}}},
+                    folder / fmt::format("moved/{}.sog", 100 * x));
+    EXPECT_EQ(readSplats(folder / "moved").size(), 4);
 }
 
 TEST_F(Sequences, AMomentOpensOnlyItsOwnFrame) {

@@ -62,17 +62,11 @@ private:
     std::map<std::string, std::string> values_;
 };
 
-/// Returns NAME.sogst.json if it lies beside NAME.ply.
 std::optional<Json> sidecarOf(const ByteSource& source, const Job& job) {
-    std::string name = source.name().substr(source.name().rfind('/') + 1);
-    if (isUrl(source.name()))
-        name = percentDecoded(name);
-    for (const std::string_view ending : {".gz", ".ply"})
-        if (hasEnding(name, ending))
-            name.erase(name.size() - ending.size());
+    const std::string name = source.name().substr(source.name().rfind('/') + 1);
     ByteSourcePtr file;
     try {
-        file = source.sibling(name + ".sogst.json");
+        file = source.sibling(clockFileOf(isUrl(source.name()) ? percentDecoded(name) : name));
     } catch (const Error&) {
         job.throwIfCancelled();
         return std::nullopt;
@@ -192,6 +186,13 @@ PlyClock clockOf(Method method, std::vector<std::string>& comments,
     default:
         return finder.unstated();
     }
+}
+
+std::string clockFileOf(std::string ply) {
+    for (const std::string_view ending : {".gz", ".ply"})
+        if (hasEnding(ply, ending))
+            ply.erase(ply.size() - ending.size());
+    return ply + ".sogst.json";
 }
 
 std::vector<std::string> statementsOf(const Clip& clip) {

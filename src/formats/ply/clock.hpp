@@ -24,6 +24,9 @@ PlyClock clockOf(PlyMotionDialect::Method method, std::vector<std::string>& comm
                  const std::function<std::vector<double>()>& sampleTimes, const ByteSource& source,
                  const ReadOptions& options, const Job& job);
 
+/// Returns the name of the file that, if it is there, overrules the clock of a PLY of the sogst dialect.
+std::string clockFileOf(std::string ply);
+
 /// Returns the comments by which a file of the sogst dialect states its clock.
 std::vector<std::string> statementsOf(const Clip& clip);
 

@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <cassert>
+#include <filesystem>
 #include <utility>
 
 namespace stipple::inline formats {
@@ -236,6 +237,10 @@ bool PlyElements::suit(std::uint64_t splats) const {
 
 void writePly(SplatReader& reader, TempFile& file, const Job& job) {
     const StreamHeader& header = reader.header();
+    if (std::error_code absent;
+        header.capture.clip && std::filesystem::exists(clockFileOf(file.name()), absent))
+        job.report(Severity::loss, fmt::format("{}: its clock would be overruled by {}; name another output",
+                                               file.name(), clockFileOf(file.name())));
     const auto [curves, hasWindows] = header.capture.motionTerms;
     const VertexLayout widest(header, {curves, curves, curves, hasWindows}, file.name());
     const std::string provisional = headerOf(header.capture, widest, header.maxCount);

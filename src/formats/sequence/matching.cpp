@@ -41,8 +41,8 @@ std::span<const std::uint64_t> shareOf(const IndexedFrame& frame, std::size_t sh
 
 } // namespace
 
-IndexedFrame::IndexedFrame(Splats frame, bool rounded)
-    : splats(std::move(frame)), isRounded(rounded), keys(splats.size()) {
+IndexedFrame::IndexedFrame(Splats frame, std::vector<float> errors)
+    : splats(std::move(frame)), positionErrors(std::move(errors)), keys(splats.size()) {
     parallelBlocks(splats.size(), 4096, [&](std::size_t begin, std::size_t end) {
         for (std::size_t row = begin; row < end; ++row)
             keys[row] = keyed(hashOf(splats, row), row);
@@ -70,8 +70,8 @@ std::vector<std::uint32_t> matchesIn(const IndexedFrame& earlier, const IndexedF
             }
         }
     });
-    if (earlier.isRounded && later.isRounded)
-        addNearMatches(earlier.splats, later.splats, matches);
+    if (!earlier.positionErrors.empty() && !later.positionErrors.empty())
+        addNearMatches(earlier, later, matches);
     return matches;
 }
 

@@ -11,12 +11,12 @@ namespace stipple::inline formats {
 /// The splats of one frame, with what it takes to look them up.
 struct IndexedFrame {
     IndexedFrame() = default;
-    IndexedFrame(Splats frame, bool rounded);
+    IndexedFrame(Splats frame, std::vector<float> errors);
 
     Splats splats;
 
-    /// Whether its format rounds by context.
-    bool isRounded = false;
+    /// As positionErrorsOf() gives them.
+    std::vector<float> positionErrors;
 
     /// Each splat's hash and row, as keyed() makes them, in rising order.
     std::vector<std::uint64_t> keys;
@@ -24,8 +24,9 @@ struct IndexedFrame {
 
 inline constexpr std::uint32_t kNoMatch = UINT32_MAX;
 
-/// Returns for each row of `later` the row of `earlier` that has the same values, but for any rounding by
-/// context, or kNoMatch. No row is given twice. The frames have the same degree, origin and columns.
+/// Returns for each row of `later` the row of `earlier` that has the same values, or kNoMatch. Frames with
+/// position errors need only be near. No row is given twice. The frames have the same degree, origin and
+/// columns.
 std::vector<std::uint32_t> matchesIn(const IndexedFrame& earlier, const IndexedFrame& later);
 
 } // namespace stipple::inline formats

@@ -1,24 +1,25 @@
-// These formats round a rotation and an opacity in the same way whatever else the file holds. So candidates
+// The formats round a rotation and an opacity in the same way whatever else the file holds. So candidates
 // are grouped by those, and within a group they are looked up by their place along one direction.
 
 #include "formats/sequence/near_matching.hpp"
 
 #include "core/math.hpp"
 #include "core/parallel.hpp"
-#include "formats/sequence/matching.hpp"
+#include "formats/ply/compressed_ply.hpp"
+#include "formats/sog/writer.hpp"
 #include "io/crc32.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace stipple::inline formats {
 namespace {
 
-// These are about one step of the formats' codes. Tighter limits leave many still splats unmatched.
-
-/// It is a share of the splat's longest standard deviation.
+/// However coarse the format's grid, a splat may move by no more than this share of its longest axis.
 constexpr float kMostShift = 0.05F;
 
-constexpr float kMostLogScaleChange = 0.03F;
+/// These are about one step of the formats' codes. Tighter limits leave many still splats unmatched.
+constexpr float kMostLogScaleChange = 0.02F;
 constexpr float kMostColourChange = 1.5F / 255;
 
 /// A SOG's palette is far coarser, but its errors differ from splat to splat and so cancel in a picture.
@@ -63,10 +64,13 @@ float squaredChangeOfColour(std::span<const float> a, std::span<const float> b) 
     return squares * kShDc * kShDc / 3;
 }
 
-bool areNear(const Splats& earlier, std::size_t first, const Splats& later, std::size_t second) {
+bool areNear(const IndexedFrame& before, std::size_t first, const IndexedFrame& after, std::size_t second) {
+    const Splats& earlier = before.splats;
+    const Splats& later = after.splats;
     const Splat& a = earlier.items[first];
     const Splat& b = later.items[second];
-    const float reach = kMostShift * std::exp(std::ranges::max(a.logScale));
+    const float reach = std::min(before.positionErrors[first] + after.positionErrors[second],
+                                 kMostShift * std::exp(std::ranges::max(a.logScale)));
     if (a.rotation != b.rotation || a.opacity != b.opacity ||
         !(glm::distance(toGlm(a.position), toGlm(b.position)) <= reach))
         return false;
@@ -78,22 +82,49 @@ bool areNear(const Splats& earlier, std::size_t first, const Splats& later, std:
            std::ranges::equal(earlier.columnsOf(first), later.columnsOf(second));
 }
 
-} // namespace
-
-bool roundsByContext(std::string_view format) {
-    return format == "sog" || format == "streamed-sog" || format == "compressed-ply";
+Bounds boundsOfCentres(std::span<const Splat> splats) {
+    Bounds bounds;
+    for (const Splat& splat : splats)
+        bounds.include(toArray(glm::dvec3(toGlm(splat.position))));
+    return bounds;
 }
 
-void addNearMatches(const Splats& earlier, const Splats& later, std::vector<std::uint32_t>& matches) {
-    std::vector<std::uint8_t> isTaken(earlier.size());
+} // namespace
+
+// The error is at most half the diagonal of a cell of the format's grid.
+std::vector<float> positionErrorsOf(const Splats& frame, std::string_view format) {
+    std::vector<float> errors;
+    if (format == "sog" || format == "streamed-sog") {
+        const Bounds bounds = boundsOfCentres(frame.items);
+        errors.resize(frame.size());
+        parallelBlocks(frame.size(), 4096, [&](std::size_t begin, std::size_t end) {
+            for (std::size_t i = begin; i < end; ++i)
+                errors[i] =
+                    static_cast<float>(sogStep(bounds, frame.items[i].position) * std::numbers::sqrt3 / 2);
+        });
+    } else if (format == "compressed-ply") {
+        for (std::size_t first = 0; first < frame.size(); first += kCompressedPlyChunkSize) {
+            const std::size_t count = std::min<std::size_t>(kCompressedPlyChunkSize, frame.size() - first);
+            const Bounds box = boundsOfCentres(std::span(frame.items).subspan(first, count));
+            const glm::dvec3 steps = (toGlm(box.max) - toGlm(box.min)) / glm::dvec3(2047, 1023, 2047);
+            errors.resize(first + count, static_cast<float>(glm::length(steps) / 2));
+        }
+    }
+    return errors;
+}
+
+void addNearMatches(const IndexedFrame& earlier, const IndexedFrame& later,
+                    std::vector<std::uint32_t>& matches) {
+    std::vector<std::uint8_t> isTaken(earlier.splats.size());
     for (const std::uint32_t match : matches)
         if (match != kNoMatch)
             isTaken[match] = 1;
     std::array<Shares, 2> sides;
     bothSides(true, [&](std::size_t side) {
-        sides[side] = side == 0
-                          ? candidatesIn(earlier, [&](std::uint32_t row) { return isTaken[row] == 0; })
-                          : candidatesIn(later, [&](std::uint32_t row) { return matches[row] == kNoMatch; });
+        sides[side] =
+            side == 0
+                ? candidatesIn(earlier.splats, [&](std::uint32_t row) { return isTaken[row] == 0; })
+                : candidatesIn(later.splats, [&](std::uint32_t row) { return matches[row] == kNoMatch; });
     });
     parallelTasks(kShares, [&](std::size_t share) {
         std::vector<Candidate>& candidates = sides[0][share];

@@ -61,9 +61,13 @@ StreamHeader headerOfSequence(const std::vector<std::string>& frames, const Read
     return all;
 }
 
-void copySplat(const Splats& from, std::size_t fromRow, Splats& to, std::size_t toRow) {
-    to.items[toRow] = from.items[fromRow];
-    std::ranges::copy(from.shOf(fromRow), to.shOf(toRow).begin());
+/// Gives a row that was only near the values of its match.
+void adoptValues(const IndexedFrame& from, std::size_t fromRow, IndexedFrame& to, std::size_t toRow) {
+    if (from.positionErrors.empty() || to.positionErrors.empty())
+        return;
+    to.splats.items[toRow] = from.splats.items[fromRow];
+    std::ranges::copy(from.splats.shOf(fromRow), to.splats.shOf(toRow).begin());
+    to.positionErrors[toRow] = from.positionErrors[fromRow];
 }
 
 /// Reads a frame while its owner does other work. It takes a thread only if the job has one to spare.
@@ -135,17 +139,14 @@ private:
 
     /// Returns a frame with the degree, origin and columns of the whole.
     IndexedFrame readFrame(std::size_t number) const {
-        StreamHeader header = header_;
-        header.capture.clip.reset();
-        auto [format, reader] = openStill(frames_[number], options_, job_);
-        header.maxCount = reader->header().maxCount;
-        reader = changed(std::move(reader), header, [&](Splats& batch) {
-            job_.throwIfCancelled();
-            bakeTransform(batch, {}, header.capture.origin);
-            setShDegree(batch, header.shDegree);
-            setColumns(batch, header.capture.columns);
-        });
-        return {readAll(*reader, {}), roundsByContext(format)};
+        const auto [format, reader] = openStill(frames_[number], options_, job_);
+        Splats frame = readAll(*reader, {});
+        std::vector<float> errors = positionErrorsOf(frame, format);
+        bakeTransform(frame, {}, header_.capture.origin);
+        setShDegree(frame, header_.shDegree);
+        setColumns(frame, header_.capture.columns);
+        frame.model = header_.capture.model;
+        return {std::move(frame), std::move(errors)};
     }
 
     /// Takes the next frame, or an empty one after the last, and finds the runs that do not go on in it.
@@ -164,8 +165,7 @@ private:
                 goesOn[matches[row]] = true;
                 current_.firstFrames[row] = previous_.firstFrames[matches[row]];
                 // The next frame is compared with the run's first splat, so that small changes cannot add up.
-                if (previous_.frame.isRounded)
-                    copySplat(previous_.frame.splats, matches[row], current_.frame.splats, row);
+                adoptValues(previous_.frame, matches[row], current_.frame, row);
             }
         }
         ended_.clear();
