@@ -87,6 +87,13 @@ Input ownClip() {
             {"own.sogst.json", R"({"time_min": -1, "time_max": 2, "fps": 24})"}};
 }
 
+/// One splat curves and fades, and the other stands still for a while.
+Splats twoCohorts() {
+    Splats splats = randomClip({.count = 2}, 1);
+    splats.motions[1] = {.start = 0.25, .end = 0.5};
+    return splats;
+}
+
 Model meshes() {
     Model model = modelOf({quadMesh(), quadMesh(2, 3)}, Transform::compose({1, 2, 3}));
     model.nodes.push_back({.primitives = {1}});
@@ -215,6 +222,7 @@ std::vector<Sample> makeSamples() {
         {"streamed-sog", before(sog, "two-leaves.json", kTwoLeaves)},
         {"stipple", written("leaf.stipple", fewSplats(1))},
         {"stipple", written("levels.stipple", fewSplats(0, 70))},
+        {"stipple", written("clip.stipple", twoCohorts())},
         {"untoldgs", cooked("plain.untoldgs", fewSplats(0), {})},
         {"untoldgs", cooked("pages.untoldgs", fewSplats(1, 300), {.chunkSplats = 512})},
         {"untoldgs", cooked("levels.untoldgs", fewSplats(2, 32),

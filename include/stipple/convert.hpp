@@ -103,8 +103,8 @@ struct ConvertReport {
 /// meta.json, lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may
 /// be a source. It is an error if no splat is left to write.
 ///
-/// A .stipple or a .ply holds a clip. A name with a number's place in it, such as out_%04d.sog, gets a file for
-/// each frame. Any other output needs ReadOptions::time to choose a moment.
+/// A .stipple holds any clip, and a .ply one of moving splats. A name with a number's place in it, such as
+/// out_%04d.sog, gets a file for each frame. Any other output needs ReadOptions::time to choose a moment.
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options = {}, const JobControl& control = {});
 

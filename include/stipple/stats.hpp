@@ -88,7 +88,8 @@ struct StreamingStats {
     std::uint64_t lateClips = 0;
 
     /// For how many seconds ahead every streamed clip has a whole picture, and for how many it has all the
-    /// detail that the view wants. Neither exceeds how far it is fetched ahead. They are 0 without such clips.
+    /// detail that the view wants. Neither exceeds how far it is fetched ahead. They are 0 without such
+    /// clips.
     double bufferedSeconds = 0;
     double detailedSeconds = 0;
 };

@@ -8,13 +8,18 @@
 #include "cook/chunking.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/splat_arrays.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace stipple::inline cooking {
 namespace {
 
 using namespace dot_stipple;
+
+/// Moving splats are cut by place into sets for so many leaves, which is as many as a parent has.
+constexpr std::size_t kSiblings = 4;
 
 /// Returns a typical run of as many splats as a chunk of a flat source has, so that the filter's estimate is
 /// the same for the file as for its source.
@@ -38,6 +43,33 @@ Region typicalRegionOf(const Splats& leaf) {
     return runs[runs.size() / 2];
 }
 
+/// Cuts moving splats into leaves. Those of a cohort do not all live at once, so where it spares a moment
+/// enough of the absent ones, the leaves share their place and differ in time.
+std::vector<ChunkMembers> siblingsOf(const Splats& splats, const Period& period) {
+    constexpr double kWorthwhileShare = 0.85;
+    std::vector<Period> lives;
+    for (std::size_t i = 0; i < splats.size(); ++i)
+        lives.push_back(lifeOf(splats.items[i], splats.motions[i], period));
+    ChunkMembers byTime(splats.size());
+    std::iota(byTime.begin(), byTime.end(), 0);
+    std::ranges::stable_sort(byTime, {},
+                             [&](std::uint32_t i) { return std::uint64_t{lives[i].start} + lives[i].end; });
+
+    std::vector<ChunkMembers> leaves((splats.size() + TreeBuilder::kNodeSplats - 1) /
+                                     TreeBuilder::kNodeSplats);
+    std::vector<Period> periods(leaves.size(), {kLastTick, 0});
+    for (std::size_t rank = 0; rank < byTime.size(); ++rank) {
+        const std::size_t leaf = rank * leaves.size() / byTime.size();
+        leaves[leaf].push_back(byTime[rank]);
+        periods[leaf] = joined(periods[leaf], lives[byTime[rank]]);
+    }
+    double share = 0;
+    for (const Period& each : periods)
+        share += static_cast<double>(each.length()) / period.length() / static_cast<double>(leaves.size());
+    return share < kWorthwhileShare ? leaves
+                                    : cutIntoChunks(pointsOf(splats), TreeBuilder::kNodeSplats).allChunks();
+}
+
 void addLeaves(StoredTree& tree, std::vector<NodeRecord*>& leaves) {
     if (tree.children.empty())
         leaves.push_back(&tree.record);
@@ -51,7 +83,8 @@ class Forest::TreeCook {
 public:
     TreeCook(Forest& forest, SplatReader& reader, const Period& period, const Workspace& workspace,
              const Job& reading)
-        : forest_(forest), store_(reader, Precision::exact, kBlockSplats, workspace, reading),
+        : forest_(forest), period_(period),
+          store_(reader, Precision::exact, kBlockSplats, workspace, reading),
           builder_(
               {.effort = forest.effort_, .filterWidth = trainedWidthOf(store_.header(), store_.evenSample())},
               forest.scratch_, period, forest.job_.part(0, 0)),
@@ -74,7 +107,9 @@ private:
     OpenNodes cook(const BlockStore::Region& region) {
         if (region.blockCount == 1) {
             const Bytes records = store_.readBlock(region.firstBlock);
-            return cook(cutIntoChunks(store_.packing().pointsOf(records), TreeBuilder::kNodeSplats), records);
+            const std::size_t splats =
+                TreeBuilder::kNodeSplats * (store_.header().capture.clip ? kSiblings : 1);
+            return cook(cutIntoChunks(store_.packing().pointsOf(records), splats), records);
         }
         const bool atOnce = region.blockCount <= blocksAtOnce_;
         return cookSides(atOnce, [&](std::size_t side) {
@@ -98,14 +133,21 @@ private:
                             records);
             });
         OpenNodes nodes;
-        const OpenNode& leaf =
-            nodes.emplace_back(builder_.leafOf(store_.packing().unpack(records, leaves[0])));
-        const Region region = typicalRegionOf(leaf.splats);
-        forest_.noteLeaf(leaf.tree.record, region);
-        return nodes;
+        const Splats splats = store_.packing().unpack(records, leaves[0]);
+        if (!splats.clip) {
+            const OpenNode& leaf = nodes.emplace_back(builder_.leafOf(splats));
+            forest_.noteLeaf(leaf.tree.record, typicalRegionOf(leaf.splats));
+            return nodes;
+        }
+        const Region region = typicalRegionOf(splats);
+        for (const ChunkMembers& members : siblingsOf(splats, period_))
+            forest_.noteLeaf(nodes.emplace_back(builder_.leafOf(gatherSplats(splats, members))).tree.record,
+                             region);
+        return builder_.gather(std::move(nodes));
     }
 
     Forest& forest_;
+    Period period_;
     BlockStore store_;
     TreeBuilder builder_;
     std::size_t blocksAtOnce_;

@@ -71,16 +71,19 @@ TrainingPixels::TrainingPixels(const Capture& capture, double splats, std::size_
             sampledSplats += region.splats;
         }
     }
-    std::ranges::sort(sample, {}, spacingOf);
-    double reach = 0;
-    for (double passed = 0; const Region& region : sample) {
-        spacing_ = spacingOf(region);
-        reach = region.extent.reach;
-        if ((passed += region.splats) >= sampledSplats / 2)
-            break;
-    }
+    const auto median = [&](const auto& valueOf) {
+        std::ranges::sort(sample, {}, valueOf);
+        for (double passed = 0; const Region& region : sample)
+            if ((passed += region.splats) >= sampledSplats / 2)
+                return valueOf(region);
+        return 0.0;
+    };
+    spacing_ = median(spacingOf);
+    // The reach of any one region would be a matter of luck, and make the frames of a sequence flicker.
+    const double reachPerSpacing =
+        median([](const Region& region) { return region.extent.reach / spacingOf(region); });
     trainingPixel_ = capture.trainingPixel.value_or(
-        spacing_ > 0 ? spacing_ * pixelPerSpacing(splats, reach / spacing_) : 0);
+        spacing_ > 0 ? spacing_ * pixelPerSpacing(splats, reachPerSpacing) : 0);
 }
 
 FilterScale TrainingPixels::of(const Region& chunk) const {

@@ -177,13 +177,17 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     return alone;
 }
 
+OpenNodes TreeBuilder::gather(OpenNodes nodes) {
+    return splatsIn(nodes) < kLeastChildSplats ? std::move(nodes) : parentOf(std::move(nodes));
+}
+
 OpenNodes TreeBuilder::join(OpenNodes front, OpenNodes back) {
     // A parent thins its children alike, so they should be of one level. A few strays are left as they are.
     OpenNodes& finer = levelOf(front) < levelOf(back) ? front : back;
     while (levelOf(front) != levelOf(back) && splatsIn(finer) >= kNodeSplats / kLevelRatio)
         finer = parentOf(std::move(finer));
     std::ranges::move(back, std::back_inserter(front));
-    return splatsIn(front) < kLeastChildSplats ? std::move(front) : parentOf(std::move(front));
+    return gather(std::move(front));
 }
 
 StoredTree TreeBuilder::finish(OpenNodes tops, std::size_t mostSplats) {

@@ -33,7 +33,10 @@ public:
 
     OpenNode leafOf(const Splats& splats);
 
-    /// Returns the nodes of two neighbouring regions, or their parent once they have enough splats for one.
+    /// Returns the nodes, or their parent if they have enough splats for one.
+    OpenNodes gather(OpenNodes nodes);
+
+    /// Does the same with the nodes of two neighbouring regions.
     OpenNodes join(OpenNodes front, OpenNodes back);
 
     /// Adds parents up to one root of at most so many splats.

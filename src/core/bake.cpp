@@ -98,7 +98,8 @@ private:
 void transformMotion(Motion& motion, const glm::dmat3& linear, const Splat& before, const Splat& after) {
     for (std::array<float, 3>* term : {&motion.velocity, &motion.acceleration, &motion.jerk})
         *term = toArray(glm::vec3(linear * glm::dvec3(toGlm(*term))));
-    motion.spin = toWxyz(toQuat(after.rotation) * glm::conjugate(toQuat(before.rotation)) * toQuat(motion.spin));
+    motion.spin =
+        toWxyz(toQuat(after.rotation) * glm::conjugate(toQuat(before.rotation)) * toQuat(motion.spin));
 }
 
 /// Normals go by the inverse transpose, which the cofactors give without a division. They keep their length.

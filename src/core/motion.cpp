@@ -13,7 +13,8 @@ constexpr double kLeastOpacity = 1.0 / 255;
 
 bool curves(const Motion& motion) {
     constexpr Motion kStill;
-    return motion.acceleration != kStill.acceleration || motion.jerk != kStill.jerk || motion.spin != kStill.spin;
+    return motion.acceleration != kStill.acceleration || motion.jerk != kStill.jerk ||
+           motion.spin != kStill.spin;
 }
 
 } // namespace
@@ -102,8 +103,8 @@ void freeze(Splats& splats, const Instant& instant) {
             Splat& splat = splats.items[i];
             Motion motion = splats.motions[i];
             isGone[i] = !lifeOf(splat, motion, {}).contains(instant.tick);
-            splat.opacity *=
-                static_cast<float>(std::exp(-std::pow((instant.seconds() - motion.time) / motion.fade, 2) / 2));
+            splat.opacity *= static_cast<float>(
+                std::exp(-std::pow((instant.seconds() - motion.time) / motion.fade, 2) / 2));
             recentre(splat, motion, instant.seconds());
             isGone[i] |= !allFinite(splat.position);
         }

@@ -43,14 +43,15 @@ glm::dvec3 displacementOf(const Motion& motion, double d);
 /// Returns a box around the splat's centre for all of `life`, without a reach.
 Extent pathOf(const Splat& splat, const Motion& motion, const Period& life);
 
-/// Writes the same path and turn around another time. That also moves the middle of the fade, which is for the
-/// caller to mind.
+/// Writes the same path and turn around another time. That also moves the middle of the fade, which is for
+/// the caller to mind.
 void recentre(Splat& splat, Motion& motion, double time);
 
 /// Turns a clip's splats into a still of one moment, without those that cannot be seen then.
 void freeze(Splats& splats, const Instant& instant);
 
-/// Turns a motion on one clock into the same on a clock that shows `offset + scale * time`. `scale` is above 0.
+/// Turns a motion on one clock into the same on a clock that shows `offset + scale * time`. `scale` is above
+/// 0.
 void retime(Motion& motion, double scale, double offset);
 
 } // namespace stipple::inline core

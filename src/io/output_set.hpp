@@ -37,7 +37,8 @@ public:
     /// file, or by the first if it is not among them. The others lie in or below its folder.
     explicit OutputSet(std::string output = {}, std::unique_ptr<OutputGuard> guard = {}, Job job = {});
 
-    /// A file to be written piecemeal. It holds a descriptor and lives until closeFiles(), or as long as the set.
+    /// A file to be written piecemeal. It holds a descriptor and lives until closeFiles(), or as long as the
+    /// set.
     TempFile& create(const std::string& path);
 
     /// A finished file. These share one descriptor, so there may be any number.

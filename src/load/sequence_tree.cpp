@@ -5,6 +5,7 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/sequence/reader.hpp"
 #include "formats/splat_streams.hpp"
 #include "load/chunked_splats.hpp"
 
@@ -33,17 +34,12 @@ DraftNode indexOver(std::span<const Node> frames) {
 
 SequenceTree::SequenceTree(std::vector<std::string> frames, const ReadOptions& options, const Job& job)
     : frames_(std::move(frames)), options_(options), control_(job.controlForLater()) {
-    const Clip clip{static_cast<double>(frames_.size()) / options.sourceFps, options.sourceFps, true};
-    checkClip(clip, withoutSecrets(frames_.front()));
+    const Clip clip = clipOfSequence(frames_.size(), options.sourceFps, withoutSecrets(frames_.front()));
     std::vector<Node> nodes(frames_.size());
     std::vector<int> degrees(frames_.size());
     std::atomic<std::size_t> done = 0;
     parallelTasks(frames_.size(), [&](std::size_t frame) {
-        const StreamHeader header = openReader(frames_[frame], options_, job)->header();
-        if (header.capture.clip)
-            fail(ErrorKind::unsupported, "{}: is a clip itself, so it cannot be a frame",
-                 withoutSecrets(frames_[frame]));
-        const AssetFacts own = ChunkedSplats::factsOf(header);
+        const AssetFacts own = ChunkedSplats::factsOf(openFrame(frames_[frame], options_, job)->header());
         nodes[frame] = {.period = periodOfFrame(frame, clip.frameRate),
                         .splats = own.count,
                         .content = frame,
@@ -79,7 +75,7 @@ SequenceTree::SequenceTree(std::vector<std::string> frames, const ReadOptions& o
 }
 
 std::unique_ptr<SplatReader> SequenceTree::open(std::size_t frame, const Job& job) const {
-    std::unique_ptr<SplatReader> reader = withGainBaked(openReader(frames_[frame], options_, job));
+    std::unique_ptr<SplatReader> reader = withGainBaked(openFrame(frames_[frame], options_, job));
     StreamHeader header = reader->header();
     header.capture.origin = facts_.origin;
     header.shDegree = facts_.shDegree;
@@ -96,7 +92,7 @@ std::vector<Delivery> SequenceTree::fetch(std::span<const Slice> slices, const J
         Job::run(control, [&](const Job& own) {
             const Part& part = delivery.slice.part;
             const std::unique_ptr<SplatReader> reader = open(part.id, own);
-            if (reader->header().maxCount != part.node().splats || reader->header().capture.clip)
+            if (reader->header().maxCount != part.node().splats)
                 fail(ErrorKind::io, "{}: has changed since it was opened", withoutSecrets(frames_[part.id]));
             encode(*reader, delivery, own);
             job.countRead(own.bytesRead());

@@ -2,6 +2,7 @@
 
 #include "core/eigen.hpp"
 #include "core/fail.hpp"
+#include "formats/scene/timeline.hpp"
 #include "load/wide_record.hpp"
 
 #include <bit>
@@ -54,7 +55,7 @@ void checkEntityOptions(const EntityOptions& options) {
     requireWithin(options.mesh.fadeProgress, 0, 1, "the progress of a fade");
     requireWithin(options.mesh.shellShrink.value_or(0), 0, std::numeric_limits<float>::max(),
                   "a shell's shrink");
-    if (!(std::abs(options.clock.offset) <= kLatestTime && std::abs(options.clock.rate) <= kLatestTime))
+    if (!isInRange(options.clock))
         fail(ErrorKind::invalidArgument, "a clock's offset and rate must be within {} of zero", kLatestTime);
     if (options.forcedTier.value_or(0) < 0)
         fail(ErrorKind::invalidArgument, "a forced tier cannot be negative, but is {}", *options.forcedTier);

@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "formats/scene/timeline.hpp"
 #include "formats/splat_streams.hpp"
 #include "scene/scene_state.hpp"
 #include "scene/tier_set.hpp"
@@ -195,19 +196,9 @@ Bounds Scene::splatBounds(Entity entity) const {
 std::optional<Clip> Scene::timeline() const {
     const std::scoped_lock lock(*state_->entities);
     std::optional<Clip> all;
-    for (const Registry::Member* member : state_->entities->registry.inDrawOrder()) {
-        const std::optional<Clip>& own = member->asset->gpu->facts().clip;
-        const auto& [offset, rate, loops] = member->options.clock;
-        if (!own || rate == 0)
-            continue;
-        const double end =
-            loops ? own->duration / std::abs(rate) : ((rate > 0 ? own->duration : 0) - offset) / rate;
-        const double frameRate = std::min(own->frameRate * std::abs(rate), kMaxFrameRate);
-        const Clip seen{std::max(end, 1 / frameRate), frameRate, own->isSequence};
-        all = all ? Clip{std::max(all->duration, seen.duration), std::max(all->frameRate, seen.frameRate),
-                         all->isSequence && seen.isSequence}
-                  : seen;
-    }
+    for (const Registry::Member* member : state_->entities->registry.inDrawOrder())
+        if (const std::optional<Clip>& clip = member->asset->gpu->facts().clip)
+            includeInTimeline(all, *clip, member->options.clock);
     return all;
 }
 

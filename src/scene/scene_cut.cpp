@@ -206,6 +206,8 @@ void SceneCut::addRequests(ViewRequests& requests) {
         const Extent& extent = instances_[instance].root->nodes.front().extent;
         requests.addRay(asset, (extent.low + extent.high) / 2.0F, ray);
         cut_.addRequests(instance, requests.isLive, requests.assets[asset].requests);
+        if (auto ahead = requests.isLive ? cut_.lookAhead(instance) : nullptr)
+            requests.assets[asset].ahead.push_back(std::move(ahead));
     }
     requests.pages = cut_.pages();
 }

@@ -418,8 +418,8 @@ void Cut::refine() {
 }
 
 float Cut::fadeStepOf(const Visit& visit) const {
-    // A node that would spend much of its life in a fade is better off without.
-    if (secondsOf(visit.node->period.length()) < 2 * kFadeSeconds)
+    // A node that is soon gone would spend much of its life in fades, and much of the budget on them.
+    if (secondsOf(visit.node->period.length()) < 8 * kFadeSeconds)
         return 1;
     const float step = rules_.seconds / kFadeSeconds;
     // In a headset the eyes hold a node still while the head turns, so its motion hides nothing.
@@ -529,16 +529,16 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
     const Visit& visit = now_.visits[number];
     const Node& node = *visit.node;
     const std::optional<Playback>& playback = now_.playbacks[visit.instance];
-    // A moment that only stands in for the wanted one is not made any better.
-    if (playback && !(node.period.contains(playback->playhead.instant().tick) &&
-                      node.period.contains(playback->drawn.tick)))
-        above.isWanted = false;
+    if (playback && !node.period.contains(playback->drawn.tick))
+        return;
+    // A moment that only stands in for the wanted one keeps its coarsest nodes, and is not made any better.
+    const bool standsIn = playback && !node.period.contains(playback->playhead.instant().tick);
+    above.isWanted = above.isWanted && !(standsIn && above.parent);
     if (above.isWanted ? !visit.isInView && !(above.isLive && above.parent) : !visit.isReached)
         return;
     const float log2Pixels = log2PixelsOf(visit, above.parent);
-    const Showing showing =
-        playback && above.isWanted ? playback->playhead.showingOf(node.period) : Showing{};
-    if (visit.wantsPage && above.isWanted)
+    const Showing showing = playback && !standsIn ? playback->playhead.showingOf(node.period) : Showing{};
+    if (visit.wantsPage && above.isWanted && !(standsIn && node.splats > 0))
         requests.push_back({.part = {node.childPage, visit.page, visit.index(), Part::Kind::nodePage},
                             .isCoarsest = !above.parent && node.splats == 0,
                             .log2Pixels = log2Pixels,
@@ -572,11 +572,8 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
             request(visit.firstChild + child, above, requests);
 }
 
-void Cut::addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) {
-    const auto root = static_cast<std::uint32_t>(instance);
-    request(root, {.isLive = isLive}, requests);
-    if (isLive && now_.playbacks[root])
-        requestAhead(look(*now_.visits[root].page, 0, root, kNone, nullptr), nullptr, requests);
+void Cut::addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const {
+    request(static_cast<std::uint32_t>(instance), {.isLive = isLive}, requests);
 }
 
 } // namespace stipple::inline select

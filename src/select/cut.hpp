@@ -95,9 +95,12 @@ public:
     /// Later frames refine hidden nodes less. These replace all earlier ones, and outlast forget().
     void setVisibilities(std::span<const NodeVisibility> visibilities);
 
-    /// These three take the place that an instance had in the last call of advance().
+    /// These four take the place that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
-    void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests);
+    void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const;
+
+    /// Returns null for a still, and the same object for as long as it will do.
+    std::shared_ptr<const LookAhead> lookAhead(std::size_t instance);
 
     /// Returns the moment that a clip's nodes are of, or null for a still. Until the wanted moment has a
     /// whole picture, it is the last that had.
@@ -177,6 +180,10 @@ private:
 
         /// Whether `drawn` has a whole picture.
         bool isWhole = false;
+
+        /// This was worked out at that time on the wall's clock.
+        std::shared_ptr<const LookAhead> ahead;
+        double lookedAt = 0;
     };
 
     struct Frame {
@@ -217,7 +224,7 @@ private:
 
     // These are in cut_in_time.cpp.
     Playback playbackOf(const TreeInstance& instance, std::uint32_t last) const;
-    void requestAhead(Visit visit, const Visit* parent, std::vector<Request>& requests);
+    void requestAhead(Visit visit, const Visit* parent, const Playback& playback, LookAhead& ahead) const;
 
     NodeKey keyOf(const Visit& visit) const;
 

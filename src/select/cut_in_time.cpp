@@ -30,14 +30,14 @@ bool hasWholePicture(const NodePage& page, std::uint32_t index, Tick tick) {
 
 /// `last` is the instance's place in the last frame.
 Cut::Playback Cut::playbackOf(const TreeInstance& instance, std::uint32_t last) const {
-    const std::optional<Playback> before = last == kNone ? std::nullopt : last_.playbacks[last];
-    Playback playback{before ? before->playhead
-                             : Playhead(instance.clip.value_or(Period{}), instance.instant, rules_.now),
-                      instance.instant, hasWholePicture(*instance.root, 0, instance.instant.tick)};
+    const Playback opening{Playhead(instance.clip.value_or(Period{}), instance.instant, rules_.now)};
+    Playback playback = last == kNone ? opening : last_.playbacks[last].value_or(opening);
     playback.playhead.moveTo(instance.instant, rules_.now);
-    if (!playback.isWhole && before && before->isWhole &&
-        hasWholePicture(*instance.root, 0, before->drawn.tick))
-        return {playback.playhead, before->drawn, true};
+    const bool isWhole = hasWholePicture(*instance.root, 0, instance.instant.tick);
+    if (isWhole || !playback.isWhole || !hasWholePicture(*instance.root, 0, playback.drawn.tick)) {
+        playback.drawn = instance.instant;
+        playback.isWhole = isWhole;
+    }
     return playback;
 }
 
@@ -52,18 +52,36 @@ std::uint64_t Cut::lateClips() const {
     });
 }
 
+std::shared_ptr<const LookAhead> Cut::lookAhead(std::size_t instance) {
+    // A second of a sequence has thirty times the nodes of a frame, so while all goes well they are listed
+    // less often.
+    constexpr double kSecondsPerLook = 0.06;
+    std::optional<Playback>& playback = now_.playbacks[instance];
+    if (!playback)
+        return nullptr;
+    const bool goesWell = playback->playhead.isRunning() && playback->isWhole &&
+                          playback->drawn == playback->playhead.instant();
+    if (playback->ahead && goesWell && rules_.now < playback->lookedAt + kSecondsPerLook)
+        return playback->ahead;
+    LookAhead ahead{.pages = {instances_[instance].root}};
+    ahead.requests.reserve(playback->ahead ? playback->ahead->requests.size() * 9 / 8 : 0);
+    requestAhead(look(*ahead.pages[0], 0, static_cast<std::uint32_t>(instance), kNone, nullptr), nullptr,
+                 *playback, ahead);
+    if (!playback->ahead || playback->ahead->requests != ahead.requests)
+        playback->ahead = std::make_shared<const LookAhead>(std::move(ahead));
+    playback->lookedAt = rules_.now;
+    return playback->ahead;
+}
+
 /// Cuts the moments to come as this frame's camera would, at the error that its budget reached. `parent` is
 /// the nearest ancestor with content.
-void Cut::requestAhead(Visit visit, const Visit* parent, std::vector<Request>& requests) {
+void Cut::requestAhead(Visit visit, const Visit* parent, const Playback& playback, LookAhead& ahead) const {
     const Node& node = *visit.node;
-    const std::optional<Playback>& playback = now_.playbacks[visit.instance];
-    if (!playback)
-        return;
-    const Showing showing = playback->playhead.showingOf(node.period);
+    const Showing showing = playback.playhead.showingOf(node.period);
     // The camera may turn, so the coarsest nodes are fetched wherever they lie.
     if (parent ? showing.dueIn > kDetailSecondsAhead || !visit.isInView : showing.dueIn > kCoarseSecondsAhead)
         return;
-    const bool isInCut = node.period.contains(playback->drawn.tick);
+    const bool isInCut = node.period.contains(playback.drawn.tick);
     Request request{.part = contentOf(*visit.page, visit.index()),
                     .need = Need::ahead,
                     .isCoarsest = !parent,
@@ -71,7 +89,7 @@ void Cut::requestAhead(Visit visit, const Visit* parent, std::vector<Request>& r
                     .showing = showing};
     if (node.splats > 0) {
         if (!parent || !isInCut)
-            requests.push_back(request);
+            ahead.requests.push_back(request);
         visit.error = errorOf(visit, parent ? std::optional(parent->error) : std::nullopt);
         // Beneath still splats every node has the same period, so the cut has asked for all that it will
         // need.
@@ -87,14 +105,15 @@ void Cut::requestAhead(Visit visit, const Visit* parent, std::vector<Request>& r
     if (node.childPage != kNoPart) {
         request.part = {node.childPage, page, visit.index(), Part::Kind::nodePage};
         request.isCoarsest = node.splats == 0 && !parent;
-        requests.push_back(request);
+        ahead.requests.push_back(request);
         const auto loaded = std::static_pointer_cast<NodePage>(page->link(visit.index()));
         if (!loaded)
             return;
-        page = now_.pages.emplace_back(loaded).get();
+        page = ahead.pages.emplace_back(loaded).get();
     }
     for (std::uint32_t child = 0; child < node.childCount; ++child)
-        requestAhead(look(*page, node.firstChild + child, visit.instance, kNone, &visit), parent, requests);
+        requestAhead(look(*page, node.firstChild + child, visit.instance, kNone, &visit), parent, playback,
+                     ahead);
 }
 
 } // namespace stipple::inline select

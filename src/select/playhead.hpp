@@ -30,6 +30,7 @@ public:
     void moveTo(const Instant& instant, double now);
 
     const Instant& instant() const { return instant_; }
+    bool isRunning() const { return isRunning_; }
 
     /// Returns when a period is next on show, if the clip plays on and then starts over.
     Showing showingOf(const Period& period) const;

@@ -67,6 +67,14 @@ struct Request {
     bool operator==(const Request&) const = default;
 };
 
+/// What the moments to come will need of one clip.
+struct LookAhead {
+    std::vector<Request> requests;
+
+    /// These keep the requested nodes alive.
+    std::vector<std::shared_ptr<NodePage>> pages;
+};
+
 /// Where a view stands and looks, in an asset's frame.
 struct ViewRay {
     glm::vec3 eye{0};

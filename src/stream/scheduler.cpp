@@ -141,6 +141,8 @@ Scheduler::Requests Scheduler::addRequests(const ViewRequests& view) {
             residency.rays.push_back(*own.ray);
         residency.isLive |= view.isLive;
         std::vector<Request>& requests = all[id] = own.requests;
+        for (const std::shared_ptr<const LookAhead>& ahead : own.ahead)
+            requests.insert(requests.end(), ahead->requests.begin(), ahead->requests.end());
         if (own.wantsCoarsest)
             for (const Part& part : residency.catalogue.coarsestParts())
                 requests.push_back({.part = part, .isCoarsest = true, .log2Pixels = -32});

@@ -32,13 +32,14 @@ struct ViewRequests {
     struct OfAsset {
         std::optional<ViewRay> ray;
         std::vector<Request> requests;
+        std::vector<std::shared_ptr<const LookAhead>> ahead;
 
         /// Whether it wants a coarse picture of the whole asset, in view or not.
         bool wantsCoarsest = false;
 
         /// A new ray alone is no reason to plan again.
         bool operator==(const OfAsset& other) const {
-            return requests == other.requests && wantsCoarsest == other.wantsCoarsest;
+            return requests == other.requests && ahead == other.ahead && wantsCoarsest == other.wantsCoarsest;
         }
     };
 

@@ -1,6 +1,7 @@
 // Clips as views draw them. tests/stream has their playback over a slow link.
 
 #include "scene/scene_fixture.hpp"
+#include "support/clip_files.hpp"
 #include "support/made_clips.hpp"
 #include "support/save_ply.hpp"
 
@@ -61,6 +62,17 @@ TEST_F(Clips, MatchTheOracleAtAnyMomentOfAnyLength) {
         const Entity entity = scene.add(scene.upload(clip));
         for (const double time : {0.0, 0.41 * duration, 0.97 * duration})
             EXPECT_GT(psnrAt(time, {{momentOf(clip, time)}}), 55) << time;
+        scene.remove(entity);
+    }
+}
+
+TEST_F(Clips, EachDialectMatchesTheOracle) {
+    for (const ClipDialect dialect : kClipDialects) {
+        const Splats clip = reducedTo(dialect, randomClip({.count = 1500, .shDegree = 1}, 2));
+        const Entity entity = scene.add(
+            scene.load(folder.write(fileNameOf(dialect), clipFile(dialect, clip)), {.duration = 2}));
+        for (const double time : {0.1, 0.93, 1.9})
+            EXPECT_GT(psnrAt(time, {{momentOf(clip, time)}}), 55) << fileNameOf(dialect) << " at " << time;
         scene.remove(entity);
     }
 }

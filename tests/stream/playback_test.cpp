@@ -109,6 +109,13 @@ TEST_F(Playback, ASmallCacheGivesUpTheLookAheadBeforeThePicture) {
     EXPECT_LE(world.heldBytes, world.cacheLimit);
 }
 
+TEST_F(Playback, TheHeldPictureOutlastsTheLookAhead) {
+    world.cacheLimit = 40 * 32 * Ground::kNodeSplats;
+    world.settle(camera);
+    world.isLinkDown = true;
+    EXPECT_GT(play(3).late, 0);
+}
+
 TEST_F(Playback, WhatTheBudgetWouldNotDrawIsNotFetchedAhead) {
     world.rules.budget = 5 * Ground::kNodeSplats;
     world.settle(camera);

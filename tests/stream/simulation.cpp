@@ -103,6 +103,8 @@ void Simulation::frame(const Camera& camera) {
     ViewRequests view{.pages = cut.pages(), .isLive = isLive};
     view.addRay(id_, {}, {toGlm(camera.position), toGlm(camera.rotation)[2]});
     cut.addRequests(0, isLive, view.assets[id_].requests);
+    if (auto ahead = isLive ? cut.lookAhead(0) : nullptr)
+        view.assets[id_].ahead.push_back(std::move(ahead));
 
     scheduler.beginRequests(++frames_);
     const Scheduler::Requests requests = scheduler.addRequests(view);

@@ -212,7 +212,8 @@ Splats File::decodeContent(const NodeRecord& node, ByteView bytes, int shDegree)
     return splats;
 }
 
-std::vector<StoredTree> File::readTrees(const ByteSource& source, const Job& job) const {
+std::vector<StoredTree> File::readTrees(const ByteSource& source, const Job& job,
+                                        std::optional<Tick> moment) const {
     // Pages that several nodes share could stand for far more nodes than the file has room for.
     std::uint64_t nodesLeft = header_.fileBytes / sizeof(NodeRecord);
     std::function<std::vector<StoredTree>(const Page&, std::uint32_t, std::uint32_t)> treesOf;
@@ -224,6 +225,10 @@ std::vector<StoredTree> File::readTrees(const ByteSource& source, const Job& job
         std::vector<StoredTree> trees;
         for (std::uint32_t i = first; i < first + count; ++i) {
             const NodeRecord& node = page.nodes[i];
+            if (moment && !node.period.contains(*moment)) {
+                trees.emplace_back();
+                continue;
+            }
             trees.push_back(
                 {node, node.childPage.bytes == 0
                            ? treesOf(page, page.firstChildren[i], node.childCount)
@@ -233,6 +238,8 @@ std::vector<StoredTree> File::readTrees(const ByteSource& source, const Job& job
     };
     std::vector<StoredTree> trees =
         treesOf(decodePage(nullptr, read(source, manifest_.rootPage)), 0, manifest_.rootCount());
+    if (moment)
+        return trees;
     bool countsAgree = topLevelOf(trees[0]) + 1 == manifest_.levels.size() &&
                        (trees.size() == 1 || splatsAt(trees[1], 0) == manifest_.environmentSplats);
     for (std::size_t level = 0; level < manifest_.levels.size(); ++level)

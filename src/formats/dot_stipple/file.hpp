@@ -69,8 +69,10 @@ public:
     /// only if they move.
     Splats decodeContent(const NodeRecord& node, ByteView bytes, int shDegree) const;
 
-    /// Reads every page, and returns the scene's tree and any environment's.
-    std::vector<StoredTree> readTrees(const ByteSource& source, const Job& job) const;
+    /// Reads every page, and returns the scene's tree and any environment's. With a `moment` of a clip, the
+    /// nodes of other times are blank.
+    std::vector<StoredTree> readTrees(const ByteSource& source, const Job& job,
+                                      std::optional<Tick> moment = {}) const;
 
     /// Checks that every byte belongs to one range, and decodes or checks each range.
     void verify(const ByteSource& source, const Job& job) const;

@@ -60,8 +60,12 @@ std::unique_ptr<SplatReader> openDotStipple(const ByteSourcePtr& source, const R
                                             const Job& job) {
     const File file(*source);
     const Manifest& manifest = file.manifest();
-    const std::vector<StoredTree> trees = file.readTrees(*source, job);
-    const auto level = std::min<std::uint32_t>(options.level, topLevelOf(trees[0]));
+    const std::optional<Clip>& clip = manifest.capture.clip;
+    const auto moment =
+        clip && options.time ? std::optional(instantOf(*clip, *options.time).tick) : std::nullopt;
+    const std::vector<StoredTree> trees = file.readTrees(*source, job, moment);
+    const auto level =
+        static_cast<std::uint32_t>(std::min<std::size_t>(options.level, manifest.levels.size() - 1));
     StreamHeader header{manifest.levels[level], std::min(manifest.shDegree, options.maxShDegree),
                         manifest.capture, manifest.levels};
     if (trees.size() > 1 && options.environment) {
@@ -75,9 +79,7 @@ std::unique_ptr<SplatReader> openDotStipple(const ByteSourcePtr& source, const R
     }
     std::vector<NodeRecord> nodes;
     addCut(trees[0], level, nodes);
-    if (options.time && header.capture.clip) {
-        const Tick tick = instantOf(*header.capture.clip, *options.time).tick;
-        std::erase_if(nodes, [&](const NodeRecord& node) { return !node.period.contains(tick); });
+    if (moment) {
         header.maxCount = 0;
         for (const NodeRecord& node : nodes)
             header.maxCount += node.splats;
