@@ -1,6 +1,7 @@
 #include "docs/workplace.hpp"
 
 #include "docs/samples.hpp"
+#include "support/clip_files.hpp"
 #include "support/eventually.hpp"
 #include "support/mesh_files.hpp"
 #include "support/random_splats.hpp"
@@ -42,6 +43,8 @@ Workplace::Workplace(const std::string& directives) : directives_(directives) {
     dance.motions.assign(dance.size(), {.velocity = {1, 0, 0}});
     for (const char* name : {"dance.stipple", "dance/frame_%04d.ply"})
         writeSplats(dance, folder / name);
+    folder.write("dance.splatv",
+                 clipFile(ClipDialect::splatv, reducedTo(ClipDialect::splatv, randomClip({}, 1))));
 
     Model model = modelOf({boxMesh()});
     saveModel(model, folder, "chair.glb");
