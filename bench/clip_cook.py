@@ -27,7 +27,15 @@ def mix(still: Path, frames: list[Path], folder: Path) -> None:
 
     def write(number: int) -> None:
         moved, ply = folder / f"{number}.ply", folder / f"ply/frame_{number:04}.ply"
-        run(STIPPLE, "convert", frames[number], moved, "--scale=0.3", "--rotate=180,0,0", "--translate=2,-0.6,0")
+        run(
+            STIPPLE,
+            "convert",
+            frames[number],
+            moved,
+            "--scale=0.3",
+            "--rotate=180,0,0",
+            "--translate=2,-0.6,0",
+        )
         run(STIPPLE, "convert", still, moved, ply)
         shuffle_rows(ply, number)
         run(STIPPLE, "convert", ply, folder / f"sog/frame_{number:04}.sog")
@@ -47,7 +55,9 @@ def measure(name: str, source: Path, folder: Path, *view: str) -> None:
     run(STIPPLE, "render", cooked, *view, "--fps=30", "-o", folder / "cooked", "--overwrite")
     pictures = [f"{number:05}.png" for number in range(len(frames))]
     scores = [
-        json.loads(run(STIPPLE, "compare", folder / "source" / each, folder / "cooked" / each, "--json"))["psnr"]
+        json.loads(run(STIPPLE, "compare", folder / "source" / each, folder / "cooked" / each, "--json"))[
+            "psnr"
+        ]
         for each in pictures
     ]
     megabytes = sum(path.stat().st_size for path in frames) / 1e6

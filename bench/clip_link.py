@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Plays a cooked clip from nginx over links of several rates, and plots PSNR against the rate.
 
-nginx's own limit is for each request, so all requests also share one relay, which keeps their sum to the rate and
-adds a round trip. Needs Matplotlib for the plot.
+nginx's own limit is for each request, so all requests also share one relay, which keeps their sum to the
+rate and adds a round trip. Needs Matplotlib for the plot.
 """
 
 import argparse
@@ -27,7 +27,9 @@ def nginx(program: str, root: Path, rate: float) -> Iterator[int]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        temporary = " ".join(f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        temporary = " ".join(
+            f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
         Path(folder, "nginx.conf").write_text(
             f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {temporary} "
             f'server {{ listen 127.0.0.1:{port}; root "{root}"; limit_rate {rate:.0f}; }} }}'
@@ -92,7 +94,9 @@ def main() -> None:
     parser.add_argument("cameras", metavar="CAMERAS.json")
     parser.add_argument("duration", type=float, help="the clip's length in seconds")
     parser.add_argument("--seconds", type=float, default=8, help="how long each link is watched")
-    parser.add_argument("--shares", type=float, nargs="+", default=SHARES, help="of the file's bytes a second")
+    parser.add_argument(
+        "--shares", type=float, nargs="+", default=SHARES, help="of the file's bytes a second"
+    )
     parser.add_argument("--tool", default="build/bin/clip_link")
     parser.add_argument("--nginx", default="nginx")
     parser.add_argument("--plot", type=Path, metavar="PNG")
