@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Cooks real sequences, and prints their sizes and their worst frame against its source.
 
-The mixed one is playbot standing beside the moving monkey, as 50 whole frames with shuffled rows. Needs NumPy.
+The mixed one is playbot standing beside the moving monkey, as 50 whole frames with shuffled rows.
+Needs NumPy.
 """
 
 import argparse
