@@ -1,5 +1,5 @@
 # What the libraries link. The installed package looks for these again.
-set(stipple_linked_packages CURL fmt PNG TBB ZLIB)
+set(stipple_linked_packages CURL fmt meshoptimizer PNG TBB ZLIB)
 set(stipple_linked_modules libdeflate libhwy liblz4 libturbojpeg libwebp libzip libzstd nettle)
 
 foreach(package ${stipple_linked_packages})
@@ -14,10 +14,17 @@ foreach(module ${stipple_linked_modules})
     pkg_check_modules(stipple_${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
-# TIFF is the one format that a build may lack, so that the demo needs fewer packages.
+# A build may lack TIFF and coordinate systems, so that the demo needs fewer packages.
 pkg_check_modules(stipple_libtiff-4 IMPORTED_TARGET libtiff-4>=4.5)
 if(stipple_libtiff-4_FOUND)
     list(APPEND stipple_linked_modules libtiff-4)
+endif()
+
+# PROJ is opened at run time, by the name that all releases with its interface share.
+pkg_check_modules(stipple_proj proj>=8)
+if(stipple_proj_FOUND)
+    file(REAL_PATH ${stipple_proj_LIBDIR}/libproj.so stipple_proj_file)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" stipple_proj_file ${stipple_proj_file})
 endif()
 
 # What only their build needs.

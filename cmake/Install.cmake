@@ -29,11 +29,11 @@ if(PROJECT_IS_TOP_LEVEL)
 
     # These are opened at run time, so no scan of the program finds them.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libvulkan1, mesa-vulkan-drivers | vulkan-icd")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ffmpeg, fonts-dejavu-core, libglfw3")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ffmpeg, fonts-dejavu-core, libglfw3, proj-bin")
 
     # For find_package(stipple).
     string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS libcurl4-openssl-dev libdeflate-dev libfmt-dev libhwy-dev
            liblz4-dev libpng-dev libtbb-dev libtiff-dev libturbojpeg0-dev libwebp-dev libzip-dev libzstd-dev
-           nettle-dev pkg-config zlib1g-dev)
+           libmeshoptimizer-dev nettle-dev pkg-config zlib1g-dev)
     include(CPack)
 endif()

@@ -4,12 +4,14 @@
 #include "support/clip_files.hpp"
 #include "support/mesh_files.hpp"
 #include "support/packed.hpp"
+#include "support/rad_files.hpp"
 #include "support/random_splats.hpp"
 
 #include <stipple/convert.hpp>
 #include <stipple/cook.hpp>
 
 #include <fmt/format.h>
+#include <meshoptimizer.h>
 
 #include <algorithm>
 
@@ -94,6 +96,26 @@ Splats twoCohorts() {
     return splats;
 }
 
+/// An external tileset, added to a tile in a region, holds an implicit quadtree with one content.
+Input implicitTileset() {
+    const std::string subtree =
+        R"({"buffers":[{"byteLength":1}],"bufferViews":[{"buffer":0,"byteLength":1}],)"
+        R"("tileAvailability":{"bitstream":0},"contentAvailability":[{"constant":1}],)"
+        R"("childSubtreeAvailability":{"constant":0}})";
+    const Input own = written("tileset.json", fewSplats(0, 1));
+    return {
+        {"tileset.json",
+         R"({"asset":{"version":"1.1"},"geometricError":9,"root":{"refine":"ADD","geometricError":9,)"
+         R"("boundingVolume":{"region":[0,0,1e-6,1e-6,0,9]},"transform":[0,1,0,0,0,0,1,0,1,0,0,0,6378137,0,0,1],)"
+         R"("children":[{"boundingVolume":{"sphere":[0,0,0,2]},"geometricError":1,"content":{"uri":"b.json"}}]}})"},
+        {"b.json",
+         R"({"asset":{"version":"1.0"},"root":{"geometricError":1,"content":{"uri":"{level}{x}.glb"},)"
+         R"("boundingVolume":{"box":[0,0,0,1,0,0,0,1,0,0,0,1]},"implicitTiling":{"subdivisionScheme":"QUADTREE",)"
+         R"("subtreeLevels":2,"availableLevels":2,"subtrees":{"uri":"{y}.subtree"}}}})"},
+        {"0.subtree", "subt" + packed(1U, std::uint64_t{subtree.size()}, std::uint64_t{1}) + subtree + '\1'},
+        {"00.glb", own.at(1).bytes}};
+}
+
 Model meshes() {
     Model model = modelOf({quadMesh(), quadMesh(2, 3)}, Transform::compose({1, 2, 3}));
     model.nodes.push_back({.primitives = {1}});
@@ -143,6 +165,60 @@ Input gltfWithFiles() {
             {"a.bin", floats},
             {"a b.webp", std::string(asText(encodeWebp(texel, 1, {})))},
             written("a.spz", fewSplats(0))[0]};
+}
+
+/// A triangle and three splats share compressed views, and the rotations are sparse.
+Input compressedGltf() {
+    const std::array<unsigned, 3> indices{0, 1, 2};
+    const std::array<std::uint32_t, 9> items{1, 2, 3, 0xFF000009, 5, 6, 7, 8, 0x40F08081};
+    std::string buffer, views;
+    const auto add = [&](std::string_view keys, const auto& encode) {
+        Bytes bytes(512);
+        bytes.resize(encode(bytes.data(), bytes.size()));
+        views += fmt::format(R"({{"extensions": {{"KHR_meshopt_compression": {{"buffer": 0, "byteOffset": {},
+"byteLength": {}, "count": 3, {}}}}}}},)",
+                             buffer.size(), bytes.size(), keys);
+        buffer += asText(bytes);
+    };
+    add(R"("mode": "ATTRIBUTES", "byteStride": 12, "filter": "EXPONENTIAL")",
+        [&](auto... room) { return meshopt_encodeVertexBuffer(room..., items.data(), 3, 12); });
+    add(R"("mode": "ATTRIBUTES", "byteStride": 4, "filter": "COLOR")",
+        [&](auto... room) { return meshopt_encodeVertexBuffer(room..., &items[6], 3, 4); });
+    add(R"("mode": "TRIANGLES", "byteStride": 2)",
+        [&](auto... room) { return meshopt_encodeIndexBuffer(room..., indices.data(), 3); });
+    add(R"("mode": "INDICES", "byteStride": 4)",
+        [&](auto... room) { return meshopt_encodeIndexSequence(room..., indices.data(), 3); });
+    views.pop_back();
+    return {
+        {"compressed.gltf", R"({"asset": {}, "buffers": [{"uri": "a.bin"}], "bufferViews": [)" + views + R"(],
+"meshes": [{"primitives": [{"indices": 2, "attributes": {"POSITION": 0, "COLOR_0": 3}},
+  {"attributes": {"POSITION": 0, "_SCALE": 0, "_ROTATION": 3, "COLOR_0": 1},
+   "extensions": {"KHR_gaussian_splatting": {}}}]}],
+"accessors": [{"bufferView": 0, "count": 3, "type": "VEC3", "componentType": 5126},
+  {"bufferView": 1, "count": 3, "type": "VEC4", "componentType": 5121, "normalized": true},
+  {"bufferView": 2, "count": 3, "type": "SCALAR", "componentType": 5123},
+  {"count": 3, "type": "VEC4", "componentType": 5121, "sparse": {"count": 3, "values": {"bufferView": 1},
+   "indices": {"bufferView": 3, "componentType": 5125}}}]})"},
+        {"a.bin", buffer}};
+}
+
+/// A root and its child share an SH palette. The child's chunk is a file of its own.
+Input radTree() {
+    const std::string range = R"(,"min":-2,"max":1)";
+    RadChunk child{1,
+                   {{"center", "f32_lebytes", "abcdefghi@@@"},
+                    {"alpha", "f16", "8;", "", false},
+                    {"rgb", "r8_delta", "abc", range},
+                    {"scales", "ln_0r8", "abc", range, false},
+                    {"orientation", "oct88r8", "abc", "", false},
+                    {"sh_label", "u32", packed(0U), "", false},
+                    {"child_count", "u16", packed('\0', '\0'), "", false}}};
+    RadChunk root = child;
+    root.arrays.back().bytes[0] = 1;
+    root.arrays.push_back({"sh1_code", "s8", "abcdefghi", range});
+    child.filename = "tree-1.radc";
+    return {{"tree.rad", radFile({root, child}, R"(,"lodTree":true,"maxSh":1,"shCodeCount":1)")},
+            {child.filename, radChunkFile(child, 1)}};
 }
 
 constexpr std::string_view kEarlySog = R"({
@@ -223,6 +299,7 @@ std::vector<Sample> makeSamples() {
         {"stipple", written("leaf.stipple", fewSplats(1))},
         {"stipple", written("levels.stipple", fewSplats(0, 70))},
         {"stipple", written("clip.stipple", twoCohorts())},
+        {"tileset", implicitTileset()},
         {"untoldgs", cooked("plain.untoldgs", fewSplats(0), {})},
         {"untoldgs", cooked("pages.untoldgs", fewSplats(1, 300), {.chunkSplats = 512})},
         {"untoldgs", cooked("levels.untoldgs", fewSplats(2, 32),
@@ -230,6 +307,8 @@ std::vector<Sample> makeSamples() {
         {"gltf", written("splats.glb", fewSplats(1))},
         {"gltf", {{"meshes.glb", glbOf(meshes())}}},
         {"gltf", gltfWithFiles()},
+        {"gltf", compressedGltf()},
+        {"rad", radTree()},
         {"untold", untold(1, 0)},
         {"untold", untold(4, 1)},
         {"scene", sceneFiles()},

@@ -31,6 +31,7 @@ constexpr auto kReaders = std::to_array<Reader>({
     {"gltf", checkModel},      {"untold", checkModel},        {"untold", checkModel, kServer},
     {"untold", checkLinks},    {"scene", checkScene},         {"scene", checkScene, kServer},
     {"scene", checkSplats},    {"scene", checkTiles},         {"cameras", checkCameras},
+    {"rad", checkSplats},      {"tileset", checkSplats},      {"tileset", checkTree, kServer},
 });
 
 class MemoryStorage final : public Storage {

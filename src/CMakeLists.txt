@@ -5,10 +5,16 @@ stipple_layer(io USES core
 stipple_layer(formats USES io
               LIBRARIES PkgConfig::stipple_libhwy PkgConfig::stipple_liblz4 PkgConfig::stipple_libturbojpeg
                         PkgConfig::stipple_libwebp PkgConfig::stipple_nettle PNG::PNG
+                        meshoptimizer::meshoptimizer
               HEADERS FastFloat::fast_float nlohmann_json::nlohmann_json)
 if(stipple_libtiff-4_FOUND)
     target_link_libraries(stipple_formats PRIVATE PkgConfig::stipple_libtiff-4)
     set_source_files_properties(formats/image/tiff.cpp PROPERTIES COMPILE_DEFINITIONS STIPPLE_HAS_TIFF)
+endif()
+if(stipple_proj_FOUND)
+    target_link_libraries(stipple_formats PRIVATE ${CMAKE_DL_LIBS})
+    set_source_files_properties(formats/geo/proj.cpp PROPERTIES INCLUDE_DIRECTORIES "${stipple_proj_INCLUDE_DIRS}"
+                                COMPILE_DEFINITIONS STIPPLE_PROJ_LIBRARY="${stipple_proj_file}")
 endif()
 stipple_layer(cook USES formats)
 stipple_layer(select USES core)

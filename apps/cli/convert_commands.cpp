@@ -142,13 +142,25 @@ void addConvert(CLI::App& app, Console& console) {
     command
         .add_option("PATHS", arguments->paths,
                     "SOURCE... OUTPUT. The output ends in .stipple, .ply, .compressed.ply, .spz, .sog,\n"
-                    "meta.json, lod-meta.json, .untoldgs, .splat or .glb. A name such as\n"
-                    "out_%04d.sog gets a file for each frame of a clip")
+                    "meta.json, lod-meta.json, tileset.json, .untoldgs, .splat or .glb.\n"
+                    "A name such as out_%04d.sog gets a file for each frame of a clip")
         ->required()
         ->type_name("");
     addSharedFlags(command, *arguments);
     command.add_flag("--upright", options.upright,
                      "Turn the capture so that it stands upright in the output's format");
+    addFlag(command, "--place", "LAT,LON,HEIGHT[,HEADING]",
+            "Put a local capture's zero there, upright: degrees, and metres above the ellipsoid",
+            [&options](const std::string& text) {
+                const std::vector<double> numbers = parseNumbers(text, {3, 4});
+                options.place = {numbers[0], numbers[1], numbers[2]};
+                options.heading = numbers.size() > 3 ? numbers[3] : 0;
+            });
+    command
+        .add_option("--to-crs", options.toCrs, "Reproject into this system, or into metres around a place")
+        ->type_name("CODE|local");
+    command.add_flag("--plain-tiles", options.plainTiles,
+                     "Write a tileset's tiles as plain glTF, and not as SPZ");
     addFlag(command, "--fps", "N", "Frames a second of a sequence that is written; the clip's by default",
             [&options](const std::string& text) { options.fps = parseFrameRate(text); })
         ->excludes("--time");

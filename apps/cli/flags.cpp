@@ -192,6 +192,8 @@ void addReadFlags(CLI::App& command, ReadOptions& options) {
     command.add_flag_callback(
         "--no-environment", [&options] { options.environment = false; },
         "Leave out the environment of a Streamed SOG, such as its sky");
+    command.add_option("--crs", options.crs, "What the source's coordinates are, such as EPSG:32633")
+        ->type_name("CODE");
     addFlag(command, "--source-fps", "N", "Frames a second of a sequence of files; 30 by default",
             [&options](const std::string& text) { options.sourceFps = parseFrameRate(text); });
     addFlag(command, "--duration", "SECONDS", "The length of a clip whose clock runs from 0 to 1",

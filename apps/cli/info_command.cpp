@@ -1,5 +1,8 @@
 #include "commands.hpp"
 
+#include <stipple/error.hpp>
+#include <stipple/text.hpp>
+
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -28,8 +31,43 @@ std::string sizeOf(std::uint64_t bytes) {
     return fmt::format("{:.1f} {}", size, kUnits[unit]);
 }
 
-/// Every value is a number or a fixed word, so nothing needs escaping.
-std::string asJson(const SourceInfo& info) {
+/// A source can be described even if PROJ is missing, or does not know its system.
+std::optional<CrsInfo> crsOf(const Georeference& georeference, Console& console) {
+    try {
+        return georeference.crs.empty() ? std::nullopt : std::optional(describeCrs(georeference.crs));
+    } catch (const Error& error) {
+        console.warn(error.what());
+        return std::nullopt;
+    }
+}
+
+/// Returns what the heights of the source's positions count from, or nothing if that is not known.
+std::string_view heightsOf(const Georeference& georeference, const std::optional<CrsInfo>& crs) {
+    if (georeference.place || (crs && crs->verticalDatum.empty()))
+        return "ellipsoid";
+    return crs ? "sea" : "";
+}
+
+std::string textOrNull(std::string_view text) {
+    std::string escaped;
+    for (const char letter : printable(std::string(text)))
+        escaped += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+    return text.empty() ? "null" : '"' + escaped + '"';
+}
+
+std::string asJson(const Georeference& georeference, const std::optional<CrsInfo>& crs) {
+    if (georeference.empty())
+        return "null";
+    const std::optional<Place>& place = georeference.place;
+    const CrsInfo known = crs.value_or(CrsInfo{});
+    return fmt::format(
+        R"({{"place": {}, "crs": {}, "name": {}, "unit": {}, "heights": {}, "verticalDatum": {}}})",
+        place ? fmt::format("[{}, {}, {}]", place->latitude, place->longitude, place->height) : "null",
+        textOrNull(georeference.crs), textOrNull(known.name), textOrNull(place ? "metre" : known.unit),
+        textOrNull(heightsOf(georeference, crs)), textOrNull(known.verticalDatum));
+}
+
+std::string asJson(const SourceInfo& info, const std::optional<CrsInfo>& crs) {
     const auto list = [](const auto& values) { return fmt::format("[{}]", fmt::join(values, ", ")); };
     const auto box = [&](const Bounds& bounds) {
         return fmt::format(R"({{"min": {}, "max": {}}})", list(bounds.empty() ? Vec3{} : bounds.min),
@@ -50,13 +88,14 @@ std::string asJson(const SourceInfo& info) {
                                   : R"("duration": 0, "frameRate": null, "isSequence": false)";
     return fmt::format(
         R"({{"format": "{}", "splats": {}, "shDegree": {}, "model": "{}", )"
-        R"("bounds": {}, "levels": {}, "up": {}, "environmentSplats": {}, "bytes": {}, "bulk": {}, {}, {}}})",
+        R"("bounds": {}, "levels": {}, "up": {}, "environmentSplats": {}, "bytes": {}, "bulk": {}, {}, {}, )"
+        R"("georeference": {}}})",
         info.format, info.levels[0], info.shDegree, nameOf(info.model), box(info.bounds), list(info.levels),
-        info.up ? list(*info.up) : "null", info.environmentSplats, info.bytes, box(info.bulk), estimate,
-        time);
+        info.up ? list(*info.up) : "null", info.environmentSplats, info.bytes, box(info.bulk), estimate, time,
+        asJson(info.georeference, crs));
 }
 
-std::string asText(const SourceInfo& info) {
+std::string asText(const SourceInfo& info, const std::optional<CrsInfo>& crs) {
     std::vector<std::string> lines;
     const auto add = [&](std::string_view label, const auto& value) {
         lines.push_back(fmt::format("{:<11}{}", label, value));
@@ -82,6 +121,16 @@ std::string asText(const SourceInfo& info) {
         add("bounds", point(info.bounds.min) + "  to  " + point(info.bounds.max));
     if (!info.bulk.empty())
         add("bulk", point(info.bulk.min) + "  to  " + point(info.bulk.max));
+    const auto& [place, code] = info.georeference;
+    if (place)
+        add("place", fmt::format("latitude {:.8f}, longitude {:.8f}, {:.3f} m above the ellipsoid",
+                                 place->latitude, place->longitude, place->height));
+    if (!code.empty())
+        add(place ? "came in" : "system",
+            printable(crs ? fmt::format("{:.80}  ({}; unit: {})", code, crs->name, crs->unit) : code));
+    if (crs && !place)
+        add("heights", crs->verticalDatum.empty() ? "above the ellipsoid"
+                                                  : "above the sea: " + printable(crs->verticalDatum));
     if (info.up)
         add("up", point(*info.up));
     if (const std::optional<FirstView>& view = info.firstView) {
@@ -109,7 +158,8 @@ void addInfoCommand(CLI::App& app, Console& console) {
     addTimeFlag(command, arguments->options.read.time);
     command.callback([arguments, &console] {
         const SourceInfo info = inspect(arguments->source, arguments->options, console.control());
-        console.result(arguments->json ? asJson(info) : asText(info));
+        const std::optional<CrsInfo> crs = crsOf(info.georeference, console);
+        console.result(arguments->json ? asJson(info, crs) : asText(info, crs));
         if (arguments->options.verify && !arguments->json)
             console.result("verified   yes");
     });

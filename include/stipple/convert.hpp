@@ -84,6 +84,20 @@ struct ConvertOptions {
 
     /// The frames a second of a sequence that is written. By default it is the clip's own rate.
     std::optional<double> fps;
+
+    /// Whether the tiles of a tileset.json are plain glTF, which three.js reads, and not SPZ, which CesiumJS
+    /// needs.
+    bool plainTiles = false;
+
+    /// Stands the capture upright and puts its zero here. Its units are taken for metres.
+    std::optional<Place> place;
+
+    /// With a place, the upright capture's z points this many degrees clockwise from north.
+    double heading = 0;
+
+    /// Reprojects a georeferenced capture into this system. "local" gives metres around a place within it.
+    /// This and `place` come just before the decimation.
+    std::string toCrs;
 };
 
 struct ConvertReport {
@@ -100,8 +114,8 @@ struct ConvertReport {
 };
 
 /// Merges `sources` and writes the format that `output` names: .stipple, .ply, .compressed.ply, .spz, .sog,
-/// meta.json, lod-meta.json, .untoldgs, .splat or .glb. The output is replaced whole or not at all, and may
-/// be a source. It is an error if no splat is left to write.
+/// meta.json, lod-meta.json, tileset.json, .untoldgs, .splat or .glb. The output is replaced whole or not at
+/// all, and may be a source. It is an error if no splat is left to write.
 ///
 /// A .stipple holds any clip, and a .ply one of moving splats. A name with a number's place in it, such as
 /// out_%04d.sog, gets a file for each frame. Any other output needs ReadOptions::time to choose a moment.

@@ -18,7 +18,8 @@ struct OrthophotoFiles {
 };
 
 /// Draws an orthographic camera, such as that of Scene::topDown(), in tiles that each have the whole budget.
-/// A GeoTIFF's easting is along the camera's right, and its northing toward the top of the picture.
+/// A GeoTIFF has the coordinates of Scene::georeference(), if the camera looks straight down on the Earth.
+/// Otherwise its easting is along the camera's right, and its northing toward the top of the picture.
 /// Returns how many splats were drawn in all.
 std::uint64_t writeOrthophoto(const Scene& scene, const Camera& camera, const OrthophotoFiles& files,
                               ViewOptions options = {}, const JobControl& control = {});

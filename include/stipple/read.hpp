@@ -50,6 +50,10 @@ struct ReadOptions {
     /// The length in seconds of a clip whose file has a clock from 0 to 1. If it is not set it is taken to be
     /// 1, with a warning.
     std::optional<double> duration;
+
+    /// The coordinate system of the source's positions, such as "EPSG:32633", in place of the one that it
+    /// states. A source that has a place, such as a tileset, keeps that.
+    std::string crs;
 };
 
 struct SourceInfo {
@@ -83,6 +87,9 @@ struct SourceInfo {
 
     /// It is set if the source changes with time. The counts and boxes are then those of all its moments.
     std::optional<Clip> clip;
+
+    /// It is empty unless the source, or ReadOptions::crs, says where on the Earth it lies.
+    Georeference georeference;
 };
 
 struct InspectOptions {

@@ -42,6 +42,9 @@ public:
     /// It is set if the asset changes with time. Its count and box are then those of all its moments.
     std::optional<Clip> clip() const;
 
+    /// It is of the asset's own frame, and may be empty.
+    Georeference georeference() const;
+
     /// What it takes of the pool now.
     std::uint64_t gpuBytes() const;
 
@@ -145,7 +148,8 @@ struct Listing {
         /// Its place in `file.entities`. A `.untold` with links makes several parts of one.
         std::size_t index = 0;
 
-        /// Where the mesh file puts it. The entity's transform is the listed one times this.
+        /// Where the mesh file puts it, or its georeference. The entity's transform is the listed one times
+        /// this.
         Transform transform;
 
         /// The id that its link has in that `.untold`.
@@ -272,6 +276,10 @@ public:
     /// Returns the time by which every entity has played its clip through, and the highest of their frame
     /// rates, both on the views' clock. A scene without clips has none.
     std::optional<Clip> timeline() const;
+
+    /// Returns where the scene's coordinates lie on the Earth. They are those of the first georeferenced
+    /// source that addSource() or addListing() added, and these put later ones in their places among them.
+    Georeference georeference() const;
 
     /// From all sources so far.
     std::uint64_t bytesRead() const;

@@ -2,6 +2,7 @@
 
 #include <stipple/clip.hpp>
 #include <stipple/geometry.hpp>
+#include <stipple/georeference.hpp>
 
 #include <array>
 #include <cstddef>
@@ -89,6 +90,9 @@ struct Splats {
     /// It is set if the splats change with time. `motions` then has one for each splat, and else none.
     std::optional<Clip> clip;
     std::vector<Motion> motions;
+
+    /// It says where the positions, with the origin added, lie on the Earth. Clear it when you move them.
+    Georeference georeference;
 
     std::size_t size() const { return items.size(); }
     bool empty() const { return items.empty(); }

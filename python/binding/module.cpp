@@ -79,6 +79,10 @@ py::object fieldsOf(const std::optional<Clip>& clip) {
                     "is_sequence"_a = clip->isSequence);
 }
 
+std::optional<Vec3> numbersOf(const std::optional<Place>& place) {
+    return place ? std::optional(Vec3{place->latitude, place->longitude, place->height}) : std::nullopt;
+}
+
 py::tuple fieldsOf(const ConvertReport& report) {
     return py::make_tuple(report.splatsRead, report.splatsWritten, py::bytes(report.path), report.frames);
 }
@@ -119,6 +123,7 @@ Splats splatsOf(const py::dict& from) {
     take(from, "training_pixel", splats.trainingPixel);
     take(from, "up", splats.up);
     take(from, "comments", splats.comments);
+    splats.georeference = {placeOf(from), valueOf<std::string>(from, "crs")};
     if (const auto clip = valueOf<std::optional<py::dict>>(from, "clip")) {
         splats.clip = clipOf(*clip);
         const py::buffer_info motions = bufferOf("motions");
@@ -134,14 +139,15 @@ py::dict readFile(const std::string& source, const py::dict& from, const Mailbox
         splats = readSplats(source, options, mailbox.control());
         return columnsOf(splats);
     });
-    return py::dict("means"_a = Block(std::move(columns.means)), "quats"_a = Block(std::move(columns.quats)),
-                    "scales"_a = Block(std::move(columns.scales)),
-                    "opacities"_a = Block(std::move(columns.opacities)),
-                    "sh"_a = Block(std::move(columns.sh)), "sh_degree"_a = splats.shDegree,
-                    "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin,
-                    "filter_variance"_a = splats.filterVariance, "training_pixel"_a = splats.trainingPixel,
-                    "up"_a = splats.up, "comments"_a = bytesOf(splats.comments),
-                    "clip"_a = fieldsOf(splats.clip), "motions"_a = Block(std::move(splats.motions)));
+    return py::dict(
+        "means"_a = Block(std::move(columns.means)), "quats"_a = Block(std::move(columns.quats)),
+        "scales"_a = Block(std::move(columns.scales)), "opacities"_a = Block(std::move(columns.opacities)),
+        "sh"_a = Block(std::move(columns.sh)), "sh_degree"_a = splats.shDegree,
+        "model"_a = static_cast<int>(splats.model), "origin"_a = splats.origin,
+        "filter_variance"_a = splats.filterVariance, "training_pixel"_a = splats.trainingPixel,
+        "up"_a = splats.up, "comments"_a = bytesOf(splats.comments),
+        "crs"_a = py::bytes(splats.georeference.crs), "place"_a = numbersOf(splats.georeference.place),
+        "clip"_a = fieldsOf(splats.clip), "motions"_a = Block(std::move(splats.motions)));
 }
 
 py::dict inspectFile(const std::string& source, const py::dict& from, const Mailbox& mailbox) {
@@ -151,6 +157,8 @@ py::dict inspectFile(const std::string& source, const py::dict& from, const Mail
                     "model"_a = static_cast<int>(info.model), "bounds"_a = cornersOf(info.bounds),
                     "up"_a = info.up, "environment_splats"_a = info.environmentSplats, "bytes"_a = info.bytes,
                     "bulk"_a = cornersOf(info.bulk), "clip"_a = fieldsOf(info.clip),
+                    "crs"_a = py::bytes(info.georeference.crs),
+                    "place"_a = numbersOf(info.georeference.place),
                     "first_view"_a = info.firstView ? py::object(fieldsOf(*info.firstView)) : py::none());
 }
 

@@ -61,7 +61,13 @@ inline ReadOptions readOptionsOf(const py::dict& from) {
     take(from, "time", options.time);
     take(from, "source_fps", options.sourceFps);
     take(from, "duration", options.duration);
+    take(from, "crs", options.crs);
     return options;
+}
+
+inline std::optional<Place> placeOf(const py::dict& from) {
+    const auto numbers = valueOf<std::optional<Vec3>>(from, "place");
+    return numbers ? std::optional(Place{(*numbers)[0], (*numbers)[1], (*numbers)[2]}) : std::nullopt;
 }
 
 inline EntityClock clockOf(const py::dict& from) {
@@ -125,6 +131,10 @@ inline ConvertOptions convertOptionsOf(const py::dict& from) {
     take(from, "spz_version", options.spzVersion);
     take(from, "sog_version", options.sogVersion);
     take(from, "fps", options.fps);
+    take(from, "plain_tiles", options.plainTiles);
+    options.place = placeOf(from);
+    take(from, "heading", options.heading);
+    take(from, "to_crs", options.toCrs);
     return options;
 }
 

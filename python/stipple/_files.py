@@ -59,6 +59,7 @@ class Info:
         estimated_up, is_up_sure, kind: As in `FirstView`.
         start: The position and the target of the first camera. A mesh file has none.
         clip: It is None unless the source changes with time. Counts and boxes are then of all its moments.
+        crs, place: As in `Splats`.
     """
 
     format: str
@@ -76,6 +77,8 @@ class Info:
     kind: Kind | None
     start: tuple[Vector, Vector] | None
     clip: Clip | None
+    crs: str | None = None
+    place: Vector | None = None
 
     @property
     def duration(self) -> float:
@@ -139,6 +142,13 @@ def _crop_options(crop: ArrayLike | None) -> dict[str, Any]:
         return {}
     low, high = array_of("crop", crop, (2, 3)).astype(float).tolist()
     return {"crop_min": low, "crop_max": high}
+
+
+def _place_options(place: ArrayLike | None) -> dict[str, Any]:
+    if place is None:
+        return {}
+    given = doubles_of("place", place, (3,), (4,)).tolist()
+    return {"place": given[:3], "heading": given[3] if len(given) == 4 else 0}
 
 
 def _shapes_of(name: str, shapes: ArrayLike | None, shape: tuple[int, ...]) -> list[list[float]]:
@@ -212,6 +222,8 @@ def info(
         kind=view and get_args(Kind)[view["kind"]],
         start=view and _box_of([view["camera"]["position"], view["target"]]),
         clip=clip_of(found["clip"]),
+        crs=found["crs"].decode(errors="replace") or None,
+        place=found["place"] and tuple(found["place"]),
     )
 
 
@@ -225,6 +237,7 @@ def read(
     source_fps: float = 30,
     duration: float | None = None,
     spz_frame: SpzFrame | None = None,
+    crs: str | None = None,
     threads: int | None = None,
     http: Http | None = None,
     progress: Progress | None = None,
@@ -241,14 +254,17 @@ def read(
             a warning.
         spz_frame: The axes of an SPZ file that names none: "rub" as specified, which is the default, or a
             PLY's "rdf".
+        crs: What the source's coordinates are, such as "EPSG:32633", in place of what it states.
         threads: The most to use; by default one for each core. No result depends on it.
         progress: Called on this thread with the fraction that is done and a word for the phase, and last
             with `(1.0, "done")`. An exception from it cancels the call, as Ctrl-C does.
     """
     path = path_of(source)
-    options = read_options(level, sh_degree, spz_frame, environment) | time_options(
-        time, source_fps, duration
-    )
+    options = {
+        **read_options(level, sh_degree, spz_frame, environment),
+        **time_options(time, source_fps, duration),
+        "crs": crs,
+    }
     work = partial(_native.read, path, options)
     return splats_of(_job.run(work, progress=progress, threads=threads, http=http, sources=[path]))
 
@@ -307,6 +323,10 @@ def convert(
     eye: ArrayLike | None = None,
     target: ArrayLike | None = None,
     upright: bool = False,
+    crs: str | None = None,
+    place: ArrayLike | None = None,
+    to_crs: str | None = None,
+    plain_tiles: bool = False,
     decimate: Count | None = None,
     lod_levels: int | None = None,
     effort: int = 2,
@@ -324,7 +344,7 @@ def convert(
     """Merges sources of any size into `output`, which is replaced whole or not at all.
 
     Its name gives the format: .stipple, .ply, .compressed.ply, .spz, .sog, meta.json, lod-meta.json,
-    .untoldgs, .splat or .glb. The options that are not listed here are those of `read`.
+    tileset.json, .untoldgs, .splat or .glb. The options that are not listed here are those of `read`.
 
     A .stipple or a .ply holds a clip, and a name such as out_%04d.sog gets a file for each frame. Any other
     output needs `time` to choose a moment.
@@ -343,6 +363,10 @@ def convert(
         clean: Drops floaters, haze and far islands. `only_floaters` writes those, and nothing else.
         up, eye, target: The direction of the sky and the start camera, in the sources' coordinates.
         upright: Turns the capture so that it stands upright in the output's format.
+        place: Puts a local capture's zero there, upright: a latitude, a longitude, metres above the
+            ellipsoid, and optionally a heading in degrees.
+        to_crs: Reprojects into this system, or with "local" into metres around a place.
+        plain_tiles: Writes a tileset's tiles as plain glTF, and not as SPZ.
         decimate: Merges down to a count, such as 250000 or "250k", or to a share, such as "25%".
         lod_levels: The levels of a Streamed SOG, or the tiers of a .untoldgs.
         effort: How hard to merge, from 0 to 2. Each step down is quicker and looks worse.
@@ -376,6 +400,10 @@ def convert(
         "only_floaters": only_floaters,
         "up": up_of(up),
         "upright": upright,
+        "crs": crs,
+        **_place_options(place),
+        "to_crs": to_crs,
+        "plain_tiles": plain_tiles,
         "min_opacity": min_opacity,
         "lod_levels": lod_levels,
         "effort": effort,

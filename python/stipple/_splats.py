@@ -53,6 +53,9 @@ class Splats:
             is None, drawing estimates it.
         up: (3,) the direction of the sky, or None if it is not known.
         comments: Lines of free text, such as credits.
+        crs: The coordinate system of `origin + means`, such as "EPSG:32633", or None.
+        place: None, or a latitude, a longitude and a height above the ellipsoid. `origin + means` are then
+            metres east, down and north of it, and `crs` is only the system that they came in.
         clip: It is None unless the splats change with time.
         motions: With a clip, (N,) records with the fields below, and otherwise None. It may be given as a
             dict of some of them, with one value for all splats or one for each. The rest mean standing still.
@@ -78,6 +81,8 @@ class Splats:
         training_pixel: float | None = None,
         up: ArrayLike | None = None,
         comments: Iterable[str] = (),
+        crs: str | None = None,
+        place: ArrayLike | None = None,
         clip: Clip | None = None,
         motions: MotionsLike | None = None,
     ) -> None:
@@ -96,6 +101,8 @@ class Splats:
         self.training_pixel = training_pixel
         self.up = None if up is None else doubles_of("up", up, (3,))
         self.comments = [comments] if isinstance(comments, str) else list(comments)
+        self.crs = crs
+        self.place = None if place is None else doubles_of("place", place, (3,))
         if not isinstance(clip, Clip | None):
             raise TypeError(f"clip must be a stipple.Clip, not {type(clip).__name__}")
         if clip is None and motions is not None:
@@ -168,7 +175,7 @@ class Splats:
 
 
 def _capture_of(splats: Splats) -> dict[str, Any]:
-    names = ("origin", "model", "filter_variance", "training_pixel", "up", "comments", "clip")
+    names = ("origin", "model", "filter_variance", "training_pixel", "up", "comments", "crs", "place", "clip")
     return {name: getattr(splats, name) for name in names}
 
 
@@ -186,6 +193,8 @@ def columns_of(splats: Splats) -> dict[str, Any]:
         "training_pixel": checked.training_pixel,
         "up": None if checked.up is None else list(checked.up),
         "comments": [line.encode(errors="surrogateescape") for line in checked.comments],
+        "crs": checked.crs,
+        "place": None if checked.place is None else list(checked.place),
         "clip": None if checked.clip is None else asdict(checked.clip),
         "motions": None if checked.motions is None else checked.motions.view(np.uint8),
     }
@@ -207,6 +216,8 @@ def splats_of(columns: dict[str, Any]) -> Splats:
         training_pixel=columns["training_pixel"],
         up=columns["up"],
         comments=[line.decode(errors="surrogateescape") for line in columns["comments"]],
+        crs=columns["crs"].decode(errors="replace") or None,
+        place=columns["place"],
         clip=clip_of(columns["clip"]),
         motions=None if columns["clip"] is None else np.frombuffer(columns["motions"], MOTION),
     )

@@ -305,3 +305,13 @@ def test_an_environment_is_kept_apart_and_read_with_its_scene():
     assert len(stipple.read("web")) == len(globe()) + 20
     assert len(stipple.read("web", environment=False)) == len(globe())
     assert stipple.convert("web", "a.ply", environment=False).splats_written == len(globe())
+
+
+def test_a_georeference_goes_through_arrays_and_conversions():
+    stipple.convert(globe(20), "a.ply", place=(45, 15, 100, 90), up="z")
+    assert stipple.info("a.ply").place == (45, 15, 100)
+    stipple.convert(stipple.read("a.ply")[:10], "b.stipple", to_crs="EPSG:32633")
+    survey = stipple.read("b.stipple")
+    assert survey.crs == "EPSG:32633" and survey.place is None
+    assert_allclose((survey.origin + survey.means)[0], (500000, 4982950.4, 100), atol=1.1)
+    assert stipple.read("b.stipple", crs="EPSG:32632").crs == "EPSG:32632"

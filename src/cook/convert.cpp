@@ -3,17 +3,20 @@
 #include "cook/dot_stipple_join.hpp"
 #include "cook/edit/filter.hpp"
 #include "cook/edit/floaters.hpp"
+#include "cook/edit/placing.hpp"
 #include "cook/edit/upright.hpp"
 #include "cook/losses.hpp"
 #include "cook/spatial_order.hpp"
 #include "cook/strays.hpp"
 #include "cook/streamed_sog.hpp"
+#include "cook/tileset_cook.hpp"
 #include "cook/untoldgs_cook.hpp"
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/dot_stipple/writer.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/merged_sources.hpp"
 #include "formats/open.hpp"
@@ -26,6 +29,7 @@
 #include "formats/splat/dot_splat.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
+#include "formats/tiles3d/writer.hpp"
 #include "io/file_status.hpp"
 
 #include <stipple/convert.hpp>
@@ -94,6 +98,10 @@ void writeAsStreamedSog(const Writing& w) {
                      {w.options.lodLevels, w.options.effort, w.options.sogVersion}, w.workspace, w.job);
 }
 
+void writeAsTileset(const Writing& w) {
+    cookTileset(*w.reader, w.outputs, w.path, w.options.plainTiles, w.options.effort, w.workspace, w.job);
+}
+
 void writeAsGlb(const Writing& w) {
     writeGlb(*w.reader, w.outputs.create(w.path), w.job);
 }
@@ -131,6 +139,10 @@ FormatLimits limitsOfStreamedSog(const ConvertOptions& options) {
     return streamedSogLimits(options.sogVersion);
 }
 
+FormatLimits limitsOfTileset(const ConvertOptions& options) {
+    return tiles3d::limitsOf(options.plainTiles);
+}
+
 struct OutputFormat {
     std::string_view ending;
     void (*write)(const Writing&);
@@ -152,6 +164,7 @@ constexpr std::array kOutputFormats{
     OutputFormat{".splat", writeAsDotSplat, fixed<kDotSplatLimits>},
     OutputFormat{".sog", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
     OutputFormat{"lod-meta.json", writeAsStreamedSog, limitsOfStreamedSog, atMost<UINT64_MAX>, true},
+    OutputFormat{"tileset.json", writeAsTileset, limitsOfTileset},
     OutputFormat{"meta.json", writeAsSog, limitsOfSog, atMost<kMaxSogSplats>},
     OutputFormat{".untoldgs", writeAsUntoldgs, fixed<kUntoldgsLimits>, atMost<UINT32_MAX>, true, {0, 1, 0}},
 };
@@ -181,9 +194,9 @@ void checkOptions(const ConvertOptions& options, const OutputFormat& format) {
         fail(ErrorKind::invalidArgument, "the effort must be 0, 1 or 2, not {}", options.effort);
     if (options.lodLevels < 0)
         fail(ErrorKind::invalidArgument, "the number of levels cannot be negative");
-    if (options.lodLevels > 0 && format.ending == ".stipple")
-        fail(ErrorKind::invalidArgument,
-             "a .stipple has all levels up to one root, so their number cannot be set");
+    if (options.lodLevels > 0 && (format.ending == ".stipple" || format.ending == "tileset.json"))
+        fail(ErrorKind::invalidArgument, "a {} has all levels up to one root, so their number cannot be set",
+             format.ending);
     if (options.lodLevels > 1 && !format.hasLevels)
         fail(ErrorKind::invalidArgument, "{} holds one level; for {}, write lod-meta.json or .untoldgs",
              format.ending, options.lodLevels);
@@ -319,6 +332,7 @@ public:
             checkOptionsOfSequence(options, format_, output);
         target_ = decimateTargetOf(options);
         limits_ = format_.limits(options);
+        checkPlacing(options, limits_, pattern_.has_value());
         read_.columns = keepsColumns() || !options.conditions.empty();
         read_.environment = read_.environment && options.environment.empty();
     }
@@ -411,7 +425,7 @@ private:
 
         // Each of these steps holds all splats, and hands them to the next one while that fills up.
         Workspace workspace(options.memory, output_);
-        if (cleans() || options.upright || target_)
+        if (cleans() || options.upright || options.place || target_)
             workspace = workspace.half();
         double done = 0;
         const auto next = [&](double share, std::string_view phase = {}) {
@@ -424,6 +438,8 @@ private:
             reader = withoutFloaters(std::move(recording), options.keepsOnlyFloaters, floaters,
                                      next(0.2, "clean"));
         }
+        reader =
+            placed(std::move(reader), options, limits_, workspace, next(options.place ? 0.1 : 0, "read"));
         Transform turn;
         if (options.upright)
             reader = stoodUpright(*reader, format_.sky, limits_, turn, workspace, next(0.1, "read"));
@@ -439,7 +455,8 @@ private:
         reader = limitedTo(most, std::move(reader), !target_ && (filter.mayDrop() || cleans()), path);
         const bool isChanged = target_ || filter.mayDrop() || cleans() || options.upright ||
                                options.transform != Transform{} || read_.level > 0 ||
-                               !options.environment.empty() || pattern_;
+                               !options.environment.empty() || pattern_ || options.place ||
+                               !options.toCrs.empty();
         std::optional<CookedTier> cooked;
         format_.write({reader, outputs, path, options, next(1, "write"), workspace, cooked,
                        isChanged ? std::vector<std::string>() : sources_, counts_, turn * options.transform});
@@ -481,10 +498,11 @@ ConvertReport writeSplats(const Splats& splats, const std::string& output, const
     checkLevel(options.read, 1, name);
     const auto prepare = [&](const ReadOptions& read, const Job& job) {
         const auto open = [&splats, &name, degree = std::min(splats.shDegree, read.maxShDegree),
-                           job](const std::optional<double>& time) {
+                           crs = read.crs, job](const std::optional<double>& time) {
             auto reader = frozen(openSplats(splats, name, job), time);
             StreamHeader header = reader->header();
             header.shDegree = degree;
+            applyCrs(crs, header.capture);
             return changed(std::move(reader), header,
                            [degree](Splats& batch) { setShDegree(batch, degree); });
         };

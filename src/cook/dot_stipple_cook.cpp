@@ -24,16 +24,6 @@ constexpr std::size_t kMostCohortRootSplats = 2048;
 
 constexpr std::size_t kIndexChildren = 8;
 
-std::optional<StoredTree> cookStill(SplatReader& reader, TempFile& scratch, int effort,
-                                    const Workspace& workspace, const Job& job) {
-    Forest forest(scratch, effort, reader.header().maxCount, job.part(0.05, 1, "cook"));
-    std::optional<StoredTree> tree =
-        forest.cook(reader, {}, TreeBuilder::kMostRootSplats, workspace, job.part(0, 0.05, "read"));
-    if (tree)
-        forest.setFilterScales(*tree, reader.header().capture);
-    return tree;
-}
-
 /// Returns nodes without splats over trees whose neighbours in the list are neighbours in time.
 StoredTree indexOver(std::span<StoredTree> trees) {
     if (trees.size() == 1)
@@ -112,8 +102,9 @@ void writeDotStipple(SplatReader& reader, TempFile& file, int effort, const Work
     if (!header.capture.environment.empty())
         sky = cookStill(*frozen(environmentOf(header, job), 0), scratch, effort, workspace, job.part(0, 0));
     SampledReader sampled(reader);
-    std::optional<StoredTree> scene =
-        (header.capture.clip ? cookClip : cookStill)(sampled, scratch, effort, workspace, job.part(0, 0.98));
+    std::optional<StoredTree> scene = header.capture.clip
+                                          ? cookClip(sampled, scratch, effort, workspace, job.part(0, 0.98))
+                                          : cookStill(sampled, scratch, effort, workspace, job.part(0, 0.98));
     if (!scene)
         fail(ErrorKind::invalidArgument, "{}: no splat is left to write", file.name());
 

@@ -36,8 +36,11 @@ bool isOnlyMoved(const SceneFileEntity& entity) {
 }
 
 bool isDescribedBy(const StreamHeader& header, const Manifest& part) {
-    return !part.capture.clip && !header.capture.clip && part.shDegree == header.shDegree &&
-           part.environmentSplats == 0 && part.capture.model == header.capture.model &&
+    const Georeference& own = part.capture.georeference;
+    const Georeference& common = header.capture.georeference;
+    return (own == common || (own.empty() && !common.place)) && !part.capture.clip && !header.capture.clip &&
+           part.shDegree == header.shDegree && part.environmentSplats == 0 &&
+           part.capture.model == header.capture.model &&
            part.capture.filterVariance == header.capture.filterVariance &&
            part.capture.labels.gain() == header.capture.labels.gain();
 }
@@ -59,7 +62,7 @@ void addFullNodes(const StoredTree& tree, std::vector<StoredTree>& nodes) {
     std::size_t below = 0;
     for (const StoredTree& child : tree.children)
         below += child.record.splats;
-    if (tree.children.empty() || below >= TreeBuilder::kLeastChildSplats)
+    if (tree.children.empty() || below >= NodeFormat{}.leastChildSplats())
         nodes.push_back(tree);
     else
         for (const StoredTree& child : tree.children)

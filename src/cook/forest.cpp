@@ -45,7 +45,7 @@ Region typicalRegionOf(const Splats& leaf) {
 
 /// Cuts moving splats into leaves. Those of a cohort do not all live at once, so where it spares a moment
 /// enough of the absent ones, the leaves share their place and differ in time.
-std::vector<ChunkMembers> siblingsOf(const Splats& splats, const Period& period) {
+std::vector<ChunkMembers> siblingsOf(const Splats& splats, const Period& period, std::size_t leafSplats) {
     constexpr double kWorthwhileShare = 0.85;
     std::vector<Period> lives;
     for (std::size_t i = 0; i < splats.size(); ++i)
@@ -55,8 +55,7 @@ std::vector<ChunkMembers> siblingsOf(const Splats& splats, const Period& period)
     std::ranges::stable_sort(byTime, {},
                              [&](std::uint32_t i) { return std::uint64_t{lives[i].start} + lives[i].end; });
 
-    std::vector<ChunkMembers> leaves((splats.size() + TreeBuilder::kNodeSplats - 1) /
-                                     TreeBuilder::kNodeSplats);
+    std::vector<ChunkMembers> leaves((splats.size() + leafSplats - 1) / leafSplats);
     std::vector<Period> periods(leaves.size(), {kLastTick, 0});
     for (std::size_t rank = 0; rank < byTime.size(); ++rank) {
         const std::size_t leaf = rank * leaves.size() / byTime.size();
@@ -66,8 +65,7 @@ std::vector<ChunkMembers> siblingsOf(const Splats& splats, const Period& period)
     double share = 0;
     for (const Period& each : periods)
         share += static_cast<double>(each.length()) / period.length() / static_cast<double>(leaves.size());
-    return share < kWorthwhileShare ? leaves
-                                    : cutIntoChunks(pointsOf(splats), TreeBuilder::kNodeSplats).allChunks();
+    return share < kWorthwhileShare ? leaves : cutIntoChunks(pointsOf(splats), leafSplats).allChunks();
 }
 
 void addLeaves(StoredTree& tree, std::vector<NodeRecord*>& leaves) {
@@ -87,7 +85,7 @@ public:
           store_(reader, Precision::exact, kBlockSplats, workspace, reading),
           builder_(
               {.effort = forest.effort_, .filterWidth = trainedWidthOf(store_.header(), store_.evenSample())},
-              forest.scratch_, period, forest.job_.part(0, 0)),
+              forest.scratch_, period, forest.job_.part(0, 0), forest.format_),
           blocksAtOnce_(store_.blocksAtOnce(3 * store_.packing().splatBytes() + kMergeBytesPerSplat / 2)) {}
 
     std::optional<StoredTree> run(std::size_t mostRootSplats) {
@@ -108,7 +106,7 @@ private:
         if (region.blockCount == 1) {
             const Bytes records = store_.readBlock(region.firstBlock);
             const std::size_t splats =
-                TreeBuilder::kNodeSplats * (store_.header().capture.clip ? kSiblings : 1);
+                forest_.format_.splats * (store_.header().capture.clip ? kSiblings : 1);
             return cook(cutIntoChunks(store_.packing().pointsOf(records), splats), records);
         }
         const bool atOnce = region.blockCount <= blocksAtOnce_;
@@ -140,7 +138,7 @@ private:
             return nodes;
         }
         const Region region = typicalRegionOf(splats);
-        for (const ChunkMembers& members : siblingsOf(splats, period_))
+        for (const ChunkMembers& members : siblingsOf(splats, period_, forest_.format_.splats))
             forest_.noteLeaf(nodes.emplace_back(builder_.leafOf(gatherSplats(splats, members))).tree.record,
                              region);
         return builder_.gather(std::move(nodes));
@@ -189,6 +187,17 @@ void Forest::setFilterScales(StoredTree& tree, const Capture& capture) const {
         leaves[leaf]->filterScale = {trainingPixel, spacing, focalLength};
     }
     inheritFilterScales(tree);
+}
+
+std::optional<StoredTree> cookStill(SplatReader& reader, TempFile& scratch, int effort,
+                                    const Workspace& workspace, const Job& job, const NodeFormat& format,
+                                    std::size_t mostRootSplats) {
+    Forest forest(scratch, effort, reader.header().maxCount, job.part(0.05, 1, "cook"), format);
+    std::optional<StoredTree> tree =
+        forest.cook(reader, {}, mostRootSplats, workspace, job.part(0, 0.05, "read"));
+    if (tree)
+        forest.setFilterScales(*tree, reader.header().capture);
+    return tree;
 }
 
 } // namespace stipple::inline cooking

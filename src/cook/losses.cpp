@@ -224,6 +224,9 @@ private:
                 fmt::to_string(fmt::join(capture.comments, "; "))));
         if (!limits_.storesComments && capture.view.start)
             job_.warn("this format cannot record the start camera");
+        if (!limits_.storesComments && !capture.georeference.empty())
+            job_.warn(fmt::format("this format cannot record where on the Earth the capture lies: {:.200}",
+                                  fmt::to_string(fmt::join(statementsOf(capture.georeference), "; "))));
         std::vector<std::string> names = capture.unread;
         if (!limits_.storesColumns)
             for (const SplatColumn& column : std::exchange(capture.columns, {}))

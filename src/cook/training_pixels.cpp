@@ -92,7 +92,10 @@ FilterScale TrainingPixels::of(const Region& chunk) const {
         return {*seen};
     // One stray splat stretches a box, so a chunk counts as sparse only if it has large splats too.
     const double spacing = std::min(spacingOf(chunk), std::max<double>(spacing_, extent.reach / 4));
-    const double ratio = spacing > 0 && spacing_ > 0 ? distanceRatioOf(spacing / spacing_) : 1;
+    return scaleAt(spacing > 0 && spacing_ > 0 ? distanceRatioOf(spacing / spacing_) : 1);
+}
+
+FilterScale TrainingPixels::scaleAt(double ratio) const {
     if (isStated_)
         return {toFloat(ratio * trainingPixel_)};
     return {toFloat(ratio * trainingPixel_), toFloat(ratio * spacing_), focalLength_};

@@ -41,8 +41,12 @@ public:
 
     /// At the capture's median splat, or 0 if nothing tells it.
     double typical() const { return trainingPixel_; }
+    FilterScale typicalScale() const { return scaleAt(1); }
 
 private:
+    /// `ratio` is how much further off than the median splat a chunk was seen from.
+    FilterScale scaleAt(double ratio) const;
+
     std::shared_ptr<const TrainingCameras> cameras_;
     bool isStated_ = false;
 

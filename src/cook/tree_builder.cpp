@@ -5,7 +5,6 @@
 #include "core/curve_order.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
-#include "formats/dot_stipple/codec.hpp"
 #include "io/crc32.hpp"
 
 #include <algorithm>
@@ -129,7 +128,8 @@ OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool is
                           : termsOf(splats.motions).curves ? Movement::curved
                                                            : Movement::straight,
               .period = period};
-    const Bytes content = encodeContent(node.splats, record, steps);
+    record.level = isMerged ? 1 : 0;
+    const Bytes content = format_.encode(node.splats, record, steps);
     record.content = {scratch_.append(content), static_cast<std::uint32_t>(content.size()), crc32Of(content)};
     return node;
 }
@@ -178,13 +178,13 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
 }
 
 OpenNodes TreeBuilder::gather(OpenNodes nodes) {
-    return splatsIn(nodes) < kLeastChildSplats ? std::move(nodes) : parentOf(std::move(nodes));
+    return splatsIn(nodes) < format_.leastChildSplats() ? std::move(nodes) : parentOf(std::move(nodes));
 }
 
 OpenNodes TreeBuilder::join(OpenNodes front, OpenNodes back) {
     // A parent thins its children alike, so they should be of one level. A few strays are left as they are.
     OpenNodes& finer = levelOf(front) < levelOf(back) ? front : back;
-    while (levelOf(front) != levelOf(back) && splatsIn(finer) >= kNodeSplats / kLevelRatio)
+    while (levelOf(front) != levelOf(back) && splatsIn(finer) >= format_.splats / kLevelRatio)
         finer = parentOf(std::move(finer));
     std::ranges::move(back, std::back_inserter(front));
     return gather(std::move(front));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cook/merge.hpp"
+#include "formats/dot_stipple/codec.hpp"
 #include "formats/dot_stipple/file.hpp"
 #include "io/temp_file.hpp"
 
@@ -14,22 +15,30 @@ struct OpenNode {
 
 using OpenNodes = std::vector<OpenNode>;
 
-/// Makes the nodes of a .stipple from the leaves up. Their content waits in a scratch file, which is source 0
+/// How large the nodes of a tree are, and what is stored for them. By default they are those of a .stipple.
+struct NodeFormat {
+    /// These are the splats of a full leaf. A parent has about as many, and a quarter of its children's.
+    std::size_t splats = 4096;
+
+    std::function<Bytes(Splats, const dot_stipple::NodeRecord&, const dot_stipple::Steps&)> encode =
+        dot_stipple::encodeContent;
+
+    /// Three full nodes get a parent, and two do not.
+    std::size_t leastChildSplats() const { return splats * 5 / 2; }
+};
+
+/// Makes the nodes of a tree from the leaves up. Their content waits in a scratch file, which is source 0
 /// of their trees. Any number of threads may use it, and no node depends on their order.
 class TreeBuilder {
 public:
-    /// The splats of a full leaf. A parent has about as many, and a quarter of its children's.
-    static constexpr std::size_t kNodeSplats = 4096;
-
-    /// Three full nodes get a parent, and two do not.
-    static constexpr std::size_t kLeastChildSplats = kNodeSplats * 5 / 2;
-
     /// A root of no more than this is all that a scene needs from very far.
     static constexpr std::size_t kMostRootSplats = 16;
 
     /// Still splats are there for `period`. Moving ones may live for less.
-    TreeBuilder(const MergeOptions& merging, TempFile& scratch, const Period& period, Job job)
-        : merging_(merging), scratch_(scratch), period_(period), job_(std::move(job)) {}
+    TreeBuilder(const MergeOptions& merging, TempFile& scratch, const Period& period, Job job,
+                NodeFormat format = {})
+        : format_(std::move(format)), merging_(merging), scratch_(scratch), period_(period),
+          job_(std::move(job)) {}
 
     OpenNode leafOf(const Splats& splats);
 
@@ -48,6 +57,7 @@ private:
     /// Returns one node.
     OpenNodes parentOf(OpenNodes children);
 
+    NodeFormat format_;
     MergeOptions merging_;
     TempFile& scratch_;
     Period period_;

@@ -59,7 +59,7 @@ std::string_view assetEndingOf(std::string_view path) {
     // An ending comes before those that it ends with.
     for (const std::string_view ending :
          {".compressed.ply", ".ply", ".ply.gz", ".spz", ".sog", ".splat", ".splatv", ".ksplat", ".stipple",
-          ".untoldgs", ".glb", ".gltf", ".untold"})
+          ".untoldgs", ".glb", ".gltf", ".untold", ".rad"})
         if (hasEnding(path, ending))
             return ending;
     return {};

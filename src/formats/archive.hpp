@@ -8,7 +8,7 @@ namespace stipple::inline formats {
 
 /// The files that a folder or an archive stands for. An index of levels comes first, since it may have a SOG
 /// beside it.
-inline constexpr std::array<std::string_view, 2> kIndexNames{"lod-meta.json", "meta.json"};
+inline constexpr std::array<std::string_view, 3> kIndexNames{"lod-meta.json", "meta.json", "tileset.json"};
 
 /// Returns the ending of a file of splats or of a mesh, in lower case, or nothing for any other file.
 std::string_view assetEndingOf(std::string_view path);

@@ -3,6 +3,7 @@
 #include "core/motion.hpp"
 #include "formats/view_hints.hpp"
 
+#include <stipple/georeference.hpp>
 #include <stipple/splats.hpp>
 
 #include <cstdint>
@@ -71,17 +72,23 @@ struct Capture {
     /// It is set if the batches have motions, of which none uses more than these terms.
     std::optional<Clip> clip;
     MotionTerms motionTerms;
+
+    /// It is of the positions with the origin added.
+    Georeference georeference;
 };
 
 /// Mip-Splatting and Brush train with this filter variance.
 inline constexpr float kMipFilterVariance = 0.1F;
 
-/// PLY, SOG and our GLB state a capture's model, filter, training pixel, up, start camera and origin as
-/// comments. This sets what `comments` state, and adds the rest to `capture.comments`.
+/// PLY, SOG and our GLB state a capture's model, filter, training pixel, up, start camera, origin and
+/// georeference as comments. This sets what `comments` state, and adds the rest to `capture.comments`.
 void interpretComments(const std::vector<std::string>& comments, Capture& capture);
 
 /// The lines that interpretComments() turns back into those facts.
 std::vector<std::string> statementsOf(const Capture& capture);
+
+/// Returns those of them that state a georeference.
+std::vector<std::string> statementsOf(const Georeference& georeference);
 
 /// The training pixel of splats that have been through `transform`.
 std::optional<double> scaledTrainingPixel(const Capture& capture, const Transform& transform);

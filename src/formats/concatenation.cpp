@@ -4,6 +4,7 @@
 #include "core/colour.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/geo/reprojection.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/sample.hpp"
 #include "formats/splat_streams.hpp"
@@ -79,6 +80,21 @@ ViewHints commonView(const std::vector<StreamPart>& parts, bool hasUp) {
     if (parts.size() > 1)
         view.estimate.reset();
     return view;
+}
+
+/// A part without a georeference is taken to lie in the coordinates of the others.
+Georeference commonGeoreference(const std::vector<StreamPart>& parts, const Job& job) {
+    Georeference common;
+    for (const StreamPart& part : parts) {
+        const Georeference& own = part.header.capture.georeference;
+        if (common.empty()) {
+            common = own;
+        } else if (!own.empty() && !haveSameFrame(common, own)) {
+            job.warn("the parts differ in their georeferences; they are taken as they lie, and have none");
+            return {};
+        }
+    }
+    return common;
 }
 
 void appendNew(std::vector<std::string>& to, std::set<std::string>& seen,
@@ -183,6 +199,7 @@ StreamHeader commonHeader(const std::vector<StreamPart>& parts, const Job& job) 
                         .levels = summedLevels(parts)};
     Capture& common = header.capture;
     common.view = commonView(parts, common.up.has_value());
+    common.georeference = commonGeoreference(parts, job);
     chooseFilter(parts, common);
     std::set<std::string> comments;
     std::set<std::string> unread;
@@ -222,8 +239,10 @@ std::unique_ptr<SplatReader> withEnvironmentMerged(std::unique_ptr<SplatReader> 
     std::vector<StreamPart> parts = std::exchange(scene.capture.environment, {});
     if (parts.empty())
         return reader;
-    for (StreamPart& sky : parts)
+    for (StreamPart& sky : parts) {
         sky.header.capture.up.reset();
+        sky.header.capture.georeference = {};
+    }
     const auto held = std::make_shared<std::unique_ptr<SplatReader>>(std::move(reader));
     parts.insert(parts.begin(), {scene, [held] { return std::move(*held); }});
     reader = concatenated(std::move(parts), job);

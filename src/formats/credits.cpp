@@ -2,6 +2,8 @@
 
 #include "formats/splat_reader.hpp"
 
+#include <stipple/text.hpp>
+
 #include <fmt/format.h>
 
 #include <sstream>
@@ -19,6 +21,15 @@ void addCredits(const Json& asset, Capture& capture) {
             if (const auto value = object && object->isObject() ? object->find(key) : std::nullopt;
                 value && value->isText())
                 capture.comments.push_back(fmt::format("{}: {}", key, value->text()));
+}
+
+std::string asHtml(const std::string& text) {
+    std::string html;
+    for (const char letter : printable(text))
+        html += std::string_view("&<>\"'").find(letter) == std::string::npos
+                    ? std::string(1, letter)
+                    : fmt::format("&#{};", static_cast<int>(letter));
+    return html;
 }
 
 } // namespace stipple::inline formats

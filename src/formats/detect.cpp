@@ -45,8 +45,10 @@ Format formatOfJson(const Json& json) {
         if (json.has("means"))
             return Format::sog;
         if (json.has("root") && json.has("geometricError"))
-            json.refuse("is a 3D Tiles tileset, which cannot be read whole; name the .glb of a tile",
-                        ErrorKind::unsupported);
+            return Format::tileset;
+        if (const auto used = json.find("extensionsUsed");
+            used && used->isList() && std::ranges::count(used->texts(), "3DTILES_tileset") > 0)
+            json.refuse("is a tileset of 3D Tiles 2.0; only 1.0 and 1.1 can be read", ErrorKind::unsupported);
         if (json.has("asset"))
             return Format::gltf;
         if (json.has("streaming_defaults"))
@@ -67,6 +69,8 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
         return Format::ply;
     if (text.starts_with("NGSP"))
         return Format::spz;
+    if (text.starts_with("RAD0"))
+        return Format::rad;
     if (text.starts_with("glTF"))
         return Format::gltf;
     if (text.starts_with(dot_stipple::kMagic))
@@ -157,7 +161,7 @@ std::optional<Packed> packedIn(const ByteSourcePtr& bytes) {
     const ZipArchive zip(bytes);
     const std::string entry = mainEntryOf(zip);
     // These may name other entries, so they are read within the archive.
-    if (std::ranges::any_of(std::array{".json", ".gltf", ".glb", ".untold"},
+    if (std::ranges::any_of(std::array{".json", ".gltf", ".glb", ".untold", ".rad"},
                             [&](const char* ending) { return hasEnding(entry, ending); }))
         return std::nullopt;
     return Packed{zip.stream(entry), bytes->name() + "/" + entry};

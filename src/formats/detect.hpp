@@ -22,6 +22,8 @@ enum class Format {
     ksplat,
     gltf,
     untold,
+    rad,
+    tileset,
     scene,
     sequence
 };

@@ -48,6 +48,9 @@ struct FormatLimits {
     /// Whether it holds splats that move and fade, and whether also the frames of a sequence.
     bool storesMotion = false;
     bool storesSequence = false;
+
+    /// Whether its positions are metres with y down, around a Place or around no place at all.
+    bool isEastDownNorth = false;
 };
 
 } // namespace stipple::inline formats

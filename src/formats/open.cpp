@@ -2,10 +2,12 @@
 
 #include "core/fail.hpp"
 #include "formats/dot_stipple/reader.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/merged_sources.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/ply/ply.hpp"
+#include "formats/rad/reader.hpp"
 #include "formats/scene/scene.hpp"
 #include "formats/sequence/reader.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
@@ -14,6 +16,7 @@
 #include "formats/splat/splatv.hpp"
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
+#include "formats/tiles3d/tileset.hpp"
 #include "formats/untoldgs/reader.hpp"
 
 #include <fmt/ranges.h>
@@ -43,12 +46,16 @@ OpenedAsset openRaw(const DetectedSource& source, const ReadOptions& options, co
         return {"splatv", openSplatv(bytes, options, job)};
     case Format::ksplat:
         return {"ksplat", openKsplat(bytes, options, job)};
+    case Format::rad:
+        return {"rad", openRad(bytes, options, job)};
     case Format::untoldgs:
         return {"untoldgs", openUntoldgs(bytes, options, job)};
     case Format::spz:
         return {"spz", openSpz(bytes, options, job)};
     case Format::gltf:
         return {source.json ? "gltf" : "glb", openGltf(bytes, source.json, options, job)};
+    case Format::tileset:
+        return {"3dtiles", tiles3d::openTileset(bytes, *source.json, options, job)};
     case Format::untold:
         fail(ErrorKind::unsupported,
              "{}: is an Untold Engine scene, which holds meshes and no Gaussian splats; name the .untoldgs "
@@ -91,6 +98,7 @@ OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, 
         return {"sequence", openSequence(source.frames, options, job)};
     OpenedAsset asset = openRaw(source, options, job);
     StreamHeader header = asset.reader->header();
+    applyCrs(options.crs, header.capture);
     if (header.capture.clip)
         checkClip(*header.capture.clip, source.bytes->name());
     if (!source.file->description().isRemote && !source.file->description().isPiped)

@@ -5,8 +5,12 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/geo/crs_text.hpp"
+#include "formats/geo/reprojection.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/peeked_reader.hpp"
+#include "formats/transformed_capture.hpp"
 
 #include <fmt/format.h>
 
@@ -35,19 +39,6 @@ private:
 
     std::shared_ptr<const Splats> splats_;
 };
-
-Vec3 medianOf(std::span<const Splat> splats) {
-    Vec3 median{};
-    std::vector<float> values(splats.size());
-    for (int axis = 0; axis < 3 && !splats.empty(); ++axis) {
-        std::ranges::transform(splats, values.begin(),
-                               [&](const Splat& splat) { return splat.position[axis]; });
-        const auto middle = values.begin() + std::ssize(values) / 2;
-        std::ranges::nth_element(values, middle);
-        median[axis] = *middle;
-    }
-    return median;
-}
 
 class ChangedReader final : public SplatReader {
 public:
@@ -87,7 +78,8 @@ StreamHeader headerOf(const Splats& splats) {
              .comments = splats.comments,
              .columns = splats.columns,
              .clip = splats.clip,
-             .motionTerms = termsOf(splats.motions)}};
+             .motionTerms = termsOf(splats.motions),
+             .georeference = splats.georeference}};
 }
 
 } // namespace
@@ -134,6 +126,14 @@ std::unique_ptr<SplatReader> openSplats(const Splats& splats, const std::string&
     StreamHeader header = headerOf(splats);
     if (splats.up)
         header.capture.up = toArray(glm::normalize(toGlm(*splats.up)));
+    Georeference& georeference = header.capture.georeference;
+    if (georeference.place)
+        checkPlace(*georeference.place);
+    if (!georeference.crs.empty() && !crsDefinitionIn(georeference.crs))
+        fail(ErrorKind::invalidArgument,
+             "{}: its coordinate system must be a code such as EPSG:32633, a PROJ string or WKT", name);
+    georeference.crs = crsDefinitionIn(georeference.crs).value_or("");
+    adoptStatedCrs(header.capture);
     const std::shared_ptr<const Splats> borrowed(&splats, [](const Splats*) {});
     return cleaned(readerOver(borrowed, header), name, job);
 }
@@ -158,6 +158,7 @@ Splats readAll(SplatReader& reader, const Job& job) {
     all.trainingPixel = capture.trainingPixel;
     all.up = capture.up;
     all.comments = capture.comments;
+    all.georeference = capture.georeference;
     forEachBatch(reader, job, [&](const Splats& batch) {
         // The count may be a false claim, so it is trusted only so far beyond what has arrived.
         if (const std::size_t needed = all.size() + batch.size(); needed > all.items.capacity()) {
@@ -222,12 +223,7 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
         capture.origin = originNear(transform.apply(Transform{.translation = offset}.apply(oldOrigin)));
         reader = std::move(peeked);
     }
-    capture.up = turnedUp(capture.up, transform);
-    capture.view = transformedHints(capture.view, transform);
-    capture.trainingPixel = scaledTrainingPixel(capture, transform);
-    capture.trainingCameras = nullptr;
-    for (StreamPart& part : capture.environment)
-        part.transform = transform * part.transform;
+    transformCapture(capture, transform);
     return changed(std::move(reader), header, [transform, origin = capture.origin](Splats& batch) {
         bakeTransform(batch, transform, origin);
     });

@@ -50,6 +50,9 @@ Bytes zstdOfPieces(std::span<const Bytes> pieces);
 /// Returns nothing unless `frame` is one whole frame that states its size, which is at most `limit`.
 std::optional<Bytes> fromZstd(ByteView frame, std::size_t limit);
 
+/// Returns nothing unless `stream` is raw deflate that unpacks to exactly `size` bytes.
+std::optional<Bytes> fromDeflate(ByteView stream, std::size_t size);
+
 /// Returns a zlib stream, made for speed more than for size.
 Bytes quickZlibOf(ByteView bytes);
 

@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "io/compression.hpp"
 
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -126,6 +127,18 @@ std::size_t GzipDecompressor::readSome(std::span<std::uint8_t> into) {
 
 std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source) {
     return std::make_unique<ZstdDecompressor>(std::move(source));
+}
+
+std::optional<Bytes> fromDeflate(ByteView stream, std::size_t size) {
+    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (!decompressor)
+        throw std::bad_alloc();
+    Bytes bytes(size);
+    if (libdeflate_deflate_decompress(decompressor.get(), stream.data(), stream.size(), bytes.data(), size,
+                                      nullptr) != LIBDEFLATE_SUCCESS)
+        return std::nullopt;
+    return bytes;
 }
 
 std::optional<Bytes> fromZstd(ByteView frame, std::size_t limit) {

@@ -63,6 +63,8 @@ struct AssetFacts {
     /// This is what each splat has after the records of its chunk. The nodes of a tree each tell their own.
     std::uint32_t motionBytes = 0;
 
+    Georeference georeference;
+
     std::uint64_t recordBytes() const;
 
     /// Of one fine splat. Coarse ones have none.

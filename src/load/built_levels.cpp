@@ -28,10 +28,10 @@ std::optional<std::string> keyOf(const DetectedSource& source, const StreamHeade
                               source.format == Format::sequence;
     if (file.identity.empty() || file.isPiped || mayNameFiles)
         return std::nullopt;
-    return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", dot_stipple::kVersion, file.size, file.identity,
+    return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", dot_stipple::kVersion, file.size, file.identity,
                        options.level, header.shDegree, options.spzFrame == SpzFrame::rdf, options.environment,
                        header.capture.trainingPixel.value_or(0), options.time.value_or(NAN),
-                       options.duration.value_or(0),
+                       options.duration.value_or(0), header.capture.georeference.crs,
                        file.isRemote ? file.location : fs::absolute(file.location).string());
 }
 

@@ -34,7 +34,8 @@ AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
             .gain = header.capture.labels.gain(),
             .clip = header.capture.clip,
             .motionBytes =
-                header.capture.clip ? MotionRecord::bytesFor(header.capture.motionTerms.curves) : 0};
+                header.capture.clip ? MotionRecord::bytesFor(header.capture.motionTerms.curves) : 0,
+            .georeference = header.capture.georeference};
 }
 
 std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
@@ -174,6 +175,12 @@ ChunkShape ChunkedSplats::read(std::size_t chunk, std::span<std::byte> records, 
             .motionOffset = static_cast<std::uint32_t>(moving_.empty() ? 0 : motions.data() - records.data()),
             .motionBytes = facts_.motionBytes,
             .hash = hashOf(records) ^ hashOf(sh)};
+}
+
+FilterScale ChunkedSplats::typicalFilterScale(const Capture& capture, std::uint64_t splats) const {
+    return TrainingPixels(capture, static_cast<double>(splats), facts_.chunkCount,
+                          [&](std::size_t chunk) { return regionOf(chunk); })
+        .typicalScale();
 }
 
 std::vector<Surfel> ChunkedSplats::sample() const {

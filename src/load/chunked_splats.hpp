@@ -35,6 +35,10 @@ public:
     ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) override;
     std::vector<Surfel> sample() const override;
 
+    /// Returns what a chunk would typically have, if these splats were part of a capture with `splats` in
+    /// all.
+    FilterScale typicalFilterScale(const Capture& capture, std::uint64_t splats) const;
+
 private:
     void append(const Splats& batch);
     void orderChunks();

@@ -105,7 +105,8 @@ DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& opt
               .origin = manifest.capture.origin,
               .bounds = {toArray(glm::dvec3(box.low)), toArray(glm::dvec3(box.high))},
               .gain = manifest.capture.labels.gain(),
-              .clip = manifest.capture.clip};
+              .clip = manifest.capture.clip,
+              .georeference = manifest.capture.georeference};
     fingerprint_ = file_.header().crc;
     setRoot(pageOf(std::move(page), nullptr, hasEnvironment));
 }

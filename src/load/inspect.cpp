@@ -2,6 +2,8 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "formats/dot_stipple/file.hpp"
+#include "formats/geo/reprojection.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/mesh/model_reader.hpp"
 #include "formats/open.hpp"
 #include "formats/output/earlier_output.hpp"
@@ -98,7 +100,8 @@ SourceInfo describe(const std::string& format, const StreamHeader& header) {
                     .shDegree = header.shDegree,
                     .model = header.capture.model,
                     .up = header.capture.up,
-                    .clip = header.capture.clip};
+                    .clip = header.capture.clip,
+                    .georeference = header.capture.georeference};
     for (const StreamPart& sky : header.capture.environment)
         info.environmentSplats += sky.header.maxCount;
     return info;
@@ -177,13 +180,19 @@ std::unique_ptr<SplatReader> someFramesOf(const std::vector<std::string>& frames
     return concatenated(std::move(parts), job);
 }
 
-SourceInfo inspectAsset(const std::string& path, const std::vector<Transform>& placements,
+/// The placements apply once the source is in its place in `frame`.
+SourceInfo inspectAsset(const std::string& path, std::vector<Transform> placements, const Georeference& frame,
                         const InspectOptions& options, Samples& samples, const Job& job) {
     const DetectedSource source = detectSource(path, job);
     auto [format, reader] = openAsset(source, options.read, job);
     SourceInfo info = describe(format, reader->header());
     if (source.format == Format::sequence && info.clip && !options.verify)
         reader = someFramesOf(source.frames, options.read, job);
+    if (!frame.empty()) {
+        const Transform intoFrame = placementIn(frame, info.georeference, centreOf(reader));
+        for (Transform& placement : placements)
+            placement = placement * intoFrame;
+    }
     const double share = options.verify && info.levels.size() > 1 ? 0.5 : 1;
     bool isBlank = false;
     SplatSample sample(kMostSurfels);
@@ -225,7 +234,8 @@ SourceInfo inspectScene(const std::string& source, const InspectOptions& options
     for (InspectOptions own = options; const auto& [reading, transforms] : placements) {
         std::string path;
         std::tie(path, own.read.time, own.read.sourceFps, own.read.duration) = reading;
-        const SourceInfo part = inspectAsset(path, transforms, own, samples, job.part(done, done + share));
+        const SourceInfo part =
+            inspectAsset(path, transforms, merged.frame(), own, samples, job.part(done, done + share));
         info.bounds.include(part.bounds);
         ofAllMoments += part.levels[0] * transforms.size();
         done += share;
@@ -266,7 +276,7 @@ SourceInfo inspect(const std::string& source, const InspectOptions& options, con
         else if (isMeshFile(detected))
             info = inspectModel(detected, options, job);
         else
-            info = inspectAsset(source, {Transform{}}, options, samples, job);
+            info = inspectAsset(source, {Transform{}}, {}, options, samples, job);
         info.bytes = bytesOf(detected, job);
         if (info.levels[0] > 0) {
             info.firstView = samples.framer.firstView({}, job);

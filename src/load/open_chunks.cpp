@@ -10,6 +10,7 @@
 #include "load/dot_stipple_tree.hpp"
 #include "load/sequence_tree.hpp"
 #include "load/sog_tree.hpp"
+#include "load/tileset_tree.hpp"
 
 #include <stipple/text.hpp>
 
@@ -68,6 +69,8 @@ AssetOpener::open(const std::string& source, const ReadOptions& options, const J
         if (auto tree = std::make_shared<DotStippleTree>(detected.file, options, job);
             !(options.time && tree->facts().clip))
             return tree;
+    if (detected.format == Format::tileset && !detected.isArchived)
+        return std::make_shared<TilesetTree>(detected, options, job);
     if (detected.format == Format::sequence && !options.time)
         return std::make_shared<SequenceTree>(detected.frames, options, job);
     if (detected.format == Format::streamedSog && !detected.isArchived && options.level == 0)

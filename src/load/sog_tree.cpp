@@ -58,6 +58,7 @@ SogTree::SogTree(const DetectedSource& source, const ReadOptions& options, std::
     facts_.up = index.capture.up;
     facts_.view = index.capture.view;
     facts_.origin = index.capture.origin;
+    facts_.georeference = index.capture.georeference;
     learnEncoding(index, job);
     trainingPixels_ = TrainingPixels(index.capture, static_cast<double>(facts_.count), nodes.finest.size(),
                                      [&](std::size_t leaf) { return nodes.finest[leaf]; });

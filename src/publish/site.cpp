@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/credits.hpp"
 #include "formats/image/picture_files.hpp"
 #include "formats/open.hpp"
 #include "io/file_status.hpp"
@@ -47,15 +48,6 @@ void checkFolder(const std::string& name, bool overwrite) {
             fail(ErrorKind::io, "{}: {}; name another folder, or use --overwrite to replace it", path,
                  obstacle);
     }
-}
-
-std::string asHtml(const std::string& text) {
-    std::string html;
-    for (const char letter : printable(text))
-        html += std::string_view("&<>\"'").find(letter) == std::string::npos
-                    ? std::string(1, letter)
-                    : fmt::format("&#{};", static_cast<int>(letter));
-    return html;
 }
 
 /// The page is read once from start to end, so no value is taken for a name.

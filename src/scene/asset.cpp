@@ -6,6 +6,15 @@ Bounds Asset::State::bounds() const {
     return Transform{.translation = gpu->facts().origin}.apply(gpu->facts().bounds);
 }
 
+Georeference Asset::State::georeference() const {
+    const Georeference& stated = gpu->facts().georeference;
+    return {stated.place, crs.empty() ? stated.crs : crs};
+}
+
+Georeference Asset::georeference() const {
+    return state_->georeference();
+}
+
 std::uint64_t Asset::splatCount() const {
     return state_->gpu->facts().count;
 }

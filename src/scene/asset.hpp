@@ -8,6 +8,8 @@ struct Asset::State {
     /// Its box, in the frame that its source has.
     Bounds bounds() const;
 
+    Georeference georeference() const;
+
     /// Is declared first, so that the pool outlives the splats.
     std::shared_ptr<SceneCore> core;
 
@@ -15,6 +17,9 @@ struct Asset::State {
 
     /// As TierSet::entityBounds.
     std::optional<Bounds> entityBounds;
+
+    /// As ReadOptions::crs.
+    std::string crs;
 };
 
 } // namespace stipple

@@ -57,6 +57,7 @@ void frame(Scene::State& scene, const JobControl& control,
             addCorners(entities.nearMeshes.boxes(), points);
         framer.addPoints(points);
         framer.choose(up ? up : entities.nearMeshes.up(), {});
+        framer.choose(entities.mapFrame.sky(entities.registry), {});
         framer.choose(entities.up, entities.start);
         lock.unlock();
         use(framer, job);

@@ -1,5 +1,5 @@
 #include "core/fail.hpp"
-#include "core/math.hpp"
+#include "formats/geo/map_placement.hpp"
 #include "formats/image/picture_files.hpp"
 #include "formats/image/tiff.hpp"
 #include "formats/output/guard.hpp"
@@ -12,13 +12,6 @@ namespace stipple {
 namespace {
 
 constexpr int kTileSide = 8 * TiffWriter::kTileSide;
-
-TiffLayout layoutOf(const Camera& camera, TiffLayout::Samples samples) {
-    const glm::dvec3 seen = toGlm(camera.position) * toGlm(camera.rotation);
-    const std::array corner{seen.x - camera.cx.value_or(camera.width / 2.0) / camera.fx,
-                            camera.cy.value_or(camera.height / 2.0) / camera.fy - seen.y};
-    return {camera.width, camera.height, samples, TiffLayout::Placement{corner, 1 / camera.fx}};
-}
 
 struct GeoTiff {
     GeoTiff(const std::string& path, const OutputOptions& options, const TiffLayout& layout)
@@ -60,20 +53,27 @@ void check(const Camera& camera, const OrthophotoFiles& files) {
 std::uint64_t writeOrthophoto(const Scene& scene, const Camera& camera, const OrthophotoFiles& files,
                               ViewOptions options, const JobControl& control) {
     check(camera, files);
+    JobControl eachTile = control;
+    eachTile.onProgress = nullptr;
+    std::optional<TiffLayout::Placement> placement;
+    if (namesTiff(files.picture) || !files.depth.empty())
+        Job::run(eachTile,
+                 [&](const Job& job) { placement = mapPlacementOf(camera, scene.georeference(), job); });
+    const auto layoutOf = [&](TiffLayout::Samples samples) {
+        return TiffLayout{camera.width, camera.height, samples, placement};
+    };
     std::optional<GeoTiff> picture;
     std::optional<GeoTiff> depth;
     Image whole{camera.width, camera.height};
     if (namesTiff(files.picture))
-        picture.emplace(files.picture, files.options, layoutOf(camera, TiffLayout::rgba));
+        picture.emplace(files.picture, files.options, layoutOf(TiffLayout::rgba));
     else
         whole.rgba.resize(std::size_t{4} * camera.width * camera.height);
     if (!files.depth.empty())
-        depth.emplace(files.depth, files.options, layoutOf(camera, TiffLayout::depth));
+        depth.emplace(files.depth, files.options, layoutOf(TiffLayout::depth));
     options.keepDepth = depth.has_value();
     View view(scene, options);
 
-    JobControl eachTile = control;
-    eachTile.onProgress = nullptr;
     const int columns = (camera.width + kTileSide - 1) / kTileSide;
     const int tiles = columns * ((camera.height + kTileSide - 1) / kTileSide);
     std::uint64_t drawn = 0;

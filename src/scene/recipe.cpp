@@ -1,5 +1,6 @@
 #include "scene/recipe.hpp"
 
+#include "formats/geo/reprojection.hpp"
 #include "formats/scene/scene.hpp"
 #include "io/url.hpp"
 #include "scene/tier_set.hpp"
@@ -23,11 +24,12 @@ Recipe Recipe::of(const SceneFileEntity& entity, const ReadOptions& ofScene) {
 
 std::shared_ptr<Asset::State> Recipe::load(const std::shared_ptr<SceneCore>& core, const Job& job) const {
     job.throwIfCancelled();
+    const std::string crs = options.crs.empty() ? "" : checkedCrs(options.crs);
     if (const auto* tiers = std::get_if<TierSet>(&source))
         return std::make_shared<Asset::State>(core, core->makeAsset(openTierSet(*core, *tiers, options, job)),
-                                              tiers->entityBounds);
+                                              tiers->entityBounds, crs);
     return std::make_shared<Asset::State>(
-        core, core->openAsset(withImpliedExtension(std::get<0>(source)), options, job));
+        core, core->openAsset(withImpliedExtension(std::get<0>(source)), options, job), std::nullopt, crs);
 }
 
 std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
@@ -40,10 +42,10 @@ std::optional<Bounds> Recipe::peekBounds(const Job& job) const {
 }
 
 std::string Recipe::key() const {
-    std::string key =
-        fmt::format("{} {} {} {} {} {} {} {} ", options.buildLevelsAbove.value_or(UINT64_MAX), options.level,
-                    options.maxShDegree, options.spzFrame == SpzFrame::rdf, options.environment,
-                    options.time.value_or(NAN), options.sourceFps, options.duration.value_or(0));
+    std::string key = fmt::format(
+        "{} {} {} {} {} {} {} {} {} ", options.buildLevelsAbove.value_or(UINT64_MAX), options.level,
+        options.maxShDegree, options.spzFrame == SpzFrame::rdf, options.environment,
+        options.time.value_or(NAN), options.sourceFps, options.duration.value_or(0), options.crs);
     const auto* tiers = std::get_if<TierSet>(&source);
     if (!tiers)
         return key + ": " + std::get<0>(source);

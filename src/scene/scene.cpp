@@ -202,6 +202,11 @@ std::optional<Clip> Scene::timeline() const {
     return all;
 }
 
+Georeference Scene::georeference() const {
+    const std::scoped_lock lock(*state_->entities);
+    return state_->entities->mapFrame.georeference(state_->entities->registry);
+}
+
 std::uint64_t Scene::bytesRead() const {
     return state_->core->bytesRead;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scene/map_frame.hpp"
 #include "scene/proximity.hpp"
 #include "scene/recipe.hpp"
 #include "stream/workers.hpp"
@@ -24,6 +25,7 @@ public:
         registry.remove(entity);
         nearSplats.forget(entity);
         nearMeshes.forget(entity);
+        mapFrame.forget(entity);
     }
 
     Registry registry;
@@ -36,6 +38,8 @@ public:
     /// The first scene file that had them gave these.
     std::optional<Vec3> up;
     std::optional<StartCamera> start;
+
+    MapFrame mapFrame;
 
     /// A load by distance.
     std::condition_variable_any loadEnded;

@@ -65,21 +65,26 @@ public:
     }
 
     /// At least one.
-    void addEntities(const SceneFileEntity& entity, std::size_t index, Registry& registry,
+    void addEntities(const SceneFileEntity& entity, std::size_t index, LockedRegistry& locked,
                      std::vector<Listing::Part>& parts) const {
+        Registry& registry = locked.registry;
+        const auto asset = loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr;
+        const bool isOnTheMap = asset && entity.mesh.empty() && !asset->georeference().empty();
+        const Transform placement = isOnTheMap ? locked.mapFrame.placementOf(*asset) : Transform{};
         const std::vector<MeshPiece> noMesh(1);
         const auto found = entity.streaming ? meshes_.end() : meshes_.find({entity.mesh, isTwin(entity)});
         for (const MeshPiece& piece :
              found == meshes_.end() || found->second.empty() ? noMesh : found->second) {
-            const Entity added =
-                registry.add({.transform = entity.transform * piece.transform,
-                              .opacityScale = entity.opacityScale,
-                              .splatToEntity = entity.splatToEntity,
-                              .exposureOffsetEv = entity.exposureOffsetEv,
-                              .clock = entity.clock},
-                             loadsSplatsNow(entity) ? assets_.at(recipeOf(entity).key()) : nullptr);
-            parts.push_back(
-                {added, index, piece.transform, piece.link ? std::optional(piece.linkId) : std::nullopt});
+            const Transform within = isOnTheMap ? placement : piece.transform;
+            const Entity added = registry.add({.transform = entity.transform * within,
+                                               .opacityScale = entity.opacityScale,
+                                               .splatToEntity = entity.splatToEntity,
+                                               .exposureOffsetEv = entity.exposureOffsetEv,
+                                               .clock = entity.clock},
+                                              asset);
+            if (isOnTheMap)
+                locked.mapFrame.anchor(added, placement);
+            parts.push_back({added, index, within, piece.link ? std::optional(piece.linkId) : std::nullopt});
             registry.attachMesh(added, piece.mesh);
             if (const std::optional<SplatLink> link = piece.link ? piece.link : linkOf(entity))
                 registry.setLink(added, *link);
@@ -170,7 +175,7 @@ Listing Scene::addListing(const std::string& source, const ReadOptions& options,
             formerTiles = std::exchange(locked.tileBoxes, boundsOf(*tiles));
         std::vector<std::pair<Entity, const SceneFileEntity*>> streamed;
         for (const SceneFileEntity& entity : file.entities) {
-            stock.addEntities(entity, &entity - file.entities.data(), locked.registry, parts);
+            stock.addEntities(entity, &entity - file.entities.data(), locked, parts);
             if (entity.streaming)
                 streamed.emplace_back(parts.back().entity, &entity);
         }

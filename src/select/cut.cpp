@@ -347,7 +347,7 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
     if (!visit.isInView)
         return {};
     visit.error = parentError.value_or(kLargestError);
-    if (node.splats > 0) {
+    if (!node.isGroup()) {
         visit.error = errorOf(visit, parentError);
         // An ancestor stands in for a node that has failed. Without one, only its children can.
         if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
@@ -446,11 +446,13 @@ bool Cut::resolve(std::uint32_t number, bool isLeaving) {
         return true;
     const Visit* const last = lastOf(before) && lastOf(before)->isReached ? lastOf(before) : nullptr;
     const bool isRefined = before.isRefined && !isLeaving;
-    bool childrenCover = before.node->splats == 0 && before.node->childCount == 0;
-    if ((isRefined || before.node->splats == 0 || (last && last->blend > 0)) && visitChildren(number)) {
+    bool childrenCover = before.node->isGroup() && before.node->childCount == 0;
+    if ((isRefined || before.node->isGroup() || (last && last->blend > 0)) && visitChildren(number)) {
         childrenCover = true;
         for (std::uint32_t child = 0; child < before.node->childCount; ++child)
             childrenCover = resolve(now_.visits[number].firstChild + child, !isRefined) && childrenCover;
+        // What is only added leaves no hole where it is missing.
+        childrenCover = childrenCover || before.node->isBlank;
     }
 
     Visit& visit = now_.visits[number];
@@ -474,7 +476,7 @@ void Cut::emit(std::uint32_t number, float presence) {
     // Many faint splats add up to much, so an even fade would make a quarter of its change at once.
     const float below = glm::smoothstep(0.0F, 1.0F, visit.blend);
     isFading_ = isFading_ || (visit.blend > 0 && visit.blend < 1);
-    if (visit.blend < 1 && visit.isResident())
+    if (visit.blend < 1 && visit.isResident() && !visit.node->isBlank)
         now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked, keyOf(visit)});
     if (visit.blend > 0)
         for (std::uint32_t child = 0; child < visit.node->childCount; ++child)
@@ -540,7 +542,7 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
     const Showing showing = playback && !standsIn ? playback->playhead.showingOf(node.period) : Showing{};
     if (visit.wantsPage && above.isWanted && !(standsIn && node.splats > 0))
         requests.push_back({.part = {node.childPage, visit.page, visit.index(), Part::Kind::nodePage},
-                            .isCoarsest = !above.parent && node.splats == 0,
+                            .isCoarsest = !above.parent && node.isGroup(),
                             .log2Pixels = log2Pixels,
                             .showing = showing});
 
@@ -564,9 +566,10 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
             requests.push_back(own);
         if (need == Need::standIn && visit.isReached && visit.blend < 1)
             requests.push_back({.part = own.part, .need = Need::shown, .log2Pixels = log2Pixels});
-        above.parent = &visit;
         above.standIn = need == Need::standIn ? node.content : kNoPart;
     }
+    if (!node.isGroup())
+        above.parent = &visit;
     if (visit.firstChild != kNone)
         for (std::uint32_t child = 0; child < node.childCount; ++child)
             request(visit.firstChild + child, above, requests);

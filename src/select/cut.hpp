@@ -170,7 +170,7 @@ private:
         /// Whether it or anything beneath it had any presence.
         bool isReached = false;
 
-        bool isResident() const { return table > NodePage::kFailed || linked != nullptr; }
+        bool isResident() const { return table > NodePage::kFailed || linked != nullptr || node->isBlank; }
         std::uint32_t index() const { return static_cast<std::uint32_t>(node - page->nodes.data()); }
     };
 

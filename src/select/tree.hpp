@@ -44,7 +44,6 @@ struct Node {
     /// typical contrast. It ranks nodes when the budget cannot refine them all.
     float error = 0;
 
-    /// A node without splats only groups its children.
     std::uint64_t splats = 0;
     PartId content = kNoPart;
     std::uint32_t chunks = 0;
@@ -66,7 +65,14 @@ struct Node {
     /// Whether the content is an asset of its own, as a whole tier is.
     bool isLinked = false;
 
+    /// Whether it stands for its children though it has no splats. They add detail to what is drawn anyway,
+    /// so from afar nothing takes their place.
+    bool isBlank = false;
+
     std::optional<TierLimits> limits;
+
+    /// Whether it only groups its children, which are then always in the cut.
+    bool isGroup() const { return splats == 0 && !isBlank; }
 };
 
 /// Nodes that are loaded together, and what is resident of them. The scheduler's thread changes that while

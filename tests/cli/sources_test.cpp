@@ -272,7 +272,7 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     using Row = std::tuple<std::string, std::string, std::string>;
     for (const auto& [name, bytes, words] :
          std::vector<Row>{{"city/meta.lcc", R"({"totalSplats": 5})", "XGRIDS LCC"},
-                          {"tree.rad", "unknown bytes", "RAD"},
+                          {"tree-0.radc", "unknown bytes", "name the .rad"},
                           {"clip5/meta.json", R"({"frameCount": 2, "timeMapping": {}})", ".sog4d"},
                           {"clip6/meta.json", R"({"format": "sogst", "streams": []})", ".sogst"},
                           {"group0.mp4", "unknown bytes", "VideoGS"},

@@ -60,3 +60,36 @@ def test_an_orthophoto_puts_a_marker_at_its_coordinates_and_height(tmp_path):
         weights = light[rows, columns]
         assert east + size * (np.average(columns, weights=weights) + 0.5) == pytest.approx(x, abs=1e-3)
         assert north - size * (np.average(rows, weights=weights) + 0.5) == pytest.approx(y, abs=1e-3)
+
+
+@pytest.mark.parametrize("first", ["survey.ply", "local.ply"])
+def test_sources_in_different_systems_lie_in_their_places_on_an_orthophoto(first, tmp_path):
+    write_ply(tmp_path / "a.ply", np.array([[1.0, 3, 1]]))
+    write_ply(tmp_path / "b.ply", np.array([[4.0, 1, 2.5]]))
+    for name in ("a.ply", "b.ply"):
+        stipple(tmp_path, "convert", name, name, "--translate=400000,5000000,0")
+    stipple(tmp_path, "convert", "a.ply", "survey.ply", "--crs=EPSG:32633")
+    stipple(tmp_path, "convert", "a.ply", "local.ply", "--crs=EPSG:32633", "--to-crs=local")
+    stipple(tmp_path, "convert", "b.ply", "next.stipple", "--crs=EPSG:32633", "--to-crs=EPSG:32632")
+    assert json.loads(stipple(tmp_path, "info", "next.stipple", "--json"))["georeference"] == {
+        "place": None,
+        "crs": "EPSG:32632",
+        "name": "WGS 84 / UTM zone 32N",
+        "unit": "metre",
+        "heights": "ellipsoid",
+        "verticalDatum": None,
+    }
+    stipple(tmp_path, "render", first, "next.stipple", "--top-down=0.01", "--out=a.tif")
+    picture = Image.open(tmp_path / "a.tif")
+    tags = picture.tag_v2
+    assert tags[34735][-4:] == (3072, 0, 1, 32633)
+    if first == "local.ply":
+        to_map = np.reshape(tags[34264], (4, 4))[:2, [0, 1, 3]]
+    else:
+        to_map = np.array([[tags[33550][0], 0, tags[33922][3]], [0, -tags[33550][1], tags[33922][4]]])
+    light = np.asarray(picture)[..., 0].astype(float)
+    rows, columns = np.nonzero(light)
+    places = (to_map @ [columns + 0.5, rows + 0.5, np.ones(len(rows))]).T - (400000, 5000000)
+    for marker in ((1, 3), (4, 1)):
+        near = np.linalg.norm(places - marker, axis=1) < 1
+        assert np.average(places[near], 0, light[rows, columns][near]) == pytest.approx(marker, abs=3e-3)

@@ -4,6 +4,7 @@ STIPPLE names the program, and STIPPLE_NODE_MODULES the folder in which npm inst
 """
 
 import base64
+import contextlib
 import http.server
 import json
 import math
@@ -112,8 +113,8 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def server(folder):
+@contextlib.contextmanager
+def serving(folder):
     roots = {"files": folder, "modules": MODULES, "web": Path(__file__).parent / "web"}
 
     class Handler(http.server.SimpleHTTPRequestHandler):
@@ -136,12 +137,18 @@ def server(folder):
         running.shutdown()
 
 
-def visit(server, view, scratch):
+@pytest.fixture
+def server(folder):
+    with serving(folder) as running:
+        yield running
+
+
+def visit(server, view, scratch, page="index.html"):
     """What the page posted, and what it or its workers wrote to the console."""
     query = urllib.parse.urlencode({"view": json.dumps(view)})
     flags = ["--headless", "--enable-logging=stderr", f"--user-data-dir={scratch}/user", *BROWSER_FLAGS]
     with (scratch / "log").open("w") as log:
-        url = f"http://127.0.0.1:{server.server_port}/web/index.html?{query}"
+        url = f"http://127.0.0.1:{server.server_port}/web/{page}?{query}"
         browser = subprocess.Popen([CHROMIUM, *flags, url], stdout=log, stderr=log, start_new_session=True)
     try:
         posted = server.posts.get(timeout=300)

@@ -274,7 +274,7 @@ TEST_F(GltfModel, ItIsReadFromAServerWhichMayNotNameAnother) {
 }
 
 TEST_F(GltfModel, WhatCannotBeReadIsNamed) {
-    for (const char* name : {"KHR_draco_mesh_compression", "EXT_meshopt_compression"})
+    for (const char* name : {"KHR_draco_mesh_compression", "KHR_texture_basisu"})
         EXPECT_TRUE(refused(ErrorKind::unsupported, name,
                             gltf(square(), fmt::format(R"(, "extensionsRequired": ["{}"])", name))));
     EXPECT_TRUE(refused(ErrorKind::unsupported, "no triangles", gltf(square(R"(, "mode": 0)"))));

@@ -326,10 +326,20 @@ TEST_F(Viewing, ThePreviewMarksWhatCleaningRemovesAndAClickMeasures) {
     // This is a point of the ground.
     session.measureAt(0, 0.5, 0.8);
     ASSERT_TRUE(runUntil([&] { return !session.measured.empty(); }));
-    EXPECT_NEAR(session.measured[0][2], 0, 0.03);
+    EXPECT_NEAR(session.measured[0].position[2], 0, 0.03);
     session.undo();
     session.endEdit();
     EXPECT_TRUE(settled() == plain);
+}
+
+TEST(MeasuredPoints, AreReadInTheCoordinatesOfTheEarth) {
+    EXPECT_EQ(MeasuredPoint::at({1, 2, 3}, {}).readings.size(), 1U);
+    // The zone's central meridian is at 15 degrees, and has an easting of 500 km.
+    const auto readings = MeasuredPoint::at({0, -2, 0}, {Place{0, 15, 10}, "EPSG:32633"}).readings;
+    ASSERT_EQ(readings.size(), 3U);
+    EXPECT_THAT(readings[1].numbers, testing::EndsWith("0.00000000,15.00000000,12.000"));
+    EXPECT_THAT(readings[2].numbers, testing::StartsWith("500000.0000,"));
+    EXPECT_EQ(readings[2].caption, "WGS 84 / UTM zone 33N, above the ellipsoid");
 }
 
 TEST_F(Viewing, APathReopensAsItsKeyframes) {

@@ -39,6 +39,7 @@ std::vector<std::string> flagsOf(const ConvertOptions& options) {
     addIf(read.level != 0, fmt::format("--level={}", read.level));
     addIf(read.maxShDegree != kMaxShDegree, fmt::format("--sh-degree={}", read.maxShDegree));
     addIf(read.spzFrame.has_value(), read.spzFrame == SpzFrame::rdf ? "--spz-frame=rdf" : "--spz-frame=rub");
+    addIf(!read.crs.empty(), "--crs=" + read.crs);
     addIf(!read.environment, "--no-environment");
     addIf(read.sourceFps != ReadOptions{}.sourceFps, fmt::format("--source-fps={}", read.sourceFps));
     if (read.duration)

@@ -4,6 +4,7 @@
 #include "viewer/camera/framing.hpp"
 #include "viewer/model/delivery.hpp"
 #include "viewer/model/frame_loop.hpp"
+#include "viewer/model/measured_point.hpp"
 #include "viewer/model/tasks.hpp"
 #include "viewer/model/timeline.hpp"
 #include "viewer/model/undo_stack.hpp"
@@ -129,7 +130,7 @@ public:
     CameraPath path;
     Timeline timeline;
     FrameLoop frames;
-    std::vector<Vec3> measured;
+    std::vector<MeasuredPoint> measured;
 
     /// These are for a published page.
     std::string pageTitle;

@@ -103,7 +103,7 @@ void Session::takePick() {
         const std::optional<Pick> pick = pick_.get();
         if (pick && pickMeasures_) {
             measured.resize(measured.size() % 2);
-            measured.push_back(pick->position);
+            measured.push_back(MeasuredPoint::at(pick->position, studio_->scene().georeference()));
         } else if (pick) {
             panes.active().navigator.focus(toGlm(pick->position), panes.lens.projection);
         }

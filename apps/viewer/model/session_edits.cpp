@@ -144,6 +144,9 @@ void Session::previewCleaning() {
     Delivery delivery = deliveryTo("floaters.ply", false);
     if (timeline.clip())
         delivery.options.convert.read.time = previewTime_;
+    // The marks must have the scene's coordinates, and not those that a tileset came in.
+    if (studio_->scene().georeference().place)
+        delivery.options.convert.toCrs = "local";
     const Pose& pose = panes.active().navigator.goal();
     const double pixel = 2 * pose.slope * pose.distance / panes.pictureSize(window_).height;
     tasks_.start(

@@ -44,17 +44,23 @@ void editCrop(Desk& desk) {
 void editMeasurement(Desk& desk) {
     if (bool isOn = desk.isMeasuring; ImGui::Checkbox("Measure by clicking", &isOn))
         toggleMeasuring(desk);
-    const std::vector<Vec3>& points = desk.session.measured;
-    for (const Vec3& point : points) {
-        const std::string numbers = fmt::format("{:.4f}", fmt::join(point, ","));
-        ImGui::PushID(&point);
-        if (selectable(numbers, false))
-            ImGui::SetClipboardText(numbers.c_str());
-        tooltip("Click to copy");
-        ImGui::PopID();
+    const std::vector<MeasuredPoint>& points = desk.session.measured;
+    for (const MeasuredPoint& point : points) {
+        for (const auto& [numbers, caption] : point.readings) {
+            if (!caption.empty())
+                ImGui::TextWrapped("%s", caption.c_str());
+            if (numbers.empty())
+                continue;
+            ImGui::PushID(&numbers);
+            if (selectable(numbers, false))
+                ImGui::SetClipboardText(numbers.c_str());
+            tooltip("Click to copy");
+            ImGui::PopID();
+        }
     }
     if (points.size() == 2)
-        text(fmt::format("{:.5g} apart", glm::distance(toGlm(points[0]), toGlm(points[1]))));
+        text(
+            fmt::format("{:.5g} apart", glm::distance(toGlm(points[0].position), toGlm(points[1].position))));
 }
 
 void editDelivery(Desk& desk) {

@@ -156,17 +156,19 @@ void drawShapes(const Crop& crop, const Projector& projector) {
     }
 }
 
-void drawMeasurement(const std::vector<Vec3>& points, const Projector& projector) {
+void drawMeasurement(const std::vector<MeasuredPoint>& points, const Projector& projector) {
     if (points.size() == 2) {
-        projector.drawLine(toGlm(points[0]), toGlm(points[1]), kMeasureColor);
-        if (const auto middle = projector.pixelOf((toGlm(points[0]) + toGlm(points[1])) / 2.0))
-            drawLabel(*middle - glm::dvec2(0, em(1.8F)),
-                      fmt::format("{:.4g}", glm::distance(toGlm(points[0]), toGlm(points[1]))));
+        projector.drawLine(toGlm(points[0].position), toGlm(points[1].position), kMeasureColor);
+        if (const auto middle =
+                projector.pixelOf((toGlm(points[0].position) + toGlm(points[1].position)) / 2.0))
+            drawLabel(
+                *middle - glm::dvec2(0, em(1.8F)),
+                fmt::format("{:.4g}", glm::distance(toGlm(points[0].position), toGlm(points[1].position))));
     }
-    for (const Vec3& point : points) {
-        if (const auto pixel = projector.pixelOf(toGlm(point))) {
+    for (const MeasuredPoint& point : points) {
+        if (const auto pixel = projector.pixelOf(toGlm(point.position))) {
             drawDot(*pixel, em(0.25F), kMeasureColor);
-            drawLabel(*pixel, fmt::format("{:.3f}", fmt::join(point, ", ")));
+            drawLabel(*pixel, fmt::format("{:.3f}", fmt::join(point.position, ", ")));
         }
     }
 }

@@ -119,9 +119,8 @@ void drawWelcome(Desk& desk) {
     if (beginOverlay("Welcome", {display.x / 2, display.y / 2}, {0.5F, 0.5F}, em(24),
                      ImGuiWindowFlags_NoBringToFrontOnFocus)) {
         text("Drop a file here, or paste a URL with Ctrl+V.");
-        quietText(
-            ".stipple, PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .splatv, .ksplat, glTF, .untold, "
-            "scene files and folders of numbered frames");
+        quietText(".stipple, PLY, SPZ, SOG, Streamed SOG, .untoldgs, .splat, .splatv, .ksplat, .rad, glTF, "
+                  ".untold, scene files and folders of numbered frames");
         ImGui::Spacing();
         if (ImGui::Button("Open", {em(6), 0}))
             askToOpen(desk);

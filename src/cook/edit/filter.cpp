@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/splat_streams.hpp"
 
 namespace stipple::inline cooking {
@@ -97,6 +98,7 @@ std::unique_ptr<SplatReader> filtered(std::unique_ptr<SplatReader> reader, const
     // A transform can overflow a float.
     if (filter.transform != Transform{})
         reader = cleaned(transformed(std::move(reader), filter.transform), "after the transform", job);
+    warnIfUnplaced(header.capture.georeference, reader->header().capture, "the transform", job);
     header = reader->header();
     header.capture.isPosed |= turns(filter.transform);
     if (filter.mayDrop())

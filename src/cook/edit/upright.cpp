@@ -4,6 +4,7 @@
 #include "core/bake.hpp"
 #include "core/eigen.hpp"
 #include "core/framing/orbit.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/splat_streams.hpp"
 
 #include <fmt/ranges.h>
@@ -67,6 +68,7 @@ std::unique_ptr<SplatReader> stoodUpright(SplatReader& reader, const Vec3& sky, 
     turn = {toRows(glm::transpose(toGlm(uprightTurn(sky).linear)) * toGlm(uprightTurn(estimate.up).linear))};
     turn.translation = toArray(toGlm(capture.origin) - toGlm(turn.apply(capture.origin)));
     auto turned = transformed(described(std::move(recording), header), turn);
+    warnIfUnplaced(capture.georeference, turned->header().capture, "standing the capture upright", job);
     header = turned->header();
     header.capture.up = sky;
     header.capture.view.isUpConfirmed = true;

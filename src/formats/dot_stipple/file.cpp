@@ -4,7 +4,11 @@
 #include "core/math.hpp"
 #include "core/parallel.hpp"
 #include "formats/dot_stipple/codec.hpp"
+#include "formats/geo/crs_text.hpp"
+#include "formats/geo/reprojection.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/json.hpp"
+#include "formats/view_json.hpp"
 #include "io/crc32.hpp"
 
 #include <nlohmann/json.hpp>
@@ -48,16 +52,20 @@ Range rangeOf(const Json& json) {
             static_cast<std::uint32_t>(json["crc"].count(UINT32_MAX))};
 }
 
-/// These are indexed by SubjectKind.
-constexpr std::array<std::string_view, 3> kKinds{"object", "site", "interior"};
-
-/// A kind that this version does not know is shown as an object is.
-ViewEstimate parseEstimate(const Json& json) {
-    const auto* const kind = std::ranges::find(kKinds, json["kind"].text());
-    const std::optional<Json> start = json.find("start");
-    return {parseUp(json["up"]), json["isUpSure"].boolean(),
-            static_cast<SubjectKind>(kind == kKinds.end() ? 0 : kind - kKinds.begin()),
-            start ? std::optional(parseStartCamera(*start)) : std::nullopt};
+Georeference georeferenceOf(const Json& json) {
+    Georeference georeference;
+    if (const auto place = json.find("place")) {
+        const auto [latitude, longitude, height] = place->numbers<3>();
+        georeference.place = {latitude, longitude, height};
+        if (!isOnEarth(*georeference.place))
+            place->refuse("is not on the Earth");
+    }
+    if (const auto crs = json.find("crs")) {
+        georeference.crs = crsDefinitionIn(crs->text()).value_or("");
+        if (georeference.crs.empty())
+            crs->refuse("is not a coordinate system");
+    }
+    return georeference;
 }
 
 Capture captureOf(const Json& json) {
@@ -83,6 +91,10 @@ Capture captureOf(const Json& json) {
         capture.view.start = parseStartCamera(*start);
     if (const auto estimate = json.find("estimate"))
         capture.view.estimate = parseEstimate(*estimate);
+    if (const auto georeference = json.find("georeference"))
+        capture.georeference = georeferenceOf(*georeference);
+    // Earlier versions kept a source's statement of its system among the credits.
+    adoptStatedCrs(capture);
     if (const auto clip = json.find("clip")) {
         capture.clip = {numberWithin((*clip)["duration"], 1 / kMaxFrameRate, kMaxClipSeconds),
                         numberWithin((*clip)["frameRate"], 1e-30, kMaxFrameRate),
@@ -321,23 +333,20 @@ std::string manifestText(const Manifest& manifest) {
         json["up"] = *capture.up;
     if (capture.up && capture.view.isUpConfirmed)
         json["isUpConfirmed"] = true;
+    if (const std::optional<Place>& place = capture.georeference.place)
+        json["georeference"]["place"] = {place->latitude, place->longitude, place->height};
+    if (!capture.georeference.crs.empty())
+        json["georeference"]["crs"] = capture.georeference.crs;
     if (capture.clip)
         json["clip"] = {{"duration", capture.clip->duration},
                         {"frameRate", capture.clip->frameRate},
                         {"isSequence", capture.clip->isSequence},
                         {"curves", capture.motionTerms.curves},
                         {"hasWindows", capture.motionTerms.hasWindows}};
-    const auto addStart = [](nlohmann::ordered_json& object, const std::optional<StartCamera>& start) {
-        if (start)
-            object["start"] = {{"position", start->position}, {"target", start->target}};
-    };
-    addStart(json, capture.view.start);
-    if (const std::optional<ViewEstimate>& estimate = capture.view.estimate) {
-        json["estimate"] = {{"up", estimate->up},
-                            {"isUpSure", estimate->isUpSure},
-                            {"kind", kKinds[static_cast<std::size_t>(estimate->kind)]}};
-        addStart(json["estimate"], estimate->start);
-    }
+    if (capture.view.start)
+        json["start"] = jsonOf(*capture.view.start);
+    if (capture.view.estimate)
+        json["estimate"] = jsonOf(*capture.view.estimate);
     return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

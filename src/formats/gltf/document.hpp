@@ -3,6 +3,7 @@
 #include "formats/json.hpp"
 
 #include <map>
+#include <set>
 
 namespace stipple::inline formats::gltf {
 
@@ -23,6 +24,9 @@ public:
 private:
     friend class Document;
 
+    std::size_t itemSize() const;
+    std::uint64_t byteLength() const;
+
     ByteSourcePtr bytes_;
     std::uint64_t count_ = 0;
     std::size_t components_ = 0;
@@ -31,7 +35,8 @@ private:
     bool normalised_ = false;
 };
 
-/// The JSON and buffers of a .gltf or .glb file. Unlike a general loader it reads no buffer whole.
+/// The JSON and buffers of a .gltf or .glb file. Unlike a general loader it reads no buffer whole. Only
+/// compressed views, and the indices of sparse accessors, are held in memory.
 class Document {
 public:
     Document(const ByteSourcePtr& source, const std::optional<Json>& json);
@@ -53,11 +58,23 @@ public:
 private:
     void openContainer();
     ByteSourcePtr openBuffer(const Json& buffer) const;
+    ByteSourcePtr rangeOfBuffer(const Json& range);
+    ByteSourcePtr sparseBytes(const Json& sparse, const Accessor& dense);
+    void countExpansion(const Json& place, std::uint64_t bytes);
 
     ByteSourcePtr source_;
     std::optional<Json> json_;
     ByteSourcePtr binaryChunk_;
+
+    // These are kept by their numbers in the file.
     std::map<std::uint64_t, ByteSourcePtr> buffers_;
+    std::map<std::uint64_t, ByteSourcePtr> unpackedViews_;
+    std::map<std::uint64_t, ByteSourcePtr> sparseAccessors_;
+
+    /// Buffers of one size count once, since a file may name the same bytes in any number of ways.
+    std::set<std::uint64_t> bufferSizes_;
+    std::uint64_t storedBytes_ = 0;
+    std::uint64_t expandedBytes_ = 0;
 };
 
 std::optional<Json> extensionOf(const Json& object, std::string_view name);

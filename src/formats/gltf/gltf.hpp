@@ -10,9 +10,11 @@
 namespace stipple::inline formats {
 
 /// Reads every splat primitive of the default scene, with its node's transform, in a trained PLY's axes.
-/// `json` is the content of a .gltf file, and absent for a GLB.
+/// `json` is the content of a .gltf file, and absent for a GLB. `placement` takes glTF's axes elsewhere
+/// instead, as a tileset does.
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
-                                      const ReadOptions& options, const Job& job);
+                                      const ReadOptions& options, const Job& job,
+                                      const std::optional<Transform>& placement = {});
 
 inline constexpr FormatLimits kGlbLimits{
     .maxShDegree = 3, .storesComments = true, .placesOrigin = true, .definesUp = true};

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "formats/gltf/gltf.hpp"
+#include "formats/gltf/meshopt.hpp"
 #include "formats/gltf/scene.hpp"
 #include "formats/gltf/triangles.hpp"
 #include "formats/mesh/model_checks.hpp"
@@ -16,7 +17,8 @@ namespace {
 constexpr auto kKnownExtensions = std::to_array<std::string_view>(
     {"EXT_texture_webp", "KHR_materials_emissive_strength", "KHR_materials_pbrSpecularGlossiness",
      "KHR_materials_transmission", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform",
-     "KHR_lights_punctual", kExtension, kSpzExtension, kDraftSpzExtension});
+     "KHR_lights_punctual", kExtension, kSpzExtension, kDraftSpzExtension, kMeshoptExtension,
+     kFirstMeshoptExtension});
 
 void checkRequiredExtensions(const Json& json) {
     if (const auto required = json.find("extensionsRequired"))

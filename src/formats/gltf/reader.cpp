@@ -4,6 +4,7 @@
 #include "formats/credits.hpp"
 #include "formats/gltf/document.hpp"
 #include "formats/gltf/gltf.hpp"
+#include "formats/gltf/meshopt.hpp"
 #include "formats/gltf/scene.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
@@ -24,10 +25,10 @@ constexpr std::size_t kMostJudgedPrimitives = 16;
 constexpr std::uint64_t kFirstItems = 16384;
 
 /// Extensions that leave the splats as they are, by the start of their names.
-constexpr std::array<std::string_view, 9> kKnownExtensions{
-    kSpzExtension,    kDraftSpzExtension, "KHR_mesh_quantization",
-    "KHR_materials_", "KHR_texture_",     "EXT_texture_",
-    "KHR_lights_",    "KHR_draco_",       "EXT_meshopt_"};
+constexpr std::array<std::string_view, 10> kKnownExtensions{
+    kSpzExtension,     kDraftSpzExtension,    "KHR_mesh_quantization", "KHR_materials_",
+    "KHR_texture_",    "EXT_texture_",        "KHR_lights_",           "KHR_draco_",
+    kMeshoptExtension, kFirstMeshoptExtension};
 
 bool isKnown(std::string_view extension) {
     return extension == kExtension || std::ranges::any_of(kKnownExtensions, [&](std::string_view known) {
@@ -330,13 +331,14 @@ std::string gltf::shAttributeName(std::size_t index) {
 }
 
 std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::optional<Json>& json,
-                                      const ReadOptions& options, const Job& job) {
+                                      const ReadOptions& options, const Job& job,
+                                      const std::optional<Transform>& placement) {
     Document document(source, json);
     checkWhatIsIgnored(document.json(), source->name(), job);
     Capture stated;
     const Transform turnBack = interpretAsset(document.json()["asset"], stated);
-    std::vector<StreamPart> parts =
-        SceneWalk(document, options.maxShDegree, job).partsOfDefaultScene(turnBack * kAxisChange);
+    std::vector<StreamPart> parts = SceneWalk(document, options.maxShDegree, job)
+                                        .partsOfDefaultScene(placement.value_or(turnBack * kAxisChange));
     if (parts.empty())
         fail(ErrorKind::unsupported, "{}: is glTF with meshes or points only, and no Gaussian splats ({})",
              source->name(), kExtension);
@@ -351,6 +353,7 @@ std::unique_ptr<SplatReader> openGltf(const ByteSourcePtr& source, const std::op
     StreamHeader header = reader->header();
     header.capture.up = stated.up;
     header.capture.view = stated.view;
+    header.capture.georeference = stated.georeference;
     header.capture.isPosed = stated.isPosed;
     header.capture.comments = stated.comments;
     return described(std::move(reader), header);

@@ -20,7 +20,15 @@ constexpr std::uint64_t kMostClassicBytes = std::uint64_t{3} << 30;
 // These are tags of the GeoTIFF standard, which libtiff does not know.
 constexpr std::uint32_t kPixelScaleTag = 33550;
 constexpr std::uint32_t kTiePointTag = 33922;
+constexpr std::uint32_t kTransformationTag = 34264;
 constexpr std::uint32_t kGeoKeysTag = 34735;
+
+// These are its keys, and their values.
+constexpr std::uint16_t kModelTypeKey = 1024;
+constexpr std::uint16_t kRasterTypeKey = 1025;
+constexpr std::uint16_t kProjectedCrsKey = 3072;
+constexpr std::uint16_t kProjected = 1;
+constexpr std::uint16_t kPixelIsArea = 1;
 
 /// libtiff writes through this. No exception may pass through its code, so the first fault waits here.
 struct Stream {
@@ -73,19 +81,36 @@ struct Stream {
 
 void place(TIFF* tiff, const TiffLayout::Placement& placement) {
     static std::array<char, 8> name{"GeoTIFF"};
-    for (const std::uint32_t tag : {kPixelScaleTag, kTiePointTag, kGeoKeysTag}) {
+    for (const std::uint32_t tag : {kPixelScaleTag, kTiePointTag, kTransformationTag, kGeoKeysTag}) {
         const TIFFFieldInfo field{
             tag, TIFF_VARIABLE, TIFF_VARIABLE, tag == kGeoKeysTag ? TIFF_SHORT : TIFF_DOUBLE, FIELD_CUSTOM, 1,
             1,   name.data()};
         TIFFMergeFieldInfo(tiff, &field, 1);
     }
-    const std::array<double, 3> scale{placement.pixelSize, placement.pixelSize, 0};
-    const std::array<double, 6> tiePoint{0, 0, 0, placement.corner[0], placement.corner[1], 0};
-    // Version 1.1.0 and one key follow, which says that a pixel is an area and not a point.
-    const std::array<std::uint16_t, 8> keys{1, 1, 0, 1, 1025, 0, 1, 1};
-    TIFFSetField(tiff, kPixelScaleTag, 3, scale.data());
-    TIFFSetField(tiff, kTiePointTag, 6, tiePoint.data());
-    TIFFSetField(tiff, kGeoKeysTag, 8, keys.data());
+    const auto& [corner, across, down, code] = placement;
+    // More programs know a scale and a tie point, but those cannot turn a picture.
+    if (across[1] == 0 && down[0] == 0 && across[0] > 0 && down[1] < 0) {
+        const std::array<double, 3> scale{across[0], -down[1], 0};
+        const std::array<double, 6> tiePoint{0, 0, 0, corner[0], corner[1], 0};
+        TIFFSetField(tiff, kPixelScaleTag, 3, scale.data());
+        TIFFSetField(tiff, kTiePointTag, 6, tiePoint.data());
+    } else {
+        const std::array<double, 16> matrix{
+            across[0], down[0], 0, corner[0], across[1], down[1], 0, corner[1], 0, 0, 0, 0, 0, 0, 0, 1};
+        TIFFSetField(tiff, kTransformationTag, 16, matrix.data());
+    }
+    // The keys follow the version, 1.1.0, and their count.
+    std::vector<std::uint16_t> keys{1, 1, 0, 0};
+    const auto addKey = [&](std::uint16_t key, std::uint16_t value) {
+        keys.insert(keys.end(), {key, 0, 1, value});
+        ++keys[3];
+    };
+    if (code != 0)
+        addKey(kModelTypeKey, kProjected);
+    addKey(kRasterTypeKey, kPixelIsArea);
+    if (code != 0)
+        addKey(kProjectedCrsKey, code);
+    TIFFSetField(tiff, kGeoKeysTag, static_cast<int>(keys.size()), keys.data());
 }
 
 } // namespace

@@ -16,7 +16,13 @@ struct TiffLayout {
     struct Placement {
         /// These are the easting and northing of the top left corner.
         std::array<double, 2> corner;
-        double pixelSize;
+
+        /// They grow by so much from one pixel to the next along a row, and down a column.
+        std::array<double, 2> across;
+        std::array<double, 2> down;
+
+        /// This is the EPSG code of their projected system, or 0 if they have none.
+        std::uint16_t code = 0;
     };
 
     int width = 0;

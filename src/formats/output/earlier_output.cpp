@@ -1,8 +1,11 @@
 #include "formats/output/earlier_output.hpp"
 
 #include "formats/detect.hpp"
+#include "formats/gltf/gltf.hpp"
 #include "formats/sog/streamed_sog_index.hpp"
 #include "formats/spz/spz.hpp"
+#include "formats/tiles3d/tileset.hpp"
+#include "formats/tiles3d/writer.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "formats/untoldgs/tier_names.hpp"
 #include "io/file_status.hpp"
@@ -52,6 +55,8 @@ bool isByStipple(const DetectedSource& source, std::string_view head) {
         return namesStippleAsGenerator(source.json ? *source.json : jsonOfGlb(source.bytes));
     case Format::spz:
         return isStipplesSpz(*source.bytes);
+    case Format::tileset:
+        return source.json && (*source.json)["asset"]["extras"].has(gltf::kOwnExtras);
     case Format::dotStipple:
         return true;
     default:
@@ -155,6 +160,8 @@ EarlierFile examine(const std::string& path) {
 std::vector<std::string> partsOf(const std::string& output) {
     if (hasEnding(output, ".untoldgs"))
         return tiersOf(output);
+    if (hasEnding(output, tiles3d::kIndexName))
+        return tiles3d::ownFilesOf(output);
     return unlessFaulty([&] {
         return hasEnding(output, "lod-meta.json") ? partsOfStreamedSog(output) : imagesOfSog(output);
     });

@@ -28,7 +28,8 @@ struct EarlierFile {
 EarlierFile examine(const std::string& path);
 
 /// The other files of the set that `output` names: the images of a meta.json, the files in the level and
-/// environment folders of a lod-meta.json, or the tiers of one cook to NAME.untoldgs.
+/// environment folders of a lod-meta.json, the tiles of a tileset.json, or the tiers of one cook to
+/// NAME.untoldgs.
 std::vector<std::string> partsOf(const std::string& output);
 
 } // namespace stipple::inline formats

@@ -1,6 +1,7 @@
 #include "formats/output/guard.hpp"
 
 #include "core/fail.hpp"
+#include "formats/archive.hpp"
 #include "formats/detect.hpp"
 #include "formats/output/forgotten_output.hpp"
 #include "formats/output/protection.hpp"
@@ -99,8 +100,10 @@ private:
     bool isOutput(const std::string& source) const {
         if (std::error_code ignored; !fs::is_directory(source, ignored))
             return entryOf(source) == entryOf(output());
-        const fs::path streamed = fs::path(source) / kStreamedSogIndex;
-        return isOutput((isFile(streamed) ? streamed : fs::path(source) / "meta.json").string());
+        for (const std::string_view index : kIndexNames)
+            if (const fs::path path = fs::path(source) / index; isFile(path))
+                return isOutput(path.string());
+        return false;
     }
 
     /// From the output's folder, so that the two can be moved together.

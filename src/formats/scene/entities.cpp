@@ -4,6 +4,8 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
+#include "formats/geo/reprojection.hpp"
+#include "formats/geo/streams.hpp"
 #include "formats/open.hpp"
 #include "formats/scene/timeline.hpp"
 #include "formats/sequence/reader.hpp"
@@ -88,13 +90,15 @@ private:
 /// Gathers the parts of one stream.
 class MergedEntities::Parts {
 public:
+    Parts(Georeference& frame, Job job) : frame_(frame), job_(std::move(job)) {}
+
     StreamPart& add(const SceneFileEntity& entity, const std::shared_ptr<Source>& source,
                     const std::optional<double>& seconds) {
         std::shared_ptr<SharedStream>& stream = streams_[{source.get(), seconds}];
         if (!stream)
             stream = std::make_shared<SharedStream>(
-                SharedStream{[source, seconds] { return source->open(seconds); },
-                             seconds ? source->open(seconds)->header() : source->wholeHeader()});
+                inFrame({[source, seconds] { return source->open(seconds); },
+                         seconds ? source->open(seconds)->header() : source->wholeHeader()}));
         if (++stream->uses == 2 && keptBytes_ + stream->bytes() <= kKeptBytes) {
             stream->keep = true;
             keptBytes_ += stream->bytes();
@@ -112,9 +116,40 @@ public:
         return part;
     }
 
-    std::vector<StreamPart> take() { return std::move(parts_); }
+    /// They keep their georeference as long as one of those that have it has not been moved.
+    std::vector<StreamPart> take() {
+        const auto isLocal = [](const StreamPart& part) { return part.header.capture.georeference.empty(); };
+        const auto isAnchor = [&](const StreamPart& part) {
+            return !isLocal(part) && part.transform == Transform{};
+        };
+        if (std::ranges::none_of(parts_, isAnchor)) {
+            for (StreamPart& part : parts_)
+                part.header.capture.georeference = {};
+            warnIfUnplaced(frame_, {}, "the scene file", job_);
+        } else if (std::ranges::any_of(parts_, [&](const StreamPart& part) {
+                       return isLocal(part) && part.transform == Transform{};
+                   })) {
+            job_.warn("some sources have no georeference, and are taken to be in the coordinates of the "
+                      "first that has");
+        }
+        return std::move(parts_);
+    }
 
 private:
+    SharedStream inFrame(SharedStream stream) {
+        const Georeference own = stream.header.capture.georeference;
+        if (frame_.empty())
+            frame_ = own;
+        if (own.empty() || haveSameFrame(own, frame_))
+            return stream;
+        const auto open = [inner = stream.openAnew, frame = frame_, job = job_] {
+            return reprojected(inner(), frame, job);
+        };
+        return {open, open()->header()};
+    }
+
+    Georeference& frame_;
+    Job job_;
     std::map<std::pair<const Source*, std::optional<double>>, std::shared_ptr<SharedStream>> streams_;
     std::uint64_t keptBytes_ = 0;
     std::vector<StreamPart> parts_;
@@ -165,7 +200,7 @@ std::unique_ptr<SplatReader> MergedEntities::open(const std::optional<double>& t
     const std::optional<Clip> all = time ? std::nullopt : timeline();
     if (all)
         checkClip(*all, "the merged clips");
-    Parts parts;
+    Parts parts(frame_, job_);
     for (const SceneFileEntity& entity : entities_) {
         const std::shared_ptr<Source> source = sourceOf(entity);
         const std::optional<Clip> own = time ? std::nullopt : clipOf(entity);

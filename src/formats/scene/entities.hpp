@@ -24,6 +24,10 @@ public:
     /// time.
     std::optional<double> secondsAt(const std::optional<double>& time, const SceneFileEntity& entity);
 
+    /// Returns the georeference of the first entity that has one. The others are reprojected to it, before
+    /// their transforms apply. It is known once a stream has been opened.
+    const Georeference& frame() const { return frame_; }
+
     /// The result is a still if there is a time. It may outlive this object.
     std::unique_ptr<SplatReader> open(const std::optional<double>& time);
 
@@ -37,6 +41,7 @@ private:
     std::vector<SceneFileEntity> entities_;
     ReadOptions options_;
     Job job_;
+    Georeference frame_;
 
     /// By path, frame rate and duration.
     std::map<std::tuple<std::string, double, std::optional<double>>, std::shared_ptr<Source>> sources_;

@@ -149,6 +149,7 @@ std::unique_ptr<SplatReader> openStreamedSogLevel(const ByteSourcePtr& source, c
     Capture& capture = header.capture;
     capture.up = index.capture.up;
     capture.view = index.capture.view;
+    capture.georeference = index.capture.georeference;
     capture.comments.insert(capture.comments.begin(), index.capture.comments.begin(),
                             index.capture.comments.end());
     std::ranges::copy(index.capture.unread, std::back_inserter(capture.unread));
