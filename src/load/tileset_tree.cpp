@@ -25,6 +25,16 @@ constexpr std::size_t kMostSiblings = 16;
 constexpr std::uint64_t kLeastSampledSplats = 8192;
 constexpr std::size_t kMostSampledPages = 32;
 
+std::unique_ptr<SplatReader> croppedTo(const Extent& box, std::unique_ptr<SplatReader> reader) {
+    const StreamHeader header = reader->header();
+    return changed(std::move(reader), header, [box](Splats& batch) {
+        removeSplats(batch, [&](std::size_t i) {
+            const glm::vec3 centre = toGlm(batch.items[i].position);
+            return glm::clamp(centre, box.low, box.high) != centre;
+        });
+    });
+}
+
 } // namespace
 
 /// A node has the tile whose content it draws, or the tiles beneath it, or both.
@@ -33,6 +43,11 @@ struct TilesetTree::Entry {
 
     /// If there are none, those beneath it are the tile's children.
     std::vector<Tile> siblings;
+
+    /// This is the nearest tile above whose content they replace. A spare draws its own part of that.
+    std::shared_ptr<const Tile> replaced;
+    std::uint64_t replacedSplats = 0;
+    bool isSpare = false;
 };
 
 struct TilesetTree::Draft {
@@ -216,7 +231,27 @@ std::shared_ptr<NodePage> TilesetTree::pageBeneath(NodePage& page, std::uint32_t
     // A link to another tileset, and its root, would each cost a view a round.
     while (tiles.size() == 1 && tiles[0].contents.empty() && tiles[0].hasChildren)
         tiles = tileset_.childrenOf(tiles[0], opener(job));
-    return pageOf({{.node = {.extent = page.nodes[index].extent}, .children = draftsOf(tiles, job)}},
+    const Node& above = page.nodes[index];
+    Entry inherited{.replaced = entry.replaced, .replacedSplats = entry.replacedSplats};
+    if (!above.isGroup())
+        inherited = {.replaced =
+                         entry.tile && !above.isBlank ? std::make_shared<const Tile>(*entry.tile) : nullptr,
+                     .replacedSplats = above.splats};
+    std::vector<Draft> drafts = draftsOf(tiles, job);
+    for (Draft& draft : drafts) {
+        draft.entry.replaced = inherited.replaced;
+        draft.entry.replacedSplats = inherited.replacedSplats;
+        Node& node = draft.node;
+        node.hasSpares = node.splats > 0 && inherited.replaced;
+        if (node.hasSpares && node.childCount == 0) {
+            node.level = 0;
+            draft.children.push_back({{.extent = {node.extent.low, node.extent.high, above.extent.reach},
+                                       .splats = inherited.replacedSplats,
+                                       .chunks = chunksFor(inherited.replacedSplats)},
+                                      {.tile = *inherited.replaced, .isSpare = true}});
+        }
+    }
+    return pageOf({{.node = {.extent = above.extent}, .children = std::move(drafts)}},
                   page.shared_from_this(), job);
 }
 
@@ -228,7 +263,9 @@ std::vector<Delivery> TilesetTree::fetch(std::span<const Slice> slices, const Jo
             return;
         }
         const Tile& tile = Page::entryOf(*part.page, part.index).tile.value();
-        const std::unique_ptr<SplatReader> reader = open(tile, job);
+        std::unique_ptr<SplatReader> reader = open(tile, job);
+        if (Page::entryOf(*part.page, part.index).isSpare)
+            reader = croppedTo(part.node().extent, std::move(reader));
         if (reader->header().maxCount > part.node().splats)
             fail(ErrorKind::corrupt,
                  "{}: its tile {:.200?} has more splats than it had, or than the tileset says",

@@ -328,6 +328,8 @@ bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
 }
 
 bool Cut::wantsChildren(const Visit& visit) const {
+    if (visit.node->hasSpares && visit.node->level == 0)
+        return false;
     if (const std::optional<int> forced = instances_[visit.instance].forcedLevel)
         return visit.node->level > *forced;
     if (visit.node->limits)
@@ -349,8 +351,8 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
     visit.error = parentError.value_or(kLargestError);
     if (!node.isGroup()) {
         visit.error = errorOf(visit, parentError);
-        // An ancestor stands in for a node that has failed. Without one, only its children can.
-        if (parentError || visit.table != NodePage::kFailed || node.childCount == 0) {
+        // An ancestor stands in for a node that has failed. Without one, or with spares, its children do.
+        if ((parentError && !node.hasSpares) || visit.table != NodePage::kFailed || node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))
                 frontier.push_back(number);
             return costOf(node, visit.share);
@@ -550,9 +552,11 @@ void Cut::request(std::uint32_t number, Ancestry above, std::vector<Request>& re
     above.isWanted = isWanted && visit.isRefined;
     if (node.splats > 0) {
         const bool isOnlyChild = above.parent && above.parent->node->childCount == 1;
+        // Spares for a leaf are coarser than it, so a still must learn of the fault.
+        const bool isLost = node.hasSpares && node.level == 0;
         const Need need = !isWanted                             ? Need::shown
                           : !visit.isInView                     ? Need::nearby
-                          : !visit.isRefined                    ? Need::drawn
+                          : !visit.isRefined || isLost          ? Need::drawn
                           : isOnlyChild && node.childCount == 1 ? Need::standIn
                                                                 : Need::nearby;
         const Request own{contentOf(*visit.page, visit.index()),

@@ -69,6 +69,10 @@ struct Node {
     /// so from afar nothing takes their place.
     bool isBlank = false;
 
+    /// Whether its children are drawn if it fails, so that its siblings keep their detail. At level 0 it has
+    /// them for that alone.
+    bool hasSpares = false;
+
     std::optional<TierLimits> limits;
 
     /// Whether it only groups its children, which are then always in the cut.

@@ -68,6 +68,38 @@ TEST_F(StreamedTilesets, AddedTilesComeOnlyFromNearAndOneThatIsLostCostsOnlyItse
               kGlobeSplats - (8 * kGlobeSplats / 40 - 7 * kGlobeSplats / 40));
 }
 
+TEST_F(StreamedTilesets, ALostLeafGivesWayToItsOwnPartOfItsParent) {
+    writeSplats(randomSplats({.count = 48'000, .minLogScale = -6, .maxLogScale = -5}),
+                folder / "tileset.json", {.effort = 0});
+    const SourceInfo whole = inspect(folder / "tileset.json");
+    // The root and its child come first, and then the three leaves.
+    const std::uint64_t lost = inspect(folder / "tiles/0/3.glb").levels[0];
+    std::filesystem::remove(folder / "tiles/0/3.glb");
+    scene.addSource(folder / "tileset.json");
+    const Camera camera = cameraAt({0, 0, -5}, 96, 96);
+    EXPECT_TRUE(throwsError(ErrorKind::io, "3.glb", [&] { layerOf(kAsTrained, camera); }));
+    ViewOptions lenient = kAsTrained;
+    lenient.allowLoss = true;
+    const std::uint64_t drawn = statsOf(lenient, camera).drawn;
+    EXPECT_TRUE(isWithin(drawn, whole.levels[0] - lost + lost / 8, whole.levels[0] - lost / 2))
+        << drawn << ", " << lost;
+}
+
+TEST_F(StreamedTilesets, ACameraAtEarthCentredCoordinatesDoesNotJitter) {
+    const Vec3 far{4200988.41, 168325.209, 4780273.289};
+    const std::string source = tilesetOfGlobe(false);
+    const Entity entity = scene.add(scene.load(source));
+    for (const double step : {0.0, 0.001, 0.002}) {
+        Camera camera = kGlobeCamera;
+        camera.position[0] += step;
+        scene.setOptions(entity, {});
+        const std::vector<float> near = layerOf(kAsTrained, camera);
+        scene.setOptions(entity, {.transform = movedBy(far)});
+        camera.position = movedBy(far).apply(camera.position);
+        EXPECT_GT(psnrOf(near, layerOf(kAsTrained, camera)), 70) << step;
+    }
+}
+
 TEST_F(StreamedTilesets, AKeyInTheQueryReachesEveryFile) {
     tilesetOfGlobe(false);
     FaultyServer server(folder.path());
