@@ -111,9 +111,10 @@ void writeAsDotSplat(const Writing& w) {
 }
 
 void writeAsUntoldgs(const Writing& w) {
-    const CookOptions options{.transform = w.transform,
-                              .tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels,
-                              .effort = w.options.effort};
+    CookOptions options;
+    options.transform = w.transform;
+    options.tiers = w.options.lodLevels == 0 ? 1 : w.options.lodLevels;
+    options.effort = w.options.effort;
     w.cooked = writeUntoldgs(std::move(w.reader), w.outputs, w.path, options, w.workspace, w.job).tiers[0];
 }
 

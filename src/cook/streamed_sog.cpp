@@ -334,8 +334,10 @@ void writeStreamedSog(SplatReader& reader, OutputSet& outputs, const std::string
     BlockStore store(reader, Precision::exact, kBlockSplats, workspace, job.part(0, 0.05));
     const StreamHeader& header = store.header();
     const int levels = options.levels > 0 ? options.levels : levelsFor(header.maxCount);
-    const TierPlan plan =
-        planTiers(header.maxCount, {.tiers = levels, .effort = options.effort}, kLeafSplats);
+    CookOptions tiers;
+    tiers.tiers = levels;
+    tiers.effort = options.effort;
+    const TierPlan plan = planTiers(header.maxCount, tiers, kLeafSplats);
     const MergeOptions merging{options.effort, sogLimits(options.sogVersion).maxOpacity,
                                filterWidthOf(header, store.evenSample())};
     StreamedSogIndex index{.counts = std::vector<std::uint64_t>(levels), .capture = header.capture};

@@ -118,7 +118,9 @@ void checkCookOptions(const CookOptions& options) {
             "the white balance must be three gains above 0");
     require(options.effort >= 0 && options.effort <= 2, "the effort must be 0, 1 or 2, not {}",
             options.effort);
-    require(std::ranges::all_of(headerFor(0, {}, {.transform = options.transform}).splatToMesh,
+    CookOptions onlyMoved;
+    onlyMoved.transform = options.transform;
+    require(std::ranges::all_of(headerFor(0, {}, onlyMoved).splatToMesh,
                                 [](float value) { return std::isfinite(value); }),
             "the transform has a number that no float can hold");
     checkTierOptions(options);

@@ -42,6 +42,9 @@ inline constexpr std::uint32_t kBinaryChunk = 0x004E4942;
 /// Between glTF's left, up, front and a PLY's right, down, front, either way.
 inline constexpr Transform kAxisChange{.linear = {{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}}};
 
+/// Returns all of a GLB that comes before its buffer, whose size is a multiple of 4.
+Bytes headOfGlb(std::string json, std::uint64_t bufferBytes);
+
 /// The attribute of SH coefficient `index`, counting from the constant one.
 std::string shAttributeName(std::size_t index);
 

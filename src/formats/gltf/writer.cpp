@@ -129,6 +129,17 @@ std::string describe(const std::deque<Attribute>& attributes, std::uint64_t coun
 
 } // namespace
 
+Bytes gltf::headOfGlb(std::string json, std::uint64_t bufferBytes) {
+    json.resize((json.size() + 3) / 4 * 4, ' ');
+    const auto jsonBytes = static_cast<std::uint32_t>(json.size());
+    const auto binaryBytes = static_cast<std::uint32_t>(bufferBytes);
+    Bytes head(28 + json.size());
+    store(head.data(), std::array{kMagic, 2U, 28 + jsonBytes + binaryBytes, jsonBytes, kJsonChunk});
+    std::ranges::copy(json, head.begin() + 20);
+    store(&head[20 + json.size()], std::array{binaryBytes, kBinaryChunk});
+    return head;
+}
+
 std::uint64_t mostGlbSplats(int shDegree) {
     return kMaxBufferBytes / bytesPerSplat(shDegree);
 }
@@ -149,13 +160,8 @@ void writeGlb(SplatReader& reader, TempFile& file, const Job& job) {
     });
 
     const std::uint64_t bufferBytes = count * bytesPerSplat(reader.header().shDegree);
-    std::string json = describe(attributes, count, bounds, toGltf.apply(capture.origin), assetOf(capture));
-    json.resize((json.size() + 3) / 4 * 4, ' ');
-    const auto jsonBytes = static_cast<std::uint32_t>(json.size());
-    const auto binaryBytes = static_cast<std::uint32_t>(bufferBytes);
-    file.append(asBytes(std::array{kMagic, 2U, 28 + jsonBytes + binaryBytes, jsonBytes, kJsonChunk}));
-    file.append(asBytes(json));
-    file.append(asBytes(std::array{binaryBytes, kBinaryChunk}));
+    file.append(headOfGlb(describe(attributes, count, bounds, toGltf.apply(capture.origin), assetOf(capture)),
+                          bufferBytes));
     for (Attribute& attribute : attributes) {
         job.part(0.6, 1).progress(static_cast<double>(file.size()) / static_cast<double>(bufferBytes + 1));
         file.appendFrom(attribute.values, 0, attribute.values.size());

@@ -82,14 +82,8 @@ Bytes spzTileOf(Splats splats, const Vec3& centre, const std::string& path, cons
                  {"bufferViews", one({{"buffer", 0}, {"byteLength", binary.size()}})},
                  {"buffers", one({{"byteLength", binary.size()}})}}
             .dump();
-    json.resize((json.size() + 3) / 4 * 4, ' ');
     binary.resize((binary.size() + 3) / 4 * 4);
-    const auto jsonBytes = static_cast<std::uint32_t>(json.size());
-    const auto binaryBytes = static_cast<std::uint32_t>(binary.size());
-    Bytes glb;
-    appendValue(glb, std::array{gltf::kMagic, 2U, 28 + jsonBytes + binaryBytes, jsonBytes, gltf::kJsonChunk});
-    glb.insert(glb.end(), json.begin(), json.end());
-    appendValue(glb, std::array{binaryBytes, gltf::kBinaryChunk});
+    Bytes glb = gltf::headOfGlb(std::move(json), binary.size());
     glb.insert(glb.end(), binary.begin(), binary.end());
     return glb;
 }
