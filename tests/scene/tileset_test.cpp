@@ -2,6 +2,7 @@
 
 #include "core/splat_arrays.hpp"
 #include "scene/streaming_fixture.hpp"
+#include "support/random_splats.hpp"
 #include "support/servers.hpp"
 
 #include <stipple/convert.hpp>
