@@ -18,10 +18,8 @@ constexpr std::size_t kMostRootSplats = 4096;
 
 void cookTileset(SplatReader& reader, OutputSet& outputs, const std::string& path, bool isPlain, int effort,
                  const Workspace& workspace, const Job& job) {
-    const auto encode = [&](Splats splats, const dot_stipple::NodeRecord& node, const dot_stipple::Steps&) {
-        // Coarse steps in a merged tile of a wide site are nothing to warn of.
-        return tiles3d::encodeTile(std::move(splats), isPlain, path,
-                                   node.level == 0 ? job.part(0, 0) : Job());
+    const auto encode = [&](Splats splats, const dot_stipple::NodeRecord&, const dot_stipple::Steps&) {
+        return tiles3d::encodeTile(std::move(splats), isPlain, path);
     };
     TempFile scratch(workspace.beside);
     SampledReader sampled(reader);

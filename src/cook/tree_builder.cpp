@@ -128,7 +128,6 @@ OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool is
                           : termsOf(splats.motions).curves ? Movement::curved
                                                            : Movement::straight,
               .period = period};
-    record.level = isMerged ? 1 : 0;
     const Bytes content = format_.encode(node.splats, record, steps);
     record.content = {scratch_.append(content), static_cast<std::uint32_t>(content.size()), crc32Of(content)};
     return node;

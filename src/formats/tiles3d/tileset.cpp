@@ -195,7 +195,7 @@ DetectedSource contentIn(const ByteSourcePtr& file) {
 } // namespace
 
 Tileset::Tileset(const Json& json, const OpenFile& open)
-    : name_(json.place()), root_(rootOf(json, {}, "", open)) {
+    : place_(json.place()), root_(rootOf(json, {}, "", open)) {
     if (const auto own = ownExtrasOf(json["asset"])) {
         interpretComments((*own)["comments"].texts(), capture_);
         splats_ = (*own)["splats"].count();
@@ -271,17 +271,21 @@ std::unique_ptr<SplatReader> Tileset::openContents(const Tile& tile, const OpenF
 
 void Tileset::walk(const OpenFile& open, const Job& job,
                    const std::function<void(const Tile&)>& visit) const {
+    // A file takes far longer than a tile, so a few that are named over and over are refused as soon.
+    constexpr std::size_t kTilesPerFile = 16;
     std::size_t count = 1;
+    const OpenFile counted = [&](const std::string& name) {
+        count += kTilesPerFile;
+        return open(name);
+    };
     for (std::vector<Tile> waiting{root_}; !waiting.empty();) {
         job.throwIfCancelled();
         const Tile tile = std::move(waiting.back());
         waiting.pop_back();
         visit(tile);
-        std::vector<Tile> children = childrenOf(tile, open);
-        // A file takes far longer than a tile, so a few that name each other many times are refused as soon.
-        constexpr std::size_t kTilesPerFile = 16;
-        if ((count += children.size() + kTilesPerFile * tile.externals.size()) > kMaxTiles)
-            fail(ErrorKind::limit, "{}: has more than the limit of {} tiles", name_, kMaxTiles);
+        std::vector<Tile> children = childrenOf(tile, counted);
+        if ((count += children.size()) > kMaxTiles)
+            fail(ErrorKind::limit, "{} has more than the limit of {} tiles", place_, kMaxTiles);
         std::move(children.rbegin(), children.rend(), std::back_inserter(waiting));
     }
 }

@@ -98,7 +98,8 @@ public:
     void walk(const OpenFile& open, const Job& job, const std::function<void(const Tile&)>& visit) const;
 
 private:
-    std::string name_;
+    /// Messages begin with it.
+    std::string place_;
     Tile root_;
     Transform fromWorld_;
     Capture capture_;

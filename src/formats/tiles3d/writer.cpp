@@ -39,7 +39,7 @@ Bytes bytesOf(const TempFile& file) {
 }
 
 /// The splats lie around zero, and their SPZ has them as glTF does: with y up and z to the south.
-Bytes spzTileOf(Splats splats, const Vec3& centre, const std::string& path, const Job& job) {
+Bytes spzTileOf(Splats splats, const Vec3& centre, const std::string& path) {
     const Bounds box = Transform::compose({}, {}, {1, -1, -1}).apply(boundsOf(splats));
     Document attributes = Document::object();
     Document accessors = Document::array();
@@ -55,8 +55,9 @@ Bytes spzTileOf(Splats splats, const Vec3& centre, const std::string& path, cons
     for (std::size_t k = 1; k <= shCoefficientCount(splats.shDegree); ++k)
         add(gltf::shAttributeName(k), "VEC3");
 
+    // A tile over 4 km wide gets wider steps. The writer's advice on that is of no use to a tileset's user.
     TempFile spz(path);
-    writeSpz(*readerOver(std::move(splats)), spz, 3, SpzFrame::rub, job);
+    writeSpz(*readerOver(std::move(splats)), spz, 3, SpzFrame::rub, {});
     Bytes binary = bytesOf(spz);
     const Document extension{{"kernel", "ellipse"},
                              {"colorSpace", "srgb_rec709_display"},
@@ -89,12 +90,12 @@ Bytes spzTileOf(Splats splats, const Vec3& centre, const std::string& path, cons
 }
 
 /// A GLB by itself has z to the north, so its splats are first turned half way round.
-Bytes plainTileOf(Splats splats, const Vec3& centre, const std::string& path, const Job& job) {
+Bytes plainTileOf(Splats splats, const Vec3& centre, const std::string& path) {
     const Transform halfTurn = Transform::compose({}, {}, {-1, 1, -1});
     bakeTransform(splats, halfTurn, {});
     splats.origin = halfTurn.apply(centre);
     TempFile glb(path);
-    writeGlb(*readerOver(std::move(splats)), glb, job);
+    writeGlb(*readerOver(std::move(splats)), glb, {});
     return bytesOf(glb);
 }
 
@@ -242,12 +243,12 @@ private:
 
 } // namespace
 
-Bytes encodeTile(Splats splats, bool isPlain, const std::string& path, const Job& job) {
+Bytes encodeTile(Splats splats, bool isPlain, const std::string& path) {
     const Bounds box = boundsOf(splats);
     const Vec3 centre = toArray((toGlm(box.min) + toGlm(box.max)) / 2.0);
     bakeTransform(splats, {}, centre);
     splats.origin = {};
-    return (isPlain ? plainTileOf : spzTileOf)(std::move(splats), centre, path, job);
+    return (isPlain ? plainTileOf : spzTileOf)(std::move(splats), centre, path);
 }
 
 void writeTileset(const StoredTree& tree, TempFile& scratch, const StreamHeader& header, bool isPlain,

@@ -20,7 +20,7 @@ constexpr FormatLimits limitsOf(bool isPlain) {
 
 /// Returns a GLB of the splats, which are relative to the capture's origin. Its scratch files lie beside
 /// `path`.
-Bytes encodeTile(Splats splats, bool isPlain, const std::string& path, const Job& job);
+Bytes encodeTile(Splats splats, bool isPlain, const std::string& path);
 
 /// Adds `path`, its external tilesets and its tiles to `outputs`. The tree's content is that of encodeTile(),
 /// and lies in `scratch`.
