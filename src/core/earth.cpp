@@ -37,7 +37,8 @@ Place placeOf(const Vec3& earthCentred) {
         lifted = z + normalLengthAt(latitude) * kSquaredEccentricity * std::sin(latitude);
         latitude = std::atan2(lifted, fromAxis);
     }
-    return {glm::degrees(latitude), glm::degrees(std::atan2(y, x)), std::hypot(fromAxis, lifted) - normalLengthAt(latitude)};
+    return {glm::degrees(latitude), glm::degrees(std::atan2(y, x)),
+            std::hypot(fromAxis, lifted) - normalLengthAt(latitude)};
 }
 
 Transform inverseOfRigid(const Transform& transform) {
