@@ -229,6 +229,13 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
     });
 }
 
+std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int degree) {
+    StreamHeader header = reader->header();
+    if (std::exchange(header.shDegree, degree) == degree)
+        return reader;
+    return changed(std::move(reader), header, [degree](Splats& batch) { setShDegree(batch, degree); });
+}
+
 std::unique_ptr<SplatReader> frozen(std::unique_ptr<SplatReader> reader, const std::optional<double>& time) {
     StreamHeader header = reader->header();
     if (!time || !header.capture.clip)

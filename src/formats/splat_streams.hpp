@@ -48,6 +48,9 @@ std::unique_ptr<SplatReader> withChosenView(std::unique_ptr<SplatReader> reader,
 /// The batches of `reader` with `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
 
+/// Returns the same splats with SH bands dropped, or with bands of zeros added.
+std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int degree);
+
 /// The batches of a clip at one moment, as a still. A still, or no time, leaves them as they are.
 std::unique_ptr<SplatReader> frozen(std::unique_ptr<SplatReader> reader, const std::optional<double>& time);
 

@@ -4,7 +4,6 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
-#include "core/splat_arrays.hpp"
 #include "formats/sequence/reader.hpp"
 #include "formats/splat_streams.hpp"
 #include "load/chunked_splats.hpp"
@@ -75,14 +74,12 @@ SequenceTree::SequenceTree(std::vector<std::string> frames, const ReadOptions& o
 }
 
 std::unique_ptr<SplatReader> SequenceTree::open(std::size_t frame, const Job& job) const {
-    std::unique_ptr<SplatReader> reader = withGainBaked(openFrame(frames_[frame], options_, job));
+    std::unique_ptr<SplatReader> reader =
+        atDegree(withGainBaked(openFrame(frames_[frame], options_, job)), facts_.shDegree);
     StreamHeader header = reader->header();
     header.capture.origin = facts_.origin;
-    header.shDegree = facts_.shDegree;
-    return changed(std::move(reader), header, [this](Splats& batch) {
-        bakeTransform(batch, {}, facts_.origin);
-        setShDegree(batch, facts_.shDegree);
-    });
+    return changed(std::move(reader), header,
+                   [this](Splats& batch) { bakeTransform(batch, {}, facts_.origin); });
 }
 
 std::vector<Delivery> SequenceTree::fetch(std::span<const Slice> slices, const Job& job) {

@@ -17,14 +17,6 @@ constexpr std::uint64_t kSamples = kMostSurfels;
 /// So many files may be unreadable before the encoding is known.
 constexpr std::size_t kMostTries = 4;
 
-/// Files may differ in their SH degree, and an asset has one.
-std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int degree) {
-    StreamHeader header = reader->header();
-    if (std::exchange(header.shDegree, degree) == degree)
-        return reader;
-    return changed(std::move(reader), header, [degree](Splats& batch) { setShDegree(batch, degree); });
-}
-
 } // namespace
 
 SogTree::SogTree(const DetectedSource& source, const ReadOptions& options, std::shared_ptr<SogCache> cache,

@@ -107,7 +107,7 @@ void TilesetTree::judgeByOneLeaf(int maxShDegree, const Job& job) {
         waiting.pop_back();
         try {
             if (tile.hasChildren) {
-                // Its own splats are judged by if none beneath it can be read.
+                // The tile itself is the fallback, if no tile beneath it can be read.
                 waiting.emplace_back(tile, likeIt).first.hasChildren = false;
                 const std::vector<Tile> children = tileset_.childrenOf(tile, opener(job));
                 for (const Tile& child : children | std::views::reverse)
@@ -133,10 +133,7 @@ void TilesetTree::judgeByOneLeaf(int maxShDegree, const Job& job) {
 }
 
 std::unique_ptr<SplatReader> TilesetTree::open(const Tile& tile, const Job& job) const {
-    std::unique_ptr<SplatReader> reader = tileset_.openContents(tile, opener(job), facts_.shDegree, job);
-    StreamHeader header = reader->header();
-    header.shDegree = facts_.shDegree;
-    return changed(std::move(reader), header, [this](Splats& batch) { setShDegree(batch, facts_.shDegree); });
+    return atDegree(tileset_.openContents(tile, opener(job), facts_.shDegree, job), facts_.shDegree);
 }
 
 /// A node with a page has one child there, which groups the rest. So it need not know how many they are.

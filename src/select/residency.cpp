@@ -32,7 +32,7 @@ constexpr float kLeastUnwantedLog2Pixels = -60;
 /// For room, a part that is due in so many seconds is worth a quarter of one that is on show.
 constexpr float kSoonSeconds = 0.1F;
 
-/// For a slow link, a part is worth as much more as it is on show for longer, up to so many seconds.
+/// On a slow link, a part's priority grows with the time that it is shown for, up to so many seconds.
 constexpr float kLongShowing = 2;
 
 /// What a clip has left behind is evicted before what a turn of the camera might need.

@@ -73,7 +73,7 @@ public:
         });
     }
 
-    /// Is asked of the loads in order of urgency.
+    /// The scheduler asks about the loads in order of urgency.
     bool admits(const PartState& state, std::uint64_t bytes) {
         constexpr float kLeastLead = 0.1F;
         if (!isPlayed_)
