@@ -17,7 +17,7 @@ namespace {
 using test::sameSplats;
 using test::sharedData;
 
-constexpr ReadOptions kPlyAxes{.spzFrame = SpzFrame::rdf};
+const ReadOptions kPlyAxes{.spzFrame = SpzFrame::rdf};
 
 TEST(Conformance, EveryFileDecodesToItsExpectedValues) {
     SKIP_WITHOUT_SHARED_DATA();
