@@ -15,6 +15,7 @@ enum class ErrorKind {
     device,          ///< There is no usable Vulkan device, or it stopped answering.
     cancelled,       ///< JobControl::isCancelled said so.
     loss,            ///< The result would be visibly wrong. The option `allowLoss` accepts that.
+    deviceLost,      ///< The GPU was reset or removed. A new Device may work, with its scenes loaded again.
 };
 
 /// What a failed call throws. The message names the file and the place in it, where there is one.

@@ -32,6 +32,10 @@ class DeviceError(Error, RuntimeError):
     """There is no usable Vulkan device, or it stopped answering."""
 
 
+class DeviceLostError(DeviceError):
+    """The GPU was reset or removed. A scene that is opened afterwards gets a new device."""
+
+
 class LossError(Error, ValueError):
     """The result would be visibly wrong. `allow_loss=True` accepts that."""
 
@@ -62,6 +66,7 @@ _KINDS = (
     DeviceError,
     Cancelled,
     LossError,
+    DeviceLostError,
 )
 
 # Tracebacks and pickles name them as users do.
