@@ -1,7 +1,16 @@
 pkg_check_modules(stipple_glfw glfw3>=3.3)
-pkg_check_modules(stipple_imgui IMPORTED_TARGET imgui>=1.86 imgui<1.87) # Later ones take their input differently.
-if(NOT stipple_glfw_FOUND OR NOT stipple_imgui_FOUND)
-    message(WARNING "Leaving out the viewer, which needs GLFW 3.3 or later, and Dear ImGui 1.86 and no other. "
+
+# Debian describes Dear ImGui to pkg-config, and conda-forge and vcpkg describe it to CMake.
+find_package(imgui CONFIG QUIET)
+if(NOT TARGET imgui::imgui)
+    pkg_check_modules(stipple_imgui IMPORTED_TARGET imgui>=1.86)
+    if(stipple_imgui_FOUND)
+        add_library(imgui::imgui ALIAS PkgConfig::stipple_imgui)
+    endif()
+endif()
+
+if(NOT stipple_glfw_FOUND OR NOT TARGET imgui::imgui)
+    message(WARNING "Leaving out the viewer, which needs GLFW 3.3 and Dear ImGui 1.86, or later ones. "
                     "STIPPLE_BUILD_VIEWER=OFF leaves it out without this warning.")
     return()
 endif()
@@ -22,7 +31,7 @@ add_library(stipple_viewer STATIC ${sources})
 stipple_shaders(stipple_viewer ${CMAKE_CURRENT_SOURCE_DIR}/platform)
 target_include_directories(stipple_viewer SYSTEM PRIVATE ${stipple_glfw_INCLUDE_DIRS})
 target_compile_definitions(stipple_viewer INTERFACE STIPPLE_HAS_VIEWER)
-target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE PkgConfig::stipple_imgui ${CMAKE_DL_LIBS})
+target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE imgui::imgui ${CMAKE_DL_LIBS})
 stipple_precompile(stipple_viewer libraries)
 
 target_link_libraries(stipple_cli PRIVATE stipple_viewer)

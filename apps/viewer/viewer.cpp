@@ -113,7 +113,7 @@ private:
     Session session_;
     Painter painter_;
     Gui gui_;
-    Desk desk_{session_};
+    Desk desk_{session_, gui_.keyboard()};
     Size pictureArea_;
     double steppedAt_ = now();
     bool wasAsking_ = false;

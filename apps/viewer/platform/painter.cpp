@@ -2,10 +2,9 @@
 
 #include "spirv/painterFragment.hpp"
 #include "spirv/painterVertex.hpp"
+#include "viewer/platform/imgui_release.hpp"
 #include "viewer/platform/imports.hpp"
 #include "viewer/platform/screen.hpp"
-
-#include <imgui.h>
 
 #include <algorithm>
 #include <cstring>
@@ -48,12 +47,12 @@ void append(std::vector<std::uint8_t>& bytes, const ImVector<Item>& items) {
 
 Drawing drawingOf(const ImDrawData& lists, const Textures& textures, Size size) {
     Drawing drawing{size, textures};
-    for (const ImDrawList* list : std::span(lists.CmdLists, lists.CmdListsCount)) {
+    for (const ImDrawList* list : listsOf(lists)) {
         const auto indices = static_cast<std::uint32_t>(drawing.indices.size() / sizeof(ImDrawIdx));
         const auto vertices = static_cast<std::uint32_t>(drawing.vertices.size() / sizeof(ImDrawVert));
         for (const ImDrawCmd& call : list->CmdBuffer)
             drawing.calls.push_back({{call.ClipRect.x, call.ClipRect.y, call.ClipRect.z, call.ClipRect.w},
-                                     reinterpret_cast<std::size_t>(call.TextureId),
+                                     texturePlaceOf(call),
                                      indices + call.IdxOffset,
                                      call.ElemCount,
                                      static_cast<std::int32_t>(vertices + call.VtxOffset)});

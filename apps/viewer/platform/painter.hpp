@@ -13,16 +13,11 @@ namespace stipple::viewer {
 
 class Window;
 
-/// What a draw list may show. An ImTextureID is a place in here. A picture is copied when its pointer
-/// changes.
+/// What a draw list may show. A picture is copied when its pointer changes.
 using Textures = std::array<std::shared_ptr<const Picture>, 3>;
 
 inline constexpr std::size_t kFontTexture = 0;
 inline constexpr std::size_t kFirstPictureTexture = 1;
-
-inline void* textureId(std::size_t place) {
-    return reinterpret_cast<void*>(place);
-}
 
 /// Draws Dear ImGui's lists in a window.
 class Painter {

@@ -276,7 +276,7 @@ void runShortcuts(Desk& desk) {
         // Shift counts only beside Ctrl, since it is held to fly faster.
         const bool hasModifiers = io.KeyCtrl == command.shortcut.starts_with("Ctrl") &&
                                   (io.KeyCtrl && io.KeyShift) == command.shortcut.starts_with("Ctrl+Shift");
-        if (hasModifiers && !io.KeyAlt && ImGui::IsKeyPressed(command.key, command.repeats) &&
+        if (hasModifiers && !io.KeyAlt && desk.keyboard.isPressed(command.key, command.repeats) &&
             isAvailable(command, desk))
             command.run(desk);
     }

@@ -18,6 +18,7 @@ struct Desk {
     Size pictureArea() const;
 
     Session& session;
+    const Keyboard& keyboard;
     Dialogs dialogs;
 
     bool showsPanels = true;

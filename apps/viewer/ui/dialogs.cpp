@@ -46,18 +46,14 @@ bool beginModal(const char* name, float width) {
         name, nullptr, ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove);
 }
 
-bool isPressed(ImGuiKey key) {
-    return ImGui::IsKeyPressed(ImGui::GetKeyIndex(key), false);
-}
-
 /// Draws the two buttons and ends the dialog. Returns the answer, if there is one.
-std::optional<bool> endModal(const char* verb, bool isAccepted) {
+std::optional<bool> endModal(const Keyboard& keyboard, const char* verb, bool isAccepted) {
     std::optional<bool> answer;
     ImGui::Spacing();
     if (ImGui::Button(verb, {em(6), 0}) || isAccepted)
         answer = true;
     ImGui::SameLine();
-    if (ImGui::Button("Cancel", {em(6), 0}) || isPressed(ImGuiKey_Escape))
+    if (ImGui::Button("Cancel", {em(6), 0}) || keyboard.isPressed(GLFW_KEY_ESCAPE))
         answer = false;
     if (answer)
         ImGui::CloseCurrentPopup();
@@ -73,18 +69,19 @@ void Dialogs::ask(PathQuestion question) {
     wantsFocus_ = true;
 }
 
-void Dialogs::draw() {
+void Dialogs::draw(const Keyboard& keyboard) {
     if (confirmation_)
-        drawConfirmation();
+        drawConfirmation(keyboard);
     else if (path_)
-        drawPathQuestion();
+        drawPathQuestion(keyboard);
 }
 
-void Dialogs::drawConfirmation() {
+void Dialogs::drawConfirmation(const Keyboard& keyboard) {
     if (!beginModal("Confirmation", em(26)))
         return;
     text(confirmation_->question);
-    const std::optional<bool> answer = endModal(confirmation_->verb, isPressed(ImGuiKey_Enter));
+    const std::optional<bool> answer =
+        endModal(keyboard, confirmation_->verb, keyboard.isPressed(GLFW_KEY_ENTER));
     if (!answer)
         return;
     const std::function<void()> onYes = std::exchange(confirmation_, {})->onYes;
@@ -124,7 +121,7 @@ bool Dialogs::drawFolder() {
     return isChosen;
 }
 
-void Dialogs::drawPathQuestion() {
+void Dialogs::drawPathQuestion(const Keyboard& keyboard) {
     if (!beginModal("Path", em(38)))
         return;
     text(path_->title);
@@ -134,7 +131,8 @@ void Dialogs::drawPathQuestion() {
     const bool isEntered = ImGui::InputText(
         "##path", &path_->path, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
     const bool isChosen = drawFolder();
-    const std::optional<bool> answer = endModal(path_->isForSaving ? "Save" : "Open", isEntered || isChosen);
+    const std::optional<bool> answer =
+        endModal(keyboard, path_->isForSaving ? "Save" : "Open", isEntered || isChosen);
     if (answer == false)
         path_.reset();
     else if (answer)

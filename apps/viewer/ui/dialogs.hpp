@@ -1,5 +1,7 @@
 #pragma once
 
+#include "viewer/ui/keyboard.hpp"
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -34,11 +36,11 @@ public:
 
     bool isOpen() const { return path_ || confirmation_; }
 
-    void draw();
+    void draw(const Keyboard& keyboard);
 
 private:
-    void drawPathQuestion();
-    void drawConfirmation();
+    void drawPathQuestion(const Keyboard& keyboard);
+    void drawConfirmation(const Keyboard& keyboard);
     void answerPath();
 
     /// Returns whether a file was double-clicked.

@@ -1,8 +1,7 @@
 #include "viewer/ui/gui.hpp"
 
+#include "viewer/platform/imgui_release.hpp"
 #include "viewer/platform/painter.hpp"
-
-#include <imgui.h>
 
 #include <algorithm>
 #include <cmath>
@@ -21,25 +20,6 @@ constexpr std::array kFontFiles{"/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 
 /// Pairs of first and last: Latin, Greek and Cyrillic, then punctuation.
 constexpr std::array<ImWchar, 7> kCharacters{0x20, 0x24F, 0x370, 0x4FF, 0x2010, 0x2027, 0};
-
-constexpr std::pair<ImGuiKey, int> kEditingKeys[] = {{ImGuiKey_Tab, GLFW_KEY_TAB},
-                                                     {ImGuiKey_LeftArrow, GLFW_KEY_LEFT},
-                                                     {ImGuiKey_RightArrow, GLFW_KEY_RIGHT},
-                                                     {ImGuiKey_UpArrow, GLFW_KEY_UP},
-                                                     {ImGuiKey_DownArrow, GLFW_KEY_DOWN},
-                                                     {ImGuiKey_Home, GLFW_KEY_HOME},
-                                                     {ImGuiKey_End, GLFW_KEY_END},
-                                                     {ImGuiKey_Delete, GLFW_KEY_DELETE},
-                                                     {ImGuiKey_Backspace, GLFW_KEY_BACKSPACE},
-                                                     {ImGuiKey_Enter, GLFW_KEY_ENTER},
-                                                     {ImGuiKey_KeyPadEnter, GLFW_KEY_KP_ENTER},
-                                                     {ImGuiKey_Escape, GLFW_KEY_ESCAPE},
-                                                     {ImGuiKey_A, GLFW_KEY_A},
-                                                     {ImGuiKey_C, GLFW_KEY_C},
-                                                     {ImGuiKey_V, GLFW_KEY_V},
-                                                     {ImGuiKey_X, GLFW_KEY_X},
-                                                     {ImGuiKey_Y, GLFW_KEY_Y},
-                                                     {ImGuiKey_Z, GLFW_KEY_Z}};
 
 ImGuiStyle styleAt(float scale) {
     ImGuiStyle style;
@@ -71,44 +51,6 @@ ImGuiStyle styleAt(float scale) {
     return style;
 }
 
-void apply(const Input& input, ImGuiIO& io) {
-    switch (input.kind) {
-    case Input::Kind::move:
-        io.MousePos = {input.x, input.y};
-        break;
-    case Input::Kind::wheel:
-        io.MouseWheelH += input.x;
-        io.MouseWheel += input.y;
-        break;
-    case Input::Kind::text:
-        io.AddInputCharacter(input.code);
-        break;
-    case Input::Kind::button:
-        if (input.code < ImGuiMouseButton_COUNT)
-            io.MouseDown[input.code] = input.isDown;
-        break;
-    case Input::Kind::key:
-        io.KeysDown[input.code] = input.isDown;
-        break;
-    }
-}
-
-/// A frame takes a run of moves and turns of the wheel, or else one other input.
-void feed(std::deque<Input>& inputs, ImGuiIO& io) {
-    const auto addsUp = [](const Input& input) {
-        return input.kind == Input::Kind::move || input.kind == Input::Kind::wheel;
-    };
-    auto end = std::ranges::find_if_not(inputs, addsUp);
-    if (end == inputs.begin() && !inputs.empty())
-        ++end;
-    std::for_each(inputs.begin(), end, [&](const Input& input) { apply(input, io); });
-    inputs.erase(inputs.begin(), end);
-
-    io.KeyCtrl = io.KeysDown[GLFW_KEY_LEFT_CONTROL] || io.KeysDown[GLFW_KEY_RIGHT_CONTROL];
-    io.KeyShift = io.KeysDown[GLFW_KEY_LEFT_SHIFT] || io.KeysDown[GLFW_KEY_RIGHT_SHIFT];
-    io.KeyAlt = io.KeysDown[GLFW_KEY_LEFT_ALT] || io.KeysDown[GLFW_KEY_RIGHT_ALT];
-}
-
 } // namespace
 
 Gui::Gui() {
@@ -119,10 +61,7 @@ Gui::Gui() {
     io.ConfigDragClickToInputText = true;
     io.ConfigInputTextCursorBlink = false;
     io.MouseDoubleClickTime = 0.4F;
-    io.GetClipboardTextFn = [](void*) { return glfw().GetClipboardString(nullptr); };
-    io.SetClipboardTextFn = [](void*, const char* text) { glfw().SetClipboardString(nullptr, text); };
-    for (const auto& [key, code] : kEditingKeys)
-        io.KeyMap[key] = code;
+    connectImGui();
 }
 
 Gui::~Gui() {
@@ -151,15 +90,40 @@ void Gui::rescale(float scale) {
     font_ = Picture::of(std::move(image));
 }
 
+/// A frame takes a run of moves and turns of the wheel, or else one other input.
+void Gui::feed(std::deque<Input>& inputs) {
+    const auto addsUp = [](const Input& input) {
+        return input.kind == Input::Kind::move || input.kind == Input::Kind::wheel;
+    };
+    auto end = std::ranges::find_if_not(inputs, addsUp);
+    if (end == inputs.begin() && !inputs.empty())
+        ++end;
+    keyboard_.beginFrame();
+    std::for_each(inputs.begin(), end, [&](const Input& input) {
+        const bool isKey = input.kind == Input::Kind::key;
+        if (isKey)
+            keyboard_.apply(input);
+        // Outside a text field, Tab hides the panels.
+        if (!isKey || input.code != GLFW_KEY_TAB || !input.isDown || ImGui::GetIO().WantTextInput)
+            sendToImGui(input);
+    });
+    inputs.erase(inputs.begin(), end);
+
+    const auto either = [&](int left, int right) {
+        return keyboard_.isDown(left) || keyboard_.isDown(right);
+    };
+    sendModifiersToImGui(either(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL),
+                         either(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT),
+                         either(GLFW_KEY_LEFT_ALT, GLFW_KEY_RIGHT_ALT));
+}
+
 void Gui::beginFrame(std::deque<Input>& inputs, Size size, float scale, double seconds) {
     if (std::exchange(scale_, scale) != scale)
         rescale(scale);
     ImGuiIO& io = ImGui::GetIO();
     io.DisplaySize = {static_cast<float>(size.width), static_cast<float>(size.height)};
     io.DeltaTime = std::max(static_cast<float>(seconds), 1e-6F);
-    // Outside a text field, Tab hides the panels.
-    io.KeyMap[ImGuiKey_Tab] = io.WantTextInput ? GLFW_KEY_TAB : -1;
-    feed(inputs, io);
+    feed(inputs);
     ImGui::NewFrame();
 }
 

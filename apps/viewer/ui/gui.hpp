@@ -1,13 +1,13 @@
 #pragma once
 
 #include "viewer/model/picture.hpp"
-#include "viewer/platform/window.hpp"
+#include "viewer/ui/keyboard.hpp"
 
 #include <memory>
 
 namespace stipple::viewer {
 
-/// Dear ImGui's context: its look, its font, and its input. It counts in pixels, and its keys are GLFW's.
+/// Dear ImGui's context: its look, its font, and its input. It counts in pixels.
 class Gui {
 public:
     Gui();
@@ -20,10 +20,13 @@ public:
     void beginFrame(std::deque<Input>& inputs, Size size, float scale, double seconds);
 
     const std::shared_ptr<const Picture>& font() const { return font_; }
+    const Keyboard& keyboard() const { return keyboard_; }
 
 private:
     void rescale(float scale);
+    void feed(std::deque<Input>& inputs);
 
+    Keyboard keyboard_;
     float scale_ = 0;
     std::shared_ptr<const Picture> font_;
 };

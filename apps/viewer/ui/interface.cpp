@@ -1,5 +1,6 @@
 // What is where in the window.
 
+#include "viewer/platform/imgui_release.hpp"
 #include "viewer/platform/painter.hpp"
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"
@@ -45,9 +46,13 @@ void drawPictures(Desk& desk) {
     for (std::size_t picture = 0; picture < count; ++picture) {
         const float left = width * static_cast<float>(picture);
         canvas.AddImage(textureId(kFirstPictureTexture + picture), {left, 0}, {left + width, display.y});
-        if (marksActive && picture == desk.session.panes.activeIndex())
-            canvas.AddRect({left + 1, ImGui::GetFrameHeight() + 1}, {left + width - 1, display.y - 1},
-                           ImGui::GetColorU32(ImGuiCol_SliderGrab), 0, 0, 2);
+        if (marksActive && picture == desk.session.panes.activeIndex()) {
+            // Releases of ImGui disagree on the order of AddRect's parameters.
+            const ImVec2 first{left + 1.5F, ImGui::GetFrameHeight() + 1.5F};
+            const ImVec2 last{left + width - 1.5F, display.y - 1.5F};
+            canvas.AddQuad(first, {last.x, first.y}, last, {first.x, last.y},
+                           ImGui::GetColorU32(ImGuiCol_SliderGrab), 2);
+        }
     }
 }
 
@@ -219,7 +224,7 @@ void runInterface(Desk& desk, double seconds) {
     drawCards(session);
     if (desk.showsHelp)
         drawHelp(desk);
-    desk.dialogs.draw();
+    desk.dialogs.draw(desk.keyboard);
     if (!ImGui::IsAnyItemActive() && !desk.heldHandle)
         session.endEdit();
 }

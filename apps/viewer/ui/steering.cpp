@@ -13,17 +13,12 @@ namespace {
 constexpr double kHurry = 4;
 constexpr double kFlightSecondsPerWheelStep = 0.25;
 
-/// Since the last frame. A key that has just gone down has not been held at all.
-bool wasHeld(int key) {
-    return ImGui::GetIO().KeysDownDurationPrev[key] >= 0;
-}
-
-double axis(std::initializer_list<int> less, std::initializer_list<int> more) {
-    return std::ranges::any_of(more, wasHeld) - std::ranges::any_of(less, wasHeld);
-}
-
 void steerByKeys(Desk& desk, double seconds) {
     const ImGuiIO& io = ImGui::GetIO();
+    const auto axis = [&](std::initializer_list<int> less, std::initializer_list<int> more) -> double {
+        const auto wasHeld = [&](int key) { return desk.keyboard.wasHeld(key); };
+        return std::ranges::any_of(more, wasHeld) - std::ranges::any_of(less, wasHeld);
+    };
     const glm::dvec3 way{axis({placeOf('A'), GLFW_KEY_LEFT}, {placeOf('D'), GLFW_KEY_RIGHT}),
                          axis({placeOf('Q')}, {placeOf('E')}),
                          axis({placeOf('S'), GLFW_KEY_DOWN}, {placeOf('W'), GLFW_KEY_UP})};
