@@ -30,6 +30,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Precompile.cmake)
 include(cmake/Shaders.cmake)
+include(cmake/Unity.cmake)
 include(cmake/WebViewer.cmake)
 
 add_subdirectory(src)

@@ -6,7 +6,7 @@ function(stipple_precompile target group)
     get_property(first GLOBAL PROPERTY STIPPLE_PRECOMPILED_${group})
     if(first)
         target_precompile_headers(${target} REUSE_FROM ${first})
-    elseif(STIPPLE_BUILD_TESTS)
+    elseif(STIPPLE_BUILD_TESTS AND NOT CMAKE_UNITY_BUILD)
         target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem>
             <functional> <map> <memory> <mutex> <optional> <span> <string> <thread> <vector> <fmt/format.h>
             <glm/gtc/quaternion.hpp> ${ARGN})

@@ -28,7 +28,7 @@ constexpr float kShellRatio = 6;
 constexpr int kMaxShells = 5;
 constexpr int kRoundsPerShell = 2;
 
-constexpr std::size_t kMinParallelPoints = 1 << 14;
+constexpr std::size_t kMinParallelRun = 1 << 14;
 
 struct Cut {
     ChunkPartition tree;
@@ -102,7 +102,7 @@ Cut cutEvenly(std::span<IndexedPoint> points, std::size_t chunkSize, bool keepSt
     }
     const std::size_t front = (points.size() + chunkSize - 1) / chunkSize / 2 * chunkSize;
     splitOff(points, front);
-    bothSides(points.size() >= kMinParallelPoints, [&](std::size_t side) {
+    bothSides(points.size() >= kMinParallelRun, [&](std::size_t side) {
         halves[side] =
             cutEvenly(side == 0 ? points.first(front) : points.subspan(front), chunkSize, keepStrays);
     });

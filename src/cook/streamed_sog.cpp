@@ -55,10 +55,10 @@ struct Spread {
     std::size_t stride = 1;
 
     explicit Spread(const Splats& splats) {
-        constexpr std::size_t kSampleSize = 64;
+        constexpr std::size_t kSampledSplats = 64;
         for (const Splat& splat : splats.items)
             centres.include(toArray(glm::dvec3(toGlm(splat.position))));
-        stride = splats.size() / kSampleSize + 1;
+        stride = splats.size() / kSampledSplats + 1;
         for (std::size_t i = 0; i < splats.size(); i += stride)
             sample.push_back(splats.items[i]);
     }

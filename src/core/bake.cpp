@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kBlockSize = 4096;
 constexpr double kMillimetreReach = 16384;
-constexpr int kMaxSweeps = 12;
+constexpr int kMaxBakingSweeps = 12;
 
 /// Turns two columns within their plane until they are perpendicular, which leaves `axes * transpose(axes)`
 /// as it was. Returns false if they were already.
@@ -35,7 +35,7 @@ bool makePerpendicular(glm::dvec3& a, glm::dvec3& b) {
 /// accurate and each axis in its place, so that a disc stays flat along its own z.
 void stretchShape(Splat& splat, const glm::dmat3& linear) {
     glm::dmat3 axes = linear * scaledAxes(splat);
-    for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    for (int sweep = 0; sweep < kMaxBakingSweeps; ++sweep) {
         bool turned = makePerpendicular(axes[0], axes[1]);
         turned |= makePerpendicular(axes[0], axes[2]);
         turned |= makePerpendicular(axes[1], axes[2]);

@@ -24,9 +24,9 @@ struct Input {
 
     /// Empty at the end.
     std::span<std::uint8_t> unused() {
-        constexpr std::uint64_t kPieceBytes = 1 << 18;
+        constexpr std::uint64_t kRefillBytes = 1 << 18;
         if (used == piece.size()) {
-            piece.resize(std::min(kPieceBytes, source->size() - next));
+            piece.resize(std::min(kRefillBytes, source->size() - next));
             source->read(next, piece);
             next += piece.size();
             used = 0;

@@ -11,14 +11,14 @@ constexpr std::uint64_t kBlockBytes = 1 << 20;
 constexpr std::size_t kMaxBlocks = 16;
 
 /// Opening has fetched this much, and many readers want no more.
-constexpr std::uint64_t kHeadBytes = 64 << 10;
+constexpr std::uint64_t kFetchedHeadBytes = 64 << 10;
 
 class ReadAhead final : public Resource {
 public:
     explicit ReadAhead(ResourcePtr file) : Resource(file->description()), file_(std::move(file)) {}
 
     void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const override {
-        if (into.size() >= kBlockBytes || offset + into.size() <= kHeadBytes) {
+        if (into.size() >= kBlockBytes || offset + into.size() <= kFetchedHeadBytes) {
             file_->read(offset, into, job);
             return;
         }

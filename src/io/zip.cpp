@@ -200,11 +200,11 @@ public:
 
 private:
     void readChecked(std::uint64_t offset, std::span<std::uint8_t> into) const override {
-        constexpr std::uint64_t kHeadBytes = 4096;
+        constexpr std::uint64_t kLocalHeadBytes = 4096;
         const std::scoped_lock lock(mutex_);
         if (const std::uint64_t end = offset + into.size(); end > bytes_.size()) {
             // Asking for more than there is reaches the end, where the CRC is checked.
-            Bytes bytes(end <= kHeadBytes && size() > kHeadBytes ? kHeadBytes : size() + 1);
+            Bytes bytes(end <= kLocalHeadBytes && size() > kLocalHeadBytes ? kLocalHeadBytes : size() + 1);
             bytes.resize(EntryStream(archive_, status_).readSome(bytes));
             bytes_ = std::move(bytes);
         }

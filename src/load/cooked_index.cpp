@@ -14,7 +14,6 @@ namespace {
 using untoldgs::ChunkEntry;
 
 constexpr std::uint64_t kMostSampledBytes = 2 << 20;
-constexpr std::uint64_t kSamples = kMostSurfels;
 
 /// Distances to it and within it are squared in floats.
 bool isUsable(const untoldgs::Box& box) {
@@ -31,8 +30,8 @@ float reachAt(float logScale) {
 /// Chunks hold about as many splats each, so their places are a fair sample.
 std::vector<Surfel> sampleBoxes(std::span<const ChunkEntry> chunks) {
     std::vector<Surfel> samples;
-    for (std::uint64_t i = 0; i < kSamples; ++i) {
-        const ChunkEntry& entry = chunks[i * chunks.size() / kSamples];
+    for (std::uint64_t i = 0; i < kMostSurfels; ++i) {
+        const ChunkEntry& entry = chunks[i * chunks.size() / kMostSurfels];
         // The plastic number's sequence, which fills a box evenly.
         const glm::vec3 within =
             glm::fract(static_cast<double>(i) * glm::dvec3(0.8191725, 0.6710436, 0.5497005));
@@ -48,7 +47,7 @@ std::vector<Surfel> sampleLevel(std::span<const ChunkEntry> entries, int ratioLo
     std::uint64_t splats = 0;
     for (const ChunkEntry& entry : entries)
         splats += entry.splatCount;
-    const std::uint64_t stride = splats / kSamples + 1;
+    const std::uint64_t stride = splats / kMostSurfels + 1;
     std::vector<Surfel> samples;
     Splats decoded{.items = {Splat{}}};
     std::uint64_t rank = 0;

@@ -12,7 +12,6 @@ namespace {
 
 /// Each of these costs a decoded file.
 constexpr std::size_t kMostSampledFiles = 8;
-constexpr std::uint64_t kSamples = kMostSurfels;
 
 /// So many files may be unreadable before the encoding is known.
 constexpr std::size_t kMostTries = 4;
@@ -199,7 +198,7 @@ std::vector<Surfel> SogTree::sample(const Job& job) {
         for (const Part& part : parts) {
             // A node counts by its finest level, so that a coarse sample frames the scene as all of it would.
             const double thinning = contents_[part.id].thinning;
-            owed += kSamples * thinning * static_cast<double>(part.node().splats) /
+            owed += kMostSurfels * thinning * static_cast<double>(part.node().splats) /
                     static_cast<double>(facts_.count);
             const auto count = static_cast<std::size_t>(owed);
             owed -= static_cast<double>(count);

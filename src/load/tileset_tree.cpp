@@ -19,10 +19,10 @@ namespace {
 using tiles3d::Tile;
 
 /// A page looks at no more tiles than this. Further siblings are grouped by place, in pages of their own.
-constexpr std::size_t kMostSiblings = 16;
+constexpr std::size_t kMostPageTiles = 16;
 
 /// A sample goes down the tree until it has so many splats, or has read so many pages.
-constexpr std::uint64_t kLeastSampledSplats = 8192;
+constexpr std::uint64_t kLeastSampledTileSplats = 8192;
 constexpr std::size_t kMostSampledPages = 32;
 
 std::unique_ptr<SplatReader> croppedTo(const Extent& box, std::unique_ptr<SplatReader> reader) {
@@ -173,7 +173,7 @@ TilesetTree::Draft TilesetTree::draftOf(const Tile& tile, const Job& job) const 
 }
 
 std::vector<TilesetTree::Draft> TilesetTree::draftsOf(std::span<const Tile> tiles, const Job& job) const {
-    if (tiles.size() <= kMostSiblings) {
+    if (tiles.size() <= kMostPageTiles) {
         std::vector<Draft> drafts(tiles.size());
         parallelTasks(tiles.size(), [&](std::size_t i) { drafts[i] = draftOf(tiles[i], job); });
         return drafts;
@@ -185,7 +185,8 @@ std::vector<TilesetTree::Draft> TilesetTree::draftsOf(std::span<const Tile> tile
         points.push_back(
             {toArray((extent.low + extent.high) / 2.0F), static_cast<std::uint32_t>(points.size())});
     }
-    const std::size_t share = std::max((tiles.size() + kMostSiblings - 1) / kMostSiblings, kMostSiblings / 2);
+    const std::size_t share =
+        std::max((tiles.size() + kMostPageTiles - 1) / kMostPageTiles, kMostPageTiles / 2);
     partitionIntoRuns(points, share);
     std::vector<Draft> groups;
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -282,8 +283,8 @@ std::vector<Surfel> TilesetTree::sample(const Job& job) {
     for (std::size_t reads = 0; !waiting.empty() && reads < 2 * kMostSampledPages; waiting.pop_front()) {
         const auto [page, index] = waiting.front();
         const Node& node = page->nodes[index];
-        const bool isTooFew =
-            node.splats * waiting.size() + sample.count() < kLeastSampledSplats && reads < kMostSampledPages;
+        const bool isTooFew = node.splats * waiting.size() + sample.count() < kLeastSampledTileSplats &&
+                              reads < kMostSampledPages;
         try {
             if (node.childPage != kNoPart && (node.isGroup() || isTooFew)) {
                 ++reads;

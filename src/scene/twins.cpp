@@ -10,8 +10,6 @@
 namespace stipple {
 namespace {
 
-using enum TwinState;
-
 /// Splats lie many deep, so a tenth of their opacity already covers most of what is behind. This brings their
 /// coverage up at about an even pace.
 float opacityAt(double progress) {
@@ -34,7 +32,7 @@ struct Twin {
     std::optional<Bounds> meshBounds;
     float opacityScale = 1;
     bool ownsSplats = true;
-    TwinState state = armed;
+    TwinState state = TwinState::armed;
 
     /// From 0 for the mesh to 1 for the splats.
     double progress = 0;
@@ -88,7 +86,7 @@ struct Twins::State {
         } catch (const Error& error) {
             twin.failure = error;
             for (auto& [entity, other] : twins)
-                if (other.state == loading && other.link.payload == twin.link.payload &&
+                if (other.state == TwinState::loading && other.link.payload == twin.link.payload &&
                     error.kind() != ErrorKind::cancelled)
                     other.failure = error;
         }
@@ -134,17 +132,18 @@ struct Twins::State {
 
     /// `step` is a share of the whole fade.
     void advance(Entity entity, Twin& twin, bool wantsSplats, double step) {
-        if (twin.state == failed || twin.state == (wantsSplats ? swapped : armed)) {
+        if (twin.state == TwinState::failed ||
+            twin.state == (wantsSplats ? TwinState::swapped : TwinState::armed)) {
             // The application may have set the entity's options afresh.
             show(entity, twin);
             return;
         }
-        if (twin.state == armed && twin.ownsSplats)
-            enter(entity, twin, loading);
-        if (twin.state == loading && wantsSplats) {
+        if (twin.state == TwinState::armed && twin.ownsSplats)
+            enter(entity, twin, TwinState::loading);
+        if (twin.state == TwinState::loading && wantsSplats) {
             if (!obtain(entity, twin))
                 return;
-            enter(entity, twin, twin.failure ? failed : crossFading);
+            enter(entity, twin, twin.failure ? TwinState::failed : TwinState::crossFading);
             if (twin.failure && options.onError)
                 options.onError(entity, *twin.failure);
             if (twin.failure)
@@ -157,8 +156,8 @@ struct Twins::State {
         if (!wantsSplats && twin.progress == 0)
             release(entity, twin);
         enter(entity, twin,
-              wantsSplats ? (twin.progress == 1 ? swapped : crossFading)
-                          : (twin.progress == 0 ? armed : reverting));
+              wantsSplats ? (twin.progress == 1 ? TwinState::swapped : TwinState::crossFading)
+                          : (twin.progress == 0 ? TwinState::armed : TwinState::reverting));
     }
 
     Scene scene;
@@ -222,10 +221,11 @@ bool Twins::update(const Vec3& eye, double seconds) {
     const double step = options.fadeSeconds > 0 ? seconds / options.fadeSeconds : 1;
     bool isAtRest = true;
     for (auto& [entity, twin] : state_->twins) {
-        const bool wasNear = twin.state != armed && twin.state != reverting;
+        const bool wasNear = twin.state != TwinState::armed && twin.state != TwinState::reverting;
         state_->advance(entity, twin, state_->isNear(entity, twin, eye, wasNear ? options.revertMargin : 0),
                         step);
-        isAtRest = isAtRest && (twin.state == armed || twin.state == swapped || twin.state == failed);
+        isAtRest = isAtRest && (twin.state == TwinState::armed || twin.state == TwinState::swapped ||
+                                twin.state == TwinState::failed);
     }
     return isAtRest;
 }
@@ -236,12 +236,12 @@ void Twins::settle(const Vec3& eye) {
         for (auto& [entity, twin] : state_->twins)
             if (state_->isNear(entity, twin, eye, 0) == wantsSplats)
                 state_->advance(entity, twin, wantsSplats, 1);
-    while (
-        std::ranges::any_of(state_->twins, [](const auto& each) { return each.second.state == loading; })) {
+    while (std::ranges::any_of(state_->twins,
+                               [](const auto& each) { return each.second.state == TwinState::loading; })) {
         for (auto& [entity, twin] : state_->twins) {
             if (twin.load.valid())
                 twin.load.wait();
-            if (twin.state == loading)
+            if (twin.state == TwinState::loading)
                 state_->advance(entity, twin, true, 1);
         }
     }

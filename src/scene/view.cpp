@@ -17,7 +17,7 @@ constexpr int kMaxStillRounds = 12;
 constexpr int kMaxCorrectedRounds = 4;
 
 /// So often a frame is planned, if the device keeps refusing memory.
-constexpr int kMaxPlans = 4;
+constexpr int kMaxFramePlans = 4;
 
 } // namespace
 
@@ -103,11 +103,11 @@ struct View::State : ViewCore {
         for (int plan = 1;; ++plan) {
             try {
                 FrameStats stats = drawOnce(eyes, continuity, isProbe);
-                if (stats.wantedBytes <= core.ledger.ceiling() || plan == kMaxPlans ||
+                if (stats.wantedBytes <= core.ledger.ceiling() || plan == kMaxFramePlans ||
                     !core.streamer.evictIdleLinked())
                     return stats;
             } catch (const gpu::OutOfMemory& refusal) {
-                if (plan == kMaxPlans)
+                if (plan == kMaxFramePlans)
                     throw;
                 giveWay(refusal);
             }

@@ -14,13 +14,13 @@ namespace stipple::inline cooking {
 namespace {
 
 /// A larger cell knows better what is hidden. But a room must be cut open, or its inside would be hidden too.
-constexpr std::size_t kCellSplats = 8192;
+constexpr std::size_t kViewedSplats = 8192;
 constexpr std::size_t kFewestCells = 4;
 
 constexpr int kViews = 12;
 
 /// A pixel is this many times the mean size of a cell's splats.
-constexpr float kCoarseness = 1.2F;
+constexpr float kViewCoarseness = 1.2F;
 
 /// The shares of its guessed importance that a splat keeps if it was never seen, and if it is a stray that
 /// lies outside the pictures.
@@ -33,7 +33,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
     for (const std::uint32_t member : members)
         blurWidthSum += std::sqrt(shapeOf[member]->blur);
     const FitFrame frame =
-        frameAround(splats, members, kCoarseness, blurWidthSum / static_cast<double>(members.size()));
+        frameAround(splats, members, kViewCoarseness, blurWidthSum / static_cast<double>(members.size()));
     Cloud cloud(splats, members, frame);
     Picture picture;
     std::vector<Column> sums((members.size() + kBatchLanes - 1) / kBatchLanes);
@@ -58,7 +58,7 @@ void measureCell(const Splats& splats, std::span<const std::uint32_t> members,
 void measureImportance(const Splats& splats, std::span<Shape> shapes, double shareOfViews, const Job& job) {
     std::vector<IndexedPoint> points = pointsOf(splats);
     const auto parts = [&](std::size_t size) { return (points.size() + size - 1) / size; };
-    const std::size_t cellSize = parts(std::max(parts(kCellSplats), kFewestCells));
+    const std::size_t cellSize = parts(std::max(parts(kViewedSplats), kFewestCells));
     partitionIntoRuns(points, cellSize);
     std::vector<std::uint32_t> order(points.size());
     std::ranges::transform(points, order.begin(), &IndexedPoint::index);

@@ -29,7 +29,7 @@ constexpr float kMostShChange = 12.0F / 255;
 constexpr std::size_t kShares = 64;
 
 /// So many neighbours are tried on each side.
-constexpr std::ptrdiff_t kMostTries = 8;
+constexpr std::ptrdiff_t kMostNeighbours = 8;
 
 struct Candidate {
     std::uint32_t hash = 0;
@@ -132,7 +132,7 @@ void addNearMatches(const IndexedFrame& earlier, const IndexedFrame& later,
         for (const Candidate& wanted : sides[1][share]) {
             const std::ptrdiff_t middle =
                 std::lower_bound(candidates.begin(), candidates.end(), wanted) - candidates.begin();
-            for (std::ptrdiff_t step = 0; step < 2 * kMostTries; ++step) {
+            for (std::ptrdiff_t step = 0; step < 2 * kMostNeighbours; ++step) {
                 const std::ptrdiff_t i = step % 2 == 0 ? middle + step / 2 : middle - 1 - step / 2;
                 if (i < 0 || i >= std::ssize(candidates) || candidates[i].hash != wanted.hash)
                     continue;

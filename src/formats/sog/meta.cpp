@@ -9,24 +9,22 @@
 namespace stipple::inline formats {
 namespace {
 
-using Codebook = SogMeta::Codebook;
-
 template <typename Function>
-Codebook tabulate(const Function& valueOf) {
-    Codebook codebook{};
+SogMeta::Codebook tabulate(const Function& valueOf) {
+    SogMeta::Codebook codebook{};
     for (std::size_t byte = 0; byte < codebook.size(); ++byte)
         codebook[byte] = static_cast<float>(valueOf(static_cast<std::uint8_t>(byte)));
     return codebook;
 }
 
-Codebook evenSteps(const Json& min, const Json& max) {
+SogMeta::Codebook evenSteps(const Json& min, const Json& max) {
     return tabulate([low = min.number(), high = max.number()](std::uint8_t byte) {
         return std::lerp(low, high, byte / 255.0);
     });
 }
 
 /// The values of one channel: a range in version 1, a codebook after.
-Codebook parseCodebook(const Json& section, int version, std::size_t channel) {
+SogMeta::Codebook parseCodebook(const Json& section, int version, std::size_t channel) {
     if (version == 1) {
         const Json mins = section["mins"], maxs = section["maxs"];
         return mins.isNumber() ? evenSteps(mins, maxs) : evenSteps(mins.at(channel), maxs.at(channel));
@@ -42,7 +40,7 @@ Codebook parseCodebook(const Json& section, int version, std::size_t channel) {
     });
 }
 
-Codebook parseOpacity(const Json& sh0, int version) {
+SogMeta::Codebook parseOpacity(const Json& sh0, int version) {
     if (version > 1)
         return tabulate(version == 2 ? unitFromByte : sogOpacityFromRoot);
     return tabulate([logits = parseCodebook(sh0, 1, 3)](std::uint8_t byte) { return sigmoid(logits[byte]); });

@@ -22,7 +22,7 @@ constexpr std::uint64_t kRowRecords = 1024;
 
 using Half = std::uint16_t;
 
-struct Record {
+struct MovingRecord {
     std::array<float, 3> position;
     std::array<Half, 4> rotation;
     std::array<Half, 4> scale; ///< The last is spare.
@@ -34,9 +34,9 @@ struct Record {
     Half time;
     Half width; ///< The splat fades as exp(-(d / width)^2).
 };
-static_assert(sizeof(Record) == 64);
+static_assert(sizeof(MovingRecord) == 64);
 
-bool isBlank(const Record& record) {
+bool isBlank(const MovingRecord& record) {
     return isAllZeros(asBytes(std::span(&record, 1)));
 }
 
@@ -48,7 +48,7 @@ std::array<float, N> widened(std::span<const Half> halves) {
     return values;
 }
 
-Splat splatOf(const Record& record) {
+Splat splatOf(const MovingRecord& record) {
     if (isBlank(record))
         return kBlankSplat;
     Splat splat{.position = record.position,
@@ -62,7 +62,7 @@ Splat splatOf(const Record& record) {
     return splat;
 }
 
-Motion motionOf(const Record& record) {
+Motion motionOf(const MovingRecord& record) {
     return {.time = glm::unpackHalf1x16(record.time),
             .fade = glm::unpackHalf1x16(record.width) / std::numbers::sqrt2_v<float>,
             .velocity = widened<3>(record.velocity),
@@ -71,9 +71,9 @@ Motion motionOf(const Record& record) {
             .spin = widened<4>(record.spin)};
 }
 
-std::vector<Record> readRecords(const ByteSource& payload, std::uint64_t first, std::uint64_t count) {
-    std::vector<Record> records(count);
-    payload.read(first * sizeof(Record), asWritableBytes(records));
+std::vector<MovingRecord> readRecords(const ByteSource& payload, std::uint64_t first, std::uint64_t count) {
+    std::vector<MovingRecord> records(count);
+    payload.read(first * sizeof(MovingRecord), asWritableBytes(records));
     return records;
 }
 
@@ -91,10 +91,10 @@ ByteSourcePtr payloadOf(const ByteSourcePtr& source) {
             offset += size;
             continue;
         }
-        if (size % sizeof(Record) != 0)
+        if (size % sizeof(MovingRecord) != 0)
             payload["size"].refuse("is not a whole number of records of 64 bytes");
         const std::uint64_t present = std::min(size, source->size() - offset);
-        if (present % sizeof(Record) != 0 || size - present >= kRowRecords * sizeof(Record))
+        if (present % sizeof(MovingRecord) != 0 || size - present >= kRowRecords * sizeof(MovingRecord))
             fail(ErrorKind::corrupt, "{}: cut short: its splats take {} bytes, but there are only {}",
                  source->name(), size, present);
         return sliceOf(source, offset, present);
@@ -104,9 +104,9 @@ ByteSourcePtr payloadOf(const ByteSourcePtr& source) {
 
 /// Blank records before the last row are no padding, and are left for cleaned() to report.
 std::uint64_t countWithoutPadding(const ByteSource& payload) {
-    const std::uint64_t stored = payload.size() / sizeof(Record);
+    const std::uint64_t stored = payload.size() / sizeof(MovingRecord);
     const std::uint64_t first = stored - std::min(stored, kRowRecords);
-    std::vector<Record> last = readRecords(payload, first, stored - first);
+    std::vector<MovingRecord> last = readRecords(payload, first, stored - first);
     while (!last.empty() && isBlank(last.back()))
         last.pop_back();
     return first + last.size();
@@ -138,7 +138,7 @@ public:
 
 private:
     void decode(const SplatBlock& block) const override {
-        const std::vector<Record> records = readRecords(*payload_, block.first, block.items.size());
+        const std::vector<MovingRecord> records = readRecords(*payload_, block.first, block.items.size());
         for (std::size_t i = 0; i < records.size(); ++i) {
             block.items[i] = splatOf(records[i]);
             block.motions[i] = motionOf(records[i]);
