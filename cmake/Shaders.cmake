@@ -20,7 +20,7 @@ inline constexpr std::uint32_t ${name}[] = {
 ]])
         add_custom_command(
             OUTPUT ${words}
-            COMMAND Vulkan::glslc --target-env=vulkan1.3 -O -Werror -I ${PROJECT_SOURCE_DIR}/src -mfmt=num
+            COMMAND Vulkan::glslc --target-env=vulkan1.2 -O -Werror -I ${PROJECT_SOURCE_DIR}/src -mfmt=num
                     -MD -MF ${words}.d -o ${words} ${shader}
             DEPENDS ${shader}
             DEPFILE ${words}.d

@@ -26,7 +26,9 @@ if(STIPPLE_BUILD_TESTS)
     set_source_files_properties(binding/module.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
     add_test(NAME python COMMAND Python::Interpreter -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+    set(environment PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}
+                    STIPPLE_SIMULATION_FOLDER=${PROJECT_BINARY_DIR}/tests/simulated_gpu)
     # The pattern catches what the validation layer says after the last test, as the device is destroyed.
-    set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} TIMEOUT 600 COST 100
+    set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 COST 100
                                            FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
 endif()

@@ -18,9 +18,7 @@ target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple
                                            PkgConfig::stipple_libturbojpeg PkgConfig::stipple_nettle PNG::PNG)
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
-add_library(simulated_gpu SHARED simulated_gpu/layer.cpp)
-target_include_directories(simulated_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(simulated_gpu PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+add_subdirectory(simulated_gpu)
 set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
@@ -49,7 +47,7 @@ stipple_tests(fuzz fuzz_samples fuzz_targets)
 
 pkg_check_modules(xtest IMPORTED_TARGET x11 xtst)
 if(TARGET stipple_viewer AND xtest_FOUND)
-    stipple_tests(viewer stipple_viewer_model stipple_load PkgConfig::xtest)
+    stipple_tests(viewer stipple_viewer_model stipple_load simulated_gpu PkgConfig::xtest)
     stipple_tests(docs stipple_load)
     add_dependencies(docs_tests embedding)
     find_program(XVFB Xvfb)

@@ -70,11 +70,11 @@ void BoxRenderer::draw(const vk::raii::CommandBuffer& commands, Attachment& colo
     const auto depths = cleared(depth, vk::ImageLayout::eDepthStencilAttachmentOptimal,
                                 {.depthStencil = {isReversed_ ? 0.0F : 1.0F}});
     const vk::Rect2D area{.extent = color.size};
-    commands.beginRendering({.renderArea = area,
-                             .layerCount = 1,
-                             .colorAttachmentCount = 1,
-                             .pColorAttachments = &colors,
-                             .pDepthAttachment = &depths});
+    commands.beginRenderingKHR({.renderArea = area,
+                                .layerCount = 1,
+                                .colorAttachmentCount = 1,
+                                .pColorAttachments = &colors,
+                                .pDepthAttachment = &depths});
     commands.bindPipeline(vk::PipelineBindPoint::eGraphics, *pipeline_);
     commands.setViewport(0, vk::Viewport{0, 0, static_cast<float>(color.size.width),
                                          static_cast<float>(color.size.height), 0, 1});
@@ -83,7 +83,7 @@ void BoxRenderer::draw(const vk::raii::CommandBuffer& commands, Attachment& colo
         commands.pushConstants<Box>(*layout_, kConstants.stageFlags, 0, Box{toClip * box.toWorld, box.color});
         commands.draw(36, 1, 0, 0);
     }
-    commands.endRendering();
+    commands.endRenderingKHR();
     depth.changeLayout(commands, vk::ImageLayout::eShaderReadOnlyOptimal);
 }
 

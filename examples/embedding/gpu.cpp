@@ -2,6 +2,7 @@
 
 #include <vulkan/vulkan_format_traits.hpp>
 
+#include <algorithm>
 #include <iostream>
 
 namespace engine {
@@ -17,28 +18,43 @@ VKAPI_ATTR VkBool32 VKAPI_CALL complain(VkDebugUtilsMessageSeverityFlagBitsEXT /
     return VK_FALSE;
 }
 
-vk::raii::Instance createInstance(const vk::raii::Context& loader) {
-    const vk::ApplicationInfo application{.apiVersion = VK_API_VERSION_1_3};
+bool hasExtension(const std::vector<vk::ExtensionProperties>& offered, std::string_view name) {
+    return std::ranges::any_of(offered, [&](const auto& each) { return each.extensionName.data() == name; });
+}
+
+vk::raii::Instance createInstance(const vk::raii::Context& loader, std::uint32_t apiVersion) {
+    const vk::ApplicationInfo application{.apiVersion = apiVersion};
     const char* const layer = "VK_LAYER_KHRONOS_validation";
-    const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    std::vector extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    // The loader hides MoltenVK without these.
+    vk::InstanceCreateFlags flags;
+    if (hasExtension(loader.enumerateInstanceExtensionProperties(),
+                     VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+        extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+        flags = vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR;
+    }
     const auto synchronisation = vk::ValidationFeatureEnableEXT::eSynchronizationValidation;
     const vk::ValidationFeaturesEXT checks{.enabledValidationFeatureCount = 1,
                                            .pEnabledValidationFeatures = &synchronisation};
     return loader.createInstance({.pNext = &checks,
+                                  .flags = flags,
                                   .pApplicationInfo = &application,
                                   .enabledLayerCount = 1,
                                   .ppEnabledLayerNames = &layer,
-                                  .enabledExtensionCount = extensions.size(),
+                                  .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                   .ppEnabledExtensionNames = extensions.data()});
 }
 
-std::pair<vk::raii::PhysicalDevice, std::uint32_t> chooseDevice(const vk::raii::Instance& instance) {
+std::tuple<vk::raii::PhysicalDevice, std::uint32_t, std::uint32_t>
+chooseDevice(const vk::raii::Instance& instance, std::uint32_t newestVersion) {
     std::string reasons = "no device is suitable";
     for (vk::raii::PhysicalDevice& physical : instance.enumeratePhysicalDevices()) {
+        const std::uint32_t apiVersion = std::min(physical.getProperties().apiVersion, newestVersion);
         for (std::uint32_t family = 0; family < physical.getQueueFamilyProperties().size(); ++family) {
-            const std::optional<std::string> reason = stipple::whyUnsupported(*instance, *physical, family);
+            const std::optional<std::string> reason =
+                stipple::whyUnsupported(*instance, *physical, family, apiVersion);
             if (!reason)
-                return {std::move(physical), family};
+                return {std::move(physical), family, apiVersion};
             reasons += "; " + *reason;
         }
     }
@@ -47,7 +63,7 @@ std::pair<vk::raii::PhysicalDevice, std::uint32_t> chooseDevice(const vk::raii::
 
 } // namespace
 
-Gpu::Gpu() : instance(createInstance(loader)) {
+Gpu::Gpu(std::uint32_t newestVersion) : instance(createInstance(loader, newestVersion)) {
     using Severity = vk::DebugUtilsMessageSeverityFlagBitsEXT;
     using Type = vk::DebugUtilsMessageTypeFlagBitsEXT;
     messenger =
@@ -55,16 +71,31 @@ Gpu::Gpu() : instance(createInstance(loader)) {
                                                .messageType = Type::eValidation | Type::ePerformance,
                                                .pfnUserCallback = complain,
                                                .pUserData = this});
-    std::tie(physical, family) = chooseDevice(instance);
+    std::tie(physical, family, apiVersion) = chooseDevice(instance, newestVersion);
 
+    vk::PhysicalDeviceVulkan12Features features12;
     vk::PhysicalDeviceVulkan13Features features13{.synchronization2 = true, .dynamicRendering = true};
-    vk::PhysicalDeviceVulkan12Features features12{.pNext = &features13};
-    stipple::enableFeatures(features12, features13);
+    stipple::ExtensionFeatures extensionFeatures;
+    std::vector<const char*> extensions;
+    if (apiVersion >= VK_API_VERSION_1_3) {
+        features12.pNext = &features13;
+        stipple::enableFeatures(features12, features13);
+        // The engine's own commands go by the names that they have in both versions.
+        extensions = {VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME};
+    } else {
+        stipple::enableFeatures(features12, extensionFeatures);
+        extensions.assign(stipple::kVulkan12Extensions.begin(), stipple::kVulkan12Extensions.end());
+    }
+    if (hasExtension(physical.enumerateDeviceExtensionProperties(), "VK_KHR_portability_subset"))
+        extensions.push_back("VK_KHR_portability_subset");
     const float priority = 1;
     const vk::DeviceQueueCreateInfo oneQueue{
         .queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
-    device = physical.createDevice(
-        {.pNext = &features12, .queueCreateInfoCount = 1, .pQueueCreateInfos = &oneQueue});
+    device = physical.createDevice({.pNext = &features12,
+                                    .queueCreateInfoCount = 1,
+                                    .pQueueCreateInfos = &oneQueue,
+                                    .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                    .ppEnabledExtensionNames = extensions.data()});
     queue = device.getQueue(family, 0);
 }
 
@@ -75,7 +106,8 @@ stipple::HostDevice Gpu::forStipple() {
             .queueFamily = family,
             .queue = *queue,
             .lockQueue = [this] { queueMutex.lock(); },
-            .unlockQueue = [this] { queueMutex.unlock(); }};
+            .unlockQueue = [this] { queueMutex.unlock(); },
+            .apiVersion = apiVersion};
 }
 
 vk::raii::DeviceMemory Gpu::allocate(const vk::MemoryRequirements& needs,
@@ -122,7 +154,7 @@ void Attachment::changeLayout(const vk::raii::CommandBuffer& commands, vk::Image
                                           .newLayout = next,
                                           .image = *image,
                                           .subresourceRange = {aspect, 0, 1, 0, 1}};
-    commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
+    commands.pipelineBarrier2KHR({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
 }
 
 Frame::Frame(Gpu& gpu)
@@ -166,7 +198,7 @@ std::vector<std::uint8_t> download(Gpu& gpu, Attachment& attachment) {
                                         .srcAccessMask = vk::AccessFlagBits2::eTransferWrite,
                                         .dstStageMask = vk::PipelineStageFlagBits2::eHost,
                                         .dstAccessMask = vk::AccessFlagBits2::eHostRead};
-        commands.pipelineBarrier2({.memoryBarrierCount = 1, .pMemoryBarriers = &toHost});
+        commands.pipelineBarrier2KHR({.memoryBarrierCount = 1, .pMemoryBarriers = &toHost});
     });
     frame.wait();
     const auto* const first = static_cast<const std::uint8_t*>(memory.mapMemory(0, bytes));

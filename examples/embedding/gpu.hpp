@@ -17,8 +17,9 @@
 namespace engine {
 
 struct Gpu {
-    /// With synchronisation validation, whose messages are printed and counted.
-    Gpu();
+    /// With synchronisation validation, whose messages are printed and counted. It uses Vulkan 1.2 if
+    /// `newestVersion` or the device allows no more.
+    explicit Gpu(std::uint32_t newestVersion = VK_API_VERSION_1_3);
 
     stipple::HostDevice forStipple();
 
@@ -31,6 +32,7 @@ struct Gpu {
     vk::raii::DebugUtilsMessengerEXT messenger{nullptr};
     vk::raii::PhysicalDevice physical{nullptr};
     std::uint32_t family = 0;
+    std::uint32_t apiVersion = 0;
     vk::raii::Device device{nullptr};
     vk::raii::Queue queue{nullptr};
     std::mutex queueMutex;

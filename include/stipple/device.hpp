@@ -46,6 +46,10 @@ public:
 
     const std::string& name() const;
 
+    /// Whether a call has found that the GPU was reset or removed, or has stopped answering. All later work
+    /// on this Device then fails, and what was made from it can only be destroyed.
+    bool isLost() const;
+
     /// Returns the UUID of its GPU, as Vulkan and CUDA give it, if it can make SharedMemory.
     std::optional<std::array<std::uint8_t, 16>> sharingUuid() const;
 

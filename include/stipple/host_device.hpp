@@ -4,6 +4,7 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -13,18 +14,37 @@
 
 namespace stipple {
 
-/// What keeps Stipple from using this device and queue family, if anything does.
+/// What keeps Stipple from using this device and queue family, if anything does. `apiVersion` is as in
+/// HostDevice.
 std::optional<std::string> whyUnsupported(VkInstance instance, VkPhysicalDevice physicalDevice,
-                                          std::uint32_t queueFamily);
+                                          std::uint32_t queueFamily,
+                                          std::uint32_t apiVersion = VK_API_VERSION_1_3);
 
-/// Turns on the features that the device must be created with, and leaves the others. Vulkan 1.3 guarantees
-/// every one of them, and no extension is needed.
+/// Turns on the features that a device of Vulkan 1.3 must be created with, and leaves the others. That
+/// version guarantees every one of them, and no extension is needed.
 void enableFeatures(VkPhysicalDeviceVulkan12Features& features12,
                     VkPhysicalDeviceVulkan13Features& features13);
 
+/// A device of Vulkan 1.2 must be created with these extensions, which became part of 1.3.
+inline constexpr std::array<const char*, 4> kVulkan12Extensions{
+    VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME, VK_EXT_EXTENDED_DYNAMIC_STATE_EXTENSION_NAME,
+    VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME};
+
+/// Holds the features of those extensions.
+struct ExtensionFeatures {
+    VkPhysicalDeviceDynamicRenderingFeatures dynamicRendering{};
+    VkPhysicalDeviceExtendedDynamicStateFeaturesEXT extendedDynamicState{};
+    VkPhysicalDeviceSubgroupSizeControlFeatures subgroupSizeControl{};
+    VkPhysicalDeviceSynchronization2Features synchronization2{};
+};
+
+/// Turns on the features that a device of Vulkan 1.2 must be created with. It also fills in `extensions` and
+/// links them into the chain after `features12`, which must not hold structures of their types already.
+void enableFeatures(VkPhysicalDeviceVulkan12Features& features12, ExtensionFeatures& extensions);
+
 /// All of it must outlive whatever is made from the Device that adopts it.
 struct HostDevice {
-    /// Created for Vulkan 1.3 or later.
+    /// It must have been created for `apiVersion` or later.
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice physicalDevice = VK_NULL_HANDLE;
     VkDevice device = VK_NULL_HANDLE;
@@ -37,6 +57,9 @@ struct HostDevice {
     /// whenever it uses the queue, and never while it calls Stipple.
     std::function<void()> lockQueue;
     std::function<void()> unlockQueue;
+
+    /// This is the version of Vulkan that the device was created for: 1.2 with kVulkan12Extensions, or later.
+    std::uint32_t apiVersion = VK_API_VERSION_1_3;
 };
 
 } // namespace stipple

@@ -126,7 +126,8 @@ struct FrameStats {
     /// After an overflow, about what `gpuBytes` would have to be; otherwise 0.
     std::uint64_t wantedBytes = 0;
 
-    /// The CPU's time until the frame was submitted, and then the GPU's.
+    /// The CPU's time until the frame was submitted, and then the GPU's. A GPU without timestamps is timed
+    /// by the host's clock. Its stages then have times of 0, as has a whole frame of an EmbeddedView.
     double cpuMs = 0;
     double gpuMs = 0;
 

@@ -172,6 +172,30 @@ def test_a_frame_that_lacks_splats_raises_unless_loss_is_allowed():
         scene.render(facing(), allow_loss=True, repeatable=True)
 
 
+@pytest.mark.skipif("STIPPLE_SIMULATION_FOLDER" not in os.environ, reason="needs the tests' Vulkan layer")
+def test_a_lost_device_has_an_error_of_its_own_and_the_next_scene_draws():
+    script = """
+        import pathlib, stipple, support
+
+        scene = stipple.Scene(support.globe())
+        before = scene.render(support.facing()).color
+        pathlib.Path("reset").write_text("1")
+        try:
+            scene.render(support.facing())
+        except stipple.DeviceLostError as error:
+            print(isinstance(error, stipple.DeviceError))
+        print((stipple.Scene(support.globe()).render(support.facing()).color == before).all())
+    """
+    printed = run_script(
+        script,
+        VK_ADD_LAYER_PATH=os.environ["STIPPLE_SIMULATION_FOLDER"],
+        VK_INSTANCE_LAYERS="VK_LAYER_STIPPLE_simulated_gpu",
+        STIPPLE_SIMULATED_GPU="small",
+        STIPPLE_SIMULATED_RESET="reset",
+    )
+    assert printed.split() == ["True", "True"]
+
+
 def test_bad_requests_leave_the_scene_usable():
     with pytest.raises(stipple.DeviceError, match="no device matches"):
         stipple.Scene(globe(), device="no such thing")

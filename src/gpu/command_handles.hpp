@@ -20,10 +20,13 @@ struct Commands::Handles {
 
     std::vector<vk::raii::DescriptorPool> descriptorPools;
     std::uint32_t setsUsed = 0;
-    vk::raii::QueryPool timestamps;
+
+    /// It is null if the queue writes no timestamps.
+    vk::raii::QueryPool timestamps{nullptr};
+
     vk::raii::Fence done;
     double millisecondsPerTick;
-    std::uint64_t tickMask;
+    std::uint64_t tickMask = 0;
 };
 
 } // namespace stipple::gpu

@@ -40,9 +40,24 @@ std::chrono::seconds patienceWith(const Device& device) {
 }
 
 void requireAnswering(const Device& device) {
+    if (device.handles().isLost)
+        failAsLost();
     if (device.handles().hasTimedOut)
         fail(ErrorKind::device, "{} did not answer within {} s", device.traits().name,
              patienceWith(device).count());
+}
+
+/// This is guarded() for the calls that report a lost device. A driver need not report it again.
+template <typename Calls>
+decltype(auto) notingLoss(const Device& device, std::string_view doing, const Calls& calls) {
+    return guarded(doing, [&] {
+        try {
+            return calls();
+        } catch (const vk::DeviceLostError&) {
+            device.handles().isLost = true;
+            throw;
+        }
+    });
 }
 
 } // namespace
@@ -51,11 +66,14 @@ Commands::Handles::Handles(const Device::Handles& owner, Queue queue)
     : vulkan(owner), pool(vulkan.device.createCommandPool({.queueFamilyIndex = vulkan.familyOf(queue)})),
       own(std::move(
           vulkan.device.allocateCommandBuffers({.commandPool = *pool, .commandBufferCount = 1}).front())),
-      timestamps(vulkan.device.createQueryPool(
-          {.queryType = vk::QueryType::eTimestamp, .queryCount = kMaxTimestamps})),
-      done(vulkan.device.createFence({})), millisecondsPerTick(vulkan.limits.timestampPeriod * 1e-6),
-      tickMask(UINT64_MAX >>
-               (64 - vulkan.physical.getQueueFamilyProperties()[vulkan.familyOf(queue)].timestampValidBits)) {
+      done(vulkan.device.createFence({})), millisecondsPerTick(vulkan.limits.timestampPeriod * 1e-6) {
+    const std::uint32_t bits =
+        vulkan.physical.getQueueFamilyProperties()[vulkan.familyOf(queue)].timestampValidBits;
+    if (bits == 0)
+        return;
+    timestamps =
+        vulkan.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = kMaxTimestamps});
+    tickMask = UINT64_MAX >> (64 - bits);
 }
 
 vk::DescriptorSet Commands::Handles::newSet(const Layout& layout) {
@@ -78,7 +96,7 @@ Commands::Commands(const Device& device, Queue queue)
           return device.handles().make<Handles>(device.handles(), queue);
       })) {}
 
-void Commands::begin(VkCommandBuffer applications) {
+void Commands::startBuffer(VkCommandBuffer applications) {
     requireAnswering(device_);
     guarded("recording", [&] {
         handles_->pool.reset();
@@ -88,9 +106,15 @@ void Commands::begin(VkCommandBuffer applications) {
     for (const vk::raii::DescriptorPool& pool : handles_->descriptorPools)
         pool.reset();
     handles_->setsUsed = 0;
-    timestampCount_ = 0;
     continueIn(applications ? applications : static_cast<VkCommandBuffer>(*handles_->own));
-    handles_->recording->resetQueryPool(*handles_->timestamps, 0, kMaxTimestamps);
+}
+
+void Commands::begin(VkCommandBuffer applications) {
+    startBuffer(applications);
+    timestampCount_ = 0;
+    firstSubmitted_.reset();
+    if (hasTimestamps())
+        handles_->recording->resetQueryPool(*handles_->timestamps, 0, kMaxTimestamps);
 }
 
 void Commands::continueIn(VkCommandBuffer applications) {
@@ -148,13 +172,25 @@ void Commands::dispatchIndirect(const Kernel& kernel, Location groupCounts) {
     handles_->recording->dispatchIndirect(*groupCounts.buffer.handles().buffer, groupCounts.offset);
 }
 
+void Commands::dispatchFromRow(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t firstRow,
+                               std::uint32_t rows) {
+    handles_->recording->bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
+    handles_->recording->dispatchBase(0, firstRow, 0, groupsX, rows, 1);
+}
+
 void Commands::barrier(Work before, Work after) {
     memoryBarrier(*handles_->recording, stagesOf(before), stagesOf(after));
 }
 
 void Commands::timestamp() {
     assert(timestampCount_ < kMaxTimestamps);
-    handles_->recording->writeTimestamp2(Stage::eAllCommands, *handles_->timestamps, timestampCount_++);
+    if (hasTimestamps())
+        handles_->recording->writeTimestamp2(Stage::eAllCommands, *handles_->timestamps, timestampCount_);
+    ++timestampCount_;
+}
+
+bool Commands::hasTimestamps() const {
+    return static_cast<bool>(*handles_->timestamps);
 }
 
 void Commands::submit() {
@@ -163,7 +199,9 @@ void Commands::submit() {
         return;
     requireAnswering(device_);
     Device::Handles& vulkan = device_.handles();
-    guarded("submitting commands", [&] {
+    if (!firstSubmitted_)
+        firstSubmitted_ = std::chrono::steady_clock::now();
+    notingLoss(device_, "submitting commands", [&] {
         handles_->own.end();
         const std::scoped_lock lock(vulkan.queueMutex);
         vulkan.queues[static_cast<std::size_t>(queue_)].submit(
@@ -171,32 +209,50 @@ void Commands::submit() {
     });
 }
 
-std::vector<double> Commands::wait() {
+void Commands::waitForFence() {
     Device::Handles& vulkan = device_.handles();
     const std::chrono::nanoseconds patience = patienceWith(device_);
-    guarded("running commands", [&] {
+    notingLoss(device_, "running commands", [&] {
         if (vulkan.device.waitForFences(*handles_->done, true, patience.count()) == vk::Result::eTimeout)
             vulkan.hasTimedOut = true;
         requireAnswering(device_);
         vulkan.device.resetFences(*handles_->done);
     });
+}
+
+std::vector<double> Commands::wait() {
+    waitForFence();
     return takeResults();
+}
+
+void Commands::flush() {
+    assert(**handles_->recording == *handles_->own);
+    submit();
+    waitForFence();
+    startBuffer(nullptr);
 }
 
 std::vector<double> Commands::takeResults() {
     kept_.clear();
-    return guarded("reading timestamps", [&] {
-        std::vector<double> milliseconds(timestampCount_);
-        if (timestampCount_ == 0)
-            return milliseconds;
+    std::vector<double> milliseconds(timestampCount_);
+    if (timestampCount_ == 0)
+        return milliseconds;
+    if (!hasTimestamps()) {
+        if (firstSubmitted_)
+            milliseconds.back() =
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - *firstSubmitted_)
+                    .count();
+        return milliseconds;
+    }
+    notingLoss(device_, "reading timestamps", [&] {
         const auto [result, ticks] = handles_->timestamps.getResults<std::uint64_t>(
             0, timestampCount_, timestampCount_ * sizeof(std::uint64_t), sizeof(std::uint64_t),
             vk::QueryResultFlagBits::e64);
         for (std::uint32_t i = 0; i < timestampCount_; ++i)
             milliseconds[i] = static_cast<double>((ticks[i] - ticks[0]) & handles_->tickMask) *
                               handles_->millisecondsPerTick;
-        return milliseconds;
     });
+    return milliseconds;
 }
 
 } // namespace stipple::gpu

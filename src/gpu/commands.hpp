@@ -4,8 +4,10 @@
 #include "gpu/device.hpp"
 #include "gpu/image.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 struct VkCommandBuffer_T;
@@ -80,6 +82,10 @@ public:
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
     void dispatchIndirect(const Kernel& kernel, Location groupCounts);
 
+    /// Dispatches some rows of workgroups, whose numbers along y start at `firstRow`.
+    void dispatchFromRow(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t firstRow,
+                         std::uint32_t rows);
+
     /// Also makes its smaller levels.
     void fill(const Image& texture, Location pixels);
 
@@ -108,13 +114,22 @@ public:
     /// Notes the time at which everything recorded so far is done.
     void timestamp();
 
+    /// Whether the queue can note times. If it cannot, the last time is that which the host has seen pass
+    /// since it submitted the recording, and the others are 0. All are 0 in the application's command
+    /// buffers.
+    bool hasTimestamps() const;
+
     /// Lets the host see what was copied to its buffers. Submits the recording, unless it is the
     /// application's.
     void submit();
 
-    /// Waits for what was submitted, and returns its results. Throws if the device does not answer in time,
-    /// and so does all later work on that device.
+    /// Waits for what was submitted, and returns its results. Throws if the device is lost or does not answer
+    /// in time, and so does all later work on that device.
     std::vector<double> wait();
+
+    /// Runs what has been recorded so far and waits for it. The recording, which must not be the
+    /// application's, then goes on with its timestamps and buffers, but with nothing bound.
+    void flush();
 
     /// Of a recording that has ended on the device: the milliseconds from the first timestamp to each one.
     std::vector<double> takeResults();
@@ -128,12 +143,15 @@ public:
 
 private:
     void pushBytes(std::span<const std::byte> bytes);
+    void startBuffer(VkCommandBuffer_T* applications);
+    void waitForFence();
 
     const Device& device_;
     Queue queue_;
     std::shared_ptr<Handles> handles_;
     std::vector<Buffer> kept_;
     std::uint32_t timestampCount_ = 0;
+    std::optional<std::chrono::steady_clock::time_point> firstSubmitted_;
 };
 
 } // namespace stipple::gpu

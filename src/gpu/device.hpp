@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gpu/pacing.hpp"
+
 #include <stipple/device.hpp>
 #include <stipple/error.hpp>
 
@@ -32,6 +34,7 @@ struct DeviceTraits {
     std::uint32_t subgroupSize = 0;
     std::uint32_t leastSubgroupSize = 0; ///< The driver may choose any from this on for a shader.
     std::uint32_t maxGroupSize = 0;
+    std::uint32_t maxSharedBytes = 0;
     std::uint64_t maxBufferBytes = 0;
 
     /// The size of the heap that device buffers come from.
@@ -70,10 +73,14 @@ struct Shader {
     /// It must be static.
     std::span<const std::uint32_t> spirv;
 
-    /// These are its specialisation constants, by their ids.
+    /// These are its specialisation constants, by their ids. The first, if there are any, is the workgroup's
+    /// size along x.
     std::vector<std::uint32_t> constants;
 
     Inputs inputs = Inputs::uniformBlock;
+
+    /// Commands::dispatchFromRow() needs this. A driver may compile such a shader differently.
+    bool startsAtAnyRow = false;
 };
 
 /// One that blends premultiplied triangles. Its inputs are constants and an image.
@@ -95,6 +102,7 @@ public:
     ~Device();
 
     const DeviceTraits& traits() const { return traits_; }
+    Pacing& pacing() { return pacing_; }
 
     /// How much more of that heap this process can have now, beside all other programs. A driver without
     /// VK_EXT_memory_budget is taken to have all of it free.
@@ -111,6 +119,7 @@ public:
 private:
     std::unique_ptr<Handles> handles_;
     DeviceTraits traits_;
+    Pacing pacing_{traits_};
 };
 
 } // namespace stipple::gpu

@@ -58,12 +58,15 @@ struct Instance {
     vk::raii::DebugUtilsMessengerEXT messenger{nullptr};
 };
 
-/// A queue family that runs compute shaders and writes timestamps. One without graphics is preferred:
-/// NVIDIA's driver gives it twice the shared memory, and so twice the workgroups at a time.
+/// A queue family that runs compute shaders. One with timestamps is preferred, and then one without graphics:
+/// NVIDIA's driver gives that twice the shared memory, and so twice the workgroups at a time.
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device);
 
-/// What keeps a device from drawing splats, if anything does.
-std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device);
+/// Returns the version of Vulkan at which Stipple opens a device itself.
+std::uint32_t apiVersionFor(const vk::raii::PhysicalDevice& device);
+
+/// What keeps a device from drawing splats with that version of Vulkan, if anything does.
+std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device, std::uint32_t apiVersion);
 
 bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name);
 
@@ -99,9 +102,18 @@ struct Device::Handles {
 
     std::shared_ptr<const Instance> instance;
     vk::raii::PhysicalDevice physical;
+
+    /// With Vulkan 1.2, kVulkan12Extensions stand in for 1.3.
+    std::uint32_t apiVersion;
+
     vk::PhysicalDeviceLimits limits = physical.getProperties().limits;
+    vk::PhysicalDeviceSubgroupSizeControlProperties subgroupSizes =
+        physical
+            .getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupSizeControlProperties>()
+            .get<vk::PhysicalDeviceSubgroupSizeControlProperties>();
     bool hasMemoryBudget = hasExtension(physical, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
     std::atomic<bool> hasTimedOut = false;
+    std::atomic<bool> isLost = false;
     mutable std::atomic<std::uint32_t> allocationCount = 0;
 
     /// By Queue. Without graphics both are the compute queue.
@@ -124,7 +136,7 @@ struct Device::Handles {
 
     /// Guards what is made on first use.
     std::mutex cacheMutex;
-    std::map<std::pair<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
+    std::map<std::tuple<const std::uint32_t*, std::vector<std::uint32_t>, bool>, Kernel> kernels;
     std::map<std::tuple<const std::uint32_t*, int, bool>, Kernel> rasterKernels;
     std::map<Sampling, vk::raii::Sampler> samplers;
 };
@@ -167,6 +179,8 @@ struct Image::Handles {
     vk::ImageSubresourceRange whole;
 };
 
+[[noreturn]] void failAsLost();
+
 /// Runs Vulkan calls and turns their exceptions into ours. `doing` completes "while ...", and `bytes` is
 /// what they allocate.
 template <typename Calls>
@@ -175,6 +189,8 @@ decltype(auto) guarded(std::string_view doing, Calls&& calls, std::uint64_t byte
         return std::forward<Calls>(calls)();
     } catch (const vk::OutOfDeviceMemoryError&) {
         throw OutOfMemory(fmt::format("the GPU ran out of memory while {}", doing), bytes);
+    } catch (const vk::DeviceLostError&) {
+        failAsLost();
     } catch (const vk::SystemError& error) {
         fail(ErrorKind::device, "Vulkan failed while {}: {}", doing, error.what());
     }

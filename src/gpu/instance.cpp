@@ -2,6 +2,8 @@
 
 #include "gpu/handles.hpp"
 
+#include <stipple/host_device.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -45,6 +47,42 @@ vk::raii::Context openLoader() {
     }
 }
 
+/// The loader hides drivers such as MoltenVK unless it is asked for them. An old loader knows nothing of
+/// that, and to list its extensions first would load every driver once more.
+vk::raii::Instance createInstance(const vk::raii::Context& loader, vk::InstanceCreateInfo info,
+                                  std::vector<const char*> extensions) {
+    extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    info.flags = vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR;
+    info.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
+    info.ppEnabledExtensionNames = extensions.data();
+    try {
+        return loader.createInstance(info);
+    } catch (const vk::ExtensionNotPresentError&) {
+        info.flags = {};
+        --info.enabledExtensionCount;
+        return loader.createInstance(info);
+    }
+}
+
+/// Returns something that Vulkan 1.3 guarantees and Stipple uses, if the device has no extension for it.
+std::optional<std::string> missingFromVulkan13(const vk::raii::PhysicalDevice& device) {
+    for (const char* extension : kVulkan12Extensions)
+        if (!hasExtension(device, extension))
+            return extension;
+    // The other two extensions have no optional part.
+    const auto chain = device.getFeatures2<vk::PhysicalDeviceFeatures2, vk::PhysicalDeviceVulkan12Features,
+                                           vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT,
+                                           vk::PhysicalDeviceSubgroupSizeControlFeatures>();
+    if (!chain.get<vk::PhysicalDeviceVulkan12Features>().bufferDeviceAddress)
+        return "buffer device addresses";
+    if (!chain.get<vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT>().extendedDynamicState)
+        return "extended dynamic state";
+    const auto& subgroups = chain.get<vk::PhysicalDeviceSubgroupSizeControlFeatures>();
+    if (!subgroups.subgroupSizeControl || !subgroups.computeFullSubgroups)
+        return "control of the subgroup size";
+    return std::nullopt;
+}
+
 int slownessOf(const vk::raii::PhysicalDevice& device) {
     using enum vk::PhysicalDeviceType;
     constexpr std::array kFastestFirst{eDiscreteGpu, eIntegratedGpu, eVirtualGpu, eOther, eCpu};
@@ -84,7 +122,7 @@ std::vector<Candidate> candidatesOf(const vk::raii::Instance& instance) {
     candidates.reserve(devices.size());
     for (const vk::raii::PhysicalDevice& device : devices) {
         Candidate& candidate = candidates.emplace_back(device, nameOf(device));
-        if (const std::optional<std::string> shortcoming = shortcomingOf(device))
+        if (const std::optional<std::string> shortcoming = shortcomingOf(device, apiVersionFor(device)))
             candidate.obstacle = fmt::format("{} lacks {}", candidate.name, *shortcoming);
     }
     return candidates;
@@ -119,24 +157,29 @@ std::vector<Candidate> matching(const std::vector<Candidate>& candidates, const 
 
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device) {
     const std::vector<vk::QueueFamilyProperties> families = device.getQueueFamilyProperties();
-    std::optional<std::uint32_t> found;
-    for (std::uint32_t family = 0; family < families.size(); ++family) {
-        if (!(families[family].queueFlags & vk::QueueFlagBits::eCompute) ||
-            families[family].timestampValidBits == 0)
-            continue;
-        if (!(families[family].queueFlags & vk::QueueFlagBits::eGraphics))
-            return family;
-        found = found.value_or(family);
-    }
-    return found;
+    const auto best = std::ranges::max_element(families, {}, [](const vk::QueueFamilyProperties& family) {
+        return std::tuple(static_cast<bool>(family.queueFlags & vk::QueueFlagBits::eCompute),
+                          family.timestampValidBits > 0, !(family.queueFlags & vk::QueueFlagBits::eGraphics));
+    });
+    if (best == families.end() || !(best->queueFlags & vk::QueueFlagBits::eCompute))
+        return std::nullopt;
+    return static_cast<std::uint32_t>(best - families.begin());
 }
 
-std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device) {
-    if (const std::uint32_t version = device.getProperties().apiVersion; version < VK_API_VERSION_1_3)
-        return fmt::format("Vulkan 1.3 (its driver has {}.{})", VK_API_VERSION_MAJOR(version),
-                           VK_API_VERSION_MINOR(version));
+std::uint32_t apiVersionFor(const vk::raii::PhysicalDevice& device) {
+    return device.getProperties().apiVersion >= VK_API_VERSION_1_3 ? VK_API_VERSION_1_3 : VK_API_VERSION_1_2;
+}
+
+std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device, std::uint32_t apiVersion) {
+    const bool usesExtensions = apiVersion < VK_API_VERSION_1_3;
+    if (const std::uint32_t version = device.getProperties().apiVersion;
+        version < (usesExtensions ? VK_API_VERSION_1_2 : VK_API_VERSION_1_3))
+        return fmt::format("Vulkan 1.{} (its driver has {}.{})", usesExtensions ? 2 : 3,
+                           VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version));
+    if (std::optional<std::string> missing = usesExtensions ? missingFromVulkan13(device) : std::nullopt)
+        return missing;
     if (!findComputeFamily(device))
-        return "a compute queue with timestamps";
+        return "a compute queue";
     const auto chain =
         device.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>();
     const vk::SubgroupFeatureFlags operations =
@@ -148,11 +191,11 @@ std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device)
     if (!(operations & vk::SubgroupFeatureFlagBits::eShuffle))
         return "subgroup shuffles";
     const vk::PhysicalDeviceLimits& limits = chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
-    if (limits.maxComputeWorkGroupInvocations < 256)
-        return fmt::format("workgroups of 256 threads (it allows {})", limits.maxComputeWorkGroupInvocations);
-    if (limits.maxComputeSharedMemorySize < 32 << 10)
-        return fmt::format("32 KiB of shared memory (it has {} KiB)",
-                           limits.maxComputeSharedMemorySize >> 10);
+    // Vulkan promises only 128 before 1.4, and `project` has a thread for each slot of a group.
+    if (const std::uint32_t threads =
+            std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
+        threads < 256)
+        return fmt::format("workgroups of 256 threads (it allows {})", threads);
     return std::nullopt;
 }
 
@@ -163,7 +206,7 @@ Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
     const vk::ApplicationInfo application{.pEngineName = "Stipple", .apiVersion = VK_API_VERSION_1_3};
     vk::InstanceCreateInfo info{.pApplicationInfo = &application};
     const char* const layer = "VK_LAYER_KHRONOS_validation";
-    const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    std::vector<const char*> extensions;
     const auto synchronisation = vk::ValidationFeatureEnableEXT::eSynchronizationValidation;
     const vk::ValidationFeaturesEXT checks{.enabledValidationFeatureCount = 1,
                                            .pEnabledValidationFeatures = &synchronisation};
@@ -171,11 +214,10 @@ Instance::Instance(std::function<void(const std::string&)> onValidationMessage)
         info.pNext = &checks;
         info.enabledLayerCount = 1;
         info.ppEnabledLayerNames = &layer;
-        info.enabledExtensionCount = extensions.size();
-        info.ppEnabledExtensionNames = extensions.data();
+        extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
     }
     try {
-        instance = loader.createInstance(info);
+        instance = createInstance(loader, info, std::move(extensions));
     } catch (const vk::IncompatibleDriverError&) {
         failWithoutDriver("no Vulkan driver was found");
     } catch (const vk::LayerNotPresentError&) {

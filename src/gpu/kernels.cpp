@@ -25,12 +25,34 @@ vk::raii::DescriptorSetLayout createSetLayout(const vk::raii::Device& device, In
 constexpr vk::PushConstantRange kConstants{.stageFlags = vk::ShaderStageFlagBits::eAll,
                                            .size = kMaxConstantBytes};
 
+// The shaders need gl_SubgroupSize to be the true size, and every subgroup to be full if the workgroup's size
+// allows it. SPIR-V 1.6 promises both. The shaders are compiled to 1.5 for the sake of Vulkan 1.2, where
+// flags of the pipeline make the same promises, and they use nothing that 1.6 has removed.
+
 vk::raii::ShaderModule createShader(const Device::Handles& vulkan, std::span<const std::uint32_t> spirv) {
-    return vulkan.device.createShaderModule({.codeSize = spirv.size_bytes(), .pCode = spirv.data()});
+    constexpr std::size_t kVersionWord = 1;
+    constexpr std::uint32_t kSpirv16 = 0x10600;
+    std::vector<std::uint32_t> words(spirv.begin(), spirv.end());
+    if (vulkan.apiVersion >= VK_API_VERSION_1_3)
+        words.at(kVersionWord) = kSpirv16;
+    return vulkan.device.createShaderModule({.codeSize = spirv.size_bytes(), .pCode = words.data()});
+}
+
+vk::PipelineShaderStageCreateFlags subgroupFlagsOf(const Device::Handles& vulkan, const Shader& source) {
+    using enum vk::PipelineShaderStageCreateFlagBits;
+    if (vulkan.apiVersion >= VK_API_VERSION_1_3)
+        return {};
+    const bool isFull =
+        !source.constants.empty() && source.constants.front() % vulkan.subgroupSizes.maxSubgroupSize == 0;
+    return isFull ? eAllowVaryingSubgroupSize | eRequireFullSubgroups : eAllowVaryingSubgroupSize;
+}
+
+auto keyOf(const Shader& shader) {
+    return std::tuple(shader.spirv.data(), shader.constants, shader.startsAtAnyRow);
 }
 
 Kernel compile(const Device::Handles& vulkan, const Shader& source) {
-    const auto& [spirv, constants, inputs] = source;
+    const auto& [spirv, constants, inputs, startsAtAnyRow] = source;
     std::vector<vk::SpecializationMapEntry> entries(constants.size());
     for (std::uint32_t id = 0; id < constants.size(); ++id)
         entries[id] = vk::SpecializationMapEntry{.constantID = id, .offset = id * 4, .size = 4};
@@ -40,8 +62,12 @@ Kernel compile(const Device::Handles& vulkan, const Shader& source) {
                                                 .pData = constants.data()};
     const vk::raii::ShaderModule shader = createShader(vulkan, spirv);
     const Layout& layout = inputs == Inputs::uniformBlock ? vulkan.uniformLayout : vulkan.imageLayout;
+    const vk::PipelineCreateFlags flags =
+        startsAtAnyRow ? vk::PipelineCreateFlagBits::eDispatchBase : vk::PipelineCreateFlags();
     return {vulkan.device.createComputePipeline(vulkan.pipelineCache,
-                                                {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
+                                                {.flags = flags,
+                                                 .stage = {.flags = subgroupFlagsOf(vulkan, source),
+                                                           .stage = vk::ShaderStageFlagBits::eCompute,
                                                            .module = *shader,
                                                            .pName = "main",
                                                            .pSpecializationInfo = &specialisation},
@@ -134,7 +160,7 @@ std::vector<const Kernel*> Device::kernels(std::span<const Shader> shaders) {
     std::vector<std::size_t> missing;
     const std::scoped_lock lock(vulkan.cacheMutex);
     for (std::size_t i = 0; i < shaders.size(); ++i) {
-        found[i] = &vulkan.kernels[{shaders[i].spirv.data(), shaders[i].constants}];
+        found[i] = &vulkan.kernels[keyOf(shaders[i])];
         if (!*found[i]->pipeline &&
             std::ranges::find(found, found[i]) == found.begin() + static_cast<std::ptrdiff_t>(i))
             missing.push_back(i);
@@ -147,7 +173,7 @@ std::vector<const Kernel*> Device::kernels(std::span<const Shader> shaders) {
         compiled.push_back(std::async(std::launch::async, [&, i] { return compile(vulkan, shaders[i]); }));
     guarded("preparing a shader", [&] {
         for (auto next = compiled.begin(); const std::size_t i : missing)
-            vulkan.kernels.at({shaders[i].spirv.data(), shaders[i].constants}) = (next++)->get();
+            vulkan.kernels.at(keyOf(shaders[i])) = (next++)->get();
         if (!vulkan.cacheFile.empty())
             writeCacheFile(vulkan.cacheFile, vulkan.pipelineCache.getData());
     });

@@ -92,10 +92,11 @@ void addSorting(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
     const uint longestList = frame.groupCapacity * kGroupSplats + kSparePairs;
     const bool mayBeLong = longestList > kShortestClassPairs << tuning.greatestListClass;
     if (longestList >= kVastPairs)
-        passes.push_back({.name = "sort",
-                          .shader = shaderOf({}, spirv::split, tuning.splitThreads, {1}),
-                          .queue = kListQueue + kLongClass + 1,
-                          .then = Pass::overlaps});
+        passes.push_back(
+            {.name = "sort",
+             .shader = shaderOf({}, spirv::split, tuning.splitThreads, {1, tuning.vastBucketBits}),
+             .queue = kListQueue + kLongClass + 1,
+             .then = Pass::overlaps});
     if (mayBeLong)
         passes.push_back({.name = "sort",
                           .shader = shaderOf({}, spirv::split, kThreads, {0}),

@@ -1,6 +1,7 @@
 #include "render/renderer.hpp"
 
 #include "render/frame_setup.hpp"
+#include "render/frame_work.hpp"
 #include "select/budget.hpp"
 
 #include <fmt/format.h>
@@ -242,18 +243,66 @@ void Renderer::recordInputs(const Frame& frame) {
         clear(&Frame::pyramid);
 }
 
-void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
+void Renderer::bindSweep(std::uint32_t sweep) {
+    flight().commands.bindUniforms({header_, sweep * offsetof(Header, repair)}, sizeof(Frame));
+}
+
+void Renderer::readHeaderBack() {
+    flight().commands.barrier(Work::indirectCompute, Work::transfer);
+    flight().commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
+}
+
+/// Even a light pass takes its size from the host, since Mesa 22 starts an indirect dispatch at the row of
+/// the slice before it.
+void Renderer::recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submission& submission) {
+    Flight& own = flight();
+    const auto flush = [&] {
+        readHeaderBack();
+        own.commands.flush();
+        bindSweep(pass.sweep);
+        submission = {.allowance = submission.allowance, .isEmpty = true, .areQueuesKnown = true};
+    };
+    if (pass.queue && !submission.areQueuesKnown)
+        flush();
+    const Header& header = own.header();
+    const Queues& queues = header.queues[pass.sweep];
+    if (pass.queue && isHeavy(pass)) {
+        const Slices slices = slicesOf(*pass.queue, pass.sweep == 0 ? header.frame : header.repair, queues,
+                                       submission.allowance);
+        for (std::uint32_t row = 0; row < slices.rows; row += slices.rowsPerSlice) {
+            if (submission.work + slices.workPerSlice > submission.allowance)
+                flush();
+            own.commands.dispatchFromRow(kernel, slices.rowLength, row,
+                                         std::min(slices.rowsPerSlice, slices.rows - row));
+            submission.work += slices.workPerSlice;
+            submission.isEmpty = false;
+        }
+    } else if (const std::uint32_t groups =
+                   pass.queue ? queues[*pass.queue].groupsX * queues[*pass.queue].groupsY : pass.groups;
+               groups > 0) {
+        dispatchRows(own.commands, kernel, groups);
+        submission.isEmpty = false;
+    }
+    if (pass.then == Pass::enqueues && !submission.isEmpty)
+        submission.areQueuesKnown = false;
+}
+
+void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages,
+                            std::optional<Submission> sliced) {
     gpu::Commands& commands = flight().commands;
     commands.barrier(Work::transfer, Work::indirectCompute);
-    std::vector<gpu::Shader> shaders(passes.size());
-    std::ranges::transform(passes, shaders.begin(), &Pass::shader);
+    std::vector<gpu::Shader> shaders;
+    for (const Pass& pass : passes)
+        shaders.emplace_back(pass.shader).startsAtAnyRow = sliced && isHeavy(pass);
     const std::vector<const gpu::Kernel*> kernels = device_.kernels(shaders);
     std::optional<std::uint32_t> boundSweep;
     for (const Pass& pass : passes) {
         const gpu::Kernel& kernel = *kernels[&pass - passes.data()];
         if (std::exchange(boundSweep, pass.sweep) != pass.sweep)
-            commands.bindUniforms({header_, pass.sweep * offsetof(Header, repair)}, sizeof(Frame));
-        if (pass.queue)
+            bindSweep(pass.sweep);
+        if (sliced)
+            recordSliced(pass, kernel, *sliced);
+        else if (pass.queue)
             commands.dispatchIndirect(kernel,
                                       {header_, offsetof(Header, queues) + pass.sweep * sizeof(Queues) +
                                                     *pass.queue * sizeof(shader::Queue)});
@@ -268,8 +317,16 @@ void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages) {
             commands.barrier(Work::compute,
                              pass.then == Pass::enqueues ? Work::indirectCompute : Work::compute);
     }
-    commands.barrier(Work::indirectCompute, Work::transfer);
-    commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
+    readHeaderBack();
+}
+
+/// The application submits an embedded frame itself, so that is never sliced.
+std::optional<Renderer::Submission> Renderer::slicingFor(const FrameRequest& request,
+                                                         const Frame& frame) const {
+    const std::uint64_t allowance = std::min(device_.pacing().allowance(), tuning_.maxSubmittedWork);
+    if (isEmbedded_ || request.isProbe || mostWorkOf(frame) <= allowance)
+        return std::nullopt;
+    return Submission{.allowance = allowance};
 }
 
 gpu::Commands& Renderer::begin(VkCommandBuffer_T* applications) {
@@ -317,15 +374,19 @@ void Renderer::record(const FrameRequest& request) {
     const bool tellsVisibility = (frame.flags & shader::kTellNodeVisibility) != 0;
     if (tellsVisibility)
         clear(&Frame::nodeVisibility);
-    recordPasses(passes, request.options.timeStages);
+    const std::optional<Submission> sliced = slicingFor(request, frame);
+    const auto prepared = std::chrono::steady_clock::now();
+    recordPasses(passes, request.options.timeStages, sliced);
     if (frame.demands != 0)
         readBack(&Frame::demands, own.stagedDemands, frame.candidateCount * sizeof(std::uint32_t));
     if (tellsVisibility)
         readBack(&Frame::nodeVisibility, own.stagedVisibility, frame.spanCount * sizeof(glm::uvec2));
-    const auto recorded = std::chrono::steady_clock::now();
+    // The time in which slices were waited for is the GPU's.
+    const auto recorded = sliced ? prepared : std::chrono::steady_clock::now();
     own.commands.submit();
     // A software driver may draw the whole frame within the call.
-    const auto submitted = device_.traits().isSoftware ? recorded : std::chrono::steady_clock::now();
+    const auto submitted =
+        device_.traits().isSoftware || sliced ? recorded : std::chrono::steady_clock::now();
 
     own.stats =
         FrameStats{.budget = {.capacity = frame.budget > 0 ? frame.budget : budgetFor(request)},
@@ -350,7 +411,7 @@ FrameStats Renderer::conclude(const std::vector<double>& times) {
     stats.selectMs = own.stats->selectMs;
     stats.gpuBytes = ledger_.used();
     stats.gpuMs = times.back();
-    addStages(stats, own.timedPasses, times);
+    addStages(stats, own.timedPasses, own.commands.hasTimestamps() ? times : std::vector(times.size(), 0.0));
     own.stats.reset();
     return stats;
 }
@@ -393,6 +454,10 @@ std::optional<FrameResult> Renderer::collect() {
     if (isEmbedded_) {
         growAhead(result.stats);
     } else if (!own.isProbe) {
+        const Header& header = own.header();
+        device_.pacing().noteTime(workDoneIn(header.frame, header.queues[0]) +
+                                      workDoneIn(header.repair, header.queues[1]),
+                                  result.stats.gpuMs);
         lastLoad_ = wantedLoad();
         if (result.stats.overflow > 0 || lastLoad_.pairs > workingSet_.capacity().pairs) {
             result.stats.wantedBytes = bytesWith(lastLoad_);

@@ -81,7 +81,7 @@ struct FrameResult {
 class Renderer {
 public:
     /// With `embeddedFrames`, so many may be in flight in an application's command buffers. Without, the
-    /// renderer submits one at a time itself.
+    /// renderer submits one at a time itself, in slices if the device might take too long over it.
     Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames = 0);
 
     /// Takes what it needs from the drawables, which may then change. Their assets must stay in the pool
@@ -166,6 +166,16 @@ private:
         bool isProbe = false;
     };
 
+    /// Describes the submission that is being recorded, in a frame that takes several.
+    struct Submission {
+        std::uint64_t allowance = 0;
+        std::uint64_t work = 0;
+        bool isEmpty = false;
+
+        /// Whether the staged header holds the queues as all that has been recorded will leave them.
+        bool areQueuesKnown = false;
+    };
+
     Flight& flight() { return flights_[turn_]; }
     const Flight& flight() const { return flights_[turn_]; }
 
@@ -175,7 +185,12 @@ private:
     void clear(WorkingSet::Field field);
     void readBack(WorkingSet::Field field, gpu::Buffer& staged, std::uint64_t bytes);
     void recordInputs(const shader::Frame& frame);
-    void recordPasses(const std::vector<Pass>& passes, bool timeStages);
+    void bindSweep(std::uint32_t sweep);
+    void readHeaderBack();
+    void recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submission& submission);
+    void recordPasses(const std::vector<Pass>& passes, bool timeStages,
+                      std::optional<Submission> sliced = {});
+    std::optional<Submission> slicingFor(const FrameRequest& request, const shader::Frame& frame) const;
     FrameStats conclude(const std::vector<double>& times);
     std::optional<Pick> picked() const;
     void growAhead(FrameStats& stats);

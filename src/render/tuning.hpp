@@ -19,7 +19,9 @@ struct Tuning {
     std::uint32_t cellWidth = 2;
     std::uint32_t cellHeight = 2;
 
+    /// So many threads split a vast list, over two to this power of buckets in shared memory.
     std::uint32_t splitThreads = 1024;
+    std::uint32_t vastBucketBits = 12;
 
     /// Whether faint samples are dropped by the underflow of exp2().
     bool cutByUnderflow = false;
@@ -44,6 +46,9 @@ struct Tuning {
     /// Bounds the time that a frame can take.
     std::uint32_t maxPairs = 500'000'000;
 
+    /// A submission holds no more work than this, whatever the device's gpu::Pacing allows.
+    std::uint64_t maxSubmittedWork = UINT64_MAX;
+
     static Tuning forDevice(const gpu::DeviceTraits& device) {
         Tuning tuning;
         if (device.isSoftware) {
@@ -59,7 +64,11 @@ struct Tuning {
                       .leastHiddenPairs = 100'000,
                       .maxPairs = 64'000'000};
         }
-        if (device.maxGroupSize < 1024) {
+        // The longest class of short lists takes 20.5 KiB of shared memory, and a vast list's split 18 KiB.
+        const bool lacksSharedMemory = device.maxSharedBytes < 21 << 10;
+        if (lacksSharedMemory)
+            tuning.vastBucketBits = 11;
+        if (lacksSharedMemory || device.maxGroupSize < 1024) {
             tuning.splitThreads = 256;
             tuning.greatestListClass = 3;
         }

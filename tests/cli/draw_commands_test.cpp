@@ -321,13 +321,23 @@ TEST_F(DrawCommands, AGpuThatCannotDrawSaysWhatItLacks) {
         GTEST_SKIP() << "needs Mesa's software driver";
     const std::string drivers =
         STIPPLE_LAVAPIPE ":" + folder.write("second.json", readFile(STIPPLE_LAVAPIPE));
+    const Outcome outcome = runProgram({"render", source, "--size", "32x32", "--out", folder / "a.png"},
+                                       {"VK_ICD_FILENAMES=" + drivers, "VK_DRIVER_FILES=" + drivers,
+                                        std::string("VK_ADD_LAYER_PATH=") + kSimulationFolder,
+                                        std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("warning: Simulated 0 lacks workgroups of 256 threads"));
+}
+
+TEST_F(DrawCommands, ALostGpuIsAnErrorAndLeavesNoPicture) {
     const Outcome outcome =
         runProgram({"render", source, "--size", "32x32", "--out", folder / "a.png"},
-                   {"VK_ICD_FILENAMES=" + drivers, "VK_DRIVER_FILES=" + drivers,
-                    "VK_ADD_LAYER_PATH=" + folder.write("layer.json", simulationManifest()),
-                    std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer});
-    EXPECT_EQ(outcome.status, 0);
-    EXPECT_THAT(outcome.err, HasSubstr("warning: Simulated 0 lacks 32 KiB of shared memory"));
+                   {std::string("VK_ADD_LAYER_PATH=") + kSimulationFolder,
+                    std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer, "STIPPLE_SIMULATED_GPU=small",
+                    "STIPPLE_SIMULATED_RESET=" + folder.write("reset", "1")});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("the GPU was lost"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
 }
 
 TEST_F(DrawCommands, DemoNeedsNoInputAndMoves) {

@@ -29,6 +29,13 @@ TEST(TestDevice, HasTheSubgroupSizeThatWasAskedFor) {
     EXPECT_EQ(std::to_string(testGpu().traits().subgroupSize), expected);
 }
 
+TEST(TestDevice, IsTheSmallGpuIfThatWasAskedFor) {
+    if (!std::getenv("STIPPLE_SIMULATED_GPU"))
+        GTEST_SKIP() << testGpu().traits().name << " is as it is";
+    EXPECT_EQ(testGpu().traits().maxSharedBytes, 16 << 10);
+    EXPECT_FALSE(gpu::Commands(testGpu()).hasTimestamps());
+}
+
 TEST(TestDevice, ReportsMisuse) {
     std::string messages;
     const gpu::Device device(

@@ -39,8 +39,9 @@ protected:
         }
     };
 
-    Tuning eager() const {
+    Tuning eager(std::uint64_t maxSubmittedWork = UINT64_MAX) const {
         Tuning eager = tuning();
+        eager.maxSubmittedWork = maxSubmittedWork;
         eager.leastHiddenPairs = 1;
         eager.minRunLength = eager.maxRunLength;
         eager.runTarget = 1;
@@ -48,7 +49,9 @@ protected:
     }
 
     /// Fails the test unless the pictures are the same.
-    Both step(const std::vector<Camera>& cameras) {
+    Both step(const std::vector<Camera>& cameras) { return step(cameras, culling); }
+
+    Both step(const std::vector<Camera>& cameras, Renderer& tested) {
         const std::vector<Eye> eyes(cameras.begin(), cameras.end());
         const auto drawWith = [&](Renderer& renderer, bool noOcclusionCull) {
             const ViewOptions options{.filter = Filter::trained,
@@ -61,11 +64,11 @@ protected:
             renderer.gather(request);
             return renderer.draw(request);
         };
-        Both both{drawWith(culling, false), drawWith(plain, true)};
+        Both both{drawWith(tested, false), drawWith(plain, true)};
         EXPECT_EQ(both.culling.overflow + both.plain.overflow, 0);
         for (int eye = 0; eye < std::ssize(eyes); ++eye) {
-            EXPECT_TRUE(culling.pictures().layer(eye) == plain.pictures().layer(eye));
-            EXPECT_TRUE(culling.pictures().depth(eye) == plain.pictures().depth(eye));
+            EXPECT_TRUE(tested.pictures().layer(eye) == plain.pictures().layer(eye));
+            EXPECT_TRUE(tested.pictures().depth(eye) == plain.pictures().depth(eye));
         }
         return both;
     }
@@ -111,6 +114,15 @@ TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
     EXPECT_GE(bare.culling.drawn, bare.plain.drawn);
     for (const PixelOfEye pixel : {PixelOfEye{128, 96}, {100, 80}})
         EXPECT_EQ(culling.pick(pixel).value().depth, plain.pick(pixel).value().depth);
+}
+
+TEST_P(Hidden, BinsAreRepairedInSlicesToo) {
+    Renderer sliced(testGpu(), ledger, eager(50'000));
+    step({from(0)}, sliced);
+    EXPECT_LT(step({from(0)}, sliced).culling.drawn, kCrowd / 10);
+    Camera beyond = from(0);
+    beyond.nearPlane = 3.5;
+    EXPECT_TRUE(step({beyond}, sliced).hasStage("repair"));
 }
 
 TEST_P(Hidden, ItTurnsItselfOffWhereLittleIsHidden) {

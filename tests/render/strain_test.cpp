@@ -115,6 +115,22 @@ TEST_P(Strain, FramesRepeatToTheBit) {
         EXPECT_TRUE(draw({{splats}}, camera).layer == first.layer);
 }
 
+TEST_P(Strain, AFrameInSlicesIsTheSameToTheBit) {
+    // There are short, long and vast lists, bands of large splats, and runs.
+    const std::vector<Placed> scene{
+        {crowd(20'000, 0.05F, [](std::size_t i) { return stepsAbove(1, 40 * i); }),
+         {{.translation = {0, 0, 9}}}},
+        {randomSplats({.count = 10'000, .maxLogScale = -2}), {.opacityScale = 0.2F}}};
+    const Camera camera = cameraAt({0.7, 0.4, -3}, 200, 120);
+    Tuning sliced = tuning();
+    sliced.maxSubmittedWork = 8000;
+    const Drawn whole = draw(scene, camera);
+    const Drawn inSlices = draw(scene, camera, {}, sliced);
+    EXPECT_GT(meanCoverage(whole), 0.1);
+    EXPECT_TRUE(inSlices.layer == whole.layer && inSlices.depth == whole.depth);
+    EXPECT_EQ(inSlices.stats.drawn, whole.stats.drawn);
+}
+
 std::vector<Placed> screenFillers() {
     Splats splats = randomSplats({.count = 3000, .minLogScale = 0, .maxLogScale = 1});
     return {{splats, {.opacityScale = 0.02F}}};

@@ -1,5 +1,9 @@
-// Choosing a device, and coping with one that is short of memory or stops answering.
+// Choosing a device, and coping with one that is small, slow, short of memory or lost.
 
+#include "formats/splat_streams.hpp"
+#include "load/open_chunks.hpp"
+#include "render/renderer.hpp"
+#include "render/resident_asset.hpp"
 #include "render/uploads.hpp"
 #include "scene/streaming_fixture.hpp"
 #include "simulated_gpu/layer.hpp"
@@ -24,18 +28,19 @@ constexpr std::uint64_t kMiB = 1 << 20;
 class Simulated : public testing::Test {
 protected:
     Simulated() {
-        sim.gpus = {SimulatedGpu{}};
-        sim.capacity = UINT64_MAX;
         sim.allocated = sim.refusals = 0;
-        sim.tellsBudget = sim.timesOut = false;
         const char* const layers = std::getenv("VK_ADD_LAYER_PATH");
-        set("VK_ADD_LAYER_PATH",
-            folder.write("layer.json", simulationManifest()) + ":" + (layers ? layers : ""));
+        set("VK_ADD_LAYER_PATH", std::string(kSimulationFolder) + ":" + (layers ? layers : ""));
         set("VK_INSTANCE_LAYERS", kSimulationLayer);
         set("NODEVICE_SELECT", "1");
     }
 
+    /// The shared devices may be simulated too.
     ~Simulated() override {
+        sim.gpus = formerGpus_;
+        sim.capacity = UINT64_MAX;
+        sim.tellsBudget = sim.timesOut = false;
+        sim.submissionsUntilReset = 0;
         for (const auto& [name, value] : former_)
             value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
     }
@@ -59,6 +64,7 @@ protected:
 
 private:
     std::map<std::string, std::optional<std::string>> former_;
+    std::vector<SimulatedGpu> formerGpus_ = std::exchange(sim.gpus, {SimulatedGpu{}});
 };
 
 /// The software driver is installed twice, which makes two devices.
@@ -74,8 +80,8 @@ protected:
 };
 
 TEST_F(DeviceChoice, AGpuThatIsPassedOverIsNamedWithWhatItLacks) {
-    sim.gpus = {{.sharedBytes = 16 << 10}};
-    constexpr const char* kLack = "Simulated 0 lacks 32 KiB of shared memory (it has 16 KiB)";
+    sim.gpus = {{.maxThreads = 128}};
+    constexpr const char* kLack = "Simulated 0 lacks workgroups of 256 threads (it allows 128)";
     EXPECT_THAT(open().name(), HasSubstr("llvmpipe"));
     EXPECT_THAT(warnings.text, AllOf(HasSubstr(kLack), HasSubstr("on the CPU")));
     EXPECT_TRUE(throwsError(ErrorKind::device, kLack, [&] { open("simulated"); }));
@@ -86,6 +92,23 @@ TEST_F(DeviceChoice, AGpuThatIsPassedOverIsNamedWithWhatItLacks) {
 
     sim.gpus.push_back(sim.gpus[0]);
     EXPECT_TRUE(throwsError(ErrorKind::device, std::string(kLack) + "; Simulated 1 lacks", [&] { open(); }));
+}
+
+TEST_F(DeviceChoice, BelowVulkan13TheExtensionsAreNeeded) {
+    sim.gpus = {{.minorVersion = 1}, {.minorVersion = 2, .lackedExtension = "VK_KHR_dynamic_rendering"}};
+    EXPECT_TRUE(throwsError(
+        ErrorKind::device,
+        "Simulated 0 lacks Vulkan 1.2 (its driver has 1.1); Simulated 1 lacks VK_KHR_dynamic_rendering",
+        [&] { open(); }));
+}
+
+TEST_F(DeviceChoice, APortabilityDriverIsFound) {
+    std::string driver = readFile(STIPPLE_LAVAPIPE);
+    driver.insert(driver.find("\"library_path\""), "\"is_portability_driver\": true, ");
+    for (const char* variable : {"VK_ICD_FILENAMES", "VK_DRIVER_FILES"})
+        set(variable, folder.write("portable.json", driver));
+    sim.gpus = {{.isPortable = true}};
+    EXPECT_EQ(open().name(), "Simulated 0");
 }
 
 TEST_F(DeviceChoice, TheNextIsTriedIfOneCannotBeOpened) {
@@ -101,6 +124,113 @@ TEST_F(DeviceChoice, ADiscreteGpuComesFirstUnlessTheEnvironmentSetsAnOrder) {
     EXPECT_THAT(listDevices(), ElementsAre("Simulated 1", "Simulated 0"));
     set("DRI_PRIME", "1");
     EXPECT_THAT(listDevices(), ElementsAre("Simulated 0", "Simulated 1"));
+}
+
+class SmallGpu : public Simulated {
+protected:
+    SmallGpu() { sim.gpus = {smallGpu()}; }
+
+    /// Half of these lie in one bin, whose list is vast.
+    static Splats crowd() {
+        Splats splats = randomSplats({.count = 40'000, .minLogScale = -6, .maxLogScale = -3.5F});
+        for (std::size_t i = 0; i < splats.size(); ++i) {
+            splats.items[i].opacity *= 0.1F;
+            for (std::size_t axis = 0; axis < 2 && i % 2 == 0; ++axis)
+                splats.items[i].position[axis] *= 0.05F;
+        }
+        return splats;
+    }
+};
+
+TEST_F(SmallGpu, RefusesTheShadersOfALargerOne) {
+    gpu::Device device(validatedDevice());
+    const auto compileFor = [&](const Tuning& tuning) {
+        for (const Pass& pass : drawingPasses(tuning, {.eyeCount = 1, .groupCapacity = 100}))
+            if (pass.name == "sort")
+                device.kernel(pass.shader);
+    };
+    const auto isRefused = [&](const Tuning& tuning, const char* cause) {
+        testing::internal::CaptureStderr();
+        EXPECT_TRUE(throwsError(ErrorKind::device, "preparing a shader", [&] { compileFor(tuning); }));
+        EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr(cause));
+    };
+    isRefused({.vastBucketBits = 11}, "1024 threads");
+    isRefused({.splitThreads = 256}, "bytes of shared memory");
+}
+
+TEST_F(SmallGpu, DrawsTheOraclesPictureAndInSlicesWhileItIsSlow) {
+    gpu::Device device(validatedDevice());
+    Ledger ledger(UINT64_MAX);
+    Pool pool(device, ledger);
+    Splats splats = crowd();
+    // Each of these reaches all 589 bins, so the frame has over a million pairs.
+    for (int i = 0; i < 2000; ++i)
+        splats.items.push_back(ball({0, 0, 2 + 0.001F * static_cast<float>(i)}, 20, 0.9F, {0, 0, 1}));
+    const ResidentAsset asset(*openChunks(readerOver(splats), "splats").prepare({}), device, pool, Job());
+    const Placement placement(asset, {});
+    const Drawable drawable{&placement};
+    const Eye eye(cameraAt({0.15, 0.05, -3}, 608, 496));
+    const ViewOptions options{.filter = Filter::trained, .keepLayer = true, .keepDepth = true};
+    const FrameRequest request{.drawables = {&drawable, 1}, .eyes = {&eye, 1}, .options = options};
+    Renderer renderer(device, ledger, Tuning::forDevice(device.traits()));
+    const auto submissionsAfter = [&](double millisecondsForMillion) {
+        device.pacing().noteTime(1'000'000, millisecondsForMillion);
+        renderer.cut();
+        renderer.gather(request);
+        sim.submissions = 0;
+        EXPECT_GT(renderer.draw(request).gpuMs, 0);
+        return sim.submissions.load();
+    };
+
+    EXPECT_GT(submissionsAfter(1000), 5);
+    const std::vector<float> sliced = renderer.pictures().layer(0);
+    EXPECT_EQ(submissionsAfter(0.1), 1);
+    EXPECT_TRUE(renderer.pictures().layer(0) == sliced);
+    // The first ten of the large splats hide the others.
+    splats.items.resize(splats.size() - 1990);
+    EXPECT_GT(psnrOf(sliced, drawOracle({{splats}}, eye.camera, options).layer), 55);
+}
+
+using LostGpu = Simulated;
+
+TEST_F(LostGpu, FailsEveryLaterCallAndLeavesNothingAndANewDeviceDraws) {
+    sim.gpus = {{.canBeLost = true}};
+    std::vector<float> before;
+    {
+        const Device device = open();
+        Scene scene(device);
+        scene.add(scene.load(globeFile()));
+        View view(scene, kFullQuality);
+        view.settle(kGlobeCamera);
+        before = view.layer();
+        EXPECT_FALSE(device.isLost());
+        sim.submissionsUntilReset = 1;
+        for (const std::function<void()>& call : std::vector<std::function<void()>>{
+                 [&] { view.draw(kGlobeCamera); }, [&] { view.settle(kGlobeCamera); },
+                 [&] { View(scene).draw(kGlobeCamera); }, [&] { scene.upload(globe()); }})
+            EXPECT_TRUE(throwsError(ErrorKind::deviceLost, "the GPU was lost", call));
+        EXPECT_TRUE(device.isLost());
+    }
+    EXPECT_EQ(sim.allocated, 0);
+
+    Scene scene(open());
+    scene.add(scene.load(globeFile()));
+    View view(scene, kFullQuality);
+    view.settle(kGlobeCamera);
+    EXPECT_TRUE(view.layer() == before);
+}
+
+TEST_F(LostGpu, EndsAStillThatWaitsForStreamedData) {
+    sim.gpus = {{.canBeLost = true}};
+    for (const std::string& source : {pagedGlobeFile(), treeGlobeFile()}) {
+        Scene scene(open(), {.pageAbove = 0});
+        scene.add(scene.load(source));
+        View view(scene, kFullQuality);
+        // The first submission finds what is missing, and the second brings some of it.
+        sim.submissionsUntilReset = 2;
+        EXPECT_TRUE(throwsError(ErrorKind::deviceLost, "", [&] { view.settle(kGlobeCamera); })) << source;
+    }
+    EXPECT_EQ(sim.allocated, 0);
 }
 
 using DeviceFaults = Simulated;

@@ -288,7 +288,9 @@ TEST_F(Embedded, StatisticsAndPicksComeBackWhenTheirFrameHasEnded) {
     scene.remove(entity);
     EXPECT_GT(scene.memory().pool, 0);
     const FrameStats first = draw(view, canvas, kGlobeCamera).value();
-    EXPECT_TRUE(first.drawn == kGlobeSplats && first.gpuMs > 0 && !first.settled);
+    EXPECT_TRUE(first.drawn == kGlobeSplats && !first.settled);
+    EXPECT_EQ(first.gpuMs > 0,
+              host->gpu->physical.getQueueFamilyProperties()[host->gpu->family].timestampValidBits > 0);
     const Pick pick = middle.get().value();
     EXPECT_EQ(pick.entity, entity);
     EXPECT_NEAR(std::hypot(pick.position[0], pick.position[1], pick.position[2]), 1, 0.03);
@@ -394,6 +396,32 @@ TEST_F(Embedded, MisuseIsRefused) {
         refuses("a view and a format", [&] { view.composite(*commands, {}); });
     });
     host->gpu->waitUntilIdle();
+}
+
+TEST(EmbeddedInVulkan12, DrawsWhatAViewDoes) {
+    Gpu gpu(VK_API_VERSION_1_2);
+    {
+        Scene scene(Device::adopt(gpu.forStipple()));
+        scene.add(scene.load(globeFile()));
+        Attachment color(gpu, kSize, eR8G8B8A8Unorm);
+        Attachment depth(gpu, kSize, eD32Sfloat);
+        const BoxRenderer boxes(gpu, color.format, depth.format, true);
+        EmbeddedView embedded(scene, 1, kFullQuality);
+        Frame frame(gpu);
+        frame.submit([&](const vk::raii::CommandBuffer& commands) {
+            boxes.draw(commands, color, depth, {}, {}, {0, 0, 0, 1});
+            embedded.record(*commands, {kGlobeCamera});
+            embedded.composite(*commands, {*color.view, static_cast<VkFormat>(color.format)});
+        });
+        frame.wait();
+        View view(scene, kFullQuality);
+        view.settle(kGlobeCamera);
+        EXPECT_GT(colorAt(view.image(), 80, 64)[1], 50);
+        EXPECT_GT(
+            compareImages({kGlobeCamera.width, kGlobeCamera.height, download(gpu, color)}, view.image()).psnr,
+            50);
+    }
+    EXPECT_EQ(gpu.complaints, 0);
 }
 
 TEST(EmbeddingExample, IsCleanUnderSynchronisationValidationWhileItStreams) {

@@ -8,9 +8,10 @@
 #include "buckets.glsl"
 
 layout(constant_id = 6) const bool kIsVast = false;
+layout(constant_id = 7) const uint kVastBucketBits = 12;
 
 const uint kMinBucketBits = 10;
-const uint kMaxBucketBits = kIsVast ? 12 : kMinBucketBits;
+const uint kMaxBucketBits = kIsVast ? kVastBucketBits : kMinBucketBits;
 const uint kLoadsInFlight = 4;
 const uint kSlack = kBatchPairs - kBatchStride;
 const uint kClass = kLongClass + uint(kIsVast);
