@@ -49,8 +49,8 @@ public:
     Viewer(const cli::DrawArguments& arguments, cli::Console& console)
         : window_(arguments.size ? std::optional(Size{(*arguments.size)[0], (*arguments.size)[1]})
                                  : std::nullopt),
-          session_(arguments, console, Window::wake), painter_(window_, arguments.device.name) {
-        session_.screenGpu = painter_.importingGpu();
+          session_(arguments, console, Window::wake), deviceName_(arguments.device.name) {
+        startPainter();
     }
 
     /// A frame of the scene may be under way, which nobody should have to watch.
@@ -103,15 +103,27 @@ private:
 
     bool paint(Size size) {
         if (std::exchange(window_.events().needsRepaint, false))
-            painter_.invalidate();
+            painter_->invalidate();
         Textures textures{gui_.font()};
         std::ranges::copy(session_.frames.latest().pictures, textures.begin() + kFirstPictureTexture);
-        return painter_.paint(*ImGui::GetDrawData(), textures, size);
+        try {
+            return painter_->paint(*ImGui::GetDrawData(), textures, size);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::deviceLost)
+                throw;
+        }
+        // A reset takes the scene's device too, which would not find out while the scene is at rest.
+        startPainter();
+        session_.restartDevice();
+        return true;
     }
+
+    void startPainter() { session_.screenGpu = painter_.emplace(window_, deviceName_).importingGpu(); }
 
     Window window_;
     Session session_;
-    Painter painter_;
+    std::string deviceName_;
+    std::optional<Painter> painter_;
     Gui gui_;
     Desk desk_{session_, gui_.keyboard()};
     Size pictureArea_;

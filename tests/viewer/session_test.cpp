@@ -1,5 +1,6 @@
 // The viewer without its window.
 
+#include "simulated_gpu/layer.hpp"
 #include "support/eventually.hpp"
 #include "support/made_scenes.hpp"
 #include "support/mesh_files.hpp"
@@ -14,6 +15,8 @@
 #include <stipple/cook.hpp>
 
 #include <glm/geometric.hpp>
+
+#include <cstdlib>
 
 namespace stipple::test {
 namespace {
@@ -416,6 +419,50 @@ TEST_F(Viewing, EditsShowAtOnceOutliveANewCeilingAndAreSaved) {
     EXPECT_EQ(session.unsavedWork(), "");
     EXPECT_GT(compareImages(reopened(folder / "a.scene.json"), edited).psnr, 60);
     EXPECT_NEAR(session.document.items.at(0).placing->degrees[2], 30, 1e-9);
+}
+
+/// Devices that are opened during a test can be lost.
+class ViewingOnAWeakGpu : public Viewing {
+protected:
+    ViewingOnAWeakGpu() {
+        simulation().gpus = {{.canBeLost = true}};
+        setenv("VK_ADD_LAYER_PATH", kSimulationFolder, 1);
+        setenv("VK_INSTANCE_LAYERS", kSimulationLayer, 1);
+    }
+
+    ~ViewingOnAWeakGpu() override { unsetenv("VK_INSTANCE_LAYERS"); }
+
+    /// Returns the notice that answers a reset during the next frame.
+    Notice reset() {
+        session.notices.dismissAll();
+        simulation().submissionsUntilReset = 1;
+        session.frames.noteSceneChange();
+        EXPECT_TRUE(runUntil([&] { return session.deviceName().empty(); }));
+        return session.notices.current().back();
+    }
+};
+
+TEST_F(ViewingOnAWeakGpu, EditsAndTheCameraOutliveResetsUntilTheyComeTooOften) {
+    session.open({cloud});
+    settled();
+    Item& item = session.document.items.at(0);
+    item.listed.exposureOffsetEv = -1;
+    session.apply(item);
+    session.panes.active().navigator.orbit({0.5, 0.2});
+    session.update(kSize, 1);
+    const Image before = settled();
+    for (int restart = 0; restart < 2; ++restart) {
+        EXPECT_EQ(reset().kind, Notice::Kind::warning);
+        ASSERT_EQ(session.notices.current().size(), 1);
+        session.notices.dismissAll();
+        ASSERT_TRUE(runUntil([&] { return !session.frames.latest().pictures.empty(); }));
+        EXPECT_TRUE(settled() == before);
+    }
+
+    EXPECT_EQ(reset().kind, Notice::Kind::error);
+    EXPECT_TRUE(session.tasks().running().empty());
+    session.saveScene(folder / "a.scene.json");
+    EXPECT_GT(compareImages(reopened(folder / "a.scene.json"), before).psnr, 60);
 }
 
 TEST_F(Viewing, ASceneThatWasSavedOverItsSourceIsLoadedAgainAsItIs) {

@@ -27,6 +27,8 @@ Session::Session(const cli::DrawArguments& arguments, cli::Console& console, std
 
 void Session::update(Size window, double seconds) {
     window_ = window.empty() ? window_ : window;
+    if (device_ && device_->isLost())
+        restartDevice();
     tasks_.update();
     // A build holds on to its scene, and two scenes at once would pass the ceiling.
     if (!tasks_.isLoading() && !window_.empty() &&
@@ -38,7 +40,7 @@ void Session::update(Size window, double seconds) {
     panes.advance(seconds);
 
     // A camera that is about to be replaced would have data fetched for nothing.
-    if (!studio_ || wantsStudio_ || !isFramed_)
+    if (!studio_ || !device_ || wantsStudio_ || !isFramed_)
         return;
     const double shownAt = frames.samples().empty() ? 0 : frames.samples().back().time;
     notices.attempt([&] { frames.update(*studio_, panes, document, window); });
@@ -124,6 +126,25 @@ void Session::setMemoryCeiling(std::uint64_t bytes) {
         reload();
 }
 
+void Session::restartDevice() {
+    // Windows stops altogether if its GPU is reset more than five times in a minute.
+    constexpr std::size_t kMostRestarts = 2;
+    constexpr double kRecentSeconds = 60;
+
+    // Its pictures may lie in the memory of the lost device.
+    frames.restart();
+    if (!std::exchange(device_, std::nullopt))
+        return;
+    std::erase_if(lossTimes_, [](double time) { return now() - time > kRecentSeconds; });
+    lossTimes_.push_back(now());
+    if (lossTimes_.size() > kMostRestarts) {
+        notices.fail("the GPU keeps being reset. Save your work, and open the scene again to go on");
+        return;
+    }
+    reload();
+    notices.warn("the GPU was reset, so the scene is loaded again");
+}
+
 void Session::reload() {
     isPreviewStale_ = true;
     tasks_.abandonLoading();
@@ -152,13 +173,13 @@ void Session::replaceStudio() {
     sourcesBegun_ = 0;
     levelsBegun_.clear();
     tasks_.start(loading, "Starting the device",
-                 [this, old = std::move(studio_), device = device_,
+                 [this, old = std::move(studio_), device = device_, gpu = screenGpu,
                   arguments = arguments_](const JobControl&) mutable {
                      old.reset();
                      if (!device)
                          device.emplace(arguments.device);
                      const auto studio =
-                         std::make_shared<Studio>(*device, screenGpu, arguments, control_, notices, wake_);
+                         std::make_shared<Studio>(*device, gpu, arguments, control_, notices, wake_);
                      return [this, device, studio] {
                          device_ = device;
                          studio_ = studio;

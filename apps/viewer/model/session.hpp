@@ -21,7 +21,7 @@ public:
     /// `wake` is called, on any thread, when update() has something new to do.
     Session(const cli::DrawArguments& arguments, cli::Console& console, std::function<void()> wake);
 
-    /// Pictures that this GPU draws are not read back. It must be set before anything is opened.
+    /// Pictures that this GPU draws are not read back. A change holds from the next scene or restart on.
     std::optional<GpuId> screenGpu;
 
     /// `seconds` have passed since the last call.
@@ -40,6 +40,10 @@ public:
     /// A scene's ceiling is fixed, so this loads all again. Cameras and edits stay.
     void setMemoryCeiling(std::uint64_t bytes);
     std::uint64_t memoryCeiling() const { return arguments_.scene.memory; }
+
+    /// Loads all again on a new device, after the GPU was reset. Cameras and edits stay. update() does this
+    /// by itself when it is the scene's device that finds out.
+    void restartDevice();
 
     /// After a change to one of the document's items.
     void apply(const Item& item);
@@ -182,6 +186,10 @@ private:
     std::vector<Camera> namedCameras_;
 
     std::optional<Device> device_;
+
+    /// These are the times at which the device was lost of late.
+    std::vector<double> lossTimes_;
+
     std::shared_ptr<Studio> studio_;
     bool wantsStudio_ = false;
 

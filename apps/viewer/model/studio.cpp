@@ -12,13 +12,19 @@ namespace {
 constexpr double kLongestStepSeconds = 0.1;
 constexpr double kShortestStepSeconds = 1e-4;
 
+/// The session answers a lost device itself, and an error would stay after it has.
+void reportUnlessLost(Notices& notices, const Error& error) {
+    if (error.kind() != ErrorKind::deviceLost)
+        notices.fail(error.what());
+}
+
 SceneOptions reportingTo(Notices& notices, SceneOptions options) {
     options.onError = [&notices](const Error& error) {
         // Overflow changes with every frame, and ends by itself.
         if (error.kind() == ErrorKind::limit)
             notices.post({Notice::Kind::warning, error.what(), "limit"});
         else
-            notices.fail(error.what());
+            reportUnlessLost(notices, error);
     };
     return options;
 }
@@ -44,9 +50,10 @@ Studio::Studio(const Device& device, const std::optional<GpuId>& screenGpu, cli:
                const JobControl& control, Notices& notices, std::function<void()> onResult)
     : arguments_(std::move(arguments)), notices_(notices),
       scene_(device, reportingTo(notices, arguments_.scene)),
-      twins_(scene_, {.read = arguments_.read,
-                      .control = control,
-                      .onError = [&notices](Entity, const Error& error) { notices.fail(error.what()); }}),
+      twins_(scene_,
+             {.read = arguments_.read,
+              .control = control,
+              .onError = [&notices](Entity, const Error& error) { reportUnlessLost(notices, error); }}),
       sharingDevice_(screenGpu && screenGpu == device.sharingUuid() ? std::optional(device) : std::nullopt),
       worker_(std::move(onResult)) {}
 

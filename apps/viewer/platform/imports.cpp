@@ -37,7 +37,7 @@ vk::Buffer Imports::acquire(const vk::raii::CommandBuffer& commands,
                                            .dstQueueFamilyIndex = screen_.graphicsFamily(),
                                            .buffer = *found->buffer,
                                            .size = VK_WHOLE_SIZE};
-    commands.pipelineBarrier2({.bufferMemoryBarrierCount = 1, .pBufferMemoryBarriers = &barrier});
+    commands.pipelineBarrier2KHR({.bufferMemoryBarrierCount = 1, .pBufferMemoryBarriers = &barrier});
     return *found->buffer;
 }
 

@@ -6,6 +6,8 @@
 #include "viewer/platform/imports.hpp"
 #include "viewer/platform/screen.hpp"
 
+#include <stipple/error.hpp>
+
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -288,13 +290,13 @@ private:
                                                  .imageLayout = vk::ImageLayout::eColorAttachmentOptimal,
                                                  .loadOp = vk::AttachmentLoadOp::eClear,
                                                  .clearValue = {{std::array{0.0F, 0.0F, 0.0F, 1.0F}}}};
-        commands.beginRendering({.renderArea = {.extent = frame.extent},
-                                 .layerCount = 1,
-                                 .colorAttachmentCount = 1,
-                                 .pColorAttachments = &target});
+        commands.beginRenderingKHR({.renderArea = {.extent = frame.extent},
+                                    .layerCount = 1,
+                                    .colorAttachmentCount = 1,
+                                    .pColorAttachments = &target});
         if (!drawing.indices.empty())
             drawCalls(frame, drawing);
-        commands.endRendering();
+        commands.endRenderingKHR();
     }
 
     void drawCalls(const Screen::Frame& frame, const Drawing& drawing) {
@@ -336,8 +338,10 @@ std::optional<GpuId> Painter::importingGpu() const {
 
 Painter::~Painter() = default;
 
-bool Painter::paint(const ImDrawData& lists, const Textures& textures, Size size) {
+bool Painter::paint(const ImDrawData& lists, const Textures& textures, Size size) try {
     return implementation_->paint(drawingOf(lists, textures, size));
+} catch (const vk::DeviceLostError&) {
+    throw Error(ErrorKind::deviceLost, "the GPU that shows the window was lost");
 }
 
 void Painter::invalidate() {

@@ -29,7 +29,8 @@ public:
     /// Returns the GPU that shows the window, if it can take pictures in shared memory.
     std::optional<GpuId> importingGpu() const;
 
-    /// Does nothing, and returns false, if the window shows just this already.
+    /// Does nothing, and returns false, if the window shows just this already. After ErrorKind::deviceLost
+    /// only a new painter can go on.
     bool paint(const ImDrawData& lists, const Textures& textures, Size size);
 
     /// Forgets what the window shows.

@@ -16,6 +16,34 @@ using Stage = vk::PipelineStageFlagBits2;
 /// A window that is covered may get no image for as long as it stays so.
 constexpr std::uint64_t kPatienceNanoseconds = 100'000'000;
 
+/// With these, one path serves Vulkan 1.2 and all later versions, whose drivers still have them.
+constexpr std::array<const char*, 3> kExtensions{VK_KHR_SWAPCHAIN_EXTENSION_NAME,
+                                                 VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME,
+                                                 VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME};
+
+/// A device that has this extension, as MoltenVK does, must be created with it.
+constexpr const char* kPortabilitySubset = "VK_KHR_portability_subset";
+
+vk::raii::Instance createInstance(const vk::raii::Context& loader) {
+    const vk::ApplicationInfo application{.pApplicationName = "Stipple", .apiVersion = VK_API_VERSION_1_2};
+    const std::span<const char* const> ofWindow = Window::vulkanExtensions();
+    std::vector<const char*> extensions(ofWindow.begin(), ofWindow.end());
+    const auto create = [&](vk::InstanceCreateFlags flags) {
+        return loader.createInstance({.flags = flags,
+                                      .pApplicationInfo = &application,
+                                      .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                      .ppEnabledExtensionNames = extensions.data()});
+    };
+    // The loader hides MoltenVK unless it is asked for it, and an old loader cannot be asked.
+    try {
+        extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+        return create(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR);
+    } catch (const vk::ExtensionNotPresentError&) {
+        extensions.pop_back();
+        return create({});
+    }
+}
+
 struct Families {
     std::uint32_t graphics;
     std::uint32_t present;
@@ -89,16 +117,11 @@ void changeUse(const vk::raii::CommandBuffer& commands, vk::Image image, const I
                                           .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                           .image = image,
                                           .subresourceRange = kWholeImage};
-    commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
+    commands.pipelineBarrier2KHR({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
 }
 
 Screen::Screen(const Window& window, const std::string& deviceName) {
-    const vk::ApplicationInfo application{.pApplicationName = "Stipple", .apiVersion = VK_API_VERSION_1_3};
-    const std::span<const char* const> extensions = Window::vulkanExtensions();
-    instance_ =
-        loader_.createInstance({.pApplicationInfo = &application,
-                                .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
-                                .ppEnabledExtensionNames = extensions.data()});
+    instance_ = createInstance(loader_);
     surface_ = vk::raii::SurfaceKHR(instance_, window.createSurface(*instance_));
     chooseDevice(deviceName);
     format_ = bestOf(physical_.getSurfaceFormatsKHR(*surface_));
@@ -122,8 +145,8 @@ void Screen::chooseDevice(const std::string& name) {
         return device.getProperties().deviceName.data() == drawing;
     });
     for (vk::raii::PhysicalDevice& device : devices) {
-        if (device.getProperties().apiVersion < VK_API_VERSION_1_3 ||
-            !hasExtension(device, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
+        if (device.getProperties().apiVersion < VK_API_VERSION_1_2 ||
+            !std::ranges::all_of(kExtensions, [&](const char* each) { return hasExtension(device, each); }))
             continue;
         if (const std::optional<Families> families = familiesOf(device, *surface_)) {
             physical_ = std::move(device);
@@ -132,7 +155,8 @@ void Screen::chooseDevice(const std::string& name) {
             return;
         }
     }
-    throw Error(ErrorKind::device, "no device with Vulkan 1.3 can draw on this display");
+    throw Error(ErrorKind::device,
+                "no device with Vulkan 1.2, dynamic rendering and synchronization2 can draw on this display");
 }
 
 std::optional<GpuId> Screen::importingGpu() const {
@@ -148,12 +172,16 @@ void Screen::createDevice() {
     std::vector<vk::DeviceQueueCreateInfo> queues;
     for (const std::uint32_t family : std::set{graphicsFamily_, presentFamily_})
         queues.push_back({.queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority});
-    const vk::PhysicalDeviceVulkan13Features features{.synchronization2 = true, .dynamicRendering = true};
-    const std::array extensions{VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME};
+    vk::PhysicalDeviceSynchronization2Features barriers{.synchronization2 = true};
+    const vk::PhysicalDeviceDynamicRenderingFeatures features{.pNext = &barriers, .dynamicRendering = true};
+    std::vector<const char*> extensions(kExtensions.begin(), kExtensions.end());
+    for (const char* extension : {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, kPortabilitySubset})
+        if (hasExtension(physical_, extension))
+            extensions.push_back(extension);
     device_ = physical_.createDevice({.pNext = &features,
                                       .queueCreateInfoCount = static_cast<std::uint32_t>(queues.size()),
                                       .pQueueCreateInfos = queues.data(),
-                                      .enabledExtensionCount = importingGpu() ? 2U : 1U,
+                                      .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                       .ppEnabledExtensionNames = extensions.data()});
 }
 
