@@ -1,5 +1,6 @@
 // The program in a window, as a user meets it.
 
+#include "simulated_gpu/layer.hpp"
 #include "support/eventually.hpp"
 #include "support/passing_ball.hpp"
 #include "support/random_splats.hpp"
@@ -168,6 +169,40 @@ TEST_F(Window, ShowsAndSavesWhatRenderDrawsFromTheCameraThatWasSteered) {
     desktop->press({"Control_L", "q"});
     desktop->press({"Return"});
     EXPECT_EQ(expectExit().err, "");
+}
+
+TEST_F(Window, OnASmallGpuComesBackFromAResetWithTheSameSceneAndCamera) {
+    const std::string reset = folder / "reset";
+    desktop.emplace();
+    program.emplace(
+        Words{"view", cloud, "--size", "200x150"},
+        driver + Words{desktop->environment(), std::string("VK_ADD_LAYER_PATH=") + kSimulationFolder,
+                       std::string("VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:") + kSimulationLayer,
+                       "STIPPLE_SIMULATED_GPU=small", "STIPPLE_SIMULATED_RESET=" + reset});
+    desktop->findWindow();
+    desktop->press({"Tab"});
+    ASSERT_TRUE(comesToShow(render({cloud, "--size", "200x150"})));
+    desktop->drag(Button::left, {50, 75}, {120, 75});
+    desktop->press({"k"});
+    const Image steered = render({cloud, "--cameras", save("k", "path.json")});
+    desktop->press({"Escape"});
+    ASSERT_TRUE(comesToShow(steered));
+
+    // The scene is at rest and the help only makes the window paint, so it is the window's device that finds
+    // out.
+    folder.write("reset", "1");
+    desktop->press({"F1"});
+    ASSERT_TRUE(eventually([&] { return !fs::exists(reset); }));
+    desktop->press({"F1"});
+    ASSERT_TRUE(comesTo([](const Image& shown) { return hasColor(shown, {255, 208, 110}); }));
+    // The warning lies above these rows.
+    const std::ptrdiff_t lowRows = std::ptrdiff_t{4} * steered.width * 45;
+    EXPECT_TRUE(comesTo([&](const Image& shown) {
+        return std::equal(shown.rgba.end() - lowRows, shown.rgba.end(), steered.rgba.end() - lowRows,
+                          [](int a, int b) { return std::abs(a - b) <= 2; });
+    }));
+    desktop->close();
+    EXPECT_EQ(expectExit().err, "warning: the GPU was reset, so the scene is loaded again\n");
 }
 
 TEST_F(Window, CropsUndoesRedoesAndExportsAsItsCommandLineDoes) {
