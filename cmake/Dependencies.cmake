@@ -22,7 +22,10 @@ endif()
 
 # PROJ is opened at run time, by the name that all releases with its interface share.
 pkg_check_modules(stipple_proj proj>=8)
-if(stipple_proj_FOUND)
+set(STIPPLE_PROJ_LIBRARY "" CACHE STRING "The name to open PROJ by, in place of the path that the build finds")
+if(STIPPLE_PROJ_LIBRARY)
+    set(stipple_proj_file ${STIPPLE_PROJ_LIBRARY})
+elseif(stipple_proj_FOUND)
     file(REAL_PATH ${stipple_proj_LIBDIR}/libproj.so stipple_proj_file)
     string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" stipple_proj_file ${stipple_proj_file})
 endif()

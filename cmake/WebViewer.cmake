@@ -1,5 +1,6 @@
 # The pages that `publish` writes run SuperSplat's viewer, which is taken from its makers' npm package.
 set(STIPPLE_WEB_VIEWER "" CACHE FILEPATH "The archive of @playcanvas/supersplat-viewer, in place of a download")
+option(STIPPLE_REQUIRE_WEB_VIEWER "Fail if that viewer cannot be had, as the build of a package should" OFF)
 
 # stipple_web_viewer(TARGET SOURCE) lets SOURCE embed the viewer's files, if they can be had.
 function(stipple_web_viewer target source)
@@ -19,7 +20,11 @@ function(stipple_web_viewer target source)
         file(SHA512 ${archive} found)
     endif()
     if(NOT found STREQUAL checksum)
-        message(STATUS "Leaving out `publish`, which needs @playcanvas/supersplat-viewer ${version} from npm")
+        set(need "@playcanvas/supersplat-viewer ${version} from npm")
+        if(STIPPLE_REQUIRE_WEB_VIEWER)
+            message(FATAL_ERROR "This build needs ${need}: install npm, or name the archive with STIPPLE_WEB_VIEWER")
+        endif()
+        message(STATUS "Leaving out `publish`, which needs ${need}")
         return()
     endif()
     file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${folder}

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
+#include <filesystem>
 #include <random>
 #include <thread>
 #include <utility>
@@ -47,6 +48,23 @@ bool isCompressing(const std::string& codings) {
 std::string environmentVariable(const char* name) {
     const char* const value = std::getenv(name);
     return value ? value : "";
+}
+
+/// A libcurl that came with the program may name a file of certificates that this system lacks. Returns the
+/// file to use instead, or nothing.
+std::string systemAuthorities(const char* builtIn) {
+    const auto isThere = [](const char* path) {
+        std::error_code error;
+        return std::filesystem::exists(path, error);
+    };
+    if (!builtIn || isThere(builtIn))
+        return {};
+    // These are the files of Debian and Arch, of Red Hat, of SUSE, and of the rest.
+    constexpr std::array kFiles{"/etc/ssl/certs/ca-certificates.crt",
+                                "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
+                                "/etc/ssl/cert.pem"};
+    const auto found = std::ranges::find_if(kFiles, isThere);
+    return found == kFiles.end() ? "" : *found;
 }
 
 /// Random, so that requests which failed together do not return together.
@@ -171,6 +189,8 @@ private:
         std::string file = caFile;
         for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"})
             file = file.empty() ? environmentVariable(variable) : file;
+        if (file.empty())
+            file = systemAuthorities(info<const char*>(CURLINFO_CAINFO));
         if (!file.empty())
             set(CURLOPT_CAINFO, file.c_str());
         if (!caFile.empty())

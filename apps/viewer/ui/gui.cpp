@@ -1,22 +1,17 @@
 #include "viewer/ui/gui.hpp"
 
+#include "viewer/platform/font_file.hpp"
 #include "viewer/platform/imgui_release.hpp"
 #include "viewer/platform/painter.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <utility>
 
 namespace stipple::viewer {
 namespace {
 
 constexpr float kFontPixels = 15;
-
-/// Where Debian, Fedora and Arch keep it. ImGui's own font stands in.
-constexpr std::array kFontFiles{"/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
-                                "/usr/share/fonts/dejavu-sans-fonts/DejaVuSans.ttf",
-                                "/usr/share/fonts/TTF/DejaVuSans.ttf"};
 
 /// Pairs of first and last: Latin, Greek and Cyrillic, then punctuation.
 constexpr std::array<ImWchar, 7> kCharacters{0x20, 0x24F, 0x370, 0x4FF, 0x2010, 0x2027, 0};
@@ -75,12 +70,10 @@ void Gui::rescale(float scale) {
     ImFontConfig config;
     config.SizePixels = std::round(kFontPixels * scale);
     config.GlyphRanges = kCharacters.data();
-    const auto file =
-        std::ranges::find_if(kFontFiles, [](const char* path) { return std::ifstream(path).good(); });
-    if (file == kFontFiles.end())
-        atlas.AddFontDefault(&config);
+    if (const std::optional<std::filesystem::path> file = findFontFile())
+        atlas.AddFontFromFileTTF(file->string().c_str(), config.SizePixels, &config);
     else
-        atlas.AddFontFromFileTTF(*file, config.SizePixels, &config);
+        atlas.AddFontDefault(&config);
 
     Image image;
     unsigned char* pixels = nullptr;

@@ -22,7 +22,10 @@ namespace {
 
 void* openProj() {
     const std::filesystem::path built = STIPPLE_PROJ_LIBRARY;
-    for (const std::filesystem::path& path : {built, built.filename()})
+    // A package may run on a system with another release. These names are those of 9.1 onwards and of 8.0
+    // to 9.0.
+    const std::vector<std::filesystem::path> names{built, built.filename(), "libproj.so.25", "libproj.so.22"};
+    for (const std::filesystem::path& path : names)
         if (void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))
             return library;
     fail(ErrorKind::unsupported,
