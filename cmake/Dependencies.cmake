@@ -1,5 +1,5 @@
 # What the libraries link. The installed package looks for these again.
-set(stipple_linked_packages CURL fmt meshoptimizer PNG TBB ZLIB)
+set(stipple_linked_packages CURL fmt meshoptimizer PNG TBB Threads ZLIB)
 set(stipple_linked_modules libdeflate libhwy liblz4 libturbojpeg libwebp libzip libzstd nettle)
 
 foreach(package ${stipple_linked_packages})

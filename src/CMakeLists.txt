@@ -1,4 +1,4 @@
-stipple_layer(core LIBRARIES fmt::fmt TBB::tbb HEADERS glm::glm)
+stipple_layer(core LIBRARIES fmt::fmt TBB::tbb Threads::Threads HEADERS glm::glm)
 stipple_layer(io USES core
               LIBRARIES CURL::libcurl PkgConfig::stipple_libdeflate PkgConfig::stipple_libzip
                         PkgConfig::stipple_libzstd ZLIB::ZLIB)
@@ -13,7 +13,7 @@ if(stipple_libtiff-4_FOUND)
 endif()
 if(stipple_proj_FOUND)
     target_link_libraries(stipple_formats PRIVATE ${CMAKE_DL_LIBS})
-    set_source_files_properties(formats/geo/proj.cpp PROPERTIES INCLUDE_DIRECTORIES "${stipple_proj_INCLUDE_DIRS}"
+    set_source_files_properties(formats/geo/proj.cpp PROPERTIES COMPILE_OPTIONS -idirafter${stipple_proj_INCLUDEDIR}
                                 COMPILE_DEFINITIONS STIPPLE_PROJ_LIBRARY="${stipple_proj_file}")
 endif()
 stipple_layer(cook USES formats)

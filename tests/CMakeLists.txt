@@ -16,10 +16,14 @@ target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SO
                                                 STIPPLE_NGINX="${PROJECT_BINARY_DIR}/nginx/usr/sbin/nginx")
 target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple_liblz4
                                            PkgConfig::stipple_libturbojpeg PkgConfig::stipple_nettle PNG::PNG)
+# The header of a newer cpp-httplib calls OpenSSL itself.
+target_link_libraries(test_support PRIVATE ${httplib_STATIC_LIBRARIES})
 target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
 
 add_subdirectory(simulated_gpu)
-set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+
+# Debian 13 leaves the processor out of the name.
+find_file(lavapipe NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json PATHS /usr/share/vulkan/icd.d NO_CACHE)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
 function(stipple_tests folder)
