@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
-# Installs those of the named Debian packages that are missing.
+# Installs those of the named Debian packages that are missing. On another distribution it does nothing.
 set -euo pipefail
 
-if ! command -v dpkg-query >/dev/null; then
-    echo "Not a Debian system: assuming that the equivalents of these packages are installed: $*" >&2
-    exit 0
-fi
+command -v dpkg-query >/dev/null || exit 0
 
 installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
 missing=()
