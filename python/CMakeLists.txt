@@ -11,6 +11,7 @@ set_target_properties(stipple_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTP
 
 if(SKBUILD)
     install(TARGETS stipple_python DESTINATION stipple)
+    install(TARGETS stipple_cli DESTINATION stipple/bin)
     return()
 endif()
 
