@@ -115,15 +115,20 @@ TEST_P(Strain, FramesRepeatToTheBit) {
         EXPECT_TRUE(draw({{splats}}, camera).layer == first.layer);
 }
 
-TEST_P(Strain, AFrameInSlicesIsTheSameToTheBit) {
+TEST_P(Strain, AFrameInSlicesAndWithLessSharedMemoryIsTheSameToTheBit) {
     // There are short, long and vast lists, bands of large splats, and runs.
+    Splats heap = crowd(20'000, 0.05F, [](std::size_t i) { return stepsAbove(1, 40 * i) - 1; });
+    for (Splat& splat : heap.items)
+        splat.position = {0.02F * splat.position[0] - 0.2F, 0.02F * splat.position[1] - 0.1F,
+                          splat.position[2]};
     const std::vector<Placed> scene{
-        {crowd(20'000, 0.05F, [](std::size_t i) { return stepsAbove(1, 40 * i); }),
-         {{.translation = {0, 0, 9}}}},
-        {randomSplats({.count = 10'000, .maxLogScale = -2}), {.opacityScale = 0.2F}}};
-    const Camera camera = cameraAt({0.7, 0.4, -3}, 200, 120);
+        {heap}, {randomSplats({.count = 10'000, .maxLogScale = -2}), {.opacityScale = 0.2F}}};
+    const Camera camera = cameraAt({0, 0, -3}, 200, 120);
     Tuning sliced = tuning();
     sliced.maxSubmittedWork = 8000;
+    sliced.splitThreads = 256;
+    sliced.vastBucketBits = 11;
+    sliced.greatestListClass = 3;
     const Drawn whole = draw(scene, camera);
     const Drawn inSlices = draw(scene, camera, {}, sliced);
     EXPECT_GT(meanCoverage(whole), 0.1);

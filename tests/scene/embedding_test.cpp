@@ -381,7 +381,7 @@ TEST_F(Embedded, MisuseIsRefused) {
     refuses("every handle", [] { Device::adopt({}); });
     refuses("adopt", [] { EmbeddedView(Scene(testDevice()), 2); });
     refuses("in flight", [&] { EmbeddedView(scene, 0); });
-    EXPECT_THAT(whyUnsupported(*host->gpu->instance, *host->gpu->physical, 99).value(),
+    EXPECT_THAT(whyUnsupported(*host->gpu->instance, *host->gpu->physical, 99, host->gpu->apiVersion).value(),
                 HasSubstr("family 99"));
 
     Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);

@@ -328,8 +328,12 @@ VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* submissi
 
 VkResult waitForFences(VkDevice device, std::uint32_t count, const VkFence* fences, VkBool32 waitsForAll,
                        std::uint64_t nanoseconds) {
-    const VkResult result =
-        DEVICE_CALL(device, vkWaitForFences)(device, count, fences, waitsForAll, nanoseconds);
+    // A software driver compiles its shaders within a submission, which can outlast the patience that a GPU
+    // gets.
+    constexpr std::uint64_t kMinute = 60'000'000'000;
+    const VkResult result = DEVICE_CALL(device, vkWaitForFences)(
+        device, count, fences, waitsForAll,
+        nanoseconds < kMinute ? nanoseconds : std::max(nanoseconds, 30 * kMinute));
     if (isLost(device))
         return VK_ERROR_DEVICE_LOST;
     return simulation().timesOut ? VK_TIMEOUT : result;
