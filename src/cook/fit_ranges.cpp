@@ -107,8 +107,8 @@ struct SampledBasis {
 
 /// The sum of the first rows, each times its weight. `Width` is a multiple of 16.
 template <std::size_t Width, std::size_t Height>
-std::array<float, Width> combine(const std::array<std::array<float, Width>, Height>& rows,
-                                 std::span<const float> weights) {
+HWY_ATTR std::array<float, Width> combine(const std::array<std::array<float, Width>, Height>& rows,
+                                          std::span<const float> weights) {
     std::array<float, Width> sums;
     for (std::size_t first = 0; first < Width; first += 4 * hn::Lanes(kFloats)) {
         std::array parts{hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats)};
@@ -123,7 +123,7 @@ std::array<float, Width> combine(const std::array<std::array<float, Width>, Heig
 }
 
 /// Whatever is below 0 looks black, so two such values do not differ.
-Sphere shortfall(const Sphere& wanted, Sphere seen) {
+HWY_ATTR Sphere shortfall(const Sphere& wanted, Sphere seen) {
     for (std::size_t i = 0; i < kDirections; i += hn::Lanes(kFloats)) {
         const auto goal = hn::LoadU(kFloats, &wanted[i]), value = hn::LoadU(kFloats, &seen[i]);
         hn::StoreU(hn::IfThenElse(goal > hn::Zero(kFloats), goal - value, hn::Neg(hn::ZeroIfNegative(value))),

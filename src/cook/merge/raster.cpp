@@ -159,7 +159,7 @@ HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross,
     const std::array colour = colourOf(stamps, i);
     alignas(64) std::array<Column, 9> byPixel;
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
-        std::array<Floats, 9> sums;
+        std::array<Floats, 9> sums{};
         sums.fill(all(0));
         forEachTile(stamps, i, pixel, tilesAcross,
                     [&](int tile, Floats dx, Floats dy, Floats alpha) HWY_ATTR {

@@ -25,7 +25,9 @@ std::size_t nearestColumn(const NearestVectors::Row* coordinates, const float* h
     alignas(64) NearestVectors::Row scores;
     auto least = hn::Zero(kFloats);
     for (std::size_t first = 0; first < scores.size(); first += kAtOnce * lanes) {
-        std::array<hn::Vec<decltype(kFloats)>, kAtOnce> sums;
+        // Without braces the array's own constructor runs, into which GCC cannot inline those of NEON
+        // vectors.
+        std::array<hn::Vec<decltype(kFloats)>, kAtOnce> sums{};
         for (std::size_t i = 0; i < kAtOnce; ++i)
             sums[i] = hn::Load(kFloats, halfSquares + first + i * lanes);
         for (std::size_t k = 0; k < width; ++k) {
@@ -55,7 +57,7 @@ namespace stipple::inline formats {
 HWY_EXPORT(nearestColumn);
 
 // Four sums side by side, whatever the machine.
-float squaredDistance(std::span<const float> a, std::span<const float> b) {
+HWY_ATTR float squaredDistance(std::span<const float> a, std::span<const float> b) {
     namespace hn = hwy::HWY_NAMESPACE;
     constexpr hn::CappedTag<float, 4> kFour;
     std::array<float, 4> sums;
