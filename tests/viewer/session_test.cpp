@@ -15,6 +15,7 @@
 #include <stipple/cook.hpp>
 
 #include <glm/geometric.hpp>
+#include <gmock/gmock.h>
 
 #include <cstdlib>
 
