@@ -30,7 +30,8 @@ def of_conda(prefix: Path, names: Iterable[str]) -> Licences:
         record = owners.get(re.sub(r"-[0-9a-f]{8}(?=\.)", "", Path(name).name))
         if record is None:
             sys.exit(f"No package in {prefix} is called {name}, or has such a file")
-        yield record["name"], sorted(Path(record["extracted_package_dir"]).glob("info/licenses/*"))
+        package = Path(record["extracted_package_dir"])
+        yield record["name"], [*package.glob("info/licenses/*"), *package.glob("share/licenses/*")]
 
 
 def of_debian(name: str, copyright: Path) -> Licences:
