@@ -3,6 +3,7 @@
 #include "cook/chunk_order.hpp"
 #include "cook/fit_ranges.hpp"
 #include "cook/merge.hpp"
+#include "core/rounded.hpp"
 
 #include <cmath>
 
@@ -22,7 +23,7 @@ untoldgs::Chunk encode(Splats& splats) {
 
 void measureExtents(const Splats& splats, CookedChunk& chunk) {
     for (const Splat& splat : splats.items) {
-        const float extent = std::exp(std::ranges::max(splat.logScale));
+        const float extent = rounded::exp(std::ranges::max(splat.logScale));
         const auto [x, y, z] = splat.position;
         chunk.assetBox.include({{x - extent, y - extent, z - extent}, {x + extent, y + extent, z + extent}});
         chunk.sumOfSquaredExtents += static_cast<double>(extent) * extent;

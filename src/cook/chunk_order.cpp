@@ -44,7 +44,7 @@ struct Layer {
 };
 
 Look lookOf(const Splat& splat) {
-    const glm::vec3 sigma = glm::exp(toGlm(splat.logScale));
+    const glm::vec3 sigma = glm::vec3(glm::exp(glm::dvec3(toGlm(splat.logScale))));
     const glm::vec3 colour(colourFromDc(splat.dc[0]), colourFromDc(splat.dc[1]), colourFromDc(splat.dc[2]));
     return {glm::clamp(colour, 0.0F, 1.0F),
             splat.opacity * (sigma.x * sigma.y + sigma.y * sigma.z + sigma.z * sigma.x)};

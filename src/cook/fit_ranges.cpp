@@ -5,6 +5,7 @@
 #include "cook/fit_ranges.hpp"
 
 #include "cook/merge.hpp"
+#include "core/rounded.hpp"
 #include "core/sh.hpp"
 #include "core/simd_targets.hpp"
 #include "formats/quantise.hpp"
@@ -72,7 +73,7 @@ float opacityGainFor(const glm::vec3& colour, const glm::vec3& background) {
 float coverageAt(float opacity) {
     Splat splat{.opacity = opacity};
     capOpacity(splat, 1);
-    return splat.opacity * std::exp(2 * splat.logScale[0]);
+    return splat.opacity * rounded::exp(2 * splat.logScale[0]);
 }
 
 void tradeBrightnessForOpacity(Splat& splat, std::span<float> sh, const glm::vec3& background) {

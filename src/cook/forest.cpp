@@ -8,6 +8,7 @@
 #include "cook/chunking.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ Region typicalRegionOf(const Splats& leaf) {
     for (std::size_t i = 0; i < points.size(); ++i) {
         const Splat& splat = leaf.items[points[i].index];
         const Extent own{toGlm(splat.position), toGlm(splat.position),
-                         3.33F * std::exp(std::min(std::ranges::max(splat.logScale), 30.0F))};
+                         3.33F * rounded::exp(std::min(std::ranges::max(splat.logScale), 30.0F))};
         if (i % kRunSplats == 0)
             runs.push_back({own});
         runs.back() = {joined(runs.back().extent, own), runs.back().splats + 1};

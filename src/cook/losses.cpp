@@ -3,6 +3,7 @@
 #include "core/bake.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/ply/ply.hpp"
 #include "formats/sample.hpp"
@@ -89,7 +90,7 @@ struct Clamped {
                 job.warn(message);
         };
         reportOne(opacities, "opacity", kVisibleLogOpacityExcess,
-                  [&](const Splat& splat) { return std::log(splat.opacity / limits.maxOpacity); });
+                  [&](const Splat& splat) { return rounded::log(splat.opacity / limits.maxOpacity); });
         reportOne(colours, "base colour", kVisibleColourExcess, [&](const Splat& splat) {
             return kShDc * glm::length(glm::max(toGlm(splat.dc) - limits.maxDc, 0.0F)) /
                    std::numbers::sqrt3_v<float>;

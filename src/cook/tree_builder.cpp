@@ -4,6 +4,7 @@
 #include "cook/partition.hpp"
 #include "core/curve_order.hpp"
 #include "core/math.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "io/crc32.hpp"
 
@@ -47,7 +48,7 @@ Steps stepsFor(const Splats& splats, double filterWidth, bool isMerged) {
         lengths.push_back(logScale[2]);
     }
     // The narrow splats of a node place its edges, but none is drawn narrower than the filter.
-    const double width = std::hypot(std::exp(std::min(quantile(widths, 0.25), 30.0F)), filterWidth / 2);
+    const double width = std::hypot(rounded::exp(std::min(quantile(widths, 0.25), 30.0F)), filterWidth / 2);
     const float coarseness = isMerged ? kCoarsenessOfMerged : 1;
     const auto position = static_cast<float>(std::clamp(coarseness * width / 12, 1e-20, 1e12));
     return {.position = position,
@@ -77,7 +78,7 @@ Extent extentOf(const Splats& splats, const Period& period, const Steps& steps) 
     // An opaque splat is seen out to 3.33 standard deviations. The rest allows for rounding and solid cores.
     return {glm::clamp(extent.low - rounding, -kMaxCoordinate, kMaxCoordinate),
             glm::clamp(extent.high + rounding, -kMaxCoordinate, kMaxCoordinate),
-            3.7F * std::exp(std::min(logScale, 30.0F))};
+            3.7F * rounded::exp(std::min(logScale, 30.0F))};
 }
 
 /// Returns the distance between the splats, were they spread over the outlines of small groups of them.

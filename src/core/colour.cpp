@@ -1,6 +1,7 @@
 #include "core/colour.hpp"
 
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -39,12 +40,12 @@ void mapColours(Splats& splats, const Curve& tangentAt) {
 } // namespace
 
 float linearFromSrgb(float encoded) {
-    return encoded > kToe * kToeSlope ? std::pow((encoded + kOffset) / (1 + kOffset), kGamma)
+    return encoded > kToe * kToeSlope ? rounded::pow((encoded + kOffset) / (1 + kOffset), kGamma)
                                       : encoded / kToeSlope;
 }
 
 float srgbFromLinear(float linear) {
-    return linear > kToe ? (1 + kOffset) * std::pow(linear, 1 / kGamma) - kOffset : kToeSlope * linear;
+    return linear > kToe ? (1 + kOffset) * rounded::pow(linear, 1 / kGamma) - kOffset : kToeSlope * linear;
 }
 
 void bakeGain(Splats& splats, const Vec3& gain) {
@@ -52,7 +53,7 @@ void bakeGain(Splats& splats, const Vec3& gain) {
         return;
     std::array<float, 3> slopes{};
     for (std::size_t channel = 0; channel < 3; ++channel)
-        slopes[channel] = static_cast<float>(std::pow(gain[channel], 1 / kGamma));
+        slopes[channel] = static_cast<float>(rounded::pow(gain[channel], 1 / kGamma));
     // Above the toe a gain is an affine map of the encoded colour, so SH scale exactly. A base colour below 0
     // shows only where SH lift it, so it takes the same slope.
     mapColours(splats, [&](std::size_t channel, float colour) {

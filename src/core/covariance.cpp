@@ -1,6 +1,7 @@
 #include "core/covariance.hpp"
 
 #include "core/eigen.hpp"
+#include "core/rounded.hpp"
 
 #include <limits>
 
@@ -9,7 +10,7 @@ namespace stipple::inline core {
 glm::dmat3 scaledAxes(const Splat& splat) {
     glm::dmat3 axes = glm::mat3_cast(glm::normalize(glm::dquat(toQuat(splat.rotation))));
     for (int axis = 0; axis < 3; ++axis)
-        axes[axis] *= static_cast<double>(std::exp(splat.logScale[axis]));
+        axes[axis] *= static_cast<double>(rounded::exp(splat.logScale[axis]));
     return axes;
 }
 

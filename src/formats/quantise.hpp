@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/rounded.hpp"
+
 #include <stipple/splats.hpp>
 
 #include <algorithm>
@@ -33,12 +35,12 @@ inline float dcFromColour(float colour) {
 }
 
 inline float sigmoid(float logit) {
-    return 1 / (1 + std::exp(-logit));
+    return 1 / (1 + rounded::exp(-logit));
 }
 
 /// Finite even for 0 and 1, since many tools cannot read infinities. Opacity above 1 is clamped.
 inline float logitOf(float opacity) {
-    return opacity >= 1 ? 20 : std::max(-40.0F, std::log(opacity / (1 - opacity)));
+    return opacity >= 1 ? 20 : std::max(-40.0F, rounded::log(opacity / (1 - opacity)));
 }
 
 /// A unit quaternion less its largest component, which is taken to be positive.

@@ -1,6 +1,7 @@
 #include "cook/edit/condition.hpp"
 
 #include "core/fail.hpp"
+#include "core/rounded.hpp"
 #include "formats/words.hpp"
 
 #include <fmt/ranges.h>
@@ -19,7 +20,7 @@ std::map<std::string, Column, std::less<>> columnsOf(const StreamHeader& header)
     std::map<std::string, Column, std::less<>> columns{
         {"opacity", [](const Splats& batch, std::size_t i) { return batch.items[i].opacity; }},
         {"size", [](const Splats& batch, std::size_t i) {
-             return std::exp(std::ranges::max(batch.items[i].logScale));
+             return rounded::exp(std::ranges::max(batch.items[i].logScale));
          }}};
     const std::size_t coefficients = shCoefficientCount(header.shDegree);
     for (std::size_t k = 0; k < 3; ++k) {

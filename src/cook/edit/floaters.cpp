@@ -7,6 +7,7 @@
 
 #include "cook/edit/cell_grid.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/splat_streams.hpp"
 
@@ -133,7 +134,7 @@ private:
     /// not hold for a ball near the subject.
     int levelOf(const Splat& splat) const {
         const auto [shortest, longest] = std::ranges::minmax(splat.logScale);
-        const double length = std::exp(longest);
+        const double length = rounded::exp(longest);
         const bool isBall = longest - shortest < std::numbers::ln2 && isInSubject(toGlm(splat.position), 2);
         return levelOf(length *
                        std::clamp(isBall ? 0 : length / (1.5 * length_), kTightSigmas, kLooseSigmas));
@@ -240,7 +241,7 @@ private:
 
     /// Haze is a faint, thick splat in the open air of the subject.
     bool isHaze(const Splat& splat, const glm::ivec3& finest) const {
-        const double thickness = std::exp(std::ranges::min(splat.logScale));
+        const double thickness = rounded::exp(std::ranges::min(splat.logScale));
         if (splat.opacity > kMostHazeOpacity || thickness < kLeastHazeThickness * size_ ||
             !isInSubject(toGlm(splat.position)))
             return false;

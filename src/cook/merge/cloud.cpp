@@ -1,6 +1,7 @@
 #include "cook/merge/cloud.hpp"
 
 #include "cook/merge/moments.hpp"
+#include "core/rounded.hpp"
 #include "formats/quantise.hpp"
 
 #include <algorithm>
@@ -160,7 +161,7 @@ FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indice
         quantile(0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
 
     // Pixels are samples, not averages, so they may be coarse: over many views the noise cancels.
-    const float median = quantile(0.5, [](const Splat& splat) { return std::exp(logSizeOf(splat)); });
+    const float median = quantile(0.5, [](const Splat& splat) { return rounded::exp(logSizeOf(splat)); });
     float sizeSum = 0;
     for (const float size : values)
         sizeSum += std::min(size, 20 * median);
@@ -184,7 +185,7 @@ Cloud::Cloud(const Splats& splats, std::span<const std::uint32_t> indices, const
                 axes[axis][component][lane] = rotation[axis][component];
             values[x + axis][lane] = position[axis];
             values[std::array{lxx, lyy, lzz}[axis]][lane] =
-                std::max(std::exp(splat.logScale[axis]) / frame.pixel, 1e-6F);
+                std::max(rounded::exp(splat.logScale[axis]) / frame.pixel, 1e-6F);
             values[red + axis][lane] = colourFromDc(splat.dc[axis]);
         }
         values[opacity][lane] = splat.opacity;
@@ -228,8 +229,8 @@ void Cloud::descend(const FitView& view, std::span<const Footprints> gradients, 
         for (const Batch& batch : batches_)
             descents_.push_back({.stride = stridesFor(batch.values)});
     const auto taken = static_cast<float>(++steps_);
-    const float meanScale = 1 / (1 - std::pow(kMeanMemory, taken));
-    const float squareScale = 1 / (1 - std::pow(kSquareMemory, taken));
+    const float meanScale = 1 / (1 - rounded::pow(kMeanMemory, taken));
+    const float squareScale = 1 / (1 - rounded::pow(kSquareMemory, taken));
 
     for (std::size_t b = 0; b < batches_.size(); ++b) {
         auto& [axes, values] = batches_[b];

@@ -8,6 +8,7 @@
 #include "cook/merge/cloud.hpp"
 #include "cook/partition.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -79,7 +80,7 @@ void leaveOutGiants(Cell& cell, const Splats& merged, std::span<const std::uint3
                     const FitFrame& frame) {
     const auto isGiant = [&](std::uint32_t index) {
         const Splat& splat = merged.items[index];
-        const float length = std::exp(std::ranges::max(splat.logScale)) / frame.pixel;
+        const float length = rounded::exp(std::ranges::max(splat.logScale)) / frame.pixel;
         return length > kLongestFitted ||
                glm::distance(safePositionOf(splat), frame.centre) / frame.pixel + 2 * length >
                    FitFrame::kMaxRadius;

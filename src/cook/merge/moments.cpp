@@ -4,6 +4,7 @@
 #include "cook/merge/moments.hpp"
 
 #include "core/covariance.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 
 #include <algorithm>
@@ -79,7 +80,7 @@ void setMergedCovariance(Splat& splat, const glm::dmat3& covariance, SplatModel 
 void capOpacity(Splat& splat, float maxOpacity) {
     if (splat.opacity <= maxOpacity)
         return;
-    const float logGrowth = 0.28F * std::log(1 + std::log(splat.opacity / maxOpacity));
+    const float logGrowth = 0.28F * rounded::log(1 + rounded::log(splat.opacity / maxOpacity));
     for (float& logScale : splat.logScale)
         logScale += logGrowth;
     splat.opacity = maxOpacity;

@@ -6,6 +6,7 @@
 
 #include "cook/merge/groups.hpp"
 #include "cook/merge/moments.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 
 #include <algorithm>
@@ -36,7 +37,7 @@ public:
         for (std::size_t k = 0; k < kSamples; ++k) {
             const auto fades =
                 static_cast<float>(std::min(std::abs(middle + at(k) - motion.time) / motion.fade, 10.0));
-            profile[k] = std::exp(-fades * fades / 2);
+            profile[k] = rounded::exp(-fades * fades / 2);
         }
         return profile;
     }

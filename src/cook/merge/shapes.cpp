@@ -1,5 +1,7 @@
 #include "cook/merge/shapes.hpp"
 
+#include "core/rounded.hpp"
+
 #include <algorithm>
 
 namespace stipple::inline cooking {
@@ -43,7 +45,7 @@ std::vector<Shape> shapesOf(const Splats& splats, double filterWidth) {
         float logSize = 0;
         for (const std::uint32_t i : neighbours)
             logSize += logSizeOf(splats.items[i]);
-        const double guess = kBlurShare * std::exp(logSize / static_cast<float>(neighbours.size()));
+        const double guess = kBlurShare * rounded::exp(logSize / static_cast<float>(neighbours.size()));
         // Splats of quite another size than the rest, such as a background's, were seen from another
         // distance.
         const float width =
@@ -61,7 +63,7 @@ double seenArea(const glm::dvec3& variances, double blur) {
 }
 
 glm::dvec3 variancesOf(const Splat& splat) {
-    const auto variance = [&](int axis) { return std::exp(2 * safeLogScale(splat.logScale[axis])); };
+    const auto variance = [&](int axis) { return rounded::exp(2 * safeLogScale(splat.logScale[axis])); };
     return {variance(0), variance(1), variance(2)};
 }
 

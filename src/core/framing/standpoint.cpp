@@ -1,6 +1,7 @@
 #include "core/framing/standpoint.hpp"
 
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 
 #include <numbers>
 
@@ -60,7 +61,7 @@ Enclosure enclosureOf(const Survey& survey, const Plan& plan) {
         const double radius = std::max(glm::length(inBox), 1e-9);
         const int row = std::clamp(static_cast<int>((inBox.z / radius + 1) / 2 * kRows), 0, kRows - 1);
         const int column =
-            static_cast<int>((std::atan2(inBox.y, inBox.x) / pi + 1) / 2 * kColumns) % kColumns;
+            static_cast<int>((rounded::atan2(inBox.y, inBox.x) / pi + 1) / 2 * kColumns) % kColumns;
         const Place place{row * kColumns + column, radius,
                           std::log(survey.subject[i].size() / survey.size + 1e-6)};
         sectors[place.sector].radius.add(radius);
@@ -122,8 +123,8 @@ public:
             if (survey.subject[i].opacity < 0.2 || !(distance > 0))
                 continue;
             clearance = std::clamp<double>(distance - survey.subject[i].scales.y, 0, clearance);
-            const glm::vec2 place(std::atan2(ray.y, ray.x) * kCellsPerRadian + kColumns,
-                                  std::asin(std::clamp(ray.z / distance, -1.0F, 1.0F)) * kCellsPerRadian +
+            const glm::vec2 place(rounded::atan2(ray.y, ray.x) * kCellsPerRadian + kColumns,
+                                  rounded::asin(std::clamp(ray.z / distance, -1.0F, 1.0F)) * kCellsPerRadian +
                                       kRows / 2.0F);
             // Each stands for the surface up to its neighbours in the sample.
             const float reach = std::min(
@@ -186,7 +187,7 @@ Choice bestViewFrom(Outlook& outlook, const glm::dvec3& eye, double height, Subj
                     const auto [distance, splats] = outlook.at(column, row);
                     const double room = std::min(distance / (2 * height), 1.0);
                     score += std::isfinite(distance)
-                                 ? room * (1 + std::log1p(splats)) - 4 * std::max(0.0, 0.5 - room)
+                                 ? room * (1 + rounded::log1p(splats)) - 4 * std::max(0.0, 0.5 - room)
                                  : 0;
                     nearness.add(1 / distance, splats);
                 }

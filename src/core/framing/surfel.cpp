@@ -16,7 +16,8 @@ Surfel surfelOf(const Splat& splat, double thinning) {
     return {toGlm(splat.position),
             axes[order[0]],
             axes[order[2]],
-            glm::exp(glm::min(logScales, kLargestLogScale)) / static_cast<float>(std::sqrt(thinning)),
+            glm::vec3(glm::exp(glm::dvec3(glm::min(logScales, kLargestLogScale)))) /
+                static_cast<float>(std::sqrt(thinning)),
             std::min(splat.opacity, 1.0F),
             (color.r + color.g + color.b) / 3};
 }

@@ -2,6 +2,7 @@
 
 #include "core/math.hpp"
 #include "core/motion.hpp"
+#include "core/rounded.hpp"
 #include "core/tangents.hpp"
 
 #include <algorithm>
@@ -85,7 +86,7 @@ std::vector<double> encodeTiming(Splats& splats, const Period& period, ColumnWri
     std::vector<double> halves;
     double shortest = secondsOf(period.length());
     for (Motion& motion : splats.motions) {
-        const double logFade = std::clamp<double>(std::log(motion.fade), -kLogOfNoFade, kLogOfNoFade);
+        const double logFade = std::clamp<double>(rounded::log(motion.fade), -kLogOfNoFade, kLogOfNoFade);
         motion.fade = fadeOf(static_cast<double>(logFades.emplace_back(std::llrint(logFade / kLogFadeStep))) *
                              kLogFadeStep);
         shortest = std::min<double>(shortest, motion.fade);

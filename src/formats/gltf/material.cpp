@@ -1,5 +1,6 @@
 #include "formats/gltf/material.hpp"
 
+#include "core/rounded.hpp"
 #include "formats/mesh/glass.hpp"
 
 #include <fmt/format.h>
@@ -62,8 +63,8 @@ void addTexture(Surface& surface, Document& document, const Json& use, TextureSe
         const auto [x, y] = floatsOr<2>(*transform, "offset", {0, 0});
         const auto [width, height] = floatsOr<2>(*transform, "scale", {1, 1});
         const float angle = floatOr(*transform, "rotation", 0);
-        surface.uvTransform = {{{width * std::cos(angle), height * std::sin(angle), x},
-                                {-width * std::sin(angle), height * std::cos(angle), y}}};
+        surface.uvTransform = {{{width * rounded::cos(angle), height * rounded::sin(angle), x},
+                                {-width * rounded::sin(angle), height * rounded::cos(angle), y}}};
     }
     surface.uvAttribute = fmt::format("TEXCOORD_{}", set);
 }

@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "core/rounded.hpp"
 #include "formats/credits.hpp"
 #include "formats/gltf/document.hpp"
 #include "formats/gltf/gltf.hpp"
@@ -148,7 +149,7 @@ private:
                 [](Splat& splat, const float* v) { splat.rotation = {v[3], v[0], v[1], v[2]}; });
         forEach(attributes_.scale, [&](Splat& splat, const float* v) {
             for (int axis = 0; axis < 3; ++axis)
-                splat.logScale[axis] = encoding_.scalesAreLogs ? v[axis] : std::log(v[axis]);
+                splat.logScale[axis] = encoding_.scalesAreLogs ? v[axis] : rounded::log(v[axis]);
         });
         if (attributes_.rgba) {
             forEach(*attributes_.rgba, [](Splat& splat, const float* v) {

@@ -2,6 +2,7 @@
 #include "core/colour.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/gltf/gltf.hpp"
 #include "formats/quantise.hpp"
@@ -71,7 +72,7 @@ void addAttributes(std::deque<Attribute>& attributes, const TempFile& file, int 
     });
     attributes.emplace_back(file, prefix + "SCALE", kVec3, [](const Splat& splat, Sh) {
         const auto [x, y, z] = splat.logScale;
-        return std::array{std::exp(x), std::exp(y), std::exp(z)};
+        return std::array{rounded::exp(x), rounded::exp(y), rounded::exp(z)};
     });
     attributes.emplace_back(file, prefix + "OPACITY", kScalar,
                             [](const Splat& splat, Sh) { return std::min(splat.opacity, 1.0F); });

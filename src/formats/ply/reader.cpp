@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "core/rounded.hpp"
 #include "core/sh.hpp"
 #include "formats/cameras/training_cameras.hpp"
 #include "formats/parallel_reader.hpp"
@@ -245,7 +246,7 @@ private:
         const bool areShares = dialect_.opacityIsLogit && faintest >= 0 && boldest <= 1;
         const double scale = medianOf(valuesOf(first, PlyDialect::kScale));
         scalesAreLinear_ = isPositive(0) && isPositive(1) && scale < 0.1 * width &&
-                           (scale < 0.1 || (areShares && std::exp(scale) > 0.1 * width));
+                           (scale < 0.1 || (areShares && rounded::exp(scale) > 0.1 * width));
         if (scalesAreLinear_) {
             dialect_.opacityIsLogit &= !areShares;
             job_.warn(fmt::format(
@@ -377,7 +378,7 @@ private:
             splat.opacity = sigmoid(splat.opacity);
         if (scalesAreLinear_)
             for (float& scale : splat.logScale)
-                scale = std::log(scale);
+                scale = rounded::log(scale);
         if (header_.capture.model == SplatModel::flat)
             splat.logScale[2] = -std::numeric_limits<float>::infinity();
         if (dialect_.motion) {

@@ -1,5 +1,6 @@
 #include "formats/rad/property.hpp"
 
+#include "core/rounded.hpp"
 #include "formats/quantise.hpp"
 #include "io/compression.hpp"
 
@@ -94,7 +95,7 @@ std::vector<float> decodeRotations(const Bytes& bytes) {
         const float fold = std::max(-z, 0.0F);
         const glm::vec3 axis =
             glm::normalize(glm::vec3(x - std::copysign(fold, x), y - std::copysign(fold, y), z));
-        const float sine = std::sin(std::numbers::pi_v<float> / 2 * unitFromByte(bytes[i + 2]));
+        const float sine = rounded::sin(std::numbers::pi_v<float> / 2 * unitFromByte(bytes[i + 2]));
         for (int component = 0; component < 3; ++component)
             values[i + component] = sine * axis[component];
     }
@@ -168,7 +169,7 @@ std::vector<float> Property::read() const {
     if (encoding_->number == real)
         return encoding_->size == 4 ? each(load<float>) : each(loadHalf);
     if (encoding_->number == logarithm)
-        return each([](const std::uint8_t* from) { return std::exp(loadHalf(from)); });
+        return each([](const std::uint8_t* from) { return rounded::exp(loadHalf(from)); });
     if (encoding_->number == rotation)
         return decodeRotations(unpacked());
     if (encoding_->number == integer)

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/quantise.hpp"
 #include "formats/rad/container.hpp"
@@ -46,7 +47,7 @@ std::vector<float> readBands(const std::vector<Property>& bands, std::size_t row
 /// In a tree, an alpha above 1 is a code for the opacity of splats that were merged.
 float opacityInTree(float alpha) {
     const float spread = 4 * alpha - 3;
-    return alpha > 1 ? std::exp((spread * spread - 1) / std::numbers::e_v<float>) : alpha;
+    return alpha > 1 ? rounded::exp((spread * spread - 1) / std::numbers::e_v<float>) : alpha;
 }
 
 /// The arrays that every chunk has.
@@ -67,7 +68,7 @@ struct Basics {
             for (std::size_t axis = 0; axis < 3; ++axis) {
                 const std::size_t at = 3 * i + axis;
                 splat.position[axis] = centres[at];
-                splat.logScale[axis] = std::log(scales[at]);
+                splat.logScale[axis] = rounded::log(scales[at]);
                 splat.dc[axis] = dcFromColour(colours[at]);
                 splat.rotation[1 + axis] = orientations[at];
                 squaredW -= orientations[at] * orientations[at];

@@ -5,6 +5,7 @@
 
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "formats/ply/compressed_ply.hpp"
 #include "formats/sog/writer.hpp"
 #include "io/crc32.hpp"
@@ -70,7 +71,7 @@ bool areNear(const IndexedFrame& before, std::size_t first, const IndexedFrame& 
     const Splat& a = earlier.items[first];
     const Splat& b = later.items[second];
     const float reach = std::min(before.positionErrors[first] + after.positionErrors[second],
-                                 kMostShift * std::exp(std::ranges::max(a.logScale)));
+                                 kMostShift * rounded::exp(std::ranges::max(a.logScale)));
     if (a.rotation != b.rotation || a.opacity != b.opacity ||
         !(glm::distance(toGlm(a.position), toGlm(b.position)) <= reach))
         return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/rounded.hpp"
 #include "formats/quantise.hpp"
 
 #include <string_view>
@@ -48,7 +49,7 @@ inline std::array<float, 4> sogRotationFromSmallestThree(const Texel& texel) {
 inline Texel sogExponentialMapOf(const std::array<float, 4>& rotation) {
     const auto [w, x, y, z] = rotation;
     const float sine = std::sqrt(x * x + y * y + z * z);
-    const float halfTurns = 2 * std::atan2(sine, std::abs(w)) / std::numbers::pi_v<float>;
+    const float halfTurns = 2 * rounded::atan2(sine, std::abs(w)) / std::numbers::pi_v<float>;
     const float scale = sine > 0 ? std::copysign(127 * halfTurns / sine, w) : 0;
     return {roundToByte(128 + scale * x), roundToByte(128 + scale * y), roundToByte(128 + scale * z), 255};
 }
@@ -60,8 +61,8 @@ inline std::array<float, 4> sogRotationFromExponentialMap(const Texel& texel) {
     if (length == 0)
         return {1, 0, 0, 0};
     const float halfAngle = length * std::numbers::pi_v<float> / 2;
-    const float scale = std::sin(halfAngle) / length;
-    return {std::cos(halfAngle), x * scale, y * scale, z * scale};
+    const float scale = rounded::sin(halfAngle) / length;
+    return {rounded::cos(halfAngle), x * scale, y * scale, z * scale};
 }
 
 /// Version 3 stores a square root, with room above 1.

@@ -6,6 +6,7 @@
 
 #include "core/parallel.hpp"
 #include "core/radix_sort.hpp"
+#include "core/rounded.hpp"
 #include "formats/sog/nearest_vectors.hpp"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ std::vector<float> weightsOf(const Splats& splats) {
         std::array logScale = splats.items[i].logScale;
         std::ranges::sort(logScale);
         const float logArea = std::clamp(logScale[1] + logScale[2], -40.0F, 40.0F);
-        weights[i] = std::clamp(splats.items[i].opacity, 1e-3F, 1.0F) * std::exp(logArea / 4);
+        weights[i] = std::clamp(splats.items[i].opacity, 1e-3F, 1.0F) * rounded::exp(logArea / 4);
     }
     const double mean =
         std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());

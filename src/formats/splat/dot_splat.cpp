@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/rounded.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
@@ -23,7 +24,7 @@ static_assert(sizeof(Record) == 32);
 Record pack(const Splat& splat) {
     Record record{splat.position};
     for (int i = 0; i < 3; ++i) {
-        record.scale[i] = std::exp(splat.logScale[i]);
+        record.scale[i] = rounded::exp(splat.logScale[i]);
         record.rgba[i] = roundToByte(255 * colourFromDc(splat.dc[i]));
     }
     record.rgba[3] = roundToByte(255 * splat.opacity);
@@ -35,7 +36,7 @@ Record pack(const Splat& splat) {
 void unpack(const Record& record, Splat& splat) {
     splat.position = record.position;
     for (int i = 0; i < 3; ++i) {
-        splat.logScale[i] = std::log(record.scale[i]);
+        splat.logScale[i] = rounded::log(record.scale[i]);
         splat.dc[i] = dcFromColour(unitFromByte(record.rgba[i]));
     }
     splat.opacity = unitFromByte(record.rgba[3]);

@@ -1,6 +1,7 @@
 #include "formats/splat/ksplat.hpp"
 
 #include "core/fail.hpp"
+#include "core/rounded.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
 #include "formats/splat_streams.hpp"
@@ -114,7 +115,7 @@ private:
             splat.position = position(next, block.first + i);
             next += 3 * section_.realBytes();
             for (float& logScale : splat.logScale)
-                logScale = std::log(take(next, section_.realBytes()));
+                logScale = rounded::log(take(next, section_.realBytes()));
             for (float& component : splat.rotation)
                 component = take(next, section_.realBytes());
             for (float& dc : splat.dc)

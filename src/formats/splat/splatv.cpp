@@ -3,6 +3,7 @@
 #include "formats/splat/splatv.hpp"
 
 #include "core/fail.hpp"
+#include "core/rounded.hpp"
 #include "formats/json.hpp"
 #include "formats/parallel_reader.hpp"
 #include "formats/quantise.hpp"
@@ -56,7 +57,7 @@ Splat splatOf(const MovingRecord& record) {
                 .rotation = widened<4>(record.rotation),
                 .opacity = unitFromByte(record.rgba[3])};
     for (int i = 0; i < 3; ++i) {
-        splat.logScale[i] = std::log(splat.logScale[i]);
+        splat.logScale[i] = rounded::log(splat.logScale[i]);
         splat.dc[i] = dcFromColour(unitFromByte(record.rgba[i]));
     }
     return splat;
