@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Turns GCC's compile commands into ones for clang-tidy, with headers that Clang has precompiled.
 
-Parsing those headers is most of what linting a file costs. The viewer goes without, since .ci/strict does not
-build it, and a missing include would show nowhere else.
+Parsing those headers is most of what linting a file costs. Each file of a unity build gets a command of its
+own, so a file that leans on its neighbours' includes shows here.
 """
 
 import json
@@ -18,6 +18,10 @@ GCC_HEADER = re.compile(r" -Winvalid-pch -include (\S*cmake_pch\.hxx)")
 POSITION_INDEPENDENCE = re.compile(r" -fPI[CE]\b")
 
 
+def files_of(unit: str) -> list[str]:
+    return re.findall(r'#include "(.*)"', Path(unit).read_text()) if "/Unity/" in unit else [unit]
+
+
 def main() -> None:
     clang, commands, folder = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]).resolve()
     entries = [entry for entry in json.loads(commands.read_text()) if "cmake_pch" not in entry["file"]]
@@ -25,7 +29,7 @@ def main() -> None:
     for entry in entries:
         header = GCC_HEADER.search(entry["command"])
         entry["command"] = POSITION_INDEPENDENCE.sub("", GCC_HEADER.sub("", entry["command"]))
-        if header is None or "/apps/viewer/" in entry["file"]:
+        if header is None:
             continue
         if header[1] not in precompiled:
             output = precompiled[header[1]] = folder / f"{len(precompiled)}.pch"
@@ -33,7 +37,12 @@ def main() -> None:
             flags = [*words[1 : words.index("-o")], "-w", "-fpch-instantiate-templates", "-xc++-header"]
             subprocess.run([clang, "--driver-mode=g++", *flags, header[1], "-o", output], check=True)
         entry["command"] += f" -include-pch {precompiled[header[1]]}"
-    (folder / "compile_commands.json").write_text(json.dumps(entries))
+    singles = [
+        entry | {"file": file, "command": entry["command"].replace(entry["file"], file)}
+        for entry in entries
+        for file in files_of(entry["file"])
+    ]
+    (folder / "compile_commands.json").write_text(json.dumps(singles))
 
 
 if __name__ == "__main__":

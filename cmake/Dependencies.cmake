@@ -5,6 +5,10 @@ set(stipple_linked_modules libdeflate libhwy liblz4 libturbojpeg libwebp libzip 
 foreach(package ${stipple_linked_packages})
     find_package(${package} REQUIRED)
 endforeach()
+# libcurl's own CMake package and CMake's search for it name the version differently.
+if(CURL_VERSION)
+    set(CURL_VERSION_STRING ${CURL_VERSION})
+endif()
 if(CURL_VERSION_STRING VERSION_LESS 7.88)
     message(FATAL_ERROR "Stipple needs libcurl 7.88 or later, and found ${CURL_VERSION_STRING}")
 endif()
@@ -21,7 +25,9 @@ if(stipple_libtiff-4_FOUND)
 endif()
 
 # PROJ is opened at run time, by the name that all releases with its interface share.
-pkg_check_modules(stipple_proj proj>=8)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    pkg_check_modules(stipple_proj proj>=8)
+endif()
 set(STIPPLE_PROJ_LIBRARY "" CACHE STRING "The name to open PROJ by, in place of the path that the build finds")
 if(STIPPLE_PROJ_LIBRARY)
     set(stipple_proj_file ${STIPPLE_PROJ_LIBRARY})

@@ -7,10 +7,15 @@ function(stipple_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES;HEADERS")
     set(folder ${PROJECT_SOURCE_DIR}/src/${name})
     set(view ${PROJECT_BINARY_DIR}/layers/${name})
-    file(MAKE_DIRECTORY ${view})
-    file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
+    if(CMAKE_HOST_WIN32)
+        # Few users may make links there, so the other systems keep the layers apart.
+        set(view ${PROJECT_SOURCE_DIR}/src)
+    else()
+        file(MAKE_DIRECTORY ${view})
+        file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
+    endif()
 
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    stipple_sources(sources ${folder})
     add_library(stipple_${name} STATIC ${sources})
     target_include_directories(stipple_${name} PUBLIC $<BUILD_INTERFACE:${view}>
                                                       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,5 +1,5 @@
-# With CMAKE_UNITY_BUILD, the files of each folder of a target are compiled as one. A build from nothing is
-# then much quicker, since headers are parsed and templates made once. Two files of a folder may therefore not
+# Unless CMAKE_UNITY_BUILD is off, the files of each folder of a target are compiled as one. A build from nothing is
+# then quicker, since headers are parsed and templates made once. Two files of a folder may therefore not
 # use one name for different things, even in an unnamed namespace.
 
 # stipple_group_by_folder(FOLDER) arranges that for the targets in and below FOLDER.
@@ -26,6 +26,9 @@ function(stipple_group_by_folder folder)
     endforeach()
 endfunction()
 
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+endif()
 if(CMAKE_UNITY_BUILD)
     # GCC takes an included source file for a header, and warns of what would be wrong in one.
     add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

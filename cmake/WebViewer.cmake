@@ -29,7 +29,14 @@ function(stipple_web_viewer target source)
     endif()
     file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${folder}
          PATTERNS package/public/index.js package/public/index.css package/LICENSE package/THIRD_PARTY_NOTICES.md)
-    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES COMPILE_DEFINITIONS
-        "STIPPLE_WEB_VIEWER=\"${folder}/package\";STIPPLE_PAGE=\"${PROJECT_SOURCE_DIR}/src/publish/page.html\""
-        OBJECT_DEPENDS "${archive};${PROJECT_SOURCE_DIR}/src/publish/page.html")
+    foreach(file ${PROJECT_SOURCE_DIR}/src/publish/page.html ${folder}/package/public/index.js
+                 ${folder}/package/public/index.css ${folder}/package/LICENSE ${folder}/package/THIRD_PARTY_NOTICES.md)
+        cmake_path(GET file FILENAME name)
+        set(literal ${folder}/embedded/${name}.inc)
+        add_custom_command(OUTPUT ${literal} DEPENDS ${file} COMMENT "Embedding ${name}"
+            COMMAND ${CMAKE_COMMAND} -DFROM=${file} -DTO=${literal} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+        target_sources(${target} PRIVATE ${literal})
+    endforeach()
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES
+        COMPILE_DEFINITIONS STIPPLE_HAS_WEB_VIEWER INCLUDE_DIRECTORIES ${folder})
 endfunction()

@@ -269,7 +269,7 @@ constexpr std::string_view kTiles = R"({"version": 3, "partitioning_mode": "grid
 
 std::vector<Sample> makeSamples() {
     const std::string row =
-        packed(0x404142434445UL, std::array<char, 6>{0, 1, 0, 0, 0, 2}) + "\xFE\xFD\1\2\3\4\1rgba\1.";
+        packed(0x404142434445ULL, std::array<char, 6>{0, 1, 0, 0, 0, 2}) + "\xFE\xFD\1\2\3\4\1rgba\1.";
     const Input sog = written("meta.json", fewSplats(1));
     return {
         {"ply", written("trainer.ply", fewSplats(1))},
@@ -323,8 +323,8 @@ std::vector<Sample> makeSamples() {
          {{"images.txt", "# c\n1 2 -1\n2 0 1 0 0 1 2 3 7 b"}, {"cameras.txt", "7 RADIAL 8 6 9 4 3 0.1 0"}}},
         {"cameras",
          {{"images.bin",
-           packed(1UL, 1U, 1.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 7U, 'a', '\0', 1UL, 1.0, 2.0, 3UL)},
-          {"cameras.bin", packed(1UL, 7U, 0U, 8UL, 6UL, 9.0, 4.0, 3.0)}}},
+           packed(1ULL, 1U, 1.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 7U, 'a', '\0', 1ULL, 1.0, 2.0, 3ULL)},
+          {"cameras.bin", packed(1ULL, 7U, 0U, 8ULL, 6ULL, 9.0, 4.0, 3.0)}}},
         {"scene", {{"tiles.json", std::string(kTiles)}}},
     };
 }

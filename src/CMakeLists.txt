@@ -2,6 +2,13 @@ stipple_layer(core LIBRARIES fmt::fmt TBB::tbb Threads::Threads HEADERS glm::glm
 stipple_layer(io USES core
               LIBRARIES CURL::libcurl PkgConfig::stipple_libdeflate PkgConfig::stipple_libzip
                         PkgConfig::stipple_libzstd ZLIB::ZLIB)
+if(MINGW)
+    # io/windows/mingw_mends.cpp says why.
+    target_link_options(stipple_io INTERFACE LINKER:--wrap=_wopendir,--undefined=__wrap__wopendir)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+        target_link_options(stipple_io INTERFACE LINKER:--wrap=_ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
+    endif()
+endif()
 stipple_layer(formats USES io
               LIBRARIES PkgConfig::stipple_libhwy PkgConfig::stipple_liblz4 PkgConfig::stipple_libturbojpeg
                         PkgConfig::stipple_libwebp PkgConfig::stipple_nettle PNG::PNG

@@ -1,15 +1,14 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 
 # Test code is compiled far more often than it is hot, except for the helpers and the oracle.
-add_compile_options(-O0)
+add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 set_source_files_properties(render/oracle.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+stipple_sources(support_sources support)
 add_library(test_support STATIC ${support_sources})
-target_compile_options(test_support PRIVATE -O1)
+target_compile_options(test_support PRIVATE ${stipple_light_optimisation})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE STIPPLE_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
                                                 STIPPLE_PROGRAM="$<TARGET_FILE:stipple_cli>"
@@ -18,17 +17,37 @@ target_link_libraries(test_support PRIVATE PkgConfig::httplib PkgConfig::stipple
                                            PkgConfig::stipple_libturbojpeg PkgConfig::stipple_nettle PNG::PNG)
 # The header of a newer cpp-httplib calls OpenSSL itself.
 target_link_libraries(test_support PRIVATE ${httplib_STATIC_LIBRARIES})
-target_link_libraries(test_support PUBLIC stipple_core GTest::gmock GTest::gtest rapidcheck)
+target_link_libraries(test_support PUBLIC stipple_io GTest::gmock GTest::gtest)
 
-add_subdirectory(simulated_gpu)
+find_package(rapidcheck QUIET)
+if(rapidcheck_FOUND)
+    target_link_libraries(test_support PUBLIC rapidcheck)
+elseif(WIN32)
+    message(STATUS "Leaving out the tests that need RapidCheck")
+    set(left_out core/range_allocator_test.cpp select/residency_test.cpp stream/cut_test.cpp)
+else()
+    message(FATAL_ERROR "The tests need RapidCheck")
+endif()
+
+if(WIN32)
+    # Only tests in `posix` folders use it.
+    add_library(simulated_gpu INTERFACE)
+else()
+    add_subdirectory(simulated_gpu)
+endif()
 
 # Debian 13 leaves the processor out of the name.
 find_file(lavapipe NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json PATHS /usr/share/vulkan/icd.d NO_CACHE)
 
 # stipple_tests(FOLDER LIBRARY...) builds tests/FOLDER as FOLDER_tests.
 function(stipple_tests folder)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    stipple_sources(sources ${folder})
+    list(REMOVE_ITEM sources "" ${left_out})
+    if(NOT sources)
+        return()
+    endif()
     add_executable(${folder}_tests ${sources})
+    stipple_program(${folder}_tests)
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
     stipple_precompile(${folder}_tests tests <gmock/gmock.h>)
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
@@ -66,17 +85,18 @@ else()
 endif()
 
 # The GPU tests run as one process for each driver, which compiles each shader once.
-file(GLOB gpu_sources CONFIGURE_DEPENDS render/*.cpp scene/*.cpp)
+stipple_sources(gpu_sources render scene)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support GTest::gtest_main stipple_scene example_engine simulated_gpu)
-set_source_files_properties(scene/device_test.cpp cli/draw_commands_test.cpp
+set_source_files_properties(scene/posix/device_test.cpp cli/posix/simulated_gpu_test.cpp
                             PROPERTIES COMPILE_DEFINITIONS STIPPLE_LAVAPIPE="${lavapipe}")
+stipple_program(gpu_tests)
 stipple_precompile(gpu_tests tests)
 add_dependencies(gpu_tests embedding)
 
 # The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/load/*.cpp ${src}/stream/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
+file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/io/posix/*.cpp ${src}/load/*.cpp ${src}/stream/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
      ${src}/render/pool*.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/cut.cpp)
 add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)

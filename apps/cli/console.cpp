@@ -1,15 +1,15 @@
 #include "console.hpp"
 
+#include "host.hpp"
+
 #include <stipple/error.hpp>
 #include <stipple/text.hpp>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 
 namespace stipple::cli {
@@ -22,7 +22,7 @@ constexpr int kInterrupted = 130;
 
 std::atomic<bool> interrupted = false;
 
-void onInterrupt(int /*signal*/) {
+void onInterrupt() {
     // A second Ctrl-C does not wait for the work to wind down.
     if (interrupted.exchange(true))
         std::_Exit(kInterrupted);
@@ -46,9 +46,7 @@ void printLines(std::FILE* stream, std::string_view text) {
 } // namespace
 
 int Console::run(const std::function<int()>& program) {
-    std::signal(SIGINT, onInterrupt);
-    // A file size limit is then a failed write, like a full disk.
-    std::signal(SIGXFSZ, SIG_IGN);
+    prepareProcess(onInterrupt);
     const auto report = [&](std::string_view message, int status) {
         clearBar();
         fmt::print(stderr, "stipple: {}\n", printable(withoutSecrets(message)));
@@ -115,20 +113,22 @@ void Console::summary(std::string_view line) {
 void Console::drawBar(const Progress& progress) {
     constexpr int kWidth = 30;
     const Clock::time_point now = Clock::now();
-    if (quiet || now - drawn_ < 100ms || !isatty(STDERR_FILENO))
+    if (quiet || now - drawn_ < 100ms || !hasTerminal())
         return;
     drawn_ = now;
-    barIsShown_ = true;
     const std::string filled(static_cast<std::size_t>(progress.fraction * kWidth), '#');
-    fmt::print(stderr, "\r{:<10} [{:<{}}] {:3.0f}%  {}\x1B[K", progress.phase, filled, kWidth,
-               100 * progress.fraction,
-               timeLeft(std::chrono::duration<double>(now - started_).count(), progress.fraction));
+    const std::string bar =
+        fmt::format("{:<10} [{:<{}}] {:3.0f}%  {}", progress.phase, filled, kWidth, 100 * progress.fraction,
+                    timeLeft(std::chrono::duration<double>(now - started_).count(), progress.fraction));
+    // Spaces rub out the last one, since not every console of Windows knows the code for that.
+    barWidth_ = std::max(barWidth_, bar.size());
+    fmt::print(stderr, "\r{:<{}}", bar, barWidth_);
 }
 
 void Console::clearBar() {
-    if (barIsShown_)
-        std::fputs("\r\x1B[K", stderr);
-    barIsShown_ = false;
+    if (barWidth_ > 0)
+        fmt::print(stderr, "\r{:<{}}\r", "", barWidth_);
+    barWidth_ = 0;
 }
 
 std::string withCommas(std::uint64_t count) {

@@ -53,7 +53,7 @@ private:
 
     Clock::time_point started_ = Clock::now();
     Clock::time_point drawn_ = started_;
-    bool barIsShown_ = false;
+    std::size_t barWidth_ = 0; ///< Zero while none is shown.
 };
 
 /// 1234567 as "1,234,567".

@@ -3,15 +3,14 @@
 #include "draw.hpp"
 #include "draw_outputs.hpp"
 #include "draw_reports.hpp"
+#include "host.hpp"
 
 #include <stipple/text.hpp>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
-#include <fstream>
 #include <future>
 #include <thread>
 
@@ -28,14 +27,6 @@ constexpr std::size_t kMemoryParts = 4;
 
 double secondsSince(Clock::time_point start) {
     return Seconds(Clock::now() - start).count();
-}
-
-/// Returns the resident memory of this process, or 0 if the system does not tell.
-std::uint64_t processBytes() {
-    std::uint64_t pages = 0;
-    std::uint64_t residentPages = 0;
-    std::ifstream("/proc/self/statm") >> pages >> residentPages;
-    return residentPages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
 /// Saves frames that are spread evenly over the playing. Other threads write them, so the clock is kept.

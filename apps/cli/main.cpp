@@ -19,6 +19,8 @@ int runCommand(int argc, char** argv, Console& console) {
     CLI::App app("Cooks, streams and draws Gaussian splats.", "stipple");
     app.set_version_flag("--version", "stipple " STIPPLE_VERSION);
     app.require_subcommand(0, 1);
+    // On Windows too, a path may begin with a slash.
+    app.allow_windows_style_options(false);
     app.get_formatter()->column_width(34);
 
     addInfoCommand(app, console);

@@ -1,4 +1,4 @@
-pkg_check_modules(stipple_glfw glfw3>=3.3)
+pkg_check_modules(stipple_glfw IMPORTED_TARGET glfw3>=3.3)
 
 # Debian describes Dear ImGui to pkg-config, and conda-forge and vcpkg describe it to CMake.
 find_package(imgui CONFIG QUIET)
@@ -16,7 +16,7 @@ if(NOT stipple_glfw_FOUND OR NOT TARGET imgui::imgui)
 endif()
 
 # The viewer is part of the `stipple` program.
-add_compile_options(-O1)
+add_compile_options(${stipple_light_optimisation})
 
 # All that needs no window.
 file(GLOB sources CONFIGURE_DEPENDS camera/*.cpp model/*.cpp)
@@ -25,11 +25,15 @@ target_include_directories(stipple_viewer_model PUBLIC ${PROJECT_SOURCE_DIR}/app
 target_link_libraries(stipple_viewer_model PUBLIC stipple_cli_common)
 stipple_precompile(stipple_viewer_model libraries)
 
-# Only GLFW's header is used here: the library is opened at run time.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp platform/*.cpp ui/*.cpp)
-add_library(stipple_viewer STATIC ${sources})
+stipple_sources(sources platform ui)
+add_library(stipple_viewer STATIC viewer.cpp ${sources})
 stipple_shaders(stipple_viewer ${CMAKE_CURRENT_SOURCE_DIR}/platform)
-target_include_directories(stipple_viewer SYSTEM PRIVATE ${stipple_glfw_INCLUDE_DIRS})
+if(WIN32)
+    target_link_libraries(stipple_viewer PRIVATE PkgConfig::stipple_glfw)
+else()
+    # Only GLFW's header is used: the library is opened at run time.
+    target_include_directories(stipple_viewer SYSTEM PRIVATE ${stipple_glfw_INCLUDE_DIRS})
+endif()
 target_compile_definitions(stipple_viewer INTERFACE STIPPLE_HAS_VIEWER)
 target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE imgui::imgui ${CMAKE_DL_LIBS})
 stipple_precompile(stipple_viewer libraries)

@@ -30,7 +30,7 @@
 #include "formats/splat_streams.hpp"
 #include "formats/spz/spz.hpp"
 #include "formats/tiles3d/writer.hpp"
-#include "io/file_status.hpp"
+#include "io/paths.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -176,7 +176,7 @@ const OutputFormat& formatNamedBy(const std::string& path) {
         endings.push_back(format.ending);
         if (!hasEnding(path, format.ending))
             continue;
-        if (!format.ending.starts_with('.') && path.size() - (path.rfind('/') + 1) != format.ending.size())
+        if (!format.ending.starts_with('.') && path.size() - lengthOfFolder(path) != format.ending.size())
             fail(ErrorKind::invalidArgument,
                  "{}: the files beside it have fixed names, so it needs a folder of its own, as in NAME/{}",
                  path, format.ending);

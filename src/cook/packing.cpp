@@ -3,6 +3,8 @@
 #include "formats/quantise.hpp"
 #include "formats/untoldgs/codec.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <numeric>
 
 namespace stipple::inline cooking {
@@ -95,8 +97,8 @@ Splats Packing::unpack(ByteView records, std::span<const std::uint32_t> indices)
         // A block is larger than the cache, and a chunk's records lie all over it.
         const std::uint8_t* ahead =
             &records[indices[std::min(i + kPrefetchDistance, indices.size() - 1)] * recordBytes_];
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + recordBytes_ - 1);
+        hwy::Prefetch(ahead);
+        hwy::Prefetch(ahead + recordBytes_ - 1);
         const ByteView record = records.subspan(indices[i] * recordBytes_, recordBytes_);
         if (precision_ == Precision::exact) {
             splats.items[i] = load<Splat>(record.data());

@@ -6,6 +6,7 @@
 #include "formats/cameras/cameras.hpp"
 #include "formats/json.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
 
 #include <fmt/ranges.h>
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 std::optional<std::string> camerasBeside(const std::string& source) {
     std::error_code absent;
-    fs::path folder = fs::absolute(source, absent).lexically_normal().parent_path();
+    fs::path folder = normalPathOf(source).parent_path();
     // The 3DGS trainer saves FOLDER/point_cloud/iteration_N/point_cloud.ply.
     if (folder.parent_path().filename() == "point_cloud")
         folder = folder.parent_path().parent_path();

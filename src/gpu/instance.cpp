@@ -16,11 +16,15 @@ namespace gpu {
 namespace {
 
 [[noreturn]] void failWithoutDriver(std::string_view cause) {
+#ifdef _WIN32
+    fail(ErrorKind::device, "{}. Install the driver from your GPU's maker, which brings Vulkan", cause);
+#else
     fail(ErrorKind::device,
          "{}. Install your GPU's Vulkan driver, or Mesa's, which also draws without a GPU "
          "(Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers). NVIDIA's driver also needs "
          "libegl1, even with no display",
          cause);
+#endif
 }
 
 /// The callback takes Vulkan's C types in older headers, and its C++ types in newer ones.

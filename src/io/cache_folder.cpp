@@ -1,12 +1,9 @@
 #include "io/cache_folder.hpp"
 
 #include "core/fail.hpp"
-
-#include <fcntl.h>
-#include <sys/stat.h>
+#include "io/file_system.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <vector>
 
@@ -16,10 +13,11 @@ namespace fs = std::filesystem;
 
 fs::path makeCacheFolder(const fs::path& named) {
     fs::path folder = named;
-    if (const char* caches = std::getenv("XDG_CACHE_HOME"); folder.empty() && caches && *caches == '/')
+    if (const char* caches = std::getenv("XDG_CACHE_HOME");
+        folder.empty() && caches && fs::path(caches).is_absolute())
         folder = fs::path(caches) / "stipple";
-    if (const char* home = std::getenv("HOME"); folder.empty() && home && *home == '/')
-        folder = fs::path(home) / ".cache" / "stipple";
+    if (const fs::path caches = usersCacheFolder(); folder.empty() && !caches.empty())
+        folder = caches / "stipple";
     if (folder.empty())
         fail(ErrorKind::io, "there is no home folder to hold a cache; name a folder (--cache)");
     std::error_code error;
@@ -31,20 +29,12 @@ fs::path makeCacheFolder(const fs::path& named) {
     return folder;
 }
 
-/// Only the time of access is set, since another process that reads the file would take any other for a
-/// change.
-void noteUseInCache(const fs::path& file) {
-    const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
-    utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
-}
-
 void trimCache(const fs::path& folder, std::string_view ending, std::uint64_t limit) {
-    std::vector<std::tuple<time_t, std::uint64_t, fs::path>> files;
+    std::vector<std::tuple<std::int64_t, std::uint64_t, fs::path>> files;
     std::error_code gone;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone))
-        if (struct stat status{};
-            entry.path().extension() == ending && lstat(entry.path().c_str(), &status) == 0)
-            files.emplace_back(status.st_atime, status.st_size, entry.path());
+        if (const auto facts = entry.path().extension() == ending ? factsOf(entry.path()) : std::nullopt)
+            files.emplace_back(facts->usedSeconds, facts->size, entry.path());
     std::ranges::sort(files, std::greater());
     for (std::uint64_t total = 0; const auto& [time, bytes, path] : files)
         if ((total += bytes) > limit)

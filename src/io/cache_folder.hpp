@@ -4,14 +4,12 @@
 #include <filesystem>
 #include <string_view>
 
-// Whole files in a cache folder, of which those used longest ago go first.
+// Whole files in a cache folder, of which those that markAsUsed() saw longest ago go first.
 
 namespace stipple::inline io {
 
 /// Returns `named`, or the user's own cache folder for Stipple if that is empty. Throws if it cannot be made.
 std::filesystem::path makeCacheFolder(const std::filesystem::path& named);
-
-void noteUseInCache(const std::filesystem::path& file);
 
 /// Removes files with this ending until the others take no more than `limit`.
 void trimCache(const std::filesystem::path& folder, std::string_view ending, std::uint64_t limit);

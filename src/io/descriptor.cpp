@@ -2,51 +2,34 @@
 
 #include "core/fail.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace stipple::inline io {
 
-void failWithErrno(const std::string& name, std::string_view action) {
-    fail(ErrorKind::io, "{}: cannot {}: {}", name, action, std::generic_category().message(errno));
-}
-
-Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+Descriptor::Descriptor(Descriptor&& other) noexcept : native_(std::exchange(other.native_, -1)) {}
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
+    std::swap(native_, other.native_);
     return *this;
-}
-
-Descriptor::~Descriptor() {
-    if (isOpen())
-        close(number_);
 }
 
 void Descriptor::read(std::uint64_t offset, std::span<std::uint8_t> into, const std::string& name) const {
     for (std::size_t done = 0; done < into.size();) {
-        const ssize_t count =
-            pread(number_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
-        if (count > 0)
-            done += count;
-        else if (count == 0)
+        const std::optional<std::size_t> count = readSome(offset + done, into.subspan(done));
+        if (!count)
+            failTo("read", name);
+        if (*count == 0)
             fail(ErrorKind::io, "{}: was cut short at offset {} while being read", name, offset + done);
-        else if (errno != EINTR)
-            failWithErrno(name, "read");
+        done += *count;
     }
 }
 
 void Descriptor::write(std::uint64_t offset, ByteView bytes, const std::string& name) const {
     for (std::size_t done = 0; done < bytes.size();) {
-        const ssize_t count =
-            pwrite(number_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-        if (count >= 0)
-            done += count;
-        else if (errno != EINTR)
-            failWithErrno(name, "write");
+        const std::optional<std::size_t> count = writeSome(offset + done, bytes.subspan(done));
+        if (!count)
+            failTo("write", name);
+        done += *count;
     }
 }
 

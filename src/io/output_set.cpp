@@ -1,6 +1,7 @@
 #include "io/output_set.hpp"
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "io/replacement.hpp"
 #include "io/url.hpp"
 
@@ -15,17 +16,14 @@ namespace fs = std::filesystem;
 void requireFileName(const std::string& path) {
     if (isUrl(path))
         fail(ErrorKind::invalidArgument, "{}: cannot be written, since it is a URL", Url(path).name());
-    std::error_code ignored;
-    const fs::file_status status = fs::status(path, ignored);
-    if (!fs::path(path).has_filename() || (fs::exists(status) && !fs::is_regular_file(status)))
+    const std::optional<FileFacts> facts = factsOf(path);
+    if (!fs::path(path).has_filename() || (facts && facts->kind != FileFacts::Kind::file))
         fail(ErrorKind::io, "{}: cannot be written, since it is a folder, pipe or device", path);
 }
 
 /// The file that a link leads to. Any other path stays as it is.
 std::string followed(const std::string& path) {
-    std::error_code ignored;
-    return fs::is_symlink(path, ignored) && fs::exists(path, ignored) ? fs::canonical(path, ignored).string()
-                                                                      : path;
+    return isLink(path) && factsOf(path) ? resolvedPathOf(path).string() : path;
 }
 
 } // namespace

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/job.hpp"
-#include "io/descriptor.hpp"
+#include "io/bytes.hpp"
 
+#include <memory>
+#include <system_error>
 #include <vector>
 
 namespace stipple::inline io {
@@ -32,14 +34,18 @@ public:
     Ending finish(const Job& job);
 
 private:
-    /// Waits a moment for it to print, or to take more input. Returns false once it has closed its output.
-    bool listen(const Job& job);
+    static constexpr int kCancellationPollMs = 50;
+
+    /// What the operating system needs to run it.
+    struct Running;
+
+    [[noreturn]] void refuse(std::error_code error, std::string_view remedy) const;
+    void hear(std::string_view text);
+    Ending endingOf(bool hasSucceeded, std::string_view how);
 
     std::string name_;
-    int id_ = 0;
-    Descriptor input_;
-    Descriptor output_;
     std::string printed_;
+    std::unique_ptr<Running> running_;
 };
 
 } // namespace stipple::inline io

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "io/file_resource.hpp"
+#include "io/paths.hpp"
 #include "io/read_ahead.hpp"
 #include "io/url.hpp"
 
@@ -22,8 +23,7 @@ fs::path canonicalOf(const std::string& location) {
         std::ranges::replace(path, '\\', '/');
         return url.origin() + fs::path(path).lexically_normal().generic_string();
     }
-    std::error_code unreadable;
-    return fs::weakly_canonical(fs::absolute(location, unreadable), unreadable);
+    return resolvedPathOf(location);
 }
 
 bool liesIn(const fs::path& file, const std::string& folder) {
@@ -32,8 +32,8 @@ bool liesIn(const fs::path& file, const std::string& folder) {
 }
 
 std::string folderOf(const std::string& location) {
-    if (std::error_code unreadable; !isUrl(location))
-        return fs::absolute(location, unreadable).parent_path().string();
+    if (!isUrl(location))
+        return absolutePathOf(location).parent_path().string();
     const Url url(location);
     return url.origin() + url.path().substr(0, url.path().rfind('/') + 1);
 }
@@ -47,7 +47,7 @@ std::string beside(const std::string& base, const std::string& name) {
     std::error_code absent;
     return (folder /
             (length == name.size() || fs::exists(folder / name, absent) ? name : name.substr(0, length)))
-        .string();
+        .generic_string();
 }
 
 } // namespace
@@ -70,6 +70,9 @@ std::string Referrer::locate(const std::string& name, const Job& job, Trust trus
     if (isUrl(file_.location) && !isUrl(name) && !isRelativePath(name))
         fail(ErrorKind::unsupported,
              "{}: names {:?}, but a remote file may name only relative paths and URLs", file_.name, name);
+    if (trust == Trust::asset && isNetworkPath(name))
+        fail(ErrorKind::unsupported, "{}: names {:?}, but an asset may not name a network path", file_.name,
+             name);
 
     std::string location = isUrl(name) ? name : beside(chooseBase(name, job, trust), name);
     if (mayName(location, isUrl(name), trust)) {
@@ -94,7 +97,7 @@ std::string Referrer::locate(const std::string& name, const Job& job, Trust trus
 /// a store of files by their hashes, leads to that one file alone. So the first name that is found settles
 /// the base for all, and files of the two places are never mixed.
 std::string Referrer::chooseBase(const std::string& name, const Job& job, Trust trust) const {
-    if (file_.target.empty() || fs::path(name).is_absolute())
+    if (file_.target.empty() || fs::path(name).has_root_path())
         return file_.isPiped ? "" : file_.location;
     const std::scoped_lock lock(mutex_);
     for (const std::string& base : {file_.target, file_.location})

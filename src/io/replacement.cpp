@@ -2,12 +2,7 @@
 
 #include "core/fail.hpp"
 #include "io/crc32.hpp"
-#include "io/file_status.hpp"
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "io/paths.hpp"
 
 #include <algorithm>
 #include <cassert>
@@ -33,34 +28,47 @@ fs::path stagingOf(const fs::path& output) {
 
 /// A link counts, wherever it leads.
 bool isThere(const fs::path& path) {
-    std::error_code ignored;
-    return fs::exists(fs::symlink_status(path, ignored));
+    return isLink(path) || factsOf(path);
 }
 
 bool isUnfinishedNote(const fs::path& path) {
-    std::string text(kUnfinishedNote.size() + 1, '\0');
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    text.resize(std::max<ssize_t>(0, read(file.number(), text.data(), text.size())));
+    const std::optional<FileFacts> facts = factsOf(path);
+    if (!facts || facts->kind != FileFacts::Kind::file || facts->size != kUnfinishedNote.size())
+        return false;
+    std::ifstream stream(path, std::ios::binary);
+    std::string text;
+    std::getline(stream, text, '\0');
     return text == kUnfinishedNote;
 }
 
 void writeSynced(const fs::path& path, std::string_view text, const std::string& name) {
-    const Descriptor file(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
+    const Descriptor file = Descriptor::create(path);
     if (!file.isOpen())
-        failWithErrno(name, "create");
+        failTo("create", name);
     file.write(0, asBytes(text), name);
-    if (fsync(file.number()) != 0)
-        failWithErrno(name, "write");
+    file.sync(name);
+}
+
+/// Returns whether it was this call that made it.
+bool makeOneFolder(const fs::path& folder, const std::string& name) {
+    std::error_code error;
+    const bool isMade = fs::create_directory(folder, error);
+    if (error && error != std::errc::file_exists)
+        failTo("create", name, error);
+    return isMade;
+}
+
+void moveInto(const fs::path& from, const fs::path& path) {
+    if (const std::error_code error = renameFile(from, path))
+        failTo("replace", path.string(), error);
 }
 
 void makeFolder(const fs::path& folder, std::vector<fs::path>& made) {
     if (std::error_code ignored; !folder.has_relative_path() || fs::exists(folder, ignored))
         return;
     makeFolder(folder.parent_path(), made);
-    if (mkdir(folder.c_str(), ACCESSPERMS) == 0)
+    if (makeOneFolder(folder, folder.string()))
         made.push_back(folder);
-    else if (errno != EEXIST)
-        failWithErrno(folder.string(), "create");
 }
 
 } // namespace
@@ -84,9 +92,9 @@ Replacement::~Replacement() {
     if (!undo())
         return;
     clear();
-    rmdir(staging_.c_str());
+    lock_.removeFolder();
     for (const fs::path& folder : std::views::reverse(madeFolders_))
-        rmdir(folder.c_str());
+        removeEmptyFolder(folder);
 }
 
 void Replacement::recover(const std::string& output, const Job& job) {
@@ -96,17 +104,8 @@ void Replacement::recover(const std::string& output, const Job& job) {
 
 bool Replacement::tryToLock() {
     makeFolder(folder_, madeFolders_);
-    if (mkdir(staging_.c_str(), ACCESSPERMS) != 0 && errno != EEXIST)
-        failWithErrno(output_, "create");
-    lock_ = Descriptor(open(staging_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (!lock_.isOpen() && errno != ENOENT)
-        failWithErrno(staging_.string(), "open");
-    // A file system without locks still gets all the rest.
-    if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return false;
-    // The last holder removes the folder before it lets go.
-    struct stat held{};
-    return fstat(lock_.number(), &held) == 0 && fileIdOf(staging_) == FileId{held.st_dev, held.st_ino};
+    makeOneFolder(staging_, output_);
+    return lock_.tryToTake(staging_);
 }
 
 fs::path Replacement::nameOf(const std::string& file) const {
@@ -143,7 +142,7 @@ void Replacement::remove(const std::string& file) {
 void Replacement::writeJournal() const {
     std::string text;
     for (const Step& step : steps_)
-        text += (step.isWritten ? '+' : '-') + step.name.string() + '\0';
+        text += (step.isWritten ? '+' : '-') + step.name.generic_string() + '\0';
     writeSynced(staging_ / kJournal, text, output_);
 }
 
@@ -152,7 +151,7 @@ void Replacement::readJournal() {
     for (std::string entry; std::getline(journal, entry, '\0') && entry.size() > 1;) {
         const fs::path name = entry.substr(1);
         // The folder may have come from anywhere.
-        if (name.is_absolute() || std::ranges::count(name, "..") > 0)
+        if (name.has_root_path() || std::ranges::count(name, "..") > 0)
             fail(ErrorKind::corrupt, "{}: names a file outside its folder; remove it", staging_.string());
         steps_.push_back({name, entry[0] == '+'});
     }
@@ -160,17 +159,32 @@ void Replacement::readJournal() {
 
 void Replacement::moveAside(std::size_t step) const {
     const fs::path path = pathOf(step);
-    if (std::error_code ignored; fs::is_directory(fs::symlink_status(path, ignored)))
+    if (std::error_code ignored; !isLink(path) && fs::is_directory(path, ignored))
         fail(ErrorKind::io, "{}: cannot replace: it is a folder", path.string());
-    if (rename(path.c_str(), oldFile(step).c_str()) != 0 && errno != ENOENT)
-        failWithErrno(path.string(), "replace");
+    if (const std::error_code error = renameFile(path, oldFile(step));
+        error && error != std::errc::no_such_file_or_directory)
+        failTo("replace", path.string(), error);
 }
 
 void Replacement::place(std::size_t step) const {
     std::vector<fs::path> made;
     makeFolder(pathOf(step).parent_path(), made);
-    if (rename(newFile(step).c_str(), pathOf(step).c_str()) != 0)
-        failWithErrno(pathOf(step).string(), "replace");
+    moveInto(newFile(step), pathOf(step));
+}
+
+void Replacement::replaceInSteps() {
+    const fs::path note = staging_ / "note";
+    writeSynced(note, kUnfinishedNote, output_);
+    writeJournal();
+    moveAside(0);
+    makeFolder(pathOf(0).parent_path(), madeFolders_);
+    moveInto(note, pathOf(0));
+    for (std::size_t step = 1; step < steps_.size(); ++step)
+        moveAside(step);
+    for (std::size_t step = 1; step < steps_.size(); ++step)
+        if (steps_[step].isWritten)
+            place(step);
+    place(0);
 }
 
 void Replacement::finish() {
@@ -179,36 +193,24 @@ void Replacement::finish() {
         changedFolders.insert(made.parent_path());
     for (std::size_t step = 0; step < steps_.size(); ++step) {
         changedFolders.insert(pathOf(step).parent_path());
-        if (struct stat old{}; steps_[step].isWritten && stat(pathOf(step).c_str(), &old) == 0)
-            chmod(newFile(step).c_str(), old.st_mode & ACCESSPERMS);
-    }
-    if (steps_.size() > 1) {
-        const fs::path note = staging_ / "note";
-        writeSynced(note, kUnfinishedNote, output_);
-        writeJournal();
-        moveAside(0);
-        makeFolder(pathOf(0).parent_path(), madeFolders_);
-        if (rename(note.c_str(), pathOf(0).c_str()) != 0)
-            failWithErrno(pathOf(0).string(), "replace");
-    }
-    for (std::size_t step = 1; step < steps_.size(); ++step)
-        moveAside(step);
-    for (std::size_t step = 1; step < steps_.size(); ++step)
         if (steps_[step].isWritten)
-            place(step);
-    place(0);
+            copyPermissions(pathOf(step), newFile(step));
+    }
+    // A file system that will not replace a file while it is open still lets it be moved aside.
+    if (steps_.size() > 1 || renameFile(newFile(0), pathOf(0)))
+        replaceInSteps();
 
     for (const Step& step : steps_)
         if (!step.isWritten)
             removeEmptyFoldersAbove(step.name);
     for (const fs::path& folder : changedFolders)
-        fsync(Descriptor(open((folder / ".").c_str(), O_RDONLY | O_CLOEXEC)).number());
+        syncFolder(folder);
 }
 
 /// Goes by the files alone, so that it can take up wherever finish() or an earlier undo() stopped.
 bool Replacement::undo() const {
     // A real file in the first place means that all is done or nothing is.
-    if (steps_.size() < 2 || !isThere(staging_ / kJournal) ||
+    if (steps_.empty() || !isThere(staging_ / kJournal) ||
         (isThere(pathOf(0)) && !isUnfinishedNote(pathOf(0))) || !isThere(newFile(0)))
         return true;
     for (std::size_t step = 1; step < steps_.size(); ++step) {
@@ -216,8 +218,9 @@ bool Replacement::undo() const {
             continue;
         // A file that has left the hidden folder goes back, or an empty one if it is gone. That keeps a
         // second undo() from taking the old file, once that is in place again, for the new one.
-        if (!isThere(newFile(step)) && rename(pathOf(step).c_str(), newFile(step).c_str()) != 0 &&
-            (errno != ENOENT || !std::ofstream(newFile(step))))
+        if (const std::error_code error =
+                isThere(newFile(step)) ? std::error_code() : renameFile(pathOf(step), newFile(step));
+            error && (error != std::errc::no_such_file_or_directory || !std::ofstream(newFile(step))))
             return false;
         removeEmptyFoldersAbove(steps_[step].name);
     }
@@ -228,10 +231,10 @@ bool Replacement::undo() const {
         if (isBeyondLink(steps_[step].name))
             return false;
         fs::create_directories(pathOf(step).parent_path(), ignored);
-        if (rename(oldFile(step).c_str(), pathOf(step).c_str()) != 0)
+        if (renameFile(oldFile(step), pathOf(step)))
             return false;
     }
-    return !isUnfinishedNote(pathOf(0)) || unlink(pathOf(0).c_str()) == 0;
+    return !isUnfinishedNote(pathOf(0)) || removeFile(pathOf(0), folder_);
 }
 
 void Replacement::clear() {
@@ -240,12 +243,12 @@ void Replacement::clear() {
     // Without the journal the rest means nothing, however much of it a kill may leave.
     fs::remove(staging_ / kJournal, ignored);
     for (fs::directory_iterator entry(staging_, ignored); entry != end(entry); entry.increment(ignored))
-        unlink(entry->path().c_str());
+        removeFile(entry->path(), folder_);
 }
 
 void Replacement::removeEmptyFoldersAbove(const fs::path& name) const {
     fs::path folder = name.parent_path();
-    while (!folder.empty() && rmdir((folder_ / folder).c_str()) == 0)
+    while (!folder.empty() && removeEmptyFolder(folder_ / folder))
         folder = folder.parent_path();
 }
 

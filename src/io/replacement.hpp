@@ -2,7 +2,7 @@
 
 #include "core/job.hpp"
 #include "io/deferred_signals.hpp"
-#include "io/descriptor.hpp"
+#include "io/folder_lock.hpp"
 
 #include <filesystem>
 #include <optional>
@@ -47,6 +47,7 @@ private:
     bool tryToLock();
     void writeJournal() const;
     void readJournal();
+    void replaceInSteps();
     void moveAside(std::size_t step) const;
     void place(std::size_t step) const;
     bool undo() const;
@@ -64,7 +65,7 @@ private:
     std::filesystem::path folder_;
     std::filesystem::path staging_;
     std::vector<std::filesystem::path> madeFolders_;
-    Descriptor lock_;
+    FolderLock lock_;
     std::vector<Step> steps_;
 };
 

@@ -1,13 +1,10 @@
 #include "io/temp_file.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
+#include "io/paths.hpp"
 
 #include <algorithm>
 #include <cassert>
 #include <filesystem>
-#include <random>
 #include <utility>
 
 namespace stipple::inline io {
@@ -16,51 +13,27 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kCopyBytes = 1 << 20;
-constexpr mode_t kNewFileMode = 0666;
 
 fs::path nearestFolder(const std::string& path) {
     std::error_code ignored;
-    fs::path folder = fs::absolute(path, ignored).parent_path();
+    fs::path folder = absolutePathOf(path).parent_path();
     while (!fs::exists(folder, ignored) && folder.has_relative_path())
         folder = folder.parent_path();
     return folder;
 }
 
-std::string linkablePath(const Descriptor& file) {
-    return fmt::format("/proc/self/fd/{}", file.number());
-}
-
-std::string hiddenPathBeside(const std::string& path) {
-    std::random_device random;
-    return (nearestFolder(path) / fmt::format(".stipple-{:08x}{:08x}", random(), random())).string();
-}
-
 } // namespace
 
-TempFile::TempFile(std::string beside)
-    : name_(std::move(beside)),
-      file_(open(nearestFolder(name_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kNewFileMode)) {
-    if (file_.isOpen() && access(linkablePath(file_).c_str(), F_OK) == 0)
-        return;
-    hiddenPath_ = hiddenPathBeside(name_);
-    file_ = Descriptor(open(hiddenPath_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, kNewFileMode));
-    if (!file_.isOpen())
-        failWithErrno(name_, "create");
-}
-
-TempFile::~TempFile() {
-    if (!hiddenPath_.empty())
-        unlink(hiddenPath_.c_str());
-}
+TempFile::TempFile(std::string beside) : name_(std::move(beside)), file_(nearestFolder(name_), name_) {}
 
 void TempFile::write(std::uint64_t offset, ByteView bytes) {
-    file_.write(offset, bytes, name_);
+    file_.descriptor().write(offset, bytes, name_);
     const std::uint64_t end = offset + bytes.size();
     for (std::uint64_t seen = size_; seen < end && !size_.compare_exchange_weak(seen, end);) {
     }
     // Sets the disk to work now, so that the final sync has little left to wait for.
     if (writesThrough_ && bytes.size() >= kCopyBytes)
-        sync_file_range(file_.number(), static_cast<off_t>(offset), std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
+        file_.descriptor().startSyncing(offset, bytes.size());
 }
 
 std::uint64_t TempFile::append(ByteView bytes) {
@@ -70,7 +43,7 @@ std::uint64_t TempFile::append(ByteView bytes) {
 }
 
 void TempFile::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
-    file_.read(offset, into, name_);
+    file_.descriptor().read(offset, into, name_);
 }
 
 void TempFile::copy(const TempFile& from, std::uint64_t offset, std::uint64_t count, std::uint64_t to) {
@@ -99,30 +72,12 @@ void TempFile::replaceHead(std::uint64_t oldSize, ByteView head) {
         return;
     copy(*this, oldSize, size_ - oldSize, head.size());
     size_ -= oldSize - head.size();
-    if (ftruncate(file_.number(), static_cast<off_t>(size_)) != 0)
-        failWithErrno(name_, "write");
-}
-
-void TempFile::discard(std::uint64_t offset, std::uint64_t count) {
-    fallocate(file_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
-              static_cast<off_t>(count));
-}
-
-std::string TempFile::pathForChild() const {
-    return hiddenPath_.empty() ? fmt::format("/proc/{}/fd/{}", getpid(), file_.number()) : hiddenPath_;
-}
-
-void TempFile::sync() {
-    if (fsync(file_.number()) != 0)
-        failWithErrno(name_, "write");
+    file_.descriptor().resize(size_, name_);
 }
 
 void TempFile::keepAs(const std::string& path) {
-    if (hiddenPath_.empty()
-            ? linkat(AT_FDCWD, linkablePath(file_).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0
-            : rename(hiddenPath_.c_str(), path.c_str()) != 0)
-        failWithErrno(name_, "create");
-    hiddenPath_.clear();
+    if (const std::error_code error = file_.keepAs(path))
+        failTo("create", name_, error);
 }
 
 } // namespace stipple::inline io

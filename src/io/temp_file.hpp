@@ -1,20 +1,16 @@
 #pragma once
 
-#include "io/descriptor.hpp"
+#include "io/scratch_file.hpp"
 
 #include <atomic>
 
 namespace stipple::inline io {
 
-/// A file that goes away with this object. Where the file system allows it has no name, so that not even a
-/// killed process leaves it behind. Any number of threads may read and write distinct ranges.
+/// A ScratchFile that knows its size. Any number of threads may read and write distinct ranges.
 class TempFile {
 public:
     /// Made on the disk that holds, or would hold, the file `beside`. Messages use that name.
     explicit TempFile(std::string beside);
-    TempFile(const TempFile&) = delete;
-    TempFile& operator=(const TempFile&) = delete;
-    ~TempFile();
 
     const std::string& name() const { return name_; }
 
@@ -39,22 +35,21 @@ public:
     void replaceHead(std::uint64_t oldSize, ByteView head);
 
     /// Gives back the disk space of a range that will not be read again, where the file system can.
-    void discard(std::uint64_t offset, std::uint64_t count);
+    void discard(std::uint64_t offset, std::uint64_t count) { file_.descriptor().discard(offset, count); }
 
     /// Returns a path by which a child process can write the file. size() does not see such writes.
-    std::string pathForChild() const;
+    std::string pathForChild() { return file_.pathForChild(); }
 
 private:
     friend class OutputSet;
 
-    void sync();
+    void sync() { file_.descriptor().sync(name_); }
 
     /// Gives the file a name, under which it outlives this object.
     void keepAs(const std::string& path);
 
     std::string name_;
-    std::string hiddenPath_; ///< Empty while the file has no name.
-    Descriptor file_;
+    ScratchFile file_;
     std::atomic<std::uint64_t> size_ = 0;
     bool writesThrough_ = false;
 };

@@ -1,6 +1,7 @@
 #include "io/url.hpp"
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 
 #include <stipple/access.hpp>
 #include <stipple/text.hpp>
@@ -90,7 +91,7 @@ std::string pathOf(const std::string& source) {
 
 std::size_t lengthOfPath(std::string_view name) {
     constexpr std::size_t kNowhere = std::string_view::npos;
-    const std::size_t dot = name.find_last_of("./");
+    const std::size_t dot = name.find_last_of(std::string(kSeparators) + '.');
     const std::size_t afterExtension =
         dot != kNowhere && name[dot] == '.' ? name.find_first_of("?#", dot) : kNowhere;
     const std::size_t query = name.find('?');
@@ -99,7 +100,8 @@ std::size_t lengthOfPath(std::string_view name) {
 
 bool isRelativePath(std::string_view name) {
     const std::string_view path = name.substr(0, lengthOfPath(name));
-    return !path.empty() && path[0] != '/' && path.find(':') >= path.find('/');
+    return !path.empty() && kSeparators.find(path[0]) == std::string_view::npos &&
+           path.find(':') >= path.find('/');
 }
 
 std::string withEnding(const std::string& source, std::string_view ending) {

@@ -5,7 +5,9 @@
 #include "formats/detect.hpp"
 #include "formats/open.hpp"
 #include "io/cache_folder.hpp"
+#include "io/file_system.hpp"
 #include "io/output_set.hpp"
+#include "io/paths.hpp"
 #include "load/dot_stipple_tree.hpp"
 
 #include <stipple/text.hpp>
@@ -32,7 +34,7 @@ std::optional<std::string> keyOf(const DetectedSource& source, const StreamHeade
                        options.level, header.shDegree, options.spzFrame == SpzFrame::rdf, options.environment,
                        header.capture.trainingPixel.value_or(0), options.time.value_or(NAN),
                        options.duration.value_or(0), header.capture.georeference.crs,
-                       file.isRemote ? file.location : fs::absolute(file.location).string());
+                       file.isRemote ? file.location : absolutePathOf(file.location).string());
 }
 
 void requireDisk(const fs::path& folder, const StreamHeader& header, const Workspace& workspace,
@@ -71,7 +73,7 @@ std::shared_ptr<TreeSource> withBuiltLevels(const std::string& source, const Rea
     std::error_code ignored;
     if (key && fs::exists(path, ignored)) {
         try {
-            noteUseInCache(path);
+            markAsUsed(path);
             std::shared_ptr<TreeSource> tree = open();
             if (const std::uint64_t kept = tree->facts().count;
                 kept < reader->header().maxCount && !reader->header().capture.clip && !options.time)

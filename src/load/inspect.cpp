@@ -12,7 +12,7 @@
 #include "formats/scene/scene.hpp"
 #include "formats/sequence/reader.hpp"
 #include "formats/splat_streams.hpp"
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
 #include "load/chunked_splats.hpp"
 #include "load/cooked_pages.hpp"

@@ -3,9 +3,10 @@
 #include "formats/credits.hpp"
 #include "formats/image/picture_files.hpp"
 #include "formats/open.hpp"
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
 #include "io/output_set.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 #include "publish/web_viewer.hpp"
 

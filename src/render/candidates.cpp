@@ -3,6 +3,8 @@
 #include "core/fail.hpp"
 #include "render/shader_address.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 namespace stipple::inline render {
@@ -18,7 +20,7 @@ constexpr std::size_t kPrefetchDistance = 16;
 
 void prefetch(const void* first, std::size_t bytes) {
     for (std::size_t offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch(static_cast<const char*>(first) + offset);
+        hwy::Prefetch(static_cast<const char*>(first) + offset);
 }
 
 } // namespace

@@ -34,9 +34,9 @@ TEST(Console, NoNameOrTextFromAFileReachesTheTerminalRaw) {
                     testing::AllOf(HasSubstr(spelt), testing::Not(HasSubstr("\x1B"))));
     }
 
-    const std::string json = runProgram({"compare", png, png, "--json"}).out;
-    EXPECT_THAT(json, HasSubstr(R"(\u009b)"));
-    EXPECT_EQ(nlohmann::json::parse(json)["views"][0]["name"], png);
+    const std::string text = runProgram({"compare", png, png, "--json"}).out;
+    EXPECT_THAT(text, HasSubstr(R"(\u009b)"));
+    EXPECT_EQ(nlohmann::json::parse(text)["views"][0]["name"], png);
 }
 
 } // namespace

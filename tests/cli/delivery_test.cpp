@@ -3,6 +3,7 @@
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 
 #include <stipple/image.hpp>
 
@@ -49,6 +50,7 @@ TEST_F(Delivering, StillsComeInEachFormatAndNeverReplaceAPhotograph) {
 }
 
 TEST_F(Delivering, AMissingOrFailingEncoderIsNamedAndLeavesNoFile) {
+    SKIP_UNLESS_POSIX("a shell");
     const TempFolder programs;
     const auto before = filesIn(folder.path());
     const auto failure = [&](const std::string& script) {

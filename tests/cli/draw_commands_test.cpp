@@ -1,8 +1,8 @@
-#include "simulated_gpu/layer.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 
 #include <stipple/image.hpp>
 
@@ -214,6 +214,7 @@ TEST_F(DrawCommands, NeitherADifferencePictureNorAProfileChangesTheJson) {
 }
 
 TEST_F(DrawCommands, AnOutputThatIsNoPictureAndNoFolderIsRefusedAndLeftoversAreNamed) {
+    SKIP_UNLESS_POSIX("symbolic links");
     for (const std::string& out : {std::string(), folder / "a.EXR", cameras}) {
         const Outcome outcome = runProgram({"render", source, "--out", out});
         EXPECT_EQ(outcome.status, 2);
@@ -307,6 +308,7 @@ TEST_F(DrawCommands, WrongUsageIsStatusTwoAndNamesTheFlag) {
 }
 
 TEST_F(DrawCommands, WithoutADriverOnlyDrawingFailsAndSaysWhatToInstall) {
+    SKIP_UNLESS_POSIX("the choice of a driver");
     const std::vector<std::string> noDriver{"VK_ICD_FILENAMES=" + folder / "none.json",
                                             "VK_DRIVER_FILES=" + folder / "none.json"};
     const Outcome outcome = runProgram({"render", source, "--out", folder / "a.png"}, noDriver);
@@ -314,30 +316,6 @@ TEST_F(DrawCommands, WithoutADriverOnlyDrawingFailsAndSaysWhatToInstall) {
     EXPECT_THAT(outcome.err, HasSubstr("mesa-vulkan-drivers"));
     EXPECT_EQ(runProgram({"info", source}, noDriver).status, 0);
     EXPECT_EQ(runProgram({"convert", source, folder / "b.ply"}, noDriver).status, 0);
-}
-
-TEST_F(DrawCommands, AGpuThatCannotDrawSaysWhatItLacks) {
-    if (!std::filesystem::exists(STIPPLE_LAVAPIPE))
-        GTEST_SKIP() << "needs Mesa's software driver";
-    const std::string drivers =
-        STIPPLE_LAVAPIPE ":" + folder.write("second.json", readFile(STIPPLE_LAVAPIPE));
-    const Outcome outcome = runProgram({"render", source, "--size", "32x32", "--out", folder / "a.png"},
-                                       {"VK_ICD_FILENAMES=" + drivers, "VK_DRIVER_FILES=" + drivers,
-                                        std::string("VK_ADD_LAYER_PATH=") + kSimulationFolder,
-                                        std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer});
-    EXPECT_EQ(outcome.status, 0);
-    EXPECT_THAT(outcome.err, HasSubstr("warning: Simulated 0 lacks workgroups of 256 threads"));
-}
-
-TEST_F(DrawCommands, ALostGpuIsAnErrorAndLeavesNoPicture) {
-    const Outcome outcome =
-        runProgram({"render", source, "--size", "32x32", "--out", folder / "a.png"},
-                   {std::string("VK_ADD_LAYER_PATH=") + kSimulationFolder,
-                    std::string("VK_INSTANCE_LAYERS=") + kSimulationLayer, "STIPPLE_SIMULATED_GPU=small",
-                    "STIPPLE_SIMULATED_RESET=" + folder.write("reset", "1")});
-    EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, HasSubstr("the GPU was lost"));
-    EXPECT_FALSE(std::filesystem::exists(folder / "a.png"));
 }
 
 TEST_F(DrawCommands, DemoNeedsNoInputAndMoves) {

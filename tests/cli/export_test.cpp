@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <csignal>
 #include <thread>
 
 namespace stipple {
@@ -96,7 +95,7 @@ TEST_F(Export, CtrlCOrAKillInMidCookLeavesTheEarlierTiers) {
         entities +=
             fmt::format(R"({}{{"splat": "in.ply", "translation": [{}, 0, 0]}})", i > 0 ? "," : "", 2 * i);
     source = sourceFolder.write("row.scene.json", R"({"entities": [)" + entities + "]}");
-    for (const auto& [signal, status] : {std::pair{SIGINT, 130}, {SIGKILL, -SIGKILL}}) {
+    for (const auto& [signal, status] : test::kStops) {
         test::Program program(with({"--lod-levels", "3", "--memory", "1M", "--threads", "1"}));
         program.waitUntilWritingIn(folder.path());
         std::this_thread::sleep_for(std::chrono::milliseconds(500));

@@ -7,8 +7,6 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include <csignal>
-
 namespace stipple {
 namespace {
 
@@ -96,7 +94,7 @@ TEST_F(FileCommands, CtrlCAndAKillLeaveTheEarlierOutputAndNothingElse) {
     ASSERT_EQ(runProgram({"convert", repeat("some.scene.json", source, 20000), folder / "some.ply"}).status,
               0);
     const std::string endless = repeat("endless.scene.json", "some.ply", 20000);
-    for (const auto& [signal, status] : {std::pair(SIGINT, 130), {SIGKILL, -SIGKILL}}) {
+    for (const auto& [signal, status] : test::kStops) {
         test::Program program({"convert", endless, output});
         program.waitUntilWritingIn(folder / "out");
         program.signal(signal);

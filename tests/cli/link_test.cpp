@@ -2,6 +2,7 @@
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -65,6 +66,7 @@ TEST_F(GaussianLink, OnlyTheAlignmentOutlastsSettingAgain) {
 }
 
 TEST_F(GaussianLink, ThePathIsFromTheFileThatIsWrittenAndNeverClimbs) {
+    SKIP_UNLESS_POSIX("symbolic links");
     const std::string original = readFile(scene);
     std::string warnings;
     const auto stored = [&](const std::string& from, const std::string& to) {

@@ -4,12 +4,12 @@
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
+#include "support/system.hpp"
 
 #include <stipple/camera.hpp>
 #include <stipple/image.hpp>
 
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 
 #include <fstream>
 
@@ -114,6 +114,7 @@ TEST_F(Remote, NoMessageShowsASecret) {
 }
 
 TEST_F(Remote, CamerasAndPicturesComeFromUrlsAndPipesToo) {
+    SKIP_UNLESS_POSIX("a named pipe");
     const FaultyServer server(site.path());
     writeCameras({{.width = 8, .height = 8, .fx = 8, .fy = 8, .name = "front"}}, site / "cameras.json");
     EXPECT_EQ(readCameras(server.url("cameras.json")).at(0).name, "front");
@@ -124,7 +125,7 @@ TEST_F(Remote, CamerasAndPicturesComeFromUrlsAndPipesToo) {
     EXPECT_EQ(server.requests().back().headers.at("X-Key"), "1");
 
     const std::string pipe = scratch / "pipe";
-    ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+    test::makePipe(pipe);
     Program piped({"compare", pipe, site / "a.png"});
     std::ofstream(pipe) << readFile(site / "a.png");
     EXPECT_THAT(piped.wait().out, HasSubstr("PSNR 100.00"));

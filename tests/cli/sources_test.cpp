@@ -9,6 +9,7 @@
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
+#include "support/system.hpp"
 
 #include <stipple/camera.hpp>
 #include <stipple/convert.hpp>
@@ -17,7 +18,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 
 #include <fstream>
 
@@ -71,8 +71,8 @@ protected:
     std::string writeGltf(const std::string& name, const std::string& uri) const {
         const std::string glb = readFile(make("whole.glb"));
         const auto length = load<std::uint32_t>(asBytes(glb).data() + 12);
-        std::string json = glb.substr(20, length);
-        folder.write(name, json.insert(json.find('{', json.find("\"buffers\"")) + 1,
+        std::string text = glb.substr(20, length);
+        folder.write(name, text.insert(text.find('{', text.find("\"buffers\"")) + 1,
                                        fmt::format(R"("uri":"{}",)", uri)));
         return glb.substr(28 + length);
     }
@@ -137,8 +137,9 @@ TEST_F(Sources, AnSpzReadsTheSameOnceAServerHasHadItUnpacked) {
 }
 
 TEST_F(Sources, APipeReadsAsTheFileDoes) {
+    SKIP_UNLESS_POSIX("a named pipe");
     const std::string pipe = folder / "pipe";
-    ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+    test::makePipe(pipe);
     const auto throughPipe = [&](const std::string& bytes) {
         const std::jthread writer([&] { std::ofstream(pipe) << bytes; });
         return splatsOf(pipe);
@@ -155,6 +156,7 @@ TEST_F(Sources, APipeReadsAsTheFileDoes) {
 }
 
 TEST_F(Sources, ALinkToAnIndexOrASceneFileFindsWhatLiesBesideThat) {
+    SKIP_UNLESS_POSIX("symbolic links");
     const std::string expected = splatsOf(make("v3/meta.json"));
     folder.write("v3/a.scene.json", R"({"entities": [{"splat": "meta.json"}]})");
     convert({savePly(randomSplats({.count = 9}), folder / "old.ply")}, folder / "old/meta.json");
@@ -171,6 +173,7 @@ TEST_F(Sources, ALinkToAnIndexOrASceneFileFindsWhatLiesBesideThat) {
 }
 
 TEST_F(Sources, AnAssetStaysInItsFolderUnlessAnotherIsAllowed) {
+    SKIP_UNLESS_POSIX("symbolic links");
     folder.write("scene2/b.bin", writeGltf("scene/a.gltf", ""));
     fs::create_symlink("../scene2/b.bin", folder / "scene/link.bin");
     fs::create_directory_symlink("../scene2", folder / "scene/linked");

@@ -128,9 +128,9 @@ TEST_F(ClipConversion, EveryStillFormatTakesFramesAndEmptyOnes) {
         const TempFolder own;
         for (int run = 0; run < 2; ++run)
             EXPECT_EQ(convert({source}, own / ("f%d" + ending)).splatsWritten, 3) << ending;
-        EXPECT_EQ(inspect(own.path()).clip, (Clip{0.1, 30, true})) << ending;
+        EXPECT_EQ(inspect(own.path().string()).clip, (Clip{0.1, 30, true})) << ending;
         EXPECT_EQ(readSplats(own / ("f%d" + ending), {.time = 0.05}).size(), 2) << ending;
-        EXPECT_LT(readSplats(own.path(), {.time = 0.09}).items.at(0).opacity, 0.005) << ending;
+        EXPECT_LT(readSplats(own.path().string(), {.time = 0.09}).items.at(0).opacity, 0.005) << ending;
     }
     EXPECT_TRUE(throwsError(ErrorKind::unsupported, "nothing to write",
                             [&] { convert({source}, folder / "out/%d.ply", {.minOpacity = 1}); }));

@@ -5,10 +5,10 @@
 #include "support/caps.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/full_disk.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/splat_errors.hpp"
+#include "support/system.hpp"
 #include "support/warnings.hpp"
 
 #include <stipple/convert.hpp>
@@ -202,6 +202,7 @@ TEST_P(EveryOutput, TheOutputMayBeTheInputAndCancellingLeavesIt) {
 }
 
 TEST_P(EveryOutput, AFullDiskLeavesTheEarlierOutput) {
+    SKIP_UNLESS_POSIX("a limit on files");
     roundTrip();
     const std::string larger = save(test::randomSplats({.count = 3000}));
     const auto before = test::filesIn(folder.path());
@@ -371,7 +372,7 @@ TEST_F(Convert, SourcesMergeAtTheHighestDegreeThenAreTransformedThenCropped) {
     bakeTransform(splats, options.transform);
     removeSplats(splats, [&](std::size_t i) { return splats.items[i].position[0] < 5; });
     EXPECT_TRUE(sameSplats(readSplats(folder / "new/a.ply"), splats));
-    EXPECT_EQ(std::pair(report.splatsRead, report.splatsWritten), std::pair(700UL, splats.size()));
+    EXPECT_EQ(std::pair(report.splatsRead, report.splatsWritten), std::pair(std::uint64_t{700}, splats.size()));
 }
 
 TEST_F(Convert, WrongRequestsAreRefusedAndWriteNothing) {

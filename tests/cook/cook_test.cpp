@@ -6,9 +6,9 @@
 #include "io/opener.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/full_disk.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 #include "support/untoldgs_rules.hpp"
 
 #include <stipple/convert.hpp>
@@ -275,6 +275,7 @@ TEST_F(Cook, CancellingAtAnyPointLeavesTheEarlierCook) {
 }
 
 TEST_F(Cook, AFullDiskLeavesTheEarlierCook) {
+    SKIP_UNLESS_POSIX("a limit on files");
     const CookOptions options{.tiers = 2, .chunkSplats = 256, .coarseLevels = 2, .memory = 1};
     const std::uint64_t needed =
         cook(from(test::randomSplats({.count = 3000})), output, options).tiers[0].bytes;

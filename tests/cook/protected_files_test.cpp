@@ -1,7 +1,8 @@
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/random_splats.hpp"
+#include "support/system.hpp"
 #include "support/warnings.hpp"
 
 #include <stipple/camera.hpp>
@@ -20,7 +21,7 @@ using testing::HasSubstr;
 
 struct ProtectedFiles : testing::Test {
     void SetUp() override {
-        if (!canKeepProvenance(a))
+        if (!canKeepLabel(a))
             GTEST_SKIP() << "needs a file system with extended attributes";
     }
 
@@ -164,7 +165,7 @@ TEST_F(ProtectedFiles, NoOtherToolsFileIsTakenForAnOutput) {
     SKIP_WITHOUT_SHARED_DATA();
     int tried = 0;
     for (const auto& entry : fs::recursive_directory_iterator(test::sharedData())) {
-        const std::string name = entry.path().filename();
+        const std::string name = entry.path().filename().string();
         const auto ends = [&](const char* ending) { return name.ends_with(ending); };
         if (!std::ranges::any_of(std::array{".ply", ".spz", ".sog", ".glb", ".splat"}, ends) &&
             name != "meta.json" && name != "lod-meta.json")
@@ -178,6 +179,7 @@ TEST_F(ProtectedFiles, NoOtherToolsFileIsTakenForAnOutput) {
 }
 
 TEST_F(ProtectedFiles, AnInputIsKeptUnderAnyOtherName) {
+    SKIP_UNLESS_POSIX("symbolic links");
     const std::string source = made("source.ply");
     fs::create_symlink("source.ply", folder / "soft.ply");
     fs::create_hard_link(source, folder / "hard.ply");
@@ -253,6 +255,7 @@ TEST_F(ProtectedFiles, FilesOfTwoFormatsThatFillAFolderAreASourceAndItsOutput) {
 }
 
 TEST_F(ProtectedFiles, NoLinkLeadsIntoAnotherScene) {
+    SKIP_UNLESS_POSIX("symbolic links");
     made("v1/lod-meta.json", {.lodLevels = 2});
     made("v1/t.untoldgs", {.lodLevels = 2});
     made("v1/one.sog");

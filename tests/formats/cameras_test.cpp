@@ -47,10 +47,10 @@ TEST(Cameras, ComeFromAColmapModelAsPeopleSaveIt) {
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "camera 8, which the model lacks",
                             [&] { readCameras(folder / "text"); }));
 
-    folder.write("bin/cameras.bin", packed(1UL, 7U, 1U, 640UL, 480UL, 500.0, 510.0, 321.0, 239.0));
+    folder.write("bin/cameras.bin", packed(1ULL, 7U, 1U, 640ULL, 480ULL, 500.0, 510.0, 321.0, 239.0));
     const std::string image =
-        packed(1U, 1.0, 0.0, -1.0, 0.0, 3.0, -2.0, -1.0, 7U) + "a.jpg\0"s + packed(1UL, 1.0, 2.0, 3UL);
-    folder.write("bin/images.bin", packed(2UL) + image + image);
+        packed(1U, 1.0, 0.0, -1.0, 0.0, 3.0, -2.0, -1.0, 7U) + "a.jpg\0"s + packed(1ULL, 1.0, 2.0, 3ULL);
+    folder.write("bin/images.bin", packed(2ULL) + image + image);
     Warnings warnings;
     expectKnownCamera(readCameras(folder / "bin", warnings.control()).at(1), "a.jpg");
     EXPECT_EQ(warnings.text, "");

@@ -48,7 +48,7 @@ protected:
             own.write(name, "");
         Names frames = framesOf(own / source, {});
         for (std::string& frame : frames)
-            frame = fs::path(frame).lexically_relative(own.path());
+            frame = fs::path(frame).lexically_relative(own.path()).generic_string();
         return frames;
     }
 
@@ -156,7 +156,7 @@ TEST_F(Sequences, WhatOnlyRoundingChangesIsGivenOnce) {
                       frames[0].items,
                       [&](const Splat& splat) { return std::ranges::count(frames[2].items, splat); }),
                   9);
-        const Splats clip = readSplats(own.path());
+        const Splats clip = readSplats(own.path().string());
         EXPECT_EQ(clip.size(), 100 + 3) << ending;
         EXPECT_TRUE(sameSplats(inOrderOf(shownAt(clip, 0.09), frames[2]), frames[2],
                                {.position = 3e-3, .logScale = 0.03, .dc = 0.03}));

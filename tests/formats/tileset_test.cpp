@@ -92,9 +92,9 @@ TEST_F(Tilesets, TheImplicitSamplesYieldExactlyTheirFiles) {
         std::multiset<std::string> found;
         const tiles3d::OpenFile open = [&](const std::string& file) {
             found.insert(file);
-            return openFile(root / file);
+            return openFile((root / file).string());
         };
-        tiles3d::Tileset(Json::parse(*openFile(root / "tileset.json")), open)
+        tiles3d::Tileset(Json::parse(*openFile((root / "tileset.json").string())), open)
             .walk(open, {}, [&](const tiles3d::Tile& tile) {
                 found.insert(tile.contents.begin(), tile.contents.end());
             });
@@ -103,7 +103,7 @@ TEST_F(Tilesets, TheImplicitSamplesYieldExactlyTheirFiles) {
             if (path.ends_with(".glb") || path.ends_with(".subtree"))
                 listed.insert(path);
         EXPECT_EQ(found, listed);
-        EXPECT_TRUE(throwsError(ErrorKind::unsupported, "meshes", [&] { readSplats(root); }));
+        EXPECT_TRUE(throwsError(ErrorKind::unsupported, "meshes", [&] { readSplats(root.string()); }));
     }
 }
 

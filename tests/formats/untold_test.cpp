@@ -2,6 +2,7 @@
 #include "model_fixture.hpp"
 #include "support/caps.hpp"
 #include "support/servers.hpp"
+#include "support/system.hpp"
 
 #include <stipple/links.hpp>
 
@@ -158,9 +159,10 @@ TEST_F(Untold, NamedFilesAreFoundAsUpstreamFindsThem) {
 }
 
 TEST_F(Untold, APayloadLeadsNoFurtherThanItsScenesFolder) {
+    SKIP_UNLESS_POSIX("symbolic links");
     const TempFolder outside;
     const std::string secret = outside.write("a.gs", "");
-    EXPECT_EQ(payloadFor(std::filesystem::relative(secret, folder.path())), folder / "a.gs");
+    EXPECT_EQ(payloadFor(std::filesystem::relative(secret, folder.path()).string()), folder / "a.gs");
     EXPECT_THAT(warnings.text, HasSubstr("outside the source's folder"));
 
     folder.write("own.json", R"({"entities": []})");

@@ -4,6 +4,7 @@
 #include "support/caps.hpp"
 #include "support/errors.hpp"
 #include "support/servers.hpp"
+#include "support/system.hpp"
 
 #include <curl/curl.h>
 
@@ -88,14 +89,14 @@ TEST_F(Http, TheEnvironmentNamesAuthoritiesUnlessAnOptionDoes) {
     SKIP_WITHOUT_NGINX();
     const Nginx nginx(folder.path());
     const Nginx other(folder.path());
-    unsetenv("CURL_CA_BUNDLE");
+    test::setVariable("CURL_CA_BUNDLE", nullptr);
     for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
-        setenv(variable, nginx.caFile().c_str(), 1);
+        test::setVariable(variable, nginx.caFile().c_str());
         control.access.caFile = "";
         expectContent(nginx.secureUrl("file.bin"));
         control.access.caFile = other.caFile();
         EXPECT_TRUE(fails(nginx.secureUrl("file.bin"), "certificate"));
-        unsetenv(variable);
+        test::setVariable(variable, nullptr);
     }
 }
 
@@ -337,7 +338,7 @@ TEST_F(Http, SmallReadsShareARequest) {
 
 TEST_F(Http, TheCacheServesALaterRunUntilTheFileChangesOrABlockIsDamaged) {
     const TempFolder cache;
-    control.access.cacheFolder = cache.path();
+    control.access.cacheFolder = cache.path().string();
     EXPECT_EQ(expectContent(file + "?sig=1"), content.size());
     EXPECT_EQ(expectContent(file + "?sig=2"), 65536);
     cache.write(filesIn(cache.path()).begin()->first, std::string(65540, 'x'));
@@ -350,7 +351,7 @@ TEST_F(Http, TheCacheServesALaterRunUntilTheFileChangesOrABlockIsDamaged) {
 
 TEST_F(Http, TheCacheTellsFilesApartByTheirQueriesAndStoresNoSecret) {
     const TempFolder cache;
-    control.access.cacheFolder = cache.path();
+    control.access.cacheFolder = cache.path().string();
     EXPECT_EQ(expectContent(file + "?id=1&X-Amz-Signature=SECRET"), content.size());
     EXPECT_EQ(expectContent(file + "?id=1&X-Amz-Signature=other"), 65536);
     EXPECT_EQ(expectContent(file + "?id=2&token=SECRET"), content.size());

@@ -6,7 +6,9 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
+#ifdef __linux__
 #include <unistd.h>
+#endif
 
 namespace stipple {
 namespace {
@@ -25,7 +27,9 @@ TEST(Crc32, MatchesTheStandardCheckValueInPieces) {
 
 TEST(FreeMemory, IsPartOfTheMachines) {
     EXPECT_GT(freeMemory(), 1U << 20);
+#ifdef __linux__
     EXPECT_LE(freeMemory(), static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize());
+#endif
 }
 
 TEST(FileSource, ReadsRangesAndSiblingsAndFindsAFoldersIndex) {

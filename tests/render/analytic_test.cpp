@@ -12,7 +12,7 @@ namespace {
 GPU_TEST_SUITE(Analytic);
 
 /// At the origin, looking along +z at the middle of pixel (32, 32). At depth 1 a unit is 100 pixels.
-const Camera kCamera{.width = 65, .height = 65, .fx = 100, .fy = 100};
+const Camera kHeadOn{.width = 65, .height = 65, .fx = 100, .fy = 100};
 
 std::vector<Placed> sceneOf(std::vector<Splat> splats, const EntityOptions& options = {}) {
     return {{Splats{.items = std::move(splats)}, options}};
@@ -39,7 +39,7 @@ void expectGaussian(const Picture& picture, double opacity, std::array<double, 2
 }
 
 TEST_P(Analytic, OneSplatIsADilatedGaussian) {
-    const Drawn drawn = draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.8F, {0.25F, 0.5F, 1})}), kCamera);
+    const Drawn drawn = draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.8F, {0.25F, 0.5F, 1})}), kHeadOn);
     expectGaussian(drawn, 0.8, {32.5, 32.5}, {25.3, 25.3});
     EXPECT_NEAR(drawn.at(32, 32, 0), 0.2, 2e-4);
     EXPECT_NEAR(drawn.at(32, 32, 2), 0.8, 2e-4);
@@ -49,13 +49,13 @@ TEST_P(Analytic, OneSplatIsADilatedGaussian) {
 }
 
 TEST_P(Analytic, OpacityAboveOneGivesASolidCore) {
-    expectGaussian(draw(sceneOf({ball({0, 0, 2}, 0.1F, 4)}), kCamera), 4, {32.5, 32.5}, {25.3, 25.3});
+    expectGaussian(draw(sceneOf({ball({0, 0, 2}, 0.1F, 4)}), kHeadOn), 4, {32.5, 32.5}, {25.3, 25.3});
 }
 
 TEST_P(Analytic, TwoSplatsBlendNearestFirst) {
     const Drawn drawn =
         draw(sceneOf({ball({0, 0, 4}, 0.2F, 0.5F, {0, 1, 0}), ball({0, 0, 2}, 0.1F, 0.5F, {1, 0, 0})}),
-             kCamera, {.background = {0, 0, 1, 1}});
+             kHeadOn, {.background = {0, 0, 1, 1}});
     EXPECT_NEAR(drawn.at(32, 32, 0), 0.5, 2e-4);
     EXPECT_NEAR(drawn.at(32, 32, 1), 0.25, 2e-4);
     EXPECT_NEAR(drawn.at(32, 32, 3), 0.75, 2e-4);
@@ -65,7 +65,7 @@ TEST_P(Analytic, TwoSplatsBlendNearestFirst) {
 
 TEST_P(Analytic, ATransparentBackgroundGivesStraightAlpha) {
     const Drawn drawn =
-        draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.4F, {1, 0.2F, 0})}), kCamera, {.background = {1, 1, 1, 0}});
+        draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.4F, {1, 0.2F, 0})}), kHeadOn, {.background = {1, 1, 1, 0}});
     const auto middle = drawn.image.rgba.begin() + 4L * (32 * 65 + 32);
     EXPECT_EQ(std::vector(middle, middle + 4), (std::vector<std::uint8_t>{255, 51, 0, 102}));
     EXPECT_EQ(drawn.image.rgba[3], 0);
@@ -74,16 +74,16 @@ TEST_P(Analytic, ATransparentBackgroundGivesStraightAlpha) {
 TEST_P(Analytic, AntialiasingKeepsASmallSplatsMass) {
     // A variance of 0.25 px^2 is filtered to 0.55, or to 0.35 by the narrower filter.
     const std::vector<Splat> splats{ball({0, 0, 1}, 0.005F, 0.9F)};
-    expectGaussian(draw(sceneOf(splats, {.antialiased = true}), kCamera), 0.9 * 0.25 / 0.55, {32.5, 32.5},
+    expectGaussian(draw(sceneOf(splats, {.antialiased = true}), kHeadOn), 0.9 * 0.25 / 0.55, {32.5, 32.5},
                    {0.55, 0.55});
-    expectGaussian(draw(sceneOf(splats, {.antialiased = true, .filterVariance = 0.1F}), kCamera),
+    expectGaussian(draw(sceneOf(splats, {.antialiased = true, .filterVariance = 0.1F}), kHeadOn),
                    0.9 * 0.25 / 0.35, {32.5, 32.5}, {0.35, 0.35});
 }
 
 TEST_P(Analytic, AFlatSplatSeenEdgeOnIsALine) {
     Splat disc = ball({0, 0, 2}, 0.1F, 0.9F);
     disc.logScale[1] = -std::numeric_limits<float>::infinity();
-    expectGaussian(draw(sceneOf({disc}), kCamera), 0.9, {32.5, 32.5}, {25.3, 0.3});
+    expectGaussian(draw(sceneOf({disc}), kHeadOn), 0.9, {32.5, 32.5}, {25.3, 0.3});
 }
 
 TEST_P(Analytic, ANeedleDepositsTheSameAlphaAtAnyAngle) {
@@ -101,7 +101,7 @@ TEST_P(Analytic, ANeedleDepositsTheSameAlphaAtAnyAngle) {
 }
 
 TEST_P(Analytic, OrthographicSizeIgnoresDepth) {
-    Camera camera = kCamera;
+    Camera camera = kHeadOn;
     camera.projection = Projection::orthographic;
     camera.fy = 50;
     camera.cx = 20;
@@ -125,7 +125,7 @@ TEST_P(Analytic, ALargeSplatOffScreenKeepsItsEdgeAtAWideAngle) {
 }
 
 TEST_P(Analytic, WhatIsTooNearOrTooFaintIsNotDrawn) {
-    Camera camera = kCamera;
+    Camera camera = kHeadOn;
     camera.nearPlane = 0.5;
     const Drawn drawn = draw(
         sceneOf({ball({0, 0, 0.5F}, 1, 1), ball({0, 0, -3}, 1, 1), ball({0, 0, 2}, 1, 0.0039F)}), camera);
@@ -136,12 +136,12 @@ TEST_P(Analytic, WhatIsTooNearOrTooFaintIsNotDrawn) {
 TEST_P(Analytic, DepthAndDistanceCanDisagreeOnTheOrder) {
     const std::vector<Placed> scene =
         sceneOf({ball({0.6F, 0, 2}, 20, 0.9F, {1, 0, 0}), ball({0, 0, 2.05F}, 20, 0.9F, {0, 1, 0})});
-    EXPECT_NEAR(draw(scene, kCamera).at(32, 32, 0), 0.9, 1e-3);
-    EXPECT_NEAR(draw(scene, kCamera, {.sortKey = SortKey::distance}).at(32, 32, 0), 0.09, 1e-3);
+    EXPECT_NEAR(draw(scene, kHeadOn).at(32, 32, 0), 0.9, 1e-3);
+    EXPECT_NEAR(draw(scene, kHeadOn, {.sortKey = SortKey::distance}).at(32, 32, 0), 0.09, 1e-3);
 }
 
 TEST_P(Analytic, ColourIsClampedBelowButNotAbove) {
-    const Drawn drawn = draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.25F, {-3, 3, 1e30F})}), kCamera);
+    const Drawn drawn = draw(sceneOf({ball({0, 0, 2}, 0.1F, 0.25F, {-3, 3, 1e30F})}), kHeadOn);
     EXPECT_EQ(drawn.at(32, 32, 0), 0);
     EXPECT_NEAR(drawn.at(32, 32, 1), 0.75, 1e-3);
     EXPECT_EQ(drawn.image.rgba[4 * (32 * 65 + 32) + 1], 191);

@@ -13,7 +13,7 @@ namespace {
 GPU_TEST_SUITE(Filters);
 
 /// A unit at the origin is about 37 pixels.
-const Camera kCamera = cameraAt({1.2, -1, -2.4});
+const Camera kAskew = cameraAt({1.2, -1, -2.4});
 
 /// Orthographic, with the square from -1 to 1 in the middle and a unit of so many pixels.
 Camera facing(int side, double pixelsPerUnit) {
@@ -37,26 +37,26 @@ double lightOf(const Picture& picture) {
 
 TEST_P(Filters, MatchTheOracleFromFarToNear) {
     for (const double trainingPixel : {0.001, 0.008, 0.017, 0.05})
-        EXPECT_TRUE(matchesOracle({{smallSplats(trainingPixel)}}, kCamera)) << trainingPixel;
+        EXPECT_TRUE(matchesOracle({{smallSplats(trainingPixel)}}, kAskew)) << trainingPixel;
     EXPECT_TRUE(matchesOracle({{smallSplats(0.004)}}, facing(100, 40)));
 
     Splats antialiased = smallSplats(0.004);
     antialiased.model = SplatModel::antialiased;
     antialiased.filterVariance = 0.1F;
-    EXPECT_TRUE(matchesOracle({{antialiased}}, kCamera));
+    EXPECT_TRUE(matchesOracle({{antialiased}}, kAskew));
 }
 
 TEST_P(Filters, NearAndFarSplatsMixInOnePicture) {
     EXPECT_TRUE(matchesOracle({{smallSplats(0.003, 2000, 1), {Transform::compose({}, {}, {1.3, 1.3, 1.3})}},
                                {smallSplats(0.05, 2000, 2)},
                                {smallSplats(0.003, 2000, 3), {.filterVariance = 0.2F}}},
-                              kCamera));
+                              kAskew));
 }
 
 TEST_P(Filters, OnlyMinifiedSplatsDifferFromTheTrainedPicture) {
     const auto likenessToTrained = [&](double trainingPixel) {
         const std::vector<Placed> scene{{smallSplats(trainingPixel)}};
-        return layerPsnr(draw(scene, kCamera), draw(scene, kCamera, {.filter = Filter::trained}));
+        return layerPsnr(draw(scene, kAskew), draw(scene, kAskew, {.filter = Filter::trained}));
     };
     EXPECT_GT(likenessToTrained(0.05), 75);
     EXPECT_LT(likenessToTrained(0.003), 25);

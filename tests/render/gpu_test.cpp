@@ -51,6 +51,9 @@ TEST(TestDevice, ReportsMisuse) {
 } // namespace
 
 DeviceOptions validatedDevice() {
+    // A program under Wine cannot ask for a layer. It runs outside, and its messages are found in the output.
+    if (std::getenv("STIPPLE_TEST_OUTER_VALIDATION"))
+        return {};
     return {.onValidationMessage = [](const std::string& message) { ADD_FAILURE() << message; }};
 }
 

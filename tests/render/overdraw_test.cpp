@@ -11,7 +11,8 @@ namespace {
 
 GPU_TEST_SUITE(Overdraw);
 
-const Camera kCamera{.width = 33, .height = 17, .fx = 10, .fy = 10, .projection = Projection::orthographic};
+const Camera kFlatCamera{
+    .width = 33, .height = 17, .fx = 10, .fy = 10, .projection = Projection::orthographic};
 const ViewOptions kHeatMap{.debug = {.tint = Tint::overdraw}};
 
 /// So many splats, one behind the other, in the middle of the picture.
@@ -29,8 +30,8 @@ std::array<int, 3> colorAt(const Image& image, int x, int y) {
 
 TEST_P(Overdraw, CountsThePixelsOfAnEllipseAndLeavesThePictureAlone) {
     const std::vector<Placed> scene = stack(1, 0.2F, 0.5F);
-    const Drawn plain = draw(scene, kCamera);
-    const Drawn counted = draw(scene, kCamera, {.countSamples = true});
+    const Drawn plain = draw(scene, kFlatCamera);
+    const Drawn counted = draw(scene, kFlatCamera, {.countSamples = true});
     EXPECT_FALSE(plain.stats.overdraw);
     EXPECT_GT(layerPsnr(plain, counted), 100);
 
@@ -50,16 +51,16 @@ TEST_P(Overdraw, TheStopSparesWhatIsBehindOpaquePixels) {
     const std::vector<Placed> scene = stack(3000, 100, 0.5F);
     ViewOptions withoutStop = kHeatMap;
     withoutStop.debug.noSaturationStop = true;
-    const Drawn all = draw(scene, kCamera, withoutStop);
+    const Drawn all = draw(scene, kFlatCamera, withoutStop);
     EXPECT_NEAR(all.at(16, 8, 0), 3000, 0.1);
     EXPECT_NEAR(all.stats.overdraw.value().blended, 3000, 1e-6);
 
     // Fourteen of them let through less than 1/10,000, and eleven less than 1/2,000.
-    const Drawn stopped = draw(scene, kCamera, kHeatMap);
+    const Drawn stopped = draw(scene, kFlatCamera, kHeatMap);
     EXPECT_EQ(stopped.at(16, 8, 0), 14);
     ViewOptions medium = kHeatMap;
     medium.detail.quality = Quality::medium;
-    EXPECT_EQ(draw(scene, kCamera, medium).at(16, 8, 0), 11);
+    EXPECT_EQ(draw(scene, kFlatCamera, medium).at(16, 8, 0), 11);
     EXPECT_LT(stopped.stats.overdraw.value().evaluated, all.stats.overdraw.value().evaluated / 5);
 }
 
@@ -67,7 +68,7 @@ TEST_P(Overdraw, TheHeatMapHasAColourForEachPowerOfFour) {
     const std::vector<std::pair<int, std::array<int, 3>>> scale{
         {1, {13, 13, 102}}, {4, {0, 115, 229}}, {64, {255, 217, 0}}, {1024, {255, 255, 255}}};
     for (const auto& [count, color] : scale) {
-        const Image image = draw(stack(count, 0.2F, 0.005F), kCamera, kHeatMap).image;
+        const Image image = draw(stack(count, 0.2F, 0.005F), kFlatCamera, kHeatMap).image;
         for (int channel = 0; channel < 3; ++channel)
             EXPECT_NEAR(colorAt(image, 16, 8)[channel], color[channel], 1) << count;
         EXPECT_EQ(colorAt(image, 0, 0), (std::array{0, 0, 0}));

@@ -44,7 +44,7 @@ protected:
         return alphas;
     }
 
-    std::array<long, 2> quotasOf(const View& view) const {
+    std::array<std::ptrdiff_t, 2> quotasOf(const View& view) const {
         const auto isLit = [](float alpha) { return alpha > 0; };
         return {std::ranges::count_if(alphasOf(view, 0), isLit),
                 std::ranges::count_if(alphasOf(view, 1), isLit)};

@@ -317,8 +317,8 @@ TEST_F(Embedded, RoomForLargeSplatsIsMadeAFewFramesLate) {
 }
 
 TEST_F(Embedded, StreamingUnderACeilingSurvivesResizesPressureAndAPause) {
-    constexpr std::uint64_t kCeiling = 12 << 20;
-    scene = Scene(host->device(), {.memory = kCeiling, .pageAbove = 0});
+    constexpr std::uint64_t kHostsCeiling = 12 << 20;
+    scene = Scene(host->device(), {.memory = kHostsCeiling, .pageAbove = 0});
     for (int globe = 0; globe < 30; ++globe)
         scene.add(scene.load(globe % 2 == 0 ? pagedGlobeFile() : leafGlobeIndex()),
                   {Transform::compose({10.0 * globe, 0, 0},
@@ -335,7 +335,7 @@ TEST_F(Embedded, StreamingUnderACeilingSurvivesResizesPressureAndAPause) {
         if (globe == 2)
             std::thread([&] { scene.relieveMemory(MemoryPressure::warning); }).join();
         const FrameStats stats = drawUntilSettled(view, canvas, camera);
-        EXPECT_TRUE(stats.gpuBytes <= kCeiling && stats.overflow == 0 && stats.drawn >= kGlobeSplats)
+        EXPECT_TRUE(stats.gpuBytes <= kHostsCeiling && stats.overflow == 0 && stats.drawn >= kGlobeSplats)
             << globe << stats.profileLine();
     }
     const Image streamed = canvas.image();

@@ -113,7 +113,7 @@ TEST_F(Leaves, TheLevelTintShowsEachLeafsLevel) {
 TEST_F(Leaves, AMissingFileLeavesItsOwnLeavesCoarserUntilItIsBack) {
     const fs::path site = copied();
     fs::rename(site / "0_0", site / "away");
-    scene.addSource(site);
+    scene.addSource(site.string());
     View view(scene, kFullQuality);
     const FrameStats stats = streamUntilSettled(view, kGlobeCamera).back();
     EXPECT_EQ(stats.streaming.shortParts, 2);
@@ -129,7 +129,7 @@ TEST_F(Leaves, AFileThatWasReadHalfWayThroughItsUploadHeals) {
     const fs::path site = copied();
     const std::string whole = readFile(site / "0_0/scales.webp");
     folder.write("0_0/scales.webp", whole.substr(0, whole.size() / 2));
-    const Asset asset = scene.load(site);
+    const Asset asset = scene.load(site.string());
     scene.add(asset);
     View view(scene, kFullQuality);
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "scales.webp", [&] { view.settle(kGlobeCamera); }));
@@ -152,7 +152,7 @@ TEST_F(Leaves, AMissingCoarseFileOrSkyDoesNotStopTheRest) {
     const fs::path site = copied();
     fs::remove_all(site / "2_1");
     fs::remove(site / "sky/meta.json");
-    scene.addSource(site);
+    scene.addSource(site.string());
     EXPECT_EQ(scene.orbit().size(), 1);
     View view(scene, kFullQuality);
     EXPECT_EQ(streamUntilSettled(view, kGlobeCamera).back().drawn, kGlobeSplats);

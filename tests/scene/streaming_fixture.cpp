@@ -74,7 +74,7 @@ std::string writeLeafGlobe(const fs::path& folder) {
         R"({{"lodLevels": {}, "environment": "sky/meta.json", "filenames": [{}],
              "tree": {{"bound": {{"min": [-1.03, -1.03, -1.03], "max": [1.03, 1.03, 1.03]}}, "children": [{}]}}}})",
         kLevels, fmt::join(files, ","), fmt::join(leaves, ","));
-    return folder / "lod-meta.json";
+    return (folder / "lod-meta.json").string();
 }
 
 std::string writeHierarchicalGlobe(const fs::path& folder) {
@@ -97,7 +97,7 @@ std::string writeHierarchicalGlobe(const fs::path& folder) {
              "tree": {{"bound": {{"min": [-1.03, -1.03, -1.03], "max": [1.03, 1.03, 1.03]}},
                        "lods": {{"1": {{"file": 1, "offset": 0, "count": {}}}}}, "children": [{}]}}}})",
         coarse.size(), fmt::join(leaves, ","));
-    return folder / "lod-meta.json";
+    return (folder / "lod-meta.json").string();
 }
 
 } // namespace
@@ -142,7 +142,7 @@ std::vector<float> residentLayer(const std::string& source, const ViewOptions& o
     Scene scene(testDevice(), {.pageAbove = UINT64_MAX});
     if (source == leafGlobeIndex()) {
         scene.add(scene.upload(readSplats(source, {.environment = false})));
-        scene.addSource(fs::path(source).replace_filename("sky"));
+        scene.addSource(fs::path(source).replace_filename("sky").string());
     } else {
         scene.addSource(source);
     }

@@ -1,22 +1,35 @@
 #include "support/files.hpp"
 
+#include "support/system.hpp"
+
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 
 namespace stipple::test {
+namespace {
+
+/// A proxy of the machine's must not be asked for the tests' servers.
+const bool kBypassesProxies = (setVariable("no_proxy", "127.0.0.1,localhost"), true);
+
+} // namespace
 
 std::string sharedData(std::string_view relativePath) {
     const char* moved = std::getenv("STIPPLE_SHARED_DIR");
-    return (std::filesystem::path(moved ? moved : STIPPLE_SHARED_DIR) / "data" / relativePath).string();
+    return (std::filesystem::path(moved ? moved : STIPPLE_SHARED_DIR) / "data" / relativePath)
+        .generic_string();
 }
 
 TempFolder::TempFolder() {
-    std::string pattern = (std::filesystem::temp_directory_path() / "stipple-test-XXXXXX").string();
-    if (!mkdtemp(pattern.data()))
-        throw std::runtime_error("cannot create " + pattern);
-    path_ = pattern;
+    std::random_device random;
+    do
+        path_ = std::filesystem::temp_directory_path() /
+                ("stipple-test-" + std::to_string(100'000 + random() % 900'000));
+    while (!std::filesystem::create_directory(path_));
+    path_ = path_.generic_string();
+    std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
 }
 
 TempFolder::~TempFolder() {
@@ -24,11 +37,15 @@ TempFolder::~TempFolder() {
     std::filesystem::remove_all(path_, ignored);
 }
 
+std::string TempFolder::operator/(std::string_view name) const {
+    return (path_ / name).generic_string();
+}
+
 std::string TempFolder::write(std::string_view name, std::string_view bytes) const {
     const std::filesystem::path file = path_ / name;
     std::filesystem::create_directories(file.parent_path());
     std::ofstream(file, std::ios::binary) << bytes;
-    return file.string();
+    return file.generic_string();
 }
 
 std::string readFile(const std::filesystem::path& path) {
@@ -44,7 +61,7 @@ std::map<std::string, std::string> filesIn(const std::filesystem::path& folder) 
     std::map<std::string, std::string> contents;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
         if (entry.is_regular_file())
-            contents[entry.path().lexically_relative(folder)] = readFile(entry.path());
+            contents[entry.path().lexically_relative(folder).generic_string()] = readFile(entry.path());
     return contents;
 }
 

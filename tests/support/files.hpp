@@ -25,7 +25,7 @@ public:
     TempFolder& operator=(const TempFolder&) = delete;
 
     const std::filesystem::path& path() const { return path_; }
-    std::string operator/(std::string_view name) const { return (path_ / name).string(); }
+    std::string operator/(std::string_view name) const;
 
     /// Writes a file and returns its path.
     std::string write(std::string_view name, std::string_view bytes) const;

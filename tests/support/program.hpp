@@ -2,8 +2,8 @@
 
 #include "support/files.hpp"
 
-#include <sys/types.h>
-
+#include <array>
+#include <csignal>
 #include <vector>
 
 namespace stipple::test {
@@ -15,6 +15,13 @@ struct Outcome {
     std::string out;
     std::string err;
 };
+
+/// The signals that stop a program, each with the status that it leaves. On Windows any signal kills.
+#ifdef _WIN32
+inline constexpr std::array kStops{std::pair{SIGTERM, -SIGTERM}};
+#else
+inline constexpr std::array kStops{std::pair{SIGINT, 130}, std::pair{SIGKILL, -SIGKILL}};
+#endif
 
 /// A run of the built `stipple`, or of a program beside it. It is killed if it is not waited for.
 /// STIPPLE_TEST_PROGRAM names the `stipple` of another build.
@@ -33,7 +40,7 @@ public:
     /// What it has written to standard output so far.
     std::string output() const { return readFile(streams_ / "out"); }
 
-    /// Whether it has mapped a library with this in its name.
+    /// Whether it has mapped a library with this in its name. It needs Linux.
     bool hasLoaded(std::string_view library) const;
 
     void signal(int number) const;
@@ -41,7 +48,11 @@ public:
 
 private:
     TempFolder streams_;
-    pid_t id_ = 0;
+#ifdef _WIN32
+    void* handle_ = nullptr;
+#else
+    int id_ = 0;
+#endif
 };
 
 inline Outcome runProgram(const std::vector<std::string>& arguments,

@@ -22,10 +22,10 @@ std::string header(const std::string& signature, const std::string& json) {
 
 /// A zlib stream is raw deflate between a header of 2 bytes and a checksum of 4.
 std::string deflated(const std::string& bytes) {
-    uLongf size = compressBound(bytes.size());
+    uLongf size = compressBound(static_cast<uLong>(bytes.size()));
     std::string stream(size, 0);
     if (compress(reinterpret_cast<Bytef*>(stream.data()), &size, reinterpret_cast<const Bytef*>(bytes.data()),
-                 bytes.size()) != Z_OK)
+                 static_cast<uLong>(bytes.size())) != Z_OK)
         throw std::runtime_error("zlib cannot compress");
     return stream.substr(2, size - 6);
 }

@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 
-#include <sys/types.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <functional>
@@ -31,8 +31,12 @@ public:
 
     static bool isAvailable();
 
-    std::string url(std::string_view path) const;
-    std::string secureUrl(std::string_view path) const;
+    std::string url(std::string_view path) const {
+        return fmt::format("http://127.0.0.1:{}/{}", port_, path);
+    }
+    std::string secureUrl(std::string_view path) const {
+        return fmt::format("https://127.0.0.1:{}/{}", securePort_, path);
+    }
 
     /// Its certificate, which is its own authority.
     std::string caFile() const { return folder_ / "certificate.pem"; }
@@ -43,12 +47,12 @@ private:
     TempFolder folder_;
     int port_ = 0;
     int securePort_ = 0;
-    pid_t id_ = 0;
+    int id_ = 0;
 };
 
 #define SKIP_WITHOUT_NGINX()                                                                                 \
     if (!::stipple::test::Nginx::isAvailable())                                                              \
-    GTEST_SKIP() << "needs nginx, which `./run test` fetches"
+    GTEST_SKIP() << "needs nginx, which `./run test` fetches on Linux"
 
 /// Serves a folder by range, and misbehaves as it is told to.
 class FaultyServer {

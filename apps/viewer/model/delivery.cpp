@@ -128,8 +128,8 @@ ConvertReport Delivery::run(const JobControl& control) const {
 Splats markedFloaters(Delivery delivery, double leastSize, const JobControl& control) {
     const PrivateFolder folder;
     if (delivery.scene)
-        delivery.sources = {folder.path / "all.scene.json"};
-    delivery.output = folder.path / "floaters.ply";
+        delivery.sources = {(folder.path / "all.scene.json").string()};
+    delivery.output = (folder.path / "floaters.ply").string();
     ConvertOptions& options = delivery.options.convert;
     options.keepsOnlyFloaters = options.allowLoss = true;
     options.upright = options.read.environment = false;

@@ -187,7 +187,7 @@ std::string Document::title() const {
 std::string Document::folder() const {
     const std::string last =
         sources.empty() || cli::isUrl(sources.back().location) ? "" : sources.back().location;
-    return last.substr(0, last.rfind('/') + 1);
+    return last.substr(0, last.size() - fs::path(last).filename().string().size());
 }
 
 bool Document::hasUnsavedAlignment() const {

@@ -165,7 +165,11 @@ Delivery Session::deliveryTo(const std::string& output, bool publishes) {
     for (const Item& item : document.items)
         if (item.isVisible)
             scene.entities.push_back(item.listed);
-    delivery.sources = {output.substr(0, output.find_last_not_of('/') + 1) + ".scene.json"};
+    delivery.sources = {
+        output.substr(0, output.find_last_not_of(std::string{
+                             '/', static_cast<char>(std::filesystem::path::preferred_separator)}) +
+                             1) +
+        ".scene.json"};
     return delivery;
 }
 

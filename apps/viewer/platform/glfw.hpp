@@ -6,8 +6,8 @@
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
 
-// GLFW is opened at run time, as the Vulkan loader is. Linking it would link X11, and then no command would
-// start on a machine that has no desktop installed.
+// On Linux GLFW is opened at run time, as the Vulkan loader is. Linking it would link X11, and then no
+// command would start on a machine that has no desktop installed.
 
 #define STIPPLE_GLFW_FUNCTIONS(EACH)                                                                         \
     EACH(CreateWindow)                                                                                       \

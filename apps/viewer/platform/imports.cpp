@@ -1,6 +1,6 @@
 #include "viewer/platform/imports.hpp"
 
-#include <unistd.h>
+#include "viewer/platform/host.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ Imports::Import Imports::import(const std::shared_ptr<const SharedMemory>& memor
         buffer.bindMemory(*imported, 0);
         return {memory, std::move(imported), std::move(buffer)};
     } catch (const vk::InvalidExternalHandleError&) {
-        close(exported.descriptor);
+        closeDescriptor(exported.descriptor);
         throw;
     }
 }

@@ -1,6 +1,7 @@
 #include "viewer/ui/dialogs.hpp"
 
 #include "cli/flags.hpp"
+#include "viewer/platform/host.hpp"
 #include "viewer/ui/widgets.hpp"
 
 #include <imgui_stdlib.h>
@@ -17,8 +18,8 @@ namespace fs = std::filesystem;
 
 /// As a shell would have it.
 std::string expanded(const std::string& path) {
-    const char* const home = std::getenv("HOME");
-    return home && path.starts_with("~/") ? home + path.substr(1) : path;
+    const std::string home = homeFolder();
+    return !home.empty() && path.starts_with("~/") ? home + path.substr(1) : path;
 }
 
 /// Folders first. One that cannot be read is empty.
@@ -29,11 +30,22 @@ std::vector<std::string> namesIn(const std::string& folder) {
     std::error_code error;
     for (fs::directory_iterator entry(folder.empty() ? "." : expanded(folder), error); entry != end(entry);
          entry.increment(error))
-        if (const std::string name = entry->path().filename(); !name.starts_with('.'))
+        if (const std::string name = entry->path().filename().string(); !name.starts_with('.'))
             names.push_back(name + (entry->is_directory(error) ? "/" : ""));
     std::sort(names.begin() + 1, names.end());
     std::ranges::stable_partition(names, [](const std::string& name) { return name.ends_with('/'); });
+    // No `..` leads from one drive to another.
+    if (std::error_code absent; fs::equivalent(expanded(folder) + ".", expanded(folder) + "..", absent))
+        std::ranges::copy(drives(), std::back_inserter(names));
     return names;
+}
+
+/// Returns where a click on `name` in `folder` leads.
+std::string pathTo(const std::string& folder, const std::string& name) {
+    // Normalising would drop one of the two slashes that begin a network path.
+    const std::string path = fs::path(name).is_absolute() ? name : expanded(folder) + name;
+    return (path.starts_with("//") ? "/" : "") +
+           fs::path(path.substr(path.starts_with("//"))).lexically_normal().generic_string();
 }
 
 bool beginModal(const char* name, float width) {
@@ -92,7 +104,7 @@ void Dialogs::drawConfirmation(const Keyboard& keyboard) {
 
 bool Dialogs::drawFolder() {
     std::string& path = path_->path;
-    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    const std::string folder = withSlashes(path).substr(0, withSlashes(path).rfind('/') + 1);
     const std::string file = path.substr(folder.size());
     if (std::exchange(folder_, folder) != folder)
         names_ = namesIn(folder);
@@ -112,7 +124,7 @@ bool Dialogs::drawFolder() {
             if (!isClicked || (isDouble && name != file))
                 continue;
             const bool keepsFile = name.ends_with('/') && path_->isForSaving;
-            path = fs::path(expanded(folder) + name + (keepsFile ? file : "")).lexically_normal();
+            path = pathTo(folder, name + (keepsFile ? file : ""));
             isChosen = isDouble;
         }
     }

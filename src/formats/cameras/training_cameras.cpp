@@ -4,6 +4,7 @@
 #include "formats/cameras/cameras.hpp"
 #include "formats/words.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <stipple/error.hpp>
@@ -75,7 +76,7 @@ std::optional<float> TrainingCameras::pixelAt(const glm::vec3& point) const {
 std::shared_ptr<const TrainingCameras> findTrainingCameras(const std::string& plyPath, const Vec3& origin,
                                                            const Job& job) {
     std::error_code absent;
-    const fs::path ply = isUrl(plyPath) ? fs::path() : fs::absolute(plyPath, absent).lexically_normal();
+    const fs::path ply = isUrl(plyPath) ? fs::path() : normalPathOf(plyPath);
     const fs::path iterations = ply.parent_path().parent_path();
     const fs::path path = iterations.parent_path() / "cameras.json";
     if (ply.filename() != "point_cloud.ply" || iterations.filename() != "point_cloud" ||

@@ -9,6 +9,7 @@
 #include <turbojpeg.h>
 #include <webp/decode.h>
 
+#include <climits>
 #include <memory>
 
 namespace stipple::inline formats {
@@ -29,19 +30,23 @@ public:
         int width = 0;
         int height = 0;
         int unused = 0;
-        check(tjDecompressHeader3(handle_.get(), file_.data(), file_.size(), &width, &height, &unused,
-                                  &unused));
+        check(tjDecompressHeader3(handle_.get(), file_.data(), length(), &width, &height, &unused, &unused));
         if (width < 1 || height < 1)
             fail(ErrorKind::corrupt, "{}: the JPEG image has no pixels", name_);
         return {static_cast<std::size_t>(width), static_cast<std::size_t>(height)};
     }
 
     void decode(Image& image) const {
-        check(tjDecompress2(handle_.get(), file_.data(), file_.size(), image.rgba.data(), image.width, 0,
+        check(tjDecompress2(handle_.get(), file_.data(), length(), image.rgba.data(), image.width, 0,
                             image.height, TJPF_RGBA, TJFLAG_LIMITSCANS));
     }
 
 private:
+    /// The library's type is narrower on Windows. A longer file then reads as one that is cut short.
+    unsigned long length() const {
+        return static_cast<unsigned long>(std::min<std::size_t>(file_.size(), ULONG_MAX));
+    }
+
     /// Many good pictures draw a warning, for stray bytes and the like. So does one that is cut short.
     void check(int result) const {
         if (result == 0)

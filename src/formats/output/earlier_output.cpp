@@ -8,8 +8,10 @@
 #include "formats/tiles3d/writer.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "formats/untoldgs/tier_names.hpp"
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
+#include "io/provenance.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -99,7 +101,7 @@ std::vector<std::string> imagesOfSog(const std::string& path) {
     const ByteSourcePtr meta = openFile(path);
     std::vector<std::string> images;
     for (const std::string& name : parseSogMeta(Json::parse(*meta), *meta).images)
-        if (name.find('/') == std::string::npos && hasEnding(name, ".webp"))
+        if (lengthOfFolder(name) == 0 && hasEnding(name, ".webp"))
             images.push_back(fs::path(path).replace_filename(name).string());
     return images;
 }
@@ -139,7 +141,7 @@ std::optional<untoldgs::Box> assetBoxOf(const std::string& tier) {
 std::vector<std::string> tiersOf(const std::string& output) {
     const std::string finest = untoldgs::tierPath(output, 0);
     std::optional<untoldgs::Box> box = assetBoxOf(finest);
-    if (box != assetBoxOf(untoldgs::tierPath(output, 1)) && canKeepProvenance(finest))
+    if (box != assetBoxOf(untoldgs::tierPath(output, 1)) && canKeepLabel(finest))
         box.reset();
     std::vector<std::string> tiers;
     for (int tier = 0; tier < untoldgs::kMaxTiers; ++tier) {

@@ -1,5 +1,6 @@
 #include "formats/output/forgotten_output.hpp"
 
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <fmt/format.h>
@@ -47,8 +48,8 @@ bool isExpansionOfPattern(const std::vector<std::string>& paths) {
     // Files of several formats that fill a small folder are more often a source and its output.
     if (ending.find('.') == std::string_view::npos)
         return false;
-    const std::string folder(start.substr(0, start.rfind('/') + 1));
-    const std::string below(ending.substr(std::min(ending.size(), ending.find('/'))));
+    const std::string folder(start.substr(0, lengthOfFolder(start)));
+    const std::string below(ending.substr(std::min(ending.size(), ending.find_first_of(kSeparators))));
     std::set<std::string> matches;
     std::error_code ignored;
     for (fs::directory_iterator entry(folder + ".", ignored); entry != end(entry); entry.increment(ignored)) {

@@ -6,8 +6,10 @@
 #include "formats/output/forgotten_output.hpp"
 #include "formats/output/protection.hpp"
 #include "io/crc32.hpp"
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
+#include "io/provenance.hpp"
 #include "io/url.hpp"
 
 #include <algorithm>
@@ -79,7 +81,7 @@ public:
 
     std::vector<std::string> approve(std::span<const File> files) const override {
         const bool isAlone = files.size() == 1 && files[0].path == output();
-        std::set<std::string> parts = isAlone ? std::set<std::string>() : earlierParts();
+        std::set<fs::path> parts = isAlone ? std::set<fs::path>() : earlierParts();
         const std::set<FileId> read = inputsOf(request_, job_);
         for (const File& file : files) {
             if (file.path == output())
@@ -110,7 +112,7 @@ private:
     std::uint32_t checksumOf(const std::string& source) const {
         const fs::path folder = entryOf(output()).parent_path();
         return crc32Of(asBytes(isUrl(source) ? Url(source).name()
-                                             : entryOf(source).lexically_relative(folder).string()));
+                                             : entryOf(source).lexically_relative(folder).generic_string()));
     }
 
     Provenance newProvenance() const {
@@ -183,12 +185,11 @@ private:
     bool countsAsOurs(Maker maker) const {
         if (maker != Maker::unsaid)
             return maker == Maker::stipple;
-        return !canKeepProvenance(output()) || (hasEnding(output(), ".untoldgs") && !couldBeSource());
+        return !canKeepLabel(output()) || (hasEnding(output(), ".untoldgs") && !couldBeSource());
     }
 
     void checkSplats(Maker maker, const std::optional<std::string>& staged) const {
-        std::error_code ignored;
-        if (const fs::path target = fs::canonical(output(), ignored);
+        if (const fs::path target = resolvedPathOf(output());
             target.parent_path() != entryOf(output()).parent_path())
             refuseToReplace(output(), fmt::format("is a link to {}, in another folder", target.string()));
 
@@ -223,8 +224,8 @@ private:
     }
 
     /// The files that go with the earlier output. One that was made as an output in its own right does not.
-    std::set<std::string> earlierParts() const {
-        std::set<std::string> parts;
+    std::set<fs::path> earlierParts() const {
+        std::set<fs::path> parts;
         for (const std::string& part : partsOf(output()))
             if (const auto provenance = readProvenance(part);
                 isInPlace_ || !provenance || provenance->output == name_)
@@ -238,7 +239,7 @@ private:
     }
 
     /// The user has not named this file, so it may only replace its like in the earlier output.
-    void checkPart(const std::string& path, const std::set<std::string>& parts,
+    void checkPart(const std::string& path, const std::set<fs::path>& parts,
                    const std::set<FileId>& read) const {
         if (request_.options.overwrite)
             return;
@@ -255,10 +256,11 @@ private:
             refuseToReplace(path, fmt::format("is in the way, and is no part of an earlier {}", output()));
     }
 
-    std::vector<std::string> removable(const std::set<std::string>& leftOver,
+    std::vector<std::string> removable(const std::set<fs::path>& leftOver,
                                        const std::set<FileId>& read) const {
         std::vector<std::string> stale;
-        for (const std::string& path : leftOver) {
+        for (const fs::path& each : leftOver) {
+            const std::string path = each.string();
             const bool isKept =
                 isInput(path, read) || (isWriteProtected(path) && !request_.options.overwrite);
             if (!isKept)

@@ -1,7 +1,9 @@
 #include "formats/output/protection.hpp"
 
 #include "core/fail.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
 
 namespace stipple::inline formats {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/output/guard.hpp"
-#include "io/file_status.hpp"
+#include "io/file_system.hpp"
 
 #include <set>
 

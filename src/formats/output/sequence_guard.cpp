@@ -2,6 +2,8 @@
 
 #include "core/fail.hpp"
 #include "formats/output/protection.hpp"
+#include "io/file_system.hpp"
+#include "io/paths.hpp"
 
 #include <algorithm>
 #include <map>
@@ -72,7 +74,7 @@ private:
     static bool isKnownByItsBytes(const std::string& frame) {
         const auto [content, maker] = examine(frame);
         return content == Content::splats &&
-               (maker == Maker::stipple || (maker == Maker::unsaid && !canKeepProvenance(frame)));
+               (maker == Maker::stipple || (maker == Maker::unsaid && !canKeepLabel(frame)));
     }
 
     /// Returns the files of the frames that are there now, and for each whether it may be removed. Throws for
@@ -123,7 +125,8 @@ private:
 } // namespace
 
 OutputSet guardedSequence(const OutputRequest& request, const FramePattern& pattern, const Job& job) {
-    const std::string output = request.path.substr(0, request.path.find('/', pattern.before.size()));
+    const std::string output =
+        request.path.substr(0, request.path.find_first_of(kSeparators, pattern.before.size()));
     return OutputSet(output, std::make_unique<SequenceGuard>(request, pattern, output, job), job);
 }
 

@@ -4,6 +4,7 @@
 #include "formats/detect.hpp"
 #include "formats/unit_clock.hpp"
 #include "formats/words.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <algorithm>
@@ -63,7 +64,7 @@ private:
 };
 
 std::optional<Json> sidecarOf(const ByteSource& source, const Job& job) {
-    const std::string name = source.name().substr(source.name().rfind('/') + 1);
+    const std::string name = source.name().substr(lengthOfFolder(source.name()));
     ByteSourcePtr file;
     try {
         file = source.sibling(clockFileOf(isUrl(source.name()) ? percentDecoded(name) : name));

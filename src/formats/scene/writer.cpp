@@ -6,6 +6,7 @@
 #include "formats/output/guard.hpp"
 #include "formats/scene/scene.hpp"
 #include "formats/scene/timeline.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <stipple/scene_file.hpp>
@@ -37,10 +38,7 @@ std::string sourceFrom(const fs::path& folder, const std::string& source) {
     if (isUrl(source))
         return source;
     // Links in folders are resolved, since `..` follows them. A file that is a link keeps its name.
-    const fs::path path = fs::absolute(source);
-    return (fs::weakly_canonical(path.parent_path()) / path.filename())
-        .lexically_proximate(folder)
-        .generic_string();
+    return entryOf(source).lexically_proximate(folder).generic_string();
 }
 
 void addTransform(Object& object, const Transform& transform) {
@@ -193,7 +191,7 @@ void writeScene(const SceneFile& scene, const std::string& path, const OutputOpt
     std::string text;
     std::string place = "the scene";
     try {
-        text = textOf(scene, fs::weakly_canonical(fs::absolute(path).parent_path()), place);
+        text = textOf(scene, entryOf(path).parent_path(), place);
     } catch (const fs::filesystem_error& error) {
         fail(ErrorKind::io, "{}: cannot be written: {}", path, error.what());
     } catch (const Object::type_error&) {

@@ -4,6 +4,7 @@
 #include "formats/archive.hpp"
 #include "formats/detect.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <stipple/clip.hpp>
@@ -193,7 +194,7 @@ std::vector<Family> familiesOf(const std::vector<Entry>& entries) {
 
 std::string textOf(const FramePattern& pattern, const fs::path& folder) {
     const std::string place = pattern.digits > 1 ? fmt::format("%0{}d", pattern.digits) : "%d";
-    return (folder / (pattern.before + place + pattern.after)).string();
+    return (folder / (pattern.before + place + pattern.after)).generic_string();
 }
 
 void checkFamily(const Family& family, const std::string& folder) {
@@ -224,16 +225,16 @@ std::vector<std::string> framesInFolder(const std::string& folder) {
     checkFamily(families[0], folder);
     std::vector<std::string> frames;
     for (const Numbered& frame : families[0])
-        frames.push_back((fs::path(folder) / frame.entry.name).string());
+        frames.push_back((fs::path(folder) / frame.entry.name).generic_string());
     return frames;
 }
 
 /// Returns where the name begins that may hold the place.
 std::size_t startOfLastName(std::string_view path) {
-    const std::size_t last = path.rfind('/') + 1;
+    const std::size_t last = lengthOfFolder(path);
     if (last < 2 || (last < path.size() && std::ranges::count(kIndexNames, path.substr(last)) == 0))
         return last;
-    return path.rfind('/', last - 2) + 1;
+    return lengthOfFolder(path.substr(0, last - 1));
 }
 
 } // namespace
@@ -265,9 +266,9 @@ std::string FramePattern::nameOf(std::uint64_t number) const {
 std::vector<std::uint64_t> FramePattern::numbersOnDisk() const {
     if (isUrl(before))
         return {};
-    const std::string folder = before.substr(0, before.rfind('/') + 1);
+    const std::string folder = before.substr(0, lengthOfFolder(before));
     const std::string_view head = std::string_view(before).substr(folder.size());
-    const std::string_view tail = std::string_view(after).substr(0, after.find('/'));
+    const std::string_view tail = std::string_view(after).substr(0, after.find_first_of(kSeparators));
     std::vector<std::uint64_t> numbers;
     for (const std::string& name : namesIn(folder)) {
         if (name.size() <= head.size() + tail.size())

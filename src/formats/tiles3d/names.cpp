@@ -1,6 +1,7 @@
 #include "formats/tiles3d/names.hpp"
 
 #include "formats/detect.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 namespace stipple::inline formats::tiles3d {
@@ -16,7 +17,7 @@ std::string nameOf(const std::string& uri, const std::string& file, const Json& 
         checkedRelativePath(percentDecoded(uri.substr(0, length)) + uri.substr(length), place);
     if (isUrl(file))
         return Url(file).beside(path).text();
-    return file.substr(0, file.substr(0, lengthOfPath(file)).rfind('/') + 1) + path;
+    return file.substr(0, lengthOfFolder(file.substr(0, lengthOfPath(file)))) + path;
 }
 
 bool namesTileset(const std::string& name) {

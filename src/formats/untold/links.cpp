@@ -3,6 +3,7 @@
 #include "formats/untold/patcher.hpp"
 #include "formats/untoldgs/checks.hpp"
 #include "io/opener.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <stipple/links.hpp>
@@ -38,12 +39,9 @@ fs::path pathFromScene(const fs::path& payload, const fs::path& scene) {
         const fs::path relative = file.lexically_normal().lexically_relative(folder.lexically_normal());
         return relative.empty() || *relative.begin() == ".." ? fs::path() : relative;
     };
-    std::error_code ignored;
-    const fs::path folder = fs::absolute(scene, ignored).parent_path();
-    const fs::path asGiven = below(fs::absolute(payload, ignored), folder);
-    return asGiven.empty()
-               ? below(fs::weakly_canonical(payload, ignored), fs::weakly_canonical(folder, ignored))
-               : asGiven;
+    const fs::path folder = absolutePathOf(scene).parent_path();
+    const fs::path asGiven = below(absolutePathOf(payload), folder);
+    return asGiven.empty() ? below(resolvedPathOf(payload), resolvedPathOf(folder)) : asGiven;
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "formats/archive.hpp"
 #include "formats/detect.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <algorithm>
@@ -85,7 +86,7 @@ std::string locatePayload(const Referrer& scene, const std::string& name, const 
     std::string location = locateNamedFile(scene, name, job);
     if (std::error_code absent; !isUrl(location) && !fs::is_regular_file(location, absent))
         for (const char* implied : {"/lod-meta.json", "/meta.json", ".untoldgs", ".ply"})
-            scene.locate(fs::absolute(location, absent).string() + implied, job);
+            scene.locate(absolutePathOf(location).string() + implied, job);
     else if (Format format{}; !hasAssetName(pathOf(location)) && succeeds([&] {
                  format = detectSource(location, job).format;
              }) && format == Format::scene)

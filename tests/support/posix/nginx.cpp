@@ -11,9 +11,6 @@
 namespace stipple::test {
 namespace {
 
-/// A proxy of the machine's must not be asked for these servers.
-const int kBypassesProxies = setenv("no_proxy", "127.0.0.1,localhost", 1);
-
 int freePort() {
     const int probe = socket(AF_INET, SOCK_STREAM, 0);
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -84,14 +81,6 @@ bool Nginx::start(const std::filesystem::path& root, const std::string& directiv
 Nginx::~Nginx() {
     kill(id_, SIGKILL);
     waitpid(id_, nullptr, 0);
-}
-
-std::string Nginx::url(std::string_view path) const {
-    return fmt::format("http://127.0.0.1:{}/{}", port_, path);
-}
-
-std::string Nginx::secureUrl(std::string_view path) const {
-    return fmt::format("https://127.0.0.1:{}/{}", securePort_, path);
 }
 
 } // namespace stipple::test

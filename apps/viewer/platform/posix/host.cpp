@@ -1,8 +1,13 @@
+#include "viewer/platform/host.hpp"
+
 #include "viewer/platform/glfw.hpp"
 
 #include <stipple/error.hpp>
 
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 namespace stipple::viewer {
 namespace {
@@ -34,6 +39,23 @@ Glfw load() {
 const Glfw& glfw() {
     static const Glfw functions = load();
     return functions;
+}
+
+std::string homeFolder() {
+    const char* const home = std::getenv("HOME");
+    return home ? home : "";
+}
+
+std::vector<std::string> drives() {
+    return {};
+}
+
+std::string withSlashes(std::string path) {
+    return path;
+}
+
+void closeDescriptor(int descriptor) {
+    close(descriptor);
 }
 
 } // namespace stipple::viewer

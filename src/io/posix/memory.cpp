@@ -1,6 +1,9 @@
 #include "io/memory.hpp"
 
 #include <unistd.h>
+#ifdef __APPLE__
+#include <mach/mach.h>
+#endif
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +12,19 @@
 #include <string>
 
 namespace stipple::inline io {
+
+#ifdef __APPLE__
+
+std::uint64_t freeMemory() {
+    static const host_t host = mach_host_self();
+    vm_statistics64 pages{};
+    mach_msg_type_number_t count = HOST_VM_INFO64_COUNT;
+    host_statistics64(host, HOST_VM_INFO64, reinterpret_cast<host_info64_t>(&pages), &count);
+    return (std::uint64_t{pages.free_count} + pages.inactive_count) * vm_page_size;
+}
+
+#else
+
 namespace {
 
 /// The number after the word `key` in a text file, or its first if there is no key.
@@ -43,5 +59,7 @@ std::uint64_t freeMemory() {
     }
     return room;
 }
+
+#endif
 
 } // namespace stipple::inline io

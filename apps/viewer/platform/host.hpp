@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What the viewer needs of the system that it runs on. The folders `posix` and `windows` each implement it,
+// and glfw() too.
+
+namespace stipple::viewer {
+
+/// Empty if the user has none.
+std::string homeFolder();
+
+/// The roots of the drives, on a system that has more than one root.
+std::vector<std::string> drives();
+
+/// With `/` between its names, which every system takes.
+std::string withSlashes(std::string path);
+
+void closeDescriptor(int descriptor);
+
+} // namespace stipple::viewer

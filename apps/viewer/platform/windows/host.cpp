@@ -1,0 +1,45 @@
+#include "viewer/platform/host.hpp"
+
+#include <io.h>
+#include <windows.h>
+
+// GLFW has a function of this name.
+#undef CreateWindow
+#include "viewer/platform/glfw.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace stipple::viewer {
+
+/// Every Windows has what GLFW needs, so it is linked.
+const Glfw& glfw() {
+#define STIPPLE_NAME(name) &glfw##name,
+    static constexpr Glfw kFunctions{STIPPLE_GLFW_FUNCTIONS(STIPPLE_NAME)};
+#undef STIPPLE_NAME
+    return kFunctions;
+}
+
+std::string homeFolder() {
+    const char* const home = std::getenv("USERPROFILE");
+    return home ? withSlashes(home) : "";
+}
+
+std::vector<std::string> drives() {
+    std::vector<std::string> roots;
+    for (DWORD present = GetLogicalDrives(), letter = 'A'; present != 0; present >>= 1, ++letter)
+        if (present & 1)
+            roots.push_back({static_cast<char>(letter), ':', '/'});
+    return roots;
+}
+
+std::string withSlashes(std::string path) {
+    std::ranges::replace(path, '\\', '/');
+    return path;
+}
+
+void closeDescriptor(int descriptor) {
+    _close(descriptor);
+}
+
+} // namespace stipple::viewer

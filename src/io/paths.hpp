@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+// Spellings of a path. Use these and not their namesakes in std::filesystem, which under MinGW follow no link
+// and turn \\server\share into a folder of the current drive.
+
+namespace stipple::inline io {
+
+#ifdef _WIN32
+inline constexpr std::string_view kSeparators = "/\\";
+#else
+inline constexpr std::string_view kSeparators = "/";
+#endif
+
+/// Where the last name of a path or a URL begins.
+inline std::size_t lengthOfFolder(std::string_view path) {
+    return path.find_last_of(kSeparators) + 1;
+}
+
+/// All of these return an empty path if they fail.
+std::filesystem::path absolutePathOf(const std::filesystem::path& path);
+
+/// Absolute, and without `.` and `..`.
+std::filesystem::path normalPathOf(const std::filesystem::path& path);
+
+/// Normal, and with the links resolved in as much of it as exists.
+std::filesystem::path resolvedPathOf(const std::filesystem::path& path);
+
+/// Whether it names another machine, to which Windows offers the user's password on the first look at it.
+bool isNetworkPath(std::string_view path);
+
+/// A new name in `folder`, which no listing shows on Unix.
+std::filesystem::path hiddenPathIn(const std::filesystem::path& folder);
+
+/// One spelling for each name in a folder. Links on the way are resolved, but not one at the end.
+std::filesystem::path entryOf(const std::filesystem::path& path);
+
+/// The first link on the way from `folder` down to `name`, which is relative to it, or an empty path.
+std::filesystem::path firstLinkIn(const std::filesystem::path& folder, const std::filesystem::path& name);
+
+} // namespace stipple::inline io
