@@ -27,7 +27,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        check: [arm64, deb, debian-13, linux-packages, pip-install, windows, workflow]
+        check: [arm64, deb, debian-13, linux-packages, macos, metal, pip-install, small-gpu, windows, workflow]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git npm python3
       - uses: actions/checkout@v4
@@ -36,8 +36,6 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
-      - if: matrix.check == 'windows'
-        run: packaging/windows
       - run: .ci/platform/${{ matrix.check }}
       - name: Build the wheels for the other versions of Python
         if: matrix.check == 'linux-packages'
