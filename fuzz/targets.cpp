@@ -55,7 +55,9 @@ private:
 std::shared_ptr<const Storage> serve(const Input& input, std::string_view folder, const std::string& name) {
     const std::string_view path = name;
     const std::string wanted =
-        std::filesystem::path(path.substr(path.starts_with(folder) ? folder.size() : 0)).lexically_normal().generic_string();
+        std::filesystem::path(path.substr(path.starts_with(folder) ? folder.size() : 0))
+            .lexically_normal()
+            .generic_string();
     const auto found = std::ranges::find(input, wanted, &File::name);
     return std::make_shared<MemoryStorage>(found == input.end() ? std::string_view() : found->bytes);
 }

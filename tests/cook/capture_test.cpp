@@ -223,7 +223,8 @@ TEST_F(Carried, AnEnvironmentStaysOneInAStreamedSogAndIsMergedElsewhere) {
     const Transform move{.translation = {3, 0, 0}};
     through(first, "second/lod-meta.json", {.transform = move, .decimateCount = 100, .effort = 0});
     const SourceInfo info = inspect(folder / "second", {.verify = true});
-    EXPECT_EQ(std::pair(info.levels[0], info.environmentSplats), std::pair(std::uint64_t{100}, std::uint64_t{200}));
+    EXPECT_EQ(std::pair(info.levels[0], info.environmentSplats),
+              std::pair(std::uint64_t{100}, std::uint64_t{200}));
     bakeTransform(sky, move);
     EXPECT_NEAR(boundsOf(readSplats(folder / "second/env")).max[0], boundsOf(sky).max[0], 0.01);
 

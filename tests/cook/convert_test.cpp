@@ -372,7 +372,8 @@ TEST_F(Convert, SourcesMergeAtTheHighestDegreeThenAreTransformedThenCropped) {
     bakeTransform(splats, options.transform);
     removeSplats(splats, [&](std::size_t i) { return splats.items[i].position[0] < 5; });
     EXPECT_TRUE(sameSplats(readSplats(folder / "new/a.ply"), splats));
-    EXPECT_EQ(std::pair(report.splatsRead, report.splatsWritten), std::pair(std::uint64_t{700}, splats.size()));
+    EXPECT_EQ(std::pair(report.splatsRead, report.splatsWritten),
+              std::pair(std::uint64_t{700}, splats.size()));
 }
 
 TEST_F(Convert, WrongRequestsAreRefusedAndWriteNothing) {

@@ -181,7 +181,8 @@ TEST_P(FormatPairs, EndWithTheSamePictureOrARefusalThatNamesTheTrait) {
     constexpr double kMargin = 6, kEnough = 34;
     constexpr int kRounds = 3;
     const Target& first = GetParam();
-    std::mt19937 random(static_cast<unsigned>(std::ranges::find(targets(), first.label, &Target::label) - targets().begin()));
+    std::mt19937 random(
+        static_cast<unsigned>(std::ranges::find(targets(), first.label, &Target::label) - targets().begin()));
     int pictures = 0;
     for (const Target& second : targets()) {
         const double floor = Trial({}).through(first, second);

@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Page {
-    explicit Page(const std::string& name) {
+struct Markdown {
+    explicit Markdown(const std::string& name) {
         bool isInSample = false;
         for (const std::string& line : linesOf(textOf(name))) {
             if (line.starts_with("```")) {
@@ -50,14 +50,14 @@ std::string textOf(const std::string& page) {
 }
 
 std::vector<Sample> samplesOf(const std::string& page, const std::string& language) {
-    std::vector<Sample> samples = Page(page).samples;
+    std::vector<Sample> samples = Markdown(page).samples;
     std::erase_if(samples,
                   [&](const Sample& each) { return !language.empty() && each.language != language; });
     return samples;
 }
 
 std::vector<std::string> proseOf(const std::string& page) {
-    return Page(page).prose;
+    return Markdown(page).prose;
 }
 
 std::vector<std::string> linesOf(const std::string& text) {

@@ -78,7 +78,8 @@ TEST(Minified, EveryKindOfSourceLooksLikeItsLargePictureAveragedDown) {
 TEST(Minified, ACoarseTierIsMinifiedWhenTheFinestIs) {
     const std::string base =
         std::filesystem::path(cooked(globe(), {.tierFractions = {1, 0.125}, .effort = 0}))
-            .replace_extension().string();
+            .replace_extension()
+            .string();
     const Camera camera = cameraAt({0.6, -0.8, -2.8}, 128, 128);
     const auto likenessToTrained = [&](const Scene& scene) {
         const DetailOptions everySplat{.maxSplatsPerPixel = 0};

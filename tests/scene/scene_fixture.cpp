@@ -68,7 +68,8 @@ const std::string& globeTiers() {
     static const std::string base =
         std::filesystem::path(
             cooked(globe(), {.tierFractions = {1, 0.25, 0.0625}, .effort = 0, .coarseLevels = 0}))
-            .replace_extension().string();
+            .replace_extension()
+            .string();
     return base;
 }
 

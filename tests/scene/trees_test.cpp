@@ -199,8 +199,9 @@ TEST_F(Trees, TiersWithoutDistancesMixByRegion) {
     for (Splats next = row; row.size() < 8 * kGlobeSplats; appendSplats(row, next))
         for (Splat& splat : next.items)
             splat.position[2] += 4;
-    const std::string base =
-        std::filesystem::path(cooked(row, {.tiers = 4, .effort = 0, .chunkSplats = 128})).replace_extension().string();
+    const std::string base = std::filesystem::path(cooked(row, {.tiers = 4, .effort = 0, .chunkSplats = 128}))
+                                 .replace_extension()
+                                 .string();
     const Asset asset = scene.load(TierSet{base});
     EXPECT_TRUE(asset.isStreamed());
     scene.add(asset);
