@@ -23,6 +23,7 @@
     EACH(GetWindowSize)                                                                                      \
     EACH(GetWindowUserPointer)                                                                               \
     EACH(HideWindow)                                                                                         \
+    EACH(InitHint)                                                                                           \
     EACH(Init)                                                                                               \
     EACH(PostEmptyEvent)                                                                                     \
     EACH(RestoreWindow)                                                                                      \

@@ -31,6 +31,12 @@ Glfw load() {
 #define STIPPLE_FIND(name) find(functions.name, "glfw" #name);
     STIPPLE_GLFW_FUNCTIONS(STIPPLE_FIND)
 #undef STIPPLE_FIND
+    // GLFW 3.4 tries Wayland first, whose library prints an error where no desktop has set it up. The header
+    // of 3.3 lacks these two names, and its library passes over the hint.
+    constexpr int kPlatform = 0x50003;
+    constexpr int kX11 = 0x60004;
+    if (!std::getenv("XDG_RUNTIME_DIR") && !std::getenv("WAYLAND_DISPLAY") && !std::getenv("WAYLAND_SOCKET"))
+        functions.InitHint(kPlatform, kX11);
     return functions;
 }
 
