@@ -42,6 +42,37 @@ in_root() {
     ' "$roots/$1" "${@:2}"
 }
 
+# unpack_packages FOLDER SUITE ARCHITECTURE PACKAGE... unpacks them and all that they need, unless the folder is there.
+# Nothing is installed, so nothing has to run.
+unpack_packages() {
+    [[ ! -d $1 ]] || return 0
+    local state=$1.apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg package target link
+    # This system may be too old to know the keys of a later one.
+    if [[ $2 != "$(. /etc/os-release && echo "$VERSION_CODENAME")" ]]; then
+        make_root trixie trixie
+        keyring=$roots/trixie$keyring
+    fi
+    mkdir -p "$state"/{lists,archives}/partial "$1.partial"
+    touch "$state/status"
+    apt-get update -qq
+    echo "deb [signed-by=$keyring] $(debian_mirror) $2 main" >"$state/sources.list"
+    local apt=(apt-get -qq -o "APT::Architecture=$3" -o "APT::Architectures=$3" -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$state/lists"
+        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state")
+    "${apt[@]}" update
+    "${apt[@]}" install -y --download-only --no-install-recommends "${@:4}"
+    for package in "$state"/archives/*.deb; do
+        dpkg-deb -x "$package" "$1.partial"
+    done
+    # A link to an absolute path would lead out of the folder.
+    find "$1.partial" -type l -lname '/*' -printf '%l\0%p\0' |
+        while IFS= read -rd '' target && IFS= read -rd '' link; do
+            ln -sfnr "$1.partial$target" "$link"
+        done
+    rm -r "$state"
+    mv "$1.partial" "$1"
+}
+
 # copy_root FROM NAME makes a root anew, so that what a check installs there does not last.
 copy_root() {
     rm -rf --one-file-system "${roots:?}/$2"
