@@ -83,7 +83,8 @@ uvec4 ownRun() {
 
 // A cell that one run has made opaque is never composed from the later ones, so they stop as soon as they
 // hear of it. Nobody waits, and when they hear changes only the time.
-layout(buffer_reference, buffer_reference_align = 4) coherent volatile buffer News {
+// What is volatile is coherent too, and to say both makes SPIR-V that is not valid.
+layout(buffer_reference, buffer_reference_align = 4) volatile buffer News {
     uint at[];
 };
 
