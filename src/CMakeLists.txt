@@ -1,7 +1,7 @@
 stipple_layer(core LIBRARIES fmt::fmt TBB::tbb Threads::Threads HEADERS glm::glm)
 stipple_layer(io USES core
               LIBRARIES CURL::libcurl PkgConfig::stipple_libdeflate PkgConfig::stipple_libzip
-                        PkgConfig::stipple_libzstd ZLIB::ZLIB)
+                        PkgConfig::stipple_libzstd ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if(MINGW)
     # io/windows/mingw_mends.cpp says why.
     target_link_options(stipple_io INTERFACE LINKER:--wrap=_wopendir,--undefined=__wrap__wopendir)
@@ -19,7 +19,6 @@ if(stipple_libtiff-4_FOUND)
     set_source_files_properties(formats/image/tiff.cpp PROPERTIES COMPILE_DEFINITIONS STIPPLE_HAS_TIFF)
 endif()
 if(stipple_proj_FOUND)
-    target_link_libraries(stipple_formats PRIVATE ${CMAKE_DL_LIBS})
     set_source_files_properties(formats/geo/proj.cpp PROPERTIES COMPILE_OPTIONS -idirafter${stipple_proj_INCLUDEDIR}
                                 COMPILE_DEFINITIONS STIPPLE_PROJ_LIBRARY="${stipple_proj_file}")
 endif()
@@ -30,7 +29,7 @@ stipple_public_library(assets load)
 
 stipple_layer(stream USES load)
 # The Vulkan loader is opened at run time, so that the commands which draw nothing work without it.
-stipple_layer(gpu USES io LIBRARIES ${CMAKE_DL_LIBS} HEADERS Vulkan::Headers)
+stipple_layer(gpu USES io HEADERS Vulkan::Headers)
 stipple_layer(render USES gpu stream)
 stipple_shaders(stipple_render ${CMAKE_CURRENT_SOURCE_DIR}/render/passes)
 stipple_layer(scene USES render)

@@ -7,6 +7,7 @@
 
 // An application may link its own Vulkan-Hpp, whose types have another layout.
 #define VULKAN_HPP_NAMESPACE stipple_vk
+#define VULKAN_HPP_ENABLE_DYNAMIC_LOADER_TOOL 0
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
 #define VULKAN_HPP_NO_SMART_HANDLE

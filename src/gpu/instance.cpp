@@ -1,6 +1,7 @@
 // Finding a driver and choosing a device.
 
 #include "gpu/handles.hpp"
+#include "io/shared_library.hpp"
 
 #include <stipple/host_device.hpp>
 
@@ -44,11 +45,10 @@ std::string lowerCase(std::string text) {
 }
 
 vk::raii::Context openLoader() {
-    try {
-        return {};
-    } catch (const std::runtime_error&) {
+    const AnyFunction entry = functionOf(kVulkanLoader, "vkGetInstanceProcAddr");
+    if (!entry)
         failWithoutDriver("the Vulkan loader is not installed");
-    }
+    return {reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry)};
 }
 
 /// The loader hides drivers such as MoltenVK unless it is asked for them. An old loader knows nothing of
