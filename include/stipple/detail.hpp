@@ -51,6 +51,10 @@ struct DetailOptions {
     std::uint32_t maxBlendsPerPixel = 0;
     float maxScreenRadius = 0;
 
+    /// Draws a tree coarser towards the edge of a wide picture, where a headset's lens blurs it. At 45
+    /// degrees from the camera's axis its splats lie 2 to this power times as far apart. 0 turns it off.
+    float edgeFalloff = 0;
+
     bool operator==(const DetailOptions&) const = default;
 };
 

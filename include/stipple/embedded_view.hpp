@@ -23,6 +23,9 @@ struct HostDepth {
 
     /// Whether the near plane is stored as 1, and the far one as 0.
     bool isReversed = true;
+
+    /// Only EmbeddedView::writeDepth() needs it.
+    VkFormat format = VK_FORMAT_UNDEFINED;
 };
 
 /// What an application's matrices do not tell.
@@ -88,6 +91,10 @@ public:
     /// Writes their depth, as View::depth() has it, to a float target's red, and their coverage to its green.
     /// Needs ViewOptions::keepDepth.
     void writeDepthAndCoverage(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
+
+    /// Writes that depth to a depth attachment, in the pixels that the splats cover by half or more. The
+    /// layout must be one for writing. Needs ViewOptions::keepDepth.
+    void writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye = 0);
 
     /// Asks what View::pick() would find in a coming frame. Each frame takes one question, and it is answered
     /// within the record() that returns that frame's statistics: poll the future, and do not wait for it.

@@ -51,6 +51,9 @@ public:
     /// How many of its chunks or nodes cannot be read at present. SceneOptions::onError is told why.
     std::uint64_t failedParts() const;
 
+    /// Returns what Scene::firstView() would if the asset stood alone, in its own frame.
+    FirstView firstView(const OrbitOptions& options = {}, const JobControl& control = {}) const;
+
     /// Opaque.
     struct State;
 

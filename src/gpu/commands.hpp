@@ -96,8 +96,8 @@ public:
     /// Copies the area's colours out. The depth can then be sampled.
     void endDrawing(const Image& color, const Image& depth, const Area& area, Location pixels);
 
-    /// Draws one triangle over an area of the application's image.
-    void cover(const Kernel& kernel, const ImageView& target, const Area& area);
+    /// Draws one triangle over an area of the application's image, whose VkFormat is of colour or of depth.
+    void cover(const Kernel& kernel, const ImageView& target, int format, const Area& area);
 
     enum class Work {
         any,

@@ -20,6 +20,10 @@ bool isUnorm(int format) {
     return vk::componentNumericFormat(static_cast<vk::Format>(format), 0) == std::string_view("UNORM");
 }
 
+bool isDepth(int format) {
+    return vk::componentName(static_cast<vk::Format>(format), 0) == std::string_view("D");
+}
+
 vk::Format formatOf(Image::Use use) {
     if (use == Image::Use::texture)
         return vk::Format::eR8G8B8A8Srgb;

@@ -24,8 +24,9 @@ struct ImageView {
     int layout = 0;
 };
 
-/// Of a VkFormat.
+/// These two take a VkFormat.
 bool isUnorm(int format);
+bool isDepth(int format);
 
 /// An image with an allocation of its own, for the graphics queue. Copies share it.
 class Image {

@@ -82,12 +82,14 @@ Kernel compile(const Device::Handles& vulkan, const RasterShaders& shaders) {
          {.stage = vk::ShaderStageFlagBits::eFragment, .module = *fragment, .pName = "main"}}};
 
     const bool isOwn = shaders.hostFormat == 0;
+    const bool hasColor = isOwn || !isDepth(shaders.hostFormat);
     const vk::Format format =
         isOwn ? formatOf(Image::Use::color) : static_cast<vk::Format>(shaders.hostFormat);
-    const vk::PipelineRenderingCreateInfo formats{.colorAttachmentCount = 1,
+    const vk::Format hostDepthFormat = hasColor ? vk::Format::eUndefined : format;
+    const vk::PipelineRenderingCreateInfo formats{.colorAttachmentCount = hasColor,
                                                   .pColorAttachmentFormats = &format,
-                                                  .depthAttachmentFormat = isOwn ? formatOf(Image::Use::depth)
-                                                                                 : vk::Format::eUndefined};
+                                                  .depthAttachmentFormat =
+                                                      isOwn ? formatOf(Image::Use::depth) : hostDepthFormat};
     const vk::PipelineColorBlendAttachmentState over{
         .blendEnable = shaders.blends,
         .srcColorBlendFactor = vk::BlendFactor::eOne,
@@ -95,9 +97,10 @@ Kernel compile(const Device::Handles& vulkan, const RasterShaders& shaders) {
         .srcAlphaBlendFactor = vk::BlendFactor::eOne,
         .dstAlphaBlendFactor = vk::BlendFactor::eOneMinusSrcAlpha,
         .colorWriteMask = vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
-    const vk::PipelineColorBlendStateCreateInfo blending{.attachmentCount = 1, .pAttachments = &over};
-    const vk::PipelineDepthStencilStateCreateInfo depth{.depthTestEnable = isOwn,
-                                                        .depthCompareOp = vk::CompareOp::eGreaterOrEqual};
+    const vk::PipelineColorBlendStateCreateInfo blending{.attachmentCount = hasColor, .pAttachments = &over};
+    const vk::PipelineDepthStencilStateCreateInfo depth{
+        .depthTestEnable = isOwn || !hasColor,
+        .depthCompareOp = isOwn ? vk::CompareOp::eGreaterOrEqual : vk::CompareOp::eAlways};
 
     const vk::PipelineVertexInputStateCreateInfo noVertexInput;
     const vk::PipelineInputAssemblyStateCreateInfo assembly{.topology = vk::PrimitiveTopology::eTriangleList};

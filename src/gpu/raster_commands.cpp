@@ -37,13 +37,13 @@ std::array<vk::Offset3D, 2> cornersOf(const Image& image, std::uint32_t level) {
 }
 
 void beginRendering(const vk::raii::CommandBuffer& commands, const Kernel& kernel, const Area& picture,
-                    const Area& drawn, const vk::RenderingAttachmentInfo& color,
+                    const Area& drawn, const vk::RenderingAttachmentInfo* color,
                     const vk::RenderingAttachmentInfo* depth) {
     const vk::Rect2D rectangle{{drawn.x, drawn.y}, {drawn.width, drawn.height}};
     commands.beginRendering({.renderArea = rectangle,
                              .layerCount = 1,
-                             .colorAttachmentCount = 1,
-                             .pColorAttachments = &color,
+                             .colorAttachmentCount = color != nullptr,
+                             .pColorAttachments = color,
                              .pDepthAttachment = depth});
     commands.bindPipeline(vk::PipelineBindPoint::eGraphics, *kernel.pipeline);
     commands.setViewport(0, vk::Viewport{static_cast<float>(picture.x), static_cast<float>(picture.y),
@@ -109,8 +109,9 @@ void Commands::beginDrawing(const Kernel& kernel, const Image& color, const Imag
                                            .loadOp = vk::AttachmentLoadOp::eClear};
     };
     const vk::RenderingAttachmentInfo depthAttachment = cleared(depth, eDepthStencilAttachmentOptimal);
+    const vk::RenderingAttachmentInfo colorAttachment = cleared(color, eColorAttachmentOptimal);
     beginRendering(*handles_->recording, kernel, {0, 0, color.width(), color.height()}, area,
-                   cleared(color, eColorAttachmentOptimal), &depthAttachment);
+                   &colorAttachment, &depthAttachment);
 }
 
 void Commands::drawTriangles(Location indices, std::uint32_t indexCount, const TriangleState& state) {
@@ -132,14 +133,15 @@ void Commands::endDrawing(const Image& color, const Image& depth, const Area& ar
                                                    .imageExtent = {area.width, area.height, 1}});
 }
 
-void Commands::cover(const Kernel& kernel, const ImageView& target, const Area& area) {
+void Commands::cover(const Kernel& kernel, const ImageView& target, int format, const Area& area) {
     const vk::raii::CommandBuffer& commands = *handles_->recording;
-    beginRendering(commands, kernel, area, area,
-                   {.imageView = std::bit_cast<VkImageView>(target.handle),
-                    .imageLayout = static_cast<vk::ImageLayout>(target.layout),
-                    .loadOp = vk::AttachmentLoadOp::eLoad},
-                   nullptr);
-    setState(commands, {.isDoubleSided = true, .writesDepth = false});
+    const vk::RenderingAttachmentInfo attachment{.imageView = std::bit_cast<VkImageView>(target.handle),
+                                                 .imageLayout = static_cast<vk::ImageLayout>(target.layout),
+                                                 .loadOp = vk::AttachmentLoadOp::eLoad};
+    const bool isOfDepth = isDepth(format);
+    beginRendering(commands, kernel, area, area, isOfDepth ? nullptr : &attachment,
+                   isOfDepth ? &attachment : nullptr);
+    setState(commands, {.isDoubleSided = true, .writesDepth = isOfDepth});
     commands.draw(3, 1, 0, 0);
     commands.endRendering();
 }

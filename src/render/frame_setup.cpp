@@ -119,6 +119,7 @@ void checkViewOptions(const ViewOptions& options) {
     requireFiniteAndNotNegative(options.detail.tierBias, "tierBias");
     requireFiniteAndNotNegative(options.detail.maxOverdraw, "maxOverdraw");
     requireFiniteAndNotNegative(options.detail.maxScreenRadius, "maxScreenRadius");
+    requireFiniteAndNotNegative(options.detail.edgeFalloff, "edgeFalloff");
 }
 
 std::vector<Camera> camerasOf(std::span<const Eye> eyes) {

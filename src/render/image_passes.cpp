@@ -3,29 +3,51 @@
 #include "render/shared/raster.h"
 #include "spirv/compositeFragment.hpp"
 #include "spirv/compositeVertex.hpp"
+#include "spirv/depthFragment.hpp"
 #include "spirv/occluders.hpp"
 
 namespace stipple::inline render {
 
 using namespace shader;
 
-void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
-                 const gpu::Area& area, const DepthRange& range, std::uint64_t occluders, bool keepsNearer) {
+namespace {
+
+/// Fills in how a DepthImport or a DepthExport maps depths.
+template <typename Constants>
+Constants mappedBy(const DepthRange& range, Constants constants) {
     const bool isOrthographic = range.projection == Projection::orthographic;
     const double atNear = isOrthographic ? range.nearPlane : 1 / range.nearPlane;
     const double atFar = isOrthographic ? range.farPlane : 1 / range.farPlane;
+    constants.empty = range.isReversed ? 0.0F : 1.0F;
+    constants.atEmpty = static_cast<float>(atFar);
+    constants.slope = static_cast<float>(range.isReversed ? atNear - atFar : atFar - atNear);
+    constants.flags |= isOrthographic ? kDepthOrthographic : 0;
+    return constants;
+}
+
+} // namespace
+
+void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
+                 const gpu::Area& area, const DepthRange& range, std::uint64_t occluders, bool keepsNearer) {
     commands.bindImage(depth);
-    commands.push(
-        DepthImport{.occluders = occluders,
-                    .size = {area.width, area.height},
-                    .offset = {area.x, area.y},
-                    .empty = range.isReversed ? 0.0F : 1.0F,
-                    .atEmpty = static_cast<float>(atFar),
-                    .slope = static_cast<float>(range.isReversed ? atNear - atFar : atFar - atNear),
-                    .flags = (isOrthographic ? kDepthOrthographic : 0) | (keepsNearer ? kKeepNearer : 0)});
+    commands.push(mappedBy(range, DepthImport{.occluders = occluders,
+                                              .size = {area.width, area.height},
+                                              .offset = {area.x, area.y},
+                                              .flags = keepsNearer ? kKeepNearer : 0}));
     const uvec2 groups = (uvec2(area.width, area.height) + kImportGroupSide - 1U) / kImportGroupSide;
     commands.dispatch(device.kernel({spirv::occluders, {}, gpu::Inputs::constantsAndImage}), groups.x,
                       groups.y);
+}
+
+void exportDepth(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+                 const gpu::ImageView& target, int format, const gpu::Area& area, const DepthRange& range) {
+    const std::uint64_t first = std::uint64_t{area.width} * area.height * eye;
+    commands.push(mappedBy(range, DepthExport{.layer = pictures.layerAddress() + first * sizeof(vec4),
+                                              .depth = pictures.depthAddress() + first * sizeof(float),
+                                              .offset = {area.x, area.y},
+                                              .size = {area.width, area.height}}));
+    commands.cover(device.kernel({spirv::compositeVertex, spirv::depthFragment, format, false}), target,
+                   format, area);
 }
 
 void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
@@ -37,11 +59,11 @@ void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pic
         // A driver may load from it whatever the mode.
         .depth = mode == kDepthAndCoverage ? pictures.depthAddress() + first * sizeof(float) : layer,
         .offset = {area.x, area.y},
-        .width = area.width,
+        .size = {area.width, area.height},
         .mode = mode});
     commands.cover(
         device.kernel({spirv::compositeVertex, spirv::compositeFragment, format, mode != kDepthAndCoverage}),
-        target, area);
+        target, format, area);
 }
 
 } // namespace stipple::inline render

@@ -20,6 +20,10 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
                  const gpu::Area& area, const DepthRange& range, std::uint64_t occluders,
                  bool keepsNearer = false);
 
+/// Writes one eye's depth to a depth attachment of that VkFormat.
+void exportDepth(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+                 const gpu::ImageView& target, int format, const gpu::Area& area, const DepthRange& range);
+
 /// Lays one eye's picture on an image of that VkFormat. `mode` is as in shader::Composite.
 void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode);

@@ -102,7 +102,7 @@ struct MeshRenderer::List {
                 .amount = isShell ? look.shellShrink.value_or(0) : look.fadeProgress,
                 .flags = item.primitive->flags | (isShell ? kShell : fadeFlagsOf(look)) |
                          (camera.projection == Projection::orthographic ? kMeshOrthographic : 0),
-                .width = static_cast<uint>(camera.width),
+                .size = uvec2(camera.width, camera.height),
                 .number = static_cast<uint>(&item - items.data() + 1)};
     }
 

@@ -26,15 +26,20 @@ std::uint64_t bytesOfDepths(const Camera& camera) {
     return sizeof(float) * camera.width * camera.height;
 }
 
+DepthRange rangeOf(const Camera& camera, const HostDepth& depth) {
+    const bool isUsable =
+        camera.projection == Projection::perspective ? camera.nearPlane > 0 : std::isfinite(depth.farPlane);
+    if (!(isUsable && depth.farPlane > camera.nearPlane))
+        fail(ErrorKind::invalidArgument, "no depth buffer of this projection reaches from {} to {}",
+             camera.nearPlane, depth.farPlane);
+    return {camera.projection, camera.nearPlane, depth.farPlane, depth.isReversed};
+}
+
 void checkDepth(const HostEye& eye, const HostEye& first) {
     if ((eye.depth.view == VK_NULL_HANDLE) != (first.depth.view == VK_NULL_HANDLE))
         fail(ErrorKind::invalidArgument, "the eyes of a pair must agree in having a depth buffer");
-    const double nearPlane = eye.camera.nearPlane;
-    const bool isUsable =
-        eye.camera.projection == Projection::perspective ? nearPlane > 0 : std::isfinite(eye.depth.farPlane);
-    if (eye.depth.view != VK_NULL_HANDLE && !(isUsable && eye.depth.farPlane > nearPlane))
-        fail(ErrorKind::invalidArgument, "no depth buffer of this projection reaches from {} to {}",
-             nearPlane, eye.depth.farPlane);
+    if (eye.depth.view != VK_NULL_HANDLE)
+        rangeOf(eye.camera, eye.depth);
     areaOf(eye.camera, eye.depth.offset);
 }
 
@@ -121,8 +126,7 @@ struct EmbeddedView::State : ViewCore {
         for (std::size_t i = 0; i < eyes.size(); ++i) {
             const auto& [camera, depth] = eyes[i];
             importDepth(*core.device, recording, viewOf(depth.view, depth.layout),
-                        areaOf(camera, depth.offset),
-                        {camera.projection, camera.nearPlane, depth.farPlane, depth.isReversed},
+                        areaOf(camera, depth.offset), rangeOf(camera, depth),
                         occluders.address() + i * bytesOfDepths(camera));
         }
         recording.barrier(gpu::Commands::Work::compute, gpu::Commands::Work::compute);
@@ -184,14 +188,37 @@ struct EmbeddedView::State : ViewCore {
         return stats;
     }
 
-    void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
-        requireCommands(applications);
+    const Camera& recordedCamera(int eye) {
         if (!commands)
             fail(ErrorKind::invalidArgument, "the view holds no frame yet");
         renderer.pictures().requireEye(eye);
-        if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED)
-            fail(ErrorKind::invalidArgument, "a target needs a view and a format");
-        const gpu::Area area = areaOf(flights[turn].cameras[eye], target.offset);
+        return flights[turn].cameras[eye];
+    }
+
+    void requireDepth() const {
+        if (commands && !recorded.keepDepth)
+            fail(ErrorKind::invalidArgument, "the frame was recorded without ViewOptions::keepDepth");
+    }
+
+    void coverDepth(VkCommandBuffer applications, const HostDepth& target, int eye) {
+        requireCommands(applications);
+        const Camera& camera = recordedCamera(eye);
+        if (target.view == VK_NULL_HANDLE || !gpu::isDepth(target.format))
+            fail(ErrorKind::invalidArgument, "a target for depth needs a view and a format of depth");
+        const gpu::Area area = areaOf(camera, target.offset);
+        const DepthRange range = rangeOf(camera, target);
+        commands->continueIn(applications);
+        exportDepth(*core.device, *commands, renderer.pictures(), eye, viewOf(target.view, target.layout),
+                    target.format, area, range);
+    }
+
+    void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
+        requireCommands(applications);
+        const Camera& camera = recordedCamera(eye);
+        if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED ||
+            gpu::isDepth(target.format))
+            fail(ErrorKind::invalidArgument, "a target needs a view and a format of colour");
+        const gpu::Area area = areaOf(camera, target.offset);
         commands->continueIn(applications);
         stipple::composite(*core.device, *commands, renderer.pictures(), eye,
                            viewOf(target.view, target.layout), target.format, area, mode);
@@ -245,9 +272,13 @@ void EmbeddedView::composite(VkCommandBuffer commands, const HostTarget& target,
 }
 
 void EmbeddedView::writeDepthAndCoverage(VkCommandBuffer commands, const HostTarget& target, int eye) {
-    if (state_->commands && !state_->recorded.keepDepth)
-        fail(ErrorKind::invalidArgument, "the frame was recorded without ViewOptions::keepDepth");
+    state_->requireDepth();
     state_->cover(commands, target, eye, shader::kDepthAndCoverage);
+}
+
+void EmbeddedView::writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye) {
+    state_->requireDepth();
+    state_->coverDepth(commands, target, eye);
 }
 
 std::future<std::optional<Pick>> EmbeddedView::pick(int x, int y, int eye) {

@@ -66,6 +66,18 @@ void frame(Scene::State& scene, const JobControl& control,
 
 } // namespace
 
+FirstView Asset::firstView(const OrbitOptions& options, const JobControl& control) const {
+    FirstView view;
+    state_->core->runLoad(control, [&](const Job& job) {
+        Framer framer;
+        const GpuAsset& asset = *state_->gpu;
+        framer.add(asset.facts(), Transform{.translation = asset.facts().origin},
+                   [&] { return std::span(asset.sample(job)); });
+        view = framer.firstView(options, job);
+    });
+    return view;
+}
+
 FirstView Scene::firstView(const OrbitOptions& options, const JobControl& control) const {
     FirstView view;
     frame(*state_, control, [&](Framer& framer, const Job& job) { view = framer.firstView(options, job); });

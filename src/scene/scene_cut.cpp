@@ -78,7 +78,8 @@ CutRules rulesOf(const ViewOptions& options, const Camera& camera, std::uint64_t
                                 : mostNodeSplatsOf(options.detail, camera),
             .tierBias = isFull ? 0 : options.detail.tierBias,
             .maxOverdraw = isFull ? 0 : options.detail.maxOverdraw,
-            .seconds = isFull || options.debug.noFades ? kFadeSeconds : options.frameSeconds};
+            .seconds = isFull || options.debug.noFades ? kFadeSeconds : options.frameSeconds,
+            .edgeFalloff = isFull ? 0 : options.detail.edgeFalloff};
 }
 
 } // namespace

@@ -76,6 +76,16 @@ glm::vec3 halfOf(const Node& node) {
     return node.extent.high / 2.0F - node.extent.low / 2.0F;
 }
 
+/// Returns the square of the tangent of the angle between the camera's axis and the nearest part of a box. It
+/// grows slowly at first, so the middle of the picture loses next to nothing.
+float eccentricityOf(const glm::vec3& centre, const glm::vec3& half) {
+    constexpr float kGreatest = 2;
+    const float radius = glm::length(half);
+    const float aside = std::max(glm::length(glm::vec2(centre)) - radius, 0.0F);
+    const float tangent = aside / std::max(centre.z + radius, 1e-30F);
+    return std::min(tangent * tangent, kGreatest);
+}
+
 /// Estimates the share of a node's box that lies within some planes, as if they cut it independently. Returns
 /// -1 if none of its splats can reach in.
 float shareWithin(const auto& planes, const Node& node, float margin) {
@@ -230,6 +240,8 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
     visit.zoom = quickLog2(view.focalLength) - quickLog2(squaredDistance) / 2;
     visit.zoom += lastOf(visit) && lastOf(visit)->isRefined ? kDeadBand : 0;
     visit.zoom -= visit.share > 0 ? 0 : kFringeOctaves;
+    if (rules_.edgeFalloff > 0 && cameras_.front().projection == Projection::perspective)
+        visit.zoom -= rules_.edgeFalloff * eccentricityOf(view.toCamera * (centreOf(node) - view.eye), half);
     return visit;
 }
 

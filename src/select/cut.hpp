@@ -55,6 +55,9 @@ struct CutRules {
 
     /// The wall's clock in seconds, against which the pace of clips is measured.
     double now = 0;
+
+    /// As DetailOptions has it.
+    float edgeFalloff = 0;
 };
 
 /// Tells a node of an instance from all others, from frame to frame.

@@ -122,6 +122,7 @@ TEST_F(Delivery, AScenesFirstViewIsTheOneThatInspectGivesAndAnOrbitStaysInTheRoo
         own.addSource(folder / name);
         const FirstView first = own.firstView();
         EXPECT_EQ(first.camera, inspect(folder / name).firstView.value().camera) << name;
+        EXPECT_EQ(own.load(folder / name).firstView().camera, first.camera) << name;
         EXPECT_EQ(first.kind, SubjectKind::interior) << name;
         EXPECT_EQ(own.orbit({.count = 4})[2].position, first.camera.position) << name;
         EXPECT_NEAR(own.topDown(0.1).position[2], first.camera.position[2], 1e-9) << name;

@@ -273,6 +273,27 @@ TEST_F(Embedded, APairGoesSideBySideIntoOneImage) {
     }
 }
 
+TEST_F(Embedded, APictureMayStartAndEndWithinAQuadOfPixels) {
+    scene.add(scene.upload(globe()));
+    Camera odd = kGlobeCamera;
+    odd.resize(157, 125);
+    Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);
+    EmbeddedView view(scene, kInFlight, {.keepDepth = true});
+    submit([&](const vk::raii::CommandBuffer& commands) {
+        canvas.boxes.draw(commands, canvas.color, canvas.depth, {}, {}, {0, 0, 0, 1});
+        view.record(*commands, {odd});
+        HostTarget target = canvas.target();
+        target.offset = {1, 3};
+        view.composite(*commands, target);
+        canvas.depth.changeLayout(commands, vk::ImageLayout::eDepthStencilAttachmentOptimal);
+        view.writeDepth(*commands, {.view = *canvas.depth.view,
+                                    .layout = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+                                    .offset = target.offset,
+                                    .format = VK_FORMAT_D32_SFLOAT});
+    });
+    EXPECT_NEAR(colorAt(canvas.image(), 81, 63)[1], colorAt(stillOf(odd), 80, 60)[1], 1);
+}
+
 TEST_F(Embedded, StatisticsAndPicksComeBackWhenTheirFrameHasEnded) {
     const Entity entity = scene.add(scene.upload(globe()));
     Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);

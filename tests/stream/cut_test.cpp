@@ -35,6 +35,20 @@ TEST(Cut, ItsSizeAndItsLoadsFollowThePictureAndNotTheTree) {
     EXPECT_LT(vast.heldBytes, small.heldBytes * 11 / 10);
 }
 
+TEST(Cut, DetailFallsOffTowardsTheEdgeOfAWidePictureAndNotInItsMiddle) {
+    Camera wide = above(256.5, 256.5, 10);
+    wide.fx = wide.fy = 160;
+    Simulation even(10);
+    Simulation falling(10);
+    falling.rules.edgeFalloff = 1;
+    for (Simulation* sim : {&even, &falling})
+        sim->settle(wide);
+    EXPECT_EQ(*levelsOf(falling).begin(), *levelsOf(even).begin());
+    EXPECT_GT(*levelsOf(falling).rbegin(), *levelsOf(even).rbegin());
+    EXPECT_LT(falling.drawnSplats(), even.drawnSplats() * 3 / 4);
+    EXPECT_EQ(falling.presenceAt(275.5, 256.5), 1);
+}
+
 TEST(Cut, FillsTheBudgetAndRefinesTheNearestFirst) {
     for (const std::uint64_t budget : {50'000, 200'000}) {
         Simulation sim(10);

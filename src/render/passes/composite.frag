@@ -10,8 +10,7 @@ layout(push_constant) uniform Constants {
 layout(location = 0) out vec4 result;
 
 void main() {
-    uvec2 pixel = uvec2(gl_FragCoord.xy) - composite.offset;
-    uint index = pixel.y * composite.width + pixel.x;
+    uint index = indexOf(gl_FragCoord.xy, composite.offset, composite.size);
     vec4 layer = composite.layer.at[index];
     if (composite.mode == kDepthAndCoverage)
         result = vec4(composite.depth.at[index], layer.a, 0, 1);

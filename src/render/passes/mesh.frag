@@ -18,10 +18,10 @@ float thresholdAt(uvec2 pixel) {
     return (float(rank) + 0.5) / 64;
 }
 
-bool isBehindOccluder(uvec2 pixel) {
+bool isBehindOccluder() {
     if (uvec2(draw.occluders) == uvec2(0))
         return false;
-    float occluder = draw.occluders.at[pixel.y * draw.width + pixel.x];
+    float occluder = draw.occluders.at[indexOf(gl_FragCoord.xy, uvec2(0), draw.size)];
     return occluder > 0 && occluder < surface.depth;
 }
 
@@ -30,7 +30,7 @@ void main() {
     vec4 base = draw.material.at[0] * surface.color * texture(baseTexture, surface.uv);
     vec4 emissionAndCutoff = draw.material.at[1];
     bool hasFaded = hasFlag(kFadeIn | kFadeOut) && hasFlag(kFadeOut) == thresholdAt(pixel) < draw.amount;
-    if (hasFaded || base.a < emissionAndCutoff.w || isBehindOccluder(pixel))
+    if (hasFaded || base.a < emissionAndCutoff.w || isBehindOccluder())
         discard;
 
     float facing = dot(surface.normal, kToLamp) / max(length(surface.normal), 1e-6);

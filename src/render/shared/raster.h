@@ -45,7 +45,7 @@ struct MeshDraw {
     float farPlane; // Of an orthographic camera.
     float amount;   // The fade's progress, or the shell's shrink.
     uint flags;
-    uint width;
+    uvec2 size;
     uint number;
 };
 
@@ -74,8 +74,20 @@ struct Composite {
     GivenColors layer;
     GivenDepths depth;
     uvec2 offset;
-    uint width;
+    uvec2 size;
     uint mode;
+};
+
+/// This is the reverse of DepthImport, with the same members.
+struct DepthExport {
+    GivenColors layer;
+    GivenDepths depth;
+    uvec2 offset;
+    uvec2 size;
+    float empty;
+    float atEmpty;
+    float slope;
+    uint flags;
 };
 
 #include "render/shared/end.h"
