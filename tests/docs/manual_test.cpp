@@ -58,7 +58,7 @@ class Page : public testing::TestWithParam<std::string> {};
 TEST_P(Page, HasOnlySamplesOfKindsThatAreRun) {
     for (const Sample& sample : samplesOf(GetParam()))
         EXPECT_THAT(sample.language,
-                    testing::AnyOf("sh", "console", "cpp", "cmake", "json", "nginx", "python", "text"));
+                    testing::AnyOf("sh", "console", "c", "cpp", "cmake", "json", "nginx", "python", "text"));
     std::string before;
     for (const std::string& line : proseOf(GetParam()))
         EXPECT_FALSE(std::exchange(before, line).empty() && line.starts_with("    ")) << line;
@@ -120,8 +120,8 @@ TEST_P(Page, CommandsSucceed) {
 }
 
 TEST_P(Page, ExcerptsAreInTheExamples) {
-    for (const Sample& sample : samplesOf(GetParam(), "cpp")) {
-        if (!isExcerpt(sample))
+    for (const Sample& sample : samplesOf(GetParam())) {
+        if (!isExcerpt(sample) && sample.language != "c")
             continue;
         const std::vector<std::string> lines = linesOf(sample.text);
         const std::string source = textOf(lines.front().substr(3));
@@ -182,6 +182,37 @@ TEST_F(Packages, TheManualsProgramsBuildAgainstTheInstalledLibraryAndRun) {
     const Image picture = readPng(workplace.folder / "first.png");
     EXPECT_GT(std::set(picture.rgba.begin(), picture.rgba.end()).size(), 100);
 }
+
+class CProgram : public Packages, public testing::WithParamInterface<std::string> {};
+
+TEST_P(CProgram, BuildsAgainstTheInstalledLibraryAndDrawsWhatRenderDoes) {
+    SKIP_WITHOUT_SHARED_DATA();
+    const std::string compiler = workplace
+                                     .run("PATH=$PATH:build/tools/bin; type -P " + GetParam() + " " +
+                                          GetParam() + "-{19,22} | head -1")
+                                     .out;
+    if (compiler.empty())
+        GTEST_SKIP() << "needs " << GetParam();
+    const std::string program = textOf("examples/first_picture.c");
+    EXPECT_LT(linesOf(program).size(), 40);
+    workplace.folder.write("main.c", program);
+    ASSERT_TRUE(succeeds(workplace.run(fmt::format(
+        "cmake --install build --prefix before\n"
+        "mv before moved\n"
+        "export PKG_CONFIG_PATH=$(echo moved/lib*/pkgconfig) LD_LIBRARY_PATH=$(echo moved/lib*)\n"
+        "{0} -std=c99 -pedantic -Wall -Wextra -Werror -include vulkan/vulkan_core.h -fsyntax-only main.c "
+        "$(pkg-config --cflags stipple)\n"
+        "{0} -std=c99 -pedantic -Wall -Wextra -Werror main.c $(pkg-config --cflags --libs stipple) -o main\n"
+        "./main '{1}' c.png\n"
+        "stipple render '{1}' --size 640x360 --out render.png",
+        linesOf(compiler).front(), sharedData("captures/playbot-31k/playbot-31k.compressed.ply")))));
+    const Image picture = readPng(workplace.folder / "c.png");
+    EXPECT_GT(std::set(picture.rgba.begin(), picture.rgba.end()).size(), 100);
+    EXPECT_GT(compareImages(picture, readPng(workplace.folder / "render.png")).psnr, 60);
+}
+
+INSTANTIATE_TEST_SUITE_P(, CProgram, testing::Values("gcc", "clang"),
+                         [](const auto& each) { return each.param; });
 
 TEST_F(Packages, AsAPartOfAnotherProjectItAddsOnlyTheLibraries) {
     workplace.folder.write("CMakeLists.txt", projectWith("FetchContent"));
