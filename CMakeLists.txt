@@ -3,6 +3,7 @@ project(stipple VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Cooks, streams and draw
 
 option(STIPPLE_BUILD_PROGRAM "Build the `stipple` program" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_BUILD_VIEWER "Give it `stipple view`, if GLFW and Dear ImGui are found" ON)
+option(STIPPLE_BUILD_C "Build the shared library with the C API" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_BUILD_PYTHON "Build the Python module" OFF)
 option(STIPPLE_BUILD_TESTS "Build the tests, benchmark tools and examples, and the program" OFF)
 option(STIPPLE_BUILD_FUZZER "Build the fuzzer, which needs the flags of the `fuzz` preset" OFF)
@@ -37,6 +38,11 @@ if(STIPPLE_BUILD_PROGRAM OR STIPPLE_BUILD_TESTS)
     if(STIPPLE_BUILD_VIEWER)
         add_subdirectory(apps/viewer)
     endif()
+endif()
+
+if(STIPPLE_BUILD_C OR STIPPLE_BUILD_TESTS)
+    add_subdirectory(c)
+    add_subdirectory(integrations/godot)
 endif()
 
 if(STIPPLE_INSTALL)

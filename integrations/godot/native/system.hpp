@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+// What the add-on needs of the system. The folders `posix` and `windows` each implement it.
+
+#ifdef _WIN32
+#define STIPPLE_GODOT_EXPORT extern "C" __declspec(dllexport)
+#else
+#define STIPPLE_GODOT_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
+
+namespace stipple::godot {
+
+/// Text as the system keeps it.
+using SystemText = std::filesystem::path::string_type;
+
+#ifdef _WIN32
+inline constexpr SystemText::value_type kListSeparator = ';';
+#else
+inline constexpr SystemText::value_type kListSeparator = ':';
+#endif
+
+/// Returns the file that this library was loaded from. Godot's editor may have loaded a copy.
+std::filesystem::path thisLibrarysFile();
+
+std::optional<SystemText> variable(const char* name);
+
+/// Nothing removes it from the environment.
+void setVariable(const char* name, const std::optional<SystemText>& value);
+
+} // namespace stipple::godot
