@@ -29,7 +29,7 @@ if(PROJECT_IS_TOP_LEVEL)
 
     # These are opened at run time, so no scan of the program finds them.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libvulkan1, mesa-vulkan-drivers | vulkan-icd")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ffmpeg, fonts-dejavu-core, libglfw3, proj-bin")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, ffmpeg, fonts-dejavu-core, libglfw3, libopenxr-loader1, proj-bin")
 
     # For find_package(stipple).
     string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS libcurl4-openssl-dev libdeflate-dev libfmt-dev libhwy-dev

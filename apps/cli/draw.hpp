@@ -87,6 +87,16 @@ struct CompareArguments : DrawArguments {
     std::string differencePath;
 };
 
+struct ViewArguments : DrawArguments {
+    /// The two members after this apply only to a headset.
+    bool isInHeadset = false;
+
+    std::optional<double> unitsPerMetre;
+
+    /// The last pair of pictures is saved here, and their cameras beside it.
+    std::string out;
+};
+
 struct DemoArguments : DrawArguments {
     /// Without one the scene is shown in a window, if there can be one.
     std::string out;
@@ -97,7 +107,10 @@ void bench(const BenchArguments& arguments, Console& console);
 void benchPlayback(const BenchArguments& arguments, Console& console);
 void compare(const CompareArguments& arguments, Console& console);
 void demo(const DemoArguments& arguments, Console& console);
-void view(const DrawArguments& arguments, Console& console);
+void view(const ViewArguments& arguments, Console& console);
+
+/// Writes the demo's scene, and returns its path.
+std::string cookDemo(const std::string& path, const JobControl& control, bool overwrite);
 
 /// Returns false, having done nothing, if there can be no window.
 bool showDemo(const DrawArguments& arguments, Console& console);

@@ -301,15 +301,30 @@ void addCompare(CLI::App& app, Console& console) {
 
 void addView(CLI::App& app, Console& console) {
     auto [command, arguments] = addCommand(app, "view", "Fly through splats in a window", view, console);
-    command.add_option("SOURCE", arguments.sources, "Files, folders, URLs or scene files, shown together");
+    CLI::Option* const sources = command.add_option("SOURCE", arguments.sources,
+                                                    "Files, folders, URLs or scene files, shown together");
     addSourceFlags(command, arguments);
+    CLI::Option* const headset =
+        command.add_flag("--xr", arguments.isInHeadset, "Show them in a headset, through OpenXR")
+            ->needs(sources);
+    addFlag(command, "--xr-scale", "UNITS", "The length in the scene that is one metre in the headset",
+            [&](const std::string& text) { arguments.unitsPerMetre = within(parseNumber(text), 1e-6, 1e6); })
+        ->needs(headset);
+    command.add_option("--xr-picture", arguments.out, "Save what the eyes see at Ctrl-C, and their cameras")
+        ->type_name("PATH")
+        ->needs(headset);
+    // The runtime chooses the GPU, and the wearer's head is the camera.
+    for (const char* name :
+         {"--device", "--cameras", "--orbit", "--fov", "--ortho", "--near", "--stereo", "--tone-map"})
+        headset->excludes(name);
 }
 
 void addDemo(CLI::App& app, Console& console) {
     auto [command, arguments] = addCommand(app, "demo", "Grow a scene and show it", demo, console);
     arguments.view.background = {0.72F, 0.84F, 0.94F, 1};
     arguments.up = Vec3{0, -1, 0};
-    command.add_option("-o,--out", arguments.out, "A picture, a film or a folder, in place of a window")
+    command
+        .add_option("-o,--out", arguments.out, "A picture, film, folder or .stipple, in place of a window")
         ->type_name("PATH");
     addFrameRateFlag(command, arguments);
     addOverwriteFlag(command, arguments.overwrite);

@@ -304,6 +304,10 @@ void render(const RenderArguments& arguments, Console& console) {
 void demo(const DemoArguments& arguments, Console& console) {
     if (arguments.out.empty() && showDemo(arguments, console))
         return;
+    if (arguments.out.ends_with(".stipple")) {
+        console.summary("Wrote " + cookDemo(arguments.out, console.control(), arguments.overwrite));
+        return;
+    }
     const RenderArguments rendering{arguments, arguments.out.empty() ? "stipple-demo.png" : arguments.out};
     const DrawOutputs outputs(arguments, console);
     std::vector<Camera> cameras = namedCameras(arguments, console);

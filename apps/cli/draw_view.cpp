@@ -1,4 +1,4 @@
-// The commands that open a window.
+// The commands that open a window, or show a scene in a headset.
 
 #include "demo_scene.hpp"
 #include "draw.hpp"
@@ -9,39 +9,46 @@
 #ifdef STIPPLE_HAS_VIEWER
 #include "viewer/viewer.hpp"
 #endif
+#ifdef STIPPLE_HAS_HEADSET
+#include "viewer/headset/visit.hpp"
+#endif
 
 namespace stipple::cli {
 
-#ifdef STIPPLE_HAS_VIEWER
-
-namespace {
-
-constexpr const char* kDemoFile = "stipple-demo.stipple";
-
-std::string cookDemo(const JobControl& control, bool overwrite) {
+std::string cookDemo(const std::string& path, const JobControl& control, bool overwrite) {
     // From here the sun is behind the camera, and the petals fall in front of the tree.
     const StartCamera start{{2.6, -1.7, -4.4}, {0, -0.25, 0}};
-    writeSplats(makeDemoScene(), kDemoFile, {.start = start, .overwrite = overwrite}, control);
-    return kDemoFile;
+    return writeSplats(makeDemoScene(), path, {.start = start, .overwrite = overwrite}, control).path;
 }
 
-} // namespace
+#ifdef STIPPLE_HAS_VIEWER
 
-void view(const DrawArguments& arguments, Console& console) {
-    viewer::run(arguments, console);
+void view(const ViewArguments& arguments, Console& console) {
+    if (!arguments.isInHeadset) {
+        viewer::run(arguments, console);
+        return;
+    }
+#ifdef STIPPLE_HAS_HEADSET
+    viewer::visit(arguments, console);
+#else
+    throw Error(
+        ErrorKind::unsupported,
+        "this build cannot use a headset, which needs OpenXR (Debian and Ubuntu: apt install libopenxr-dev)");
+#endif
 }
 
 bool showDemo(const DrawArguments& arguments, Console& console) {
     if (!viewer::canOpenWindow())
         return false;
-    viewer::run(arguments, console,
-                [&](const JobControl& control) { return cookDemo(control, arguments.overwrite); });
+    viewer::run(arguments, console, [&](const JobControl& control) {
+        return cookDemo("stipple-demo.stipple", control, arguments.overwrite);
+    });
     return true;
 }
 
 #else
 
-void view(const DrawArguments& /*arguments*/, Console& /*console*/) {
+void view(const ViewArguments& /*arguments*/, Console& /*console*/) {
     throw Error(ErrorKind::unsupported,
                 "this build has no viewer, which needs GLFW and Dear ImGui (Debian and "
                 "Ubuntu: apt install libglfw3-dev libimgui-dev)");

@@ -38,4 +38,18 @@ target_compile_definitions(stipple_viewer INTERFACE STIPPLE_HAS_VIEWER)
 target_link_libraries(stipple_viewer PUBLIC stipple_viewer_model PRIVATE imgui::imgui ${CMAKE_DL_LIBS})
 stipple_precompile(stipple_viewer libraries)
 
+# Except on Windows, only OpenXR's headers are used, and its loader is opened at run time.
+find_path(STIPPLE_OPENXR_INCLUDE_DIR openxr/openxr.h)
+if(STIPPLE_OPENXR_INCLUDE_DIR)
+    stipple_sources(sources headset)
+    target_sources(stipple_viewer PRIVATE ${sources})
+    target_include_directories(stipple_viewer SYSTEM PRIVATE ${STIPPLE_OPENXR_INCLUDE_DIR})
+    target_compile_definitions(stipple_viewer PUBLIC STIPPLE_HAS_HEADSET)
+    if(WIN32)
+        find_package(jsoncpp CONFIG REQUIRED)
+        find_package(OpenXR CONFIG REQUIRED)
+        target_link_libraries(stipple_viewer PRIVATE OpenXR::openxr_loader)
+    endif()
+endif()
+
 target_link_libraries(stipple_cli PRIVATE stipple_viewer)

@@ -19,4 +19,10 @@ std::string withSlashes(std::string path);
 
 void closeDescriptor(int descriptor);
 
+enum class Loader { vulkan, openXr };
+using AnyFunction = void (*)();
+
+/// Returns the function by which a loader gives out all others, or null if it is not installed.
+AnyFunction entryOf(Loader loader);
+
 } // namespace stipple::viewer

@@ -1,12 +1,7 @@
 #pragma once
 
 #include "viewer/model/picture.hpp"
-
-#define VULKAN_HPP_NO_CONSTRUCTORS
-#define VULKAN_HPP_NO_SETTERS
-#define VULKAN_HPP_NO_SMART_HANDLE
-#define VULKAN_HPP_NO_SPACESHIP_OPERATOR
-#include <vulkan/vulkan_raii.hpp>
+#include "viewer/platform/vulkan.hpp"
 
 #include <functional>
 #include <optional>
@@ -84,7 +79,7 @@ private:
     void createSwapchain(Size size);
     void submit(const Slot& slot, const Target& target, const std::function<void(const Frame&)>& record);
 
-    vk::raii::Context loader_;
+    vk::raii::Context loader_ = openVulkan();
     vk::raii::Instance instance_{nullptr};
     vk::raii::SurfaceKHR surface_{nullptr};
     vk::raii::PhysicalDevice physical_{nullptr};

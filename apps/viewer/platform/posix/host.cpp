@@ -47,6 +47,13 @@ const Glfw& glfw() {
     return functions;
 }
 
+AnyFunction entryOf(Loader loader) {
+    const bool isVulkan = loader == Loader::vulkan;
+    void* const library = dlopen(isVulkan ? "libvulkan.so.1" : "libopenxr_loader.so.1", RTLD_NOW);
+    const char* const name = isVulkan ? "vkGetInstanceProcAddr" : "xrGetInstanceProcAddr";
+    return library ? reinterpret_cast<AnyFunction>(dlsym(library, name)) : nullptr;
+}
+
 std::string homeFolder() {
     const char* const home = std::getenv("HOME");
     return home ? home : "";

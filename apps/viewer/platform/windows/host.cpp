@@ -7,6 +7,10 @@
 #undef CreateWindow
 #include "viewer/platform/glfw.hpp"
 
+#ifdef STIPPLE_HAS_HEADSET
+#include <openxr/openxr.h>
+#endif
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -18,6 +22,17 @@ const Glfw& glfw() {
     static constexpr Glfw kFunctions{STIPPLE_GLFW_FUNCTIONS(STIPPLE_NAME)};
 #undef STIPPLE_NAME
     return kFunctions;
+}
+
+/// Windows has no OpenXR loader of its own, so one is linked.
+AnyFunction entryOf(Loader loader) {
+#ifdef STIPPLE_HAS_HEADSET
+    if (loader == Loader::openXr)
+        return reinterpret_cast<AnyFunction>(&xrGetInstanceProcAddr);
+#endif
+    const HMODULE library = loader == Loader::vulkan ? LoadLibraryW(L"vulkan-1.dll") : nullptr;
+    return library ? reinterpret_cast<AnyFunction>(GetProcAddress(library, "vkGetInstanceProcAddr"))
+                   : nullptr;
 }
 
 std::string homeFolder() {

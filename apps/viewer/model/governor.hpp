@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stipple/stats.hpp>
+
+#include <cstdint>
+
+namespace stipple::viewer {
+
+/// Finds the budget at which a GPU keeps a headset's rate.
+class Governor {
+public:
+    /// Fewer save no time worth having.
+    static constexpr std::uint64_t kLeastBudget = 50'000;
+
+    /// `given` is as DetailOptions::budget, and holds while the GPU keeps up. A frame's statistics come `lag`
+    /// frames after it.
+    Governor(std::uint64_t given, int lag) : given_(given), budget_(given), lag_(lag) {}
+
+    void noteFrame(const FrameStats& stats, double periodSeconds);
+
+    std::uint64_t budget() const { return budget_; }
+
+private:
+    std::uint64_t given_;
+    std::uint64_t budget_;
+    int lag_;
+
+    /// A frame had so many splats when the given budget was last in force.
+    std::uint64_t whole_ = 0;
+
+    /// So many frames are yet to come that were drawn with an earlier budget.
+    int stale_ = 0;
+
+    /// This is the share of its period that the last frame took.
+    double lastLoad_ = 0;
+};
+
+} // namespace stipple::viewer
