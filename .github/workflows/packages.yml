@@ -27,7 +27,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        check: [arm64, deb, debian-13, linux-packages, macos, metal, pip-install, small-gpu, windows, workflow]
+        check: [arm64, deb, debian-13, godot, godot-zip, headset, linux-packages, macos, metal, pip-install, small-gpu, windows, workflow]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git npm python3
       - uses: actions/checkout@v4
