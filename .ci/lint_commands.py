@@ -15,7 +15,7 @@ from pathlib import Path
 GCC_HEADER = re.compile(r" -Winvalid-pch -include (\S*cmake_pch\.hxx)")
 
 # Clang refuses a header that was precompiled with another of these.
-POSITION_INDEPENDENCE = re.compile(r" -fPI[CE]\b")
+CODE_GENERATION = re.compile(r" -(fPI[CE]|O\d)\b")
 
 
 def files_of(unit: str) -> list[str]:
@@ -28,7 +28,7 @@ def main() -> None:
     precompiled: dict[str, Path] = {}
     for entry in entries:
         header = GCC_HEADER.search(entry["command"])
-        entry["command"] = POSITION_INDEPENDENCE.sub("", GCC_HEADER.sub("", entry["command"]))
+        entry["command"] = CODE_GENERATION.sub("", GCC_HEADER.sub("", entry["command"]))
         if header is None:
             continue
         if header[1] not in precompiled:

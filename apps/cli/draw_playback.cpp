@@ -101,7 +101,9 @@ Playback play(Stage& stage, const std::vector<Camera>& cameras, const BenchArgum
     const auto wantedFrames = static_cast<std::uint64_t>(std::max(std::ceil(seconds * rate - 1e-6), 1.0));
     const Clock::time_point start = Clock::now();
     for (std::uint64_t slot = 0; slot < wantedFrames;) {
-        std::this_thread::sleep_until(start + Seconds(static_cast<double>(slot) / rate));
+        // Windows rounds a sleep down to whole milliseconds.
+        for (const auto due = start + Seconds(static_cast<double>(slot) / rate); Clock::now() < due;)
+            std::this_thread::sleep_until(due);
         const double elapsed = secondsSince(start);
         const double share = std::min(elapsed / seconds, 1.0);
         const std::size_t camera = std::min(

@@ -6,6 +6,7 @@ set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)
+set(CMAKE_MODULE_LINKER_FLAGS_INIT -static)
 
 # GCC aligns the stack of a Windows program to 16 bytes only, yet keeps wider vectors there.
 set(CMAKE_C_FLAGS_INIT -Wa,-muse-unaligned-vector-move)

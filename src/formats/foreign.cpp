@@ -1,6 +1,7 @@
 #include "formats/foreign.hpp"
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "io/url.hpp"
 
 #include <array>
@@ -71,7 +72,8 @@ constexpr auto kForeign = std::to_array<Foreign>({
 });
 
 const Foreign* foreignNamed(std::string_view path) {
-    const std::string lower = lowerCased(fmt::format("/{}", path));
+    std::string lower = lowerCased(fmt::format("/{}", path));
+    std::ranges::replace(lower, kSeparators.back(), '/');
     for (const Foreign& foreign : kForeign)
         for (const std::string_view ending : foreign.endings)
             if (!ending.empty() && lower.ends_with(ending))

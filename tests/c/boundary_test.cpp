@@ -119,6 +119,7 @@ protected:
     CConvert() { writeSplats(randomSplats({.count = 500}), source); }
 
     StippleResult convertWith(const void* options, const StippleJob* job = nullptr) const {
+        std::filesystem::remove(output);
         const char* const name = source.c_str();
         return stipple_convert(&name, 1, output.c_str(), static_cast<const StippleConvertOptions*>(options),
                                job);

@@ -2,6 +2,7 @@
 
 #include "support/passing_ball.hpp"
 #include "support/program.hpp"
+#include "support/system.hpp"
 
 #include <stipple/convert.hpp>
 #include <stipple/scene_file.hpp>
@@ -104,6 +105,7 @@ TEST_F(ClipCommands, ASequenceFilmedAtItsOwnRateShowsEachFrameOnce) {
 }
 
 TEST_F(ClipCommands, AFilmFromOneCameraLastsAsLongAsTheClip) {
+    SKIP_UNLESS_POSIX("ffmpeg");
     const auto film = [&](Words flags) {
         flags.insert(flags.begin(),
                      {"render", clip, "--size=32x16", "--up=-y", "--fps=2", "-o", folder / "a.mp4"});

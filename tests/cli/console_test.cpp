@@ -3,6 +3,7 @@
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 
 #include <stipple/image.hpp>
 
@@ -15,6 +16,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Console, NoNameOrTextFromAFileReachesTheTerminalRaw) {
+    SKIP_UNLESS_POSIX("control characters in a file's name");
     const TempFolder folder;
     const std::string raw = "\x1B[2J\xC2\x9B\r\n";
     const std::string spelt = R"(\u001b[2J\u009b\u000d\u000a)";

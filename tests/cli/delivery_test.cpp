@@ -38,7 +38,7 @@ TEST_F(Delivering, StillsComeInEachFormatAndNeverReplaceAPhotograph) {
     ASSERT_EQ(render({"-o", folder / "one/%03d.png"}).status, 0);
     EXPECT_TRUE(fs::exists(folder / "one/000.png"));
     EXPECT_GT(compareImages(readPng(folder / "a.png"), readImage(folder / "turn/00.JPG")).psnr, 38);
-    for (int again = 0; again < 2; ++again)
+    for (int again = 0; again < 1 + keepsLabels(); ++again)
         writeImage(readPng(folder / "a.png"), folder / "a.webp");
     EXPECT_GT(compareImages(readPng(folder / "a.png"), readImage(folder / "a.webp")).psnr, 33);
 
@@ -80,6 +80,7 @@ TEST_F(Delivering, AnEditBetweenSourcesIsRefusedAndOneAfterThemIsExplained) {
     EXPECT_FALSE(fs::exists(out));
     EXPECT_THAT(runProgram({"convert", source, source, "--scale=2", out}).err,
                 HasSubstr("--scale applies to all sources"));
+    fs::remove(out);
     const Outcome last = runProgram({"convert", "--where=x>0", source, "--effort=1", source, out,
                                      "--where=x<0.5", "--cut-sphere=0,0,0,0.1", "--cut-sphere=9,9,9,1"});
     EXPECT_EQ(last.status, 0);

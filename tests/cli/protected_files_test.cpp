@@ -2,6 +2,7 @@
 #include "support/program.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 
 #include <stipple/image.hpp>
 
@@ -76,7 +77,8 @@ TEST_F(ProtectedFiles, NoCommandReadsASetThatIsHalfReplaced) {
 }
 
 TEST_F(ProtectedFiles, StatsMayGoToADevice) {
-    EXPECT_EQ(runProgram({"render", first, "--size=16x16", "--out", folder / "a.png", "--stats", "/dev/null"})
+    EXPECT_EQ(runProgram({"render", first, "--size=16x16", "--out", folder / "a.png", "--stats",
+                          kIsPosix ? "/dev/null" : "NUL"})
                   .status,
               0);
     EXPECT_EQ(readPng(folder / "a.png").width, 16);

@@ -235,7 +235,7 @@ TEST_F(Sources, AGltfUriKeepsItsQuery) {
 TEST_F(Sources, OneThatChangesWhileItIsReadFails) {
     const auto saveAgain = [&](const std::string& path) {
         const auto before = fs::last_write_time(path);
-        std::fstream(path, std::ios::in | std::ios::out) << readFile(path);
+        std::fstream(path, std::ios::in | std::ios::out | std::ios::binary) << readFile(path);
         fs::last_write_time(path, before + 1s);
     };
     folder.write("b.bin", writeGltf("a.gltf", "b.bin"));

@@ -163,6 +163,7 @@ TEST_F(ClipConversion, AFailureLeavesTheEarlierFrames) {
 }
 
 TEST_F(ClipConversion, NoCaptureIsLostToASequence) {
+    SKIP_WITHOUT_LABELS();
     const std::string source = sequence("in", 3), pattern = folder / "in/f%d.ply";
     const auto before = filesIn(source);
     EXPECT_TRUE(

@@ -295,6 +295,7 @@ TEST_F(Convert, AFarSplatCostsSpzFractionBitsAndNeverWraps) {
 }
 
 TEST_F(Convert, MoreSplatsThanAFormatHoldsAreRefusedBeforeAnyIsRead) {
+    SKIP_UNLESS_POSIX("sparse files");
     if (!test::underCaps())
         return;
     const std::string source = folder.write("zeros.splat", "");

@@ -7,6 +7,7 @@
 #include "support/files.hpp"
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
+#include "support/system.hpp"
 #include "support/warnings.hpp"
 
 #include <stipple/convert.hpp>
@@ -80,6 +81,7 @@ TEST_F(Coordinates, HeadersStateASystemInSeveralWaysAndProseDoesNot) {
 }
 
 TEST_F(Coordinates, FormatsKeepTheGeoreferenceOrWarn) {
+    SKIP_UNLESS_POSIX("PROJ");
     const Splats local = randomSplats({.count = 20});
     const Place place{-33.856789012, 151.215, 12.5};
     for (const char* name : {"a.ply", "a.compressed.ply", "a.stipple", "a.sog", "a.glb", "a/lod-meta.json"}) {
@@ -107,6 +109,7 @@ TEST_F(Coordinates, AnEditThatMovesTheSplatsDropsItWithAWarning) {
 }
 
 TEST_F(Coordinates, MarksLandWhereProjPutsThemAndComeBack) {
+    SKIP_UNLESS_POSIX("PROJ");
     const Splats local = converted(survey(), "local.ply", {.toCrs = "local"});
     const Transform toEarth = earthFrameAt(local.georeference.place.value()) * kToEastNorthUp;
     const Splats next = converted(survey(), "next.ply", {.toCrs = "EPSG:32632"});
@@ -122,6 +125,7 @@ TEST_F(Coordinates, MarksLandWhereProjPutsThemAndComeBack) {
 }
 
 TEST_F(Coordinates, ShapesAndShTurnWithTheGrid) {
+    SKIP_UNLESS_POSIX("PROJ");
     const Splats before = survey();
     const Splats after = converted(before, "next.ply", {.toCrs = "EPSG:32632"});
     // The grids differ by over 4 degrees, which the first two marks show.
@@ -140,6 +144,7 @@ TEST_F(Coordinates, ShapesAndShTurnWithTheGrid) {
 }
 
 TEST_F(Coordinates, ASurveyComesBackFromATilesetInItsOwnSystem) {
+    SKIP_UNLESS_POSIX("PROJ");
     converted(survey(), "site/tileset.json", {.plainTiles = true});
     convert({folder / "site/tileset.json"}, folder / "back.ply");
     const Splats back = readSplats(folder / "back.ply");
@@ -154,6 +159,7 @@ TEST_F(Coordinates, ASurveyComesBackFromATilesetInItsOwnSystem) {
 }
 
 TEST_F(Coordinates, FeetBecomeMetres) {
+    SKIP_UNLESS_POSIX("PROJ");
     const Splats feet{.items = {{.position = {0, 0, 100}}},
                       .origin = {990000, 200000, 0},
                       .georeference = {.crs = "EPSG:2263"}};
@@ -167,6 +173,7 @@ TEST_F(Coordinates, FeetBecomeMetres) {
 }
 
 TEST_F(Coordinates, HeightsAboveTheSeaNeedTheirGeoid) {
+    SKIP_UNLESS_POSIX("PROJ");
     EXPECT_EQ(describeCrs(kUtm).verticalDatum, "");
     EXPECT_EQ(describeCrs("EPSG:32633+5773").verticalDatum, "EGM96 geoid");
     EXPECT_NEAR(placeAt({.crs = "EPSG:32633+5773"}, {400000, 5000000, 200}).height, 244.5627, 1e-3);
@@ -186,6 +193,7 @@ TEST_F(Coordinates, APlaceTakesTheCapturesZeroUpAndHeading) {
 }
 
 TEST_F(Coordinates, SourcesInDifferentSystemsMergeInTheFirst) {
+    SKIP_UNLESS_POSIX("PROJ");
     converted(survey(), "next.stipple", {.toCrs = "EPSG:32632"});
     converted(survey(), "local.ply", {.toCrs = "local"});
     const std::string first = savePly(survey(), folder / "first.ply");
@@ -206,6 +214,7 @@ TEST_F(Coordinates, SourcesInDifferentSystemsMergeInTheFirst) {
 }
 
 TEST_F(Coordinates, BadSystemsAndPlacesAreRefused) {
+    SKIP_UNLESS_POSIX("PROJ");
     constexpr ErrorKind kWrong = ErrorKind::invalidArgument;
     EXPECT_TRUE(isRefused(kWrong, "that PROJ knows", survey(""), {.read = {.crs = "EPSG:99999999"}}));
     EXPECT_TRUE(isRefused(kWrong, "give a code", survey(""), {.read = {.crs = "utm"}}));

@@ -17,6 +17,7 @@ class Editing : public testing::Test {
 protected:
     /// Returns the labels that are left, with their counts.
     std::map<int, int> labelsAfter(const Splats& splats, const ConvertOptions& options) const {
+        std::filesystem::remove(folder / "out.ply");
         convert({savePly(splats, folder / "in.ply")}, folder / "out.ply", options);
         std::map<int, int> counts;
         const Splats left = readSplats(folder / "out.ply", {.columns = true});

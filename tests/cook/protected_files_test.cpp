@@ -20,10 +20,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 struct ProtectedFiles : testing::Test {
-    void SetUp() override {
-        if (!canKeepLabel(a))
-            GTEST_SKIP() << "needs a file system with extended attributes";
-    }
+    void SetUp() override { SKIP_WITHOUT_LABELS(); }
 
     /// An output of Stipple's, from splats that no other call gives.
     std::string made(const std::string& name, const ConvertOptions& options = {}) {

@@ -14,6 +14,7 @@
 
 #include <fstream>
 #include <random>
+#include <sstream>
 
 namespace stipple {
 namespace {
@@ -73,7 +74,10 @@ TEST_F(Ply, EveryVariationInEveryEncodingGivesTheSameSplats) {
         }
     }
     EXPECT_TRUE(sameSplats(read("\xEF\xBB\xBF" + ply.bytes()), splats));
-    EXPECT_THAT(warnings.text, testing::MatchesRegex("(left out these fields of the source: [a-z, ]+\n)+"));
+    EXPECT_NE(warnings.text, "");
+    std::istringstream lines(warnings.text);
+    for (std::string line; std::getline(lines, line);)
+        EXPECT_THAT(line, testing::StartsWith("left out these fields of the source: "));
 }
 
 TEST_F(Ply, TextLongerThanABatchIsReadInOrder) {

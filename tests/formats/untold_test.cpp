@@ -146,6 +146,7 @@ TEST_F(Untold, AnEmissiveTextureDoesNotMakeTheWholeSurfaceGlow) {
 
 TEST_F(Untold, NamedFilesAreFoundAsUpstreamFindsThem) {
     EXPECT_EQ(payloadFor("Deep/a.gs"), folder / "Deep/a.gs");
+    SKIP_UNLESS_POSIX("names that differ only in case");
     folder.write("deep/A.GS", "");
     EXPECT_EQ(payloadFor("Deep/a.gs"), folder / "deep/A.GS");
     folder.write("a.gs", "");

@@ -37,7 +37,9 @@ def output_of(project, *arguments):
 
 
 def trial(project, *arguments, errors=0):
-    output = output_of(project, "--resolution", "640x360", "--fixed-fps", "30", "-s", "trial.gd", "--", *arguments)
+    output = output_of(
+        project, "--resolution", "640x360", "--fixed-fps", "30", "-s", "trial.gd", "--", *arguments
+    )
     assert "trial ended" in output
     assert not any(word in output for word in (*sid.COMPLAINTS, "leaked", "SCRIPT ERROR"))
     assert output.count("ERROR:") == errors
@@ -64,12 +66,19 @@ def project(tmp_path_factory):
 def url(project):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    temporary = " ".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = " ".join(
+        f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     folder = project.parent
     (folder / "nginx.conf").write_text(f"""
         daemon off; master_process off; pid {port}.pid; events {{}}
-        http {{ access_log access.log; {temporary} server {{ listen 127.0.0.1:{port}; root {project.name}; }} }}""")
-    server = subprocess.Popen([sid.ROOT / "build/nginx/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"])
+        http {{
+            access_log access.log; {temporary}
+            server {{ listen 127.0.0.1:{port}; root {project.name}; }}
+        }}""")
+    server = subprocess.Popen(
+        [sid.ROOT / "build/nginx/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"]
+    )
     while not (folder / f"{port}.pid").exists():
         assert server.poll() is None
         time.sleep(0.01)
@@ -104,7 +113,10 @@ def test_streamed_playbot_stands_between_two_boxes_in_every_viewport(project, ur
     no_box = boxes.sum(axis=-1) == 0
     assert_alike("beside the boxes", both[no_box], expected[no_box])
 
-    solid = np.abs(expected - rendered(project, "playbot.stipple", *FRONT, "--background", "1,1,1")).max(axis=-1) == 0
+    solid = (
+        np.abs(expected - rendered(project, "playbot.stipple", *FRONT, "--background", "1,1,1")).max(axis=-1)
+        == 0
+    )
     before, behind = solid & (boxes[..., 0] == 255), solid & (boxes[..., 2] == 255)
     assert before.sum() > 1000 and (both[before] == (255, 0, 0)).all()
     assert behind.sum() > 1000 and sid.decibels(both[behind], splats[behind]) > 35
@@ -113,7 +125,11 @@ def test_streamed_playbot_stands_between_two_boxes_in_every_viewport(project, ur
 
     assert_alike("the first viewport", picture(project, "first"), expected)
     assert_alike("the second", picture(project, "other"), rendered(project, "playbot.stipple", *SIDE))
-    assert_alike("orthographic", picture(project, "orthographic"), rendered(project, "playbot.stipple", *FRONT, "--ortho", 3))
+    assert_alike(
+        "orthographic",
+        picture(project, "orthographic"),
+        rendered(project, "playbot.stipple", *FRONT, "--ortho", 3),
+    )
     assert "saved effects: 0" in output
 
 
@@ -126,7 +142,9 @@ def test_nodes_that_overlap_are_sorted_as_one(project):
 
 def test_a_clip_plays_by_its_own_clock(project):
     for frame in range(4):
-        sid.stipple("convert", sid.PLAYBOT, f"--rotate=0,{20 * frame},0", project.parent / f"turn/{frame}.ply")
+        sid.stipple(
+            "convert", sid.PLAYBOT, f"--rotate=0,{20 * frame},0", project.parent / f"turn/{frame}.ply"
+        )
     sid.stipple("convert", project.parent / "turn", "--source-fps", 8, project / "turn.stipple")
     output = trial(project, "clip", "res://turn.stipple")
     played, duration = map(float, re.search(r"played: (\S+) of (\S+)", output).groups())
@@ -163,7 +181,10 @@ def test_the_sample_is_drawn(project, mode, request):
     try:
         deadline = time.monotonic() + 120
         # Panels, a sky and a ball have few colours.
-        while len(np.unique(sid.screenshot(f"godot-{request.node.callspec.id}.png").reshape(-1, 3), axis=0)) < 15000:
+        while (
+            len(np.unique(sid.screenshot(f"godot-{request.node.callspec.id}.png").reshape(-1, 3), axis=0))
+            < 15000
+        ):
             assert program.poll() is None and time.monotonic() < deadline
             time.sleep(2)
     finally:

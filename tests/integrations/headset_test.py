@@ -29,7 +29,12 @@ def home():
 
 @pytest.fixture
 def monado(home):
-    settings = {"SIMULATED_ENABLE": "1", "SIMULATED_LEFT": "wmr", "SIMULATED_RIGHT": "wmr", "XRT_NO_STDIN": "1"}
+    settings = {
+        "SIMULATED_ENABLE": "1",
+        "SIMULATED_LEFT": "wmr",
+        "SIMULATED_RIGHT": "wmr",
+        "XRT_NO_STDIN": "1",
+    }
     with open(home / "monado.log", "w") as log:
         service = subprocess.Popen(
             sid.command("monado-service"),
@@ -60,7 +65,10 @@ class Wearer:
     def __exit__(self, *failure):
         self.program.kill()
         self.program.wait()
-        print(*(line for line in self.log.read_text().splitlines() if not re.match("\t|LOG|budget=", line)), sep="\n")
+        print(
+            *(line for line in self.log.read_text().splitlines() if not re.match("\t|LOG|budget=", line)),
+            sep="\n",
+        )
 
     def wait_for_frames(self, times=3):
         word = "budget="
@@ -90,7 +98,17 @@ def test_both_eyes_match_render_after_the_focus_has_gone_and_come_back(home, mon
         assert wearer.log.read_text().count("The scene has the headset") == 2
 
     shutil.copy(home / "eyes.png", sid.PICTURES / "headset-eyes.png")
-    sid.stipple("render", sid.PLAYBOT, *flags, "--cameras", home / "eyes.cameras.json", "--sort", "distance", "--out", home / "%d.png")
+    sid.stipple(
+        "render",
+        sid.PLAYBOT,
+        *flags,
+        "--cameras",
+        home / "eyes.cameras.json",
+        "--sort",
+        "distance",
+        "--out",
+        home / "%d.png",
+    )
     eyes = np.split(sid.pixels(home / "eyes.png"), 2, axis=1)
     for index, eye in enumerate(eyes):
         score = sid.decibels(eye, sid.pixels(home / f"{index}.png"))

@@ -22,14 +22,23 @@ PICTURES.mkdir(parents=True, exist_ok=True)
 
 # The layer's own messages all have one of these.
 COMPLAINTS = "Validation Error", "Validation Warning", "VUID-", "SYNC-HAZARD"
-VALIDATED = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true"}
+VALIDATED = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+}
 
 
 def command(program, *arguments):
     """Our own program finds here what the later Debian no longer has."""
     libraries = SID / "usr/lib/x86_64-linux-gnu"
     folders = ":".join(str(libraries / name) for name in (".", "..", "blas", "lapack", "pulseaudio"))
-    return [libraries / "ld-linux-x86-64.so.2", "--library-path", folders, SID / "usr/bin" / program, *arguments]
+    return [
+        libraries / "ld-linux-x86-64.so.2",
+        "--library-path",
+        folders,
+        SID / "usr/bin" / program,
+        *arguments,
+    ]
 
 
 def environment(home, **more):

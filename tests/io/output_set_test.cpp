@@ -108,8 +108,7 @@ TEST_F(Outputs, ASetNeitherWritesNorRemovesThroughALink) {
 
 TEST_F(Outputs, ProvenanceHoldsUntilTheFileIsChanged) {
     const std::string path = folder / "part";
-    if (!canKeepLabel(path))
-        GTEST_SKIP() << "needs a file system with extended attributes";
+    SKIP_WITHOUT_LABELS();
     writeProvenance(path, {"a b.ply", true, std::vector<std::uint32_t>(1000, UINT32_MAX)});
     const Provenance read = readProvenance(path).value();
     EXPECT_EQ(std::tuple(read.output, read.isCapture, read.sources.at(0)),

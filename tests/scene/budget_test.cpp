@@ -79,10 +79,9 @@ TEST_F(TwoChunks, ADensityCapKeepsTheSparseOneWhole) {
     EXPECT_EQ(budget.splatsByDensity[18], 80);
     EXPECT_EQ(budget.splatsByDensity[31], 80);
     EXPECT_EQ(budget.fullDensity, 16384);
-    EXPECT_THAT(
-        stats.profileLine(),
-        testing::ContainsRegex("^budget=100 requested=160 reserved=0 quota=98 scale=1 targetScale=1 "
-                               "density=3[0-9.]+ targetDensity=3[0-9.]+ visibleChunks=2 fill=1.000 "));
+    EXPECT_THAT(stats.profileLine(),
+                testing::ContainsRegex("^budget=100 requested=160 reserved=0 quota=98 scale=1 targetScale=1 "
+                                       "density=3\\S+ targetDensity=3\\S+ visibleChunks=2 fill=1.000 "));
 }
 
 TEST_F(TwoChunks, UniformQuotasCutBothAlike) {

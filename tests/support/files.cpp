@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include "io/file_system.hpp"
 #include "support/system.hpp"
 
 #include <cstdlib>
@@ -46,6 +47,10 @@ std::string TempFolder::write(std::string_view name, std::string_view bytes) con
     std::filesystem::create_directories(file.parent_path());
     std::ofstream(file, std::ios::binary) << bytes;
     return file.generic_string();
+}
+
+bool keepsLabels() {
+    return canKeepLabel(TempFolder().write("any", ""));
 }
 
 std::string readFile(const std::filesystem::path& path) {

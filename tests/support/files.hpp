@@ -16,6 +16,13 @@ std::string sharedData(std::string_view relativePath = {});
     if (!std::filesystem::exists(::stipple::test::sharedData()))                                             \
     GTEST_SKIP() << "needs the test data in ../shared"
 
+/// Without labels, Stipple cannot tell all of its own outputs from captures.
+bool keepsLabels();
+
+#define SKIP_WITHOUT_LABELS()                                                                                \
+    if (!::stipple::test::keepsLabels())                                                                     \
+    GTEST_SKIP() << "needs a file system with extended attributes"
+
 /// A fresh folder that is removed with its contents.
 class TempFolder {
 public:

@@ -17,7 +17,9 @@ if "STIPPLE_EXE" not in os.environ:
     pytest.skip("needs the program for Windows, and Wine", allow_module_level=True)
 
 ROOT = Path(__file__).parents[2]
-LINUX, EXE, SCENE = (Path(os.environ[name]).absolute() for name in ("STIPPLE", "STIPPLE_EXE", "STIPPLE_SCENE"))
+LINUX, EXE, SCENE = (
+    Path(os.environ[name]).absolute() for name in ("STIPPLE", "STIPPLE_EXE", "STIPPLE_SCENE")
+)
 DEVICES = Path(os.environ["WINEPREFIX"], "dosdevices")
 
 
@@ -46,7 +48,17 @@ def checksums(folder):
 
 @pytest.mark.parametrize(
     "name",
-    ["a.stipple", "a.untoldgs", "a.sog", "a/lod-meta.json", "a.spz", "a.ply", "a.compressed.ply", "a.splat", "a.glb"],
+    [
+        "a.stipple",
+        "a.untoldgs",
+        "a.sog",
+        "a/lod-meta.json",
+        "a.spz",
+        "a.ply",
+        "a.compressed.ply",
+        "a.splat",
+        "a.glb",
+    ],
 )
 def test_a_cook_gives_the_bytes_that_it_gives_on_linux(tmp_path, name):
     linux("convert", SCENE, tmp_path / "linux" / name)
@@ -61,15 +73,17 @@ def nginx(tmp_path):
     """Serves a cooked scene, and yields its ports for HTTP and HTTPS."""
     linux("convert", SCENE, tmp_path / "site/a.stipple")
     subprocess.run(
-        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -keyout key.pem -out certificate.pem"
-        " -addext subjectAltName=DNS:localhost".split(),
+        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -keyout key.pem"
+        " -out certificate.pem -addext subjectAltName=DNS:localhost".split(),
         cwd=tmp_path,
         check=True,
         capture_output=True,
     )
     with socket.create_server(("127.0.0.1", 0)) as plain, socket.create_server(("127.0.0.1", 0)) as secure:
         ports = plain.getsockname()[1], secure.getsockname()[1]
-    temporary = " ".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = " ".join(
+        f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     (tmp_path / "nginx.conf").write_text(f"""
         daemon off; master_process off; pid nginx.pid; events {{}}
         http {{
@@ -79,7 +93,9 @@ def nginx(tmp_path):
                 ssl_certificate certificate.pem; ssl_certificate_key key.pem;
             }}
         }}""")
-    server = subprocess.Popen([ROOT / "build/nginx/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"])
+    server = subprocess.Popen(
+        [ROOT / "build/nginx/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]
+    )
     while not (tmp_path / "nginx.pid").exists():
         assert server.poll() is None
         time.sleep(0.01)
@@ -94,8 +110,13 @@ def environment_without(*names):
 
 
 def test_a_scene_streams_from_nginx_by_ranges(tmp_path, nginx):
-    for source, picture in ((f"http://127.0.0.1:{nginx[0]}/a.stipple", "streamed.png"), ("site\\a.stipple", "local.png")):
-        succeed("render", source, "--size", "320x180", "--out", picture, cwd=tmp_path, env=environment_without())
+    for source, picture in (
+        (f"http://127.0.0.1:{nginx[0]}/a.stipple", "streamed.png"),
+        ("site\\a.stipple", "local.png"),
+    ):
+        succeed(
+            "render", source, "--size", "320x180", "--out", picture, cwd=tmp_path, env=environment_without()
+        )
     assert (tmp_path / "streamed.png").read_bytes() == (tmp_path / "local.png").read_bytes()
     assert (tmp_path / "access.log").read_text().count('" 206 ') > 1
 
@@ -109,9 +130,13 @@ def test_https_trusts_what_the_system_trusts(tmp_path, nginx):
     # The registry holds a certificate as numbered properties, of which 3 is its hash and 32 the thing itself.
     certificate = ssl.PEM_cert_to_DER_cert((tmp_path / "certificate.pem").read_text())
     digest = hashlib.sha1(certificate).digest()
-    blob = b"".join(struct.pack("<3I", kind, 1, len(value)) + value for kind, value in ((3, digest), (32, certificate)))
+    blob = b"".join(
+        struct.pack("<3I", kind, 1, len(value)) + value for kind, value in ((3, digest), (32, certificate))
+    )
     key = rf"HKCU\Software\Microsoft\SystemCertificates\Root\Certificates\{digest.hex().upper()}"
-    subprocess.run(["wine", "reg", "add", key, "/v", "Blob", "/t", "REG_BINARY", "/d", blob.hex()], check=True)
+    subprocess.run(
+        ["wine", "reg", "add", key, "/v", "Blob", "/t", "REG_BINARY", "/d", blob.hex()], check=True
+    )
     try:
         assert "splats" in succeed("info", url, env=environment)
     finally:
@@ -179,7 +204,10 @@ def test_a_film_goes_through_the_ffmpeg_on_the_path_and_no_other(tmp_path):
         }"""
     (tmp_path / "a b").mkdir()
     subprocess.run(
-        ["x86_64-w64-mingw32-gcc-posix", "-xc", "-", "-o", tmp_path / "a b/ffmpeg.exe"], input=source, text=True, check=True
+        ["x86_64-w64-mingw32-gcc-posix", "-xc", "-", "-o", tmp_path / "a b/ffmpeg.exe"],
+        input=source,
+        text=True,
+        check=True,
     )
     film = "render", on_z(SCENE), "--orbit", "3", "--size", "640x480", "--out", "a.mp4"
     assert "not on the PATH" in windows(*film, cwd=tmp_path / "a b").stderr

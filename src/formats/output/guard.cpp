@@ -185,7 +185,7 @@ private:
     bool countsAsOurs(Maker maker) const {
         if (maker != Maker::unsaid)
             return maker == Maker::stipple;
-        return !canKeepLabel(output()) || (hasEnding(output(), ".untoldgs") && !couldBeSource());
+        return hasEnding(output(), ".untoldgs") && !couldBeSource();
     }
 
     void checkSplats(Maker maker, const std::optional<std::string>& staged) const {
