@@ -50,7 +50,8 @@ std::unique_ptr<SplatReader> decimated(SplatReader& source, const DecimateTarget
     const std::uint64_t wanted =
         std::min(available, std::max<std::uint64_t>(std::min(target.count, share), 1));
     const std::size_t blocks = store->blockCount();
-    const std::uint64_t kept = blocks == 1 ? wanted : std::max(wanted, blocks * kMinSplatsLeftPerBlock);
+    const std::uint64_t kept =
+        blocks == 1 ? wanted : std::max<std::uint64_t>(wanted, blocks * kMinSplatsLeftPerBlock);
 
     const double measured = kept == wanted ? 1 : 0.6;
     std::vector<std::size_t> counts = countsPerBlock(*store, kept, job.part(0.2, measured, "measure"));

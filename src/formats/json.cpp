@@ -45,7 +45,7 @@ Json Json::parse(const ByteSource& source) {
         fail(ErrorKind::limit, "{}: has more than the limit of {} values", source.name(), kMaxJsonValues);
     const auto document = std::make_shared<Document>(source.name());
     try {
-        document->root = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
+        document->root = nlohmann::json::parse(asText(text), nullptr, true, /*ignore_comments=*/true);
     } catch (const nlohmann::json::exception& error) {
         // The parser goes on to quote the file, which may be anyone's, since a scene file may name any.
         std::string_view message = error.what();

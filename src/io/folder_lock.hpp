@@ -16,7 +16,9 @@ public:
 private:
     std::filesystem::path folder_;
     Descriptor held_;
-    int denials_ = 0;
+
+    /// Only Windows counts these.
+    [[maybe_unused]] int denials_ = 0;
 };
 
 } // namespace stipple::inline io

@@ -97,12 +97,12 @@ tiles3d::OpenFile TilesetTree::opener(const Job& job) const {
 /// Sets the SH degree, the model, the filter and a guess at the count, as if all branches were like the first
 /// that can be read.
 void TilesetTree::judgeByOneLeaf(int maxShDegree, const Job& job) {
-    constexpr int kMostFailures = 8;
+    constexpr int kMostLostTiles = 8;
     std::vector<std::pair<Tile, double>> waiting{{tileset_.root(), 1}};
     std::optional<Error> failure;
     int failures = 0;
-    for (std::size_t seen = 0; !waiting.empty() && failures < kMostFailures && seen < tiles3d::kMaxTiles / 16;
-         ++seen) {
+    for (std::size_t seen = 0;
+         !waiting.empty() && failures < kMostLostTiles && seen < tiles3d::kMaxTiles / 16; ++seen) {
         const auto [tile, likeIt] = std::move(waiting.back());
         waiting.pop_back();
         try {

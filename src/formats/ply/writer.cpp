@@ -202,7 +202,7 @@ std::uint64_t narrowRows(TempFile& file, std::uint64_t offset, std::uint64_t cou
     Bytes before, after;
     for (std::uint64_t first = count; freed > 0 && first > 0;) {
         job.throwIfCancelled();
-        const std::uint64_t rows = std::min(first, kCopyBytes / wide.rowSize + 1);
+        const std::uint64_t rows = std::min<std::uint64_t>(first, kCopyBytes / wide.rowSize + 1);
         first -= rows;
         before.resize(rows * wide.rowSize);
         after.resize(rows * narrow.rowSize);

@@ -67,7 +67,7 @@ Arrays openGzipped(const ByteSourcePtr& source, const Job& job) {
                           const std::function<void(ByteView)>& visit = [](ByteView) {}) {
         auto start = std::make_unique<GzipDecompressor>(stream);
         for (std::uint64_t left = arrays.header.count * bytesEach; left > 0; job.throwIfCancelled()) {
-            const std::span piece(scratch.data(), std::min(left, scratch.size()));
+            const std::span piece(scratch.data(), std::min<std::uint64_t>(left, scratch.size()));
             unpack(stream, piece, source->name());
             visit(piece);
             left -= piece.size();

@@ -119,7 +119,7 @@ private:
         std::vector<float> floats;
         Bytes fixed;
         for (std::uint64_t first = 0; first < header_.count; first += kBatchSize) {
-            floats.resize(3 * std::min(kBatchSize, header_.count - first));
+            floats.resize(3 * std::min<std::uint64_t>(kBatchSize, header_.count - first));
             floatPositions_.read(first * sizeof(Splat::position), asWritableBytes(floats));
             fixed.resize(3 * floats.size());
             for (std::size_t i = 0; i < floats.size(); ++i) {
