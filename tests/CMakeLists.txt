@@ -99,10 +99,13 @@ add_dependencies(gpu_tests embedding)
 
 # The soak once more, with the code that loads and streams under ThreadSanitizer. .ci/run builds and runs it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB threaded CONFIGURE_DEPENDS ${src}/io/*.cpp ${src}/io/posix/*.cpp ${src}/load/*.cpp ${src}/stream/*.cpp ${src}/scene/*.cpp ${src}/core/job.cpp
-     ${src}/render/pool*.cpp ${src}/render/uploads.cpp ${src}/render/*_asset.cpp ${src}/select/cut.cpp)
+# A folder is one object of its library, so it is replaced whole or not at all.
+set(threaded core io io/posix load render scene select stream)
+list(TRANSFORM threaded REPLACE .+ ${src}/\\0/*.cpp)
+file(GLOB threaded CONFIGURE_DEPENDS ${threaded})
 add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp scene/scene_fixture.cpp
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
+target_include_directories(thread_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)

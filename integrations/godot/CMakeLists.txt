@@ -1,4 +1,8 @@
-# The native part of the Godot add-on. It uses the C API alone, and building it needs nothing of Godot.
+# The native part of the Godot add-on, for Linux and Windows. It uses the C API alone, and building it needs nothing of Godot.
+if(APPLE)
+    return()
+endif()
+
 add_compile_options(${stipple_light_optimisation})
 
 stipple_sources(sources native)

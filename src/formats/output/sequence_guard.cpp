@@ -74,7 +74,8 @@ private:
 
     static bool isKnownByItsBytes(const std::string& frame) {
         const auto [content, maker] = examine(frame);
-        return content == Content::splats && maker == Maker::stipple;
+        return content == Content::splats &&
+               (maker == Maker::stipple || (maker == Maker::unsaid && !canKeepLabel(frame)));
     }
 
     /// Returns the files of the frames that are there now, and for each whether it may be removed. Throws for
