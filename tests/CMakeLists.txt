@@ -107,6 +107,8 @@ add_executable(thread_tests EXCLUDE_FROM_ALL ${threaded} scene/ceiling_test.cpp 
                             scene/streaming_fixture.cpp render/gpu_test.cpp render/oracle.cpp)
 target_include_directories(thread_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(thread_tests PRIVATE -fsanitize=thread -g1)
+# Without optimisation, GCC cannot compile a prefetch here.
+target_compile_definitions(thread_tests PRIVATE HWY_DISABLE_CACHE_CONTROL)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 target_link_libraries(thread_tests PRIVATE test_support GTest::gtest_main stipple_scene)
 stipple_precompile(thread_tests threads)
