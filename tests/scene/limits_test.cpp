@@ -2,6 +2,7 @@
 #include "scene_fixture.hpp"
 #include "support/caps.hpp"
 #include "support/random_splats.hpp"
+#include "support/system.hpp"
 
 #include <stipple/convert.hpp>
 
@@ -16,6 +17,7 @@ namespace {
 using Limits = SceneTest;
 
 TEST_F(Limits, WhatIsTooLargeIsRefusedBeforeRoomIsMadeForIt) {
+    SKIP_UNLESS_POSIX("sparse files");
     if (!underCaps(1024))
         return;
     const TempFolder folder;
@@ -53,6 +55,7 @@ TEST_F(Limits, TheChunksOfAScene) {
 }
 
 TEST(HostMemory, AFileThatFitsNeitherMemoryNorDiskIsRefusedAtOnce) {
+    SKIP_UNLESS_POSIX("sparse files");
     const TempFolder folder;
     if (std::max(freeMemory(), std::filesystem::space(folder.path()).available) > std::uint64_t{400} << 30)
         GTEST_SKIP() << "this machine could hold it";

@@ -298,15 +298,24 @@ void writeGuarded(const std::string& path, Content content, ByteView bytes, cons
 
 namespace stipple {
 
+namespace {
+
+bool isPipeOrDevice(const std::string& path) {
+    const std::optional<FileFacts> facts = factsOf(path);
+    return facts && facts->kind == FileFacts::Kind::other;
+}
+
+} // namespace
+
 void writeText(std::string_view text, const std::string& path, const OutputOptions& options) {
-    if (std::error_code ignored; !fs::is_other(path, ignored))
+    if (!isPipeOrDevice(path))
         writeGuarded(path, Content::json, asBytes(text), options);
     else if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
         fail(ErrorKind::io, "{}: cannot be written", path);
 }
 
 void checkTextOutput(const std::string& path, const OutputOptions& options) {
-    if (std::error_code ignored; !fs::is_other(path, ignored))
+    if (!isPipeOrDevice(path))
         guardedOutput({path, Content::json, options}, {}).create(path);
 }
 
