@@ -13,6 +13,8 @@ using testing::HasSubstr;
 class Leaves : public testing::Test {
 protected:
     fs::path copied() const {
+        // MinGW takes any two folders that exist for the same one.
+        fs::remove(folder.path());
         fs::copy(fs::path(leafGlobeIndex()).parent_path(), folder.path(), fs::copy_options::recursive);
         return folder.path();
     }

@@ -26,6 +26,9 @@ rlim_t dataBytes() {
 } // namespace
 
 bool underCaps(std::uint64_t mebibytes) {
+    // An emulated program cannot start itself, and its caps would be the emulator's.
+    if (std::getenv("QEMU_LD_PREFIX"))
+        return true;
     if (std::getenv("STIPPLE_UNDER_CAPS")) {
         // Each thread's stack counts as memory.
         static const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, 2);
