@@ -4,7 +4,8 @@
 #include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 
-#include <latch>
+#include <future>
+#include <mutex>
 #include <thread>
 
 namespace stipple::test {
@@ -12,18 +13,29 @@ namespace {
 
 using Loading = SceneTest;
 
+/// Under MinGW, GCC 12's std::latch may sleep through its count.
+class Signal {
+public:
+    void give() { given_.set_value(); }
+    void wait() const { heard_.wait(); }
+
+private:
+    std::promise<void> given_;
+    std::shared_future<void> heard_ = given_.get_future();
+};
+
 /// Holds a load at its first report of progress until it is opened.
 struct Gate {
     AsyncOptions options() {
         return {.control = {.onProgress = [this](const Progress&) {
-                    std::call_once(first, [&] { reached.count_down(); });
+                    std::call_once(first, [&] { reached.give(); });
                     opened.wait();
                 }}};
     }
 
     std::once_flag first;
-    std::latch reached{1};
-    std::latch opened{1};
+    Signal reached;
+    Signal opened;
 };
 
 TEST_F(Loading, InTheBackgroundEndsAsAtOnce) {
@@ -37,7 +49,7 @@ TEST_F(Loading, InTheBackgroundEndsAsAtOnce) {
     gate.reached.wait();
     EXPECT_EQ(statsOf({}).drawn, 0);
     EXPECT_FALSE(scene.asset(entity));
-    gate.opened.count_down();
+    gate.opened.give();
     done.get();
     EXPECT_TRUE(succeeded);
     const std::vector<float> layer = layerOf({});
@@ -58,7 +70,7 @@ TEST_F(Loading, OneThatHasTakenNoMemoryYetCountsWhenAnotherIsPlanned) {
     gate.reached.wait();
     EXPECT_EQ(small.memory().pool, 0);
     EXPECT_TRUE(small.load(globeFile()).isStreamed());
-    gate.opened.count_down();
+    gate.opened.give();
     done.get();
 }
 
@@ -83,7 +95,7 @@ TEST_F(Loading, OneThatIsNoLongerWantedIsDiscarded) {
         std::future<void> done = scene.attachAsync(entity, globeFile(), gate.options());
         gate.reached.wait();
         changeOfMind(entity);
-        gate.opened.count_down();
+        gate.opened.give();
         EXPECT_TRUE(throwsError(ErrorKind::cancelled, "", [&] { done.get(); }));
         EXPECT_EQ(scene.memory().pool, 0);
     }
@@ -95,7 +107,7 @@ TEST_F(Loading, TheLaterOfTwoWinsWhicheverEndsFirst) {
     std::future<void> earlier = scene.attachAsync(entity, globeFile(), gate.options());
     gate.reached.wait();
     scene.attachAsync(entity, globeTiers() + "_lod1.untoldgs").get();
-    gate.opened.count_down();
+    gate.opened.give();
     EXPECT_TRUE(throwsError(ErrorKind::cancelled, "", [&] { earlier.get(); }));
     EXPECT_EQ(scene.asset(entity)->splatCount(), kGlobeSplats / 4);
 }
@@ -111,12 +123,12 @@ TEST_F(Loading, ClosingASceneEndsItsLoadsEvenFromTheirOwnCallback) {
         EXPECT_EQ(load.wait_for(std::chrono::seconds(0)), std::future_status::ready);
 
     std::optional<Scene> last(testDevice());
-    std::latch started(1);
+    Signal started;
     std::future<void> done = last->attachAsync(last->add(), globeFile(), {.onDone = [&](const Error*) {
                                                    started.wait();
                                                    last.reset();
                                                }});
-    started.count_down();
+    started.give();
     done.get();
     EXPECT_FALSE(last);
 }
