@@ -85,7 +85,7 @@ ResourcePtr openFileResource(const std::string& path, IndexNames indexNames) {
     std::error_code ignored;
     for (const std::string_view index : indexNames)
         if (const fs::path candidate = fs::path(path) / index; fs::exists(candidate, ignored))
-            return openFileResource(candidate.generic_string(), {});
+            return openFileResource(genericTextOf(candidate), {});
     fail(ErrorKind::io, "{}: is a folder with no {}", path, fmt::join(indexNames, " or "));
 }
 

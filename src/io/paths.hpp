@@ -31,6 +31,13 @@ std::filesystem::path resolvedPathOf(const std::filesystem::path& path);
 /// Whether it names another machine, to which Windows offers the user's password on the first look at it.
 bool isNetworkPath(std::string_view path);
 
+/// Returns it with `/` between its names. MinGW's generic_string() drops one of the two that a share begins
+/// with.
+inline std::string genericTextOf(const std::filesystem::path& path) {
+    const std::string text = path.generic_string();
+    return isNetworkPath(path.string()) && !text.starts_with("//") ? "/" + text : text;
+}
+
 /// A new name in `folder`, which no listing shows on Unix.
 std::filesystem::path hiddenPathIn(const std::filesystem::path& folder);
 

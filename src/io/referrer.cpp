@@ -45,9 +45,8 @@ std::string beside(const std::string& base, const std::string& name) {
     const fs::path folder = fs::path(base).parent_path();
     const std::size_t length = lengthOfPath(name);
     std::error_code absent;
-    return (folder /
-            (length == name.size() || fs::exists(folder / name, absent) ? name : name.substr(0, length)))
-        .generic_string();
+    const bool isWhole = length == name.size() || fs::exists(folder / name, absent);
+    return genericTextOf(folder / (isWhole ? name : name.substr(0, length)));
 }
 
 } // namespace

@@ -5,8 +5,6 @@ import os
 import pty
 import shutil
 import socket
-import ssl
-import struct
 import subprocess
 import time
 from pathlib import Path
@@ -121,26 +119,14 @@ def test_a_scene_streams_from_nginx_by_ranges(tmp_path, nginx):
     assert (tmp_path / "access.log").read_text().count('" 206 ') > 1
 
 
-def test_https_trusts_what_the_system_trusts(tmp_path, nginx):
+def test_https_trusts_the_authorities_that_it_is_given_and_no_others(tmp_path, nginx):
+    # Without a file Windows itself judges the certificate, which Wine does not: it takes any.
     url = f"https://localhost:{nginx[1]}/a.stipple"
     environment = environment_without("CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
-    refusal = windows("info", url, env=environment)
+    others = on_z("/etc/ssl/certs/ca-certificates.crt")
+    refusal = windows("info", url, "--retry-for", "0", "--ca-file", others, env=environment)
     assert refusal.returncode == 1 and "certificate" in refusal.stderr.lower(), refusal.stderr
-
-    # The registry holds a certificate as numbered properties, of which 3 is its hash and 32 the thing itself.
-    certificate = ssl.PEM_cert_to_DER_cert((tmp_path / "certificate.pem").read_text())
-    digest = hashlib.sha1(certificate).digest()
-    blob = b"".join(
-        struct.pack("<3I", kind, 1, len(value)) + value for kind, value in ((3, digest), (32, certificate))
-    )
-    key = rf"HKCU\Software\Microsoft\SystemCertificates\Root\Certificates\{digest.hex().upper()}"
-    subprocess.run(
-        ["wine", "reg", "add", key, "/v", "Blob", "/t", "REG_BINARY", "/d", blob.hex()], check=True
-    )
-    try:
-        assert "splats" in succeed("info", url, env=environment)
-    finally:
-        subprocess.run(["wine", "reg", "delete", key, "/f"], check=True)
+    assert "splats" in succeed("info", url, "--ca-file", on_z(tmp_path / "certificate.pem"), env=environment)
 
 
 def test_drives_shares_wildcards_and_long_names_in_japanese(tmp_path):

@@ -38,7 +38,7 @@ std::string sourceFrom(const fs::path& folder, const std::string& source) {
     if (isUrl(source))
         return source;
     // Links in folders are resolved, since `..` follows them. A file that is a link keeps its name.
-    return entryOf(source).lexically_proximate(folder).generic_string();
+    return genericTextOf(entryOf(source).lexically_proximate(folder));
 }
 
 void addTransform(Object& object, const Transform& transform) {

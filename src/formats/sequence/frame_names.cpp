@@ -194,7 +194,7 @@ std::vector<Family> familiesOf(const std::vector<Entry>& entries) {
 
 std::string textOf(const FramePattern& pattern, const fs::path& folder) {
     const std::string place = pattern.digits > 1 ? fmt::format("%0{}d", pattern.digits) : "%d";
-    return (folder / (pattern.before + place + pattern.after)).generic_string();
+    return genericTextOf(folder / (pattern.before + place + pattern.after));
 }
 
 void checkFamily(const Family& family, const std::string& folder) {
@@ -225,7 +225,7 @@ std::vector<std::string> framesInFolder(const std::string& folder) {
     checkFamily(families[0], folder);
     std::vector<std::string> frames;
     for (const Numbered& frame : families[0])
-        frames.push_back((fs::path(folder) / frame.entry.name).generic_string());
+        frames.push_back(genericTextOf(fs::path(folder) / frame.entry.name));
     return frames;
 }
 
