@@ -144,7 +144,7 @@ def test_drives_shares_wildcards_and_long_names_in_japanese(tmp_path):
         linux("convert", SCENE, SCENE, tmp_path / "linux.splat")
         succeed("convert", rf"S:\{below}\部屋*", rf"\\nas\scans\{below}\新しい\lod-meta.json")
         succeed("convert", rf"\\nas\scans\{below}\部屋?.*", rf"S:\{below}\両方.splat")
-        assert "新しい" in succeed("info", rf"\\nas\scans\{below}\新しい")
+        assert "62,000" in succeed("info", rf"\\nas\scans\{below}\新しい")
     finally:
         for link in links:
             link.unlink()
