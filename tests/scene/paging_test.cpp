@@ -1,6 +1,7 @@
 // Cooked files that are read as views want them.
 
 #include "formats/untoldgs/file.hpp"
+#include "io/file_system.hpp"
 #include "io/opener.hpp"
 #include "scene/streaming_fixture.hpp"
 
@@ -184,7 +185,9 @@ TEST_F(Paging, AFileThatChangesStopsBeingReadAndAnIdenticalOneHeals) {
     EXPECT_GE(streamUntilSettled(view, kGlobeCamera).back().drawn, coarse);
     EXPECT_THAT(reports.messages(), testing::Contains(HasSubstr("has changed since it was opened")));
 
-    fs::rename(folder.write("again", readFile(pagedGlobeFile())), copy);
+    // Wine lets an open file be renamed, but not replaced.
+    ASSERT_FALSE(renameFile(copy, folder / "aside"));
+    ASSERT_FALSE(renameFile(folder.write("again", readFile(pagedGlobeFile())), copy));
     EXPECT_TRUE(eventually([&] {
         const FrameStats stats = view.draw(kGlobeCamera);
         return stats.settled && stats.streaming.shortParts == 0;
