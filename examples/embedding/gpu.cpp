@@ -10,13 +10,12 @@ namespace {
 
 constexpr std::uint64_t kTimeoutNanoseconds = 600'000'000'000;
 
-VKAPI_ATTR VkBool32 VKAPI_CALL complain(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
-                                        VkDebugUtilsMessageTypeFlagsEXT /*types*/,
-                                        const VkDebugUtilsMessengerCallbackDataEXT* data, void* gpu) {
+/// The callback takes Vulkan's C types in older headers, and its C++ types in newer ones.
+constexpr auto kComplain = [](auto /*severity*/, auto /*types*/, const auto* data, void* gpu) -> VkBool32 {
     ++static_cast<Gpu*>(gpu)->complaints;
     std::cerr << data->pMessage << '\n';
     return VK_FALSE;
-}
+};
 
 bool hasExtension(const std::vector<vk::ExtensionProperties>& offered, std::string_view name) {
     return std::ranges::any_of(offered, [&](const auto& each) { return each.extensionName.data() == name; });
@@ -69,7 +68,7 @@ Gpu::Gpu(std::uint32_t newestVersion) : instance(createInstance(loader, newestVe
     messenger =
         instance.createDebugUtilsMessengerEXT({.messageSeverity = Severity::eWarning | Severity::eError,
                                                .messageType = Type::eValidation | Type::ePerformance,
-                                               .pfnUserCallback = complain,
+                                               .pfnUserCallback = kComplain,
                                                .pUserData = this});
     std::tie(physical, family, apiVersion) = chooseDevice(instance, newestVersion);
 
@@ -129,13 +128,14 @@ Attachment::Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels)
     using enum vk::ImageUsageFlagBits;
     const bool isDepth = vk::componentName(format, 0) == std::string_view("D");
     aspect = isDepth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
-    image = gpu.device.createImage(
-        {.imageType = vk::ImageType::e2D,
-         .format = format,
-         .extent = {size.width, size.height, 1},
-         .mipLevels = 1,
-         .arrayLayers = 1,
-         .usage = eTransferSrc | (isDepth ? eDepthStencilAttachment | eSampled : eColorAttachment)});
+    image =
+        gpu.device.createImage({.imageType = vk::ImageType::e2D,
+                                .format = format,
+                                .extent = {size.width, size.height, 1},
+                                .mipLevels = 1,
+                                .arrayLayers = 1,
+                                .usage = eTransferSrc | eTransferDst |
+                                         (isDepth ? eDepthStencilAttachment | eSampled : eColorAttachment)});
     memory = gpu.allocate(image.getMemoryRequirements(), vk::MemoryPropertyFlagBits::eDeviceLocal);
     image.bindMemory(*memory, 0);
     view = gpu.device.createImageView({.image = *image,
