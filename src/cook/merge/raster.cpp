@@ -48,9 +48,10 @@ HWY_INLINE auto truncated(Floats value, int max) {
     return hn::ConvertTo(kIntegers, hn::Min(positive, all(static_cast<float>(max))));
 }
 
-/// exp(-squaredDistance / 2), within 0.001.
-HWY_INLINE Floats falloff(Floats squaredDistance) {
-    const Floats x = hn::Min(squaredDistance, all(16));
+constexpr float kLongestSquaredReach = 16;
+
+/// Returns exp(-x / 2) within 0.001, up to kLongestSquaredReach.
+HWY_INLINE Floats falloff(Floats x) {
     Floats root = all(1) + x * (all(-0.06213F) + x * all(0.00162F));
     root *= root;
     root *= root;
@@ -75,16 +76,17 @@ HWY_INLINE auto prepareStamps(const Footprints& from, const Window& window, Stam
         // The bits of a float, read as an integer, are its logarithm near enough.
         const auto bits = hn::BitCast(kIntegers, load(from.opacity, lane) * all(1 / kLeastAlpha));
         const Floats squaredReach =
-            (hn::ConvertTo(kFloats, bits) * all(0x1p-23F) - all(126.9F)) * all(1.3863F);
+            hn::Min((hn::ConvertTo(kFloats, bits) * all(0x1p-23F) - all(126.96F)) * all(1.3863F),
+                    all(kLongestSquaredReach));
+        store(squaredReach, to.squaredReach, lane);
         // Rounding spoils the inverse of a very long needle.
         const auto drawn = hn::And(squaredReach > all(0), determinant > all(1e-5F) * xx * yy);
         const auto span = [&](Floats centre, Floats variance, int tiles, std::int32_t* first,
                               std::int32_t* end) HWY_ATTR {
             const Floats reach = hn::Sqrt(squaredReach * variance);
-            const Floats tile = all(1.0F / PixelTile::kSide);
-            hn::Store(truncated((centre - reach + all(1)) * tile, tiles), kIntegers, first);
-            hn::Store(truncated(hn::IfThenElseZero(drawn, (centre + reach) * tile + all(1)), tiles),
-                      kIntegers, end);
+            const int pixels = tiles * PixelTile::kSide;
+            hn::Store(truncated(centre - reach + all(1), pixels), kIntegers, first);
+            hn::Store(truncated(hn::IfThenElseZero(drawn, centre + reach + all(1)), pixels), kIntegers, end);
         };
         span(x, xx, window.tilesAcross, &to.left[lane], &to.right[lane]);
         span(y, yy, window.tilesDown, &to.top[lane], &to.bottom[lane]);
@@ -97,18 +99,30 @@ HWY_INLINE auto prepareStamps(const Footprints& from, const Window& window, Stam
 template <typename Visit>
 HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pixel, int tilesAcross,
                             Visit visit) {
-    const int left = stamps.left[i], right = stamps.right[i], top = stamps.top[i], bottom = stamps.bottom[i];
+    constexpr int kSide = PixelTile::kSide;
+    const int left = stamps.left[i] / kSide, right = (stamps.right[i] + kSide - 1) / kSide;
+    // A vector that is narrower than a tile skips the tiles in which the stamp misses its own rows.
+    const auto firstRow = static_cast<int>(pixel / kSide);
+    const auto lastRow = static_cast<int>((pixel + hn::Lanes(kFloats) - 1) / kSide);
+    const int top = (stamps.top[i] - lastRow + kSide - 1) / kSide;
+    const int bottom = (stamps.bottom[i] - firstRow + kSide - 1) / kSide;
     const Floats xx = all(stamps.xx[i]), xy = all(2 * stamps.xy[i]), yy = all(stamps.yy[i]);
     const Floats opacity = all(stamps.opacity[i]);
-    const Floats firstDx =
-        load(kPixelX, pixel) + all(static_cast<float>(PixelTile::kSide * left) - stamps.x[i]);
-    Floats dy = load(kPixelY, pixel) + all(static_cast<float>(PixelTile::kSide * top) - stamps.y[i]);
-    for (int row = top; row < bottom; ++row, dy += all(PixelTile::kSide)) {
+    const Floats firstDx = load(kPixelX, pixel) + all(static_cast<float>(kSide * left) - stamps.x[i]);
+    for (int row = top; row < bottom; ++row) {
+        const Floats y = load(kPixelY, pixel) + all(static_cast<float>(kSide * row));
+        // A wider vector must leave those rows alone too, however its arithmetic rounds.
+        const Floats squaredReach = hn::IfThenElse(hn::And(y >= all(static_cast<float>(stamps.top[i])),
+                                                           y < all(static_cast<float>(stamps.bottom[i]))),
+                                                   all(stamps.squaredReach[i]), all(-INFINITY));
+        const Floats dy = y - all(stamps.y[i]);
         const Floats linear = xy * dy, constant = yy * dy * dy;
         Floats dx = firstDx;
-        for (int column = left; column < right; ++column, dx += all(PixelTile::kSide)) {
-            const Floats alpha = hn::Min(opacity * falloff((xx * dx + linear) * dx + constant), all(0.99F));
-            visit(row * tilesAcross + column, dx, dy, hn::IfThenElseZero(alpha > all(kLeastAlpha), alpha));
+        for (int column = left; column < right; ++column, dx += all(kSide)) {
+            const Floats squaredDistance = (xx * dx + linear) * dx + constant;
+            const Floats alpha = hn::Min(opacity * falloff(squaredDistance), all(0.99F));
+            visit(row * tilesAcross + column, dx, dy,
+                  hn::IfThenElseZero(squaredDistance < squaredReach, alpha));
         }
     }
 }

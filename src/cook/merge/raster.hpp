@@ -43,8 +43,9 @@ struct alignas(64) Stamps {
     Column x, y;       ///< From the window's corner.
     Column xx, xy, yy; ///< The inverse covariance.
     Column opacity;
+    Column squaredReach; ///< In standard deviations.
     std::array<Column, 3> colour;
-    std::array<std::int32_t, kBatchLanes> left, right, top, bottom; ///< In tiles; far ends are excluded.
+    std::array<std::int32_t, kBatchLanes> left, right, top, bottom; ///< In pixels; far ends are excluded.
 };
 
 /// Between two pictures, the loss is half the sum over all pixels of the squared differences of each channel,
@@ -52,7 +53,7 @@ struct alignas(64) Stamps {
 inline constexpr float kLossBackground = 0.2F;
 inline constexpr float kLossOfTransmittance = 0.1F;
 
-/// A splat adds nothing where its alpha would be lower.
+/// A splat adds nothing where its alpha would be lower than about this.
 inline constexpr float kLeastAlpha = 1.0F / 128;
 
 class Picture {
