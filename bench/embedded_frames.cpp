@@ -1,6 +1,6 @@
 // embedded_frames SOURCE times the GPU's work for live frames from the scene's first view: those of a View
 // and of an EmbeddedView at 1080p, and a pair of eyes as `view --xr` draws them. The head turns slowly in all
-// three.
+// of them.
 
 #include "embedding/gpu.hpp"
 
@@ -32,8 +32,24 @@ double medianOf(int frames, const std::function<double(int)>& timeFrame) {
     return times[times.size() / 2];
 }
 
-/// The time includes that of laying the pictures on the engine's images.
-double timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, bool isPair, int frames) {
+void composite(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::Attachment& color) {
+    color.changeLayout(commands, vk::ImageLayout::eColorAttachmentOptimal);
+    view.composite(*commands, {*color.view, VK_FORMAT_R8G8B8A8_UNORM});
+}
+
+void copy(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::Attachment& color,
+          engine::Attachment& depth, int eye) {
+    color.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+    view.copyImage(*commands, {*color.image}, eye);
+    if (view.options().keepDepth) {
+        depth.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+        view.copyDepth(*commands, {*depth.image}, eye);
+    }
+}
+
+/// The time includes that of handing the pictures over to the engine's images.
+double timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, HandOver handOver,
+                    bool isPair, int frames) {
     constexpr double kHalfEyeDistance = 0.032;
     const vk::Extent2D size{static_cast<std::uint32_t>(camera.width),
                             static_cast<std::uint32_t>(camera.height)};
@@ -41,12 +57,11 @@ double timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, 
     engine::Attachment depth(gpu, size, vk::Format::eD32Sfloat);
     const vk::raii::QueryPool clock =
         gpu.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
-    EmbeddedView view(scene, 1, {.detail = {.edgeFalloff = isPair ? 1.0F : 0.0F}, .keepDepth = isPair});
+    EmbeddedView view(scene, 1, {.detail = {.edgeFalloff = isPair ? 1.0F : 0.0F}, .keepDepth = isPair},
+                      handOver);
     engine::Frame flight(gpu);
     return medianOf(frames, [&](int frame) {
         flight.submit([&](const vk::raii::CommandBuffer& commands) {
-            color.changeLayout(commands, vk::ImageLayout::eColorAttachmentOptimal);
-            depth.changeLayout(commands, vk::ImageLayout::eDepthStencilAttachmentOptimal);
             commands.resetQueryPool(*clock, 0, 2);
             commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 0);
             if (isPair)
@@ -54,15 +69,11 @@ double timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, 
                             {turned(camera, frame, kHalfEyeDistance)});
             else
                 view.record(*commands, {turned(camera, frame)});
-            for (int eye = 0; eye < 1 + isPair; ++eye) {
-                view.composite(*commands, {*color.view, VK_FORMAT_R8G8B8A8_UNORM}, eye);
-                if (isPair)
-                    view.writeDepth(*commands,
-                                    {.view = *depth.view,
-                                     .layout = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
-                                     .format = VK_FORMAT_D32_SFLOAT},
-                                    eye);
-            }
+            if (handOver == HandOver::composite)
+                composite(commands, view, color);
+            else
+                for (int eye = 0; eye < 1 + isPair; ++eye)
+                    copy(commands, view, color, depth, eye);
             commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 1);
         });
         flight.wait();
@@ -90,10 +101,13 @@ int main(int argc, char** argv) try {
     engine::Gpu gpu;
     Scene scene(Device::adopt(gpu.forStipple()));
     scene.addSource(argv[1]);
-    fmt::print("EmbeddedView: {:.3f} ms\n", timeEmbedded(gpu, scene, camera, false, frames));
+    fmt::print("EmbeddedView, copied: {:.3f} ms\n",
+               timeEmbedded(gpu, scene, camera, HandOver::copy, false, frames));
+    fmt::print("EmbeddedView, composited: {:.3f} ms\n",
+               timeEmbedded(gpu, scene, camera, HandOver::composite, false, frames));
     camera.resize(2064, 2208);
     camera.setFieldOfView(98);
-    fmt::print("A pair of eyes: {:.3f} ms\n", timeEmbedded(gpu, scene, camera, true, frames));
+    fmt::print("A pair of eyes: {:.3f} ms\n", timeEmbedded(gpu, scene, camera, HandOver::copy, true, frames));
     return 0;
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

@@ -1,6 +1,6 @@
 // Measures what a budget does to cooked scenes. docs/performance.md explains each command.
 //
-//     render_detail quality|path|dolly|turn|cost SOURCE CAMERAS
+//     render_detail quality|path|dolly|turn|cost|defaults SOURCE CAMERAS
 //     render_detail entities SOURCE
 
 #include "pictures.hpp"
@@ -229,6 +229,26 @@ void cost(const Scene& scene, const std::vector<Camera>& cameras) {
     }
 }
 
+/// In motion the camera walks sideways and turns, at about 1 unit and 30 degrees in 300 frames.
+void defaults(const Scene& scene, const std::vector<Camera>& cameras) {
+    constexpr int kMovingFrames = 120;
+    fmt::print("| View | Drawn | ms | In motion | Against the reference, dB | `full`, dB "
+               "|\n|---|--:|--:|--:|--:|--:|\n");
+    for (const Camera& camera : cameras) {
+        const Image reference = referenceOf(scene, camera);
+        const double full = psnrOf(reference, referenceOf(scene, camera, 1));
+        View view(scene);
+        const std::uint64_t drawn = view.settle(camera).drawn;
+        const double own = psnrOf(reference, view.image());
+        const double resting = medianOf(&FrameStats::gpuMs, [&] { return view.draw(camera); });
+        std::vector<double> moving;
+        for (int frame = 0; frame < kMovingFrames; ++frame)
+            moving.push_back(view.draw(moved(camera, {0.003 * frame, 0, 0}, 0.1 * frame)).gpuMs);
+        fmt::print("| {} | {} | {:.3f} | {:.3f} | {:.1f} | {:.1f} |\n", camera.name, drawn, resting,
+                   medianOf(moving), own, full);
+    }
+}
+
 /// A grid of 100 by 100 copies, all in view.
 void entities(const Device& device, const std::string& source) {
     Scene scene(device);
@@ -268,14 +288,15 @@ void entities(const Device& device, const std::string& source) {
 int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const std::map<std::string, void (*)(const Scene&, const std::vector<Camera>&)> commands{
-        {"quality", quality}, {"path", path}, {"dolly", dolly}, {"turn", turn}, {"cost", cost}};
+        {"quality", quality}, {"path", path}, {"dolly", dolly},
+        {"turn", turn},       {"cost", cost}, {"defaults", defaults}};
     if (arguments.size() == 2 && arguments[0] == "entities") {
         entities(Device(), arguments[1]);
         return 0;
     }
     if (arguments.size() != 3 || !commands.contains(arguments[0])) {
-        fmt::print(stderr,
-                   "usage: render_detail quality|path|dolly|turn|cost SOURCE CAMERAS, or entities SOURCE\n");
+        fmt::print(stderr, "usage: render_detail quality|path|dolly|turn|cost|defaults SOURCE CAMERAS, or "
+                           "entities SOURCE\n");
         return 2;
     }
     std::vector<Camera> cameras = readCameras(arguments[2]);

@@ -313,6 +313,7 @@ void addView(CLI::App& app, Console& console) {
     command.add_option("--xr-picture", arguments.out, "Save what the eyes see at Ctrl-C, and their cameras")
         ->type_name("PATH")
         ->needs(headset);
+    addOverwriteFlag(command, arguments.overwrite);
     // The runtime chooses the GPU, and the wearer's head is the camera.
     for (const char* name :
          {"--device", "--cameras", "--orbit", "--fov", "--ortho", "--near", "--stereo", "--tone-map"})

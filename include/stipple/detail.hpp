@@ -10,7 +10,8 @@ enum class Quality {
     low,
     medium,
     high,
-    /// Every splat at its finest level: no budget, no coarse levels or tiers, no fades, no caps.
+    /// Every splat at its finest level: no budget, no coarse levels or tiers, no fades, no caps. Pixels stop
+    /// taking splats where trainers do, and not sooner.
     full,
 };
 

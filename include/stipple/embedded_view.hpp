@@ -61,8 +61,28 @@ struct HostTarget {
     std::optional<BlendSpace> space;
 };
 
+/// An image of the application's that is copied into, with one sample.
+struct HostImage {
+    VkImage image = VK_NULL_HANDLE;
+    VkImageLayout layout = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
+    std::uint32_t layer = 0;
+
+    /// Where the camera's picture starts in it.
+    VkOffset2D offset{};
+};
+
+/// How an EmbeddedView's frames reach the application's images.
+enum class HandOver {
+    /// The splats are blended over what is there. The background and the tone map are the application's own
+    /// business.
+    composite,
+
+    /// A finished picture, as a View draws it, replaces what is there. This moves a third of the bytes.
+    copy,
+};
+
 /// A View that records into the application's command buffers, and never waits for them. The scene's device
-/// must have been adopted. Meshes, the background and the tone map are the application's own business.
+/// must have been adopted. It draws no meshes.
 ///
 /// Every call that takes a command buffer needs it to be outside a render pass. It leaves other pipelines,
 /// descriptors, push constants and dynamic state bound. All of them must have ended before the view is
@@ -70,7 +90,8 @@ struct HostTarget {
 class EmbeddedView {
 public:
     /// When record() is called, the frame of `framesInFlight` calls ago must have ended. From 1 to 16.
-    EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options = {});
+    EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options = {},
+                 HandOver handOver = HandOver::composite);
     ~EmbeddedView();
     EmbeddedView(EmbeddedView&&) noexcept;
     EmbeddedView& operator=(EmbeddedView&&) noexcept;
@@ -85,6 +106,8 @@ public:
     std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& eye);
     std::optional<FrameStats> record(VkCommandBuffer commands, const HostEye& left, const HostEye& right);
 
+    // These three are for HandOver::composite.
+
     /// Blends that frame's splats over the target, in the same command buffer or a later one of the frame.
     void composite(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
 
@@ -95,6 +118,15 @@ public:
     /// Writes that depth to a depth attachment, in the pixels that the splats cover by half or more. The
     /// layout must be one for writing. Needs ViewOptions::keepDepth.
     void writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye = 0);
+
+    // These two are for HandOver::copy.
+
+    /// Copies that frame's picture, as View::image() has it, to an image of R8G8B8A8_UNORM or R8G8B8A8_SRGB.
+    void copyImage(VkCommandBuffer commands, const HostImage& target, int eye = 0);
+
+    /// Copies its depth to an image of D32_SFLOAT, with the planes of the first eye's HostDepth. Pixels that
+    /// the splats cover by less than half get the far plane. Needs ViewOptions::keepDepth.
+    void copyDepth(VkCommandBuffer commands, const HostImage& target, int eye = 0);
 
     /// Asks what View::pick() would find in a coming frame. Each frame takes one question, and it is answered
     /// within the record() that returns that frame's statistics: poll the future, and do not wait for it.

@@ -21,9 +21,10 @@ struct OutputOptions {
 /// Writes a report, as JSON or plain text. `path` may also be a pipe or a device.
 void writeText(std::string_view text, const std::string& path, const OutputOptions& options = {});
 
-/// These throw if `writeText`, or `writePng` and `writeImage`, would refuse `path`, so that a program can
-/// fail before its work.
+/// These throw if `writeText`, `writePng` and `writeImage`, or `writeCameras` would refuse `path`, so that a
+/// program can fail before its work.
 void checkTextOutput(const std::string& path, const OutputOptions& options = {});
 void checkPngOutput(const std::string& path, const OutputOptions& options = {});
+void checkCamerasOutput(const std::string& path, const OutputOptions& options = {});
 
 } // namespace stipple

@@ -135,6 +135,7 @@ void Commands::bindUniforms(Location at, std::uint64_t bytes) {
                                .pBufferInfo = &block},
         {});
     handles_->recording->bindDescriptorSets(vk::PipelineBindPoint::eCompute, *layout.pipeline, 0, set, {});
+    push(std::uint32_t{0});
 }
 
 void Commands::copy(Location from, Location to, std::uint64_t bytes) {
@@ -172,10 +173,11 @@ void Commands::dispatchIndirect(const Kernel& kernel, Location groupCounts) {
     handles_->recording->dispatchIndirect(*groupCounts.buffer.handles().buffer, groupCounts.offset);
 }
 
-void Commands::dispatchFromRow(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t firstRow,
-                               std::uint32_t rows) {
-    handles_->recording->bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
-    handles_->recording->dispatchBase(0, firstRow, 0, groupsX, rows, 1);
+void Commands::dispatchFrom(const Kernel& kernel, std::uint32_t first, std::uint32_t groupsX,
+                            std::uint32_t groupsY) {
+    push(first);
+    dispatch(kernel, groupsX, groupsY);
+    push(std::uint32_t{0});
 }
 
 void Commands::barrier(Work before, Work after) {

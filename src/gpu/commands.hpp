@@ -82,9 +82,12 @@ public:
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
     void dispatchIndirect(const Kernel& kernel, Location groupCounts);
 
-    /// Dispatches some rows of workgroups, whose numbers along y start at `firstRow`.
-    void dispatchFromRow(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t firstRow,
-                         std::uint32_t rows);
+    /// Dispatches workgroups that groupIndex() numbers from `first` on.
+    void dispatchFrom(const Kernel& kernel, std::uint32_t first, std::uint32_t groupsX,
+                      std::uint32_t groupsY);
+
+    /// Copies rows without gaps into an area of one layer of the application's image.
+    void copyToImage(Location pixels, const ImageLayer& target, const Area& area);
 
     /// Also makes its smaller levels.
     void fill(const Image& texture, Location pixels);

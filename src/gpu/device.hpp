@@ -78,9 +78,6 @@ struct Shader {
     std::vector<std::uint32_t> constants;
 
     Inputs inputs = Inputs::uniformBlock;
-
-    /// Commands::dispatchFromRow() needs this. A driver may compile such a shader differently.
-    bool startsAtAnyRow = false;
 };
 
 /// One that blends premultiplied triangles. Its inputs are constants and an image.

@@ -137,7 +137,7 @@ struct Device::Handles {
 
     /// Guards what is made on first use.
     std::mutex cacheMutex;
-    std::map<std::tuple<const std::uint32_t*, std::vector<std::uint32_t>, bool>, Kernel> kernels;
+    std::map<std::tuple<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
     std::map<std::tuple<const std::uint32_t*, int, bool>, Kernel> rasterKernels;
     std::map<Sampling, vk::raii::Sampler> samplers;
 };

@@ -24,6 +24,14 @@ struct ImageView {
     int layout = 0;
 };
 
+/// One layer of the application's VkImage, and its VkImageLayout.
+struct ImageLayer {
+    std::uint64_t image = 0;
+    int layout = 0;
+    std::uint32_t layer = 0;
+    bool isDepth = false;
+};
+
 /// These two take a VkFormat.
 bool isUnorm(int format);
 bool isDepth(int format);

@@ -48,11 +48,11 @@ vk::PipelineShaderStageCreateFlags subgroupFlagsOf(const Device::Handles& vulkan
 }
 
 auto keyOf(const Shader& shader) {
-    return std::tuple(shader.spirv.data(), shader.constants, shader.startsAtAnyRow);
+    return std::tuple(shader.spirv.data(), shader.constants);
 }
 
 Kernel compile(const Device::Handles& vulkan, const Shader& source) {
-    const auto& [spirv, constants, inputs, startsAtAnyRow] = source;
+    const auto& [spirv, constants, inputs] = source;
     std::vector<vk::SpecializationMapEntry> entries(constants.size());
     for (std::uint32_t id = 0; id < constants.size(); ++id)
         entries[id] = vk::SpecializationMapEntry{.constantID = id, .offset = id * 4, .size = 4};
@@ -62,11 +62,8 @@ Kernel compile(const Device::Handles& vulkan, const Shader& source) {
                                                 .pData = constants.data()};
     const vk::raii::ShaderModule shader = createShader(vulkan, spirv);
     const Layout& layout = inputs == Inputs::uniformBlock ? vulkan.uniformLayout : vulkan.imageLayout;
-    const vk::PipelineCreateFlags flags =
-        startsAtAnyRow ? vk::PipelineCreateFlagBits::eDispatchBase : vk::PipelineCreateFlags();
     return {vulkan.device.createComputePipeline(vulkan.pipelineCache,
-                                                {.flags = flags,
-                                                 .stage = {.flags = subgroupFlagsOf(vulkan, source),
+                                                {.stage = {.flags = subgroupFlagsOf(vulkan, source),
                                                            .stage = vk::ShaderStageFlagBits::eCompute,
                                                            .module = *shader,
                                                            .pName = "main",
@@ -154,7 +151,7 @@ Layout::Layout(const vk::raii::Device& device, Inputs inputs)
     : set(createSetLayout(device, inputs)),
       pipeline(device.createPipelineLayout({.setLayoutCount = 1,
                                             .pSetLayouts = &*set,
-                                            .pushConstantRangeCount = inputs == Inputs::constantsAndImage,
+                                            .pushConstantRangeCount = 1,
                                             .pPushConstantRanges = &kConstants})) {}
 
 std::vector<const Kernel*> Device::kernels(std::span<const Shader> shaders) {

@@ -76,10 +76,23 @@ void Commands::bindImage(const ImageView& image, const Sampling& sampling) {
         handles_->recording->bindDescriptorSets(point, *layout.pipeline, 0, set, {});
 }
 
+/// Both layouts have the same range of constants, so either serves.
 void Commands::pushBytes(std::span<const std::byte> bytes) {
     handles_->recording->pushConstants<std::byte>(*device_.handles().imageLayout.pipeline,
                                                   vk::ShaderStageFlagBits::eAll, 0,
                                                   {static_cast<std::uint32_t>(bytes.size()), bytes.data()});
+}
+
+void Commands::copyToImage(Location pixels, const ImageLayer& target, const Area& area) {
+    const vk::ImageAspectFlags aspect =
+        target.isDepth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
+    handles_->recording->copyBufferToImage(
+        *pixels.buffer.handles().buffer, std::bit_cast<VkImage>(target.image),
+        static_cast<vk::ImageLayout>(target.layout),
+        vk::BufferImageCopy{.bufferOffset = pixels.offset,
+                            .imageSubresource = {aspect, 0, target.layer, 1},
+                            .imageOffset = {area.x, area.y, 0},
+                            .imageExtent = {area.width, area.height, 1}});
 }
 
 void Commands::fill(const Image& texture, Location pixels) {

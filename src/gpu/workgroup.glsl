@@ -11,9 +11,15 @@ uint threadIndex() {
     return (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID) % kThreads;
 }
 
+// It is 0 unless the dispatch is a slice. vkCmdDispatchBase() would say the same, but NVIDIA's driver 580 drew
+// wrong pictures with it.
+layout(push_constant) uniform Slice {
+    uint firstGroup;
+};
+
 // Dispatches are laid out in rows, since some devices allow only 65,535 workgroups along x.
 uint groupIndex() {
-    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    return firstGroup + gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
 }
 
 uint divideRoundingUp(uint value, uint divisor) {

@@ -54,8 +54,10 @@ void describeDetail(Frame& frame, const ViewOptions& options) {
     frame.rule = static_cast<uint>(detail.rule);
     frame.log2DensityFloor =
         detail.maxSplatsPerPixel > 0 ? std::log2(splatsPerPixelOf(detail) * pixels) : 1000;
-    // Trainers stop at the first. The second changes no colour by more than an eighth of an 8-bit step.
-    frame.opaqueBelow = detail.quality == Quality::low || detail.quality == Quality::medium ? 5e-4F : 1e-4F;
+    // Trainers stop at the first. With what is missing filled in, the second keeps real captures within 60
+    // dB.
+    frame.fillsIn = detail.quality != Quality::full;
+    frame.opaqueBelow = detail.quality == Quality::full ? 1.0F / 10'000 : 1.0F / 400;
     if (detail.quality != Quality::full) {
         frame.maxRadius = detail.maxScreenRadius;
         frame.maxBlends = options.debug.noBlendCap ? 0 : detail.maxBlendsPerPixel;

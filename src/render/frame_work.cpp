@@ -46,8 +46,7 @@ std::uint64_t workDoneIn(const shader::Frame& frame, std::span<const shader::Que
 }
 
 bool isHeavy(const Pass& pass) {
-    return pass.queue && pass.queue != shader::kSiftQueue && pass.queue != shader::kPlanQueue &&
-           pass.queue != shader::kComposeQueue;
+    return pass.queue && pass.queue != shader::kSiftQueue && pass.queue != shader::kPlanQueue;
 }
 
 Slices slicesOf(std::uint32_t queue, const shader::Frame& frame, std::span<const shader::Queue> queues,

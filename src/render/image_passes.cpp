@@ -10,30 +10,21 @@ namespace stipple::inline render {
 
 using namespace shader;
 
-namespace {
-
-/// Fills in how a DepthImport or a DepthExport maps depths.
-template <typename Constants>
-Constants mappedBy(const DepthRange& range, Constants constants) {
+glm::vec4 depthMapOf(const DepthRange& range) {
     const bool isOrthographic = range.projection == Projection::orthographic;
     const double atNear = isOrthographic ? range.nearPlane : 1 / range.nearPlane;
     const double atFar = isOrthographic ? range.farPlane : 1 / range.farPlane;
-    constants.empty = range.isReversed ? 0.0F : 1.0F;
-    constants.atEmpty = static_cast<float>(atFar);
-    constants.slope = static_cast<float>(range.isReversed ? atNear - atFar : atFar - atNear);
-    constants.flags |= isOrthographic ? kDepthOrthographic : 0;
-    return constants;
+    return {!range.isReversed, atFar, range.isReversed ? atNear - atFar : atFar - atNear, isOrthographic};
 }
-
-} // namespace
 
 void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
                  const gpu::Area& area, const DepthRange& range, std::uint64_t occluders, bool keepsNearer) {
     commands.bindImage(depth);
-    commands.push(mappedBy(range, DepthImport{.occluders = occluders,
-                                              .size = {area.width, area.height},
-                                              .offset = {area.x, area.y},
-                                              .flags = keepsNearer ? kKeepNearer : 0}));
+    commands.push(DepthImport{.map = depthMapOf(range),
+                              .occluders = occluders,
+                              .size = {area.width, area.height},
+                              .offset = {area.x, area.y},
+                              .keepsNearer = keepsNearer});
     const uvec2 groups = (uvec2(area.width, area.height) + kImportGroupSide - 1U) / kImportGroupSide;
     commands.dispatch(device.kernel({spirv::occluders, {}, gpu::Inputs::constantsAndImage}), groups.x,
                       groups.y);
@@ -42,10 +33,11 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
 void exportDepth(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                  const gpu::ImageView& target, int format, const gpu::Area& area, const DepthRange& range) {
     const std::uint64_t first = std::uint64_t{area.width} * area.height * eye;
-    commands.push(mappedBy(range, DepthExport{.layer = pictures.layerAddress() + first * sizeof(vec4),
-                                              .depth = pictures.depthAddress() + first * sizeof(float),
-                                              .offset = {area.x, area.y},
-                                              .size = {area.width, area.height}}));
+    commands.push(DepthExport{.map = depthMapOf(range),
+                              .layer = pictures.layerAddress() + first * sizeof(vec4),
+                              .depth = pictures.depthAddress() + first * sizeof(float),
+                              .offset = {area.x, area.y},
+                              .size = {area.width, area.height}});
     commands.cover(device.kernel({spirv::compositeVertex, spirv::depthFragment, format, false}), target,
                    format, area);
 }

@@ -15,6 +15,9 @@ struct DepthRange {
     bool isReversed = false;
 };
 
+/// passes/depth_map.glsl says what the result means.
+glm::vec4 depthMapOf(const DepthRange& range);
+
 /// Writes an area of a depth buffer to `occluders`, or only where it is nearer than what is there.
 void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageView& depth,
                  const gpu::Area& area, const DepthRange& range, std::uint64_t occluders,

@@ -3,7 +3,6 @@
 #include "spirv/bin.hpp"
 #include "spirv/blend.hpp"
 #include "spirv/compact.hpp"
-#include "spirv/compose.hpp"
 #include "spirv/cull.hpp"
 #include "spirv/grant.hpp"
 #include "spirv/node_visibility.hpp"
@@ -131,12 +130,14 @@ void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& f
                                          {depth, surface, counts, backdrop, slopes, frame.occluders != 0,
                                           caps, underflows, tuning.tileIsOneSubgroup},
                                          flags),
-                      .queue = kTileQueue});
-    passes.push_back({.name = "compose",
-                      .shader = shaderOf(tuning, spirv::compose, kThreads,
-                                         {depth, surface, counts, backdrop, slopes}, flags),
-                      .queue = kComposeQueue,
+                      .queue = kTileQueue,
                       .then = (frame.flags & kCullHidden) != 0 ? Pass::enqueues : Pass::ends});
+}
+
+void addSweep(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
+    addListing(passes, tuning, frame);
+    addSorting(passes, tuning, frame);
+    addBlending(passes, tuning, frame);
 }
 
 } // namespace
@@ -178,22 +179,22 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
          .groups = groupsFor(std::max(frame.candidateCount, groupsFor(binsOf(frame), 16)), kCullGroupSize),
          .then = Pass::enqueues});
 
-    const std::size_t first = passes.size();
-    addListing(passes, tuning, frame);
-    addSorting(passes, tuning, frame);
-    addBlending(passes, tuning, frame);
-    // The second sweep starts only the workgroups that the first has asked for.
-    for (std::size_t i = first, end = passes.size(); hides && i < end; ++i) {
-        Pass again = passes[i];
-        again.name = "repair";
-        again.queue = again.queue.value_or(i == first ? kSiftQueue : kPlanQueue);
-        again.sweep = 1;
-        passes.push_back(std::move(again));
-    }
+    addSweep(passes, tuning, frame);
     if ((frame.flags & kTellNodeVisibility) != 0)
         passes.push_back({.name = "visibility",
                           .shader = shaderOf({}, spirv::node_visibility, kThreads),
                           .groups = groupsFor(frame.candidateCount, kThreads / kNodeVisibilitySamples)});
+    return passes;
+}
+
+std::vector<Pass> repairingPasses(const Tuning& tuning, const Frame& frame) {
+    std::vector<Pass> passes;
+    addSweep(passes, tuning, frame);
+    for (Pass& pass : passes) {
+        pass.queue = pass.queue.value_or(pass.name == "sift" ? kSiftQueue : kPlanQueue);
+        pass.name = "repair";
+        pass.sweep = 1;
+    }
     return passes;
 }
 

@@ -37,6 +37,10 @@ std::vector<Pass> choosingPasses(const shader::Frame& frame);
 /// Those that draw it. They run again if the working set turns out too small.
 std::vector<Pass> drawingPasses(const Tuning& tuning, const shader::Frame& frame);
 
+/// Those that draw the bins again which their limits left open. They start only the workgroups that the first
+/// sweep has asked for.
+std::vector<Pass> repairingPasses(const Tuning& tuning, const shader::Frame& frame);
+
 /// Needs only what those have left in the working set.
 Pass pickingPass(const Tuning& tuning);
 

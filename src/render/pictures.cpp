@@ -78,6 +78,12 @@ void Pictures::requireEye(int eye) const {
         fail(ErrorKind::invalidArgument, "the frame has no eye {}", eye);
 }
 
+void Pictures::copyTo(gpu::Commands& commands, int eye, const gpu::ImageLayer& target,
+                      const gpu::Area& area) const {
+    const Place& picture = places_[target.isDepth ? kDepth : kImage];
+    commands.copyToImage({picture.buffer, picture.offset + picture.bytes / eyes_ * eye}, target, area);
+}
+
 template <typename T>
 std::vector<T> Pictures::download(const Place& picture, int eye, std::string_view missing) {
     requireEye(eye);

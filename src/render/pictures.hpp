@@ -50,6 +50,9 @@ public:
     std::uint64_t layerAddress() const { return places_[kLayer].address(); }
     std::uint64_t depthAddress() const { return places_[kDepth].address(); }
 
+    /// Records a copy of an eye's image or depth, which is of the area's size.
+    void copyTo(gpu::Commands& commands, int eye, const gpu::ImageLayer& target, const gpu::Area& area) const;
+
     Image image(int eye);
     std::vector<float> layer(int eye);
     std::vector<float> depth(int eye);

@@ -132,6 +132,7 @@ Frame Renderer::describe(const FrameRequest& request) const {
     Frame frame{.occluders = request.options.debug.noDepthTest ? 0 : request.occluders,
                 .backdrop = request.backdrop};
     describeView(frame, request.eyes, request.options);
+    frame.depthMap = request.depthMap;
     for (std::size_t eye = 0; eye < request.cullEyes.size(); ++eye)
         frame.cullEyes[eye] = describeCamera(request.cullEyes[eye].camera, midpointOf(request.eyes));
     const glm::uvec2 binSize(tuning_.binWidth, tuning_.binHeight);
@@ -252,8 +253,7 @@ void Renderer::readHeaderBack() {
     flight().commands.copy({header_}, {flight().stagedHeader}, sizeof(Header));
 }
 
-/// Even a light pass takes its size from the host, since Mesa 22 starts an indirect dispatch at the row of
-/// the slice before it.
+/// Even a light pass takes its size from the host, so that an empty one ends no submission.
 void Renderer::recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submission& submission) {
     Flight& own = flight();
     const auto flush = [&] {
@@ -272,8 +272,8 @@ void Renderer::recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submiss
         for (std::uint32_t row = 0; row < slices.rows; row += slices.rowsPerSlice) {
             if (submission.work + slices.workPerSlice > submission.allowance)
                 flush();
-            own.commands.dispatchFromRow(kernel, slices.rowLength, row,
-                                         std::min(slices.rowsPerSlice, slices.rows - row));
+            own.commands.dispatchFrom(kernel, row * slices.rowLength, slices.rowLength,
+                                      std::min(slices.rowsPerSlice, slices.rows - row));
             submission.work += slices.workPerSlice;
             submission.isEmpty = false;
         }
@@ -290,10 +290,10 @@ void Renderer::recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submiss
 void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages,
                             std::optional<Submission> sliced) {
     gpu::Commands& commands = flight().commands;
-    commands.barrier(Work::transfer, Work::indirectCompute);
+    commands.barrier(Work::transfer, Work::compute);
     std::vector<gpu::Shader> shaders;
     for (const Pass& pass : passes)
-        shaders.emplace_back(pass.shader).startsAtAnyRow = sliced && isHeavy(pass);
+        shaders.push_back(pass.shader);
     const std::vector<const gpu::Kernel*> kernels = device_.kernels(shaders);
     std::optional<std::uint32_t> boundSweep;
     for (const Pass& pass : passes) {
@@ -321,10 +321,9 @@ void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages,
 }
 
 /// The application submits an embedded frame itself, so that is never sliced.
-std::optional<Renderer::Submission> Renderer::slicingFor(const FrameRequest& request,
-                                                         const Frame& frame) const {
+std::optional<Renderer::Submission> Renderer::slicingFor(const Frame& frame) const {
     const std::uint64_t allowance = std::min(device_.pacing().allowance(), tuning_.maxSubmittedWork);
-    if (isEmbedded_ || request.isProbe || mostWorkOf(frame) <= allowance)
+    if (isEmbedded_ || mostWorkOf(frame) <= allowance)
         return std::nullopt;
     return Submission{.allowance = allowance};
 }
@@ -361,6 +360,12 @@ void Renderer::record(const FrameRequest& request) {
     std::vector<Pass> passes = chooses ? choosingPasses(frame) : std::vector<Pass>();
     if (!request.isProbe)
         std::ranges::copy(drawingPasses(tuning_, frame), std::back_inserter(passes));
+    // Even an empty sweep takes a barrier for each pass, so a frame that is waited for first tells whether it
+    // needs one.
+    own.repairs.clear();
+    if (!request.isProbe && (frame.flags & shader::kCullHidden) != 0)
+        std::ranges::move(repairingPasses(tuning_, frame),
+                          std::back_inserter(isEmbedded_ ? passes : own.repairs));
     if (request.picked)
         passes.push_back(pickingPass(tuning_));
 
@@ -374,7 +379,7 @@ void Renderer::record(const FrameRequest& request) {
     const bool tellsVisibility = (frame.flags & shader::kTellNodeVisibility) != 0;
     if (tellsVisibility)
         clear(&Frame::nodeVisibility);
-    const std::optional<Submission> sliced = slicingFor(request, frame);
+    const std::optional<Submission> sliced = request.isProbe ? std::nullopt : slicingFor(frame);
     const auto prepared = std::chrono::steady_clock::now();
     recordPasses(passes, request.options.timeStages, sliced);
     if (frame.demands != 0)
@@ -396,6 +401,22 @@ void Renderer::record(const FrameRequest& request) {
     own.isProbe = request.isProbe;
     if (!request.isProbe)
         pictures_.finish(frame);
+}
+
+/// Returns the times of the frame's timestamps.
+std::vector<double> Renderer::waitAndRepair() {
+    Flight& own = flight();
+    std::vector<double> times = own.commands.wait();
+    if (own.header().queues[1][shader::kSiftQueue].groupsX == 0)
+        return times;
+    own.commands.begin();
+    own.commands.timestamp();
+    recordPasses(own.repairs, false, slicingFor(own.header().repair));
+    own.commands.submit();
+    times.push_back(times.back() + own.commands.wait().back());
+    if (!own.timedPasses.empty())
+        own.timedPasses.push_back(own.repairs.front());
+    return times;
 }
 
 FrameStats Renderer::conclude(const std::vector<double>& times) {
@@ -450,7 +471,7 @@ std::optional<FrameResult> Renderer::collect() {
     Flight& own = flight();
     if (!own.stats)
         return std::nullopt;
-    FrameResult result{conclude(isEmbedded_ ? own.commands.takeResults() : own.commands.wait()), picked()};
+    FrameResult result{conclude(isEmbedded_ ? own.commands.takeResults() : waitAndRepair()), picked()};
     if (isEmbedded_) {
         growAhead(result.stats);
     } else if (!own.isProbe) {

@@ -56,6 +56,9 @@ struct FrameRequest {
     std::uint64_t occluders = 0;
     std::uint64_t backdrop = 0;
 
+    /// As Frame has it.
+    glm::vec4 depthMap{0};
+
     /// When the CPU began its work on this frame.
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 
@@ -161,6 +164,9 @@ private:
         std::vector<Camera> cameras;
         std::vector<Pass> timedPasses;
 
+        /// These run after the frame if it turns out to need them.
+        std::vector<Pass> repairs;
+
         /// Is set from recording to collecting, and has as much as the CPU knows.
         std::optional<FrameStats> stats;
         bool isProbe = false;
@@ -190,7 +196,8 @@ private:
     void recordSliced(const Pass& pass, const gpu::Kernel& kernel, Submission& submission);
     void recordPasses(const std::vector<Pass>& passes, bool timeStages,
                       std::optional<Submission> sliced = {});
-    std::optional<Submission> slicingFor(const FrameRequest& request, const shader::Frame& frame) const;
+    std::optional<Submission> slicingFor(const shader::Frame& frame) const;
+    std::vector<double> waitAndRepair();
     FrameStats conclude(const std::vector<double>& times);
     std::optional<Pick> picked() const;
     void growAhead(FrameStats& stats);

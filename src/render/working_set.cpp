@@ -93,12 +93,13 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     add(&Frame::listsByClass, shader::kListClasses * bins, 4);
     add(&Frame::batches, bins + pairPlaces(load) / shader::kBatchStride, 8);
     add(&Frame::runs, shader::kRunClasses * (bins + partials), 16);
-    add(&Frame::composites, bins, 16);
+    add(&Frame::siblings, partials, 8);
+    add(&Frame::endedRuns, partials, 16);
     add(&Frame::partialColors, partialPixels, 16);
     add(&Frame::partialDepths, layout.depth ? partialPixels : partialSamples, 8);
     add(&Frame::partialSlopes, partialPixels, 4);
     add(&Frame::closedCells, partials, 16);
-    add(&Frame::partialSaturations, partials, 4);
+    add(&Frame::partialSaturations, partials, 16);
     return arrays;
 }
 

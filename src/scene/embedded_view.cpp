@@ -75,8 +75,9 @@ struct EmbeddedView::State : ViewCore {
         bool wasSettled = false;
     };
 
-    State(const std::shared_ptr<Scene::State>& seen, int framesInFlight)
-        : ViewCore(seen, checkedFrames(*seen->core, framesInFlight)), flights(framesInFlight) {}
+    State(const std::shared_ptr<Scene::State>& seen, int framesInFlight, HandOver way)
+        : ViewCore(seen, checkedFrames(*seen->core, framesInFlight)), handOver(way), flights(framesInFlight) {
+    }
 
     /// A question about a pixel that the frame lacks gets no for an answer.
     std::optional<Question> nextQuestion(std::span<const Eye> eyes) {
@@ -140,6 +141,9 @@ struct EmbeddedView::State : ViewCore {
         checkEyes(eyes);
         for (const HostEye& eye : hostEyes)
             checkDepth(eye, hostEyes.front());
+        const glm::vec4 depthMap = handOver == HandOver::copy && options.keepDepth
+                                       ? depthMapOf(rangeOf(eyes.front().camera, hostEyes.front().depth))
+                                       : glm::vec4(0);
 
         commands = nullptr;
         turn = (turn + 1) % flights.size();
@@ -152,10 +156,11 @@ struct EmbeddedView::State : ViewCore {
         if (!gpu::stillServes(occluders.size(), depthBytes))
             occluders = hasDepth ? gpu::Buffer(*core.device, depthBytes, gpu::Memory::device) : gpu::Buffer();
         recorded = options;
-        recorded.keepLayer = true;
+        recorded.keepLayer = handOver == HandOver::composite;
         recorded.layerOverBackground = false;
         FrameRequest request = requestFor(eyes, recorded);
         request.occluders = occluders.address();
+        request.depthMap = depthMap;
         {
             const std::scoped_lock lock(*scene->entities);
             flight.reader.emplace(core.pool, true);
@@ -188,7 +193,10 @@ struct EmbeddedView::State : ViewCore {
         return stats;
     }
 
-    const Camera& recordedCamera(int eye) {
+    const Camera& recordedCamera(int eye, HandOver needed) {
+        if (handOver != needed)
+            fail(ErrorKind::invalidArgument, "this call needs a view that was made with HandOver::{}",
+                 needed == HandOver::copy ? "copy" : "composite");
         if (!commands)
             fail(ErrorKind::invalidArgument, "the view holds no frame yet");
         renderer.pictures().requireEye(eye);
@@ -202,7 +210,7 @@ struct EmbeddedView::State : ViewCore {
 
     void coverDepth(VkCommandBuffer applications, const HostDepth& target, int eye) {
         requireCommands(applications);
-        const Camera& camera = recordedCamera(eye);
+        const Camera& camera = recordedCamera(eye, HandOver::composite);
         if (target.view == VK_NULL_HANDLE || !gpu::isDepth(target.format))
             fail(ErrorKind::invalidArgument, "a target for depth needs a view and a format of depth");
         const gpu::Area area = areaOf(camera, target.offset);
@@ -214,7 +222,7 @@ struct EmbeddedView::State : ViewCore {
 
     void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
         requireCommands(applications);
-        const Camera& camera = recordedCamera(eye);
+        const Camera& camera = recordedCamera(eye, HandOver::composite);
         if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED ||
             gpu::isDepth(target.format))
             fail(ErrorKind::invalidArgument, "a target needs a view and a format of colour");
@@ -224,6 +232,18 @@ struct EmbeddedView::State : ViewCore {
                            viewOf(target.view, target.layout), target.format, area, mode);
     }
 
+    void copy(VkCommandBuffer applications, const HostImage& target, int eye, bool isDepth) {
+        requireCommands(applications);
+        const gpu::Area area = areaOf(recordedCamera(eye, HandOver::copy), target.offset);
+        if (target.image == VK_NULL_HANDLE)
+            fail(ErrorKind::invalidArgument, "a copy needs an image");
+        commands->continueIn(applications);
+        renderer.pictures().copyTo(
+            *commands, eye,
+            {std::bit_cast<std::uint64_t>(target.image), target.layout, target.layer, isDepth}, area);
+    }
+
+    HandOver handOver;
     std::vector<Flight> flights;
     std::size_t turn = 0;
     std::deque<Question> questions;
@@ -237,8 +257,9 @@ struct EmbeddedView::State : ViewCore {
     bool isWaitingForRoom = false;
 };
 
-EmbeddedView::EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options)
-    : state_(std::make_unique<State>(scene.state_, framesInFlight)) {
+EmbeddedView::EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options,
+                           HandOver handOver)
+    : state_(std::make_unique<State>(scene.state_, framesInFlight, handOver)) {
     setOptions(options);
 }
 
@@ -279,6 +300,15 @@ void EmbeddedView::writeDepthAndCoverage(VkCommandBuffer commands, const HostTar
 void EmbeddedView::writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye) {
     state_->requireDepth();
     state_->coverDepth(commands, target, eye);
+}
+
+void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, int eye) {
+    state_->copy(commands, target, eye, false);
+}
+
+void EmbeddedView::copyDepth(VkCommandBuffer commands, const HostImage& target, int eye) {
+    state_->requireDepth();
+    state_->copy(commands, target, eye, true);
 }
 
 std::future<std::optional<Pick>> EmbeddedView::pick(int x, int y, int eye) {

@@ -105,7 +105,9 @@ TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
 
     culling.cut();
     step({from(0)});
-    ASSERT_TRUE(step({from(0)}).hasStage("repair"));
+    const Both foreseen = step({from(0)});
+    ASSERT_TRUE(foreseen.hasStage("sift"));
+    EXPECT_FALSE(foreseen.hasStage("repair"));
     // Nothing can foresee that the wall goes, as it does when the near plane passes it.
     Camera beyond = from(0);
     beyond.nearPlane = 3.5;

@@ -55,13 +55,25 @@ TEST_P(Overdraw, TheStopSparesWhatIsBehindOpaquePixels) {
     EXPECT_NEAR(all.at(16, 8, 0), 3000, 0.1);
     EXPECT_NEAR(all.stats.overdraw.value().blended, 3000, 1e-6);
 
-    // Fourteen of them let through less than 1/10,000, and eleven less than 1/2,000.
+    // Fourteen of them let through less than 1/10,000, and nine less than 1/400.
     const Drawn stopped = draw(scene, kFlatCamera, kHeatMap);
-    EXPECT_EQ(stopped.at(16, 8, 0), 14);
-    ViewOptions medium = kHeatMap;
-    medium.detail.quality = Quality::medium;
-    EXPECT_EQ(draw(scene, kFlatCamera, medium).at(16, 8, 0), 11);
+    EXPECT_EQ(stopped.at(16, 8, 0), 9);
+    ViewOptions full = kHeatMap;
+    full.detail.quality = Quality::full;
+    EXPECT_EQ(draw(scene, kFlatCamera, full).at(16, 8, 0), 14);
     EXPECT_LT(stopped.stats.overdraw.value().evaluated, all.stats.overdraw.value().evaluated / 5);
+}
+
+TEST_P(Overdraw, APixelThatStopsSoonerLetsNoBackgroundThrough) {
+    // The faint stack is opaque only when several of its runs are composed.
+    Tuning shortRuns = tuning();
+    shortRuns.minRunLength = shortRuns.maxRunLength = 256;
+    for (const std::vector<Placed>& scene : {stack(30, 100, 0.5F), stack(3000, 100, 0.01F)}) {
+        const Drawn sooner = draw(scene, kFlatCamera, {}, shortRuns);
+        const Drawn full = draw(scene, kFlatCamera, {.detail = {.quality = Quality::full}});
+        EXPECT_EQ(sooner.at(16, 8, 3), 1);
+        EXPECT_NEAR(sooner.at(16, 8, 0), full.at(16, 8, 0), 2e-4);
+    }
 }
 
 TEST_P(Overdraw, TheHeatMapHasAColourForEachPowerOfFour) {

@@ -232,8 +232,10 @@ TEST_F(Budget, NoBudgetDrawsEveryChunkWholeFromTheNextFrame) {
     view.draw(kGlobeCamera);
     options.debug.noBudget = true;
     view.setOptions(options);
-    EXPECT_EQ(view.draw(kGlobeCamera).budget.capacity, kGlobeSplats);
-    EXPECT_TRUE(view.layer() == layerOf(kFullQuality));
+    const FrameStats stats = view.draw(kGlobeCamera);
+    EXPECT_EQ(stats.budget.capacity, kGlobeSplats);
+    EXPECT_EQ(stats.drawn, statsOf(kFullQuality).drawn);
+    EXPECT_TRUE(view.layer() == layerOf(kEverySplat));
 }
 
 TEST_F(Budget, ChunksThatNoCullDroppedAreCutFirst) {
@@ -243,7 +245,7 @@ TEST_F(Budget, ChunksThatNoCullDroppedAreCutFirst) {
     ViewOptions options = withBudget(kGlobeSplats + 1000, BudgetRule::density);
     options.debug.noChunkCull = true;
     EXPECT_EQ(statsOf(options).budget.visibleChunks, 2 * globeChunks());
-    EXPECT_TRUE(layerOf(options) == layerOf(kFullQuality));
+    EXPECT_TRUE(layerOf(options) == layerOf(kEverySplat));
 }
 
 TEST_F(Budget, ByErrorBeatsByAreaWhichBeatsUniform) {

@@ -273,6 +273,47 @@ TEST_F(Embedded, APairGoesSideBySideIntoOneImage) {
     }
 }
 
+TEST_F(Embedded, CopiesGiveEachEyeTheImageOfAViewAndADepthBuffer) {
+    scene.add(scene.upload(globe()));
+    const ViewOptions options{.background = {0.2F, 0.4F, 0.6F, 1}, .keepLayer = true, .keepDepth = true};
+    std::array<Camera, 2> cameras{kFrontCamera, kFrontCamera};
+    cameras[1].position[0] = 0.2;
+    View reference(scene, options);
+    reference.settle(cameras[0], cameras[1]);
+
+    Canvas canvas(eR8G8B8A8Srgb, eD32Sfloat, true, {192, 64});
+    EmbeddedView view(scene, kInFlight, options, HandOver::copy);
+    for (const bool isReversed : {true, false}) {
+        const HostDepth planes{.farPlane = 50, .isReversed = isReversed};
+        submit([&](const vk::raii::CommandBuffer& commands) {
+            view.record(*commands, {cameras[0], planes}, {cameras[1], planes});
+            canvas.color.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+            canvas.depth.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+            for (const int eye : {0, 1}) {
+                view.copyImage(*commands, {.image = *canvas.color.image, .offset = {96 * eye, 0}}, eye);
+                view.copyDepth(*commands, {.image = *canvas.depth.image, .offset = {96 * eye, 0}}, eye);
+            }
+        });
+        const Image both = canvas.image();
+        const std::vector<float> stored = floatsOf(download(*host->gpu, canvas.depth));
+        for (const int eye : {0, 1}) {
+            const Image image = reference.image(eye);
+            const std::vector<float> layer = reference.layer(eye);
+            const std::vector<float> depth = reference.depth(eye);
+            for (int pixel = 0; pixel < 96 * 64; ++pixel) {
+                const int x = pixel % 96, y = pixel / 96;
+                const double nearness =
+                    layer[4 * pixel + 3] < 0.5F
+                        ? 0
+                        : (1 / depth[pixel] - 1 / 50.0) / (1 / cameras[0].nearPlane - 1 / 50.0);
+                ASSERT_EQ(colorAt(both, 96 * eye + x, y), colorAt(image, x, y));
+                ASSERT_NEAR(stored[192 * y + 96 * eye + x], isReversed ? nearness : 1 - nearness, 1e-6);
+            }
+        }
+        EXPECT_LT(std::ranges::min(stored), std::ranges::max(stored));
+    }
+}
+
 TEST_F(Embedded, APictureMayStartAndEndWithinAQuadOfPixels) {
     scene.add(scene.upload(globe()));
     Camera odd = kGlobeCamera;
@@ -407,6 +448,7 @@ TEST_F(Embedded, MisuseIsRefused) {
 
     Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);
     EmbeddedView view(scene, kInFlight);
+    EmbeddedView copied(scene, kInFlight, {}, HandOver::copy);
     submit([&](const vk::raii::CommandBuffer& commands) {
         refuses("no frame", [&] { view.composite(*commands, canvas.target()); });
         refuses("reaches from",
@@ -415,6 +457,11 @@ TEST_F(Embedded, MisuseIsRefused) {
         refuses("no eye 1", [&] { view.composite(*commands, canvas.target(), 1); });
         refuses("keepDepth", [&] { view.writeDepthAndCoverage(*commands, canvas.target()); });
         refuses("a view and a format", [&] { view.composite(*commands, {}); });
+        refuses("HandOver::copy", [&] { view.copyImage(*commands, {*canvas.color.image}); });
+        copied.record(*commands, {kGlobeCamera});
+        refuses("HandOver::composite", [&] { copied.composite(*commands, canvas.target()); });
+        refuses("needs an image", [&] { copied.copyImage(*commands, {}); });
+        refuses("keepDepth", [&] { copied.copyDepth(*commands, {*canvas.depth.image}); });
     });
     host->gpu->waitUntilIdle();
 }

@@ -102,7 +102,7 @@ TEST_F(Paging, PagesOfAFileWithoutCoarseLevelsJoinUpAndShCanBeLeftUnread) {
         EXPECT_EQ(own.bytesRead() < kGlobeBytes, degree == 0);
         Scene whole(testDevice());
         whole.addSource(file, {.maxShDegree = degree});
-        View reference(whole, kFullQuality);
+        View reference(whole, kEverySplat);
         reference.settle(kGlobeCamera);
         EXPECT_EQ(view.layer(), reference.layer());
     }
@@ -110,7 +110,7 @@ TEST_F(Paging, PagesOfAFileWithoutCoarseLevelsJoinUpAndShCanBeLeftUnread) {
 
 TEST_F(Paging, LiveFramesComeCoarseFirstNeverThinOutAndEndInNoReads) {
     scene.addSource(pagedGlobeFile());
-    const std::vector<float> full = residentLayer(pagedGlobeFile());
+    const std::vector<float> full = residentLayer(pagedGlobeFile(), kEverySplat);
     View view(scene, withBudget(1'000'000));
     EXPECT_EQ(view.draw(kGlobeCamera).drawn, 0);
     int framesSinceCovered = 0;
@@ -229,7 +229,7 @@ TEST_F(Paging, FrozenItAsksForNothingAndTheTintShowsWhatIsHeld) {
 
 TEST_F(Paging, APagedTierIsNeverEmptyWhenItTakesOver) {
     scene.add(scene.load(TierSet{globeTiers(), {5, 10, Bounds::kInfinity}}));
-    const std::vector<float> full = residentLayer(globeTiers() + "_lod0.untoldgs");
+    const std::vector<float> full = residentLayer(globeTiers() + "_lod0.untoldgs", kEverySplat);
     ViewOptions options = withBudget(1'000'000, BudgetRule::density);
     options.detail.maxOverdraw = 0;
     View view(scene, options);

@@ -32,6 +32,10 @@ inline const Camera kGlobeCamera = cameraAt({0.6, -0.8, -2.8}, 160, 128);
 
 inline const ViewOptions kFullQuality{.detail = {.quality = Quality::full}, .keepLayer = true};
 
+/// This draws the same splats at the default quality, whose pixels stop sooner.
+inline const ViewOptions kEverySplat{.debug = {.noBudget = true, .levelMode = LevelMode::fineOnly},
+                                     .keepLayer = true};
+
 /// For comparisons with the oracle, or between sources whose training pixels are estimated apart.
 inline const ViewOptions kAsTrained{
     .filter = Filter::trained, .detail = {.quality = Quality::full}, .keepLayer = true};

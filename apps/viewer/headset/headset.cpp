@@ -44,7 +44,7 @@ Headset::Headset(const Runtime& runtime, Graphics& graphics, std::optional<Size>
       pool_(graphics.device.createCommandPool({.flags = vk::CommandPoolCreateFlagBits::eResetCommandBuffer,
                                                .queueFamilyIndex = graphics.family})) {
     if (!color_)
-        throw Error(ErrorKind::device, "the OpenXR runtime has no images of 8-bit sRGB");
+        throw Error(ErrorKind::device, "the OpenXR runtime has no images of R8G8B8A8_SRGB");
     if (runtime.takesDepth)
         depth_ = Swapchain::create(runtime, graphics, session_.get(), Swapchain::Of::depth, size_);
     // This space starts at the wearer's head, and is level.
@@ -128,46 +128,18 @@ void Headset::waitFor(const Flight& flight) const {
     std::ignore = graphics_.device.waitForFences(*flight.done, true, UINT64_MAX);
 }
 
-void Headset::clear(const vk::raii::CommandBuffer& commands, int eye,
-                    const std::array<float, 4>& background) const {
-    const vk::RenderingAttachmentInfo color{
-        .imageView = color_->view(eye),
-        .imageLayout = vk::ImageLayout::eColorAttachmentOptimal,
-        .loadOp = vk::AttachmentLoadOp::eClear,
-        .clearValue = {{std::array{background[0], background[1], background[2], 1.0F}}}};
-    const vk::RenderingAttachmentInfo depth{.imageView = depth_ ? depth_->view(eye) : nullptr,
-                                            .imageLayout = vk::ImageLayout::eDepthStencilAttachmentOptimal,
-                                            .loadOp = vk::AttachmentLoadOp::eClear};
-    commands.beginRenderingKHR(
-        {.renderArea = {{},
-                        {static_cast<std::uint32_t>(size_.width), static_cast<std::uint32_t>(size_.height)}},
-         .layerCount = 1,
-         .colorAttachmentCount = 1,
-         .pColorAttachments = &color,
-         .pDepthAttachment = &depth});
-    commands.endRenderingKHR();
-}
-
 std::optional<FrameStats> Headset::show(const Moment& moment, EmbeddedView& view,
                                         const std::array<Camera, 2>& cameras, Image* pair) {
     const Flight& flight = flights_[frames_++ % kFramesInFlight];
     const vk::raii::CommandBuffer& commands = flight.commands;
     commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
-    std::optional<FrameStats> stats = view.record(*commands, {cameras[0]}, {cameras[1]});
+    const HostDepth depth{.farPlane = cameras[0].nearPlane * Rig::kFarMetres / Rig::kNearMetres};
+    std::optional<FrameStats> stats = view.record(*commands, {cameras[0], depth}, {cameras[1], depth});
     color_->acquire();
-    if (depth_)
+    color_->recordFill(commands, view);
+    if (depth_) {
         depth_->acquire();
-    for (const int eye : {0, 1})
-        clear(commands, eye, view.options().background);
-    for (const int eye : {0, 1}) {
-        view.composite(*commands, {color_->view(eye), static_cast<VkFormat>(color_->format())}, eye);
-        if (depth_)
-            view.writeDepth(*commands,
-                            {.view = depth_->view(eye),
-                             .layout = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
-                             .farPlane = cameras[eye].nearPlane * Rig::kFarMetres / Rig::kNearMetres,
-                             .format = static_cast<VkFormat>(depth_->format())},
-                            eye);
+        depth_->recordFill(commands, view);
     }
     const std::function<Image()> download = pair ? color_->recordDownload(commands) : nullptr;
     commands.end();

@@ -3,8 +3,6 @@
 #include "viewer/headset/controllers.hpp"
 #include "viewer/headset/swapchain.hpp"
 
-#include <stipple/embedded_view.hpp>
-
 namespace stipple::viewer {
 
 /// A session with the headset: its comings and goings, and the frames that it is given.
@@ -56,8 +54,6 @@ private:
     void followEvents();
     void enter(XrSessionState state);
     void waitFor(const Flight& flight) const;
-    void clear(const vk::raii::CommandBuffer& commands, int eye,
-               const std::array<float, 4>& background) const;
     void endFrame(const Moment& moment, const XrCompositionLayerProjection* layer);
     void handOver(const Moment& moment);
 

@@ -5,14 +5,6 @@
 namespace stipple::viewer {
 namespace {
 
-/// Each is a format of the runtime's images, and that of our views of them. The best comes first.
-std::vector<std::pair<vk::Format, vk::Format>> formatsOf(Swapchain::Of kind) {
-    using enum vk::Format;
-    if (kind == Swapchain::Of::depth)
-        return {{eD32Sfloat, eD32Sfloat}, {eD16Unorm, eD16Unorm}};
-    return {{eR8G8B8A8Srgb, eR8G8B8A8Unorm}, {eB8G8R8A8Srgb, eB8G8R8A8Unorm}};
-}
-
 struct Download {
     vk::raii::DeviceMemory memory{nullptr};
     vk::raii::Buffer buffer{nullptr};
@@ -41,27 +33,24 @@ std::optional<Swapchain> Swapchain::create(const Runtime& runtime, Graphics& gra
                                            Of kind, Size size) {
     const std::vector offered = listOf(
         std::int64_t{}, [&](auto... rest) { return runtime.xrEnumerateSwapchainFormats(session, rest...); });
-    const std::vector formats = formatsOf(kind);
-    const auto chosen = std::ranges::find_first_of(
-        formats, offered, {}, [](const auto& pair) { return static_cast<std::int64_t>(pair.first); });
-    if (chosen == formats.end())
+    const bool isDepth = kind == Of::depth;
+    const std::int64_t format = isDepth ? VK_FORMAT_D32_SFLOAT : VK_FORMAT_R8G8B8A8_SRGB;
+    if (std::ranges::find(offered, format) == offered.end())
         return std::nullopt;
 
-    const bool isDepth = kind == Of::depth;
     const XrSwapchainCreateInfo info{.type = XR_TYPE_SWAPCHAIN_CREATE_INFO,
-                                     .usageFlags = isDepth ? XR_SWAPCHAIN_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
-                                                           : XR_SWAPCHAIN_USAGE_COLOR_ATTACHMENT_BIT |
-                                                                 XR_SWAPCHAIN_USAGE_MUTABLE_FORMAT_BIT |
-                                                                 XR_SWAPCHAIN_USAGE_TRANSFER_SRC_BIT,
-                                     .format = static_cast<std::int64_t>(chosen->first),
+                                     .usageFlags = XR_SWAPCHAIN_USAGE_TRANSFER_DST_BIT |
+                                                   (isDepth ? XR_SWAPCHAIN_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
+                                                            : XR_SWAPCHAIN_USAGE_COLOR_ATTACHMENT_BIT |
+                                                                  XR_SWAPCHAIN_USAGE_TRANSFER_SRC_BIT),
+                                     .format = format,
                                      .sampleCount = 1,
                                      .width = static_cast<std::uint32_t>(size.width),
                                      .height = static_cast<std::uint32_t>(size.height),
                                      .faceCount = 1,
                                      .arraySize = 2,
                                      .mipCount = 1};
-    Swapchain made(runtime, graphics, size);
-    made.format_ = chosen->second;
+    Swapchain made(runtime, graphics, kind, size);
     const std::scoped_lock lock(graphics.queueMutex);
     check(runtime.xrCreateSwapchain(session, &info, &made.handle_), "making its images");
     made.images_ =
@@ -70,15 +59,6 @@ std::optional<Swapchain> Swapchain::create(const Runtime& runtime, Graphics& gra
                    return runtime.xrEnumerateSwapchainImages(
                        made.handle_, room, count, reinterpret_cast<XrSwapchainImageBaseHeader*>(images));
                });
-    const vk::ImageAspectFlags aspect =
-        isDepth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
-    for (const XrSwapchainImageVulkanKHR& image : made.images_)
-        for (const std::uint32_t eye : {0, 1})
-            made.views_.push_back(
-                graphics.device.createImageView({.image = image.image,
-                                                 .viewType = vk::ImageViewType::e2D,
-                                                 .format = made.format_,
-                                                 .subresourceRange = {aspect, 0, 1, eye, 1}}));
     return made;
 }
 
@@ -96,6 +76,37 @@ void Swapchain::release() {
     check(runtime_->xrReleaseSwapchainImage(handle_, &info), "taking back an image");
 }
 
+void Swapchain::changeLayout(const vk::raii::CommandBuffer& commands, vk::ImageLayout from,
+                             vk::ImageLayout to) const {
+    constexpr vk::PipelineStageFlags kAll = vk::PipelineStageFlagBits::eAllCommands;
+    constexpr vk::AccessFlags kAny = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite;
+    const vk::ImageAspectFlags aspect =
+        kind_ == Of::depth ? vk::ImageAspectFlagBits::eDepth : vk::ImageAspectFlagBits::eColor;
+    commands.pipelineBarrier(kAll, kAll | vk::PipelineStageFlagBits::eHost, {},
+                             vk::MemoryBarrier{.srcAccessMask = kAny, .dstAccessMask = kAny}, {},
+                             vk::ImageMemoryBarrier{.srcAccessMask = kAny,
+                                                    .dstAccessMask = kAny,
+                                                    .oldLayout = from,
+                                                    .newLayout = to,
+                                                    .image = images_[acquired_].image,
+                                                    .subresourceRange = {aspect, 0, 1, 0, 2}});
+}
+
+void Swapchain::recordFill(const vk::raii::CommandBuffer& commands, EmbeddedView& view) const {
+    using enum vk::ImageLayout;
+    changeLayout(commands, eUndefined, eTransferDstOptimal);
+    for (const int eye : {0, 1}) {
+        const HostImage target{.image = images_[acquired_].image, .layer = static_cast<std::uint32_t>(eye)};
+        if (kind_ == Of::depth)
+            view.copyDepth(*commands, target, eye);
+        else
+            view.copyImage(*commands, target, eye);
+    }
+    // The runtime takes its images back as attachments.
+    changeLayout(commands, eTransferDstOptimal,
+                 kind_ == Of::depth ? eDepthStencilAttachmentOptimal : eColorAttachmentOptimal);
+}
+
 XrSwapchainSubImage Swapchain::part(int eye) const {
     return {handle_, {{}, {size_.width, size_.height}}, static_cast<std::uint32_t>(eye)};
 }
@@ -107,20 +118,7 @@ std::function<Image()> Swapchain::recordDownload(const vk::raii::CommandBuffer& 
     const std::uint64_t bytes = std::uint64_t{8} * width * height;
     const std::shared_ptr<Download> download = makeDownload(*graphics_, bytes);
     const vk::Image image = images_[acquired_].image;
-    const auto changeLayout = [&](vk::ImageLayout from, vk::ImageLayout to) {
-        constexpr vk::PipelineStageFlags kAll = vk::PipelineStageFlagBits::eAllCommands;
-        constexpr vk::AccessFlags kAny = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite;
-        commands.pipelineBarrier(
-            kAll, kAll | vk::PipelineStageFlagBits::eHost, {},
-            vk::MemoryBarrier{.srcAccessMask = kAny, .dstAccessMask = kAny}, {},
-            vk::ImageMemoryBarrier{.srcAccessMask = kAny,
-                                   .dstAccessMask = kAny,
-                                   .oldLayout = from,
-                                   .newLayout = to,
-                                   .image = image,
-                                   .subresourceRange = {vk::ImageAspectFlagBits::eColor, 0, 1, 0, 2}});
-    };
-    changeLayout(eColorAttachmentOptimal, eTransferSrcOptimal);
+    changeLayout(commands, eColorAttachmentOptimal, eTransferSrcOptimal);
     const auto regionOf = [&](std::uint32_t eye) {
         return vk::BufferImageCopy{.bufferOffset = std::uint64_t{4} * width * eye,
                                    .bufferRowLength = 2 * width,
@@ -128,14 +126,12 @@ std::function<Image()> Swapchain::recordDownload(const vk::raii::CommandBuffer& 
                                    .imageExtent = {width, height, 1}};
     };
     commands.copyImageToBuffer(image, eTransferSrcOptimal, *download->buffer, {regionOf(0), regionOf(1)});
-    changeLayout(eTransferSrcOptimal, eColorAttachmentOptimal);
+    changeLayout(commands, eTransferSrcOptimal, eColorAttachmentOptimal);
 
-    return [download, bytes, size = size_, isBlueFirst = format_ == vk::Format::eB8G8R8A8Unorm] {
+    return [download, bytes, size = size_] {
         const auto* const pixels = static_cast<const std::uint8_t*>(download->memory.mapMemory(0, bytes));
         Image pair{2 * size.width, size.height, {pixels, pixels + bytes}};
         download->memory.unmapMemory();
-        for (std::size_t at = 0; isBlueFirst && at < bytes; at += 4)
-            std::swap(pair.rgba[at], pair.rgba[at + 2]);
         return pair;
     };
 }

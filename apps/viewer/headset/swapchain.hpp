@@ -3,7 +3,7 @@
 #include "viewer/headset/graphics.hpp"
 #include "viewer/size.hpp"
 
-#include <stipple/image.hpp>
+#include <stipple/embedded_view.hpp>
 
 #include <functional>
 
@@ -18,32 +18,33 @@ public:
     static std::optional<Swapchain> create(const Runtime& runtime, Graphics& graphics, XrSession session,
                                            Of kind, Size size);
 
-    /// Waits until the next image can be drawn into.
+    /// Waits until the next image can be written.
     void acquire();
     void release();
 
-    /// Colour is seen as UNORM, so that splats are blended as they were trained, and the runtime reads it as
-    /// sRGB.
-    vk::Format format() const { return format_; }
+    // These three are of the image that was acquired.
 
-    /// These three are of the image that was acquired.
-    vk::ImageView view(int eye) const { return *views_[2 * acquired_ + eye]; }
+    /// Records a copy of the view's last frame into it.
+    void recordFill(const vk::raii::CommandBuffer& commands, EmbeddedView& view) const;
+
     XrSwapchainSubImage part(int eye) const;
 
     /// Records a copy of both pictures of colour. The result gives them, side by side, once that has run.
     std::function<Image()> recordDownload(const vk::raii::CommandBuffer& commands) const;
 
 private:
-    Swapchain(const Runtime& runtime, Graphics& graphics, Size size)
-        : runtime_(&runtime), graphics_(&graphics), size_(size) {}
+    Swapchain(const Runtime& runtime, Graphics& graphics, Of kind, Size size)
+        : runtime_(&runtime), graphics_(&graphics), kind_(kind), size_(size) {}
+
+    void changeLayout(const vk::raii::CommandBuffer& commands, vk::ImageLayout from,
+                      vk::ImageLayout to) const;
 
     const Runtime* runtime_;
     Graphics* graphics_;
+    Of kind_;
     Size size_;
-    vk::Format format_{};
     XrSwapchain handle_ = XR_NULL_HANDLE;
     std::vector<XrSwapchainImageVulkanKHR> images_;
-    std::vector<vk::raii::ImageView> views_;
     std::uint32_t acquired_ = 0;
 };
 

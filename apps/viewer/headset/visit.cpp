@@ -54,8 +54,9 @@ public:
           stage_(loadForHeadset(Device::adopt(graphics.forStipple()), arguments, console)),
           rig_(startOf(stage_.scene, arguments, console), arguments.unitsPerMetre),
           governor_(arguments.view.detail.budget, Headset::kFramesInFlight),
-          view_(stage_.scene, Headset::kFramesInFlight), options_(arguments.view) {
+          view_(stage_.scene, Headset::kFramesInFlight, {}, HandOver::copy), options_(arguments.view) {
         options_.detail.edgeFalloff = kEdgeFalloff;
+        options_.background[3] = 1;
         options_.keepDepth = headset.takesDepth();
         if (const std::optional<Clip> timeline = stage_.scene.timeline())
             duration_ = timeline->duration;
@@ -115,8 +116,10 @@ void runSession(const Runtime& runtime, const cli::ViewArguments& arguments, cli
     const std::string camerasPath =
         std::filesystem::path(arguments.out).replace_extension(".cameras.json").string();
     const OutputOptions output{arguments.overwrite, arguments.sources};
-    if (!arguments.out.empty())
+    if (!arguments.out.empty()) {
         checkPngOutput(arguments.out, output);
+        checkCamerasOutput(camerasPath, output);
+    }
 
     Graphics graphics(runtime);
     Headset headset(runtime, graphics,

@@ -323,4 +323,8 @@ void checkPngOutput(const std::string& path, const OutputOptions& options) {
     guardedOutput({path, Content::picture, options}, {}).create(path);
 }
 
+void checkCamerasOutput(const std::string& path, const OutputOptions& options) {
+    guardedOutput({path, Content::cameras, options}, {}).create(path);
+}
+
 } // namespace stipple

@@ -10,8 +10,8 @@
 // them, and the others go ahead into the next round meanwhile. The workgroup is as small as a GPU's subgroup,
 // so that no part of a bin waits for another.
 
-#include "cell.glsl"
 #include "coverage.glsl"
+#include "partials.glsl"
 #include "tile_list.glsl"
 
 // The splats of two rounds are staged here. They start at 1, since a thread without a next splat loads the
@@ -114,7 +114,7 @@ void reportSlot(Bin bin, uint partial, uint slot) {
     if (partial == kNoPartial)
         reportSaturation(bin, key);
     else
-        atomicMax(frame.partialSaturations.at[partial], key);
+        SharedWords(frame.partialSaturations).at[kTilesPerBin * partial + ownTile()] = key;
 }
 
 void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 listed) {
@@ -137,6 +137,15 @@ void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 
             atomicAdd(Words(frame.tallies).at[2 * kUnreadPairs],
                       (listed.y - min(list.place, list.end)) / kUnreadUnit);
     }
+}
+
+// `run` is what composeCell() returned.
+void reportComposed(Bin bin, uvec2 siblings, uint run) {
+    uint key = SharedWords(frame.partialSaturations)
+                   .at[kTilesPerBin * (siblings.x + min(run, siblings.y - 1)) + ownTile()];
+    key = subgroupMax(!isInPicture(0) ? 0 : run < siblings.y ? key : kNever);
+    if (subgroupElect())
+        reportSaturation(bin, key);
 }
 
 void main() {
@@ -213,16 +222,24 @@ void main() {
         barrier();
     }
     reportTile(saturation, bin, run, list, listed);
-
-    [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
-        uvec2 inBin = origin - bin.origin + corner + offsetOfPixel(i);
-        if (run.w == kNoPartial)
-            storePixel(bin, inBin, finishedPixel(i));
-        else
-            storePartial(run.w, inBin, finishedPixel(i));
-    }
     if (kCountSamples) {
         addUp(kEvaluatedSamples, evaluatedSamples);
         addUp(kBlendedSamples, blendedSamples);
     }
+
+    uvec2 inBin = origin - bin.origin + corner;
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+        pixels[i] = finishedPixel(i);
+    if (run.w != kNoPartial) {
+        [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+            storePartial(run.w, inBin + offsetOfPixel(i), pixels[i]);
+        uvec2 siblings = frame.siblings.at[run.w];
+        if (!endsLast(siblings, ownTile()))
+            return;
+        reportComposed(bin, siblings, composeCell(siblings, inBin));
+    }
+    if (frame.fillsIn != 0 && !showsOverdraw() && isFinishedCellOpaque())
+        fillInCell();
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+        storePixel(bin, inBin + offsetOfPixel(i), pixels[i]);
 }

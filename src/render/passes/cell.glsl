@@ -53,7 +53,12 @@ void clearCell(uint eye, uvec2 corner) {
         if (kTestDepth)
             occluders[i] = occluderAt(eye, corner + offsetOfPixel(i));
     }
-    pixelsToEdge = frame.imageSize - corner;
+    pixelsToEdge = frame.imageSize - min(corner, frame.imageSize);
+}
+
+// A cell may hang over the picture's edge.
+bool isInPicture(uint i) {
+    return all(lessThan(offsetOfPixel(i), pixelsToEdge));
 }
 
 bool isCellOpen() {
@@ -71,6 +76,22 @@ Pixel finishedPixel(uint i) {
     return Pixel(pixel.color * (showsOverdraw() ? 1 : kMaxAlpha * unit),
                  pixel.transmittance == clearValue() ? 1 : pixel.transmittance * unit,
                  pixel.depth * (kMaxAlpha * unit), pixel.slope / slopeUnit());
+}
+
+bool isFinishedCellOpaque() {
+    float clearest = 0;
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
+        clearest = max(clearest, pixels[i].transmittance);
+    return isOpaque(clearest);
+}
+
+// The splats that an opaque cell went without are taken to look like those before them. That errs several
+// times less than to let the background through, so a cell can stop sooner. Its pixels must be finished.
+void fillInCell() {
+    [[unroll]] for (uint i = 0; i < kCellPixels; ++i) {
+        float gain = 1 / (1 - pixels[i].transmittance);
+        pixels[i] = Pixel(gain * pixels[i].color, 0, gain * pixels[i].depth, pixels[i].slope);
+    }
 }
 
 // A splat as Projected has it, but measured from a tile's corner: u = a x + b y + c, and v = d y + e.
@@ -149,8 +170,7 @@ void blendSamples(Samples samples, bool hasSlope) {
             pixels[i].color += weight * samples.color;
         if (kCountSamples) {
             ++evaluatedSamples;
-            // A cell may hang over the picture's edge.
-            blendedSamples += uint(counts && all(lessThan(offsetOfPixel(i), pixelsToEdge)));
+            blendedSamples += uint(counts && isInPicture(i));
         }
         pixels[i].transmittance -= kMaxAlpha * weight;
         // The surface is sampled at the first pixel of a cell or not at all.

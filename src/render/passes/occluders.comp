@@ -1,6 +1,7 @@
 #version 460
 // Turns a depth buffer into depths along the camera's axis. One thread a pixel.
 
+#include "depth_map.glsl"
 #include "raster.glsl"
 
 layout(local_size_x = kImportGroupSide, local_size_y = kImportGroupSide) in;
@@ -14,10 +15,8 @@ void main() {
     if (any(greaterThanEqual(pixel, import.size)))
         return;
     uint index = pixel.y * import.size.x + pixel.x;
-    float stored = texelFetch(depthBuffer, ivec2(pixel + import.offset), 0).r;
-    float mapped = max(import.atEmpty + import.slope * (stored - import.empty), 1e-30);
-    float depth = stored == import.empty ? 0 : (import.flags & kDepthOrthographic) != 0 ? mapped : 1 / mapped;
-    if ((import.flags & kKeepNearer) != 0) {
+    float depth = depthStoredAs(import.map, texelFetch(depthBuffer, ivec2(pixel + import.offset), 0).r);
+    if (import.keepsNearer != 0) {
         float given = import.occluders.at[index];
         depth = given > 0 && (depth == 0 || given < depth) ? given : depth;
     }

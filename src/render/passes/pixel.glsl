@@ -1,5 +1,6 @@
 // A pixel as splats are blended into it, and its way to the outputs.
 
+#include "depth_map.glsl"
 #include "limits.glsl"
 #include "srgb.glsl"
 
@@ -48,34 +49,6 @@ bool showsOverdraw() {
 
 bool samplesSurface(uvec2 inBin) {
     return kWriteSurface && inBin % kSurfaceSpacing == uvec2(0);
-}
-
-uint partialIndex(uint partial, uvec2 inBin) {
-    return partial * kBinPixels + inBin.y * kBinWidth + inBin.x;
-}
-
-// Without a depth picture, a partial one keeps depth only where the surface is sampled.
-uint partialDepthIndex(uint partial, uvec2 inBin) {
-    uint spacing = kWriteDepth ? 1 : kSurfaceSpacing;
-    return (partial * (kBinHeight / spacing) + inBin.y / spacing) * (kBinWidth / spacing) + inBin.x / spacing;
-}
-
-void storePartial(uint partial, uvec2 inBin, Pixel pixel) {
-    frame.partialColors.at[partialIndex(partial, inBin)] = vec4(pixel.color, pixel.transmittance);
-    if (kKeepSlope)
-        frame.partialSlopes.at[partialIndex(partial, inBin)] = packHalf2x16(clamp(pixel.slope, -1e3, 1e3));
-    if (kWriteDepth || samplesSurface(inBin))
-        frame.partialDepths.at[partialDepthIndex(partial, inBin)] = pixel.depth;
-}
-
-Pixel loadPartial(uint partial, uvec2 inBin) {
-    vec4 stored = frame.partialColors.at[partialIndex(partial, inBin)];
-    Pixel pixel = Pixel(stored.rgb, stored.a, vec2(0), vec2(0));
-    if (kKeepSlope)
-        pixel.slope = unpackHalf2x16(frame.partialSlopes.at[partialIndex(partial, inBin)]);
-    if (kWriteDepth || samplesSurface(inBin))
-        pixel.depth = frame.partialDepths.at[partialDepthIndex(partial, inBin)];
-    return pixel;
 }
 
 // Narkowicz, ACES Filmic Tone Mapping Curve, 2016.
@@ -137,8 +110,12 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         float behind = hasFlag(kLayerOverBackground) ? pixel.transmittance * frame.background.a : 0;
         frame.layer.at[index] = layer + vec4(behind * frame.background.rgb, 0);
     }
-    if (kWriteDepth)
-        frame.depth.at[index] = layer.a > 0 ? pixel.depth.x / layer.a : 0;
+    if (kWriteDepth) {
+        float depth = layer.a > 0 ? pixel.depth.x / layer.a : 0;
+        if (frame.depthMap.z != 0)
+            depth = layer.a < kLeastCoverage ? frame.depthMap.x : storedDepthOf(frame.depthMap, depth);
+        frame.depth.at[index] = depth;
+    }
     if (samplesSurface(inBin)) {
         uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
         uvec2 at = position / kSurfaceSpacing;

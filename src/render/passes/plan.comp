@@ -67,7 +67,6 @@ void main() {
     barrier();
     uint begin = reserve(kPairQueue, count);
     uint firstPartial = reserve(kPartialQueue, runCount > 1 ? runCount : 0);
-    uint composite = reserve(kComposeQueue, uint(runCount > 1));
     uint inClass = reserve(kListQueue + listClass, uint(isBin));
     uint firstRun = reserve(kRunClassQueue + runClass, runCount);
     reserve(kTileQueue, kTilesPerBin * runCount);
@@ -89,13 +88,14 @@ void main() {
 
     uint binXy = joinWord(at);
     if (runCount > 1)
-        frame.composites.at[queueShares[kComposeQueue] + composite] = uvec4(firstPartial, runCount, binXy, 0);
+        frame.endedRuns.at[firstPartial] = uvec4(0);
     for (uint run = 0; run < runCount; ++run) {
         uvec2 range = min(begin + uvec2(run, run + 1) * runLength, end);
         frame.runs.at[firstRun + run] = uvec4(range, binXy, runCount > 1 ? firstPartial + run : kNoPartial);
         if (runCount > 1) {
             frame.closedCells.at[firstPartial + run] = uvec4(0);
-            frame.partialSaturations.at[firstPartial + run] = 0;
+            frame.siblings.at[firstPartial + run] = uvec2(firstPartial, runCount);
+            frame.partialSaturations.at[firstPartial + run] = uvec4(0);
         }
     }
 }

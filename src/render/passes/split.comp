@@ -6,6 +6,7 @@
 // again by itself. One workgroup does all this, so none ever waits for another.
 
 #include "buckets.glsl"
+#include "coherent.glsl"
 
 layout(constant_id = 6) const bool kIsVast = false;
 layout(constant_id = 7) const uint kVastBucketBits = 12;
@@ -24,14 +25,6 @@ const uint kRegions = 1u << kRegionBits;
 
 // Set in a bucket that writes its pairs through another.
 const uint kFollows = 1u << 31;
-
-layout(buffer_reference, buffer_reference_align = 8) coherent buffer SharedWords2 {
-    uvec2 at[];
-};
-
-layout(buffer_reference, buffer_reference_align = 4) coherent buffer SharedWords {
-    uint at[];
-};
 
 shared uint buckets[1u << kMaxBucketBits];
 shared uint regions[kRegions]; // The first bucket and the number of them, in 16 bits each.

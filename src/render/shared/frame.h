@@ -194,7 +194,8 @@ struct Frame {
     vec4 cropLow;  // Its w is 1 if the box is cut out, and 0 if it is kept.
     vec4 cropHigh; // Its w is the same for the sphere.
     vec4 cropSphere;
-    uvec4 picked; // A pixel, and its eye.
+    vec4 depthMap; // With a slope, `depth` gets what a depth buffer would. See passes/depth_map.glsl.
+    uvec4 picked;  // A pixel, and its eye.
     uvec4 mipStarts[kPyramidMips / 4];
     uvec2 imageSize;
     uvec2 binCount;
@@ -209,7 +210,7 @@ struct Frame {
     float maxRadius;
     uint maxBlends;
     float opaqueBelow; // Of transmittance.
-    uint unused;
+    uint fillsIn;      // Whether an opaque cell is scaled up to full coverage.
 
     uint spanCount;
     uint candidateCount;
@@ -260,12 +261,13 @@ struct Frame {
     Words listsByClass; // Their bins.
     Words2 batches;     // Begin and end of the pieces of long lists.
     Words4 runs;        // Begin, end, bin, and the partial picture to write or kNoPartial.
-    Words4 composites;  // First partial picture, their number, and bin.
+    Words2 siblings;    // Per partial picture: the first of its bin, and their number.
+    Words4 endedRuns;   // Per first partial picture and tile.
     Floats4 partialColors;
     Floats2 partialDepths;
-    Words partialSlopes; // Two halves.
-    Words4 closedCells;  // Per partial picture: a bit for each cell.
-    Words partialSaturations;
+    Words partialSlopes;       // Two halves.
+    Words4 closedCells;        // Per partial picture: a bit for each cell.
+    Words4 partialSaturations; // Per partial picture and tile.
 
     Words image;
     Floats4 layer;

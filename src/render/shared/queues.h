@@ -29,9 +29,8 @@ const uint kVastPairs = 16384;
 
 const uint kPairQueue = 0;
 const uint kPartialQueue = 1;
-const uint kComposeQueue = 2;
-const uint kTileQueue = 3; // Every tile of every run.
-const uint kListQueue = 4; // The classes of short lists, then the long lists, then the vast ones.
+const uint kTileQueue = 2; // Every tile of every run.
+const uint kListQueue = 3; // The classes of short lists, then the long lists, then the vast ones.
 const uint kLongClass = kShortClasses;
 const uint kListClasses = kLongClass + 2;
 const uint kRunClassQueue = kListQueue + kListClasses;

@@ -49,20 +49,14 @@ struct MeshDraw {
     uint number;
 };
 
-const uint kDepthOrthographic = 1 << 0;
-const uint kKeepNearer = 1 << 1;
 const uint kImportGroupSide = 16;
 
-/// With d as it is stored, nothing is there if d is `empty`. Otherwise the depth, or under perspective its
-/// inverse, is `atEmpty + slope * (d - empty)`.
 struct DepthImport {
+    vec4 map; // See passes/depth_map.glsl.
     Floats occluders;
     uvec2 size;
     uvec2 offset;
-    float empty;
-    float atEmpty;
-    float slope;
-    uint flags;
+    uint keepsNearer;
 };
 
 const uint kAsItIs = 0;
@@ -78,16 +72,12 @@ struct Composite {
     uint mode;
 };
 
-/// This is the reverse of DepthImport, with the same members.
 struct DepthExport {
+    vec4 map;
     GivenColors layer;
     GivenDepths depth;
     uvec2 offset;
     uvec2 size;
-    float empty;
-    float atEmpty;
-    float slope;
-    uint flags;
 };
 
 #include "render/shared/end.h"

@@ -182,6 +182,8 @@ TEST_F(SmallGpu, DrawsTheOraclesPictureAndInSlicesWhileItIsSlow) {
         return sim.submissions.load();
     };
 
+    // The first frame is drawn twice to find room, and a quick GPU would show its true speed in between.
+    submissionsAfter(0.1);
     EXPECT_GT(submissionsAfter(1000), 5);
     const std::vector<float> sliced = renderer.pictures().layer(0);
     EXPECT_EQ(submissionsAfter(0.1), 1);
