@@ -113,6 +113,15 @@ double shareOfHoles(const std::vector<float>& still, const std::vector<float>& l
     return 4 * static_cast<double>(holes) / static_cast<double>(still.size());
 }
 
+/// Returns the bytes that the coarsest picture without a hole needs. A live view has read more by the time
+/// that it shows one, since it goes on loading while it draws.
+std::uint64_t bytesOfCoarsest(const Device& device, const std::string& source, const Camera& camera) {
+    Scene scene(device, {.memory = kGiB});
+    scene.addSource(source);
+    View(scene, {.debug = {.levelMode = LevelMode::coarseOnly}}).settle(camera);
+    return scene.bytesRead();
+}
+
 /// Prints what it takes to get a picture without a hole, one of 100,000 splats, and the one that the view
 /// wants.
 void firstPicture(const std::string& source, const Camera& camera) {
@@ -134,7 +143,8 @@ void firstPicture(const std::string& source, const Camera& camera) {
         fmt::print(" {} splats, {:.2f} MB, {:.0f} ms |", stats.drawn,
                    static_cast<double>(scene.bytesRead()) / 1e6, millisecondsSince(start));
     }
-    fmt::print(" {} MiB |\n", processMiB());
+    fmt::print(" {} MiB |", processMiB());
+    fmt::print(" the first needs {} kB |\n", bytesOfCoarsest(device, source, camera) / 1000);
 }
 
 /// With a `rate` of 0 the frames follow each other at once.
