@@ -120,7 +120,7 @@ void Console::drawBar(const Progress& progress) {
     const std::string bar =
         fmt::format("{:<10} [{:<{}}] {:3.0f}%  {}", progress.phase, filled, kWidth, 100 * progress.fraction,
                     timeLeft(std::chrono::duration<double>(now - started_).count(), progress.fraction));
-    // Spaces rub out the last one, since not every console of Windows knows the code for that.
+    // Spaces rub out the last bar, since not every console of Windows knows the code for that.
     barWidth_ = std::max(barWidth_, bar.size());
     fmt::print(stderr, "\r{:<{}}", bar, barWidth_);
 }

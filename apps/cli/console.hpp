@@ -9,14 +9,14 @@
 
 namespace stipple::cli {
 
-/// The exit status for a command line that makes no sense.
+/// This is the exit status for a command line that makes no sense.
 inline constexpr int kWrongUsage = 2;
 
-/// The program's standard error: progress and warnings, and with them Ctrl-C and the exit status.
-/// Nothing that it prints can steer a terminal.
+/// Prints the program's results, progress and warnings, and handles Ctrl-C and the exit status. Nothing that
+/// it prints can steer a terminal.
 class Console {
 public:
-    /// The flags that every command takes.
+    /// Every command takes these flags.
     int threads = 0;
     bool quiet = false;
     AccessOptions access;
@@ -24,13 +24,13 @@ public:
     /// Runs the program and returns its exit status, having reported any exception.
     int run(const std::function<int()>& program);
 
-    /// For a library call. A fresh one starts a fresh progress bar.
+    /// Returns the control for a library call. A fresh one starts a fresh progress bar.
     JobControl control();
 
-    /// For a call that is only to end after Ctrl-C.
+    /// Returns a control that does nothing but end a call after Ctrl-C.
     static JobControl interruption();
 
-    /// For a command's own loops. Both throw ErrorKind::cancelled after Ctrl-C.
+    /// A command's own loops call these. Both throw ErrorKind::cancelled after Ctrl-C.
     void progress(std::string_view phase, double fraction);
     static void throwIfInterrupted();
 
@@ -53,10 +53,10 @@ private:
 
     Clock::time_point started_ = Clock::now();
     Clock::time_point drawn_ = started_;
-    std::size_t barWidth_ = 0; ///< Zero while none is shown.
+    std::size_t barWidth_ = 0; ///< It is zero while no bar is shown.
 };
 
-/// 1234567 as "1,234,567".
+/// Spells 1234567 as "1,234,567".
 std::string withCommas(std::uint64_t count);
 
 } // namespace stipple::cli

@@ -10,14 +10,14 @@ namespace stipple::inline io {
 class ByteSource;
 using ByteSourcePtr = std::shared_ptr<const ByteSource>;
 
-/// Bytes that can be read by range, from any number of threads at once. Readers reach their data, and the
-/// files that it names, through this alone.
+/// A ByteSource holds bytes that can be read by range, from any number of threads at once. Readers reach
+/// their data, and the files that it names, through this alone.
 class ByteSource {
 public:
     ByteSource(std::string name, std::uint64_t size) : name_(std::move(name)), size_(size) {}
     virtual ~ByteSource() = default;
 
-    /// What messages call it. For a file, its path.
+    /// Returns the name that messages use, which for a file is its path.
     const std::string& name() const { return name_; }
 
     std::uint64_t size() const { return size_; }
@@ -31,22 +31,23 @@ public:
     /// The range is checked before anything is allocated.
     Bytes read(std::uint64_t offset, std::uint64_t count) const;
 
-    /// The first `count` bytes, or all if there are fewer.
+    /// Returns the first `count` bytes, or all if there are fewer.
     Bytes head(std::uint64_t count) const;
 
     /// Throws ErrorKind::limit if there are more than `limit`.
     Bytes readAll(std::uint64_t limit) const;
 
-    /// A hint that the bytes before `offset` will not be read again soon.
+    /// Gives a hint that the bytes before `offset` will not be read again soon.
     virtual void doneBefore(std::uint64_t /*offset*/) const {}
 
     /// Opens what this source refers to as `relativePath`.
     virtual ByteSourcePtr sibling(const std::string& relativePath) const = 0;
 
-    /// The same for several, in the same order. A server is asked for them together.
+    /// Opens several siblings, and returns them in the same order. A server is asked for them together.
     virtual std::vector<ByteSourcePtr> siblings(std::span<const std::string> relativePaths) const;
 
-    /// Changes when the file that holds these bytes does. Empty if there is no way to tell.
+    /// Returns a text that changes when the file that holds these bytes does. It is empty if there is no way
+    /// to tell.
     virtual std::string identity() const { return {}; }
 
 private:
@@ -56,10 +57,10 @@ private:
     std::uint64_t size_;
 };
 
-/// Bytes in memory. They have no siblings.
+/// Returns a source of bytes in memory. It has no siblings.
 ByteSourcePtr memorySource(std::string name, Bytes bytes);
 
-/// A range of `whole`, with the same siblings.
+/// Returns a range of `whole`, with the same siblings.
 ByteSourcePtr sliceOf(ByteSourcePtr whole, std::uint64_t offset, std::uint64_t count);
 
 } // namespace stipple::inline io

@@ -14,7 +14,7 @@ static_assert(std::endian::native == std::endian::little, "files are read and wr
 using Bytes = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
 
-/// The little-endian value at an address of any alignment.
+/// Returns the little-endian value at an address of any alignment.
 template <typename T>
 T load(const std::uint8_t* from) {
     T value;
@@ -33,7 +33,7 @@ void appendValue(Bytes& bytes, const T& value) {
     store(bytes.data() + bytes.size() - sizeof value, value);
 }
 
-/// The memory of a string, vector, array or span.
+/// Returns the memory of a string, vector, array or span.
 template <typename Range>
 ByteView asBytes(const Range& range) {
     return {reinterpret_cast<const std::uint8_t*>(std::data(range)),

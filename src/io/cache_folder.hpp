@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-// Whole files in a cache folder, of which those that markAsUsed() saw longest ago go first.
+// These functions keep whole files in a cache folder. The files that markAsUsed() saw longest ago go first.
 
 namespace stipple::inline io {
 

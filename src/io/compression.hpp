@@ -8,7 +8,7 @@
 
 namespace stipple::inline io {
 
-/// A place in a compressed stream, from which it is unpacked onwards in bounded memory.
+/// This is a place in a compressed stream, from which it is unpacked onwards in bounded memory.
 class Decompressor {
 public:
     virtual ~Decompressor() = default;

@@ -15,14 +15,14 @@ bool isGzipAt(const ByteSource& source, std::uint64_t offset) {
     return asText(source.read(offset, std::min<std::uint64_t>(2, source.size() - offset))) == "\x1F\x8B";
 }
 
-/// The compressed bytes, a piece at a time.
+/// This supplies the compressed bytes, a piece at a time.
 struct Input {
     ByteSourcePtr source;
     std::uint64_t next = 0;
     Bytes piece;
     std::size_t used = 0;
 
-    /// Empty at the end.
+    /// Returns the bytes that are not used yet. There are none at the end of the stream.
     std::span<std::uint8_t> unused() {
         constexpr std::uint64_t kRefillBytes = 1 << 18;
         if (used == piece.size()) {

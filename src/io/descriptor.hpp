@@ -11,7 +11,7 @@ namespace stipple::inline io {
 /// of threads may read and write it at once. `name` is for messages.
 class Descriptor {
 public:
-    /// A descriptor of POSIX or a handle of Windows. Neither is ever -1.
+    /// This is a descriptor of POSIX or a handle of Windows. Neither is ever -1.
     using Native = std::intptr_t;
 
     explicit Descriptor(Native native = -1) : native_(native) {}

@@ -17,7 +17,7 @@ std::string nameOf(const std::string& file, std::uint64_t block) {
     return fmt::format("{:016x}-{}{}", std::hash<std::string>{}(file), block, kEnding);
 }
 
-/// Follows the block's bytes. It covers the file's key too, since two keys may share a name.
+/// This checksum follows the block's bytes. It covers the file's key too, since two keys may share a name.
 std::uint32_t checksumOf(const std::string& file, ByteView bytes) {
     return crc32Of(bytes, crc32Of(asBytes(file)));
 }
@@ -77,7 +77,7 @@ std::optional<Bytes> DiskCache::find(const std::string& file, std::uint64_t bloc
 void DiskCache::keep(const std::string& file, std::uint64_t block, ByteView bytes) {
     Bytes stored(bytes.begin(), bytes.end());
     appendValue(stored, checksumOf(file, bytes));
-    // Written in place: one that is half written fails its checksum.
+    // The block is written in place, since one that is half written fails its checksum.
     const std::string name = nameOf(file, block);
     std::ofstream(folder_ / name, std::ios::binary) << asText(stored);
     noteUse(name, stored.size());

@@ -11,8 +11,8 @@
 
 namespace stipple::inline io {
 
-/// Blocks of remote files, kept in a folder until it is full and they are the least recently used. Any number
-/// of threads and processes may share it. A block that is damaged or cannot be written is only a miss.
+/// Keeps blocks of remote files in a folder. When that is full, the least recently used go. Any number of
+/// threads and processes may share it. A block that is damaged or cannot be written is only a miss.
 class DiskCache {
 public:
     static constexpr std::uint64_t kBlockBytes = 64 << 10;

@@ -8,19 +8,19 @@
 #include <string_view>
 #include <system_error>
 
-// What std::filesystem cannot do with a file by its name, or does wrongly on some system. The folders `posix`
-// and `windows` each implement all of it.
+// These functions do what std::filesystem cannot do with a file by its name, or does wrongly on some system.
+// The folders `posix` and `windows` each implement all of them.
 
 namespace stipple::inline io {
 
-/// Why this thread's last call of the system failed.
+/// Returns why this thread's last call of the system failed.
 std::error_code lastError();
 
 /// Throws ErrorKind::io: "`name`: cannot `action`: " and what `error` says.
 [[noreturn]] void failTo(std::string_view action, const std::string& name,
                          std::error_code error = lastError());
 
-/// The same under every name of a file, links included.
+/// A file's id is the same under every name of a file, links included.
 struct FileId {
     std::uint64_t device = 0;
     std::uint64_t number = 0;
@@ -35,7 +35,7 @@ struct FileFacts {
     FileId id;
     std::uint64_t size = 0;
 
-    /// When it was last written and used, from the system's own epoch.
+    /// These say when it was last written and used, counted from the system's own epoch.
     std::int64_t writtenSeconds = 0;
     std::int64_t writtenNanoseconds = 0;
     std::int64_t usedSeconds = 0;
@@ -52,7 +52,8 @@ inline std::optional<FileId> fileIdOf(const std::filesystem::path& path) {
 /// A junction is a link too.
 bool isLink(const std::filesystem::path& path);
 
-/// Whether this user may not write to an existing file. For the superuser, whether nobody may.
+/// Returns whether this user may not write to an existing file. For the superuser, it returns whether nobody
+/// may.
 bool isWriteProtected(const std::filesystem::path& path);
 
 /// Replaces any file at `to` in one step. Some file systems refuse to replace one that is open.
@@ -76,7 +77,7 @@ void markAsUsed(const std::filesystem::path& file);
 /// File systems give a file's extended attributes about one block.
 inline constexpr std::size_t kMaxLabelBytes = 2048;
 
-/// Empty if the file has none.
+/// Returns an empty text if the file has none.
 std::string readLabel(const std::filesystem::path& file);
 
 /// Does nothing on a file system that cannot keep one.
@@ -84,7 +85,8 @@ void writeLabel(const std::filesystem::path& file, std::string_view text);
 
 bool canKeepLabel(const std::filesystem::path& file);
 
-/// Where the system wants this user's programs to keep their caches. Empty if the user has no such place.
+/// Returns the folder where the system wants this user's programs to keep their caches, or an empty path if
+/// the user has no such place.
 std::filesystem::path usersCacheFolder();
 
 } // namespace stipple::inline io

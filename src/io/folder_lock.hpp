@@ -4,7 +4,7 @@
 
 namespace stipple::inline io {
 
-/// The sole use of a folder among all threads and processes that ask for it. A kill lets go of it.
+/// This gives the sole use of a folder among all threads and processes that ask for it. A kill lets go of it.
 class FolderLock {
 public:
     /// Returns false if another holds it, or has just removed the folder.

@@ -5,7 +5,8 @@
 namespace stipple::inline io {
 namespace {
 
-/// Passes the padding between two chunks, and arrives sooner than the reply to another request would.
+/// A gap of this size covers the padding between two chunks, and its bytes arrive sooner than the reply to
+/// another request would.
 constexpr std::uint64_t kRemoteGapBytes = 16 << 10;
 
 } // namespace

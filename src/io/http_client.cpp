@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-/// How soon a cancellation is noticed.
+/// A cancellation is noticed within this time.
 constexpr milliseconds kPollInterval = 20ms;
 
 constexpr milliseconds kFirstPause = 100ms;
@@ -67,7 +67,7 @@ std::string systemAuthorities(const char* builtIn) {
     return found == kFiles.end() ? "" : *found;
 }
 
-/// Random, so that requests which failed together do not return together.
+/// The pause is random, so that requests which failed together do not return together.
 milliseconds pauseAfter(int attempts) {
     const milliseconds longest = std::min(kFirstPause * (1 << std::min(attempts - 1, 10)), kLongestPause);
     std::random_device random;
@@ -94,7 +94,7 @@ bool isTransient(int curlCode) {
 }
 
 struct HttpClient::Outcome {
-    /// Empty after a success.
+    /// This is empty after a success.
     std::string fault;
     bool mayPass = false;
     std::chrono::seconds retryAfter{0};
@@ -104,7 +104,7 @@ struct HttpClient::Outcome {
     bool isUnreachable = false;
 };
 
-/// One request at a time. A multi handle of its own lets it be cancelled while it waits.
+/// A connection makes one request at a time. A multi handle of its own lets it be cancelled while it waits.
 class HttpClient::Connection {
 public:
     Connection(long timeoutSeconds, const std::string& caFile) {

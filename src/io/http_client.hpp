@@ -19,15 +19,15 @@ struct ByteRange {
     bool operator==(const ByteRange&) const = default;
 };
 
-/// The head of a successful reply.
+/// This is the head of a successful reply.
 struct HttpReply {
-    /// Where its body starts in the file, if it is a range.
+    /// If the reply is a range, its body starts at this offset in the file.
     std::optional<std::uint64_t> rangeOffset;
 
-    /// Of the whole file, if the server says.
+    /// This is the size of the whole file, if the server states it.
     std::optional<std::uint64_t> size;
 
-    /// The ETag, or else the time of the last change.
+    /// This is the ETag, or else the time of the last change.
     std::string identity;
 
     /// The body is handed on unpacked, so its offsets and size are not those of the reply.
@@ -45,8 +45,8 @@ class HttpReceiver {
 public:
     virtual ~HttpReceiver() = default;
 
-    /// Asked before every attempt, so that a broken one can be taken up where it ended. None is the whole
-    /// file.
+    /// Returns the range to ask for, or nothing for the whole file. It is called before every attempt, so
+    /// that a broken one can be taken up where it ended.
     virtual std::optional<ByteRange> wanted() const = 0;
 
     /// These return false once nothing more is needed of the reply.
@@ -54,18 +54,18 @@ public:
     virtual bool take(ByteView bytes) = 0;
 };
 
-/// What the requests for one file have found out, so that later ones need not.
+/// A route holds what the requests for one file have found out, so that later ones need not.
 struct HttpRoute {
     Url url;
 
-    /// Where its redirects ended.
+    /// The redirects ended at this URL.
     Url target = url;
 
-    /// False once the server has named a content coding that is none, such as aws-chunked.
+    /// This is false once the server has named a content coding that is none, such as aws-chunked.
     bool isDecoded = true;
 };
 
-/// Whether trying again may help after this CURLcode.
+/// Returns whether trying again may help after this CURLcode.
 bool isTransient(int curlCode);
 
 /// Makes requests from any number of threads, and keeps their connections open.

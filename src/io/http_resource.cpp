@@ -9,7 +9,7 @@
 namespace stipple::inline io {
 namespace {
 
-/// Holds any header, so that telling a format takes no further request.
+/// This many bytes hold any header, so that telling a format takes no further request.
 constexpr std::uint64_t kHeadBytes = DiskCache::kBlockBytes;
 
 /// Takes the first reply.
@@ -48,7 +48,7 @@ public:
     }
 
     HttpReply reply;
-    /// The start of the file, or all of it.
+    /// This holds the start of the file, or all of it.
     Spool download;
     bool needsAnother = false;
 

@@ -9,7 +9,7 @@ namespace stipple::inline io {
 /// A reply that does not state its length, or that is compressed, is refused beyond this.
 inline constexpr std::uint64_t kMaxUnstatedBytes = std::uint64_t{1} << 30;
 
-/// The same for any file whose name ends in .json.
+/// Any file whose name ends in .json is refused beyond this.
 inline constexpr std::uint64_t kMaxRemoteJsonBytes = std::uint64_t{256} << 20;
 
 /// Takes one request. The file is then read by range or, where the server will not do that, has been copied

@@ -4,7 +4,7 @@
 
 namespace stipple::inline io {
 
-/// Bytes that this process could take without swapping or passing its container's limit.
+/// Returns how many bytes this process could take without swapping or passing its container's limit.
 std::uint64_t freeMemory();
 
 } // namespace stipple::inline io

@@ -79,7 +79,7 @@ private:
     Job job_;
 };
 
-/// Null unless the application supplies that file.
+/// Returns null unless the application supplies that file.
 ResourcePtr openOwnStorage(const AccessOptions& options, const std::string& location) {
     try {
         std::shared_ptr<const Storage> storage = options.open ? options.open(location) : nullptr;

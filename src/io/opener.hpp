@@ -19,13 +19,14 @@ class Opener : public std::enable_shared_from_this<Opener> {
 public:
     explicit Opener(AccessOptions options) : options_(std::move(options)) {}
 
-    /// The one that a job's sources share, and with it their connections.
+    /// Returns the opener that a job's sources share, and with it their connections.
     static std::shared_ptr<Opener> of(const Job& job);
 
     const AccessOptions& options() const { return options_; }
 
-    /// For a source as the user gave it, which may be a pipe. A job opens its sources several times, so what
-    /// is costly or impossible to get again is kept, and a source that has changed in between is refused.
+    /// Opens a source as the user gave it, which may be a pipe. A job opens its sources several times, so
+    /// what is costly or impossible to get again is kept, and a source that has changed in between is
+    /// refused.
     ResourcePtr openSource(const std::string& location, IndexNames indexNames, const Job& job);
 
     /// Has openSource() return `file` for `location`, as when it was unpacked from what lies there.
@@ -36,10 +37,11 @@ public:
     /// Throws if a server fails to say.
     bool exists(const std::string& location, const Job& job);
 
-    /// The file as readers take it. Its reads, and its siblings', are counted to the job and end with it.
+    /// Returns the file as readers take it. Its reads, and its siblings', are counted to the job and end with
+    /// it.
     ByteSourcePtr sourceOver(ResourcePtr file, const Job& job);
 
-    /// The paths of the files on this machine that have been opened so far.
+    /// Returns the paths of the files on this machine that have been opened so far.
     std::vector<std::string> openedFiles();
 
 private:
@@ -52,14 +54,14 @@ private:
     std::shared_ptr<DiskCache> cache_;
     std::set<std::string> openedFiles_;
 
-    /// By location: every pipe, and the latest of the other sources that were kept.
+    /// This holds every pipe, and the latest of the other sources that were kept, by location.
     std::map<std::string, ResourcePtr> kept_;
 
-    /// Of the sources, by location.
+    /// This holds the identity of each source, by location.
     std::map<std::string, std::string> identities_;
 };
 
-/// As Opener::sourceOver(), with `referrer` to find its siblings.
+/// Works as Opener::sourceOver() does, with `referrer` to find its siblings.
 ByteSourcePtr sourceOver(ResourcePtr file, std::shared_ptr<const Referrer> referrer, const Job& job);
 
 /// Opens a file on this machine. If `path` is a folder, opens the first of `indexNames` that it holds.

@@ -21,7 +21,7 @@ void requireFileName(const std::string& path) {
         fail(ErrorKind::io, "{}: cannot be written, since it is a folder, pipe or device", path);
 }
 
-/// The file that a link leads to. Any other path stays as it is.
+/// Returns the file that a link leads to. Any other path stays as it is.
 std::string followed(const std::string& path) {
     return isLink(path) && factsOf(path) ? resolvedPathOf(path).string() : path;
 }

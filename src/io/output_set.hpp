@@ -14,7 +14,7 @@ class OutputGuard {
 public:
     struct File {
         std::string path;
-        std::string staged; ///< Holds the new content.
+        std::string staged; ///< This file holds the new content.
     };
 
     virtual ~OutputGuard() = default;
@@ -29,19 +29,19 @@ public:
     virtual std::vector<std::string> approve(std::span<const File> files) const = 0;
 };
 
-/// Files that appear together or not at all. Until commit() they have changed nothing on disk, so an output
-/// may replace its own input. Safe to fill from several threads.
+/// The files of a set appear together or not at all. Until commit() they have changed nothing on disk, so an
+/// output may replace its own input. Several threads may fill it at once.
 class OutputSet {
 public:
     /// `output` is the path that the user named, and by default the first file. Readers open the set by that
     /// file, or by the first if it is not among them. The others lie in or below its folder.
     explicit OutputSet(std::string output = {}, std::unique_ptr<OutputGuard> guard = {}, Job job = {});
 
-    /// A file to be written piecemeal. It holds a descriptor and lives until closeFiles(), or as long as the
-    /// set.
+    /// Returns a file to be written piecemeal. It holds a descriptor and lives until closeFiles(), or as long
+    /// as the set.
     TempFile& create(const std::string& path);
 
-    /// A finished file. These share one descriptor, so there may be any number.
+    /// Adds a finished file. Such files share one descriptor, so there may be any number.
     void add(const std::string& path, ByteView bytes);
 
     /// Takes every file that was created so far as finished, and frees its descriptor at the cost of a copy.
@@ -54,7 +54,7 @@ public:
 private:
     struct Output {
         std::string path;
-        std::unique_ptr<TempFile> file; ///< Null if the bytes are a range of `finished_`.
+        std::unique_ptr<TempFile> file; ///< It is null if the bytes are a range of `finished_`.
         std::uint64_t offset = 0;
         std::uint64_t size = 0;
     };

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string_view>
 
-// Spellings of a path. Use these and not their namesakes in std::filesystem, which under MinGW follow no link
-// and turn \\server\share into a folder of the current drive.
+// These functions give the spellings of a path. Use them and not their namesakes in std::filesystem, which
+// under MinGW follow no link and turn \\server\share into a folder of the current drive.
 
 namespace stipple::inline io {
 
@@ -14,7 +14,7 @@ inline constexpr std::string_view kSeparators = "/\\";
 inline constexpr std::string_view kSeparators = "/";
 #endif
 
-/// Where the last name of a path or a URL begins.
+/// Returns where the last name of a path or a URL begins.
 inline std::size_t lengthOfFolder(std::string_view path) {
     return path.find_last_of(kSeparators) + 1;
 }
@@ -22,13 +22,14 @@ inline std::size_t lengthOfFolder(std::string_view path) {
 /// All of these return an empty path if they fail.
 std::filesystem::path absolutePathOf(const std::filesystem::path& path);
 
-/// Absolute, and without `.` and `..`.
+/// Returns the absolute path, without `.` and `..`.
 std::filesystem::path normalPathOf(const std::filesystem::path& path);
 
-/// Normal, and with the links resolved in as much of it as exists.
+/// Returns the normal path, with the links resolved in as much of it as exists.
 std::filesystem::path resolvedPathOf(const std::filesystem::path& path);
 
-/// Whether it names another machine, to which Windows offers the user's password on the first look at it.
+/// Returns whether it names another machine, to which Windows offers the user's password on the first look at
+/// it.
 bool isNetworkPath(std::string_view path);
 
 /// Returns it with `/` between its names. MinGW's generic_string() drops one of the two that a share begins
@@ -38,13 +39,13 @@ inline std::string genericTextOf(const std::filesystem::path& path) {
     return isNetworkPath(path.string()) && !text.starts_with("//") ? "/" + text : text;
 }
 
-/// A new name in `folder`, which no listing shows on Unix.
+/// Returns a new name in `folder`, which no listing shows on Unix.
 std::filesystem::path hiddenPathIn(const std::filesystem::path& folder);
 
-/// One spelling for each name in a folder. Links on the way are resolved, but not one at the end.
+/// Returns one spelling for each name in a folder. Links on the way are resolved, but not one at the end.
 std::filesystem::path entryOf(const std::filesystem::path& path);
 
-/// The first link on the way from `folder` down to `name`, which is relative to it, or an empty path.
+/// Returns the first link on the way from `folder` down to `name`, which is relative to it, or an empty path.
 std::filesystem::path firstLinkIn(const std::filesystem::path& folder, const std::filesystem::path& name);
 
 } // namespace stipple::inline io

@@ -9,14 +9,14 @@
 
 namespace stipple::inline io {
 
-/// Another program, which is fed through its standard input. No shell comes between. It is killed if this
-/// object goes before it has ended.
+/// Runs another program, which is fed through its standard input. No shell comes between. It is killed if
+/// this object goes before it has ended.
 class ChildProcess {
 public:
     struct Ending {
         bool hasSucceeded = false;
 
-        /// Says how it ended, with the last of what it printed.
+        /// This says how it ended, with the last of what it printed.
         std::string description;
     };
 
@@ -36,7 +36,7 @@ public:
 private:
     static constexpr int kCancellationPollMs = 50;
 
-    /// What the operating system needs to run it.
+    /// This holds what the operating system needs to run it.
     struct Running;
 
     [[noreturn]] void refuse(std::error_code error, std::string_view remedy) const;

@@ -7,20 +7,20 @@
 
 namespace stipple::inline io {
 
-/// How Stipple came to write a file. It is kept in its label, so that the bytes of an output do
-/// not depend on it, and formats with no room for a comment have it too.
+/// This says how Stipple came to write a file. It is kept in the file's label, so that the bytes of an output
+/// do not depend on it, and formats with no room for a comment have it too.
 struct Provenance {
-    /// The file name of the output that it is, or is a part of.
+    /// This is the name of the output that the file is, or is a part of.
     std::string output;
 
-    /// Whether it replaced the capture that it was made from, and so is now that capture.
+    /// This is true if the file replaced the capture that it was made from, and so is now that capture.
     bool isCapture = false;
 
-    /// A checksum of each source's name.
+    /// This holds a checksum of each source's name.
     std::vector<std::uint32_t> sources;
 };
 
-/// Nothing if the file has none, or has been changed since.
+/// Returns nothing if the file has none, or has been changed since.
 std::optional<Provenance> readProvenance(const std::string& path);
 
 /// Does nothing on a file system that cannot keep it. Of a long list of sources, only the start is kept.

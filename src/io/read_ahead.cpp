@@ -59,7 +59,7 @@ private:
 
     ResourcePtr file_;
     mutable std::mutex mutex_;
-    mutable std::list<std::shared_ptr<Block>> blocks_; ///< The latest first.
+    mutable std::list<std::shared_ptr<Block>> blocks_; ///< The latest comes first.
 };
 
 } // namespace

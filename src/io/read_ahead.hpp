@@ -4,8 +4,8 @@
 
 namespace stipple::inline io {
 
-/// For a reader that goes through a file in small steps: of a remote one, these are served from a few large
-/// blocks.
+/// Wraps a file for a reader that goes through it in small steps. If the file is remote, those reads are
+/// served from a few large blocks.
 ResourcePtr withReadAhead(ResourcePtr file);
 
 } // namespace stipple::inline io

@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A form in which all ways to one file are equal, so that folders can be compared. Empty if there is none.
+/// Returns a form in which all ways to one file are equal, so that folders can be compared. It is empty if
+/// there is none.
 fs::path canonicalOf(const std::string& location) {
     if (isUrl(location)) {
         // Servers decode a path before they follow its dots, and some take a backslash for a slash.

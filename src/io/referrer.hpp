@@ -4,16 +4,17 @@
 
 namespace stipple::inline io {
 
-/// A file that names other files. This is the one place that says where a name leads, and whether it may.
-/// Any thread may use it.
+/// A referrer is a file that names other files. This is the one place that says where a name leads, and
+/// whether it may. Any thread may use it.
 class Referrer {
 public:
     enum class Trust {
-        /// May name files in the folder of the source that it belongs to, and in the allowed folders and
-        /// hosts.
+        /// An asset may name files in the folder of the source that it belongs to, and in the allowed folders
+        /// and hosts.
         asset,
 
-        /// May name anything if it is on this machine. If not, anything on its server and the allowed hosts.
+        /// A scene file on this machine may name anything. A remote one may name anything on its server and
+        /// the allowed hosts.
         sceneFile,
     };
 
@@ -22,10 +23,10 @@ public:
 
     const Resource::Description& file() const { return file_; }
 
-    /// The paths or URLs of the folders that it may name files in, besides the allowed ones.
+    /// Returns the paths or URLs of the folders that it may name files in, besides the allowed ones.
     const std::vector<std::string>& folders() const { return folders_; }
 
-    /// The location that `name`, a path or a URL, stands for. Throws if the file may not name it.
+    /// Returns the location that `name`, a path or a URL, stands for. Throws if the file may not name it.
     std::string locate(const std::string& name, const Job& job, Trust trust = Trust::asset) const;
 
     /// Opens what an asset names. Throws if the asset has been replaced meanwhile, since the two may then be

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr auto kPauseForLock = std::chrono::milliseconds(10);
 
-/// The steps, each as '+' or '-', a name and a zero byte. It is written before the first of them is taken.
+/// The journal lists the steps, each as '+' or '-', a name and a zero byte. It is written before the first of
+/// them is taken.
 constexpr const char* kJournal = "journal";
 
 fs::path stagingOf(const fs::path& output) {

@@ -9,8 +9,8 @@
 
 namespace stipple::inline io {
 
-/// The whole content of a set's first file while the others are being replaced. It stays if the process is
-/// killed, so that no reader, local or remote, takes what is there for a scene.
+/// This is the whole content of a set's first file while the others are being replaced. It stays if the
+/// process is killed, so that no reader, local or remote, takes what is there for a scene.
 inline constexpr std::string_view kUnfinishedNote =
     "Stipple has not finished replacing this file and those that belong to it. Convert again.\n";
 
@@ -26,22 +26,23 @@ public:
     Replacement& operator=(const Replacement&) = delete;
     ~Replacement();
 
-    /// Does the last two of those, if a writer has left anything.
+    /// If another writer of `output` has left anything, this waits for it, or undoes its work if it was
+    /// killed.
     static void recover(const std::string& output, const Job& job);
 
     /// Returns where to put the new content of `file`, which lies in or below the output's folder. The first
     /// is the one by which readers open the set. A link on the way to it is replaced, and not followed.
     std::string stage(const std::string& file);
 
-    /// A file that is to go, unless it lies beyond a link. Its folder goes too if that leaves it empty.
+    /// Has finish() remove a file, unless it lies beyond a link. Its folder goes too if that leaves it empty.
     void remove(const std::string& file);
 
     void finish();
 
 private:
     struct Step {
-        std::filesystem::path name; ///< Relative to `folder_`.
-        bool isWritten = false;     ///< Or else only removed.
+        std::filesystem::path name; ///< It is relative to `folder_`.
+        bool isWritten = false;     ///< If false, the file is only removed.
     };
 
     bool tryToLock();

@@ -8,29 +8,29 @@
 
 namespace stipple::inline io {
 
-/// A file, wherever it lies. It may outlive the job that opened it, so each read names the job that it is
-/// for. Any number of threads may read at once.
+/// A resource is a file, wherever it lies. It may outlive the job that opened it, so each read names the job
+/// that it is for. Any number of threads may read at once.
 class Resource {
 public:
     struct Description {
-        /// Opens it again.
+        /// The file can be opened again by this path or URL.
         std::string location;
 
-        /// What messages call it: a URL without its password and its query.
+        /// Messages use this name, which leaves out a URL's password and query.
         std::string name;
 
         std::uint64_t size = 0;
 
-        /// Changes when the file does. Empty if there is no way to tell.
+        /// This changes when the file does. It is empty if there is no way to tell.
         std::string identity;
 
-        /// Whether each read is a round trip.
+        /// This is true if each read is a round trip.
         bool isRemote = false;
 
-        /// Where redirects or symbolic links led from `location`. Empty if there were none.
+        /// Redirects or symbolic links led here from `location`. It is empty if there were none.
         std::string target;
 
-        /// Whether it came through a pipe, and so lies in no folder and cannot be opened again.
+        /// This is true if the file came through a pipe, and so lies in no folder and cannot be opened again.
         bool isPiped = false;
     };
 
@@ -43,7 +43,7 @@ public:
     /// file has changed since it was opened.
     virtual void read(std::uint64_t offset, std::span<std::uint8_t> into, const Job& job) const = 0;
 
-    /// As ByteSource::doneBefore().
+    /// Gives the same hint as ByteSource::doneBefore().
     virtual void doneBefore(std::uint64_t /*offset*/) const {}
 
 private:
@@ -52,7 +52,7 @@ private:
 
 using ResourcePtr = std::shared_ptr<const Resource>;
 
-/// The files to look for when a source turns out to be a folder.
+/// These are the files to look for when a source turns out to be a folder.
 using IndexNames = std::span<const std::string_view>;
 
 } // namespace stipple::inline io

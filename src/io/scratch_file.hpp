@@ -4,8 +4,8 @@
 
 namespace stipple::inline io {
 
-/// A new file that goes away with this object. Where the system allows, not even a killed process leaves it
-/// behind.
+/// This is a new file that goes away with this object. Where the system allows, not even a killed process
+/// leaves it behind.
 class ScratchFile {
 public:
     /// `name` is for messages.
@@ -24,7 +24,7 @@ public:
 
 private:
     Descriptor file_;
-    std::filesystem::path hiddenPath_; ///< Empty while the file has no name, and once it is kept.
+    std::filesystem::path hiddenPath_; ///< It is empty while the file has no name, and once that is kept.
 
     /// On Windows the file is removed when this closes.
     Descriptor remover_;

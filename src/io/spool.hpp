@@ -5,7 +5,8 @@
 
 namespace stipple::inline io {
 
-/// Bytes that arrive in order and are then read by range: in memory while they are few, and then on disk.
+/// Holds bytes that arrive in order and are then read by range. They are in memory while they are few, and
+/// then on disk.
 class Spool {
 public:
     std::uint64_t size() const { return spilled_ ? spilled_->size() : bytes_.size(); }
@@ -13,7 +14,7 @@ public:
     void append(ByteView bytes);
     void read(std::uint64_t offset, std::span<std::uint8_t> into) const;
 
-    /// Of what is in memory.
+    /// Returns the checksum of the bytes that are in memory.
     std::uint32_t checksum() const;
 
 private:
@@ -21,7 +22,7 @@ private:
     std::unique_ptr<TempFile> spilled_;
 };
 
-/// A file whose bytes are those of `spool`, whatever size `description` gives.
+/// Returns a file whose bytes are those of `spool`, whatever size `description` gives.
 ResourcePtr resourceOver(Spool spool, Resource::Description description);
 
 } // namespace stipple::inline io

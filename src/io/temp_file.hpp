@@ -6,15 +6,15 @@
 
 namespace stipple::inline io {
 
-/// A ScratchFile that knows its size. Any number of threads may read and write distinct ranges.
+/// This is a ScratchFile that knows its size. Any number of threads may read and write distinct ranges.
 class TempFile {
 public:
-    /// Made on the disk that holds, or would hold, the file `beside`. Messages use that name.
+    /// The file is made on the disk that holds, or would hold, the file `beside`. Messages use that name.
     explicit TempFile(std::string beside);
 
     const std::string& name() const { return name_; }
 
-    /// The end of the furthest write.
+    /// Returns the end of the furthest write.
     std::uint64_t size() const { return size_; }
 
     /// Gaps read as zeros.

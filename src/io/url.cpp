@@ -49,7 +49,7 @@ std::string escapedPath(std::string_view path) {
     return escaped;
 }
 
-/// The parameters of signed URLs at S3, CloudFront, Google Cloud and Azure.
+/// Returns whether a parameter is one by which S3, CloudFront, Google Cloud or Azure signs a URL.
 bool isOfSignature(std::string_view parameter, bool hasAzureSignature) {
     constexpr std::array kNames{"signature",      "expires",        "policy", "key-pair-id",
                                 "awsaccesskeyid", "googleaccessid", "keyname"};

@@ -16,7 +16,7 @@ namespace stipple::inline io {
 
 namespace fs = std::filesystem;
 
-/// libzip over a ByteSource.
+/// This lets libzip read from a ByteSource.
 class ZipArchive::Reader {
 public:
     explicit Reader(ByteSourcePtr bytes) : bytes_(std::move(bytes)) {
@@ -65,7 +65,7 @@ public:
         zip_fclose(file);
     }
 
-    /// As Decompressor::readSome(), after `before` bytes.
+    /// Reads as Decompressor::readSome() does, after `before` bytes.
     std::size_t read(zip_file_t* file, const zip_stat_t& status, std::uint64_t before,
                      std::span<std::uint8_t> into) {
         const std::scoped_lock lock(mutex_);
@@ -174,7 +174,7 @@ private:
     std::uint64_t done_ = 0;
 };
 
-/// Is unpacked only when it is read, so that a reader can refuse it by its size or its header.
+/// An entry is unpacked only when it is read, so that a reader can refuse it by its size or its header.
 class Entry final : public ByteSource {
 public:
     Entry(std::shared_ptr<Archive> archive, fs::path path, const zip_stat_t& status)

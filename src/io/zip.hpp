@@ -4,23 +4,24 @@
 
 namespace stipple::inline io {
 
-/// More than the largest WebP image needs.
+/// This is more than the largest WebP image needs.
 inline constexpr std::uint64_t kMaxZipEntryBytes = std::uint64_t{1280} << 20;
 
-/// The entries of a zip archive. Each is checked when it is read to its end, and may outlive this object.
+/// Opens the entries of a zip archive. Each is checked when it is read to its end, and may outlive this
+/// object.
 class ZipArchive {
 public:
     explicit ZipArchive(ByteSourcePtr bytes);
 
     const std::string& name() const;
 
-    /// In alphabetical order, with forward slashes.
+    /// Returns the entries' paths in alphabetical order, with forward slashes.
     std::vector<std::string> paths() const;
 
     /// The entry is held in memory once it is read. Its siblings are the other entries.
     ByteSourcePtr open(const std::string& path) const;
 
-    /// For an entry of any size.
+    /// Unpacks an entry of any size piece by piece.
     std::unique_ptr<Decompressor> stream(const std::string& path) const;
 
     class Reader;
@@ -34,7 +35,7 @@ struct NamedBytes {
     Bytes bytes;
 };
 
-/// An archive of uncompressed entries in the order given. Equal files give equal bytes.
+/// Returns an archive of uncompressed entries in the order given. Equal files give equal bytes.
 Bytes storeInZip(std::span<const NamedBytes> files);
 
 } // namespace stipple::inline io

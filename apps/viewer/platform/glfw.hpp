@@ -2,7 +2,7 @@
 
 #include <vulkan/vulkan_core.h>
 
-// After Vulkan's header, or GLFW leaves out its functions for Vulkan.
+// This must come after Vulkan's header, or GLFW leaves out its functions for Vulkan.
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
 

@@ -3,18 +3,18 @@
 #include <string>
 #include <vector>
 
-// What the viewer needs of the system that it runs on. The folders `posix` and `windows` each implement it,
-// and glfw() too.
+// This is what the viewer needs of the system that it runs on. The folders `posix` and `windows` each
+// implement it, and glfw() too.
 
 namespace stipple::viewer {
 
-/// Empty if the user has none.
+/// Returns an empty text if the user has none.
 std::string homeFolder();
 
-/// The roots of the drives, on a system that has more than one root.
+/// Returns the roots of the drives, on a system that has more than one root.
 std::vector<std::string> drives();
 
-/// With `/` between its names, which every system takes.
+/// Returns the path with `/` for each separator, which every system takes. Its length stays the same.
 std::string withSlashes(std::string path);
 
 void closeDescriptor(int descriptor);

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that differs between the releases of Dear ImGui, from 1.86 to 1.92.
+// This holds all that differs between the releases of Dear ImGui, from 1.86 to 1.92.
 
 #include "viewer/platform/window.hpp"
 

@@ -6,7 +6,7 @@
 
 namespace stipple::viewer {
 
-/// The memory that pictures were drawn into, as the screen's device sees it.
+/// Holds the memory that pictures were drawn into, as the screen's device sees it.
 class Imports {
 public:
     explicit Imports(const Screen& screen) : screen_(screen) {}

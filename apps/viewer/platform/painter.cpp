@@ -20,7 +20,7 @@ using Stage = vk::PipelineStageFlagBits2;
 
 constexpr std::uint32_t kTextureCount = std::tuple_size_v<Textures>;
 
-/// All that decides what a window shows.
+/// This holds all that decides what a window shows.
 struct Drawing {
     struct Call {
         std::array<float, 4> clip;
@@ -75,7 +75,7 @@ vk::Rect2D scissorOf(const Drawing::Call& call, vk::Extent2D extent) {
              static_cast<std::uint32_t>(within(call.clip[3], top, extent.height) - top)}};
 }
 
-/// Bytes that the host writes for one frame.
+/// This holds bytes that the host writes for one frame.
 class HostBuffer {
 public:
     vk::Buffer fill(const Screen& screen, std::span<const std::uint8_t> bytes) {
@@ -247,7 +247,7 @@ public:
 private:
     static constexpr vk::DescriptorType kImage = vk::DescriptorType::eCombinedImageSampler;
 
-    /// What a frame has to itself until it has ended.
+    /// A frame has these to itself until it has ended.
     struct Slot {
         HostBuffer vertices;
         HostBuffer indices;

@@ -1,7 +1,7 @@
 #version 460
 // Colours and textures are display-encoded.
 
-// Whether the target encodes what is written to it, which must then be linear.
+// This is true if the target encodes what is written to it, which must then be linear.
 layout(constant_id = 0) const bool kIsTargetSrgb = false;
 
 layout(binding = 0) uniform sampler2D image;

@@ -13,7 +13,7 @@ namespace stipple::viewer {
 
 class Window;
 
-/// What a draw list may show. A picture is copied when its pointer changes.
+/// A draw list may show these pictures. A picture is copied when its pointer changes.
 using Textures = std::array<std::shared_ptr<const Picture>, 3>;
 
 inline constexpr std::size_t kFontTexture = 0;

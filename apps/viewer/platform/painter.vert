@@ -1,5 +1,5 @@
 #version 460
-// Dear ImGui's vertices, from pixels to clip space.
+// Takes Dear ImGui's vertices from pixels to clip space.
 
 layout(push_constant) uniform Constants {
     vec2 targetSize;

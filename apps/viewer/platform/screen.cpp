@@ -49,7 +49,7 @@ struct Families {
     std::uint32_t present;
 };
 
-/// One family for both if there is one.
+/// Chooses one queue family for both drawing and presenting, if there is one.
 std::optional<Families> familiesOf(const vk::raii::PhysicalDevice& device, vk::SurfaceKHR surface) {
     std::optional<std::uint32_t> graphics;
     std::optional<std::uint32_t> present;
@@ -97,7 +97,7 @@ vk::Extent2D extentOf(const vk::SurfaceCapabilitiesKHR& limits, Size size) {
         std::clamp<std::uint32_t>(size.height, limits.minImageExtent.height, limits.maxImageExtent.height)};
 }
 
-/// The lowest bit, which is `opaque` wherever that is offered.
+/// Returns the lowest bit, which is `opaque` wherever that is offered.
 vk::CompositeAlphaFlagBitsKHR firstOf(vk::CompositeAlphaFlagsKHR modes) {
     const auto bits = static_cast<VkCompositeAlphaFlagsKHR>(modes);
     return static_cast<vk::CompositeAlphaFlagBitsKHR>(bits & -bits);

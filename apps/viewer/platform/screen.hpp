@@ -14,7 +14,7 @@ class Window;
 inline constexpr std::size_t kFramesInFlight = 2;
 inline constexpr vk::ImageSubresourceRange kWholeImage{vk::ImageAspectFlagBits::eColor, 0, 1, 0, 1};
 
-/// How an image is used on one side of a barrier.
+/// This says how an image is used on one side of a barrier.
 struct ImageUse {
     vk::PipelineStageFlags2 stage;
     vk::AccessFlags2 access;
@@ -24,7 +24,7 @@ struct ImageUse {
 void changeUse(const vk::raii::CommandBuffer& commands, vk::Image image, const ImageUse& from,
                const ImageUse& to);
 
-/// A Vulkan device that does nothing but present, and the window's swapchain. It is on the GPU that
+/// Holds a Vulkan device that does nothing but present, and the window's swapchain. It is on the GPU that
 /// draws the splats wherever that can show the window, and shares their pictures' memory. It is a device of
 /// its own so that the interface never queues behind a slow frame of theirs.
 class Screen {
@@ -32,10 +32,10 @@ public:
     struct Frame {
         const vk::raii::CommandBuffer& commands;
 
-        /// Below kFramesInFlight. The last frame with this slot has ended.
+        /// The slot is below kFramesInFlight. The last frame with this slot has ended.
         std::size_t slot;
 
-        /// Ready to be a colour attachment.
+        /// The target is ready to be a colour attachment.
         vk::ImageView target;
         vk::Extent2D extent;
     };
@@ -56,7 +56,7 @@ public:
     /// Returns false if the window may not be showing what was recorded, and should be given it again.
     bool present(Size size, const std::function<void(const Frame&)>& record);
 
-    /// Before anything that a frame uses is destroyed, this included.
+    /// Waits for all frames. Call it before destroying the screen, or anything else that a frame uses.
     void finish() const noexcept;
 
 private:
@@ -70,7 +70,8 @@ private:
         vk::Image image;
         vk::raii::ImageView view;
 
-        /// One for each image, since only acquiring it again shows that its presentation has stopped waiting.
+        /// There is one for each image, since only acquiring it again shows that its presentation has stopped
+        /// waiting.
         vk::raii::Semaphore drawn;
     };
 
@@ -95,7 +96,7 @@ private:
     std::vector<Target> targets_;
     vk::Extent2D extent_;
 
-    /// The window's size when the swapchain was made. Empty once that is out of date.
+    /// The swapchain was made for a window of this size. It is empty once the swapchain is out of date.
     Size madeFor_;
 };
 

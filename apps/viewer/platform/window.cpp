@@ -19,7 +19,7 @@ Events& eventsOf(GLFWwindow* window) {
     return *static_cast<Events*>(glfw().GetWindowUserPointer(window));
 }
 
-/// The code of the Latin letter that a key bears in the user's layout, or else its own.
+/// Returns the code of the Latin letter that a key bears in the user's layout, or else its own.
 int labelOf(int code) {
     const char* const name = glfw().GetKeyName(code, 0);
     return name && name[0] >= 'a' && name[0] <= 'z' ? GLFW_KEY_A + name[0] - 'a' : code;

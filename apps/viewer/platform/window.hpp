@@ -22,16 +22,16 @@ struct Input {
 
     Kind kind;
 
-    /// GLFW's code for a button or a key, or a character's in Unicode.
+    /// This is gLFW's code for a button or a key, or a character's in Unicode.
     int code = 0;
     bool isDown = false;
 
-    /// Where the pointer is, in pixels, or how far the wheel has turned.
+    /// These say where the pointer is, in pixels, or how far the wheel has turned.
     float x = 0;
     float y = 0;
 };
 
-/// What has happened to a window, and is yet to be acted on.
+/// This holds what has happened to a window, and is yet to be acted on.
 struct Events {
     std::deque<Input> inputs;
     std::vector<std::string> droppedFiles;
@@ -39,7 +39,7 @@ struct Events {
     bool needsRepaint = true;
 };
 
-/// The program's only window. Use it on the main thread.
+/// This is the program's only window. Use it on the main thread.
 class Window {
 public:
     /// Throws ErrorKind::device if there is no display. Without a size it takes one that suits the monitor.
@@ -53,15 +53,15 @@ public:
     /// Adds to events(). Returns when something has happened, at wake(), or after so many seconds.
     void wait(double seconds);
 
-    /// From any thread.
+    /// Any thread may call this.
     static void wake();
 
     Events& events() { return events_; }
 
-    /// Empty while it is minimised.
+    /// The size is empty while the window is minimised.
     Size size() const;
 
-    /// How much larger than on a monitor of 96 dots an inch things should be drawn.
+    /// Returns how much larger than on a monitor of 96 dots an inch things should be drawn.
     float scale() const;
 
     void setTitle(const std::string& title);

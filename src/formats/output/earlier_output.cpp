@@ -106,7 +106,7 @@ std::vector<std::string> imagesOfSog(const std::string& path) {
     return images;
 }
 
-/// Whether it is LEVEL_NUMBER/meta.json or env/meta.json.
+/// Returns whether the name is LEVEL_NUMBER/meta.json or env/meta.json.
 bool isInOwnFolder(std::string_view name) {
     const std::string_view folder = name.substr(0, name.find('/'));
     return name.substr(folder.size()) == "/meta.json" &&
@@ -137,7 +137,8 @@ std::optional<untoldgs::Box> assetBoxOf(const std::string& tier) {
     });
 }
 
-/// Tiers have no index. Their provenance tells, and without that the box that all tiers of a set have alike.
+/// Tiers have no index. They are known by their provenance, or without that by the box that all tiers of a
+/// set share.
 std::vector<std::string> tiersOf(const std::string& output) {
     const std::string finest = untoldgs::tierPath(output, 0);
     std::optional<untoldgs::Box> box = assetBoxOf(finest);

@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kStreamedSogIndex = "lod-meta.json";
 
-/// By Content.
+/// These are in the order of Content.
 constexpr std::array kContentNames{"text",
                                    "JSON",
                                    "a picture",
@@ -98,7 +98,7 @@ public:
 private:
     const std::string& output() const { return request_.path; }
 
-    /// Whether a source is the output by the same name, however that is spelled, or is its folder.
+    /// Returns whether a source is the output by the same name, however that is spelled, or is its folder.
     bool isOutput(const std::string& source) const {
         if (std::error_code ignored; !fs::is_directory(source, ignored))
             return entryOf(source) == entryOf(output());
@@ -108,7 +108,7 @@ private:
         return false;
     }
 
-    /// From the output's folder, so that the two can be moved together.
+    /// The source's path is taken from the output's folder, so that the two can be moved together.
     std::uint32_t checksumOf(const std::string& source) const {
         const fs::path folder = entryOf(output()).parent_path();
         return crc32Of(asBytes(isUrl(source) ? Url(source).name()
@@ -130,7 +130,8 @@ private:
 
     bool couldBeSource() const { return request_.endsList && !request_.sources.empty(); }
 
-    /// Whether the earlier file seems to be meant as the last source, and is not what these sources gave.
+    /// Returns whether the earlier file seems to be meant as the last source, and is not what these sources
+    /// gave.
     bool looksForgotten(const std::optional<Provenance>& provenance) const {
         if (!couldBeSource())
             return false;
@@ -181,8 +182,8 @@ private:
                 "may be a photograph or a recording, since it is not known as an output of Stipple's");
     }
 
-    /// For a file without provenance. A cook also replaces what Untold Engine cooked, as the engine itself
-    /// does.
+    /// Judges a file that has no provenance. A cook also replaces what Untold Engine cooked, as the engine
+    /// itself does.
     bool countsAsOurs(Maker maker) const {
         if (maker != Maker::unsaid)
             return maker == Maker::stipple;
@@ -224,7 +225,8 @@ private:
         job_.warn(trouble + ", so name the file itself to read it");
     }
 
-    /// The files that go with the earlier output. One that was made as an output in its own right does not.
+    /// Returns the files that go with the earlier output. One that was made as an output in its own right
+    /// does not.
     std::set<fs::path> earlierParts() const {
         std::set<fs::path> parts;
         for (const std::string& part : partsOf(output()))

@@ -5,7 +5,7 @@
 
 #include <set>
 
-// What the guards of a single output and of a sequence have in common.
+// This is what the guards of a single output and of a sequence have in common.
 
 namespace stipple::inline formats {
 

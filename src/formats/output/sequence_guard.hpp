@@ -5,8 +5,8 @@
 
 namespace stipple::inline formats {
 
-/// As guardedOutput(), for the frames of `pattern`, which is the request's path. They replace an earlier
-/// sequence of that pattern whole, so that no frame of a longer one is left to play after them.
+/// Works as guardedOutput() does, for the frames of `pattern`, which is the request's path. They replace an
+/// earlier sequence of that pattern whole, so that no frame of a longer one is left to play after them.
 OutputSet guardedSequence(const OutputRequest& request, const FramePattern& pattern, const Job& job);
 
 } // namespace stipple::inline formats

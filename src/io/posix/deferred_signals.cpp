@@ -21,7 +21,7 @@ std::condition_variable delivered;
 int holders = 0;
 std::array<struct sigaction, kSignals.size()> earlier;
 
-/// A bit for each signal's number.
+/// This has a bit for each signal's number.
 std::atomic<unsigned> pending = 0;
 
 void defer(int signal) {

@@ -27,7 +27,7 @@ std::uint64_t freeMemory() {
 
 namespace {
 
-/// The number after the word `key` in a text file, or its first if there is no key.
+/// Returns the number after the word `key` in a text file, or its first if there is no key.
 std::optional<std::uint64_t> numberIn(const std::filesystem::path& path, std::string_view key = {}) {
     std::ifstream file(path);
     for (std::string word; word != key && file >> word;) {

@@ -29,7 +29,7 @@ inline bool setRemovedOnClose(const Descriptor& file, bool isRemoved) {
 }
 
 /// Returns the text of a call that takes a buffer and its size, and answers with the size that it needs if
-/// that is too small. Empty if it fails.
+/// that is too small. The text is empty if the call fails.
 template <typename Call>
 std::wstring textFrom(const Call& call) {
     std::wstring text(MAX_PATH, L'\0');
@@ -46,7 +46,7 @@ inline std::wstring variableOfEnvironment(const wchar_t* name) {
     return textFrom([&](wchar_t* text, DWORD room) { return GetEnvironmentVariableW(name, text, room); });
 }
 
-/// One read, write or other request on a file that was opened with FILE_FLAG_OVERLAPPED.
+/// This is one read, write or other request on a file that was opened with FILE_FLAG_OVERLAPPED.
 class Request {
 public:
     explicit Request(const Descriptor& file, std::uint64_t offset = 0) : file_(handleOf(file)) {

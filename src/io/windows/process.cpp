@@ -29,7 +29,7 @@ std::wstring findProgram(const std::string& name) {
     });
 }
 
-/// Starts it without letting it run. Returns nothing if that fails.
+/// Starts the program without letting it run. Returns nothing if that fails.
 std::optional<PROCESS_INFORMATION> startSuspended(const std::wstring& program, std::wstring commandLine,
                                                   HANDLE input, HANDLE output) {
     // The list keeps the child from inheriting what another thread has made for its own.
