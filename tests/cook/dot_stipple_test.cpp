@@ -225,6 +225,13 @@ TEST_F(DotStipple, CutShortOrLengthenedIsRefused) {
                             [&] { readSplats(folder.write("b.stipple", bytes + '\0')); }));
 }
 
+TEST_F(DotStipple, WhatCouldNotBeReadIsNotWritten) {
+    Splats splats = randomSplats({.count = 20});
+    splats.trainingPixel = 1e-35;
+    EXPECT_TRUE(throwsError(ErrorKind::limit, "trainingPixel", [&] { cooked(splats, "a.stipple"); }));
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.stipple"));
+}
+
 TEST_F(DotStipple, WhatALaterVersionAddsIsSkippedOrRefusedByName) {
     const std::string path = cooked(randomSplats({.count = 20}), "a.stipple");
     EXPECT_EQ(readSplats(withManifest(path, "{", R"({"novelty": 1,)")).size(), 20);

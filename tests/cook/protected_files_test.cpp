@@ -1,4 +1,3 @@
-#include "io/file_system.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/random_splats.hpp"

@@ -6,7 +6,6 @@
 #include "formats/dot_stipple/codec.hpp"
 #include "formats/geo/crs_text.hpp"
 #include "formats/geo/reprojection.hpp"
-#include "formats/geo/streams.hpp"
 #include "formats/json.hpp"
 #include "formats/view_json.hpp"
 #include "io/crc32.hpp"
@@ -93,8 +92,6 @@ Capture captureOf(const Json& json) {
         capture.view.estimate = parseEstimate(*estimate);
     if (const auto georeference = json.find("georeference"))
         capture.georeference = georeferenceOf(*georeference);
-    // Earlier versions kept a source's statement of its system among the credits.
-    adoptStatedCrs(capture);
     if (const auto clip = json.find("clip")) {
         capture.clip = {numberWithin((*clip)["duration"], 1 / kMaxFrameRate, kMaxClipSeconds),
                         numberWithin((*clip)["frameRate"], 1e-30, kMaxFrameRate),
@@ -202,8 +199,7 @@ Page File::decodePage(const NodeRecord* parent, ByteView bytes) const {
                                    : next + node.childCount <= page.nodes.size());
         if (!fits)
             refuse(range, kWhat, fmt::format("node {} does not fit into the tree", i));
-        if (!hasUsableNumbers(node) || !suitsClip(node, manifest_.capture) || node.splats > kMaxNodeSplats ||
-            !liesInBody(node.content) || node.content.bytes > kMaxContentBytes)
+        if (!isInRange(node, manifest_.capture) || !liesInBody(node.content))
             refuse(range, kWhat, fmt::format("node {} has a value out of range", i));
         page.firstChildren.push_back(hasPage ? 0 : static_cast<std::uint32_t>(next));
         next += hasPage ? 0 : node.childCount;
@@ -348,6 +344,19 @@ std::string manifestText(const Manifest& manifest) {
     if (capture.view.estimate)
         json["estimate"] = jsonOf(*capture.view.estimate);
     return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void checkReadable(const std::string& manifest, const std::string& name) {
+    try {
+        manifestOf(Json::parse(*memorySource(name, Bytes(manifest.begin(), manifest.end()))), UINT64_MAX);
+    } catch (const Error& error) {
+        fail(ErrorKind::limit, "{}, so it cannot be written as a .stipple", error.what());
+    }
+}
+
+bool isInRange(const NodeRecord& node, const Capture& capture) {
+    return hasUsableNumbers(node) && suitsClip(node, capture) && node.splats <= kMaxNodeSplats &&
+           node.content.bytes <= kMaxContentBytes;
 }
 
 Bytes headOf(const std::string& manifest, std::uint64_t bodyBytes) {

@@ -99,6 +99,12 @@ std::uint64_t splatsAt(const StoredTree& tree, std::size_t level);
 
 std::string manifestText(const Manifest& manifest);
 
+/// Throws ErrorKind::limit if a reader would refuse the manifest. `name` is the output's.
+void checkReadable(const std::string& manifest, const std::string& name);
+
+/// Whether a reader takes the node's own values, wherever it lies in the tree.
+bool isInRange(const NodeRecord& node, const Capture& capture);
+
 /// Returns all that comes before the body: the header and the manifest.
 Bytes headOf(const std::string& manifest, std::uint64_t bodyBytes);
 

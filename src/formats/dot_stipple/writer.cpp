@@ -114,6 +114,10 @@ void write(std::span<const StoredTree> trees, int shDegree, const Capture& captu
     if (text.size() > kMaxManifestBytes)
         fail(ErrorKind::limit, "{}: its comments exceed maximum {} MiB", file.name(),
              kMaxManifestBytes >> 20);
+    checkReadable(text, file.name());
+    if (!std::ranges::all_of(places, [&](const Place& place) { return isInRange(place.record, capture); }))
+        fail(ErrorKind::limit, "{}: the splats have a size or a place that a .stipple cannot hold",
+             file.name());
     const std::uint64_t body = sizeof(Header) + text.size();
     file.write(0, headOf(text, bodyBytes));
     file.write(body, asBytes(rootPage));

@@ -1,0 +1,137 @@
+// The files in `stored` are version 1 of .stipple, cooked from the splats below. Every later release must
+// read them as they are, so never write them again: a new version gets new files.
+
+#include "core/covariance.hpp"
+#include "core/math.hpp"
+#include "core/splat_arrays.hpp"
+#include "formats/dot_stipple/file.hpp"
+#include "io/opener.hpp"
+#include "support/files.hpp"
+#include "support/made_clips.hpp"
+#include "support/splat_errors.hpp"
+
+#include <stipple/convert.hpp>
+
+#include <gmock/gmock.h>
+
+namespace stipple::test {
+namespace {
+
+/// Returns a value from -1 to 1 that differs for every splat and column.
+float waveAt(std::size_t splat, std::size_t column) {
+    return static_cast<float>(std::sin(static_cast<double>((splat + 1) * (column + 3)) * 0.7));
+}
+
+Splats wavySplats(std::size_t count, int shDegree) {
+    Splats splats{.shDegree = shDegree};
+    splats.resize(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto wave = [&](std::size_t column) { return waveAt(i, column); };
+        splats.items[i] = {{static_cast<float>(i), wave(0), wave(1)},
+                           {wave(2) - 3, wave(3) - 3, wave(4) - 3},
+                           toWxyz(glm::normalize(glm::quat(wave(5), wave(6), wave(7), wave(8)))),
+                           {wave(9), wave(10), wave(11)},
+                           0.9F + 0.6F * wave(12)};
+        for (std::size_t k = 0; k < splats.shStride(); ++k)
+            splats.shOf(i)[k] = 0.3F * wave(13 + k);
+    }
+    return splats;
+}
+
+Splats wavyClip() {
+    Splats clip = wavySplats(24, 0);
+    clip.clip = Clip{2, 24};
+    for (std::size_t i = 0; i < clip.size(); ++i) {
+        const auto wave = [&](std::size_t column) { return 0.1F * waveAt(i, 20 + column); };
+        clip.motions.push_back({.time = 1 + 3 * wave(0),
+                                .start = i % 3 == 0 ? 0.5 : -Motion::kForever,
+                                .end = i % 4 == 0 ? 1.5 : Motion::kForever,
+                                .fade = i % 2 == 0 ? 1 + wave(1) : INFINITY,
+                                .velocity = {wave(2), wave(3), wave(4)},
+                                .acceleration = {wave(5), wave(6), wave(7)},
+                                .jerk = {wave(8), wave(9), wave(10)},
+                                .spin = {wave(11), wave(12), wave(13), wave(14)}});
+    }
+    return clip;
+}
+
+/// It has so many splats that its leaves get a page of their own. The second frame is the first, moved by
+/// one.
+Splats twoFrames() {
+    Splats frames{.clip = Clip{2, 1, true}};
+    for (const double frame : {0, 1}) {
+        for (int i = 0; i < 2500; ++i) {
+            frames.items.push_back({.position = {static_cast<float>(i), static_cast<float>(frame), 0}});
+            frames.motions.push_back({.start = frame, .end = frame + 1});
+        }
+    }
+    return frames;
+}
+
+std::string storedFile(const std::string& name) {
+    const std::string path = STIPPLE_STORED_DIR "/" + name;
+    inspect(path, {.verify = true});
+    return path;
+}
+
+/// A rotation is stored as any that gives the same ellipsoid, so covariances are compared.
+void expectAlike(const Splats& stored, Splats original) {
+    ASSERT_EQ(stored.size(), original.size());
+    const Splats ordered = inOrderOf(stored, original);
+    for (std::size_t i = 0; i < original.size(); ++i) {
+        const glm::dmat3 covariance = covarianceOf(original.items[i]);
+        const glm::dmat3 error = covarianceOf(ordered.items[i]) - covariance;
+        const double size = covariance[0][0] + covariance[1][1] + covariance[2][2];
+        for (int column = 0; column < 3; ++column)
+            EXPECT_LT(glm::length(error[column]), 0.08 * size) << i;
+        original.items[i].logScale = ordered.items[i].logScale;
+        original.items[i].rotation = ordered.items[i].rotation;
+    }
+    EXPECT_TRUE(sameSplats(ordered, original, {.position = 0.02, .opacity = 0.03, .dc = 0.03, .sh = 0.03}));
+}
+
+TEST(StoredFiles, AStillHasItsSplatsItsSkyAndAllThatItSays) {
+    const std::string path = storedFile("still-1.stipple");
+    Splats original = wavySplats(24, 4);
+    original.origin = {500000, 5400000, 10};
+    original.items[0].logScale[2] = -INFINITY;
+    const Splats stored = readSplats(path, {.environment = false});
+    expectAlike(stored, original);
+    EXPECT_EQ(stored.model, SplatModel::antialiased);
+    EXPECT_EQ(stored.filterVariance, 0.1F);
+    EXPECT_EQ(stored.trainingPixel, 0.002);
+    EXPECT_EQ(stored.up, (Vec3{0, 0, 1}));
+    EXPECT_EQ(stored.georeference.crs, "EPSG:32633");
+    EXPECT_THAT(stored.comments, testing::Contains("A credit"));
+    EXPECT_EQ(readSplats(path).size(), 24 + 5);
+}
+
+TEST(StoredFiles, JoinedPartsAreShifted) {
+    Splats both = wavySplats(24, 1);
+    appendSplats(both, wavySplats(24, 1));
+    for (Splat& splat : std::span(both.items).last(24))
+        splat.position[2] += 8;
+    expectAlike(readSplats(storedFile("joined-1.stipple")), both);
+}
+
+TEST(StoredFiles, AClipMovesSpinsAndFades) {
+    const std::string path = storedFile("clip-1.stipple");
+    EXPECT_EQ(inspect(path).clip, wavyClip().clip);
+    for (const double time : {0.2, 1.0, 1.8})
+        expectAlike(readSplats(path, {.time = time}), momentOf(wavyClip(), time));
+}
+
+TEST(StoredFiles, ASequenceHasItsFramesInPages) {
+    const std::string path = storedFile("sequence-1.stipple");
+    const ByteSourcePtr bytes = openFile(path);
+    EXPECT_GT(dot_stipple::File(*bytes).readTrees(*bytes, {}).at(0).children.at(0).record.childPage.bytes, 0);
+    for (const double time : {0.0, 1.0}) {
+        const Splats frame = readSplats(path, {.time = time});
+        EXPECT_EQ(frame.size(), momentOf(twoFrames(), time).size());
+        for (const Splat& splat : frame.items)
+            ASSERT_NEAR(splat.position[1], time, 0.05);
+    }
+}
+
+} // namespace
+} // namespace stipple::test
