@@ -1,5 +1,4 @@
 #include "io/file_resource.hpp"
-#include "io/file_system.hpp"
 #include "io/output_set.hpp"
 #include "io/provenance.hpp"
 #include "outputs.hpp"

@@ -142,7 +142,7 @@ std::optional<untoldgs::Box> assetBoxOf(const std::string& tier) {
 std::vector<std::string> tiersOf(const std::string& output) {
     const std::string finest = untoldgs::tierPath(output, 0);
     std::optional<untoldgs::Box> box = assetBoxOf(finest);
-    if (box != assetBoxOf(untoldgs::tierPath(output, 1)) && canKeepLabel(finest))
+    if (box != assetBoxOf(untoldgs::tierPath(output, 1)))
         box.reset();
     std::vector<std::string> tiers;
     for (int tier = 0; tier < untoldgs::kMaxTiers; ++tier) {

@@ -175,7 +175,6 @@ private:
         const std::optional<Provenance> provenance = readProvenance(output());
         if (provenance && provenance->output != name_ && maker != Maker::stipple)
             refuseToReplace(output(), "holds a part of " + provenance->output);
-        // A camera's card keeps no labels, so their absence is no excuse here.
         if (!provenance && maker != Maker::stipple)
             refuseToReplace(
                 output(),
@@ -187,7 +186,7 @@ private:
     bool countsAsOurs(Maker maker) const {
         if (maker != Maker::unsaid)
             return maker == Maker::stipple;
-        return !canKeepLabel(output()) || (hasEnding(output(), ".untoldgs") && !couldBeSource());
+        return hasEnding(output(), ".untoldgs") && !couldBeSource();
     }
 
     void checkSplats(Maker maker, const std::optional<std::string>& staged) const {

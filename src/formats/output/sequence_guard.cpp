@@ -74,8 +74,7 @@ private:
 
     static bool isKnownByItsBytes(const std::string& frame) {
         const auto [content, maker] = examine(frame);
-        return content == Content::splats &&
-               (maker == Maker::stipple || (maker == Maker::unsaid && !canKeepLabel(frame)));
+        return content == Content::splats && maker == Maker::stipple;
     }
 
     /// Returns the files of the frames that are there now, and for each whether it may be removed. Throws for
