@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string_view>
 
@@ -32,11 +33,12 @@ std::filesystem::path resolvedPathOf(const std::filesystem::path& path);
 /// it.
 bool isNetworkPath(std::string_view path);
 
-/// Returns it with `/` between its names. MinGW's generic_string() drops one of the two that a share begins
-/// with.
+/// Returns the path with `/` for each separator. generic_string() would also merge the two slashes of
+/// //server/share and of pak://scene.
 inline std::string genericTextOf(const std::filesystem::path& path) {
-    const std::string text = path.generic_string();
-    return isNetworkPath(path.string()) && !text.starts_with("//") ? "/" + text : text;
+    std::string text = path.string();
+    std::ranges::replace(text, kSeparators.back(), '/');
+    return text;
 }
 
 /// Returns a new name in `folder`, which no listing shows on Unix.

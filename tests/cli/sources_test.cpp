@@ -19,6 +19,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <fstream>
 
 namespace stipple::test {
@@ -298,6 +299,23 @@ TEST_F(Sources, WhatIsNotReadIsRefusedAsWhatItIs) {
     EXPECT_TRUE(refused("s3://scenes/a.ply", "presigned URL", ErrorKind::io));
     EXPECT_TRUE(refused(folder / "city", "XGRIDS LCC", ErrorKind::io));
     EXPECT_TRUE(throwsError(ErrorKind::io, "COLMAP", [&] { readCameras(folder / "colmap"); }));
+}
+
+TEST_F(Sources, NamesInAnApplicationsStorageKeepTheirScheme) {
+    struct Held final : Storage {
+        explicit Held(std::string all) : bytes(std::move(all)) {}
+        std::uint64_t size() const override { return bytes.size(); }
+        void read(std::uint64_t offset, std::span<std::byte> into) const override {
+            std::memcpy(into.data(), bytes.data() + offset, into.size());
+        }
+        std::string bytes;
+    };
+    const std::size_t count = readSplats(make("set/meta.json")).size();
+    control.access.open = [&](const std::string& name) {
+        EXPECT_TRUE(name.starts_with("pak://set/")) << name;
+        return std::make_shared<Held>(readFile(folder / name.substr(std::strlen("pak://"))));
+    };
+    EXPECT_EQ(readSplats("pak://set/meta.json", {}, control).size(), count);
 }
 
 TEST_F(Sources, WhateverAnApplicationsStorageThrowsIsAnErrorOfReading) {

@@ -14,9 +14,6 @@ std::string homeFolder();
 /// Returns the roots of the drives, on a system that has more than one root.
 std::vector<std::string> drives();
 
-/// Returns the path with `/` for each separator, which every system takes. Its length stays the same.
-std::string withSlashes(std::string path);
-
 void closeDescriptor(int descriptor);
 
 enum class Loader { vulkan, openXr };

@@ -22,7 +22,7 @@ struct Input {
 
     Kind kind;
 
-    /// This is gLFW's code for a button or a key, or a character's in Unicode.
+    /// This is GLFW's code for a button or a key, or a character's in Unicode.
     int code = 0;
     bool isDown = false;
 

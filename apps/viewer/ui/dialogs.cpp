@@ -17,12 +17,18 @@ namespace {
 namespace fs = std::filesystem;
 
 /// As a shell would have it.
+/// Every system takes `/` for a separator.
+std::string withSlashes(std::string path) {
+    std::ranges::replace(path, static_cast<char>(fs::path::preferred_separator), '/');
+    return path;
+}
+
 std::string expanded(const std::string& path) {
-    const std::string home = homeFolder();
+    const std::string home = withSlashes(homeFolder());
     return !home.empty() && path.starts_with("~/") ? home + path.substr(1) : path;
 }
 
-/// Folders first. One that cannot be read is empty.
+/// Lists folders first. One that cannot be read is empty.
 std::vector<std::string> namesIn(const std::string& folder) {
     if (cli::isUrl(folder))
         return {};
@@ -104,7 +110,7 @@ void Dialogs::drawConfirmation(const Keyboard& keyboard) {
 
 bool Dialogs::drawFolder() {
     std::string& path = path_->path;
-    const std::string folder = withSlashes(path).substr(0, withSlashes(path).rfind('/') + 1);
+    const std::string folder = withSlashes(path.substr(0, withSlashes(path).rfind('/') + 1));
     const std::string file = path.substr(folder.size());
     if (std::exchange(folder_, folder) != folder)
         names_ = namesIn(folder);

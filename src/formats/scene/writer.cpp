@@ -38,7 +38,10 @@ std::string sourceFrom(const fs::path& folder, const std::string& source) {
     if (isUrl(source))
         return source;
     // Links in folders are resolved, since `..` follows them. A file that is a link keeps its name.
-    return genericTextOf(entryOf(source).lexically_proximate(folder));
+    const fs::path entry = entryOf(source);
+    const fs::path relative = entry.lexically_proximate(folder);
+    // On Windows `..` does not lead out of a share.
+    return genericTextOf(normalPathOf(folder / relative) == entry ? relative : entry);
 }
 
 void addTransform(Object& object, const Transform& transform) {

@@ -22,8 +22,11 @@ constexpr DWORD kPipeBytes = 1 << 20;
 std::wstring findProgram(const std::string& name) {
     std::wstring ours(1 << 15, L'\0');
     ours.resize(GetModuleFileNameW(nullptr, ours.data(), static_cast<DWORD>(ours.size())));
-    const std::wstring folders =
-        fs::path(ours).parent_path().native() + L';' + variableOfEnvironment(L"PATH");
+    std::wstring folders = fs::path(ours).parent_path().native() + L';' + variableOfEnvironment(L"PATH");
+    // An empty entry would stand for the current folder.
+    const auto repeats =
+        std::ranges::unique(folders, [](wchar_t a, wchar_t b) { return a == L';' && b == L';'; });
+    folders.erase(repeats.begin(), repeats.end());
     return textFrom([&](wchar_t* text, DWORD room) {
         return SearchPathW(folders.c_str(), fs::path(name).c_str(), L".exe", room, text, nullptr);
     });

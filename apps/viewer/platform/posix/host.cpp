@@ -63,10 +63,6 @@ std::vector<std::string> drives() {
     return {};
 }
 
-std::string withSlashes(std::string path) {
-    return path;
-}
-
 void closeDescriptor(int descriptor) {
     close(descriptor);
 }

@@ -37,7 +37,7 @@ AnyFunction entryOf(Loader loader) {
 
 std::string homeFolder() {
     const char* const home = std::getenv("USERPROFILE");
-    return home ? withSlashes(home) : "";
+    return home ? home : "";
 }
 
 std::vector<std::string> drives() {
@@ -46,11 +46,6 @@ std::vector<std::string> drives() {
         if (present & 1)
             roots.push_back({static_cast<char>(letter), ':', '/'});
     return roots;
-}
-
-std::string withSlashes(std::string path) {
-    std::ranges::replace(path, '\\', '/');
-    return path;
 }
 
 void closeDescriptor(int descriptor) {
