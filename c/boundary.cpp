@@ -66,10 +66,11 @@ void refuse(const std::string& message) {
     throw Error(ErrorKind::invalidArgument, message);
 }
 
-std::size_t statedSizeOf(const void* given, const char* name) {
+std::size_t statedSizeOf(const void* given, std::size_t alignment, const char* name) {
     std::uint32_t size = 0;
     std::memcpy(&size, given, sizeof size);
-    if (size == 0 || size % sizeof size != 0 || size > kGreatestSize)
+    // The size of a pointer is a slip, and one that is not aligned would cut a member in two.
+    if (size <= sizeof given || size % alignment != 0 || size > kGreatestSize)
         refuse(std::string("the `size` of `") + name + "` is " + std::to_string(size) +
                "; set it to its sizeof");
     return size;

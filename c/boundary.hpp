@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -22,7 +23,7 @@ StippleResult resultOf(ErrorKind kind);
 /// Keeps the message for stipple_last_error(), and returns the result.
 StippleResult failure(StippleResult result, const char* message) noexcept;
 
-/// The same for the exception that is being handled.
+/// Does the same for the exception that is being handled.
 StippleResult currentFailure() noexcept;
 
 /// Runs the body of a function of the API, and turns whatever it throws into a result and a message.
@@ -47,7 +48,7 @@ Pointee* required(Pointee* pointer, const char* name) {
 }
 
 /// Returns the size that a caller's struct states, if it is a possible one.
-std::size_t statedSizeOf(const void* given, const char* name);
+std::size_t statedSizeOf(const void* given, std::size_t alignment, const char* name);
 
 /// Returns a caller's struct as this release knows it, with zeros for what it lacks. Null gives all zeros.
 template <typename Struct>
@@ -55,7 +56,8 @@ Struct taken(const Struct* given, const char* name) {
     Struct whole{};
     if (!given)
         return whole;
-    const std::span bytes(reinterpret_cast<const unsigned char*>(given), statedSizeOf(given, name));
+    const std::span bytes(reinterpret_cast<const unsigned char*>(given),
+                          statedSizeOf(given, alignof(Struct), name));
     const std::size_t known = std::min(bytes.size(), sizeof whole);
     if (std::ranges::any_of(bytes.subspan(known), std::identity()))
         throw Error(ErrorKind::unsupported, std::string("`") + name + "` sets members of a later release");
@@ -66,7 +68,7 @@ Struct taken(const Struct* given, const char* name) {
 /// Fills as much of a caller's struct as it has, with zeros for what this release lacks.
 template <typename Struct>
 void give(Struct whole, Struct* into, const char* name) {
-    whole.size = static_cast<std::uint32_t>(statedSizeOf(required(into, name), name));
+    whole.size = static_cast<std::uint32_t>(statedSizeOf(required(into, name), alignof(Struct), name));
     std::memset(into, 0, whole.size);
     std::memcpy(into, &whole, std::min<std::size_t>(whole.size, sizeof whole));
 }
@@ -111,10 +113,7 @@ private:
 
 /// What a StippleView stands for. One of its two views is set.
 struct AnyView {
-    struct Question {
-        std::array<int, 3> pixel{};
-        std::future<std::optional<Pick>> answer;
-    };
+    using Answer = std::future<std::optional<Pick>>;
 
     std::mutex turn;
     std::optional<View> own;
@@ -123,8 +122,14 @@ struct AnyView {
 
     /// These are of the last frame that was recorded.
     std::vector<HostEye> eyes;
-    std::optional<Question> question;
+
+    /// These are by their pixel and eye.
+    std::map<std::array<int, 3>, Answer> picks;
 };
+
+inline bool isReady(const AnyView::Answer& answer) {
+    return answer.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
 
 struct AllHandles {
     Handles<StippleDevice, Device> devices{"device"};

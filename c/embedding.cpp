@@ -27,6 +27,8 @@ HostDepth inImage(HostDepth depth, const StippleVulkanImage& image, VkImageLayou
 
 HostEye hostEyeOf(const StippleVulkanEye* given) {
     const StippleVulkanEye whole = taken(required(given, "eye"), "eye");
+    if (whole.reserved != 0)
+        throw Error(ErrorKind::unsupported, "`eye` sets members of a later release");
     HostEye eye = eyeOf(whole.camera);
     eye.depth = inImage(eye.depth, taken(whole.depth, "depth"), VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL);
     return eye;
@@ -97,6 +99,7 @@ StippleResult stipple_view_record(StippleView view, VkCommandBuffer commands, co
         if (right)
             eyes.push_back(hostEyeOf(right));
         EmbeddedView& embedded = embeddedViewOf(any);
+        std::erase_if(any.picks, [](const auto& pick) { return isReady(pick.second); });
         if (auto stats =
                 right ? embedded.record(commands, eyes[0], eyes[1]) : embedded.record(commands, eyes[0]))
             any.stats = std::move(*stats);

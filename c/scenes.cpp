@@ -59,8 +59,10 @@ StippleResult stipple_scene_release(StippleScene scene) {
 }
 
 StippleResult stipple_scene_first_camera(StippleScene scene, int32_t width, int32_t height,
-                                         StippleCamera* camera) {
-    return guarded([&] { giveCamera({handles().scenes[scene]->firstView({width, height}).camera}, camera); });
+                                         const StippleJob* job, StippleCamera* camera) {
+    return guarded([&] {
+        giveCamera({handles().scenes[scene]->firstView({width, height}, controlOf(job)).camera}, camera);
+    });
 }
 
 StippleResult stipple_asset_load(StippleScene scene, const char* source, const StippleLoadOptions* options,

@@ -21,14 +21,15 @@ void copyOut(const std::vector<Value>& values, Value* into, std::size_t room) {
     std::ranges::copy(values, into);
 }
 
-/// Returns nothing while the answer is on its way. An answer about another pixel is dropped.
+/// Returns nothing while the answer is on its way.
 std::optional<std::optional<Pick>> pollPick(AnyView& view, int x, int y, int eye) {
-    if (view.question && view.question->answer.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-        return std::nullopt;
-    std::optional<AnyView::Question> answered = std::exchange(view.question, std::nullopt);
-    if (answered && answered->pixel == std::array{x, y, eye})
-        return answered->answer.get();
-    view.question = {{x, y, eye}, view.embedded->pick(x, y, eye)};
+    // A frame answers one question, so more than these would wait too long to be of use.
+    constexpr std::size_t kMostPicks = 32;
+    const auto asked = view.picks.find({x, y, eye});
+    if (asked != view.picks.end() && isReady(asked->second))
+        return view.picks.extract(asked).mapped().get();
+    if (asked == view.picks.end() && view.picks.size() < kMostPicks)
+        view.picks.emplace(std::array{x, y, eye}, view.embedded->pick(x, y, eye));
     return std::nullopt;
 }
 

@@ -16,8 +16,9 @@ int main(int argc, char** argv) {
     if (stipple_device_open(NULL, &device) || stipple_scene_create(device, NULL, &scene) ||
         stipple_asset_load(scene, argv[1], NULL, NULL, &asset) ||
         stipple_entity_add(scene, asset, NULL, &entity) ||
-        stipple_scene_first_camera(scene, 640, 360, &camera) || stipple_view_create(scene, NULL, &view) ||
-        stipple_view_settle(view, &camera, NULL, NULL) || stipple_view_save_image(view, 0, argv[2])) {
+        stipple_scene_first_camera(scene, 640, 360, NULL, &camera) ||
+        stipple_view_create(scene, NULL, &view) || stipple_view_settle(view, &camera, NULL, NULL) ||
+        stipple_view_save_image(view, 0, argv[2])) {
         fprintf(stderr, "%s\n", stipple_last_error());
         return 1;
     }

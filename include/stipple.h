@@ -110,9 +110,9 @@ STIPPLE_API StippleResult stipple_scene_create(StippleDevice device, const Stipp
                                                StippleScene* scene);
 STIPPLE_API StippleResult stipple_scene_release(StippleScene scene);
 
-/* Chooses an upright camera that shows the scene well. */
+/* Chooses an upright camera that shows the scene well. It may have to read a sample of the splats. */
 STIPPLE_API StippleResult stipple_scene_first_camera(StippleScene scene, int32_t width, int32_t height,
-                                                     StippleCamera* camera);
+                                                     const StippleJob* job, StippleCamera* camera);
 
 /* ---- Assets and entities ---- */
 
@@ -155,7 +155,7 @@ typedef struct StippleEntityOptions {
     uint32_t size;
     float transparency; /* At 1 it is hidden, and costs no time. */
 
-    /* From the asset's frame to the world: three rows of four. All zeros leave it where it is. */
+    /* From the asset's frame to the world: three rows of four. All zeros are the identity. */
     double transform[12];
 
     /* A clip shows the moment `time_offset + rate * time`, where `time` is the view's. */
@@ -168,6 +168,8 @@ typedef struct StippleEntityOptions {
 /* Entities of one asset share its memory. All of a scene's are drawn in one sort. */
 STIPPLE_API StippleResult stipple_entity_add(StippleScene scene, StippleAsset asset,
                                              const StippleEntityOptions* options, StippleEntity* entity);
+
+/* Replaces all of its options. */
 STIPPLE_API StippleResult stipple_entity_set_options(StippleScene scene, StippleEntity entity,
                                                      const StippleEntityOptions* options);
 STIPPLE_API StippleResult stipple_entity_remove(StippleScene scene, StippleEntity entity);
@@ -177,7 +179,11 @@ STIPPLE_API StippleResult stipple_entity_remove(StippleScene scene, StippleEntit
 typedef struct StippleViewOptions {
     uint32_t size;
     uint32_t quality;
-    uint64_t budget;      /* The most splats in a frame. By default it follows the quality. */
+
+    /* The most splats in a frame. By default it follows the quality. It binds neither STIPPLE_QUALITY_FULL
+     * nor a source without levels of detail. */
+    uint64_t budget;
+
     double time;          /* The moment to draw, in seconds. */
     float frame_seconds;  /* Fades move on by so much in each frame. By default it is 1/60. */
     float edge_falloff;   /* For headsets: at 45 degrees, so many octaves of detail are left out. */
@@ -235,7 +241,8 @@ STIPPLE_API StippleResult stipple_view_read_depth(StippleView view, int32_t eye,
 STIPPLE_API StippleResult stipple_view_save_image(StippleView view, int32_t eye, const char* path);
 
 /* Tells what lies under a pixel. An embedded view returns STIPPLE_PENDING until a frame has answered: ask
- * about the same pixel after each frame. */
+ * about the same pixel after each frame, since the next one drops the answer. Each frame answers one pixel.
+ */
 STIPPLE_API StippleResult stipple_view_pick(StippleView view, int32_t eye, int32_t x, int32_t y,
                                             StipplePick* pick);
 
@@ -313,18 +320,20 @@ typedef struct StippleVulkanImage {
 STIPPLE_API StippleResult stipple_device_adopt(const StippleVulkanDevice* host, StippleDevice* device);
 
 /* Makes a view that records into your command buffers and never waits for them. When you record a frame, the
- * one of `frames` calls ago must have ended, and all of them when you release the view. */
+ * one of `frames` calls ago must have ended, and all of them when you release the view. A view that stops
+ * recording keeps all memory that is freed later from being used, so release one that is idle. */
 STIPPLE_API StippleResult stipple_view_create_embedded(StippleScene scene, int32_t frames,
                                                        const StippleViewOptions* options, StippleView* view);
 
 typedef struct StippleVulkanEye {
     uint32_t size;
-    uint32_t reserved;
+    uint32_t reserved; /* It must be 0. */
     const StippleCamera* camera;
     const StippleVulkanImage* depth; /* What is in it hides splats. It is sampled, and may be null. */
 } StippleVulkanEye;
 
-/* Starts a frame, which you must then submit. `right` may be null. This and the next two need the command
+/* Starts a frame, which you must then submit, even after any error but STIPPLE_INVALID_ARGUMENT and
+ * STIPPLE_UNSUPPORTED. `right` may be null. This and the next two need the command
  * buffer to be outside a render pass, and leave other pipelines, descriptors and dynamic state bound. */
 STIPPLE_API StippleResult stipple_view_record(StippleView view, VkCommandBuffer commands,
                                               const StippleVulkanEye* eye, const StippleVulkanEye* right);

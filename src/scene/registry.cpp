@@ -61,7 +61,9 @@ void Registry::releaseHistories(Member& member) {
 Entity Registry::add(const EntityOptions& options, std::shared_ptr<Asset::State> asset) {
     checkEntityOptions(options);
     const std::optional<RangeAllocator::Range> histories = allocateHistories(asset.get());
-    const Entity entity{++entitiesMade_};
+    // Scenes share the numbers, so that one refuses the entities of another.
+    static std::atomic<std::uint64_t> made = 0;
+    const Entity entity{++made};
     refresh(members_[entity] = {.attachedAt = revision_ + 1,
                                 .entity = entity,
                                 .options = options,

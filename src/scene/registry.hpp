@@ -81,7 +81,6 @@ private:
     std::map<Entity, Member> members_;
     std::set<Entity> meshed_;
     std::vector<std::shared_ptr<const void>> displaced_;
-    std::uint64_t entitiesMade_ = 0;
     std::uint64_t revision_ = 0;
     std::size_t treeCount_ = 0;
 

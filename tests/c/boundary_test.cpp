@@ -150,7 +150,7 @@ TEST_F(CConvert, AnOlderStructGetsDefaultsAndANewerOneWorksUntilItUsesWhatIsNew)
     newer.later = 1;
     EXPECT_EQ(convertWith(&newer), STIPPLE_UNSUPPORTED);
 
-    for (const std::uint32_t size : {0U, 6U, 0xCCCCCCCCU}) {
+    for (const std::uint32_t size : {0U, 6U, 8U, 28U, 0xCCCCCCCCU}) {
         options.size = size;
         EXPECT_EQ(convertWith(&options), STIPPLE_INVALID_ARGUMENT);
         EXPECT_THAT(stipple_last_error(), HasSubstr("sizeof"));

@@ -136,7 +136,7 @@ TEST_F(EmbeddedThroughC, AnEmbeddedViewWritesColourAndDepthAndAnswersAPick) {
     StipplePick pick{sizeof pick};
     EXPECT_EQ(stipple_view_pick(view, 0, 80, 64, &pick), STIPPLE_PENDING);
     engine::Frame frame(gpu);
-    ASSERT_TRUE(eventually([&] {
+    const auto draw = [&] {
         frame.submit([&](const vk::raii::CommandBuffer& commands) {
             boxes.draw(commands, color, depth, {}, {}, {0, 0, 0, 1});
             ASSERT_OK(stipple_view_record(view, *commands, &eye, nullptr));
@@ -144,8 +144,19 @@ TEST_F(EmbeddedThroughC, AnEmbeddedViewWritesColourAndDepthAndAnswersAPick) {
             depth.changeLayout(commands, vk::ImageLayout::eDepthStencilAttachmentOptimal);
             ASSERT_OK(stipple_view_write_depth(view, *commands, 0, &depths));
         });
-        return stipple_view_pick(view, 0, 80, 64, &pick) == STIPPLE_OK;
-    }));
+    };
+    std::array<int, 2> answers{};
+    for (int count = 0; count < 12; ++count) {
+        draw();
+        for (const int x : {0, 1})
+            answers[x] += stipple_view_pick(view, 0, 80 * x, 64, &pick) == STIPPLE_OK;
+    }
+    EXPECT_GT(std::ranges::min(answers), 1);
+    // Answers that nobody takes are dropped.
+    for (int count = 0; count < 8; ++count)
+        draw();
+    EXPECT_EQ(stipple_view_pick(view, 0, 80, 64, &pick), STIPPLE_PENDING);
+    ASSERT_TRUE(eventually([&] { return draw(), stipple_view_pick(view, 0, 80, 64, &pick) == STIPPLE_OK; }));
     frame.wait();
     EXPECT_GT(compareImages({160, 128, download(gpu, color)}, referenceOf(globeFile(), {}, 0).image()).psnr,
               50);
