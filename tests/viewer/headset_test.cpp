@@ -62,7 +62,7 @@ TEST(Rig, EachPushOfTheRightStickTurnsOneStepAboutTheHead) {
 }
 
 TEST(Governor, HoldsTheRateOfASlowGpuAndGivesTheBudgetBackToAFastOne) {
-    constexpr std::uint64_t kInView = 3'000'000;
+    std::uint64_t inView = 3'000'000;
     constexpr double kPeriodMs = 11;
     viewer::Governor governor(0, 2);
     std::deque<FrameStats> inFlight;
@@ -71,11 +71,12 @@ TEST(Governor, HoldsTheRateOfASlowGpuAndGivesTheBudgetBackToAFastOne) {
         int late = 0;
         for (; frames > 0; --frames) {
             FrameStats& frame = inFlight.emplace_back();
-            frame.budget.quota = std::min(governor.budget() > 0 ? governor.budget() : kInView, kInView);
+            frame.budget.quota = std::min(governor.budget() > 0 ? governor.budget() : inView, inView);
             frame.gpuMs = 1 + msPerMillion * static_cast<double>(frame.budget.quota) / 1e6;
             late += frame.gpuMs > kPeriodMs;
             if (inFlight.size() > 2) {
-                governor.noteFrame(inFlight.front(), kPeriodMs / 1000);
+                // A runtime gives a late program whole multiples of the display's period.
+                governor.noteFrame(inFlight.front(), std::ceil(frame.gpuMs / kPeriodMs) * kPeriodMs / 1000);
                 inFlight.pop_front();
             }
         }
@@ -92,7 +93,13 @@ TEST(Governor, HoldsTheRateOfASlowGpuAndGivesTheBudgetBackToAFastOne) {
     EXPECT_EQ(play(100, 10), 0);
     EXPECT_EQ(governor.budget(), held);
 
-    play(300, 1);
+    // The wearer turns to far more splats, which are quicker to draw.
+    inView = 30'000'000;
+    EXPECT_EQ(play(300, 1), 0);
+    EXPECT_GT(governor.budget(), 5'000'000);
+
+    inView = 1'000'000;
+    play(10, 1);
     EXPECT_EQ(governor.budget(), 0);
 }
 

@@ -80,6 +80,8 @@ public:
         // A clip waits while the runtime's menu is before it.
         if (duration_ > 0 && headset_.hasFocus())
             options_.time = std::fmod(options_.time + seconds, duration_);
+        if (!headset_.hasFocus())
+            governor_.forgetPeriod();
         options_.frameSeconds = static_cast<float>(seconds);
         options_.detail.budget = governor_.budget();
         view_.setOptions(options_);

@@ -18,16 +18,15 @@ constexpr double kClimb = 1.04;
 } // namespace
 
 void Governor::noteFrame(const FrameStats& stats, double periodSeconds) {
+    shortestPeriod_ = std::min(shortestPeriod_, periodSeconds);
     if (stale_ > 0) {
         --stale_;
         return;
     }
     // One slow frame proves nothing: another program may have had the GPU.
-    const double load = stats.gpuMs / 1000 / periodSeconds;
+    const double load = stats.gpuMs / 1000 / shortestPeriod_;
     const auto [lighter, heavier] = std::minmax({load, std::exchange(lastLoad_, load)});
     const std::uint64_t inView = std::max(stats.budget.quota + stats.budget.reserved, stats.drawn);
-    if (budget_ == given_)
-        whole_ = inView;
     std::uint64_t budget = budget_;
     if (lighter > kMostLoad) {
         const double share = std::max((kMostLoad + kAmpleLoad) / 2 / lighter, kDeepestCut);
@@ -35,10 +34,12 @@ void Governor::noteFrame(const FrameStats& stats, double periodSeconds) {
         const auto inForce = static_cast<double>(budget_ == given_ ? inView : std::min(budget_, inView));
         budget = std::max(static_cast<std::uint64_t>(inForce * share), kLeastBudget);
     } else if (heavier < kAmpleLoad) {
-        budget = static_cast<std::uint64_t>(static_cast<double>(budget_) * kClimb);
+        // A budget that is far from full holds nothing back.
+        budget =
+            inView < budget_ / 2 ? given_ : static_cast<std::uint64_t>(static_cast<double>(budget_) * kClimb);
     }
-    if (budget >= whole_ || (given_ > 0 && budget > given_))
-        budget = given_;
+    if (given_ > 0)
+        budget = std::min(budget, given_);
     if (std::exchange(budget_, budget) != budget)
         stale_ = lag_;
 }

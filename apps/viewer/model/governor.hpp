@@ -2,6 +2,7 @@
 
 #include <stipple/stats.hpp>
 
+#include <cmath>
 #include <cstdint>
 
 namespace stipple::viewer {
@@ -18,6 +19,9 @@ public:
 
     void noteFrame(const FrameStats& stats, double periodSeconds);
 
+    /// The display's rate may have been changed.
+    void forgetPeriod() { shortestPeriod_ = INFINITY; }
+
     std::uint64_t budget() const { return budget_; }
 
 private:
@@ -25,8 +29,8 @@ private:
     std::uint64_t budget_;
     int lag_;
 
-    /// A frame had so many splats when the given budget was last in force.
-    std::uint64_t whole_ = 0;
+    /// A runtime stretches the period of a program that is late, which would hide that it is.
+    double shortestPeriod_ = INFINITY;
 
     /// So many frames are yet to come that were drawn with an earlier budget.
     int stale_ = 0;
