@@ -165,6 +165,16 @@ def test_a_bad_source_is_an_error_in_the_log_and_a_good_one_then_stands_upright(
     assert sid.decibels(picture(project, "upright"), rendered(project, "playbot.stipple", *FRONT)) > 25
 
 
+def test_worlds_that_share_a_compositor_keep_their_own_splats_and_release_idle_views(project):
+    output = trial(project, "worlds", "res://playbot.stipple")
+    assert picture(project, "shown").any() and not picture(project, "hidden").any()
+    assert "idle views released: 2" in output
+
+
+def test_a_handler_may_change_the_source_of_another_node_that_waits_for_the_same(project):
+    trial(project, "replaced_in_handler", "res://playbot.stipple", errors=1)
+
+
 def test_adding_and_freeing_a_node_100_times_leaks_nothing(project):
     output = trial(project, "churn", "res://playbot.stipple")
     early, late = re.findall(r"held: (.*)", output)

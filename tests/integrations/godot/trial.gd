@@ -132,6 +132,39 @@ func bad_sources() -> void:
 	await save("upright", splats)
 
 
+func worlds() -> void:
+	var shared := Compositor.new()
+	var viewports: Array[SubViewport] = []
+	var nodes: Array[StippleSplats3D] = []
+	for index in 2:
+		viewports.append(SubViewport.new())
+		viewports[index].size = Vector2i(200, 300)
+		viewports[index].own_world_3d = true
+		viewports[index].render_target_update_mode = SubViewport.UPDATE_ALWAYS
+		root.add_child(viewports[index])
+		add_camera(viewports[index], Vector3(4, 1, 0)).compositor = shared
+		nodes.append(StippleSplats3D.new())
+		nodes[index].source = arguments[1]
+		viewports[index].add_child(nodes[index])
+	nodes[1].hide()
+	await save("shown", nodes[0], viewports[0])
+	await save("hidden", nodes[1], viewports[1])
+
+	var handles := StippleNative.count_handles()
+	for viewport in viewports:
+		viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
+	await frames(130)
+	print("idle views released: ", handles - StippleNative.count_handles())
+
+
+func replaced_in_handler() -> void:
+	var first := add_splats("res://missing.ply")
+	var second := add_splats("res://missing.ply")
+	first.load_failed.connect(func(_message: String) -> void: second.source = arguments[1])
+	second.load_failed.connect(func(_message: String) -> void: push_error("the second node failed"))
+	await second.loaded
+
+
 func held() -> Array:
 	var device := RenderingServer.get_rendering_device()
 	var objects := Performance.get_monitor(Performance.OBJECT_COUNT)

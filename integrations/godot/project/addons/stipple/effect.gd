@@ -4,7 +4,7 @@ extends CompositorEffect
 
 const Passes := preload("passes.gd")
 
-# A view holds on to what it last drew, so it goes when others have drawn so many frames without it.
+# A view holds on to what it last drew, so it goes after so many frames without it.
 const IDLE_FRAMES := 120
 
 var _scene := 0
@@ -64,6 +64,9 @@ func release() -> void:
 
 func _release_views(all: bool) -> void:
 	_mutex.lock()
+	# The editor draws only after a change, so there a frame counts only if some view draws it.
+	if not Engine.is_editor_hint():
+		_frame = Engine.get_process_frames()
 	for id: int in _views.keys():
 		var buffers := instance_from_id(id) as RenderSceneBuffersRD
 		if all or not buffers or _views[id].frame < _frame - IDLE_FRAMES:
@@ -76,7 +79,8 @@ func _release_views(all: bool) -> void:
 
 func _view_of(buffers: RenderSceneBuffersRD) -> int:
 	_mutex.lock()
-	_frame = Engine.get_frames_drawn()
+	if Engine.is_editor_hint():
+		_frame = Engine.get_frames_drawn()
 	var view: Dictionary = _views.get_or_add(buffers.get_instance_id(), {})
 	if view.is_empty():
 		view.handle = StippleNative.create_view(_scene, RenderingServer.get_rendering_device().get_frame_delay())

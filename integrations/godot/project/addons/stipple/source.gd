@@ -2,7 +2,7 @@
 extends RefCounted
 # One file or URL, which is loaded on a thread of its own and shared by the nodes that name it.
 
-signal ended
+signal ended(source: RefCounted)
 
 var path: String
 var users := 0
@@ -32,7 +32,7 @@ func poll() -> void:
 		_take_result()
 		if error:
 			push_error("Stipple: " + error)
-	ended.emit()
+	ended.emit(self)
 
 
 func release() -> void:

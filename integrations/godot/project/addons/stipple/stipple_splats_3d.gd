@@ -126,7 +126,10 @@ func _close() -> void:
 		_source = null
 
 
-func _show() -> void:
+func _show(ended: Source) -> void:
+	# Another node's handler of the same signal may have changed this one's source.
+	if ended != _source:
+		return
 	_source.ended.disconnect(_show)
 	if not _source.asset:
 		load_failed.emit(_source.error)

@@ -24,9 +24,9 @@ var _nodes := 0
 var _sources := {}
 var _cameras: Array[Node] = []
 
-# It stands in where the scene has no compositor of its own.
-var _compositor := Compositor.new()
-var _extended: Array[Compositor] = []
+# These hold the effect beside those of the world's compositor, and of each camera's by the camera's ID.
+var _stand_in := Compositor.new()
+var _stand_ins_of_cameras := {}
 
 
 static func _static_init() -> void:
@@ -93,8 +93,8 @@ func leave() -> void:
 	_tree.node_added.disconnect(_note_camera)
 	_tree.process_frame.disconnect(_step)
 	RenderingServer.frame_pre_draw.disconnect(_attach)
-	for compositor in _extended:
-		compositor.compositor_effects = compositor.compositor_effects
+	RenderingServer.scenario_set_compositor(_scenario, _rid_of(_compositor_of_world()))
+	_restore_cameras(_stand_ins_of_cameras.keys())
 	effect.release()
 	StippleNative.release_scene(scene)
 
@@ -134,27 +134,48 @@ func _step() -> void:
 		source.poll()
 
 
-# A viewport uses its camera's compositor, or else its world's. The effect joins them on the server alone, so
-# that it is never saved with a scene, and again for each frame, since any change to them drops it.
+# A viewport uses its camera's compositor, or else its world's. Stand-ins take their places on the server alone,
+# so that the effect is never saved with a scene, nor drawn by another world that shares a compositor. That is
+# done for each frame, since any change to them drops it.
 func _attach() -> void:
-	var environment := _tree.get_first_node_in_group("_world_compositor_%d" % _scenario.get_id())
-	var of_world: Compositor = environment.compositor if environment else _compositor
-	RenderingServer.scenario_set_compositor(_scenario, of_world.get_rid())
-	_extend(of_world)
+	RenderingServer.scenario_set_compositor(_scenario, _filled(_stand_in, _compositor_of_world()))
 	for index in range(_cameras.size() - 1, -1, -1):
 		if not is_instance_valid(_cameras[index]) or not _cameras[index].is_inside_tree():
 			_cameras.remove_at(index)
-			continue
-		var camera: Camera3D = _cameras[index]
+	var earlier := _stand_ins_of_cameras
+	_stand_ins_of_cameras = {}
+	for camera: Camera3D in _cameras:
 		if camera.compositor and camera.get_world_3d().scenario == _scenario:
-			_extend(camera.compositor)
+			var id := camera.get_instance_id()
+			_stand_ins_of_cameras[id] = earlier[id] if earlier.has(id) else Compositor.new()
+			earlier.erase(id)
+			RenderingServer.camera_set_compositor(
+				camera.get_camera_rid(), _filled(_stand_ins_of_cameras[id], camera.compositor)
+			)
+	_restore_cameras(earlier.keys())
 
 
-func _extend(compositor: Compositor) -> void:
+func _restore_cameras(ids: Array) -> void:
+	for id: int in ids:
+		var camera := instance_from_id(id) as Camera3D
+		if camera:
+			RenderingServer.camera_set_compositor(camera.get_camera_rid(), _rid_of(camera.compositor))
+
+
+# Returns null if the world has none.
+func _compositor_of_world() -> Compositor:
+	var environment := _tree.get_first_node_in_group("_world_compositor_%d" % _scenario.get_id())
+	return environment.compositor if environment else null
+
+
+func _filled(stand_in: Compositor, original: Compositor) -> RID:
 	var effects: Array[RID] = [effect.get_rid()]
-	for other in compositor.compositor_effects:
+	for other: CompositorEffect in original.compositor_effects if original else []:
 		if other:
 			effects.append(other.get_rid())
-	RenderingServer.compositor_set_compositor_effects(compositor.get_rid(), effects)
-	if compositor not in _extended:
-		_extended.append(compositor)
+	RenderingServer.compositor_set_compositor_effects(stand_in.get_rid(), effects)
+	return stand_in.get_rid()
+
+
+static func _rid_of(compositor: Compositor) -> RID:
+	return compositor.get_rid() if compositor else RID()
