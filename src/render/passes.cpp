@@ -180,6 +180,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
          .then = Pass::enqueues});
 
     addSweep(passes, tuning, frame);
+    // It comes before any repair, so what lies behind a bin that stayed open counts as visible.
     if ((frame.flags & kTellNodeVisibility) != 0)
         passes.push_back({.name = "visibility",
                           .shader = shaderOf({}, spirv::node_visibility, kThreads),
