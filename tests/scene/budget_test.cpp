@@ -30,7 +30,7 @@ protected:
         dots = readSplats(file);
         const Asset asset = scene.load(file);
         for (const Transform& place : places)
-            scene.add(asset, {place});
+            entities.push_back(scene.add(asset, {place}));
     }
 
     /// The alpha of each dot of an entity, by rank.
@@ -60,6 +60,7 @@ protected:
                         .projection = Projection::orthographic};
     const std::array<Transform, 2> places{Transform::compose({20, 20, 1}, {}, {500, 500, 1}),
                                           Transform::compose({520, 420, 1}, {}, {50, 50, 1})};
+    std::vector<Entity> entities;
     Splats dots;
 };
 
@@ -137,7 +138,7 @@ TEST_F(TwoChunks, ASceneThatStartsToFitClimbsToWholeAndStaysThere) {
     EXPECT_EQ(frames.back().budget.density, BudgetStats::kWhole);
 
     // However dense a newcomer is.
-    scene.add(*scene.asset(Entity{1}), {Transform::compose({600, 10, 1}, {}, {0.01, 0.01, 1})});
+    scene.add(*scene.asset(entities[0]), {Transform::compose({600, 10, 1}, {}, {0.01, 0.01, 1})});
     EXPECT_EQ(view.draw(camera).budget.quota, 240);
 }
 
@@ -148,11 +149,11 @@ TEST_F(TwoChunks, TheFirstFrameAfterACutOrAnEmptySceneTakesItsTarget) {
     view.cut();
     EXPECT_EQ(view.draw(camera).drawn, 98);
 
-    const Asset asset = *scene.asset(Entity{1});
-    for (const Entity entity : {Entity{1}, Entity{2}})
+    const Asset asset = *scene.asset(entities[0]);
+    for (const Entity entity : entities)
         scene.detach(entity);
     view.draw(camera);
-    for (const Entity entity : {Entity{1}, Entity{2}})
+    for (const Entity entity : entities)
         scene.attach(entity, asset);
     view.setOptions(withBudget(150, BudgetRule::density));
     EXPECT_EQ(view.draw(camera).drawn, 147);
