@@ -150,7 +150,7 @@ func worlds() -> void:
 	await save("shown", nodes[0], viewports[0])
 	await save("hidden", nodes[1], viewports[1])
 
-	var handles := StippleNative.count_handles()
+	var handles: int = StippleNative.count_handles()
 	for viewport in viewports:
 		viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
 	await frames(130)
