@@ -10,7 +10,7 @@ namespace {
 /// No struct will grow so large, so a greater size was never set.
 constexpr std::uint32_t kGreatestSize = 4096;
 
-/// It is no string, so that running out of memory can be told too.
+/// A fixed array is used instead of a string, so that running out of memory can be reported too.
 thread_local std::array<char, 4096> lastError{};
 
 } // namespace
@@ -69,7 +69,7 @@ void refuse(const std::string& message) {
 std::size_t statedSizeOf(const void* given, std::size_t alignment, const char* name) {
     std::uint32_t size = 0;
     std::memcpy(&size, given, sizeof size);
-    // The size of a pointer is a slip, and one that is not aligned would cut a member in two.
+    // A pointer's size means that sizeof was applied to the pointer. An unaligned size would split a member.
     if (size <= sizeof given || size % alignment != 0 || size > kGreatestSize)
         refuse(std::string("the `size` of `") + name + "` is " + std::to_string(size) +
                "; set it to its sizeof");

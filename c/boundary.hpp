@@ -2,7 +2,7 @@
 
 #include <vulkan/vulkan_core.h>
 
-// After Vulkan's header, or it leaves out its functions for Vulkan.
+// stipple.h must come after Vulkan's header, or it leaves out its Vulkan functions.
 #include <stipple/embedded_view.hpp>
 
 #include <stipple.h>
@@ -14,7 +14,7 @@
 #include <unordered_map>
 #include <utility>
 
-// How errors, structs and handles cross between C and C++.
+// These helpers carry errors, structs and handles between C and C++.
 
 namespace stipple::c {
 
@@ -23,7 +23,7 @@ StippleResult resultOf(ErrorKind kind);
 /// Keeps the message for stipple_last_error(), and returns the result.
 StippleResult failure(StippleResult result, const char* message) noexcept;
 
-/// Does the same for the exception that is being handled.
+/// Calls failure() for the exception that is being handled.
 StippleResult currentFailure() noexcept;
 
 /// Runs the body of a function of the API, and turns whatever it throws into a result and a message.
@@ -39,7 +39,7 @@ StippleResult guarded(const Body& body) noexcept {
 
 [[noreturn]] void refuse(const std::string& message);
 
-/// `name` is that of the parameter.
+/// Returns the pointer, or throws if it is null. `name` is the parameter's name, for the message.
 template <typename Pointee>
 Pointee* required(Pointee* pointer, const char* name) {
     if (!pointer)
@@ -99,7 +99,7 @@ public:
     }
 
     void release(Handle handle) {
-        // It is destroyed after the lock is let go, since that may take long.
+        // The object is destroyed after the lock is released, since that may take long.
         const std::shared_ptr<Object> object = (*this)[handle];
         const std::scoped_lock lock(mutex_);
         objects_.erase(handle);
@@ -111,7 +111,7 @@ private:
     std::unordered_map<Handle, std::shared_ptr<Object>> objects_;
 };
 
-/// What a StippleView stands for. One of its two views is set.
+/// A StippleView handle refers to an AnyView, in which either `own` or `embedded` is set.
 struct AnyView {
     using Answer = std::future<std::optional<Pick>>;
 
@@ -120,10 +120,10 @@ struct AnyView {
     std::optional<EmbeddedView> embedded;
     FrameStats stats{.settled = false};
 
-    /// These are of the last frame that was recorded.
+    /// The eyes are those of the last recorded frame.
     std::vector<HostEye> eyes;
 
-    /// These are by their pixel and eye.
+    /// Pending picks are keyed by their pixel and eye.
     std::map<std::array<int, 3>, Answer> picks;
 };
 
@@ -140,7 +140,7 @@ struct AllHandles {
 
 AllHandles& handles();
 
-/// This is guarded() for a call on a view, in its turn.
+/// Runs `body` as guarded() does, holding the view's lock so that calls on one view take turns.
 template <typename Body>
 StippleResult withView(StippleView handle, const Body& body) noexcept {
     return guarded([&] {

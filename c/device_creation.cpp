@@ -49,7 +49,7 @@ private:
     std::vector<std::shared_ptr<void>> added_;
 };
 
-/// Vulkan forbids a feature's own structure beside that of the version which took it in.
+/// Vulkan forbids chaining a feature's own structure with that of the core version that absorbed it.
 void turnOnFeatures(FeatureChain& chain, bool isOf12) {
     using Vulkan13 = VkPhysicalDeviceVulkan13Features;
     constexpr VkStructureType kVulkan13 = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;

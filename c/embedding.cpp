@@ -1,4 +1,4 @@
-// Splats in the frames of an application's own Vulkan renderer.
+// These calls draw splats into the frames of an application's own Vulkan renderer.
 
 #include "boundary.hpp"
 

@@ -1,4 +1,4 @@
-// Devices, scenes, assets, entities and conversions.
+// This file implements the calls on devices, scenes, assets and entities, and conversion.
 
 #include "boundary.hpp"
 

@@ -1,4 +1,4 @@
-// The calls on a view that need nothing of Vulkan.
+// This file implements the calls on a view that need nothing of Vulkan.
 
 #include "boundary.hpp"
 

@@ -53,7 +53,7 @@ typedef struct StippleSceneHandle* StippleScene;
 typedef struct StippleAssetHandle* StippleAsset;
 typedef struct StippleViewHandle* StippleView;
 
-/* It names a place in its scene, and is never 0. */
+/* An entity names a place in its scene, and is never 0. */
 typedef uint64_t StippleEntity;
 
 /* Returns the release, such as "0.1.0". */
@@ -62,7 +62,7 @@ STIPPLE_API const char* stipple_version(void);
 /* Returns the message of this thread's last failed call. It lasts until the thread's next one. */
 STIPPLE_API const char* stipple_last_error(void);
 
-/* How a long call is watched and steered. */
+/* A job lets the caller watch and steer a long call. */
 typedef struct StippleJob {
     uint32_t size;
     int32_t threads; /* By default there is one for each core. */
@@ -72,7 +72,7 @@ typedef struct StippleJob {
     int32_t (*is_cancelled)(void* user);
 } StippleJob;
 
-/* A camera as trainers describe it: x right, y down, z forward. */
+/* A camera has the axes that trainers use: x right, y down, z forward. */
 typedef struct StippleCamera {
     uint32_t size;
     int32_t width, height;
@@ -80,7 +80,7 @@ typedef struct StippleCamera {
     double fx, fy;           /* These are in pixels, or in pixels for each unit if it is orthographic. */
     double shift_x, shift_y; /* The principal point lies so many pixels from the middle. */
     double position[3];
-    double rotation[9]; /* Row after row. Its columns are the camera's right, down and forward. */
+    double rotation[9]; /* The matrix is row-major. Its columns are right, down and forward. */
     double near_plane;  /* By default it is 0.01. */
 
     /* These two describe a depth buffer. By default it is endless, and holds 1 at the near plane. */
@@ -98,10 +98,10 @@ typedef struct StippleSceneOptions {
     uint32_t size;
     uint32_t is_mobile;   /* This takes the smaller default budget and limits. */
     uint64_t memory;      /* The ceiling in bytes. By default it is nine tenths of what the GPU has free. */
-    uint64_t host_memory; /* For data on its way. */
+    uint64_t host_memory; /* This limits the host memory for data that is being loaded. */
 
-    /* It is told of what goes wrong outside any call, such as a part of a stream that cannot be read, until
-     * the scene and all that was made from it have been released. */
+    /* `on_error` is told of what goes wrong outside any call, such as a part of a stream that cannot be read,
+     * until the scene and all that was made from it have been released. */
     void* user;
     void (*on_error)(void* user, StippleResult result, const char* message);
 } StippleSceneOptions;
@@ -124,7 +124,7 @@ typedef struct StippleLoadOptions {
      * budget can cut it. By default none does. */
     uint64_t build_levels_above;
 
-    const char* cache_folder; /* It keeps downloads between runs. */
+    const char* cache_folder; /* Downloads are kept here between runs. */
     const char* http_header;  /* Only the source's own server gets it. */
 } StippleLoadOptions;
 
@@ -143,7 +143,7 @@ STIPPLE_API StippleResult stipple_asset_load(StippleScene scene, const char* sou
                                              const StippleLoadOptions* options, const StippleJob* job,
                                              StippleAsset* asset);
 
-/* Its memory is freed when no entity shows it either. */
+/* Releases the handle. The asset's memory is freed once no entity shows it either. */
 STIPPLE_API StippleResult stipple_asset_release(StippleAsset asset);
 
 STIPPLE_API StippleResult stipple_asset_get_info(StippleAsset asset, StippleAssetInfo* info);
@@ -153,9 +153,10 @@ STIPPLE_API StippleResult stipple_asset_find_up(StippleAsset asset, const Stippl
 
 typedef struct StippleEntityOptions {
     uint32_t size;
-    float transparency; /* At 1 it is hidden, and costs no time. */
+    float transparency; /* At 1 the entity is hidden, and costs no time. */
 
-    /* From the asset's frame to the world: three rows of four. All zeros are the identity. */
+    /* The transform maps the asset's frame to the world, as three rows of four. All zeros are the
+     * identity. */
     double transform[12];
 
     /* A clip shows the moment `time_offset + rate * time`, where `time` is the view's. */
@@ -169,7 +170,7 @@ typedef struct StippleEntityOptions {
 STIPPLE_API StippleResult stipple_entity_add(StippleScene scene, StippleAsset asset,
                                              const StippleEntityOptions* options, StippleEntity* entity);
 
-/* Replaces all of its options. */
+/* Replaces all of the entity's options. */
 STIPPLE_API StippleResult stipple_entity_set_options(StippleScene scene, StippleEntity entity,
                                                      const StippleEntityOptions* options);
 STIPPLE_API StippleResult stipple_entity_remove(StippleScene scene, StippleEntity entity);
@@ -180,15 +181,15 @@ typedef struct StippleViewOptions {
     uint32_t size;
     uint32_t quality;
 
-    /* The most splats in a frame. By default it follows the quality. It binds neither STIPPLE_QUALITY_FULL
-     * nor a source without levels of detail. */
+    /* The budget is the most splats in a frame. By default it follows the quality. It binds neither
+     * STIPPLE_QUALITY_FULL nor a source without levels of detail. */
     uint64_t budget;
 
-    double time;          /* The moment to draw, in seconds. */
+    double time;          /* The view draws this moment, in seconds. */
     float frame_seconds;  /* Fades move on by so much in each frame. By default it is 1/60. */
-    float edge_falloff;   /* For headsets: at 45 degrees, so many octaves of detail are left out. */
+    float edge_falloff;   /* A headset leaves out this many octaves of detail at 45 degrees. */
     float background[3];  /* Display-encoded red, green and blue, from 0 to 1. */
-    float transparency;   /* Of the background. */
+    float transparency;   /* The background is this transparent. */
     uint32_t keeps_depth; /* Reading or writing depth needs this. */
     uint32_t allows_loss; /* A still that lacks splats is then a warning, and no error. */
 } StippleViewOptions;
@@ -199,7 +200,7 @@ typedef struct StippleStats {
     uint64_t drawn;
     uint64_t overflow; /* So many splats were left out for lack of memory. */
     uint64_t budget;
-    uint64_t gpu_bytes; /* Of the scene and all its views. */
+    uint64_t gpu_bytes; /* The count covers the scene and all its views. */
     uint64_t pending_bytes;
     double cpu_ms, gpu_ms;
 } StippleStats;
@@ -209,7 +210,7 @@ typedef struct StipplePick {
     uint32_t is_hit;
     StippleEntity entity;
     double position[3];
-    double depth; /* Along the camera's axis. */
+    double depth; /* Depth is measured along the camera's axis. */
 } StipplePick;
 
 /* Makes a view that draws into pictures of its own. */
@@ -246,7 +247,7 @@ STIPPLE_API StippleResult stipple_view_save_image(StippleView view, int32_t eye,
 STIPPLE_API StippleResult stipple_view_pick(StippleView view, int32_t eye, int32_t x, int32_t y,
                                             StipplePick* pick);
 
-/* They are of the newest frame that is known to have ended, and all 0 before the first. */
+/* Gives the statistics of the newest frame that is known to have ended. All are 0 before the first. */
 STIPPLE_API StippleResult stipple_view_get_stats(StippleView view, StippleStats* stats);
 
 /* ---- Converting ---- */
@@ -260,7 +261,7 @@ typedef struct StippleConvertOptions {
     float min_opacity;
     uint64_t max_splats;  /* More are merged down to this many. */
     uint64_t memory;      /* Work beyond so many bytes spills to the output's disk. */
-    double transform[12]; /* As an entity's. It is baked into the splats. */
+    double transform[12]; /* It is laid out as an entity's transform, and baked into the splats. */
 } StippleConvertOptions;
 
 /* Merges the sources into the format that `output` names, which is replaced whole or not at all. */
@@ -288,16 +289,17 @@ STIPPLE_API VkResult stipple_vulkan_create_device(PFN_vkCreateDevice create, uin
                                                   VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                                                   const VkAllocationCallbacks* allocator, VkDevice* device);
 
-/* All of it must outlive whatever is made from it. */
+/* The application's Vulkan objects must outlive whatever is made from the device that adopts them. */
 typedef struct StippleVulkanDevice {
     uint32_t size;
-    uint32_t version; /* As above. By default it is 1.3. */
+    uint32_t version; /* See stipple_vulkan_create_device(). By default it is 1.3. */
     VkInstance instance;
     VkPhysicalDevice physical_device;
     VkDevice device;
 
-    /* You submit the frames that hold splats to it. Stipple's threads submit uploads between the two calls.
-     * Hold the same lock whenever you use the queue, and never while you call Stipple. */
+    /* You submit the frames that hold splats to this queue. Stipple's threads submit uploads between
+     * `lock_queue` and `unlock_queue`. Hold the same lock whenever you use the queue, and never while you
+     * call Stipple. */
     VkQueue queue;
     uint64_t queue_family;
     void* user;
@@ -307,7 +309,7 @@ typedef struct StippleVulkanDevice {
 
 enum { STIPPLE_SPACE_OF_FORMAT, STIPPLE_SPACE_DISPLAY, STIPPLE_SPACE_LINEAR };
 
-/* It has one sample. Stipple changes no layout. */
+/* The image must have one sample per pixel. Stipple never changes its layout. */
 typedef struct StippleVulkanImage {
     uint32_t size;
     VkFormat format;
@@ -329,7 +331,7 @@ typedef struct StippleVulkanEye {
     uint32_t size;
     uint32_t reserved; /* It must be 0. */
     const StippleCamera* camera;
-    const StippleVulkanImage* depth; /* What is in it hides splats. It is sampled, and may be null. */
+    const StippleVulkanImage* depth; /* This depth buffer hides splats. It is sampled, and may be null. */
 } StippleVulkanEye;
 
 /* Starts a frame, which you must then submit, even after any error but STIPPLE_INVALID_ARGUMENT and
@@ -342,8 +344,8 @@ STIPPLE_API StippleResult stipple_view_record(StippleView view, VkCommandBuffer 
 STIPPLE_API StippleResult stipple_view_composite(StippleView view, VkCommandBuffer commands, int32_t eye,
                                                  const StippleVulkanImage* target);
 
-/* Writes their depth to a depth attachment, where they cover half or more. A colour attachment of floats gets
- * the depth along the camera's axis in its red, and the coverage in its green. */
+/* Writes the splats' depth to a depth attachment, where they cover half or more. A colour attachment of
+ * floats gets the depth along the camera's axis in its red, and the coverage in its green. */
 STIPPLE_API StippleResult stipple_view_write_depth(StippleView view, VkCommandBuffer commands, int32_t eye,
                                                    const StippleVulkanImage* target);
 

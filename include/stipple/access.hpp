@@ -22,43 +22,43 @@ public:
 };
 
 struct HttpHeader {
-    /// Any URL of the server that it is for. No other scheme, host or port gets it, even by a redirect.
+    /// The header goes to the server of this URL. No other scheme, host or port gets it, even by a redirect.
     std::string server;
 
-    /// Such as "Authorization: Bearer 123".
+    /// The line holds the name and the value, such as "Authorization: Bearer 123".
     std::string line;
 };
 
-/// How sources are reached. A streamed asset keeps a copy for as long as it lives.
+/// These options say how sources are reached. A streamed asset keeps a copy for as long as it lives.
 struct AccessOptions {
     std::vector<HttpHeader> headers;
 
-    /// Hosts on which an asset may name any file. Only a scene file on this machine may name any host.
+    /// An asset may name any file on these hosts. Only a scene file on this machine may name any host.
     std::vector<std::string> allowedHosts;
 
     /// A request is tried again once it has gone this long without a byte.
     int timeoutSeconds = 30;
 
-    /// A PEM file of the certificate authorities to trust, in place of the system's.
+    /// The certificate authorities in this PEM file are trusted in place of the system's.
     std::string caFile;
 
-    /// Where downloaded ranges and built levels are kept between runs. Several processes may share it. If it
+    /// Downloaded ranges and built levels are kept here between runs. Several processes may share it. If it
     /// is empty, ranges are not kept, and levels go to the user's own cache folder.
     std::string cacheFolder;
     std::uint64_t cacheBytes = std::uint64_t{4} << 30;
 
-    /// Asked first for every source, and for every file that one names. Returns null to leave it to Stipple.
-    /// May be called on any thread.
+    /// Stipple calls this first for every source, and for every file that one names, on any thread. A null
+    /// result leaves the opening to Stipple.
     std::function<std::shared_ptr<const Storage>(const std::string& name)> open;
 
     /// An asset may name only files in or below its own folder, after links are followed, and in these.
     std::vector<std::string> allowedFolders;
 
-    /// How long a request is tried again after a fault that may pass, such as a dropped connection or a 503.
+    /// A request is retried for this long after a transient fault, such as a dropped connection or a 503.
     int retrySeconds = 30;
 };
 
-/// The scheme, host and port of a source that is a URL, by which servers are told apart. Empty for any other.
+/// Returns the scheme, host and port of a URL, which tell servers apart, or "" for any other source.
 std::string originOf(const std::string& source);
 
 } // namespace stipple

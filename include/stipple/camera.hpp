@@ -12,35 +12,35 @@
 
 namespace stipple {
 
-/// The most pixels along either side of a picture.
+/// Neither side of a picture may have more pixels than this.
 inline constexpr int kMaxImageSide = 16384;
 
 enum class Projection {
     perspective,
     orthographic,
 
-    /// A 360 panorama, with the camera's forward in its middle. Only View::settle() draws it. Focal lengths
-    /// do not matter, and depth is the distance from the camera.
+    /// The picture is a 360 panorama, with the camera's forward in its middle. Only View::settle() draws it.
+    /// Focal lengths do not matter, and depth is the distance from the camera.
     equirect,
 };
 
-/// A camera as 3DGS trainers describe it: x right, y down, z forward. Pixel (i, j) is sampled at
-/// (i + 0.5, j + 0.5).
+/// A camera has the axes that 3DGS trainers use: x right, y down, z forward. Pixel (i, j) is sampled at (i +
+/// 0.5, j + 0.5).
 struct Camera {
     int width = 1280;
     int height = 720;
 
-    /// Focal lengths in pixels or, for an orthographic camera, pixels per unit.
+    /// The focal lengths are in pixels or, for an orthographic camera, in pixels per unit.
     double fx = 1000;
     double fy = 1000;
 
-    /// The principal point in pixels. The middle of the picture by default.
+    /// The principal point is in pixels. By default it is the middle of the picture.
     std::optional<double> cx;
     std::optional<double> cy;
 
     Vec3 position{};
 
-    /// Camera to world: its columns are the camera's right, down and forward.
+    /// The rotation maps camera to world: its columns are the camera's right, down and forward.
     Mat3 rotation = kIdentity;
 
     Projection projection = Projection::perspective;
@@ -50,10 +50,11 @@ struct Camera {
 
     std::string name;
 
-    /// Set by crop(): the left, top, right and bottom of the whole picture, in pixels of this one.
+    /// crop() sets this to the left, top, right and bottom of the whole picture, in pixels of the cropped
+    /// one.
     std::optional<std::array<double, 4>> uncropped;
 
-    /// This is set in the keyframes of a camera path, to the time at which the path passes them.
+    /// A keyframe of a camera path holds the time at which the path passes it.
     std::optional<double> keyframeSeconds;
 
     /// Stands at `eye` and turns toward `target`, with `up` toward the top of the picture.
@@ -84,7 +85,7 @@ Camera cameraAt(std::span<const Camera> keyframes, double seconds);
 /// Otherwise it returns the cameras as they are.
 std::vector<Camera> framesOf(std::span<const Camera> cameras, double framesPerSecond);
 
-/// Replaces the file whole or not at all. It has no place for a projection or a near plane.
+/// Replaces the file whole or not at all. The file stores no projection or near plane.
 void writeCameras(const std::vector<Camera>& cameras, const std::string& path,
                   const OutputOptions& options = {});
 

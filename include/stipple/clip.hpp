@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <limits>
 
-// Splats that change with time. docs/clips.md explains them.
+// A clip is a set of splats that change with time. docs/clips.md explains clips.
 
 namespace stipple {
 
-/// No clip lasts longer, in seconds, and no sequence has more frames, or more in a second.
+/// These limit a clip's length in seconds, and a sequence's frame count and frames per second.
 inline constexpr double kMaxClipSeconds = 86'400;
 inline constexpr std::uint32_t kMaxSequenceFrames = 500'000;
 inline constexpr double kMaxFrameRate = 1000;
@@ -17,10 +17,10 @@ inline constexpr double kMaxFrameRate = 1000;
 struct Clip {
     double duration = 1;
 
-    /// How many frames a second it was captured at, or 30 if its file does not say.
+    /// The clip was captured at this many frames a second. The rate is 30 if its file does not say.
     double frameRate = 30;
 
-    /// Whether it is made of whole frames, each of which stands still until the next.
+    /// A sequence is made of whole frames, each of which stands still until the next.
     bool isSequence = false;
 
     bool operator==(const Clip&) const = default;

@@ -16,13 +16,13 @@ struct ConvertOptions {
     /// `spzFrame` is also the frame in which SPZ is written.
     ReadOptions read;
 
-    /// Baked into the splats, SH included.
+    /// The transform is baked into the splats, SH included.
     Transform transform;
 
     /// Keeps the splats whose transformed centres lie in this box.
     std::optional<Bounds> crop;
 
-    /// Of those, it keeps the ones in this sphere, and then drops the ones in any of these shapes.
+    /// Splats outside `cropSphere` are dropped next, and then those inside any cut box or cut sphere.
     std::optional<Sphere> cropSphere;
     std::vector<Bounds> cutBoxes;
     std::vector<Sphere> cutSpheres;
@@ -42,8 +42,8 @@ struct ConvertOptions {
     /// Writes the splats that `clean` would drop, and none of the others.
     bool keepsOnlyFloaters = false;
 
-    /// The direction of the sky and the start camera, in the sources' own coordinates. The output keeps them
-    /// if it can.
+    /// The direction of the sky and the start camera are given in the sources' own coordinates. The output
+    /// keeps them if it can.
     std::optional<Vec3> up;
     std::optional<StartCamera> start;
 
@@ -54,35 +54,35 @@ struct ConvertOptions {
     std::optional<std::uint64_t> decimateCount;
     std::optional<double> decimateFraction;
 
-    /// Levels of detail in a Streamed SOG, or tiers of a .untoldgs. 0 leaves the choice to the format. A
-    /// .stipple always has all of its levels.
+    /// A Streamed SOG gets this many levels of detail, and a .untoldgs this many tiers. 0 leaves the choice
+    /// to the format. A .stipple always has all of its levels.
     int lodLevels = 0;
 
-    /// How hard to merge for decimation and levels, from 0 to 2. Each step down is several times quicker and
-    /// gives a worse picture.
+    /// The effort says how hard to merge for decimation and levels, from 0 to 2. Each step down is several
+    /// times quicker and gives a worse picture.
     int effort = 2;
 
-    /// 3 (gzip, which older viewers need) or 4 (Zstandard).
+    /// SPZ is written as version 3 (gzip, which older viewers need) or 4 (Zstandard).
     int spzVersion = 4;
 
-    /// 2, or 3, which keeps opacity above 1 but which many viewers refuse.
+    /// SOG is written as version 2, or as 3, which keeps opacity above 1 but which many viewers refuse.
     int sogVersion = 2;
 
-    /// Bytes of host memory beyond which work spills to the output's disk; 0 is half of what is free. The
+    /// Work beyond this many bytes of host memory spills to the output's disk; 0 is half of what is free. The
     /// output does not depend on it.
     std::uint64_t memory = 0;
 
     /// Replaces files even if they are protected: see output.hpp.
     bool overwrite = false;
 
-    /// A source, such as a sky, that takes the place of the sources' own environment. A Streamed SOG and a
+    /// This source, such as a sky, takes the place of the sources' own environment. A Streamed SOG and a
     /// .stipple keep it apart. Any other output holds it as ordinary splats.
     std::string environment;
 
     /// Goes on with a warning where the output would be visibly wrong, instead of throwing ErrorKind::loss.
     bool allowLoss = false;
 
-    /// The frames a second of a sequence that is written. By default it is the clip's own rate.
+    /// A sequence is written with this many frames a second. By default it has the clip's own rate.
     std::optional<double> fps;
 
     /// Whether the tiles of a tileset.json are plain glTF, which three.js reads, and not SPZ, which CesiumJS
@@ -103,13 +103,13 @@ struct ConvertOptions {
 struct ConvertReport {
     std::uint64_t splatsRead = 0;
 
-    /// At the finest level.
+    /// Only the finest level is counted.
     std::uint64_t splatsWritten = 0;
 
-    /// The output, or the finest of the tiers that are named after it.
+    /// The path names the output, or the finest of the tiers that are named after it.
     std::string path;
 
-    /// It is 0 unless a sequence was written. The counts are then those of all its frames.
+    /// The frame count is 0 unless a sequence was written. The counts are then those of all its frames.
     std::uint64_t frames = 0;
 };
 
@@ -122,7 +122,8 @@ struct ConvertReport {
 ConvertReport convert(const std::vector<std::string>& sources, const std::string& output,
                       const ConvertOptions& options = {}, const JobControl& control = {});
 
-/// The same for splats in memory. Unusable ones are dropped and counted in a warning.
+/// Writes splats from memory, as convert() writes sources. Unusable ones are dropped and counted in a
+/// warning.
 ConvertReport writeSplats(const Splats& splats, const std::string& output, const ConvertOptions& options = {},
                           const JobControl& control = {});
 

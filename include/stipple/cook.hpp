@@ -19,51 +19,51 @@ struct CookOptions {
     /// Fainter splats are dropped.
     float minOpacity = 0.005F;
 
-    /// Baked into the splats, SH included, and recorded in the file.
+    /// The transform is baked into the splats, SH included, and recorded in the file.
     Transform transform;
 
     /// Splats whose centre lies outside, after the transform, are dropped.
     std::optional<Bounds> crop;
 
-    /// By default the source's, up to 3. More than the source has is an error.
+    /// By default the SH degree is the source's, up to 3. More than the source has is an error.
     std::optional<int> shDegree;
 
     /// If more splats remain, they are merged down to this many. 0 is no limit.
     std::uint64_t maxSplats = 0;
 
-    /// How many files to write, each with half the splats of the one before. Several are named
+    /// This many files are written, each with half the splats of the one before. Several are named
     /// `<stem>_lod0.untoldgs` and so on. 0 is as many as it takes for the last to fit in one chunk.
     int tiers = 1;
 
-    /// In place of `tiers`: the share of the splats in each tier, starting with 1 and never rising.
+    /// If set, these replace `tiers`. Each is a tier's share of the splats; they start with 1 and never rise.
     std::vector<double> tierFractions;
 
-    /// How hard to merge for the budget and the tiers, from 0 to 2. Each step down is several times quicker
-    /// and gives a worse picture.
+    /// The effort says how hard to merge for the budget and the tiers, from 0 to 2. Each step down is several
+    /// times quicker and gives a worse picture.
     int effort = 2;
 
-    /// The most splats in a chunk: a power of two from 2 to 16384. Smaller chunks are culled more exactly and
-    /// keep positions more precisely, but each takes whole pages of 16 KiB.
+    /// A chunk holds at most this many splats, a power of two from 2 to 16384. Smaller chunks are culled more
+    /// exactly and keep positions more precisely, but each takes whole pages of 16 KiB.
     int chunkSplats = 1024;
 
-    /// Merged stand-ins for each chunk: 0, 1 or 2. By default a file of 64 chunks or more has one for each
-    /// ratio, and a smaller file has none.
+    /// Each chunk gets 0, 1 or 2 levels of merged stand-ins. By default a file of 64 chunks or more has one
+    /// for each ratio, and a smaller file has none.
     std::optional<int> coarseLevels;
 
     /// A coarse level has one splat for every `2^ratio` of its chunk.
     std::vector<int> coarseRatioLog2{3, 6};
 
-    /// Labels for the header. A source that has one keeps it in any case.
+    /// These two set flags in the header. A flag that the source has is kept in any case.
     bool antialiased = false;
     bool environment = false;
 
-    /// Stored for the engine, which multiplies linear colour by `whiteBalance / 2^exposureEv`. By default
-    /// those of a source that is a `.untoldgs`, and else neutral.
+    /// These two are stored for Untold Engine, which multiplies linear colour by `whiteBalance /
+    /// 2^exposureEv`. By default a `.untoldgs` source keeps its own, and any other gets neutral ones.
     std::optional<float> exposureEv;
     std::optional<std::array<float, 3>> whiteBalance;
 
-    /// Bytes of memory to work in; the rest spills to the output's disk. 0 is half of what is free.
-    /// The output does not depend on it.
+    /// The cook works in this many bytes of memory; the rest spills to the output's disk. 0 is half of what
+    /// is free. The output does not depend on it.
     std::uint64_t memory = 0;
 
     /// Replaces files even if they are protected: see output.hpp.
@@ -79,10 +79,10 @@ struct CookedTier {
     std::uint64_t splats = 0;
     std::uint64_t chunks = 0;
 
-    /// Of each coarse level, finest first.
+    /// Each coarse level has this many splats, finest first.
     std::vector<std::uint64_t> coarseSplats;
 
-    /// The mean of each splat's largest standard deviation, squared.
+    /// The extent of a splat is its largest standard deviation.
     double meanSquaredSplatExtent = 0;
 };
 
@@ -96,11 +96,12 @@ struct CookReport {
 
     int shDegree = 0;
 
-    /// Around the centres of the finest tier, and around its splats out to one standard deviation.
+    /// The first box holds the finest tier's centres, and the second its splats out to one standard
+    /// deviation.
     Bounds centreBounds;
     Bounds assetBounds;
 
-    /// Finest first.
+    /// The finest tier comes first.
     std::vector<CookedTier> tiers;
 };
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// How much of a cooked or streamed asset a view draws. docs/detail.md explains the choice.
+// These options set how much of a cooked or streamed asset a view draws. docs/detail.md explains the choice.
 
 namespace stipple {
 
@@ -10,16 +10,16 @@ enum class Quality {
     low,
     medium,
     high,
-    /// Every splat at its finest level: no budget, no coarse levels or tiers, no fades, no caps. Pixels stop
-    /// taking splats where trainers do, and not sooner.
+    /// Every splat is drawn at its finest level, with no budget, coarse levels, tiers, fades or caps. Pixels
+    /// stop taking splats where trainers do, and not sooner.
     full,
 };
 
-/// How a budget that is too small is shared between chunks.
+/// The rule says how chunks share a budget that is too small.
 enum class BudgetRule {
-    /// By the error that each chunk would show, which hidden and plain ones hardly do.
+    /// Chunks share by the error that each would show, so hidden and plain ones get little.
     error,
-    /// By area on the screen, as Untold Engine does.
+    /// Chunks share by their area on the screen, as in Untold Engine.
     density,
     /// Every chunk keeps the same share of its splats, and there are no coarse levels.
     uniform,
@@ -28,9 +28,9 @@ enum class BudgetRule {
 struct DetailOptions {
     Quality quality = Quality::high;
 
-    /// The most splats in a frame. 0 takes it from the scene's profile and the quality. It is lowered to what
-    /// a quarter of the scene's memory can hold, or half of a small one, and raised to the splats of the
-    /// entities that are never cut.
+    /// The budget is the most splats in a frame. 0 takes it from the scene's profile and the quality. It is
+    /// lowered to what a quarter of the scene's memory can hold, or half of a small one, and raised to the
+    /// splats of the entities that are never cut.
     std::uint64_t budget = 0;
 
     BudgetRule rule = BudgetRule::error;
@@ -47,8 +47,8 @@ struct DetailOptions {
     /// covers. 0 turns it off.
     float maxOverdraw = 12;
 
-    /// Caps that trade the picture for time; 0 is none. Untold Engine uses 64 and 512 on mobile devices, and
-    /// twice that on a desktop.
+    /// These two caps trade picture quality for time; 0 is no cap. Untold Engine uses 64 and 512 on mobile
+    /// devices, and twice that on a desktop.
     std::uint32_t maxBlendsPerPixel = 0;
     float maxScreenRadius = 0;
 
@@ -66,15 +66,15 @@ enum class Tint {
     level, ///< White for fine splats, yellow for the first coarse level, red for the second.
     tier,  ///< Red, green, blue, yellow, magenta and cyan, from the finest. Either of these two shows the
            ///< levels of a tree so.
-    /// Green for a chunk that is wholly in the pool, yellow for one with some fine splats, red for one with
-    /// none.
+    /// A chunk is green if it is wholly in the pool, yellow if only some of its fine splats are, and red if
+    /// none are.
     residency,
-    /// A heat map of the splats blended into each pixel: navy for 1, then blue, green, yellow, red and white
-    /// at each power of 4. The colours of View::layer() are the counts.
+    /// A heat map shows the number of splats blended into each pixel: navy for 1, then blue, green, yellow,
+    /// red and white at each power of 4. The colours of View::layer() are the counts.
     overdraw,
 };
 
-/// Each changes only what it names, and may be flipped between any two frames.
+/// Each option changes only what it names, and may be flipped between any two frames.
 struct DebugOptions {
     bool noChunkCull = false;
 

@@ -17,22 +17,23 @@ class Device;
 struct HostDevice;
 
 struct DeviceOptions {
-    /// Part of a device's name in any letter case, or its place in listDevices(). Empty takes the first
-    /// of that list that can be opened.
+    /// The device is chosen by part of its name, in any letter case, or by its index in listDevices(). An
+    /// empty name takes the first of that list that can be opened.
     std::string name;
 
-    /// If set, Vulkan's validation layer is loaded and its warnings and errors come here. Slow.
+    /// If set, Vulkan's validation layer is loaded and its warnings and errors come here. The layer is slow.
     std::function<void(const std::string&)> onValidationMessage;
 
-    /// Told, while the device is opened, of each GPU that was passed over for a later one, and why.
+    /// This callback is told, while the device is opened, of each GPU that was passed over for a later one,
+    /// and why.
     std::function<void(const std::string&)> onWarning;
 
     /// Keeps compiled shaders in the user's cache folder, for a quicker first frame in later runs.
     bool cachesShaders = false;
 };
 
-/// The names of the Vulkan devices that can draw splats: discrete GPUs, then integrated ones, then software
-/// drivers. An order that the environment sets, as DRI_PRIME does, is kept.
+/// Returns the names of the Vulkan devices that can draw splats: discrete GPUs, then integrated ones, then
+/// software drivers. An order that the environment sets, as DRI_PRIME does, is kept.
 std::vector<std::string> listDevices();
 
 /// A Vulkan device. Copies share it, and it lives as long as anything made from it.
@@ -41,7 +42,7 @@ public:
     /// Throws ErrorKind::device, saying what each device lacks or what to install, if none can be used.
     explicit Device(const DeviceOptions& options = {});
 
-    /// Adopts the application's own. See <stipple/host_device.hpp>.
+    /// Adopts the application's own device. See <stipple/host_device.hpp>.
     static Device adopt(const HostDevice& host);
 
     const std::string& name() const;

@@ -5,17 +5,19 @@
 
 #include <future>
 
-// Splats in the frames of an application's own Vulkan renderer. docs/embedding.md has the rules.
+// An EmbeddedView draws splats into the frames of an application's own Vulkan renderer. docs/embedding.md has
+// the rules.
 
 namespace stipple {
 
 /// The application's depth buffer, once its opaque surfaces and occluder shells are in it.
 struct HostDepth {
-    /// Of the depth aspect, with one sample, and made to be sampled. Without one nothing hides the splats.
+    /// The view shows the depth aspect of an image that has one sample and can be sampled. Without a view
+    /// nothing hides the splats.
     VkImageView view = VK_NULL_HANDLE;
     VkImageLayout layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
 
-    /// Where the camera's picture starts in it.
+    /// The camera's picture starts at this pixel of the image.
     VkOffset2D offset{};
 
     /// The near plane is the camera's. Under perspective the far one may be infinite.
@@ -24,11 +26,11 @@ struct HostDepth {
     /// Whether the near plane is stored as 1, and the far one as 0.
     bool isReversed = true;
 
-    /// Only EmbeddedView::writeDepth() needs it.
+    /// Only EmbeddedView::writeDepth() needs the format.
     VkFormat format = VK_FORMAT_UNDEFINED;
 };
 
-/// What an application's matrices do not tell.
+/// These conventions cannot be read from an application's matrices.
 struct MatrixConventions {
     /// Whether the viewport's height is negative.
     bool flipsViewport = false;
@@ -38,8 +40,8 @@ struct MatrixConventions {
 };
 
 struct HostEye {
-    /// From the matrices that the application draws with, column after column. The projection maps to
-    /// Vulkan's clip space, and its near plane is not oblique. The caller adds depth.view.
+    /// Makes an eye from the matrices that the application draws with, column after column. The projection
+    /// maps to Vulkan's clip space, and its near plane is not oblique. The caller adds depth.view.
     static HostEye fromMatrices(std::span<const float, 16> view, std::span<const float, 16> projection,
                                 VkExtent2D size, const MatrixConventions& conventions = {});
 
@@ -53,11 +55,11 @@ struct HostTarget {
     VkFormat format = VK_FORMAT_UNDEFINED;
     VkImageLayout layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
 
-    /// Where the camera's picture starts in it.
+    /// The camera's picture starts at this pixel of the image.
     VkOffset2D offset{};
 
-    /// What shaders write to it. By default that is display-encoded for a UNORM format, and else linear
-    /// light.
+    /// Shaders write colour to the target in this space. By default that is display-encoded for a UNORM
+    /// format, and else linear light.
     std::optional<BlendSpace> space;
 };
 
@@ -67,11 +69,11 @@ struct HostImage {
     VkImageLayout layout = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
     std::uint32_t layer = 0;
 
-    /// Where the camera's picture starts in it.
+    /// The camera's picture starts at this pixel of the image.
     VkOffset2D offset{};
 };
 
-/// How an EmbeddedView's frames reach the application's images.
+/// The hand-over says how an EmbeddedView's frames reach the application's images.
 enum class HandOver {
     /// The splats are blended over what is there. The background and the tone map are the application's own
     /// business.
@@ -89,7 +91,8 @@ enum class HandOver {
 /// destroyed.
 class EmbeddedView {
 public:
-    /// When record() is called, the frame of `framesInFlight` calls ago must have ended. From 1 to 16.
+    /// When record() is called, the frame of `framesInFlight` calls ago must have ended. `framesInFlight` is
+    /// from 1 to 16.
     EmbeddedView(const Scene& scene, int framesInFlight, const ViewOptions& options = {},
                  HandOver handOver = HandOver::composite);
     ~EmbeddedView();
@@ -111,8 +114,8 @@ public:
     /// Blends that frame's splats over the target, in the same command buffer or a later one of the frame.
     void composite(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
 
-    /// Writes their depth, as View::depth() has it, to a float target's red, and their coverage to its green.
-    /// Needs ViewOptions::keepDepth.
+    /// Writes the splats' depth, as View::depth() has it, to a float target's red, and their coverage to its
+    /// green. Needs ViewOptions::keepDepth.
     void writeDepthAndCoverage(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
 
     /// Writes that depth to a depth attachment, in the pixels that the splats cover by half or more. The
@@ -124,8 +127,8 @@ public:
     /// Copies that frame's picture, as View::image() has it, to an image of R8G8B8A8_UNORM or R8G8B8A8_SRGB.
     void copyImage(VkCommandBuffer commands, const HostImage& target, int eye = 0);
 
-    /// Copies its depth to an image of D32_SFLOAT, with the planes of the first eye's HostDepth. Pixels that
-    /// the splats cover by less than half get the far plane. Needs ViewOptions::keepDepth.
+    /// Copies that frame's depth to an image of D32_SFLOAT, with the planes of the first eye's HostDepth.
+    /// Pixels that the splats cover by less than half get the far plane. Needs ViewOptions::keepDepth.
     void copyDepth(VkCommandBuffer commands, const HostImage& target, int eye = 0);
 
     /// Asks what View::pick() would find in a coming frame. Each frame takes one question, and it is answered

@@ -12,10 +12,11 @@ namespace stipple {
 /// Names a place in a scene where an asset and a mesh can stand. Never reused.
 enum class Entity : std::uint64_t {};
 
-/// How an entity's mesh is drawn. An application that draws the mesh itself reads these and does the same.
+/// A MeshLook says how an entity's mesh is drawn. An application that draws the mesh itself reads these and
+/// does the same.
 struct MeshLook {
-    /// A screen door. With each pixel's threshold from an 8x8 Bayer matrix, `out` leaves out those below the
-    /// progress, and `in` draws exactly those.
+    /// A fade uses screen-door transparency. Each pixel has a threshold from an 8x8 Bayer matrix. `out`
+    /// leaves out the pixels whose threshold is below the progress, and `in` draws exactly those.
     enum class Fade { none, in, out };
 
     Fade fade = Fade::none;
@@ -25,7 +26,7 @@ struct MeshLook {
     /// camera. That shell hides the splats on an object's far side and leaves those on its near one.
     std::optional<float> shellShrink;
 
-    /// If not, only the shell is drawn.
+    /// If this is false, only the shell is drawn.
     bool drawsColor = true;
 
     bool operator==(const MeshLook&) const = default;
@@ -41,13 +42,13 @@ struct EntityOptions {
     /// Places the splats within the entity: they are drawn at `transform * splatToEntity`.
     Transform splatToEntity;
 
-    /// Stops of light, on top of the white balance and exposure that a cooked file records.
+    /// This many stops of exposure come on top of the white balance and exposure that a cooked file records.
     float exposureOffsetEv = 0;
 
     /// Whether ViewOptions::roomTint colours this entity.
     bool takesRoomTint = false;
 
-    /// A map of red, green and blue in linear light, applied after those gains.
+    /// This transform maps red, green and blue in linear light, after the exposure and the room tint.
     Transform colorTransform;
 
     /// Keeps a cooked asset whole under any budget, as an asset without levels always is.
@@ -65,27 +66,28 @@ struct EntityOptions {
 
     MeshLook mesh;
 
-    /// It matters only if the asset is a clip.
+    /// The clock matters only if the asset is a clip.
     EntityClock clock;
 
     bool operator==(const EntityOptions&) const = default;
 };
 
-/// For an entity that is loaded only while a view is near. Distances run from the nearest view's camera to
-/// the nearest point of the entity's box.
+/// These options are for an entity that is loaded only while a view is near. Distances run from the nearest
+/// view's camera to the nearest point of the entity's box.
 struct ProximityOptions {
     double loadRadius = 100;
 
-    /// Should be the greater, or the entity comes and goes at the boundary.
+    /// This radius should exceed `loadRadius`, or the entity comes and goes at the boundary.
     double unloadRadius = 150;
 
-    /// Higher loads first.
+    /// Entities of higher priority load first.
     int priority = 0;
 
-    /// Of a box around the entity's origin. Without one, the source must be cooked or a Streamed SOG.
+    /// This is half the size of a box around the entity's origin. Without it, the source must be cooked or a
+    /// Streamed SOG.
     std::optional<Vec3> halfExtent;
 
-    /// Told of each load and unload, on any thread. Must not throw.
+    /// This callback is told of each load and unload, on any thread. It must not throw.
     std::function<void(Entity, bool isLoaded)> onResidency;
 };
 

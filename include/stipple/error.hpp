@@ -5,7 +5,7 @@
 
 namespace stipple {
 
-/// Why a call failed. Later releases may add kinds.
+/// The kind says why a call failed. Later releases may add kinds.
 enum class ErrorKind {
     invalidArgument, ///< The caller asked for something impossible.
     io,              ///< A file could not be opened, read or written.
@@ -18,8 +18,8 @@ enum class ErrorKind {
     deviceLost,      ///< The GPU was reset or removed. A new Device may work, with its scenes loaded again.
 };
 
-/// What a failed call throws. The message names the file and the place in it, where there is one.
-/// It is one line, with no secret of a URL and no control character.
+/// A failed call throws an Error. The message names the file and the place in it, where there is one. It is
+/// one line, with no secret of a URL and no control character.
 class Error : public std::runtime_error {
 public:
     Error(ErrorKind kind, const std::string& message);

@@ -8,12 +8,12 @@ namespace stipple {
 
 using Vec3 = std::array<double, 3>;
 
-/// Three rows.
+/// The matrix is stored as three rows.
 using Mat3 = std::array<Vec3, 3>;
 
 inline constexpr Mat3 kIdentity{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-/// A rotation. Need not have unit length.
+/// A quaternion stands for a rotation, and need not have unit length.
 struct Quaternion {
     double w = 1, x = 0, y = 0, z = 0;
 
@@ -42,7 +42,7 @@ struct Sphere {
     bool operator==(const Sphere&) const = default;
 };
 
-/// Where a viewer starts: at `position`, upright, and looking at `target`.
+/// A viewer starts at `position`, upright, and looking at `target`.
 struct StartCamera {
     Vec3 position{};
     Vec3 target{};
@@ -65,21 +65,22 @@ struct Transform {
         Vec3 scale{1, 1, 1};
     };
 
-    /// What compose() makes this from; nothing if it shears or flattens. A mirror is a negative scale in x.
+    /// Returns the parts from which compose() makes this transform, or nothing if it shears or flattens. A
+    /// mirror is a negative scale in x.
     std::optional<Parts> decompose() const;
 
     Vec3 apply(const Vec3& point) const;
 
-    /// The box around the transformed box.
+    /// Returns the box around the transformed box.
     Bounds apply(const Bounds& box) const;
 
-    /// `inner` first, then this.
+    /// Returns the transform that applies `inner` first, and then this one.
     Transform operator*(const Transform& inner) const;
 
     bool operator==(const Transform&) const = default;
 };
 
-/// How a capture is fitted to its entity by hand.
+/// An alignment fits a capture to its entity by hand.
 struct Alignment {
     Vec3 translation{};
     double yawDegrees = 0; ///< Right-handed, about +y.
@@ -88,7 +89,7 @@ struct Alignment {
     /// Scales, turns, then moves. Throws if a value is not finite or the scale is 0.
     Transform toTransform() const;
 
-    /// The reverse, with a yaw from -180 to 180; nothing if no alignment makes that transform.
+    /// Inverts toTransform(), with a yaw from -180 to 180. Returns nothing if no alignment makes `transform`.
     static std::optional<Alignment> of(const Transform& transform);
 
     bool operator==(const Alignment&) const = default;

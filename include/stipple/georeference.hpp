@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-// Where a capture lies on the Earth. docs/maps.md explains it.
+// A georeference says where a capture lies on the Earth. docs/maps.md explains it.
 
 namespace stipple {
 
@@ -19,7 +19,7 @@ struct Place {
 };
 
 struct Georeference {
-    /// If it is set, positions are metres from here, with x east, y down and z north.
+    /// If a place is set, positions are metres from here, with x east, y down and z north.
     std::optional<Place> place;
 
     /// Without a place, positions are coordinates of this system, such as "EPSG:32633", with the easting
@@ -34,10 +34,10 @@ struct Georeference {
 struct CrsInfo {
     std::string name;
 
-    /// This is the unit of x and y, such as "metre".
+    /// x and y are in this unit, such as "metre".
     std::string unit;
 
-    /// It names the sea level from which heights count. It is empty if they count from the ellipsoid.
+    /// The datum names the sea level from which heights count. It is empty if they count from the ellipsoid.
     std::string verticalDatum;
 };
 
@@ -49,7 +49,7 @@ CrsInfo describeCrs(const std::string& crs);
 /// Returns where a position of a capture lies. The georeference must not be empty.
 Place placeAt(const Georeference& georeference, const Vec3& position);
 
-/// Returns the same as coordinates of `crs`.
+/// Returns where a position of a capture lies, as coordinates of `crs`.
 Vec3 coordinatesAt(const Georeference& georeference, const Vec3& position, const std::string& crs);
 
 } // namespace stipple

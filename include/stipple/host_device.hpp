@@ -10,12 +10,12 @@
 #include <optional>
 #include <string>
 
-// For an application that has a Vulkan device of its own. docs/embedding.md walks through it.
+// This header is for an application that has a Vulkan device of its own. docs/embedding.md walks through it.
 
 namespace stipple {
 
-/// What keeps Stipple from using this device and queue family, if anything does. `apiVersion` is as in
-/// HostDevice.
+/// Returns what keeps Stipple from using this device and queue family, if anything does. `apiVersion` is as
+/// in HostDevice.
 std::optional<std::string> whyUnsupported(VkInstance instance, VkPhysicalDevice physicalDevice,
                                           std::uint32_t queueFamily,
                                           std::uint32_t apiVersion = VK_API_VERSION_1_3);
@@ -42,14 +42,14 @@ struct ExtensionFeatures {
 /// links them into the chain after `features12`, which must not hold structures of their types already.
 void enableFeatures(VkPhysicalDeviceVulkan12Features& features12, ExtensionFeatures& extensions);
 
-/// All of it must outlive whatever is made from the Device that adopts it.
+/// The application's Vulkan objects must outlive whatever is made from the Device that adopts them.
 struct HostDevice {
-    /// It must have been created for `apiVersion` or later.
+    /// The instance must have been created for `apiVersion` or later.
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice physicalDevice = VK_NULL_HANDLE;
     VkDevice device = VK_NULL_HANDLE;
 
-    /// The one to which the application submits the frames that hold splats.
+    /// The application submits the frames that hold splats to this queue.
     std::uint32_t queueFamily = 0;
     VkQueue queue = VK_NULL_HANDLE;
 
@@ -58,7 +58,7 @@ struct HostDevice {
     std::function<void()> lockQueue;
     std::function<void()> unlockQueue;
 
-    /// This is the version of Vulkan that the device was created for: 1.2 with kVulkan12Extensions, or later.
+    /// The device was created for this version of Vulkan: 1.2 with kVulkan12Extensions, or later.
     std::uint32_t apiVersion = VK_API_VERSION_1_3;
 };
 

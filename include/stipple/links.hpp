@@ -12,12 +12,12 @@
 #include <string>
 #include <vector>
 
-// The records by which Untold Engine's scene files, `.untold`, tie splats to their entities.
+// Untold Engine's scene files, `.untold`, tie splats to their entities with these records.
 
 namespace stipple {
 
 struct SplatLink {
-    /// Where the splats are. In a file it is a path from that file's folder.
+    /// The payload names the source of the splats. In a file it is a path from that file's folder.
     std::string payload;
 
     /// Whether the entity's mesh stands in for the splats at a distance.
@@ -28,16 +28,16 @@ struct SplatLink {
     struct Level {
         std::uint32_t splats = 0;
 
-        /// The height in pixels above which Untold Engine prefers the next finer level.
+        /// Above this height in pixels, Untold Engine prefers the next finer level.
         float switchHeight = 0;
 
         bool operator==(const Level&) const = default;
     };
 
-    /// At most four, the coarsest first. None means a single level.
+    /// A link has at most four levels, the coarsest first. An empty list means a single level.
     std::vector<Level> levels;
 
-    /// How far the mesh's occluder shell is pulled in.
+    /// The mesh's occluder shell is pulled in by this distance.
     float occluderShrink = 0.02F;
 
     float exposureOffsetEv = 0;
@@ -50,7 +50,7 @@ struct SplatLink {
     bool operator==(const SplatLink&) const = default;
 };
 
-/// By the id of the entity.
+/// The key is the id of the link's entity.
 using SplatLinks = std::map<std::uint32_t, SplatLink>;
 
 // These take the bytes of a `.untold`, and any bytes are safe: what Untold Engine would refuse throws. An
@@ -66,7 +66,7 @@ std::vector<std::uint8_t> setLink(std::span<const std::uint8_t> scene, std::uint
 /// Returns the same bytes if the entity has none.
 std::vector<std::uint8_t> removeLink(std::span<const std::uint8_t> scene, std::uint32_t entity);
 
-// The same for files.
+// These two work on files instead of bytes.
 
 SplatLinks readLinks(const std::string& scene, const JobControl& control = {});
 
@@ -75,8 +75,9 @@ void writeLink(const std::string& scene, const std::string& output, std::uint32_
                const std::optional<SplatLink>& link, const JobControl& control = {},
                const OutputOptions& options = {});
 
-/// A twin's link to the `.untoldgs` at `payload`, with the splat count from its header, for a file that is
-/// to be written at `scene`. A payload outside that file's folder is linked by name alone, with a warning.
+/// Returns a twin's link to the `.untoldgs` at `payload`, with the splat count from its header, for a file
+/// that is to be written at `scene`. A payload outside that file's folder is linked by name alone, with a
+/// warning.
 SplatLink makeLink(const std::string& payload, const std::string& scene, const JobControl& control = {});
 
 } // namespace stipple

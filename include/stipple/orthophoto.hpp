@@ -4,14 +4,15 @@
 
 namespace stipple {
 
-/// The most pixels along either side of an orthophoto.
+/// Neither side of an orthophoto may have more pixels than this.
 inline constexpr int kMaxOrthophotoSide = 262'144;
 
 struct OrthophotoFiles {
-    /// It may be any name that writeImage() takes. A TIFF is a GeoTIFF, and is written piece by piece.
+    /// The picture may have any name that writeImage() takes. A TIFF is a GeoTIFF, and is written piece by
+    /// piece.
     std::string picture;
 
-    /// This is empty, or names a GeoTIFF for the depth below the camera.
+    /// If this name is not empty, the depth below the camera is written to it as a GeoTIFF.
     std::string depth;
 
     OutputOptions options;

@@ -14,7 +14,7 @@ struct OutputOptions {
     /// Replaces a file even if it is protected.
     bool overwrite = false;
 
-    /// The files that the output was made from. They are protected under any name.
+    /// The output was made from these files. They are protected under any name.
     std::vector<std::string> inputs;
 };
 

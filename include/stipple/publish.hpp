@@ -8,19 +8,20 @@
 namespace stipple {
 
 struct PublishOptions {
-    /// The scene is edited by these on its way. It is always stood upright, and written as a Streamed SOG.
+    /// These options edit the scene before it is published. It is always stood upright, and written as a
+    /// Streamed SOG.
     ConvertOptions convert;
 
-    /// By default it is the name of the first source.
+    /// By default the title is the name of the first source.
     std::string title;
 
-    /// These are shown on the page, before the credits that the sources have. All are plain text.
+    /// These credits are shown on the page, before the credits that the sources have. All are plain text.
     std::vector<std::string> credits;
 
-    /// These are display-encoded red, green and blue, each from 0 to 1.
+    /// The background is display-encoded red, green and blue, each from 0 to 1.
     std::array<float, 3> background{};
 
-    /// This one draws the poster.
+    /// This device draws the poster.
     DeviceOptions device;
 };
 

@@ -16,18 +16,18 @@
 
 namespace stipple {
 
-/// The axes of an SPZ file: right/up/back as its specification says, or a PLY's right/down/front.
+/// An SPZ file's axes are right/up/back as its specification says, or a PLY's right/down/front.
 enum class SpzFrame { rub, rdf };
 
 struct ReadOptions {
-    /// Which level of a layered source to read; 0 is the finest.
+    /// This level of a layered source is read; 0 is the finest.
     int level = 0;
 
     /// Higher SH bands are not read.
     int maxShDegree = kMaxShDegree;
 
-    /// The axes of an SPZ file that does not name its own. If this is not set they are taken to be `rub`,
-    /// with a warning for other tools' files, since those come in both frames.
+    /// An SPZ file that does not name its own axes is read with these. If this is not set they are taken to
+    /// be `rub`, with a warning for other tools' files, since those come in both frames.
     std::optional<SpzFrame> spzFrame;
 
     /// Whether the environment of a Streamed SOG or a .stipple, such as a sky, is read along with its scene.
@@ -44,51 +44,53 @@ struct ReadOptions {
     /// Reads only this moment of a clip, in seconds, as a still. One outside the clip gives its nearer end.
     std::optional<double> time;
 
-    /// How many frames of a sequence make a second.
+    /// A sequence plays this many frames a second.
     double sourceFps = 30;
 
-    /// The length in seconds of a clip whose file has a clock from 0 to 1. If it is not set it is taken to be
+    /// A clip whose file has a clock from 0 to 1 lasts this many seconds. If it is not set it is taken to be
     /// 1, with a warning.
     std::optional<double> duration;
 
-    /// The coordinate system of the source's positions, such as "EPSG:32633", in place of the one that it
-    /// states. A source that has a place, such as a tileset, keeps that.
+    /// The source's positions are taken to be in this coordinate system, such as "EPSG:32633", in place of
+    /// the one that it states. A source that has a place, such as a tileset, keeps that.
     std::string crs;
 };
 
 struct SourceInfo {
-    /// "ply", "compressed-ply", "spz", "sog", "streamed-sog", "stipple", "sequence", "scene" and so on.
+    /// The format is "ply", "compressed-ply", "spz", "sog", "streamed-sog", "stipple", "sequence", "scene"
+    /// and so on.
     std::string format;
 
-    /// Splats stored at each level, finest first. Never empty.
+    /// Each level stores this many splats, finest first. The list is never empty.
     std::vector<std::uint64_t> levels;
 
     int shDegree = 0;
     SplatModel model = SplatModel::standard;
 
-    /// Of the splats' centres. For a mesh file, which has no splats, a box around its meshes.
+    /// The box holds the splats' centres. For a mesh file, which has no splats, it holds the meshes.
     Bounds bounds;
 
-    /// The direction of the sky in the axes of the splats as read, if the file says. Some files are right
-    /// about the axis and wrong about its sign.
+    /// The up vector points to the sky, in the axes of the splats as read, if the file says. Some files are
+    /// right about the axis and wrong about its sign.
     std::optional<Vec3> up;
 
-    /// The splats of its environment, which belong to no level and lie outside `bounds`.
+    /// The environment has this many splats, which belong to no level and lie outside `bounds`.
     std::uint64_t environmentSplats = 0;
 
     /// This box holds the centres of all but the strays and a far background.
     Bounds bulk;
 
-    /// It is what Scene::firstView() gives by default. A mesh file has none.
+    /// Scene::firstView() gives this view by default. A mesh file has none.
     std::optional<FirstView> firstView;
 
-    /// This counts the source itself, and the files that it names if they are on this machine.
+    /// The size counts the source itself, and the files that it names if they are on this machine.
     std::uint64_t bytes = 0;
 
-    /// It is set if the source changes with time. The counts and boxes are then those of all its moments.
+    /// The clip is set if the source changes with time. The counts and boxes are then those of all its
+    /// moments.
     std::optional<Clip> clip;
 
-    /// It is empty unless the source, or ReadOptions::crs, says where on the Earth it lies.
+    /// The georeference is empty unless the source, or ReadOptions::crs, says where on the Earth it lies.
     Georeference georeference;
 };
 

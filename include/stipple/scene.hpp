@@ -25,10 +25,10 @@ namespace stipple {
 /// Splats in a scene's GPU memory. Copies share them, and they are freed with the last copy or entity.
 class Asset {
 public:
-    /// At the finest level of the finest tier, whether that is loaded or not.
+    /// Counts the splats at the finest level of the finest tier, whether that is loaded or not.
     std::uint64_t splatCount() const;
 
-    /// In the asset's own frame: the box that a cooked file records, or else that of the splats' centres.
+    /// Returns the box that a cooked file records, or else that of the splats' centres, in the asset's frame.
     Bounds bounds() const;
 
     /// Whether it came from `.stipple` or `.untoldgs`, or had its levels built. A budget cuts such an asset,
@@ -39,22 +39,23 @@ public:
     /// region, or a `.untoldgs` that is paged. For other tiers it says whether the coarsest is.
     bool isStreamed() const;
 
-    /// It is set if the asset changes with time. Its count and box are then those of all its moments.
+    /// Returns a clip if the asset changes with time. The asset's count and box are then those of all its
+    /// moments.
     std::optional<Clip> clip() const;
 
-    /// It is of the asset's own frame, and may be empty.
+    /// Returns where the asset's own frame lies on the Earth. The result may be empty.
     Georeference georeference() const;
 
-    /// What it takes of the pool now.
+    /// Returns how much of the pool the asset takes now.
     std::uint64_t gpuBytes() const;
 
-    /// How many of its chunks or nodes cannot be read at present. SceneOptions::onError is told why.
+    /// Counts the chunks or nodes that cannot be read at present. SceneOptions::onError is told why.
     std::uint64_t failedParts() const;
 
     /// Returns what Scene::firstView() would if the asset stood alone, in its own frame.
     FirstView firstView(const OrbitOptions& options = {}, const JobControl& control = {}) const;
 
-    /// Opaque.
+    /// The state is opaque to applications.
     struct State;
 
 private:
@@ -71,10 +72,10 @@ public:
     Bounds bounds() const;
     std::uint64_t triangleCount() const;
 
-    /// Of all that came from its file.
+    /// Counts all that came from the mesh's file.
     std::uint64_t gpuBytes() const;
 
-    /// Opaque.
+    /// The state is opaque to applications.
     struct State;
 
 private:
@@ -85,18 +86,18 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-/// The files `<base>_lod0.<extension>` (the finest), `<base>_lod1.<extension>` and so on.
+/// A tier set is the files `<base>_lod0.<extension>` (the finest), `<base>_lod1.<extension>` and so on.
 struct TierSet {
     std::string base;
 
-    /// For each tier, the greatest distance at which it is drawn. They must not fall; the last is usually
-    /// infinite. Without any, the set is all the files that there are, and a view chooses by screen-space
-    /// error: for each region if Stipple cooked them, and else for the whole.
+    /// Each tier is drawn up to its distance here. The distances must not fall; the last is usually infinite.
+    /// Without any, the set is all the files that there are, and a view chooses by screen-space error: for
+    /// each region if Stipple cooked them, and else for the whole.
     std::vector<double> maxDistances;
 
     std::string extension = "untoldgs";
 
-    /// The box that entities take as theirs, in their own frame, in place of the one in the files.
+    /// Entities take this box as theirs, in their own frame, in place of the one in the files.
     std::optional<Bounds> entityBounds;
 };
 
@@ -104,28 +105,29 @@ struct TierSet {
 enum class Profile { desktop, mobile };
 
 struct SceneOptions {
-    /// The ceiling in bytes on the GPU memory of the scene and its views, their pictures apart. 0 is nine
-    /// tenths of what a GPU has free, and no ceiling on a software driver. The ceiling falls when the device
-    /// refuses memory, and rises again when more is free.
+    /// The scene and its views take at most this many bytes of GPU memory, not counting their pictures. 0 is
+    /// nine tenths of what a GPU has free, and no ceiling on a software driver. The ceiling falls when the
+    /// device refuses memory, and rises again when more is free.
     std::uint64_t memory = 0;
 
-    /// For what is being fetched and for decoded files. The index of a `.untoldgs` comes on top, at about 0.5
-    /// KB a chunk. 0 is 1 GiB, or a quarter of what is free if that is less.
+    /// Data that is being fetched and decoded files may take this many bytes. The index of a `.untoldgs`
+    /// comes on top, at about 0.5 KB a chunk. 0 is 1 GiB, or a quarter of what is free if that is less.
     std::uint64_t hostMemory = 0;
 
     Profile profile = Profile::desktop;
 
-    /// A `.untoldgs` with more bytes of splats is paged. By default 512 MiB, 64 on mobile, and 8 for a URL.
-    /// It is also paged if the assets that are not would otherwise take over half the ceiling.
+    /// A `.untoldgs` with more bytes of splats is paged. The default is 512 MiB, 64 on mobile, and 8 for a
+    /// URL. It is also paged if the assets that are not would otherwise take over half the ceiling.
     std::optional<std::uint64_t> pageAbove;
 
-    /// The most splats in a `.untoldgs`, and in an asset that is loaded whole. 0 takes them from the profile:
-    /// 20 million and 5,242,880 for mobile, and no limit for desktop.
+    /// These limit the splats in a `.untoldgs`, and in an asset that is loaded whole. 0 takes them from the
+    /// profile: 20 million and 5,242,880 for mobile, and no limit for desktop.
     std::uint64_t maxCookedSplats = 0;
     std::uint64_t maxUncookedSplats = 0;
 
-    /// Told of what goes wrong outside any call: a tier, chunk or file that cannot be read, or a change in
-    /// the number of splats that a view has no room for. May be called on any thread, and must not throw.
+    /// This callback is told of what goes wrong outside any call: a tier, chunk or file that cannot be read,
+    /// or a change in the number of splats that a view has no room for. It may be called on any thread, and
+    /// must not throw.
     std::function<void(const Error&)> onError;
 };
 
@@ -133,29 +135,30 @@ struct AsyncOptions {
     ReadOptions read;
     JobControl control;
 
-    /// Set together with the attachment.
+    /// The entity gets this opacity scale at the moment that the asset is attached.
     std::optional<float> opacityScale;
 
     /// A streamed asset is attached only once all of it has its coarsest level, so that it appears whole.
     bool waitForCoarsest = false;
 
-    /// Called on the loading thread before the future is ready, with null or with what went wrong.
+    /// The loading thread calls this before the future is ready, with null or with what went wrong.
     std::function<void(const Error*)> onDone;
 };
 
-/// What a source lists, and the entities that were made of it.
+/// A Listing holds what a source lists, and the entities that were made of it.
 struct Listing {
     struct Part {
         Entity entity{};
 
-        /// Its place in `file.entities`. A `.untold` with links makes several parts of one.
+        /// The part comes from this entry of `file.entities`. A `.untold` with links makes several parts of
+        /// one entry.
         std::size_t index = 0;
 
-        /// Where the mesh file puts it, or its georeference. The entity's transform is the listed one times
-        /// this.
+        /// The mesh file, or the georeference, puts the part here. The entity's transform is the listed one
+        /// times this.
         Transform transform;
 
-        /// The id that its link has in that `.untold`.
+        /// The part's link has this id in its `.untold`.
         std::optional<std::uint32_t> linkId;
     };
 
@@ -168,14 +171,16 @@ enum class MemoryPressure { warning, critical };
 struct MemoryUse {
     std::uint64_t ceiling = 0;
 
-    /// The blocks that hold the assets, the working sets of all views, and the meshes with their textures.
+    /// These count the bytes of the blocks that hold the assets, of all views' working sets, and of the
+    /// meshes with their textures.
     std::uint64_t pool = 0;
     std::uint64_t views = 0;
     std::uint64_t meshes = 0;
 };
 
-/// Entities that are drawn together, in one sort, from one pool of memory. Copies share the scene. Any thread
-/// may make any call, also while a view is drawing. A call that throws leaves the scene as it was.
+/// A scene holds entities that are drawn together, in one sort, from one pool of memory. Copies share the
+/// scene. Any thread may make any call, also while a view is drawing. A call that throws leaves the scene as
+/// it was.
 class Scene {
 public:
     explicit Scene(const Device& device, const SceneOptions& options = {});
@@ -197,7 +202,7 @@ public:
     /// Reads a `.glb`, `.gltf` or `.untold` as one mesh. As with load(), nothing that is drawn changes.
     Mesh loadMesh(const std::string& source, const JobControl& control = {});
 
-    /// An entity with nothing to show yet.
+    /// Adds an entity with nothing to show yet.
     Entity add(const EntityOptions& options = {});
 
     /// The asset must come from this scene. Entities of one asset share its memory.
@@ -209,7 +214,8 @@ public:
     std::vector<Entity> addSource(const std::string& source, const ReadOptions& options = {},
                                   const JobControl& control = {});
 
-    /// The same, for an editor, which must know where each entity came from to save it again.
+    /// Does what addSource() does, and tells where each entity came from, so that an editor can save it
+    /// again.
     Listing addListing(const std::string& source, const ReadOptions& options = {},
                        const JobControl& control = {});
 
@@ -243,23 +249,25 @@ public:
 
     EntityOptions options(Entity entity) const;
 
-    /// Costs nothing if they are unchanged.
+    /// Costs nothing if the options are unchanged.
     void setOptions(Entity entity, const EntityOptions& options);
 
-    /// The same in one step, which loses nothing that another thread sets. `change` must not call the scene.
+    /// Reads and sets the options atomically, so that nothing that another thread sets is lost. `change` must
+    /// not call the scene.
     void changeOptions(Entity entity, const std::function<void(EntityOptions&)>& change);
 
     std::optional<Asset> asset(Entity entity) const;
     std::optional<Mesh> mesh(Entity entity) const;
 
-    /// The one that addSource() found for it. Its payload is a source.
+    /// Returns the link that addSource() found for the entity. The link's payload is a source.
     std::optional<SplatLink> link(Entity entity) const;
 
-    /// In the entity's frame: its mesh's box, or else that of its splats.
+    /// Returns the box of the entity's mesh, or else that of its splats, in the entity's frame.
     Bounds bounds(Entity entity) const;
 
-    /// The same for each alone, which for the splats is the asset's box moved by `splatToEntity`. What is
-    /// loaded by distance has its box while it is not loaded, and what is missing an empty one.
+    /// These return the box of the mesh alone and of the splats alone, which is the asset's box moved by
+    /// `splatToEntity`. What is loaded by distance has its box even while it is not loaded, and what is
+    /// missing has an empty one.
     Bounds meshBounds(Entity entity) const;
     Bounds splatBounds(Entity entity) const;
 
@@ -272,8 +280,8 @@ public:
     Camera topDown(double pixelSize, const std::optional<Vec3>& up = {},
                    const JobControl& control = {}) const;
 
-    /// Upright cameras that frame the scene's subject, leaving out stray splats and a far background. In an
-    /// interior they turn on the spot.
+    /// Returns upright cameras that frame the scene's subject, leaving out stray splats and a far background.
+    /// In an interior they turn on the spot.
     std::vector<Camera> orbit(const OrbitOptions& options = {}, const JobControl& control = {}) const;
 
     /// Returns the time by which every entity has played its clip through, and the highest of their frame
@@ -284,7 +292,7 @@ public:
     /// source that addSource() or addListing() added, and these put later ones in their places among them.
     Georeference georeference() const;
 
-    /// From all sources so far.
+    /// Counts the bytes read from all sources so far.
     std::uint64_t bytesRead() const;
 
     MemoryUse memory() const;
@@ -293,7 +301,7 @@ public:
     /// Also unloads the tiers that no view needs.
     void relieveMemory(MemoryPressure pressure);
 
-    /// Opaque.
+    /// The state is opaque to applications.
     struct State;
 
 private:

@@ -11,11 +11,11 @@
 namespace stipple {
 
 struct SceneFileEntity {
-    /// The source of its splats, resolved against the scene file's folder. Never itself a scene file. Empty
-    /// if it has only a mesh.
+    /// The splats come from this source, which is resolved against the scene file's folder and is never
+    /// itself a scene file. It is empty if the entity has only a mesh.
     std::string splat;
 
-    /// As in EntityOptions.
+    /// These four mean what they do in EntityOptions.
     Transform transform;
     float opacityScale = 1;
     Transform splatToEntity;
@@ -24,27 +24,28 @@ struct SceneFileEntity {
     /// If there are any, `splat` ends in `_lod0.untoldgs` and stands for a TierSet.
     std::vector<double> maxDistances;
 
-    /// Set if it is loaded only while a view is near.
+    /// These options are set if the entity is loaded only while a view is near.
     std::optional<ProximityOptions> streaming;
 
-    /// A `.glb`, `.gltf` or `.untold`, resolved like the splats, or nothing. With both it is a twin.
+    /// The mesh is a `.glb`, `.gltf` or `.untold`, resolved like the splats, or is empty. An entity with both
+    /// a mesh and splats is a twin.
     std::string mesh;
 
-    /// As in SplatLink.
+    /// These two mean what they do in SplatLink.
     float swapDistance = 0;
     float occluderShrink = 0.02F;
 
-    /// For people.
+    /// The name is only a label for people.
     std::string name;
 
-    /// The keys that Stipple has no use for, as the text of a JSON object, or nothing. Only those of the
-    /// outermost file are kept.
+    /// Keys that Stipple does not use are kept here as the text of a JSON object, if there are any. Only
+    /// those of the outermost file are kept.
     std::string otherKeys;
 
     /// Makes `splat` stand for a TierSet without distances, whose tiers mix by region.
     bool tiersByRegion = false;
 
-    /// As in EntityOptions.
+    /// The clock means what it does in EntityOptions.
     EntityClock clock;
 
     /// These take the place of ReadOptions' own, for this entity's source.
@@ -55,10 +56,10 @@ struct SceneFileEntity {
 struct SceneFile {
     std::vector<SceneFileEntity> entities;
 
-    /// The tile manifest that it names, resolved like the splats, or nothing.
+    /// The tile manifest is resolved like the splats. It is empty if the file names none.
     std::string tiles;
 
-    /// As an entity's.
+    /// The file's own unused keys are kept here, as SceneFileEntity::otherKeys keeps an entity's.
     std::string otherKeys;
 
     /// These take the place of what its sources say, and of any estimate.
@@ -66,9 +67,9 @@ struct SceneFile {
     std::optional<StartCamera> start;
 };
 
-/// The entities that a source stands for: those of a scene file, with nested scene files flattened, or a
-/// single untransformed one for any other source. That one has only a mesh if the source is a `.untold`, or
-/// glTF with triangles and no splats. Neither splats nor meshes are read.
+/// Returns the entities that a source stands for: those of a scene file, with nested scene files flattened,
+/// or a single untransformed one for any other source. That one has only a mesh if the source is a `.untold`,
+/// or glTF with triangles and no splats. Neither splats nor meshes are read.
 SceneFile readScene(const std::string& source, const JobControl& control = {});
 
 /// Replaces the file whole or not at all. Sources are written relative to it, and URLs as they are. Throws

@@ -18,23 +18,23 @@ public:
 
     std::uint64_t size() const;
 
-    /// What another API needs to import it as an opaque file descriptor.
+    /// An Export holds what another API needs to import the memory as an opaque file descriptor.
     struct Export {
-        /// The caller owns it until an import succeeds.
+        /// The caller owns the descriptor until an import succeeds.
         int descriptor = -1;
 
-        /// The size of the whole allocation, which is not a dedicated one.
+        /// The whole allocation has this size, and is not a dedicated one.
         std::uint64_t bytes = 0;
 
         std::array<std::uint8_t, 16> deviceUuid{};
 
-        /// Vulkan must import it as the type of memory that it is.
+        /// Vulkan must import the memory with this memory type.
         std::uint32_t memoryType = 0;
     };
 
     Export makeExport() const;
 
-    /// Opaque.
+    /// The state is opaque to applications.
     struct State;
 
 private:
@@ -43,12 +43,12 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-/// Where a view's pictures go. Those that are not set stay in the view's own memory.
+/// The targets say where a view's pictures go. Those that are not set stay in the view's own memory.
 struct PictureTargets {
     struct Place {
         SharedMemory memory;
 
-        /// In bytes. It must be a multiple of the size of a pixel.
+        /// The offset is in bytes, and must be a multiple of the size of a pixel.
         std::uint64_t offset = 0;
     };
 

@@ -24,7 +24,7 @@ struct Splat {
     bool operator==(const Splat&) const = default;
 };
 
-/// How the splats were trained, and so how they are to be drawn.
+/// The model says how the splats were trained, and so how they are to be drawn.
 enum class SplatModel {
     standard,
     antialiased, ///< Opacity is lowered to make up for the screen-space filter (Mip-Splatting).
@@ -37,7 +37,7 @@ inline constexpr float kShDc = 0.28209479177387814F;
 /// Files may hold degree 4, and conversion keeps it. The renderer draws up to degree 3.
 inline constexpr int kMaxShDegree = 4;
 
-/// Coefficients per colour channel above band 0: 0, 3, 8, 15 or 24.
+/// Returns the coefficients per colour channel above band 0: 0, 3, 8, 15 or 24.
 constexpr std::size_t shCoefficientCount(int degree) {
     return static_cast<std::size_t>(degree) * static_cast<std::size_t>(degree + 2);
 }
@@ -51,7 +51,7 @@ enum class ColumnType { i8, u8, i16, u16, i32, u32, f32, f64 };
 struct SplatColumn {
     std::string name;
 
-    /// How a file stores it.
+    /// A file stores the column as this type.
     ColumnType type = ColumnType::f32;
 
     bool operator==(const SplatColumn&) const = default;
@@ -61,7 +61,8 @@ struct SplatColumn {
 struct Splats {
     std::vector<Splat> items;
 
-    /// `shStride()` values per splat: red, green and blue of the first coefficient, then of the second...
+    /// Each splat has `shStride()` values: red, green and blue of the first coefficient, then of the
+    /// second...
     std::vector<float> sh;
 
     int shDegree = 0;
@@ -70,28 +71,30 @@ struct Splats {
     /// Positions are relative to this point, so that georeferenced captures keep their precision.
     Vec3 origin{};
 
-    /// The variance of the screen-space filter that the splats were trained with, in square pixels.
+    /// The splats were trained with a screen-space filter of this variance, in square pixels.
     float filterVariance = kUsualFilterVariance;
 
-    /// How wide a pixel of the training pictures typically was where it met the splats, in their own units.
+    /// A pixel of the training pictures was typically this wide where it met the splats, in their own units.
     /// If it is not known, drawing estimates it.
     std::optional<double> trainingPixel;
 
-    /// The direction of the sky, if it is known.
+    /// The up vector points to the sky, if that is known.
     std::optional<Vec3> up;
 
     /// Lines of free text, such as credits.
     std::vector<std::string> comments;
 
-    /// Empty unless ReadOptions::columns asked for them. `columnValues` has one for each, splat by splat.
+    /// The columns are empty unless ReadOptions::columns asked for them. `columnValues` has a value for each
+    /// column, splat by splat.
     std::vector<SplatColumn> columns;
     std::vector<double> columnValues;
 
-    /// It is set if the splats change with time. `motions` then has one for each splat, and else none.
+    /// The clip is set if the splats change with time. `motions` then has one for each splat, and else none.
     std::optional<Clip> clip;
     std::vector<Motion> motions;
 
-    /// It says where the positions, with the origin added, lie on the Earth. Clear it when you move them.
+    /// The georeference says where the positions, with the origin added, lie on the Earth. Clear it when you
+    /// move them.
     Georeference georeference;
 
     std::size_t size() const { return items.size(); }

@@ -9,87 +9,90 @@
 
 namespace stipple {
 
-/// How a frame spent its budget. Counts are of splats unless they say otherwise.
+/// These figures say how a frame spent its budget. Counts are of splats unless they say otherwise.
 struct BudgetStats {
     static constexpr double kWhole = std::numeric_limits<double>::infinity();
 
-    /// The budget in force.
+    /// The capacity is the budget in force.
     std::uint64_t capacity = 0;
 
-    /// In the visible chunks of the entities that may be cut, and of those that may not.
+    /// Visible chunks hold `requested` splats in entities that may be cut, and `reserved` in the others.
     std::uint64_t requested = 0;
     std::uint64_t reserved = 0;
 
-    /// What the request was allowed, and what its chunks then took, fades included.
+    /// The request was allowed `grant` splats, and its chunks then took `quota`, fades included.
     std::uint64_t grant = 0;
     std::uint64_t quota = 0;
 
-    /// The cap on a chunk's splats for each unit of its weight, and the cap that it is climbing to. Under
+    /// `density` caps a chunk's splats for each unit of its weight, and is climbing to `targetDensity`. Under
     /// BudgetRule::density the weight is the share of the screen that the chunk covers.
     double density = kWhole;
     double targetDensity = kWhole;
 
-    /// The same for BudgetRule::uniform: the share of its splats that each chunk keeps.
+    /// Under BudgetRule::uniform each chunk keeps the share `scale` of its splats, which is climbing to
+    /// `targetScale`.
     double scale = 1;
     double targetScale = 1;
 
-    /// The fine splats of chunks that may be cut, by their number per screen. Bin i starts at 2^(i/2 - 2).
+    /// This histogram counts the fine splats of chunks that may be cut, by their number per screen. Bin i
+    /// starts at 2^(i/2 - 2).
     std::array<std::uint64_t, 64> splatsByDensity{};
 
-    /// The top of the highest bin that holds any.
+    /// The highest bin that holds any splats ends at this density.
     double fullDensity = 0;
 
-    /// The chunks that the walk of the trees left to the GPU, and those that it kept.
+    /// The walk of the trees left `testedChunks` for the GPU to cull, and the GPU kept `visibleChunks`.
     std::uint64_t testedChunks = 0;
     std::uint64_t visibleChunks = 0;
 
     std::uint64_t coarseChunks = 0;
     std::uint64_t coarseSplats = 0;
 
-    /// Of levels that are fading out.
+    /// These splats belong to levels that are fading out.
     std::uint64_t fadingSplats = 0;
 };
 
-/// Means over all pixels. A sample is one splat at one pixel.
+/// The sample counts are means over all pixels. A sample is one splat at one pixel.
 struct OverdrawStats {
-    /// Those whose alpha was computed, and those among them where it was enough to count. Both vary a little
-    /// between equal frames, since parts of a long list learn at different times that they are hidden.
+    /// A sample is evaluated if its alpha was computed, and blended if that alpha was enough to count. Both
+    /// vary a little between equal frames, since parts of a long list learn at different times that they are
+    /// hidden.
     double evaluated = 0;
     double blended = 0;
 
-    /// Pairs of a splat and a part of the screen that were sorted, in all.
+    /// The whole frame sorted this many pairs of a splat and a part of the screen.
     std::uint64_t pairs = 0;
 };
 
 /// Bytes are those in the pool. A part is a chunk of a paged asset, or a node of a tree. The figures
 /// may be a few frames old.
 struct StreamingStats {
-    /// What streamed splats may take, for all views together, and what they do.
+    /// Streamed splats may take `capacity` bytes for all views together, and now take `heldBytes`.
     std::uint64_t capacity = 0;
     std::uint64_t heldBytes = 0;
 
-    /// The parts that this view draws with less than it wants. Of what they lack, some is on its way, and
-    /// some has no room.
+    /// This view draws `shortParts` parts with less detail than it wants. Of what they lack, `pendingBytes`
+    /// are on their way, and `deniedBytes` have no room.
     std::uint64_t shortParts = 0;
     std::uint64_t pendingBytes = 0;
     std::uint64_t deniedBytes = 0;
 
-    /// Of those parts, the ones that show nothing at all.
+    /// This many of the short parts show nothing at all.
     std::uint64_t emptyParts = 0;
 
-    /// In the whole scene: those that could not be read.
+    /// This many parts of the whole scene could not be read.
     std::uint64_t failedParts = 0;
 
-    /// In the whole scene, so far. A fetch is of neighbouring chunks, or of one file.
+    /// These two are the whole scene's totals so far. A fetch reads neighbouring chunks, or one file.
     std::uint64_t fetches = 0;
     std::uint64_t evictedBytes = 0;
 
-    /// Of this frame: the streamed clips whose moment had not arrived, so that they showed an earlier one.
+    /// In this frame, this many streamed clips showed an earlier moment because theirs had not arrived.
     std::uint64_t lateClips = 0;
 
-    /// For how many seconds ahead every streamed clip has a whole picture, and for how many it has all the
-    /// detail that the view wants. Neither exceeds how far it is fetched ahead. They are 0 without such
-    /// clips.
+    /// Every streamed clip has a whole picture for `bufferedSeconds` ahead, and all the detail that the view
+    /// wants for `detailedSeconds`. Neither exceeds how far clips are fetched ahead. Both are 0 without
+    /// streamed clips.
     double bufferedSeconds = 0;
     double detailedSeconds = 0;
 };
@@ -100,47 +103,49 @@ struct FrameStats {
         double gpuMs = 0;
     };
 
-    /// Splats that were found to touch the picture, or either picture of a pair. A live frame may skip those
-    /// that others hide, and counts one twice if it had to draw it again.
+    /// This many splats were found to touch the picture, or either picture of a pair. A live frame may skip
+    /// those that others hide, and counts one twice if it had to draw it again.
     std::uint64_t drawn = 0;
 
-    /// Splats left out of some or all of the picture for lack of memory. It is right only if this is 0.
+    /// This many splats were left out of some or all of the picture for lack of memory. The picture is right
+    /// only if this is 0.
     std::uint64_t overflow = 0;
 
     /// No fade, climb or load is under way, so the same camera will give the same picture again.
     bool settled = true;
 
-    /// It would be settled, were it not for data that is on its way. Another frame is of no use before that
-    /// comes.
+    /// The frame would be settled, were it not for data that is on its way. Another frame is of no use before
+    /// that comes.
     bool waitsForData = false;
 
     BudgetStats budget;
     StreamingStats streaming;
 
-    /// With ViewOptions::countSamples or Tint::overdraw.
+    /// Overdraw is counted only with ViewOptions::countSamples or Tint::overdraw.
     std::optional<OverdrawStats> overdraw;
 
-    /// GPU memory held by the scene and all its views, their pictures apart.
+    /// The scene and all its views hold this much GPU memory, not counting their pictures.
     std::uint64_t gpuBytes = 0;
 
-    /// After an overflow, about what `gpuBytes` would have to be; otherwise 0.
+    /// After an overflow, `gpuBytes` would have to be about this large. Otherwise this is 0.
     std::uint64_t wantedBytes = 0;
 
-    /// The CPU's time until the frame was submitted, and then the GPU's. A GPU without timestamps is timed
-    /// by the host's clock. Its stages then have times of 0, as has a whole frame of an EmbeddedView.
+    /// `cpuMs` is the CPU's time until the frame was submitted, and `gpuMs` is the GPU's time after that. A
+    /// GPU without timestamps is timed by the host's clock. Its stages then have times of 0, as has a whole
+    /// frame of an EmbeddedView.
     double cpuMs = 0;
     double gpuMs = 0;
 
-    /// The part of `cpuMs` in which tiers, levels and chunks were chosen.
+    /// Choosing tiers, levels and chunks took this part of `cpuMs`.
     double selectMs = 0;
 
-    /// The GPU's time for the meshes, which comes on top.
+    /// The meshes took this much GPU time, on top of `gpuMs`.
     double meshMs = 0;
 
-    /// In the order they ran. Names may change between releases.
+    /// The stages are in the order in which they ran. Their names may change between releases.
     std::vector<Stage> stages;
 
-    /// The main figures as `name=value` words, for a log.
+    /// Returns the main figures as `name=value` words, for a log.
     std::string profileLine() const;
 };
 

@@ -31,9 +31,9 @@ struct TwinOptions {
     std::function<void(Entity, const Error&)> onError;
 };
 
-/// The standard swap: an entity shows its mesh from afar, and its splats nearby. It is a policy that uses
-/// only the public API, and it owns its entities' `opacityScale` and `mesh` options. Twins with the same
-/// payload share one copy of it.
+/// Twins does the standard swap: an entity shows its mesh from afar, and its splats nearby. It is a policy
+/// that uses only the public API, and it owns its entities' `opacityScale` and `mesh` options. Twins with the
+/// same payload share one copy of it.
 class Twins {
 public:
     explicit Twins(Scene scene, TwinOptions options = {});
@@ -45,13 +45,14 @@ public:
     /// entity's own. Splats that the entity has already are used, and never unloaded.
     void add(Entity entity, const SplatLink& link, const std::optional<Bounds>& meshBounds = {});
 
-    /// Those of them that have a link in the scene.
+    /// Adds those of the entities that have a link in the scene.
     void add(std::span<const Entity> entities);
 
-    /// Leaves it showing its mesh. If the entity has left the scene, it is forgotten and then this throws.
+    /// Leaves the entity showing its mesh. If the entity has left the scene, it is forgotten and then this
+    /// throws.
     void remove(Entity entity);
 
-    /// Once a frame, with the time since the last. Returns whether every twin is at rest.
+    /// Call this once a frame, with the time since the last call. Returns whether every twin is at rest.
     bool update(const Vec3& eye, double seconds);
 
     /// Waits for the splats that an eye there needs, and goes straight to the end of every fade. Then throws

@@ -16,20 +16,20 @@
 namespace stipple {
 
 enum class SortKey {
-    depth,     ///< Along the camera's axis, as trainers sort.
-    distance,  ///< From the camera. The order survives a turn, which suits headsets and cube maps.
-    automatic, ///< By distance for a stereo pair, and otherwise by depth.
+    depth,     ///< Splats are sorted along the camera's axis, as trainers sort.
+    distance,  ///< An order by distance survives a turn, which suits headsets and cube maps.
+    automatic, ///< A stereo pair is sorted by distance, and any other frame by depth.
 };
 
-/// How splats that are small on the screen are drawn. docs/filter.md explains both.
+/// The filter says how splats that are small on the screen are drawn. docs/filter.md explains both.
 enum class Filter {
-    /// As they were trained while they are near, and from afar as that picture would look if it were shrunk.
+    /// Near splats are drawn as they were trained, and distant ones as that picture would look if shrunk.
     automatic,
-    /// As the trainer draws them at every size, which makes distant splats too bold.
+    /// Splats are drawn as the trainer draws them at every size, which makes distant ones too bold.
     trained,
 };
 
-/// The most samples along a side of a pixel.
+/// A side of a pixel has at most this many samples.
 inline constexpr int kMaxSupersample = 16;
 
 enum class BlendSpace {
@@ -52,7 +52,7 @@ struct Crop {
 };
 
 struct ViewOptions {
-    /// Display-encoded red, green and blue, and straight alpha, each from 0 to 1.
+    /// The background is display-encoded red, green and blue, and straight alpha, each from 0 to 1.
     std::array<float, 4> background{0, 0, 0, 1};
 
     Filter filter = Filter::automatic;
@@ -70,27 +70,27 @@ struct ViewOptions {
     /// Maps only what is behind the splats, since a capture has been through its camera's tone map already.
     bool keepCaptureTones = false;
 
-    /// The colour of the light in the viewer's room, if it is known: a gain for the entities that take it.
+    /// The light in the viewer's room has this colour, if known. It is a gain for the entities that take it.
     std::optional<std::array<float, 3>> roomTint;
 
     DetailOptions detail;
     DebugOptions debug;
 
-    /// Also keep what View::layer() and View::depth() return.
+    /// These make the view also keep what View::layer() and View::depth() return.
     bool keepLayer = false;
     bool keepDepth = false;
 
-    /// Fill in FrameStats::stages. Timing them makes the frame a little slower.
+    /// Fills in FrameStats::stages. Timing them makes the frame a little slower.
     bool timeStages = false;
 
-    /// Fill in FrameStats::overdraw, which slows the frame too.
+    /// Fills in FrameStats::overdraw, which slows the frame too.
     bool countSamples = false;
 
     /// A still that lacks splats is a warning to JobControl::onWarning, and not an error.
     bool allowLoss = false;
 
-    /// The time that each call of draw() stands for. A change of detail fades over about half a second of it.
-    /// Set it to the last frame's duration for fades that keep to the clock, or leave it fixed for frames
+    /// Each call of draw() stands for this much time. A change of detail fades over about half a second of
+    /// it. Set it to the last frame's duration for fades that keep to the clock, or leave it fixed for frames
     /// that are the same in every run.
     float frameSeconds = 1.0F / 60;
 
@@ -100,30 +100,31 @@ struct ViewOptions {
 
     Crop crop;
 
-    /// The moment to draw, in seconds. Each entity's clock turns it into a moment of its clip. While it moves
-    /// on from one call of draw() to the next, clips are fetched ahead of it.
+    /// The view draws this moment, in seconds. Each entity's clock turns it into a moment of its clip. While
+    /// it moves on from one call of draw() to the next, clips are fetched ahead of it.
     double time = 0;
 
     bool operator==(const ViewOptions&) const = default;
 };
 
-/// A camera, and what it sees of things that hide splats.
+/// An eye is a camera and the depth of the opaque surfaces that hide splats from it.
 struct Eye {
     Eye(Camera lens, std::span<const float> opaqueDepth = {})
         : camera(std::move(lens)), occluders(opaqueDepth) {}
 
     Camera camera;
 
-    /// Empty, or for each pixel the depth of the nearest opaque surface along the camera's axis: 0 or
-    /// infinity where there is none. It is of this frame, so nothing that comes into view is ever late.
+    /// The span is empty, or holds for each pixel the depth of the nearest opaque surface along the camera's
+    /// axis: 0 or infinity where there is none. The depths belong to this frame, so nothing that comes into
+    /// view is ever late.
     std::span<const float> occluders;
 };
 
-/// What lies under a pixel.
+/// A pick tells what lies under a pixel.
 struct Pick {
     Entity entity{};
 
-    /// In the world, and along the camera's axis.
+    /// The position is in the world, and the depth is along the camera's axis.
     Vec3 position{};
     double depth = 0;
 
@@ -168,19 +169,20 @@ public:
     /// views want. Before settle(), it makes their coming and going independent of earlier cameras.
     void unloadLeftovers(const Camera& camera);
 
-    /// The last frame, with its meshes, over the background. `eye` is 1 for the right picture of a pair.
+    /// Returns the last frame, with its meshes, over the background. `eye` is 1 for the right picture of a
+    /// pair.
     Image image(int eye = 0) const;
 
-    /// The last frame's splats alone, four floats a pixel: premultiplied colour in the blend space, which may
-    /// exceed 1, and coverage.
+    /// Returns the last frame's splats alone, four floats a pixel: premultiplied colour in the blend space,
+    /// which may exceed 1, and coverage.
     std::vector<float> layer(int eye = 0) const;
 
-    /// The last frame's depth along the camera's axis: the mean over the splats' centres, weighted as their
-    /// colours are, or 0 where nothing was drawn.
+    /// Returns the last frame's depth along the camera's axis: the mean over the splats' centres, weighted as
+    /// their colours are, or 0 where nothing was drawn.
     std::vector<float> depth(int eye = 0) const;
 
-    /// In the last frame: the splat by which half of a pixel's light is used up, or else the mesh or shell.
-    /// Throws after a supersampled still or a panorama, which leave no frame on the GPU.
+    /// Returns the splat by which half of a pixel's light was used up in the last frame, or else the mesh or
+    /// shell. Throws after a supersampled still or a panorama, which leave no frame on the GPU.
     std::optional<Pick> pick(int x, int y, int eye = 0) const;
 
 private:

@@ -1,4 +1,4 @@
-// A distribution sort in three steps:
+// The store is built by a distribution sort in three steps:
 //  1. The stream is packed into runs as it comes, and one splat in every 256 is kept as a sample.
 //  2. The samples are cut into a k-d tree, and each run is sorted by the leaves of that tree, in place.
 //  3. A block is read as its stretch of every run.
@@ -23,15 +23,15 @@ constexpr std::uint64_t kMaxRunBytes = 1 << 29;
 constexpr std::size_t kSplatsPerPack = 1 << 12;
 constexpr std::size_t kSplatsPerSort = 1 << 15;
 
-/// Enough that few threads wait for the last block of a batch.
+/// A batch has this many blocks for each thread, so that few threads wait for its last block.
 constexpr std::size_t kBlocksPerThread = 4;
 
-/// A splat's group of 256, which also parts splats that lie in one place.
+/// Returns a splat's group of 256, which also tells apart splats that lie in one place.
 std::uint32_t groupOf(std::uint64_t splat) {
     return static_cast<std::uint32_t>(splat >> kLog2SplatsPerSample);
 }
 
-/// Scattered within the group, lest the samples fall in step with a pattern in the source.
+/// The sample's place varies from group to group, so that it cannot follow a pattern in the source.
 std::uint64_t sampleOfGroup(std::uint64_t group) {
     std::uint64_t bits = (group + 1) * 0x9E3779B97F4A7C15;
     bits = (bits ^ bits >> 32) * 0xBF58476D1CE4E5B9;
@@ -50,7 +50,7 @@ BlockStore::BlockStore(SplatReader& reader, Precision precision, std::size_t blo
                        const Workspace& workspace, const Job& job)
     : header_(reader.header()), packing_(header_, precision), blockSplats_(blockSplats),
       workspace_(workspace) {
-    // Records hold the splats alone, and in another order.
+    // Records are reordered and hold only the splats, so further columns are dropped.
     Capture& capture = header_.capture;
     for (const SplatColumn& column : std::exchange(capture.columns, {}))
         capture.unread.push_back(column.name);
@@ -149,7 +149,7 @@ std::uint32_t BlockStore::addRegion(std::span<IndexedPoint> samples, std::size_t
     return number;
 }
 
-/// Many splats go down the tree together, so that none waits for its own last step.
+/// Many splats descend the tree together, so that the CPU need not wait for one splat's previous step.
 void BlockStore::findBlocks(const std::uint8_t* records, std::uint64_t firstSplat,
                             std::span<std::uint32_t> blocks) const {
     std::array<IndexedPoint, 64> points;
@@ -171,7 +171,7 @@ void BlockStore::findBlocks(const std::uint8_t* records, std::uint64_t firstSpla
     }
 }
 
-/// A counting sort, with the run in slices that count and place their own records.
+/// Does a counting sort, in which each slice of the run counts and places its own records.
 void BlockStore::orderByBlock(Run& run, const std::uint8_t* records) const {
     const std::size_t sliceSplats = std::max(kSplatsPerSort, 8 * blockCount());
     std::vector<std::uint32_t> blocks(run.size);

@@ -9,19 +9,20 @@
 
 namespace stipple::inline cooking {
 
-/// Enough that the short chunk at the end of a block wastes little, and that merges seldom meet its border.
+/// A block is large enough that the short chunk at its end wastes little, and that merges seldom meet its
+/// border.
 inline constexpr std::size_t kBlockSplats = 1 << 17;
 
-/// A stream of splats of any length, regrouped into blocks that are compact in space and small enough to work
+/// Regroups a stream of splats of any length into blocks that are compact in space and small enough to work
 /// on. The blocks, and the order within them, follow from the splats alone: the workspace decides only which
 /// of them wait on disk. The store itself takes up to two thirds of the workspace's memory.
 class BlockStore {
 public:
-    /// A part of the k-d tree whose leaves are the blocks.
+    /// A region is a node of the k-d tree whose leaves are the blocks.
     struct Region {
         std::size_t firstBlock = 0;
         std::size_t blockCount = 1;
-        std::array<std::uint32_t, 2> children{}; ///< Both are itself if it is one block.
+        std::array<std::uint32_t, 2> children{}; ///< A single block names itself twice.
         SplitPlane plane;
     };
 
@@ -30,7 +31,7 @@ public:
     BlockStore(SplatReader& reader, Precision precision, std::size_t blockSplats, const Workspace& workspace,
                const Job& job);
 
-    /// Its `maxCount` is exact.
+    /// The header's `maxCount` is exact.
     const StreamHeader& header() const { return header_; }
 
     const Packing& packing() const { return packing_; }
@@ -40,39 +41,40 @@ public:
 
     std::size_t blockCount() const { return regions_[0].blockCount; }
 
-    /// Of all the blocks before this one, which may be blockCount().
+    /// Returns the number of splats in all the blocks before `block`, which may be blockCount().
     std::uint64_t splatsBefore(std::size_t block) const { return splatsBefore_[block]; }
 
     std::uint64_t splatsIn(const Region& region) const {
         return splatsBefore(region.firstBlock + region.blockCount) - splatsBefore(region.firstBlock);
     }
 
-    /// A point amid the block's splats.
+    /// Returns a point amid the block's splats.
     const std::array<float, 3>& middleOfBlock(std::size_t block) const { return middles_[block]; }
 
-    /// The centres of a few thousand splats, from all over the stream.
+    /// Returns the centres of a few thousand splats, from all over the stream.
     const std::vector<Vec3>& evenSample() const { return evenSample_; }
 
-    /// How many blocks to work on at once, if that takes so many bytes for each of their splats.
+    /// Returns how many blocks to work on at once, if the work takes `bytesPerSplat` for each splat.
     std::size_t blocksAtOnce(std::size_t bytesPerSplat) const;
 
-    /// The block's records, in the order they were read. Safe from any number of threads.
+    /// Returns the block's records, in the order they were read. Any number of threads may call it.
     Bytes readBlock(std::size_t block) const;
 
     /// Gives back the disk space of the blocks before this one, which must not be read again.
     void discardBefore(std::size_t block);
 
 private:
-    /// A stretch of the stream that can be sorted in memory.
+    /// A run is a stretch of the stream that can be sorted in memory.
     struct Run {
-        std::unique_ptr<std::uint8_t[]> records; ///< Null if they are in the spill file.
+        std::unique_ptr<std::uint8_t[]> records; ///< It is null if the run is in the spill file.
         std::uint64_t firstSplat = 0;
         std::size_t size = 0;
 
-        /// The records' numbers, block by block. Spilled records are moved into this order instead.
+        /// The order lists the records' numbers, block by block. Spilled records are moved into this order
+        /// instead.
         std::vector<std::uint32_t> order;
 
-        /// Where each block starts in that order, and where the last ends.
+        /// Each block has its start in `order` here, and a last entry marks the end.
         std::vector<std::uint32_t> blockStarts;
     };
 

@@ -10,10 +10,10 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// Renderers page chunks in by so many splats, so any other multiple would waste their memory.
+/// Renderers page chunks in in slots of this many splats, so any other multiple would waste their memory.
 constexpr std::uint32_t kSplatsPerSlot = 256;
 
-/// As in Untold Engine, which draws a smaller chunk's own splats at any distance.
+/// Untold Engine draws the fine splats of a chunk smaller than this at any distance.
 constexpr std::size_t kMinSplatsToCoarsen = 16;
 
 untoldgs::Chunk encode(Splats& splats) {

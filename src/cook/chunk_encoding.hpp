@@ -5,11 +5,11 @@
 
 namespace stipple::inline cooking {
 
-/// How many splats to put in a chunk of this capacity and degree. Not always all it can take: the count is
-/// chosen to leave least of its last page empty.
+/// Returns how many splats to put in a chunk of this capacity and degree. The count may be below the
+/// capacity, since it is chosen to leave least of the chunk's last page empty.
 std::size_t chunkSizeFor(std::uint32_t capacity, int shDegree);
 
-/// A chunk, and what the header wants to know of its splats.
+/// A cooked chunk comes with what the header needs to know of its splats.
 struct CookedChunk {
     untoldgs::ChunkLevels levels;
     untoldgs::Box assetBox = untoldgs::Box::empty();

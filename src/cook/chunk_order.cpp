@@ -14,12 +14,12 @@
 namespace stipple::inline cooking {
 namespace {
 
-// Tuned by the PSNR of halves and quarters of real captures.
+// These constants are tuned by the PSNR of halves and quarters of real captures.
 constexpr float kContrastWeight = 10;
 constexpr float kCoverWeight = 9;
 constexpr float kLocalContrastWeight = 5;
 
-/// Cubes along the chunk's longest side, in which cover is counted.
+/// Cover is counted in cubes, of which this many fit along the chunk's longest side.
 constexpr int kCells = 8;
 
 struct Look {
@@ -27,7 +27,7 @@ struct Look {
     float cover; ///< Opacity times area, up to a constant.
 };
 
-/// Looks that are added up.
+/// A layer adds up the cover and the colour of several splats.
 struct Layer {
     glm::vec3 weightedColour{0};
     float cover = 0;
@@ -50,7 +50,7 @@ Look lookOf(const Splat& splat) {
             splat.opacity * (sigma.x * sigma.y + sigma.y * sigma.z + sigma.z * sigma.x)};
 }
 
-/// By the top 16 bits of each float, which tell values 1% apart. Ties keep their order.
+/// Sorts by the top 16 bits of each float, which tell values 1% apart. Ties keep their order.
 std::vector<std::uint32_t> greatestFirst(const std::vector<float>& values) {
     std::vector<std::uint64_t> entries(values.size());
     for (std::size_t i = 0; i < values.size(); ++i)

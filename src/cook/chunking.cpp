@@ -12,15 +12,15 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// The core of a chunk is this share of its points, nearest its middle. Under a half, so that a chunk that
-/// spans two clusters has its core in one.
+/// The core of a chunk is this share of its points, nearest its middle. The share is under a half, so that a
+/// chunk that spans two clusters has its core in one.
 constexpr double kCoreShare = 0.4;
 
-/// A point is a stray beyond so many times the core's radius. An evenly filled chunk reaches 1.4 to 2.5.
+/// A point is a stray beyond this many times the core's radius. An evenly filled chunk reaches 1.4 to 2.5.
 constexpr float kStrayDistance = 8;
 
 /// Strays are grouped in shells around the other points, so that near ones do not share a chunk with far
-/// ones. The first reaches so many times the median distance of all points from their middle.
+/// ones. The first reaches this many times the median distance of all points from their middle.
 constexpr float kFirstShell = 3;
 constexpr float kShellRatio = 6;
 
@@ -35,7 +35,7 @@ struct Cut {
     std::vector<IndexedPoint> strays;
 };
 
-/// Along the axis on which it is greatest, since that is what a box feels.
+/// Returns the distance along the axis on which it is greatest, since that is what stretches a box.
 float distanceBetween(const std::array<float, 3>& a, const std::array<float, 3>& b) {
     return std::max({std::abs(a[0] - b[0]), std::abs(a[1] - b[1]), std::abs(a[2] - b[2])});
 }
@@ -80,7 +80,7 @@ void addChunk(std::span<const IndexedPoint> points, bool keepStrays, Cut& cut) {
     cut.tree.pointCount += members.size();
 }
 
-/// One leaf if both are leaves and their chunks fit in one.
+/// Returns one leaf if both are leaves and their chunks fit in one.
 ChunkPartition join(ChunkPartition front, ChunkPartition back) {
     ChunkPartition both{front.pointCount + back.pointCount};
     if (front.children.empty() && back.children.empty() &&

@@ -6,18 +6,18 @@
 
 namespace stipple::inline cooking {
 
-/// The indices of a chunk's points, rising.
+/// A chunk lists the indices of its points in rising order.
 using ChunkMembers = std::vector<std::uint32_t>;
 
-/// A binary tree with a few chunks in each leaf.
+/// A partition is a binary tree with a few chunks in each leaf.
 struct ChunkPartition {
     static constexpr std::size_t kMaxLeafChunks = 8;
 
     std::size_t pointCount = 0;
-    std::vector<ChunkPartition> children; ///< Two, or none in a leaf.
-    std::vector<ChunkMembers> chunks;     ///< In a leaf only.
+    std::vector<ChunkPartition> children; ///< A node has two, and a leaf none.
+    std::vector<ChunkMembers> chunks;     ///< Only a leaf has chunks.
 
-    /// Those of every leaf, in order.
+    /// Returns the chunks of every leaf, in order.
     std::vector<ChunkMembers> allChunks() &&;
 };
 

@@ -10,10 +10,11 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// So many splats are sorted at a time. It is fixed, so that the cohorts do not depend on the memory.
+/// Splats are sorted this many at a time. The number is fixed, so that the cohorts do not depend on the
+/// memory.
 constexpr std::size_t kSortedSplats = 1 << 18;
 
-/// A window is common if so many of them share it.
+/// A window is common if at least this many of those splats share it.
 constexpr std::uint32_t kLeastCommon = 1024;
 
 } // namespace

@@ -9,28 +9,28 @@
 
 namespace stipple::inline cooking {
 
-/// A clip of any length, regrouped on disk into cohorts: sets of splats that live at about the same time, for
+/// Regroups a clip of any length on disk into cohorts: sets of splats that live at about the same time, for
 /// about as long. Each splat is in one, and a moment needs only a few for each doubling of the length of
 /// life. Splats that are never seen are left out.
 class Cohorts {
 public:
     struct Cohort {
-        /// Covers all its lives.
+        /// The period covers the lives of all the cohort's splats.
         Period period{kLastTick, 0};
 
-        /// Whether every splat stands still for the whole period, so that none needs a motion.
+        /// A cohort is still if every splat stands still for the whole period, so that none needs a motion.
         bool isStill = true;
 
         std::uint64_t splats = 0;
 
-        /// These are the offset and the count of each run of its records.
+        /// Each piece is the offset and the count of one run of the cohort's records.
         std::vector<std::pair<std::uint64_t, std::uint32_t>> pieces;
     };
 
     /// Drains `reader`, which is a clip.
     Cohorts(SplatReader& reader, const Workspace& workspace, const Job& job);
 
-    /// They are ordered by the length of their lives, and then by time.
+    /// The cohorts are ordered by the length of their lives, and then by time.
     const std::vector<Cohort>& all() const { return all_; }
 
     /// A cohort is read once, and gives its disk space back meanwhile. Any number may be read at a time.
@@ -38,7 +38,7 @@ public:
 
 private:
     struct Key {
-        /// Lives are at most a frame times 2 to this.
+        /// A life lasts at most 2^octave frames.
         int octave = 0;
 
         /// Only a cohort of one window has a period here. Others have the number of a bucket in `start`.
@@ -58,7 +58,7 @@ private:
     Packing packing_;
     TempFile file_;
 
-    /// So many still splats share each of these that it has a cohort of its own.
+    /// Each of these windows is shared by enough still splats to get a cohort of its own.
     std::set<Period> commonWindows_;
 
     std::map<Key, Cohort> byKey_;

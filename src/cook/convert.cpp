@@ -44,7 +44,7 @@
 namespace stipple {
 namespace {
 
-/// What a writer is given.
+/// Every format's writer is given these arguments.
 struct Writing {
     std::unique_ptr<SplatReader>& reader;
     OutputSet& outputs;
@@ -53,14 +53,14 @@ struct Writing {
     const Job& job;
     const Workspace& workspace;
 
-    /// Filled in by a writer that may drop splats, or choose the name.
+    /// A writer fills this in if it may drop splats, or choose the name.
     std::optional<CookedTier>& cooked;
 
-    /// These are set if the reader gives their splats as they are stored.
+    /// The sources are listed only if the reader gives their splats as they are stored.
     const std::vector<std::string>& unchangedSources;
     FilterCounts& counts;
 
-    /// The splats have been through this.
+    /// This transform has already been applied to the splats.
     const Transform& transform;
 };
 
@@ -155,7 +155,7 @@ struct OutputFormat {
     Vec3 sky = kUsualUp;
 };
 
-/// An ending comes before those that it ends with.
+/// A longer file ending comes before any shorter one that it ends with.
 constexpr std::array kOutputFormats{
     OutputFormat{".stipple", writeAsDotStipple, fixed<dot_stipple::kLimits>},
     OutputFormat{".compressed.ply", writeAsCompressedPly, fixed<kCompressedPlyLimits>},
@@ -234,7 +234,8 @@ std::optional<DecimateTarget> decimateTargetOf(const ConvertOptions& options) {
     return std::nullopt;
 }
 
-/// Refuses at once if none is to be filtered out, and else as soon as too many have passed.
+/// Refuses a stream of more than `most` splats: at once if it is unfiltered, and else as soon as too many
+/// have passed.
 std::unique_ptr<SplatReader> limitedTo(std::uint64_t most, std::unique_ptr<SplatReader> reader,
                                        bool isFiltered, const std::string& output) {
     const auto check = [=](std::uint64_t count) {
@@ -313,7 +314,7 @@ std::unique_ptr<SplatReader> blankFrame(StreamHeader header) {
     return readerOver(std::make_shared<const Splats>(std::move(splats)), header);
 }
 
-/// The splats that are converted, as a whole or at one moment.
+/// An input is the splats that are converted, as a whole or at one moment.
 struct Input {
     std::function<std::optional<Clip>()> clip;
     std::function<std::unique_ptr<SplatReader>(const std::optional<double>& time)> open;
@@ -340,7 +341,8 @@ public:
 
     ConvertReport run(const Prepare& prepare, const JobControl& control) {
         Job::run(control, [&](const Job& lenient) {
-            // What a damaged source still holds may be worth more than its converted copy.
+            // A damaged source may be worth more than its converted copy, so replacing it needs a stricter
+            // check.
             replacesSource_ = isAmong(output_, sources_);
             const Job job = options_.allowLoss
                                 ? lenient
@@ -371,7 +373,7 @@ private:
         auto reader = input.open(read_.time);
         if (!holdsEveryMoment(limits_, reader->header().capture, job))
             return input.open(0.0);
-        // Both judge a splat by its neighbours, which in a clip are of other moments too.
+        // Cleaning and decimation judge a splat by its neighbours, which in a clip are of other moments too.
         if (reader->header().capture.clip && (cleans() || target_))
             fail(ErrorKind::invalidArgument,
                  "a clip cannot be {} as a whole; choose a moment with --time, or write each frame by a "

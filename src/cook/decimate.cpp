@@ -12,7 +12,7 @@ namespace {
 /// remains is grouped into new blocks.
 constexpr std::size_t kMinSplatsLeftPerBlock = 1 << 11;
 
-/// The block's splats, the merge's own arrays and its result.
+/// Counts the block's splats, the merge's own arrays and its result.
 std::size_t bytesPerSplat(const BlockStore& store) {
     return 2 * store.packing().splatBytes() + kMergeBytesPerSplat;
 }

@@ -6,11 +6,11 @@
 
 namespace stipple::inline cooking {
 
-/// The lesser of the two counts, and at least 1.
+/// The target is the lesser of the two counts, and at least 1.
 struct DecimateTarget {
     std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
 
-    /// Of the splats that the source yields, rounded to the nearest.
+    /// The fraction is of the splats that the source yields, and is rounded to the nearest count.
     double fraction = 1;
 };
 

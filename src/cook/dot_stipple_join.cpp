@@ -18,7 +18,7 @@ namespace {
 
 using namespace dot_stipple;
 
-/// So many parts are kept open, which leaves most of a process's usual 1,024 descriptors to others.
+/// At most this many parts are kept open, which leaves most of a process's usual 1,024 descriptors to others.
 constexpr std::size_t kMostOpenParts = 256;
 
 struct PartFile {
@@ -112,7 +112,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
             const Vec3 origin =
                 (entity.transform * entity.splatToEntity).apply(part.file.manifest().capture.origin);
             const glm::dvec3 shift = toGlm(origin) - toGlm(header.capture.origin);
-            // Floats may be too coarse so far off, which only reading the splats can tell.
+            // Floats may be too coarse at such a distance, and only reading the splats can tell.
             if (originNear(toArray(shift)) != Vec3{})
                 return false;
             const std::size_t first = tops.size();

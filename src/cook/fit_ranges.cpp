@@ -22,8 +22,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, 4> kFloats;
 
-/// How far real backgrounds stray from the mean, squared and summed over channels. It holds the gain back,
-/// since what a splat gains in opacity it also hides of them.
+/// Real backgrounds differ from the mean colour by this much, squared and summed over channels. It holds the
+/// gain back, since what a splat gains in opacity it also hides of them.
 constexpr float kBackgroundVariance = 0.15F;
 
 /// No axis is stored thinner than e^-10 of the length of the chunk's shortest splat.
@@ -39,7 +39,7 @@ constexpr std::size_t kDirections = 48;
 constexpr std::size_t kTerms = 1 + shCoefficientCount(untoldgs::kMaxDegree);
 constexpr int kShRounds = 2;
 
-/// A value in each of some evenly spread directions.
+/// A sphere holds one value for each of some evenly spread directions.
 using Sphere = std::array<float, kDirections>;
 
 glm::vec3 colourOf(const Splat& splat) {
@@ -56,8 +56,8 @@ glm::vec3 meanColour(const Splats& chunk) {
     return sum / weight;
 }
 
-/// The factor on opacity with the least squared error, once the channels that are still too bright are
-/// clipped.
+/// Returns the factor on opacity with the least squared error, once the channels that are still too bright
+/// are clipped.
 float opacityGainFor(const glm::vec3& colour, const glm::vec3& background) {
     const glm::vec3 room = 1.0F - background;
     float gain = 1;
@@ -69,7 +69,7 @@ float opacityGainFor(const glm::vec3& colour, const glm::vec3& background) {
     return gain;
 }
 
-/// Opacity times area, once a splat of this opacity and unit area has been made storable.
+/// Returns opacity times area, once a splat of this opacity and unit area has been made storable.
 float coverageAt(float opacity) {
     Splat splat{.opacity = opacity};
     capOpacity(splat, 1);
@@ -87,8 +87,8 @@ void tradeBrightnessForOpacity(Splat& splat, std::span<float> sh, const glm::vec
         value *= dimming;
 }
 
-/// Each SH function, band 0 included, on a Fibonacci lattice. Kept both ways round, so that sums over either
-/// index are vector code.
+/// The basis samples each SH function, band 0 included, on a Fibonacci lattice. It is kept transposed too, so
+/// that sums over either index are vector code.
 struct SampledBasis {
     std::array<Sphere, kTerms> byTerm{};
     std::array<std::array<float, kTerms>, kDirections> byDirection{};
@@ -106,7 +106,7 @@ struct SampledBasis {
     }
 };
 
-/// The sum of the first rows, each times its weight. `Width` is a multiple of 16.
+/// Returns the sum of the first rows, each times its weight. `Width` is a multiple of 16.
 template <std::size_t Width, std::size_t Height>
 HWY_ATTR std::array<float, Width> combine(const std::array<std::array<float, Width>, Height>& rows,
                                           std::span<const float> weights) {

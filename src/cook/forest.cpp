@@ -1,6 +1,6 @@
-// One walk, depth first, down the store's regions and on through each block's leaves. On the way up, the
-// nodes of neighbouring regions get a parent as soon as they have enough splats. So only the nodes along one
-// path are ever held for each thread.
+// A tree is cooked in one depth-first walk down the store's regions and on through each block's leaves. On
+// the way up, the nodes of neighbouring regions get a parent as soon as they have enough splats. So only the
+// nodes along one path are ever held for each thread.
 
 #include "cook/forest.hpp"
 
@@ -19,7 +19,7 @@ namespace {
 
 using namespace dot_stipple;
 
-/// Moving splats are cut by place into sets for so many leaves, which is as many as a parent has.
+/// Moving splats are cut by place into sets for this many leaves, which is as many as a parent has.
 constexpr std::size_t kSiblings = 4;
 
 /// Returns a typical run of as many splats as a chunk of a flat source has, so that the filter's estimate is

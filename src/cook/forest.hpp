@@ -39,7 +39,7 @@ private:
 
     std::mutex mutex_;
 
-    /// Each leaf has one here, under the offset of its content.
+    /// Each leaf's region is kept under the offset of its content.
     std::map<std::uint64_t, Region> regions_;
     std::uint64_t done_ = 0;
 };

@@ -48,7 +48,7 @@ bool exceeds(std::span<const float> values, float limit) {
     return beyond != 0;
 }
 
-/// How many splats have a value that the writer will clamp.
+/// Counts the splats that have a value which the writer will clamp.
 struct Clamped {
     std::atomic<std::uint64_t> opacities = 0, colours = 0, shValues = 0, sizes = 0;
 
@@ -256,7 +256,7 @@ private:
         bounds_ = {toArray(glm::dvec3(low)), toArray(glm::dvec3(high))};
     }
 
-    /// The error if the splats that are written spanned `bounds`, and were moved by `shift`.
+    /// Returns the rounding error if the splats that are written spanned `bounds`, and were moved by `shift`.
     RoundingError roundingWithin(const Bounds& bounds, const Vec3& shift = {}) const {
         const Bounds moved = Transform{.translation = shift}.apply(bounds);
         return {sample_, [&](const std::array<float, 3>& position) {
@@ -300,7 +300,7 @@ private:
     StreamHeader fitted_;
     Clamped clamped_;
     SplatSample sample_;
-    Bounds bounds_; ///< Of the centres, relative to the origin.
+    Bounds bounds_; ///< The box holds the centres, relative to the origin.
 };
 
 } // namespace

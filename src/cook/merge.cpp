@@ -12,7 +12,7 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// Four steps to a doubling, from 2^-80 up.
+/// Returns the step of a cost. There are four steps to a doubling, from 2^-80 up.
 std::size_t stepOf(float cost) {
     constexpr int kFirstStep = (127 - 80) * 4;
     const int step = (std::bit_cast<std::int32_t>(cost) >> 21) - kFirstStep;

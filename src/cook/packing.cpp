@@ -14,14 +14,14 @@ constexpr std::size_t kPrefetchDistance = 8;
 
 struct ShortSplat {
     std::array<float, 3> position;
-    std::uint32_t rotation;  ///< As the file will have it.
+    std::uint32_t rotation;  ///< It is packed as in the file.
     std::uint64_t logScales; ///< 21 bits each.
     std::array<std::uint16_t, 4> colourAndOpacity;
 };
 
 static_assert(sizeof(ShortSplat) == 32 && offsetof(Splat, position) == 0);
 
-/// Fixed point, with a code of `zero` for 0. Values beyond the codes are clamped.
+/// In this fixed-point code, `zero` stands for 0. Values beyond the codes are clamped.
 struct FixedPoint {
     double stepsPerUnit;
     double zero;

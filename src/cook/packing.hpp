@@ -11,14 +11,14 @@ enum class Precision {
     untoldgs, ///< 32 bytes, and 1 for each SH value: all that a .untoldgs file can show, and colour to spare.
 };
 
-/// The form in which splats wait: records of one size, each starting with its exact position.
+/// Waiting splats are packed as records of one size, each starting with its exact position.
 class Packing {
 public:
     Packing(const StreamHeader& header, Precision precision);
 
     std::size_t recordBytes() const { return recordBytes_; }
 
-    /// What a splat takes once it is unpacked.
+    /// Returns the bytes that a splat takes once it is unpacked.
     std::size_t splatBytes() const {
         return sizeof(Splat) + sizeof(float) * blank_.shStride() + (blank_.clip ? sizeof(Motion) : 0);
     }
@@ -30,11 +30,11 @@ public:
     /// Packs as many splats, from `first` on, as fill `records`.
     void pack(const Splats& splats, std::size_t first, std::span<std::uint8_t> records) const;
 
-    /// The records at `indices`, in that order.
+    /// Returns the records at `indices`, in that order.
     Splats unpack(ByteView records, std::span<const std::uint32_t> indices) const;
     Splats unpack(ByteView records) const;
 
-    /// Each record's position and number.
+    /// Returns each record's position and number.
     std::vector<IndexedPoint> pointsOf(ByteView records) const;
 
 private:

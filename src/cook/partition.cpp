@@ -11,10 +11,11 @@ namespace {
 constexpr std::size_t kMinParallelPoints = 1 << 15;
 constexpr std::size_t kSampleSize = 96;
 
-/// The share of the points at each end of an axis that does not count towards its width.
+/// This share of the points at each end of an axis does not count towards its width.
 constexpr double kTrimmedShare = 0.06;
 
-/// Chosen by index, so that the order in which a standard library leaves the points does not matter.
+/// The sample is chosen by index, so that the order in which a standard library leaves the points does not
+/// matter.
 std::array<std::vector<float>, 3> sampleAxes(std::span<const IndexedPoint> points) {
     std::array<std::vector<float>, 3> axes;
     for (std::uint64_t limit = (kSampleSize << 32) / points.size() + 1; axes[0].empty(); limit *= 2)

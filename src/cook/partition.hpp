@@ -2,8 +2,8 @@
 
 #include "core/indexed_point.hpp"
 
-// The cuts of a k-d tree. Positions must be finite and indices distinct. No result depends on the thread
-// count.
+// These functions make the cuts of a k-d tree. Positions must be finite and indices distinct. No result
+// depends on the thread count.
 
 namespace stipple::inline cooking {
 
@@ -23,7 +23,7 @@ struct SplitPlane {
 /// widest axis parts them from the rest. A few far points do not make an axis wide.
 SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count);
 
-/// The median on each axis, of a sample. There must be at least one point.
+/// Returns the median on each axis, of a sample. There must be at least one point.
 std::array<float, 3> middleOf(std::span<const IndexedPoint> points);
 
 /// Reorders `points` so that each run of `runSize` (the last may be shorter) is compact in space, and

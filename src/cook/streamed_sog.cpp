@@ -37,18 +37,18 @@ using Node = StreamedSogIndex::Node;
 constexpr std::size_t kLeafSplats = 1 << 15;
 constexpr std::size_t kFileSplats = 1 << 18;
 
-/// Unasked, levels go on until the coarsest is this small, or until a leaf would have only some dozens.
+/// By default, levels go on until the coarsest is this small, or until a leaf would have only some dozens.
 constexpr std::uint64_t kCoarsestSplats = 1 << 13;
 constexpr int kMaxLevelsUnasked = 10;
 
-/// As many as take a leaf down to one splat.
+/// This many levels take a leaf down to one splat.
 constexpr int kMaxLevels = 16;
 
 /// A leaf is not split for precision below this size, and a level has no more files open than this.
 constexpr std::size_t kLeastSplitSplats = 512;
 constexpr std::size_t kMostOpenFiles = 4;
 
-/// What decides how precisely a file would hold some splats.
+/// A spread holds what decides how precisely a file would hold some splats.
 struct Spread {
     Bounds centres;
     std::vector<Splat> sample;
@@ -67,7 +67,7 @@ struct Spread {
         return {sample, stride, [&](const std::array<float, 3>& at) { return sogStep(file, at); }};
     }
 
-    /// Whether they are about as well off in a file of this range as in one of their own.
+    /// Returns whether the splats are about as precise in a file of this range as in one of their own.
     bool suits(const Bounds& file) const {
         return errorWithin(file).mean() <= errorWithin(centres).mean() + RoundingError::kNoticeable / 2;
     }
@@ -83,7 +83,7 @@ struct Leaf {
     std::vector<LeafLevel> levels;
 };
 
-/// Out to one standard deviation, as viewers expect.
+/// Widens `bounds` to hold the splats out to one standard deviation, as viewers expect.
 void includeSplats(const Splats& splats, Bounds& bounds) {
     for (const Splat& splat : splats.items) {
         const glm::dmat3 axes = scaledAxes(splat);
@@ -141,7 +141,7 @@ std::vector<Leaf> leavesOf(const BlockStore& store, std::size_t block, const Tie
     parallelTasks(members.size(), [&](std::size_t i) {
         std::vector levels{packing.unpack(records, members[i])};
         for (std::size_t level = 1; level < plan.counts.size(); ++level) {
-            // Rounded so that the blocks' counts add up to the whole scene's.
+            // The count is rounded so that the blocks' counts add up to the whole scene's.
             const std::uint64_t total =
                 halved(store.splatsBefore(block + 1), level) - halved(store.splatsBefore(block), level);
             const std::size_t share = std::min(shareCount(curves, total)[i], levels.back().size());
@@ -186,10 +186,10 @@ public:
                 close(level, open_[level].begin());
     }
 
-    /// The error of the finest level's files that are closed.
+    /// Returns the rounding error of the finest level's closed files.
     const RoundingError& rounding() const { return rounding_; }
 
-    /// Hands each full file to `encode`, so many at once, and forgets it.
+    /// Hands each full file to `encode`, `atOnce` at a time, and forgets it.
     void encodeFull(std::size_t atOnce,
                     const std::function<void(const std::string& name, const Splats&)>& encode) {
         for (std::size_t first = 0; first < full_.size(); first += atOnce)
@@ -204,7 +204,7 @@ private:
     struct File {
         std::uint32_t number = 0;
         std::size_t splats = 0;
-        std::vector<std::pair<std::uint64_t, std::size_t>> pieces; ///< Ranges of `waiting_`.
+        std::vector<std::pair<std::uint64_t, std::size_t>> pieces; ///< The pieces are ranges of `waiting_`.
         std::vector<Spread> spreads;
         Bounds centres;
 

@@ -8,7 +8,7 @@
 namespace stipple::inline cooking {
 
 struct StreamedSogOptions {
-    /// Each has half the splats of the one before. 0 chooses by the size of the scene.
+    /// Each level has half the splats of the one before. 0 chooses their number by the size of the scene.
     int levels = 0;
 
     int effort = 2;

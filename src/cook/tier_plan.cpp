@@ -9,11 +9,11 @@ namespace {
 constexpr std::uint64_t kMaxStepRatio = 4;
 constexpr std::uint64_t kMaxSourceRatio = 8;
 
-/// The least share of a region for its smaller part. That part is most often the strays of the other, which
-/// lie too far apart to merge well.
+/// The smaller part of a region gets at least 1 in this many of its splats. That part is most often the
+/// strays of the other, which lie too far apart to merge well.
 constexpr std::uint64_t kSmallPartDivisor = 16;
 
-/// A region of so many chunks loses little by being shared out in whole ones, and then wastes no pages.
+/// A region of this many chunks loses little by being shared out in whole ones, and then wastes no pages.
 constexpr std::uint64_t kMinChunksToRound = 8;
 
 std::uint64_t shareOf(std::uint64_t splats, double fraction) {

@@ -9,22 +9,23 @@
 
 namespace stipple::inline cooking {
 
-/// The splat counts that a scene is merged down through.
+/// A plan lists the splat counts that a scene is merged down through.
 struct TierPlan {
-    /// Finest first. None is below a quarter of the one before, which bounds what a merge must hold.
+    /// The finest count comes first. None is below a quarter of the one before, which bounds what a merge
+    /// must hold.
     std::vector<std::uint64_t> counts;
 
-    /// Which of those counts each tier has. The others only lead there.
+    /// Each tier has the index of its count here. The other counts are only intermediate steps.
     std::vector<std::size_t> stepOfTier;
 
     int effort = 0;
 
-    /// The earlier step that this one is merged from. At the highest effort that is several back: it takes
-    /// twice as long in all, but a merge of merges loses about a decibel.
+    /// Returns the earlier step that this one is merged from. At the highest effort that is several back: it
+    /// takes twice as long in all, but a merge of merges loses about a decibel.
     std::size_t sourceOf(std::size_t step) const;
 };
 
-/// For the options `tiers`, `tierFractions` and `effort`, which must be valid.
+/// Uses the options `tiers`, `tierFractions` and `effort`, which must be valid.
 TierPlan planTiers(std::uint64_t splats, const CookOptions& options, std::size_t chunkSize);
 
 /// Shares a region's count at each step between its two parts, which have `sizes` splats at the first step.

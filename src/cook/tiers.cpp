@@ -1,7 +1,8 @@
-// One walk, depth first, down the store's regions and on through each block's chunk tree. On the way down, a
-// region's count at every step of the plan is shared between its parts. On the way up, a region that is small
-// enough at some step gathers its parts' splats of an earlier step, merges them, and becomes a leaf there.
-// So no step is ever held whole, and what happens in a region depends on nothing outside it but its counts.
+// All tiers are cooked in one depth-first walk down the store's regions and on through each block's chunk
+// tree. On the way down, a region's count at every step of the plan is shared between its parts. On the way
+// up, a region that is small enough at some step gathers its parts' splats of an earlier step, merges them,
+// and becomes a leaf there. So no step is ever held whole, and what happens in a region depends on nothing
+// outside it but its counts.
 
 #include "cook/tiers.hpp"
 
@@ -21,17 +22,17 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// The most splats in a leaf of a merged tier. More lets the merge put its splats where they matter across a
-/// wider area; fewer lets a renderer mix tiers more finely.
+/// A leaf of a merged tier has at most this many splats. More lets the merge put its splats where they matter
+/// across a wider area; fewer lets a renderer mix tiers more finely.
 constexpr std::uint64_t kMergedLeafSplats = 8192;
 
-/// Beside its record, a splat in the works has its point and its place in a chunk.
+/// Beside its record, a splat that is being cooked has its point and its place in a chunk.
 constexpr std::size_t kWorkingBytesPerSplat = 32;
 
 struct Place {
     int depth = 0;
 
-    /// The region's splats at each step, as far as it makes them itself. Later steps fall to an ancestor.
+    /// The region has a count of splats for each step that it makes itself. Later steps fall to an ancestor.
     std::vector<std::uint64_t> counts;
 };
 
@@ -44,10 +45,11 @@ struct CookedLeaf {
 };
 
 struct CookedRegion {
-    /// Not yet written. Those of each tier are in order.
+    /// These leaves are not written yet. Those of each tier are in order.
     std::vector<CookedLeaf> leaves;
 
-    /// The region at each step that it makes. Splats that no later step is merged from have been let go.
+    /// The region has its splats here for each step that it makes. Splats that no later step is merged from
+    /// have been let go.
     std::vector<Merged> steps;
 };
 
@@ -61,7 +63,7 @@ std::size_t bytesPerSplatInTheWorks(const BlockStore& store, const TierPlan& pla
            (plan.counts.size() > 1 ? 2 * store.packing().splatBytes() + kMergeBytesPerSplat / 2 : 0);
 }
 
-/// Whether a chunk of them all would place most of the splats to within a quarter of their length.
+/// Returns whether one chunk of all the splats would place most of them to within a quarter of their length.
 bool arePreciseInOneChunk(const Splats& splats) {
     const Bounds box = boundsOf(splats);
     const double step = std::ranges::max(toArray(toGlm(box.max) - toGlm(box.min))) / 1024;
@@ -214,7 +216,7 @@ private:
             spent.splats = {};
     }
 
-    /// Roughly, in the time it takes to cook a splat that needs no merging.
+    /// Returns a rough cost, in units of the time it takes to cook a splat that needs no merging.
     std::uint64_t workOfStep(std::size_t step, const std::vector<std::uint64_t>& counts) const {
         constexpr std::array<std::uint64_t, 3> kMergeWork{1, 2, 10};
         return counts[step] + (step == 0 ? 0 : kMergeWork[plan_.effort] * counts[plan_.sourceOf(step)]);

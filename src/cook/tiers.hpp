@@ -9,10 +9,10 @@ namespace stipple::inline cooking {
 struct TierFile {
     TempFile* file = nullptr;
 
-    /// What untoldgs::Writer asks for at first, and the finished header afterwards.
+    /// The header has what untoldgs::Writer asks for at first, and is complete afterwards.
     untoldgs::Header header;
 
-    /// Of each coarse level, once it is written.
+    /// Each coarse level has its count of splats here, once the file is written.
     std::vector<std::uint64_t> coarseSplats;
 };
 

@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::size_t kMostSampledRegions = 2048;
 
-/// The distance between the splats, were they spread over half the surface of their box. On real captures it
-/// is nearly the same for regions of a few hundred splats and of a few hundred thousand.
+/// Returns the distance between the splats, were they spread over half the surface of their box. On real
+/// captures it is nearly the same for regions of a few hundred splats and of a few hundred thousand.
 double spacingOf(const Region& region) {
     const glm::dvec3 size = glm::dvec3(region.extent.high) - glm::dvec3(region.extent.low);
     const double area = size.x * size.y + size.y * size.z + size.z * size.x;
@@ -24,7 +24,7 @@ double spacingOf(const Region& region) {
     return std::max(std::sqrt(area / region.splats), region.extent.reach / region.splats);
 }
 
-/// The training pixel as a share of the spacing.
+/// Returns the training pixel as a share of the spacing.
 double pixelPerSpacing(double splats, double reachPerSpacing) {
     // A trainer stops splitting splats once they lie a few pixels apart. A capture with fewer splats than
     // that would give is an object, which was photographed so as to fill the picture.
@@ -37,8 +37,8 @@ double pixelPerSpacing(double splats, double reachPerSpacing) {
     return reachPerSpacing > 0 ? std::max(trained, kOfPoints * (1 - reachPerSpacing / 2)) : trained;
 }
 
-/// Detail alone makes the spacing vary about fourfold around the median, at one training pixel. Only what
-/// lies further off, such as a background, was seen from another distance.
+/// Detail alone makes the spacing vary about fourfold around the median, at the same training pixel. Only
+/// what lies further off, such as a background, was seen from another distance.
 double distanceRatioOf(double spacingRatio) {
     constexpr double kOctavesOfDetail = 2;
     const double octaves = std::abs(std::log2(spacingRatio));

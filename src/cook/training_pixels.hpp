@@ -7,9 +7,9 @@
 
 namespace stipple::inline cooking {
 
-/// The lengths by which the filter tells how far a chunk is minified.
+/// The filter uses these lengths to tell how far a chunk is minified.
 struct FilterScale {
-    /// The width of a pixel of the training pictures, where it met the chunk, in its asset's units.
+    /// A pixel of the training pictures had this width where it met the chunk, in its asset's units.
     float trainingPixel = 0;
 
     /// These two check an estimate, and are 0 if the training pixel is known: the distance between
@@ -18,11 +18,11 @@ struct FilterScale {
     float focalLength = 0;
 };
 
-/// A compact part of a capture, such as a chunk or a leaf.
+/// A region is a compact part of a capture, such as a chunk or a leaf.
 struct Region {
     Extent extent;
 
-    /// How many splats it holds in the capture's finest level.
+    /// The region holds this many splats in the capture's finest level.
     double splats = 0;
 };
 
@@ -39,7 +39,7 @@ public:
 
     FilterScale of(const Region& chunk) const;
 
-    /// At the capture's median splat, or 0 if nothing tells it.
+    /// Returns the training pixel at the capture's median splat, or 0 if it is unknown.
     double typical() const { return trainingPixel_; }
     FilterScale typicalScale() const { return scaleAt(1); }
 
@@ -50,14 +50,14 @@ private:
     std::shared_ptr<const TrainingCameras> cameras_;
     bool isStated_ = false;
 
-    /// Both are those of the capture's median splat.
+    /// The spacing and the training pixel are those of the capture's median splat.
     double spacing_ = 0;
     double trainingPixel_ = 0;
 
     float focalLength_ = 0;
 };
 
-/// The typical training pixel of a whole stream, from the centres of an even `sample` of its splats.
+/// Returns the typical training pixel of a whole stream, from the centres of an even `sample` of its splats.
 double trainingPixelOf(const StreamHeader& header, std::span<const Vec3> sample);
 
 } // namespace stipple::inline cooking

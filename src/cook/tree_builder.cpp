@@ -27,7 +27,7 @@ constexpr double kQuickShare = 0.33;
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
 
-/// The root of a node's residual for each splat, as a share of its spacing, on typical real captures.
+/// On typical real captures, the root of a node's residual for each splat is this share of its spacing.
 constexpr double kTypicalContrast = 0.045;
 
 float quantile(std::vector<float> values, double share) {

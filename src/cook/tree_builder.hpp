@@ -7,7 +7,7 @@
 
 namespace stipple::inline cooking {
 
-/// A node without a parent so far, and its splats, of which the parent will be made.
+/// An open node has no parent yet, and keeps the splats of which the parent will be made.
 struct OpenNode {
     dot_stipple::StoredTree tree;
     Splats splats;
@@ -15,9 +15,10 @@ struct OpenNode {
 
 using OpenNodes = std::vector<OpenNode>;
 
-/// How large the nodes of a tree are, and what is stored for them. By default they are those of a .stipple.
+/// A format says how large the nodes of a tree are, and what is stored for them. By default they are those of
+/// a .stipple.
 struct NodeFormat {
-    /// These are the splats of a full leaf. A parent has about as many, and a quarter of its children's.
+    /// A full leaf has this many splats. A parent has about as many, and a quarter of its children's.
     std::size_t splats = 4096;
 
     std::function<Bytes(Splats, const dot_stipple::NodeRecord&, const dot_stipple::Steps&)> encode =
@@ -31,7 +32,7 @@ struct NodeFormat {
 /// of their trees. Any number of threads may use it, and no node depends on their order.
 class TreeBuilder {
 public:
-    /// A root of no more than this is all that a scene needs from very far.
+    /// A root of no more splats than this is all that a scene needs from very far.
     static constexpr std::size_t kMostRootSplats = 16;
 
     /// Still splats are there for `period`. Moving ones may live for less.
@@ -45,10 +46,10 @@ public:
     /// Returns the nodes, or their parent if they have enough splats for one.
     OpenNodes gather(OpenNodes nodes);
 
-    /// Does the same with the nodes of two neighbouring regions.
+    /// Works like gather(), on the nodes of two neighbouring regions.
     OpenNodes join(OpenNodes front, OpenNodes back);
 
-    /// Adds parents up to one root of at most so many splats.
+    /// Adds parents up to one root of at most `mostSplats` splats.
     dot_stipple::StoredTree finish(OpenNodes tops, std::size_t mostSplats = kMostRootSplats);
 
 private:

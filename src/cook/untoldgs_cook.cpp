@@ -15,11 +15,11 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// Untold Engine's own thresholds for writing coarse levels unasked.
+/// Untold Engine has the same thresholds for writing coarse levels by default.
 constexpr std::uint64_t kMinChunksForCoarseLevels = 64;
 constexpr int kMinCapacityForCoarseLevels = 16;
 
-/// Keeps the width of any box, and the square of any size, well within a float.
+/// This limit keeps the width of any box, and the square of any size, well within a float.
 constexpr float kMaxReach = 1e12F;
 
 std::size_t dropBeyondReach(Splats& batch) {

@@ -7,13 +7,13 @@
 
 namespace stipple::inline cooking {
 
-/// Where a step of the cook may keep splats. No result depends on it.
+/// A workspace says where a step of the cook may keep splats. No result depends on it.
 struct Workspace {
     /// A memory of 0 stands for half of what is free.
     Workspace(std::uint64_t memoryBytes, std::string spillBeside)
         : memory(memoryBytes > 0 ? memoryBytes : freeMemory() / 2), beside(std::move(spillBeside)) {}
 
-    /// For each of two steps that hold splats at the same time.
+    /// Returns the workspace for each of two steps that hold splats at the same time.
     Workspace half() const { return {memory / 2 + 1, beside}; }
 
     std::uint64_t memory;

@@ -62,7 +62,7 @@ void stretchShape(Splat& splat, const glm::dmat3& linear) {
     splat.rotation = toWxyz(glm::quat(glm::normalize(glm::quat_cast(axes))));
 }
 
-/// What a linear map does to everything but the centre.
+/// A ShapeChange applies a linear map to everything of a splat but its centre.
 class ShapeChange {
 public:
     explicit ShapeChange(const glm::dmat3& linear)

@@ -28,7 +28,7 @@ std::optional<std::string> faultOf(const Camera& camera) {
     if (camera.nearPlane < 0)
         return "its near plane lies behind it";
 
-    // Loose enough for a matrix that was printed with three decimals.
+    // The tolerance is loose enough for a matrix that was printed with three decimals.
     const glm::dmat3 rotation = toGlm(camera.rotation);
     const glm::dmat3 error = glm::transpose(rotation) * rotation - glm::dmat3(1);
     if (glm::length(error[0]) + glm::length(error[1]) + glm::length(error[2]) > 0.03)

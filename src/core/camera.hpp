@@ -11,7 +11,7 @@
 
 namespace stipple::inline core {
 
-/// What makes a camera unusable, if anything does.
+/// Returns what makes a camera unusable, if anything does.
 std::optional<std::string> faultOf(const Camera& camera);
 
 /// A camera's picture in pixels, with its defaults filled in.
@@ -20,14 +20,14 @@ struct Lens {
     glm::dvec2 focal;
     glm::dvec2 centre;
 
-    /// The range of x/z and y/z beyond which a splat's Jacobian is taken as if it stood at the end.
+    /// The Jacobian of a splat is computed with x/z and y/z clamped to this range.
     glm::dvec2 leastSlope;
     glm::dvec2 greatestSlope;
 };
 
 Lens lensOf(const Camera& camera);
 
-/// The rotation from the world to the camera's frame.
+/// Returns the rotation from the world to the camera's frame.
 glm::dmat3 worldToCamera(const Camera& camera);
 
 } // namespace stipple::inline core

@@ -2,7 +2,7 @@
 
 #include <stipple/splats.hpp>
 
-// Changes of colour that are baked into splats. Colour is stored sRGB-encoded, and SH add to it in that
+// These functions bake changes of colour into splats. Colour is stored sRGB-encoded, and SH add to it in that
 // encoding.
 
 namespace stipple::inline core {

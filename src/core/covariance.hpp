@@ -6,7 +6,7 @@
 
 namespace stipple::inline core {
 
-/// The splat's principal axes as columns, each one standard deviation long.
+/// Returns the splat's principal axes as columns, each one standard deviation long.
 glm::dmat3 scaledAxes(const Splat& splat);
 
 glm::dmat3 covarianceOf(const Splat& splat);

@@ -6,7 +6,7 @@
 
 namespace stipple::inline core {
 
-/// The exception being handled, as one of ours.
+/// Returns the exception that is being handled as a stipple::Error.
 inline Error currentError() {
     try {
         throw;

@@ -27,7 +27,7 @@ Transform earthFrameAt(const Place& place) {
 }
 
 Place placeOf(const Vec3& earthCentred) {
-    // Each round gains over two digits.
+    // Each iteration gains over two digits of precision.
     constexpr int kRounds = 8;
     const auto [x, y, z] = earthCentred;
     const double fromAxis = std::hypot(x, y);

@@ -3,7 +3,7 @@
 #include <stipple/geometry.hpp>
 #include <stipple/georeference.hpp>
 
-// The ellipsoid of WGS 84, which is all that 3D Tiles needs. Map projections are PROJ's.
+// 3D Tiles needs only the ellipsoid of WGS 84, which these functions use. PROJ does the map projections.
 
 namespace stipple::inline core {
 

@@ -38,7 +38,8 @@ bool annihilate(glm::dmat3& a, glm::dmat3& vectors) {
     return true;
 }
 
-/// The unit part of `wanted` that is perpendicular to the unit vector `axis`, or any such if it has none.
+/// Returns the normalised part of `wanted` that is perpendicular to the unit vector `axis`, or any
+/// perpendicular unit vector if that part is negligible.
 glm::dvec3 perpendicularPart(const glm::dvec3& wanted, const glm::dvec3& axis, double negligible) {
     const glm::dvec3 part = wanted - glm::dot(wanted, axis) * axis;
     if (glm::length(part) > negligible)

@@ -12,11 +12,11 @@ struct SymmetricEigen {
 
 SymmetricEigen decomposeSymmetric(const glm::dmat3& matrix);
 
-/// The orthogonal factor of the polar decomposition: the rotation, or mirror, nearest to `matrix`.
-/// Defined for singular matrices too.
+/// Returns the orthogonal factor of the polar decomposition: the rotation, or mirror, nearest to `matrix`. It
+/// is defined for singular matrices too.
 glm::dmat3 nearestOrthogonal(const glm::dmat3& matrix);
 
-/// The most that `matrix` lengthens any vector.
+/// Returns the most that `matrix` lengthens any vector.
 double largestStretch(const glm::dmat3& matrix);
 
 } // namespace stipple::inline core

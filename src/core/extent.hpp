@@ -5,7 +5,7 @@
 
 namespace stipple::inline core {
 
-/// The centres of some splats, and the farthest that any is visible from its own.
+/// An extent is a box around some splats' centres. No splat is visible beyond `reach` from its own centre.
 struct Extent {
     glm::vec3 low{0};
     glm::vec3 high{0};

@@ -8,7 +8,7 @@
 namespace stipple {
 namespace {
 
-/// Lets through matrices that were once floats.
+/// The tolerance lets through matrices that were once floats.
 constexpr double kRotationTolerance = 1e-5;
 
 bool isClose(const glm::dmat3& a, const glm::dmat3& b) {

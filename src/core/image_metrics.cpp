@@ -25,7 +25,7 @@ void requireSameSize(const Image& a, const Image& b) {
              b.width, b.height);
 }
 
-/// A channel on black, from 0 to 255.
+/// Returns a channel as it looks on black, from 0 to 255.
 double shown(const Image& image, std::size_t pixel, int channel) {
     return image.rgba[4 * pixel + channel] * (image.rgba[4 * pixel + 3] / 255.0);
 }

@@ -6,13 +6,13 @@
 
 namespace stipple::inline core {
 
-/// What is moved about when splats are ordered in space.
+/// Splats are ordered in space by moving these small records about, instead of the splats themselves.
 struct IndexedPoint {
     std::array<float, 3> position;
     std::uint32_t index;
 };
 
-/// Each splat's centre and index.
+/// Returns each splat's centre and index.
 inline std::vector<IndexedPoint> pointsOf(const Splats& splats) {
     std::vector<IndexedPoint> points(splats.size());
     for (std::uint32_t i = 0; i < points.size(); ++i)

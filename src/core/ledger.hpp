@@ -14,7 +14,8 @@ namespace stipple::inline core {
 
 enum class Account { pool, views, meshes };
 
-/// The GPU memory that a scene and its views hold, under one ceiling. Any thread may use it.
+/// The ledger counts the GPU memory that a scene and its views hold, under one ceiling. Any thread may use
+/// it.
 class Ledger {
     using Balance = std::atomic<std::uint64_t>;
 
@@ -33,7 +34,7 @@ public:
 
     explicit Ledger(std::uint64_t ceiling) : fullCeiling_(ceiling), ceiling_(ceiling) {}
 
-    /// The ceiling in force, and the one that it was made with.
+    /// These return the ceiling in force, and the one that the ledger was made with.
     std::uint64_t ceiling() const { return ceiling_; }
     std::uint64_t fullCeiling() const { return fullCeiling_; }
 
@@ -50,19 +51,19 @@ public:
     std::uint64_t used(Account account) const { return balances_[static_cast<std::size_t>(account)]; }
     std::uint64_t used() const { return total_; }
 
-    /// What is left of the ceiling, if the caller first gives back `returned` bytes.
+    /// Returns what is left of the ceiling, if the caller first gives back `returned` bytes.
     std::uint64_t available(std::uint64_t returned = 0) const {
         const std::uint64_t most = ceiling_;
         return most - std::min(used() - returned, most);
     }
 
-    /// What must be given back for `bytes` more to fit.
+    /// Returns what must be given back for `bytes` more to fit.
     std::uint64_t shortfall(std::uint64_t bytes) const {
         const std::uint64_t needed = used() + bytes;
         return needed - std::min(needed, ceiling());
     }
 
-    /// For a message that speaks of the ceiling: an ending that says why it is lowered, if it is.
+    /// Returns an ending for a message about the ceiling that says why it is lowered, or "" if it is not.
     std::string_view whyLowered() const {
         return ceiling() < fullCeiling_ ? ", since the rest of the GPU's memory is in use" : "";
     }
@@ -95,7 +96,7 @@ private:
     std::atomic<std::uint64_t> ceiling_;
     std::array<Balance, 3> balances_{};
 
-    /// A sum of those could count bytes twice as they pass from one account to another.
+    /// The total is kept apart, as a sum of the balances could count bytes twice while they change accounts.
     Balance total_ = 0;
     std::recursive_mutex charging_;
 };

@@ -12,7 +12,7 @@
 #include <array>
 #include <cmath>
 
-// Between the plain arrays of the public API and glm, which does the arithmetic.
+// These functions convert between the plain arrays of the public API and glm, which does the arithmetic.
 
 namespace stipple::inline core {
 

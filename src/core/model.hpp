@@ -17,10 +17,10 @@ struct Model {
         std::array<float, 3> position{};
         std::array<float, 3> normal{};
 
-        /// From the texture's top left corner.
+        /// Texture coordinates start at the texture's top left corner.
         std::array<float, 2> uv{};
 
-        /// Linear.
+        /// The colour is in linear light.
         std::array<std::uint8_t, 4> color{255, 255, 255, 255};
     };
 
@@ -28,7 +28,7 @@ struct Model {
     enum class Wrap { repeat, mirror, clamp };
 
     struct Material {
-        /// Both linear.
+        /// Both colours are in linear light.
         std::array<float, 4> baseColor{1, 1, 1, 1};
         std::array<float, 3> emissive{};
 
@@ -40,7 +40,7 @@ struct Model {
         bool isUnlit = false;
     };
 
-    /// Front faces wind counter-clockwise. It has at least one triangle.
+    /// Front faces wind counter-clockwise. A primitive has at least one triangle.
     struct Primitive {
         std::vector<Vertex> vertices;
         std::vector<std::uint32_t> indices;
@@ -48,23 +48,23 @@ struct Model {
     };
 
     struct Node {
-        /// From its own frame to the model's.
+        /// The transform maps the node's frame to the model's.
         Transform transform;
 
-        /// Nodes may share them.
+        /// Nodes may share primitives.
         std::vector<std::uint32_t> primitives;
 
-        /// Its payload is a source that can be opened, if the file exists.
+        /// The link's payload is a source that can be opened, if the file exists.
         std::optional<SplatLink> link;
 
-        /// Of the link's entity in the file.
+        /// The link's entity has this id in the file.
         std::uint32_t linkId = 0;
     };
 
     std::vector<Image> textures;
     std::vector<Primitive> primitives;
 
-    /// Those that have primitives or a link.
+    /// Only nodes that have primitives or a link are listed.
     std::vector<Node> nodes;
 };
 

@@ -5,16 +5,17 @@
 
 #include <stipple/splats.hpp>
 
-// The formula of <stipple/clip.hpp> on the CPU. render/passes/motion.glsl has it for the GPU.
+// These functions evaluate the formula of <stipple/clip.hpp> on the CPU. render/passes/motion.glsl has it for
+// the GPU.
 
 namespace stipple::inline core {
 
-/// Which terms of the formula some splats may use, beside a velocity and a fade.
+/// MotionTerms says which terms of the formula some splats may use, beside a velocity and a fade.
 struct MotionTerms {
-    /// An acceleration, a jerk or a spin.
+    /// Some splat has an acceleration, a jerk or a spin.
     bool curves = false;
 
-    /// A start or an end.
+    /// Some splat has a start or an end.
     bool hasWindows = false;
 
     MotionTerms operator|(const MotionTerms& other) const {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-// The few parallel shapes that most code needs, so that it need not compile oneTBB's headers.
+// Most code needs only these few parallel patterns, and so need not compile oneTBB's headers.
 
 namespace stipple::inline core {
 
@@ -21,7 +21,7 @@ void bothSides(bool sizeable, const std::function<void(std::size_t side)>& body)
 /// Runs `work` with at most `threads` threads, or with the caller's limit if that is 0.
 void withThreadLimit(int threads, const std::function<void()>& work);
 
-/// The most threads that work started here may use.
+/// Returns the most threads that work started here may use.
 int threadCount();
 
 } // namespace stipple::inline core

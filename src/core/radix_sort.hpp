@@ -8,7 +8,7 @@
 
 namespace stipple::inline core {
 
-/// An entry for sortByKey. `value` must fit 32 bits.
+/// Packs an entry for sortByKey. `value` must fit 32 bits.
 inline std::uint64_t keyed(std::uint32_t key, std::size_t value) {
     return std::uint64_t{key} << 32 | value;
 }

@@ -24,7 +24,7 @@ public:
     /// `size` is a multiple of the granule.
     explicit RangeAllocator(std::uint64_t size) { insertFree({0, size}); }
 
-    /// The tightest free range that holds `bytes`, which must not be 0.
+    /// Allocates from the tightest free range that holds `bytes`, which must not be 0.
     std::optional<Range> allocate(std::uint64_t bytes);
 
     /// Takes back a range, or some whole granules of one.

@@ -10,10 +10,11 @@ namespace stipple::inline core {
 
 inline constexpr std::size_t kMaxShCoefficients = shCoefficientCount(kMaxShDegree);
 
-/// The real spherical harmonics above band 0, with the signs that trainers use. `direction` has unit length.
+/// Returns the real spherical harmonics above band 0, with the signs that trainers use. `direction` has unit
+/// length.
 std::array<double, kMaxShCoefficients> shBasis(const glm::dvec3& direction);
 
-/// The colour of a splat seen along the unit vector from the camera to it, before it is clamped at 0.
+/// Returns the colour of a splat seen along the unit vector from the camera to it, before it is clamped at 0.
 glm::dvec3 colourSeenAlong(const Splat& splat, std::span<const float> sh, const glm::dvec3& direction);
 
 /// Turns SH so that what was seen along `d` is seen along `orthogonal * d`. Mirrors are allowed, and a change

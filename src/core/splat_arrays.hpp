@@ -8,14 +8,14 @@
 
 namespace stipple::inline core {
 
-/// No splats, with the degree, model, origin, columns and clip of `splats`.
+/// Returns an empty set with the degree, model, origin, columns and clip of `splats`.
 Splats emptyLike(const Splats& splats);
 
 /// Appends splats `begin` to `end` of `from`, which has the degree, origin and columns of `to`.
 void appendSplats(Splats& to, const Splats& from, std::size_t begin, std::size_t end);
 void appendSplats(Splats& to, const Splats& from);
 
-/// The splats at `indices`, in that order.
+/// Returns the splats at `indices`, in that order.
 Splats gatherSplats(const Splats& splats, std::span<const std::uint32_t> indices);
 
 /// Drops higher bands, or adds bands of zeros.
@@ -24,10 +24,10 @@ void setShDegree(Splats& splats, int degree);
 /// Drops columns, or adds columns of zeros. They are matched by name.
 void setColumns(Splats& splats, const std::vector<SplatColumn>& columns);
 
-/// Drops the motions, or gives still splats ones by which they stand for ever.
+/// Drops the motions, or gives still splats motions that keep them still for ever.
 void setClip(Splats& splats, const std::optional<Clip>& clip);
 
-/// The box around the centres, with the origin added.
+/// Returns the box around the centres, with the origin added.
 Bounds boundsOf(const Splats& splats);
 
 /// Removes the splats for which `unwanted(index)` holds, keeping the order, and returns how many those were.

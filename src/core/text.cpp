@@ -21,8 +21,8 @@ std::size_t firstOf(std::string_view text, std::string_view marks, std::size_t f
     return std::min(text.find_first_of(marks, from), text.size());
 }
 
-/// Where the first URL's scheme begins. One slash is enough, since a URL that was taken for a path loses the
-/// other.
+/// Returns where the first URL's scheme begins. One slash is enough, since a URL that was taken for a path
+/// loses the other.
 std::size_t findUrl(std::string_view text, std::size_t from = 0) {
     for (std::size_t colon = text.find(":/", from); colon != kNowhere; colon = text.find(":/", colon + 1)) {
         std::size_t start = colon;
@@ -34,7 +34,8 @@ std::size_t findUrl(std::string_view text, std::size_t from = 0) {
     return kNowhere;
 }
 
-/// How far a URL may reach in `text`, which begins after its scheme. People paste URLs with spaces in them.
+/// Returns how far a URL may reach in `text`, which begins after its scheme. People paste URLs with spaces in
+/// them.
 std::size_t reachOfUrl(std::string_view text) {
     std::size_t end = 0;
     while ((end = firstOf(text, " ", end + 1)) < text.size()) {
@@ -69,7 +70,8 @@ std::size_t lengthOfCredentials(std::string_view url) {
     return goesOn ? length + rest.find('@') + 1 : length;
 }
 
-/// Where the query or fragment begins. Later words may be prose, so only a `?` within one counts there.
+/// Returns where the query or fragment begins. Later words may be prose, so only a `?` within one counts
+/// there.
 std::size_t startOfQuery(std::string_view url) {
     if (const std::size_t mark = firstOf(url, "?# "); mark == url.size() || url[mark] != ' ')
         return mark;
@@ -127,7 +129,7 @@ Character firstCharacter(std::string_view text) {
     return code < least || code > 0x10FFFF || isSurrogate ? Character{} : Character{code, bytes};
 }
 
-/// The C0 and C1 controls, Unicode's line breaks, and its controls of bidirectional text.
+/// Matches the C0 and C1 controls, Unicode's line breaks, and its controls of bidirectional text.
 bool isControl(std::uint32_t code) {
     return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x061C || code == 0x200E ||
            code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);

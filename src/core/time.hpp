@@ -6,19 +6,20 @@
 #include <cmath>
 #include <cstdint>
 
-// A clip's clock in whole numbers. Every part of the program then agrees on which frame a moment falls in,
+// A clip's clock counts whole ticks. Every part of the program then agrees on which frame a moment falls in,
 // and the last hour of a clip is as precise as the first.
 
 namespace stipple::inline core {
 
 using Tick = std::uint32_t;
 
-/// The usual frame rates divide it, and a day of ticks fits a word.
+/// The usual frame rates divide this rate, and a day of ticks fits in 32 bits.
 inline constexpr double kTicksPerSecond = 48'000;
 
 inline constexpr Tick kLastTick = UINT32_MAX;
 
-/// No view's time is further from zero, in seconds, nor any number of a clock. Their product is then finite.
+/// A view's time in seconds, and an EntityClock's offset and rate, lie within this of zero, so that their
+/// product is finite.
 inline constexpr double kLatestTime = 1e12;
 
 /// A time that rounding has left just short of a tick counts as that tick.
@@ -30,7 +31,7 @@ inline double secondsOf(Tick tick) {
     return tick / kTicksPerSecond;
 }
 
-/// The ticks from `start` until just before `end`. By default it is all time.
+/// A period holds the ticks from `start` until just before `end`. By default it is all time.
 struct Period {
     Tick start = 0;
     Tick end = kLastTick;
@@ -64,7 +65,7 @@ inline Period periodOfFrame(std::uint64_t frame, double frameRate) {
 struct Instant {
     Tick tick = 0;
 
-    /// From 0 to 1, of a tick.
+    /// The instant lies this fraction of a tick, from 0 to 1, after `tick`.
     float fraction = 0;
 
     double seconds() const { return (tick + double{fraction}) / kTicksPerSecond; }

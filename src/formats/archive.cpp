@@ -27,7 +27,7 @@ bool isLitter(std::string_view path) {
     return path.ends_with('/') || path.starts_with("__MACOSX/") || fileNameOf(path).starts_with("._");
 }
 
-/// The least deeply nested index, and those that cannot be its parts.
+/// Returns the least deeply nested index, and those that lie outside its folder and so cannot be its parts.
 Paths outermostIndices(Paths paths) {
     std::erase_if(paths, [](const std::string& path) { return !hasIndexName(path); });
     if (paths.empty())
@@ -56,7 +56,7 @@ std::string someOf(const Paths& paths) {
 } // namespace
 
 std::string_view assetEndingOf(std::string_view path) {
-    // An ending comes before those that it ends with.
+    // A longer file ending comes before any shorter one that it ends with.
     for (const std::string_view ending :
          {".compressed.ply", ".ply", ".ply.gz", ".spz", ".sog", ".splat", ".splatv", ".ksplat", ".stipple",
           ".untoldgs", ".glb", ".gltf", ".untold", ".rad"})

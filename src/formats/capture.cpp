@@ -14,10 +14,10 @@
 namespace stipple::inline formats {
 namespace {
 
-/// Indexed by SplatModel.
+/// The names are indexed by SplatModel.
 constexpr std::array<std::string_view, 3> kRenderModes{"default", "mip", "2dgs"};
 
-/// A comment in lower case, with its punctuation as spaces. It is a statement only if it has exactly a
+/// Holds a comment in lower case, with its punctuation as spaces. It is a statement only if it has exactly a
 /// statement's words, since prose may begin like one.
 class Words {
 public:
@@ -27,7 +27,7 @@ public:
             ' ');
     }
 
-    /// Whether it is `key` and then a program's name, with or without a version.
+    /// Returns whether the comment is `key` and then a program's name, with or without a version.
     bool namesProgram(std::string_view key) const {
         std::string_view rest = after(key).value_or("");
         if (takeWord(rest).empty())
@@ -38,7 +38,7 @@ public:
 
     bool startsWith(std::string_view key) const { return after(key).has_value(); }
 
-    /// The one word after `key`, or nothing.
+    /// Returns the one word after `key`, or nothing.
     std::string_view word(std::string_view key) const {
         std::string_view rest = after(key).value_or("");
         const std::string_view word = takeWord(rest);

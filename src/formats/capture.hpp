@@ -18,62 +18,63 @@ class TrainingCameras;
 struct PlyElements;
 struct StreamPart;
 
-/// What a .untoldgs says of its capture.
+/// The labels are what a .untoldgs says of its capture.
 struct CaptureLabels {
-    /// Untold Engine's word for a place, as opposed to an object.
+    /// An environment is Untold Engine's word for a place, as opposed to an object.
     bool isEnvironment = false;
 
     float exposureEv = 0;
     std::array<float, 3> whiteBalance{1, 1, 1};
 
-    /// What drawing multiplies linear colour by.
+    /// Returns the factor by which drawing multiplies linear colour.
     Vec3 gain() const;
 
     bool operator==(const CaptureLabels&) const = default;
 };
 
-/// All that a source carries beside its splats. It travels with them from every reader to every writer, and
-/// fittedTo() compares it with what the writer can hold.
+/// A capture is all that a source carries beside its splats. It travels with them from every reader to every
+/// writer, and fittedTo() compares it with what the writer can hold.
 struct Capture {
     SplatModel model = SplatModel::standard;
     float filterVariance = kUsualFilterVariance;
 
-    /// As Splats::trainingPixel, and the cameras that it was taken from, as long as the splats have not
-    /// moved.
+    /// The training pixel is as in Splats. The cameras that it came from are kept as long as the splats have
+    /// not moved.
     std::optional<double> trainingPixel;
     std::shared_ptr<const TrainingCameras> trainingCameras;
 
     Vec3 origin{};
 
-    /// As SourceInfo::up.
+    /// Up means the same as in SourceInfo.
     std::optional<Vec3> up;
     ViewHints view;
 
-    /// Whether the user has turned the splats. No writer then stands them upright of its own accord.
+    /// A capture is posed if the user has turned its splats. No writer then stands them upright of its own
+    /// accord.
     bool isPosed = false;
 
     CaptureLabels labels;
 
-    /// Free text, such as credits.
+    /// Comments are free text, such as credits.
     std::vector<std::string> comments;
 
-    /// Splats around the scene, such as a sky, which belong to no level of detail.
+    /// The environment is splats around the scene, such as a sky, which belong to no level of detail.
     std::vector<StreamPart> environment;
 
-    /// The further values that the batches have for each splat.
+    /// Columns are the further values that the batches have for each splat.
     std::vector<SplatColumn> columns;
 
-    /// What a PLY holds beside its splats, if anything.
+    /// Elements are what a PLY holds beside its splats, if anything.
     std::shared_ptr<const PlyElements> elements;
 
-    /// The names of data in the source that is in none of the members above.
+    /// These names stand for data in the source that is in none of the members above.
     std::vector<std::string> unread;
 
-    /// It is set if the batches have motions, of which none uses more than these terms.
+    /// The clip is set if the batches have motions, of which none uses more than `motionTerms`.
     std::optional<Clip> clip;
     MotionTerms motionTerms;
 
-    /// It is of the positions with the origin added.
+    /// The georeference applies to the positions with the origin added.
     Georeference georeference;
 };
 
@@ -84,19 +85,19 @@ inline constexpr float kMipFilterVariance = 0.1F;
 /// georeference as comments. This sets what `comments` state, and adds the rest to `capture.comments`.
 void interpretComments(const std::vector<std::string>& comments, Capture& capture);
 
-/// The lines that interpretComments() turns back into those facts.
+/// Returns the lines that interpretComments() turns back into those facts.
 std::vector<std::string> statementsOf(const Capture& capture);
 
-/// Returns those of them that state a georeference.
+/// Returns the lines that state a georeference.
 std::vector<std::string> statementsOf(const Georeference& georeference);
 
-/// The training pixel of splats that have been through `transform`.
+/// Returns the training pixel of splats that have been through `transform`.
 std::optional<double> scaledTrainingPixel(const Capture& capture, const Transform& transform);
 
-/// The free text as single lines, without any that would be taken for a statement.
+/// Returns the free text as single lines, without any that would be taken for a statement.
 std::vector<std::string> creditsOf(const Capture& capture);
 
-/// The credits, then the statements.
+/// Returns the credits, then the statements.
 std::vector<std::string> commentsOf(const Capture& capture);
 
 } // namespace stipple::inline formats

@@ -14,7 +14,7 @@ namespace {
 /// Above this a variance no longer fits a float.
 constexpr float kMaxLogScale = 44;
 
-/// Branch-free, since it runs over every value of every file.
+/// The loop has no branch, since it runs over every value of every file.
 bool finiteThroughout(std::span<const float> values) {
     constexpr std::uint32_t kExponent = 0x7F800000;
     std::uint32_t infinite = 0;
@@ -44,7 +44,8 @@ bool repair(Splat& splat, SplatModel model) {
     return true;
 }
 
-/// It comes before the splat's own repair, since a spin counts in lengths of its quaternion.
+/// A motion must be repaired before its splat, since a spin is relative to the length of the splat's
+/// quaternion.
 bool repair(Motion& motion, const Splat& splat) {
     const double length = glm::length(glm::dquat(toQuat(splat.rotation)));
     if (std::abs(length * length - 1) > 1e-6)

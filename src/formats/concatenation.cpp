@@ -19,7 +19,7 @@
 namespace stipple::inline formats {
 namespace {
 
-/// The origin that suits most parts.
+/// Returns the origin that suits most parts.
 Vec3 commonOrigin(const std::vector<StreamPart>& parts) {
     Vec3 median{};
     std::vector<double> values(parts.size());
@@ -33,7 +33,7 @@ Vec3 commonOrigin(const std::vector<StreamPart>& parts) {
     return originNear(median);
 }
 
-/// The model, filter and training pixel of most splats. Flat splats keep their shape under any model.
+/// Chooses the model, filter and training pixel of most splats. Flat splats keep their shape under any model.
 void chooseFilter(const std::vector<StreamPart>& parts, Capture& common) {
     std::map<std::pair<bool, float>, std::uint64_t> counts;
     bool allAreFlat = true;
@@ -71,7 +71,7 @@ std::optional<Vec3> commonUp(const std::vector<StreamPart>& parts, const Job& jo
     return common;
 }
 
-/// The largest part speaks for all, but its estimate is of itself alone.
+/// The hints of the largest part serve the whole, except its estimate, which describes that part alone.
 ViewHints commonView(const std::vector<StreamPart>& parts, bool hasUp) {
     const StreamPart& largest =
         *std::ranges::max_element(parts, {}, [](const StreamPart& part) { return part.header.maxCount; });
@@ -185,7 +185,7 @@ private:
     Job job_;
     std::size_t next_ = 0;
     std::unique_ptr<SplatReader> reader_;
-    SplatSample sample_; ///< Of the part that is being read.
+    SplatSample sample_; ///< The sample is of the part that is being read.
 };
 
 } // namespace

@@ -24,10 +24,10 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 4096;
 
-/// A zip archive around a SOG, sent in gzip, has two.
+/// A SOG in a zip archive, sent in gzip, has two wrappings.
 constexpr int kMaxWrappings = 3;
 
-/// Without a byte order mark and leading white space.
+/// Returns the text without a byte order mark and leading white space.
 std::string_view textStart(std::string_view head) {
     if (head.starts_with("\xEF\xBB\xBF"))
         head.remove_prefix(3);
@@ -81,7 +81,7 @@ std::optional<Format> formatOfBinary(const Bytes& head) {
         return Format::untoldgs;
     if (text.starts_with("UNTOLD\0\0"sv))
         return Format::untold;
-    // These two have no signature, and may begin with any of the short ones that follow.
+    // The .ksplat and .splat formats have no signature, and may begin with any of the short ones that follow.
     if (looksLikeKsplat(head))
         return Format::ksplat;
     if (looksLikeDotSplat(head))
@@ -95,14 +95,14 @@ bool isZip(const Bytes& head) {
     return asText(head).starts_with("PK\3\4"sv) || asText(head).starts_with("PK\5\6"sv);
 }
 
-/// The format that a file's start shows, or nothing if it is JSON or a zip archive. Throws if it is none of
-/// these.
+/// Returns the format that a file's start shows, or nothing if it is JSON or a zip archive. Throws if it is
+/// none of these.
 std::optional<Format> formatOfHead(const Bytes& head, const std::string& name) {
     if (head.empty())
         fail(ErrorKind::corrupt, "{}: is empty", name);
     if (isZip(head))
         return std::nullopt;
-    // One kind of these has no header, and its records begin as those of a .splat do.
+    // One kind of .splat4d has no header, and its records begin as those of a .splat do.
     if (hasEnding(pathOf(name), ".splat4d"))
         fail(ErrorKind::unsupported, "{}: is {}", name, describeForeignName(".splat4d").value());
     if (const auto format = formatOfBinary(head))
@@ -120,7 +120,7 @@ std::optional<Format> formatOfHead(const Bytes& head, const std::string& name) {
         fail(ErrorKind::unsupported, "{}: is {}", name, *description);
     if (hasEnding(name, ".splat"))
         return Format::splat;
-    // Its bytes are not shown, since a scene file may name any file at all.
+    // The file's bytes are not shown, since a scene file may name any file at all.
     fail(ErrorKind::unsupported, "{}: is not in a format that Stipple reads", name);
 }
 
@@ -146,7 +146,7 @@ bool isGzipAroundAFile(const Bytes& head) {
     return !asText(start).starts_with("NGSP") || start[4] >= 4;
 }
 
-/// A file that is packed in another.
+/// Describes a file that is packed in another.
 struct Packed {
     std::unique_ptr<Decompressor> stream;
     std::string name;
@@ -160,7 +160,7 @@ std::optional<Packed> packedIn(const ByteSourcePtr& bytes) {
         return std::nullopt;
     const ZipArchive zip(bytes);
     const std::string entry = mainEntryOf(zip);
-    // These may name other entries, so they are read within the archive.
+    // These formats may name other entries, so they are read within the archive.
     if (std::ranges::any_of(std::array{".json", ".gltf", ".glb", ".untold", ".rad"},
                             [&](const char* ending) { return hasEnding(entry, ending); }))
         return std::nullopt;

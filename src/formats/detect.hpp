@@ -28,22 +28,23 @@ enum class Format {
     sequence
 };
 
-/// A source whose content has been recognised.
+/// Describes a source whose content has been recognised.
 struct DetectedSource {
     Format format;
 
-    /// For a folder or a zip archive, the index inside. For a sequence, this and the rest are its first
-    /// frame's.
+    /// A folder or a zip archive has the bytes of its index here. For a sequence, this member and the rest
+    /// describe its first frame.
     ByteSourcePtr bytes;
 
-    /// The content, for the formats that are JSON.
+    /// The formats that are JSON have their parsed content here.
     std::optional<Json> json;
 
-    /// What was opened, for those that read it after the job has ended. Null if detection began from bytes.
+    /// The opened file serves those that read it after the job has ended. It is null if detection began from
+    /// bytes.
     ResourcePtr file;
     bool isArchived = false;
 
-    /// Finds the files that `file` names. Null if that is.
+    /// The referrer finds the files that `file` names, and is null if `file` is.
     std::shared_ptr<const Referrer> referrer;
 
     /// A sequence has the source of each frame here.
@@ -55,7 +56,7 @@ struct DetectedSource {
 DetectedSource detectSource(const std::string& source, const Job& job);
 DetectedSource detectSource(const ByteSourcePtr& bytes);
 
-/// Whether `path` ends in `ending`, which is in lower case, whatever its own case.
+/// Returns whether `path` ends in `ending`, which is in lower case, whatever its own case.
 bool hasEnding(std::string_view path, std::string_view ending);
 
 } // namespace stipple::inline formats

@@ -18,7 +18,7 @@ struct Foreign {
     std::array<std::string_view, 6> starts;
     std::array<std::string_view, 7> endings;
 
-    /// Whether such a file tells what the whole folder around it is.
+    /// If this is set, such a file tells what the whole folder around it is.
     bool marksFolder = false;
 };
 

@@ -6,50 +6,51 @@
 
 namespace stipple::inline formats {
 
-/// What an output format can hold. Each writer declares one, and is given only what fits.
+/// The limits say what an output format can hold. Each writer declares one, and is given only what fits.
 struct FormatLimits {
     static constexpr float kAny = std::numeric_limits<float>::infinity();
 
     int maxShDegree = kMaxShDegree;
 
-    /// Whether it holds lines of text, and with them credits, the origin, up and the filter.
+    /// The format holds lines of text, and with them credits, the origin, up and the filter.
     bool storesComments = false;
 
-    /// Whether other tools too will place the splats at their origin.
+    /// Other tools too will place the splats at their origin.
     bool placesOrigin = false;
 
-    /// Whether it can tell other tools that splats are antialiased. Without comments, that stands for the
+    /// The format can tell other tools that splats are antialiased. Without comments, that stands for the
     /// usual filter variance.
     bool flagsAntialiasing = false;
 
     bool storesLabels = false;
     bool storesEnvironment = false;
 
-    /// Whether it holds further columns, and a PLY's other elements.
+    /// The format holds further columns, and a PLY's other elements.
     bool storesColumns = false;
 
-    /// Whether the format lays down where the sky is, so that viewers rely on it.
+    /// The format lays down where the sky is, so that viewers rely on it.
     bool definesUp = false;
 
     float maxOpacity = 1;
 
-    /// The largest magnitudes of band 0 and of the higher bands.
+    /// Band 0 and the higher bands may have at most these magnitudes.
     float maxDc = kAny;
     float maxSh = kAny;
 
-    /// The limits of a splat's longest axis. That a thin one gets a little thicker does not show.
+    /// The limits apply to a splat's longest axis, since it does not show if a thin axis gets a little
+    /// thicker.
     float minLogScale = -kAny;
     float maxLogScale = kAny;
 
-    /// The finest step at `position` when all centres span `bounds`. It is null if the format has floats, or
-    /// ranges for groups of splats, which its writer makes as small as they need to be.
+    /// The function returns the finest step at `position` when all centres span `bounds`. It is null if the
+    /// format has floats, or ranges for groups of splats, which its writer makes as small as they need to be.
     double (*positionStep)(const Bounds& bounds, const std::array<float, 3>& position) = nullptr;
 
-    /// Whether it holds splats that move and fade, and whether also the frames of a sequence.
+    /// The format holds splats that move and fade, and with the second flag the frames of a sequence too.
     bool storesMotion = false;
     bool storesSequence = false;
 
-    /// Whether its positions are metres with y down, around a Place or around no place at all.
+    /// The format's positions are metres with y down, around a Place or around no place at all.
     bool isEastDownNorth = false;
 };
 

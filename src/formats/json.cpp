@@ -186,7 +186,7 @@ void Json::requireSize(std::size_t wanted) const {
 
 std::string checkedRelativePath(std::string path, const Json& place) {
     std::ranges::replace(path, '\\', '/');
-    // Whether its host is allowed is for whoever opens it to say.
+    // Whoever opens the URL decides whether its host is allowed.
     if (isUrl(path))
         return path;
     if (!isRelativePath(path) || path.find('\0') != std::string::npos)

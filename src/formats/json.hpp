@@ -16,8 +16,8 @@ inline constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
 /// A parsed value takes some fifty times the two or three bytes that it may have in the text.
 inline constexpr std::uint64_t kMaxJsonValues = 1 << 25;
 
-/// A value in an untrusted JSON document. Asking for what it is not throws an error that names the file and
-/// the way to the value. A member that is null counts as absent.
+/// Wraps a value in an untrusted JSON document. Asking for what it is not throws an error that names the file
+/// and the way to the value. A member that is null counts as absent.
 class Json {
 public:
     static Json parse(const ByteSource& source);
@@ -33,7 +33,7 @@ public:
     Json operator[](const std::string& key) const;
     std::vector<std::string> keys() const;
 
-    /// One of those keys and its value, as they would stand in a document.
+    /// Returns one of keys() and its value, as they would stand in a document.
     std::string memberText(const std::string& key) const;
 
     std::size_t size() const;
@@ -45,10 +45,10 @@ public:
     std::string text() const;
     std::vector<std::string> texts() const;
 
-    /// As checkedRelativePath.
+    /// Returns the string, checked by checkedRelativePath().
     std::string relativePath() const;
 
-    /// A whole number from 0 to `max`.
+    /// Returns a whole number from 0 to `max`.
     std::uint64_t count(std::uint64_t max = std::uint64_t{1} << 53) const;
 
     std::uint64_t countOr(const std::string& key, std::uint64_t fallback) const;
@@ -62,7 +62,7 @@ public:
         return values;
     }
 
-    /// The file and the way to this value, for messages.
+    /// Returns the file and the way to this value, for messages.
     std::string place() const;
 
     /// Throws "file: way.to.value `complaint`".
@@ -80,7 +80,8 @@ private:
     std::string path_;
 };
 
-/// A file that an index names at `place`. Indices come from anywhere, so absolute paths are refused.
+/// Returns the path of a file that an index names at `place`. Indices come from anywhere, so absolute paths
+/// are refused.
 std::string checkedRelativePath(std::string path, const Json& place);
 
 } // namespace stipple::inline formats

@@ -5,13 +5,14 @@
 
 namespace stipple::inline formats {
 
-/// What openMerged() opens, for those that want one moment after another. The sources are detected only once.
+/// Opens the same as openMerged(), for callers that want one moment after another. The sources are detected
+/// only once.
 class MergedSources {
 public:
     /// The options' time is ignored.
     MergedSources(const std::vector<std::string>& sources, const ReadOptions& options, Job job);
 
-    /// Returns the clip that they make together, or nothing if they are still.
+    /// Returns the clip that the sources make together, or nothing if they are still.
     std::optional<Clip> clip();
 
     /// The result is a still if there is a time. It may outlive this object.
@@ -22,7 +23,7 @@ private:
     ReadOptions options_;
     Job job_;
 
-    // One of these is set.
+    // Either `asset_` or `entities_` is set.
     std::optional<DetectedSource> asset_;
     std::optional<MergedEntities> entities_;
 

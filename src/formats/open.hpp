@@ -6,7 +6,7 @@
 namespace stipple::inline formats {
 
 struct OpenedAsset {
-    /// As SourceInfo::format.
+    /// The format is named as in SourceInfo::format.
     std::string format;
     std::unique_ptr<SplatReader> reader;
 };
@@ -14,7 +14,7 @@ struct OpenedAsset {
 /// Opens anything but a scene file. If it lacks the level asked for, its coarsest is read.
 OpenedAsset openAsset(const DetectedSource& source, const ReadOptions& options, const Job& job);
 
-/// Several sources as one, with their environments left in the header. Otherwise it is like openReader.
+/// Opens several sources as one, with their environments left in the header. Otherwise it is like openReader.
 std::unique_ptr<SplatReader> openMerged(const std::vector<std::string>& sources, const ReadOptions& options,
                                         const Job& job);
 

@@ -6,7 +6,7 @@
 namespace stipple::inline formats {
 
 bool ParallelReader::read(Splats& batch) {
-    // Small enough that a block's bytes are still in the cache when they are decoded.
+    // A block is small enough that its bytes are still in the cache when they are decoded.
     constexpr std::size_t kBlockSize = 1024;
 
     const std::size_t count = std::min<std::uint64_t>(kBatchSize, header_.maxCount - next_);

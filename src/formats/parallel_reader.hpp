@@ -6,7 +6,7 @@
 
 namespace stipple::inline formats {
 
-/// Room for consecutive splats of a stream.
+/// A block is room for consecutive splats of a stream.
 struct SplatBlock {
     std::uint64_t first = 0;
     std::span<Splat> items;
@@ -14,13 +14,14 @@ struct SplatBlock {
     std::size_t shStride = 0;
     std::span<double> columnValues;
 
-    /// It is empty unless the stream is a clip.
+    /// The span is empty unless the stream is a clip.
     std::span<Motion> motions;
 
     std::span<float> shOf(std::size_t index) const { return sh.subspan(index * shStride, shStride); }
 };
 
-/// The base of readers whose splats decode independently. Each batch is decoded in parallel blocks.
+/// Readers whose splats decode independently derive from this class. Each batch is decoded in parallel
+/// blocks.
 class ParallelReader : public SplatReader {
 public:
     const StreamHeader& header() const final { return header_; }
@@ -29,7 +30,7 @@ public:
 protected:
     explicit ParallelReader(StreamHeader header = {}) : header_(std::move(header)) {}
 
-    /// Called before each batch, in order, for work that cannot be shared out.
+    /// This hook is called before each batch, in order, for work that cannot be shared out.
     virtual void fetch(std::uint64_t /*first*/, std::size_t /*count*/) {}
 
     /// Sets every value of the block.

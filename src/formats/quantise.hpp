@@ -9,11 +9,11 @@
 #include <cstdint>
 #include <numbers>
 
-// Encodings that several formats share.
+// Several formats share these encodings.
 
 namespace stipple::inline formats {
 
-/// The nearest whole number from 0 to `max`. NaN gives 0.
+/// Returns the nearest whole number from 0 to `max`. NaN gives 0.
 inline std::uint32_t roundInto(float value, std::uint32_t max) {
     return static_cast<std::uint32_t>(std::lrint(std::min(std::max(0.0F, value), static_cast<float>(max))));
 }
@@ -38,12 +38,13 @@ inline float sigmoid(float logit) {
     return 1 / (1 + rounded::exp(-logit));
 }
 
-/// Finite even for 0 and 1, since many tools cannot read infinities. Opacity above 1 is clamped.
+/// The result is finite even for 0 and 1, since many tools cannot read infinities. Opacity above 1 is
+/// clamped.
 inline float logitOf(float opacity) {
     return opacity >= 1 ? 20 : std::max(-40.0F, rounded::log(opacity / (1 - opacity)));
 }
 
-/// A unit quaternion less its largest component, which is taken to be positive.
+/// Holds a unit quaternion less its largest component, which is taken to be positive.
 struct SmallestThree {
     /// No kept component is larger.
     static constexpr float kReach = std::numbers::sqrt2_v<float> / 2;

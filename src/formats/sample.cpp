@@ -32,7 +32,7 @@ struct Ball {
     double radius;
 };
 
-/// The ball about the median point that holds this share of the splats.
+/// Returns the ball about the median point that holds this share of the splats.
 Ball ballAround(std::span<const Splat> splats, double share) {
     PointSample points(splats.size());
     std::ranges::transform(splats, points.begin(), centreOf);
@@ -43,7 +43,7 @@ Ball ballAround(std::span<const Splat> splats, double share) {
     return {median, quantile(sortedBy(points, distance), share)};
 }
 
-/// The share of the ball's outline that its splats would hide if they were spread evenly over it. The
+/// Returns the share of the ball's outline that its splats would hide if they were spread evenly over it. The
 /// standard filter widens each splat at full opacity, and the antialiased one keeps its light.
 double coverageOf(const SplatSample& sample, const Ball& ball, const Capture& filter) {
     if (ball.radius == 0)
@@ -65,8 +65,8 @@ double coverageOf(const SplatSample& sample, const Ball& ball, const Capture& fi
     return -std::expm1(-weight * area / (std::numbers::pi * ball.radius * ball.radius));
 }
 
-/// The size that `splat`, one of `splats`, seems to have among its neighbours. On a surface, the gaps in a
-/// sample grow as the root of its stride.
+/// Returns the size that `splat`, one of `splats`, seems to have among its neighbours. On a surface, the gaps
+/// in a sample grow as the root of its stride.
 double apparentSize(const Splat& splat, double size, std::span<const Splat> splats, std::uint64_t stride) {
     const double gapPerSize = kPixelsBetweenPoints * std::sqrt(static_cast<double>(stride));
     const double closeEnough = std::pow(size * gapPerSize, 2);

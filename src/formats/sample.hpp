@@ -6,24 +6,26 @@
 #include <functional>
 #include <span>
 
-// Estimates of how much a change to splats would show. They work on a sample, so they cost next to nothing.
+// These functions estimate how much a change to splats would show. They work on a sample, so they cost next
+// to nothing.
 
 namespace stipple::inline formats {
 
-/// A few thousand splats from all over a stream. Which ones does not depend on the size of the batches.
+/// Keeps a few thousand splats from all over a stream. Which ones does not depend on the size of the batches.
 class SplatSample {
 public:
-    /// It holds fewer than `limit`, which is even, and half as many at least if the stream has them.
+    /// The sample holds fewer splats than `limit`, which is even, and half as many at least if the stream has
+    /// them.
     explicit SplatSample(std::size_t limit = 8192) : limit_(limit) {}
 
     void add(std::span<const Splat> batch);
 
     std::span<const Splat> splats() const { return splats_; }
 
-    /// The splats of the whole stream.
+    /// Returns the number of splats in the whole stream.
     std::uint64_t count() const { return count_; }
 
-    /// How many of them each splat of the sample stands for.
+    /// Returns how many of the stream's splats each one of the sample stands for.
     std::uint64_t stride() const { return stride_; }
 
 private:
@@ -36,14 +38,14 @@ private:
 /// Returns the surfels of the sample that can be seen, with `origin` added.
 std::vector<Surfel> surfelsOf(const SplatSample& sample, const Vec3& origin);
 
-/// The step to which a format rounds the coordinates of a position.
+/// Returns the step to which a format rounds the coordinates of a position.
 using PositionStep = std::function<double(const std::array<float, 3>& position)>;
 
 double floatStepAt(const std::array<float, 3>& position);
 
-/// How much the rounding of positions shows: the share of its overlap with its true self that a splat loses,
-/// as a mean weighted by opacity. It is 0.06 if the step is the length of every splat. A point with no
-/// neighbour nearby counts as larger, since nobody sees it move by a small part of the gap.
+/// Measures how much the rounding of positions shows: the share of its overlap with its true self that a
+/// splat loses, as a mean weighted by opacity. It is 0.06 if the step is the length of every splat. A point
+/// with no neighbour nearby counts as larger, since nobody sees it move by a small part of the gap.
 class RoundingError {
 public:
     /// An error above this is worth a warning, or more bits. Real captures stay below it in every format.
@@ -72,13 +74,13 @@ private:
     double weight_ = 0;
     double error_ = 0;
 
-    // These are weighted by the error, so that the message describes the splats that suffer.
+    // These sums are weighted by the error, so that the message describes the splats that suffer.
     double logSteps_ = 0;
     double logSizes_ = 0;
 };
 
-/// The error of a chunk whose positions have 11, 10 and 11 bits across its box, as in a compressed PLY or a
-/// .untoldgs.
+/// Returns the error of a chunk whose positions have 11, 10 and 11 bits across its box, as in a compressed
+/// PLY or a .untoldgs.
 RoundingError roundingInChunk(std::span<const Splat> chunk);
 
 /// Reports that splats which were trained with the filter of `trained` will be drawn with that of `drawn`.
@@ -86,7 +88,7 @@ RoundingError roundingInChunk(std::span<const Splat> chunk);
 void reportFilterChange(const SplatSample& sample, const Capture& trained, const Capture& drawn,
                         std::string_view cause, std::string_view remedy, const Job& job);
 
-/// The box around all but the strays. There must be some splats.
+/// Returns the box around all but the strays. There must be some splats.
 Bounds boundsOfBulk(std::span<const Splat> splats);
 
 } // namespace stipple::inline formats

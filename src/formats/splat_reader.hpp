@@ -15,20 +15,20 @@
 
 namespace stipple::inline formats {
 
-/// What is known of a stream of splats before any is read. Every batch has this degree, and the model,
-/// origin, columns and clip of this capture.
+/// A header is what is known of a stream of splats before any is read. Every batch has this degree, and the
+/// model, origin, columns and clip of this capture.
 struct StreamHeader {
-    /// An upper bound: splats may be dropped on the way.
+    /// The count is an upper bound, since splats may be dropped on the way.
     std::uint64_t maxCount = 0;
 
     int shDegree = 0;
     Capture capture;
 
-    /// For a layered source, the splats stored at each level, finest first. Otherwise empty.
+    /// A layered source has the count of splats at each level here, finest first. Other sources have none.
     std::vector<std::uint64_t> levels;
 };
 
-/// A source of splats, read once from start to end in batches of bounded size.
+/// A reader is a source of splats, read once from start to end in batches of bounded size.
 class SplatReader {
 public:
     virtual ~SplatReader() = default;
@@ -40,12 +40,12 @@ public:
     virtual bool read(Splats& batch) = 0;
 };
 
-/// One of several streams that are to be read as one.
+/// A part is one of several streams that are to be read as one.
 struct StreamPart {
     StreamHeader header;
     std::function<std::unique_ptr<SplatReader>()> open;
 
-    // These are baked in.
+    // These changes are baked in.
     Transform transform;
     float opacityScale = 1;
     float exposureOffsetEv = 0;

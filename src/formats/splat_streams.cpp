@@ -66,7 +66,7 @@ private:
 };
 
 StreamHeader headerOf(const Splats& splats) {
-    // The application may have turned them since `up` was set.
+    // The application may have turned the splats since `up` was set.
     return {splats.size(),
             splats.shDegree,
             {.model = splats.model,
@@ -216,7 +216,8 @@ std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, co
     Capture& capture = header.capture;
     const Vec3 oldOrigin = capture.origin;
     capture.origin = originNear(transform.apply(oldOrigin));
-    // Splats that are stored far from their origin may be on their way to zero.
+    // The transform may bring splats that are stored far from their origin near zero, so the new origin
+    // follows the splats.
     if (capture.origin != Vec3{}) {
         auto peeked = std::make_unique<PeekedReader>(std::move(reader));
         const Vec3 offset = originNear(medianOf(peeked->first()));

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <functional>
 
-// Pieces from which chains of readers are built.
+// Chains of readers are built from these pieces.
 
 namespace stipple::inline formats {
 
-/// The most splats in a batch: enough to share among many cores, and some 15 MB at SH degree 3.
+/// A batch has at most this many splats: enough to share among many cores, and some 15 MB at SH degree 3.
 inline constexpr std::size_t kBatchSize = 65536;
 
 /// Gives `batch` the degree, model, origin, columns and clip of `header`, and room for `count` splats.
@@ -27,8 +27,8 @@ void forEachBatch(SplatReader& reader, const Job& job, const std::function<void(
 
 Splats readAll(SplatReader& reader, const Job& job);
 
-/// The batches of `reader` after `change`, which must leave them as `header` describes. `atEnd` is called
-/// when there are no more.
+/// Returns the batches of `reader` after `change`, which must leave them as `header` describes. `atEnd` is
+/// called when there are no more.
 std::unique_ptr<SplatReader> changed(std::unique_ptr<SplatReader> reader, StreamHeader header,
                                      std::function<void(Splats&)> change, std::function<void()> atEnd = {});
 
@@ -37,31 +37,31 @@ std::unique_ptr<SplatReader> thinned(std::unique_ptr<SplatReader> reader,
                                      std::function<std::size_t(Splats&)> drop,
                                      std::function<void(std::uint64_t)> report);
 
-/// The same batches, of which `header` tells more.
+/// Returns the same batches under `header`, which tells more about them.
 std::unique_ptr<SplatReader> described(std::unique_ptr<SplatReader> reader, StreamHeader header);
 
-/// The same batches, with the up and the start camera that a person has chosen, if any.
+/// Returns the same batches, with the up and the start camera that a person has chosen, if any.
 std::unique_ptr<SplatReader> withChosenView(std::unique_ptr<SplatReader> reader,
                                             const std::optional<Vec3>& up,
                                             const std::optional<StartCamera>& start);
 
-/// The batches of `reader` with `transform` baked in.
+/// Returns the batches of `reader` with `transform` baked in.
 std::unique_ptr<SplatReader> transformed(std::unique_ptr<SplatReader> reader, const Transform& transform);
 
 /// Returns the same splats with SH bands dropped, or with bands of zeros added.
 std::unique_ptr<SplatReader> atDegree(std::unique_ptr<SplatReader> reader, int degree);
 
-/// The batches of a clip at one moment, as a still. A still, or no time, leaves them as they are.
+/// Returns the batches of a clip at one moment, as a still. A still, or no time, leaves them as they are.
 std::unique_ptr<SplatReader> frozen(std::unique_ptr<SplatReader> reader, const std::optional<double>& time);
 
-/// The batches of `reader` with the exposure and white balance of its labels baked in.
+/// Returns the batches of `reader` with the exposure and white balance of its labels baked in.
 std::unique_ptr<SplatReader> withGainBaked(std::unique_ptr<SplatReader> reader);
 
-/// The batches of a reader whose colours are linear light, as sRGB. A warning about `name` says so.
+/// Returns the batches of a reader whose colours are linear light, as sRGB. A warning about `name` says so.
 std::unique_ptr<SplatReader> encodedAsSrgb(std::unique_ptr<SplatReader> reader, const std::string& name,
                                            const Job& job);
 
-/// What a reader makes of a record of zeros that no writer would produce, so that cleaned() can tell of
+/// A reader gives this splat for a record of zeros that no writer would produce, so that cleaned() can report
 /// damage.
 inline constexpr Splat kBlankSplat{.rotation = {}};
 
@@ -73,10 +73,10 @@ inline bool isAllZeros(std::span<const std::uint8_t> bytes) {
 std::unique_ptr<SplatReader> cleaned(std::unique_ptr<SplatReader> reader, const std::string& name,
                                      const Job& job);
 
-/// The parts in turn, each opened only when it is reached, at the highest SH degree among them.
+/// Returns the parts in turn, each opened only when it is reached, at the highest SH degree among them.
 std::unique_ptr<SplatReader> concatenated(std::vector<StreamPart> parts, const Job& job);
 
-/// The splats of `reader`, followed by those of its environment.
+/// Returns the splats of `reader`, followed by those of its environment.
 std::unique_ptr<SplatReader> withEnvironmentMerged(std::unique_ptr<SplatReader> reader, const Job& job);
 
 } // namespace stipple::inline formats

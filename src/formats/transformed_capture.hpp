@@ -2,7 +2,7 @@
 
 #include "formats/splat_reader.hpp"
 
-// What a stream's header needs when its splats are moved.
+// These functions update a stream's header when its splats are moved.
 
 namespace stipple::inline formats {
 

@@ -29,7 +29,7 @@ std::optional<std::string> camerasBeside(const std::string& source) {
     return colmapImagesIn(folder.string());
 }
 
-/// Nobody has asked for these cameras, so a fault in them is no news.
+/// Nobody has asked for these cameras, so a fault in them is not reported.
 std::vector<Camera> photosOf(const ViewHints& hints, const Job& job) {
     const std::optional<std::string> path =
         hints.photosBeside ? camerasBeside(*hints.photosBeside) : std::nullopt;

@@ -7,7 +7,7 @@
 namespace stipple::inline formats {
 namespace {
 
-/// These are indexed by SubjectKind.
+/// The names are indexed by SubjectKind.
 constexpr std::array<std::string_view, 3> kKinds{"object", "site", "interior"};
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "formats/json.hpp"
 #include "formats/view_hints.hpp"
 
-// A first view as the indices of cooked files store it.
+// These functions convert a first view to and from the JSON in the indices of cooked files.
 
 namespace stipple::inline formats {
 

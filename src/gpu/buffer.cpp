@@ -5,8 +5,8 @@ namespace {
 
 constexpr auto kExportedAs = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
-/// The best first. The CPU reads uncached memory a hundred times slower, and on some devices the cached
-/// memory is not coherent.
+/// Returns the memory properties to try, best first. The CPU reads uncached memory a hundred times slower,
+/// and on some devices the cached memory is not coherent.
 std::vector<vk::MemoryPropertyFlags> propertiesFor(Memory memory) {
     using enum vk::MemoryPropertyFlagBits;
     const vk::MemoryPropertyFlags coherent = eHostVisible | eHostCoherent;

@@ -19,30 +19,32 @@ enum class Memory {
     readback, ///< Mapped, for large copies from the device. Read it through Buffer::readBack().
 };
 
-/// Whether a buffer is worth keeping for a need that may change in every frame.
+/// Returns whether a buffer is worth keeping for a need that may change in every frame.
 constexpr bool stillServes(std::uint64_t held, std::uint64_t needed) {
     return needed <= held && held <= 4 * needed;
 }
 
-/// A buffer with an allocation of its own. Copies share it, and one must outlive the commands that use it.
+/// A Buffer has an allocation of its own. Copies share it, and one copy must outlive the commands that use
+/// it.
 class Buffer {
 public:
-    /// No buffer: its size and address are 0.
+    /// Makes an empty buffer, whose size and address are 0.
     Buffer() = default;
     Buffer(const Device& device, std::uint64_t bytes, Memory memory);
 
     std::uint64_t size() const { return handles_ ? size_ : 0; }
 
-    /// Where shaders find it.
+    /// Returns the buffer's device address.
     std::uint64_t address() const { return handles_ ? address_ : 0; }
 
-    /// The bytes of a host buffer.
+    /// Returns the bytes of a host buffer.
     std::span<std::byte> mapped() const { return {mapped_, size()}; }
 
-    /// The bytes of a readback buffer, once the commands that wrote them have ended.
+    /// Returns the bytes of a readback buffer, once the commands that wrote them have ended.
     std::span<const std::byte> readBack() const;
 
-    /// Returns a new file descriptor of an exported buffer's allocation, and the size and type of that.
+    /// Returns a new file descriptor of an exported buffer's allocation, and the size and memory type of that
+    /// allocation.
     std::tuple<int, std::uint64_t, std::uint32_t> exportAllocation(const Device& device) const;
 
     struct Handles;

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-// A driver's pipeline cache between runs. Losing it costs only time, so nothing here throws.
+// A file keeps the driver's pipeline cache between runs. Losing it costs only time, so nothing here throws.
 
 namespace stipple::gpu {
 

@@ -47,7 +47,7 @@ void requireAnswering(const Device& device) {
              patienceWith(device).count());
 }
 
-/// This is guarded() for the calls that report a lost device. A driver need not report it again.
+/// Works like guarded(), and remembers a lost device, since a driver need not report the loss again.
 template <typename Calls>
 decltype(auto) notingLoss(const Device& device, std::string_view doing, const Calls& calls) {
     return guarded(doing, [&] {

@@ -14,7 +14,6 @@ struct VkCommandBuffer_T;
 
 namespace stipple::gpu {
 
-/// A place in a buffer.
 struct Location {
     const Buffer& buffer;
     std::uint64_t offset = 0;
@@ -26,7 +25,7 @@ struct CopyRegion {
     std::uint64_t bytes;
 };
 
-/// In pixels.
+/// An area is measured in pixels.
 struct Area {
     int x = 0;
     int y = 0;
@@ -40,7 +39,7 @@ struct TriangleState {
     bool writesDepth = true;
 };
 
-/// A command buffer that is recorded, run and recorded again.
+/// Commands wraps a command buffer that is recorded, run and recorded again.
 class Commands {
 public:
     static constexpr std::uint32_t kMaxTimestamps = 64;
@@ -49,20 +48,21 @@ public:
     Commands(const Commands&) = delete;
     Commands& operator=(const Commands&) = delete;
 
-    /// Starts a recording, which sees everything that earlier ones wrote. The last must have ended on the
-    /// device. With `applications` it goes into that command buffer, which the application submits.
+    /// Starts a recording, which sees everything that earlier ones wrote. The previous recording must have
+    /// ended on the device. With `applications` it goes into that command buffer, which the application
+    /// submits.
     void begin(VkCommandBuffer_T* applications = nullptr);
 
-    /// Goes on with it in another of the application's.
+    /// Continues the recording in another of the application's command buffers.
     void continueIn(VkCommandBuffer_T* applications);
 
-    /// Holds a copy until the recording's results are taken.
+    /// Keeps the buffer alive until the recording's results are taken.
     void keep(const Buffer& buffer) { kept_.push_back(buffer); }
 
     /// Gives later kernels the `bytes` that start at `at` as their uniform block.
     void bindUniforms(Location at, std::uint64_t bytes);
 
-    /// These two are for kernels with Inputs::constantsAndImage.
+    /// bindImage() and push() are for kernels with Inputs::constantsAndImage.
     void bindImage(const ImageView& image, const Sampling& sampling = {});
 
     template <typename Constants>
@@ -75,8 +75,8 @@ public:
     void copy(const Buffer& from, const Buffer& to, std::span<const CopyRegion> regions);
     void clear(Location at, std::uint64_t bytes);
 
-    /// Copies the first bytes of a buffer that the host has finished writing. A few go within the commands,
-    /// which spares the device a read of the host's memory.
+    /// Copies the first bytes of a buffer that the host has finished writing. A small amount goes inline in
+    /// the command buffer, which spares the device a read of the host's memory.
     void upload(const Buffer& staged, const Buffer& to, std::uint64_t bytes);
 
     void dispatch(const Kernel& kernel, std::uint32_t groupsX, std::uint32_t groupsY = 1);
@@ -89,10 +89,10 @@ public:
     /// Copies rows without gaps into an area of one layer of the application's image.
     void copyToImage(Location pixels, const ImageLayer& target, const Area& area);
 
-    /// Also makes its smaller levels.
+    /// Uploads the texture's pixels and generates its mip levels.
     void fill(const Image& texture, Location pixels);
 
-    /// Clears an area of both to zeros. Only that is drawn.
+    /// Clears an area of both images to zeros, and limits drawing to that area.
     void beginDrawing(const Kernel& kernel, const Image& color, const Image& depth, const Area& area);
     void drawTriangles(Location indices, std::uint32_t indexCount, const TriangleState& state);
 
@@ -106,8 +106,8 @@ public:
         any,
         transfer,
         compute,
-        /// Compute, and the reading of group counts for indirect dispatches. Waiting for that takes twice as
-        /// long.
+        /// The work is compute, and also reads the group counts of indirect dispatches. Waiting for that read
+        /// takes twice as long.
         indirectCompute,
     };
 
@@ -117,9 +117,9 @@ public:
     /// Notes the time at which everything recorded so far is done.
     void timestamp();
 
-    /// Whether the queue can note times. If it cannot, the last time is that which the host has seen pass
-    /// since it submitted the recording, and the others are 0. All are 0 in the application's command
-    /// buffers.
+    /// Returns whether the queue can write timestamps. If it cannot, the last time is that which the host has
+    /// seen pass since it submitted the recording, and the others are 0. All are 0 in the application's
+    /// command buffers.
     bool hasTimestamps() const;
 
     /// Lets the host see what was copied to its buffers. Submits the recording, unless it is the
@@ -134,7 +134,8 @@ public:
     /// application's, then goes on with its timestamps and buffers, but with nothing bound.
     void flush();
 
-    /// Of a recording that has ended on the device: the milliseconds from the first timestamp to each one.
+    /// Returns the milliseconds from the first timestamp to each one. The recording must have ended on the
+    /// device.
     std::vector<double> takeResults();
 
     void run() {

@@ -26,7 +26,8 @@ std::array<std::uint32_t, 2> familiesOf(const vk::raii::PhysicalDevice& physical
             graphics == families.end() ? compute : static_cast<std::uint32_t>(graphics - families.begin())};
 }
 
-/// A driver need not answer to the names of a later version, and may not be called by them if it does.
+/// Before Vulkan 1.3 the commands are called by their extension names. A driver need not export the core
+/// names of a later version, and they may not be used even if it does.
 vk::raii::Device withCommandsOf(std::uint32_t apiVersion, vk::raii::Device device) {
     if (apiVersion >= VK_API_VERSION_1_3)
         return device;
@@ -87,7 +88,7 @@ void checkCommands(const vk::raii::Device& device) {
                                          "kVulkan12Extensions, or HostDevice::apiVersion is wrong");
 }
 
-/// The heap that device buffers come from: the largest that is local to the device.
+/// Returns the heap that device buffers come from: the largest that is local to the device.
 std::uint32_t mainHeapOf(const vk::PhysicalDeviceMemoryProperties& memory) {
     const std::span heaps(memory.memoryHeaps.data(), memory.memoryHeapCount);
     const auto localSize = [](const vk::MemoryHeap& heap) {
@@ -96,7 +97,7 @@ std::uint32_t mainHeapOf(const vk::PhysicalDeviceMemoryProperties& memory) {
     return static_cast<std::uint32_t>(std::ranges::max_element(heaps, {}, localSize) - heaps.begin());
 }
 
-/// Before Vulkan 1.3 a driver need not tell it.
+/// Before Vulkan 1.3 a driver need not report its largest buffer size.
 std::uint64_t maxBufferSizeOf(const Device::Handles& vulkan) {
     if (vulkan.apiVersion < VK_API_VERSION_1_3 &&
         !hasExtension(vulkan.physical, VK_KHR_MAINTENANCE_4_EXTENSION_NAME))
@@ -182,7 +183,7 @@ Device::Device(const DeviceOptions& options)
 }
 
 Device::~Device() {
-    // Destroying it would wait for work that may never end.
+    // Destroying the device would wait for work that may never end.
     if (handles_->hasTimedOut)
         std::ignore = handles_.release();
 }

@@ -34,7 +34,7 @@ namespace vk = stipple_vk;
 
 namespace stipple::gpu {
 
-/// A handle that is destroyed with this, unless it is the application's.
+/// Held destroys its handle, unless it is the application's.
 template <typename Handle>
 struct Held : Handle {
     using Handle::operator=;
@@ -48,7 +48,8 @@ struct Held : Handle {
     bool isEmbedded;
 };
 
-/// The Vulkan loader and an instance of it. Never moved: the messenger points at `onMessage`.
+/// Instance holds the Vulkan loader and a VkInstance. It is never moved, since the messenger points at
+/// `onMessage`.
 struct Instance {
     explicit Instance(std::function<void(const std::string&)> onValidationMessage);
     explicit Instance(VkInstance hosts);
@@ -59,14 +60,14 @@ struct Instance {
     vk::raii::DebugUtilsMessengerEXT messenger{nullptr};
 };
 
-/// A queue family that runs compute shaders. One with timestamps is preferred, and then one without graphics:
-/// NVIDIA's driver gives that twice the shared memory, and so twice the workgroups at a time.
+/// Returns a queue family that runs compute shaders. One with timestamps is preferred, and then one without
+/// graphics: NVIDIA's driver gives that twice the shared memory, and so twice the workgroups at a time.
 std::optional<std::uint32_t> findComputeFamily(const vk::raii::PhysicalDevice& device);
 
 /// Returns the version of Vulkan at which Stipple opens a device itself.
 std::uint32_t apiVersionFor(const vk::raii::PhysicalDevice& device);
 
-/// What keeps a device from drawing splats with that version of Vulkan, if anything does.
+/// Returns what keeps a device from drawing splats with that version of Vulkan, if anything does.
 std::optional<std::string> shortcomingOf(const vk::raii::PhysicalDevice& device, std::uint32_t apiVersion);
 
 bool hasExtension(const vk::raii::PhysicalDevice& device, std::string_view name);
@@ -117,7 +118,7 @@ struct Device::Handles {
     std::atomic<bool> isLost = false;
     mutable std::atomic<std::uint32_t> allocationCount = 0;
 
-    /// By Queue. Without graphics both are the compute queue.
+    /// The families are indexed by Queue. Without graphics both are the compute queue.
     std::array<std::uint32_t, 2> families;
     Held<vk::raii::Device> device;
     std::array<vk::raii::Queue, 2> queues;
@@ -131,11 +132,11 @@ struct Device::Handles {
     Layout uniformLayout{device, Inputs::uniformBlock};
     Layout imageLayout{device, Inputs::constantsAndImage};
 
-    /// Both are empty unless pipelines are kept between runs.
+    /// The file's path and the cache are empty unless pipelines are kept between runs.
     std::filesystem::path cacheFile;
     vk::raii::PipelineCache pipelineCache{nullptr};
 
-    /// Guards what is made on first use.
+    /// The mutex guards what is made on first use.
     std::mutex cacheMutex;
     std::map<std::tuple<const std::uint32_t*, std::vector<std::uint32_t>>, Kernel> kernels;
     std::map<std::tuple<const std::uint32_t*, int, bool>, Kernel> rasterKernels;
@@ -148,7 +149,7 @@ void keepPipelines(Device::Handles& vulkan);
 vk::Format formatOf(Image::Use use);
 vk::Sampler samplerFor(Device::Handles& vulkan, const Sampling& sampling);
 
-/// Memory of the device, which counts against its limit on the number of allocations.
+/// Each allocation of device memory counts against the device's limit on the number of allocations.
 class Allocation {
 public:
     /// `next` extends the allocation's description.

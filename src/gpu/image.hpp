@@ -18,13 +18,14 @@ struct Sampling {
     auto operator<=>(const Sampling&) const = default;
 };
 
-/// An image that shaders may sample, and its VkImageLayout. It may be the application's.
+/// An ImageView names an image that shaders may sample, and its VkImageLayout. The image may be the
+/// application's.
 struct ImageView {
     std::uint64_t handle = 0;
     int layout = 0;
 };
 
-/// One layer of the application's VkImage, and its VkImageLayout.
+/// An ImageLayer names one layer of the application's VkImage, and its VkImageLayout.
 struct ImageLayer {
     std::uint64_t image = 0;
     int layout = 0;
@@ -32,15 +33,15 @@ struct ImageLayer {
     bool isDepth = false;
 };
 
-/// These two take a VkFormat.
+/// In both functions `format` is a VkFormat.
 bool isUnorm(int format);
 bool isDepth(int format);
 
-/// An image with an allocation of its own, for the graphics queue. Copies share it.
+/// An Image has an allocation of its own, and is for the graphics queue. Copies share it.
 class Image {
 public:
     enum class Use {
-        texture, ///< Four sRGB bytes a pixel, with all its smaller levels.
+        texture, ///< Four sRGB bytes a pixel, with all its mip levels.
         color,   ///< Four half floats.
         depth,
     };
@@ -51,7 +52,7 @@ public:
     std::uint32_t width() const { return width_; }
     std::uint32_t height() const { return height_; }
 
-    /// Of a texture that has been filled, or of depth that has been drawn.
+    /// The image must be a texture that has been filled, or a depth image that has been drawn.
     ImageView view() const;
 
     struct Handles;

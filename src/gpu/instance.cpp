@@ -1,4 +1,4 @@
-// Finding a driver and choosing a device.
+// This file finds a driver and chooses a device.
 
 #include "gpu/handles.hpp"
 #include "io/shared_library.hpp"
@@ -94,7 +94,7 @@ int slownessOf(const vk::raii::PhysicalDevice& device) {
                             kFastestFirst.begin());
 }
 
-/// Whether the user has told the loader or a driver which device to list first.
+/// Returns whether the user has told the loader or a driver which device to list first.
 bool isOrderChosen() {
     constexpr std::array kVariables{"DRI_PRIME", "MESA_VK_DEVICE_SELECT", "VK_LOADER_DEVICE_SELECT"};
     return std::ranges::any_of(kVariables, [](const char* name) {
@@ -107,17 +107,17 @@ struct Candidate {
     vk::raii::PhysicalDevice device;
     std::string name;
 
-    /// Why it cannot be used, as a sentence that starts with its name.
+    /// The obstacle says why the device cannot be used, in a sentence that starts with its name.
     std::optional<std::string> obstacle;
 };
 
-/// All devices, in the order in which they are tried.
+/// Returns all devices, in the order in which they are tried.
 std::vector<Candidate> candidatesOf(const vk::raii::Instance& instance) {
     std::vector<vk::raii::PhysicalDevice> devices;
     try {
         devices = instance.enumeratePhysicalDevices();
     } catch (const vk::InitializationFailedError&) {
-        return {}; // The loader's way to say that no installed driver found its hardware.
+        return {}; // The loader throws this if no installed driver found its hardware.
     }
     // Left to itself, Mesa lists the GPU of the display first, which on a laptop is the slower one.
     if (!isOrderChosen())
@@ -140,7 +140,7 @@ std::vector<std::string> usableNamesOf(const std::vector<Candidate>& candidates)
     return names;
 }
 
-/// Those that DeviceOptions::name asks for.
+/// Returns the candidates that DeviceOptions::name asks for.
 std::vector<Candidate> matching(const std::vector<Candidate>& candidates, const std::string& name) {
     for (std::size_t place = 0; const Candidate& candidate : candidates)
         if (!candidate.obstacle && name == std::to_string(place++))

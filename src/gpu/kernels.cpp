@@ -1,4 +1,4 @@
-// Pipelines, their layouts and samplers.
+// This file creates pipelines, their layouts and samplers.
 
 #include "gpu/cache_file.hpp"
 #include "gpu/handles.hpp"

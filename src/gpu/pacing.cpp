@@ -18,7 +18,7 @@ constexpr double kShortestMs = 0.05;
 /// Less work at a time would leave even a small GPU partly idle.
 constexpr std::uint64_t kLeastAllowance = 1 << 20;
 
-/// This suits a GPU that is 400 times slower than an H100.
+/// The first allowance suits a GPU that is 400 times slower than an H100.
 constexpr std::uint64_t kFirstAllowance = 4 << 20;
 
 /// Vulkan does not tell a GPU's speed, but that of a discrete one goes roughly with its memory.

@@ -7,9 +7,9 @@ namespace stipple::gpu {
 
 struct DeviceTraits;
 
-/// Learns how much work a device may be given in one submission, since systems reset a GPU that takes too
-/// long over one: Windows does after 2 s. A unit of work is about what it takes to project one splat. Several
-/// threads may use it at once.
+/// Pacing learns how much work a device may be given in one submission, since systems reset a GPU that takes
+/// too long over one: Windows does after 2 s. A unit of work is about what it takes to project one splat.
+/// Several threads may use it at once.
 class Pacing {
 public:
     /// Until it has timed some work it takes the device for a slow one of its kind.

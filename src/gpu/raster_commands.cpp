@@ -1,4 +1,4 @@
-// The commands that involve images.
+// This file records the commands that involve images.
 
 #include "gpu/command_handles.hpp"
 

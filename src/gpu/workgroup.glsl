@@ -1,18 +1,19 @@
-// Cooperation within a workgroup, at any subgroup size. Include after the workgroup's size is declared.
+// These functions let a workgroup's threads cooperate at any subgroup size. Include the file after the
+// workgroup's size is declared.
 
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 
 const uint kThreads = gl_WorkGroupSize.x;
 
-// The thread's place in scan order. Vulkan does not say how gl_LocalInvocationIndex maps to subgroups. The
-// remainder tells compilers its range.
+// Returns the thread's place in scan order. Vulkan does not say how gl_LocalInvocationIndex maps to
+// subgroups. The remainder tells compilers its range.
 uint threadIndex() {
     return (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID) % kThreads;
 }
 
-// It is 0 unless the dispatch is a slice. vkCmdDispatchBase() would say the same, but NVIDIA's driver 580 drew
-// wrong pictures with it.
+// firstGroup is 0 unless the dispatch is a slice. vkCmdDispatchBase() would say the same, but NVIDIA's driver
+// 580 drew wrong pictures with it.
 layout(push_constant) uniform Slice {
     uint firstGroup;
 };
@@ -28,7 +29,7 @@ uint divideRoundingUp(uint value, uint divisor) {
 
 shared uint subgroupTotals[kThreads / 4];
 
-// The sum of `value` over the threads before this one. Two calls need a barrier between them.
+// Returns the sum of `value` over the threads before this one. Two calls need a barrier between them.
 uint workgroupExclusiveSum(uint value) {
     // NVIDIA's subgroupInclusiveAdd() takes twice as long, since it allows for threads that are not active.
     uint inclusive = value;
@@ -54,7 +55,7 @@ void resetBounds() {
         sharedBounds[threadIndex()] = threadIndex() < 2 ? ~0u : 0u;
 }
 
-// Called by every thread. A barrier must follow.
+// Every thread must call this. A barrier must follow.
 void includeInBounds(uvec2 low, uvec2 high) {
     low = subgroupMin(low);
     high = subgroupMax(high);
@@ -66,7 +67,7 @@ void includeInBounds(uvec2 low, uvec2 high) {
     }
 }
 
-// This is for single values, whose bounds are then in x and z.
+// This overload is for single values, whose bounds are then in x and z.
 void includeInBounds(uint low, uint high) {
     low = subgroupMin(low);
     high = subgroupMax(high);
@@ -76,7 +77,7 @@ void includeInBounds(uint low, uint high) {
     }
 }
 
-// The least pair in xy and the greatest in zw.
+// Returns the least pair in xy and the greatest in zw.
 uvec4 workgroupBounds() {
     return uvec4(sharedBounds[0], sharedBounds[1], sharedBounds[2], sharedBounds[3]);
 }

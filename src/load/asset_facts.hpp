@@ -13,7 +13,7 @@
 
 namespace stipple::inline loading {
 
-/// The fine splats of a chunk, and up to two merged stand-ins for them.
+/// A chunk has its fine splats, and up to two merged stand-ins for them.
 inline constexpr std::size_t kMaxLevels = 3;
 
 enum class Encoding {
@@ -21,7 +21,7 @@ enum class Encoding {
     packed, ///< As in a .untoldgs file.
 };
 
-/// What a scene knows of an asset before its splats are in the pool.
+/// AssetFacts holds what a scene knows of an asset before its splats are in the pool.
 struct AssetFacts {
     std::uint64_t count = 0;
     std::uint64_t coarseCount = 0;
@@ -32,7 +32,7 @@ struct AssetFacts {
     /// Whether every chunk has its most important splats first, so that it may be cut short.
     bool isOrdered = false;
 
-    /// As Asset::isCooked().
+    /// Asset::isCooked() returns this flag.
     bool isCooked = false;
 
     /// Whether its levels are the files of a TierSet.
@@ -43,7 +43,7 @@ struct AssetFacts {
 
     Encoding encoding = Encoding::wide;
     int storedShDegree = 0;
-    int shDegree = 0; ///< As drawn.
+    int shDegree = 0; ///< Splats are drawn with this degree.
     SplatModel model = SplatModel::standard;
     float filterVariance = kUsualFilterVariance;
     std::optional<Vec3> up;
@@ -53,21 +53,22 @@ struct AssetFacts {
     Vec3 origin{};
     Bounds bounds;
 
-    /// In linear light.
+    /// The gain multiplies colour in linear light.
     Vec3 gain{1, 1, 1};
 
     double meanSquaredExtent = 0;
 
     std::optional<Clip> clip;
 
-    /// This is what each splat has after the records of its chunk. The nodes of a tree each tell their own.
+    /// Each splat's motion takes this many bytes, after the records of its chunk. A tree's nodes state their
+    /// own.
     std::uint32_t motionBytes = 0;
 
     Georeference georeference;
 
     std::uint64_t recordBytes() const;
 
-    /// Of one fine splat. Coarse ones have none.
+    /// Returns the bytes of one fine splat's SH. Coarse splats have none.
     std::uint64_t shBytes() const;
 };
 

@@ -66,7 +66,7 @@ std::shared_ptr<TreeSource> withBuiltLevels(const std::string& source, const Rea
     const std::size_t name = key ? std::hash<std::string>{}(*key) : std::size_t{std::random_device{}()} << 32;
     const std::string path = (folder / fmt::format("{:016x}{}", name, kEnding)).string();
 
-    // The application's own way to open sources is not asked for a file that is not one of them.
+    // The cooked file is not one of the application's sources, so AccessOptions::open is not asked for it.
     const auto open = [&] {
         return std::make_shared<DotStippleTree>(Opener({}).open(path, job), options, job);
     };
@@ -92,7 +92,7 @@ std::shared_ptr<TreeSource> withBuiltLevels(const std::string& source, const Rea
     trimCache(folder, kEnding, opener->options().cacheBytes);
     outputs.commit();
     const std::shared_ptr<TreeSource> tree = open();
-    // An open file outlasts its name.
+    // A file without a key cannot be reused, so it is removed now. It stays readable while it is open.
     if (!key)
         fs::remove(path, ignored);
     return tree;

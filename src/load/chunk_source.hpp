@@ -9,10 +9,10 @@
 
 namespace stipple::inline loading {
 
-/// Fine, then coarser. 0 where a chunk lacks a level.
+/// The splat counts run from the fine level to the coarsest, with 0 where a chunk lacks a level.
 using LevelCounts = std::array<std::uint32_t, kMaxLevels>;
 
-/// What packed records count from.
+/// Packed records are quantised within these ranges.
 struct LevelRanges {
     glm::vec3 low{0};
     glm::vec3 high{0};
@@ -21,22 +21,24 @@ struct LevelRanges {
 };
 
 struct ChunkShape {
-    /// Of all its levels.
+    /// The extent covers all of the chunk's levels.
     Extent extent;
     float fineReach = 0;
     FilterScale filterScale;
 
-    /// If its splats move, their motions start so far after their records, and each takes so much.
+    /// If the splats move, their motions start `motionOffset` bytes after their records, and each takes
+    /// `motionBytes`.
     std::uint32_t motionOffset = 0;
     std::uint32_t motionBytes = 0;
 
     std::array<LevelRanges, kMaxLevels> ranges{};
 
-    /// Of its splats.
+    /// The hash is taken over the chunk's splats.
     std::size_t hash = 0;
 };
 
-/// An asset as chunks in one of the pool's encodings. Nothing past this knows what the file was.
+/// A ChunkSource gives an asset as chunks in one of the pool's encodings. Later stages do not know the file's
+/// format.
 class ChunkSource {
 public:
     virtual ~ChunkSource() = default;
@@ -44,11 +46,11 @@ public:
     virtual const AssetFacts& facts() const = 0;
     virtual LevelCounts counts(std::size_t chunk) const = 0;
 
-    /// Fills `records` with those of every level in turn and then any motions, and `sh`. Both have just the
-    /// room. Different chunks may be read at the same time.
+    /// Fills `records` with the records of every level in turn and then any motions, and `sh` with the SH.
+    /// Both have exactly the size needed. Different chunks may be read at the same time.
     virtual ChunkShape read(std::size_t chunk, std::span<std::byte> records, std::span<std::byte> sh) = 0;
 
-    /// Once every chunk has been read.
+    /// Returns a sample of the splats. Every chunk must have been read first.
     virtual std::vector<Surfel> sample() const = 0;
 };
 

@@ -6,8 +6,7 @@
 
 namespace stipple::inline loading {
 
-/// The steps in which a chunk is paged in: its coarse levels from the coarsest, then pages of its fine
-/// splats.
+/// A chunk is paged in by steps: its coarse levels from the coarsest, then pages of its fine splats.
 class ChunkSteps {
 public:
     explicit ChunkSteps(const LevelCounts& counts)
@@ -20,7 +19,7 @@ public:
     int size() const { return toReach(0, counts_[0]); }
     std::size_t levelOf(int step) const { return std::max(coarseSteps_ - step, 0); }
 
-    /// The splats of each level that the first `steps` bring.
+    /// Returns the splats of each level that the first `steps` bring.
     LevelCounts after(int steps) const {
         LevelCounts held{};
         for (int step = 0; step < std::min(steps, coarseSteps_); ++step)
@@ -30,7 +29,7 @@ public:
         return held;
     }
 
-    /// How many steps it takes to have the first `splats` of a level.
+    /// Returns how many steps it takes to have the first `splats` of a level.
     int toReach(int level, std::uint32_t splats) const {
         if (level > 0)
             return std::max(coarseSteps_ - level, 0) + 1;

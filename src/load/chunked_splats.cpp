@@ -144,7 +144,7 @@ Region ChunkedSplats::regionOf(std::size_t chunk) const {
     for (const IndexedPoint& member : members)
         extent = {glm::min(extent.low, toGlm(member.position)), glm::max(extent.high, toGlm(member.position)),
                   std::max(extent.reach, reachOf(records_[member.index]))};
-    // In a clip, only those count that are there at a typical moment.
+    // In a clip, only the splats count that are present at a typical moment.
     double splats = moving_.empty() ? static_cast<double>(members.size()) : 0;
     for (const IndexedPoint& member : members.first(moving_.empty() ? 0 : members.size()))
         splats += moving_[member.index].share;

@@ -24,10 +24,10 @@ public:
     ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount = 0,
                   ChunkLayout layout = {});
 
-    /// What is known before anything is read. The count is an upper bound.
+    /// Returns what is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
 
-    /// The memory of the host that it takes for such a source.
+    /// Returns the host memory that chunking such a source takes.
     static std::uint64_t bytesFor(const AssetFacts& facts);
 
     const AssetFacts& facts() const override { return facts_; }
@@ -55,7 +55,7 @@ private:
         MotionRecord record;
         Extent path;
 
-        /// It shows for this share of the clip.
+        /// The splat shows for this share of the clip.
         float share;
     };
     std::vector<Moving> moving_;

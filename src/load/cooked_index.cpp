@@ -15,7 +15,7 @@ using untoldgs::ChunkEntry;
 
 constexpr std::uint64_t kMostSampledBytes = 2 << 20;
 
-/// Distances to it and within it are squared in floats.
+/// Distances to the box and within it are squared in floats, and must not overflow.
 bool isUsable(const untoldgs::Box& box) {
     const glm::vec3 size = toGlm(box.max) - toGlm(box.min);
     return std::isfinite(glm::length(glm::abs(toGlm(box.min)) + glm::abs(toGlm(box.max)))) && size.x >= 0 &&
@@ -32,7 +32,7 @@ std::vector<Surfel> sampleBoxes(std::span<const ChunkEntry> chunks) {
     std::vector<Surfel> samples;
     for (std::uint64_t i = 0; i < kMostSurfels; ++i) {
         const ChunkEntry& entry = chunks[i * chunks.size() / kMostSurfels];
-        // The plastic number's sequence, which fills a box evenly.
+        // The plastic number's low-discrepancy sequence fills a box evenly.
         const glm::vec3 within =
             glm::fract(static_cast<double>(i) * glm::dvec3(0.8191725, 0.6710436, 0.5497005));
         const float logScale = std::lerp(entry.logScaleMin, entry.logScaleMax, 0.7F);

@@ -4,11 +4,11 @@
 #include "io/byte_source.hpp"
 #include "load/chunk_source.hpp"
 
-// What the index of a .untoldgs file tells of it, whether it is loaded whole or paged.
+// These functions read what the index of a .untoldgs file tells, whether the file is loaded whole or paged.
 
 namespace stipple::inline loading {
 
-/// From the header alone.
+/// Reads the facts from the header alone.
 AssetFacts cookedFacts(const ByteSource& bytes, int maxShDegree);
 
 LevelCounts countsOf(const untoldgs::Index& index, std::size_t chunk);
@@ -26,7 +26,7 @@ private:
 
     const untoldgs::Index& index_;
 
-    /// The splats of the finest tier that each of these stands for.
+    /// Each splat of this file stands for this many splats of the finest tier.
     double thinning_ = 1;
 
     TrainingPixels trainingPixels_;

@@ -24,7 +24,7 @@ public:
     std::vector<Surfel> sample(const Job& job) override;
 
 private:
-    /// The CRCs of a chunk's first so many records, and of their SH.
+    /// The CRCs cover a chunk's first `splats` records, and their SH.
     struct Checked {
         std::uint32_t splats = 0;
         std::uint32_t records = 0;

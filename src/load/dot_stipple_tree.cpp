@@ -17,7 +17,7 @@ using dot_stipple::Page;
 /// A batch is decoded by one thread, so it is smaller than those of files that need no decoding.
 constexpr std::uint64_t kBatchBytes = 512 << 10;
 
-/// A sample of a clip goes down its trees until it has so many splats, or so many nodes.
+/// A sample of a clip goes down its trees until it has this many splats, or this many nodes.
 constexpr std::uint64_t kLeastSampledSplats = 4096;
 constexpr std::size_t kMostSampledNodes = 1024;
 
@@ -29,7 +29,7 @@ struct Stored {
     std::uint32_t index;
 };
 
-/// Has the record of each node.
+/// A FilePage also keeps the stored record of each node.
 struct FilePage final : NodePage {
     FilePage(std::vector<Node> all, std::vector<NodeRecord> stored, std::shared_ptr<NodePage> parent)
         : NodePage(std::move(all), parent), records(std::move(stored)),
@@ -41,7 +41,7 @@ struct FilePage final : NodePage {
 
     const std::vector<NodeRecord> records;
 
-    /// Counts those of all the tree's pages that are in memory.
+    /// The counter holds the number of records in all of the tree's pages that are in memory.
     using Counter = std::atomic<std::uint64_t>;
     const std::shared_ptr<Counter> treeRecords;
 };

@@ -65,7 +65,7 @@ PointSample Framer::points() {
     return points;
 }
 
-/// The largest asset speaks for all, but its estimate is of itself alone.
+/// The hints come from the largest asset, but its view estimate holds only for that asset alone.
 ViewHints Framer::hints() const {
     if (assets_.empty())
         return {};

@@ -23,14 +23,14 @@ public:
     std::vector<Camera> orbit(const OrbitOptions& options, const Job& job);
     Camera topDown(double pixelSize, const Job& job);
 
-    /// As SourceInfo::bulk.
+    /// Returns the box that SourceInfo::bulk describes.
     Bounds bulk();
 
 private:
     struct Asset {
         const AssetFacts* facts;
 
-        /// It takes positions that are relative to the asset's origin.
+        /// The transform takes positions that are relative to the asset's origin.
         Transform toWorld;
         std::function<std::span<const Surfel>()> sample;
     };

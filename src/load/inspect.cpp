@@ -50,8 +50,8 @@ void includeCentres(Bounds& bounds, const Splats& splats, const Mat3& linear) {
     bounds = {toArray(low), toArray(high)};
 }
 
-/// The bounds of all placements of one source, which is read once. Sets `isBlank` if none of its splats can
-/// be seen.
+/// Returns the bounds of all placements of one source, which is read once. Sets `isBlank` if none of its
+/// splats can be seen.
 Bounds boundsOfPlacements(SplatReader& reader, const std::vector<Transform>& placements, bool& isBlank,
                           SplatSample& sample, const Job& job) {
     isBlank = true;

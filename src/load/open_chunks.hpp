@@ -26,12 +26,12 @@ struct OpenedChunks {
 
     std::function<std::unique_ptr<ChunkSource>(const Job&)> prepare;
 
-    /// These are set if it can be paged instead.
+    /// These two are set if the source can be paged instead.
     std::function<std::shared_ptr<CookedPages>(const Job&)> page;
     ResourcePtr file;
 };
 
-/// Any source: a cooked file as it is stored, and anything else cut into chunks. For a coarse tier,
+/// Opens any source: a cooked file as it is stored, and anything else cut into chunks. For a coarse tier,
 /// `finestCount` is the splats of the finest, whose training pixel it shares.
 OpenedChunks openChunks(const std::string& source, const ReadOptions& options, const Job& job,
                         std::uint64_t finestCount = 0);
@@ -52,14 +52,14 @@ private:
     std::shared_ptr<SogCache> cache_;
 };
 
-/// The box of a source, if a header or an index tells it.
+/// Returns the box of a source, if a header or an index tells it.
 std::optional<Bounds> peekBounds(const std::string& source, const Job& job);
 
-/// What messages call it: a URL without its password and its query.
+/// Returns the name that messages use for a source. A URL loses its password and its query.
 std::string nameOfSource(const std::string& source);
 
-/// `source` itself unless it names nothing and has no extension, and a .untoldgs or a .ply of that name
-/// exists.
+/// Returns `source`, unless it has no extension and names nothing while a .untoldgs or a .ply of that name
+/// exists. That file's name is then returned.
 std::string withImpliedExtension(const std::string& source);
 
 } // namespace stipple::inline loading

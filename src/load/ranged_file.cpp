@@ -7,10 +7,10 @@
 namespace stipple::inline loading {
 namespace {
 
-/// After this many reads have failed in a row, the others do not wait to do the same.
+/// After this many reads have failed in a row, later ones fail at once instead of waiting.
 constexpr int kMostFailures = 4;
 
-/// Remote reads have been tried again already.
+/// Retries a failed local read after a pause. Remote reads have been retried already.
 void gatherPatiently(const Resource& file, std::span<RangeToRead> ranges, const Job& job) {
     using namespace std::chrono_literals;
     for (auto pause = 10ms;; pause *= 4) {

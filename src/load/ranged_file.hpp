@@ -22,11 +22,11 @@ public:
 
     void read(std::span<RangeToRead> ranges, const Job& job);
 
-    /// As StreamSource::reopen(). Another file takes this one's place if `hasSameIndex` holds for it.
+    /// Implements StreamSource::reopen(). Another file takes this one's place if `hasSameIndex` holds for it.
     bool reopen(const std::function<bool(const ByteSourcePtr&)>& hasSameIndex, const Job& job);
 
 private:
-    /// Throws while the file is given up.
+    /// Throws the last failure while too many reads in a row have failed.
     ResourcePtr file() const;
 
     const std::shared_ptr<Opener> opener_;

@@ -7,8 +7,8 @@
 
 namespace stipple::inline loading {
 
-/// The SOGs that were decoded last. Many nodes share a file, which can only be decoded whole, and a moving
-/// camera asks for them a few at a time. Any thread may use it.
+/// The cache keeps the SOGs that were decoded last. Many nodes share a file, which can only be decoded whole,
+/// and a moving camera asks for them a few at a time. Any thread may use it.
 class SogCache {
 public:
     struct File {
@@ -17,7 +17,7 @@ public:
         std::shared_ptr<const SogImages> images;
     };
 
-    /// Its owner, and its number there.
+    /// A key is the file's owner, and the file's number within that owner.
     using Key = std::pair<const void*, std::size_t>;
 
     explicit SogCache(std::uint64_t capacity) : capacity_(capacity) {}
@@ -37,7 +37,7 @@ private:
 
     const std::uint64_t capacity_;
     std::mutex mutex_;
-    std::list<std::shared_ptr<Entry>> entries_; ///< The latest first.
+    std::list<std::shared_ptr<Entry>> entries_; ///< The most recently used entry comes first.
 };
 
 } // namespace stipple::inline loading

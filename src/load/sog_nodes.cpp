@@ -24,7 +24,7 @@ Extent extentOf(const Bounds& bounds) {
     return {glm::min(a, b), glm::max(a, b), kReachPerSize * std::ranges::max(toArray(glm::abs(b - a)))};
 }
 
-/// All the leaves beneath a node of the index.
+/// A Summary sums up all the leaves beneath a node of the index.
 struct Summary {
     struct Level {
         std::uint64_t splats = 0;

@@ -7,14 +7,14 @@ namespace stipple::inline loading {
 
 /// The tree that a Streamed SOG's index stands for.
 struct SogNodes {
-    /// What a node's PartId is the place of.
+    /// A node's PartId is the index of its Content in `contents`.
     struct Content {
         std::uint32_t file = 0;
 
-        /// In the order of storage.
+        /// The runs are in the order of storage.
         std::vector<SogRun> runs;
 
-        /// How many splats of the finest level each of these stands for.
+        /// Each splat of the runs stands for this many splats of the finest level.
         double thinning = 1;
     };
 
@@ -26,12 +26,12 @@ struct SogNodes {
     /// Adds a node for all `splats` of a file, which is in view from anywhere.
     void addEnvironment(std::uint32_t file, std::uint32_t splats);
 
-    /// Together they cover the scene.
+    /// Together the top nodes cover the scene.
     std::vector<DraftNode> tops;
 
     std::vector<Content> contents;
 
-    /// The nodes that have no finer level.
+    /// These are the regions of the nodes that have no finer level.
     std::vector<Region> finest;
 };
 

@@ -10,10 +10,10 @@
 namespace stipple::inline loading {
 namespace {
 
-/// Each of these costs a decoded file.
+/// Few files are sampled, since each must be decoded whole.
 constexpr std::size_t kMostSampledFiles = 8;
 
-/// So many files may be unreadable before the encoding is known.
+/// At most this many files are tried to learn the encoding.
 constexpr std::size_t kMostTries = 4;
 
 } // namespace
@@ -62,12 +62,12 @@ std::uint32_t SogTree::splatsOfEnvironment(const Job& job) const {
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::cancelled)
             throw;
-        // It fails again when a view wants it, and then costs no more than itself.
+        // The file fails again when a view wants it, and nothing else fails with it.
         return 1;
     }
 }
 
-/// The index does not say it, so a file of the finest level must.
+/// The index does not state the encoding, so a file of the finest level must.
 void SogTree::learnEncoding(const StreamedSogIndex& index, const Job& job) {
     std::vector<std::size_t> files;
     for (std::size_t level = 0; level < index.counts.size(); ++level)
@@ -106,7 +106,7 @@ SogCache::File SogTree::decodeFile(std::size_t file, const Job& job) {
     return cache_->get({this, file}, [&] {
         SogCache::File decoded = describeFile(file, job);
         decoded.images = decodeSogImages(*decoded.source, decoded.meta, facts_.shDegree > 0);
-        // Only its name is of use from here on, and it holds on to the job.
+        // Only the source's name is needed from here on, and the source would keep the job alive.
         decoded.source = memorySource(decoded.source->name(), {});
         return decoded;
     });
@@ -147,7 +147,7 @@ void SogTree::noteFailure(std::size_t file, const Error& error) {
         damaged_.try_emplace(file);
 }
 
-/// Of its description and its images together. Never empty.
+/// Returns an identity that covers the file's description and its images. It is never empty.
 std::string SogTree::identityOf(std::size_t file, const Job& job) const {
     std::string identity;
     const auto add = [&](const ByteSourcePtr& part) {

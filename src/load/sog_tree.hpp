@@ -35,13 +35,13 @@ private:
     const std::shared_ptr<SogCache> cache_;
     const ReadOptions options_;
 
-    /// These are as the index names them.
+    /// The files are named as in the index.
     std::vector<std::string> files_;
 
     std::vector<SogNodes::Content> contents_;
     TrainingPixels trainingPixels_;
 
-    /// The files in which damage was found, each with its identity when it was last tried again.
+    /// Damage was found in these files. Each has the identity that it had when it was last retried.
     std::map<std::size_t, std::string> damaged_;
     std::mutex damageMutex_;
 };

@@ -15,7 +15,7 @@ struct Slice {
     int endStep = 1;
 };
 
-/// A slice in the pool's encoding, or why it cannot be had.
+/// A delivery holds a slice in the pool's encoding, or the reason why it cannot be read.
 struct Delivery {
     struct Chunk {
         ChunkShape shape;
@@ -26,10 +26,10 @@ struct Delivery {
     std::vector<std::byte> records;
     std::vector<std::byte> sh;
 
-    /// How a node's content divides those bytes. There are no more than Node::chunks.
+    /// A node's content divides those bytes into these chunks, of which there are at most Node::chunks.
     std::vector<Chunk> chunks;
 
-    /// A NodePage, or a linked asset.
+    /// The link points to a NodePage, or to a linked asset.
     std::shared_ptr<void> link;
 
     std::optional<Error> failure;
@@ -41,17 +41,17 @@ class StreamSource : public Catalogue {
 public:
     const AssetFacts& facts() const { return facts_; }
 
-    /// A hash of its index, which orders assets whatever order they were opened in.
+    /// Returns a hash of the index, which orders assets whatever order they were opened in.
     std::size_t fingerprint() const { return fingerprint_; }
 
     /// Steps with the same number are cheap to fetch together.
     virtual std::uint64_t batchOf(const Part& part, int step) const = 0;
 
-    /// The slices are of one batch. Throws if the fault is not that of single ones.
+    /// Reads slices that belong to one batch. Throws only for a fault that is not confined to single slices.
     virtual std::vector<Delivery> fetch(std::span<const Slice> slices, const Job& job) = 0;
 
-    /// Is called before what has failed is tried again, and throws if that would be of no use yet. Returns
-    /// whether a file may have been replaced, by one that suits the same index.
+    /// The scheduler has this called before it retries what has failed. It throws if that would be of no use
+    /// yet. Returns whether a file may have been replaced, by one that suits the same index.
     virtual bool reopen(const Job& job) = 0;
 
     virtual std::vector<Surfel> sample(const Job& job) = 0;

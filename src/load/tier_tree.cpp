@@ -10,10 +10,10 @@
 namespace stipple::inline loading {
 namespace {
 
-/// A content's id is its first chunk, and above that its tier.
+/// A content's id holds its first chunk in the low bits, and its tier above them.
 constexpr int kTierShift = 32;
 
-/// The cook's trees are far shallower, so a deeper one is not its own.
+/// The cook's trees are far shallower, so a deeper one did not come from the cook.
 constexpr int kMaxDepth = 64;
 
 bool isLeaf(const untoldgs::Node& node) {

@@ -21,7 +21,7 @@ using tiles3d::Tile;
 /// A page looks at no more tiles than this. Further siblings are grouped by place, in pages of their own.
 constexpr std::size_t kMostPageTiles = 16;
 
-/// A sample goes down the tree until it has so many splats, or has read so many pages.
+/// A sample goes down the tree until it has this many splats, or has read this many pages.
 constexpr std::uint64_t kLeastSampledTileSplats = 8192;
 constexpr std::size_t kMostSampledPages = 32;
 
@@ -41,10 +41,11 @@ std::unique_ptr<SplatReader> croppedTo(const Extent& box, std::unique_ptr<SplatR
 struct TilesetTree::Entry {
     std::optional<Tile> tile;
 
-    /// If there are none, those beneath it are the tile's children.
+    /// If there are no siblings, the tiles beneath the node are the tile's children.
     std::vector<Tile> siblings;
 
-    /// This is the nearest tile above whose content they replace. A spare draws its own part of that.
+    /// The node's tiles replace the content of this tile, the nearest above them. A spare draws its own part
+    /// of that content.
     std::shared_ptr<const Tile> replaced;
     std::uint64_t replacedSplats = 0;
     bool isSpare = false;
@@ -54,7 +55,7 @@ struct TilesetTree::Draft {
     Node node;
     Entry entry;
 
-    /// These lie in the same page.
+    /// The children lie in the same page.
     std::vector<Draft> children;
 };
 
@@ -148,7 +149,7 @@ TilesetTree::Draft TilesetTree::draftOf(const Tile& tile, const Job& job) const 
             node.splats = open(tile, job)->header().maxCount;
         } catch (const Error&) {
             job.throwIfCancelled();
-            // It fails again when a view wants it, and is then reported.
+            // The tile fails again when a view wants it, and is then reported.
             node.splats = 1;
         }
     }
@@ -226,7 +227,7 @@ std::shared_ptr<NodePage> TilesetTree::pageOf(std::vector<Draft> drafts, std::sh
 std::shared_ptr<NodePage> TilesetTree::pageBeneath(NodePage& page, std::uint32_t index, const Job& job) {
     const Entry& entry = Page::entryOf(page, index);
     std::vector<Tile> tiles = entry.tile ? tileset_.childrenOf(*entry.tile, opener(job)) : entry.siblings;
-    // A link to another tileset, and its root, would each cost a view a round.
+    // Links to other tilesets, and their empty roots, are skipped, as each would cost a view a round trip.
     while (tiles.size() == 1 && tiles[0].contents.empty() && tiles[0].hasChildren)
         tiles = tileset_.childrenOf(tiles[0], opener(job));
     const Node& above = page.nodes[index];

@@ -10,7 +10,7 @@ namespace stipple::inline loading {
 /// has, so a page looks at the start of each, unless Stipple wrote the tileset and has noted them.
 class TilesetTree final : public TreeSource {
 public:
-    /// Of another program's tileset it also reads one leaf, by which it judges all.
+    /// For another program's tileset, the constructor also reads one leaf and assumes that all are like it.
     TilesetTree(const DetectedSource& source, const ReadOptions& options, const Job& job);
 
     std::uint64_t batchOf(const Part& part, int /*step*/) const override { return part.id; }

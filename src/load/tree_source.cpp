@@ -8,7 +8,7 @@
 namespace stipple::inline loading {
 namespace {
 
-/// What a chunk takes of its node's table, which render/gpu_asset.hpp lays out.
+/// A chunk takes this many bytes of its node's table, which render/gpu_asset.hpp lays out.
 constexpr std::uint64_t kTableBytesPerChunk = 128;
 
 void coverChildren(DraftNode& draft) {

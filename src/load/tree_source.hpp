@@ -25,7 +25,7 @@ DraftNode groupOf(std::vector<DraftNode> nodes);
 /// A source with levels of detail. Each format only says what its nodes are, and how to read their content.
 class TreeSource : public StreamSource {
 public:
-    /// The most splats in a chunk of wide records.
+    /// A chunk of wide records holds at most this many splats.
     static constexpr std::uint32_t kChunkSplats = 1024;
 
     static std::uint32_t chunksFor(std::uint64_t splats) {
@@ -38,8 +38,8 @@ public:
     Extent extentOf(const Part& part) const override { return part.node().extent; }
 
 protected:
-    /// Either is called once, after the facts have been set. A draft's extents are grown to cover its
-    /// children.
+    /// A subclass calls one of these two once, after the facts have been set. A draft's extents are grown to
+    /// cover its children.
     void setRoot(std::shared_ptr<NodePage> root);
     void setRoot(DraftNode root);
 

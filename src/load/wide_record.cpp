@@ -41,7 +41,7 @@ std::uint16_t toHalf(float value) {
 
 std::uint32_t encodeTriple(std::span<const float> rgb) {
     const float largest = std::max({std::abs(rgb[0]), std::abs(rgb[1]), std::abs(rgb[2])});
-    // The unit that puts the largest between 128 and 255.
+    // The unit is chosen to put the largest channel between 128 and 255.
     const int octave = static_cast<int>(std::bit_cast<std::uint32_t>(largest * (256.0F / 255)) >> 23) - 127;
     const int exponent = std::clamp(octave - 7 + 31, 0, 31);
     const auto inverseUnit = std::bit_cast<float>(static_cast<std::uint32_t>(127 + 31 - exponent) << 23);

@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <span>
 
-// The pool's encoding of splats that did not come packed for it. It is wide enough for whatever real captures
-// hold: colour outside 0..1, large SH, opacity above 1. render/passes/decode.glsl reads it.
+// A wide record is the pool's encoding of splats that did not come packed for it. It is wide enough for
+// whatever real captures hold: colour outside 0..1, large SH, opacity above 1. render/passes/decode.glsl
+// reads it.
 
 namespace stipple::inline loading {
 
@@ -16,20 +17,21 @@ inline constexpr int kMaxDrawnShDegree = 3;
 struct WideRecord {
     std::array<float, 3> position;
 
-    /// Its Tangents, as signed fractions of 32767.
+    /// The rotation is stored as its Tangents, in signed fractions of 32767.
     std::array<std::int16_t, 3> rotation;
 
     /// A standard deviation is exp2(code / 1024 - 40), or 0 for code 0.
     std::array<std::uint16_t, 3> scale;
 
-    /// Base colour and opacity, as half floats.
+    /// Base colour and opacity are stored as half floats.
     std::array<std::uint16_t, 4> rgba;
 };
 static_assert(sizeof(WideRecord) == 32);
 
 WideRecord encodeWide(const Splat& splat);
 
-/// How a splat of a clip moves. Where no splat of a chunk curves, only the first half of each is stored.
+/// A MotionRecord says how a splat of a clip moves. Where no splat of a chunk curves, only the first half of
+/// each is stored.
 struct MotionRecord {
     static constexpr std::uint32_t kStraightBytes = 32;
 
@@ -38,11 +40,11 @@ struct MotionRecord {
     std::array<float, 3> velocity;
     float inverseFade;
 
-    /// Its time is so many seconds after this tick, which keeps it precise in a clip of any length.
+    /// The splat's time is `afterTick` seconds after `tick`, which keeps it precise in a clip of any length.
     std::uint32_t tick;
     float afterTick;
 
-    /// These are ticks.
+    /// The start and the end are in ticks.
     std::uint32_t start;
     std::uint32_t end;
 
@@ -56,13 +58,13 @@ static_assert(sizeof(MotionRecord) == 64);
 
 MotionRecord encodeMotion(const Splat& splat, const Motion& motion);
 
-/// How far from its centre a splat of opacity `opacity` is visible, in standard deviations.
+/// Returns how far from its centre a splat of opacity `opacity` is visible, in standard deviations.
 float visibleSigmas(float opacity);
 
-/// The farthest from its centre that the record's splat is visible, were it no fainter than opaque.
+/// Returns how far from its centre the record's splat is visible, taking its opacity to be at least 1.
 float reachOf(const WideRecord& record);
 
-/// One word a coefficient, padded so that a splat's SH are whole 16-byte loads.
+/// Each coefficient takes one word, padded so that a splat's SH are whole 16-byte loads.
 constexpr std::size_t wideShWords(int degree) {
     return degree == 0 ? 0 : std::size_t{2} << degree;
 }

@@ -51,7 +51,7 @@ void checkFolder(const std::string& name, bool overwrite) {
     }
 }
 
-/// The page is read once from start to end, so no value is taken for a name.
+/// The page is read once from start to end, so a value that contains braces is never taken for a placeholder.
 std::string filledIn(std::string_view page, const std::map<std::string_view, std::string>& values) {
     std::string text;
     for (std::size_t open = 0; (open = page.find("{{")) != std::string::npos;) {
@@ -121,7 +121,7 @@ ConvertReport publish(const std::vector<std::string>& sources, const std::string
              "install "
              "it (Debian and Ubuntu: apt install npm), and configure and build again");
     checkFolder(folder, options.convert.overwrite);
-    // These can fail, so they come before the long work.
+    // Opening the device and the view can fail, so they come before the long work.
     Scene scene{Device(options.device)};
     const auto [red, green, blue] = options.background;
     View view(scene, {.background = {red, green, blue, 1}, .allowLoss = true});

@@ -5,7 +5,7 @@
 
 namespace stipple::inline publishing {
 
-/// These are the texts of the files that every published site has.
+/// A WebViewer holds the texts of the files that every published site has.
 struct WebViewer {
     std::string_view page;
     std::string_view script;

@@ -10,12 +10,12 @@
 namespace stipple::inline render {
 namespace {
 
-/// Keeps every array of chunks within one buffer.
+/// This limit keeps every array of chunks within one buffer.
 constexpr std::uint64_t kMaxChunks = 1 << 24;
 
 static_assert(shader::kTickRate == kTicksPerSecond);
 
-/// Placements lie scattered, and waiting for them is most of what thousands of entities cost.
+/// Placements are scattered in memory, and cache misses on them are most of what thousands of entities cost.
 constexpr std::size_t kPrefetchDistance = 16;
 
 void prefetch(const void* first, std::size_t bytes) {

@@ -9,7 +9,7 @@
 
 namespace stipple::inline render {
 
-/// What a frame draws of one placement.
+/// A Drawable is what a frame draws of one placement.
 struct Drawable {
     const Placement* placement = nullptr;
 
@@ -20,32 +20,33 @@ struct Drawable {
     const Instant* instant = nullptr;
 };
 
-/// These add up all that is drawn, whether it is in view or not.
+/// The totals count all that is drawn, whether it is in view or not.
 struct SceneTotals {
     std::uint64_t instances = 0;
     std::uint64_t chunks = 0;
     std::uint64_t splats = 0;
     std::uint64_t coarseSplats = 0;
 
-    /// These are some of the splats: those that are never cut, those of paged assets, which may be far more
-    /// than a frame can draw, and those of nodes that the budget may cut.
+    /// Three kinds of splat are also counted apart: those that are never cut, those of paged assets, which
+    /// may be far more than a frame can draw, and those of nodes that the budget may cut.
     std::uint64_t unbudgetedSplats = 0;
     std::uint64_t pagedSplats = 0;
     std::uint64_t nodeSplats = 0;
 
-    /// What those nodes' trees hold at their finest.
+    /// The trees of those nodes hold this many splats at their finest level.
     std::uint64_t treeSplats = 0;
 
-    /// The most spans that they can make.
+    /// The chunks can make at most this many spans.
     std::uint64_t spans = 0;
 
-    /// The places that their histories take.
+    /// The chunks' histories take this many entries.
     std::uint64_t histories = 0;
 
     bool hasClips = false;
 };
 
-/// The chunks that the CPU leaves for the GPU to test, in memory that it can copy from.
+/// Candidates are the chunks that the CPU leaves for the GPU to test. They lie in memory that the GPU can
+/// copy from.
 class Candidates {
 public:
     explicit Candidates(const gpu::Device& device) : device_(device) {}
@@ -60,7 +61,8 @@ public:
     NodeKey nodeOf(std::uint32_t span) const { return nodes_[span]; }
     std::uint32_t chunkCount() const { return chunkCount_; }
 
-    /// These are for paged assets, and lack the demands, of which there will be one for each chunk.
+    /// Returns the requests for paged assets. They still lack the demands, of which there will be one for
+    /// each chunk.
     const ViewRequests& requests() const { return requests_; }
 
     const gpu::Buffer& stagedInstances() const { return stagedInstances_; }

@@ -54,8 +54,8 @@ void describeDetail(Frame& frame, const ViewOptions& options) {
     frame.rule = static_cast<uint>(detail.rule);
     frame.log2DensityFloor =
         detail.maxSplatsPerPixel > 0 ? std::log2(splatsPerPixelOf(detail) * pixels) : 1000;
-    // Trainers stop at the first. With what is missing filled in, the second keeps real captures within 60
-    // dB.
+    // Trainers stop blending at a transmittance of 1/10,000. With the missing coverage filled in, a stop at
+    // 1/400 keeps real captures within 60 dB.
     frame.fillsIn = detail.quality != Quality::full;
     frame.opaqueBelow = detail.quality == Quality::full ? 1.0F / 10'000 : 1.0F / 400;
     if (detail.quality != Quality::full) {

@@ -7,7 +7,7 @@
 
 #include <span>
 
-// Cameras and options as the shaders want them.
+// These functions put cameras and options into the form that the shaders read.
 
 namespace stipple::inline render {
 
@@ -18,12 +18,12 @@ void checkViewOptions(const ViewOptions& options);
 
 std::vector<Camera> camerasOf(std::span<const Eye> eyes);
 
-/// The point from which all positions on the GPU are taken.
+/// Returns the origin of all positions on the GPU.
 glm::dvec3 midpointOf(std::span<const Eye> eyes);
 
 void checkPixel(const Camera& camera, int x, int y);
 
-/// The point of the world at a depth behind the middle of a pixel.
+/// Returns the point of the world at a depth behind the middle of a pixel.
 Vec3 pointAt(const Camera& camera, int x, int y, double depth);
 
 shader::Viewpoint describeCamera(const Camera& camera, const glm::dvec3& origin);

@@ -4,8 +4,8 @@
 
 #include <span>
 
-// Estimates of a frame's work, in the units of gpu::Pacing. A frame that may be too much for one submission
-// is run in slices. No workgroup waits for another, so the picture is the same.
+// These functions estimate a frame's work, in the units of gpu::Pacing. A frame that may be too much for one
+// submission is run in slices. No workgroup waits for another, so the picture is the same.
 
 namespace stipple::inline render {
 
@@ -15,10 +15,12 @@ std::uint64_t mostWorkOf(const shader::Frame& frame);
 /// Returns the work of a sweep that has ended with these queues.
 std::uint64_t workDoneIn(const shader::Frame& frame, std::span<const shader::Queue> queues);
 
-/// Whether its work grows with the splats or pairs. The others go by chunks and bins, which are far fewer.
+/// Returns whether the pass's work grows with the splats or pairs. The others go by chunks and bins, which
+/// are far fewer.
 bool isHeavy(const Pass& pass);
 
-/// Lays out a pass's workgroups in rows, as groupIndex() numbers them. The last row may have some to spare.
+/// A pass's workgroups are laid out in rows, as groupIndex() numbers them. The last row may have some to
+/// spare.
 struct Slices {
     std::uint32_t rowLength = 0;
     std::uint32_t rows = 0;

@@ -7,14 +7,14 @@
 
 namespace stipple::inline render {
 
-/// An asset as a frame sees it: tables of chunks in the pool.
+/// A GpuAsset is an asset as a frame sees it: tables of chunks in the pool.
 class GpuAsset {
 public:
     enum class Kind : std::uint8_t {
         resident,
-        /// Its chunks may lack splats, and a frame says which it would have drawn.
+        /// A paged asset's chunks may lack splats, and a frame says which it would have drawn.
         paged,
-        /// It has no table of its own. A Cut chooses among its nodes, each of which has one.
+        /// A tree has no table of its own. A Cut chooses among its nodes, each of which has one.
         tree,
     };
 
@@ -24,20 +24,20 @@ public:
     const AssetFacts& facts() const { return facts_; }
     const ChunkTree& chunkTree() const { return chunkTree_; }
 
-    /// Is null unless the asset is a tree.
+    /// The root is null unless the asset is a tree.
     const std::shared_ptr<NodePage>& root() const { return root_; }
 
-    /// Is the id by which the scheduler knows the asset, or 0 if it is resident.
+    /// Returns the id by which the scheduler knows the asset, or 0 if it is resident.
     std::uint64_t streamId() const { return streamId_; }
 
-    /// The address of the chunk table, and how shaders are to read the splats.
+    /// chunks() returns the address of the chunk table, and format() tells shaders how to read the splats.
     std::uint64_t chunks() const { return table_; }
     std::uint32_t format() const;
 
-    /// A hash of the splats, which orders assets whatever order they were loaded in.
+    /// Returns a hash of the splats, which orders assets whatever order they were loaded in.
     std::size_t fingerprint() const { return fingerprint_; }
 
-    /// A streamed asset reads it when it is first asked.
+    /// A streamed asset reads its sample when it is first asked.
     virtual const std::vector<Surfel>& sample(const Job& job) const = 0;
 
     virtual std::uint64_t bytesHeld() const = 0;
@@ -60,7 +60,7 @@ protected:
 std::uint64_t levelsOf(const AssetFacts& facts);
 std::uint64_t tableBytes(const AssetFacts& facts);
 
-/// Where a chunk's first level lies in the table.
+/// Returns where a chunk's first level lies in the table.
 std::uint64_t levelsOffset(const AssetFacts& facts, std::uint64_t chunk);
 
 /// `held` is what the pool has of `counts`: all or none of a coarse level, and the first of the fine splats.

@@ -7,18 +7,18 @@
 
 namespace stipple::inline render {
 
-/// A model's primitives and textures in GPU memory, for the graphics queue.
+/// A GpuModel holds a model's primitives and textures in GPU memory, for the graphics queue.
 class GpuModel {
 public:
     struct Primitive {
-        /// These four are offsets in the buffer.
+        /// The first four fields are offsets in the buffer.
         std::uint64_t material = 0;
         std::uint64_t vertices = 0;
         std::uint64_t colors = 0;
         std::uint64_t indices = 0;
         std::uint32_t indexCount = 0;
 
-        /// Of a MeshDraw.
+        /// The flags are those of shader::MeshDraw.
         std::uint32_t flags = 0;
 
         std::optional<std::uint32_t> texture;
@@ -42,10 +42,10 @@ private:
     std::vector<gpu::Image> textures_;
 };
 
-/// Waits for it to be ready.
+/// Returns once the texture is ready to be sampled.
 gpu::Image uploadTexture(const Image& image, const gpu::Device& device);
 
-/// Some of a model's primitives, placed in an entity's frame.
+/// A shape places some of a model's primitives in an entity's frame.
 struct MeshShape {
     struct Part {
         Transform transform;

@@ -9,7 +9,7 @@ namespace stipple::inline render {
 namespace {
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
-/// ever, visibility is left as it is after so many frames in which nothing has moved. That is time for the
+/// ever, visibility is left as it is after this many frames in which nothing has moved. That is time for the
 /// cap to climb, levels to fade and visibility to follow: what is left undone would all start with the next
 /// motion.
 constexpr std::uint32_t kSettlingFrames = 3 * shader::kFadeFrames;

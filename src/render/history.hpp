@@ -10,34 +10,34 @@
 
 namespace stipple::inline render {
 
-/// How a frame relates to the one before.
+/// Continuity says how a frame relates to the one before.
 enum class Continuity {
-    /// Detail moves on from it.
+    /// The frame's detail moves on from that of the previous frame.
     follows,
-    /// It is the same view, and only tells what is hidden.
+    /// The frame shows the same view again, and the previous one only tells it what is hidden.
     corrects,
-    /// It is the same frame, drawn again because the working set was too small.
+    /// The same frame is drawn again because the working set was too small.
     repeats,
 };
 
-/// What a view carries from frame to frame, so that its detail changes smoothly and comes to rest.
+/// History is what a view carries from frame to frame, so that its detail changes smoothly and comes to rest.
 class History {
 public:
     History(const gpu::Device& device, Ledger& ledger) : device_(device), ledger_(ledger) {}
 
-    /// The next frame stands by itself.
+    /// Makes the next frame independent of earlier ones.
     void forget() { last_.reset(); }
 
     /// Makes room to remember this many chunks.
     void reserve(std::uint64_t chunks);
 
-    /// At the start of each frame: carries over what it knew before it grew.
+    /// Copies the old entries over if the buffer has grown. It must be called at the start of each frame.
     void record(gpu::Commands& commands);
 
-    /// What that would allocate.
+    /// Returns the bytes that reserve() would allocate.
     std::uint64_t growthFor(std::uint64_t chunks) const;
 
-    /// All that the choice of detail depends on.
+    /// The choice of detail depends on these values alone.
     struct Circumstances {
         std::vector<Camera> cameras;
         std::uint64_t sceneRevision = 0;

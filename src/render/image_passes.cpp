@@ -48,7 +48,7 @@ void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pic
     const std::uint64_t layer = pictures.layerAddress() + first * sizeof(vec4);
     commands.push(Composite{
         .layer = layer,
-        // A driver may load from it whatever the mode.
+        // A driver may load from this address whatever the mode.
         .depth = mode == kDepthAndCoverage ? pictures.depthAddress() + first * sizeof(float) : layer,
         .offset = {area.x, area.y},
         .size = {area.width, area.height},

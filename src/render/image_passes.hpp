@@ -3,11 +3,11 @@
 #include "gpu/commands.hpp"
 #include "render/pictures.hpp"
 
-// The passes between a frame's buffers and images, which may be the application's.
+// These passes move pixels between a frame's buffers and images, which may be the application's.
 
 namespace stipple::inline render {
 
-/// How a depth buffer stores depth along the camera's axis. The far plane may be infinite.
+/// A DepthRange says how a depth buffer stores depth along the camera's axis. The far plane may be infinite.
 struct DepthRange {
     Projection projection = Projection::perspective;
     double nearPlane = 0;

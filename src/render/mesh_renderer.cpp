@@ -21,7 +21,7 @@ using Work = gpu::Commands::Work;
 
 constexpr std::uint64_t kColorBytes = 8;
 
-/// Depth is stored as a multiple of it.
+/// Stored depth is a multiple of the near plane's distance, so that is raised to at least this.
 constexpr double kLeastNearPlane = 1e-6;
 
 uint fadeFlagsOf(const MeshLook& look) {
@@ -30,8 +30,8 @@ uint fadeFlagsOf(const MeshLook& look) {
 
 } // namespace
 
-/// What one camera sees, in the order of drawing: opaque colour, shells, and then what is translucent from
-/// the farthest.
+/// The list holds what one camera sees, in the order of drawing: opaque colour, shells, and then what is
+/// translucent from the farthest.
 struct MeshRenderer::List {
     enum class Stage { opaque, shell, translucent };
 

@@ -6,7 +6,7 @@
 
 namespace stipple::inline render {
 
-/// A mesh at an entity.
+/// An instance places a mesh at an entity.
 struct MeshInstance {
     Entity entity{};
     std::shared_ptr<const MeshShape> shape;
@@ -14,7 +14,8 @@ struct MeshInstance {
     MeshLook look;
 };
 
-/// Draws one view's meshes on the graphics queue, into the backdrop and the occluders of its splats.
+/// MeshRenderer draws one view's meshes on the graphics queue, into the backdrop and the occluders of its
+/// splats.
 class MeshRenderer {
 public:
     explicit MeshRenderer(gpu::Device& device);
@@ -22,11 +23,11 @@ public:
     /// Waits for the GPU, and returns its milliseconds. The eyes' own occluders hide meshes too.
     double draw(std::vector<MeshInstance> instances, std::span<const Eye> eyes);
 
-    /// As shader::Frame has them.
+    /// These return the addresses for the fields of the same names in shader::Frame.
     std::uint64_t occluders() const { return occluders_.address(); }
     std::uint64_t backdrop() const { return backdrop_.address(); }
 
-    /// In what was drawn last.
+    /// Picks among the meshes that were drawn last.
     std::optional<Pick> pick(int x, int y, int eye);
 
 private:
@@ -47,7 +48,7 @@ private:
     gpu::Buffer stagedOccluders_;
     gpu::Buffer picked_;
 
-    /// Of the last frame, which keeps no shape alive.
+    /// The last frame is kept for picking. Its shapes are held weakly, so that it keeps none alive.
     std::vector<MeshInstance> instances_;
     std::vector<std::weak_ptr<const MeshShape>> shapes_;
     std::vector<Camera> cameras_;

@@ -31,7 +31,7 @@ constexpr double kWeightOfFrame = 0.25;
 /// What culling saves is judged against a frame without it, so one in this many goes without.
 constexpr std::uint64_t kFramesPerCheck = 48;
 
-/// After a try that did not pay, so many frames go without.
+/// After a try that did not pay, this many frames go without culling.
 constexpr int kRestingFrames = 60;
 
 } // namespace

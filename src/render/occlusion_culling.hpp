@@ -9,13 +9,13 @@
 
 namespace stipple::inline render {
 
-/// Decides, frame by frame, whether a view skips the splats that others hide. That needs a last frame to
-/// guess from, and has a cost of its own which only many hidden splats repay.
+/// OcclusionCulling decides, frame by frame, whether a view skips the splats that others hide. That needs a
+/// last frame to guess from, and has a cost of its own which only many hidden splats repay.
 class OcclusionCulling {
 public:
     explicit OcclusionCulling(const Tuning& tuning) : leastPairs_(tuning.leastHiddenPairs) {}
 
-    /// The next frame has nothing to guess from.
+    /// Leaves the next frame no earlier one to guess from.
     void forget() { lastCameras_.clear(); }
 
     /// Sets kCullHidden and the last eyes in a frame that should use them, and remembers it in turn.
@@ -30,10 +30,10 @@ private:
     std::uint64_t lastSaturations_ = 0;
     bool moves_ = false;
 
-    /// The frames that drew everything had so many pairs for each slot.
+    /// The frames that drew everything had this many pairs for each slot.
     double pairsPerSlot_ = 0;
 
-    /// This is a running mean of the pairs that were saved beyond the cost. Culling is on while it is
+    /// The profit is a running mean of the pairs that were saved beyond the cost. Culling is on while it is
     /// positive.
     double profit_ = 0;
 

@@ -55,7 +55,7 @@ shader::Chunk PagedAsset::entryOf(std::uint32_t chunk, const ChunkShape& shape) 
 }
 
 shader::Level PagedAsset::entryOf(std::uint32_t chunk, std::size_t level, const ChunkShape& shape) const {
-    // Every address stays one that may be read.
+    // A part that is not in the pool points at the table, so that shaders can read every address safely.
     const auto addressOf = [&](const Pool::Allocation& room) { return room ? room.address() : table_; };
     return levelEntry(shape, level, addressOf(chunks_[chunk].records[level]), addressOf(chunks_[chunk].sh));
 }
@@ -75,7 +75,7 @@ std::optional<Request> PagedAsset::requestOf(PartId chunk, std::uint32_t demand)
     const std::uint32_t need = demand % (1 << kPixelsShift);
     if (need == 0)
         return std::nullopt;
-    // It asks for a quarter more, so that a camera which comes nearer finds them there.
+    // The request is for a quarter more splats, so that a camera which comes nearer finds them there.
     const std::uint32_t splats = need % (1 << kNeedLevelShift) * 5 / 4;
     const int steps = pages_.stepsOf(chunk).toReach(static_cast<int>(need >> kNeedLevelShift) - 1, splats);
     return Request{.part = {chunk},

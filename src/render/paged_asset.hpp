@@ -5,8 +5,8 @@
 
 namespace stipple::inline render {
 
-/// A cooked asset of which each chunk holds some first steps. A level lies in one piece, and is moved when it
-/// grows, so the passes that draw know nothing of pages.
+/// A paged asset is a cooked one of which each chunk holds only its first steps. A level lies in one piece,
+/// and is moved when it grows, so the passes that draw know nothing of pages.
 class PagedAsset final : public CachedAsset {
 public:
     PagedAsset(const std::shared_ptr<CookedPages>& pages, gpu::Device& device, PoolCache& cache);
@@ -24,7 +24,7 @@ private:
         Pool::Allocation sh;
         std::uint8_t steps = 0;
 
-        /// The most that it has had. What they showed of it is remembered.
+        /// The chunk has never had more steps than this. The survey's result for them is remembered.
         std::uint8_t surveyedSteps = 0;
     };
 

@@ -123,7 +123,7 @@ void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& f
     const uint backdrop = frame.backdrop != 0;
     const uint slopes = (frame.flags & kAutoFilter) != 0;
     const uint caps = frame.maxBlends != 0;
-    // To count samples is to ask of each whether it is too faint.
+    // Counting samples needs an explicit test of whether each is too faint.
     const uint underflows = tuning.cutByUnderflow && !counts && !caps;
     passes.push_back({.name = "blend",
                       .shader = shaderOf(tuning, spirv::blend, kTileCells,
@@ -172,7 +172,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
                           .shader = shaderOf(tuning, spirv::predict, kThreads),
                           .groups = groupsFor(binsOf(frame), kThreads),
                           .then = Pass::overlaps});
-    // It also clears the bins' counts, sixteen to a thread at most.
+    // `compact` also clears the bins' counts, sixteen to a thread at most.
     passes.push_back(
         {.name = "compact",
          .shader = shaderOf(tuning, spirv::compact, kCullGroupSize, {}, hides ? kAnyFlags : ~kCullHidden),
@@ -180,7 +180,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
          .then = Pass::enqueues});
 
     addSweep(passes, tuning, frame);
-    // It comes before any repair, so what lies behind a bin that stayed open counts as visible.
+    // Visibility is sampled before any repair, so what lies behind a bin that stayed open counts as visible.
     if ((frame.flags & kTellNodeVisibility) != 0)
         passes.push_back({.name = "visibility",
                           .shader = shaderOf({}, spirv::node_visibility, kThreads),

@@ -15,39 +15,39 @@ struct Pass {
     std::string_view name;
     gpu::Shader shader;
 
-    /// The queue whose items each get a workgroup. Without one the host knows the count, in `groups`.
+    /// Each item of this queue gets a workgroup. Without a queue the host knows the count, in `groups`.
     std::optional<std::uint32_t> queue;
     std::uint32_t groups = 0;
 
-    /// This is how it stands to the passes after it.
+    /// The sequel says how later passes depend on this one.
     enum Sequel {
-        ends,     ///< They need it to have finished.
-        enqueues, ///< They also take their sizes from queues that it adds to.
-        overlaps, ///< The next one has the same name, and needs nothing from it.
+        ends,     ///< Later passes need it to have finished.
+        enqueues, ///< Later passes also take their sizes from queues that it adds to.
+        overlaps, ///< The next pass has the same name, and needs nothing from it.
     } then = ends;
 
     /// Each sweep has a Frame and queues of its own.
     std::uint32_t sweep = 0;
 };
 
-/// Those that decide what each chunk draws. They move the view's history on: run twice in a frame, they
-/// find none and fade nothing.
+/// Returns the passes that decide what each chunk draws. They move the view's history on: run twice in a
+/// frame, they find none and fade nothing.
 std::vector<Pass> choosingPasses(const shader::Frame& frame);
 
-/// Those that draw it. They run again if the working set turns out too small.
+/// Returns the passes that draw the frame. They run again if the working set turns out too small.
 std::vector<Pass> drawingPasses(const Tuning& tuning, const shader::Frame& frame);
 
-/// Those that draw the bins again which their limits left open. They start only the workgroups that the first
-/// sweep has asked for.
+/// Returns the passes that redraw the bins which their limits left open. They start only the workgroups that
+/// the first sweep has asked for.
 std::vector<Pass> repairingPasses(const Tuning& tuning, const shader::Frame& frame);
 
-/// Needs only what those have left in the working set.
+/// The picking pass needs only what the drawing passes have left in the working set.
 Pass pickingPass(const Tuning& tuning);
 
-/// One workgroup a chunk.
+/// The kernel takes one workgroup for each chunk.
 const gpu::Kernel& surveyKernel(gpu::Device& device);
 
-/// One workgroup a piece.
+/// The kernel takes one workgroup for each piece.
 const gpu::Kernel& scatterKernel(gpu::Device& device);
 
 /// Dispatches `groups` workgroups or a few more, as groupIndex() numbers them.

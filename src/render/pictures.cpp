@@ -44,7 +44,7 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
     place(kDepth, 4, options.keepDepth ? pixels : 0);
     resize(occluders_, hasOccluders ? 4 * pixels : 0);
     resize(stagedOccluders_, occluders_.size(), gpu::Memory::host);
-    // Taken now, since the working set may take all that is left.
+    // The download buffer is allocated now, since the working set may take all that is left.
     if (const std::uint64_t largest = std::max(own_[kImage].size(), own_[kLayer].size()) / eyes.size();
         !isEmbedded_ && downloaded_.size() < largest)
         resize(downloaded_, largest, gpu::Memory::readback);

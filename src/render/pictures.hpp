@@ -9,10 +9,11 @@
 
 namespace stipple::inline render {
 
-/// A view's pictures on the GPU: those that a frame writes, and the depth of the occluders that it reads.
+/// Pictures holds a view's pictures on the GPU: those that a frame writes, and the depth of the occluders
+/// that it reads.
 class Pictures {
 public:
-    /// A picture's bytes within a buffer.
+    /// A Place says where a picture's bytes lie within a buffer.
     struct Place {
         gpu::Buffer buffer;
         std::uint64_t offset = 0;
@@ -21,10 +22,10 @@ public:
         std::uint64_t address() const { return bytes > 0 ? buffer.address() + offset : 0; }
     };
 
-    /// These are the image, the layer and the depth.
+    /// The places are those of the image, the layer and the depth, in that order.
     using Places = std::array<Place, 3>;
 
-    /// Those of an embedded view are never downloaded, and may be larger than its frame.
+    /// The pictures of an embedded view are never downloaded, and may be larger than its frame.
     Pictures(const gpu::Device& device, bool isEmbedded)
         : device_(device), isEmbedded_(isEmbedded), commands_(device) {}
 
@@ -35,7 +36,7 @@ public:
     void setTargets(Places targets) { targets_ = std::move(targets); }
     bool hasTargets() const;
 
-    /// At the start of each frame: uploads the occluders.
+    /// Uploads the occluders. It must be called at the start of each frame.
     void record(gpu::Commands& commands) const;
 
     /// Says that the last frame is lost.
@@ -75,7 +76,7 @@ private:
     std::array<gpu::Buffer, 3> own_;
     Places targets_;
 
-    /// Says where those of the last frame are.
+    /// The last frame's pictures lie in these places.
     Places places_;
 
     gpu::Buffer occluders_;

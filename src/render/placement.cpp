@@ -28,7 +28,7 @@ std::uint32_t flagsOf(const GpuAsset& asset, const EntityOptions& options) {
            (facts.coarseRatioLog2[0] | facts.coarseRatioLog2[1] << 4) << kFirstRatioShift;
 }
 
-/// A file's own variance goes with its own model.
+/// A file's filter variance applies only with the file's own splat model.
 float filterVarianceOf(const AssetFacts& facts, const EntityOptions& options) {
     const bool isOverridden = facts.model == SplatModel::antialiased && options.antialiased == false;
     return options.filterVariance.value_or(isOverridden ? kUsualFilterVariance : facts.filterVariance);
@@ -78,7 +78,8 @@ Placement::Placement(const GpuAsset& asset, const EntityOptions& options, Histor
 
     // SH turn with the entity but do not stretch with it, exactly as when the transform is baked in.
     const glm::dmat3 shToWorld = nearestOrthogonal(linear_);
-    // A little more, for the rounding of the cull and of cameras whose axes are not quite unit length.
+    // The reach is a little larger, to allow for the rounding of the cull and of cameras whose axes are not
+    // quite unit length.
     const double reachScale =
         1.02 * stretch_ * visibleSigmas(std::max(options.opacityScale, 1.0F)) / visibleSigmas(1);
     instance_ = {.toWorldX = {toGlm(toWorld.linear[0]), 0},
@@ -108,7 +109,7 @@ void Placement::describe(shader::Instance& instance, const glm::dvec3& eye) cons
     // From outside, the middle of the asset is as precise an anchor as any.
     glm::dvec3 seenAnchor = ball_.centre - eye;
     if (glm::dot(seenAnchor, seenAnchor) <= 4.0 * ball_.radius * ball_.radius) {
-        // Written so that a NaN gives a corner.
+        // The clamp is written so that a NaN gives a corner of the box.
         const glm::vec3 anchor = glm::min(high_, glm::max(low_, inAsset(eye)));
         instance.anchor = {anchor, instance_.anchor.w};
         seenAnchor = linear_ * glm::dvec3(anchor) + (translation_ - eye);

@@ -12,20 +12,21 @@ namespace stipple::inline render {
 /// Throws if the options make no sense.
 void checkEntityOptions(const EntityOptions& options);
 
-/// Where a view remembers an entity's chunks.
+/// A HistoryPlace says where a view remembers an entity's chunks.
 struct HistoryPlace {
     std::uint32_t first = 0;
 
-    /// Differs between entities that have the same place one after the other.
+    /// The salt differs between entities that have the same place one after the other.
     std::uint32_t salt = 0;
 };
 
-/// An asset at an entity, with what follows from the options worked out once. A frame reads thousands of
-/// these, so each holds all that it needs of its asset. World positions end here: they are doubles, and what
-/// goes to the GPU is relative to the camera.
+/// A placement is an asset at an entity, with what follows from the options worked out once. A frame reads
+/// thousands of these, so each holds all that it needs of its asset. World positions end here: they are
+/// doubles, and what goes to the GPU is relative to the camera.
 class alignas(64) Placement {
 public:
-    /// All that a frame reads of one that is far off, wholly in view or out of it, and not recoloured.
+    /// A frame reads only this many bytes of a placement that is far off, wholly in view or out of it, and
+    /// not recoloured.
     static constexpr std::size_t kUsualBytes = 192;
 
     /// `asset` must outlive this.
@@ -42,13 +43,13 @@ public:
     float filterVariance() const { return instance_.toShY.w; }
     HistoryPlace history() const { return {instance_.firstHistory, instance_.salt}; }
 
-    /// From the asset's stored centres to the world.
+    /// Returns the transform from the asset's stored centres to the world.
     Transform toWorld() const { return {toRows(linear_), toArray(translation_)}; }
 
-    /// The most that it lengthens anything.
+    /// Returns the greatest factor by which the transform lengthens anything.
     double stretch() const { return stretch_; }
 
-    /// These take positions from `eye`.
+    /// These functions give positions relative to `eye`.
     ChunkTree::Pose poseFrom(const glm::dvec3& eye) const;
     Ball ballFrom(const glm::dvec3& eye) const { return {ball_.centre - eye, ball_.radius, ball_.reach}; }
     void describe(shader::Instance& instance, const glm::dvec3& eye) const;
@@ -58,11 +59,11 @@ public:
 
     ViewRay viewRayOf(const Camera& camera) const;
 
-    /// An order that depends on what is drawn and where, and not on when it was added.
+    /// The order depends on what is drawn and where, and not on when it was added.
     bool operator<(const Placement& other) const;
 
 private:
-    /// Roughly, in the asset's frame.
+    /// Returns the point in the asset's frame, in single precision only.
     glm::vec3 inAsset(const glm::dvec3& point) const {
         return worldToAsset_ * glm::vec3(point - translation_);
     }
@@ -75,7 +76,7 @@ private:
     bool isDrawn_;
     bool isClip_;
 
-    /// Anchored at the ball's centre.
+    /// This instance is anchored at the ball's centre.
     alignas(64) shader::Instance instance_;
 
     glm::dmat3 linear_;
@@ -83,7 +84,7 @@ private:
     double stretch_;
     EntityClock clock_;
 
-    /// These only serve the anchor and the ray, which need not be exact.
+    /// The fields below only serve the anchor and the ray, which need not be exact.
     glm::mat3 worldToAsset_;
     glm::vec3 low_;
     glm::vec3 high_;

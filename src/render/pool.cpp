@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t kSmallestBlock = 4 << 20;
 constexpr std::uint64_t kLargestBlock = 256 << 20;
 
-/// A full cache has at least this many, so that giving one back costs little.
+/// A full cache has at least this many blocks, so that giving one back costs little.
 constexpr std::uint64_t kCacheBlocks = 16;
 
 constexpr std::chrono::seconds kEmbeddedFrameTimeout{2};

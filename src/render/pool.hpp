@@ -16,8 +16,8 @@
 
 namespace stipple::inline render {
 
-/// The GPU memory that holds the splats of all assets. Shaders reach it by address, so it can span any number
-/// of buffers and no buffer limit caps a scene. Any thread may use it.
+/// The pool is the GPU memory that holds the splats of all assets. Shaders reach it by address, so it can
+/// span any number of buffers and no buffer limit caps a scene. Any thread may use it.
 ///
 /// What is streamed lies in blocks of its own, the cache, so that whole blocks can be given back.
 class Pool {
@@ -36,17 +36,19 @@ class Pool {
         void operator()(Block* block) const { block->pool.retire(*block, range); }
     };
 
-    /// Ranges that were let go of during a frame. Each is freed with the last list that holds it.
+    /// Retired lists the ranges that were released during a frame. Each is freed with the last list that
+    /// holds it.
     struct Retired {
         std::uint64_t frame = 0;
         std::vector<std::shared_ptr<void>> ranges;
 
-        /// The thread that recorded the frame, if it is an embedded one.
+        /// If the frame is an embedded one, this thread recorded it.
         std::optional<std::thread::id> embeddingThread;
     };
 
 public:
-    /// A range that goes back to the pool when it is destroyed, which must be before the pool is.
+    /// An allocation is a range that goes back to the pool when it is destroyed, which must be before the
+    /// pool is.
     class Allocation {
     public:
         Allocation() = default;
@@ -58,7 +60,8 @@ public:
         std::uint64_t size() const { return block_ ? range().size : 0; }
         std::uint64_t address() const { return block_->buffer.address() + range().offset; }
 
-        /// Whether it keeps a closed block from being freed. Only for the thread that closes them.
+        /// Returns whether the range keeps a closed block from being freed. Only the thread that closes
+        /// blocks may call this.
         bool isInClosedBlock() const { return block_ && block_->use == Use::closed; }
 
         /// Keeps the first `bytes`, and returns the rest.
@@ -73,8 +76,8 @@ public:
         std::unique_ptr<Block, Release> block_;
     };
 
-    /// Stands for a frame in flight: while it lives, no range is reused. An embedded one lives on until the
-    /// application has come back for further frames.
+    /// A reader stands for a frame in flight: while it lives, no range is reused. An embedded one lives on
+    /// until the application has come back for further frames.
     class Reader {
     public:
         explicit Reader(Pool& pool, bool isEmbedded = false);
@@ -94,15 +97,16 @@ public:
     /// `bytesToCome`, which includes `bytes`, sizes a new block if one is needed.
     Allocation allocate(std::uint64_t bytes, std::uint64_t bytesToCome);
 
-    /// One for each size from the cache, which may grow to `limit`, or else none. An attempt that fails
-    /// leaves nothing for frames in flight to hold, or the next would seem worth waiting for.
+    /// Returns an allocation for each size, or none at all. They come from the cache, which may grow to
+    /// `limit`. An attempt that fails leaves nothing for frames in flight to hold, or the next would seem
+    /// worth waiting for.
     std::optional<std::vector<Allocation>> tryAllocate(std::span<const std::uint64_t> sizes,
                                                        std::uint64_t limit);
 
-    /// Of the blocks of the cache that are not closed.
+    /// Returns the size of the cache's blocks that are not closed.
     std::uint64_t cacheBytes() const { return cacheBytes_; }
 
-    /// Whether frames in flight hold ranges that will then be free.
+    /// Returns whether frames in flight hold ranges that will be free once they end.
     bool hasRetired() const { return retiredRanges_ > 0; }
 
     /// Closes the newest blocks, whose splats came last and so matter least, until the cache is within
@@ -111,8 +115,8 @@ public:
 
     bool hasClosedBlocks();
 
-    /// Whether this thread has recorded an embedded frame that is in flight, and so must not wait for the
-    /// queue.
+    /// Returns whether this thread has recorded an embedded frame that is in flight, and so must not wait for
+    /// the queue.
     bool hasEmbeddedFrame();
 
     /// Makes all blocks lasting, for when nothing can be evicted any more.

@@ -7,7 +7,7 @@
 
 namespace stipple::inline render {
 
-/// The pool's cache, and the uploads into it that have not been run yet.
+/// PoolCache is the pool's cache, with the uploads into it that have not been run yet.
 class PoolCache final : public Cache {
 public:
     /// No more than about `hostBytes` are staged at a time.
@@ -22,7 +22,7 @@ public:
     void waitForFrames() override { pool.waitForFrames(); }
     bool hasEmbeddedFrame() override { return pool.hasEmbeddedFrame(); }
 
-    /// Is called after each part, since a long run of uploads would keep frames off the queue.
+    /// An asset calls this after each part, since a long run of uploads would keep frames off the queue.
     void commitIfLarge();
 
     Pool& pool;
@@ -32,7 +32,7 @@ private:
     const std::uint64_t mostStagedBytes_;
 };
 
-/// An asset whose splats come and go in a PoolCache.
+/// A cached asset's splats come and go in a PoolCache.
 class CachedAsset : public GpuAsset, public StreamedAsset {
 public:
     const std::vector<Surfel>& sample(const Job& job) const override;

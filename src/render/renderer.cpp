@@ -40,24 +40,24 @@ std::uint64_t budgetFor(const FrameRequest& request) {
     return request.options.debug.noBudget ? UINT64_MAX : request.budget;
 }
 
-/// The budget, lowered to `splats` and raised to those that are never cut.
+/// Returns the budget, lowered to `splats` and raised to those that are never cut.
 std::uint64_t capacityFor(std::uint64_t budget, std::uint64_t splats, const SceneTotals& totals) {
     return std::max(std::min(budget, splats), totals.unbudgetedSplats);
 }
 
-/// Whether any chunk has levels and a history of its own, as those of a .untoldgs do. Only those are weighed
-/// by what hides them.
+/// Returns whether any chunk has levels and a history of its own, as those of a .untoldgs do. Only those are
+/// weighed by what hides them.
 bool hasChunkLevels(const SceneTotals& totals) {
     return totals.splats > totals.unbudgetedSplats + totals.nodeSplats;
 }
 
-/// Whether the solver, if it runs, weighs chunks by what hides them.
+/// Returns whether the solver, if it runs, weighs chunks by what hides them.
 bool weighsChunks(const FrameRequest& request, const SceneTotals& totals) {
     return hasChunkLevels(totals) && budgetFor(request) < totals.splats &&
            request.options.detail.rule == BudgetRule::error && !request.options.debug.noVisibility;
 }
 
-/// From above little is hidden, so an orthographic view does without.
+/// From above little is hidden, so an orthographic view does not cull hidden splats.
 bool mayHide(const Frame& frame, const DebugOptions& debug) {
     return !debug.noOcclusionCull && !debug.freezeCulling &&
            (frame.flags & (shader::kOrthographic | shader::kNoSaturationStop)) == 0;
@@ -338,7 +338,7 @@ void Renderer::record(const FrameRequest& request) {
     const bool repeats = request.continuity == Continuity::repeats;
     Frame frame = repeats ? own.header().frame : prepare(request);
     // Where the pairs could grow only at the cost of slots, the budget gives way and the chunks choose again.
-    // So they do if pages may have gone since.
+    // They also choose again if pages may have been evicted since.
     const bool chooses = !repeats || frame.budget > workingSet_.capacity().slots || frame.demands != 0;
     frame.budget =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(frame.budget, workingSet_.capacity().slots));
@@ -446,7 +446,7 @@ Load Renderer::wantedLoad() const {
     return wanted;
 }
 
-/// What the ledger would hold with a working set for it.
+/// Returns the bytes that the ledger would hold with a working set for this load.
 std::uint64_t Renderer::bytesWith(const Load& load) const {
     return ledger_.used() - workingSet_.bytesHeld() + workingSet_.bytesFor(load);
 }

@@ -28,46 +28,48 @@ struct FrameRequest {
     /// Splats at the same depth are drawn in this order.
     std::span<const Drawable> drawables;
 
-    /// Changes whenever the drawables do.
+    /// The revision changes whenever the drawables do.
     std::uint64_t sceneRevision = 0;
 
-    /// Must have passed checkEyes().
+    /// The eyes must have passed checkEyes().
     std::span<const Eye> eyes;
 
-    /// Those for which chunks are chosen, which differ only while culling is frozen.
+    /// Chunks are chosen for these eyes, which differ from `eyes` only while culling is frozen.
     std::span<const Eye> cullEyes = eyes;
 
     const ViewOptions& options;
 
-    /// As budgetOf() gives it.
+    /// The budget is in splats, and comes from budgetOf().
     std::uint64_t budget = UINT64_MAX;
 
-    /// Of the ceiling, what the view should not grow into.
+    /// The view should leave this much of the ceiling free when it grows.
     std::uint64_t bytesToLeave = 0;
 
-    /// Only finds out what it would draw, and leaves the pictures as they are.
+    /// A probe only finds out what it would draw, and leaves the pictures as they are.
     bool isProbe = false;
 
-    /// Whether frames of this view query the visibility of nodes at all, and whether this one does.
+    /// The first flag says whether this view's frames ever query the visibility of nodes, and the second
+    /// whether this frame does.
     bool mayQueryVisibility = false;
     bool queriesVisibility = false;
 
-    /// What is on the GPU already, as Frame has it. These occluders take the place of the eyes' own.
+    /// These are device addresses, for the fields of the same names in shader::Frame. These occluders take
+    /// the place of the eyes' own.
     std::uint64_t occluders = 0;
     std::uint64_t backdrop = 0;
 
-    /// As Frame has it.
+    /// The depth map is passed on as shader::Frame::depthMap.
     glm::vec4 depthMap{0};
 
-    /// When the CPU began its work on this frame.
+    /// The CPU began its work on the frame at this time.
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 
-    /// As in FrameStats.
+    /// The CPU spent this long choosing tiers, levels and chunks.
     double selectMs = 0;
 
     Continuity continuity = Continuity::follows;
 
-    /// Asks for FrameResult::pick.
+    /// A pixel here asks for FrameResult::pick.
     std::optional<PixelOfEye> picked;
 };
 
@@ -75,15 +77,16 @@ struct FrameResult {
     FrameStats stats;
     std::optional<Pick> pick;
 
-    /// Whether a frame that was waited for lacked room in the working set.
+    /// The flag is set if a frame that was waited for lacked room in the working set.
     bool overflows = false;
 };
 
-/// Runs the passes of one view's frames, and keeps its pictures. Every frame goes the same way: gather(),
-/// then begin() and record(), and later collect(), which takes frames in the order of their recording.
+/// A renderer runs the passes of one view's frames, and keeps its pictures. Every frame goes the same way:
+/// gather(), then begin() and record(), and later collect(), which takes frames in the order of their
+/// recording.
 class Renderer {
 public:
-    /// With `embeddedFrames`, so many may be in flight in an application's command buffers. Without, the
+    /// Up to `embeddedFrames` frames may be in flight in an application's command buffers. With 0, the
     /// renderer submits one at a time itself, in slices if the device might take too long over it.
     Renderer(gpu::Device& device, Ledger& ledger, const Tuning& tuning, std::size_t embeddedFrames = 0);
 
@@ -91,10 +94,10 @@ public:
     /// until the frame has ended.
     void gather(const FrameRequest& request);
 
-    /// Whether what was last gathered depends on the time.
+    /// Returns whether what was last gathered depends on the time.
     bool drawsClips() const { return flight().candidates.totals().hasClips; }
 
-    /// The memory that drawing it would like to take beyond what the view holds.
+    /// Returns the memory that drawing the frame would like to take beyond what the view holds.
     std::uint64_t growthFor(const FrameRequest& request) const;
 
     /// Has the next frame make use of memory that has come free.
@@ -122,7 +125,7 @@ public:
     /// Returns how much of each node the frame that was collected last could see, if it was asked that.
     std::optional<std::vector<NodeVisibility>> nodeVisibilities() const;
 
-    /// The limit of the device that the last frame passed, in words, if more memory would not have helped it.
+    /// Describes the device limit that the last frame exceeded, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;
 
     /// Picks from what the frame that was collected last has left in the working set.
@@ -139,7 +142,7 @@ public:
 private:
     using Queues = std::array<shader::Queue, shader::kQueueCount>;
 
-    /// What the CPU writes before a frame, and reads back after it.
+    /// The CPU writes the header before a frame, and reads it back afterwards.
     struct Header {
         /// No device asks more of a uniform block's offset.
         static constexpr std::size_t kBlockAlignment = 256;
@@ -150,7 +153,7 @@ private:
         Tallies tallies;
     };
 
-    /// What a frame has to itself until it has ended.
+    /// A Flight holds what a frame has to itself until it has ended.
     struct Flight {
         explicit Flight(const gpu::Device& device);
 
@@ -164,21 +167,22 @@ private:
         std::vector<Camera> cameras;
         std::vector<Pass> timedPasses;
 
-        /// These run after the frame if it turns out to need them.
+        /// These passes run after the frame if it turns out to need them.
         std::vector<Pass> repairs;
 
-        /// Is set from recording to collecting, and has as much as the CPU knows.
+        /// The statistics are set from record() until collect(), and hold what the CPU alone knows.
         std::optional<FrameStats> stats;
         bool isProbe = false;
     };
 
-    /// Describes the submission that is being recorded, in a frame that takes several.
+    /// A Submission tracks the part that is being recorded of a frame that is submitted in several parts.
     struct Submission {
         std::uint64_t allowance = 0;
         std::uint64_t work = 0;
         bool isEmpty = false;
 
-        /// Whether the staged header holds the queues as all that has been recorded will leave them.
+        /// The flag is set while the staged header holds the queues as all that has been recorded will leave
+        /// them.
         bool areQueuesKnown = false;
     };
 
@@ -215,10 +219,10 @@ private:
     std::deque<Flight> flights_;
     std::size_t turn_ = 0;
 
-    /// What the next embedded frames should have room for.
+    /// The next embedded frames should have room for this load.
     Load expected_;
 
-    /// Is that of the last frame that was waited for.
+    /// The last frame that was waited for had this load.
     Load lastLoad_;
 
     Ledger::Charge headerCharge_;

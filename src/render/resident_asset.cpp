@@ -13,7 +13,7 @@ namespace {
 /// Chunks are allocated and uploaded about this much at a time: all their records, then all their SH.
 constexpr std::uint64_t kSegmentBytes = 16 << 20;
 
-/// Where a chunk's records and its SH start among those of its segment.
+/// The offsets say where a chunk's records and its SH start among those of its segment.
 struct Offsets {
     std::uint64_t records = 0;
     std::uint64_t sh = 0;
@@ -99,7 +99,7 @@ private:
         commands_.run();
     }
 
-    /// The chunks, then their levels.
+    /// Uploads the chunks' entries, and then those of their levels.
     void uploadTable() {
         const Pool::Allocation& allocation = allocate(tableBytes(facts_));
         asset_.table_ = allocation.address();

@@ -9,12 +9,12 @@
 
 namespace stipple::inline render {
 
-/// An asset whose every chunk is in the pool.
+/// A resident asset has every chunk in the pool.
 class ResidentAsset final : public GpuAsset {
 public:
     ResidentAsset(ChunkSource& chunks, gpu::Device& device, Pool& pool, const Job& job);
 
-    /// About what the pool must hold for such an asset.
+    /// Estimates the bytes that the pool must hold for such an asset.
     static std::uint64_t bytesFor(const AssetFacts& facts);
 
     const std::vector<Surfel>& sample(const Job& /*job*/) const override { return sample_; }

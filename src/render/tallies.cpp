@@ -12,7 +12,7 @@ namespace {
 using namespace shader;
 
 double capFromBits(std::uint64_t bits) {
-    // The shaders' stand-in for infinity overflows to it.
+    // The shaders' stand-in for infinity overflows to a true infinity here.
     return std::exp2(static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits))));
 }
 

@@ -14,7 +14,7 @@ inline std::uint64_t pairsIn(const Tallies& tallies) {
     return tallies[shader::kWantedPairs] + tallies[shader::kWantedPairs + 1];
 }
 
-/// What a finished frame's tallies say. Times and memory are left to the caller.
+/// Returns what a finished frame's tallies say. Times and memory are left to the caller.
 FrameStats statsOf(const Tallies& tallies, const shader::Frame& frame);
 
 } // namespace stipple::inline render

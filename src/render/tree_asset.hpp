@@ -7,8 +7,8 @@
 
 namespace stipple::inline render {
 
-/// A tree whose nodes' content comes and goes whole. A table that is found in a NodePage stays in the pool
-/// for any Pool::Reader that was made before.
+/// A tree asset loads and evicts the content of each node whole. A table that is found in a NodePage stays in
+/// the pool for any Pool::Reader that was made before.
 class TreeAsset final : public CachedAsset {
 public:
     TreeAsset(const std::shared_ptr<TreeSource>& tree, PoolCache& cache);

@@ -8,42 +8,42 @@
 
 namespace stipple::inline render {
 
-/// How the frame's work is shaped for a device. It changes the picture by rounding alone, except that
+/// Tuning shapes the frame's work for a device. It changes the picture by rounding alone, except that
 /// minified splats blend a little differently where a list is cut into runs.
 struct Tuning {
     /// Splats are listed and sorted by bin, and one workgroup blends a quarter of one.
     std::uint32_t binWidth = 32;
     std::uint32_t binHeight = 16;
 
-    /// The pixels of one blending thread. A bin has 128 cells, and at most 32 along a row.
+    /// A cell is the pixels of one blending thread. A bin has 128 cells, and at most 32 along a row.
     std::uint32_t cellWidth = 2;
     std::uint32_t cellHeight = 2;
 
-    /// So many threads split a vast list, over two to this power of buckets in shared memory.
+    /// splitThreads threads split a vast list, over 2^vastBucketBits buckets in shared memory.
     std::uint32_t splitThreads = 1024;
     std::uint32_t vastBucketBits = 12;
 
-    /// Whether faint samples are dropped by the underflow of exp2().
+    /// If this is set, faint samples are dropped by the underflow of exp2().
     bool cutByUnderflow = false;
 
-    /// Whether every subgroup has at least the threads that blend a tile.
+    /// The flag is set if every subgroup has at least the threads that blend a tile.
     bool tileIsOneSubgroup = false;
 
     /// A bin's list is cut into runs, blended side by side, when it holds more than this share of all pairs.
     std::uint32_t runTarget = 1024;
     std::uint32_t minRunLength = 2048;
 
-    /// Keeps a thread's loops within what Mesa 22 will run.
+    /// This limit keeps a thread's loops within what Mesa 22 will run.
     std::uint32_t maxRunLength = 32768;
 
-    /// These are the classes of short lists in use. Every class is a shader to compile.
+    /// Only the classes of short lists in this range are used. Every class is a shader to compile.
     std::uint32_t leastListClass = 0;
     std::uint32_t greatestListClass = 4;
 
-    /// Hidden splats are skipped if that spares at least so many pairs.
+    /// Hidden splats are skipped if that spares at least this many pairs.
     std::uint32_t leastHiddenPairs = 1'500'000;
 
-    /// Bounds the time that a frame can take.
+    /// This limit bounds the time that a frame can take.
     std::uint32_t maxPairs = 500'000'000;
 
     /// A submission holds no more work than this, whatever the device's gpu::Pacing allows.

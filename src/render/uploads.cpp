@@ -10,7 +10,7 @@ namespace stipple::inline render {
 namespace {
 
 /// A driver's copy takes over a microsecond however short it is, and a run may have tens of thousands. So a
-/// shader makes those that take no longer than that themselves.
+/// shader makes the copies that are short enough to take no longer than that overhead.
 constexpr std::uint64_t kLongestPiece = 32 << 10;
 
 bool isPiece(const gpu::CopyRegion& region) {

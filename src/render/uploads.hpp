@@ -9,8 +9,8 @@
 
 namespace stipple::inline render {
 
-/// Changes to the pool that are made in one submission. Frames share its queue, so each sees all of them or
-/// none. No two may touch the same bytes.
+/// Uploads collects changes to the pool that are made in one submission. Frames share its queue, so each sees
+/// all of them or none. No two may touch the same bytes.
 ///
 /// After a failure the tables in the pool are behind what its user believes. So nothing that was discarded is
 /// freed while this lives, and every later run fails too.
@@ -18,7 +18,7 @@ class Uploads {
 public:
     explicit Uploads(gpu::Device& device) : device_(device), commands_(device) {}
 
-    /// Makes room to stage so many more bytes. A refusal here spoils nothing, unlike one in write().
+    /// Makes room to stage this many more bytes. A refusal here spoils nothing, unlike one in write().
     void reserve(std::uint64_t bytes);
 
     void write(gpu::Location to, std::span<const std::byte> bytes);
@@ -33,10 +33,10 @@ public:
     /// Has the chunk at this address measured once the rest is done.
     void survey(std::uint64_t chunk, std::uint32_t format);
 
-    /// Lets go of it once nothing in the pool points to it.
+    /// Frees the allocation once nothing in the pool points to it.
     void discard(Pool::Allocation allocation) { discarded_.push_back(std::move(allocation)); }
 
-    /// Called once the changes are complete.
+    /// The action is called once the changes are complete.
     void then(std::function<void()> action) { actions_.push_back(std::move(action)); }
 
     std::uint64_t stagedBytes() const { return stagedBytes_; }
@@ -57,7 +57,7 @@ private:
     gpu::Buffer staging_;
     std::uint64_t stagedBytes_ = 0;
 
-    /// By source and destination.
+    /// The copies are grouped by source and destination.
     std::map<std::pair<const gpu::Buffer*, const gpu::Buffer*>, std::vector<gpu::CopyRegion>> copies_;
     gpu::Buffer scatterInputs_;
 

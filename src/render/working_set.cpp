@@ -19,8 +19,8 @@ std::uint64_t groupsFor(std::uint64_t slots) {
     return (slots + kGroupSplats - 1) / kGroupSplats;
 }
 
-/// Room that is kept while it is neither too little nor far too much, so that a changing scene seldom moves
-/// it.
+/// Returns the room to hold. It stays as it is while it is neither too little nor far too much, so that a
+/// changing scene seldom reallocates.
 std::uint64_t roomFor(std::uint64_t needed, std::uint64_t held) {
     if (needed > held)
         return held == 0 ? needed : withHeadroom(needed);
@@ -60,7 +60,7 @@ std::vector<WorkingSet::Array> WorkingSet::arraysFor(const Load& load) const {
     const std::uint64_t partialSamples =
         layout.surfaceSamples > 0 ? partialPixels / shader::kSurfaceSpacing / shader::kSurfaceSpacing : 0;
     const std::uint64_t pyramidTiles = layout.eyes * layout.pyramidTiles;
-    // A chunk has two while it fades.
+    // A chunk has two draws while it fades.
     const std::uint64_t draws = layout.solves ? 2 * counts.chunks : counts.chunks;
     std::vector<Array> arrays;
     const auto add = [&](Field field, std::uint64_t count, std::uint64_t itemBytes) {
@@ -123,7 +123,7 @@ Load WorkingSet::limits() const {
             std::min<std::uint64_t>(tuning_.maxPairs, maxBytes / 8 - pairPlaces({}))};
 }
 
-/// `comfortable` if there is room for it, else `needed`, else the largest share of that which fits.
+/// Returns `comfortable` if there is room for it, else `needed`, else the largest share of that which fits.
 Load WorkingSet::affordable(const Load& needed, const Load& comfortable) const {
     const Load most{std::min(shape_.counts.slots, limits().slots), limits().pairs};
     const auto limited = [&](const Load& load) {
@@ -215,7 +215,7 @@ std::uint64_t WorkingSet::growthFor(const FrameShape& shape) const {
     return std::max(trial.bytesFor(guessAt(roomy)), bytesHeld()) - bytesHeld();
 }
 
-/// To a little more than `wanted`, or else to as much of `needed` as there is room for.
+/// Grows to a little more than `wanted`, or else to as much of `needed` as there is room for.
 bool WorkingSet::growToward(const Load& wanted, const Load& needed) {
     const auto held = ledger_.hold();
     const Load before = capacity_;

@@ -10,15 +10,16 @@
 
 namespace stipple::inline render {
 
-/// What only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it touches.
+/// The load is what only the GPU finds out: the splats in view, and the pairs of a splat and a bin that it
+/// touches.
 struct Load {
     std::uint64_t slots = 0;
     std::uint64_t pairs = 0;
 };
 
-/// What is known of a frame before it runs.
+/// The shape is what is known of a frame before it runs.
 struct FrameShape {
-    /// Upper bounds, which follow the scene and not the camera.
+    /// The counts are upper bounds, which follow the scene and not the camera.
     struct Counts {
         std::uint64_t instances = 0;
         std::uint64_t spans = 0;
@@ -33,7 +34,7 @@ struct FrameShape {
         std::uint64_t budget = 0;
 
         std::uint64_t eyes = 1;
-        std::uint64_t bins = 0; ///< These three are of one eye.
+        std::uint64_t bins = 0; ///< This count and the next two are for one eye.
         std::uint64_t pyramidTiles = 0;
         std::uint64_t surfaceSamples = 0;
         bool depth = false;
@@ -51,17 +52,18 @@ struct FrameShape {
     /// No room is made for more slots than this until a frame asks for it.
     std::uint64_t likelySlots = UINT64_MAX;
 
-    /// A guess at its load is at least this.
+    /// The guess at the frame's load is at least this.
     Load expected;
 };
 
-/// The memory that one view's passes hand to each other.
+/// The working set is the memory that one view's passes hand to each other.
 class WorkingSet {
 public:
     WorkingSet(const gpu::Device& device, Ledger& ledger, const Tuning& tuning)
         : device_(device), ledger_(ledger), tuning_(tuning) {}
 
-    /// From now on it leaves so much of the ceiling free, or else half of what it could do without.
+    /// From now on the working set leaves this much of the ceiling free, or else half of what it could do
+    /// without.
     void leaveFree(std::uint64_t bytes) { leftFree_ = bytes; }
 
     /// Makes room for a frame of this shape, guessing at its load if the shape is new.
@@ -73,7 +75,7 @@ public:
     /// Gives back all its memory until the next prepare().
     void release() { arrays_.clear(); }
 
-    /// What prepare() would like to add to the bytes that it holds.
+    /// Returns what prepare() would like to add to the bytes that it holds.
     std::uint64_t growthFor(const FrameShape& shape) const;
 
     /// Grows toward a load that did not fit. Where a budget can be lowered, slots may give way to pairs.
@@ -88,7 +90,7 @@ public:
 
     const Load& capacity() const { return capacity_; }
 
-    /// The most that the device can draw in a frame, with any amount of memory.
+    /// Returns the most that the device can draw in a frame, with any amount of memory.
     Load limits() const;
 
     std::uint64_t bytesHeld() const;
@@ -102,7 +104,7 @@ public:
 
     void lendTo(gpu::Commands& commands) const;
 
-    /// The array that a field of the frame points to.
+    /// A Field names an array by the field of the frame that points to it.
     using Field = std::uint64_t shader::Frame::*;
     const gpu::Buffer& buffer(Field field) const;
 

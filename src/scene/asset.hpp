@@ -5,20 +5,20 @@
 namespace stipple {
 
 struct Asset::State {
-    /// Its box, in the frame that its source has.
+    /// Returns the asset's box, in the coordinates of its source.
     Bounds bounds() const;
 
     Georeference georeference() const;
 
-    /// Is declared first, so that the pool outlives the splats.
+    /// The core is declared first, so that the pool outlives the splats.
     std::shared_ptr<SceneCore> core;
 
     std::shared_ptr<const GpuAsset> gpu;
 
-    /// As TierSet::entityBounds.
+    /// Entities take this box as theirs, in their own frame, in place of the one in the files.
     std::optional<Bounds> entityBounds;
 
-    /// As ReadOptions::crs.
+    /// The coordinate system comes from ReadOptions::crs, and replaces the one that the source states.
     std::string crs;
 };
 

@@ -27,7 +27,7 @@ glm::vec2 depthAt(const ComposedStill::Pictures& drawn, std::size_t i) {
     return glm::vec2(drawn.depth[i], 1) * drawn.layer[4 * i + 3];
 }
 
-/// Is drawn in tiles, each several times as large as its share of the picture.
+/// A supersampled still is drawn in tiles, each several times as large as its share of the picture.
 class SupersampledStill final : public ComposedStill {
 public:
     SupersampledStill(const Eye& eye, const ViewOptions& options)
@@ -88,7 +88,7 @@ private:
     Eye eye_;
     int factor_;
 
-    /// This is the side of a tile, in pixels of the picture.
+    /// A tile covers this many pixels of the picture along each side.
     int side_;
     glm::ivec2 tiles_;
 };
@@ -146,7 +146,7 @@ private:
     /// No direction is more than 28 degrees from the middle of a frame.
     static constexpr double kReach = 35 * std::numbers::pi / 180;
 
-    /// Frames are drawn larger by so much, which makes up for the blur of resampling them.
+    /// Frames are drawn larger by this factor, which makes up for the blur of resampling them.
     static constexpr double kSharpness = 1.25;
 
     struct Sums {
@@ -202,7 +202,7 @@ private:
     Camera camera_;
     std::vector<Sums> sums_;
 
-    /// These are the sine and cosine of each column's longitude.
+    /// Each heading is the sine and cosine of a column's longitude.
     std::vector<glm::vec2> headings_;
 };
 

@@ -4,23 +4,23 @@
 
 namespace stipple::inline scene {
 
-/// One eye's picture, which is put together on the host from several frames.
+/// A composed still is one eye's picture, which is put together on the host from several frames.
 class ComposedStill {
 public:
-    /// What draws one of the frames.
+    /// A part holds what is needed to draw one of the frames.
     struct Part {
         Camera camera;
         std::vector<float> occluders;
     };
 
-    /// The pictures of a part. `layer` is needed for `depth` too, and both may be empty.
+    /// Drawing a part gives these pictures. `layer` is needed for `depth` too, and both may be empty.
     struct Pictures {
         Image image;
         std::vector<float> layer;
         std::vector<float> depth;
     };
 
-    /// Whether this eye's still takes more than one frame.
+    /// Returns whether this eye's still takes more than one frame.
     static bool isNeeded(const Eye& eye, const ViewOptions& options);
 
     /// Returns a panorama or a supersampled picture. The eye's occluders must outlive the calls of part().
@@ -36,7 +36,7 @@ public:
 
     const Image& image() const { return whole_.image; }
 
-    /// These throw unless the options asked to keep them.
+    /// layer() and depth() throw unless the options asked to keep those pictures.
     const std::vector<float>& layer() const;
     const std::vector<float>& depth() const;
 

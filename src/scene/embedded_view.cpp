@@ -65,7 +65,7 @@ struct EmbeddedView::State : ViewCore {
         std::promise<std::optional<Pick>> answer;
     };
 
-    /// What is remembered of a frame until it has ended.
+    /// A Flight holds what is remembered of a frame until it has ended.
     struct Flight {
         std::optional<Pool::Reader> reader;
         std::optional<Question> question;
@@ -79,7 +79,7 @@ struct EmbeddedView::State : ViewCore {
         : ViewCore(seen, checkedFrames(*seen->core, framesInFlight)), handOver(way), flights(framesInFlight) {
     }
 
-    /// A question about a pixel that the frame lacks gets no for an answer.
+    /// A pick of a pixel outside the frame is answered with no hit.
     std::optional<Question> nextQuestion(std::span<const Eye> eyes) {
         while (!questions.empty()) {
             Question question = std::move(questions.front());
@@ -249,7 +249,7 @@ struct EmbeddedView::State : ViewCore {
     std::deque<Question> questions;
     gpu::Buffer occluders;
 
-    /// Of the last frame.
+    /// The last frame was recorded with these options.
     ViewOptions recorded;
     gpu::Commands* commands = nullptr;
 

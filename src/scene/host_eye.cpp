@@ -1,4 +1,4 @@
-// A camera from the matrices of a rasteriser.
+// This file makes a camera from the matrices of a rasteriser.
 
 #include "core/camera.hpp"
 #include "core/fail.hpp"
@@ -16,7 +16,7 @@ HostEye HostEye::fromMatrices(std::span<const float, 16> view, std::span<const f
     const bool isOrthographic = glm::dvec3(rows[3]) == glm::dvec3(0);
     rows /= isOrthographic ? rows[3].w : glm::length(glm::dvec3(rows[3]));
 
-    // All three in the view's frame.
+    // All three axes are in the view's frame.
     const glm::dvec3 forward =
         isOrthographic ? glm::dvec3(0, 0, conventions.isLeftHanded ? 1 : -1) : glm::dvec3(rows[3]);
     const glm::dvec2 shear(glm::dot(glm::dvec3(rows[0]), forward), glm::dot(glm::dvec3(rows[1]), forward));

@@ -4,7 +4,7 @@
 
 namespace stipple::inline scene {
 
-/// Ties a scene's coordinates to the Earth. Its user sees to locking.
+/// A MapFrame ties a scene's coordinates to the Earth. The caller does the locking.
 class MapFrame {
 public:
     /// Returns the transform that puts an asset in its place. The first with a georeference sets the frame.
@@ -15,7 +15,7 @@ public:
 
     void forget(Entity entity) { anchors_.erase(entity); }
 
-    /// These are empty unless some entity is still in its place.
+    /// Both results are empty unless some entity is still in its place.
     Georeference georeference(const Registry& registry) const;
     std::optional<Vec3> sky(const Registry& registry) const;
 

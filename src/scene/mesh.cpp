@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kOutlinePoints = 1024;
 
-/// Of a mesh, for its outline.
+/// A mesh's outline is sampled from at most this many of its triangles.
 constexpr std::uint64_t kMostTrianglesSeen = 1 << 16;
 
 using Triangle = std::array<glm::dvec3, 3>;
@@ -44,7 +44,7 @@ std::vector<Vec3> outlineOf(const std::vector<Triangle>& triangles) {
     for (const Triangle& corners : triangles) {
         due += std::isnormal(total) ? kOutlinePoints * areaOf(corners) / total : 0;
         while (static_cast<double>(points.size()) < due) {
-            // Roberts's sequence, folded into the triangle.
+            // The points follow Roberts's sequence, folded into the triangle.
             glm::dvec2 at =
                 glm::fract(static_cast<double>(points.size()) * glm::dvec2(0.7548776662, 0.5698402910));
             at = at.x + at.y > 1 ? 1.0 - at : at;
@@ -74,7 +74,7 @@ public:
             parts_.push_back({transform, primitive});
     }
 
-    /// Of what has been added since the last.
+    /// Returns a mesh of the parts that have been added since the last call.
     MeshPtr take() {
         const auto mesh =
             std::make_shared<Mesh::State>(core_, MeshShape{uploaded_, std::exchange(parts_, {})});

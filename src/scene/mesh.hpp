@@ -7,9 +7,9 @@ namespace stipple::inline scene {
 
 using MeshPtr = std::shared_ptr<const Mesh::State>;
 
-/// What one entity takes from a mesh file.
+/// A piece is what one entity takes from a mesh file.
 struct MeshPiece {
-    /// Null for a link without triangles.
+    /// The mesh is null for a link without triangles.
     MeshPtr mesh;
 
     Transform transform;
@@ -17,10 +17,10 @@ struct MeshPiece {
     std::uint32_t linkId = 0;
 };
 
-/// All of a file, whatever its links.
+/// Loads all of a file as one mesh, whatever links it has.
 MeshPtr loadWholeMesh(const std::shared_ptr<SceneCore>& core, const std::string& source, const Job& job);
 
-/// First all that has no link, and then a piece for each link.
+/// Returns a piece for all that has no link, and then a piece for each link.
 std::vector<MeshPiece> loadMeshPieces(const std::shared_ptr<SceneCore>& core, const std::string& source,
                                       const Job& job);
 
@@ -29,14 +29,14 @@ std::vector<MeshPiece> loadMeshPieces(const std::shared_ptr<SceneCore>& core, co
 namespace stipple {
 
 struct Mesh::State {
-    /// First, so that it outlives the model.
+    /// The core is declared first, so that it outlives the model.
     std::shared_ptr<SceneCore> core;
 
     MeshShape shape;
     Bounds bounds;
     std::uint64_t triangles = 0;
 
-    /// An even sample of its surface, and the direction of the sky.
+    /// `outline` is an even sample of the surface, and `up` is the direction of the sky.
     std::vector<Vec3> outline;
     Vec3 up{};
 };

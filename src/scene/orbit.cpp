@@ -1,4 +1,4 @@
-// The cameras that a scene chooses for itself.
+// This file finds the cameras that a scene chooses for itself.
 
 #include "load/first_view.hpp"
 #include "scene/scene_state.hpp"

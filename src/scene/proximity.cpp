@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostLoads = 3;
 
-/// So many are looked at in every frame.
+/// With no more entities than this, a live view checks them in every frame.
 constexpr std::size_t kFewEntities = 256;
 
 /// A level stays while a distance that is this much less or more would choose it.
@@ -47,7 +47,8 @@ double distanceBetween(const Vec3& point, const Bounds& box) {
     return glm::distance(toGlm(point), glm::max(toGlm(box.min), glm::min(toGlm(box.max), toGlm(point))));
 }
 
-/// A source that an entity should show and does not. Those in sight come first, then the more important.
+/// Missing names a source that an entity should show and does not. Those in sight come first, then the more
+/// important.
 template <typename Content>
 struct Proximity<Content>::Missing {
     bool isInSight;
@@ -142,7 +143,7 @@ void Proximity<Content>::show(Entity entity, Entry& entry, std::string_view sour
         });
 }
 
-/// Also lets go of what is no longer wanted.
+/// Returns the sources that entities lack, and releases those that are no longer wanted.
 template <typename Content>
 auto Proximity<Content>::findMissing(const Frusta& sight, Work& work) -> std::vector<Missing> {
     std::vector<Missing> lacks;
@@ -237,7 +238,7 @@ void Proximity<Content>::unloadLeftovers(const Camera& camera, Work& work) {
     }
 }
 
-/// The file that views would miss least, if that is less than they miss what `needy` lacks.
+/// Unloads the file that views would miss least, if they would miss it less than what `needy` lacks.
 template <typename Content>
 bool Proximity<Content>::unloadOneBehind(const Entry& needy, Work& work) {
     std::map<std::string_view, std::pair<int, double>> ranks;

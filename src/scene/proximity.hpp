@@ -21,44 +21,45 @@ struct ViewPosition {
     std::optional<std::chrono::steady_clock::time_point> stillSince;
 };
 
-/// How the entities stand that one view can see.
+/// LoadStatus says how far loading has come for the entities that one view can see.
 struct LoadStatus {
-    /// Whether any is still to be loaded.
+    /// The view waits while any entity is still to be loaded.
     bool isWaiting = false;
 
-    /// Why one cannot be.
+    /// The failure says why an entity cannot be loaded.
     std::optional<Error> failure;
 };
 
 /// Returns 0 for a point within the box.
 double distanceBetween(const Vec3& point, const Bounds& box);
 
-/// Decides what the entities show that are loaded only while a view is near. `Content` is their splats or
-/// their meshes. One file stays until the next has come. Its user sees to locking, and carries out the loads.
+/// Proximity chooses the content of the entities that are loaded only while a view is near. `Content` is
+/// their splats or their meshes. One file stays until the next has come. The caller does the locking, and
+/// carries out the loads.
 template <typename Content>
 class Proximity {
 public:
     using ContentPtr = std::shared_ptr<Content>;
 
     struct Registration {
-        /// Its boxes are in the entity's frame, and equal sources stand for equal content.
+        /// The tile's boxes are in the entity's frame, and equal sources stand for equal content.
         Tile tile;
 
         std::function<ContentPtr(const std::string& source, const Job&)> load;
         JobControl control;
 
-        /// For messages.
+        /// The name is used in messages.
         std::string name;
 
         std::function<void(Entity, bool isLoaded)> onResidency;
 
-        /// Then the box is the asset's own, which EntityOptions::splatToEntity moves.
+        /// If this is set, the box is the asset's own, which EntityOptions::splatToEntity moves.
         bool isBoxOfSplats = false;
 
-        /// Then a file that cannot be opened is only reported, and a still does without it.
+        /// If this is set, a file that cannot be opened is only reported, and a still does without it.
         bool isOfManifest = false;
 
-        /// If it is known before anything is loaded.
+        /// The up direction is set if it is known before anything is loaded.
         std::optional<Vec3> up;
     };
 
@@ -69,7 +70,7 @@ public:
         std::weak_ptr<const int> ticket;
     };
 
-    /// What is left to do once the lock has been let go of.
+    /// Work lists what is left to do once the lock has been released.
     struct Work {
         std::vector<Load> loads;
         std::vector<std::function<void()>> announcements;
@@ -77,17 +78,17 @@ public:
 
     explicit Proximity(Registry& registry) : registry_(registry) {}
 
-    /// In place of what the entity shows.
+    /// The registration replaces what the entity shows.
     void add(Entity entity, Registration registration);
     void forget(Entity entity) { entries_.erase(entity); }
 
     std::vector<Entity> ofManifest() const;
     std::optional<Vec3> up() const;
 
-    /// In the entity's frame. Empty unless it has been added.
+    /// Returns the entity's box in its own frame. The box is empty unless the entity has been added.
     Bounds boundsOf(Entity entity) const;
 
-    /// In the world.
+    /// Returns the entities' boxes in world coordinates.
     std::vector<Bounds> boxes() const;
 
     /// Notes where a view is, and starts what that calls for. A still loads only what it can see. A live view
@@ -107,20 +108,20 @@ private:
     struct Entry {
         std::shared_ptr<const Registration> registration;
 
-        /// Sources of the registration's, or nothing.
+        /// Each of these views names one of the registration's sources, or is empty.
         std::string_view shown;
         std::string_view coming;
 
-        /// Keeps the load of what is coming alive.
+        /// The ticket keeps the load of `coming` alive.
         std::shared_ptr<const int> ticket;
 
         double distance = Bounds::kInfinity;
 
-        /// The greater is more important.
+        /// A greater rank is more important.
         std::pair<int, double> rank() const { return {registration->tile.priority, -distance}; }
     };
 
-    /// Entities share it.
+    /// Entities with the same source share one File.
     struct File {
         std::weak_ptr<Content> content;
         bool isLoading = false;

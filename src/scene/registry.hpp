@@ -11,14 +11,14 @@
 
 namespace stipple::inline scene {
 
-/// A scene's entities, and the order in which they are drawn. Its user sees to locking.
+/// The registry holds a scene's entities, and the order in which they are drawn. The caller does the locking.
 class Registry {
 public:
     struct Member {
-        /// Is set if there is an asset.
+        /// The placement is set if there is an asset.
         std::optional<Placement> placement;
 
-        /// These two are counts of the registry's revisions.
+        /// The registry was at these revisions when the member last changed, and when its asset was attached.
         std::uint64_t changedAt = 0;
         std::uint64_t attachedAt = 0;
 
@@ -28,12 +28,14 @@ public:
         MeshPtr mesh;
         std::unique_ptr<const SplatLink> link;
 
-        /// Stands for the load that is to be attached. One that finds another here is no longer wanted.
+        /// The ticket stands for the load that is to be attached. A load that finds another ticket here is no
+        /// longer wanted.
         std::shared_ptr<const int> ticket;
 
         std::optional<RangeAllocator::Range> histories;
 
-        /// `splats` are its asset's own, or linked ones whose histories come after so many of others.
+        /// `splats` are its asset's own, or linked ones whose histories come after those of `chunksBefore`
+        /// other chunks.
         Placement placementOf(const GpuAsset& splats, std::uint64_t chunksBefore = 0) const;
 
         /// Returns the box of the splats, in the entity's frame.
@@ -50,21 +52,22 @@ public:
     void attachMesh(Entity entity, MeshPtr mesh);
     void setLink(Entity entity, const SplatLink& link);
 
-    /// Those with a mesh.
+    /// Returns the entities that have a mesh.
     const std::set<Entity>& meshed() const { return meshed_; }
     std::vector<MeshInstance> meshInstances() const;
 
-    /// Expires when the entity is removed, or anything else is attached or to be attached to it.
+    /// Returns a ticket that expires when the entity is removed, or anything else is attached or to be
+    /// attached to it.
     std::weak_ptr<const int> expectLoad(Entity entity);
 
-    /// Those with an asset. Valid until the registry changes.
+    /// Returns the members that have an asset. The span is valid until the registry changes.
     std::span<const Member* const> inDrawOrder();
 
-    /// The assets, tiers and meshes that have been let go of, which live until they are taken.
+    /// Assets, tiers and meshes that have been released stay alive until takeDisplaced() takes them.
     void displace(std::shared_ptr<const void> spent) { displaced_.push_back(std::move(spent)); }
     std::vector<std::shared_ptr<const void>> takeDisplaced() { return std::exchange(displaced_, {}); }
 
-    /// Whether any entity's asset is a tree.
+    /// Returns whether any entity's asset is a tree.
     bool hasTrees() const { return treeCount_ > 0; }
 
     /// Counts the changes to what is drawn.
@@ -91,7 +94,7 @@ private:
     std::uint64_t orderedAt_ = 0;
     std::vector<const Member*> changed_;
 
-    /// Those two lists may still point to these.
+    /// Removed members are kept while `order_` and `changed_` may still point to them.
     std::vector<std::map<Entity, Member>::node_type> removed_;
 };
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint64_t kDefaultHostMemory = 1 << 30;
 
-/// Each refusal lowers the ceiling, so it takes other programs that keep taking memory to come near this.
+/// Each refusal lowers the ceiling, so this limit is neared only if other programs keep taking memory.
 constexpr int kMaxPlans = 8;
 
 std::uint64_t defaultCeiling(const gpu::DeviceTraits& device) {

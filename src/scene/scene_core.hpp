@@ -14,7 +14,7 @@
 
 namespace stipple::inline scene {
 
-/// A scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
+/// The core holds a scene's device, memory and limits. Assets keep it alive, so they may outlive their scene.
 struct SceneCore {
     SceneCore(std::shared_ptr<gpu::Device> owner, const SceneOptions& options);
 
@@ -27,13 +27,13 @@ struct SceneCore {
     /// Throws if an asset of this size is over the scene's limit.
     void requireWithinLimit(const AssetFacts& facts, const std::string& name) const;
 
-    /// Loads it whole, or pages it. What is too large is refused before any splats are read.
+    /// Loads the source whole, or pages it. What is too large is refused before any splats are read.
     std::shared_ptr<GpuAsset> makeAsset(const OpenedChunks& source, const Job& job);
 
     /// Streams a tree, of which nothing is in the pool at first.
     std::shared_ptr<GpuAsset> makeAsset(const std::shared_ptr<TreeSource>& tree);
 
-    /// Does either, as the source and the options call for.
+    /// Loads, pages or streams an asset, as the source and the options call for.
     std::shared_ptr<GpuAsset> openAsset(const std::string& source, const ReadOptions& options,
                                         const Job& job);
 
@@ -55,19 +55,21 @@ struct SceneCore {
     std::atomic<int> views = 0;
 
 private:
-    /// The ceiling that the device's free memory allows.
+    /// Returns the ceiling that the device's free memory allows.
     std::uint64_t possibleCeiling() const;
 
     /// Returns what loading a source whole takes of the CPU's memory.
     std::uint64_t hostBytesFor(const OpenedChunks& source) const;
 
-    /// Whether a source can only be loaded whole, and a view of all of it could then never be drawn.
+    /// Returns whether a source can only be loaded whole, and a view of all of it could then never be drawn.
     bool isTooLarge(const OpenedChunks& source) const;
 
-    /// Counts the source among the whole assets to come, until the result goes. Null if it is to be paged.
+    /// Counts the source among the whole assets to come, until the result is destroyed. Returns null if the
+    /// source is to be paged.
     std::shared_ptr<void> planWhole(const OpenedChunks& source);
 
-    /// Takes it from idle tiers and the cache if need be, or throws. `what` is the subject of the message.
+    /// Takes the bytes from idle tiers and the cache if need be, or throws. `what` is the subject of the
+    /// message.
     void makeRoomFor(std::uint64_t bytes, const std::string& what);
 
     /// Calls `make` again under a lower ceiling while the device refuses it memory. `make` sets its argument
@@ -79,11 +81,11 @@ private:
 
     std::mutex planning_;
 
-    /// The bytes of the assets that are being loaded whole, which the ledger may not show yet.
+    /// The assets that are being loaded whole will take these bytes, which the ledger may not show yet.
     std::atomic<std::uint64_t> plannedBytes_ = 0;
 
 public:
-    /// Is declared last, since its threads load tiers with all of the above.
+    /// The streamer is declared last, since its threads load tiers with all of the above.
     Streamer streamer;
 };
 

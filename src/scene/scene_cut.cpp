@@ -13,11 +13,11 @@ namespace {
 /// Smaller trees are fetched and drawn too quickly for hidden nodes to matter.
 constexpr std::uint64_t kLeastSplatsForVisibility = 1'000'000;
 
-/// Asking what is visible slows a frame, so in motion only one in so many does.
+/// Asking what is visible slows a frame, so in motion only one frame in this many asks.
 constexpr std::uint64_t kFramesPerQuery = 4;
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
-/// ever, it is asked only so often once all is at rest.
+/// ever, it is asked only this many times once all is at rest.
 constexpr int kQueriesAtRest = 2;
 
 bool isTree(const Placement& placement) {
@@ -34,8 +34,8 @@ double pixelsOf(const Ball& ball, const Camera& camera) {
            1;
 }
 
-/// Whole assets in view take theirs first. Those that only the GPU can cut keep a share by the pixels that
-/// they cover, and the GPU then has the last word on both kinds.
+/// Returns the budget for trees' nodes. Whole assets in view take their splats first. Those that only the GPU
+/// can cut keep a share by the pixels that they cover, and the GPU then has the last word on both kinds.
 std::uint64_t budgetOfNodes(std::span<const Registry::Member* const> members, const FrameRequest& request,
                             std::span<const Camera> cameras) {
     if (request.options.debug.noBudget || request.budget == kNoLimit)

@@ -8,8 +8,8 @@
 
 namespace stipple::inline scene {
 
-/// One view's Cut of a scene: it turns entities into trees to cut, and the cut into drawables and requests. A
-/// flat asset is a tree of one node, which is drawn without a choice.
+/// SceneCut is one view's Cut of a scene. It turns entities into trees to cut, and the cut into drawables and
+/// requests. A flat asset is a tree of one node, which is drawn without a choice.
 class SceneCut {
 public:
     /// Moves on by one frame and returns what to draw, which is valid until the registry is unlocked. It sets
@@ -30,10 +30,10 @@ public:
     enum class Aim { live, prepass, still };
     void setAim(Aim aim);
 
-    /// Whether the last frame had trees so large that it pays to ask what is visible.
+    /// Returns whether the last frame had trees so large that it pays to ask what is visible.
     bool usesVisibility() const { return usesVisibility_; }
 
-    /// Whether the cut may yet change, though nothing moves or arrives.
+    /// Returns whether the cut may yet change, though nothing moves or arrives.
     bool isChanging() const {
         return cut_.isFading() || (usesVisibility_ && aim_ == Aim::live && queriesLeft_ > 0);
     }
@@ -42,7 +42,7 @@ public:
     std::uint64_t revision() const { return revision_; }
 
 private:
-    /// What the requests of an instance need to know of it.
+    /// A Requester holds what an instance's requests need to know of that instance.
     struct Requester {
         std::uint64_t asset;
         ViewRay ray;
@@ -71,7 +71,8 @@ private:
     Aim aim_ = Aim::live;
     bool usesVisibility_ = false;
 
-    /// The last frame had these, and so many more frames will ask what is visible unless they change.
+    /// The last frame had these cameras and this revision. Unless they change, `queriesLeft_` more frames
+    /// will ask what is visible.
     std::vector<Camera> cameras_;
     std::uint64_t sceneRevision_ = 0;
     int queriesLeft_ = 0;

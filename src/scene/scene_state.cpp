@@ -19,7 +19,7 @@ void carryOut(Scene::State& scene, Proximity<Content>& proximity,
         typename Proximity<Content>::Work work;
         std::unique_lock lock(*entities);
         const bool isNews = proximity.finish(load, *content, failure, work);
-        // Whoever sees it attached and then unloads it must find its memory free.
+        // Whoever sees the content attached and then unloads it must find its memory free.
         if (!load.ticket.expired())
             content->reset();
         lock.unlock();

@@ -10,7 +10,8 @@
 
 namespace stipple::inline scene {
 
-/// Shared with loads in the background, which may end after the scene has. Lock it for all else.
+/// Loads in the background share this object, since they may end after the scene has. It must be locked for
+/// every other use.
 class LockedRegistry {
 public:
     void lock() { mutex_.lock(); }
@@ -32,23 +33,24 @@ public:
     NearSplats nearSplats{registry};
     NearMeshes nearMeshes{registry};
 
-    /// Where splats may be loaded by distance. None is a scene without tiles, in which that is everywhere.
+    /// Splats may be loaded by distance only within these boxes. A scene without tiles has no value here, and
+    /// may load them anywhere.
     std::optional<std::vector<Bounds>> tileBoxes;
 
-    /// The first scene file that had them gave these.
+    /// The up direction and the start camera come from the first scene file that had them.
     std::optional<Vec3> up;
     std::optional<StartCamera> start;
 
     MapFrame mapFrame;
 
-    /// A load by distance.
+    /// This condition is notified when a load by distance ends.
     std::condition_variable_any loadEnded;
 
 private:
     std::mutex mutex_;
 };
 
-/// A tile of one level. Throws if the options are out of range.
+/// Returns a tile of one level. Throws if the options are out of range.
 Tile tileOf(const std::string& source, const ProximityOptions& options);
 
 } // namespace stipple::inline scene

@@ -1,4 +1,4 @@
-// A source or a scene file, unfolded into entities.
+// This file unfolds a source or a scene file into entities.
 
 #include "core/fail.hpp"
 #include "formats/detect.hpp"
@@ -14,7 +14,7 @@ bool loadsSplatsNow(const SceneFileEntity& entity) {
            (entity.mesh.empty() ? !entity.streaming : entity.tiersByRegion || !entity.maxDistances.empty());
 }
 
-/// Whether its mesh stays in one piece, whatever links the file has.
+/// A twin has both splats and a mesh. Its mesh stays in one piece, whatever links the file has.
 bool isTwin(const SceneFileEntity& entity) {
     return !entity.splat.empty() && !entity.mesh.empty();
 }
@@ -29,7 +29,7 @@ std::optional<SplatLink> linkOf(const SceneFileEntity& entity) {
                                                  : entity.swapDistance};
 }
 
-/// All that the entities of a scene file show from the start. Each file is loaded once.
+/// The stock is all that the entities of a scene file show from the start. Each file is loaded once.
 class Stock {
 public:
     Stock(const std::shared_ptr<SceneCore>& core, const SceneFile& file, const ReadOptions& options,
@@ -58,13 +58,13 @@ public:
 
     Recipe recipeOf(const SceneFileEntity& entity) const { return Recipe::of(entity, options_); }
 
-    /// Whether the entity is a file of splats that has none.
+    /// Returns whether the entity is a file of splats that has none.
     bool isEmpty(const SceneFileEntity& entity) const {
         return entity.mesh.empty() && loadsSplatsNow(entity) &&
                assets_.at(recipeOf(entity).key())->gpu->facts().count == 0;
     }
 
-    /// At least one.
+    /// Adds at least one entity for this entry of the scene file.
     void addEntities(const SceneFileEntity& entity, std::size_t index, LockedRegistry& locked,
                      std::vector<Listing::Part>& parts) const {
         Registry& registry = locked.registry;
@@ -94,7 +94,7 @@ public:
 private:
     ReadOptions options_;
 
-    /// By the keys of their recipes.
+    /// The assets are stored by the keys of their recipes.
     std::map<std::string, std::shared_ptr<Asset::State>> assets_;
     std::map<std::pair<std::string, bool>, std::vector<MeshPiece>> meshes_;
 };
@@ -115,7 +115,7 @@ NearMeshes::Registration registrationOf(Tile tile, bool isOfManifest, const std:
         .up = hasYUp ? std::optional(Vec3{0, 1, 0}) : std::nullopt};
 }
 
-/// Returns why it cannot be loaded by distance, if it cannot.
+/// Returns why the mesh cannot be loaded by distance, if it cannot.
 std::optional<std::string> setMeshWhenNear(Scene::State& scene, Entity entity, const SceneFileEntity& listed,
                                            const Job& job) {
     NearMeshes::Registration registration =
@@ -127,7 +127,7 @@ std::optional<std::string> setMeshWhenNear(Scene::State& scene, Entity entity, c
     return std::nullopt;
 }
 
-/// Makes an entity for each, in place of those of an earlier manifest. The registry must be locked.
+/// Makes an entity for each tile, in place of those of an earlier manifest. The registry must be locked.
 void replaceTiles(Scene::State& scene, std::vector<Tile> tiles, const Job& job) {
     LockedRegistry& locked = *scene.entities;
     for (const Entity former : locked.nearMeshes.ofManifest())

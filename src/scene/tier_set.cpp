@@ -18,7 +18,7 @@ std::uint32_t fingerprintOf(const AssetFacts& facts) {
     return crc32Of(asBytes(sizes), crc32Of(asBytes(std::array{facts.bounds.min, facts.bounds.max})));
 }
 
-/// Tiers that take each other's place whole. A part's id is its tier.
+/// Linked tiers take each other's place whole. A part's id is its tier.
 class LinkedTiers final : public TreeSource {
 public:
     LinkedTiers(SceneCore& core, TierSet set, std::vector<AssetFacts> tiers, const ReadOptions& options,

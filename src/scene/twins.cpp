@@ -1,4 +1,4 @@
-// This uses the public API alone, so that an application can copy it and write a policy of its own.
+// This file uses the public API alone, so that an application can copy it and write a policy of its own.
 
 #include <stipple/twins.hpp>
 
@@ -34,7 +34,7 @@ struct Twin {
     bool ownsSplats = true;
     TwinState state = TwinState::armed;
 
-    /// From 0 for the mesh to 1 for the splats.
+    /// The progress runs from 0 for the mesh to 1 for the splats.
     double progress = 0;
 
     std::future<void> load;
@@ -79,7 +79,7 @@ struct Twins::State {
         });
     }
 
-    /// Those that wait for the same payload fail with it.
+    /// Twins that wait for the same payload fail with it.
     void finishLoad(Twin& twin) {
         try {
             twin.load.get();
@@ -164,7 +164,7 @@ struct Twins::State {
     TwinOptions options;
     std::map<Entity, Twin> twins;
 
-    /// By payload: the twins that have it, or are loading it.
+    /// Each payload maps to the twins that have it, or are loading it.
     std::map<std::string, std::set<Entity>> holders;
 };
 

@@ -16,7 +16,7 @@ namespace {
 constexpr int kMaxStillRounds = 12;
 constexpr int kMaxCorrectedRounds = 4;
 
-/// So often a frame is planned, if the device keeps refusing memory.
+/// A frame is planned at most this many times if the device keeps refusing memory.
 constexpr int kMaxFramePlans = 4;
 
 } // namespace
@@ -24,7 +24,7 @@ constexpr int kMaxFramePlans = 4;
 struct View::State : ViewCore {
     using ViewCore::ViewCore;
 
-    /// Has the splats and meshes loaded that these eyes are near to.
+    /// Starts loading the splats and meshes that are near these eyes.
     LoadStatus approach(std::span<const Eye> eyes, decltype(ViewPosition::stillSince) stillSince = {}) {
         const ViewPosition watch{static_cast<ViewCore*>(this), eyes, stillSince};
         const LoadStatus splats = scene->approachSplats(watch);
@@ -32,7 +32,7 @@ struct View::State : ViewCore {
         return {splats.isWaiting || tiles.isWaiting, splats.failure ? splats.failure : tiles.failure};
     }
 
-    /// Returns why one cannot be loaded.
+    /// Returns why an entity cannot be loaded.
     std::optional<Error> waitForEntities(std::span<const Eye> eyes, const Job& job) {
         for (const auto start = std::chrono::steady_clock::now();; job.throwIfCancelled()) {
             if (const LoadStatus status = approach(eyes, start); !status.isWaiting)
@@ -154,7 +154,7 @@ struct View::State : ViewCore {
                                               options.allowLoss ? "" : advice)};
     }
 
-    /// Whether a still has less detail than it would with the ceiling that was asked for.
+    /// Returns whether a still has less detail than it would with the ceiling that was asked for.
     bool isCrowdedOut(const FrameStats& stats, std::size_t eyes) const {
         const std::uint64_t usual =
             budgetOf(options.detail, core.profile, core.ledger.fullCeiling(), eyes, isOnlyView());
@@ -235,7 +235,7 @@ struct View::State : ViewCore {
             stills.push_back(ComposedStill::of(eye, options));
         options.keepLayer = options.keepLayer || options.keepDepth;
         options.detail.maxScreenRadius *= static_cast<float>(options.supersample);
-        // Only this order is the same in every direction.
+        // Only the order by distance is the same in every direction.
         if (eyes.front().camera.projection == Projection::equirect)
             options.sortKey = SortKey::distance;
 
@@ -286,13 +286,13 @@ struct View::State : ViewCore {
         return composed[eye].get();
     }
 
-    /// As the application set them. The parts of a composed still are drawn with others.
+    /// The application set these options. The parts of a composed still are drawn with others.
     ViewOptions asked;
 
     std::vector<std::unique_ptr<ComposedStill>> composed;
     std::optional<MeshRenderer> meshes;
 
-    /// Set once this frame's meshes are drawn.
+    /// The time is set once this frame's meshes are drawn.
     std::optional<double> meshMs;
 };
 

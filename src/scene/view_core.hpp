@@ -8,7 +8,8 @@ namespace stipple::inline scene {
 
 enum class Moment { live, still };
 
-/// What a view does around each frame, whether it draws it or records it for an application.
+/// ViewCore holds the work that a view does around each frame, whether it draws it or records it for an
+/// application.
 struct ViewCore {
     explicit ViewCore(std::shared_ptr<Scene::State> seen, std::size_t embeddedFrames = 0);
     ~ViewCore();
@@ -24,10 +25,11 @@ struct ViewCore {
     /// was made before it.
     void gather(FrameRequest& frame);
 
-    /// What the frame would like to add to the view's memory, if that may have to come from the cache.
+    /// Returns what the frame would like to add to the view's memory, if that may have to come from the
+    /// cache.
     std::uint64_t growthFor(const FrameRequest& request) const;
 
-    /// Whether so much is not free, and the cache has any to give.
+    /// Returns whether fewer than `bytes` are free, and the cache has memory to give up.
     bool cacheCanYield(std::uint64_t bytes) const;
     std::uint64_t leastCacheBytes() const;
     std::uint64_t bytesToLeave() const;
@@ -41,7 +43,7 @@ struct ViewCore {
     /// Passes on what the last frame would have drawn.
     Streamer::Status submitRequests();
 
-    /// Whether a frame that began at this revision of the streamer's had all that it can get.
+    /// Returns whether a frame that began at this revision of the streamer had all that it can get.
     bool hadAll(const Streamer::Status& status, std::uint64_t revision) const;
 
     /// Passes a live frame's requests on, and adds to its statistics how streaming stands.
@@ -61,13 +63,13 @@ struct ViewCore {
     std::vector<Eye> frozenEyes;
     std::optional<ViewRequests> nodeRequests;
 
-    /// The streamer's, when the last frame began.
+    /// The streamer was at this revision when the last frame began.
     std::uint64_t streamRevision = 0;
 
-    /// What the last frame lacked, and the cache may give up.
+    /// The last frame lacked these bytes, which the cache may give up.
     std::uint64_t lackingBytes = 0;
 
-    /// This counts the frames in which a new time changed the picture.
+    /// The revision counts the frames in which a new time changed the picture.
     std::uint64_t timeRevision = 0;
     double lastTime = 0;
 

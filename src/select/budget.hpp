@@ -5,11 +5,11 @@
 
 #include <cstdint>
 
-// What the profiles and qualities stand for.
+// These functions turn profiles and qualities into budgets and limits.
 
 namespace stipple::inline select {
 
-/// The working set that a view may hold for each splat of its budget and each eye.
+/// A view may hold this many bytes of working set for each splat of its budget and each eye.
 inline constexpr std::uint64_t kBytesPerBudgetSplat = 100;
 
 inline constexpr std::uint64_t kNoLimit = UINT64_MAX;
@@ -21,20 +21,20 @@ struct AssetLimits {
 
 AssetLimits limitsOf(const SceneOptions& options);
 
-/// A view's budget, before what the scene holds is considered. kNoLimit at full quality.
+/// Returns a view's budget, before what the scene holds is considered. It is kNoLimit at full quality.
 std::uint64_t budgetOf(const DetailOptions& detail, Profile profile, std::uint64_t memoryCeiling,
                        std::size_t eyes, bool isOnlyView);
 
-/// DetailOptions::maxSplatsPerPixel for its quality.
+/// Returns DetailOptions::maxSplatsPerPixel, scaled down for the quality.
 float splatsPerPixelOf(const DetailOptions& detail);
 
-/// The widest spacing of a node's splats that is good enough, in pixels. 0 asks for the finest.
+/// Returns the widest spacing of a node's splats that is good enough, in pixels. 0 asks for the finest.
 float nodeSpacingOf(const DetailOptions& detail);
 
-/// The most splats that trees may put into a picture, however much room the budget has.
+/// Returns the most splats that trees may put into a picture, however much room the budget has.
 std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera);
 
-/// The bytes above which a cooked asset is paged.
+/// Returns the bytes above which a cooked asset is paged.
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote);
 
 } // namespace stipple::inline select

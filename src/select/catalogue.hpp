@@ -6,18 +6,18 @@
 
 namespace stipple::inline select {
 
-/// What there is to be had of an asset, and what it takes of the GPU's memory.
+/// A catalogue tells which parts an asset has, and how much GPU memory they take.
 class Catalogue {
 public:
     virtual ~Catalogue() = default;
 
-    /// What the part's first `steps` take of the cache. Pages of nodes and linked assets take none.
+    /// Returns what the part's first `steps` take of the cache. Pages of nodes and linked assets take none.
     virtual std::uint64_t bytesOf(const Part& part, int steps) const = 0;
 
-    /// What a linked asset takes of the pool at present.
+    /// Returns what a linked asset takes of the pool at present.
     virtual std::uint64_t linkedBytesOf(const Part& /*part*/) const { return 0; }
 
-    /// The box of its centres, in the asset's frame.
+    /// Returns the box of the part's centres, in the asset's frame.
     virtual Extent extentOf(const Part& part) const = 0;
 
     /// The first steps of these parts make a picture of the whole asset, or of a clip's first moment. They

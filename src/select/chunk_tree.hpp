@@ -12,26 +12,26 @@ struct ChunkRun {
     std::uint32_t count = 0;
 };
 
-/// Spheres around runs of a large table's chunks, by which whole parts are culled before the GPU tests the
-/// rest one by one. Runs are simply halved: every source lists its chunks in an order that follows space, and
-/// the tree that a file brings along need not even cover them.
+/// The tree holds spheres around runs of a large table's chunks, by which whole parts are culled before the
+/// GPU tests the rest one by one. Runs are simply halved: every source lists its chunks in an order that
+/// follows space, and the tree that a file brings along need not even cover them.
 class ChunkTree {
 public:
     /// Shorter runs are not divided.
     static constexpr std::uint32_t kLeafChunks = 64;
 
-    /// An asset as it stands in the frusta's frame.
+    /// A pose places an asset in the frusta's frame.
     struct Pose {
         const glm::dmat3& linear;
         glm::dvec3 translation;
-        double stretch;    ///< The most that `linear` lengthens anything.
-        double reachScale; ///< The same for a reach.
+        double stretch;    ///< `linear` lengthens nothing by more than this factor.
+        double reachScale; ///< A splat's reach grows by at most this factor.
     };
 
     ChunkTree() = default;
     explicit ChunkTree(std::span<const Extent> chunks);
 
-    /// Around all the chunks. Without any it is endless.
+    /// Returns a ball around all the chunks, which is infinite if there are none.
     Ball ball(const Pose& pose) const;
 
     /// Appends, in order, the runs that any of the frusta may see.
@@ -46,7 +46,7 @@ private:
 
     Extent build(std::span<const Extent> chunks, ChunkRun run);
 
-    /// In preorder.
+    /// The nodes are stored in preorder.
     std::vector<Node> nodes_;
 };
 

@@ -177,7 +177,8 @@ NodeKey Cut::keyOf(const Visit& visit) const {
     return now_.keys[visit.instance] * 0x9E3779B97F4A7C15 + visit.node->content;
 }
 
-/// A node that was refined is as visible as the best of its children, or they could not be reached.
+/// A node that was refined is as visible as the best of its children, since the cut could not reach them
+/// otherwise.
 void Cut::setVisibilities(std::span<const NodeVisibility> visibilities) {
     visibilities_.clear();
     if (visibilities.empty())
@@ -390,7 +391,7 @@ void Cut::refine() {
     for (std::uint32_t root = 0; root < instances_.size(); ++root)
         splats += open(root, std::nullopt, frontier);
 
-    // What is not bound by the budget takes its share first.
+    // Forced levels and tiers are not bound by the budget, so they are refined first.
     const auto isBound = [&](const Visit& visit) {
         return !instances_[visit.instance].forcedLevel && !visit.node->limits;
     };
@@ -452,8 +453,8 @@ float Cut::fadeStepOf(const Visit& visit) const {
     return std::max(step, travel / kTravelOfFade);
 }
 
-/// Returns whether the node's region can be drawn without a hole. What `isLeaving` lies beneath the wanted
-/// cut, and keeps the levels that it had.
+/// Returns whether the node's region can be drawn without a hole. If `isLeaving`, the node lies beneath the
+/// wanted cut, and keeps the levels that it had.
 bool Cut::resolve(std::uint32_t number, bool isLeaving) {
     const Visit before = now_.visits[number];
     if (!before.isInView)
@@ -465,7 +466,7 @@ bool Cut::resolve(std::uint32_t number, bool isLeaving) {
         childrenCover = true;
         for (std::uint32_t child = 0; child < before.node->childCount; ++child)
             childrenCover = resolve(now_.visits[number].firstChild + child, !isRefined) && childrenCover;
-        // What is only added leaves no hole where it is missing.
+        // The children of a blank node only add detail, so a missing one leaves no hole.
         childrenCover = childrenCover || before.node->isBlank;
     }
 
@@ -530,12 +531,12 @@ std::span<const DrawnNode> Cut::drawn(std::size_t instance) const {
         .subspan(instance > 0 ? now_.drawnEnds[instance - 1] : 0);
 }
 
-/// What a node's request takes from the nodes above it.
+/// Ancestry holds what a node's request takes from the nodes above it.
 struct Cut::Ancestry {
     bool isLive = false;
     bool isWanted = true;
 
-    /// The nearest ancestor that has content.
+    /// The parent here is the nearest ancestor that has content.
     const Visit* parent = nullptr;
 
     PartId standIn = kNoPart;

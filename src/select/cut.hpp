@@ -6,30 +6,30 @@
 #include <unordered_map>
 #include <utility>
 
-// The one selector. It cuts the trees of all of a view's entities at once, by refining the node with the
-// largest screen-space error until none is above the tolerance or the budget is spent. Its cost follows the
-// cut and not the trees, and it knows no device, socket or clock.
+// Cut is the only selector of levels of detail. It cuts the trees of all of a view's entities at once, by
+// refining the node with the largest screen-space error until none is above the tolerance or the budget is
+// spent. Its cost follows the cut and not the trees, and it knows no device, socket or clock.
 
 namespace stipple::inline select {
 
-/// How long a level takes to give way to another.
+/// A level takes this long to give way to another.
 inline constexpr float kFadeSeconds = 32.0F / 60;
 
 /// An entity whose asset is a tree.
 struct TreeInstance {
-    /// Is the same from frame to frame for as long as the entity keeps its asset.
+    /// The key stays the same from frame to frame for as long as the entity keeps its asset.
     std::uint64_t key = 0;
 
     std::shared_ptr<NodePage> root;
     Transform toWorld;
 
-    /// The most that `toWorld` lengthens anything.
+    /// `toWorld` lengthens nothing by more than this factor.
     double stretch = 1;
 
     /// Cuts the tree at this level, whatever the error and the budget.
     std::optional<int> forcedLevel;
 
-    /// The point of the world to which TierLimits measure.
+    /// TierLimits measure their distances to this point of the world.
     glm::dvec3 centre{0};
 
     /// A clip has its whole length here, and the moment to draw.
@@ -43,27 +43,28 @@ struct CutRules {
 
     std::uint64_t budget = UINT64_MAX;
 
-    /// A second limit, on only those splats of the cut that lie in the picture.
+    /// This second limit counts only those splats of the cut that lie in the picture.
     std::uint64_t mostOnScreen = UINT64_MAX;
 
-    /// As DetailOptions has them, for nodes with TierLimits. With a bias of 0 the finest is always in range.
+    /// These two come from DetailOptions, and apply to nodes with TierLimits. With a bias of 0 the finest
+    /// tier is always in range.
     float tierBias = 1;
     float maxOverdraw = 0;
 
-    /// The time since the last frame. Nothing fades if it is kFadeSeconds or more.
+    /// This much time has passed since the last frame. Nothing fades if it is kFadeSeconds or more.
     float seconds = kFadeSeconds;
 
-    /// The wall's clock in seconds, against which the pace of clips is measured.
+    /// The pace of clips is measured against this wall-clock time, in seconds.
     double now = 0;
 
-    /// As DetailOptions has it.
+    /// See DetailOptions::edgeFalloff.
     float edgeFalloff = 0;
 };
 
 /// Tells a node of an instance from all others, from frame to frame.
 using NodeKey = std::uint64_t;
 
-/// The share of a node's splats in the picture that others do not hide.
+/// A node's visibility is the share of a node's splats in the picture that others do not hide.
 struct NodeVisibility {
     NodeKey node = 0;
     float share = 1;
@@ -74,7 +75,8 @@ struct DrawnNode {
     const Node* node = nullptr;
     std::uint64_t table = 0;
 
-    /// How far it has faded in, from 0 to 1. The presences of a region's levels add up to 1.
+    /// The presence says how far the node has faded in, from 0 to 1. The presences of a region's levels add
+    /// up to 1.
     float presence = 1;
 
     /// Points to the asset of a linked node, which lives until Cut::takeLinkedAssets().
@@ -95,14 +97,15 @@ public:
     /// The next frame goes straight to the cut that it wants.
     void forget() { followsOn_ = false; }
 
-    /// Later frames refine hidden nodes less. These replace all earlier ones, and outlast forget().
+    /// Later frames refine hidden nodes less. These visibilities replace all earlier ones, and outlast
+    /// forget().
     void setVisibilities(std::span<const NodeVisibility> visibilities);
 
-    /// These four take the place that an instance had in the last call of advance().
+    /// These four take the index that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
     void addRequests(std::size_t instance, bool isLive, std::vector<Request>& requests) const;
 
-    /// Returns null for a still, and the same object for as long as it will do.
+    /// Returns null for a still, and the same object for as long as its requests are still good.
     std::shared_ptr<const LookAhead> lookAhead(std::size_t instance);
 
     /// Returns the moment that a clip's nodes are of, or null for a still. Until the wanted moment has a
@@ -112,7 +115,7 @@ public:
     /// Counts the clips that show an earlier moment for that reason.
     std::uint64_t lateClips() const;
 
-    /// The pages that those requests point into.
+    /// Returns the pages that those requests point into.
     const std::vector<std::shared_ptr<NodePage>>& pages() const { return now_.pages; }
 
     std::vector<std::shared_ptr<void>> takeLinkedAssets() { return std::exchange(linkedAssets_, {}); }
@@ -137,11 +140,11 @@ private:
         /// Turns an offset from the eye into the camera's axes, and keeps the asset's units.
         glm::mat3 toCamera;
 
-        /// In pixels. Under an orthographic projection it is for each unit of the asset.
+        /// The focal length is in pixels. Under an orthographic projection it is for each unit of the asset.
         float focalLength;
     };
 
-    /// What a frame finds out about a node. A node's visit comes after its parent's.
+    /// A Visit holds what a frame finds out about a node. A node's visit comes after its parent's.
     struct Visit {
         NodePage* page = nullptr;
         const Node* node = nullptr;
@@ -149,21 +152,23 @@ private:
         const void* linked = nullptr;
         std::uint32_t instance = 0;
 
-        /// The same node's visit in the last frame, and the first child's in this one.
+        /// `last` indexes the same node's visit in the last frame, and `firstChild` the first child's in this
+        /// one.
         std::uint32_t last = kNone;
         std::uint32_t firstChild = kNone;
 
-        /// The share of its box that is in view. It is 0 if only the edges of large splats may be.
+        /// This share of the node's box is in view. It is 0 if only the edges of large splats may be.
         float share = 0;
 
-        /// log2 of the pixels that a unit covers at its nearest, and of its screen-space error.
+        /// `zoom` is log2 of the pixels that a unit covers at the node's nearest point, and `error` is log2
+        /// of the screen-space error.
         float zoom = 0;
         float error = 0;
 
-        /// As in NodeVisibility. A node that was not measured has its parent's.
+        /// The visibility is NodeVisibility::share. A node that was not measured has its parent's.
         float visibility = 1;
 
-        /// How far its children have taken over, from 0 to 1.
+        /// The blend says how far the children have taken over, from 0 to 1.
         float blend = 0;
 
         bool isInView = false;
@@ -184,13 +189,13 @@ private:
         /// Whether `drawn` has a whole picture.
         bool isWhole = false;
 
-        /// This was worked out at that time on the wall's clock.
+        /// The look-ahead was worked out at the wall-clock time `lookedAt`.
         std::shared_ptr<const LookAhead> ahead;
         double lookedAt = 0;
     };
 
     struct Frame {
-        /// Each instance has one of each, and its root is the visit of the same number.
+        /// Each instance has one entry in each of these four, and its root is the visit with the same index.
         std::vector<LocalView> views;
         std::vector<std::uint64_t> keys;
         std::vector<std::size_t> drawnEnds;
@@ -235,7 +240,8 @@ private:
         return visit.last == kNone ? nullptr : &last_.visits[visit.last];
     }
 
-    /// These are those of the last call of advance(). Its instances must last until the requests are made.
+    /// These three are the arguments of the last advance(). The instances must last until the requests are
+    /// made.
     std::span<const TreeInstance> instances_;
     std::vector<Camera> cameras_;
     CutRules rules_;
@@ -245,7 +251,7 @@ private:
     std::vector<std::shared_ptr<void>> linkedAssets_;
     std::unordered_map<NodeKey, float> visibilities_;
 
-    /// The budget left a node of this error unrefined, and none of a greater.
+    /// This is the largest error of any node that the budget left unrefined.
     float refusedError_ = 0;
 
     bool followsOn_ = false;

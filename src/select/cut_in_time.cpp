@@ -1,4 +1,4 @@
-// What the cut does for clips: it chooses the moment to draw, and asks for those to come.
+// For clips, the cut also chooses the moment to draw, and asks for those to come.
 
 #include "select/cut.hpp"
 
@@ -53,8 +53,8 @@ std::uint64_t Cut::lateClips() const {
 }
 
 std::shared_ptr<const LookAhead> Cut::lookAhead(std::size_t instance) {
-    // A second of a sequence has thirty times the nodes of a frame, so while all goes well they are listed
-    // less often.
+    // A second of a sequence has thirty times the nodes of a frame, so while all goes well the requests are
+    // listed less often.
     constexpr double kSecondsPerLook = 0.06;
     std::optional<Playback>& playback = now_.playbacks[instance];
     if (!playback)

@@ -22,7 +22,7 @@ Overlap overlapWith(const Frustum& frustum, const Ball& ball) {
 
 } // namespace
 
-// The same test as in render/passes/chunk_view.glsl, which gives the reasons.
+// The test is the same as in render/passes/chunk_view.glsl, which gives the reasons.
 Frustum::Frustum(const Camera& camera, const glm::dvec3& origin, double filterPixels) {
     const Lens lens = lensOf(camera);
     const glm::dvec2 first = (-filterPixels - lens.centre) / lens.focal;

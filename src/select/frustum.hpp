@@ -10,7 +10,7 @@
 
 namespace stipple::inline select {
 
-/// Where the centre of a splat must lie for the splat to touch a camera's picture.
+/// A frustum bounds where the centre of a splat must lie for the splat to touch a camera's picture.
 struct Frustum {
     /// `origin` is the point that positions are taken from. The screen-space filter reaches `filterPixels`.
     Frustum(const Camera& camera, const glm::dvec3& origin, double filterPixels);
@@ -23,7 +23,7 @@ struct Frustum {
         double reachFactor;
     };
 
-    /// The near plane, then left, right, top and bottom.
+    /// The near plane comes first, then left, right, top and bottom.
     std::array<Side, 5> sides;
 };
 

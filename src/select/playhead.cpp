@@ -6,7 +6,7 @@ namespace {
 /// A clip that has stood for this long is paused. The pace is also a mean over this time.
 constexpr double kPauseSeconds = 0.25;
 
-/// Beyond these the look-ahead would be too short to be of use, or too long to afford.
+/// Beyond these paces the look-ahead would be too short to be of use, or too long to afford.
 constexpr double kSlowestPace = 1.0 / 8;
 constexpr double kFastestPace = 8;
 

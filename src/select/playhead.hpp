@@ -4,11 +4,11 @@
 
 namespace stipple::inline select {
 
-/// So far ahead a clip's coarsest nodes are fetched, and so far its detail, in seconds on the wall's clock.
+/// A clip's coarsest nodes, and its detail, are fetched this many wall-clock seconds ahead.
 inline constexpr float kCoarseSecondsAhead = 4;
 inline constexpr float kDetailSecondsAhead = 1;
 
-/// When a node is on show, in seconds on the wall's clock. By default it is now and for good.
+/// A Showing says when a node is on screen, in wall-clock seconds. The default is from now on, for ever.
 struct Showing {
     float dueIn = 0;
     float lasts = INFINITY;
@@ -23,7 +23,7 @@ struct Showing {
 /// time, so whether it plays, which way and how fast are all read from that.
 class Playhead {
 public:
-    /// `now` is the wall's clock in seconds.
+    /// `now` is the wall-clock time in seconds.
     Playhead(const Period& clip, const Instant& instant, double now)
         : clip_(clip), instant_(instant), movedAt_(now) {}
 
@@ -40,7 +40,7 @@ private:
     Instant instant_;
     double movedAt_;
 
-    /// The clip moves by so many of its seconds in one of the wall's.
+    /// The clip advances by this many of its own seconds in each wall-clock second.
     double pace_ = 1;
     bool isRunning_ = false;
 };

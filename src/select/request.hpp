@@ -3,14 +3,14 @@
 #include "select/playhead.hpp"
 #include "select/tree.hpp"
 
-// What views ask of the scheduler.
+// Views send these requests to the scheduler.
 
 namespace stipple::inline select {
 
-/// What is loaded and evicted as one.
+/// A part is the unit that is loaded and evicted.
 struct Part {
     enum class Kind : std::uint8_t {
-        /// A chunk of a paged file. It comes in steps, each of which adds to the last. All others have one.
+        /// A chunk of a paged file comes in steps, each of which adds to the last. Other kinds have one step.
         chunk,
         content,
         linkedAsset,
@@ -19,7 +19,7 @@ struct Part {
 
     PartId id = kNoPart;
 
-    /// The node that it belongs to, unless it is a chunk.
+    /// `page` and `index` name the node that the part belongs to, unless it is a chunk.
     NodePage* page = nullptr;
     std::uint32_t index = 0;
 
@@ -35,15 +35,18 @@ inline Part contentOf(NodePage& page, std::uint32_t index) {
     return {node.content, &page, index, node.isLinked ? Part::Kind::linkedAsset : Part::Kind::content};
 }
 
-/// Why a view wants a part, from the weakest reason to the strongest.
+/// A Need says why a view wants a part, from the weakest reason to the strongest.
 enum class Need : std::uint8_t {
-    /// The view still draws it, in a fade or for want of something better. It is kept but never fetched.
+    /// The view still draws the part, in a fade or for want of something better. It is kept but never
+    /// fetched.
     shown,
-    /// It is of a clip, and a moment that is to come will need it.
+    /// The part belongs to a clip, and a coming moment will need it.
     ahead,
-    /// It is a coarser level of the same region, and is fetched only if the next has no room or has failed.
+    /// The part is a coarser level of the same region, and is fetched only if the next has no room or has
+    /// failed.
     standIn,
-    /// It is an ancestor of the cut or a sibling out of view, which a move of the camera would need at once.
+    /// The part is an ancestor of the cut or a sibling out of view, which a move of the camera would need at
+    /// once.
     nearby,
     drawn,
 };
@@ -56,10 +59,10 @@ struct Request {
     /// Whether its region shows nothing without the part's first step.
     bool isCoarsest = false;
 
-    /// log2 of the pixels that the part stands for.
+    /// The part stands for 2 to this power pixels.
     float log2Pixels = 0;
 
-    /// The stand-in that is not needed if this part has room.
+    /// This stand-in is not needed if the requested part has room.
     PartId replaces = kNoPart;
 
     Showing showing;
@@ -67,7 +70,7 @@ struct Request {
     bool operator==(const Request&) const = default;
 };
 
-/// What the moments to come will need of one clip.
+/// A LookAhead lists what the moments to come will need of one clip.
 struct LookAhead {
     std::vector<Request> requests;
 
@@ -75,7 +78,7 @@ struct LookAhead {
     std::vector<std::shared_ptr<NodePage>> pages;
 };
 
-/// Where a view stands and looks, in an asset's frame.
+/// A ViewRay says where a view stands and looks, in an asset's frame.
 struct ViewRay {
     glm::vec3 eye{0};
     glm::vec3 forward{0, 0, 1};

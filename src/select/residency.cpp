@@ -20,8 +20,9 @@ constexpr float kIncumbency = 0.6F;
 constexpr std::uint64_t kMostOutOfViewBytes = 256 << 20;
 constexpr std::uint64_t kCacheBytesPerOutOfViewByte = 4;
 
-// What a radian to turn and an octave of age cost a step that no view wants, in octaves of pixels per byte.
-// They are fitted to made-up paths through a grid of captures.
+// A step that no view wants loses this many octaves of pixels per byte for each radian that the view must
+// turn to it, and for each octave of age. Both costs are fitted to synthetic paths through a grid of
+// captures.
 constexpr float kCostOfAngle = 2;
 constexpr float kCostOfAge = 0.06F;
 
@@ -29,7 +30,8 @@ constexpr float kCostOfAge = 0.06F;
 constexpr float kCoarsestCredit = 100;
 constexpr float kLeastUnwantedLog2Pixels = -60;
 
-/// For room, a part that is due in so many seconds is worth a quarter of one that is on show.
+/// When parts compete for room, one that is due in this many seconds is worth a quarter of one that is on
+/// show.
 constexpr float kSoonSeconds = 0.1F;
 
 /// On a slow link, a part's priority grows with the time that it is shown for, up to so many seconds.
@@ -99,7 +101,7 @@ float valueOfUnwanted(const Residency& asset, const PartState& state, int step, 
                                                                    : 0);
 }
 
-/// Views ask for the coarsest of these themselves, for as long as their moments are near.
+/// Views ask for a clip's coarsest parts themselves, for as long as their moments are near.
 bool isOfClip(const Part& part) {
     return part.page != nullptr && part.node().period != Period{};
 }

@@ -4,8 +4,8 @@
 
 #include <unordered_map>
 
-// What to load and what to evict. This knows no device, socket or clock, and its cost follows the parts that
-// are requested or resident, not those that there are.
+// The planner decides what to load and what to evict. It knows no device, socket or clock, and its cost
+// follows the parts that are requested or resident, not those that there are.
 
 namespace stipple::inline select {
 
@@ -24,10 +24,10 @@ struct PartState {
     std::uint8_t wanted = 0;
     std::uint8_t granted = 0;
 
-    /// The first step that could not be read.
+    /// This step is the first that could not be read.
     std::uint8_t failedStep = kNotFailed;
 
-    /// Whether it is in a fetch, even one that is no longer wanted.
+    /// Whether the part is in a fetch, even one that is no longer wanted.
     bool isBusy = false;
 
     /// These sum up the present requests.
@@ -40,15 +40,15 @@ struct PartState {
     /// Whether the last plan has room for a finer level in place of this stand-in.
     bool isReplaced = false;
 
-    /// These are from when it was last wanted.
+    /// These two date from when the part was last wanted.
     float log2Pixels = 0;
     std::uint32_t wantedAt = 0;
 
-    /// The most pixels that it has stood for, as if from a distance of 1. A part stands for fewer while it is
-    /// hidden or leaves the picture, which is how it is last seen.
+    /// This is log2 of the most pixels that the part has stood for, as if from a distance of 1. A part stands
+    /// for fewer while it is hidden or leaves the picture, which is how it is last seen.
     float nearLog2Pixels = 0;
 
-    /// A resident page of nodes or linked asset.
+    /// The link keeps a resident page of nodes, or a linked asset, alive.
     std::shared_ptr<void> link;
 
     /// Whether it is coarsest, and small enough to be worth having for every moment of a clip. A whole frame
@@ -97,18 +97,18 @@ private:
     std::unordered_map<PartId, std::uint32_t> places_;
 };
 
-/// The order in which what no view wants is evicted.
+/// Parts that no view wants are evicted in one of these orders.
 enum class Eviction {
-    /// By the pixels that would wait for it after a turn, for each byte.
+    /// Parts go first if, for each byte, the fewest pixels would wait for them after a turn.
     leastBenefit,
     farthest,
 };
 
 struct ResidencyLimits {
-    /// What may be held or coming after the plan is carried out.
+    /// At most this many bytes may be held or coming after the plan is carried out.
     std::uint64_t cacheBytes = 0;
 
-    /// What the linked assets that no view wants may take.
+    /// The linked assets that no view wants may take this many bytes.
     std::uint64_t idleLinkedBytes = 0;
 
     Eviction eviction = Eviction::leastBenefit;
@@ -119,11 +119,11 @@ struct Plan {
         std::uint32_t asset = 0;
         PartId part = kNoPart;
 
-        /// The steps that it is to have.
+        /// The part is to have this many steps after the move.
         int steps = 0;
     };
 
-    /// All that is granted and neither held nor coming, the most urgent first.
+    /// The loads are all that is granted and neither held nor coming, the most urgent first.
     std::vector<Move> loads;
 
     std::vector<Move> evictions;

@@ -11,8 +11,8 @@
 #include <optional>
 #include <vector>
 
-// A source as levels of detail. A node's content is splats that stand for all beneath it, and is replaced by
-// the content of its children. docs/detail.md has a diagram.
+// A tree describes a source as levels of detail. A node's content is splats that stand for all beneath it,
+// and is replaced by the content of its children. docs/detail.md has a diagram.
 
 namespace stipple::inline select {
 
@@ -34,14 +34,15 @@ struct Node {
     /// Covers the node's own splats and all beneath it, in the asset's frame.
     Extent extent;
 
-    /// It is drawn only within this part of its clip, which covers those of its children.
+    /// The node is drawn only within this period of its clip, which covers its children's periods.
     Period period;
 
-    /// The distance between neighbouring splats of the content. It says when there is no more to be seen.
+    /// Neighbouring splats of the content lie this far apart. The spacing says when refining would show no
+    /// more.
     float spacing = 0;
 
-    /// How far the content is from the finest splats, as the spacing that would look as wrong on a surface of
-    /// typical contrast. It ranks nodes when the budget cannot refine them all.
+    /// The error says how far the content is from the finest splats, as the spacing that would look as wrong
+    /// on a surface of typical contrast. It ranks nodes when the budget cannot refine them all.
     float error = 0;
 
     std::uint64_t splats = 0;
@@ -53,10 +54,10 @@ struct Node {
     std::uint32_t childCount = 0;
     PartId childPage = kNoPart;
 
-    /// 0 is the finest.
+    /// Level 0 is the finest.
     std::uint8_t level = 0;
 
-    /// This is what each splat's motion takes. If it is 0, they stand still and so do all beneath it.
+    /// Each splat's motion takes this many bytes. At 0 the node's splats stand still, as do all beneath it.
     std::uint8_t motionBytes = 0;
 
     /// Whether it is a sky, which is in view from anywhere.
@@ -91,11 +92,11 @@ public:
         : nodes(std::move(all)), parent_(std::move(parent)), tables_(nodes.size()), links_(nodes.size()) {}
     virtual ~NodePage() = default;
 
-    /// The address of the content's chunk table, or one of the two values above.
+    /// Returns the address of the content's chunk table, or kAbsent or kFailed.
     std::uint64_t table(std::uint32_t node) const { return tables_[node].load(std::memory_order_acquire); }
     void setTable(std::uint32_t node, std::uint64_t address) { tables_[node] = address; }
 
-    /// The node's page of children, or its linked asset, if that is loaded.
+    /// Returns the node's page of children, or its linked asset, if that is loaded.
     std::shared_ptr<void> link(std::uint32_t node) const {
         const std::scoped_lock lock(mutex_);
         return links_[node].lock();

@@ -2,7 +2,8 @@
 
 #include "load/stream_source.hpp"
 
-// The pool, as far as streaming needs to know it. The renderer implements this, and so do the tests.
+// These interfaces are all that streaming knows of the pool. The renderer implements them, and so do the
+// tests.
 
 namespace stipple::inline stream {
 
@@ -11,19 +12,19 @@ class Cache {
 public:
     virtual ~Cache() = default;
 
-    /// Counts the blocks that are not closed.
+    /// Counts the bytes of the blocks that are not closed.
     virtual std::uint64_t bytes() const = 0;
 
     /// Whether frames in flight hold room that will then be free.
     virtual bool hasRetired() const = 0;
 
-    /// Closes the newest blocks until the cache is within `limit`, and returns whether any was closed. Each
-    /// is freed with the last that it holds.
+    /// Closes the newest blocks until the cache is within `limit`, and returns whether any was closed. A
+    /// closed block is freed with the last allocation in it.
     virtual bool closeAbove(std::uint64_t limit) = 0;
     virtual bool hasClosedBlocks() = 0;
 
-    /// Shows frames all that has been stored and evicted since the last call. A part takes one change between
-    /// two calls.
+    /// Makes visible to frames all that has been stored and evicted since the last call. A part takes one
+    /// change between two calls.
     virtual void commit() = 0;
 
     /// Keeps all that it holds for good, for when nothing can be evicted any more.
@@ -42,12 +43,12 @@ public:
     explicit StreamedAsset(std::shared_ptr<StreamSource> source) : source_(std::move(source)) {}
     virtual ~StreamedAsset() = default;
 
-    /// Is never that of another asset, even one that has gone.
+    /// No other asset ever has the same id, even after this one has gone.
     std::uint64_t id() const { return id_; }
 
     const std::shared_ptr<StreamSource>& source() const { return source_; }
 
-    /// Makes sense of what the GPU says that it would have drawn of a chunk.
+    /// Turns the GPU's demand for a chunk, which says what it would have drawn, into a request.
     virtual std::optional<Request> requestOf(PartId /*chunk*/, std::uint32_t /*demand*/) const { return {}; }
 
     // These three are for chunks and for nodes' content.
@@ -60,7 +61,7 @@ public:
     /// Returns how many of a resident part's steps may stay if closed blocks are to go.
     virtual int stepsInOpenBlocks(const Part& part) const = 0;
 
-    /// The scheduler keeps these.
+    /// The scheduler keeps these counts up to date.
     std::atomic<std::uint64_t> splatBytes = 0;
     std::atomic<std::uint64_t> failures = 0;
 

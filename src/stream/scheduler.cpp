@@ -9,8 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// What is under way cannot be overtaken, so beyond enough to keep every thread busy only small batches are
-/// sent.
+/// A batch that is under way cannot be overtaken, so beyond enough to keep every thread busy only small
+/// batches are sent.
 constexpr std::uint64_t kQueuedBytes = 16 << 20;
 constexpr std::size_t kMostBatches = 256;
 
@@ -26,10 +26,10 @@ constexpr std::uint64_t kSlackDivisor = 32;
 constexpr auto kFirstPause = 1s;
 constexpr auto kLongestPause = 16s;
 
-/// The pause between attempts to store something while frames hold the room for it.
+/// The scheduler pauses this long between attempts to store something while frames hold the room for it.
 constexpr auto kRoomPause = 2ms;
 
-/// No more messages than this are told of one asset.
+/// At most this many failures are reported for one asset.
 constexpr std::size_t kMostMessages = 32;
 
 /// Tells the views whether a node's content has failed.
@@ -160,7 +160,7 @@ Scheduler::Requests Scheduler::addRequests(const ViewRequests& view) {
 }
 
 void Scheduler::evict(Entry& entry, PartState& state, int keptSteps) {
-    // What is coming would have nothing to add to.
+    // The steps that are on their way are dropped too, since they would have nothing to add to.
     state.coming = 0;
     if (state.held <= keptSteps)
         return;
@@ -192,7 +192,7 @@ void Scheduler::markFailed(Entry& entry, const Slice& slice, const Error& error,
     }
 }
 
-/// Damage is not read again from the same file.
+/// Corrupt parts are retried only if the file has been replaced.
 void Scheduler::retry(Entry& entry, const Batch& batch, Clock::time_point now) {
     if (!batch.failure) {
         std::erase_if(entry.failures, [&](const auto& failure) {
@@ -270,7 +270,7 @@ bool Scheduler::store(Entry& entry, std::uint64_t cacheLimit) {
 }
 
 void Scheduler::followOpening(Entry& entry, Clock::time_point now) {
-    // Every moment of a clip opens anew, which its Pacing sees to.
+    // Every moment of a clip needs a first picture of its own, so Pacing handles clips instead.
     if (entry.hasOpened || entry.asset->source()->facts().clip)
         return;
     const auto empty =

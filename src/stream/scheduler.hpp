@@ -14,7 +14,7 @@ namespace stipple::inline stream {
 
 /// One piece of work for a thread that may wait on a disk or a network.
 struct Batch {
-    /// Does not throw.
+    /// Fetches the slices or reopens the source. It never throws.
     void run(const std::function<bool()>& isClosing, std::atomic<std::uint64_t>& bytesRead);
 
     std::uint64_t asset = 0;
@@ -29,7 +29,7 @@ struct Batch {
     std::uint64_t bytes = 0;
     std::atomic<bool> isCancelled = false;
 
-    /// These are for its asset's Throttle.
+    /// The asset's Throttle uses these two to measure the link.
     std::chrono::steady_clock::time_point sentAt;
     std::uint64_t deliveredBefore = 0;
 
@@ -44,18 +44,18 @@ class Scheduler {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// One view's requests, by asset.
+    /// One view's requests are keyed by the id of their asset.
     using Requests = std::map<std::uint64_t, std::vector<Request>>;
 
-    /// How far one view's requests are met.
+    /// A Status says how far one view's requests are met.
     struct Status {
         StreamingStats stats;
 
-        /// About how many splats have no room, and how many of those leave their region empty.
+        /// About `deniedSplats` have no room, and `deniedCoarsestSplats` of those leave their region empty.
         std::uint64_t deniedSplats = 0;
         std::uint64_t deniedCoarsestSplats = 0;
 
-        /// Why something that the view would draw cannot be read.
+        /// The failure says why something that the view would draw cannot be read.
         std::optional<Error> failure;
     };
 
@@ -88,7 +88,7 @@ public:
 
     Status statusOf(const Requests& requests) const;
 
-    /// Each is told once.
+    /// Returns the failures since the last call. Each is reported once.
     std::vector<Error> takeFailures() { return std::exchange(newFailures_, {}); }
 
     /// Returns what has been let go of. A linked asset may be streamed itself, and its end then calls
@@ -106,10 +106,10 @@ private:
         std::shared_ptr<StreamedAsset> asset;
         Residency residency;
 
-        /// These wait for room.
+        /// These deliveries wait for room.
         std::vector<Delivery> arrived;
 
-        /// Is set while the asset's first picture is coming together.
+        /// The deadline is set while the asset's first picture is coming together.
         std::optional<Clock::time_point> opensUntil;
         std::size_t emptyParts = 0;
         bool hasOpened = false;
@@ -144,7 +144,7 @@ private:
     std::vector<Error> newFailures_;
     std::vector<std::shared_ptr<void>> released_;
 
-    /// The bytes of the cache that are found to lie in gaps too small to use.
+    /// This many bytes of the cache were found to lie in gaps too small to use.
     std::uint64_t wastedBytes_ = 0;
 
     Eviction eviction_ = Eviction::leastBenefit;
@@ -152,7 +152,7 @@ private:
     std::uint64_t revision_ = 0;
     std::uint64_t arrivals_ = 0;
 
-    /// Has the figures of the whole scene.
+    /// The totals cover the whole scene.
     StreamingStats totals_;
 };
 

@@ -8,13 +8,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// They mostly wait. Twice as many batches are sent, so that none waits for the next tick as well.
+/// Fetch threads mostly wait. Twice as many batches are sent, so that no thread waits for the next tick as
+/// well.
 constexpr std::size_t kFetchThreads = 8;
 
 /// The cache leaves this share of the ceiling free, for views to grow into at once, if it can spare that.
 constexpr std::uint64_t kFreeDivisor = 16;
 
-/// Under pressure it keeps as much as that, up to this, so that there is still a coarse picture.
+/// Under memory pressure the cache keeps that same share of the ceiling, up to this many bytes, so that there
+/// is still a coarse picture.
 constexpr std::uint64_t kLeastPressedBytes = 32 << 20;
 
 constexpr auto kPressureTime = 10s;
@@ -25,7 +27,7 @@ constexpr std::uint64_t kIdleDivisor = 8;
 
 } // namespace
 
-/// What the scheduling thread takes from the inbox, and puts back.
+/// A Tick holds what the scheduling thread takes from the inbox, and puts back.
 struct Streamer::Tick {
     struct View {
         std::shared_ptr<Slot> slot;
@@ -58,7 +60,7 @@ Streamer::Client::~Client() {
 }
 
 Streamer::Status Streamer::Client::submit(ViewRequests requests) {
-    // Only this thread changes it.
+    // Only this thread changes the slot's requests, so it may read them without the lock.
     const bool differs = requests != *slot_->requests;
     const std::scoped_lock lock(streamer_.inbox_);
     // Time passes as the busiest view draws.
@@ -113,7 +115,7 @@ Streamer::~Streamer() {
     if (thread_.joinable())
         thread_.join();
     workers_.reset();
-    // What is left may hold linked assets, whose ends come back here.
+    // What is left may hold linked assets, whose destructors call back into the streamer.
     std::exchange(finished_, {}).clear();
     for (const std::function<void()>& change : std::exchange(changes_, {}))
         betweenTicks(change);
@@ -164,7 +166,7 @@ std::shared_ptr<Streamer::Client> Streamer::keepCoarsest(std::uint64_t asset, co
     const auto client = std::make_shared<Client>(*this);
     client->submit({.assets = {{asset, {.wantsCoarsest = true}}}});
     client->waitUntilSettled(job);
-    // From here on it ranks below what views see, as for any asset that a live view may turn to.
+    // From here on the asset ranks below what views see, as for any asset that a live view may turn to.
     client->submit({.assets = {{asset, {}}}, .isLive = true});
     return client;
 }

@@ -39,7 +39,7 @@ public:
         std::shared_ptr<Slot> slot_;
     };
 
-    /// While it lives, the cache does not grow into so many bytes of the ceiling.
+    /// While a reservation lives, the cache does not grow into that many bytes of the ceiling.
     class Reservation {
     public:
         Reservation(Streamer& streamer, std::uint64_t bytes);
@@ -55,7 +55,8 @@ public:
     Streamer(Ledger& ledger, Cache& cache, std::uint64_t hostBytes, std::atomic<std::uint64_t>& bytesRead);
     ~Streamer();
 
-    /// Streams the asset until the last copy of what this returns has gone, which must be before this has.
+    /// Streams the asset until the last copy of what this returns has gone, which must be before the streamer
+    /// has.
     template <typename Asset>
     std::shared_ptr<Asset> adopt(const std::shared_ptr<Asset>& asset) {
         return {stream(asset), asset.get()};
@@ -67,8 +68,8 @@ public:
     bool hasAssets() const { return assetCount_ > 0; }
 
     /// Shrinks the cache until `bytes` of the ceiling are free, but not below `keep`. It waits for frames in
-    /// flight, so the caller must have no Pool::Reader. For a thread with an embedded frame it only sets that
-    /// going.
+    /// flight, so the caller must have no Pool::Reader. On a thread with an embedded frame it only starts the
+    /// shrinking.
     void makeRoom(std::uint64_t bytes, std::uint64_t keep);
 
     /// Frees the linked assets that no view wants, and returns whether there was one. It waits as makeRoom()
@@ -80,7 +81,7 @@ public:
     /// Shrinks the cache to a share of what it is, and keeps it there for a while.
     void relieve(double share);
 
-    /// These are the Scheduler's.
+    /// These mirror the Scheduler's functions of the same names.
     std::uint64_t revision() const { return revision_; }
     std::uint64_t arrivals() const { return arrivals_; }
     std::vector<Error> takeFailures();
@@ -95,7 +96,7 @@ private:
         std::uint32_t frame = 0;
         Scheduler::Status status;
 
-        /// The scheduling thread's own.
+        /// Only the scheduling thread uses the decoded requests.
         Scheduler::Requests decoded;
     };
 
@@ -119,7 +120,7 @@ private:
     /// Ends all streaming for the exception that is being handled. What is in the pool is still drawn.
     void breakDown();
 
-    /// Has everything looked at again.
+    /// Wakes the scheduling thread, so that it looks at everything again.
     void wake();
 
     Ledger& ledger_;
@@ -132,13 +133,13 @@ private:
     std::atomic<std::uint64_t> revision_ = 0;
     std::atomic<std::uint64_t> arrivals_ = 0;
 
-    /// Is held for a whole tick.
+    /// This mutex is held for a whole tick.
     std::mutex scheduling_;
     Scheduler scheduler_;
     std::uint64_t pressedBytes_ = 0;
     Clock::time_point pressedUntil_;
 
-    /// Is never held for long.
+    /// This mutex is never held for long.
     mutable std::mutex inbox_;
     std::condition_variable newsCame_;
     mutable std::condition_variable answered_;

@@ -12,7 +12,7 @@ class Throttle {
 public:
     std::uint64_t window() const { return static_cast<std::uint64_t>(window_); }
 
-    /// A batch has lately taken so many seconds.
+    /// Returns how many seconds a batch has lately taken.
     double latency() const { return latency_; }
 
     /// Counts the bytes that have come.

@@ -8,8 +8,8 @@
 
 namespace stipple::inline stream {
 
-/// What the GPU would have drawn of paged assets. It is as the GPU left it, since making sense of it is no
-/// work for the thread that draws.
+/// ChunkDemands holds what the GPU would have drawn of paged assets. It is kept as the GPU wrote it, so that
+/// the drawing thread need not decode it.
 struct ChunkDemands {
     /// Consecutive chunks of one asset, whose demands are consecutive too.
     struct Run {
@@ -34,7 +34,7 @@ struct ViewRequests {
         std::vector<Request> requests;
         std::vector<std::shared_ptr<const LookAhead>> ahead;
 
-        /// Whether it wants a coarse picture of the whole asset, in view or not.
+        /// Whether the view wants a coarse picture of the whole asset, in view or not.
         bool wantsCoarsest = false;
 
         /// A new ray alone is no reason to plan again.
@@ -50,7 +50,7 @@ struct ViewRequests {
             nearest = ray;
     }
 
-    /// Has every streamed asset that the view draws, in sight or not, by its id.
+    /// The map has every streamed asset that the view draws, in sight or not, by its id.
     std::map<std::uint64_t, OfAsset> assets;
 
     ChunkDemands chunks;

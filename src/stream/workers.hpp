@@ -13,12 +13,13 @@ public:
     /// Whether the workers are closing, in which case a task should end as soon as it can.
     using IsClosing = std::function<bool()>;
 
-    /// Must not throw.
+    /// A task must not throw.
     using Task = std::function<void(const IsClosing&)>;
 
     explicit Workers(std::size_t maxThreads);
 
-    /// Every task still gets its turn. This may be reached from within one, which is then not waited for.
+    /// Every task still gets its turn. The destructor may be reached from within a task, which is then not
+    /// waited for.
     ~Workers();
 
     /// Any thread may call it.

@@ -11,20 +11,20 @@
 
 namespace stipple::inline cooking {
 
-/// The occupied cells of an endless grid, each with a number. It is a hash table with open addressing, since
-/// a capture has millions of cells and each is looked up dozens of times.
+/// Stores a number for each occupied cell of an unbounded grid. It is a hash table with open addressing,
+/// since a capture has millions of cells and each is looked up dozens of times.
 class CellGrid {
 public:
     struct Cell {
         glm::ivec3 place{0};
 
-        /// It is 0 in a slot that is free.
+        /// A free slot has the value 0.
         std::uint32_t value = 0;
     };
 
     std::size_t size() const { return size_; }
 
-    /// These include the free ones.
+    /// The slots include the free ones.
     std::span<const Cell> slots() const { return slots_; }
 
     /// Returns the number of the slot that has the cell, or of a free one.

@@ -4,10 +4,11 @@
 
 namespace stipple::inline cooking {
 
-/// A comparison of one of a splat's values with a number, such as "opacity > 0.5".
+/// A condition compares one of a splat's values with a number, as in "opacity > 0.5".
 class Condition {
 public:
-    /// Throws ErrorKind::invalidArgument if the text is none, or names no column that the stream has.
+    /// Throws ErrorKind::invalidArgument if the text is not a condition, or names no column that the stream
+    /// has.
     Condition(std::string_view text, const StreamHeader& header);
 
     bool holdsFor(const Splats& batch, std::size_t index) const;

@@ -55,7 +55,8 @@ std::size_t cropTo(const SplatFilter& filter, Splats& batch) {
     const glm::dvec3 origin = toGlm(batch.origin);
     return removeSplats(batch, [&](std::size_t i) {
         const glm::vec3 centre = centreOf(batch, i);
-        // This is in the precision of the positions, so that a splat at 0.1 is inside a box that ends at 0.1.
+        // The test is in the precision of the positions, so that a splat at 0.1 is inside a box that ends at
+        // 0.1.
         const auto isInBox = [&](const Bounds& box) {
             return glm::clamp(centre, glm::vec3(toGlm(box.min) - origin),
                               glm::vec3(toGlm(box.max) - origin)) == centre;

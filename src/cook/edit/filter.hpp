@@ -4,13 +4,13 @@
 
 namespace stipple::inline cooking {
 
-/// Applied in this order.
+/// The members are applied in this order.
 struct SplatFilter {
     float minOpacity = 0;
     Transform transform;
     std::optional<Bounds> crop;
 
-    /// These are as in ConvertOptions.
+    /// These members mean the same as in ConvertOptions.
     std::optional<Sphere> cropSphere;
     std::vector<Bounds> cutBoxes;
     std::vector<Sphere> cutSpheres;

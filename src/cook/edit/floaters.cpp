@@ -1,7 +1,7 @@
 // A floater touches nothing. Centres are counted into grids whose cells double in size from level to level,
 // and a splat is judged at every level whose cells are as large as itself. So fine splats must have close
 // neighbours, while those of a sky need only far ones. An island is a small group of adjacent cells with
-// empty ones all around it. A wire or a branch is thin but long, and so is none.
+// empty ones all around it. A wire or a branch is thin but long, and so is not an island.
 
 #include "cook/edit/floaters.hpp"
 
@@ -20,35 +20,35 @@ namespace {
 /// Fewer splats than this tell nothing of what is usual among them.
 constexpr std::uint64_t kFewestSplats = 1000;
 
-/// The finest cells are at least so many typical gaps between splats wide, and so many typical splats.
+/// The finest cells are at least this wide, counted in typical gaps between splats and in typical splats.
 constexpr double kCellInGaps = 2;
 constexpr double kCellInSplats = 0.7;
 
-/// Nor does the subject's box hold more than the cube of this. Twigs and fences are sparse, and a gap that is
-/// small beside the whole scene should not cut them off.
+/// The subject's box holds at most the cube of this many finest cells. Twigs and fences are sparse, and a gap
+/// that is small beside the whole scene should not cut them off.
 constexpr double kMostCellsAcross = 200;
 
-/// A splat's own cells are at least so many of its standard deviations wide: the first if it is small, and up
-/// to the second if it is several times as long as is typical.
+/// A splat's own cells are at least this many of its standard deviations wide: the first if it is small, and
+/// up to the second if it is several times as long as is typical.
 constexpr double kTightSigmas = 0.6;
 constexpr double kLooseSigmas = 2.5;
 
 /// An island spans no more cells than this along any axis.
 constexpr int kMostIslandSpan = 5;
 
-/// An island at the finest level has at most so many splats, and four times as many at each level above.
+/// An island at the finest level has at most this many splats, and four times as many at each level above.
 constexpr double kMostFinestIsland = 24;
 
 /// No larger island holds more of the capture than this, within the subject and beyond it.
 constexpr double kMostNearShare = 0.001;
 constexpr double kMostFarShare = 0.02;
 
-/// A splat of this opacity holds on to the islands that lie on it, out to so many standard deviations.
+/// A splat of this opacity keeps the islands that lie on it, out to this many standard deviations.
 constexpr float kLeastHoldingOpacity = 0.2F;
 constexpr double kHeldSigmas = 2;
 
-/// Haze is fainter than this, in every direction thicker than so many typical splats, and has so few centres
-/// near its own.
+/// Haze is fainter than this, in every direction thicker than this many typical splats, and has this few
+/// centres near its own.
 constexpr float kMostHazeOpacity = 0.2F;
 constexpr double kLeastHazeThickness = 8;
 constexpr double kMostCentresInHaze = 3;
@@ -260,16 +260,16 @@ private:
     double length_ = 0;
     double cell_ = 0;
 
-    /// At each level, these have the count of centres in a cell, and the number of the island that it belongs
-    /// to.
+    /// At each level, these grids hold the count of centres in a cell, and the number of the island that it
+    /// belongs to.
     std::array<CellGrid, kLevels> centres_;
     std::array<CellGrid, kLevels> islands_;
     std::array<std::uint32_t, kLevels> islandCounts_{};
 
-    /// These have the cells that hold an island of a finer level.
+    /// These grids mark the cells that hold an island of a finer level.
     std::array<CellGrid, kLevels> islandsBelow_;
 
-    /// It says of each island whether it lies on a larger splat.
+    /// An island is held if it lies on a larger splat.
     std::vector<std::atomic<bool>> isHeld_;
 };
 

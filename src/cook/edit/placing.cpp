@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kLocal = "local";
 
-/// Its up is exact from then on.
+/// Gives the stream a georeference and the usual up, which no estimate then overrules.
 std::unique_ptr<SplatReader> upright(std::unique_ptr<SplatReader> reader, const Georeference& georeference) {
     StreamHeader header = reader->header();
     header.capture.up = kUsualUp;
@@ -35,7 +35,7 @@ std::unique_ptr<SplatReader> putAtPlace(std::unique_ptr<SplatReader> reader, con
     if (capture.up) {
         levelling = uprightTurn(*capture.up);
     } else {
-        // That turn is about the capture's origin, and it is zero that must stay.
+        // stoodUpright() turns about the capture's origin, but it is zero that must stay in place.
         Transform turn;
         reader = stoodUpright(*reader, kUsualUp, limits, turn, workspace, job);
         levelling.translation = toArray(-toGlm(turn.translation));

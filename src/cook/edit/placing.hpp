@@ -6,7 +6,7 @@
 
 #include <stipple/convert.hpp>
 
-// The step of a conversion that chooses the output's coordinates on the Earth.
+// Placing is the step of a conversion that chooses the output's coordinates on the Earth.
 
 namespace stipple::inline cooking {
 

@@ -7,13 +7,13 @@
 
 namespace stipple::inline cooking {
 
-/// A stream that has been read to its end, for a step that must see all of it before it can pass any on.
-/// What exceeds the workspace's memory waits on disk.
+/// A recording is a stream that has been read to its end, for a step that must see all of it before it can
+/// pass any on. What exceeds the workspace's memory waits on disk.
 class Recording final : public SplatReader {
 public:
     Recording(SplatReader& reader, const Workspace& workspace, const Job& job);
 
-    /// Its `maxCount` is exact.
+    /// The header's `maxCount` is exact.
     const StreamHeader& header() const override { return header_; }
 
     /// Gives the batches back, once.
@@ -22,12 +22,12 @@ public:
     /// Shows each batch without its SH and columns. It may be called any number of times before read().
     void scan(const Job& job, const std::function<void(std::span<const Splat>)>& visit) const;
 
-    /// Has up to kMostSurfels of the splats.
+    /// The sample has up to kMostSurfels of the splats.
     const SplatSample& sample() const { return sample_; }
 
 private:
     struct Batch {
-        /// It is empty if it is on disk.
+        /// A batch that waits on disk has no splats here.
         Splats splats;
         std::size_t count = 0;
         std::optional<std::uint64_t> offset;

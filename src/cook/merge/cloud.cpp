@@ -13,7 +13,7 @@ namespace {
 using enum Cloud::Parameter;
 using Axes = std::array<std::array<Column, 3>, 3>;
 
-// Adam (Kingma and Ba, 2015), with short memories for a short run.
+// The optimiser is Adam (Kingma and Ba, 2015), with short memories for a short run.
 constexpr float kMeanMemory = 0.4F;
 constexpr float kSquareMemory = 0.98F;
 
@@ -28,13 +28,13 @@ glm::vec3 lanesOf(const Column* columns, std::size_t lane) {
     return {columns[0][lane], columns[1][lane], columns[2][lane]};
 }
 
-/// A direction of the scene, along the axes of one splat.
+/// Returns a direction of the scene in the axes of one splat.
 inline glm::vec3 along(const Axes& axes, std::size_t lane, const glm::vec3& direction) {
     const auto component = [&](int axis) { return glm::dot(lanesOf(axes[axis].data(), lane), direction); };
     return {component(0), component(1), component(2)};
 }
 
-/// `transpose(L) * direction`.
+/// Returns `transpose(L) * direction`.
 inline glm::vec3 stretched(const Cloud::Parameters& p, std::size_t i, const glm::vec3& d) {
     return {p[lxx][i] * d.x + p[lyx][i] * d.y + p[lzx][i] * d.z, p[lyy][i] * d.y + p[lzy][i] * d.z,
             p[lzz][i] * d.z};
@@ -88,7 +88,7 @@ Column shaded(const Column& base, const Column* sh, std::size_t coefficients, co
     return colour;
 }
 
-/// The chain rule through `projected` and `shaded`.
+/// Applies the chain rule through `projected` and `shaded`.
 Cloud::Parameters unprojected(const Axes& axes, const Cloud::Parameters& values, const FitView& view,
                               const Footprints& drawn, const Footprints& by) {
     Cloud::Parameters out;
@@ -115,7 +115,8 @@ Cloud::Parameters unprojected(const Axes& axes, const Cloud::Parameters& values,
     return out;
 }
 
-/// 0 for a splat that even the largest window would cut, else 1. Moving such a one would go unchecked.
+/// Returns 0 for a splat that even the largest window would cut, and else 1. Nothing would check the movement
+/// of such a splat.
 Column drawnWhole(const Footprints& f) {
     Column whole;
     for (std::size_t i = 0; i < kBatchLanes; ++i) {
@@ -128,7 +129,7 @@ Column drawnWhole(const Footprints& f) {
 
 } // namespace
 
-// The plastic number's sequence (Roberts, 2018), wrapped onto the sphere.
+// The directions follow the plastic number's sequence (Roberts, 2018), wrapped onto the sphere.
 FitView FitView::numbered(int index) {
     const double height = 2 * std::fmod(0.5 + index * 0.7548776662466927, 1) - 1;
     const double bearing = 2 * std::numbers::pi * std::fmod(0.5 + index * 0.5698402909980532, 1);

@@ -8,16 +8,16 @@
 
 namespace stipple::inline cooking {
 
-/// An orthographic camera.
+/// A view is an orthographic camera.
 struct FitView {
     glm::vec3 right, down, forward;
     std::array<float, kMaxShCoefficients> shBasis;
 
-    /// Any run of these is spread evenly over all directions.
+    /// Any run of consecutive indices gives views that are spread evenly over all directions.
     static FitView numbered(int index);
 };
 
-/// Where a cloud lies, and the size of a pixel, in scene units.
+/// A frame gives where a cloud lies, and the size of a pixel, in scene units.
 struct FitFrame {
     /// No picture reaches further from the centre, in pixels.
     static constexpr float kMaxRadius = 256;
@@ -25,23 +25,23 @@ struct FitFrame {
     glm::vec3 centre;
     float pixel;
 
-    /// The variance that the pixel filter adds, in square pixels.
+    /// The pixel filter adds this variance, in square pixels.
     float blur;
 };
 
-/// The frame of some splats, with pixels of `coarseness` times their mean size. `blurWidth` is the standard
-/// deviation of the filter, in scene units.
+/// Returns the frame of some splats, with pixels of `coarseness` times their mean size. `blurWidth` is the
+/// standard deviation of the filter, in scene units.
 FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
                      double blurWidth);
 
-/// Some splats, laid out to be projected many times, and to be moved by the gradients that come back.
+/// A cloud lays splats out to be projected many times, and to be moved by the gradients that come back.
 class Cloud {
 public:
     Cloud(const Splats& splats, std::span<const std::uint32_t> indices, const FitFrame& frame);
 
     std::span<const Footprints> project(const FitView& view);
 
-    /// Around the last projection.
+    /// Returns the window around the last projection.
     Window window() const;
 
     /// Takes a step against the gradients of the last projection. A `pace` of 1 suits a rough start.
@@ -61,7 +61,7 @@ private:
         Parameters values;
     };
 
-    /// Adam's running means, and the length of a step.
+    /// A descent holds Adam's running means, and the length of a step.
     struct Descent {
         Parameters mean, meanSquare, stride;
     };
@@ -69,7 +69,7 @@ private:
     FitFrame frame_;
     std::size_t shStride_;
     std::vector<Batch> batches_;
-    std::vector<Column> sh_; ///< `shStride_` for each batch.
+    std::vector<Column> sh_; ///< Each batch has `shStride_` columns.
     std::vector<Descent> descents_;
     std::vector<Footprints> footprints_;
     int steps_ = 0;

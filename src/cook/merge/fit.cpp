@@ -27,7 +27,7 @@ constexpr float kLongestFitted = 8;
 
 struct Cell {
     std::vector<std::uint32_t> merged, originals;
-    double blurWidthSum = 0; ///< Over the originals.
+    double blurWidthSum = 0; ///< The sum is over the originals.
 
     double depth() const {
         return static_cast<double>(originals.size()) / static_cast<double>(merged.size());
@@ -55,7 +55,7 @@ std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
     return cells;
 }
 
-/// The residual is measured in so many of the last pictures.
+/// The residual is measured in this many of the last pictures.
 constexpr int kMeasuredSteps = 4;
 
 double squaredDifference(const Picture& a, const Picture& b) {
@@ -108,7 +108,8 @@ double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const 
             residual += squaredDifference(picture, target) / kMeasuredSteps;
         gradients.resize(footprints.size());
         picture.differentiate(target, gradients);
-        // Half a step at first, when the way is least sure; then ever shorter ones, which average the views.
+        // The first step is halved, since its direction is least sure. Later ones get ever shorter, which
+        // averages the views.
         const double pace = roughness * (step == 0 ? 0.5 : 1 - static_cast<double>(step) / steps);
         fitted.descend(view, gradients, static_cast<float>(pace), maxOpacity);
     }

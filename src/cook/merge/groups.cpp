@@ -1,6 +1,6 @@
-// Agglomerative clustering in rounds (Meister and Bittner, Parallel Locally-Ordered Clustering, 2018): each
-// cluster looks for its best partner among its neighbours along a space-filling curve, and the cheapest pairs
-// merge.
+// Grouping is agglomerative clustering in rounds (Meister and Bittner, Parallel Locally-Ordered Clustering,
+// 2018): each cluster looks for its best partner among its neighbours along a space-filling curve, and the
+// cheapest pairs merge.
 
 #include "cook/merge/groups.hpp"
 
@@ -16,8 +16,8 @@ namespace {
 
 struct Search {
     int reach;
-    double share;       ///< Of the clusters, those with the cheapest partners, that may merge in a round.
-    int roundsPerCurve; ///< A new curve brings together what the last one kept apart. 0 is never.
+    double share;       ///< This share of clusters, cheapest first, may merge in a round.
+    int roundsPerCurve; ///< A new curve joins what the last one kept apart. 0 is never.
 };
 
 constexpr Search kQuick{.reach = 6, .share = 0.6, .roundsPerCurve = 0};
@@ -136,11 +136,11 @@ private:
     std::vector<Cluster> clusters_;
     std::vector<History> histories_;
 
-    /// For each splat, an earlier one of its cluster, or else itself.
+    /// Each splat points to an earlier one of its cluster, or else to itself.
     std::vector<std::uint32_t> earlierSplat_;
     std::vector<float> costs_;
 
-    // Of one round, kept for their memory.
+    // These arrays serve one round, and are members so that their memory is reused.
     std::vector<Partner> partners_;
     std::vector<std::uint64_t> byCost_, spare_;
     std::vector<Fate> fates_;

@@ -6,10 +6,10 @@
 namespace stipple::inline cooking {
 
 struct Grouping {
-    /// For each splat, its group. Groups are numbered in the order of their first splats.
+    /// Each splat has the number of its group here. Groups are numbered in the order of their first splats.
     std::vector<std::uint32_t> groupOf;
 
-    /// Of every merge made; none is less than that of a merge it builds on.
+    /// Every merge has a cost here, which is never less than that of a merge it builds on.
     std::vector<float> costs;
 };
 

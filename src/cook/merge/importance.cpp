@@ -22,8 +22,8 @@ constexpr int kViews = 12;
 /// A pixel is this many times the mean size of a cell's splats.
 constexpr float kViewCoarseness = 1.2F;
 
-/// The shares of its guessed importance that a splat keeps if it was never seen, and if it is a stray that
-/// lies outside the pictures.
+/// A splat keeps these shares of its guessed importance if it was never seen, and if it is a stray that lies
+/// outside the pictures.
 constexpr float kShareIfHidden = 0.05F;
 constexpr float kShareIfStray = 0.3F;
 

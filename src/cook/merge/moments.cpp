@@ -1,5 +1,5 @@
-// Moment matching, with each splat weighted by what it covers (Kerbl et al., A Hierarchical 3D Gaussian
-// Representation, 2024).
+// Groups are merged by moment matching, with each splat weighted by what it covers (Kerbl et al., A
+// Hierarchical 3D Gaussian Representation, 2024).
 
 #include "cook/merge/moments.hpp"
 
@@ -25,7 +25,7 @@ struct Sums {
     double squaredOffset = 0;
 };
 
-/// Never zero, so that even a group of invisible splats has a mean.
+/// A weight is never zero, so that even a group of invisible splats has a mean.
 double weightOf(const Splat& splat, const Shape& shape) {
     return std::max<double>(splat.opacity, 1e-9) * shape.area;
 }

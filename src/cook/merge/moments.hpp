@@ -5,11 +5,11 @@
 
 namespace stipple::inline cooking {
 
-/// One splat for each of `count` groups, with the group's centre, spread, colour and coverage.
+/// Returns one splat for each of `count` groups, with the group's centre, spread, colour and coverage.
 Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
                     std::span<const std::uint32_t> groupOf, std::size_t count, float maxOpacity);
 
-/// As setCovariance, but the splat is flat if its model says so, and otherwise never.
+/// Works like setCovariance(), but the splat is flat if its model says so, and otherwise never.
 void setMergedCovariance(Splat& splat, const glm::dmat3& covariance, SplatModel model);
 
 } // namespace stipple::inline cooking

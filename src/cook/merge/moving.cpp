@@ -15,7 +15,7 @@
 namespace stipple::inline cooking {
 namespace {
 
-/// A fade is sampled at so many moments of the period.
+/// A fade is sampled at this many moments of the period.
 constexpr std::size_t kSamples = 16;
 using Profile = std::array<float, kSamples>;
 
@@ -61,7 +61,8 @@ struct Members {
 };
 
 /// Fits a parabola to the logarithm of the profile, with the weights that Guo gives (A Simple Algorithm for
-/// Fitting a Gaussian Function, 2011). Its top is kept within the period, or the opacity there could be any.
+/// Fitting a Gaussian Function, 2011). Its top is kept within the period, or the opacity there could take any
+/// value.
 void fitFade(const Members& members, const Moments& moments, Motion& motion) {
     const double highest = std::ranges::max(members.profile);
     const auto fit = [&](const auto& basisAt) {
@@ -88,7 +89,7 @@ void fitFade(const Members& members, const Moments& moments, Motion& motion) {
     motion.fade = fades ? static_cast<float>(moments.length / std::sqrt(-2 * bend)) : INFINITY;
 }
 
-/// The splat comes as it is in the middle of the period, with its mean opacity.
+/// `splat` comes in as it is in the middle of the period, with its mean opacity.
 Motion motionOf(const Members& members, const Moments& moments, const Clip& clip, Splat& splat) {
     const auto mean = [&](const glm::dvec3& sum) { return toArray(glm::vec3(sum / members.weight)); };
     Motion motion{.time = moments.middle,
@@ -113,7 +114,7 @@ Motion motionOf(const Members& members, const Moments& moments, const Clip& clip
 
 /// Returns the time for which the splats typically show, to either side of their best.
 double typicalShowing(const Splats& splats, const Moments& moments) {
-    // This is the standard deviation of an even spread over the period.
+    // The upper limit is the standard deviation of an even spread over the period.
     const double longest = moments.length / std::sqrt(12.0);
     double sum = 0;
     for (const Motion& motion : splats.motions)

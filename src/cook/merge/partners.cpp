@@ -19,17 +19,17 @@ HWY_BEFORE_NAMESPACE();
 namespace stipple::inline cooking::HWY_NAMESPACE {
 namespace {
 
-/// How thin a thin splat is cannot be seen, so each variance gains this share of their sum.
+/// The exact thickness of a thin splat cannot be seen, so each variance gains this share of their sum.
 constexpr float kThickening = 0.02F;
 
-/// Of a squared difference of colour, against a doubling of the covariance's determinant.
+/// A squared difference of colour has this weight, against a doubling of the covariance's determinant.
 constexpr float kColourWeight = 20;
 
-/// The same for a squared difference of phase. Time is one more axis of the Gaussian, and this is the slope
-/// of its logarithm.
+/// A squared difference of phase has this weight. Time is one more axis of the Gaussian, and this is the
+/// slope of its logarithm.
 constexpr float kPhaseWeight = 1.44F;
 
-/// Within 0.001, and continuous.
+/// The result is continuous, and within 0.001 of the true logarithm.
 HWY_INLINE float roughLog2(float value) {
     const auto bits = std::bit_cast<std::int32_t>(value);
     const float fraction = std::bit_cast<float>((bits & 0x007fffff) | 0x3f800000) - 1;
@@ -48,7 +48,7 @@ HWY_INLINE float logDeterminant(const Covariance& c) {
            3 * roughLog2(trace);
 }
 
-/// A stretch of clusters, as columns that fit the first-level cache.
+/// A strip holds consecutive clusters, as columns that fit the first-level cache.
 template <bool kDrifts>
 class Strip {
 public:

@@ -4,7 +4,7 @@
 
 namespace stipple::inline cooking {
 
-/// The moments of some splats, each weighted by how much it matters.
+/// A cluster holds the moments of some splats, each weighted by how much it matters.
 struct Cluster {
     float weight;
     float x, y, z;
@@ -46,13 +46,13 @@ inline Cluster unite(const Cluster& a, const Cluster& b) {
 }
 
 struct Partner {
-    float cost;          ///< Of drawing the two as one Gaussian. Never negative.
-    std::int32_t offset; ///< From the cluster to its partner, in the list.
+    float cost;          ///< Drawing the two as one Gaussian costs this, at least 0.
+    std::int32_t offset; ///< The partner lies this far along the list from the cluster.
 };
 
 inline constexpr int kMaxPartnerReach = 32;
 
-/// For each of two or more clusters, the cheapest to merge with among the `reach` before and after it.
+/// Finds for each of two or more clusters the cheapest to merge with, among the `reach` before and after it.
 void findPartners(std::span<const Cluster> clusters, bool drifts, int reach, std::span<Partner> partners);
 
 } // namespace stipple::inline cooking

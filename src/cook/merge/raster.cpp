@@ -27,7 +27,7 @@ using Floats = hn::Vec<decltype(kFloats)>;
 alignas(64) constexpr Column kPixelX{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
 alignas(64) constexpr Column kPixelY{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
 
-/// Keeps the arithmetic clear of subnormal numbers, which are slow.
+/// This floor keeps the arithmetic clear of subnormal numbers, which are slow.
 constexpr float kLeastTransmittance = 1e-6F;
 
 HWY_INLINE Floats all(float value) {

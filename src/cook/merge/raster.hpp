@@ -6,24 +6,25 @@
 #include <span>
 #include <vector>
 
-// A small differentiable splat rasteriser, for comparing merged splats with their originals.
+// This small differentiable rasteriser compares merged splats with their originals.
 
 namespace stipple::inline cooking {
 
-/// Splats go in batches of one value each, in columns, so that plain loops over them vectorise.
+/// Splats go in batches, with a column for each value, so that plain loops over them vectorise.
 inline constexpr std::size_t kBatchLanes = 16;
 using Column = std::array<float, kBatchLanes>;
 
-/// Splats in a picture, in pixels; or the derivatives of a loss by the same. Spare lanes have opacity 0.
+/// Footprints are projected splats, in pixels, or the derivatives of a loss by their values. Spare lanes have
+/// opacity 0.
 struct alignas(64) Footprints {
     Column x, y;
-    Column depth;      ///< Told apart to 1/64 of a pixel, within 512 of zero.
+    Column depth;      ///< Depths are told apart to 1/64 of a pixel, within 512 of zero.
     Column xx, xy, yy; ///< The covariance.
     Column opacity;
     std::array<Column, 3> colour;
 };
 
-/// Four by four pixels, row by row.
+/// A tile is four by four pixels, row by row.
 struct alignas(64) PixelTile {
     static constexpr int kSide = 4;
     static constexpr std::size_t kPixels = 16;
@@ -38,7 +39,7 @@ struct Window {
     int tilesAcross = 0, tilesDown = 0;
 };
 
-/// Footprints made ready for the inner loops.
+/// Stamps are footprints made ready for the inner loops.
 struct alignas(64) Stamps {
     Column x, y;       ///< From the window's corner.
     Column xx, xy, yy; ///< The inverse covariance.
@@ -63,8 +64,9 @@ public:
 
     std::span<const PixelTile> tiles() const { return tiles_; }
 
-    /// The derivatives, by the footprints just drawn, of the loss against `target`, which has the same
-    /// window. Those by depth are 0, and `opacity` gets those by its logarithm. Both pictures are spoilt.
+    /// Computes the derivatives, by the footprints just drawn, of the loss against `target`, which has the
+    /// same window. Those by depth are 0, and `opacity` gets those by its logarithm. Both pictures are
+    /// spoilt.
     void differentiate(Picture& target, std::span<Footprints> gradients);
 
     /// For each of the footprints just drawn, adds to `sums` the second derivative of the loss by the

@@ -9,7 +9,7 @@ namespace {
 
 constexpr float kMaxLogScale = 20;
 
-/// The blur is guessed to be this share of the typical size among about so many neighbours.
+/// The blur is guessed to be this share of the typical size among about this many neighbours.
 constexpr float kBlurShare = 0.27F;
 constexpr std::size_t kBlurNeighbours = 2048;
 

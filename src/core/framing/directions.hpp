@@ -14,17 +14,18 @@ public:
 
     explicit Directions(const Survey& survey);
 
-    /// These return how much denser than by chance they are along `axis`, and at right angles to it.
+    /// These return how much denser than by chance the directions of a kind are along `axis`, and at right
+    /// angles to it.
     double densityAlong(Kind kind, const glm::dvec3& axis, double degrees = 10) const;
     double densityAcross(Kind kind, const glm::dvec3& axis) const;
 
-    /// Returns the few axes around which they crowd most.
+    /// Returns the few axes around which the directions crowd most.
     std::vector<glm::dvec3> modes() const;
 
 private:
     glm::dvec3 refined(glm::dvec3 axis) const;
 
-    /// Each has its weight in w. Those of one kind add up to less than 1.
+    /// Each direction has its weight in w. Those of one kind add up to less than 1.
     std::array<std::vector<glm::vec4>, 2> directions_;
 };
 

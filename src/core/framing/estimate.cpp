@@ -16,7 +16,7 @@ constexpr double kWeightOfPhotos = 7;
 
 constexpr std::size_t kFewestPhotos = 8;
 
-/// A photograph, and the depths at which it sees the subject, in rising order.
+/// A Photo holds a camera, and the depths at which it sees the subject, in rising order.
 struct Photo {
     const Camera* camera;
     std::vector<double> depths;

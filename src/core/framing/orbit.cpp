@@ -13,7 +13,8 @@ constexpr double kStrayShare = 0.003;
 constexpr int kMaxProbes = 12;
 constexpr int kCentringRounds = 3;
 
-/// From the subject toward a camera. Trained captures are mostly first seen looking along +z.
+/// Returns the direction from the subject toward a camera. Trained captures are mostly first seen looking
+/// along +z.
 glm::dvec3 directionToCamera(const glm::dvec3& up, double azimuth) {
     const glm::dvec3 front = std::abs(up.z) < 0.7 ? glm::dvec3(0, 0, -1) : glm::dvec3(0, -1, 0);
     const glm::dvec3 level = glm::normalize(front - glm::dot(front, up) * up);
@@ -21,7 +22,7 @@ glm::dvec3 directionToCamera(const glm::dvec3& up, double azimuth) {
     return std::cos(elevation) * (glm::angleAxis(azimuth, up) * level) + std::sin(elevation) * up;
 }
 
-/// How far behind `target` a camera turned like this one must stand to see the points.
+/// Returns how far behind `target` a camera turned like this one must stand to see the points.
 double distanceToSee(const PointSample& points, double splatRadius, const glm::dvec3& target,
                      const Camera& camera) {
     const glm::dmat3 toCamera = glm::transpose(toGlm(camera.rotation));

@@ -4,7 +4,8 @@
 
 #include <stipple/camera.hpp>
 
-// Cameras for a scene that came without any, from an even sample of its splats' centres.
+// These functions choose cameras for a scene that came without any, from an even sample of its splats'
+// centres.
 
 namespace stipple::inline core {
 
@@ -13,8 +14,8 @@ struct Orbit {
     Vec3 target;
 };
 
-/// `count` cameras with the size and lens of `lens`, evenly spaced on a circle around the subject and as
-/// close as shows all of it from each. Stray splats and a distant background do not count as the subject.
+/// Returns `count` cameras with the size and lens of `lens`, evenly spaced on a circle around the subject and
+/// as close as shows all of it from each. Stray splats and a distant background do not count as the subject.
 /// `splatRadius` is the least that a point is taken to reach.
 Orbit orbitAround(const PointSample& centres, double splatRadius, const Vec3& up, const Camera& lens,
                   int count, double firstAzimuth = 0);

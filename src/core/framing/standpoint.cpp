@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// The subject, with z up.
+/// A Plan holds the subject's points, turned so that z is up.
 struct Plan {
     Plan(const Survey& survey, const glm::dvec3& up) : frame(levelFrameOf(up)) {
         for (const Surfel& surfel : survey.subject)
@@ -30,7 +30,7 @@ struct Plan {
     glm::dvec3 extent;
 };
 
-/// What surrounds the middle of the subject's box.
+/// An Enclosure describes what surrounds the middle of the subject's box.
 struct Enclosure {
     /// These are the shares of the directions in which something closes the box off.
     double floor = 0;
@@ -126,7 +126,7 @@ public:
             const glm::vec2 place(rounded::atan2(ray.y, ray.x) * kCellsPerRadian + kColumns,
                                   rounded::asin(std::clamp(ray.z / distance, -1.0F, 1.0F)) * kCellsPerRadian +
                                       kRows / 2.0F);
-            // Each stands for the surface up to its neighbours in the sample.
+            // Each surfel stands for the surface up to its neighbours in the sample.
             const float reach = std::min(
                 kCellsPerRadian * std::max(static_cast<float>(spacing), 1.5F * survey.subject[i].scales.y) /
                     distance,
@@ -152,7 +152,7 @@ public:
         return {std::cos(elevation) * glm::dvec2(std::cos(azimuth), std::sin(azimuth)), std::sin(elevation)};
     }
 
-    /// This is the distance to the rim of the nearest splat.
+    /// The rim of the nearest splat is this far from the eye.
     double clearance = INFINITY;
 
 private:
@@ -236,8 +236,8 @@ SubjectKind kindOf(const Survey& survey, const Directions& directions, const glm
 
 std::optional<StartCamera> standpointIn(const Survey& survey, const glm::dvec3& up, SubjectKind kind) {
     constexpr int kPlacesPerSide = 12;
-    // A person's eyes are about so many splats above the ground. From a drone, this is as low as the picture
-    // stays sharp.
+    // A person's eyes are about this many splat sizes above the ground. From a drone, this is as low as the
+    // picture stays sharp.
     constexpr double kEyeHeightInSplats = 160;
     const Plan plan(survey, up);
     const double spacing = spacingOf(plan.points);

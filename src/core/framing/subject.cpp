@@ -5,8 +5,8 @@
 namespace stipple::inline core {
 namespace {
 
-/// A few times the median distance. Something that juts out past that is kept whole if it soon ends, as the
-/// neck of a guitar does and a background does not.
+/// Returns a few times the median distance. Something that juts out past that is kept whole if it soon ends,
+/// as the neck of a guitar does and a background does not.
 double reachOfSubject(const std::vector<double>& distances) {
     const double core = 3.5 * quantile(distances, 0.5);
     double reach = core;

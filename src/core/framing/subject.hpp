@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-// What a capture shows, judged from an even sample of its splats' centres.
+// These functions find a capture's subject from an even sample of its splats' centres.
 
 namespace stipple::inline core {
 

@@ -8,31 +8,31 @@
 
 namespace stipple::inline core {
 
-/// A splat of a sample, as a bit of surface.
+/// A surfel is a sampled splat, seen as a small piece of surface.
 struct Surfel {
     /// The median of this is a good measure of a capture's detail.
     float size() const { return std::sqrt(scales.y * scales.z); }
 
     glm::dvec3 position{0};
 
-    /// These are its shortest and longest axes.
+    /// The normal is the splat's shortest axis, and the tangent its longest.
     glm::vec3 normal{0};
     glm::vec3 tangent{0};
 
-    /// These are its standard deviations, from the least to the greatest.
+    /// The standard deviations are sorted from the least to the greatest.
     glm::vec3 scales{0};
 
     float opacity = 1;
     float brightness = 0;
 };
 
-/// So many tell the floors and walls of a building with dozens of rooms.
+/// This many surfels are enough to find the floors and walls of a building with dozens of rooms.
 inline constexpr std::size_t kMostSurfels = 32768;
 
 /// A merged splat covers the surface of the `thinning` splats that it stands for, so its size is scaled down.
 Surfel surfelOf(const Splat& splat, double thinning = 1);
 
-/// Leaves out those that are too faint to tell anything, unless all are.
+/// Leaves out the surfels that are too faint to tell anything, unless all are.
 std::vector<Surfel> visibleOf(std::span<const Surfel> surfels);
 
 void transformSurfels(std::span<Surfel> surfels, const Transform& transform);
@@ -61,7 +61,7 @@ struct Survey {
     std::vector<Surfel> subject;
     std::vector<Surfel> background;
 
-    /// These are the median size and length in the subject, and are above 0.
+    /// The subject's surfels have this median size and length. Both are above 0.
     double size;
     double length;
 };
@@ -69,7 +69,7 @@ struct Survey {
 /// Returns a rotation whose columns are two level directions and `up`. The first is as near to x as can be.
 glm::dmat3 levelFrameOf(const glm::dvec3& up);
 
-/// A weighted mean, which is 0 of nothing.
+/// A Mean accumulates a weighted mean, which is 0 while it has no values.
 class Mean {
 public:
     void add(double value, double weight = 1) {

@@ -74,7 +74,7 @@ public:
     /// Returns 1 if both ends are flat, as a floor and a ceiling are, and 0 if either is far from it.
     double closure() const { return std::clamp((std::ranges::min(flatness) - 0.3) / 0.3, 0.0, 1.0); }
 
-    /// These are relative to the subject's least corner, with z along the axis.
+    /// The points are relative to the subject's least corner, with z along the axis.
     PointSample points;
     glm::dvec3 extent;
 
@@ -199,7 +199,7 @@ struct Candidate {
     glm::dvec3 up;
     double score = 0;
 
-    /// This is how much more the splats say for this end of its axis than for the other.
+    /// The splats favour this end of the axis over the other by this much.
     double polarity = 0;
 };
 

@@ -4,7 +4,7 @@
 
 namespace stipple::inline core {
 
-/// A reason, other than the splats, to think that this is up. Its weight is in the logarithm of odds.
+/// A prior is a reason, other than the splats, to think that a direction is up. Its weight is in log odds.
 struct UpPrior {
     glm::dvec3 up;
     double weight;
@@ -14,7 +14,8 @@ struct UpEstimate {
     glm::dvec3 up;
     bool isSure = false;
 
-    /// If `up` is a coordinate axis, floors and walls may tell of a slight tilt from it. This has that tilt.
+    /// If `up` is a coordinate axis, floors and walls may tell of a slight tilt from it. `levelled` includes
+    /// that tilt.
     glm::dvec3 levelled = up;
 };
 

@@ -1,4 +1,5 @@
-// COLMAP's sparse model, in text or binary. Only the cameras and the poses of the images are read.
+// This file reads COLMAP's sparse model, in text or binary. Only the cameras and the poses of the images are
+// read.
 
 #include "core/camera.hpp"
 #include "core/fail.hpp"
@@ -25,7 +26,7 @@ struct LensModel {
     std::size_t parameters;
 };
 
-/// A binary file names them by their place here.
+/// A binary file names a lens model by its index in this list.
 constexpr auto kLensModels = std::to_array<LensModel>({
     {"SIMPLE_PINHOLE", 1, 3},
     {"PINHOLE", 2, 4},

@@ -1,4 +1,4 @@
-// The transforms.json of nerfstudio, Instant-NGP and the synthetic NeRF scenes.
+// This file reads the transforms.json of nerfstudio, Instant-NGP and the synthetic NeRF scenes.
 
 #include "core/camera.hpp"
 #include "formats/cameras/cameras.hpp"

@@ -24,7 +24,7 @@ constexpr std::size_t kMostCameras = 512;
 
 constexpr std::uint64_t kMaxArgumentBytes = 1 << 16;
 
-/// The trainer's --resolution, which it notes in cfg_args. -1 is its default.
+/// Returns the trainer's --resolution, which it notes in cfg_args. -1 is its default.
 double resolutionIn(const fs::path& folder, const Job& job) {
     constexpr std::string_view kKey = "resolution=";
     const fs::path path = folder / "cfg_args";

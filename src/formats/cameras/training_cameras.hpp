@@ -10,20 +10,20 @@
 
 namespace stipple::inline formats {
 
-/// The cameras that a capture was trained with, at the size at which they were trained.
+/// Holds the cameras that a capture was trained with, at the size at which they were trained.
 class TrainingCameras {
 public:
     /// Points are later given relative to `origin`.
     TrainingCameras(std::span<const Camera> cameras, const Vec3& origin);
 
-    /// The width of a pixel at `point`: the median over the cameras that face it, if any does.
+    /// Returns the width of a pixel at `point`: the median over the cameras that face it, if any does.
     std::optional<float> pixelAt(const glm::vec3& point) const;
 
 private:
     struct Frustum {
         glm::vec3 position;
 
-        /// From a direction to x and y times z, which run from 0 to 1 across the picture, and z.
+        /// The matrix takes a direction to (x z, y z, z), where x and y run from 0 to 1 across the picture.
         glm::mat3 toPicture;
         float focalLength;
     };

@@ -10,15 +10,15 @@
 namespace stipple::inline formats::dot_stipple {
 namespace {
 
-// The first column of each value. Colours come in threes, band 0 first.
+// Each value starts at one of these columns. Colours come in threes, band 0 first.
 constexpr std::size_t kPosition = 0;
 constexpr std::size_t kLogScale = 3;
 constexpr std::size_t kRotation = 6;
 constexpr std::size_t kOpacity = 9;
 constexpr std::size_t kColour = 10;
 
-/// A log scale of this or less stands for a flat axis. One is stored as the second, which rounding cannot
-/// lift above the first.
+/// A log scale of kFlat or less stands for a flat axis. Such an axis is stored as kStoredFlat, which rounding
+/// cannot lift above kFlat.
 constexpr float kFlat = -30;
 constexpr float kStoredFlat = -31;
 
@@ -26,8 +26,8 @@ std::size_t columnsAt(int shDegree) {
     return kColour + 3 * (1 + shCoefficientCount(shDegree));
 }
 
-/// Its rows are brightness and two differences of colour, in which captures vary far less. It is orthonormal,
-/// so rounding errors keep their size.
+/// The matrix's rows are brightness and two differences of colour, in which captures vary far less. It is
+/// orthonormal, so rounding errors keep their size.
 const glm::mat3 kToOpponent =
     glm::transpose(glm::mat3(glm::normalize(glm::vec3(1, 1, 1)), glm::normalize(glm::vec3(1, 0, -1)),
                              glm::normalize(glm::vec3(1, -2, 1))));

@@ -12,7 +12,7 @@ namespace stipple::inline formats::dot_stipple {
 /// No colour coefficient is stored beyond this.
 inline constexpr float kMaxCoefficient = 1e5F;
 
-/// The steps to which values are rounded. They fix the error and not the range, so an outlier costs the other
+/// Values are rounded to these steps. They fix the error and not the range, so an outlier costs the other
 /// splats nothing.
 struct Steps {
     float position = 0;
@@ -22,7 +22,8 @@ struct Steps {
     float dc = 0;
     float sh = 0;
 
-    /// These are for what a term of motion adds to a position, and to a rotation, while the splat shows.
+    /// These steps are for what a term of motion adds to a position, and to a rotation, while the splat
+    /// shows.
     float displacement = 0;
     float spin = 0;
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-// Columns of whole numbers, in planes of bytes, under Zstandard.
+// Columns of whole numbers are split into planes of bytes, and compressed with Zstandard.
 
 namespace stipple::inline formats::dot_stipple {
 
@@ -22,14 +22,14 @@ public:
 private:
     void addNumbers(std::span<const std::int64_t> numbers, float base, float step);
 
-    /// The first has every column's header, and each other is a plane.
+    /// The first piece has every column's header, and each other is a plane.
     std::vector<Bytes> pieces_{1};
 };
 
 /// Hands out the columns in turn. Any bytes are safe.
 class ColumnReader {
 public:
-    /// Returns nothing unless the bytes hold so many columns of `count` values.
+    /// Returns nothing unless the bytes hold `columns` columns of `count` values.
     static std::optional<ColumnReader> open(ByteView bytes, std::size_t columns, std::size_t count);
 
     /// `values` has room for one column. They all lie within 1e15 of zero.

@@ -19,10 +19,10 @@
 namespace stipple::inline formats::dot_stipple {
 namespace {
 
-/// These are in the order of SplatModel.
+/// The names are in the order of SplatModel.
 constexpr std::array<std::string_view, 3> kModels{"standard", "antialiased", "flat"};
 
-/// Even 8 bytes for each value of the largest node take less.
+/// The largest node takes less than this, even at 8 bytes for each value.
 constexpr std::uint32_t kMaxContentBytes = 16 << 20;
 
 Header readHeader(const ByteSource& source) {

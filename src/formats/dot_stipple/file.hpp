@@ -6,39 +6,39 @@
 
 namespace stipple::inline formats::dot_stipple {
 
-/// What a file says of itself before its body.
+/// The manifest is what a file says of itself before its body.
 struct Manifest {
     int shDegree = 0;
 
-    /// The splats of the scene when its tree is cut at each level, the finest first.
+    /// Each level has the count of splats in the scene's cut at that level, the finest first.
     std::vector<std::uint64_t> levels;
     std::uint64_t environmentSplats = 0;
 
-    /// Has no environment, which is the second tree.
+    /// The capture has no environment, since that is the second tree.
     Capture capture;
 
     Range rootPage;
 
-    /// Further ranges, which a later version may add and this one only verifies.
+    /// Sections are further ranges, which a later version may add and this one only verifies.
     std::vector<Range> sections;
 
     /// The first nodes of the root page are the root of the scene, and that of any environment.
     std::uint32_t rootCount() const { return environmentSplats > 0 ? 2 : 1; }
 };
 
-/// A page of nodes. The children of those that have no page for them follow each other in the same order.
+/// A page holds nodes. The children of those that have no child page follow in it, in their parents' order.
 struct Page {
     std::vector<NodeRecord> nodes;
     std::vector<std::uint32_t> firstChildren;
     std::uint64_t offset = 0;
 };
 
-/// A whole tree in memory, whose content stays where it is.
+/// Holds a whole tree's nodes in memory, while their content stays where it is.
 struct StoredTree {
     NodeRecord record;
     std::vector<StoredTree> children;
 
-    /// Which of several sources the content's range is of.
+    /// The content's range lies in the source with this number.
     std::size_t source = 0;
 };
 
@@ -102,7 +102,7 @@ std::string manifestText(const Manifest& manifest);
 /// Throws ErrorKind::limit if a reader would refuse the manifest. `name` is the output's.
 void checkReadable(const std::string& manifest, const std::string& name);
 
-/// Whether a reader takes the node's own values, wherever it lies in the tree.
+/// Returns whether a reader accepts the node's own values, wherever it lies in the tree.
 bool isInRange(const NodeRecord& node, const Capture& capture);
 
 /// Returns all that comes before the body: the header and the manifest.

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-// The fixed-size records of a .stipple file, which docs/stipple-format.md specifies.
+// This header has the fixed-size records of a .stipple file, which docs/stipple-format.md specifies.
 
 namespace stipple::inline formats::dot_stipple {
 
@@ -29,50 +29,51 @@ struct Header {
     std::uint64_t fileBytes = 0;
     std::uint32_t manifestCrc = 0;
 
-    /// Covers the fields before it.
+    /// The checksum covers the fields before it.
     std::uint32_t crc = 0;
 
     bool operator==(const Header&) const = default;
 };
 
-/// Bytes of the body, which follows the manifest. Whatever names them holds their checksum, so one header
-/// vouches for the whole file.
+/// A range is bytes of the body, which follows the manifest. Whatever names them holds their checksum, so one
+/// header vouches for the whole file.
 struct Range {
     std::uint64_t offset = 0;
     std::uint32_t bytes = 0;
     std::uint32_t crc = 0;
 };
 
-/// Says which columns a node's content has before those of still splats.
+/// The movement says which columns a node's content has before those of still splats.
 enum class Movement : std::uint16_t { none, straight, curved };
 
 struct NodeRecord {
-    /// These three are as in select/tree.hpp.
+    /// These three members are as in select/tree.hpp.
     Extent extent;
     float spacing = 0;
     float error = 0;
 
-    /// As FilterScale has them: the training pixel, the spacing and the focal length.
+    /// The values are those of FilterScale: the training pixel, the spacing and the focal length.
     std::array<float, 3> filterScale{};
 
-    /// Is added to the content's positions, so that a part joins a larger file without being encoded again.
+    /// The shift is added to the content's positions, so that a part joins a larger file without being
+    /// encoded again.
     glm::vec3 shift{0};
 
-    /// A node of a clip may have none, and then only groups its children by time.
+    /// A node of a clip may have no splats, and then only groups its children by time.
     std::uint32_t splats = 0;
     std::uint32_t childCount = 0;
 
-    /// Is 0 in a leaf, and else more than in any child.
+    /// The level is 0 in a leaf, and else more than in any child.
     std::uint16_t level = 0;
 
     Movement movement = Movement::none;
 
-    /// Covers those of its children.
+    /// A node's period covers those of its children.
     Period period;
 
     Range content;
 
-    /// Has no bytes if the children are in the node's own page.
+    /// The range has no bytes if the children are in the node's own page.
     Range childPage;
 };
 

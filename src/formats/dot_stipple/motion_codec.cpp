@@ -27,7 +27,7 @@ constexpr double kTimeStepPerFade = 1.0 / 24;
 constexpr double kLongestStride = 256;
 
 /// Calls `visit(isSpin, valueOf)` for each column after the timing. The velocity, the acceleration and the
-/// jerk of a motion hold the three coefficients meanwhile.
+/// jerk of a motion hold the three coefficients of the path at this stage.
 template <typename Visitor>
 void forEachPathColumn(Movement movement, const Visitor& visit) {
     constexpr std::array kTerms{&Motion::velocity, &Motion::acceleration, &Motion::jerk};
@@ -39,9 +39,9 @@ void forEachPathColumn(Movement movement, const Visitor& visit) {
         visit(true, [=](Motion& motion) -> float& { return motion.spin[part]; });
 }
 
-/// The seconds in which a splat shows clearly. Its path is stored as Chebyshev's polynomials over them, so
-/// that one step suits the slow and the fast, the brief and the lasting, and the error is as small at the
-/// ends as between.
+/// A stretch is the seconds in which a splat shows clearly. Its path is stored as Chebyshev's polynomials
+/// over them, so that one step suits the slow and the fast, the brief and the lasting, and the error is as
+/// small at the ends as between.
 struct Stretch {
     explicit Stretch(const Motion& motion) {
         const double best = std::min(std::max(motion.time, motion.start), motion.end);
@@ -68,7 +68,7 @@ float fadeOf(double logFade) {
                                    : static_cast<float>(std::exp(std::max(logFade, -kLogOfNoFade)));
 }
 
-/// The frames of a sequence begin at multiples of one length, which as the step saves its bits.
+/// The frames of a sequence begin at multiples of one length, so using that as the step saves bits.
 void addTicks(std::vector<std::int64_t> ticks, ColumnWriter& columns) {
     std::int64_t step = 0;
     for (const std::int64_t each : ticks)
@@ -102,7 +102,7 @@ std::vector<double> encodeTiming(Splats& splats, const Period& period, ColumnWri
         Motion& motion = splats.motions[i];
         const auto stride = static_cast<std::int64_t>(
             std::bit_floor(static_cast<std::uint32_t>(std::min(motion.fade / shortest, kLongestStride))));
-        // The time of a splat that never fades is free, and costs nothing in the middle.
+        // A splat that never fades may have any time, and the middle is the cheapest to store.
         const double steps = std::isinf(motion.fade) ? 0 : (motion.time - middle) / step;
         times.push_back(stride *
                         std::llrint(std::clamp(steps / static_cast<double>(stride), -0x1p50, 0x1p50)));

@@ -3,7 +3,7 @@
 #include "formats/dot_stipple/codec.hpp"
 #include "formats/dot_stipple/columns.hpp"
 
-// The columns that moving splats have before those of still ones.
+// Moving splats have these columns before those of still ones.
 
 namespace stipple::inline formats::dot_stipple {
 
@@ -13,7 +13,8 @@ std::size_t motionColumnsOf(Movement movement);
 /// motions.
 void encodeMotions(Splats& splats, const NodeRecord& node, const Steps& steps, ColumnWriter& columns);
 
-/// The first reads the columns. Once a splat's own have been read too, the second makes sense of both.
+/// decodeMotions() reads the columns of motion. Once a splat's own columns have been read too, finishMotion()
+/// combines the two.
 void decodeMotions(ColumnReader& columns, const NodeRecord& node, std::span<Motion> motions);
 void finishMotion(Splat& splat, Motion& motion);
 

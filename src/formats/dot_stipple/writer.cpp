@@ -14,21 +14,21 @@ namespace {
 /// then holds four levels in about 35 KB.
 constexpr std::size_t kLeastPageNodes = 128;
 
-/// A clip's index of time stays in the root page up to so many nodes, so that a seek needs no page.
+/// A clip's index of time stays in the root page up to this many nodes, so that a seek needs no page.
 constexpr std::size_t kMostIndexNodes = 4096;
 
-/// A node, in the order of depth. Siblings are neighbours.
+/// Places list the nodes in the order of depth, so siblings are neighbours.
 struct Place {
     const StoredTree* tree;
     NodeRecord record;
     std::size_t firstChild = 0;
 
-    /// Counts the nodes beneath it that are in no page further down.
+    /// The count leaves out descendants that are in a page further down.
     std::size_t descendants = 0;
 
     bool hasPage = false;
 
-    /// Whether its parent has no splats.
+    /// A node is indexed if its parent has no splats.
     bool isIndexed = false;
 };
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// How coordinate systems are written down. None of this needs PROJ, and any text is safe.
+// These functions read the text of coordinate systems. None needs PROJ, and any text is safe.
 
 namespace stipple::inline formats {
 

@@ -13,7 +13,7 @@ namespace {
 /// A GeoTIFF takes this code, and those above it, for systems that the file defines itself.
 constexpr int kFirstPrivateCode = 32767;
 
-/// This is the cosine of a tenth of a degree.
+/// The limit is the cosine of a tenth of a degree.
 constexpr double kLeastVerticalCosine = 1 - 1.5e-6;
 
 int utmCodeAt(const Place& place) {

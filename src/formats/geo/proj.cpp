@@ -95,7 +95,7 @@ public:
                                                               : std::move(crs);
     }
 
-    /// Returns the first grid that an operation between the two could use, and that is not installed.
+    /// Returns the first grid that an operation between the two systems could use, and that is not installed.
     std::string missingGrid(const PJ* from, const PJ* to) const {
         const Owned<PJ_OPERATION_FACTORY_CONTEXT> search(
             PROJ(create_operation_factory_context)(get(), nullptr), PROJ(operation_factory_context_destroy));
@@ -124,13 +124,13 @@ private:
     Owned<PJ_CONTEXT, PJ_CONTEXT*> context_{PROJ(context_create)(), PROJ(context_destroy)};
 };
 
-/// Returns such as "EPSG:32633", or nothing.
+/// Returns a code such as "EPSG:32633", or nothing.
 std::string codeOf(const PJ* crs) {
     const std::string authority = textOf(PROJ(get_id_auth_name)(crs, 0));
     return authority.empty() ? "" : authority + ":" + textOf(PROJ(get_id_code)(crs, 0));
 }
 
-/// An operation that one thread has to itself.
+/// A worker is an operation that one thread has to itself.
 class Worker {
 public:
     Worker(const std::string& from, const std::string& to)

@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
-// All that Stipple asks of PROJ. The library is opened when it is first needed, since loading it would slow
-// the start of every command, and it is never allowed to use the network. Without it these throw
-// ErrorKind::unsupported.
+// This header has all that Stipple asks of PROJ. The library is opened when it is first needed, since loading
+// it would slow the start of every command, and it is never allowed to use the network. Without it these
+// throw ErrorKind::unsupported.
 
 namespace stipple::inline formats {
 
@@ -17,16 +17,16 @@ struct CrsFacts {
     CrsInfo info;
     Kind kind = projected;
 
-    /// It has a form that crsDefinitionIn() takes.
+    /// The definition has a form that crsDefinitionIn() takes.
     std::string definition;
 
-    /// Whether it has a third axis of its own.
+    /// A system has heights if it has a third axis of its own.
     bool hasHeights = false;
 
-    /// This is the length of the unit of x and y, and 1 for an angle.
+    /// The unit of x and y has this length, which is 1 for an angle.
     double metresPerUnit = 1;
 
-    /// This is the EPSG code of the system without its heights, or 0.
+    /// The system without its heights has this EPSG code, or 0 if it has none.
     int horizontalCode = 0;
 };
 

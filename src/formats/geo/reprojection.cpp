@@ -9,7 +9,8 @@
 namespace stipple::inline formats {
 namespace {
 
-// Most ways lead through the longitude, latitude and height of WGS 84, which this file calls geodetic.
+// Most reprojections lead through the longitude, latitude and height of WGS 84, which this file calls
+// geodetic.
 constexpr const char* kGeodetic = "EPSG:4979";
 constexpr const char* kGeodeticWithoutHeights = "EPSG:4326";
 
@@ -97,7 +98,7 @@ Reprojection::Reprojection(const Georeference& from, const Georeference& to) {
     if (from.place && to.place) {
         addTransform(inverseOfRigid(toEarthCentred(*to.place)) * toEarthCentred(*from.place));
     } else if (countsFromTheSea(from) && countsFromTheSea(to)) {
-        // If both count from the same sea level, this way needs no geoid grid.
+        // If both systems count from the same sea level, the direct operation needs no geoid grid.
         steps_.emplace_back([operation = std::make_shared<CrsOperation>(from.crs, to.crs)](
                                 std::span<Vec3> points) { operation->apply(points, CrsOperation::forward); });
     } else {
@@ -151,7 +152,7 @@ Vec3 Reprojection::apply(Vec3 position) const {
 }
 
 Transform Reprojection::near(const Vec3& position) const {
-    // Over so many units the rounding of doubles is lost, and the Earth's curve does not show yet.
+    // Over this many units the rounding of doubles is lost, and the Earth's curve does not show yet.
     constexpr double kStep = 16;
     glm::dmat3 jacobian(0);
     for (int axis = 0; axis < 3; ++axis) {

@@ -8,13 +8,13 @@
 
 namespace stipple::inline formats {
 
-/// Whether a position means the same point under both.
+/// Returns whether a position means the same point under both georeferences.
 bool haveSameFrame(const Georeference& a, const Georeference& b);
 
 /// Returns the direction of the sky at `position`, if the georeference tells. It needs no PROJ.
 std::optional<Vec3> skyOf(const Georeference& georeference, const Vec3& position);
 
-/// Whether its numbers are in range. The second throws if they are not.
+/// isOnEarth() returns whether the place's numbers are in range, and checkPlace() throws if they are not.
 bool isOnEarth(const Place& place);
 void checkPlace(const Place& place);
 
@@ -30,7 +30,7 @@ public:
     void apply(std::span<Vec3> positions) const;
     Vec3 apply(Vec3 position) const;
 
-    /// Returns the affine map that agrees with it around `position`.
+    /// Returns the affine map that agrees with the reprojection around `position`.
     Transform near(const Vec3& position) const;
 
 private:

@@ -2,7 +2,7 @@
 
 #include "formats/splat_reader.hpp"
 
-// What georeferences do to streams of splats.
+// These functions apply georeferences to streams of splats.
 
 namespace stipple::inline formats {
 

@@ -41,7 +41,7 @@ constexpr std::array<ComponentType, 6> kComponentTypes{{{5120, 1, loadComponent<
                                                         {5125, 4, loadComponent<std::uint32_t>},
                                                         {5126, 4, loadComponent<float>}}};
 
-/// Returns its place in kComponentTypes, or the size of that if it is unknown.
+/// Returns the index of an accessor's type in kComponentTypes, or the table's size if the type is unknown.
 std::size_t componentTypeOf(const Json& json) {
     return std::ranges::find(kComponentTypes, json["componentType"].count(), &ComponentType::code) -
            kComponentTypes.begin();

@@ -7,18 +7,18 @@
 
 namespace stipple::inline formats::gltf {
 
-/// The values of an accessor, read by range.
+/// Reads the values of an accessor by range.
 class Accessor {
 public:
     std::uint64_t count() const { return count_; }
     std::size_t components() const { return components_; }
 
-    /// Items `first` onwards as floats, `components()` each.
+    /// Returns items `first` onwards as floats, `components()` each.
     std::vector<float> read(std::uint64_t first, std::size_t count) const;
 
     bool holdsIndices() const;
 
-    /// The same, exactly, if it holds indices.
+    /// Works like read() for an accessor of indices, and returns them exactly.
     std::vector<std::uint32_t> readIndices(std::uint64_t first, std::size_t count) const;
 
 private:
@@ -35,7 +35,7 @@ private:
     bool normalised_ = false;
 };
 
-/// The JSON and buffers of a .gltf or .glb file. Unlike a general loader it reads no buffer whole. Only
+/// Holds the JSON and buffers of a .gltf or .glb file. Unlike a general loader it reads no buffer whole. Only
 /// compressed views, and the indices of sparse accessors, are held in memory.
 class Document {
 public:
@@ -44,15 +44,15 @@ public:
     const std::string& name() const { return source_->name(); }
     const Json& json() const { return *json_; }
 
-    /// The item of a top-level list that `index` refers to.
+    /// Returns the item of a top-level list that `index` refers to.
     Json item(const std::string& list, const Json& index) const;
 
     ByteSourcePtr bufferView(const Json& index);
 
-    /// The file that it names, or the data that it holds.
+    /// Opens the file that a URI names, or the data that it holds.
     ByteSourcePtr openUri(const Json& uri) const;
 
-    /// Refused unless its items have at least `components`.
+    /// Refuses an accessor whose items have fewer than `components` components.
     Accessor accessor(const Json& index, std::size_t components);
 
 private:
@@ -66,7 +66,7 @@ private:
     std::optional<Json> json_;
     ByteSourcePtr binaryChunk_;
 
-    // These are kept by their numbers in the file.
+    // Buffers, views and accessors are kept by their numbers in the file.
     std::map<std::uint64_t, ByteSourcePtr> buffers_;
     std::map<std::uint64_t, ByteSourcePtr> unpackedViews_;
     std::map<std::uint64_t, ByteSourcePtr> sparseAccessors_;

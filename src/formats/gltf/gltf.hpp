@@ -5,7 +5,7 @@
 #include "formats/splat_reader.hpp"
 #include "io/temp_file.hpp"
 
-// glTF 2.0 with KHR_gaussian_splatting.
+// This header reads and writes glTF 2.0 with KHR_gaussian_splatting.
 
 namespace stipple::inline formats {
 
@@ -32,20 +32,20 @@ inline constexpr std::string_view kSpzExtension = "KHR_gaussian_splatting_compre
 inline constexpr std::string_view kDraftSpzExtension = "KHR_spz_gaussian_splats_compression";
 inline constexpr int kMaxShDegree = 3;
 
-/// The key of Stipple's own object in `asset.extras`.
+/// Stipple's own object has this key in `asset.extras`.
 inline constexpr const char* kOwnExtras = "stipple";
 
 inline constexpr std::uint32_t kMagic = 0x46546C67;
 inline constexpr std::uint32_t kJsonChunk = 0x4E4F534A;
 inline constexpr std::uint32_t kBinaryChunk = 0x004E4942;
 
-/// Between glTF's left, up, front and a PLY's right, down, front, either way.
+/// The transform goes either way between glTF's left, up, front and a PLY's right, down, front.
 inline constexpr Transform kAxisChange{.linear = {{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}}};
 
 /// Returns all of a GLB that comes before its buffer, whose size is a multiple of 4.
 Bytes headOfGlb(std::string json, std::uint64_t bufferBytes);
 
-/// The attribute of SH coefficient `index`, counting from the constant one.
+/// Returns the attribute of SH coefficient `index`, counting from the constant one.
 std::string shAttributeName(std::size_t index);
 
 } // namespace gltf

@@ -5,12 +5,12 @@
 
 namespace stipple::inline formats::gltf {
 
-/// A material, and how its texture lies on a primitive.
+/// A surface is a material, and how its texture lies on a primitive.
 struct Surface {
     Model::Material material;
     std::string uvAttribute = "TEXCOORD_0";
 
-    /// The two rows that take (u, v, 1) to the texture.
+    /// These two rows take (u, v, 1) to the texture.
     std::array<std::array<float, 3>, 2> uvTransform{{{1, 0, 0}, {0, 1, 0}}};
 };
 

@@ -2,7 +2,8 @@
 
 #include "formats/json.hpp"
 
-// Buffer views that meshoptimizer has compressed. The two extensions describe them alike.
+// These functions decode buffer views that meshoptimizer has compressed. The two extensions describe them
+// alike.
 
 namespace stipple::inline formats::gltf {
 

@@ -13,7 +13,7 @@
 namespace stipple::inline formats::gltf {
 namespace {
 
-/// Those that are read, and those that have no bearing on the triangles.
+/// These extensions are either read, or have no bearing on the triangles.
 constexpr auto kKnownExtensions = std::to_array<std::string_view>(
     {"EXT_texture_webp", "KHR_materials_emissive_strength", "KHR_materials_pbrSpecularGlossiness",
      "KHR_materials_transmission", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform",

@@ -4,7 +4,7 @@
 
 namespace stipple::inline formats::gltf {
 
-/// The triangles of the default scene, yet to be mended.
+/// Returns the triangles of the default scene, which have yet to go through mend().
 Model readMeshes(const DetectedSource& source, TextureSet& textures, const Job& job);
 
 bool hasTrianglesAndNoSplats(const DetectedSource& source);

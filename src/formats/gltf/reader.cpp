@@ -25,7 +25,7 @@ using namespace gltf;
 constexpr std::size_t kMostJudgedPrimitives = 16;
 constexpr std::uint64_t kFirstItems = 16384;
 
-/// Extensions that leave the splats as they are, by the start of their names.
+/// Extensions whose names start like these leave the splats as they are.
 constexpr std::array<std::string_view, 10> kKnownExtensions{
     kSpzExtension,     kDraftSpzExtension,    "KHR_mesh_quantization", "KHR_materials_",
     "KHR_texture_",    "EXT_texture_",        "KHR_lights_",           "KHR_draco_",
@@ -77,7 +77,7 @@ bool checkSplatExtension(const Json& extension) {
     return space.starts_with("lin_");
 }
 
-/// Whether more than the odd value is below 0, which no scale or opacity can be.
+/// Returns whether more than the odd value is below 0, which no scale or opacity can be.
 bool hasNegatives(const Accessor& accessor) {
     if (accessor.count() == 0)
         return false;
@@ -93,11 +93,11 @@ struct Encoding {
     bool opacitiesAreLogits = false;
 };
 
-/// A primitive whose splats are in plain accessors.
+/// Holds the plain accessors of a primitive's splats.
 struct Attributes {
     Accessor position, rotation, scale;
 
-    /// Early drafts have COLOR_0 in place of the other two.
+    /// Early drafts have COLOR_0 in place of opacity and band 0.
     std::optional<Accessor> opacity, dc, rgba;
 
     std::vector<Accessor> sh;
@@ -172,7 +172,7 @@ private:
     Encoding encoding_;
 };
 
-/// The splats that a primitive's indices pick. They may come in any order, so all are held in memory.
+/// Reads the splats that a primitive's indices pick. They may come in any order, so all are held in memory.
 class IndexedReader final : public ParallelReader {
 public:
     IndexedReader(std::unique_ptr<SplatReader> all, Accessor indices, std::string place)
@@ -203,7 +203,7 @@ private:
     std::string place_;
 };
 
-/// Attributes that are the application's own, such as labels.
+/// Returns the attributes that are the application's own, such as labels.
 std::vector<std::string> unreadAttributes(const Json& attributes) {
     std::vector<std::string> names = attributes.keys();
     std::erase_if(names, [](const std::string& name) {
@@ -272,7 +272,7 @@ private:
         return parts;
     }
 
-    /// Empty if the primitive is not splats.
+    /// The result is empty if the primitive is not splats.
     Open opener(const Json& primitive) {
         const auto extension = extensionOf(primitive, kExtension);
         auto spz = extension ? extensionOf(*extension, kSpzExtension) : std::nullopt;

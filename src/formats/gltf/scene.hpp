@@ -14,8 +14,8 @@ struct PlacedMesh {
     Transform transform;
 };
 
-/// What the nodes of the default scene show, depth first, with `root` as the parent of them all. A file
-/// without scenes shows each mesh once.
+/// Returns what the nodes of the default scene show, depth first, with `root` as the parent of them all. A
+/// file without scenes shows each mesh once.
 std::vector<PlacedMesh> placedMeshes(const Document& document, const Transform& root);
 
 } // namespace stipple::inline formats::gltf

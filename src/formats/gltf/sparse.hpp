@@ -4,12 +4,12 @@
 
 namespace stipple::inline formats::gltf {
 
-/// The items that a sparse accessor replaces.
+/// Holds the items that a sparse accessor replaces.
 struct Replacements {
-    /// They must ascend, and name items that the accessor has.
+    /// The indices must ascend, and name items that the accessor has.
     std::vector<std::uint32_t> indices;
 
-    /// It holds an item of `itemSize` bytes for each index, with no gaps.
+    /// The source holds an item of `itemSize` bytes for each index, with no gaps.
     ByteSourcePtr values;
     std::size_t itemSize = 0;
 };

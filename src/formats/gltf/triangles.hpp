@@ -7,7 +7,7 @@ namespace stipple::inline formats::gltf {
 bool isSplats(const Json& primitive);
 bool isTriangles(const Json& primitive);
 
-/// A primitive of triangles, a strip or a fan, whose size is known before it is read.
+/// Reads a primitive of triangles, a strip or a fan, whose size is known before it is read.
 class Triangles {
 public:
     Triangles(Document& document, const Json& primitive, Surface surface);

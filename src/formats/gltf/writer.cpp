@@ -23,7 +23,7 @@ using namespace gltf;
 constexpr std::uint64_t kMaxBufferBytes = UINT32_MAX - (1 << 16);
 constexpr std::size_t kMaxCopyrightBytes = 1 << 13;
 
-/// For viewers that draw points. Core glTF wants it in linear light.
+/// The colour is for viewers that draw points. Core glTF wants it in linear light.
 std::array<std::uint8_t, 4> pointColour(const Splat& splat) {
     const auto linear = [&](int channel) {
         return roundToByte(255 * linearFromSrgb(colourFromDc(splat.dc[channel])));
@@ -31,7 +31,7 @@ std::array<std::uint8_t, 4> pointColour(const Splat& splat) {
     return {linear(0), linear(1), linear(2), roundToByte(255 * splat.opacity)};
 }
 
-/// Its values wait on disk until the count, and so their place, is known.
+/// An attribute's values wait on disk until the count, and so their place, is known.
 struct Attribute {
     template <typename Value>
     Attribute(const TempFile& beside, std::string attributeName, std::string_view accessorType,
@@ -50,7 +50,7 @@ struct Attribute {
     std::function<void(const Splats&)> append;
 };
 
-/// Of the attributes below.
+/// Returns the bytes that a splat takes in the attributes of addAttributes().
 std::uint64_t bytesPerSplat(int shDegree) {
     return 60 + 12 * shCoefficientCount(shDegree);
 }
@@ -91,7 +91,7 @@ std::string assetOf(Capture capture) {
     nlohmann::ordered_json asset{{"version", "2.0"}, {"generator", "Stipple"}};
     if (const std::vector<std::string> credits = creditsOf(capture); !credits.empty())
         asset["copyright"] = fmt::to_string(fmt::join(credits, "\n")).substr(0, kMaxCopyrightBytes);
-    // The format has its own ways to say these.
+    // glTF has its own ways to state the origin and the usual up.
     capture.origin = {};
     if (capture.up == kUsualUp && !capture.view.isUpConfirmed)
         capture.up.reset();

@@ -88,7 +88,8 @@ void checkImageSize(ImageSize size, ByteView file, const std::string& name) {
         fail(ErrorKind::limit, "{}: {}x{} exceeds maximum {} pixels a side", name, size.width, size.height,
              kMaxImageSide);
 
-    // A PNG packs at most so many pixels of one bit into a byte, and a JPEG fewer. A WebP has no such bound.
+    // A PNG packs at most this many pixels of one bit into a byte, and a JPEG fewer. A WebP has no such
+    // bound.
     if ((isPng(file) || isJpeg(file)) && size.area() > 8 * GzipDecompressor::kMaxRatio * file.size())
         fail(ErrorKind::corrupt, "{}: cut short: its {} bytes cannot hold the {}x{} pixels it claims", name,
              file.size(), size.width, size.height);

@@ -4,7 +4,7 @@
 
 #include <stipple/image.hpp>
 
-// PNG, JPEG and WebP, told apart by their content. Any bytes are safe. `name` is for messages.
+// PNG, JPEG and WebP are told apart by their content. Any bytes are safe. `name` is for messages.
 
 namespace stipple::inline formats {
 

@@ -4,7 +4,7 @@
 
 #include <stipple/image.hpp>
 
-// What the writers of pictures and films share.
+// The writers of pictures and films share these functions.
 
 namespace stipple::inline formats {
 

@@ -7,7 +7,7 @@
 namespace stipple::inline formats {
 namespace {
 
-/// Reads the header, and frees what that took.
+/// Reads the header, and frees libpng's memory when it is destroyed.
 struct PngReader : png_image {
     PngReader(ByteView file, const std::string& name) : png_image{.version = PNG_IMAGE_VERSION} {
         if (!png_image_begin_read_from_memory(this, file.data(), file.size()))

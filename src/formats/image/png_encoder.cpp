@@ -34,7 +34,7 @@ Bytes filteredRows(const Image& image, std::size_t channels) {
     const auto width = static_cast<std::size_t>(image.width);
     const std::size_t stride = 1 + channels * width;
     Bytes rows(stride * image.height);
-    // One pixel more at the end lets each be copied whole, whether it keeps its alpha or not.
+    // A spare pixel at the end lets each pixel be copied whole, whether it keeps its alpha or not.
     Bytes row(channels * (width + 2));
     Bytes above(row.size());
     Bytes filtered(row.size());

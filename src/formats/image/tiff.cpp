@@ -23,7 +23,7 @@ constexpr std::uint32_t kTiePointTag = 33922;
 constexpr std::uint32_t kTransformationTag = 34264;
 constexpr std::uint32_t kGeoKeysTag = 34735;
 
-// These are its keys, and their values.
+// These are GeoTIFF's keys, and their values.
 constexpr std::uint16_t kModelTypeKey = 1024;
 constexpr std::uint16_t kRasterTypeKey = 1025;
 constexpr std::uint16_t kProjectedCrsKey = 3072;

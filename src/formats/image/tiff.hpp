@@ -12,16 +12,17 @@ struct TiffLayout {
     /// A pixel has four bytes either way.
     enum Samples { rgba, depth };
 
-    /// Makes it a GeoTIFF.
+    /// A placement makes the file a GeoTIFF.
     struct Placement {
         /// These are the easting and northing of the top left corner.
         std::array<double, 2> corner;
 
-        /// They grow by so much from one pixel to the next along a row, and down a column.
+        /// The easting and northing grow by this much from one pixel to the next along a row, and down a
+        /// column.
         std::array<double, 2> across;
         std::array<double, 2> down;
 
-        /// This is the EPSG code of their projected system, or 0 if they have none.
+        /// The projected system has this EPSG code, which is 0 if there is no system.
         std::uint16_t code = 0;
     };
 

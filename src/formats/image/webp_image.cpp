@@ -11,7 +11,7 @@ namespace stipple::inline formats {
 namespace {
 
 [[noreturn]] void failToEncode(const WebPPicture& picture) {
-    // The writer is to memory, so that is the only thing that a write can lack.
+    // The encoder writes to memory, so a failed write means that memory ran out.
     if (const WebPEncodingError error = picture.error_code; error == VP8_ENC_ERROR_OUT_OF_MEMORY ||
                                                             error == VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY ||
                                                             error == VP8_ENC_ERROR_BAD_WRITE)

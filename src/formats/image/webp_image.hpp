@@ -13,10 +13,11 @@ inline constexpr std::size_t kMaxWebpSide = 16383;
 /// Reads the header alone.
 ImageSize webpSize(const ByteSource& source);
 
-/// Straight RGBA, exactly as stored, top row first.
+/// Returns straight RGBA, exactly as stored, top row first.
 std::vector<std::array<std::uint8_t, 4>> decodeWebp(const ByteSource& source);
 
-/// Lossless, even where alpha is 0. `texels` are whole rows, and no side is above kMaxWebpSide.
+/// The encoding is lossless, even where alpha is 0. `texels` are whole rows, and no side is above
+/// kMaxWebpSide.
 Bytes encodeWebp(std::span<const std::array<std::uint8_t, 4>> texels, std::size_t width, const Job& job);
 
 } // namespace stipple::inline formats

@@ -18,7 +18,7 @@ Direction unitOrNone(const glm::dvec3& vector) {
     return length > 0 && std::isfinite(length) ? toArray(glm::vec3(vector / length)) : kNoDirection;
 }
 
-/// Returns whether there were any.
+/// Drops the triangles that have a vertex with no finite position, and returns whether there were any.
 bool dropUnplacedTriangles(Model::Primitive& primitive) {
     auto& [vertices, indices, material] = primitive;
     const auto isPlaced = [](const Model::Vertex& vertex) { return allFinite(vertex.position); };
@@ -28,7 +28,7 @@ bool dropUnplacedTriangles(Model::Primitive& primitive) {
     for (auto first = indices.begin(); first != indices.end(); first += 3)
         if (std::all_of(first, first + 3, [&](std::uint32_t index) { return isPlaced(vertices[index]); }))
             kept.insert(kept.end(), first, first + 3);
-    // They move onto a good vertex, where they cannot widen the bounds.
+    // Bad vertices move onto a good vertex, where they cannot widen the bounds.
     const Model::Vertex standIn = kept.empty() ? Model::Vertex{} : vertices[kept[0]];
     std::ranges::replace_if(vertices, std::not_fn(isPlaced), standIn);
     std::swap(indices, kept);

@@ -3,14 +3,14 @@
 #include "core/job.hpp"
 #include "core/model.hpp"
 
-// What every reader of meshes does before it decodes them, and after.
+// Every reader of meshes runs these checks before it decodes them, and after.
 
 namespace stipple::inline formats {
 
 inline constexpr std::uint64_t kMaxModelVertices = 1 << 27;
 inline constexpr std::uint64_t kMaxModelTriangles = 1 << 27;
 
-/// These count a primitive once for each node that shows it.
+/// These limits count a primitive once for each node that shows it.
 inline constexpr std::uint64_t kMaxPlacedPrimitives = 1 << 20;
 inline constexpr std::uint64_t kMaxPlacedTriangles = 1 << 30;
 

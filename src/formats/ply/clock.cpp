@@ -15,7 +15,7 @@ namespace {
 
 using Method = PlyMotionDialect::Method;
 
-/// The numbers that a file states, by their keys.
+/// Holds the numbers that a file states, by their keys.
 class Statements {
 public:
     explicit Statements(const ByteSource& source) : source_(source) {}
@@ -122,14 +122,14 @@ public:
         PlyClock clock = unitClock();
         clock.shortestFade = stated_.find("min_duration").value_or(kUsualShortestFade);
         clock.usesVelocity = stated_.find("use_velocity").value_or(1) != 0;
-        // Its first frame is at 0 and its last at 1.
+        // The clip's first frame is at time 0 and its last at 1.
         if (const double frames = stated_.find("n_frames").value_or(0); frames >= 2)
             clock.clip.frameRate = std::min((frames - 1) / clock.clip.duration, kMaxFrameRate);
         return clock;
     }
 
 private:
-    /// The very latest few may be strays.
+    /// The latest few times may be strays.
     double latestTime() const {
         std::vector<double> times = sampleTimes_();
         std::erase_if(times, [](double time) { return !std::isfinite(time); });

@@ -4,7 +4,8 @@
 
 namespace stipple::inline formats {
 
-/// How the times in a PLY of moving splats become seconds, and what else its header says of their motion.
+/// A clock says how the times in a PLY of moving splats become seconds, and what else its header says of
+/// their motion.
 struct PlyClock {
     Clip clip;
 
@@ -12,7 +13,7 @@ struct PlyClock {
     double scale = 1;
     double offset = 0;
 
-    /// It is on the file's own clock.
+    /// The fade is measured on the file's own clock.
     double shortestFade = 0;
 
     bool usesVelocity = true;

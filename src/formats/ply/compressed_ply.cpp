@@ -24,7 +24,7 @@ std::uint64_t chunksFor(std::uint64_t count) {
     return (count + kChunkSize - 1) / kChunkSize;
 }
 
-/// The rows of one element, and where the wanted properties lie in them.
+/// A table is the rows of one element, and where the wanted properties lie in them.
 struct Table {
     std::uint64_t offset = 0;
     std::size_t rowSize = 0;
@@ -53,7 +53,7 @@ struct Table {
         return source.read(offset + first * rowSize, count * rowSize);
     }
 
-    /// For records whose members are four bytes each, in the order of `fields`.
+    /// The record's members must be four bytes each, in the order of `fields`.
     template <typename Record>
     Record gather(const Bytes& rows, std::size_t row) const {
         Record record{};

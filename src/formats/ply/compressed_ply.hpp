@@ -4,7 +4,7 @@
 #include "formats/ply/header.hpp"
 #include "io/temp_file.hpp"
 
-// PlayCanvas's compressed PLY: four words a splat, quantised within the ranges of its chunk.
+// PlayCanvas's compressed PLY has four words a splat, quantised within the ranges of its chunk.
 
 namespace stipple::inline formats {
 

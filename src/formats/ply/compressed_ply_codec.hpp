@@ -17,7 +17,7 @@ inline constexpr Bits kRotationBits{10, 10, 10};
 /// A flat axis is stored as this thin.
 inline constexpr float kLogScaleReach = 20;
 
-/// Three values, quantised between these ends and packed from the high bits down.
+/// A range quantises three values between its ends, and packs them from the high bits down.
 struct Range {
     Triple min{};
     Triple max{};

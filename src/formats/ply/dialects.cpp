@@ -65,7 +65,7 @@ PlyElement splatElement(const PlyHeader& ply, const ByteSource& source) {
     return vertex;
 }
 
-/// What brings a colour or alpha into 0..1.
+/// Returns the factor that brings a colour or alpha into 0..1.
 double unitScale(const PlyProperty& property) {
     if (property.isHalf || property.type == PlyType::f32 || property.type == PlyType::f64)
         return 1;
@@ -87,7 +87,7 @@ public:
     PlyDialect take() { return std::move(dialect_); }
 
 private:
-    /// The coefficients of a channel at degree 3, with band 0.
+    /// A channel has this many coefficients at degree 3, with band 0.
     static constexpr std::size_t kSetSize = 16;
 
     const PlyProperty* find(std::string_view name) const { return dialect_.vertex.find(name); }

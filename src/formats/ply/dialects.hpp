@@ -2,17 +2,18 @@
 
 #include "formats/ply/motion_dialects.hpp"
 
-// What the properties of a splat PLY mean. Trainers and editors name and encode them in many ways.
+// A dialect says what the properties of a splat PLY mean. Trainers and editors name and encode them in many
+// ways.
 
 namespace stipple::inline formats {
 
-/// How the properties of a row become the values of a splat.
+/// Maps the properties of a row to the values of a splat.
 struct PlyDialect {
     /// A row is gathered into floats: the members of Splat in order, the filter radius, then SH as in Splats.
     static constexpr std::size_t kPosition = 0, kScale = 3, kRotation = 6, kDc = 10, kOpacity = 13,
                                  kFilter = 14, kSh = 15;
 
-    /// `row[slot] = value * scale + bias`, in doubles. The first three are the position.
+    /// A field sets `row[slot] = value * scale + bias`, in doubles. The first three fields are the position.
     struct Field {
         std::size_t slot;
         std::size_t property;
@@ -23,10 +24,10 @@ struct PlyDialect {
     PlyElement vertex;
     std::vector<Field> fields;
 
-    /// These are added to their slots afterwards.
+    /// These fields are added to their slots afterwards.
     std::vector<Field> addends;
 
-    /// The properties that no field stands for.
+    /// No field stands for these properties.
     std::vector<std::size_t> others;
 
     int shDegree = 0;
@@ -34,10 +35,10 @@ struct PlyDialect {
     bool hasFilter = false;
     bool isFlat = false;
 
-    /// It is set if the splats move or fade.
+    /// The motion is set if the splats move or fade.
     std::optional<PlyMotionDialect> motion;
 
-    /// It says why the colours are only near to the trainer's, and is empty if they are the same.
+    /// The caveat says why the colours are only near to the trainer's, and is empty if they are the same.
     std::string_view colourCaveat;
 };
 

@@ -17,7 +17,7 @@ struct PlyProperty {
     std::optional<PlyType> listCountType;
     std::size_t offset = 0; ///< In a binary row without lists.
 
-    /// Whether the bits of this u16 are a half float, for which PLY has no type.
+    /// If this is set, the bits of the u16 are a half float, for which PLY has no type.
     bool isHalf = false;
 };
 
@@ -49,13 +49,14 @@ PlyHeader readPlyHeader(const ByteSource& source, const Job& job);
 /// Reports anything but white space that follows the last row, which ends at offset `end`.
 void reportSurplus(const ByteSource& source, std::uint64_t end, const Job& job);
 
-/// The first lines of a binary file, with the capture's comments.
+/// Returns the first lines of a binary file, with the capture's comments.
 std::string plyPreamble(const Capture& capture);
 
-/// The SH degree for which the element has `f_rest_*` properties.
+/// Returns the SH degree for which the element has `f_rest_*` properties.
 int shDegreeOf(const PlyElement& element, const ByteSource& source);
 
-/// PLY numbers SH by channel and then by coefficient: the number of value `index` of Splats::shOf.
+/// PLY numbers SH by channel and then by coefficient. This returns the number of value `index` of
+/// Splats::shOf.
 constexpr std::size_t plyShNumber(std::size_t index, int degree) {
     return index % 3 * shCoefficientCount(degree) + index / 3;
 }

@@ -2,8 +2,8 @@
 
 #include "formats/ply/header.hpp"
 
-// What the properties of a PLY of moving splats mean. Each method names them, and counts time, in its own
-// way.
+// A motion dialect says what the properties of a PLY of moving splats mean. Each method names them, and
+// counts time, in its own way.
 
 namespace stipple::inline formats {
 
@@ -15,7 +15,7 @@ struct PlyMotionDialect {
                                  kSpin = 11, kStart = 15, kEnd = 16;
     using Row = std::array<double, 17>;
 
-    /// The values of the places that no property fills.
+    /// The places that no property fills have these values.
     static constexpr Row kBlankRow = [] {
         Row row{};
         row[kStart] = -Motion::kForever;
@@ -30,7 +30,7 @@ struct PlyMotionDialect {
 
     Method method;
 
-    /// The first is the time.
+    /// The first field is the time.
     std::vector<Field> fields;
 
     MotionTerms terms;
@@ -40,12 +40,13 @@ struct PlyMotionDialect {
     Motion motionOf(const Row& row, double shortestFade, Splat& splat) const;
 };
 
-/// sogst has no word for a splat that never fades, so it is written with a fade of this many seconds.
+/// The sogst dialect has no word for a splat that never fades, so it is written with a fade of this many
+/// seconds.
 inline constexpr float kEndlessFade = 1e9F;
 
 inline constexpr std::array<std::string_view, 3> kAccelerationNames{"ax", "ay", "az"};
 
-/// The names that our own files have for the terms which sogst lacks.
+/// Our own files use these names for the terms which sogst lacks.
 inline constexpr std::array<std::string_view, 3> kJerkNames{"jx", "jy", "jz"};
 inline constexpr std::array<std::string_view, 4> kSpinNames{"spin_0", "spin_1", "spin_2", "spin_3"};
 inline constexpr std::array<std::string_view, 2> kWindowNames{"t_start", "t_end"};

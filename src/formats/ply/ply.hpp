@@ -6,15 +6,15 @@
 
 namespace stipple::inline formats {
 
-/// The elements of a PLY that are not its splats, such as cameras or faces. They stay in the file until a
-/// writer copies them.
+/// Describes the elements of a PLY that are not its splats, such as cameras or faces. They stay in the file
+/// until a writer copies them.
 struct PlyElements {
     ByteSourcePtr source;
     PlyHeader header;
     std::vector<std::string> names;
 
-    /// Whether they are still true of so many splats. One with lists, or with a row for each splat, may refer
-    /// to splats by their numbers, so it needs all of them and no others.
+    /// Returns whether the elements still apply to this many splats. One with lists, or with a row for each
+    /// splat, may refer to splats by their numbers, so it needs all of them and no others.
     bool suit(std::uint64_t splats) const;
 };
 

@@ -23,14 +23,14 @@ using Field = PlyDialect::Field;
 using Row = std::array<float, PlyDialect::kSh + 3 * kMaxShCoefficients>;
 static_assert(sizeof(Splat) == PlyDialect::kFilter * sizeof(float));
 
-/// What the header leaves open is judged from so many of the first rows.
+/// What the header leaves open is judged from this many of the first rows.
 constexpr std::uint64_t kFirstRows = 255;
 constexpr std::uint64_t kFewestTellingRows = 64;
 
 /// A batch of this many columns takes 512 MiB.
 constexpr std::size_t kMaxColumns = 1024;
 
-/// Mip-Splatting's 3D filter (Yu et al., 2024): a blur that keeps the splat's total weight.
+/// Applies Mip-Splatting's 3D filter (Yu et al., 2024): a blur that keeps the splat's total weight.
 void applyFilter(Splat& splat, double radius) {
     for (float& logScale : splat.logScale) {
         const double sigma = std::exp(static_cast<double>(logScale));
@@ -98,13 +98,13 @@ public:
     }
 
 private:
-    /// The usual field, which needs no conversion.
+    /// Most fields need no conversion, and are only copied.
     struct Copy {
         std::size_t slot;
         std::size_t offset;
     };
 
-    /// The values of each property.
+    /// Each property has its values from the first rows here.
     using FirstRows = std::vector<std::vector<double>>;
 
     const PlyProperty& property(std::size_t number) const { return dialect_.vertex.properties[number]; }
@@ -339,7 +339,7 @@ private:
         }
         if (first + count < header_.maxCount)
             return;
-        // The length of such rows is known only now.
+        // The length of scanned rows is known only now, so only now can surplus bytes be found.
         for (const PlyElement& later :
              std::span(ply_.elements).subspan(ply_.find("vertex") + 1 - ply_.elements.data()))
             scanner_->skipRows(later);
@@ -398,7 +398,7 @@ private:
     PlyClock clock_;
     Job job_;
     std::vector<Copy> copies_;
-    std::vector<std::size_t> columns_; ///< The property of each of the capture's columns.
+    std::vector<std::size_t> columns_; ///< Each of the capture's columns has its property here.
     bool scalesAreLinear_ = false;
     std::uint64_t rowsOffset_ = 0;
 

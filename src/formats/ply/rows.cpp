@@ -11,7 +11,7 @@
 namespace stipple::inline formats {
 namespace {
 
-/// Also the longest line of text.
+/// The buffer's size also limits a line of text.
 constexpr std::size_t kBufferBytes = 1 << 20;
 
 bool isListLength(double value) {

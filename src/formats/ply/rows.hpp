@@ -15,10 +15,10 @@ public:
     /// Starts at the first row of `element`, which is one of the header's.
     PlyRowScanner(ByteSourcePtr source, const PlyHeader& header, const PlyElement& element);
 
-    /// The offset in the file of the next row.
+    /// Returns the offset in the file of the next row.
     std::uint64_t offset() const { return bufferOffset_ + used_; }
 
-    /// The next row's values, one per property. A list gives its length.
+    /// Returns the next row's values, one per property. A list gives its length.
     std::span<const double> nextRow(const PlyElement& element);
 
     /// Steps past all rows of the element that comes next.
@@ -42,7 +42,7 @@ private:
     std::uint64_t bufferOffset_;
     std::size_t used_ = 0;
     std::uint64_t row_ = 0;
-    const PlyElement* element_ = nullptr; ///< The one whose rows `row_` counts. It is only compared.
+    const PlyElement* element_ = nullptr; ///< `row_` counts its rows. The pointer is only compared.
     std::vector<double> values_;
     Bytes* copy_ = nullptr;
 };

@@ -25,7 +25,7 @@ std::uint8_t* put(std::uint8_t* to, const auto& value) {
     return to + sizeof value;
 }
 
-/// The terms of a motion that get properties only if some splat uses them.
+/// These terms of a motion get properties only if some splat uses them.
 struct OptionalTerms {
     bool acceleration = false;
     bool jerk = false;
@@ -41,7 +41,8 @@ struct OptionalTerms {
     }
 };
 
-/// The trainer's properties, then those of any motion, and last the capture's columns that are not normals.
+/// A row has the trainer's properties, then those of any motion, and last the capture's columns that are not
+/// normals.
 class VertexLayout {
 public:
     VertexLayout(const StreamHeader& header, const OptionalTerms& terms, const std::string& file)
@@ -130,7 +131,7 @@ private:
             put(next, std::array{motion.start, motion.end});
     }
 
-    /// Whether a header can hold the name, and no reader would take it for a part of the splat.
+    /// Returns whether a header can hold the name, and no reader would take it for a part of the splat.
     bool isFreeName(const std::string& name) const {
         return !name.empty() && name.find('\n') == std::string::npos && !vertex_.find(name) &&
                !name.starts_with("f_rest_") && name != "opacity_linear" && name != "filter_3D";

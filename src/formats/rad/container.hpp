@@ -9,12 +9,12 @@ namespace stipple::inline formats::rad {
 /// A chunk is decoded whole. Spark puts 65,536 splats in each.
 inline constexpr std::uint64_t kMaxChunkSplats = 1 << 18;
 
-/// A chunk whose header has been read.
+/// Holds a chunk whose header has been read.
 class Chunk {
 public:
     explicit Chunk(const ByteSourcePtr& bytes);
 
-    /// It is the number of the chunk's first splat in the whole file.
+    /// Returns the number of the chunk's first splat in the whole file.
     std::uint64_t base() const { return base_; }
     std::size_t count() const { return count_; }
 
@@ -33,7 +33,7 @@ private:
     std::size_t count_;
 };
 
-/// The index of a .rad file.
+/// Reads the index of a .rad file.
 class Index {
 public:
     explicit Index(const ByteSourcePtr& source);

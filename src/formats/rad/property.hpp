@@ -6,7 +6,7 @@ namespace stipple::inline formats::rad {
 
 struct Encoding;
 
-/// One array of a RAD chunk. It has `components` values for each of its rows.
+/// A property is one array of a RAD chunk. It has `components` values for each of its rows.
 class Property {
 public:
     /// `json` places the array within `payload`. This reads none of it, but refuses an unknown encoding, and
@@ -17,7 +17,7 @@ public:
     /// is not negative.
     std::vector<float> read() const;
 
-    /// The same, exactly, for counts and labels.
+    /// Works like read() for counts and labels, and returns them exactly.
     std::vector<std::uint32_t> readIntegers() const;
 
 private:

@@ -50,7 +50,7 @@ float opacityInTree(float alpha) {
     return alpha > 1 ? rounded::exp((spread * spread - 1) / std::numbers::e_v<float>) : alpha;
 }
 
-/// The arrays that every chunk has.
+/// Every chunk has these arrays.
 struct Basics {
     explicit Basics(const Chunk& chunk)
         : properties{chunk.property("center", 3), chunk.property("scales", 3),

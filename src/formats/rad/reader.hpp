@@ -3,7 +3,7 @@
 #include "formats/splat_reader.hpp"
 #include "io/byte_source.hpp"
 
-// The .rad format of the Spark renderer.
+// This header reads the .rad format of the Spark renderer.
 
 namespace stipple::inline formats {
 

@@ -17,7 +17,7 @@ namespace {
 /// Sources that are used more than once stay decoded, up to this many bytes in all.
 constexpr std::uint64_t kKeptBytes = std::uint64_t{256} << 20;
 
-/// A stream that entities share. It goes, with any splats it keeps, once the last of them has been read.
+/// Entities share this stream. It is freed, with any splats it keeps, once the last of them has been read.
 struct SharedStream {
     std::function<std::unique_ptr<SplatReader>()> openAnew;
     StreamHeader header;
@@ -57,7 +57,7 @@ void placeIn(const Clip& timeline, const Pass& pass, StreamPart& part) {
 
 } // namespace
 
-/// What is known of a source once it has been looked at. It holds no file open.
+/// Holds what is known of a source once it has been looked at. It holds no file open.
 class MergedEntities::Source {
 public:
     Source(std::string path, const ReadOptions& options, Job job)
@@ -116,7 +116,7 @@ public:
         return part;
     }
 
-    /// They keep their georeference as long as one of those that have it has not been moved.
+    /// The parts keep their georeference as long as one of those that have it has not been moved.
     std::vector<StreamPart> take() {
         const auto isLocal = [](const StreamPart& part) { return part.header.capture.georeference.empty(); };
         const auto isAnchor = [&](const StreamPart& part) {

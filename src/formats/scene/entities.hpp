@@ -17,7 +17,7 @@ class MergedEntities {
 public:
     MergedEntities(std::vector<SceneFileEntity> entities, const ReadOptions& options, Job job);
 
-    /// Returns the clip that they make together, or nothing if all stand still.
+    /// Returns the clip that the entities make together, or nothing if all stand still.
     std::optional<Clip> timeline();
 
     /// Returns the moment of its clip that one of the entities shows at `time`, or nothing if there is no
@@ -43,7 +43,7 @@ private:
     Job job_;
     Georeference frame_;
 
-    /// By path, frame rate and duration.
+    /// The sources are keyed by path, frame rate and duration.
     std::map<std::tuple<std::string, double, std::optional<double>>, std::shared_ptr<Source>> sources_;
 };
 

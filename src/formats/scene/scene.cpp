@@ -21,7 +21,7 @@ namespace {
 
 using Entities = std::vector<SceneFileEntity>;
 
-/// Warns of them too.
+/// Returns the members whose keys are not in `used`, and warns of them.
 std::vector<std::string> unusedMembers(const Json& object, std::initializer_list<std::string_view> used,
                                        const std::string& file, const Job& job) {
     std::vector<std::string> members;
@@ -58,7 +58,8 @@ std::string otherKeysOf(const Json& entity, const std::string& file, const Job& 
     return objectOf(members);
 }
 
-/// Applications may have used the key for something of their own, which is then kept like any unknown one.
+/// Applications may have used the key for something of their own, so a malformed value is kept like any
+/// unknown one.
 template <typename Value>
 std::optional<Value> ifWellFormed(const std::optional<Json>& json, Value (*parse)(const Json&)) {
     try {
@@ -134,7 +135,7 @@ double numberUpTo(double most, const Json& json) {
     return json.number();
 }
 
-/// An entity of a scene file that `outer` names.
+/// Returns `inner`, an entity of the scene file that `outer` names, with the settings of `outer` applied.
 SceneFileEntity within(const SceneFileEntity& outer, SceneFileEntity inner) {
     inner.transform = outer.transform * outer.splatToEntity * inner.transform;
     inner.opacityScale *= outer.opacityScale;
@@ -151,18 +152,18 @@ std::size_t textBytesOf(const SceneFileEntity& entity) {
            asBytes(entity.maxDistances).size();
 }
 
-/// What a source stands for, before the scene files that it includes are copied into it. A few small files
-/// can stand for billions of entities, so those are counted first.
+/// An expansion is what a source stands for, before the scene files that it includes are copied into it. A
+/// few small files can stand for billions of entities, so those are counted first.
 struct Expansion {
     struct Entry {
         SceneFileEntity entity;
 
-        /// The scene file that it includes, if any.
+        /// An entry that includes a scene file points to its expansion.
         const Expansion* nested = nullptr;
     };
 
     std::vector<Entry> entries;
-    std::optional<Json> list; ///< Of the entries, if it is a scene file.
+    std::optional<Json> list; ///< A scene file has its list of entries here.
     std::size_t count = 0;
     std::size_t textBytes = 0;
     int height = 0;
@@ -273,7 +274,7 @@ private:
         return entity;
     }
 
-    /// The scene file that `outer` names as its splats, or null if it names none.
+    /// Returns the scene file that `outer` names as its splats, or null if it names none.
     const Expansion* nestedIn(const SceneFileEntity& outer, const Json& json, int depth) {
         // A streamed source is not touched until a view comes near, so it cannot be a scene file.
         if (outer.splat.empty() || outer.streaming)
@@ -295,7 +296,8 @@ private:
         const std::string& name = file.file().name;
         std::string otherKeys = otherKeysOf(json, name, job_);
         SceneFileEntity entity = parseEntity(json, file);
-        // Those of an included file would be copied for each time that it is included.
+        // Only the outermost file keeps unknown keys, since those of an included file would be copied for
+        // each time that it is included.
         if (depth == 0)
             entity.otherKeys = std::move(otherKeys);
         const Expansion* const nested = nestedIn(entity, json, depth);

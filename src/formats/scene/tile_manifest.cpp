@@ -11,10 +11,11 @@
 namespace stipple::inline formats {
 namespace {
 
-/// What Untold Engine keeps between the distances of a tile, so that it does not flicker between two states.
+/// Untold Engine keeps this gap between the distances of a tile, so that it does not flicker between two
+/// states.
 constexpr double kGap = 4;
 
-/// Nothing if it has too few numbers.
+/// Returns nothing if the list has fewer than three numbers.
 std::optional<Vec3> pointOf(const Json& json) {
     std::vector<double> numbers;
     for (const Json& item : json.items())

@@ -11,7 +11,8 @@ namespace {
 /// Each pass is a copy of the clip's splats.
 constexpr double kMostPasses = 1000;
 
-/// The pass in which the clip is at `offset + rate * time`. An end beyond the timeline's is left open.
+/// Returns the pass in which the clip is at `offset + rate * time`. An end beyond the timeline's is left
+/// open.
 Pass playing(const Clip& clip, double offset, double rate, const Clip& timeline) {
     const auto [start, end] = std::minmax({-offset / rate, (clip.duration - offset) / rate});
     Pass pass{.scale = 1 / rate, .offset = -offset / rate};

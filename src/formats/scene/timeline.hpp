@@ -6,18 +6,19 @@
 #include <string>
 #include <vector>
 
-// Where the clips of a scene's entities lie on the one clock of its views.
+// These functions place the clips of a scene's entities on the one clock of its views.
 
 namespace stipple::inline formats {
 
-/// Whether the clock's numbers are small enough to calculate with.
+/// Returns whether the clock's numbers are small enough to calculate with.
 bool isInRange(const EntityClock& clock);
 
 /// Makes `timeline` last until an entity has played its clip through, at a rate that shows each of its
 /// frames. A clock that stands still adds nothing.
 void includeInTimeline(std::optional<Clip>& timeline, const Clip& clip, const EntityClock& clock);
 
-/// A stretch of the timeline in which an entity plays its clip at most once, or holds one moment of it.
+/// A pass is a stretch of the timeline in which an entity plays its clip at most once, or holds one moment of
+/// it.
 struct Pass {
     double start = -Motion::kForever;
     double end = Motion::kForever;
@@ -39,7 +40,7 @@ struct Pass {
 std::vector<Pass> passesOf(const Clip& clip, const EntityClock& clock, const Clip& timeline,
                            const std::string& name);
 
-/// Whether the entity shows whole frames that begin and end with those of the timeline.
+/// Returns whether the entity shows whole frames that begin and end with those of the timeline.
 bool keepsFramesOf(const Clip& timeline, const Clip& clip, const EntityClock& clock);
 
 } // namespace stipple::inline formats

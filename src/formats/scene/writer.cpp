@@ -24,12 +24,12 @@ namespace {
 namespace fs = std::filesystem;
 using Object = nlohmann::ordered_json;
 
-/// Without the digits that widening a float makes up.
+/// Returns the number without the digits that widening a float makes up.
 Object numberOf(float value) {
     return Object::parse(fmt::format("{}", value));
 }
 
-/// Without the noise that taking a matrix apart leaves.
+/// Returns the value without the noise that taking a matrix apart leaves.
 double rounded(double value) {
     return Object::parse(fmt::format("{:.14g}", value)).get<double>();
 }
@@ -115,7 +115,7 @@ Object parseOtherKeys(const std::string& text) {
     return object;
 }
 
-/// What the object has already stays.
+/// Keys that the object already has keep their values.
 void addOtherKeys(Object& object, const Object& others) {
     for (const auto& [key, value] : others.items()) {
         if (!object.contains(key))
@@ -165,7 +165,7 @@ Object objectOf(const SceneFileEntity& entity, const fs::path& folder) {
     return object;
 }
 
-/// `place` follows the work, for the message of an error.
+/// `place` is kept up to date with what is being written, for the message of an error.
 std::string textOf(const SceneFile& scene, const fs::path& folder, std::string& place) {
     Object head = parseOtherKeys(scene.otherKeys);
     head.erase("entities");

@@ -117,15 +117,15 @@ std::vector<std::string> framesOfPattern(const FramePattern& pattern, const std:
     return frames;
 }
 
-/// A file or an unbundled SOG in a folder.
+/// An entry is a file or an unbundled SOG in a folder.
 struct Entry {
     std::string name;
 
-    /// It is empty for an unbundled SOG.
+    /// The ending is empty for an unbundled SOG.
     std::string_view ending;
 };
 
-/// Whether a folder is LEVEL_NUMBER, as the parts of a Streamed SOG are.
+/// Returns whether a folder is LEVEL_NUMBER, as the parts of a Streamed SOG are.
 bool isPartOfStreamedSog(std::string_view name) {
     return std::ranges::count(name, '_') == 1 && name.find_first_not_of("0123456789_") == kNowhere;
 }
@@ -149,11 +149,11 @@ struct Numbered {
     Entry entry;
     std::uint64_t number = 0;
 
-    /// Names the entry itself, within its folder.
+    /// The pattern names the entry itself, within its folder.
     FramePattern pattern;
 };
 
-/// Takes the run of digits for the number that has `skipped` more runs after it.
+/// Takes the frame's number from the run of digits that has `skipped` more runs after it.
 std::optional<Numbered> numbered(const Entry& entry, int skipped) {
     const std::string_view name = entry.name;
     std::size_t begin = name.size() - entry.ending.size();
@@ -168,7 +168,8 @@ std::optional<Numbered> numbered(const Entry& entry, int skipped) {
     return Numbered{entry, *number, {entry.name.substr(0, begin), entry.name.substr(end), end - begin}};
 }
 
-/// Entries whose names differ only in the number and the ending, in the order of their numbers.
+/// A family lists entries whose names differ only in the number and the ending, in the order of their
+/// numbers.
 using Family = std::vector<Numbered>;
 
 /// The last run of digits counts, unless that leaves every entry alone, as it does frame_1_v2 and frame_2_v2.
@@ -229,7 +230,7 @@ std::vector<std::string> framesInFolder(const std::string& folder) {
     return frames;
 }
 
-/// Returns where the name begins that may hold the place.
+/// Returns the start of the name in the path that may hold the frame's number.
 std::size_t startOfLastName(std::string_view path) {
     const std::size_t last = lengthOfFolder(path);
     if (last < 2 || (last < path.size() && std::ranges::count(kIndexNames, path.substr(last)) == 0))

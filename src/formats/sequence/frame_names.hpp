@@ -8,13 +8,13 @@
 
 namespace stipple::inline formats {
 
-/// A path or URL whose last name has a place for a number, as in frame_%04d.ply or frame_%d.ply. For an
-/// unbundled SOG the place may be in its folder, as in frame_%04d/meta.json.
+/// A pattern is a path or URL whose last name has a place for a number, as in frame_%04d.ply or frame_%d.ply.
+/// For an unbundled SOG the place may be in its folder, as in frame_%04d/meta.json.
 struct FramePattern {
     std::string before;
     std::string after;
 
-    /// Shorter numbers are padded to so many digits with zeros.
+    /// Shorter numbers are padded to this many digits with zeros.
     std::size_t digits = 0;
 
     /// Returns nothing if `text` has no such place.

@@ -13,7 +13,7 @@ namespace {
 /// The keys are shared among tasks by their highest bits.
 constexpr int kShareBits = 6;
 
-/// Only so many splats with one hash are tried, so that no file can make the search slow.
+/// Only this many splats with one hash are tried, so that no file can make the search slow.
 constexpr std::size_t kMostTries = 16;
 
 std::array<ByteView, 3> bytesOf(const Splats& splats, std::size_t row) {

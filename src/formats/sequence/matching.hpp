@@ -8,17 +8,17 @@
 
 namespace stipple::inline formats {
 
-/// The splats of one frame, with what it takes to look them up.
+/// Holds the splats of one frame, with what it takes to look them up.
 struct IndexedFrame {
     IndexedFrame() = default;
     IndexedFrame(Splats frame, std::vector<float> errors);
 
     Splats splats;
 
-    /// As positionErrorsOf() gives them.
+    /// The errors come from positionErrorsOf().
     std::vector<float> positionErrors;
 
-    /// Each splat's hash and row, as keyed() makes them, in rising order.
+    /// Each key is a splat's hash and row, as keyed() makes them. The keys are in rising order.
     std::vector<std::uint64_t> keys;
 };
 

@@ -19,7 +19,7 @@ namespace {
 /// However coarse the format's grid, a splat may move by no more than this share of its longest axis.
 constexpr float kMostShift = 0.05F;
 
-/// These are about one step of the formats' codes. Tighter limits leave many still splats unmatched.
+/// These limits are about one step of the formats' codes. Tighter limits leave many still splats unmatched.
 constexpr float kMostLogScaleChange = 0.02F;
 constexpr float kMostColourChange = 1.5F / 255;
 
@@ -29,7 +29,7 @@ constexpr float kMostShChange = 12.0F / 255;
 /// The candidates are shared among tasks by their hashes.
 constexpr std::size_t kShares = 64;
 
-/// So many neighbours are tried on each side.
+/// This many neighbours are tried on each side.
 constexpr std::ptrdiff_t kMostNeighbours = 8;
 
 struct Candidate {

@@ -19,7 +19,7 @@
 namespace stipple::inline formats {
 namespace {
 
-/// The headers of so many frames are read at a time.
+/// The headers of this many frames are read at a time.
 constexpr std::size_t kHeadersAtOnce = 256;
 
 OpenedAsset openStill(const std::string& frame, ReadOptions options, const Job& job) {
@@ -37,7 +37,7 @@ StreamHeader headerOfFrame(const std::string& frame, const ReadOptions& options,
     StreamHeader header = openFrame(frame, options, job)->header();
     if (header.maxCount >= kNoMatch)
         fail(ErrorKind::limit, "{}: has more than the limit of {} splats for a frame", frame, kNoMatch - 1);
-    // They are true of one frame alone, and would keep its file open.
+    // A PLY's other elements describe one frame alone, and would keep its file open.
     if (const auto elements = std::exchange(header.capture.elements, nullptr))
         std::ranges::copy(elements->names, std::back_inserter(header.capture.unread));
     return header;
@@ -61,7 +61,7 @@ StreamHeader headerOfSequence(const std::vector<std::string>& frames, const Read
     return all;
 }
 
-/// Gives a row that was only near the values of its match.
+/// Copies the values of its match into a row that matched only nearly.
 void adoptValues(const IndexedFrame& from, std::size_t fromRow, IndexedFrame& to, std::size_t toRow) {
     if (from.positionErrors.empty() || to.positionErrors.empty())
         return;
@@ -131,7 +131,7 @@ public:
     }
 
 private:
-    /// The splats that one frame shows, and for each the frame in which its run began.
+    /// Holds the splats that one frame shows, and for each the frame in which its run began.
     struct Runs {
         IndexedFrame frame;
         std::vector<std::uint32_t> firstFrames;
@@ -186,11 +186,11 @@ private:
     Runs previous_;
     Runs current_;
 
-    /// The rows of `previous_` whose runs end with it, and how many of them have been handed out.
+    /// These are the rows of `previous_` whose runs end with it, and how many of them have been handed out.
     std::vector<std::uint32_t> ended_;
     std::size_t given_ = 0;
 
-    /// It comes last, since its task uses the other members until it is destroyed.
+    /// This member comes last, since its task uses the other members until it is destroyed.
     FrameAhead ahead_;
 };
 

@@ -4,7 +4,8 @@
 
 namespace stipple::inline formats {
 
-/// Returns the clip of so many frames. Throws ErrorKind::limit, about `name`, if it is too long.
+/// Returns the clip of a sequence of `frames` frames. Throws ErrorKind::limit, about `name`, if it is too
+/// long.
 Clip clipOfSequence(std::size_t frames, double frameRate, const std::string& name);
 
 /// Returns the frame that shows at `seconds`, counted from 0.

@@ -17,7 +17,7 @@ constexpr std::size_t kEntries = 256;
 
 using Cell = std::span<const float>;
 
-/// Gives up once there are too many.
+/// Gives up once there are more cells than the codebook has entries.
 std::vector<Cell> cutIntoCells(Cell rest, double logDistortion, const CodebookOptions& options) {
     std::vector<Cell> cells;
     while (!rest.empty() && cells.size() <= kEntries) {

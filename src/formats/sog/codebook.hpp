@@ -8,15 +8,15 @@
 namespace stipple::inline formats {
 
 struct CodebookOptions {
-    /// Errors count `exp(favourHigh * value)` times.
+    /// The error of a value has the weight `exp(favourHigh * value)`.
     double favourHigh = 0;
 
     /// Entries closer together than this are not wanted, even if some then go unused.
     double leastStep = 0;
 };
 
-/// 256 numbers, in rising order, that stand for many. They lie closer where those are dense, but only a
-/// little, so that rare values keep their precision. Up to 256 distinct values are kept exactly.
+/// A codebook is 256 numbers, in rising order, that stand for many. They lie closer where those are dense,
+/// but only a little, so that rare values keep their precision. Up to 256 distinct values are kept exactly.
 class Codebook {
 public:
     /// Takes one or more finite values.

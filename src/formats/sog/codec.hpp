@@ -5,14 +5,14 @@
 
 #include <string_view>
 
-// What the bytes of a SOG's texels stand for.
+// This header says what the bytes of a SOG's texels stand for.
 
 namespace stipple::inline formats {
 
-/// Red, green, blue and alpha.
+/// A texel is red, green, blue and alpha.
 using Texel = std::array<std::uint8_t, 4>;
 
-/// The values of "model", indexed by SplatModel.
+/// These are the values of "model", indexed by SplatModel.
 inline constexpr std::array<std::string_view, 3> kSogModels{"default", "antialiased", "2dgs"};
 
 /// Each row of the SH palette image holds this many entries.
@@ -27,7 +27,7 @@ inline float sogPositionFromLog(double value) {
     return static_cast<float>(std::copysign(std::exp(std::abs(value)) - 1, value));
 }
 
-/// Versions 1 and 2: the smallest three, with 252 plus the dropped index in alpha.
+/// Versions 1 and 2 store the smallest three, with 252 plus the dropped index in alpha.
 inline Texel sogSmallestThreeOf(const std::array<float, 4>& rotation) {
     const SmallestThree three = SmallestThree::of(rotation);
     const auto byte = [&](int i) {
@@ -45,7 +45,7 @@ inline std::array<float, 4> sogRotationFromSmallestThree(const Texel& texel) {
     return three.whole();
 }
 
-/// Version 3: the axis, scaled by the angle in half turns.
+/// Version 3 stores the axis, scaled by the angle in half turns.
 inline Texel sogExponentialMapOf(const std::array<float, 4>& rotation) {
     const auto [w, x, y, z] = rotation;
     const float sine = std::sqrt(x * x + y * y + z * z);

@@ -23,7 +23,7 @@ SogMeta::Codebook evenSteps(const Json& min, const Json& max) {
     });
 }
 
-/// The values of one channel: a range in version 1, a codebook after.
+/// Returns the values of one channel. Version 1 stores a range, and later ones a codebook.
 SogMeta::Codebook parseCodebook(const Json& section, int version, std::size_t channel) {
     if (version == 1) {
         const Json mins = section["mins"], maxs = section["maxs"];
@@ -78,7 +78,7 @@ void parseSogDescription(const Json& json, Capture& capture) {
         interpretComments(comments->texts(), capture);
     if (const auto asset = json.find("asset"))
         addCredits(*asset, capture);
-    // An early text of version 2 had this in place of "model".
+    // An early draft of version 2 had this flag in place of "model".
     if (const auto flag = json.find("antialias"); flag && flag->boolean())
         capture.model = SplatModel::antialiased;
     if (const auto model = json.find("model")) {

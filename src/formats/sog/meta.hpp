@@ -5,19 +5,19 @@
 
 namespace stipple::inline formats {
 
-/// A SOG's meta.json, with every version's quantisation brought to one form.
+/// Holds a SOG's meta.json, with every version's quantisation brought to one form.
 struct SogMeta {
-    /// What each value of a byte stands for.
+    /// A codebook says what each value of a byte stands for.
     using Codebook = std::array<float, 256>;
 
-    /// Indices into `images`.
+    /// These constants are indices into `images`.
     static constexpr std::size_t kMeansLow = 0, kMeansHigh = 1, kScales = 2, kRotations = 3, kColours = 4,
                                  kPalette = 5, kLabels = 6;
 
     int version = 0;
     StreamHeader header;
 
-    /// The last two are there only if the header has SH.
+    /// The last two images are there only if the header has SH.
     std::vector<std::string> images;
 
     Vec3 logMin{};
@@ -27,7 +27,7 @@ struct SogMeta {
     Codebook opacity{};
     Codebook sh{};
 
-    /// Labels from here on mean no SH.
+    /// A splat whose label is this count or more has no SH.
     std::uint64_t paletteCount = 0;
 };
 

@@ -56,7 +56,7 @@ namespace stipple::inline formats {
 
 HWY_EXPORT(nearestColumn);
 
-// Four sums side by side, whatever the machine.
+// The loop keeps four sums side by side on every machine, so that the result is the same.
 HWY_ATTR float squaredDistance(std::span<const float> a, std::span<const float> b) {
     namespace hn = hwy::HWY_NAMESPACE;
     constexpr hn::CappedTag<float, 4> kFour;

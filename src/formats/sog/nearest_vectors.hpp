@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-// The inner loops of clustering SH. Results are the same bits at every vector width.
+// These are the inner loops of clustering SH. Results are the same bits at every vector width.
 
 namespace stipple::inline formats {
 
@@ -15,7 +15,7 @@ float squaredDistance(std::span<const float> a, std::span<const float> b);
 /// Starts to bring a vector into the cache.
 void prefetchVector(std::span<const float> vector);
 
-/// A few vectors, laid out to be compared all at once with many others.
+/// Lays a few vectors out to be compared all at once with many others.
 class NearestVectors {
 public:
     static constexpr std::size_t kMaxVectors = 64;
@@ -25,7 +25,7 @@ public:
     /// Takes the `chosen` (1 to kMaxVectors) of `vectors`, which are `width` long each.
     NearestVectors(std::span<const float> vectors, std::size_t width, std::span<const std::uint16_t> chosen);
 
-    /// The place in `chosen` of the first that is nearest to `vector`.
+    /// Returns the place in `chosen` of the first that is nearest to `vector`.
     std::size_t nearest(const float* vector) const;
 
 private:

@@ -4,13 +4,13 @@
 
 namespace stipple::inline formats {
 
-/// Consecutive splats of a SOG.
+/// A run is a range of consecutive splats of a SOG.
 struct SogRun {
     std::uint64_t offset = 0;
     std::uint64_t count = 0;
 };
 
-/// In the order of SogMeta::images.
+/// The images are in the order of SogMeta::images.
 using SogImages = std::array<std::vector<std::array<std::uint8_t, 4>>, SogMeta::kLabels + 1>;
 
 /// Takes 20 bytes a splat, or 24 with SH. `source` is the meta.json.

@@ -1,6 +1,7 @@
-// Weighted k-means, grown by splitting its worst clusters (Linde, Buzo and Gray, 1980). A splat is compared
-// only with the entries near its own, so a round takes no longer as the palette grows. Each entry learns
-// which are near from the lists of its neighbours (Dong, Moses and Li, NN-Descent, 2011).
+// The palette comes from weighted k-means, grown by splitting its worst clusters (Linde, Buzo and Gray,
+// 1980). A splat is compared only with the entries near its own, so a round takes no longer as the palette
+// grows. Each entry learns which are near from the lists of its neighbours (Dong, Moses and Li, NN-Descent,
+// 2011).
 
 #include "formats/sog/sh_palette.hpp"
 
@@ -36,7 +37,7 @@ std::vector<float> weightsOf(const Splats& splats) {
 }
 
 std::vector<float> vectorsOf(const Splats& splats, std::size_t width) {
-    // Far beyond any trained value, and safe to square.
+    // The limit is far beyond any trained value, and safe to square.
     constexpr float kMaxCoefficient = 1e4F;
     std::vector<float> vectors(splats.size() * width);
     for (std::size_t i = 0; i < splats.size(); ++i)
@@ -56,7 +57,7 @@ public:
 
     std::size_t size() const { return clusters_.size(); }
 
-    /// The weighted mean square error of one coefficient.
+    /// Returns the weighted mean square error of one coefficient.
     double meanSquareError() const {
         double sum = 0;
         for (const Cluster& cluster : clusters_)
@@ -91,7 +92,7 @@ public:
             std::ranges::copy(vectorOf(clusters_[parent].stray), centreOf(clusters_[parent].twin).begin());
     }
 
-    /// One round of Lloyd's algorithm.
+    /// Runs one round of Lloyd's algorithm.
     void refine(const Job& job) {
         std::vector<Neighbours> found(size());
         parallelBlocks(size(), 1 + size() / 256, [&](std::size_t begin, std::size_t end) {
@@ -135,11 +136,11 @@ private:
 
     struct Cluster {
         std::uint32_t firstMember = 0, memberCount = 0;
-        Neighbours neighbours;  ///< The nearest clusters, this one among them.
-        std::uint16_t twin = 0; ///< Split from this one since the last round, or 0.
+        Neighbours neighbours;  ///< The nearest clusters include this one.
+        std::uint16_t twin = 0; ///< The twin split off since the last round, or is 0.
         double error = 0;
-        std::uint32_t stray = 0; ///< The member with the greatest error in one coefficient,
-        double strayError = 0;   ///< and that error.
+        std::uint32_t stray = 0; ///< This member has the greatest error in one coefficient.
+        double strayError = 0;   ///< That member has this error.
     };
 
     std::span<const float> vectorOf(std::uint32_t splat) const {
@@ -215,7 +216,7 @@ private:
         return parents;
     }
 
-    /// Two-means on a sample of the members, from the centre and the member that adds most to the error.
+    /// Runs two-means on a sample of the members, from the centre and the member that adds most to the error.
     void halve(std::size_t c) {
         constexpr std::size_t kSample = 256;
         const auto members = membersOf(c);
@@ -248,8 +249,8 @@ private:
         }
     }
 
-    /// This cluster and its twin, then the nearest among its neighbours, their twins, and the neighbours of
-    /// one of them.
+    /// Returns this cluster and its twin, then the nearest among its neighbours, their twins, and the
+    /// neighbours of one of them.
     Neighbours findNeighbours(std::size_t c) {
         std::bitset<kMaxShPaletteEntries> seen;
         seen[c] = true;
@@ -286,7 +287,7 @@ private:
     std::vector<float> vectors_;
     std::vector<float> weights_;
     std::vector<std::uint16_t> labels_;
-    std::vector<std::uint32_t> members_; ///< Cluster by cluster.
+    std::vector<std::uint32_t> members_; ///< They are listed cluster by cluster.
     std::vector<float> centres_;
     std::vector<Cluster> clusters_;
     std::size_t round_ = 0;

@@ -16,17 +16,17 @@ inline constexpr std::size_t kMaxShPaletteEntries = 65536;
 inline constexpr double kShPaletteColourError = 4.9 / 255;
 
 struct ShPalette {
-    /// Each is laid out as a splat's SH.
+    /// Each entry is laid out as a splat's SH.
     std::vector<float> entries;
 
-    /// Each splat's entry.
+    /// Each splat's label is the number of its entry.
     std::vector<std::uint16_t> labels;
 
-    /// Of one coefficient.
+    /// The error is that of one coefficient.
     double rmsError = 0;
 };
 
-/// Clusters the SH bands 1 to `degree` of one or more splats. The same at any thread count.
+/// Clusters the SH bands 1 to `degree` of one or more splats. The result is the same at any thread count.
 ShPalette findShPalette(const Splats& splats, int degree, const Job& job);
 
 } // namespace stipple::inline formats

@@ -63,7 +63,7 @@ std::uint32_t parseNode(const Json& json, int depth, Index& index) {
     return number;
 }
 
-/// The runs of a level by file, each file's in the order of storage.
+/// Returns the runs of a level by file, each file's in the order of storage.
 std::map<std::uint32_t, std::vector<SogRun>> runsOfLevel(const Index& index, std::size_t level,
                                                          const ByteSource& source) {
     std::map<std::uint32_t, std::vector<SogRun>> runsByFile;
@@ -81,7 +81,7 @@ std::map<std::uint32_t, std::vector<SogRun>> runsOfLevel(const Index& index, std
     return runsByFile;
 }
 
-/// A chunk or an environment, bundled or not. `runs` are as for openSog().
+/// Opens a chunk or an environment, bundled or not. `runs` are as for openSog().
 StreamPart partOf(const ByteSourcePtr& source, const std::string& path, const Index& index,
                   const ReadOptions& options, const std::vector<SogRun>& runs) {
     const DetectedSource file = detectSource(source->sibling(path));

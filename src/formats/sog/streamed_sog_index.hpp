@@ -4,12 +4,13 @@
 
 namespace stipple::inline formats {
 
-/// A lod-meta.json, checked: a tree whose nodes hold each level as a run of splats in one of many SOGs.
+/// Holds a checked lod-meta.json: a tree whose nodes hold each level as a run of splats in one of many SOGs.
 struct StreamedSogIndex {
     static constexpr std::size_t kMaxLevels = 64;
     static constexpr int kMaxDepth = 128;
 
-    /// Of all levels. Tables are sized by the counts long before a file can prove them false.
+    /// The limit is on all levels together. Tables are sized by the counts long before a file can prove them
+    /// false.
     static constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 34;
 
     struct Level {
@@ -19,34 +20,34 @@ struct StreamedSogIndex {
     };
 
     struct Node {
-        /// Covers the splats out to one standard deviation only, though they draw out to three.
+        /// The box covers the splats out to one standard deviation only, though they draw out to three.
         Bounds bounds;
 
         std::vector<std::uint32_t> children;
 
-        /// Finest first. A node has no splats at a level that is missing.
+        /// The finest level comes first. A node has no splats at a level that is missing.
         std::vector<Level> levels;
     };
 
-    /// Depth first, so the root is the first.
+    /// The nodes are listed depth first, so the root is the first.
     std::vector<Node> nodes;
 
-    /// The meta.json of each chunk, relative to the index.
+    /// Each chunk has the path of its meta.json here, relative to the index.
     std::vector<std::string> files;
 
-    /// A SOG outside the tree, such as a sky.
+    /// The environment is a SOG outside the tree, such as a sky.
     std::optional<std::string> environment;
 
-    /// Splats at each level.
+    /// Each level has its count of splats here.
     std::vector<std::uint64_t> counts;
 
-    /// What its comments and model say.
+    /// The capture has what the index's comments and model say.
     Capture capture;
 
-    /// Whether a node's levels stand for its children. If not, they are drawn beside them.
+    /// In a hierarchical index a node's levels stand for its children. Otherwise they are drawn beside them.
     bool isHierarchical = false;
 
-    /// Whether it names a model, which then overrides the chunks' own.
+    /// If the index names a model, that overrides the chunks' own.
     bool hasModel = false;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using Document = nlohmann::ordered_json;
 
-/// With no more digits than a float has.
+/// Returns the point with no more digits than a float has.
 Document pointToJson(const Vec3& point) {
     return Document::parse(fmt::format("[{},{},{}]", static_cast<float>(point[0]),
                                        static_cast<float>(point[1]), static_cast<float>(point[2])));

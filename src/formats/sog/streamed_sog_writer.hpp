@@ -4,7 +4,7 @@
 
 namespace stipple::inline formats {
 
-/// The text of a lod-meta.json of version 1: the inverse of parseStreamedSogIndex().
+/// Returns the text of a lod-meta.json of version 1: the inverse of parseStreamedSogIndex().
 std::string formatStreamedSogIndex(const StreamedSogIndex& index);
 
 } // namespace stipple::inline formats

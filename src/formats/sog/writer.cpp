@@ -21,10 +21,10 @@ namespace {
 
 using OrderedJson = nlohmann::ordered_json;
 
-/// Stands for a flat axis, since JSON has no infinity.
+/// This log scale stands for a flat axis, since JSON has no infinity.
 constexpr float kLeastLogScale = -30;
 
-/// A group of keys in meta.json, with its images.
+/// A section is a group of keys in meta.json, with its images.
 struct Section {
     OrderedJson json = OrderedJson::object();
     std::vector<NamedBytes> images;
@@ -34,7 +34,7 @@ struct Section {
         images.push_back({name, encodeWebp(texels, width, job)});
     }
 
-    /// An image with a texel for each splat: nearly square, and whole blocks of four by four.
+    /// Adds an image with a texel for each splat: nearly square, and whole blocks of four by four.
     template <typename TexelOf>
     void addSplatImage(const char* name, std::size_t count, const Job& job, const TexelOf& texelOf) {
         const auto width = 4 * static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(count)) / 4));
@@ -155,7 +155,7 @@ OrderedJson describe(const Splats& splats, const SogOptions& options) {
 Splats readWithinMemory(SplatReader& reader, const std::string& path, const Job& job) {
     Splats splats;
     prepareBatch(splats, reader.header(), 0);
-    // The splats are held twice, and then come the images.
+    // Encoding holds the splats twice, and the images besides.
     const std::uint64_t affordable =
         freeMemory() / (3 * sizeof(Splat) + 2 * sizeof(float) * splats.shStride());
     forEachBatch(reader, job, [&](const Splats& batch) {

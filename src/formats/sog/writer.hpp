@@ -11,10 +11,10 @@ namespace stipple::inline formats {
 inline constexpr std::uint64_t kMaxSogSplats = std::uint64_t{1} << 25;
 
 struct SogOptions {
-    /// 2 or 3. Version 2 holds opacity up to 1 and SH up to degree 3; the rest is dropped.
+    /// The version is 2 or 3. Version 2 holds opacity up to 1 and SH up to degree 3; the rest is dropped.
     int version = 2;
 
-    /// As commentsOf() gives them. Viewers of version 2 pass over them.
+    /// The comments come from commentsOf(). Viewers of version 2 pass over them.
     std::vector<std::string> comments;
 };
 
@@ -23,8 +23,9 @@ double sogStep(const Bounds& bounds, const std::array<float, 3>& position);
 
 FormatLimits sogLimits(int version);
 
-/// The images of a SOG and, last, its meta.json. Takes 1 to kMaxSogSplats splats, ignores their origin, and
-/// keeps their order: the images are smallest if that is `curveOrder`. The same at any thread count.
+/// Returns the images of a SOG and, last, its meta.json. Takes 1 to kMaxSogSplats splats, ignores their
+/// origin, and keeps their order: the images are smallest if that is `curveOrder`. The result is the same at
+/// any thread count.
 std::vector<NamedBytes> encodeSog(const Splats& splats, const SogOptions& options, const Job& job);
 
 /// Writes a bundle if `path` ends in ".sog", and otherwise the index there with the images beside it.

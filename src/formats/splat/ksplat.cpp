@@ -38,7 +38,8 @@ struct SectionHeader {
 };
 static_assert(sizeof(SectionHeader) == 44);
 
-/// Where a section's parts lie. Its data is the lengths of partial buckets, bucket centres, then records.
+/// A section's data is the lengths of partial buckets, bucket centres, then records. This says where they
+/// lie.
 struct Section {
     FileHeader file;
     SectionHeader header;

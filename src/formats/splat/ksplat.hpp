@@ -3,11 +3,11 @@
 #include "formats/splat_reader.hpp"
 #include "io/byte_source.hpp"
 
-// The .ksplat format of the GaussianSplats3D viewer.
+// This header reads the .ksplat format of the GaussianSplats3D viewer.
 
 namespace stipple::inline formats {
 
-/// Whether a file starts with a known version and counts that agree.
+/// Returns whether a file starts with a known version and counts that agree.
 bool looksLikeKsplat(ByteView head);
 
 std::unique_ptr<SplatReader> openKsplat(const ByteSourcePtr& source, const ReadOptions& options,

@@ -1,4 +1,5 @@
-// The .splatv of splaTV: Spacetime Gaussians (Li et al., 2024) as the texture that its viewer draws from.
+// The .splatv of splaTV stores Spacetime Gaussians (Li et al., 2024) as the texture that its viewer draws
+// from.
 
 #include "formats/splat/splatv.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 constexpr std::uint32_t kMagic = 0x674B;
 constexpr std::uint64_t kJsonOffset = 8;
 
-/// A row of the texture holds so many records, and the last row is filled up with zeros.
+/// A row of the texture holds this many records, and the last row is filled up with zeros.
 constexpr std::uint64_t kRowRecords = 1024;
 
 using Half = std::uint16_t;
@@ -103,7 +104,7 @@ ByteSourcePtr payloadOf(const ByteSourcePtr& source) {
     payloads.refuse(R"(lists no payload of the type "splat")");
 }
 
-/// Blank records before the last row are no padding, and are left for cleaned() to report.
+/// Blank records before the last row are not padding, and are left for cleaned() to report.
 std::uint64_t countWithoutPadding(const ByteSource& payload) {
     const std::uint64_t stored = payload.size() / sizeof(MovingRecord);
     const std::uint64_t first = stored - std::min(stored, kRowRecords);

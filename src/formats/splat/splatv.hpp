@@ -5,7 +5,7 @@
 
 namespace stipple::inline formats {
 
-/// Whether a file that starts with `head` is a .splatv.
+/// Returns whether a file that starts with `head` is a .splatv.
 bool looksLikeSplatv(ByteView head);
 
 std::unique_ptr<SplatReader> openSplatv(const ByteSourcePtr& source, const ReadOptions& options,

@@ -5,7 +5,7 @@
 
 #include <stipple/read.hpp>
 
-// The layout of an SPZ file, and what its bytes stand for.
+// This header has the layout of an SPZ file, and what its bytes stand for.
 
 namespace stipple::inline formats::spz {
 
@@ -14,8 +14,8 @@ inline constexpr std::uint32_t kMaxCount = 0x7FFFFFFF;
 inline constexpr std::uint8_t kAntialiased = 1;
 inline constexpr std::uint8_t kHasExtensions = 2;
 
-/// Spark's flag for a tree of levels. Merged parents lie among the splats, every alpha is halved, and the
-/// arrays are followed by each splat's count of children (16 bits) and its first child (32 bits).
+/// Spark sets this flag for a tree of levels. Merged parents lie among the splats, every alpha is halved, and
+/// the arrays are followed by each splat's count of children (16 bits) and its first child (32 bits).
 inline constexpr std::uint8_t kHasTree = 0x80;
 
 struct Header {
@@ -28,7 +28,7 @@ struct Header {
     std::uint8_t streamCount = 0;
 };
 
-/// Follows the header in version 4. Extension records lie between it and the table.
+/// The pointer follows the header in version 4. Extension records lie between it and the table.
 struct TablePointer {
     std::uint32_t offset = 0;
     std::array<std::uint32_t, 3> reserved{};
@@ -47,7 +47,7 @@ struct FrameRecord {
     std::uint32_t frame = 0; ///< An index into kFrames.
 };
 
-/// Where +x, +y and +z point: right or left, up or down, front or back.
+/// Each name says where +x, +y and +z point: right or left, up or down, front or back.
 inline constexpr std::array<std::string_view, 17> kFrames{"RUB", "LDB", "RDB", "LUB", "RUB", "LDF",
                                                           "RDF", "LUF", "RUF", "LFD", "RFD", "LFU",
                                                           "RFU", "LBD", "RBD", "LBU", "RBU"};
@@ -56,7 +56,7 @@ inline std::uint32_t numberOf(SpzFrame frame) {
     return frame == SpzFrame::rub ? 4 : 6;
 }
 
-/// From one of kFrames to a trained PLY's right, down, front.
+/// Returns the transform from one of kFrames to a trained PLY's right, down, front.
 inline Transform toPlyAxes(std::uint32_t frame) {
     Transform transform{.linear = {}};
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -66,7 +66,7 @@ inline Transform toPlyAxes(std::uint32_t frame) {
     return transform;
 }
 
-/// The arrays, in the order of storage.
+/// The arrays are stored in this order.
 inline constexpr std::size_t kPositions = 0, kAlphas = 1, kColours = 2, kScales = 3, kRotations = 4, kSh = 5,
                              kArrayCount = 6;
 
@@ -104,7 +104,7 @@ inline float unpackSh(std::uint8_t byte) {
     return static_cast<float>(byte - 128) / 128;
 }
 
-/// The smallest three of x, y, z, w, each as a sign and nine bits.
+/// Packs the smallest three of x, y, z, w, each as a sign and nine bits.
 inline std::uint32_t packRotation(const std::array<float, 4>& q) {
     const SmallestThree three = SmallestThree::of({q[1], q[2], q[3], q[0]});
     std::uint32_t word = three.dropped;
@@ -125,7 +125,7 @@ inline std::array<float, 4> unpackRotation(std::uint32_t word) {
     return {w, x, y, z};
 }
 
-/// Versions 1 and 2: a byte each for x, y and z.
+/// Versions 1 and 2 store a byte each for x, y and z.
 inline std::array<float, 4> unpackEarlyRotation(const std::uint8_t* bytes) {
     const auto component = [&](int i) { return bytes[i] / 127.5 - 1; };
     const double x = component(0), y = component(1), z = component(2);

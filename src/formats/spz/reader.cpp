@@ -21,13 +21,13 @@ constexpr std::size_t kMaxExtensionBytes = 1 << 20;
 /// This opacity marks an inner node of a tree of levels, between decoding and leaving it out.
 constexpr float kParent = -1;
 
-/// An opened file: each array can be unpacked alongside the others.
+/// Holds an opened file, so that each array can be unpacked alongside the others.
 struct Arrays {
     Header header;
     std::array<std::unique_ptr<Decompressor>, kArrayCount> streams;
     Bytes extensions;
 
-    /// In a tree of levels, each splat's count of children, and how many splats have none.
+    /// A tree of levels has each splat's count of children here, and the number of splats that have none.
     std::unique_ptr<Decompressor> childCounts;
     std::uint64_t leaves = 0;
 };

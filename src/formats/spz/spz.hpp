@@ -7,7 +7,7 @@
 
 namespace stipple::inline formats {
 
-/// The step of the most fraction bits that leave room for `bounds`.
+/// Returns the finest fixed-point step whose range still holds `bounds`.
 double finestSpzStep(const Bounds& bounds, const std::array<float, 3>& position);
 
 /// In a PLY's axes the format says nothing of the sky.
@@ -21,14 +21,14 @@ constexpr FormatLimits spzLimits(SpzFrame frame) {
             .positionStep = finestSpzStep};
 }
 
-/// SPZ has no room for a name, but other writers do not compress as appendGzip() and appendZstd() do: the one
-/// ends on two empty blocks, and the other asks for a checksum.
+/// SPZ has no room for a name, but other writers do not compress as appendGzip() and appendZstd() do: the
+/// first ends on two empty blocks, and the second asks for a checksum.
 bool isStipplesSpz(const ByteSource& file);
 
 /// Reads versions 1 to 4, turned from the frame that the file names, or else from `options.spzFrame`.
 std::unique_ptr<SplatReader> openSpz(const ByteSourcePtr& source, const ReadOptions& options, const Job& job);
 
-/// The same with no change of frame, for SPZ inside glTF.
+/// Works like openSpz() with no change of frame, for SPZ inside glTF.
 std::unique_ptr<SplatReader> openSpzAsStored(const ByteSourcePtr& source, int maxShDegree, const Job& job);
 
 /// Writes version 3 or 4 in `frame`. Only a frame that is not the format's own is named in the file, since

@@ -18,11 +18,11 @@ constexpr int kUsualFractionBits = 12;
 constexpr int kMostFractionBits = 24;
 constexpr float kMaxFixed = (1 << 23) - 1;
 
-/// Five bits for band 1 and four above it, as the format's authors chose.
+/// Band 1 gets five bits and the higher bands four, as the format's authors chose.
 constexpr int kBand1Step = 8;
 constexpr int kHigherBandStep = 16;
 
-/// Negative if not even whole numbers reach so far.
+/// The result is negative if not even whole numbers reach so far.
 int mostFractionBits(double reach) {
     int bits = kMostFractionBits;
     while (bits >= 0 && std::ldexp(reach, bits) > kMaxFixed)

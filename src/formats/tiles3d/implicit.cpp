@@ -10,7 +10,7 @@
 namespace stipple::inline formats::tiles3d {
 namespace {
 
-/// A subtree has no more tiles in its last level than 2 to this, and coordinates fit a word.
+/// A subtree's last level has at most 2^kMostSubtreeBits tiles, and a tile's coordinates fit a word.
 constexpr std::uint64_t kMostSubtreeBits = 27;
 constexpr std::uint64_t kMostLevels = 32;
 
@@ -19,7 +19,7 @@ struct Tiling {
     std::string file;
     std::vector<Json> contents;
 
-    /// It is 2 in a quadtree, and 3 in an octree.
+    /// A quadtree has 2 axes, and an octree 3.
     int axes = 2;
     int subtreeLevels = 1;
     int levels = 1;
@@ -30,7 +30,7 @@ struct Tiling {
     }
 };
 
-/// Has no bits if it is the same throughout.
+/// An availability that is the same throughout has no bits.
 struct Availability {
     bool has(std::uint64_t index) const {
         return bits.empty() ? constant : (bits[index / 8] >> index % 8 & 1) != 0;
@@ -54,7 +54,7 @@ struct ImplicitPlace {
     int level = 0;
     std::array<std::uint64_t, 3> cell{};
 
-    /// This is its Morton code within the subtree.
+    /// The tile has this Morton code within its subtree.
     std::uint64_t code = 0;
 
     int levelInSubtree() const { return level % tiling->subtreeLevels; }
@@ -104,7 +104,7 @@ std::shared_ptr<const Subtree> readSubtree(const ImplicitPlace& place, const Ope
     const auto availabilityOf = [&](const Json& own, std::uint64_t count) -> Availability {
         if (const auto constant = own.find("constant"))
             return {constant->count(1) == 1};
-        // The extension of 3D Tiles 1.0 had the second name.
+        // The extension of 3D Tiles 1.0 said "bufferView" where 1.1 says "bitstream".
         const Json view =
             json["bufferViews"].at(own[own.has("bufferView") ? "bufferView" : "bitstream"].count());
         const Json buffer = json["buffers"].at(view["buffer"].count());
@@ -141,7 +141,7 @@ void setPlace(Tile& tile, ImplicitPlace place, const OpenFile& open) {
 }
 
 Volume partOf(Volume volume, std::uint64_t number, int axes) {
-    // These are the places in a region of the low and the high end of each axis.
+    // A region has the low and the high end of each axis at these indices.
     constexpr std::array<std::array<std::size_t, 2>, 3> kEnds{{{0, 2}, {1, 3}, {4, 5}}};
     Transform half;
     for (int axis = 0; axis < axes; ++axis) {

@@ -2,7 +2,7 @@
 
 #include "formats/tiles3d/tileset.hpp"
 
-// Implicit tiling: a quadtree or an octree whose tiles are listed as bits, in subtree files.
+// Implicit tiling describes a quadtree or an octree whose tiles are listed as bits, in subtree files.
 
 namespace stipple::inline formats::tiles3d {
 

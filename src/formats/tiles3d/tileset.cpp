@@ -21,7 +21,7 @@
 namespace stipple::inline formats::tiles3d {
 namespace {
 
-/// It takes glTF's y up to a tileset's z up.
+/// The transform takes glTF's y up to a tileset's z up.
 constexpr Transform kZUp{.linear = {{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}}};
 
 /// No number of a volume or a transform is larger, so that boxes can be squared in floats.
@@ -100,7 +100,7 @@ std::vector<Json> urisOf(const Json& tile) {
     return uris;
 }
 
-/// `file` is the tileset that holds it.
+/// `file` is the tileset that holds the tile.
 Tile tileOf(const Json& json, const Tile& parent, const std::string& file, const OpenFile& open) {
     if (parent.depth == kMaxDepth)
         fail(ErrorKind::limit,
@@ -178,7 +178,7 @@ std::optional<Place> placeFor(const Tile& root) {
                                                                                   : toArray(centre));
 }
 
-/// Refuses what is no glTF by the name that its users know.
+/// Refuses content that is not glTF, and calls its format by the name that its users know.
 DetectedSource contentIn(const ByteSourcePtr& file) {
     const Bytes head = file->head(4);
     for (const std::string_view magic : {"b3dm", "i3dm", "pnts", "cmpt", "vctr", "geom"})
@@ -271,7 +271,8 @@ std::unique_ptr<SplatReader> Tileset::openContents(const Tile& tile, const OpenF
 
 void Tileset::walk(const OpenFile& open, const Job& job,
                    const std::function<void(const Tile&)>& visit) const {
-    // A file takes far longer than a tile, so a few that are named over and over are refused as soon.
+    // Opening a file takes far longer than visiting a tile, so it counts as several tiles. A few files that
+    // are named over and over then reach the limit as soon.
     constexpr std::size_t kTilesPerFile = 16;
     std::size_t count = 1;
     const OpenFile counted = [&](const std::string& name) {

@@ -26,7 +26,8 @@ namespace {
 using Document = nlohmann::ordered_json;
 using dot_stipple::StoredTree;
 
-/// The tiles beneath one get a tileset of their own once they are so many, which keeps each to about 100 KB.
+/// The tiles beneath a tile get a tileset of their own once they are this many, which keeps each to about 100
+/// KB.
 constexpr std::size_t kLeastExternalTiles = 128;
 
 /// No folder gets more tiles than this.
@@ -99,7 +100,7 @@ Bytes plainTileOf(Splats splats, const Vec3& centre, const std::string& path) {
     return bytesOf(glb);
 }
 
-/// With no more digits than a float has.
+/// Returns the value with no more digits than a float has.
 Document shortened(float value) {
     return Document::parse(fmt::format("{}", value));
 }
@@ -141,10 +142,10 @@ public:
 
 private:
     struct Written {
-        /// Its URIs start from the folder of the tiles.
+        /// The tile's URIs start from the folder of the tiles.
         Document tile;
 
-        /// It counts the tiles in that document.
+        /// That document has this many tiles.
         std::size_t count = 1;
     };
 
@@ -275,7 +276,7 @@ std::vector<std::string> ownFilesOf(const std::string& path) {
                         files.push_back(pathOf(name));
         });
     } catch (const Error&) {
-        // What a damaged tileset named before its fault is still its own.
+        // The files that a damaged tileset named before its fault still belong to it.
         return files;
     }
     return files;

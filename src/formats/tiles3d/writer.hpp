@@ -27,7 +27,7 @@ Bytes encodeTile(Splats splats, bool isPlain, const std::string& path);
 void writeTileset(const dot_stipple::StoredTree& tree, TempFile& scratch, const StreamHeader& header,
                   bool isPlain, OutputSet& outputs, const std::string& path, const Job& job);
 
-/// Returns the files in the folder of its own that a tileset on this machine names.
+/// Returns the files in kOwnFolder that a tileset on this machine names.
 std::vector<std::string> ownFilesOf(const std::string& path);
 
 } // namespace stipple::inline formats::tiles3d

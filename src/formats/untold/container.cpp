@@ -74,7 +74,7 @@ void Container::checkTable() const {
         if (entry.offset % kChunkAlignment != 0)
             fail(ErrorKind::corrupt, "{}: chunk {} is at offset {}, which is not a multiple of {}", name_,
                  numberOf(entry), entry.offset, kChunkAlignment);
-        // Upstream reads every table that it knows, those that are of no use here too.
+        // Untold Engine reads every table that it knows, those that are of no use here too.
         if (entry.compression == Compression::zstd && entry.type <= ChunkType::lastKnown &&
             entry.recordCount > 0)
             refuseZstd(entry, name_);

@@ -10,7 +10,7 @@ namespace stipple::inline formats::untold {
 
 inline constexpr std::uint64_t kMaxFileBytes = std::uint64_t{4} << 30;
 
-/// For one compressed chunk: of vertices or indices, and of anything else.
+/// One compressed chunk may unpack to the first size if it has vertices or indices, and else to the second.
 inline constexpr std::uint64_t kMaxUnpackedGeometryBytes = std::uint64_t{2000} << 20;
 inline constexpr std::uint64_t kMaxUnpackedTableBytes = std::uint64_t{256} << 20;
 
@@ -19,7 +19,7 @@ struct Chunk {
     ByteView stored;
 };
 
-/// The header and chunks of a file, whose bytes must outlive it. Any bytes are safe.
+/// Holds the header and chunks of a file, whose bytes must outlive it. Any bytes are safe.
 class Container {
 public:
     /// Checks the header, the chunk table and the hash.
@@ -29,13 +29,14 @@ public:
     ByteView bytes() const { return bytes_; }
     const Header& header() const { return header_; }
 
-    /// The first of its type, or null.
+    /// Returns the first chunk of a type, or null.
     const ChunkEntry* find(ChunkType type) const;
 
-    /// The content of that chunk, which lasts as long as this does. Empty if there is none.
+    /// Returns the content of the first chunk of a type, which lasts as long as the container does. It is
+    /// empty if there is no such chunk.
     ByteView unpack(ChunkType type);
 
-    /// All of them, in the order of the table.
+    /// Returns all chunks, in the order of the table.
     std::vector<Chunk> chunks() const;
 
 private:
@@ -51,7 +52,8 @@ private:
     std::map<ChunkType, Bytes> inflated_;
 };
 
-/// A file of these chunks in this order. Only their offsets, their count and a hash that is not zero change.
+/// Returns a file of these chunks in this order. Only their offsets, their count and a hash that is not zero
+/// change.
 Bytes assemble(Header header, std::span<const Chunk> chunks);
 
 } // namespace stipple::inline formats::untold

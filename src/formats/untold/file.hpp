@@ -8,20 +8,20 @@
 
 namespace stipple::inline formats::untold {
 
-/// For each table. Links are fewer, since each has a path to copy and a file to look for.
+/// The limit is for each table. Links are fewer, since each has a path to copy and a file to look for.
 inline constexpr std::uint32_t kMaxRecords = 1 << 20;
 inline constexpr std::uint32_t kMaxLinks = 1 << 16;
 inline constexpr std::size_t kMaxPathBytes = 4096;
 
 bool isUtf8(std::string_view text);
 
-/// The tables of a file, whose bytes must outlive it. Any bytes are safe. Parents, runs of meshes and the
-/// textures of materials are not checked; all else is.
+/// Holds the tables of a file, whose bytes must outlive it. Any bytes are safe. Parents, runs of meshes and
+/// the textures of materials are not checked; all else is.
 class File {
 public:
     File(ByteView bytes, std::string name);
 
-    // It holds views of what its container has unpacked.
+    // A file cannot be copied, since it holds views of what its container has unpacked.
     File(const File&) = delete;
     File& operator=(const File&) = delete;
 
@@ -30,7 +30,7 @@ public:
 
     ByteView strings() const { return strings_; }
 
-    /// The string at an offset. Throws if there is none.
+    /// Returns the string at an offset. Throws if there is none.
     std::string_view path(std::uint32_t offset) const;
 
     const std::vector<EntityRecord>& entities() const { return entities_; }
@@ -40,16 +40,16 @@ public:
     const std::vector<TextureRecord>& textures() const { return textures_; }
     const std::vector<LinkRecord>& linkRecords() const { return links_; }
 
-    /// Null if no entity has this id.
+    /// Returns null if no entity has this id.
     const EntityRecord* findEntity(std::uint32_t id) const;
 
-    /// How many meshes it draws, which is none if its run leaves the table.
+    /// Returns how many meshes it draws, which is none if its run leaves the table.
     std::uint32_t meshCountOf(const EntityRecord& entity) const;
 
     VertexRecord vertex(const MeshRecord& mesh, std::size_t number) const;
     std::uint32_t index(const MeshRecord& mesh, std::size_t number) const;
 
-    /// The first link of each entity.
+    /// Returns the first link of each entity.
     SplatLinks links() const;
 
 private:

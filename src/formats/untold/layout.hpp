@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Versions 1 to 4 of Untold Engine's scene container, as it lies on disk.
+// This header has versions 1 to 4 of Untold Engine's scene container, as it lies on disk.
 
 namespace stipple::inline formats::untold {
 
@@ -23,14 +23,14 @@ struct Header {
     std::uint32_t version;
     std::uint32_t fileType;
     std::uint32_t flags;
-    std::uint32_t headerSize; ///< Wrong in some good files.
+    std::uint32_t headerSize; ///< Some good files state a wrong size.
     std::uint32_t chunkCount;
     std::array<std::uint32_t, 4> informativeCounts;
     std::uint32_t vertexLayout;
     std::uint32_t reserved;
     Box worldBounds;
     Matrix rootTransform;
-    Hash contentHash; ///< All zeros if it is not to be checked.
+    Hash contentHash; ///< A hash of zeros is not checked.
     std::array<std::uint8_t, 32> padding;
 };
 
@@ -102,7 +102,7 @@ struct VertexRecord {
     std::array<std::uint8_t, 4> color;
 };
 
-/// The part that all versions share.
+/// All versions share this part of a material.
 struct MaterialRecord {
     std::uint32_t name;
     std::uint32_t flags; ///< The low two bits are the alpha mode: opaque, mask or blend.
@@ -117,10 +117,11 @@ struct MaterialRecord {
     std::array<std::uint32_t, 3> surfaceTextures;
     std::uint32_t emissiveTexture;
     std::uint32_t occlusionTexture;
-    std::uint32_t heightTexture; ///< Something else before version 3.
+    std::uint32_t heightTexture; ///< Versions before 3 have something else here.
 };
 
-/// By version, from 1. The last word is the transmission, which older exporters leave at 0.
+/// The sizes are listed by version, from 1. The last word is the transmission, which older exporters leave at
+/// 0.
 inline constexpr std::array<std::size_t, kLatestVersion> kMaterialBytes{88, 88, 100, 108};
 
 struct TextureRecord {
@@ -138,7 +139,7 @@ inline constexpr std::uint32_t kWindowWorld = 0x4;
 inline constexpr std::uint32_t kAligned = 0x8;
 inline constexpr std::size_t kMaxLinkLevels = 4;
 
-/// Upstream's `gaussianAsset`.
+/// Untold Engine calls this record `gaussianAsset`.
 struct LinkRecord {
     std::uint32_t entity;
     std::uint32_t payload;
@@ -150,7 +151,7 @@ struct LinkRecord {
     float exposureOffsetEv;
     float swapDistance;
 
-    /// All zeros without kAligned.
+    /// The remaining fields are all zeros without kAligned.
     std::array<float, 3> translation;
     float yawDegrees;
     float scale;

@@ -8,10 +8,10 @@
 
 namespace stipple::inline formats::untold {
 
-/// What makes Untold Engine refuse the record's numbers, or nothing.
+/// Returns what makes Untold Engine refuse the record's numbers, or nothing.
 std::string_view faultOf(const LinkRecord& record);
 
-/// Takes a record without a fault.
+/// The record must have passed faultOf().
 SplatLink toLink(const LinkRecord& record, std::string_view payload);
 
 /// Leaves the entity and the payload zero. Throws ErrorKind::invalidArgument for numbers that may not be

@@ -33,7 +33,7 @@ void warnIfMeshless(const untold::File& file, std::uint32_t entity, const Job& j
                          others.empty() ? "none" : fmt::to_string(fmt::join(others, ", "))));
 }
 
-/// Empty unless the payload lies in or below the folder of the scene.
+/// The result is empty unless the payload lies in or below the folder of the scene.
 fs::path pathFromScene(const fs::path& payload, const fs::path& scene) {
     const auto below = [](const fs::path& file, const fs::path& folder) {
         const fs::path relative = file.lexically_normal().lexically_relative(folder.lexically_normal());

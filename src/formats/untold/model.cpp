@@ -18,7 +18,7 @@
 namespace stipple::inline formats::untold {
 namespace {
 
-/// By row. A parent may come after its child.
+/// Returns a transform for each row of the entity table. A parent may come after its child.
 std::vector<Transform> worldTransforms(const File& file) {
     enum class State { unseen, waiting, done };
     const std::vector<EntityRecord>& entities = file.entities();
@@ -75,15 +75,15 @@ Model::Alpha alphaOf(const MaterialRecord& record) {
     return std::array{opaque, mask, blend, opaque}[record.flags % 4];
 }
 
-/// The share of its transmission that a material shows. Upstream sees through neither metal nor rough glass.
-/// Where a texture varies either, it is taken to be absent.
+/// Returns the share of its transmission that a material shows. Untold Engine sees through neither metal nor
+/// rough glass. Where a texture varies either, it is taken to be absent.
 float clarityOf(const MaterialRecord& record) {
     const auto [normal, metallic, roughness] = record.surfaceTextures;
     return (metallic == kNone ? 1 - record.metallic : 1) *
            (roughness == kNone ? 1 - glm::smoothstep(0.05F, 0.5F, record.roughness) : 1);
 }
 
-/// Upstream lets these through, but they cannot be drawn with.
+/// Untold Engine accepts numbers that are not finite here, but they cannot be drawn with.
 void makeFinite(SplatLink& link) {
     for (float* distance : {&link.occluderShrink, &link.swapDistance})
         *distance = std::min(*distance, std::numeric_limits<float>::max());

@@ -4,7 +4,7 @@
 
 namespace stipple::inline formats::untold {
 
-/// The meshes and links of its entities, yet to be mended.
+/// Returns the meshes and links of the file's entities, which have yet to go through mend().
 Model readMeshes(const DetectedSource& source, TextureSet& textures, const Job& job);
 
 } // namespace stipple::inline formats::untold

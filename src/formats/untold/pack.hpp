@@ -12,7 +12,7 @@ namespace stipple::inline formats {
 
 bool isUntoldPack(const Json& json);
 
-/// The list of its models. Its chains of coarser meshes are not used.
+/// Returns the list of its models. Its chains of coarser meshes are not used.
 Json modelsOfUntoldPack(const Json& pack);
 
 SceneFileEntity parseUntoldPackModel(const Json& model, const Referrer& pack, const Job& job);

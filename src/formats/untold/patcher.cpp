@@ -8,7 +8,7 @@
 namespace stipple::inline formats::untold {
 namespace {
 
-/// The offset of `text` as a whole string, which is added if it is not there.
+/// Returns the offset of `text` as a whole string, which is added if it is not there.
 std::uint32_t intern(Bytes& strings, std::string_view text) {
     const std::string_view table = asText(strings);
     for (std::size_t begin = 0, end = 0; (end = table.find('\0', begin)) != table.npos; begin = end + 1)
@@ -35,7 +35,7 @@ Bytes rebuild(const Container& container, ByteView strings, const std::vector<Li
     };
     storePlain(*first(ChunkType::strings), strings);
     if (links.empty()) {
-        // A second such chunk would otherwise come to count.
+        // Every chunk of links goes, since a second one would otherwise become the first and take effect.
         std::erase_if(chunks, [](const Chunk& chunk) { return chunk.entry.type == ChunkType::links; });
     } else {
         if (!container.find(ChunkType::links))

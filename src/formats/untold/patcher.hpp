@@ -4,11 +4,11 @@
 
 namespace stipple::inline formats::untold {
 
-/// Throws ErrorKind::invalidArgument unless it may be stored.
+/// Throws ErrorKind::invalidArgument unless the link may be stored.
 void checkLink(const SplatLink& link);
 
-/// The file with this link, which has been checked, as the entity's only one, or with none. The result has
-/// been read back.
+/// Returns the file with this link, which has been checked, as the entity's only one, or with none. The
+/// result has been read back.
 Bytes withLink(const File& file, std::uint32_t entity, const std::optional<SplatLink>& link);
 
 } // namespace stipple::inline formats::untold

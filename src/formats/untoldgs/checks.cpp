@@ -10,7 +10,7 @@
 namespace stipple::inline formats::untoldgs {
 namespace {
 
-/// A part of a file, such as "chunk 7", that rules are checked for.
+/// A place is a part of a file, such as "chunk 7", that rules are checked for.
 struct Place {
     const std::string& file;
     std::string_view part;

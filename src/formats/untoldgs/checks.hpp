@@ -4,7 +4,8 @@
 
 #include <string>
 
-// What Untold Engine refuses, in its order. Both throw ErrorKind::corrupt or unsupported, naming `file`.
+// These checks refuse what Untold Engine refuses, in its order. Both throw ErrorKind::corrupt or unsupported,
+// naming `file`.
 
 namespace stipple::inline formats::untoldgs {
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr float kSqrt2 = std::numbers::sqrt2_v<float>;
 
-/// Of the smallest normal float, which stands for a flat axis.
+/// The log of the smallest normal float stands for a flat axis.
 constexpr float kLeastLogScale = -126 * std::numbers::ln2_v<float>;
 
 struct Record {

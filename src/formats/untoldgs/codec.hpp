@@ -9,40 +9,41 @@
 
 namespace stipple::inline formats::untoldgs {
 
-/// A record and its SH bytes.
+/// Returns the size of a record and its SH bytes.
 constexpr std::uint32_t bytesPerSplat(int shDegree) {
     return kRecordBytes + 3 * static_cast<std::uint32_t>(shCoefficientCount(shDegree));
 }
 
-/// The nearest of `steps` steps from 0 to 1. NaN counts as 0.
+/// Returns the nearest of `steps` steps from 0 to 1. NaN counts as 0.
 inline std::uint32_t quantise(float fraction, float steps) {
     const float scaled = std::min(std::max(0.0F, fraction), 1.0F) * steps;
-    // As std::lround, without the call.
+    // The sum rounds as std::lround does, without the call.
     return (static_cast<std::uint32_t>(2 * scaled) + 1) / 2;
 }
 
-/// Three fractions in 11, 10 and 11 bits.
+/// Packs three fractions in 11, 10 and 11 bits.
 std::uint32_t packTriplet(const std::array<float, 3>& fractions);
 std::array<float, 3> unpackTriplet(std::uint32_t word);
 
-/// A quaternion w, x, y, z of any length, as its smallest three components.
+/// Packs a quaternion w, x, y, z of any length, as its smallest three components.
 std::uint32_t packRotation(const std::array<float, 4>& rotation);
 std::array<float, 4> unpackRotation(std::uint32_t word);
 
-/// Base colour and opacity, each clipped to 0..1.
+/// Packs base colour and opacity, each clipped to 0..1.
 std::uint32_t packColour(const Splat& splat);
 void unpackColour(std::uint32_t word, Splat& splat);
 
-/// A byte for each value, in the same order. It is the nearest, where Untold Engine's writer truncates.
+/// Writes a byte for each value, in the same order. The byte is the nearest, where Untold Engine's writer
+/// truncates.
 void packSh(std::span<const float> values, std::uint8_t* bytes);
 void unpackSh(const std::uint8_t* bytes, std::span<float> values);
 
-/// One level of one chunk.
+/// Holds one level of one chunk.
 struct Chunk {
-    /// Without what depends on the chunk's place in a file.
+    /// The entry lacks the fields that depend on the chunk's place in a file.
     ChunkEntry entry;
 
-    /// Records, then SH bytes, and no padding.
+    /// The payload is the records and then the SH bytes, with no padding.
     Bytes payload;
 };
 

@@ -13,7 +13,7 @@ Index readIndex(const ByteSource& source);
 /// Throws ErrorKind::corrupt unless `crc` is the entry's own.
 void requireCrc(const ChunkEntry& entry, std::size_t chunk, std::uint32_t crc, const std::string& file);
 
-/// An open file, read chunk by chunk from any number of threads. Any bytes are safe, and a damaged chunk
+/// Reads an open file chunk by chunk, from any number of threads. Any bytes are safe, and a damaged chunk
 /// leaves the others readable.
 class File {
 public:
@@ -27,7 +27,8 @@ public:
     /// Coarse levels have no SH.
     int shDegreeOf(std::size_t level) const { return level == 0 ? index_.header.storedShDegree() : 0; }
 
-    /// Records, then SH bytes, with the checksum verified. Empty where a chunk lacks a coarse level.
+    /// Returns the records and then the SH bytes, with the checksum verified. The result is empty where a
+    /// chunk lacks a coarse level.
     Bytes readChunk(std::size_t level, std::size_t chunk) const;
 
     /// Reads, verifies and decodes a chunk over the splats from `first` on, as decodeRecords() does.

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-// Version 3 of Untold Engine's splat container, as it lies on disk. docs/untoldgs.md describes it.
+// This header has version 3 of Untold Engine's splat container, as it lies on disk. docs/untoldgs.md
+// describes it.
 
 namespace stipple::inline formats::untoldgs {
 
@@ -29,7 +30,7 @@ inline constexpr std::uint32_t kAntialiased = 0x04;
 inline constexpr std::uint32_t kEnvironment = 0x08;
 inline constexpr std::uint32_t kHasCoarseLevels = 0x10;
 
-/// Values of `coordinateSystem` and `colorSpace`. Every known cook writes 0, whatever the capture.
+/// These are values of `coordinateSystem` and `colorSpace`. Every known cook writes 0, whatever the capture.
 inline constexpr std::uint8_t kRightDownFront = 1;
 inline constexpr std::uint8_t kLinear = 1;
 
@@ -41,7 +42,7 @@ struct Box {
     std::array<float, 3> min{};
     std::array<float, 3> max{};
 
-    /// Inside out, so that the first thing included is all it holds.
+    /// The box is inside out, so that the first thing included is all it holds.
     static constexpr Box empty() {
         constexpr float kFar = std::numeric_limits<float>::infinity();
         return {{kFar, kFar, kFar}, {-kFar, -kFar, -kFar}};
@@ -61,7 +62,7 @@ struct Header {
     std::array<char, 4> magic = kMagic;
     std::uint32_t version = kVersion;
     std::uint32_t flags = 0;
-    std::uint8_t shDegree = 0; ///< Counts only with kHasSh: use storedShDegree().
+    std::uint8_t shDegree = 0; ///< It counts only with kHasSh: use storedShDegree().
     std::uint8_t coordinateSystem = 0;
     std::uint8_t colorSpace = 0;
     std::uint8_t log2ChunkSplats = 10;
@@ -70,12 +71,12 @@ struct Header {
     std::uint32_t nodeCount = 0;
     std::uint8_t lodLevels = 1;
     Box centreBox;
-    Box assetBox; ///< Splat size included, and the same in every tier.
+    Box assetBox; ///< The box includes the splats' size, and is the same in every tier.
     float meanSquaredSplatExtent = 0;
     float captureExposureEv = 0;
     std::array<float, 3> captureWhiteBalance{1, 1, 1};
 
-    /// Column after column. Already applied to the splats.
+    /// The matrix is stored column after column, and has already been applied to the splats.
     std::array<float, 16> splatToMesh{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
 
     std::uint64_t chunkIndexOffset = 0;
@@ -84,7 +85,7 @@ struct Header {
     std::uint64_t payloadOffset = 0;
     std::uint64_t fileSize = 0;
 
-    /// All zero without kHasCoarseLevels.
+    /// These fields are all zero without kHasCoarseLevels.
     struct Coarse {
         std::uint64_t indexOffset = 0;
         std::uint64_t payloadOffset = 0;
@@ -99,37 +100,37 @@ struct Header {
     int storedShDegree() const { return flags & kHasSh ? shDegree : 0; }
     std::uint32_t chunkCapacity() const { return 1U << log2ChunkSplats; }
 
-    /// The direction of the sky, if the header shows it.
+    /// Returns the direction of the sky, if the header shows it.
     std::optional<std::array<double, 3>> up() const;
 
     bool operator==(const Header&) const = default;
 };
 
-/// A chunk at one level: 0 is the fine splats, and 1 and 2 are its coarse stand-ins.
+/// An entry describes a chunk at one level: 0 is the fine splats, and 1 and 2 are its coarse stand-ins.
 struct ChunkEntry {
     std::uint64_t payloadOffset = 0;
     std::uint32_t payloadBytes = 0; ///< With padding.
-    std::uint32_t coreBytes = 0;    ///< Of the records, which the SH bytes follow.
-    std::uint32_t splatCount = 0;   ///< 0 where a chunk lacks a coarse level.
+    std::uint32_t coreBytes = 0;    ///< The SH bytes follow this many bytes of records.
+    std::uint32_t splatCount = 0;   ///< It is 0 where a chunk lacks a coarse level.
     std::uint16_t level = 0;
     std::uint16_t node = 0;
-    Box box; ///< Of the centres.
+    Box box; ///< The box holds the centres.
     float logScaleMin = 0;
     float logScaleMax = 0;
-    std::uint32_t fineChunk = 0; ///< In coarse entries only.
+    std::uint32_t fineChunk = 0; ///< Only coarse entries set it.
     std::uint32_t crc = 0;
 
     bool operator==(const ChunkEntry&) const = default;
 };
 
 struct Node {
-    Box box; ///< Of the centres.
+    Box box; ///< The box holds the centres.
     std::array<std::uint32_t, 2> children{kNoChild, kNoChild};
     std::uint32_t firstChunk = 0;
     std::uint32_t chunkCount = 0;
 
-    /// How far merging has moved what is seen here, in scene units, and never less than in a child.
-    /// Untold Engine's own cook leaves it 0.
+    /// The error is how far merging has moved what is seen here, in scene units, and never less than in a
+    /// child. Untold Engine's own cook leaves it 0.
     float geometricError = 0;
 
     std::uint32_t visibilityMaskOffset = 0;
@@ -139,11 +140,11 @@ struct Node {
 
 static_assert(sizeof(ChunkEntry) == 64 && sizeof(Node) == 48, "these are copied to and from files whole");
 
-/// All of a file but its payloads.
+/// The index is all of a file but its payloads.
 struct Index {
     Header header;
 
-    /// The fine entries, then those of each coarse level. Every list has one entry per chunk.
+    /// The fine entries come first, then those of each coarse level. Every list has one entry per chunk.
     std::vector<std::vector<ChunkEntry>> levels;
 
     std::vector<Node> nodes;

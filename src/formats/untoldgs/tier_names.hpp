@@ -5,10 +5,10 @@
 
 namespace stipple::inline formats::untoldgs {
 
-/// More than halving takes to bring the largest file down to one splat.
+/// Halving brings the largest file down to one splat in fewer tiers than this.
 inline constexpr int kMaxTiers = 40;
 
-/// The file of one tier of the set that is named after `output`: NAME_lod0.untoldgs and so on.
+/// Returns the file of one tier of the set that is named after `output`: NAME_lod0.untoldgs and so on.
 inline std::string tierPath(const std::string& output, std::size_t tier) {
     std::filesystem::path path = output;
     path.replace_filename(path.stem().string() + "_lod" + std::to_string(tier) + path.extension().string());

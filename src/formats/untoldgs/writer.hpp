@@ -8,10 +8,10 @@
 
 namespace stipple::inline formats::untoldgs {
 
-/// A chunk at each level, finest first. A coarse level that it lacks is left empty.
+/// Holds a chunk at each level, finest first. A coarse level that it lacks is left empty.
 using ChunkLevels = std::array<Chunk, 1 + kMaxCoarseLevels>;
 
-/// A leaf of the tree. The depths of all leaves, from first to last, spell out its shape.
+/// The depths of all leaves, from first to last, spell out the shape of the tree.
 struct Leaf {
     int depth = 0;
     float geometricError = 0;
@@ -44,11 +44,11 @@ private:
     };
 
     struct Level {
-        std::deque<ChunkEntry> entries; ///< With offsets from the start of the level's payloads.
+        std::deque<ChunkEntry> entries; ///< Their offsets count from the start of the level's payloads.
         std::uint64_t bytes = 0;
         std::uint64_t splats = 0;
         Bytes unwritten;
-        std::unique_ptr<TempFile> waiting; ///< Coarse records, until their place is known.
+        std::unique_ptr<TempFile> waiting; ///< Coarse records wait here until their place is known.
     };
 
     void makeRoomFor(std::size_t chunks, std::size_t nodes);
@@ -63,7 +63,8 @@ private:
     std::vector<Level> levels_;
     std::deque<LeafEntry> leaves_;
 
-    /// How much of the last of `leaves_` the deeper leaves joined into it fill so far. 0 once it is whole.
+    /// Deeper leaves that were joined into the last of `leaves_` fill this share of it. It is 0 once that
+    /// leaf is whole.
     double joinedShare_ = 0;
 };
 

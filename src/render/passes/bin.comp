@@ -8,7 +8,7 @@ layout(constant_id = 6) const bool kListsBands = false;
 const uint kCount = 0;
 const uint kWrite = 1;
 
-// Set in the window where a bin's list ends before all of this group's pairs.
+// This bit is set in the window where a bin's list ends before all of this group's pairs.
 const uint kNearEnd = 1u << 30;
 
 const uint kSplatsPerThread = kGroupSplats / kThreads;

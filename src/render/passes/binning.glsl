@@ -25,9 +25,9 @@ shared uint window[kWindowBins];
 
 shared uint largeCount;
 shared uint largeOwners[kGroupSplats];
-shared uint keys[kGroupSplats]; // Only those of large splats are set.
+shared uint keys[kGroupSplats]; // Only the keys of large splats are set.
 
-// A strip of a group's rectangle of bins that fits the window. Most rectangles are one strip.
+// A strip is a part of a group's rectangle of bins that fits the window. Most rectangles are one strip.
 struct Strip {
     uint eye;
     uvec2 first;
@@ -52,7 +52,7 @@ void clearWindow(Strip strip) {
         window[cell] = 0;
 }
 
-// A bit for each of the tiles from `first` to `last` along one axis, counted from the start of `bin`.
+// Returns a bit for each of the tiles from `first` to `last` along one axis, counted from the start of `bin`.
 uint tileBits(uint first, uint last, uint bin, uint tileCount) {
     return (2u << min(last - 2 * bin, tileCount - 1)) - (1u << max(first, 2 * bin) - 2 * bin);
 }
@@ -96,10 +96,10 @@ void visitSmallSplat(uint step, Strip strip, uint footprint, uint key, uint owne
     }
 }
 
-// Their limits are loaded together, or every bin of a row would wait for its own.
+// The limits of this many bins are loaded together, or every bin of a row would wait for its own.
 const uint kBinsAtOnce = (kPossibleFlags & kCullHidden) != 0 ? 4 : 1;
 
-// This thread has come to so many bins of large splats, listed or not.
+// This thread has visited this many bins of large splats, listed or not.
 uint visits = 0;
 
 void visitLargeSplat(uint step, Strip strip, uint index, uint lane) {

@@ -33,11 +33,11 @@ TileSplat stagedSplat(int index) {
                      kNeedsDepth ? stagedDepths[index + 1] : 0);
 }
 
-// A cell's way through the masks of two rounds. They run from the highest bit down, which GPUs find in one
-// instruction.
+// A Walk is a cell's place in the masks of two rounds. Masks run from the highest bit down, which GPUs find
+// in one instruction.
 struct Walk {
     uint mask;
-    uint start; // Where the splats of the mask are staged.
+    uint start; // The splats of the mask are staged from here on.
     int bit;
 };
 
@@ -82,7 +82,7 @@ uvec4 ownRun() {
 }
 
 // A cell that one run has made opaque is never composed from the later ones, so they stop as soon as they
-// hear of it. Nobody waits, and when they hear changes only the time.
+// hear of it. No run waits, and the moment at which it hears affects only the speed.
 // What is volatile is coherent too, and to say both makes SPIR-V that is not valid.
 layout(buffer_reference, buffer_reference_align = 4) volatile buffer News {
     uint at[];
@@ -100,11 +100,11 @@ void announceClosed(uint partial) {
     atomicOr(News(frame.closedCells).at[kTilesPerBin * partial + ownTile()], 1u << threadIndex());
 }
 
-// This tells when a tile closed, as a number of its splats.
+// Saturation tells when a tile became opaque, as a number of its splats.
 struct Saturation {
-    uint staged; // The rounds so far have had room for so many.
+    uint staged; // The rounds so far have had room for this many splats.
     uvec2 slots; // This thread staged these in the older round and the newer.
-    uint ofCell; // It is kNever while the cell is open.
+    uint ofCell; // This stays kNever while the cell is open.
 };
 
 shared uint saturationOfTile;

@@ -14,7 +14,8 @@ Ruler rulerOver(uvec4 bounds) {
     return Ruler(bounds.xy, alongSlots ? bounds.w - bounds.y : bounds.z - bounds.x, alongSlots);
 }
 
-// From 0 to the ruler's extent. Never decreases along the sorted order, even for pairs outside the bounds.
+// Returns a value from 0 to the ruler's extent. It never decreases along the sorted order, even for pairs
+// outside the bounds.
 uint measure(Ruler ruler, uvec2 pair) {
     uvec2 above = max(pair, ruler.low) - ruler.low;
     if (!ruler.alongSlots)

@@ -1,4 +1,4 @@
-// The few pixels of one thread of `blend`, and how a splat is blended into them.
+// A cell is the few pixels of one thread of `blend`. This file blends splats into it.
 
 #include "pixel.glsl"
 #include "pyramid.glsl"
@@ -94,7 +94,7 @@ void fillInCell() {
     }
 }
 
-// A splat as Projected has it, but measured from a tile's corner: u = a x + b y + c, and v = d y + e.
+// A TileSplat is a Projected that is measured from a tile's corner: u = a x + b y + c, and v = d y + e.
 struct TileSplat {
     vec4 shape; // a, b, c, e
     uvec4 look; // The bits of d and of the peak's exponent; red and green as halves; blue's bits.
@@ -112,7 +112,7 @@ TileSplat tileSplatOf(Projected splat, vec2 origin) {
                      uintBitsToFloat(splat.appearance.w));
 }
 
-// A splat at the pixels of one cell.
+// Samples holds a splat's values at the pixels of one cell.
 struct Samples {
     float exponents[kCellPixels];
     vec2 falloffs[kCellPixels];

@@ -1,17 +1,17 @@
-// A chunk's box as an eye sees it.
+// These functions measure a chunk's box as an eye sees it.
 
 #ifndef STIPPLE_CHUNK_VIEW_GLSL
 #define STIPPLE_CHUNK_VIEW_GLSL
 
 #include "pyramid.glsl"
 
-// In the camera's frame: its centre, and half of each of its edges.
+// A box is its centre and half of each of its edges, in the camera's frame.
 struct Box {
     vec3 centre;
     mat3 halfEdges;
 };
 
-// Of the chunk's centres, grown on every side by `padding`.
+// Returns the box of the chunk's centres, grown on every side by `padding`.
 Box boxOf(Viewpoint eye, Instance instance, Chunk chunk, float padding) {
     mat3 linear = transpose(mat3(instance.toWorldX.xyz, instance.toWorldY.xyz, instance.toWorldZ.xyz) *
                             mat3(eye.toCameraX.xyz, eye.toCameraY.xyz, eye.toCameraZ.xyz));
@@ -22,7 +22,7 @@ Box boxOf(Viewpoint eye, Instance instance, Chunk chunk, float padding) {
                mat3(linear[0] * size.x, linear[1] * size.y, linear[2] * size.z));
 }
 
-// The greatest value of dot(normal, point) over the box.
+// Returns the greatest value of dot(normal, point) over the box.
 float support(Box box, vec3 normal) {
     return dot(normal, box.centre) + dot(abs(normal * box.halfEdges), vec3(1));
 }
@@ -35,7 +35,8 @@ bool reachesBehindEye(Box box) {
     return !hasFlag(kOrthographic) && nearestDepth(box) <= 1e-9;
 }
 
-// The least and greatest pixel coordinates of its corners, which must all be in front of the eye.
+// Returns the least and greatest pixel coordinates of the box's corners, which must all be in front of the
+// eye.
 vec4 rectangleOf(Viewpoint eye, Box box) {
     vec4 rectangle = vec2(kEndless, -kEndless).xxyy;
     [[unroll]] for (uint corner = 0; corner < 8; ++corner) {
@@ -71,14 +72,15 @@ float filterPixelsOf(Instance instance) {
     return 1 + 6 * sqrt(instance.toShY.w);
 }
 
-// The first and last pixel that splats can touch whose centres are in the box, and no nearer than `depth`.
+// Returns the first and last pixel that splats can touch whose centres are in the box, and no nearer than
+// `depth`.
 uvec4 pixelsReached(Viewpoint eye, Box centres, float depth, vec2 sideways, float filterPixels) {
     vec2 margin = filterPixels + sideways * eye.lens.xy / (hasFlag(kOrthographic) ? 1 : depth);
     vec4 pixels = rectangleOf(eye, centres) + vec4(-margin, margin);
     return uvec4(clamp(pixels, vec4(0), vec2(frame.imageSize - 1).xyxy));
 }
 
-// Whether any splat with its centre in the chunk's box, and visible to `reach` from there, can show.
+// Returns whether any splat with its centre in the chunk's box, and visible to `reach` from there, can show.
 bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
     Viewpoint eye = frame.cullEyes[eyeIndex];
     Box centres = boxOf(eye, instance, chunk, 0);
@@ -94,7 +96,7 @@ bool isSeenBy(uint eyeIndex, Instance instance, Chunk chunk, float reach) {
     return !isOccluded(eyeIndex, pixelsReached(eye, centres, depth, sideways, filterPixels), depth);
 }
 
-// At most the sort key of any point in the chunk's box.
+// Returns a lower bound on the sort keys of all points in the chunk's box.
 uint leastKeyOf(Instance instance, Chunk chunk) {
     Viewpoint between = Viewpoint(vec4(1, 0, 0, 0), vec4(0, 1, 0, 0), vec4(0, 0, 1, 0), vec4(0), vec4(0));
     Box box = boxOf(between, instance, chunk, 0);
@@ -103,7 +105,8 @@ uint leastKeyOf(Instance instance, Chunk chunk) {
     return key > 0 ? floatBitsToUint(key) : 0;
 }
 
-// As Frame::drawBounds has them, for the splats of a chunk that are visible to `reach`, in either eye.
+// Returns the bounds, in the form of Frame::drawBounds, of a chunk's splats in either eye. The splats are
+// visible to `reach` from their centres.
 uvec3 boundsOf(Instance instance, Chunk chunk, float reach) {
     uvec4 pixels = uvec4(frame.imageSize, 0, 0);
     for (uint eyeIndex = 0; eyeIndex < frame.eyeCount; ++eyeIndex) {

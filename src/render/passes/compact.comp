@@ -13,8 +13,8 @@ uvec2 exclusiveSums(uvec2 values) {
     return uvec2(first, workgroupExclusiveSum(values.y));
 }
 
-// How the splats of a level are drawn when only some are: the eighths in the band at their end that fades,
-// and by how much the others grow in opacity and in size to cover for those left out.
+// Compensation applies when only some splats of a level are drawn. It gives the eighths in the band at their
+// end that fades, and by how much the others grow in opacity and in size to cover for those left out.
 struct Compensation {
     uint band;
     float exponent;
@@ -29,12 +29,13 @@ Compensation compensationOf(Chunk chunk, uint level, uint eighths) {
     if (frame.rule != kByError)
         return Compensation((count - count * 4 / 5) * kEighthsPerSplat, 1, 1);
 
-    // The share of opacity times area that is kept, were it to fall off evenly from the survey's first half
-    // to its second.
+    // `kept` is the share of opacity times area that is drawn, if that falls off evenly from the survey's
+    // first half to its second.
     float share = float(eighths) / float(whole);
     float concentration = level == 0 ? clamp(1 / max(chunk.look.y, 1e-6) - 1, 1, 1000) : 1;
     float kept = max(concentration * share / (1 + (concentration - 1) * share), 1.0 / 64);
-    // Fitted to real captures, where the opacity makes up for nearly all of it and the size for some more.
+    // The exponents are fitted to real captures, where the opacity makes up for nearly all of it and the size
+    // for some more.
     return Compensation(max(min(eighths / 32, whole - eighths), kEighthsPerSplat), 1 / kept,
                         pow(kept, -0.33));
 }
@@ -44,7 +45,7 @@ const uint kYellow = 3;
 const uint kGreen = 2;
 const uint kWhite = 7;
 
-// The bits of red, green and blue that include/stipple/detail.hpp describes.
+// Returns the bits of red, green and blue that include/stipple/detail.hpp describes.
 uint tintOf(Span span, Chunk chunk, uint level) {
     uint held = heldCounts(chunk.counts).x;
     if (hasFlag(kTintResidency))
@@ -90,7 +91,7 @@ void startProjection(uvec2 room) {
 
 void main() {
     uint group = groupIndex();
-    // A command that clears them would hold up the whole frame.
+    // The bins' counts are cleared here, since a command to clear them would hold up the whole frame.
     uint threads = gl_NumWorkGroups.x * gl_NumWorkGroups.y * kThreads;
     for (uint bin = group * kThreads + threadIndex(); bin < totalBins(); bin += threads)
         frame.pairsPerBin.at[bin] = 0;
@@ -123,7 +124,8 @@ void main() {
 
     Span span = frame.spans.at[candidate.x];
     Chunk chunk = Chunks(span.chunks).at[candidate.y];
-    // Eased, since many faint splats add up to much: an even fade would make a quarter of its change at once.
+    // The fade is eased, since many faint splats add up to much: an even fade would make a quarter of its
+    // change at once.
     float fadingOut = smoothstep(0, kFadeFrames, float(quota.framesLeft));
     addDraw(span, chunk, quota.level, eighthsOf(quota), 1 - fadingOut, place);
     addDraw(span, chunk, quota.oldLevel, quota.oldCount * kEighthsPerSplat, fadingOut, place);

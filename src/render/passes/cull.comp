@@ -1,10 +1,10 @@
 #version 460
-// Tests the chunks that the CPU has left against the view. One thread a chunk.
+// Tests the chunks that the CPU has left against the view. Each thread takes one chunk.
 
 #include "history.glsl"
 #include "weigh.glsl"
 
-// Whether the solver follows. Without it every chunk in view is drawn whole.
+// kWeigh is set if the solver runs after this pass. Without the solver every chunk in view is drawn whole.
 layout(constant_id = 6) const bool kWeigh = false;
 
 shared uint histogram[kDensityBins];

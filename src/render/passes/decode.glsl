@@ -65,7 +65,7 @@ Gaussian decodeSplat(uint format, Level level, uvec2 records, uint rank) {
     return decodeWide(first, second, wideRotation(first, second));
 }
 
-// The harmonics above band 0, and a zero, seen along the unit vector d. Bands above `degree` are 0.
+// Returns the harmonics above band 0, and a zero, seen along the unit vector d. Bands above `degree` are 0.
 vec4[4] shBasis(vec3 d, uint degree) {
     vec3 square = d * d;
     float second = degree >= 2 ? 1 : 0;
@@ -99,7 +99,8 @@ vec3 wideSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
     return color;
 }
 
-// A byte for each coefficient, channel after channel. At degrees 1 and 3 a splat may start within a word.
+// Packed SH have a byte for each coefficient, channel after channel. At degrees 1 and 3 a splat may start
+// within a word.
 vec3 packedSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
     uint coefficients = degree * (degree + 2);
     uint wordCount = (3 * coefficients + 3) / 4;
@@ -132,7 +133,7 @@ vec3 packedSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
     return 8 * color - 9 * basisSum;
 }
 
-// What the bands above 0 add to a fine splat's colour, seen along the unit vector d.
+// Returns what the bands above 0 add to a fine splat's colour, seen along the unit vector d.
 vec3 viewDependentColor(uint format, Level level, uint rank, vec3 d) {
     uint stored = format >> kStoredDegreeShift & 3;
     // Each call works out only the harmonics that it needs.

@@ -1,6 +1,6 @@
-// How a depth buffer stores depths along the camera's axis. With d as it is stored, nothing is there if d is
-// map.x. Otherwise the depth, or under perspective its inverse, is map.y + map.z * (d - map.x). map.w is 1 if
-// the projection is orthographic.
+// A depth map says how a depth buffer stores depths along the camera's axis. With d as it is stored, nothing
+// is there if d is map.x. Otherwise the depth, or under perspective its inverse, is map.y + map.z * (d -
+// map.x). map.w is 1 if the projection is orthographic.
 
 // Splats that cover less of a pixel than this leave its depth empty.
 const float kLeastCoverage = 0.5;

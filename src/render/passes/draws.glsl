@@ -1,4 +1,4 @@
-// From a slot of the first eye back to the draw that filled it.
+// Finds the draw that filled a slot of the first eye.
 
 #include "frame.glsl"
 

@@ -1,4 +1,4 @@
-// The exact region in which a projected splat's alpha reaches 1/255.
+// An Ellipse is the exact region in which a projected splat's alpha reaches 1/255.
 
 #ifndef STIPPLE_ELLIPSE_GLSL
 #define STIPPLE_ELLIPSE_GLSL
@@ -17,8 +17,8 @@ Ellipse ellipseOf(Projected splat) {
                    -splat.centreAB.w / splat.centreAB.z);
 }
 
-// Grown by more than any rounding error. Compilers round the same code differently in different passes, even
-// if it is marked `precise`, so the pass that makes room for a splat must be the more generous.
+// Grows the ellipse by more than any rounding error. Compilers round the same code differently in different
+// passes, even if it is marked `precise`, so the pass that makes room for a splat must be the more generous.
 Ellipse withMargin(Ellipse ellipse) {
     float roundingOfCentre =
         1e-6 * (abs(ellipse.centre.x) + abs(ellipse.centre.y) + float(frame.imageSize.x));
@@ -30,7 +30,7 @@ float halfWidthOf(Ellipse ellipse) {
     return length(vec2(ellipse.radii.x, ellipse.shear * ellipse.radii.y));
 }
 
-// The first and last of `count` pixels that lie from `low` to `high`. If none does, x exceeds y.
+// Returns the first and last of `count` pixels that lie from `low` to `high`. If none does, x exceeds y.
 vec2 pixelsBetween(float low, float high, uint count) {
     return vec2(max(ceil(low), 0), min(floor(high), float(count - 1)));
 }
@@ -45,8 +45,8 @@ vec2 columnsOf(Ellipse ellipse) {
     return pixelsBetween(ends.x, ends.y, frame.imageSize.x);
 }
 
-// The columns that the ellipse reaches between two of its rows. Each side is convex, so its extreme lies
-// where the ellipse's own does, or else at the nearer of the two rows.
+// Returns the columns that the ellipse reaches between two of its rows. Each side is convex, so its extreme
+// lies where the ellipse's own does, or else at the nearer of the two rows.
 vec2 columnsOf(Ellipse ellipse, vec2 rows) {
     float lean = ellipse.shear * ellipse.radii.y;
     vec2 band = (rows - ellipse.centre.y) / ellipse.radii.y;

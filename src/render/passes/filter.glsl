@@ -1,4 +1,4 @@
-// The two filters of a splat that is minified, which docs/filter.md derives.
+// A minified splat has two filters, which docs/filter.md derives.
 //
 // A splat was trained with a filter of some variance in pixels of the training pictures. That filter is part
 // of the scene, so it shrinks with the splat and leaves its opacity alone. The screen's own filter takes its
@@ -8,24 +8,25 @@
 
 #include "frame.glsl"
 
-// A box of one pixel has a variance of 1/12. This is wider, which flickers less. It is fitted to real
-// captures, as are the constants below.
+// A box of one pixel has a variance of 1/12. The screen's filter is wider, which flickers less. It is fitted
+// to real captures, as are the constants below.
 const float kScreenVariance = 0.125;
 
 // A training pixel that is taken too large costs far more than one that is taken too small.
 const float kDistantShare = 0.75;
 
-// In pixels of the screen. Between the two ends of either range, a chunk goes over to the trained picture:
-// when its training pixel nears a pixel, or when its splats lie so far apart that a pixel resolves them.
+// These ranges are in pixels of the screen. Between the two ends of either range, a chunk goes over to the
+// trained picture: when its training pixel nears a pixel, or when its splats lie so far apart that a pixel
+// resolves them.
 const vec2 kNearTrainingPixels = vec2(0.47, 0.87);
 const vec2 kNearSpacings = vec2(1.7, 3.1);
 
-// As shares of the trainer's focal length. A picture with a shorter one is minified however near it is taken,
-// since the trainer is likely to have come as near.
+// This range is in shares of the trainer's focal length. A picture with a shorter one is minified however
+// near it is taken, since the trainer is likely to have come as near.
 const vec2 kNearFocalLengths = vec2(0.36, 0.62);
 
-// From 1 for a splat that is far smaller than it was trained, to 0 for one that is drawn as it was trained:
-// the share of the filter that is the screen's. `zoom` is in pixels for each unit of the asset, and
+// Returns the share of the filter that is the screen's: 1 for a splat that is far smaller than it was
+// trained, and 0 for one that is drawn as it was trained. `zoom` is in pixels for each unit of the asset, and
 // `focalLength` in pixels.
 float minificationOf(vec3 filterScale, float zoom, float focalLength) {
     vec2 inPixels = filterScale.xy * zoom;
@@ -37,7 +38,7 @@ float minificationOf(vec3 filterScale, float zoom, float focalLength) {
     return nearness < 1 ? 1 - trainingPixel * trainingPixel : 0;
 }
 
-// From 0 to 1, and the same for a splat in every frame.
+// Returns a random number from 0 to 1, which is the same for a splat in every frame.
 float lotOf(vec3 position) {
     uvec3 bits = floatBitsToUint(position);
     uint hash = bits.x * 0x9e3779b1u + bits.y * 0x85ebca6bu + bits.z * 0xc2b2ae35u;
@@ -45,8 +46,8 @@ float lotOf(vec3 position) {
     return float(hash >> 8) / 16777216;
 }
 
-// The opacity of a splat whose area the screen's filter has widened by 1 / `kept`. Only alpha above 1/255 is
-// drawn, so the light of a splat is its area times its opacity's excess over that.
+// Returns the opacity of a splat whose area the screen's filter has widened by 1 / `kept`. Only alpha above
+// 1/255 is drawn, so the light of a splat is its area times its opacity's excess over that.
 //
 // Splats that would be left with too little excess to reach a pixel's centre play Russian roulette: a few are
 // drawn with more, and stand for the rest. So a capture does not fade away in the distance.

@@ -1,4 +1,4 @@
-// A splat's shape on the screen.
+// Projects a splat's shape onto the screen.
 //
 // Zwicker et al., EWA Splatting, 2002. Kerbl et al., 3D Gaussian Splatting, 2023.
 
@@ -74,7 +74,7 @@ bool projectShape(Viewpoint eye, Instance instance, Gaussian gaussian, vec3 filt
     splat.centreAB = vec4(onPlane * eye.lens.xy + (eye.lens.zw - 0.5), a, -a * xy / yy);
     splat.appearance = uvec4(bitsOfD, 0, packHalf2x16(vec2(0, log2(opacity))), floatBitsToUint(centre.z));
 
-    // Written so that an overflow or a NaN anywhere above fails.
+    // The test is written so that an overflow or a NaN anywhere above fails.
     return centre.z > frame.nearPlane && opacity >= 1.0 / 255 && determinant > 1e-30 && determinant < 1e36 &&
            abs(splat.centreAB.x) + abs(splat.centreAB.y) + centre.z < 1e18;
 }

@@ -1,4 +1,4 @@
-// What every pass of a frame starts with.
+// Every pass of a frame builds on these declarations.
 
 #ifndef STIPPLE_FRAME_GLSL
 #define STIPPLE_FRAME_GLSL
@@ -15,19 +15,19 @@ layout(constant_id = 2) const uint kBinHeight = 32;
 layout(constant_id = 3) const uint kCellWidth = 2;
 layout(constant_id = 4) const uint kCellHeight = 2;
 
-// The pass is compiled without what the other flags do. Any further constants are its own.
+// The pass is compiled for these flags alone. Any further constants are the pass's own.
 layout(constant_id = 5) const uint kPossibleFlags = ~0u;
 
-const float kLog2MinAlpha = -7.99435344; // Of 1/255: anything fainter adds nothing.
+const float kLog2MinAlpha = -7.99435344; // This is log2(1/255). Anything fainter adds nothing.
 const float kMaxAlpha = 0.99;
 
-// Stands in for infinity, which shaders need not keep.
+// kEndless stands in for infinity, which shaders need not keep.
 const float kEndless = 1e30;
 
 const uint kCulled = ~0u;
 const uint kNoPartial = ~0u;
 
-// Set in the places of a long list, which is filled into Frame::scratch.
+// This bit is set in the places of a long list, which is filled into Frame::scratch.
 const uint kInScratch = 1u << 31;
 
 bool hasFlag(uint flag) {
@@ -79,21 +79,21 @@ void countInParts(uint tally, uint amount) {
         atomicAdd(halves.at[2 * tally + 1], amount >> kLowPartBits);
 }
 
-// The low word, then the high one.
+// Returns the low word of the sum, then the high one.
 uvec2 sumOfParts(uint tally) {
     uvec2 parts = frame.tallies.at[tally];
     uint low = parts.x + (parts.y << kLowPartBits);
     return uvec2(low, (parts.y >> 32 - kLowPartBits) + uint(low < parts.x));
 }
 
-// Called by every thread of a subgroup.
+// Every thread of a subgroup must call this.
 void addUp(uint tally, uint amount) {
     uint sum = subgroupAdd(amount);
     if (subgroupElect())
         addToTally(tally, sum);
 }
 
-// As much of it as a word holds.
+// Returns the tally, clamped to 32 bits.
 uint tallyOf(uint tally) {
     uvec2 halves = frame.tallies.at[tally];
     return halves.y > 0 ? ~0u : halves.x;
@@ -107,7 +107,8 @@ float tallyAsFloat(uint tally) {
     return wideToFloat(frame.tallies.at[tally]);
 }
 
-// Where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too little.
+// Returns where a bin's pairs begin and end, once they are all listed. Its room may be a little more, or too
+// little.
 uvec2 listedRange(uvec4 list) {
     return uvec2(list.x, min(list.y, list.z)) & ~kInScratch;
 }
@@ -119,7 +120,7 @@ Words sortedEntries(uint begin) {
                                            : offsetAddress(uvec2(frame.pairs), 4 * begin));
 }
 
-// The splat is visible where u^2 + v^2 is less.
+// The splat is visible where u^2 + v^2 is less than the result.
 float squaredRadiusOf(Projected splat) {
     return unpackHalf2x16(splat.appearance.z).y - kLog2MinAlpha;
 }
@@ -148,7 +149,7 @@ vec3 toCamera(Viewpoint eye, vec3 world) {
     return applyRows(eye.toCameraX, eye.toCameraY, eye.toCameraZ, world);
 }
 
-// Of a point in the camera's frame. The first pixel reaches from 0 to 1.
+// Returns the pixel coordinates of a point in the camera's frame. The first pixel reaches from 0 to 1.
 vec2 toPixels(Viewpoint eye, vec3 point) {
     return (hasFlag(kOrthographic) ? point.xy : point.xy / point.z) * eye.lens.xy + eye.lens.zw;
 }

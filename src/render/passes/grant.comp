@@ -1,5 +1,6 @@
 #version 460
-// Gives each chunk the quota that the solver has made room for, and remembers it. One thread a chunk.
+// Gives each chunk the quota that the solver has made room for, and remembers it. Each thread takes one
+// chunk.
 
 #include "history.glsl"
 #include "solution.glsl"
@@ -21,7 +22,7 @@ void main() {
             isUnsettled = quota != target ||
                           (thresholds.counts.z != kNoQuota.x && packQuota(quota) != thresholds.counts.zw);
             frame.candidates.at[index] = uvec4(candidate.xy, packQuota(quota));
-            // What comes first appears at once.
+            // A chunk with nothing in the pool keeps no history, so its first splats appear without a fade.
             if (heldCounts(thresholds.counts.xy) != uvec3(0))
                 keepHistory(candidate.x, candidate.y, visibilityIn(thresholds.visibilityAndPace), quota);
         }

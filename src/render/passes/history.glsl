@@ -1,10 +1,10 @@
-// What a view remembers from one frame to the next.
+// The history is what a view remembers from one frame to the next.
 
 #include "quota.glsl"
 
 const uint kFirstChunkHistory = 2;
 
-// Has kNoQuota unless the chunk was in view in the last frame.
+// The result holds kNoQuota unless the chunk was in view in the last frame.
 uvec4 lastHistory(Instance instance, Chunk chunk, uint chunkIndex) {
     if ((instance.flags & kOfNodes) != 0)
         return uvec4(0, 0, kNoQuota);

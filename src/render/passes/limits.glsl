@@ -1,4 +1,4 @@
-// Splats that other splats hide. docs/rendering.md has the whole scheme.
+// Limits cull the splats that other splats hide. docs/rendering.md has the whole scheme.
 //
 // A bin's saturation is the sort key at which its last pixel became opaque. Its limit is the greatest key
 // that is listed in it. A bin that closes has lost nothing by its limit, and one that does not is drawn again
@@ -9,7 +9,7 @@
 
 #include "pyramid.glsl"
 
-// The saturation of a bin that stays open, and the limit of one that lists everything.
+// kNever is the saturation of a bin that stays open, and the limit of one that lists everything.
 const uint kNever = ~0u;
 
 // Limits are pyramids in which a bin stands for a tile.
@@ -29,7 +29,7 @@ bool isHiddenIn(uint eye, uvec4 bins, uint key) {
     return hasFlag(kCullHidden) && key > greatestIn(frame.limits, eye, bins);
 }
 
-// The group that a workgroup of `project` or `bin` takes.
+// Returns the group that a workgroup of `project` or `bin` takes.
 uint liveGroup(uint index) {
     return hasFlag(kCullHidden) ? frame.liveGroups.at[index] : index;
 }

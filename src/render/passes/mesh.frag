@@ -10,7 +10,7 @@ layout(location = 0) out vec4 result;
 const vec3 kToLamp = normalize(vec3(-0.35, -0.55, -0.76));
 const float kAmbient = 0.3;
 
-// From an 8x8 Bayer matrix.
+// Returns a dither threshold from an 8x8 Bayer matrix.
 float thresholdAt(uvec2 pixel) {
     uint rank = 0;
     for (uint bit = 0; bit < 3; ++bit)

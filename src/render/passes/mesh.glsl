@@ -1,4 +1,4 @@
-// What both stages of the mesh pass start with.
+// Both stages of the mesh pass share these declarations.
 
 #include "raster.glsl"
 

@@ -1,5 +1,5 @@
 #version 460
-// Samples how much of each node is visible, once the frame is drawn. One thread a sample of a chunk.
+// Samples how much of each node is visible, once the frame is drawn. Each thread takes one sample of a chunk.
 
 #include "visibility.glsl"
 

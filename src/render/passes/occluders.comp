@@ -1,5 +1,5 @@
 #version 460
-// Turns a depth buffer into depths along the camera's axis. One thread a pixel.
+// Turns a depth buffer into depths along the camera's axis. Each thread takes one pixel.
 
 #include "depth_map.glsl"
 #include "raster.glsl"

@@ -1,5 +1,5 @@
-// The partial pictures of a list that is cut into runs. Of the workgroups that share a tile, the last to end
-// lays them over each other. So none waits, and that work overlaps the blending of other tiles.
+// A list that is cut into runs has a partial picture for each run. Of the workgroups that share a tile, the
+// last to end lays them over each other. So none waits, and that work overlaps the blending of other tiles.
 
 #include "cell.glsl"
 #include "coherent.glsl"
@@ -15,9 +15,11 @@ uint partialDepthIndex(uint partial, uvec2 inBin) {
 }
 
 void storePartial(uint partial, uvec2 inBin, Pixel pixel) {
-    SharedFloats4(frame.partialColors).at[partialIndex(partial, inBin)] = vec4(pixel.color, pixel.transmittance);
+    SharedFloats4(frame.partialColors).at[partialIndex(partial, inBin)] =
+        vec4(pixel.color, pixel.transmittance);
     if (kKeepSlope)
-        SharedWords(frame.partialSlopes).at[partialIndex(partial, inBin)] = packHalf2x16(clamp(pixel.slope, -1e3, 1e3));
+        SharedWords(frame.partialSlopes).at[partialIndex(partial, inBin)] =
+            packHalf2x16(clamp(pixel.slope, -1e3, 1e3));
     if (kWriteDepth || samplesSurface(inBin))
         SharedFloats2(frame.partialDepths).at[partialDepthIndex(partial, inBin)] = pixel.depth;
 }

@@ -1,4 +1,4 @@
-// What every shader starts with.
+// The compute passes over splats and chunks build on these declarations.
 
 #ifndef STIPPLE_PASS_GLSL
 #define STIPPLE_PASS_GLSL
@@ -33,12 +33,12 @@ uvec2 offsetAddress(uvec2 address, uint bytes) {
     return uvec2(low, address.y + uint(low < bytes));
 }
 
-// Fine, then coarser.
+// Returns the splat counts of a chunk's three levels, finest first.
 uvec3 levelCounts(uvec2 counts) {
     return uvec3(splitWord(counts.x), counts.y % (1u << kMissingShift));
 }
 
-// Those of them that are in the pool.
+// Returns how many splats of each level are in the pool.
 uvec3 heldCounts(uvec2 counts) {
     uvec3 whole = levelCounts(counts);
     return uvec3(whole.x - (counts.y >> kMissingShift) % (1u << kMissingShift),
@@ -46,7 +46,7 @@ uvec3 heldCounts(uvec2 counts) {
                  (counts.y & kLacksSecondCoarse) != 0 ? 0 : whole.z);
 }
 
-// The first level from `level` on that has any splats, or else the last.
+// Returns the first level from `level` on that has any splats, or else the last.
 uint finestFrom(uint level, uvec3 counts) {
     return level == 0 && counts.x > 0 ? 0 : level <= 1 && counts.y > 0 ? 1 : 2;
 }

@@ -1,6 +1,6 @@
 #version 460
-// Finds the splat that brings one pixel's transmittance below a half. One workgroup, in which each thread
-// takes a stretch of the pixel's sorted list.
+// Finds the splat that brings one pixel's transmittance below a half. It runs as one workgroup, in which each
+// thread takes a stretch of the pixel's sorted list.
 
 #include "draws.glsl"
 #include "pyramid.glsl"
@@ -8,7 +8,7 @@
 
 shared float stretchTransmittances[kThreads];
 
-uint listBegin; // As in Frame::lists.
+uint listBegin; // The bin's list starts here, as in Frame::lists.
 
 uint slotAt(uint place) {
     return slotIn(sortedEntries(listBegin).at[place]);

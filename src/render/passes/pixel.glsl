@@ -1,4 +1,4 @@
-// A pixel as splats are blended into it, and its way to the outputs.
+// This file defines a pixel as splats are blended into it, and writes it to the outputs.
 
 #include "depth_map.glsl"
 #include "limits.glsl"
@@ -15,13 +15,14 @@ const uint kBinPixels = kBinWidth * kBinHeight;
 struct Pixel {
     vec3 color; // Premultiplied.
     float transmittance;
-    vec2 depth; // And its square, weighted as the colour is.
+    vec2 depth; // Depth and its square are weighted as the colour is.
     vec2 slope; // See slope.glsl.
 };
 
 const Pixel kEmptyPixel = Pixel(vec3(0), 1, vec2(0), vec2(0));
 
-// The eye, and the first pixel in its picture. The second eye's rows of bins follow the first's.
+// A bin is known by its eye, and its first pixel in that eye's picture. The second eye's rows of bins follow
+// the first's.
 struct Bin {
     uint eye;
     uvec2 origin;
@@ -37,12 +38,12 @@ void reportSaturation(Bin bin, uint key) {
     reportSaturation(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key);
 }
 
-// Whether splats behind it need no longer be blended.
+// Returns whether splats behind the pixel need no longer be blended.
 bool isOpaque(float transmittance) {
     return transmittance < frame.opaqueBelow && !hasFlag(kNoSaturationStop);
 }
 
-// A pixel's colour is then the number of splats blended into it.
+// When overdraw is shown, a pixel's colour is the number of splats blended into it.
 bool showsOverdraw() {
     return kCountSamples && hasFlag(kTintOverdraw);
 }
@@ -56,7 +57,7 @@ vec3 toneMap(vec3 x) {
     return hasFlag(kReinhard) ? x / (1 + x) : min(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 1);
 }
 
-// The meshes over the background: display-encoded, with straight alpha.
+// Returns the meshes over the background: display-encoded, with straight alpha.
 vec4 behindSplats(uint index) {
     vec4 background = frame.background;
     if (!kHasBackdrop)
@@ -67,7 +68,7 @@ vec4 behindSplats(uint index) {
     return meshes.a > 0 ? vec4(linearToSrgb(both.rgb / both.a), both.a) : background;
 }
 
-// The splats over that, encoded likewise.
+// Returns the splats over `behind`. Both that and the result are display-encoded, with straight alpha.
 vec4 shownOver(vec4 layer, vec4 behind) {
     bool isMapped = hasFlag(kReinhard | kAces);
     bool isLinear = hasFlag(kBlendLinear);
@@ -90,7 +91,7 @@ vec4 shownOver(vec4 layer, vec4 behind) {
     return vec4(isLinear ? linearToSrgb(straight) : straight, shown.a);
 }
 
-// Black for none, and then a colour for each power of 4 from 1 to 1,024.
+// Returns black for no samples, and then a colour for each power of 4 from 1 to 1,024.
 vec4 heatOf(float samples) {
     const vec3 kStops[] = vec3[](vec3(0.05, 0.05, 0.4), vec3(0, 0.45, 0.9), vec3(0.1, 0.75, 0.35),
                                  vec3(1, 0.85, 0), vec3(0.9, 0.1, 0.05), vec3(1));
@@ -121,7 +122,7 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         uvec2 at = position / kSurfaceSpacing;
         frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
     }
-    // Most frames are of this kind, and a tile of few splats would spend most of its time on the other.
+    // Most frames are plain, and a tile of few splats would spend most of its time in the general path.
     bool isPlain = !kHasBackdrop && frame.background.a == 1 && !hasFlag(kReinhard | kAces | kBlendLinear) &&
                    !showsOverdraw();
     [[dont_flatten]] if (isPlain) {

@@ -1,15 +1,15 @@
 #version 460
-// Gives each bin room for its list, and queues the work of the later passes. One thread a bin.
+// Gives each bin room for its list, and queues the work of the later passes. Each thread takes one bin.
 //
 // Where a list lies and the order of the queues vary from frame to frame; the picture depends on neither.
 
 #include "limits.glsl"
 
-// These are the classes of short lists that are in use.
+// Only the classes of short lists in this range are in use.
 layout(constant_id = 6) const uint kLeastClass = 0;
 layout(constant_id = 7) const uint kGreatestClass = 0;
 
-// These hold what the workgroup adds to each queue, and then where that starts.
+// Each entry holds what the workgroup adds to a queue, and then where that starts.
 shared uint queueShares[kPlannedQueues];
 
 // Returns the place of the first item among the workgroup's.

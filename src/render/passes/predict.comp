@@ -1,5 +1,5 @@
 #version 460
-// Guesses each bin's limit from the saturations of the last frame. One thread a bin.
+// Guesses each bin's limit from the saturations of the last frame. Each thread takes one bin.
 //
 // A guess that is too near costs a second sweep, and one that is too far only leaves some hidden splats in.
 
@@ -11,11 +11,11 @@ const uint kWidestSearch = 8;
 // A surface may close this much farther away than it did.
 const float kSlack = 1.04;
 
-// The search is widened by this share of the way that the bin has moved, up to so many pixels.
+// The search is widened by this share of the way that the bin has moved, up to kWidestMargin pixels.
 const float kMarginShare = 0.5;
 const float kWidestMargin = 6;
 
-// The point is at `depth` on a ray of the eye, and the result in the frame of the last one.
+// Returns the point at `depth` on a ray of the eye, in the camera frame that the eye had in the last frame.
 vec3 seenLast(uint eyeIndex, vec3 ray, float depth) {
     Viewpoint eye = frame.eyes[eyeIndex];
     vec3 fromOrigin = depth * ray - vec3(eye.toCameraX.w, eye.toCameraY.w, eye.toCameraZ.w);
@@ -23,15 +23,15 @@ vec3 seenLast(uint eyeIndex, vec3 ray, float depth) {
                     mat3(eye.toCameraX.xyz, eye.toCameraY.xyz, eye.toCameraZ.xyz) * fromOrigin);
 }
 
-// Within an eye's offset, this is the sort key of a point in its frame.
+// Returns the sort key of a point in an eye's frame, to within that eye's offset from the midpoint.
 float keyOf(vec3 point) {
     return hasFlag(kSortByDistance) ? length(point) : point.z;
 }
 
-// Of the bins that a rectangle of the last picture touches.
+// Returns the greatest saturation of the bins that a rectangle of the last picture touches.
 uint greatestSaturation(uint eye, vec2 low, vec2 high) {
     vec4 bins = floor(vec4(low, high) / vec2(kBinWidth, kBinHeight).xyxy);
-    // Written so that a NaN fails.
+    // The test is written so that a NaN fails.
     if (!(all(greaterThanEqual(bins.xy, vec2(0))) && all(lessThan(bins.zw, vec2(frame.binCount))) &&
           all(lessThan(bins.zw - bins.xy, vec2(kWidestSearch)))))
         return kNever;

@@ -45,7 +45,7 @@ void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
     gaussian.scale *= exponentAndGrowth.y;
 }
 
-// What the counting needs to know of a splat in one eye.
+// A Trace is what the counting needs to know of a splat in one eye.
 struct Trace {
     Ellipse ellipse;
     uvec4 bins;
@@ -211,7 +211,7 @@ void main() {
         countPairs(eye, traces[eye], key);
     }
     if (threadIndex() == 0) {
-        // There are no more than slots, so this never carries.
+        // There are no more drawn splats than slots, so the sum never carries.
         atomicAdd(Words(frame.tallies).at[2 * (kDrawnSplats + frame.sweep)], drawnSplats);
     }
 }

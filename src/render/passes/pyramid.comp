@@ -1,5 +1,5 @@
 #version 460
-// Builds the depth pyramid, which starts out as zeros. One thread a tile of the lowest mip.
+// Builds the depth pyramid, which starts out as zeros. Each thread takes one tile of the lowest mip.
 
 #include "pyramid.glsl"
 

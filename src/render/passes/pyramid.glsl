@@ -1,5 +1,5 @@
-// The farthest occluder in each tile of the screen, for tiles of every size from kPyramidTile up. It is made
-// from the same frame's depth, so what it hides is hidden.
+// The depth pyramid holds the farthest occluder in each tile of the screen, for tiles of every size from
+// kPyramidTile up. It is made from the same frame's depth, so what it hides is hidden.
 
 #ifndef STIPPLE_PYRAMID_GLSL
 #define STIPPLE_PYRAMID_GLSL
@@ -19,7 +19,7 @@ uint tileIndex(uint eye, uint mip, uvec2 tile) {
     return eye * frame.pyramidTiles + frame.mipStarts[mip / 4][mip % 4] + tile.y * tilesOf(mip).x + tile.x;
 }
 
-// The lowest mip in which tiles that are so far apart span five at most.
+// Returns the lowest mip in which tiles that are this far apart span five at most.
 uint mipFor(uvec2 apart) {
     return max(findMSB(max(apart.x, apart.y)) - 1, 0);
 }
@@ -33,7 +33,7 @@ void raisePyramid(Words pyramid, uint eye, uvec2 tile, uvec2 size, uint value) {
             isRising = atomicMax(pyramid.at[tileIndex(eye, mip, tile >> mip)], value) < value;
 }
 
-// At least the greatest value in the tiles from `tiles.xy` to `tiles.zw`.
+// Returns an upper bound on the values in the tiles from `tiles.xy` to `tiles.zw`.
 uint greatestIn(Words pyramid, uint eye, uvec4 tiles) {
     uint mip = mipFor(tiles.zw - tiles.xy);
     tiles >>= mip;
@@ -44,7 +44,8 @@ uint greatestIn(Words pyramid, uint eye, uvec4 tiles) {
     return greatest;
 }
 
-// Whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to `pixels.zw`.
+// Returns whether something at `depth` is behind the occluders in every pixel from `pixels.xy` to
+// `pixels.zw`.
 bool isOccluded(uint eye, uvec4 pixels, float depth) {
     return depth > uintBitsToFloat(greatestIn(frame.pyramid, eye, pixels / kPyramidTile));
 }

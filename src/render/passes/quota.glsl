@@ -1,4 +1,4 @@
-// What a chunk draws in one frame.
+// A quota is what a chunk draws in one frame.
 
 #ifndef STIPPLE_QUOTA_GLSL
 #define STIPPLE_QUOTA_GLSL
@@ -7,15 +7,15 @@
 
 struct Quota {
     uint level;
-    uint count;     // The first so many of that level,
-    uint shortfall; // less so many eighths of the last.
+    uint count;     // The chunk draws the first `count` splats of that level,
+    uint shortfall; // less this many eighths of the last.
 
-    // The level that is fading out.
+    // This level is fading out.
     uint oldLevel;
     uint oldCount;
     uint framesLeft;
 
-    uint framesWaited; // For room to grow in.
+    uint framesWaited; // The chunk has waited this long for room to grow in.
 };
 
 Quota plainQuota(uint level, uint count) {
@@ -36,7 +36,8 @@ uint costOf(Quota quota) {
     return quota.count + quota.oldCount;
 }
 
-// The nearest to it that the pool allows, which never costs more. A chunk gets its levels from the coarsest.
+// Returns the nearest quota to `wanted` that the pool allows, which never costs more. A chunk gets its levels
+// from the coarsest.
 Quota withinHeld(Quota wanted, uvec2 counts) {
     uvec3 held = heldCounts(counts);
     uint level = finestFrom(wanted.level, held);
@@ -48,7 +49,7 @@ uint packDemand(Quota wanted, float log2Pixels) {
            uint(clamp((log2Pixels - kLeastLog2Pixels) * kPixelCodesPerOctave, 0, 255)) << kPixelsShift;
 }
 
-// Stands for the last quota of a chunk that was not in view.
+// kNoQuota stands for the last quota of a chunk that was not in view.
 const uvec2 kNoQuota = uvec2(~0u, 0);
 
 uvec2 packQuota(Quota quota) {
@@ -62,14 +63,14 @@ Quota unpackQuota(uvec2 words) {
                  words.x >> 16 & 255, words.x >> 24);
 }
 
-// The slots and the draws that it takes.
+// Returns the slots and the draws that a quota takes.
 uvec2 roomOf(Quota quota) {
     return uvec2(costOf(quota), uint(quota.count > 0) + uint(quota.oldCount > 0));
 }
 
 shared uint groupRoom[2];
 
-// Called by every thread of a workgroup of candidates, for the compaction.
+// Sums the room of a workgroup's candidates for `compact`. Every thread must call it.
 void publishRoom(Quota quota) {
     if (threadIndex() < 2)
         groupRoom[threadIndex()] = 0;

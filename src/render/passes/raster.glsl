@@ -1,4 +1,4 @@
-// What the passes that read or write images start with.
+// The passes that read or write images share these declarations.
 
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require

@@ -1,4 +1,4 @@
-// A splat's colour, as it is blended.
+// Computes the colour with which a splat is blended.
 
 #include "decode.glsl"
 #include "frame.glsl"

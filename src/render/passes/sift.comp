@@ -1,5 +1,6 @@
 #version 460
-// Lists the groups that may have a splat within the limits, for `project` and `bin`. One thread a group.
+// Lists the groups that may have a splat within the limits, for `project` and `bin`. Each thread takes one
+// group.
 //
 // Hidden groups keep their slots. So ties are broken as without any limits, and a second sweep leaves the
 // splats of the first where they are.

@@ -13,7 +13,7 @@ float fineCap(uint rough, uint trial) {
     return trial == 0 ? roughCap(rough) : kFirstRoughCap + float(rough) + float(trial) / float(kTrials);
 }
 
-// What is left of `percent` of the budget once the entities that are never cut have had theirs.
+// Returns what is left of `percent` of the budget once the entities that are never cut have had theirs.
 uint roomAt(uint percent) {
     uint share = frame.budget / 100 * percent + frame.budget % 100 * percent / 100;
     return share - min(tallyOf(kReservedSplats), share);
@@ -23,8 +23,8 @@ bool everythingFits() {
     return tallyOf(kRoughTotals + kTrials - 1) <= roomAt(100);
 }
 
-// The last trial from `first` to before `end` whose total is within `room`, or else `first`. Called by every
-// thread of a subgroup.
+// Returns the last trial from `first` to before `end` whose total is within `room`, or else `first`. Every
+// thread of a subgroup must call it.
 uint lastTrialWithin(uint totals, uint first, uint end, uint room) {
     uint best = first;
     for (uint trial = first + gl_SubgroupInvocationID; trial < end; trial += gl_SubgroupSize)

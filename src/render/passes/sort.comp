@@ -18,18 +18,18 @@ const uint kIndexMask = kMostPairs - 1;
 const uint kBucketsPerThread = kPairsPerSortThread + 1;
 const uint kFineBuckets = kBucketsPerThread * kThreads;
 
-shared uint coarse[kThreads]; // A count, and then the first fine bucket beside it, in 16 bits each.
+shared uint coarse[kThreads]; // Each holds a count, and later also a first fine bucket, in 16 bits each.
 
-// By turns: the fine buckets, the pairs' marks in the order of those, and the sorted entries.
+// This array holds in turn the fine buckets, the pairs' marks in bucket order, and the sorted entries.
 shared uint words[kFineBuckets];
 
-// Maps the pairs of a batch onto fractions of 2^32 that never fall along their sorted order. Where the keys
-// lie so close together that many are equal, they leave bits over for the slots.
+// A Scale maps the pairs of a batch onto fractions of 2^32 that never fall along their sorted order. Where
+// the keys lie so close together that many are equal, they leave bits over for the slots.
 struct Scale {
     uint leastKey;
     uint keyShift;
     uint entryShift;
-    uint stretch; // A fraction by which the positions grow, so that they fill the range.
+    uint stretch; // The positions grow by this fraction, so that they fill the range.
 };
 
 Scale scaleOver(uint leastKey, uint greatestKey) {
@@ -53,8 +53,8 @@ uint coarseBucketAt(uint position) {
     return position >> 32 - findMSB(kThreads);
 }
 
-// The position within the coarse bucket, which nearly always orders two pairs in one fine bucket, and below
-// it the pair's index.
+// Returns the position within the coarse bucket, which nearly always orders two pairs in one fine bucket, and
+// below it the pair's index.
 uint markOf(uint position, uint index) {
     return position * kThreads & ~kIndexMask | index;
 }
@@ -175,7 +175,7 @@ void main() {
     }
     barrier();
 
-    // By way of shared memory, so that neighbouring threads write neighbouring words.
+    // The entries go through shared memory, so that neighbouring threads write neighbouring words.
     FOR_OWN_PAIRS(i) {
         words[places[i]] = pairs[i].y;
     }

@@ -23,11 +23,11 @@ const uint kNone = ~0u;
 const uint kRegionBits = 8;
 const uint kRegions = 1u << kRegionBits;
 
-// Set in a bucket that writes its pairs through another.
+// This bit is set in a bucket that writes its pairs through another.
 const uint kFollows = 1u << 31;
 
 shared uint buckets[1u << kMaxBucketBits];
-shared uint regions[kRegions]; // The first bucket and the number of them, in 16 bits each.
+shared uint regions[kRegions]; // Each holds a first bucket and a count, in 16 bits each.
 shared uint firstBatch;
 shared uint looseBatch;
 
@@ -45,7 +45,7 @@ uint bucketBitsFor(uvec2 range) {
     return isEvened(range) ? kMaxBucketBits : kMinBucketBits;
 }
 
-// A fraction of 2^32.
+// Returns the pair's position along the ruler, as a fraction of 2^32.
 uint positionOf(Ruler ruler, uvec2 pair) {
     return measure(ruler, pair) << 31 - findMSB(ruler.extent | 1);
 }
@@ -131,7 +131,7 @@ uint bucketHolding(uint place, uvec2 range) {
     return bucket;
 }
 
-// The first rank, from `place` on, at which a batch should start.
+// Returns the first rank, from `place` on, at which a batch should start.
 uint nextCut(uint place, uvec2 list) {
     return list.x + divideRoundingUp(place - list.x, kBatchStride) * kBatchStride;
 }

@@ -11,7 +11,7 @@ vec3 linearToSrgb(vec3 light) {
                lessThanEqual(light, vec3(0.0031308)));
 }
 
-// Both of these are of premultiplied colour.
+// Both conversions take and return premultiplied colour.
 vec4 layerToLinear(vec4 layer) {
     return vec4(layer.a > 0 ? srgbToLinear(layer.rgb / layer.a) * layer.a : vec3(0), layer.a);
 }

@@ -7,14 +7,14 @@ layout(binding = 0) uniform SurveyBlock {
     Survey survey;
 };
 
-// Weighted by cover, which is opacity times area: the colour and its squared length, then 1 and whether the
-// splat is in the later half.
+// The sums are weighted by cover, which is opacity times area. They add up the colour and its squared length,
+// then 1 and whether the splat is in the later half.
 shared vec4 colorSums[kThreads];
 shared vec2 coverSums[kThreads];
 
-// What all the fine splats are likely to show, from what a coarse level or the first of them do. Merging
-// hides contrast, by factors that are measured on real captures. They are taken on the high side: a chunk
-// that asks for too much is measured again when that has come, and one that asks for too little is not.
+// Estimates what all the fine splats are likely to show, from what a coarse level or the first of them do.
+// Merging hides contrast, by factors that are measured on real captures. They are taken on the high side: a
+// chunk that asks for too much is measured again when that has come, and one that asks for too little is not.
 vec4 estimate(vec4 look, uint level, float share) {
     const float kUsualLaterHalf = 0.2;
     if (level > 0)

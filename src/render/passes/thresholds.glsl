@@ -1,6 +1,6 @@
-// From the frame's cap to a chunk's quota.
+// Turns the frame's cap into a chunk's quota.
 //
-// Every rule gives a chunk a weight, and allows it cap * weight splats. The cull boils that down to a
+// Every rule gives a chunk a weight, and allows it cap * weight splats. The cull boils that down to a few
 // thresholds, so that the solver can try many caps cheaply. Caps and weights are base-2 logarithms
 // throughout.
 
@@ -10,7 +10,7 @@
 #include "quota.glsl"
 
 // Thresholds::caps holds the least cap that draws the fine level, the same for the first coarse level, and
-// the weight. A thresholds with a fine count of 0 takes no part in the budget.
+// the weight. A chunk with a fine count of 0 takes no part in the budget.
 const Thresholds kNoThresholds = Thresholds(vec3(0), 0, uvec4(0));
 
 uint packVisibility(float visibility, uint pace) {
@@ -21,7 +21,7 @@ float visibilityIn(uint visibilityAndPace) {
     return unpackUnorm2x16(visibilityAndPace).x;
 }
 
-// For how many frames this one counts in the chunk's changes.
+// Returns how many frames of the chunk's fades and other changes this frame stands for.
 uint paceIn(uint visibilityAndPace) {
     return visibilityAndPace >> 16;
 }
@@ -32,10 +32,12 @@ const float kGreatestWeight = 18;
 // Under the rule by error, a chunk's weight grows with this power of the error of each splat.
 const float kErrorExponent = 0.8;
 
-// Of a splat in a typical chunk that Untold Engine's floor would merge at one splat a pixel.
+// This is log2 of the error of a splat in a typical chunk that Untold Engine's floor would merge at one splat
+// a pixel.
 const float kErrorAtFloor = -11;
 
-// Where a chunk would be if nothing had to change gradually. Its count never falls as the cap rises.
+// Returns the quota that a chunk would have if nothing had to change gradually. Its count never falls as the
+// cap rises.
 Quota targetAt(Thresholds thresholds, float cap) {
     uvec3 counts = levelCounts(thresholds.counts.xy);
     uint level = cap >= thresholds.caps.x ? 0 : cap >= thresholds.caps.y ? 1 : 2;
@@ -50,10 +52,10 @@ Quota targetAt(Thresholds thresholds, float cap) {
     return plainQuota(level, min(allowed, whole));
 }
 
-// The three things that a chunk may do in a frame, from the cheapest.
+// A chunk may do one of three things in a frame, which are listed from the cheapest.
 struct Moves {
-    Quota jump; // With no fade, and no dearer than its target.
-    Quota hold; // Fades out gently, but does not grow.
+    Quota jump; // It changes without a fade, and costs no more than its target.
+    Quota hold; // It fades out gently, but does not grow.
     Quota wanted;
 };
 

@@ -9,8 +9,8 @@ const uint kRingSlots = (kEntriesPerThread + 1) * kThreads;
 shared uint ring[kRingSlots];
 
 struct TileList {
-    uint begin;    // That of the bin, as in Frame::lists.
-    uint tileBits; // Those that an entry has if it reaches the tile.
+    uint begin;    // The bin's list starts here, as in Frame::lists.
+    uint tileBits; // An entry has these bits if it reaches the tile.
     uint place;    // The next step starts here,
     uvec3 entries; // and these are this thread's part of it, loaded ahead.
     uint end;

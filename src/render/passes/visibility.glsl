@@ -1,5 +1,5 @@
-// How much of a chunk is on the screen and not behind other splats. The second is judged from the last frame,
-// so it only ever steers the budget: nothing is culled by it.
+// Estimates how much of a chunk is on the screen and not behind other splats. The second is judged from the
+// last frame, so it only ever steers the budget: nothing is culled by it.
 
 #include "decode.glsl"
 #include "quota.glsl"
@@ -13,11 +13,11 @@ const float kSurfaceMargin = 0.3;
 // Chebyshev's bound is loose, so the spread of depths is taken to be less.
 const float kSpreadShare = 0.1;
 
-// How much of a new estimate is taken in each frame. Samples are noisy.
+// Each frame takes only this share of a new estimate, since samples are noisy.
 const float kSmoothing = 0.125;
 
-// The light that reached a point from the eye that drew the surface, from the mean and the variance of the
-// depths that were blended there. Donnelly and Lauritzen, Variance Shadow Maps, 2006.
+// Returns the light that reached a point from the eye that drew the surface, from the mean and the variance
+// of the depths that were blended there. Donnelly and Lauritzen, Variance Shadow Maps, 2006.
 float transmittanceTo(Viewpoint eye, uint eyeIndex, vec3 world, float margin) {
     vec3 point = toCamera(eye, world);
     vec2 pixel = toPixels(eye, point);
@@ -67,7 +67,7 @@ float sampleVisibility(uint eye, Instance instance, Chunk chunk, bool knowsSurfa
 float visibilityOf(Instance instance, Chunk chunk, vec3 middle, float radius, uvec4 history, uint pace) {
     if (!hasFlag(kWeighVisibility) || (instance.flags & kOfNodes) != 0)
         return 1;
-    // What hid it from another side says nothing.
+    // What hid the chunk from another direction says nothing about this one.
     const float kCosineOfSameSide = 0.97;
     bool knowsSurface = hasFlag(kReadSurface) && dot(rayTo(frame.cullEyes[0], middle),
                                                      rayTo(frame.lastEyes[0], middle)) > kCosineOfSameSide;

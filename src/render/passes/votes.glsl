@@ -1,5 +1,5 @@
-// How a workgroup of 32 threads trades words. It is one subgroup on most GPUs, and then needs no shared
-// memory.
+// These functions trade words within a workgroup of 32 threads. The workgroup is one subgroup on most GPUs,
+// and then needs no shared memory.
 
 #ifndef STIPPLE_VOTES_GLSL
 #define STIPPLE_VOTES_GLSL
@@ -8,7 +8,7 @@
 
 #include "frame.glsl"
 
-// This is false if the device may make subgroups of fewer than 32 threads.
+// The constant is false if the device may make subgroups of fewer than 32 threads.
 layout(constant_id = 14) const bool kIsOneSubgroup = false;
 
 const uint kLeastSubgroup = 4;

@@ -1,10 +1,10 @@
-// The thresholds of a chunk in view, by each of the rules.
+// Computes the thresholds of a chunk in view, by each of the rules.
 
 #include "chunk_view.glsl"
 #include "thresholds.glsl"
 #include "visibility.glsl"
 
-// The share of the screen that a box covers, within a guard band of an eighth on each side.
+// Returns the share of the screen that a box covers, within a guard band of an eighth on each side.
 float areaOf(Viewpoint eye, Box box) {
     if (reachesBehindEye(box))
         return 1.5625;
@@ -12,7 +12,7 @@ float areaOf(Viewpoint eye, Box box) {
     return (rectangle.z - rectangle.x) * (rectangle.w - rectangle.y);
 }
 
-// log2 of the pixels that it covers.
+// Returns log2 of the pixels that the chunk covers.
 float log2PixelsOf(Instance instance, Chunk chunk) {
     float area = areaOf(frame.cullEyes[0], boxOf(frame.cullEyes[0], instance, chunk, 0));
     return log2(max(area * float(frame.imageSize.x) * float(frame.imageSize.y), 1e-9));
@@ -25,7 +25,8 @@ uint densityBin(float log2Density) {
 struct Weighing {
     float weight;
 
-    // The least caps that draw the fine level and the first coarse one, and the same for the density floor.
+    // `caps` are the least caps that draw the fine level and the first coarse one. `floorCaps` are the least
+    // density floors that do.
     vec2 caps;
     vec2 floorCaps;
 };
@@ -44,7 +45,7 @@ const float kLeastVisibility = 1.0 / 128;
 const float kLeastContrast = 1.0 / 360;
 const vec2 kLevelBias = vec2(0.8, 0.5);
 
-// In a chunk's radii. Nearer than this, its middle says little about the size of its splats.
+// Nearer than this many of its radii, a chunk's middle says little about the size of its splats.
 const float kLeastDepth = 2;
 
 float zoomAt(float depth) {

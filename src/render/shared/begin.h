@@ -14,7 +14,7 @@ namespace stipple::inline render::shader {
 using glm::uvec2, glm::uvec4, glm::vec2, glm::vec3, glm::vec4;
 using uint = std::uint32_t;
 
-/// The device address of some number of `Item`s.
+/// In C++ an array is the device address of its first `Item`.
 #define ARRAY(Name, Item, alignment) using Name = std::uint64_t
 #define CONST_ARRAY ARRAY
 #define CHECK_SIZE(Type, bytes) static_assert(sizeof(Type) == (bytes))

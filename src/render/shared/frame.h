@@ -1,4 +1,4 @@
-// What the passes of a frame are told, and what they hand to each other.
+// This file declares what the passes of a frame are told, and what they hand to each other.
 
 #ifndef STIPPLE_RENDER_SHARED_FRAME_H
 #define STIPPLE_RENDER_SHARED_FRAME_H
@@ -6,7 +6,7 @@
 #include "render/shared/pool.h"
 #include "render/shared/queues.h"
 
-// These open and close the same namespace and macros, and so come first.
+// The headers above open and close the same namespace and macros, and so come first.
 #include "render/shared/begin.h"
 
 const uint kGroupSplats = 256;   // Slots projected by one workgroup.
@@ -28,26 +28,28 @@ const uint kBatchPairs = 2048;
 const uint kBatchStride = 1664;
 const uint kPairsPerSortThread = 8;
 
-// Room in each list beyond what was counted, in case a splat that grazes its bin is rounded differently
-// twice.
+// Each list has this much room beyond what was counted, in case a splat that grazes its bin is rounded
+// differently twice.
 const uint kSparePairs = 2;
 
 const uint kFadeFrames = 32;
 
 const uint kTickRate = 48000;
 
-// The pixels along a side of the depth pyramid's smallest tile, and between samples of the splats' surface.
+// The depth pyramid's smallest tile is kPyramidTile pixels on a side. The splats' surface is sampled every
+// kSurfaceSpacing pixels.
 const uint kPyramidTile = 8;
 const uint kSurfaceSpacing = 4;
 
-// A node's visibility is the light that reaches so many samples of each of its chunks, summed in this unit.
+// A node's visibility is the light that reaches this many samples of each of its chunks. A sample in full
+// light adds kFullLight to the sum.
 const uint kNodeVisibilitySamples = 16;
 const float kFullLight = 255;
 
-// Enough for the largest picture to end in one tile.
+// This many mips are enough for the largest picture to end in one tile.
 const uint kPyramidMips = 12;
 
-// An instance's flags, above its format.
+// An instance's flags lie in the bits above its format.
 const uint kAntialiased = 1 << 5;
 const uint kBudgeted = 1 << 6;
 const uint kRecolored = 1 << 7;
@@ -55,9 +57,9 @@ const uint kTakesRoomTint = 1 << 8;
 const uint kOfNodes = 1 << 9;     // Its chunks come and go with a tree's nodes, so they have no history.
 const uint kFirstRatioShift = 16; // Four bits for each coarse level.
 
-/// An asset as one view sees it, along the world's axes and from the point between the eyes. Positions are
-/// taken relative to `anchor`, a point near that in the asset's frame, before they are turned: what is close
-/// stays precise however large the asset is.
+/// An instance is an asset as one view sees it, along the world's axes and from the point between the eyes.
+/// Positions are taken relative to `anchor`, a point near the eyes in the asset's frame, before they are
+/// turned: what is close stays precise however large the asset is.
 struct Instance {
     vec4 toWorldX; // Rows of the map from the asset's frame; w is where the anchor lands.
     vec4 toWorldY;
@@ -65,20 +67,20 @@ struct Instance {
     vec4 anchor; // w turns a chunk's reach into a distance in the world.
     vec4 toShX;  // Rows of the rotation from the world to the frame of the SH; w is the opacity scale,
     vec4 toShY;  // and here the variance of the filter.
-    vec4 toShZ;  // Here it is the fraction of a tick since `tick`.
+    vec4 toShZ;  // Here w is the fraction of a tick since `tick`.
     uint flags;
-    uint firstHistory; // Where its chunks start in Frame::histories.
-    uint salt;         // Tells this entity's histories from those of one that had their place before.
+    uint firstHistory; // Its chunks start here in Frame::histories.
+    uint salt;         // The salt tells this entity's histories from those of an earlier one in their place.
     uint tick;         // The moment of its clip.
     vec4 red;          // Rows of the map of linear colour.
     vec4 green;
     vec4 blue;
-    vec4 padding; // To whole cache lines, the last of which matters only with kRecolored or kTakesRoomTint.
+    vec4 padding; // This fills the last cache line, which matters only with kRecolored or kTakesRoomTint.
 };
 CHECK_SIZE(Instance, 192);
 CONST_ARRAY(Instances, Instance, 16);
 
-/// Consecutive chunks of one table that the CPU could not cull.
+/// A span is a run of consecutive chunks of one table that the CPU could not cull.
 struct Span {
     uint firstCandidate; // The number of chunks in earlier spans.
     uint instance;
@@ -91,11 +93,11 @@ struct Span {
 CHECK_SIZE(Span, 32);
 CONST_ARRAY(Spans, Span, 16);
 
-/// What a chunk in view may have under any cap. See passes/thresholds.glsl.
+/// Thresholds say what a chunk in view may have under any cap. See passes/thresholds.glsl.
 struct Thresholds {
     vec3 caps;
-    uint visibilityAndPace; // Its visibility, and its pace.
-    uvec4 counts;           // Those of its levels, then the quota that it had in the last frame.
+    uint visibilityAndPace; // The visibility is in the low 16 bits, and the pace above.
+    uvec4 counts;           // xy are the counts of its levels, and zw its quota in the last frame.
 };
 CHECK_SIZE(Thresholds, 32);
 ARRAY(ThresholdsArray, Thresholds, 16);
@@ -110,7 +112,7 @@ const uint kLongestBand = (1 << (32 - kBandShift)) - 1;
 const uint kTintShift = 2;
 const uint kInstanceShift = 5;
 
-/// The first splats of one level, which fill consecutive slots.
+/// A draw is the first splats of one level, which fill consecutive slots.
 struct Draw {
     uvec4 addresses; // Of the records, and of the Level.
     uvec4 about; // Instance and level; first slot; eighths and fading band; opacity's exponent and growth.
@@ -118,7 +120,7 @@ struct Draw {
 CHECK_SIZE(Draw, 32);
 ARRAY(Draws, Draw, 16);
 
-/// A splat on the screen. With (dx, dy) measured from its centre, its alpha is
+/// Projected is a splat on the screen. With (dx, dy) measured from its centre, its alpha is
 ///     exp2(log2Opacity - (a dx + b dy)^2 - (d dy)^2).
 /// This Cholesky form has no cancellation, and solves for a scanline's span with one square root. Under
 /// kAutoFilter the lowest byte of d holds the splat's minification; see passes/slope.glsl.
@@ -177,24 +179,24 @@ const uint kPixelsShift = 24;
 const float kLeastLog2Pixels = -32;
 const float kPixelCodesPerOctave = 4;
 
-// As BudgetRule.
+// These values match those of BudgetRule.
 const uint kByError = 0;
 const uint kByDensity = 1;
 const uint kUniformly = 2;
 
-/// The uniform block of every pass. Arrays of slots, groups, bins and pixels hold one eye's after the
-/// other's.
+/// Frame is the uniform block of every pass. Arrays of slots, groups, bins and pixels hold one eye's after
+/// the other's.
 struct Frame {
     Viewpoint eyes[2];
-    Viewpoint cullEyes[2]; // Those for which chunks are culled and weighed.
+    Viewpoint cullEyes[2]; // Chunks are culled and weighed for these eyes.
     Viewpoint lastEyes[2];
-    vec4 forward;    // Between the eyes.
+    vec4 forward;    // The direction of view lies between those of the eyes.
     vec4 background; // Display-encoded, with straight alpha.
     vec4 roomTint;
     vec4 cropLow;  // Its w is 1 if the box is cut out, and 0 if it is kept.
-    vec4 cropHigh; // Its w is the same for the sphere.
+    vec4 cropHigh; // Its w is 1 if the sphere is cut out, and 0 if it is kept.
     vec4 cropSphere;
-    vec4 depthMap; // With a slope, `depth` gets what a depth buffer would. See passes/depth_map.glsl.
+    vec4 depthMap; // Unless z is 0, `depth` is encoded as in a depth buffer. See passes/depth_map.glsl.
     uvec4 picked;  // A pixel, and its eye.
     uvec4 mipStarts[kPyramidMips / 4];
     uvec2 imageSize;
@@ -202,32 +204,32 @@ struct Frame {
     uint eyeCount;
     float nearPlane;
     uint flags;
-    uint number; // Counts frames.
+    uint number; // The number rises by 1 with each frame.
 
     uint rule;
     uint budget;
     float log2DensityFloor;
     float maxRadius;
     uint maxBlends;
-    float opaqueBelow; // Of transmittance.
-    uint fillsIn;      // Whether an opaque cell is scaled up to full coverage.
+    float opaqueBelow; // A pixel is opaque once its transmittance is below this.
+    uint fillsIn;      // Unless this is 0, an opaque cell is scaled up to full coverage.
 
     uint spanCount;
     uint candidateCount;
     uint groupCapacity;
     uint pairCapacity;
-    uint runCapacity;  // Of each class.
+    uint runCapacity;  // Each class has room for this many runs.
     uint runTarget;    // Lists are cut into runs no longer than this fraction of all pairs...
     uint minRunLength; // ...within these bounds.
     uint maxRunLength;
-    uint pyramidTiles; // Of one eye.
-    uint leastPace;    // How many frames of a fade this frame stands for.
-    uint sweep;        // It is 1 in the passes that draw some bins again, and otherwise 0.
+    uint pyramidTiles; // One eye's pyramid has this many tiles.
+    uint leastPace;    // This frame stands for at least this many frames of a fade.
+    uint sweep;        // The sweep is 1 in the passes that draw some bins again, and otherwise 0.
 
     Instances instances;
     Spans spans;
     Queues queues;
-    Queues otherQueues; // Those of the other sweep.
+    Queues otherQueues; // The other sweep uses these queues.
     Words2 tallies;
 
     Floats occluders;
@@ -242,7 +244,7 @@ struct Frame {
     Words nodeVisibility; // Per span: the light at its samples, and their number.
     Words2 cullGroupSums; // Slots and draws.
     Draws draws;
-    Words4 drawBounds; // The first and last bin that it may touch, its least key, and its first slot.
+    Words4 drawBounds; // Per draw: the first and last bin it may touch, its least key and its first slot.
     Words liveGroups;
     Words2 groupDraws; // The draw that holds a group's first slot, and the slot at which that ends.
     Words2 groupBins;  // The first and last bin that a group touches, as 16-bit x and y.
@@ -250,15 +252,15 @@ struct Frame {
     ProjectedSplats projected; // By slot.
     Words2 footprints;         // Per slot: the sort key and the bins touched.
 
-    Words saturations; // They last until the next frame is planned.
+    Words saturations; // The saturations last until the next frame is planned.
     Words limits;
-    Words repairLimits; // These follow them, and become the limits of the second sweep.
+    Words repairLimits; // These lie right after `limits`, and become the limits of the second sweep.
 
     Words pairsPerBin;
     Words4 lists;       // Per bin: its first pair, the next free one, and the end of its room.
     Words2 pairs;       // Sort key and entry, by bin.
-    Words2 scratch;     // Holds long lists until they are split, and then their sorted entries.
-    Words listsByClass; // Their bins.
+    Words2 scratch;     // Long lists lie here until they are split, and then their sorted entries do.
+    Words listsByClass; // Per class: the bins whose lists are of that class.
     Words2 batches;     // Begin and end of the pieces of long lists.
     Words4 runs;        // Begin, end, bin, and the partial picture to write or kNoPartial.
     Words2 siblings;    // Per partial picture: the first of its bin, and their number.

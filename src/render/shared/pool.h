@@ -1,4 +1,4 @@
-// What lies in the pool beside the splats.
+// This file declares what lies in the pool beside the splats.
 
 #ifndef STIPPLE_RENDER_SHARED_POOL_H
 #define STIPPLE_RENDER_SHARED_POOL_H
@@ -12,35 +12,35 @@ ARRAY(Floats, float, 4);
 ARRAY(Floats2, vec2, 8);
 ARRAY(Floats4, vec4, 16);
 
-/// A chunk's splats at one level of detail. Only packed records use the ranges.
+/// A Level holds a chunk's splats at one level of detail. Only packed records use the ranges.
 struct Level {
     vec4 low;  // The position of code 0; w is log2 of the scale of code 0.
     vec4 step; // From one code of a position to the next; w is the range of log2 of the scales.
     uvec2 records;
     uvec2 sh;
 
-    // Its chunk's FilterScale. If the splats move, w is the bytes from their records to their motions, and
-    // negative if those curve.
+    // xyz is the chunk's FilterScale. If the splats move, w is the bytes from their records to their motions,
+    // and negative if those curve.
     vec4 filterScale;
 };
 CHECK_SIZE(Level, 64);
 CONST_ARRAY(Levels, Level, 16);
 
-/// Splats that lie close together in one asset.
+/// A chunk is a run of splats that lie close together in one asset.
 struct Chunk {
     vec4 low;  // The box of their centres; w is the farthest that a fine one is visible from its centre.
-    vec4 high; // w is the same at any level.
+    vec4 high; // w is the farthest that a splat of any level is visible from its centre.
     uvec2 levels;
-    uvec2 counts; // Of each level, in 16 bits; and see kMissingShift.
+    uvec2 counts; // Each level's count takes 16 bits. See also kMissingShift.
 
-    // Found by the survey: the mean of opacity times area, the share of that which the less important half of
-    // the splats holds, and the variance of their colours.
+    // The survey finds the mean of opacity times area, the share of that which the less important half of the
+    // splats holds, and the variance of their colours.
     vec4 look;
 };
 CHECK_SIZE(Chunk, 64);
 ARRAY(Chunks, Chunk, 16);
 
-// Above a chunk's last count: the fine splats that are not in the pool, and the coarse levels that are not.
+// The bits above a chunk's last count say how many fine splats, and which coarse levels, are not in the pool.
 const uint kMissingShift = 15;
 const uint kLacksFirstCoarse = 1u << 30;
 const uint kLacksSecondCoarse = 1u << 31;
@@ -49,7 +49,8 @@ const uint kLacksSecondCoarse = 1u << 31;
 const uint kStoredDegreeShift = 2;
 const uint kPacked = 1 << 4;
 
-/// The uniform block of the survey. Each entry of its list is the address of a Chunk, and its format.
+/// Survey is the uniform block of the survey pass. Each entry of its list is the address of a Chunk, and its
+/// format.
 struct Survey {
     Words4 list;
     uint chunkCount;
@@ -66,7 +67,7 @@ struct Piece {
 CHECK_SIZE(Piece, 24);
 CONST_ARRAY(Pieces, Piece, 8);
 
-/// The uniform block of the pass that copies them.
+/// Scatter is the uniform block of the pass that copies pieces.
 struct Scatter {
     Pieces pieces;
     uint pieceCount;

@@ -1,4 +1,4 @@
-// The counts that a frame keeps on the GPU.
+// This file declares the counts that a frame keeps on the GPU.
 
 #ifndef STIPPLE_RENDER_SHARED_QUEUES_H
 #define STIPPLE_RENDER_SHARED_QUEUES_H
@@ -7,7 +7,8 @@
 
 const uint kGroupsPerRow = 1024; // See groupIndex().
 
-/// A count that grows during the frame, behind the arguments that dispatch one workgroup for each item.
+/// A queue is a count that grows during the frame. It lies behind the arguments that dispatch one workgroup
+/// for each item.
 struct Queue {
     uint groupsX;
     uint groupsY;
@@ -39,7 +40,7 @@ const uint kGroupQueue = kPlannedQueues;
 const uint kEyeGroupQueue = kGroupQueue + 1; // Every group, once for each eye.
 const uint kBandQueue = kEyeGroupQueue + 1;
 const uint kBatchQueue = kBandQueue + 1; // The pieces of long lists.
-const uint kSiftQueue = kBatchQueue + 1; // These two are empty unless a bin must be drawn again.
+const uint kSiftQueue = kBatchQueue + 1; // This queue and the next are empty unless a bin is drawn again.
 const uint kPlanQueue = kSiftQueue + 1;
 const uint kQueueCount = kPlanQueue + 1;
 
@@ -50,15 +51,15 @@ const uint kTrials = 64;
 const uint kDensityBins = 64;
 
 // Tallies are 64 bits wide, and go by their place in Frame::tallies. First come those of the drawing passes.
-const uint kDrawnSplats = 0;  // These three have one for each sweep.
-const uint kCountedPairs = 2; // Two sums that cannot carry: see countInParts().
+const uint kDrawnSplats = 0;  // This tally and the next two have an entry for each sweep.
+const uint kCountedPairs = 2; // It is two sums that cannot carry. See countInParts().
 const uint kWantedPairs = 4;
 const uint kDroppedSplats = 6;
 const uint kUsedSlots = 7;
 const uint kEvaluatedSamples = 8;
 const uint kBlendedSamples = 9;
 const uint kPickedSplat = 10; // Not a sum: its instance plus 1, and the bits of its depth.
-const uint kUnreadPairs = 11; // Those behind where each tile closed, in kUnreadUnit.
+const uint kUnreadPairs = 11; // It counts the pairs behind where each tile closed, in kUnreadUnit.
 const uint kRepairedBins = 12;
 const uint kDrawingTallies = 13;
 
@@ -71,7 +72,7 @@ const uint kCoarseChunks = 16;
 const uint kCoarseSplats = 17;
 const uint kFadingSplats = 18;
 const uint kUnsettledChunks = 19;
-const uint kExtraPace = 20; // By how much the chunks' paces pass 1.
+const uint kExtraPace = 20; // It sums how far each chunk's pace exceeds 1.
 const uint kSolution = 21;  // Not a sum: the bits of log2 of the cap, and of its target.
 const uint kRoughTotals = 22;
 const uint kFineTotals = kRoughTotals + kTrials;

@@ -1,11 +1,11 @@
-// The push constants of the passes that read or write images.
+// This file declares the push constants of the passes that read or write images.
 
 #ifndef STIPPLE_RENDER_SHARED_RASTER_H
 #define STIPPLE_RENDER_SHARED_RASTER_H
 
 #include "render/shared/pool.h"
 
-// That opens and closes the same namespace and macros, and so comes first.
+// The header above opens and closes the same namespace and macros, and so comes first.
 #include "render/shared/begin.h"
 
 struct MeshVertex {
@@ -16,7 +16,7 @@ CHECK_SIZE(MeshVertex, 32);
 CONST_ARRAY(MeshVertices, MeshVertex, 16);
 CONST_ARRAY(VertexColors, uint, 4);
 
-/// Its base colour; then its emission, and the alpha below which it is cut out.
+/// A material is its base colour; then its emission, and the alpha below which it is cut out.
 CONST_ARRAY(MeshMaterial, vec4, 16);
 
 CONST_ARRAY(GivenDepths, float, 4);
@@ -31,18 +31,18 @@ const uint kFadeOut = 1 << 5;
 const uint kShell = 1 << 6;
 const uint kPaintNumber = 1 << 7; // Its colour is its number, ten bits to a channel.
 
-/// One primitive at one place, for one eye.
+/// A MeshDraw draws one primitive at one place, for one eye.
 struct MeshDraw {
     vec4 toCameraX; // Rows of the map from the vertices.
     vec4 toCameraY;
     vec4 toCameraZ;
-    vec4 lens; // As in Viewpoint, but onto -1 to 1.
+    vec4 lens; // fx, fy, cx and cy map the picture onto -1 to 1.
     MeshVertices vertices;
     VertexColors colors;
     MeshMaterial material;
-    GivenDepths occluders; // The application's, or none.
+    GivenDepths occluders; // The application gives these depths, or the address is 0.
     float nearPlane;
-    float farPlane; // Of an orthographic camera.
+    float farPlane; // Only an orthographic camera has a far plane.
     float amount;   // The fade's progress, or the shell's shrink.
     uint flags;
     uvec2 size;
