@@ -128,8 +128,10 @@ std::vector<std::string> finishParsing(const CLI::App& command, ConvertArguments
 void summarise(const ConvertReport& report, Console& console) {
     const std::string of =
         report.splatsWritten == report.splatsRead ? "" : " from " + withCommas(report.splatsRead);
-    const std::string frames =
-        report.frames == 0 ? "" : fmt::format(", in {} frames", withCommas(report.frames));
+    const std::string frames = report.clip ? fmt::format(", in a clip of {:.3g} s", report.clip->duration)
+                               : report.frames == 0
+                                   ? ""
+                                   : fmt::format(", in {} frames", withCommas(report.frames));
     console.summary(
         fmt::format("{}: {} splats{}{}", report.path, withCommas(report.splatsWritten), of, frames));
 }

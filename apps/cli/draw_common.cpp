@@ -228,8 +228,10 @@ PicturePaths::PicturePaths(const std::string& path, std::size_t count, const std
     if (std::error_code ignored; namesPicture(path) ? isDepth && !ends(".tif") && !ends(".tiff")
                                                     : path.empty() || std::ranges::any_of(kUnwritten, ends) ||
                                                           std::filesystem::is_regular_file(path, ignored))
-        throw Error(ErrorKind::invalidArgument, fmt::format("\"{}\" must end in {}, or be a folder", path,
-                                                            isDepth ? ".tif" : ".png, .jpg, .webp or .tif"));
+        throw Error(ErrorKind::invalidArgument,
+                    fmt::format("\"{}\" must end in {}, or be a folder{}", path,
+                                isDepth ? ".tif" : ".png, .jpg, .webp or .tif",
+                                isDepth ? "" : "; `render` also writes films as .mp4 and .webm"));
     if (!namesPicture(path)) {
         before_ += '/';
         digits_ = 5;

@@ -248,9 +248,11 @@ void renderTopDown(const RenderArguments& arguments, const DrawOutputs& outputs,
     tellMoment(stage.scene, arguments, console);
     writeOrthophoto(stage.scene, camera, {arguments.out, arguments.depthPath, outputs.options()},
                     arguments.view, control);
+    // The coordinates of a scene with a place are measured from that.
+    const double base = stage.scene.georeference().place.value_or(Place{}).height;
     console.summary(fmt::format("{}: {}x{} pixels of {:g}, from a height of {:.10g}, drawn by {}",
                                 arguments.out, camera.width, camera.height, *arguments.topDown,
-                                heightOf(camera.position), device.name()));
+                                base + heightOf(camera.position), device.name()));
 }
 
 } // namespace

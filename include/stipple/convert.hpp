@@ -111,6 +111,9 @@ struct ConvertReport {
 
     /// The frame count is 0 unless a sequence was written. The counts are then those of all its frames.
     std::uint64_t frames = 0;
+
+    /// This is set if a clip was written as one file.
+    std::optional<Clip> clip;
 };
 
 /// Merges `sources` and writes the format that `output` names: .stipple, .ply, .compressed.ply, .spz, .sog,

@@ -367,9 +367,32 @@ private:
     bool keepsColumns() const { return limits_.storesColumns && !target_; }
     bool cleans() const { return options_.clean || options_.keepsOnlyFloaters; }
 
+    /// These flags take a part out of a capture, and are not edits of it.
+    void checkSourceIsKept(const std::optional<Clip>& clip, const Job& job) const {
+        const char* const flag = clip && read_.time           ? "--time"
+                                 : options_.keepsOnlyFloaters ? "--only-floaters"
+                                 : read_.level > 0            ? "--level"
+                                                              : nullptr;
+        if (replacesSource_ && flag)
+            job.report(
+                Severity::loss,
+                fmt::format(
+                    "{} leaves out most of the source; write to another file, so that the source keeps it",
+                    flag));
+    }
+
     std::unique_ptr<SplatReader> openForOneFile(const Input& input, const Job& job) const {
         if (options_.fps)
-            job.warn("the frame rate is ignored, since the output is no pattern such as out_%04d.ply");
+            job.warn("the frame rate is ignored, since the output is no pattern such as out_%04d.ply; "
+                     "--source-fps sets that of numbered sources");
+        const std::optional<Clip> clip = input.clip();
+        checkSourceIsKept(clip, job);
+        if (clip && read_.sourceFps != ReadOptions().sourceFps && clip->frameRate != read_.sourceFps)
+            job.warn(fmt::format("--source-fps is ignored, since the source has a rate of its own, {:g}",
+                                 clip->frameRate));
+        if (clip && read_.duration && clip->duration != read_.duration)
+            job.warn(fmt::format("--duration is ignored, since the source has a length of its own, {:g} s",
+                                 clip->duration));
         auto reader = input.open(read_.time);
         if (!holdsEveryMoment(limits_, reader->header().capture, job))
             return input.open(0.0);
@@ -416,6 +439,7 @@ private:
         const std::uint64_t keptBefore = counts_.kept;
         reader = withEnvironment(withChosenView(std::move(reader), options.up, options.start), options,
                                  limits_, job);
+        const bool wasGeoreferenced = !reader->header().capture.georeference.empty();
         reader = filtered(std::move(reader), filter, counts_, job);
         if (!keepsColumns() && read_.columns)
             reader = withoutColumns(std::move(reader));
@@ -453,7 +477,11 @@ private:
                           workspace, next(0.4));
             decimatedCount = reader->header().maxCount;
         }
+        if (replacesSource_ && wasGeoreferenced && reader->header().capture.georeference.empty())
+            job.report(Severity::loss,
+                       "the georeference is left out; write to another file, so that the source keeps it");
         reader = fittedTo(limits_, std::move(reader), replacesSource_, job);
+        report_.clip = reader->header().capture.clip;
         const std::uint64_t most = format_.mostSplats(reader->header().shDegree);
         reader = limitedTo(most, std::move(reader), !target_ && (filter.mayDrop() || cleans()), path);
         const bool isChanged = target_ || filter.mayDrop() || cleans() || options.upright ||

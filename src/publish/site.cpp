@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "formats/archive.hpp"
 #include "formats/credits.hpp"
 #include "formats/image/picture_files.hpp"
 #include "formats/open.hpp"
@@ -65,10 +66,17 @@ std::string filledIn(std::string_view page, const std::map<std::string_view, std
 /// A URL's secrets are no part of its name.
 std::string titleOf(const std::string& source) {
     fs::path path = pathOf(source);
-    if (!path.has_filename() || path.filename() == "meta.json" || path.filename() == "lod-meta.json")
+    if (!path.has_filename() || std::ranges::count(kIndexNames, path.filename().string()) > 0)
         path = path.parent_path();
-    const std::string name = path.filename().string();
-    return name.empty() || name[0] == '.' ? "Scene" : name.substr(0, name.find('.'));
+    std::string name = path.filename().string();
+    const auto drop = [&](std::string_view ending) {
+        name.resize(name.size() - (hasEnding(name, ending) ? ending.size() : 0));
+    };
+    for (const char* wrapper : {".gz", ".zip", ".json", ".scene"})
+        drop(wrapper);
+    drop(assetEndingOf(name));
+    drop(".compressed");
+    return name.empty() || name[0] == '.' ? "Scene" : name;
 }
 
 std::string settingsOf(const FirstView& view, const Vec3& origin, const std::array<float, 3>& background) {

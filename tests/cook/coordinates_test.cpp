@@ -71,13 +71,35 @@ TEST_F(Coordinates, HeadersStateASystemInSeveralWaysAndProseDoesNot) {
         return capture.georeference.crs;
     };
     for (const char* comment :
-         {"epsg 32633", "EPSG:32633", "crs epsg:32633", "CRS: EPSG:32633", "srs=EPSG:32633"})
-        EXPECT_EQ(stated(comment), kUtm);
+         {"epsg 32633", "EPSG:32633", "crs epsg:32633", "CRS: EPSG:32633", "srs=EPSG:32633", "crs 32633",
+          "CRS: EPSG 32633", "crs \"EPSG:32633\"", "CRS: urn:ogc:def:crs:EPSG::32633",
+          "CRS: WGS 84 / UTM zone 33N (EPSG:32633)"})
+        EXPECT_EQ(stated(comment), kUtm) << comment;
+    EXPECT_EQ(stated("CRS: EPSG:32633 + EPSG:5773"), "EPSG:32633+5773");
     EXPECT_EQ(stated("crs +proj=utm +zone=33"), "+proj=utm +zone=33");
     EXPECT_EQ(stated(R"(projection PROJCS["A b"])"), R"(PROJCS["A b"])");
-    for (const char* comment : {"epsg 0", "epsg -1", "epsg", "crs ", "crs is unknown",
-                                "crs EPSG:", "projection by Ann", "Geographic place: 91 0 0"})
+    for (const char* comment :
+         {"epsg 0", "epsg -1", "epsg", "crs ", "crs is unknown", "crs EPSG:", "projection by Ann",
+          "projection 360", "srs from EPSG:4326 to EPSG:32633", "Geographic place: 91 0 0"})
         EXPECT_EQ(stated(comment), "");
+}
+
+TEST_F(Coordinates, ASurveyWithoutASystemIsNoTilesetInSilence) {
+    converted(survey(""), "site/tileset.json");
+    EXPECT_THAT(warnings.text, HasSubstr("no place on the Earth"));
+}
+
+TEST_F(Coordinates, APlaceFollowsTheSplatsWhereTheyOverruleTheFile) {
+    SKIP_WITHOUT_SHARED_DATA();
+    // The trainer states -y, and the table is tilted by 40 degrees against that.
+    const std::string tilted = sharedData("captures/yashica-t4/yashica-t4-top8192.ply");
+    convert({tilted}, folder / "placed.ply", {.place = Place{48, 2, 80}}, warnings.control());
+    convert({tilted}, folder / "upright.ply", {.upright = true});
+    const auto heightOf = [&](const char* name) {
+        const Bounds box = inspect(folder / name).bounds;
+        return box.max[1] - box.min[1];
+    };
+    EXPECT_NEAR(heightOf("placed.ply"), heightOf("upright.ply"), 1e-3);
 }
 
 TEST_F(Coordinates, FormatsKeepTheGeoreferenceOrWarn) {

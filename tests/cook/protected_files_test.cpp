@@ -145,6 +145,33 @@ TEST_F(ProtectedFiles, OneOfASeriesIsReplacedOnlyFromTheSourcesThatItWasMadeFrom
     EXPECT_EQ(convert({first}, third, moved).splatsWritten, 8);
 }
 
+TEST_F(ProtectedFiles, AJoinWhoseOutputWasForgottenCostsNoPart) {
+    std::vector<std::string> parts;
+    for (const std::string name : {"north", "south", "east"}) {
+        convert({made(name + ".ply")}, folder / (name + ".stipple"));
+        parts.push_back(folder / (name + ".stipple"));
+    }
+    EXPECT_TRUE(isRefused("forgotten", [&] { convert({parts[0], parts[1]}, parts[2]); }));
+    convert({parts[0], parts[1]}, folder / "site.stipple");
+    EXPECT_EQ(convert(parts, folder / "site.stipple").splatsWritten, 120);
+}
+
+TEST_F(ProtectedFiles, NoPartOfASourceTakesItsPlace) {
+    Splats splats = test::randomSplats({.count = 40});
+    splats.georeference.place = Place{48, 2, 80};
+    splats.clip = Clip{};
+    splats.motions.resize(splats.size(), {.velocity = {0.1F, 0, 0}});
+    const std::string path = folder / "clip.stipple";
+    EXPECT_EQ(writeSplats(splats, path).clip, splats.clip);
+    const std::string before = test::readFile(path);
+    for (const ConvertOptions& options : {ConvertOptions{.read = {.time = 0.5}},
+                                          {.read = {.level = 1}},
+                                          {.transform = {.translation = {0, 0, 45}}}})
+        EXPECT_TRUE(test::throwsError(ErrorKind::loss, "write to another file",
+                                      [&] { convert({path}, path, options); }));
+    EXPECT_TRUE(test::readFile(path) == before);
+}
+
 TEST_F(ProtectedFiles, ACookReplacesAnyUntoldgsThatItNames) {
     const std::string output = made("out.untoldgs");
     copyAll();

@@ -44,8 +44,12 @@ TEST(Cameras, ComeFromAColmapModelAsPeopleSaveIt) {
         }
     }
     folder.write("text/sparse/0/images.txt", "1 1 0 0 0 0 0 0 8 a.jpg");
-    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "camera 8, which the model lacks",
-                            [&] { readCameras(folder / "text"); }));
+    for (const char* path : {"text", "text/sparse/0/images.txt"})
+        EXPECT_TRUE(throwsError(ErrorKind::corrupt, "camera 8, which the model lacks",
+                                [&] { readCameras(folder / path); }));
+    // This name leaves the line with twelve words, as four points have.
+    folder.write("text/sparse/0/images.txt", "1" + pose + "a.jpg\n2" + pose + "Scan day 1");
+    EXPECT_EQ(readCameras(folder / "text").size(), 2);
 
     folder.write("bin/cameras.bin", packed(1ULL, 7U, 1U, 640ULL, 480ULL, 500.0, 510.0, 321.0, 239.0));
     const std::string image =
@@ -72,6 +76,10 @@ TEST(Cameras, ComeFromNerfstudioAndTheSyntheticScenes) {
         readCameras(folder.write("b.json", R"({"camera_angle_x": 1.5707963, "frames": [{)" + matrix + "}]}"))
             .at(0);
     EXPECT_NEAR(synthetic.fy, 400, 1e-3);
+    EXPECT_TRUE(throwsError(ErrorKind::corrupt, "transposed", [&] {
+        readCameras(folder.write("d.json", R"({"camera_angle_x": 1, "frames": [{"transform_matrix":
+            [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 2, 3, 1]]}]})"));
+    }));
     EXPECT_TRUE(throwsError(ErrorKind::corrupt, "no focal length", [&] {
         readCameras(folder.write("c.json", R"({"frames": [{)" + matrix + "}]}"));
     }));

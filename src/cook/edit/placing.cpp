@@ -33,7 +33,9 @@ std::unique_ptr<SplatReader> putAtPlace(std::unique_ptr<SplatReader> reader, con
              capture.georeference.crs);
     Transform levelling;
     if (capture.up) {
-        levelling = uprightTurn(*capture.up);
+        if (!capture.view.isUpConfirmed)
+            reader = withUpChecked(*reader, workspace, job);
+        levelling = uprightTurn(reader->header().capture.up.value_or(kUsualUp));
     } else {
         // stoodUpright() turns about the capture's origin, but it is zero that must stay in place.
         Transform turn;
@@ -90,6 +92,9 @@ std::unique_ptr<SplatReader> placed(std::unique_ptr<SplatReader> reader, const C
         if (!options.toCrs.empty())
             fail(ErrorKind::invalidArgument,
                  "--to-crs needs to know where the capture is; add --crs or --place");
+        if (limits.isEastDownNorth && !capture.isPosed && originNear(capture.origin) != Vec3{})
+            job.warn("the capture has large coordinates but names no system, so the tileset has no place on "
+                     "the Earth; add --crs");
         if (limits.isEastDownNorth && capture.up && *capture.up != kUsualUp && !capture.isPosed)
             return upright(transformed(std::move(reader), uprightTurn(*capture.up)), {});
         return reader;

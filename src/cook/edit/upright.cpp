@@ -30,6 +30,11 @@ constexpr std::array<Remedy, 6> kRemedies{{
     {{-1, 0, 0}, "-x", "convert --rotate=0,0,-90"},
 }};
 
+ViewEstimate estimateFrom(const SplatSample& sample, const Capture& capture, const Job& job) {
+    const std::vector<Surfel> surfels = surfelsOf(sample, capture.origin);
+    return estimateOf([&] { return std::span(surfels); }, capture.up, capture.view, job);
+}
+
 } // namespace
 
 bool SampledReader::read(Splats& batch) {
@@ -40,9 +45,7 @@ bool SampledReader::read(Splats& batch) {
 }
 
 ViewEstimate SampledReader::estimate(const Job& job) const {
-    const Capture& capture = header_.capture;
-    const std::vector<Surfel> surfels = surfelsOf(sample_, capture.origin);
-    return estimateOf([&] { return std::span(surfels); }, capture.up, capture.view, job);
+    return estimateFrom(sample_, header_.capture, job);
 }
 
 std::unique_ptr<SplatReader> stoodUpright(SplatReader& reader, const Vec3& sky, const FormatLimits& limits,
@@ -75,6 +78,18 @@ std::unique_ptr<SplatReader> stoodUpright(SplatReader& reader, const Vec3& sky, 
     header.capture.view.estimate = {sky, true, estimate.kind,
                                     header.capture.view.estimate.value_or(estimate).start};
     return described(std::move(turned), header);
+}
+
+std::unique_ptr<SplatReader> withUpChecked(SplatReader& reader, const Workspace& workspace, const Job& job) {
+    // Within 25 degrees the file is believed, since the ground may slope.
+    constexpr double kLeastAgreeingCosine = 0.9;
+    auto recording = std::make_unique<Recording>(reader, workspace, job);
+    StreamHeader header = recording->header();
+    Capture& capture = header.capture;
+    const Vec3 up = estimateFrom(recording->sample(), capture, job).up;
+    if (glm::dot(toGlm(up), toGlm(capture.up.value_or(up))) < kLeastAgreeingCosine)
+        capture.up = up;
+    return described(std::move(recording), header);
 }
 
 void warnUnlessUpright(const SampledReader& stream, const Transform& transform, const Job& job) {

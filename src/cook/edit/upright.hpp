@@ -31,6 +31,9 @@ private:
 std::unique_ptr<SplatReader> stoodUpright(SplatReader& reader, const Vec3& sky, const FormatLimits& limits,
                                           Transform& turn, const Workspace& workspace, const Job& job);
 
+/// Reads a stream that states its up, and returns it with another if its splats clearly stand otherwise.
+std::unique_ptr<SplatReader> withUpChecked(SplatReader& reader, const Workspace& workspace, const Job& job);
+
 /// Warns, naming the flag that would put it right, if a capture seems not to stand +y up as Untold Engine's
 /// world does. The stream has ended, and has been through `transform`.
 void warnUnlessUpright(const SampledReader& stream, const Transform& transform, const Job& job);

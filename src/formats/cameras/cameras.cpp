@@ -94,9 +94,13 @@ namespace stipple {
 std::vector<Camera> readCameras(const std::string& source, const JobControl& control) {
     std::vector<Camera> cameras;
     Job::run(control, [&](const Job& job) {
-        explainingForeignNames(source, [&] {
-            cameras = parseCameras(*openBytes(colmapImagesIn(source).value_or(source), job), job);
-        });
+        const std::string file = colmapImagesIn(source).value_or(source);
+        const auto read = [&] { cameras = parseCameras(*openBytes(file, job), job); };
+        // Such a name is foreign only as a source of splats, and the explanation would hide the real fault.
+        if (hasEnding(pathOf(file), ".txt") || hasEnding(pathOf(file), ".bin"))
+            read();
+        else
+            explainingForeignNames(source, read);
     });
     return cameras;
 }

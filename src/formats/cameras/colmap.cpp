@@ -182,10 +182,10 @@ double takeNumber(std::string_view& line, const ByteSource& file) {
 /// The points of an image follow it on a line of their own, which people often empty or remove.
 bool listsPoints(std::string_view line) {
     std::size_t words = 0;
-    std::string_view last;
     for (; !line.empty(); ++words)
-        last = takeWord(line);
-    return words % 3 == 0 && parseNumber(last);
+        if (!parseNumber(takeWord(line)))
+            return false;
+    return words % 3 == 0;
 }
 
 void readText(const ByteSource& lensFile, const ByteSource& imageFile, SparseModel& model) {

@@ -78,6 +78,9 @@ Camera cameraOf(const Json& file, const Json& frame, const Job& job) {
         camera.rotation[row] = {right, -up, -back};
         camera.position[row] = position;
     }
+    if (matrix.size() > 3)
+        if (const auto last = matrix.at(3).numbers<4>(); std::hypot(last[0], last[1], last[2]) > 1e-3)
+            matrix.refuse("has a last row other than 0, 0, 0, 1, so it may be transposed");
     if (const std::optional<Json> path = frame.find("file_path"))
         camera.name = path->text().substr(path->text().find_last_of("/\\") + 1);
     if (const std::optional<std::string> fault = faultOf(camera))

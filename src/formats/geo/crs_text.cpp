@@ -34,6 +34,27 @@ std::optional<std::string_view> valueOf(std::string_view comment, std::string_vi
     return comment.substr(std::min(comment.find_first_not_of(kSeparators, key.size()), comment.size()));
 }
 
+/// Returns the system that a text gives by a bare number, or by EPSG codes among other words, as in
+/// "urn:ogc:def:crs:EPSG::32633" or "UTM 33N (EPSG 32633)". Two codes count only if a + joins them.
+std::optional<std::string> codeWithin(std::string_view text) {
+    constexpr std::string_view kDigits = "0123456789";
+    const std::string lower = lowerCased(std::string(text));
+    if (lower.size() >= 4 && lower.find_first_not_of(kDigits) == std::string::npos)
+        return crsDefinitionIn("EPSG:" + lower);
+    std::string codes;
+    for (std::size_t end = 0, at = 0; (at = lower.find("epsg", end)) != std::string::npos;) {
+        if (!codes.empty() && trimmed(std::string_view(lower).substr(end, at - end)) != "+")
+            return std::nullopt;
+        const std::size_t begin = std::min(lower.find_first_not_of(": ", at + 4), lower.size());
+        end = std::min(lower.find_first_not_of("0123456789+", begin), lower.size());
+        end = std::max(lower.find_last_not_of('+', end - 1) + 1, begin);
+        if (end == begin)
+            return std::nullopt;
+        codes += (codes.empty() ? "EPSG:" : "+") + lower.substr(begin, end - begin);
+    }
+    return crsDefinitionIn(codes);
+}
+
 } // namespace
 
 std::optional<std::string> crsDefinitionIn(std::string_view text) {
@@ -60,7 +81,7 @@ std::optional<std::string> crsStatedBy(std::string_view comment) {
                    : std::nullopt;
     for (const std::string_view key : kKeys)
         if (const auto value = valueOf(comment, key))
-            return crsDefinitionIn(*value);
+            return crsDefinitionIn(*value) ? crsDefinitionIn(*value) : codeWithin(*value);
     return std::nullopt;
 }
 

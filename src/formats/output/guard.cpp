@@ -145,8 +145,13 @@ private:
         if (std::ranges::any_of(paths, madeIt) ||
             (paths.size() == 1 && !readProvenance(paths[0]) && examine(paths[0]).maker == Maker::other))
             return false;
+        // Parts that were each converted by themselves are being merged, and this is one more of them.
+        const auto isPart = [&](const std::string& path) {
+            const std::optional<Provenance> own = readProvenance(path);
+            return own && own->sources.size() == 1 && assetEndingOf(path) == assetEndingOf(output());
+        };
         paths.push_back(output());
-        return isExpansionOfPattern(paths);
+        return (paths.size() > 2 && std::ranges::all_of(paths, isPart)) || isExpansionOfPattern(paths);
     }
 
     /// `staged` has the new content, once there is any.
