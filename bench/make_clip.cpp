@@ -27,7 +27,7 @@ constexpr float kHalfHeight = 0.9F;
 constexpr float kScrollSpeed = 0.02F;
 constexpr float kWaveSpeed = 0.5F;
 
-/// A splat shows for about this long, which is so many of its fades.
+/// A splat shows for about kLife seconds, which is kFadesPerLife times its fade.
 constexpr float kLife = 1;
 constexpr float kFadesPerLife = 6.5F;
 
@@ -85,7 +85,7 @@ private:
         row.insert(row.end(), {1.5F + random_.normal(), size + 0.25F * random_.normal(),
                                size + 0.25F * random_.normal(), size - 2});
 
-        // A spin about the thin axis, then the tilt that lays the splat on the slope.
+        // The rotation is a spin about the thin axis, then the tilt that lays the splat on the slope.
         const float spin = 1.5707964F * random_.uniform();
         const float cosine = std::cos(spin);
         const float sine = std::sin(spin);

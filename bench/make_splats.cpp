@@ -64,7 +64,8 @@ void appendSplat(std::vector<float>& row, Random& random, float halfWidth, std::
     row.insert(row.end(), {size + 0.3F * random.normal(), size - 2 + 0.3F * random.normal(),
                            size + 0.3F * random.normal()});
 
-    // A spin about the thin axis, then the tilt that lays the splat on the slope. Not of unit length.
+    // The rotation is a spin about the thin axis, then the tilt that lays the splat on the slope. Its
+    // quaternion is not of unit length.
     const float tiltX = 0.25F * std::sin(0.7F * x) * std::sin(0.5F * z) + 0.05F * random.normal();
     const float tiltZ = 0.35F * std::cos(0.7F * x) * std::cos(0.5F * z) + 0.05F * random.normal();
     const float spin = 1.5707964F * random.uniform();

@@ -6,7 +6,7 @@
 
 namespace stipple {
 
-/// Of opaque pictures, without the SSIM that takes compareImages() so long.
+/// Returns the PSNR of two opaque pictures, without the SSIM that takes compareImages() so long.
 inline double psnrOf(const Image& a, const Image& b) {
     std::uint64_t sum = 0;
     for (std::size_t i = 0; i < a.rgba.size(); ++i) {
@@ -36,8 +36,8 @@ inline Image referenceOf(const Scene& scene, const Camera& camera, int factor) {
     return view.image();
 }
 
-/// The same with the fewest samples at which no splat is minified, up to 8 by 8. More would draw the splats
-/// thinner than they were trained.
+/// Returns the reference with the fewest samples at which no splat is minified, up to 8 by 8. More would draw
+/// the splats thinner than they were trained.
 inline Image referenceOf(const Scene& scene, const Camera& camera) {
     constexpr double kSame = 45;
     for (int factor = 1;; factor *= 2) {

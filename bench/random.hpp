@@ -4,15 +4,16 @@
 
 namespace stipple {
 
-/// SplitMix64. The standard distributions differ between libraries, and are slower than the disk.
+/// The generator is SplitMix64. The standard distributions differ between libraries, and are slower than the
+/// disk.
 class Random {
 public:
     explicit Random(std::uint64_t seed = 0) : state_(seed) {}
 
-    /// From -1 to 1.
+    /// Returns a number from -1 to 1.
     float uniform() { return static_cast<float>(next() >> 40) / (1 << 23) - 1; }
 
-    /// Bell-shaped, with a standard deviation of 1.
+    /// Returns a number from a bell-shaped distribution with a standard deviation of 1.
     float normal() {
         const std::uint64_t bits = next();
         const std::uint64_t sum = (bits & 0xfffff) + (bits >> 20 & 0xfffff) + (bits >> 40 & 0xfffff);

@@ -27,7 +27,7 @@ double medianOf(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// After long enough for a GPU to leave its idle clocks.
+/// Measures only after drawing for long enough that a GPU leaves its idle clocks.
 double medianOf(double FrameStats::* field, const std::function<FrameStats()>& draw) {
     using Clock = std::chrono::steady_clock;
     for (const Clock::time_point start = Clock::now(); Clock::now() - start < std::chrono::milliseconds(300);)
@@ -105,7 +105,8 @@ void path(const Scene& scene, const std::vector<Camera>& cameras) {
     }
 }
 
-/// The error against the full picture, and its largest changes from one frame to the next, in steps of 1/255.
+/// Tracks the error against the full picture, and its largest changes from one frame to the next, in steps of
+/// 1/255.
 struct Popping {
     void add(const std::vector<float>& layer, const std::vector<float>& reference) {
         const bool isFirst = error.empty();
@@ -209,7 +210,7 @@ void cost(const Scene& scene, const std::vector<Camera>& cameras) {
         const Image smooth = referenceOf(scene, camera, 4);
         view.settle(camera);
         const Image full = view.image();
-        // As if the scene were two metres away.
+        // The eyes are as far apart as if the scene were two metres away.
         const double halfEyes = 0.016 * medianDepth(scene, camera);
         const Camera left = moved(camera, {-halfEyes, 0, 0});
         const Camera right = moved(camera, {halfEyes, 0, 0});
@@ -249,7 +250,7 @@ void defaults(const Scene& scene, const std::vector<Camera>& cameras) {
     }
 }
 
-/// A grid of 100 by 100 copies, all in view.
+/// Measures a grid of 100 by 100 copies, all in view.
 void entities(const Device& device, const std::string& source) {
     Scene scene(device);
     const Asset asset = scene.load(source);

@@ -82,7 +82,7 @@ void minified(Subject& subject, const Camera& camera) {
     fmt::print("\n");
 }
 
-/// The root mean square, in levels of 255, of the change between frames beyond the reference's own.
+/// Prints the root mean square, in levels of 255, of the change between frames beyond the reference's own.
 void flicker(Subject& subject, const Camera& camera) {
     constexpr int kMinification = 8;
     constexpr int kSteps = 12;

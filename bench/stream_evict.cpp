@@ -21,11 +21,11 @@ constexpr double kFramesPerSecond = 30;
 constexpr int kFrames = 900;
 constexpr int kFramesPerScore = 6;
 
-/// Or one picture that is nearly the same would outweigh many others.
+/// The PSNR is capped, or one picture that is nearly the same would outweigh many others.
 constexpr double kMostPsnr = 60;
 
-/// A visitor who turns, walks and stands, in bouts of up to three seconds. With every third seed the camera
-/// circles the visitor from above instead. -y is up.
+/// Returns the path of a visitor who turns, walks and stands, in bouts of up to three seconds. With every
+/// third seed the camera circles the visitor from above instead. -y is up.
 std::vector<Camera> visitOf(const Bounds& site, Camera camera, unsigned seed) {
     std::mt19937 random(seed);
     const auto between = [&](double low, double high) {

@@ -32,7 +32,7 @@ Image still(const Device& device, const std::string& source, const Camera& camer
     return view.image();
 }
 
-/// A line for each frame that brought something, until the view has settled.
+/// Prints a line for each frame that brought something, until the view has settled.
 void opening(const std::string& source, const Camera& camera, const std::string& reference) {
     const Device device;
     const Image full = reference.empty() ? Image{} : still(device, reference, camera);
@@ -76,7 +76,7 @@ void qualities(const std::string& source, const std::vector<Camera>& cameras) {
     }
 }
 
-/// From the first camera to the last, ever faster.
+/// Returns the camera at `share` of a flight from the first camera to the last, which goes ever faster.
 Camera along(const std::vector<Camera>& cameras, double share) {
     const auto aheadOf = [](const Camera& camera) { return Transform{camera.rotation}.apply(Vec3{0, 0, 1}); };
     const Camera& from = cameras.front();
@@ -105,7 +105,7 @@ long processMiB() {
     return usage.ru_maxrss >> 10;
 }
 
-/// The share of the pixels that a still covers well and a live frame hardly does.
+/// Returns the share of the pixels that a still covers well and a live frame hardly does.
 double shareOfHoles(const std::vector<float>& still, const std::vector<float>& live) {
     std::size_t holes = 0;
     for (std::size_t alpha = 3; alpha < still.size(); alpha += 4)

@@ -75,7 +75,7 @@ Camera cameraAt(const glm::dvec3& eye, double yaw, double downward = 0.05) {
     return camera;
 }
 
-/// By the second, at walking to driving speed.
+/// A path gives the camera at a time in seconds. The paths move at walking to driving speed.
 using Path = std::function<Camera(double)>;
 
 const std::vector<std::pair<const char*, Path>> kPaths{

@@ -13,7 +13,7 @@ namespace {
 
 using namespace stipple;
 
-/// The mean difference of the colours as they look on black.
+/// Returns the mean difference of the colours as they look on black.
 double changeBetween(const Image& a, const Image& b) {
     double sum = 0;
     for (std::size_t i = 0; i < a.rgba.size(); ++i)

@@ -11,13 +11,13 @@ struct File {
     std::string bytes;
 };
 
-/// A source, and after it the files that it may name. Never empty.
+/// An input is a source, followed by the files that it may name. It is never empty.
 using Input = std::vector<File>;
 
 inline constexpr std::string_view kFileMark = "\n@@file ";
 
-/// As one run of bytes: the source as it is, then for each other file the mark, its name, a newline and
-/// itself. So a file that names no others is an input already.
+/// Returns the input as one run of bytes: the source as it is, then for each other file the mark, its name, a
+/// newline and its bytes. So a file that names no others is an input already.
 inline std::string join(const Input& input) {
     std::string bytes = input[0].bytes;
     for (std::size_t i = 1; i < input.size(); ++i)

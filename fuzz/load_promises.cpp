@@ -29,7 +29,7 @@ void checkShape(const ChunkShape& shape) {
     require(isBox(shape.extent.low, shape.extent.high));
     require(isLength(shape.extent.reach) && isLength(shape.fineReach) &&
             shape.fineReach <= shape.extent.reach);
-    // A shader takes the differences.
+    // A shader computes the widths of these ranges, so they must be finite.
     for (const LevelRanges& ranges : shape.ranges)
         require(isBox({}, ranges.high - ranges.low) &&
                 std::isfinite(ranges.logScaleMax - ranges.logScaleMin));
@@ -114,7 +114,7 @@ std::size_t checkChunks(const std::string& source, const Job& job) {
         hash.addAll(records);
         hash.addAll(sh);
     }
-    // The pool sets room aside by these.
+    // The pool sets room aside by these counts.
     require(fine == facts.count && all == facts.count + facts.coarseCount);
     checkSamples(chunks->sample());
     return hash.value();

@@ -1,4 +1,4 @@
-// libFuzzer's entry points. It ignores arguments with two dashes, so --target=NAME is ours.
+// These are libFuzzer's entry points. It ignores arguments with two dashes, so --target=NAME is ours.
 
 #include "mutate.hpp"
 #include "targets.hpp"

@@ -220,7 +220,7 @@ void mutateUntold(std::string& bytes, Random& random) {
     bytes = asText(untold::assemble(header, untold::Container(asBytes(bytes), "input").chunks()));
 }
 
-/// Its header is text, whose lines and numbers mean more than its letters.
+/// A PLY's header is text, whose lines and numbers mean more than its letters.
 void mutatePly(std::string& bytes, Random& random) {
     constexpr auto kWords = std::to_array<std::string_view>(
         {"0", "1", "257", "4294967296", "18446744073709551615", "-1", "1e38", "1e308", "nan", "-inf", "char",
@@ -268,7 +268,7 @@ void mutateFile(std::string& bytes, Random& random) {
             }
         }
     } catch (const Error&) {
-        // It is past repair, which makes it an input too.
+        // The file is past repair, and is a valid test input as it stands.
         return;
     }
     if (!mutateJson(bytes, random))

@@ -12,7 +12,7 @@ using Random = std::minstd_rand;
 /// right.
 void mutate(Input& input, Random& random);
 
-/// libFuzzer's own changes, which know no format but learn from what the readers compare.
+/// Applies libFuzzer's own changes, which know no format but learn from what the readers compare.
 void mutateBytes(std::string& bytes, std::size_t maxSize);
 
 /// Changes a value, and keeps the text valid. Returns false if it was not.

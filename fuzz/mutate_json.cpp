@@ -9,7 +9,7 @@ namespace {
 
 using Value = nlohmann::json;
 
-/// At the ends of what the readers' types hold.
+/// These numbers lie at the ends of what the readers' types hold.
 constexpr std::array kNumbers{
     0.0,    1.0,  -1.0, 0.5,  255.0, 256.0, 65535.0, 65536.0, 0x1p24,   0x1p31, 0x1p32, 0x1p32 - 1.0, 0x1p53,
     0x1p64, 1e15, 1e19, 3e38, -3e38, 1e39,  1e155,   1.7e308, -1.7e308, 1e-45,  1e-170, 5e-324};

@@ -21,7 +21,7 @@ inline constexpr std::uint64_t kMostSplats = 20'000;
 
 class Hash {
 public:
-    /// They must have no padding and no pointers.
+    /// The values must have no padding and no pointers.
     template <typename... Values>
     void add(const Values&... values) {
         (addAll(std::span(&values, 1)), ...);
@@ -40,7 +40,7 @@ private:
     std::size_t value_ = 0;
 };
 
-// What src/formats gives.
+// These check what src/formats gives.
 std::size_t checkSplats(const std::string& source, const Job& job);
 std::size_t checkMoment(const std::string& source, const Job& job);
 std::size_t checkModel(const std::string& source, const Job& job);
@@ -49,7 +49,7 @@ std::size_t checkScene(const std::string& source, const Job& job);
 std::size_t checkCameras(const std::string& source, const Job& job);
 std::size_t checkTiles(const std::string& source, const Job& job);
 
-// What src/load gives, which goes to the GPU.
+// These check what src/load gives, which goes to the GPU.
 std::size_t checkChunks(const std::string& source, const Job& job);
 std::size_t checkPages(const std::string& source, const Job& job);
 std::size_t checkTree(const std::string& source, const Job& job);

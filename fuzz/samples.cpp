@@ -41,13 +41,13 @@ Input cooked(const std::string& name, const Splats& splats, const CookOptions& o
     return {{name, readFile(folder / name)}};
 }
 
-/// `others` with a new source in front.
+/// Returns `others` with a new source in front.
 Input before(Input others, const std::string& name, std::string_view text) {
     others.insert(others.begin(), {name, std::string(text)});
     return others;
 }
 
-/// With what a trainer's file lacks: other elements, lists, comments and other types.
+/// Returns a PLY with what a trainer's file lacks: other elements, lists, comments and other types.
 std::string oddPly(std::string_view encoding, std::string_view rows) {
     std::string text = fmt::format("ply\nformat {} 1.0\n", encoding) +
                        "comment Vertical Axis: -z\ncomment Offset: 1 2 3\ncomment SplatRenderMode: mip\n"
@@ -60,7 +60,7 @@ std::string oddPly(std::string_view encoding, std::string_view rows) {
     return text + "property list uchar ushort tags\nend_header\n" + std::string(rows);
 }
 
-/// Two splats of SH degree 1, in a full bucket and a partial one.
+/// Returns two splats of SH degree 1, in a full bucket and a partial one.
 Input ksplat(std::uint32_t compression) {
     const auto padded = [](std::string bytes, std::size_t size) {
         return bytes.append(size - bytes.size(), 0);
@@ -81,7 +81,7 @@ Input clip(ClipDialect dialect) {
     return {{fileNameOf(dialect), bytes}};
 }
 
-/// It has the terms that only Stipple writes, and its clock in a file beside it.
+/// The clip has the terms that only Stipple writes, and its clock is in a file beside it.
 Input ownClip() {
     Splats splats = randomClip({.count = 2}, 1);
     splats.motions[0].end = 0.5;

@@ -11,8 +11,8 @@ struct Sample {
     const std::string& name() const { return input[0].name; }
 };
 
-/// Small good files that between them use every feature of every format. Stipple's own writers make those
-/// that they can.
+/// Returns small good files that between them use every feature of every format. Stipple's own writers make
+/// those that they can.
 const std::vector<Sample>& samples();
 
 } // namespace stipple::fuzz

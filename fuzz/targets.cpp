@@ -15,7 +15,7 @@ using Check = std::size_t (*)(const std::string& source, const Job& job);
 struct Reader {
     std::string_view target;
     Check check;
-    /// The rules for what a file may name are others if it seems to come from a server.
+    /// A file that seems to come from a server has different rules for what it may name.
     std::string_view folder = "input/";
 };
 
@@ -89,7 +89,7 @@ Outcome readWith(std::string_view target, const Input& input) {
             // The other kinds lay the blame elsewhere than on the file.
             require(error.kind() == ErrorKind::corrupt || error.kind() == ErrorKind::unsupported ||
                     error.kind() == ErrorKind::limit || error.kind() == ErrorKind::io);
-            // The file, then what is wrong with it.
+            // The message must name the file, and then what is wrong with it.
             require(std::strstr(error.what(), ": ") != nullptr);
             outcome.results.emplace_back();
             outcome.refusals.push_back(error);

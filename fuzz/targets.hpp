@@ -9,9 +9,9 @@
 
 namespace stipple::fuzz {
 
-/// What the readers of a target made of an input.
+/// An outcome is what the readers of a target made of an input.
 struct Outcome {
-    /// A hash of all that was read, for each reader. Nothing for those that refused.
+    /// Each reader has a hash of all that it read, or nothing if it refused the input.
     std::vector<std::optional<std::size_t>> results;
     std::vector<Error> refusals;
     std::vector<std::string> warnings;

@@ -17,7 +17,8 @@ constexpr const char* kGroup = "Access to sources";
 
 using Texts = std::vector<std::string>;
 
-/// The one server of the command's sources. A header that is meant for one must not reach another.
+/// Returns the one server of the command's sources. A header that is meant for one server must not reach
+/// another.
 std::string serverOfSources(const CLI::App& command) {
     std::set<std::string> origins;
     for (const CLI::Option* option : command.get_options())
@@ -33,7 +34,7 @@ std::string serverOfSources(const CLI::App& command) {
     return *origins.begin();
 }
 
-/// Flags that stand together, so that each of the headers is for each of the servers.
+/// A group holds adjacent flags. Each of its headers is sent to each of its servers.
 struct HeaderGroup {
     Texts servers;
     Texts lines;
@@ -67,7 +68,7 @@ std::vector<HeaderGroup> headerGroupsOf(const CLI::App& command) {
 void addHeaders(const CLI::App& command, AccessOptions& access) {
     for (const auto& [servers, lines] : headerGroupsOf(command)) {
         for (const std::string& line : lines) {
-            // The words of its value would be taken for sources, and named in messages.
+            // The words of an unquoted header value would be taken for sources, and named in messages.
             if (line.ends_with(':'))
                 throw Error(ErrorKind::invalidArgument,
                             fmt::format("--header: {} has no value; put the whole header in quotes",

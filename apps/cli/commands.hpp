@@ -14,7 +14,7 @@ void addInfoCommand(CLI::App& app, Console& console);
 void addConvertCommands(CLI::App& app, Console& console);
 void addLinkCommand(CLI::App& app, Console& console);
 
-/// To the program and to each command that it has.
+/// Adds examples to the help of the program and of each command that it has.
 void addExamples(CLI::App& app);
 
 } // namespace stipple::cli

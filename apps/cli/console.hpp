@@ -42,7 +42,7 @@ public:
     /// Writes lines to standard output, clear of the bar. They may be JSON, so URLs in them are left whole.
     void result(std::string_view line);
 
-    /// Writes one line there, without the secrets of URLs, unless --quiet leaves it out.
+    /// Writes one line to standard output, without the secrets of URLs, unless --quiet leaves it out.
     void summary(std::string_view line);
 
 private:
@@ -53,7 +53,7 @@ private:
 
     Clock::time_point started_ = Clock::now();
     Clock::time_point drawn_ = started_;
-    std::size_t barWidth_ = 0; ///< It is zero while no bar is shown.
+    std::size_t barWidth_ = 0; ///< The width is zero while no bar is shown.
 };
 
 /// Spells 1234567 as "1,234,567".

@@ -1,4 +1,4 @@
-// The two commands that edit splats on their way to a file: convert and publish.
+// This file has the two commands that edit splats on their way to a file: convert and publish.
 
 #include "commands.hpp"
 

@@ -16,7 +16,7 @@ constexpr float kWaterLevel = -0.03F;
 const vec3 kUp(0, 1, 0);
 constexpr double kLoopSeconds = 8;
 
-/// How a daub moves, in the daubs' frame. The members mean what those of Motion do.
+/// A drift says how a daub moves, in the daubs' frame. The members mean what those of Motion do.
 struct Drift {
     double time = 0;
     double start = 0;
@@ -30,12 +30,12 @@ struct Drift {
     vec3 lastAxis{};
 };
 
-/// A splat before it is lit, in a frame with y up.
+/// A daub is a splat before it is lit, in a frame with y up.
 struct Daub {
     vec3 position;
     vec3 size; ///< Its z lies along `axis`.
     vec3 axis;
-    vec3 normal; ///< Zero for what takes light from all sides.
+    vec3 normal; ///< The normal is zero for a daub that is lit from all sides.
     vec3 albedo;
     float opacity = 1;
     std::optional<Drift> drift;
@@ -66,7 +66,7 @@ private:
         return {std::sqrt(1 - y * y) * std::cos(angle), y, std::sqrt(1 - y * y) * std::sin(angle)};
     }
 
-    /// A point on the island's outline, drawn in toward the middle by `share`.
+    /// Returns a point on the island's outline, with its distance from the middle scaled by `share`.
     static vec2 outline(float angle, float share) {
         const vec2 outward(std::cos(angle), std::sin(angle));
         return outward * share * (1.4F + 0.2F * glm::perlin(1.7F * outward));
@@ -262,7 +262,7 @@ private:
             const double peak = uniform(0, kLoopSeconds);
             if (groundHeight(at) > kWaterLevel - 0.03F)
                 continue;
-            // One that straddles the end of the loop is there at both ends.
+            // A glint that straddles the end of the loop is added at both ends.
             for (const double time : {peak - kLoopSeconds, peak, peak + kLoopSeconds})
                 if (time + kReach > 0 && time - kReach < kLoopSeconds)
                     daubs_.push_back({{at.x, kWaterLevel + 0.004F, at.y},
@@ -285,7 +285,7 @@ private:
     std::vector<Daub> daubs_;
 };
 
-/// How much the daubs in each small cube dim the light that crosses it.
+/// The haze records how much the daubs in each small cube dim the light that crosses it.
 class Haze {
 public:
     explicit Haze(const std::vector<Daub>& daubs) : density_(std::size_t{kSide} * kSide * kSide) {

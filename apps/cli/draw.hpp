@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-// The commands that draw, apart from their flags.
+// This header declares the commands that draw. Their flags are in draw_commands.cpp.
 
 namespace stipple::cli {
 
@@ -23,7 +23,7 @@ struct DrawArguments {
     ReadOptions read;
     ViewOptions view;
 
-    /// Draws stereo pairs, with the eyes this far apart.
+    /// If a separation is set, stereo pairs are drawn with the eyes this far apart.
     std::optional<double> eyeSeparation;
 
     bool printsProfile = false;
@@ -31,7 +31,7 @@ struct DrawArguments {
     /// A picture that may lie on its side is worth a warning, but a time or a score is not.
     bool tellsDoubt = false;
 
-    /// Then standard output holds one JSON object and nothing else.
+    /// With --json, standard output holds one JSON object and nothing else.
     bool json = false;
 
     bool overwrite = false;
@@ -63,10 +63,10 @@ struct RenderArguments : DrawArguments {
     bool live = false;
     bool isPanorama = false;
 
-    /// It is the size of a pixel of an orthophoto.
+    /// An orthophoto is drawn if this is set, and its pixels have this size.
     std::optional<double> topDown;
 
-    /// So many seconds of a clip pass in one second of frames.
+    /// The speed is the seconds of a clip that pass in one second of frames.
     std::optional<double> speed;
 };
 
@@ -75,10 +75,10 @@ struct BenchArguments : DrawArguments {
     bool live = false;
     bool samples = false;
 
-    /// This plays the scene against the wall clock for so many seconds.
+    /// If this is set, the scene is played against the wall clock for this many seconds.
     std::optional<double> playSeconds;
 
-    /// If there is a path, so many of the frames that are played are saved there.
+    /// If a path is given, `pictures` of the frames that are played are saved there.
     std::string out;
     int pictures = 10;
 };
@@ -98,7 +98,7 @@ struct ViewArguments : DrawArguments {
 };
 
 struct DemoArguments : DrawArguments {
-    /// Without one the scene is shown in a window, if there can be one.
+    /// Without an output path the scene is shown in a window, if there can be one.
     std::string out;
 };
 
@@ -115,11 +115,11 @@ std::string cookDemo(const std::string& path, const JobControl& control, bool ov
 /// Returns false, having done nothing, if there can be no window.
 bool showDemo(const DrawArguments& arguments, Console& console);
 
-// What they share.
+// The commands that draw share what follows.
 
 enum class FrameKind {
-    still, ///< With all loads done and fades over.
-    live,  ///< The next frame, as a player would see it at 60 a second.
+    still, ///< A still is drawn with all loads done and all fades over.
+    live,  ///< A live frame is the next one that a player would see at 60 a second.
 };
 
 struct Stage {
@@ -129,7 +129,7 @@ struct Stage {
     Scene scene;
     Twins twins{scene};
 
-    /// Whether anything is loaded only while a camera is near.
+    /// This is true if anything is loaded only while a camera is near.
     bool streamsEntities = false;
 };
 
@@ -139,11 +139,11 @@ void applyLensFlags(Camera& camera, const DrawArguments& arguments);
 Stage loadStage(const Device& device, const std::vector<std::string>& sources, FrameKind kind,
                 const DrawArguments& arguments, Console& console);
 
-/// The cameras of the file, if one was named, with the flags applied. Read before the scene, so that a
-/// mistake in it costs no wait. A camera path gives one for each frame.
+/// Returns the cameras of the file, if one was named, with the flags applied. Call it before the scene is
+/// loaded, so that a mistake in the file costs no wait. A camera path gives one camera for each frame.
 std::vector<Camera> namedCameras(const DrawArguments& arguments, Console& console);
 
-/// The same, with a camera path as it is stored.
+/// Returns what namedCameras() does, but leaves a camera path as it is stored.
 std::vector<Camera> storedCameras(const DrawArguments& arguments, const JobControl& control);
 
 /// Returns the scene's first view, as --eye and --target change it. `options` gets the start camera if they
@@ -168,28 +168,27 @@ void setTime(View& view, double seconds);
 FrameStats drawOnce(View& view, const Camera& camera, FrameKind kind, std::optional<double> eyeSeparation,
                     const JobControl& control = {});
 
-/// The same by the flags. A still that lacks splats is an error unless the view allows loss, and so is a live
-/// frame at full quality.
+/// Calls drawOnce() as the flags ask. A still that lacks splats is an error unless the view allows loss, and
+/// so is a live frame at full quality.
 FrameStats drawChecked(View& view, const Camera& camera, FrameKind kind, const DrawArguments& arguments,
                        Console& console);
 
 /// Draws live frames for long enough that a GPU leaves its idle clocks.
 void warmUp(View& view, const Camera& camera, const BenchArguments& arguments, Console& console);
 
-/// Whether the frame shows neither splats nor meshes.
+/// Returns whether the frame shows neither splats nor meshes.
 bool isBlank(const FrameStats& frame);
 
-/// They must have one size.
+/// The two images must have the same size.
 Image sideBySide(const Image& left, const Image& right);
 
-/// What was last drawn. A pair is set side by side.
+/// Returns the picture that was last drawn. A stereo pair is set side by side.
 Image pictureOf(const View& view, const DrawArguments& arguments);
 
-/// Whether a path or a URL names a picture, and not a folder.
+/// Returns whether a path or a URL names a picture, and not a folder.
 bool namesPicture(const std::string& path);
 
-/// Where the pictures of a command go: into one file, a folder, or files that a pattern such as %05d.jpg
-/// names.
+/// The pictures of a command go into one file, a folder, or files that a pattern such as %05d.jpg names.
 class PicturePaths {
 public:
     /// Throws unless `path` can take `count` pictures. Those in a folder get `ending`.

@@ -1,4 +1,4 @@
-// The flags of the commands that draw.
+// This file defines the flags of the commands that draw.
 
 #include "commands.hpp"
 #include "draw.hpp"

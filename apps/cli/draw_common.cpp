@@ -24,7 +24,7 @@ bool hasEnding(std::string_view path, std::string_view ending) {
                       [](char wanted, unsigned char given) { return wanted == std::tolower(given); });
 }
 
-/// Also returns how many of the splats no budget can cut.
+/// Returns the loaded stage, and how many of its splats no budget can cut.
 std::pair<Stage, std::uint64_t> loadOnce(const Device& device, const std::vector<std::string>& sources,
                                          FrameKind kind, const DrawArguments& arguments, Console& console) {
     SceneOptions sceneOptions = arguments.scene;

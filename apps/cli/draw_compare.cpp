@@ -17,10 +17,10 @@ namespace {
 constexpr int kDefaultViews = 6;
 constexpr int kDifferenceGain = 8;
 
-/// What equal pictures score, since JSON has no infinity.
+/// Equal pictures get this score, since JSON has no infinity.
 constexpr double kBestPsnr = 100;
 
-/// As it looks on black, which is how it is scored.
+/// Judges the image as it looks on black, which is how it is scored.
 bool isOfOneColor(const Image& image) {
     const auto onBlack = [&](std::size_t i) { return image.rgba[i] * image.rgba[i | 3]; };
     for (std::size_t i = 4; i < image.rgba.size(); ++i)
@@ -97,7 +97,7 @@ void checkNotBlank(const std::vector<Score>& scores, bool arePictures, Console& 
                         blank, scores.size()));
 }
 
-/// The PSNR of the mean squared error, so that one bad view is not averaged away.
+/// Takes the PSNR of the mean squared error, so that one bad view is not averaged away.
 Likeness overallOf(const std::vector<Score>& scores) {
     double error = 0;
     double ssim = 0;

@@ -18,13 +18,13 @@ public:
     void checkPictures(const PicturePaths& paths, std::size_t count) const;
     void checkReport(const std::string& path) const;
 
-    /// These protect what has been read so far.
+    /// The options, and the report's writer, refuse to replace any file that has been read so far.
     OutputOptions options() const;
 
     void writeReport(const std::string& json, const std::string& path) const;
 
 private:
-    /// Loaders add to it on their own threads, for as long as their scene lives.
+    /// Loaders add paths on their own threads, for as long as their scene lives.
     struct Inputs {
         std::mutex mutex;
         std::set<std::string> paths;

@@ -1,4 +1,4 @@
-// `bench --play`: a scene is played against the wall clock, as a player would play it.
+// `bench --play` plays a scene against the wall clock, as a player would play it.
 
 #include "draw.hpp"
 #include "draw_outputs.hpp"
@@ -22,7 +22,7 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr double kDefaultFramesPerSecond = 60;
 
-/// Memory is noted at the start, and at the end of each of so many parts.
+/// Memory is noted at the start, and at the end of each of this many parts of the playback.
 constexpr std::size_t kMemoryParts = 4;
 
 double secondsSince(Clock::time_point start) {

@@ -55,7 +55,7 @@ public:
         : arguments_(arguments), outputs_(outputs), console_(console),
           threads_(console.threads > 0 ? console.threads : std::thread::hardware_concurrency()) {
         nameFiles(count);
-        // This one only finds out, before the scene is loaded, whether there is an encoder.
+        // This temporary Film only finds out, before the scene is loaded, whether there is an encoder.
         if (!pictures_)
             Film(arguments.out, {arguments.framesPerSecond(), outputs.options()});
     }
@@ -142,7 +142,7 @@ private:
     std::optional<Film> film_;
     std::size_t count_ = 0;
 
-    /// Each waits for its thread when it goes, so a failure leaves no picture half written.
+    /// Each future waits for its thread when it is destroyed, so a failure leaves no picture half written.
     std::deque<std::future<void>> saving_;
 };
 

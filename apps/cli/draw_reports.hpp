@@ -7,17 +7,17 @@
 #include <string>
 #include <vector>
 
-// The JSON that the drawing commands write. Scripts rely on these keys.
+// This header declares the JSON reports of the drawing commands. Scripts rely on their keys.
 
 namespace stipple::cli {
 
-/// Medians over a camera's frames.
+/// A timing holds the medians over one camera's frames.
 struct Timing {
     std::string name;
     FrameStats stats;
     double wallMs = 0;
 
-    /// What `stats.overdraw` would be if opaque pixels went on taking splats.
+    /// `stats.overdraw` would be this if opaque pixels went on taking splats.
     std::optional<OverdrawStats> withoutStop;
 };
 
@@ -25,7 +25,7 @@ struct SavedFrame {
     FrameStats stats;
     std::uint64_t bytesRead = 0;
 
-    /// It is set in a scene that moves.
+    /// The time is set only in a scene that moves.
     std::optional<double> time;
 };
 
@@ -33,19 +33,19 @@ struct Score {
     std::string name;
     Likeness likeness;
 
-    /// Whether each of the two pictures is all of one colour.
+    /// A picture is blank if it is all of one colour.
     std::array<bool, 2> isBlank{};
 
-    /// It is set if either source moves.
+    /// The time is set only if either source moves.
     std::optional<double> time;
 
     /// Two blank pictures are alike, and say nothing of their sources.
     bool counts() const { return !isBlank[0] || !isBlank[1]; }
 };
 
-/// The middle and the upper end of some measurements.
+/// A spread gives the middle and the upper end of some measurements.
 struct Spread {
-    /// There must be a value.
+    /// `values` must not be empty.
     static Spread of(std::vector<double> values);
 
     double median = 0;
@@ -53,7 +53,7 @@ struct Spread {
     double most = 0;
 };
 
-/// What happened while a scene was played against the wall clock.
+/// A playback records what happened while a scene was played against the wall clock.
 struct Playback {
     struct Frame {
         double time = 0;
@@ -94,7 +94,7 @@ struct Playback {
     double seconds = 0;
     double framesPerSecond = 0;
 
-    /// These are the frames that were not begun, because an earlier one took too long.
+    /// A frame is skipped if it was never begun, because an earlier one took too long.
     std::uint64_t skippedFrames = 0;
 
     /// The first picture settles before the clock starts, and the other figures leave it out.

@@ -1,4 +1,4 @@
-// The commands that open a window, or show a scene in a headset.
+// This file has the commands that open a window, or show a scene in a headset.
 
 #include "demo_scene.hpp"
 #include "draw.hpp"

@@ -1,4 +1,4 @@
-// What each command's help ends with. The tests of the manual run every line.
+// Each command's help ends with these examples. The tests of the manual run every line.
 
 #include "commands.hpp"
 

@@ -23,7 +23,7 @@ std::optional<double> takeNumber(std::string_view& text) {
     return error == std::errc() && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-/// A number, times a power of `base` if a letter for one follows, then one of `units`.
+/// Parses a number, then an optional letter that multiplies it by a power of `base`, then one of `units`.
 std::optional<double> parseScaled(std::string_view text, double base,
                                   std::initializer_list<std::string_view> units) {
     std::optional<double> value = takeNumber(text);

@@ -13,53 +13,53 @@ class App;
 class Option;
 } // namespace CLI
 
-// The value syntax that all commands share. Bad text throws ErrorKind::invalidArgument.
+// All commands share this syntax for values. Bad text throws ErrorKind::invalidArgument.
 
 namespace stipple::cli {
 
 /// Says that `text` is not `wanted`.
 [[noreturn]] void refuse(std::string_view text, std::string_view wanted);
 
-/// Bytes, with an optional K, M, G or T (powers of 1024): "1.5G".
+/// Parses bytes, with an optional K, M, G or T (powers of 1024): "1.5G".
 std::uint64_t parseSize(std::string_view text);
 
-/// A count, with an optional k, M or G (powers of 1000): "2.5M".
+/// Parses a count, with an optional k, M or G (powers of 1000): "2.5M".
 std::uint64_t parseCount(std::string_view text);
 
-/// Finite numbers, as many as one of `lengths`: "1,-2,0.5".
+/// Parses a list of finite numbers, whose length must be one of `lengths`: "1,-2,0.5".
 std::vector<double> parseNumbers(std::string_view text, std::initializer_list<std::size_t> lengths,
                                  char separator = ',');
 
 /// Returns `value` if it is from `low` to `high`.
 double within(double value, double low, double high);
 
-/// A length of time that a clip may have, in seconds.
+/// Parses a length of time that a clip may have, in seconds.
 double parseDuration(std::string_view text);
 
-/// Frames a second.
+/// Parses a rate in frames a second.
 double parseFrameRate(std::string_view text);
 
-/// Returns the text as one word of a POSIX shell, which takes nothing in it for its own.
+/// Quotes the text as one word that a POSIX shell takes literally.
 std::string shellWord(std::string_view text);
 
 bool isUrl(const std::string& text);
 
 Vec3 parseVec3(std::string_view text);
 
-/// "minX,minY,minZ,maxX,maxY,maxZ".
+/// Parses "minX,minY,minZ,maxX,maxY,maxZ".
 Bounds parseBox(std::string_view text);
 
-/// "x,y,z,radius".
+/// Parses "x,y,z,radius".
 Sphere parseSphere(std::string_view text);
 
-/// An axis such as "-y", or three numbers.
+/// Parses an axis such as "-y", or three numbers.
 Vec3 parseUp(const std::string& text);
 
 /// Adds a flag with one value, which `store` parses. Its errors get the flag's name.
 CLI::Option* addFlag(CLI::App& command, const std::string& name, const std::string& valueName,
                      const std::string& help, const std::function<void(const std::string&)>& store);
 
-/// The same for a flag that may be given several times.
+/// Adds a flag as addFlag() does, but one that may be given several times.
 CLI::Option* addRepeatedFlag(CLI::App& command, const std::string& name, const std::string& valueName,
                              const std::string& help, const std::function<void(const std::string&)>& store);
 
@@ -73,7 +73,7 @@ void addAllowLossFlag(CLI::App& command, bool& allowLoss);
 
 void addOverwriteFlag(CLI::App& command, bool& overwrite);
 
-/// --level, --sh-degree, --spz-frame, --no-environment, --source-fps and --duration.
+/// Adds --level, --sh-degree, --spz-frame, --no-environment, --crs, --source-fps and --duration.
 void addReadFlags(CLI::App& command, ReadOptions& options);
 
 void addTimeFlag(CLI::App& command, std::optional<double>& time,

@@ -35,7 +35,7 @@ struct LinkArguments {
     bool clearAlignment = false;
 };
 
-/// The fewest digits that give the stored float back, and a decimal point.
+/// Returns the fewest digits that give the stored float back, with a decimal point.
 std::string asStored(double value) {
     const std::string text = fmt::to_string(static_cast<float>(value));
     return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
@@ -72,7 +72,7 @@ void list(const std::string& scene, Console& console) {
         console.result(describe(entity, link));
 }
 
-/// Of all that a link holds, only this is kept when it is set again.
+/// The alignment is the only part of a link that is kept when the link is set again.
 std::optional<Alignment> alignmentFrom(const LinkArguments& arguments, Console& console) {
     if (arguments.clearAlignment)
         return std::nullopt;

@@ -45,7 +45,7 @@ int runCommand(int argc, char** argv, Console& console) {
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ExtrasError&) {
-        // What follows a mistyped flag may be its value, and that a secret.
+        // What follows a mistyped flag may be its value, which may be a secret.
         const std::string first = app.remaining(true).front();
         return refuseUsage(app,
                            "this argument was not expected: " +

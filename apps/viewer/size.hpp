@@ -2,7 +2,7 @@
 
 namespace stipple::viewer {
 
-/// In the pixels of the display.
+/// A size is in the pixels of the display.
 struct Size {
     int width = 0;
     int height = 0;

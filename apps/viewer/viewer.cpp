@@ -1,4 +1,4 @@
-// The main loop. It handles input and paints, while other threads load and draw the scene.
+// The main loop handles input and paints, while other threads load and draw the scene.
 
 #include "viewer/viewer.hpp"
 
@@ -20,7 +20,7 @@ namespace {
 
 constexpr double kBusyTickSeconds = 1.0 / 120;
 
-/// Often enough for a progress bar and for Ctrl-C, neither of which wakes the window.
+/// An idle loop ticks often enough for a progress bar and for Ctrl-C, neither of which wakes the window.
 constexpr double kIdleTickSeconds = 0.1;
 
 /// After a stall the camera goes on from where it was.
@@ -29,7 +29,7 @@ constexpr double kLongestStepSeconds = 0.25;
 /// ImGui sizes a new window unseen, and shows it only in a later frame.
 constexpr int kFramesToSettle = 3;
 
-/// Well within the second in which a closed window's process should be gone.
+/// This limit is well within the second in which a closed window's process should be gone.
 constexpr std::chrono::milliseconds kLongestExit{600};
 
 /// A frame cannot be cancelled, and on a software driver it may take seconds. Files are replaced whole or not
@@ -138,7 +138,7 @@ bool canOpenWindow() {
 }
 
 void run(const cli::DrawArguments& arguments, cli::Console& console, const SourceMaker& make) {
-    // First, so that it outlasts the viewer.
+    // The deadline is declared first, so that it outlasts the viewer.
     std::jthread deadline;
     Viewer viewer(arguments, console);
     if (make)

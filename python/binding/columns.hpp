@@ -4,7 +4,7 @@
 
 namespace stipple::python {
 
-/// Splats as gsplat holds them: an array for each attribute, linear scales, and band 0 among the SH.
+/// Columns hold splats as gsplat does: an array for each attribute, linear scales, and band 0 among the SH.
 template <typename Array>
 struct Columns {
     Array means, quats, scales, opacities, sh;

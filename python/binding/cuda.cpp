@@ -15,7 +15,7 @@ namespace {
 // These two have the layouts of CUDA_EXTERNAL_MEMORY_HANDLE_DESC and CUDA_EXTERNAL_MEMORY_BUFFER_DESC.
 
 struct ExternalHandle {
-    int type = 1; ///< An opaque file descriptor.
+    int type = 1; ///< Type 1 is an opaque file descriptor.
     alignas(8) std::array<int, 4> handle{};
     std::uint64_t bytes = 0;
     std::array<unsigned, 17> flagsAndReserved{};

@@ -9,7 +9,7 @@
 
 namespace stipple::python {
 
-/// Memory that Vulkan draws into and CUDA reads.
+/// Vulkan draws into this memory, and CUDA reads it.
 class CudaMemory {
 public:
     /// Throws ErrorKind::device if there is no CUDA driver, or if that does not have the device.

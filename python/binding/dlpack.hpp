@@ -4,7 +4,7 @@
 
 #include <pybind11/pybind11.h>
 
-// DLPack's DLManagedTensor, as its Python specification hands one over.
+// This header mirrors DLPack's DLManagedTensor, as its Python specification hands one over.
 
 namespace stipple::python {
 

@@ -1,5 +1,5 @@
-// stipple._native. Every slow call releases the GIL and blocks. Arrays cross as flat buffers, so that one
-// build serves every version of NumPy.
+// This file defines stipple._native. Every slow call releases the GIL and blocks. Arrays cross as flat
+// buffers, so that one build serves every version of NumPy.
 
 #include "columns.hpp"
 #include "dlpack.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-// The library's option structs, from dicts whose keys are the names of the Python API's arguments.
+// These functions fill the library's option structs from dicts, whose keys are the names of the Python API's
+// arguments.
 
 #include "stage.hpp"
 
@@ -85,7 +86,7 @@ inline Transform transformOf(const py::dict& from) {
                               valueOf<Vec3>(from, "scale", {1, 1, 1}));
 }
 
-/// What a conversion and a cook have in common.
+/// Returns the options that a conversion and a cook have in common.
 template <typename Options>
 Options stepsOf(const py::dict& from) {
     Options options{.read = readOptionsOf(from), .transform = transformOf(from)};

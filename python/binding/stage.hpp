@@ -11,12 +11,12 @@
 
 namespace stipple::python {
 
-/// What is asked of a batch, whose cameras all have one size. The view's options say whether it has layers
-/// and depths.
+/// A shoot says what is asked of a batch, whose cameras all have one size. The view's options say whether it
+/// has layers and depths.
 struct Shoot {
     std::vector<Camera> cameras;
 
-    /// There is one for each camera.
+    /// Each camera has one time.
     std::vector<double> times;
 
     ViewOptions options;
@@ -35,11 +35,11 @@ struct Stills {
     std::vector<float> layers;
     std::vector<float> depths;
 
-    /// For CUDA, these take the place of those three.
+    /// For CUDA, these buffers take the place of `images`, `layers` and `depths`.
     std::vector<std::shared_ptr<const CudaMemory>> onGpu;
 };
 
-/// A scene and its view, which threads take turns at. It knows nothing of Python.
+/// A stage holds a scene and its view, which threads take turns at. It knows nothing of Python.
 class Stage {
 public:
     struct Options {
@@ -88,7 +88,7 @@ private:
     std::timed_mutex mutex_;
     std::unique_ptr<Parts> parts_;
 
-    /// Whether any splats are paged, or are loaded later and so may be.
+    /// This is true if any splats are paged, or are loaded later and so may be.
     bool mayPage_ = false;
 };
 

@@ -1,7 +1,7 @@
 #include "../host.hpp"
 
 #include <windows.h>
-// These need the one above.
+// These headers need <windows.h> first.
 #include <fcntl.h>
 #include <io.h>
 #include <psapi.h>

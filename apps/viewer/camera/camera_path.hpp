@@ -6,12 +6,12 @@
 
 namespace stipple::viewer {
 
-/// A smooth flight through keyframes that are evenly spaced in time.
+/// A camera path is a smooth flight through keyframes that are evenly spaced in time.
 struct CameraPath {
     static constexpr int kFramesPerSecond = 30;
 
-    /// Takes the keyframes among the cameras, or all of them if none is one. Their pivots are level with
-    /// `subject`.
+    /// Takes the keyframes among the cameras, or all the cameras if none is a keyframe. Each pivot is at the
+    /// depth of `subject`.
     static CameraPath of(std::span<const Camera> cameras, const glm::dvec3& subject);
 
     double seconds() const;
@@ -19,7 +19,7 @@ struct CameraPath {
     /// These two need a keyframe. The path rests at its ends.
     Pose at(double time) const;
 
-    /// One for each frame, with every keyframe among them.
+    /// Returns a camera for each frame, with every keyframe among them.
     std::vector<Camera> cameras(Size size) const;
 
     std::vector<Pose> keyframes;

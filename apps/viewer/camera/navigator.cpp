@@ -12,17 +12,17 @@ constexpr double kOrbitRadiansPerHeight = std::numbers::pi;
 constexpr double kZoomPerStep = 0.85;
 constexpr double kSteepestRadians = 0.495 * std::numbers::pi;
 
-/// As shares of the scene's reach.
+/// These limits on the distance to the pivot are shares of the scene's reach.
 constexpr double kLeastDistance = 1e-5;
 constexpr double kGreatestDistance = 1e3;
 constexpr double kLeastFlightScale = 0.01;
 
 constexpr double kDistancesPerSecond = 0.6;
 
-/// In which a glide covers 63% of what is left.
+/// A glide covers 63% of the remaining way in this time.
 constexpr double kGlideSeconds = 0.06;
 
-/// In heights of the picture, more or less. Nearer to its goal than this, a glide ends.
+/// A glide ends once it is nearer to its goal than this, which is roughly in heights of the picture.
 constexpr double kUnnoticed = 2e-4;
 
 double elevationOf(const glm::dvec3& direction, const glm::dvec3& up) {
@@ -46,7 +46,7 @@ void Navigator::setScene(const glm::dvec3& up, double reach) {
     reach_ = reach;
 }
 
-/// Rightward about the up axis, and downward as far as it can go without passing a pole.
+/// Turns rightward about the up axis, and downward as far as it can without passing a pole.
 glm::dquat Navigator::turned(const Pose& pose, const glm::dvec2& radians) const {
     const double elevation = elevationOf(pose.forward(), up_);
     const double limit = std::max(kSteepestRadians, std::abs(elevation));

@@ -21,19 +21,19 @@ public:
     void glideTo(const Pose& pose) { goal_ = pose; }
     void jumpTo(const Pose& pose) { goal_ = shown_ = pose; }
 
-    /// Around the pivot, so that the subject follows the drag.
+    /// Turns the camera around the pivot, so that the subject follows the drag.
     void orbit(const glm::dvec2& drag);
 
-    /// In place, toward the drag.
+    /// Turns the camera in place, toward the drag.
     void look(const glm::dvec2& drag);
 
     /// What is as far away as the pivot stays under the pointer.
     void pan(const glm::dvec2& drag);
 
-    /// Toward the pivot, by steps of a wheel.
+    /// Moves the camera toward the pivot, by steps of a mouse wheel.
     void zoom(double steps);
 
-    /// Rightward, upward and forward, in seconds of flight.
+    /// Moves the camera rightward, upward and forward, each by seconds of flight.
     void fly(const glm::dvec3& seconds);
 
     /// Makes a point the pivot: by turning toward it or, without perspective, by moving across.

@@ -17,18 +17,18 @@ inline Vec3 toArray(const glm::dvec3& v) {
     return {v.x, v.y, v.z};
 }
 
-/// What a camera has that does not change as it moves.
+/// A lens holds the settings of a camera that do not change as it moves.
 struct Lens {
     Projection projection = Projection::perspective;
     double nearPlane = Camera{}.nearPlane;
 };
 
-/// A camera for pictures of any size, and the point ahead of it that it turns around.
+/// A pose is a camera for pictures of any size, and the pivot ahead of it that it turns around.
 struct Pose {
-    /// With its pivot level with `subject`, or one unit ahead if that is behind it.
+    /// Puts the pivot at the depth of `subject`, or one unit ahead if that is behind the camera.
     static Pose of(const Camera& camera, const glm::dvec3& subject);
 
-    /// An orthographic one shows what a perspective one does at the pivot.
+    /// An orthographic camera shows as much as a perspective one does at the pivot.
     Camera camera(Size size, const Lens& lens = {}) const;
 
     glm::dvec3 right() const { return orientation * glm::dvec3(1, 0, 0); }
@@ -43,7 +43,7 @@ struct Pose {
     glm::dquat orientation{1, 0, 0, 0};
     double distance = 1;
 
-    /// The tangent of half the vertical field of view.
+    /// The slope is the tangent of half the vertical field of view.
     double slope = 0.36;
 
     bool operator==(const Pose&) const = default;

@@ -10,13 +10,14 @@
 
 namespace stipple::viewer {
 
-/// An eye or a head in the wearer's room, as OpenXR has it: in metres, with x right, y up and z back.
+/// A room pose places an eye or a head in the wearer's room, as OpenXR does: in metres, with x right, y up
+/// and z back.
 struct RoomPose {
     glm::dvec3 position{0};
     glm::dquat orientation{1, 0, 0, 0};
 };
 
-/// The angles from an eye's axis to the edges of its picture, in radians. Left and down are negative.
+/// The angles run from an eye's axis to the edges of its picture, in radians. Left and down are negative.
 struct FieldOfView {
     double left = 0, right = 0, up = 0, down = 0;
 };
@@ -27,7 +28,7 @@ struct Sticks {
     glm::dvec2 right{0};
 };
 
-/// Where the wearer's room stands in the scene. Its floor is always level.
+/// The rig places the wearer's room in the scene. The room's floor is always level.
 class Rig {
 public:
     static constexpr double kNearMetres = 0.05;

@@ -3,7 +3,7 @@
 namespace stipple::viewer {
 namespace {
 
-/// Each kind of controller, and what it has for a thumb. Runtimes map other kinds onto these.
+/// Each entry names a kind of controller and its thumb control. Runtimes map other kinds onto these.
 constexpr std::array<std::pair<const char*, const char*>, 4> kProfiles{
     {{"oculus/touch_controller", "thumbstick"},
      {"valve/index_controller", "thumbstick"},

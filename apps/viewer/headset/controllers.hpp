@@ -5,12 +5,13 @@
 
 namespace stipple::viewer {
 
-/// The sticks or pads of whichever controllers the wearer holds. Its actions go with the runtime's instance.
+/// Reads the sticks or pads of whichever controllers the wearer holds. Its OpenXR actions are destroyed with
+/// the runtime's instance.
 class Controllers {
 public:
     Controllers(const Runtime& runtime, XrSession session);
 
-    /// They are at rest while another program has the focus.
+    /// The sticks read as at rest while another program has the focus.
     Sticks read() const;
 
 private:

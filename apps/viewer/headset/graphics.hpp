@@ -8,7 +8,7 @@
 
 namespace stipple::viewer {
 
-/// The Vulkan device that the headset is connected to, as its runtime wants it made.
+/// Holds the Vulkan device that the headset is connected to, created as the runtime requires.
 struct Graphics {
     explicit Graphics(const Runtime& runtime);
 

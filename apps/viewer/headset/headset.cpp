@@ -164,7 +164,7 @@ void Headset::handOver(const Moment& moment) {
     std::array<XrCompositionLayerDepthInfoKHR, 2> depths{};
     std::array<XrCompositionLayerProjectionView, 2> views{};
     for (const int eye : {0, 1}) {
-        // The depth is reversed, which the runtime is told by planes that have changed places.
+        // The depth is reversed, and swapping the near and far planes tells the runtime so.
         if (depth_)
             depths[eye] = {XR_TYPE_COMPOSITION_LAYER_DEPTH_INFO_KHR,
                            nullptr,

@@ -5,12 +5,12 @@
 
 namespace stipple::viewer {
 
-/// A session with the headset: its comings and goings, and the frames that it is given.
+/// Runs the OpenXR session: it follows the session's state, and submits its frames.
 class Headset {
 public:
     static constexpr int kFramesInFlight = 2;
 
-    /// What the runtime wants next.
+    /// A moment describes the frame that the runtime wants next.
     struct Moment {
         XrTime time = 0;
         double periodSeconds = 0;
@@ -35,7 +35,7 @@ public:
     bool hasFocus() const { return state_ == XR_SESSION_STATE_FOCUSED; }
     bool hasEnded() const { return state_ == XR_SESSION_STATE_EXITING; }
 
-    /// Has the session end within the next few moments.
+    /// Asks the session to end, which it does within the next few frames.
     void leave();
 
     void skip(const Moment& moment);

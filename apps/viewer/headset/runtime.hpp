@@ -2,7 +2,7 @@
 
 #include "viewer/platform/vulkan.hpp"
 
-// After Vulkan's header, whose types OpenXR's takes for granted.
+// OpenXR's header must follow Vulkan's, whose types it uses.
 #define XR_NO_PROTOTYPES
 #define XR_USE_GRAPHICS_API_VULKAN
 #include <openxr/openxr_platform.h>
@@ -45,9 +45,9 @@
 
 namespace stipple::viewer {
 
-/// The system's OpenXR runtime, and the headset that it has.
+/// Holds the system's OpenXR runtime, and the headset that it has.
 struct Runtime {
-    /// Throws ErrorKind::device, saying what is missing, if there is none.
+    /// Throws ErrorKind::device, saying what is missing, if there is no runtime or no headset.
     Runtime();
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
@@ -56,7 +56,7 @@ struct Runtime {
     XrInstance instance = XR_NULL_HANDLE;
     XrSystemId system = XR_NULL_SYSTEM_ID;
 
-    /// Whether it can be given depth, to move a late picture rightly.
+    /// A runtime that takes depth uses it to reproject a late picture.
     bool takesDepth = false;
 
 #define STIPPLE_DECLARE(name) PFN_xr##name xr##name = nullptr;

@@ -9,7 +9,8 @@
 
 namespace stipple::viewer {
 
-/// The runtime's images of colour or of depth, each with a layer for either eye. They go with the session.
+/// A swapchain holds the runtime's images of colour or of depth, each with a layer for either eye. They are
+/// destroyed with the session.
 class Swapchain {
 public:
     enum class Of { color, depth };
@@ -22,9 +23,9 @@ public:
     void acquire();
     void release();
 
-    // These three are of the image that was acquired.
+    // The next three functions act on the image that was acquired.
 
-    /// Records a copy of the view's last frame into it.
+    /// Records a copy of the view's last frame into the image.
     void recordFill(const vk::raii::CommandBuffer& commands, EmbeddedView& view) const;
 
     XrSwapchainSubImage part(int eye) const;

@@ -13,7 +13,7 @@ namespace {
 /// Lenses are sharp within about 20 degrees of their axis, and eyes seldom turn farther before the head does.
 constexpr float kEdgeFalloff = 1;
 
-/// A larger source without levels gets them, or no budget could hold the rate.
+/// Levels are built for a larger source that has none, or no budget could keep the frame rate.
 constexpr std::uint64_t kMostSplatsWithoutLevels = 1'000'000;
 
 /// After a longer gap the wearer was elsewhere, so they and the clips go on from where they were.
@@ -46,7 +46,7 @@ FirstView startOf(const Scene& scene, const cli::DrawArguments& arguments, cli::
     return first;
 }
 
-/// A scene, and the wearer within it.
+/// A visit holds a scene and the wearer's place within it.
 class Visit {
 public:
     Visit(Graphics& graphics, Headset& headset, const cli::ViewArguments& arguments, cli::Console& console)

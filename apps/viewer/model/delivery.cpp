@@ -64,7 +64,7 @@ std::vector<std::string> flagsOf(const ConvertOptions& options) {
     return flags;
 }
 
-/// Only its owner may enter it, and it goes with this object.
+/// Only the folder's owner may enter it, and it is removed with this object.
 struct PrivateFolder {
     PrivateFolder() {
         std::random_device random;
@@ -138,7 +138,7 @@ Splats markedFloaters(Delivery delivery, double leastSize, const JobControl& con
     JobControl quiet = control;
     quiet.onWarning = nullptr;
     Splats splats = delivery.run(quiet).splatsWritten > 0 ? readSplats(delivery.output, {}, quiet) : Splats{};
-    // Each is a little larger than the floater that it marks, which is drawn in the same place.
+    // Each mark is a little larger than its floater, which is drawn in the same place.
     for (Splat& splat : splats.items) {
         for (float& logScale : splat.logScale)
             logScale = std::max(logScale + 0.4F, static_cast<float>(std::log(leastSize)));

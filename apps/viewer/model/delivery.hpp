@@ -6,18 +6,19 @@
 
 namespace stipple::viewer {
 
-/// What is done to the splats on their way out of the viewer.
+/// A trimming says what is done to the splats on their way out of the viewer.
 struct Trimming {
     Crop crop;
     bool cleans = false;
     bool standsUpright = false;
 };
 
-/// A run of `stipple convert` or `stipple publish`, which the viewer does itself and also spells out.
+/// A delivery is a run of `stipple convert` or `stipple publish`, which the viewer does itself and also
+/// spells out as a command line.
 struct Delivery {
     void trimBy(const Trimming& trimming);
 
-    /// It gives the same bytes as run().
+    /// The command line writes the same bytes as run().
     std::string commandLine() const;
 
     ConvertReport run(const JobControl& control) const;

@@ -165,7 +165,7 @@ std::string Document::stem() const {
         sources, [](const Source& source) { return source.isAdopted && !source.isMerged; });
     std::string name = shown == sources.end() ? "" : nameOf(shown->location);
     name.erase(std::min(name.find('.'), name.size()));
-    // With the place for a number that a sequence's name has, an export would be a sequence too.
+    // An export whose name kept a sequence's placeholder, such as %04d, would be a sequence too.
     if (const std::size_t place = name.rfind('%'); place != std::string::npos) {
         const std::size_t letter = name.find_first_not_of("0123456789", place + 1);
         if (letter != std::string::npos && name[letter] == 'd') {

@@ -8,10 +8,10 @@
 namespace stipple::viewer {
 namespace {
 
-/// A hand that pauses for less is still moving.
+/// Input that pauses for less than this still counts as movement.
 constexpr double kRestSeconds = 0.25;
 
-/// Between frames that only wait for a server.
+/// Frames that only wait for a server are drawn this far apart.
 constexpr double kPollSeconds = 0.1;
 
 /// Data comes in bursts, so its rate is taken over this long.
@@ -46,7 +46,7 @@ void FrameLoop::take(Frame frame) {
     samples_.push_back(sample);
 }
 
-/// If nothing has changed.
+/// Returns whether a frame is due even though nothing has changed.
 bool FrameLoop::isNextDue() const {
     if (scale_ < 1)
         return now() - changedAt_ >= kRestSeconds;

@@ -5,7 +5,7 @@
 
 namespace stipple::viewer {
 
-/// A frame as the plots have it.
+/// A sample holds the figures of one frame for the plots.
 struct Sample {
     double time = 0;
     double bytesRead = 0;
@@ -28,17 +28,17 @@ public:
 
     void noteSceneChange() { isSceneChanged_ = true; }
 
-    /// For another studio.
+    /// Forgets all frames, so that the loop can serve another studio.
     void restart();
 
-    /// It has no pictures until one has been drawn.
+    /// The frame has no pictures until one has been drawn.
     const Frame& latest() const { return latest_; }
     const std::deque<Sample>& samples() const { return samples_; }
 
-    /// Whether the latest picture is the last until something changes.
+    /// Returns whether the latest picture is the last until something changes.
     bool isAtRest() const { return !drawing_.valid() && scale_ == 1 && latest_.isSettled; }
 
-    /// Whether a picture that moves would still be good to look at.
+    /// Returns whether a picture that moves would still be good to look at.
     bool isQuick() const { return resolution_.scale() >= 0.5; }
 
     bool lowersResolution = true;
@@ -52,11 +52,11 @@ private:
     Frame latest_;
     std::deque<Sample> samples_;
 
-    /// Of the last frame that was started, at full size.
+    /// The request of the last frame that was started is kept as it would be at full size.
     Request request_;
     double scale_ = 1;
 
-    /// The most that one view drew in the last frame of full size.
+    /// This is the most splats that one view drew in the last frame of full size.
     std::uint64_t wholeSplats_ = 0;
 
     bool isSceneChanged_ = false;

@@ -10,7 +10,7 @@ namespace stipple::viewer {
 /// Finds the budget at which a GPU keeps a headset's rate.
 class Governor {
 public:
-    /// Fewer save no time worth having.
+    /// A smaller budget would save too little time to be worth it.
     static constexpr std::uint64_t kLeastBudget = 50'000;
 
     /// `given` is as DetailOptions::budget, and holds while the GPU keeps up. A frame's statistics come `lag`
@@ -19,7 +19,7 @@ public:
 
     void noteFrame(const FrameStats& stats, double periodSeconds);
 
-    /// The display's rate may have been changed.
+    /// Call this when the display's rate may have changed.
     void forgetPeriod() { shortestPeriod_ = INFINITY; }
 
     std::uint64_t budget() const { return budget_; }
@@ -32,7 +32,7 @@ private:
     /// A runtime stretches the period of a program that is late, which would hide that it is.
     double shortestPeriod_ = INFINITY;
 
-    /// So many frames are yet to come that were drawn with an earlier budget.
+    /// This many frames that were drawn with an earlier budget have yet to report their statistics.
     int stale_ = 0;
 
     /// This is the share of its period that the last frame took.

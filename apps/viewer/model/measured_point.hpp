@@ -7,11 +7,11 @@
 namespace stipple::viewer {
 
 struct MeasuredPoint {
-    /// One way to say where the point is.
+    /// A reading is one way to say where the point is.
     struct Reading {
         std::string numbers;
 
-        /// It says what the numbers are. Those of a scene without a georeference need none.
+        /// The caption says what the numbers are. Those of a scene without a georeference need none.
         std::string caption;
     };
 

@@ -14,16 +14,16 @@ struct Notice {
     Kind kind;
     std::string text;
 
-    /// It takes the place of an earlier one with the same topic. By default that is its text.
+    /// A notice replaces an earlier one with the same topic. By default the topic is its text.
     std::string topic;
 
     double time = 0;
 };
 
-/// The messages that the window shows. Any thread may make any call.
+/// Holds the messages that the window shows. Any thread may make any call.
 class Notices {
 public:
-    /// `onNew` is told of each that does not replace another, one at a time.
+    /// `onNew` is told of each notice that does not replace another, one at a time.
     explicit Notices(std::function<void(const Notice&)> onNew) : onNew_(std::move(onNew)) {}
 
     void post(Notice notice);
@@ -34,7 +34,7 @@ public:
     /// Posts what `action` throws, unless it was cancelled. Returns whether it ran to its end.
     bool attempt(const std::function<void()>& action);
 
-    /// The oldest first.
+    /// Returns the notices with the oldest first.
     std::vector<Notice> current();
 
     void dismiss(const std::string& topic);

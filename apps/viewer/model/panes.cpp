@@ -5,7 +5,7 @@
 namespace stipple::viewer {
 namespace {
 
-/// The stereographers' rule of thumb.
+/// This ratio is the stereographers' rule of thumb.
 constexpr double kDistancesPerEyeSeparation = 30;
 
 } // namespace

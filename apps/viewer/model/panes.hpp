@@ -7,7 +7,7 @@ namespace stipple::viewer {
 
 enum class Layout { single, split, stereo };
 
-/// How the window is shared between pictures, and the camera and options of each.
+/// Shares the window between pictures, and holds the camera and options of each.
 class Panes {
 public:
     struct Pane {
@@ -29,7 +29,7 @@ public:
     /// Both pictures of a stereo pair are of one pane.
     const Pane& paneOf(std::size_t picture) const { return panes_[layout_ == Layout::split ? picture : 0]; }
 
-    /// The one that input and the panels act on.
+    /// The active pane is the one that input and the panels act on.
     std::size_t activeIndex() const { return active_; }
     Pane& active() { return panes_[active_]; }
     void activate(std::size_t picture) { active_ = layout_ == Layout::split ? picture : 0; }
@@ -41,7 +41,7 @@ public:
     void advance(double seconds);
     bool isGliding() const;
 
-    /// With the pictures at `scale` of their size in the window.
+    /// Returns a request for pictures at `scale` of their size in the window.
     Request request(Size window, double scale = 1) const;
 
     void setCrop(const Crop& crop) { panes_[0].options.crop = panes_[1].options.crop = crop; }
@@ -50,7 +50,7 @@ public:
     Lens lens;
     bool linksCameras = true;
 
-    /// By default it suits the size of the scene.
+    /// By default the separation suits the size of the scene.
     std::optional<double> eyeSeparation;
     double eyeSeparationInUse() const;
 

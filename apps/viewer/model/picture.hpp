@@ -14,11 +14,11 @@ namespace stipple::viewer {
 /// Tells a GPU from all others, as Vulkan does.
 using GpuId = std::array<std::uint8_t, 16>;
 
-/// Pixels for the window. They stay on the GPU that drew them if that one shows the window too.
+/// A picture holds pixels for the window. They stay on the GPU that drew them if it shows the window too.
 struct Picture {
     Size size;
 
-    /// Nothing else is drawn into it while a picture holds it.
+    /// Nothing else is drawn into this memory while a picture holds it.
     std::shared_ptr<const SharedMemory> memory;
     std::uint64_t offset = 0;
 

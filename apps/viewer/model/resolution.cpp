@@ -6,10 +6,10 @@
 namespace stipple::viewer {
 namespace {
 
-/// Of the target. A larger picture must fit in this, or the size would go to and fro.
+/// A larger picture must fit in this share of the target time, or the size would go to and fro.
 constexpr double kHeadroom = 0.8;
 
-/// Fewer save no time worth having.
+/// A smaller budget would save too little time to be worth it.
 constexpr std::uint64_t kLeastBudget = 20'000;
 
 } // namespace

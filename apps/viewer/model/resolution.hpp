@@ -10,7 +10,8 @@ class Resolution {
 public:
     static constexpr double kTargetSeconds = 1.0 / 30;
 
-    /// Few, since each change of size costs the view its buffers and what it knew of the last frame.
+    /// The scales are few, since each change of size costs the view its buffers and what it knew of the last
+    /// frame.
     static constexpr std::array kScales{1.0, 0.7, 0.5, 0.35, 0.25};
 
     void noteFrame(double scale, double seconds);
@@ -24,7 +25,7 @@ public:
 private:
     double scale_ = 1;
 
-    /// The seconds for a picture of full size, as the last frame suggests.
+    /// The last frame suggests that a picture of full size takes this many seconds.
     double lastEstimate_ = 0;
 };
 

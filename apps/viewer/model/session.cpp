@@ -1,4 +1,4 @@
-// Opening sources, and the order in which a scene comes together.
+// This file opens sources, and decides the order in which a scene comes together.
 
 #include "viewer/model/session.hpp"
 
@@ -131,7 +131,7 @@ void Session::restartDevice() {
     constexpr std::size_t kMostRestarts = 2;
     constexpr double kRecentSeconds = 60;
 
-    // Its pictures may lie in the memory of the lost device.
+    // The last frame's pictures may lie in the memory of the lost device.
     frames.restart();
     if (!std::exchange(device_, std::nullopt))
         return;

@@ -14,8 +14,8 @@
 
 namespace stipple::viewer {
 
-/// All that the viewer knows and does, apart from its window. It belongs to the main thread, and no call
-/// waits for the scene's data or for the GPU. What goes wrong becomes a notice.
+/// The session is all that the viewer knows and does, apart from its window. It belongs to the main thread,
+/// and no call waits for the scene's data or for the GPU. What goes wrong becomes a notice.
 class Session {
 public:
     /// `wake` is called, on any thread, when update() has something new to do.
@@ -27,7 +27,7 @@ public:
     /// `seconds` have passed since the last call.
     void update(Size window, double seconds);
 
-    /// In place of what is open, which stays if the first of these is not a source at all.
+    /// Replaces what is open, which stays if the first of `sources` is not a source at all.
     void open(std::vector<std::string> sources);
     void add(const std::vector<std::string>& sources);
 
@@ -45,7 +45,7 @@ public:
     /// by itself when it is the scene's device that finds out.
     void restartDevice();
 
-    /// After a change to one of the document's items.
+    /// Call this after changing one of the document's items.
     void apply(const Item& item);
     void align(Item& item, Piece& twin, const Alignment& alignment);
     void remove(std::size_t item);
@@ -71,11 +71,11 @@ public:
     void frameAll() { wantsFraming_ = true; }
     void frameItem(const Item& item);
 
-    /// Nothing has it estimated.
+    /// Passing nothing has the up direction estimated.
     void setUp(const std::optional<Vec3>& up);
     const std::optional<Vec3>& up() const { return up_; }
 
-    /// Makes the pivot of what lies at these shares of a picture's width and height, if anything does.
+    /// Moves the pivot to what lies at these shares of a picture's width and height, if anything does.
     void focusAt(std::size_t picture, double x, double y);
 
     /// Adds what lies there to the measurement, or starts a new one if that has two points.
@@ -87,7 +87,7 @@ public:
     void goToKeyframe(std::size_t index);
     std::size_t keyframe() const { return keyframe_; }
 
-    /// These three are about the flight along the path. Clips play on beside it.
+    /// These three control the flight along the camera path. Clips play on beside it.
     void play();
     void stop() { playedSeconds_.reset(); }
     bool isPlaying() const { return playedSeconds_.has_value(); }
@@ -103,29 +103,29 @@ public:
     /// Returns what would export the visible entities to a file, or publish them in a folder.
     Delivery deliveryTo(const std::string& output, bool publishes);
 
-    /// Also prints its command line.
+    /// Runs the export or the publishing, and prints its command line.
     void deliver(const std::string& output, bool publishes);
 
-    /// Into the `.untold` that the piece came from.
+    /// Writes the alignment into the `.untold` that the piece came from.
     void saveAlignment(const Item& item, const Piece& piece);
 
-    /// What would be lost by closing, in words. Empty if nothing would.
+    /// Returns in words what closing would lose, or an empty string if it would lose nothing.
     std::string unsavedWork() const;
 
-    /// Whether anything is open or on its way.
+    /// Returns whether anything is open or on its way.
     bool isInUse() const;
 
-    /// Whether what is open has been given its first camera.
+    /// Returns whether what is open has been given its first camera.
     bool isFramed() const { return isFramed_; }
 
     SubjectKind kind() const { return kind_; }
 
-    /// Whether time alone changes the picture.
+    /// Returns whether time alone changes the picture.
     bool isMoving() const { return isPlaying() || timeline.isPlaying() || panes.isGliding(); }
 
     Tasks& tasks() { return tasks_; }
 
-    /// Empty until it has been opened.
+    /// The name is empty until the device has been opened.
     std::string deviceName() const { return device_ ? device_->name() : ""; }
 
     Notices notices;
@@ -146,11 +146,11 @@ public:
     /// This makes an export of a scene that moves a still of the present moment.
     bool exportsMoment = false;
 
-    /// It is that of the last export.
+    /// The command line is that of the last export.
     std::string lastCommandLine;
 
 private:
-    /// All that undo brings back.
+    /// Edits are all the state that undo brings back.
     struct Edits {
         std::vector<Item> items;
         Trimming trimming;
@@ -182,7 +182,7 @@ private:
     JobControl control_;
     Size window_;
 
-    /// Those of --cameras, until the first scene has taken them.
+    /// The cameras of --cameras wait here until the first scene has taken them.
     std::vector<Camera> namedCameras_;
 
     std::optional<Device> device_;
@@ -193,10 +193,10 @@ private:
     std::shared_ptr<Studio> studio_;
     bool wantsStudio_ = false;
 
-    /// How many of the document's sources this studio has been given.
+    /// The present studio has been given this many of the document's sources.
     std::size_t sourcesBegun_ = 0;
 
-    /// The files whose levels it has begun to build. One that fails or is cancelled stays as it is.
+    /// Building levels has begun for these files. A file whose build fails or is cancelled stays as it is.
     std::set<std::string> levelsBegun_;
 
     std::optional<Vec3> up_;
@@ -225,7 +225,7 @@ private:
     /// A clip that has just been opened starts to play by itself, unless its time is set or touched first.
     bool wantsAutoplay_ = false;
 
-    /// Last, so that they end before anything that they use.
+    /// The tasks come last, so that they end before anything that they use.
     Tasks tasks_;
 };
 

@@ -1,4 +1,4 @@
-// The moves of the camera that depend on the scene, and keyframes.
+// This file has the keyframes, and the moves of the camera that depend on the scene.
 
 #include "viewer/model/session.hpp"
 

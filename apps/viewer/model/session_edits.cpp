@@ -1,4 +1,4 @@
-// The changes that people make, and undoing them.
+// This file applies the changes that people make, and undoes them.
 
 #include "cli/console.hpp"
 #include "viewer/model/session.hpp"
@@ -53,7 +53,7 @@ void Session::setTrimming(const Trimming& trimming) {
 }
 
 Bounds Session::suggestedBox() {
-    // From there, all of its corners are in the picture.
+    // At this size, all of the box's corners are in the picture.
     const Pose& pose = panes.active().navigator.goal();
     const double half = 0.55 * pose.distance * std::sin(std::atan(pose.slope));
     const double perUnit = std::pow(10, 2 - std::floor(std::log10(half)));

@@ -1,4 +1,4 @@
-// What the viewer writes.
+// This file has everything that the viewer writes.
 
 #include "viewer/model/session.hpp"
 

@@ -29,8 +29,8 @@ SceneOptions reportingTo(Notices& notices, SceneOptions options) {
     return options;
 }
 
-/// What the twins' policy is told, if it is to show the piece at all. Alignment and exposure are kept from
-/// it, so that editing them reloads nothing.
+/// Returns the link for the twins' policy, if that is to show the piece at all. Alignment and exposure are
+/// left out, so that editing them reloads nothing.
 std::optional<SplatLink> policyOf(const Item& item, const Piece& piece) {
     if (!piece.link || !item.isVisible || piece.shows == TwinShow::mesh)
         return std::nullopt;

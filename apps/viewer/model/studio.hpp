@@ -8,22 +8,22 @@
 
 namespace stipple::viewer {
 
-/// What one view is to draw.
+/// A shot is what one view is to draw.
 struct Shot {
     Camera camera;
     ViewOptions options;
 
-    /// Where culling was frozen, if it is.
+    /// While culling is frozen, it uses this camera.
     std::optional<Camera> frozenCamera;
 
     bool operator==(const Shot&) const = default;
 };
 
-/// One picture, or two to stand side by side.
+/// A request asks for one picture, or for two that stand side by side.
 struct Request {
     std::vector<Shot> shots;
 
-    /// Makes a pair of a single shot.
+    /// A separation turns a single shot into a stereo pair.
     std::optional<double> eyeSeparation;
 
     bool operator==(const Request&) const = default;
@@ -32,24 +32,25 @@ struct Request {
 struct Frame {
     std::vector<std::shared_ptr<const Picture>> pictures;
 
-    /// For each shot.
+    /// Each shot has one entry.
     std::vector<FrameStats> stats;
 
     MemoryUse memory;
     std::uint64_t bytesRead = 0;
     std::optional<Clip> timeline;
 
-    /// To draw the pictures, and to read them back where that is needed.
+    /// The time covers drawing the pictures, and reading them back where that is needed.
     double seconds = 0;
 
-    /// Whether the same request would give the same pictures.
+    /// A frame is settled if the same request would give the same pictures.
     bool isSettled = true;
 
-    /// Whether only more data would change them.
+    /// A frame waits for data if only more data would change its pictures.
     bool waitsForData = true;
 };
 
-/// A scene, and the thread that draws it and changes its entities. No call waits for that thread.
+/// A studio owns a scene, and the thread that draws it and changes its entities. No call waits for that
+/// thread.
 class Studio {
 public:
     /// `onResult` is called on that thread when a future has become ready. `screenGpu` can show pictures that
@@ -57,7 +58,7 @@ public:
     Studio(const Device& device, const std::optional<GpuId>& screenGpu, cli::DrawArguments arguments,
            const JobControl& control, Notices& notices, std::function<void()> onResult);
 
-    /// For loading into, on any thread.
+    /// Any thread may load into the scene.
     const Scene& scene() const { return scene_; }
 
     /// Makes the items' entities look as the items say.
@@ -72,7 +73,7 @@ public:
 
     std::future<Frame> draw(Request request);
 
-    /// In a picture of the last frame, at these shares of its width and height.
+    /// Picks in a picture of the last frame, at these shares of its width and height.
     std::future<std::optional<Pick>> pick(std::size_t picture, double x, double y);
 
 private:
@@ -86,7 +87,7 @@ private:
     Scene scene_;
     Twins twins_;
 
-    /// The link and the opacity scale that `twins_` was given for each.
+    /// `twins_` was given this link and this opacity scale for each entity.
     std::map<Entity, std::pair<SplatLink, float>> links_;
     std::optional<Entity> overlay_;
     std::vector<View> views_;
@@ -102,7 +103,7 @@ private:
     Worker worker_;
 };
 
-/// The pictures side by side, each as `render` would draw it. Waits for the data that they need.
+/// Returns the pictures side by side, each as `render` would draw it. Waits for the data that they need.
 Image drawStill(const Scene& scene, const Request& request, const JobControl& control);
 
 } // namespace stipple::viewer

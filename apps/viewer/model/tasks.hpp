@@ -11,10 +11,10 @@
 
 namespace stipple::viewer {
 
-/// Work that may take long. Each piece has a thread of its own, shows its progress, and can be cancelled.
+/// Runs work that may take long. Each task has a thread of its own, shows its progress, and can be cancelled.
 class Tasks {
 public:
-    /// What is left to do on the main thread.
+    /// A sequel is what a task leaves to be done on the main thread.
     using Sequel = std::function<void()>;
     using Work = std::function<Sequel(const JobControl&)>;
 
@@ -27,7 +27,7 @@ public:
         const std::string label;
         const double started = now();
 
-        /// Stays 0 if the work cannot tell.
+        /// The fraction stays 0 if the work cannot tell its progress.
         std::atomic<double> fraction = 0;
         std::atomic<bool> isCancelled = false;
 
@@ -42,19 +42,19 @@ public:
 
     void start(Kind kind, std::string label, Work work);
 
-    /// Runs the sequels of those that have ended, or posts their errors.
+    /// Runs the sequels of the tasks that have ended, or posts their errors.
     void update();
 
-    /// These two leave those that save alone. The first returns whether there was any to cancel. After the
-    /// second, even those that end well are never heard of again.
+    /// Neither of these touches tasks that save. The first returns whether there was any task to cancel.
+    /// After the second, even tasks that end well are never heard of again.
     bool cancelLoading();
     void abandonLoading();
 
-    /// Abandoned ones count until they have let go of what they held.
+    /// Abandoned tasks count until they have let go of what they held.
     bool isAnyRunning(Kind kind) const;
     bool isLoading() const { return isAnyRunning(Kind::loading); }
 
-    /// Whether a load has failed since the last were abandoned.
+    /// Returns whether a load has failed since the last abandonLoading().
     bool hasLoadFailed() const { return hasLoadFailed_; }
 
     std::list<Task>& running() { return tasks_; }

@@ -7,14 +7,14 @@
 
 namespace stipple::viewer {
 
-/// The viewer's clock, which tells what moment of the scene's clips is shown. Without a clip it stands still.
+/// The viewer's clock tells what moment of the scene's clips is shown. Without a clip it stands still.
 class Timeline {
 public:
     static constexpr std::array kSpeeds{0.1, 0.25, 0.5, 1.0, 2.0, 4.0};
 
     explicit Timeline(double time = 0) : time_(time) {}
 
-    /// It is what Scene::timeline() last gave. The time is kept within it.
+    /// The clip is what Scene::timeline() last gave. The time is kept within it.
     const std::optional<Clip>& clip() const { return clip_; }
     void setClip(const std::optional<Clip>& clip);
 
@@ -24,7 +24,7 @@ public:
     std::int64_t frame() const;
     std::int64_t frameCount() const;
 
-    /// At the end, it starts again from the beginning.
+    /// At the clip's end, playing starts again from the beginning.
     void play();
     void pause() { isPlaying_ = false; }
     bool isPlaying() const { return isPlaying_; }

@@ -4,7 +4,7 @@
 
 namespace stipple::viewer {
 
-/// The states that something has been in, and the place among them at which it is now.
+/// Holds the states that something has been in, and which of them is the present one.
 template <typename State>
 class UndoStack {
 public:

@@ -9,7 +9,8 @@
 
 namespace stipple::viewer {
 
-/// A thread that does jobs in the order given. Destroying it waits for the one under way, and drops the rest.
+/// A worker is a thread that does jobs in the order given. Destroying it waits for the job under way, and
+/// drops the rest.
 class Worker {
 public:
     /// `afterEach` is called on that thread, once a job's future is ready.

@@ -1,4 +1,4 @@
-// Every command once, for the menus, the keys and the help.
+// Every command is listed here once, for the menus, the keys and the help.
 
 #include "viewer/platform/glfw.hpp"
 #include "viewer/ui/desk.hpp"
@@ -13,7 +13,7 @@
 namespace stipple::viewer {
 namespace {
 
-/// One that no file in the working folder has, and that no screenshot on its way is about to take.
+/// Returns a name that no file in the working folder has, and that no pending screenshot is about to take.
 std::string nextScreenshotName(Desk& desk) {
     std::error_code error;
     std::string name;
@@ -94,7 +94,7 @@ void togglePanels(Desk& desk) {
         desk.session.notices.post({Notice::Kind::news, "Tab brings the panels back", "panels"});
 }
 
-/// The first of these that there is: the help, a flight along the path, a load, the messages.
+/// Ends the first of these that there is: the help, a flight along the path, a load, the messages.
 void dismiss(Desk& desk) {
     Session& session = desk.session;
     if (desk.showsHelp)
@@ -109,7 +109,7 @@ struct Command {
     std::string_view menu;
     const char* label;
 
-    /// As people read it, and as GLFW names its last key.
+    /// `shortcut` is spelt as people read it, and `key` is GLFW's code for its last key.
     std::string_view shortcut;
     int key;
 
@@ -190,7 +190,7 @@ void helpRow(std::string_view keys, const char* meaning) {
     text(meaning);
 }
 
-/// Without a menu, it is of the gestures.
+/// Lists the shortcuts of a menu, or the gestures if `menu` is empty.
 void helpSection(const char* title, std::string_view menu) {
     heading(title);
     if (!ImGui::BeginTable(title, 2))

@@ -5,7 +5,7 @@
 
 namespace stipple::viewer {
 
-/// The session, and the state of the interface around it.
+/// The desk holds the session, and the state of the interface around it.
 struct Desk {
     /// These two ask first if work would be lost.
     void open(std::vector<std::string> sources);
@@ -14,7 +14,7 @@ struct Desk {
     /// The panels stand beside the pictures, and so hide nothing of them, unless the window is narrow.
     bool arePanelsBeside() const;
 
-    /// What the pictures have of the window, from its top left corner.
+    /// Returns the part of the window that the pictures have, from its top left corner.
     Size pictureArea() const;
 
     Session& session;
@@ -28,33 +28,33 @@ struct Desk {
     /// This brings the Finish tab to the front in the next frame.
     bool wantsFinishTab = false;
 
-    /// Whether a click measures.
+    /// While this is set, a click measures.
     bool isMeasuring = false;
 
     /// This is the handle of the crop that is being dragged.
     std::optional<std::size_t> heldHandle;
 
-    /// Whether the last frame had a scene with its first camera.
+    /// This is true if the last frame had a scene with its first camera.
     bool wasFramed = false;
 
-    /// Whether a drag turns the camera in its place, and not around its pivot.
+    /// In flight, a drag turns the camera in its place, and not around its pivot.
     bool isFlying = false;
     float flightSpeed = 1;
 
     std::size_t selectedItem = 0;
     bool scalesEvenly = true;
 
-    /// Whether the buttons that are held were pressed on a picture.
+    /// This is true if the buttons that are held were pressed on a picture.
     bool isDragging = false;
 
-    /// Whether the keys of flight that are held were pressed for something else.
+    /// This is true if the keys of flight that are held were pressed for something else.
     bool areKeysTaken = false;
 
     int screenshotNumber = 0;
     bool isClosed = false;
 };
 
-/// One frame of the interface, which has these parts.
+/// Runs one frame of the interface. The functions after it are its parts.
 void runInterface(Desk& desk, double seconds);
 
 void steerCamera(Desk& desk, double seconds);
@@ -82,7 +82,7 @@ void drawPlots(const Session& session);
 /// With this step, a dragged number moves what it places about as fast as the pointer moves.
 double unitsPerPixel(Session& session);
 
-// What both a menu and a panel offer.
+// Both a menu and a panel offer these actions.
 
 void askToOpen(Desk& desk);
 void askToAdd(Desk& desk);
@@ -103,7 +103,7 @@ struct UpAxis {
     Vec3 direction;
 };
 
-/// Each beside its opposite, since a wrong guess is most often upside down.
+/// Each axis stands beside its opposite, since a wrong guess is most often upside down.
 inline constexpr std::array<UpAxis, 6> kUpAxes{{{"-Y", {0, -1, 0}},
                                                 {"+Y", {0, 1, 0}},
                                                 {"+Z", {0, 0, 1}},
@@ -111,7 +111,7 @@ inline constexpr std::array<UpAxis, 6> kUpAxes{{{"-Y", {0, -1, 0}},
                                                 {"+X", {1, 0, 0}},
                                                 {"-X", {-1, 0, 0}}}};
 
-/// Its place in kUpAxes.
+/// Returns the index in kUpAxes of the axis nearest to `direction`.
 std::size_t axisNearest(const glm::dvec3& direction);
 
 } // namespace stipple::viewer

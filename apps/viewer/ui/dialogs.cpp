@@ -16,19 +16,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As a shell would have it.
 /// Every system takes `/` for a separator.
 std::string withSlashes(std::string path) {
     std::ranges::replace(path, static_cast<char>(fs::path::preferred_separator), '/');
     return path;
 }
 
+/// Replaces a leading `~/` with the home folder, as a shell would.
 std::string expanded(const std::string& path) {
     const std::string home = withSlashes(homeFolder());
     return !home.empty() && path.starts_with("~/") ? home + path.substr(1) : path;
 }
 
-/// Lists folders first. One that cannot be read is empty.
+/// Lists folders first. A folder that cannot be read counts as empty.
 std::vector<std::string> namesIn(const std::string& folder) {
     if (cli::isUrl(folder))
         return {};

@@ -9,7 +9,7 @@
 
 namespace stipple::viewer {
 
-/// The questions that hold up all else until they are answered. The picture goes on being drawn.
+/// Dialogs are questions that hold up all else until they are answered. The picture goes on being drawn.
 class Dialogs {
 public:
     struct PathQuestion {
@@ -25,7 +25,7 @@ public:
     struct Confirmation {
         std::string question;
 
-        /// The label of the button that says yes.
+        /// The verb labels the button that says yes.
         const char* verb;
 
         std::function<void()> onYes;
@@ -50,7 +50,7 @@ private:
     std::optional<Confirmation> confirmation_;
     bool wantsFocus_ = false;
 
-    /// The folder that the path is in, and what it holds. The names of folders end in a slash.
+    /// These hold the folder that the path is in, and its entries. The names of folders end in a slash.
     std::optional<std::string> folder_;
     std::vector<std::string> names_;
 };

@@ -1,4 +1,4 @@
-// Cropping, cleaning and measuring, and the ways out of the viewer.
+// The Finish tab crops, cleans and measures, and offers the ways to save from the viewer.
 
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"

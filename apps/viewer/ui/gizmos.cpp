@@ -1,5 +1,5 @@
-// What is drawn over the picture at places in the scene: the crop's box and sphere with their handles, and a
-// measurement.
+// Gizmos are drawn over the picture at places in the scene: the crop's box and sphere with their handles, and
+// a measurement.
 
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"
@@ -56,7 +56,7 @@ private:
     Camera camera_;
 };
 
-/// A point that is dragged along an axis. `move` changes a crop by so many units that way.
+/// A handle is a point that is dragged along an axis. `move` changes a crop by so many units that way.
 struct Handle {
     glm::dvec3 position;
     int axis;
@@ -64,7 +64,7 @@ struct Handle {
     std::function<void(Crop&, double)> move;
 };
 
-/// Each face of the box has one. Each of the sphere's six poles has one too, and moves while the opposite
+/// Each face of the box has a handle. So has each of the sphere's six poles, which moves while the opposite
 /// pole stays.
 std::vector<Handle> handlesOf(const Crop& crop) {
     std::vector<Handle> handles;

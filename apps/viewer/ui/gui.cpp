@@ -13,7 +13,7 @@ namespace {
 
 constexpr float kFontPixels = 15;
 
-/// Pairs of first and last: Latin, Greek and Cyrillic, then punctuation.
+/// Each pair is a range's first and last character: Latin, Greek and Cyrillic, then punctuation.
 constexpr std::array<ImWchar, 7> kCharacters{0x20, 0x24F, 0x370, 0x4FF, 0x2010, 0x2027, 0};
 
 ImGuiStyle styleAt(float scale) {

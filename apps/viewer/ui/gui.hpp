@@ -7,7 +7,7 @@
 
 namespace stipple::viewer {
 
-/// Dear ImGui's context: its look, its font, and its input. It counts in pixels.
+/// Owns Dear ImGui's context, with its look, its font and its input. It counts in pixels.
 class Gui {
 public:
     Gui();

@@ -1,4 +1,4 @@
-// What is where in the window.
+// This file lays out the window.
 
 #include "viewer/platform/imgui_release.hpp"
 #include "viewer/platform/painter.hpp"
@@ -12,7 +12,7 @@
 namespace stipple::viewer {
 namespace {
 
-/// Work that ends sooner comes and goes unseen.
+/// Work that ends sooner than this is never shown.
 constexpr double kUnseenSeconds = 0.2;
 
 float margin() {
@@ -169,7 +169,7 @@ float widthOf(const Notice& notice) {
     return notice.kind == Notice::Kind::error ? em(26) : std::min(needed, em(26));
 }
 
-/// Progress and messages, one below another. They show without the panels too.
+/// Draws progress and messages, one below another. They show without the panels too.
 void drawCards(Session& session) {
     ImVec2 corner{margin(), belowMenus()};
     int count = 0;

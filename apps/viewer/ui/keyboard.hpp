@@ -6,8 +6,8 @@
 
 namespace stipple::viewer {
 
-/// The keys in one frame of the interface, under the codes that Input gives them. Dear ImGui cannot keep
-/// them for us, since it has no codes for the places of letters.
+/// Holds the keys in one frame of the interface, under the codes that Input gives them. Dear ImGui cannot
+/// keep them for us, since it has no codes for the physical positions of letter keys.
 class Keyboard {
 public:
     void beginFrame() {

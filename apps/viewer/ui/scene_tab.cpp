@@ -1,4 +1,4 @@
-// The list of entities, and the one that is being edited.
+// The Scene tab shows the list of entities, and the one that is being edited.
 
 #include "cli/console.hpp"
 #include "viewer/ui/desk.hpp"

@@ -1,4 +1,4 @@
-// The pointer and the keys that move the camera.
+// This file turns the pointer and the keys into moves of the camera.
 
 #include "viewer/platform/window.hpp"
 #include "viewer/ui/desk.hpp"

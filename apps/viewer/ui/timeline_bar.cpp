@@ -1,4 +1,4 @@
-// The controls of time, along the bottom of the picture.
+// The timeline bar has the controls of time, along the bottom of the picture.
 
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"

@@ -1,4 +1,4 @@
-// How the scene is drawn: detail, camera and debug views, and the plots of what that costs.
+// These tabs set the detail, the camera and the debug views, and plot what drawing costs.
 
 #include "viewer/ui/desk.hpp"
 #include "viewer/ui/widgets.hpp"
@@ -12,7 +12,7 @@ namespace {
 
 constexpr ImGuiSliderFlags kByFactors = ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp;
 
-/// Those of the active picture in the last frame.
+/// Returns the statistics of the active picture in the last frame.
 FrameStats latestStats(const Session& session) {
     const std::vector<FrameStats>& stats = session.frames.latest().stats;
     return stats.empty() ? FrameStats{} : stats[std::min(session.panes.activeIndex(), stats.size() - 1)];

@@ -12,18 +12,18 @@
 
 namespace stipple::viewer {
 
-/// So many heights of the font, in pixels. All sizes are given so, and follow the display's scale.
+/// Returns `count` heights of the font, in pixels. All sizes are given so, and follow the display's scale.
 float em(float count);
 
 void text(const std::string& words);
 void quietText(const std::string& words);
 
-/// For the last item.
+/// Gives the last item a tooltip.
 void tooltip(const std::string& words);
 
 void heading(const char* words);
 
-/// A row of a list. The caller gives each an ID.
+/// Draws a row of a list. The caller gives each row an ID.
 bool selectable(const std::string& words, bool isSelected, ImGuiSelectableFlags flags = 0);
 
 /// Starts a row with its name, and returns the label to give the control that fills the rest.
@@ -39,7 +39,7 @@ bool choose(const std::string& label, Enum& value, std::initializer_list<const c
     return hasChanged;
 }
 
-/// Numbers that are dragged by `step` a pixel, or clicked and typed. They stay finite.
+/// Draws numbers that are dragged by `step` a pixel, or clicked and typed. They stay finite.
 bool drag(const std::string& label, std::span<double> values, double step, const char* format = "%.5g");
 
 /// Places the next window so that the point `anchor` of it, in shares of its size, is at `position`. One that
@@ -47,7 +47,7 @@ bool drag(const std::string& label, std::span<double> values, double step, const
 bool beginOverlay(const char* name, ImVec2 position, ImVec2 anchor, float width, ImGuiWindowFlags flags = 0,
                   float reserved = 0);
 
-/// "1.25M" and "1.2 GiB".
+/// These two give text such as "1.25M" and "1.2 GiB".
 std::string shortCount(double count);
 std::string shortBytes(double bytes);
 

@@ -1,4 +1,4 @@
-// Where Godot enters the library.
+// Godot enters the library here.
 
 #include "layer_offer.hpp"
 #include "methods.hpp"

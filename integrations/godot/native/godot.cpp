@@ -67,7 +67,7 @@ void wrap(int type, const void* value, void* variant) {
     callGodot<Conversion>("get_variant_from_type_constructor", type)(variant, value);
 }
 
-/// A String or a StringName, each of which is one pointer.
+/// Holds a String or a StringName, each of which is one pointer.
 template <int Type>
 struct Text {
     Text() = default;

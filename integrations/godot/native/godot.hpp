@@ -8,7 +8,8 @@
 #include <span>
 #include <string>
 
-// The little of Godot's extension interface that the add-on needs. Its layout is fixed since Godot 4.4.
+// This header wraps the little of Godot's extension interface that the add-on needs. The interface's layout
+// is fixed since Godot 4.4.
 
 namespace stipple::godot {
 
@@ -25,7 +26,8 @@ void logWarning(const std::string& message);
 using Transform3D = std::array<float, 12>;
 using Projection = std::array<float, 16>;
 
-/// What a script has passed. Each getter takes the next, and throws if it is missing or of another type.
+/// Holds what a script has passed. Each getter takes the next argument, and throws if it is missing or of
+/// another type.
 class Arguments {
 public:
     explicit Arguments(std::span<const void* const> variants) : variants_(variants) {}
@@ -51,7 +53,7 @@ private:
     std::span<const void* const> variants_;
 };
 
-/// A value for a script.
+/// A variant is a value that is handed to a script.
 class Variant {
 public:
     Variant() = default;
@@ -73,7 +75,7 @@ private:
     std::array<std::uint64_t, 5> storage_{};
 };
 
-/// Whatever one throws goes to Godot's log, and the script gets null.
+/// Whatever a method throws goes to Godot's log, and the script gets null.
 using Method = std::function<Variant(Arguments&)>;
 
 /// Gives scripts a class that has only these static methods, which must last as long as it does.

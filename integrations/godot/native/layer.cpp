@@ -4,7 +4,7 @@
 
 #include <vulkan/vk_layer.h>
 
-// After Vulkan's header, or it leaves out its functions for Vulkan.
+// stipple.h must follow Vulkan's header, or it leaves out its functions for Vulkan.
 #include <stipple.h>
 
 #include <algorithm>
@@ -37,7 +37,7 @@ struct Instance {
 };
 
 struct Device {
-    /// It is null while this place is free.
+    /// The key is null while this slot is free.
     std::atomic<const void*> key = nullptr;
 
     std::uint32_t version = 0;

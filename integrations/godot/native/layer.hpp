@@ -29,7 +29,7 @@ void recordBarrier(VkCommandBuffer commands);
 
 // The layer calls these two, which the rest of the library defines.
 
-/// It takes the place of the dispatch.
+/// The layer calls this in place of the dispatch that follows a Mark.
 void onMark(VkCommandBuffer commands, std::uint64_t view);
 
 void onDeviceEnding(VkDevice device);

@@ -2,7 +2,7 @@
 
 #include "layer.hpp"
 
-// After Vulkan's header, or it leaves out its functions for Vulkan.
+// stipple.h must follow Vulkan's header, or it leaves out its functions for Vulkan.
 #include <stipple.h>
 
 #include <algorithm>
@@ -31,7 +31,8 @@ struct Viewport {
     std::string lastFailure;
 };
 
-/// All that stands on Godot's device, which must go before that does even if no script has released it.
+/// Holds every object on Godot's device. Each must be released before the device is, even if no script has
+/// done so.
 struct Holdings {
     std::mutex mutex;
     VkDevice device = VK_NULL_HANDLE;
@@ -199,7 +200,7 @@ Variant releaseView(Arguments& arguments) {
     return {};
 }
 
-/// Returns the number with which the mark of its place must begin.
+/// Returns the magic number with which the script must begin the frame's Mark.
 Variant describeFrame(Arguments& arguments) {
     const auto view = arguments.handle<StippleView>();
     const Projection toCamera = arguments.projection();

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-// What the add-on needs of the system. The folders `posix` and `windows` each implement it.
+// This header declares what the add-on needs of the system. The folders `posix` and `windows` each implement
+// it.
 
 #ifdef _WIN32
 #define STIPPLE_GODOT_EXPORT extern "C" __declspec(dllexport)
@@ -13,7 +14,7 @@
 
 namespace stipple::godot {
 
-/// Text as the system keeps it.
+/// SystemText is text in the system's own encoding.
 using SystemText = std::filesystem::path::string_type;
 
 #ifdef _WIN32
@@ -27,7 +28,7 @@ std::filesystem::path thisLibrarysFile();
 
 std::optional<SystemText> variable(const char* name);
 
-/// Nothing removes it from the environment.
+/// A `value` of nothing removes the variable from the environment.
 void setVariable(const char* name, const std::optional<SystemText>& value);
 
 } // namespace stipple::godot
