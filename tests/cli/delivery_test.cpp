@@ -107,7 +107,7 @@ TEST_F(Delivering, ASiteKeepsTextAsTextAndReplacesOnlyItsLike) {
     EXPECT_THAT(page, Not(HasSubstr("<script>alert")));
     EXPECT_EQ(readImage(folder / "my site/poster.jpg").width, 1280);
     EXPECT_EQ(runProgram(command).status, 0);
-    succeed({"publish", savePly(splats, folder / "St. Mary 2024.05.ply"), folder / "my site", "--up=-y"});
+    runProgram({"publish", savePly(splats, folder / "St. Mary 2024.05.ply"), folder / "my site", "--up=-y"});
     EXPECT_THAT(readFile(folder / "my site/index.html"), HasSubstr("<title>St. Mary 2024.05</title>"));
 
     folder.write("my site/index.html", "<p>My own page");

@@ -164,12 +164,14 @@ TEST_F(ProtectedFiles, NoPartOfASourceTakesItsPlace) {
     const std::string path = folder / "clip.stipple";
     EXPECT_EQ(writeSplats(splats, path).clip, splats.clip);
     const std::string before = test::readFile(path);
-    for (const ConvertOptions& options : {ConvertOptions{.read = {.time = 0.5}},
-                                          {.read = {.level = 1}},
-                                          {.transform = {.translation = {0, 0, 45}}}})
+    for (const ConvertOptions& options :
+         {ConvertOptions{.read = {.time = 0.5}}, {.transform = {.translation = {0, 0, 45}}}})
         EXPECT_TRUE(test::throwsError(ErrorKind::loss, "write to another file",
                                       [&] { convert({path}, path, options); }));
     EXPECT_TRUE(test::readFile(path) == before);
+    const std::string still = made("still.stipple");
+    EXPECT_TRUE(test::throwsError(ErrorKind::loss, "--level",
+                                  [&] { convert({still}, still, {.read = {.level = 1}}); }));
 }
 
 TEST_F(ProtectedFiles, ACookReplacesAnyUntoldgsThatItNames) {
