@@ -47,40 +47,45 @@ void copy(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::A
     }
 }
 
-/// The time includes that of handing the pictures over to the engine's images.
-double timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, HandOver handOver,
-                    bool isPair, int frames) {
+/// Gives the time of the frames themselves, and then that with handing them over to the engine's images.
+std::string timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, HandOver handOver,
+                         bool isPair, int frames) {
     constexpr double kHalfEyeDistance = 0.032;
     const vk::Extent2D size{static_cast<std::uint32_t>(camera.width),
                             static_cast<std::uint32_t>(camera.height)};
     engine::Attachment color(gpu, size, vk::Format::eR8G8B8A8Unorm);
     engine::Attachment depth(gpu, size, vk::Format::eD32Sfloat);
     const vk::raii::QueryPool clock =
-        gpu.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
+        gpu.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 3});
     EmbeddedView view(scene, 1, {.detail = {.edgeFalloff = isPair ? 1.0F : 0.0F}, .keepDepth = isPair},
                       handOver);
     engine::Frame flight(gpu);
-    return medianOf(frames, [&](int frame) {
+    std::vector<double> drawing;
+    const double whole = medianOf(frames, [&](int frame) {
         flight.submit([&](const vk::raii::CommandBuffer& commands) {
-            commands.resetQueryPool(*clock, 0, 2);
+            commands.resetQueryPool(*clock, 0, 3);
             commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 0);
             if (isPair)
                 view.record(*commands, {turned(camera, frame, -kHalfEyeDistance)},
                             {turned(camera, frame, kHalfEyeDistance)});
             else
                 view.record(*commands, {turned(camera, frame)});
+            commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 1);
             if (handOver == HandOver::composite)
                 composite(commands, view, color);
             else
                 for (int eye = 0; eye < 1 + isPair; ++eye)
                     copy(commands, view, color, depth, eye);
-            commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 1);
+            commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 2);
         });
         flight.wait();
-        const auto ticks = clock.getResults<std::uint64_t>(0, 2, 16, 8, vk::QueryResultFlagBits::e64).second;
-        return static_cast<double>(ticks[1] - ticks[0]) *
-               gpu.physical.getProperties().limits.timestampPeriod * 1e-6;
+        const auto ticks = clock.getResults<std::uint64_t>(0, 3, 24, 8, vk::QueryResultFlagBits::e64).second;
+        const double tick = gpu.physical.getProperties().limits.timestampPeriod * 1e-6;
+        drawing.push_back(static_cast<double>(ticks[1] - ticks[0]) * tick);
+        return static_cast<double>(ticks[2] - ticks[0]) * tick;
     });
+    return fmt::format("{:.3f} ms, and {:.3f} in the engine's images",
+                       medianOf(frames, [&](int frame) { return drawing[frame]; }), whole);
 }
 
 } // namespace
@@ -101,13 +106,12 @@ int main(int argc, char** argv) try {
     engine::Gpu gpu;
     Scene scene(Device::adopt(gpu.forStipple()));
     scene.addSource(argv[1]);
-    fmt::print("EmbeddedView, copied: {:.3f} ms\n",
-               timeEmbedded(gpu, scene, camera, HandOver::copy, false, frames));
-    fmt::print("EmbeddedView, composited: {:.3f} ms\n",
+    fmt::print("EmbeddedView, copied: {}\n", timeEmbedded(gpu, scene, camera, HandOver::copy, false, frames));
+    fmt::print("EmbeddedView, composited: {}\n",
                timeEmbedded(gpu, scene, camera, HandOver::composite, false, frames));
     camera.resize(2064, 2208);
     camera.setFieldOfView(98);
-    fmt::print("A pair of eyes: {:.3f} ms\n", timeEmbedded(gpu, scene, camera, HandOver::copy, true, frames));
+    fmt::print("A pair of eyes: {}\n", timeEmbedded(gpu, scene, camera, HandOver::copy, true, frames));
     return 0;
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

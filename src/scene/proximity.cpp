@@ -283,8 +283,10 @@ bool Proximity<Content>::finish(const Load& load, const ContentPtr& content, std
     } catch (const Error& error) {
         failure = error;
     }
-    if (failure->kind() == ErrorKind::limit && unloadOneBehind(entry, work))
+    if (failure->kind() == ErrorKind::limit && unloadOneBehind(entry, work)) {
+        file.isLoading = work.hasMadeRoom = true;
         return false;
+    }
     file.failedAt = Clock::now();
     return !std::exchange(file.failure, failure);
 }

@@ -74,6 +74,9 @@ public:
     struct Work {
         std::vector<Load> loads;
         std::vector<std::function<void()>> announcements;
+
+        /// Something was unloaded for a load that lacked memory, and allowRetry() is due once that is freed.
+        bool hasMadeRoom = false;
     };
 
     explicit Proximity(Registry& registry) : registry_(registry) {}
@@ -101,6 +104,9 @@ public:
 
     /// Takes what a load has made, or what went wrong. Returns whether that is news to the user.
     bool finish(const Load& load, const ContentPtr& content, std::optional<Error>& failure, Work& work);
+
+    /// An earlier retry would find no more memory, and unload the next entity too.
+    void allowRetry(const Load& load) { files_[load.source].isLoading = false; }
 
 private:
     using Clock = std::chrono::steady_clock;

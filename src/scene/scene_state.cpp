@@ -24,6 +24,10 @@ void carryOut(Scene::State& scene, Proximity<Content>& proximity,
             content->reset();
         lock.unlock();
         content->reset();
+        if (work.hasMadeRoom) {
+            const std::scoped_lock again(*entities);
+            proximity.allowRetry(load);
+        }
         announce(work.announcements);
         if (isNews && failure->kind() != ErrorKind::cancelled)
             core->report(*failure);
