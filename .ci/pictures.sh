@@ -55,7 +55,8 @@ sys.exit(view["blank"] or view["psnr"] < 50)' "$1" || fail "$pictures/$1.png is 
 # unless a scene appears. It leaves a screenshot as $pictures/NAME.png.
 expect_window() (
     cmake/install-packages.sh ffmpeg xvfb
-    read -r display < <(exec Xvfb -displayfd 1 -screen 0 1280x720x24 -nolisten tcp 2>/dev/null)
+    # Xvfb would otherwise start afresh after each screenshot, and refuse a viewer that comes just then.
+    read -r display < <(exec Xvfb -displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset 2>/dev/null)
     server=$!
     command=("${@:2}")
     # The viewer gets a process group, since the command may be a function that waits for it.

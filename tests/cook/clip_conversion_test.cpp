@@ -127,7 +127,9 @@ TEST_F(ClipConversion, EveryStillFormatTakesFramesAndEmptyOnes) {
                                      "/lod-meta.json", ".splat", ".glb", ".untoldgs", ".stipple"}) {
         const TempFolder own;
         for (int run = 0; run < 2; ++run)
-            EXPECT_EQ(convert({source}, own / ("f%d" + ending)).splatsWritten, 3) << ending;
+            EXPECT_EQ(convert({source}, own / ("f%d" + ending), {.overwrite = !keepsLabels()}).splatsWritten,
+                      3)
+                << ending;
         EXPECT_EQ(inspect(own.path().string()).clip, (Clip{0.1, 30, true})) << ending;
         EXPECT_EQ(readSplats(own / ("f%d" + ending), {.time = 0.05}).size(), 2) << ending;
         EXPECT_LT(readSplats(own.path().string(), {.time = 0.09}).items.at(0).opacity, 0.005) << ending;
@@ -138,6 +140,7 @@ TEST_F(ClipConversion, EveryStillFormatTakesFramesAndEmptyOnes) {
 }
 
 TEST_F(ClipConversion, AShorterSequenceLeavesNoFrameOfALongerOne) {
+    SKIP_WITHOUT_LABELS();
     // So many frames are more than are kept open at once.
     EXPECT_EQ(convert({ply}, folder / "out/%d.splat", {.fps = 260}).frames, 130);
     convert({ply}, folder / "last.splat", {.read = {.time = 127.0 / 260}});

@@ -31,6 +31,7 @@ struct Convert : testing::Test {
     }
 
     Splats through(std::string_view name, const ConvertOptions& options = {}) {
+        std::filesystem::remove(folder / name);
         convert({save(splats)}, folder / name, options, warnings.control());
         return readSplats(folder / name);
     }

@@ -300,7 +300,7 @@ TEST_F(Cook, NamesTheFlagThatStandsACaptureUpright) {
     cook(from(splats), output, {}, watched);
     EXPECT_THAT(warnings, ElementsAre(HasSubstr("--splat-up-axis=z or convert --rotate=-90,0,0")));
     warnings.clear();
-    convert({source}, output,
+    convert({source}, folder / "turned.untoldgs",
             {.transform = Transform::compose({}, Quaternion::fromEulerDegrees({-90, 0, 0}))}, watched);
     EXPECT_THAT(warnings, testing::IsEmpty());
 }
