@@ -1,6 +1,7 @@
 // Counts of samples, and their heat map.
 
 #include "render/gpu_test.hpp"
+#include "render/tuning.hpp"
 
 #include <algorithm>
 #include <cmath>
