@@ -293,8 +293,9 @@ def test_a_visible_loss_raises_unless_it_is_allowed():
     with pytest.raises(stipple.LossError, match="stores no origin"):
         stipple.write("a.splat", splats)
     assert not Path("a.splat").exists()
-    with pytest.warns(stipple.StippleWarning, match="steps of 0.5"):
+    with pytest.warns(stipple.StippleWarning) as warned:
         stipple.write("a.splat", splats, allow_loss=True)
+    assert any("steps of 0.5" in str(warning.message) for warning in warned)
     assert len(stipple.read("a.splat")) == len(splats)
 
 

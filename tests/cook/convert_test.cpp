@@ -30,8 +30,8 @@ struct Convert : testing::Test {
         return test::savePly(source, folder / name);
     }
 
-    Splats through(std::string_view name, const ConvertOptions& options = {}) {
-        std::filesystem::remove(folder / name);
+    Splats through(std::string_view name, ConvertOptions options = {}) {
+        options.overwrite |= !test::keepsLabels();
         convert({save(splats)}, folder / name, options, warnings.control());
         return readSplats(folder / name);
     }
