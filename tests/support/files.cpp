@@ -34,8 +34,15 @@ TempFolder::TempFolder() {
 }
 
 TempFolder::~TempFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    // Each entry is tried once. On Windows a removed file stays listed while it is open, and MinGW's
+    // remove_all then never returns.
+    std::error_code error;
+    std::vector<std::filesystem::path> entries{path_};
+    for (std::filesystem::recursive_directory_iterator entry(path_, error), end; !error && entry != end;
+         entry.increment(error))
+        entries.push_back(entry->path());
+    for (; !entries.empty(); entries.pop_back())
+        std::filesystem::remove(entries.back(), error);
 }
 
 std::string TempFolder::operator/(std::string_view name) const {
