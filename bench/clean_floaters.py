@@ -11,9 +11,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import cKDTree
 
 SHARE = 0.01
 CLUMP_SPLATS = 20
+SCALES = ["scale_0", "scale_1", "scale_2"]
+
+# A floater touches the capture if a centre of it lies within this many of the floater's standard deviations.
+TOUCHING_SIGMAS = 2
 
 
 def run(program: Path, *arguments: object) -> str:
@@ -36,21 +41,35 @@ def write_ply(path: Path, rows: NDArray[Any]) -> None:
         rows.tofile(file)
 
 
-def floaters_for(rows: NDArray[Any], bulk: dict[str, list[float]], clump: int) -> NDArray[Any]:
-    """They are round, half opaque, of about the median size, and in the bulk's box or a quarter beyond."""
+def centres_of(rows: NDArray[Any]) -> NDArray[Any]:
+    return np.column_stack([rows[name] for name in "xyz"])
+
+
+def lengths_of(rows: NDArray[Any]) -> NDArray[Any]:
+    return np.exp(np.max([rows[name] for name in SCALES], axis=0))
+
+
+def floaters_for(
+    rows: NDArray[Any], bulk: dict[str, list[float]], clump: int, is_round: bool
+) -> NDArray[Any]:
+    """They lie in the bulk's box or a quarter beyond. Round ones are half opaque and of about the median
+    length, and the others are copies of the capture's own splats."""
     random = np.random.default_rng(1)
     count = int(SHARE * len(rows)) // clump * clump
     floaters: NDArray[Any] = rows[random.integers(len(rows), size=count)]
-    size = np.exp(np.median(np.max([rows[f"scale_{axis}"] for axis in range(3)], axis=0)))
+    size = np.median(lengths_of(rows))
     log_sizes = np.log(size * random.uniform(0.5, 2, count))
     for axis, name in enumerate("xyz"):
         low, high = bulk["min"][axis], bulk["max"][axis]
         middles = np.repeat(low + (high - low) * random.uniform(-0.25, 1.25, count // clump), clump)
         floaters[name] = middles + random.normal(0, size, count)
-        floaters[f"scale_{axis}"] = log_sizes
-    floaters["opacity"] = 0
-    # The colour marks them.
+    if is_round:
+        floaters["opacity"] = 0
+        for name in SCALES:
+            floaters[name] = log_sizes
+    # The colour marks and numbers them.
     floaters["f_dc_0"] = 77
+    floaters["f_dc_1"] = np.arange(count)
     return floaters
 
 
@@ -60,19 +79,24 @@ def main() -> None:
     parser.add_argument("captures", type=Path, nargs="+")
     arguments = parser.parse_args()
     program = arguments.program
-    print("| Capture | Single floaters | Clumps | Own splats | Worst view, dB | Seconds |")
+    print("| Capture | Balls | Clumps | Copies | Own splats | Worst view, dB | Seconds |")
     for capture in arguments.captures:
         with tempfile.TemporaryDirectory() as name:
             plain, dirty, clean = (Path(name) / f"{stem}.ply" for stem in ("plain", "dirty", "clean"))
             run(program, "convert", capture, plain, "--sh-degree=0", "--no-environment")
             rows = read_ply(plain)
             bulk = json.loads(run(program, "info", plain, "--json"))["bulk"]
+            centres = cKDTree(centres_of(rows))
             removed = []
-            for clump in (1, CLUMP_SPLATS):
-                floaters = floaters_for(rows, bulk, clump)
+            for clump, is_round in ((1, True), (CLUMP_SPLATS, True), (1, False)):
+                floaters = floaters_for(rows, bulk, clump, is_round)
+                is_clear = centres.query(centres_of(floaters))[0] > TOUCHING_SIGMAS * lengths_of(floaters)
+                is_clear = is_clear.reshape(-1, clump).all(axis=1).repeat(clump)
                 write_ply(dirty, np.concatenate([rows, floaters]))
                 run(program, "convert", dirty, clean, "--only-floaters", "--overwrite")
-                removed.append(np.count_nonzero(read_ply(clean)["f_dc_0"] == 77) / len(floaters))
+                found = read_ply(clean)
+                is_found = np.isin(floaters["f_dc_1"], found["f_dc_1"][found["f_dc_0"] == 77])
+                removed.append(f"{is_found[is_clear].mean():.1%} ({is_found.mean():.1%})")
             start = time.perf_counter()
             run(program, "convert", plain, clean, "--clean", "--overwrite")
             seconds = time.perf_counter() - start
@@ -85,7 +109,7 @@ def main() -> None:
                     run(program, "compare", plain, clean, "--size=480x270", "--json", *cameras)
                 )["views"]
             )
-            shares = f"{removed[0]:.1%} | {removed[1]:.1%} | {own:.2%}"
+            shares = " | ".join([*removed, f"{own:.2%}"])
             print(f"| {capture.name} | {shares} | {worst:.1f} | {seconds:.1f} |", flush=True)
 
 

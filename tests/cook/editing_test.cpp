@@ -106,6 +106,24 @@ TEST_F(Editing, CleaningTakesFloatersHazeAndIslandsAndSparesWiresSkyAndStains) {
     EXPECT_TRUE(readFile(folder / "spilled.ply") == bytes);
 }
 
+TEST_F(Editing, CleaningSparesAPointCloudAndTakesTheSameBallsFromATrainedSurface) {
+    enum Label { site, cloud, floater };
+    Splats splats = madeSite();
+    splats.columns = {{"label", ColumnType::u8}};
+    splats.columnValues.resize(splats.size(), site);
+    const std::array<float, 3> ball{-0.2F, -0.2F, -0.2F};
+    for (int x = 0; x < 20; ++x)
+        for (int y = 0; y < 30; ++y)
+            add(splats, cloud,
+                {{32 + 1.8F * static_cast<float>(x), 1.8F * static_cast<float>(y - 15), 0}, ball});
+    for (const float x : {-9.0F, -3.0F, 3.0F, 9.0F})
+        add(splats, floater, {{x, 0, 1.5F}, ball});
+
+    std::map<int, int> after = labelsAfter(splats, {.clean = true});
+    EXPECT_EQ(after[cloud], 600);
+    EXPECT_EQ(after[floater], 0);
+}
+
 TEST_F(Editing, CleaningLeavesWhatHasNoSurfaceToJudgeBy) {
     Splats pile = randomSplats({.count = 2000});
     for (Splat& splat : pile.items)

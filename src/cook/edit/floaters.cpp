@@ -33,8 +33,11 @@ constexpr double kMostCellsAcross = 200;
 constexpr double kTightSigmas = 0.6;
 constexpr double kLooseSigmas = 2.5;
 
+/// The cells of a stray ball are this much narrower.
+constexpr double kTightnessOfStrays = 0.2;
+
 /// An island spans no more cells than this along any axis.
-constexpr int kMostIslandSpan = 5;
+constexpr int kMostIslandSpan = 10;
 
 /// An island at the finest level has at most this many splats, and four times as many at each level above.
 constexpr double kMostFinestIsland = 24;
@@ -66,6 +69,11 @@ void forEachAround(const glm::ivec3& low, const glm::ivec3& high, const Visit& v
                 visit(glm::ivec3(x, y, z));
 }
 
+bool isBall(const Splat& splat) {
+    const auto [shortest, longest] = std::ranges::minmax(splat.logScale);
+    return longest - shortest < std::numbers::ln2;
+}
+
 class Floaters {
 public:
     Floaters(const Recording& recording, const Job& job)
@@ -87,10 +95,13 @@ public:
         cell_ = std::max({kCellInGaps * (std::isfinite(gap) ? gap : 0), kCellInSplats * size_,
                           std::cbrt(volume) / kMostCellsAcross, 1e-20});
         countCentres(recording, job.part(0, 0.4));
-        parallelTasks(kLevels, [&](std::size_t level) { findIslands(static_cast<int>(level)); });
+        parallelTasks(kLevels, [&](std::size_t level) {
+            for (auto* levels : {&all_, &balls_})
+                findIslands((*levels)[level], static_cast<int>(level));
+        });
         for (int level = 1; level < kLevels; ++level) {
             islandsBelow_[level] = islandsBelow_[level - 1].coarser();
-            for (const auto& [place, island] : islands_[level - 1].slots())
+            for (const auto& [place, island] : all_[level - 1].islands.slots())
                 if (island != 0)
                     islandsBelow_[level].add(place >> 1, 1);
         }
@@ -106,13 +117,20 @@ public:
     bool contains(const Splat& splat) const {
         const glm::ivec3 finest = cellOf(toGlm(splat.position));
         for (int level = levelOf(splat); level < kLevels; ++level)
-            if (const std::uint32_t island = islands_[level].at(finest >> level);
+            if (const std::uint32_t island = all_[level].islands.at(finest >> level);
                 island != 0 && !isHeld_[island * kLevels + level])
                 return true;
         return isHaze(splat, finest);
     }
 
 private:
+    struct Level {
+        /// These grids hold the count of centres in a cell, and the number of the island that it belongs to.
+        CellGrid centres;
+        CellGrid islands;
+        std::uint32_t islandCount = 0;
+    };
+
     struct Disc {
         glm::dvec3 centre;
         glm::dmat3 axes;
@@ -130,41 +148,55 @@ private:
     int levelOf(double width) const {
         return static_cast<int>(std::clamp<double>(std::ceil(std::log2(width / cell_)), 0, kLevels));
     }
-    /// A large splat may be all there is of a wall or a sky, and its neighbours are then far off. That does
-    /// not hold for a ball near the subject.
+
+    /// A large splat may be all there is of a wall or a sky, and its neighbours are then far off. Trainers
+    /// make surfaces of flat splats, so that does not hold for a few balls near the subject. Many are a point
+    /// cloud.
     int levelOf(const Splat& splat) const {
-        const auto [shortest, longest] = std::ranges::minmax(splat.logScale);
-        const double length = rounded::exp(longest);
-        const bool isBall = longest - shortest < std::numbers::ln2 && isInSubject(toGlm(splat.position), 2);
-        return levelOf(length *
-                       std::clamp(isBall ? 0 : length / (1.5 * length_), kTightSigmas, kLooseSigmas));
+        const double length = rounded::exp(std::ranges::max(splat.logScale));
+        const double width = length * std::clamp(length / (1.5 * length_), kTightSigmas, kLooseSigmas);
+        const int level = levelOf(width);
+        const glm::dvec3 centre = toGlm(splat.position);
+        const bool isStray = level < kLevels && isBall(splat) && isInSubject(centre, 2) &&
+                             balls_[level].islands.at(cellOf(centre) >> level) != 0;
+        return isStray ? levelOf(kTightnessOfStrays * width) : level;
     }
 
     bool isInSubject(const glm::dvec3& point, double radii = 1) const {
         return glm::distance(point, toGlm(subject_.centre)) <= radii * subject_.radius;
     }
 
-    std::size_t islandsPerLevel() const { return 1 + std::ranges::max(islandCounts_); }
+    std::size_t islandsPerLevel() const {
+        return 1 + std::ranges::max_element(all_, {}, &Level::islandCount)->islandCount;
+    }
 
     void countCentres(const Recording& recording, const Job& job) {
         recording.scan(job, [&](std::span<const Splat> batch) {
-            for (const Splat& splat : batch)
-                centres_[0].add(cellOf(toGlm(splat.position)), 1);
-            for (; centres_[0].size() > kMostCells; cell_ *= 2)
-                centres_[0] = centres_[0].coarser();
+            for (const Splat& splat : batch) {
+                const glm::ivec3 place = cellOf(toGlm(splat.position));
+                all_[0].centres.add(place, 1);
+                if (isBall(splat))
+                    balls_[0].centres.add(place, 1);
+            }
+            for (; all_[0].centres.size() + balls_[0].centres.size() > kMostCells; cell_ *= 2) {
+                all_[0].centres = all_[0].centres.coarser();
+                balls_[0].centres = balls_[0].centres.coarser();
+            }
         });
-        for (int level = 1; level < kLevels; ++level)
-            centres_[level] = centres_[level - 1].coarser();
+        for (int level = 1; level < kLevels; ++level) {
+            all_[level].centres = all_[level - 1].centres.coarser();
+            balls_[level].centres = balls_[level - 1].centres.coarser();
+        }
     }
 
-    void findIslands(int level) {
-        const CellGrid& grid = centres_[level];
+    void findIslands(Level& grids, int level) const {
+        const CellGrid& grid = grids.centres;
         const std::span slots = grid.slots();
         // A search stops as soon as its group is too large, or meets a cell of one that was.
         std::vector<bool> isMainland(slots.size());
         std::vector<std::size_t> group;
         for (std::size_t first = 0; first < slots.size(); ++first) {
-            if (slots[first].value == 0 || isMainland[first] || islands_[level].at(slots[first].place) != 0)
+            if (slots[first].value == 0 || isMainland[first] || grids.islands.at(slots[first].place) != 0)
                 continue;
             group.assign(1, first);
             bool isSmall = true;
@@ -177,24 +209,24 @@ private:
                         isSmall = !isMainland[slot];
                     }
                 });
-                isSmall = isSmall && isIsland(group, level);
+                isSmall = isSmall && isIsland(grid, group, level);
             }
-            islandCounts_[level] += isSmall ? 1 : 0;
+            grids.islandCount += isSmall ? 1 : 0;
             for (const std::size_t slot : group) {
                 isMainland[slot] = !isSmall;
                 if (isSmall)
-                    islands_[level].add(slots[slot].place, islandCounts_[level]);
+                    grids.islands.add(slots[slot].place, grids.islandCount);
             }
         }
     }
 
-    bool isIsland(std::span<const std::size_t> group, int level) const {
+    bool isIsland(const CellGrid& grid, std::span<const std::size_t> group, int level) const {
         glm::ivec3 low(INT32_MAX);
         glm::ivec3 high(INT32_MIN);
         double splats = 0;
         bool isNear = false;
         for (const std::size_t slot : group) {
-            const auto& [place, count] = centres_[level].slots()[slot];
+            const auto& [place, count] = grid.slots()[slot];
             low = glm::min(low, place);
             high = glm::max(high, place);
             splats += count;
@@ -212,7 +244,7 @@ private:
         if (own == 0 || own == kLevels || splat.opacity < kLeastHoldingOpacity)
             return;
         const Surfel disc = surfelOf(splat);
-        if (islands_[own].at(cellOf(disc.position) >> own) != 0)
+        if (all_[own].islands.at(cellOf(disc.position) >> own) != 0)
             return;
         const Disc held{disc.position,
                         {disc.normal, glm::cross(disc.tangent, disc.normal), disc.tangent},
@@ -232,7 +264,7 @@ private:
             const auto isWithin = [&](double cells) {
                 return glm::length(offset / (disc.radii + cells * std::ldexp(cell_, level))) < 1;
             };
-            if (const std::uint32_t island = isWithin(0.75) ? islands_[level].at(place) : 0; island != 0)
+            if (const std::uint32_t island = isWithin(0.75) ? all_[level].islands.at(place) : 0; island != 0)
                 isHeld_[island * kLevels + level] = true;
             if (isWithin(1.25))
                 holdBelow(disc, place, level);
@@ -248,7 +280,7 @@ private:
         const int level = std::min(levelOf(thickness / 4), kLevels - 1);
         double around = 0;
         forEachAround((finest >> level) - 1, (finest >> level) + 1,
-                      [&](const glm::ivec3& place) { around += centres_[level].at(place); });
+                      [&](const glm::ivec3& place) { around += all_[level].centres.at(place); });
         return around <= kMostCentresInHaze;
     }
 
@@ -260,11 +292,9 @@ private:
     double length_ = 0;
     double cell_ = 0;
 
-    /// At each level, these grids hold the count of centres in a cell, and the number of the island that it
-    /// belongs to.
-    std::array<CellGrid, kLevels> centres_;
-    std::array<CellGrid, kLevels> islands_;
-    std::array<std::uint32_t, kLevels> islandCounts_{};
+    /// The first levels have all the splats, and the second only the balls.
+    std::array<Level, kLevels> all_;
+    std::array<Level, kLevels> balls_;
 
     /// These grids mark the cells that hold an island of a finer level.
     std::array<CellGrid, kLevels> islandsBelow_;
