@@ -17,7 +17,7 @@ SHARE = 0.01
 CLUMP_SPLATS = 20
 SCALES = ["scale_0", "scale_1", "scale_2"]
 
-# A floater touches the capture if a centre of it lies within this many of the floater's standard deviations.
+# A floater touches the capture if a splat's centre lies within this many of its standard deviations.
 TOUCHING_SIGMAS = 2
 
 
@@ -96,7 +96,7 @@ def main() -> None:
                 run(program, "convert", dirty, clean, "--only-floaters", "--overwrite")
                 found = read_ply(clean)
                 is_found = np.isin(floaters["f_dc_1"], found["f_dc_1"][found["f_dc_0"] == 77])
-                removed.append(f"{is_found[is_clear].mean():.1%} ({is_found.mean():.1%})")
+                removed.append(f"{is_found.mean():.1%} ({is_found[is_clear].mean():.1%})")
             start = time.perf_counter()
             run(program, "convert", plain, clean, "--clean", "--overwrite")
             seconds = time.perf_counter() - start

@@ -33,7 +33,7 @@ constexpr double kMostCellsAcross = 200;
 constexpr double kTightSigmas = 0.6;
 constexpr double kLooseSigmas = 2.5;
 
-/// The cells of a stray ball are this much narrower.
+/// A ball is stray if the balls around it form an island. Its cells then shrink by this factor.
 constexpr double kTightnessOfStrays = 0.2;
 
 /// An island spans no more cells than this along any axis.
@@ -69,6 +69,7 @@ void forEachAround(const glm::ivec3& low, const glm::ivec3& high, const Visit& v
                 visit(glm::ivec3(x, y, z));
 }
 
+/// A ball's longest axis is less than twice its shortest.
 bool isBall(const Splat& splat) {
     const auto [shortest, longest] = std::ranges::minmax(splat.logScale);
     return longest - shortest < std::numbers::ln2;
@@ -150,8 +151,8 @@ private:
     }
 
     /// A large splat may be all there is of a wall or a sky, and its neighbours are then far off. Trainers
-    /// make surfaces of flat splats, so that does not hold for a few balls near the subject. Many are a point
-    /// cloud.
+    /// make surfaces of flat splats, so that does not hold for a stray ball near the subject. It does hold
+    /// for the balls of a point cloud, which are too many to form an island.
     int levelOf(const Splat& splat) const {
         const double length = rounded::exp(std::ranges::max(splat.logScale));
         const double width = length * std::clamp(length / (1.5 * length_), kTightSigmas, kLooseSigmas);
@@ -292,7 +293,7 @@ private:
     double length_ = 0;
     double cell_ = 0;
 
-    /// The first levels have all the splats, and the second only the balls.
+    /// One pyramid of grids counts every splat, and the other only the balls.
     std::array<Level, kLevels> all_;
     std::array<Level, kLevels> balls_;
 
