@@ -57,12 +57,13 @@ void place(StoredTree& tree, std::size_t source, const glm::dvec3& shift) {
         place(child, source, shift);
 }
 
-/// Leaves out the nodes that were made only to reach a root. They are made anew, over the neighbours too.
+/// Leaves out the nodes that are small only because their part is. They are made anew, over the neighbours
+/// too.
 void addFullNodes(const StoredTree& tree, std::vector<StoredTree>& nodes) {
     std::size_t below = 0;
     for (const StoredTree& child : tree.children)
         below += child.record.splats;
-    if (tree.children.empty() || below >= NodeFormat{}.leastChildSplats())
+    if (tree.children.empty() || below >= leastChildSplats(NodeFormat{}.splats))
         nodes.push_back(tree);
     else
         for (const StoredTree& child : tree.children)
@@ -75,7 +76,7 @@ OpenNodes joinRegion(std::span<IndexedPoint> points, const std::function<OpenNod
     std::array<OpenNodes, 2> sides;
     if (points.size() == 1) {
         sides[0].push_back(open(points[0].index));
-        return std::move(sides[0]);
+        return builder.gather(std::move(sides[0]));
     }
     const std::size_t half = points.size() / 2;
     splitOff(points, half);
@@ -93,6 +94,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     std::deque<PartFile> parts;
     std::map<std::string, std::size_t> numbers;
     std::vector<StoredTree> tops;
+    std::uint64_t splats = 0;
     for (const std::string& source : sources) {
         for (const SceneFileEntity& entity : splatSceneOf(source, job).entities) {
             if (!isOnlyMoved(entity))
@@ -115,6 +117,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
             // Floats may be too coarse at such a distance, and only reading the splats can tell.
             if (originNear(toArray(shift)) != Vec3{})
                 return false;
+            splats += part.file.manifest().levels[0];
             const std::size_t first = tops.size();
             addFullNodes(part.tree, tops);
             for (StoredTree& top : std::span(tops).subspan(first))
@@ -135,16 +138,16 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     StreamHeader stated = header;
     stated.capture.trainingPixel = trainingPixels[trainingPixels.size() / 2];
     TempFile scratch(file.name());
-    TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, scratch, {},
+    TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, scratch, splats, {},
                         job.part(0, 0));
 
     const auto open = [&](std::size_t top) {
         const PartFile& part = parts[tops[top].source - 1];
         const NodeRecord& record = tops[top].record;
-        Splats splats =
+        Splats content =
             part.file.decodeContent(record, part.file.read(*part.open(job), record.content), header.shDegree);
-        splats.origin = header.capture.origin;
-        return OpenNode{std::move(tops[top]), std::move(splats)};
+        content.origin = header.capture.origin;
+        return OpenNode{std::move(tops[top]), std::move(content)};
     };
     StoredTree tree = builder.finish(joinRegion(points, open, builder));
     inheritFilterScales(tree);

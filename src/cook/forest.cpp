@@ -86,7 +86,7 @@ public:
           store_(reader, Precision::exact, kBlockSplats, workspace, reading),
           builder_(
               {.effort = forest.effort_, .filterWidth = trainedWidthOf(store_.header(), store_.evenSample())},
-              forest.scratch_, period, forest.job_.part(0, 0), forest.format_),
+              forest.scratch_, forest.splats_, period, forest.job_.part(0, 0), forest.format_),
           blocksAtOnce_(store_.blocksAtOnce(3 * store_.packing().splatBytes() + kMergeBytesPerSplat / 2)) {}
 
     std::optional<StoredTree> run(std::size_t mostRootSplats) {
@@ -136,7 +136,7 @@ private:
         if (!splats.clip) {
             const OpenNode& leaf = nodes.emplace_back(builder_.leafOf(splats));
             forest_.noteLeaf(leaf.tree.record, typicalRegionOf(leaf.splats));
-            return nodes;
+            return builder_.gather(std::move(nodes));
         }
         const Region region = typicalRegionOf(splats);
         for (const ChunkMembers& members : siblingsOf(splats, period_, forest_.format_.splats))

@@ -23,8 +23,10 @@ void cookTileset(SplatReader& reader, OutputSet& outputs, const std::string& pat
     };
     TempFile scratch(workspace.beside);
     SampledReader sampled(reader);
-    const std::optional<dot_stipple::StoredTree> tree = cookStill(
-        sampled, scratch, effort, workspace, job.part(0, 0.95), {kTileSplats, encode}, kMostRootSplats);
+    const std::optional<dot_stipple::StoredTree> tree =
+        cookStill(sampled, scratch, effort, workspace, job.part(0, 0.95),
+                  {.splats = kTileSplats, .leastSplats = kTileSplats, .maxOpacity = 1, .encode = encode},
+                  kMostRootSplats);
     if (!tree)
         fail(ErrorKind::invalidArgument, "{}: no splat is left to write", path);
     StreamHeader header = reader.header();

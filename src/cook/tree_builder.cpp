@@ -20,15 +20,26 @@ using namespace dot_stipple;
 
 constexpr std::size_t kLevelRatio = 4;
 
-/// Merging draws this share of its usual pictures to weigh, and to fit the first level, which has three
-/// quarters of the splats and gains least from more.
-constexpr double kQuickShare = 0.33;
+/// A level is cut into at least this many nodes, as far as NodeFormat::leastSplats allows.
+constexpr std::size_t kLeastNodesInLevel = 16;
+
+/// Merging draws these shares of its usual pictures, for parents of level 1, 2, and all above. The first
+/// level has three quarters of the merged splats, and gains least from more. The highest cost next to
+/// nothing, and pass their errors on.
+struct PictureShares {
+    double weighing, fitting;
+};
+constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, {1, 2}}};
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
 
 /// On typical real captures, the root of a node's residual for each splat is this share of its spacing.
 constexpr double kTypicalContrast = 0.045;
+
+/// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node
+/// therefore also takes back this share of the residuals beneath it.
+constexpr double kInheritedShare = 0.5;
 
 float quantile(std::vector<float> values, double share) {
     const auto nth =
@@ -118,6 +129,13 @@ std::size_t splatsIn(const OpenNodes& nodes) {
 
 } // namespace
 
+std::size_t TreeBuilder::nodeSplatsAt(int level) const {
+    const double ofLevel = static_cast<double>(splats_) / std::pow(kLevelRatio, level);
+    return level == 0 ? format_.splats
+                      : std::clamp(static_cast<std::size_t>(ofLevel) / kLeastNodesInLevel,
+                                   std::min(format_.leastSplats, format_.splats), format_.splats);
+}
+
 OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool isMerged) {
     job_.throwIfCancelled();
     OpenNode node{.splats = gatherSplats(splats, curveOrder(splats.items))};
@@ -144,13 +162,18 @@ OpenNode TreeBuilder::leafOf(const Splats& splats) {
 OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     Splats all = emptyLike(children[0].splats);
     Period period = children[0].tree.record.period;
+    double inherited = 0;
     for (OpenNode& child : children) {
+        inherited += child.residual;
         appendSplats(all, std::exchange(child.splats, {}));
         period = joined(period, child.tree.record.period);
     }
     MergeOptions merging = merging_;
-    merging.weighingShare = kQuickShare;
-    merging.fittingShare = levelOf(children) == 0 ? kQuickShare : 1;
+    const PictureShares& shares =
+        kPictureShares[std::min<std::size_t>(levelOf(children), kPictureShares.size() - 1)];
+    merging.weighingShare = shares.weighing;
+    merging.fittingShare = shares.fitting;
+    merging.maxOpacity = format_.maxOpacity;
     // Rounding down lets a budget of a quarter hold all of the first level.
     const std::size_t count = std::max<std::size_t>(all.size() / kLevelRatio, 1);
     const Merged merged =
@@ -161,10 +184,12 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     record.spacing = spacingOf(merged.splats);
     // Splats that all lie in one place have no spacing, and are told apart as soon as they cover a pixel.
     record.spacing = record.spacing > 0 ? record.spacing : record.extent.reach;
-    record.error = merged.residual > 0
-                       ? static_cast<float>(
-                             std::min(std::sqrt(merged.residual / record.splats) / kTypicalContrast, 1e30))
-                       : record.spacing;
+    const double gain = merged.residual + kInheritedShare * inherited;
+    parent.residual = merged.residual + inherited;
+    record.error =
+        merged.residual > 0
+            ? static_cast<float>(std::min(std::sqrt(gain / record.splats) / kTypicalContrast, 1e30))
+            : record.spacing;
     for (OpenNode& child : children) {
         const NodeRecord& below = child.tree.record;
         cover(record, below);
@@ -178,13 +203,15 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
 }
 
 OpenNodes TreeBuilder::gather(OpenNodes nodes) {
-    return splatsIn(nodes) < format_.leastChildSplats() ? std::move(nodes) : parentOf(std::move(nodes));
+    while (splatsIn(nodes) >= leastChildSplats(nodeSplatsAt(levelOf(nodes) + 1)))
+        nodes = parentOf(std::move(nodes));
+    return nodes;
 }
 
 OpenNodes TreeBuilder::join(OpenNodes front, OpenNodes back) {
     // A parent thins its children alike, so they should be of one level. A few strays are left as they are.
     OpenNodes& finer = levelOf(front) < levelOf(back) ? front : back;
-    while (levelOf(front) != levelOf(back) && splatsIn(finer) >= format_.splats / kLevelRatio)
+    while (levelOf(front) != levelOf(back) && splatsIn(finer) >= nodeSplatsAt(levelOf(finer)) / kLevelRatio)
         finer = parentOf(std::move(finer));
     std::ranges::move(back, std::back_inserter(front));
     return gather(std::move(front));

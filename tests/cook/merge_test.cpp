@@ -100,9 +100,9 @@ TEST(Merge, TwoSplatsBecomeTheirWeightedMoments) {
     EXPECT_NEAR(one.opacity * std::sqrt(3), 0.4, 0.01);
 }
 
-TEST(Merge, CoverageBeyondTheGreatestOpacityBecomesSize) {
+TEST(Merge, CoverageBeyondOneBecomesASolidCoreOrElseSize) {
     const Splats pile{.items = std::vector(3, ball(0, 1, 0.5F))};
-    EXPECT_NEAR(oneFrom(pile, 2).opacity, 1.5, 1e-5);
+    EXPECT_NEAR(oneFrom(pile, 2).opacity, 1 + 0.8 * std::log(1.5), 1e-5);
     EXPECT_NEAR(oneFrom(pile, 2).logScale[0], 0, 1e-5);
     EXPECT_EQ(oneFrom(pile).opacity, 1);
     EXPECT_GT(oneFrom(pile).logScale[2], 0.05);

@@ -47,7 +47,15 @@ void addMember(Sums& sums, const Splats& splats, const Shape& shape) {
     sums.squaredOffset += weight * glm::dot(offset, offset);
 }
 
-Splat splatOf(const Sums& sums, const Splats& splats) {
+/// Members that cover their splat more than once also hide one another, so its solid core grows only with the
+/// logarithm of that. A splat that cannot store even this keeps its coverage, for capOpacity() to widen it
+/// by.
+double opacityFor(double coverage, float maxOpacity) {
+    const double solid = coverage > 1 ? 1 + 0.8 * std::log(coverage) : coverage;
+    return solid <= maxOpacity ? solid : std::min<double>(coverage, std::numeric_limits<float>::max());
+}
+
+Splat splatOf(const Sums& sums, const Splats& splats, float maxOpacity) {
     Splat splat = splats.items[sums.first->splat];
     if (sums.members == 1)
         return splat;
@@ -56,8 +64,8 @@ Splat splatOf(const Sums& sums, const Splats& splats) {
     splat.dc = toArray(glm::vec3(sums.dc / sums.weight));
     setMergedCovariance(splat, sums.secondMoment / sums.weight - glm::outerProduct(offset, offset),
                         splats.model);
-    const double opacity = sums.coverage / seenArea(variancesOf(splat), sums.first->blur);
-    splat.opacity = static_cast<float>(std::min<double>(opacity, std::numeric_limits<float>::max()));
+    splat.opacity = static_cast<float>(
+        opacityFor(sums.coverage / seenArea(variancesOf(splat), sums.first->blur), maxOpacity));
     return splat;
 }
 
@@ -98,7 +106,7 @@ Merged matchMoments(const Splats& splats, std::span<const Shape> shapes,
     double spread = 0;
     for (std::size_t i = 0; i < count; ++i) {
         const Sums& sums = groups[i];
-        merged.splats.items[i] = splatOf(sums, splats);
+        merged.splats.items[i] = splatOf(sums, splats, maxOpacity);
         capOpacity(merged.splats.items[i], maxOpacity);
         weight += sums.weight;
         spread += std::max(0.0, sums.squaredOffset - glm::dot(sums.offset, sums.offset) / sums.weight);

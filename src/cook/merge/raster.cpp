@@ -30,6 +30,8 @@ alignas(64) constexpr Column kPixelY{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3
 /// This floor keeps the arithmetic clear of subnormal numbers, which are slow.
 constexpr float kLeastTransmittance = 1e-6F;
 
+constexpr float kMostAlpha = 0.99F;
+
 HWY_INLINE Floats all(float value) {
     return hn::Set(kFloats, value);
 }
@@ -120,7 +122,7 @@ HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pix
         Floats dx = firstDx;
         for (int column = left; column < right; ++column, dx += all(kSide)) {
             const Floats squaredDistance = (xx * dx + linear) * dx + constant;
-            const Floats alpha = hn::Min(opacity * falloff(squaredDistance), all(0.99F));
+            const Floats alpha = hn::Min(opacity * falloff(squaredDistance), all(kMostAlpha));
             visit(row * tilesAcross + column, dx, dy,
                   hn::IfThenElseZero(squaredDistance < squaredReach, alpha));
         }
@@ -175,26 +177,28 @@ HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross,
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         std::array<Floats, 9> sums{};
         sums.fill(all(0));
-        forEachTile(stamps, i, pixel, tilesAcross,
-                    [&](int tile, Floats dx, Floats dy, Floats alpha) HWY_ATTR {
-                        const Floats weight = absorb(remaining[tile], pixel, alpha);
-                        Floats own = all(0);
-                        for (int c = 0; c < 3; ++c) {
-                            const Floats byColour = weight * load(errors[tile].colour[c], pixel);
-                            sums[6 + c] += byColour;
-                            own += byColour * colour[c];
-                        }
-                        const Floats behind = load(remaining[tile].colour[0], pixel) - own;
-                        store(behind, remaining[tile].colour[0], pixel);
-                        const Floats byLogAlpha = own - behind * alpha / (all(1) - alpha);
-                        const Floats timesDx = byLogAlpha * dx, timesDy = byLogAlpha * dy;
-                        sums[0] += byLogAlpha;
-                        sums[1] += timesDx;
-                        sums[2] += timesDy;
-                        sums[3] += timesDx * dx;
-                        sums[4] += timesDx * dy;
-                        sums[5] += timesDy * dy;
-                    });
+        forEachTile(
+            stamps, i, pixel, tilesAcross, [&](int tile, Floats dx, Floats dy, Floats alpha) HWY_ATTR {
+                const Floats weight = absorb(remaining[tile], pixel, alpha);
+                Floats own = all(0);
+                for (int c = 0; c < 3; ++c) {
+                    const Floats byColour = weight * load(errors[tile].colour[c], pixel);
+                    sums[6 + c] += byColour;
+                    own += byColour * colour[c];
+                }
+                const Floats behind = load(remaining[tile].colour[0], pixel) - own;
+                store(behind, remaining[tile].colour[0], pixel);
+                // No small change of a splat moves the alpha of its solid core.
+                const Floats byLogAlpha =
+                    hn::IfThenElseZero(alpha < all(kMostAlpha), own - behind * alpha / (all(1) - alpha));
+                const Floats timesDx = byLogAlpha * dx, timesDy = byLogAlpha * dy;
+                sums[0] += byLogAlpha;
+                sums[1] += timesDx;
+                sums[2] += timesDy;
+                sums[3] += timesDx * dx;
+                sums[4] += timesDx * dy;
+                sums[5] += timesDy * dy;
+            });
         for (std::size_t k = 0; k < sums.size(); ++k)
             store(sums[k], byPixel[k], pixel);
     }

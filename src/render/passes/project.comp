@@ -37,8 +37,11 @@ void adjust(inout Gaussian gaussian, Instance instance, Draw draw, uint rank) {
     // down for that, or a solid splat would stay solid until the last frame.
     const float kSolid = 0.9;
     float exponent = exponentAndGrowth.x;
-    if (exponent != 1)
-        gaussian.opacity = (1 - pow(1 - min(gaussian.opacity, 1) * kSolid, exponent)) / kSolid;
+    if (exponent != 1) {
+        // A solid core grows back as its level fades in.
+        float core = pow(max(gaussian.opacity, 1), min(exponent, 1));
+        gaussian.opacity = core * (1 - pow(1 - min(gaussian.opacity, 1) * kSolid, exponent)) / kSolid;
+    }
     if (eighthsLeft < band)
         gaussian.opacity *= float(eighthsLeft) / float(band);
     gaussian.opacity *= instance.toShX.w;
