@@ -36,8 +36,8 @@ struct DetailOptions {
     BudgetRule rule = BudgetRule::error;
 
     /// Chunks much denser than this on the screen are drawn at a coarse level even if the budget has room.
-    /// A tree is cut at the coarsest nodes that are dense enough, and at four times this in all.
-    /// This is for `high`; lower qualities divide it. 0 turns it off.
+    /// A tree is cut at the coarsest nodes that are dense enough, and at four times this for each pixel that
+    /// it covers. This is for `high`; lower qualities divide it. 0 turns it off.
     float maxSplatsPerPixel = 1;
 
     /// Multiplies the distance by which tiers are chosen. Above 1 is coarser.

@@ -181,10 +181,15 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
 
     addSweep(passes, tuning, frame);
     // Visibility is sampled before any repair, so what lies behind a bin that stayed open counts as visible.
-    if ((frame.flags & kTellNodeVisibility) != 0)
-        passes.push_back({.name = "visibility",
-                          .shader = shaderOf({}, spirv::node_visibility, kThreads),
-                          .groups = groupsFor(frame.candidateCount, kThreads / kNodeVisibilitySamples)});
+    if ((frame.flags & kTellNodeVisibility) != 0) {
+        const uint surfaceSamples = frame.eyeCount * groupsFor(frame.imageSize.x, kSurfaceSpacing) *
+                                    groupsFor(frame.imageSize.y, kSurfaceSpacing);
+        passes.push_back(
+            {.name = "visibility",
+             .shader = shaderOf({}, spirv::node_visibility, kThreads),
+             .groups = std::max(groupsFor(frame.candidateCount, kThreads / kNodeVisibilitySamples),
+                                groupsFor(surfaceSamples, kThreads))});
+    }
     return passes;
 }
 

@@ -71,8 +71,9 @@ FrameShape shapeOf(const Frame& frame, const FrameRequest& request, const SceneT
         (options.detail.quality != Quality::full || options.debug.levelMode == LevelMode::coarseOnly);
     const bool needsSurface = solves && (weighsChunks(request, totals) || request.mayQueryVisibility);
     // Room is made at once for the largest cut that is likely, so that a moving camera never waits for more.
-    const std::uint64_t likelyCut =
-        std::min({totals.treeSplats, mostNodeSplatsOf(options.detail, request.eyes.front().camera), budget});
+    const std::uint64_t likelyCut = std::min(
+        {totals.treeSplats,
+         mostNodeSplatsOf(options.detail, std::uint64_t{frame.imageSize.x} * frame.imageSize.y), budget});
     const std::uint64_t toCome =
         solves && budget != kNoLimit ? likelyCut - std::min(likelyCut, totals.nodeSplats) : 0;
     const std::uint64_t moreChunks = solves && budget != kNoLimit ? likelyCut / kLeastLikelyChunk : 0;
@@ -165,15 +166,21 @@ void Renderer::addRequests(ViewRequests& requests) const {
     }
 }
 
-std::optional<std::vector<NodeVisibility>> Renderer::nodeVisibilities() const {
+std::optional<Visibility> Renderer::visibility() const {
     const Flight& own = flight();
-    if ((own.header().frame.flags & shader::kTellNodeVisibility) == 0)
+    const Frame& frame = own.header().frame;
+    if ((frame.flags & shader::kTellNodeVisibility) == 0)
         return std::nullopt;
     const auto* const sums = reinterpret_cast<const glm::uvec2*>(own.stagedVisibility.mapped().data());
-    std::vector<NodeVisibility> found;
+    Visibility found;
     for (std::uint32_t span = 0; span < own.candidates.spanCount(); ++span)
         if (const glm::vec2 sum = sums[span]; sum.y > 0)
-            found.push_back({own.candidates.nodeOf(span), sum.x / shader::kFullLight / sum.y});
+            found.nodes.push_back({own.candidates.nodeOf(span), sum.x / shader::kFullLight / sum.y});
+    // The cut counts the splats behind an occluder or outside a crop, so their pixels would have to count
+    // too.
+    if (frame.occluders == 0 && (frame.flags & shader::kCrop) == 0)
+        found.coveredPixels = own.header().tallies[shader::kCoveredSamples] * shader::kSurfaceSpacing *
+                              shader::kSurfaceSpacing / frame.eyeCount;
     return found;
 }
 

@@ -122,8 +122,8 @@ public:
     /// Adds what the frame that was collected last would have drawn of paged assets. It lasts until gather().
     void addRequests(ViewRequests& requests) const;
 
-    /// Returns how much of each node the frame that was collected last could see, if it was asked that.
-    std::optional<std::vector<NodeVisibility>> nodeVisibilities() const;
+    /// Returns what the frame that was collected last could see, if it was asked that.
+    std::optional<Visibility> visibility() const;
 
     /// Describes the device limit that the last frame exceeded, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;

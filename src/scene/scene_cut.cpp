@@ -11,7 +11,18 @@ namespace stipple::inline scene {
 namespace {
 
 /// Smaller trees are fetched and drawn too quickly for hidden nodes to matter.
-constexpr std::uint64_t kLeastSplatsForVisibility = 1'000'000;
+constexpr std::uint64_t kLeastSplatsToHide = 1'000'000;
+
+/// A scene counts as covering at least this many pixels, since the samples of a smaller one say too little.
+constexpr std::uint64_t kLeastCoveredPixels = 1024;
+
+/// Splats seldom cover less than this share of the pixels of their bounding ball.
+constexpr std::uint64_t kLeastCoveredDivisor = 8;
+
+/// The splats of a scene that covers fewer pixels cost less than the rest of a frame. So its spacing is
+/// narrowed, at most to this share, and it gets all that the limit for each pixel allows.
+constexpr double kCheapPixels = 65536;
+constexpr double kNarrowestSpacing = 0.7;
 
 /// Asking what is visible slows a frame, so in motion only one frame in this many asks.
 constexpr std::uint64_t kFramesPerQuery = 4;
@@ -66,16 +77,23 @@ std::uint64_t budgetOfNodes(std::span<const Registry::Member* const> members, co
     return left;
 }
 
-CutRules rulesOf(const ViewOptions& options, const Camera& camera, std::uint64_t budget) {
+CutRules rulesOf(const ViewOptions& options, const Camera& camera, std::optional<std::uint64_t> coveredPixels,
+                 std::uint64_t budget) {
+    const std::uint64_t picture = static_cast<std::uint64_t>(camera.width) * camera.height;
+    const std::uint64_t pixels = std::min(coveredPixels.value_or(picture), picture);
+    const auto narrowing =
+        static_cast<float>(coveredPixels ? std::clamp(std::sqrt(static_cast<double>(pixels) / kCheapPixels),
+                                                      kNarrowestSpacing, 1.0)
+                                         : 1);
     const bool isFull = options.detail.quality == Quality::full;
     const LevelMode mode = options.debug.levelMode;
     return {.spacing = mode == LevelMode::coarseOnly ? INFINITY
                        : mode == LevelMode::fineOnly ? 0
-                                                     : nodeSpacingOf(options.detail),
+                                                     : narrowing * nodeSpacingOf(options.detail),
             .budget = budget,
             .mostOnScreen = options.debug.noBudget || mode == LevelMode::fineOnly
                                 ? kNoLimit
-                                : mostNodeSplatsOf(options.detail, camera),
+                                : mostNodeSplatsOf(options.detail, pixels),
             .tierBias = isFull ? 0 : options.detail.tierBias,
             .maxOverdraw = isFull ? 0 : options.detail.maxOverdraw,
             .seconds = isFull || options.debug.noFades ? kFadeSeconds : options.frameSeconds,
@@ -127,31 +145,59 @@ const Placement& SceneCut::placementOf(const Registry::Member& member, const Dra
 void SceneCut::forget() {
     cut_.forget();
     if (aim_ == Aim::live)
-        cut_.setVisibilities({});
+        forgetVisibility();
+}
+
+void SceneCut::forgetVisibility() {
+    cut_.setVisibilities({});
+    coveredPixels_.reset();
+    // The next live frames ask again, even if nothing has moved.
+    cameras_.clear();
+}
+
+void SceneCut::setVisibility(const Visibility& visibility) {
+    if (hidesNodes_)
+        cut_.setVisibilities(visibility.nodes);
+    if (!limitsDensity_ || !visibility.coveredPixels) {
+        coveredPixels_.reset();
+        return;
+    }
+    // The cut changes the coverage a little, which must not change the cut in turn.
+    const std::uint64_t covered = std::max(*visibility.coveredPixels, kLeastCoveredPixels);
+    const auto [fewer, more] = std::minmax({covered, coveredPixels_.value_or(0)});
+    if (more - fewer > more / 16)
+        coveredPixels_ = covered;
 }
 
 void SceneCut::setAim(Aim aim) {
     aim_ = aim;
     if (aim == Aim::prepass)
-        cut_.setVisibilities({});
+        forgetVisibility();
 }
 
 /// The request's revision must not count this cut's own changes yet.
-void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& cameras,
-                              std::uint64_t treeSplats) {
+void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& cameras, const Trees& trees) {
     const DebugOptions& debug = request.options.debug;
-    usesVisibility_ = treeSplats >= kLeastSplatsForVisibility && nodeSpacingOf(request.options.detail) > 0 &&
-                      debug.levelMode == LevelMode::automatic && !debug.noVisibility && !debug.noBudget;
-    if (!usesVisibility_)
+    const DetailOptions& detail = request.options.detail;
+    const bool mayAsk = nodeSpacingOf(detail) > 0 && debug.levelMode == LevelMode::automatic &&
+                        !debug.noVisibility && !debug.noBudget;
+    const std::uint64_t leastCovered =
+        std::max(static_cast<std::uint64_t>(trees.pixels) / kLeastCoveredDivisor, kLeastCoveredPixels);
+    hidesNodes_ = mayAsk && trees.splats >= kLeastSplatsToHide;
+    limitsDensity_ =
+        mayAsk && trees.coverAlike && (hidesNodes_ || trees.splats > mostNodeSplatsOf(detail, leastCovered));
+    if (!hidesNodes_)
         cut_.setVisibilities({});
+    if (!limitsDensity_)
+        coveredPixels_.reset();
     const bool hasChanged =
         std::exchange(cameras_, cameras) != cameras || sceneRevision_ != request.sceneRevision;
     sceneRevision_ = request.sceneRevision;
     queriesLeft_ = hasChanged ? kQueriesAtRest + 1 : std::max(queriesLeft_ - 1, 0);
     const bool isDue = hasChanged ? ++frames_ % kFramesPerQuery == 0 : queriesLeft_ > 0;
-    request.mayQueryVisibility = usesVisibility_;
+    request.mayQueryVisibility = usesVisibility();
     request.queriesVisibility =
-        usesVisibility_ && !debug.freezeCulling && (aim_ == Aim::prepass || (aim_ == Aim::live && isDue));
+        usesVisibility() && !debug.freezeCulling && (aim_ == Aim::prepass || (aim_ == Aim::live && isDue));
 }
 
 std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& request) {
@@ -163,17 +209,23 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
     const auto hasTree = [&](const Registry::Member* member) {
         return registry.hasTrees() && isTree(*member->placement);
     };
-    std::uint64_t treeSplats = 0;
+    Trees trees;
     for (const Registry::Member* member : members) {
         if (hasTree(member)) {
             addInstance(*member, request);
             const GpuAsset& asset = member->placement->asset();
             // What hides a clip's nodes changes faster than it can be measured.
-            treeSplats += asset.root()->nodes.front().limits || asset.facts().clip ? 0 : asset.facts().count;
+            const bool mayHide = !asset.root()->nodes.front().limits && !asset.facts().clip;
+            // Other tools' coarse levels may be thinned, or lack what their children add.
+            trees.coverAlike = trees.coverAlike && mayHide && asset.facts().isCooked;
+            trees.splats += mayHide ? asset.facts().count : 0;
+            if (mayHide && trees.splats < kLeastSplatsToHide)
+                trees.pixels +=
+                    pixelsOf(member->placement->ballFrom(midpointOf(request.cullEyes)), cameras.front());
         }
     }
-    planVisibility(request, cameras, treeSplats);
-    CutRules rules = rulesOf(request.options, cameras.front(),
+    planVisibility(request, cameras, trees);
+    CutRules rules = rulesOf(request.options, cameras.front(), coveredPixels_,
                              instances_.empty() ? 0 : budgetOfNodes(members, request, cameras));
     if (request.queriesVisibility && aim_ == Aim::prepass) {
         // One level coarser has about a quarter of the splats, so a third of the budget holds it.

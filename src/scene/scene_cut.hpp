@@ -24,18 +24,18 @@ public:
     /// kept.
     void forget();
 
-    void setVisibilities(std::span<const NodeVisibility> visibilities) { cut_.setVisibilities(visibilities); }
+    void setVisibility(const Visibility& visibility);
 
     /// A still first finds out what is visible from a coarser cut, which is all that it fetches of the rest.
     enum class Aim { live, prepass, still };
     void setAim(Aim aim);
 
-    /// Returns whether the last frame had trees so large that it pays to ask what is visible.
-    bool usesVisibility() const { return usesVisibility_; }
+    /// Returns whether the last frame had trees so large or dense that it pays to ask what is visible.
+    bool usesVisibility() const { return hidesNodes_ || limitsDensity_; }
 
     /// Returns whether the cut may yet change, though nothing moves or arrives.
     bool isChanging() const {
-        return cut_.isFading() || (usesVisibility_ && aim_ == Aim::live && queriesLeft_ > 0);
+        return cut_.isFading() || (usesVisibility() && aim_ == Aim::live && queriesLeft_ > 0);
     }
 
     /// Counts the frames in which the cut changed.
@@ -48,6 +48,17 @@ private:
         ViewRay ray;
     };
 
+    /// Trees describes those of a frame's trees whose nodes can be told to be hidden.
+    struct Trees {
+        std::uint64_t splats = 0;
+
+        /// Their bounding balls cover this many pixels. The sum stops once the splats alone call for a query.
+        double pixels = 0;
+
+        /// Whether every tree of the frame is one of these, with levels that all cover the same pixels.
+        bool coverAlike = true;
+    };
+
     struct LinkedPlacement {
         Placement placement;
         std::uint64_t changedAt;
@@ -57,7 +68,8 @@ private:
     using LinkedPlacements = std::map<std::pair<std::uint64_t, int>, LinkedPlacement>;
 
     void addInstance(const Registry::Member& member, const FrameRequest& request);
-    void planVisibility(FrameRequest& request, const std::vector<Camera>& cameras, std::uint64_t treeSplats);
+    void planVisibility(FrameRequest& request, const std::vector<Camera>& cameras, const Trees& trees);
+    void forgetVisibility();
     const Placement& placementOf(const Registry::Member& member, const DrawnNode& linked,
                                  LinkedPlacements& earlier);
 
@@ -69,7 +81,9 @@ private:
     std::uint64_t revision_ = 0;
 
     Aim aim_ = Aim::live;
-    bool usesVisibility_ = false;
+    bool hidesNodes_ = false;
+    bool limitsDensity_ = false;
+    std::optional<std::uint64_t> coveredPixels_;
 
     /// The last frame had these cameras and this revision. Unless they change, `queriesLeft_` more frames
     /// will ask what is visible.

@@ -84,8 +84,8 @@ std::uint64_t ViewCore::bytesToLeave() const {
 }
 
 void ViewCore::learnFrom(const FrameStats& stats) {
-    if (const std::optional<std::vector<NodeVisibility>> visibilities = renderer.nodeVisibilities())
-        sceneCut.setVisibilities(*visibilities);
+    if (const std::optional<Visibility> visibility = renderer.visibility())
+        sceneCut.setVisibility(*visibility);
     const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }

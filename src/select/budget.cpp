@@ -46,9 +46,9 @@ float nodeSpacingOf(const DetailOptions& detail) {
     return isFinest ? 0 : 1 / std::sqrt(splatsPerPixelOf(detail));
 }
 
-std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera) {
+std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, std::uint64_t pixels) {
     // A node has four times the splats of its parent, so a cut at the floor has up to four times the floor.
-    const double splats = 4.0 * splatsPerPixelOf(detail) * camera.width * camera.height;
+    const double splats = 4.0 * splatsPerPixelOf(detail) * static_cast<double>(pixels);
     return nodeSpacingOf(detail) == 0 ? kNoLimit : static_cast<std::uint64_t>(std::min(splats, 1e18));
 }
 

@@ -31,8 +31,8 @@ float splatsPerPixelOf(const DetailOptions& detail);
 /// Returns the widest spacing of a node's splats that is good enough, in pixels. 0 asks for the finest.
 float nodeSpacingOf(const DetailOptions& detail);
 
-/// Returns the most splats that trees may put into a picture, however much room the budget has.
-std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, const Camera& camera);
+/// Returns the most splats that trees may put onto so many pixels, however much room the budget has.
+std::uint64_t mostNodeSplatsOf(const DetailOptions& detail, std::uint64_t pixels);
 
 /// Returns the bytes above which a cooked asset is paged.
 std::uint64_t pagingThresholdOf(Profile profile, bool isRemote);

@@ -76,6 +76,17 @@ glm::vec3 halfOf(const Node& node) {
     return node.extent.high / 2.0F - node.extent.low / 2.0F;
 }
 
+/// Ground that is seen edge-on shows its error in fewer pixels. Returns log2 of the root of the area that the
+/// ellipsoid in a box shows along `ray`, against its root mean square over all directions.
+float slantOf(const glm::vec3& half, const glm::vec3& ray) {
+    constexpr float kSteepest = -2;
+    const glm::vec3 faces(half.y * half.z, half.z * half.x, half.x * half.y);
+    const glm::vec3 shown = faces * ray;
+    // A box without faces, or an eye at its centre, makes this NaN.
+    const float squared = 3 * glm::dot(shown, shown) / (glm::dot(faces, faces) * glm::dot(ray, ray));
+    return squared < 4 ? std::max(quickLog2(squared) / 4, kSteepest) : 0;
+}
+
 /// Returns the square of the tangent of the angle between the camera's axis and the nearest part of a box. It
 /// grows slowly at first, so the middle of the picture loses next to nothing.
 float eccentricityOf(const glm::vec3& centre, const glm::vec3& half) {
@@ -234,14 +245,16 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
 
     const glm::vec3 half = halfOf(node);
     const glm::vec3 gap = glm::max(glm::abs(view.eye - centreOf(node)) - half, 0.0F);
+    const bool isOrthographic = cameras_.front().projection == Projection::orthographic;
+    visit.slant =
+        slantOf(half, isOrthographic ? glm::vec3(0, 0, 1) * view.toCamera : centreOf(node) - view.eye);
     const float squaredDistance =
-        cameras_.front().projection == Projection::orthographic
-            ? 1
-            : std::max(glm::dot(gap, gap), kLeastDistance * kLeastDistance * glm::dot(half, half));
+        isOrthographic ? 1
+                       : std::max(glm::dot(gap, gap), kLeastDistance * kLeastDistance * glm::dot(half, half));
     visit.zoom = quickLog2(view.focalLength) - quickLog2(squaredDistance) / 2;
     visit.zoom += lastOf(visit) && lastOf(visit)->isRefined ? kDeadBand : 0;
     visit.zoom -= visit.share > 0 ? 0 : kFringeOctaves;
-    if (rules_.edgeFalloff > 0 && cameras_.front().projection == Projection::perspective)
+    if (rules_.edgeFalloff > 0 && !isOrthographic)
         visit.zoom -= rules_.edgeFalloff * eccentricityOf(view.toCamera * (centreOf(node) - view.eye), half);
     return visit;
 }
@@ -258,7 +271,7 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
 
 /// A child's error is never above its parent's.
 float Cut::errorOf(const Visit& visit, std::optional<float> parentError) {
-    return std::min(quickLog2(visit.node->error) + visit.zoom + octavesHidden(visit.visibility),
+    return std::min(quickLog2(visit.node->error) + visit.zoom + visit.slant + octavesHidden(visit.visibility),
                     parentError.value_or(kLargestError));
 }
 

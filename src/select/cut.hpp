@@ -70,6 +70,14 @@ struct NodeVisibility {
     float share = 1;
 };
 
+/// What a frame found to be in sight.
+struct Visibility {
+    std::vector<NodeVisibility> nodes;
+
+    /// Splats covered this many pixels of an eye's picture.
+    std::optional<std::uint64_t> coveredPixels;
+};
+
 /// A node's content as one frame draws it.
 struct DrawnNode {
     const Node* node = nullptr;
@@ -164,6 +172,9 @@ private:
         /// of the screen-space error.
         float zoom = 0;
         float error = 0;
+
+        /// The slant is log2 of the factor by which the node's angle to the eye changes its error.
+        float slant = 0;
 
         /// The visibility is NodeVisibility::share. A node that was not measured has its parent's.
         float visibility = 1;

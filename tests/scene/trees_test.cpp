@@ -71,14 +71,33 @@ TEST_F(Trees, TheSplatsDrawnFollowThePixelsCovered) {
     }
 }
 
+TEST_F(Trees, LayersBehindLayersShareTheFourSplatsOfAPixelThatTheyCover) {
+    const Asset globe = scene.load(treeGlobeFile());
+    for (int copy = 0; copy < 8; ++copy)
+        scene.add(globe, {.transform = movedBy({0, 0, 0.01 * copy})});
+    const Camera camera = cameraAt({0, 0, -6}, 160, 128);
+    View view(scene, {.keepLayer = true});
+    const std::uint64_t still = view.settle(camera).drawn;
+    const std::size_t covered = coveredIn(view.layer());
+    EXPECT_PRED3(isWithin, still, 3 * covered, 9 * covered / 2);
+    view.cut();
+    EXPECT_PRED3(isWithin, drawUntilSettled(view, camera).back().drawn, 3 * covered, 9 * covered / 2);
+
+    // A crop leaves the cut as it is, since it says nothing of how large the rest would be.
+    const std::uint64_t unlimited = statsOf({.debug = {.noVisibility = true}}, camera).budget.quota;
+    EXPECT_GT(unlimited, 8 * covered);
+    EXPECT_EQ(statsOf({.crop = {.box = Bounds{{-0.1, -9, -9}, {0.1, 9, 9}}}}, camera).budget.quota,
+              unlimited);
+}
+
 TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     // Only large scenes are asked what is in sight, and copies out of view make this one so.
     const Asset globe = scene.load(treeGlobeFile());
     for (int copy = 0; copy < 64; ++copy)
         scene.add(globe, {.transform = movedBy({0, 0, -100})});
     scene.add(globe);
-    const Entity wall = scene.add(scene.upload(Splats{.items = {8, ball({0, 0, -3}, 3, 1)}}));
-    const Camera camera = cameraAt({0, 0, -5}, 160, 128);
+    const Entity wall = scene.add(scene.upload(Splats{.items = {8, ball({0, 0, -8}, 3, 1)}}));
+    const Camera camera = cameraAt({0, 0, -10}, 320, 256);
 
     View view(scene, {.keepLayer = true});
     const FrameStats hidden = view.settle(camera);
@@ -117,10 +136,10 @@ TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
     }
 }
 
-TEST_F(Trees, ALevelThatJustPassesTheBudgetIsThinnedRatherThanLeftOut) {
+TEST_F(Trees, ASmallCaptureUsesMostOfAnyBudget) {
     scene.addSource(treeGlobeFile());
-    EXPECT_TRUE(isWithin(statsOf(withBudget(15'000)).drawn, 12'000, 15'000));
-    EXPECT_EQ(statsOf(withBudget(8000)).drawn, kGlobeSplats / 4);
+    for (const std::uint64_t budget : {15'000, 8000, 5000, 3000})
+        EXPECT_PRED3(isWithin, statsOf(withBudget(budget)).drawn, budget * 8 / 10, budget);
 }
 
 TEST_F(Trees, AFirstPictureReadsNoMoreOfALargerScene) {

@@ -1,10 +1,18 @@
 #version 460
-// Samples how much of each node is visible, once the frame is drawn. Each thread takes one sample of a chunk.
+// Samples how much of each node is visible, and how much of the picture is covered, once the frame is drawn.
+// Each thread takes one sample of a chunk, and one of the surface.
 
 #include "visibility.glsl"
 
+const float kLeastCountedCoverage = 0.1;
+
 void main() {
     uint index = groupIndex() * kThreads + threadIndex();
+    uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+    uint samples = frame.eyeCount * size.x * size.y;
+    vec4 surface = frame.surface.at[min(index, samples - 1)];
+    addUp(kCoveredSamples, uint(index < samples && surface.x > kLeastCountedCoverage));
+
     if (index / kNodeVisibilitySamples >= frame.candidateCount)
         return;
     uvec4 candidate = frame.candidates.at[index / kNodeVisibilitySamples];
