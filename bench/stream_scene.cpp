@@ -156,6 +156,7 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
     view.settle(cameras.front());
     std::vector<double> times;
     std::vector<double> gpuTimes;
+    std::vector<double> cpuTimes;
     std::vector<double> selectTimes;
     std::vector<std::uint64_t> drawn;
     FrameStats most;
@@ -167,6 +168,7 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
         const FrameStats stats = view.draw(along(cameras, frame / (frames - 1.0)));
         times.push_back(millisecondsSince(start));
         gpuTimes.push_back(stats.gpuMs);
+        cpuTimes.push_back(stats.cpuMs);
         selectTimes.push_back(stats.selectMs);
         drawn.push_back(stats.drawn);
         most.gpuBytes = std::max(most.gpuBytes, stats.gpuBytes);
@@ -175,10 +177,11 @@ void flight(const std::string& source, const std::vector<Camera>& cameras, int f
     }
     std::ranges::sort(drawn);
     fmt::print(
-        "{}: wall {}; GPU {}; choice {}; {} splats at the median; overflow {}; empty parts {}; GPU {} MiB, "
-        "process {} MiB, read {} MiB\n",
-        device.name(), spreadOf(times), spreadOf(gpuTimes), spreadOf(selectTimes), drawn[drawn.size() / 2],
-        most.overflow, most.streaming.emptyParts, most.gpuBytes >> 20, processMiB(), scene.bytesRead() >> 20);
+        "{}: wall {}; GPU {}; CPU {}; choice {}; {} splats at the median; overflow {}; empty parts {}; "
+        "GPU {} MiB, process {} MiB, read {} MiB\n",
+        device.name(), spreadOf(times), spreadOf(gpuTimes), spreadOf(cpuTimes), spreadOf(selectTimes),
+        drawn[drawn.size() / 2], most.overflow, most.streaming.emptyParts, most.gpuBytes >> 20, processMiB(),
+        scene.bytesRead() >> 20);
 }
 
 /// Compares squares down the middle of a picture with the reference, since all of it would be too many

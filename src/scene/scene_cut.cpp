@@ -183,10 +183,10 @@ void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& 
                         !debug.noVisibility && !debug.noBudget;
     const std::uint64_t leastCovered =
         std::max(static_cast<std::uint64_t>(trees.pixels) / kLeastCoveredDivisor, kLeastCoveredPixels);
-    hidesNodes_ = mayAsk && trees.splats >= kLeastSplatsToHide;
+    const bool hidNodes = std::exchange(hidesNodes_, mayAsk && trees.splats >= kLeastSplatsToHide);
     limitsDensity_ =
         mayAsk && trees.coverAlike && (hidesNodes_ || trees.splats > mostNodeSplatsOf(detail, leastCovered));
-    if (!hidesNodes_)
+    if (hidNodes && !hidesNodes_)
         cut_.setVisibilities({});
     if (!limitsDensity_)
         coveredPixels_.reset();

@@ -12,6 +12,7 @@
 #include <bit>
 #include <numbers>
 #include <ranges>
+#include <unordered_map>
 
 namespace stipple::inline select {
 namespace {
@@ -191,25 +192,23 @@ NodeKey Cut::keyOf(const Visit& visit) const {
 /// A node that was refined is as visible as the best of its children, since the cut could not reach them
 /// otherwise.
 void Cut::setVisibilities(std::span<const NodeVisibility> visibilities) {
-    visibilities_.clear();
-    if (visibilities.empty())
-        return;
-    for (const auto& [node, share] : visibilities)
-        visibilities_[node] = share;
-    // A node without content has no key, and only passes its children's share on. -1 stands for unknown.
-    std::vector<float> shares(now_.visits.size(), -1);
-    for (std::size_t index = shares.size(); index-- > 0;) {
-        const Visit& visit = now_.visits[index];
-        float& share = shares[index];
+    std::vector sorted(visibilities.begin(), visibilities.end());
+    std::ranges::sort(sorted, {}, &NodeVisibility::node);
+    for (Visit& visit : now_.visits | std::views::reverse) {
+        // -1 stands for unknown.
+        float share = -1;
         if (visit.firstChild != kNone)
-            for (const float child : std::span(shares).subspan(visit.firstChild, visit.node->childCount))
-                share = std::max(share, child);
-        if (visit.node->splats == 0)
-            continue;
-        if (const auto known = visibilities_.find(keyOf(visit)); known != visibilities_.end())
-            share = std::max(share, known->second);
-        if (share >= 0)
-            visibilities_[keyOf(visit)] = share;
+            for (const Visit& child :
+                 std::span(now_.visits).subspan(visit.firstChild, visit.node->childCount))
+                share = std::max(share, child.isMeasured ? child.visibility : -1);
+        // A node without content has no key, and only passes its children's share on.
+        if (visit.isInView && visit.node->splats > 0) {
+            const auto known = std::ranges::lower_bound(sorted, keyOf(visit), {}, &NodeVisibility::node);
+            if (known != sorted.end() && known->node == keyOf(visit))
+                share = std::max(share, known->share);
+        }
+        visit.isMeasured = share >= 0;
+        visit.visibility = visit.isMeasured ? share : visit.visibility;
     }
 }
 
@@ -224,7 +223,8 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
         share = 1;
     } else if (share < 1) {
         share = -1;
-        const float margin = last != kNone && last_.visits[last].isInView ? 2 * kMargin : kMargin;
+        const float margin =
+            followsOn_ && last != kNone && last_.visits[last].isInView ? 2 * kMargin : kMargin;
         for (const auto& planes : std::span(view.frusta).first(cameras_.size()))
             share = std::max(share, shareWithin(planes, node, margin));
     }
@@ -236,18 +236,12 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
                 .share = std::max(share, 0.0F),
                 // Tiers follow the distance alone.
                 .isInView = share >= 0 || node.limits};
-    // Nodes without content have no key of their own.
-    if (const auto known = node.splats > 0 ? visibilities_.find(keyOf(visit)) : visibilities_.end();
-        known != visibilities_.end())
-        visit.visibility = known->second;
-    else if (parent)
-        visit.visibility = parent->visibility;
+    visit.isMeasured = last != kNone && last_.visits[last].isMeasured && node.splats > 0;
+    visit.visibility = visit.isMeasured ? last_.visits[last].visibility : parent ? parent->visibility : 1;
 
     const glm::vec3 half = halfOf(node);
     const glm::vec3 gap = glm::max(glm::abs(view.eye - centreOf(node)) - half, 0.0F);
     const bool isOrthographic = cameras_.front().projection == Projection::orthographic;
-    visit.slant =
-        slantOf(half, isOrthographic ? glm::vec3(0, 0, 1) * view.toCamera : centreOf(node) - view.eye);
     const float squaredDistance =
         isOrthographic ? 1
                        : std::max(glm::dot(gap, gap), kLeastDistance * kLeastDistance * glm::dot(half, half));
@@ -270,8 +264,13 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
 }
 
 /// A child's error is never above its parent's.
-float Cut::errorOf(const Visit& visit, std::optional<float> parentError) {
-    return std::min(quickLog2(visit.node->error) + visit.zoom + visit.slant + octavesHidden(visit.visibility),
+float Cut::errorOf(const Visit& visit, std::optional<float> parentError) const {
+    const LocalView& view = now_.views[visit.instance];
+    const glm::vec3 ray = cameras_.front().projection == Projection::orthographic
+                              ? glm::vec3(0, 0, 1) * view.toCamera
+                              : centreOf(*visit.node) - view.eye;
+    return std::min(quickLog2(visit.node->error) + visit.zoom + slantOf(halfOf(*visit.node), ray) +
+                        octavesHidden(visit.visibility),
                     parentError.value_or(kLargestError));
 }
 
@@ -290,8 +289,8 @@ void Cut::visitRoots(std::span<const Camera> cameras) {
     std::unordered_map<std::uint64_t, std::uint32_t> lastPlaces;
     for (std::uint32_t place = 0; place < instances_.size(); ++place) {
         const TreeInstance& instance = instances_[place];
-        std::uint32_t last = followsOn_ ? place : kNone;
-        if (followsOn_ && (place >= last_.keys.size() || last_.keys[place] != instance.key)) {
+        std::uint32_t last = place;
+        if (place >= last_.keys.size() || last_.keys[place] != instance.key) {
             for (auto known = static_cast<std::uint32_t>(lastPlaces.size()); known < last_.keys.size();
                  ++known)
                 lastPlaces[last_.keys[known]] = known;
@@ -299,7 +298,8 @@ void Cut::visitRoots(std::span<const Camera> cameras) {
             last = found == lastPlaces.end() ? kNone : found->second;
         }
         now_.keys.push_back(instance.key);
-        now_.playbacks.push_back(instance.clip ? std::optional(playbackOf(instance, last)) : std::nullopt);
+        now_.playbacks.push_back(
+            instance.clip ? std::optional(playbackOf(instance, followsOn_ ? last : kNone)) : std::nullopt);
         now_.views.push_back(localViewOf(instance, cameras.front(), frusta));
         if (now_.pages.empty() || now_.pages.back() != instance.root)
             now_.pages.push_back(instance.root);
@@ -321,7 +321,7 @@ bool Cut::visitChildren(std::uint32_t parent) {
         page = now_.pages.emplace_back(std::move(loaded)).get();
     }
     now_.visits[parent].firstChild = static_cast<std::uint32_t>(now_.visits.size());
-    const std::uint32_t last = lastOf(above) ? lastOf(above)->firstChild : kNone;
+    const std::uint32_t last = above.last == kNone ? kNone : last_.visits[above.last].firstChild;
     for (std::uint32_t child = 0; child < node.childCount; ++child)
         visit(*page, node.firstChild + child, above.instance, last == kNone ? kNone : last + child, &above);
     return true;

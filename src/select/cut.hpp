@@ -3,7 +3,6 @@
 #include "select/frustum.hpp"
 #include "select/request.hpp"
 
-#include <unordered_map>
 #include <utility>
 
 // Cut is the only selector of levels of detail. It cuts the trees of all of a view's entities at once, by
@@ -173,11 +172,9 @@ private:
         float zoom = 0;
         float error = 0;
 
-        /// The slant is log2 of the factor by which the node's angle to the eye changes its error.
-        float slant = 0;
-
         /// The visibility is NodeVisibility::share. A node that was not measured has its parent's.
         float visibility = 1;
+        bool isMeasured = false;
 
         /// The blend says how far the children have taken over, from 0 to 1.
         float blend = 0;
@@ -238,7 +235,7 @@ private:
     void emit(std::uint32_t number, float presence);
     void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
 
-    static float errorOf(const Visit& visit, std::optional<float> parentError);
+    float errorOf(const Visit& visit, std::optional<float> parentError) const;
     static float log2PixelsOf(const Visit& visit, const Visit* parent);
 
     // These are in cut_in_time.cpp.
@@ -247,8 +244,9 @@ private:
 
     NodeKey keyOf(const Visit& visit) const;
 
+    /// Returns null after forget(), which only visibilities outlast.
     const Visit* lastOf(const Visit& visit) const {
-        return visit.last == kNone ? nullptr : &last_.visits[visit.last];
+        return visit.last == kNone || !followsOn_ ? nullptr : &last_.visits[visit.last];
     }
 
     /// These three are the arguments of the last advance(). The instances must last until the requests are
@@ -260,7 +258,6 @@ private:
     Frame now_;
     Frame last_;
     std::vector<std::shared_ptr<void>> linkedAssets_;
-    std::unordered_map<NodeKey, float> visibilities_;
 
     /// This is the largest error of any node that the budget left unrefined.
     float refusedError_ = 0;
