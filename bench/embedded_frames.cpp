@@ -32,15 +32,21 @@ double medianOf(int frames, const std::function<double(int)>& timeFrame) {
     return times[times.size() / 2];
 }
 
-void composite(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::Attachment& color) {
-    color.changeLayout(commands, vk::ImageLayout::eColorAttachmentOptimal);
-    view.composite(*commands, {*color.view, VK_FORMAT_R8G8B8A8_UNORM});
-}
+/// A Way is how a frame's colour reaches the engine's image.
+enum class Way { composited, copied, stored };
 
-void copy(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::Attachment& color,
-          engine::Attachment& depth, int eye) {
-    color.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
-    view.copyImage(*commands, {*color.image}, eye);
+void handOver(const vk::raii::CommandBuffer& commands, EmbeddedView& view, Way way, engine::Attachment& color,
+              engine::Attachment& depth, int eye) {
+    if (way == Way::composited) {
+        color.changeLayout(commands, vk::ImageLayout::eColorAttachmentOptimal);
+        view.composite(*commands, {*color.view, VK_FORMAT_R8G8B8A8_UNORM}, eye);
+    } else if (way == Way::copied) {
+        color.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+        view.copyImage(*commands, {*color.image}, eye);
+    } else {
+        color.changeLayout(commands, vk::ImageLayout::eGeneral);
+        view.storeImage(*commands, {*color.view, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_LAYOUT_GENERAL}, eye);
+    }
     if (view.options().keepDepth) {
         depth.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
         view.copyDepth(*commands, {*depth.image}, eye);
@@ -48,17 +54,18 @@ void copy(const vk::raii::CommandBuffer& commands, EmbeddedView& view, engine::A
 }
 
 /// Gives the time of the frames themselves, and then that with handing them over to the engine's images.
-std::string timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, HandOver handOver,
-                         bool isPair, int frames) {
+std::string timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& camera, Way way, bool isPair,
+                         int frames) {
     constexpr double kHalfEyeDistance = 0.032;
     const vk::Extent2D size{static_cast<std::uint32_t>(camera.width),
                             static_cast<std::uint32_t>(camera.height)};
-    engine::Attachment color(gpu, size, vk::Format::eR8G8B8A8Unorm);
+    engine::Attachment color(gpu, size, vk::Format::eR8G8B8A8Unorm,
+                             way == Way::stored ? vk::ImageUsageFlagBits::eStorage : vk::ImageUsageFlags());
     engine::Attachment depth(gpu, size, vk::Format::eD32Sfloat);
     const vk::raii::QueryPool clock =
         gpu.device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 3});
     EmbeddedView view(scene, 1, {.detail = {.edgeFalloff = isPair ? 1.0F : 0.0F}, .keepDepth = isPair},
-                      handOver);
+                      way == Way::composited ? HandOver::composite : HandOver::copy);
     engine::Frame flight(gpu);
     std::vector<double> drawing;
     const double whole = medianOf(frames, [&](int frame) {
@@ -71,11 +78,8 @@ std::string timeEmbedded(engine::Gpu& gpu, const Scene& scene, const Camera& cam
             else
                 view.record(*commands, {turned(camera, frame)});
             commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 1);
-            if (handOver == HandOver::composite)
-                composite(commands, view, color);
-            else
-                for (int eye = 0; eye < 1 + isPair; ++eye)
-                    copy(commands, view, color, depth, eye);
+            for (int eye = 0; eye < 1 + isPair; ++eye)
+                handOver(commands, view, way, color, depth, eye);
             commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *clock, 2);
         });
         flight.wait();
@@ -106,12 +110,14 @@ int main(int argc, char** argv) try {
     engine::Gpu gpu;
     Scene scene(Device::adopt(gpu.forStipple()));
     scene.addSource(argv[1]);
-    fmt::print("EmbeddedView, copied: {}\n", timeEmbedded(gpu, scene, camera, HandOver::copy, false, frames));
+    fmt::print("EmbeddedView, stored: {}\n", timeEmbedded(gpu, scene, camera, Way::stored, false, frames));
+    fmt::print("EmbeddedView, copied: {}\n", timeEmbedded(gpu, scene, camera, Way::copied, false, frames));
     fmt::print("EmbeddedView, composited: {}\n",
-               timeEmbedded(gpu, scene, camera, HandOver::composite, false, frames));
+               timeEmbedded(gpu, scene, camera, Way::composited, false, frames));
     camera.resize(2064, 2208);
     camera.setFieldOfView(98);
-    fmt::print("A pair of eyes: {}\n", timeEmbedded(gpu, scene, camera, HandOver::copy, true, frames));
+    fmt::print("A pair of eyes, stored: {}\n", timeEmbedded(gpu, scene, camera, Way::stored, true, frames));
+    fmt::print("A pair of eyes, copied: {}\n", timeEmbedded(gpu, scene, camera, Way::copied, true, frames));
     return 0;
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

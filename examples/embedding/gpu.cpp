@@ -123,7 +123,7 @@ void Gpu::waitUntilIdle() {
     queue.waitIdle();
 }
 
-Attachment::Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels)
+Attachment::Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels, vk::ImageUsageFlags moreUses)
     : size(extent), format(pixels) {
     using enum vk::ImageUsageFlagBits;
     const bool isDepth = vk::componentName(format, 0) == std::string_view("D");
@@ -134,7 +134,7 @@ Attachment::Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels)
                                 .extent = {size.width, size.height, 1},
                                 .mipLevels = 1,
                                 .arrayLayers = 1,
-                                .usage = eTransferSrc | eTransferDst |
+                                .usage = moreUses | eTransferSrc | eTransferDst |
                                          (isDepth ? eDepthStencilAttachment | eSampled : eColorAttachment)});
     memory = gpu.allocate(image.getMemoryRequirements(), vk::MemoryPropertyFlagBits::eDeviceLocal);
     image.bindMemory(*memory, 0);

@@ -39,7 +39,7 @@ struct Gpu {
 };
 
 struct Attachment {
-    Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels);
+    Attachment(const Gpu& gpu, vk::Extent2D extent, vk::Format pixels, vk::ImageUsageFlags moreUses = {});
 
     /// Waits for all earlier use of it.
     void changeLayout(const vk::raii::CommandBuffer& commands, vk::ImageLayout next);

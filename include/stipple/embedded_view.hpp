@@ -49,7 +49,7 @@ struct HostEye {
     HostDepth depth;
 };
 
-/// A colour attachment of the application's, with one sample.
+/// A colour attachment or a storage image of the application's, with one sample.
 struct HostTarget {
     VkImageView view = VK_NULL_HANDLE;
     VkFormat format = VK_FORMAT_UNDEFINED;
@@ -122,10 +122,14 @@ public:
     /// layout must be one for writing. Needs ViewOptions::keepDepth.
     void writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye = 0);
 
-    // These two are for HandOver::copy.
+    // These three are for HandOver::copy.
 
     /// Copies that frame's picture, as View::image() has it, to an image of R8G8B8A8_UNORM or R8G8B8A8_SRGB.
     void copyImage(VkCommandBuffer commands, const HostImage& target, int eye = 0);
+
+    /// Does the same from a compute shader, which some GPUs run several times as fast as a copy. The target
+    /// is a storage image of R8G8B8A8_UNORM, in the general layout.
+    void storeImage(VkCommandBuffer commands, const HostTarget& target, int eye = 0);
 
     /// Copies that frame's depth to an image of D32_SFLOAT, with the planes of the first eye's HostDepth.
     /// Pixels that the splats cover by less than half get the far plane. Needs ViewOptions::keepDepth.

@@ -15,9 +15,10 @@ constexpr std::chrono::seconds kSoftwarePatience{1800};
 constexpr std::uint64_t kMaxInlineBytes = 8192;
 
 constexpr std::uint32_t kSetsPerPool = 16;
-constexpr std::array<vk::DescriptorPoolSize, 2> kPoolSizes{
+constexpr std::array<vk::DescriptorPoolSize, 3> kPoolSizes{
     {{vk::DescriptorType::eUniformBuffer, kSetsPerPool},
-     {vk::DescriptorType::eCombinedImageSampler, kSetsPerPool}}};
+     {vk::DescriptorType::eCombinedImageSampler, kSetsPerPool},
+     {vk::DescriptorType::eStorageImage, kSetsPerPool}}};
 
 vk::PipelineStageFlags2 stagesOf(Commands::Work work) {
     using enum Commands::Work;

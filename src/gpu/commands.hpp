@@ -62,8 +62,9 @@ public:
     /// Gives later kernels the `bytes` that start at `at` as their uniform block.
     void bindUniforms(Location at, std::uint64_t bytes);
 
-    /// bindImage() and push() are for kernels with Inputs::constantsAndImage.
-    void bindImage(const ImageView& image, const Sampling& sampling = {});
+    /// bindImage() and push() are for kernels with push constants. An image without a sampling is
+    /// bound for storage.
+    void bindImage(const ImageView& image, const std::optional<Sampling>& sampling = Sampling{});
 
     template <typename Constants>
     void push(const Constants& constants) {

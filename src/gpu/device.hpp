@@ -58,10 +58,11 @@ private:
 /// The two are the same queue on most software drivers, and on a device that was adopted.
 enum class Queue { compute, graphics };
 
-/// Shaders find their buffers by address. The addresses are in one of two places.
+/// Shaders find their buffers by address. The addresses are in a uniform block or in push constants.
 enum class Inputs {
     uniformBlock,      ///< At binding 0.
     constantsAndImage, ///< In push constants, with a sampled image at binding 0.
+    constantsAndStorageImage,
 };
 
 inline constexpr std::size_t kMaxConstantBytes = 128;

@@ -131,6 +131,7 @@ struct Device::Handles {
 
     Layout uniformLayout{device, Inputs::uniformBlock};
     Layout imageLayout{device, Inputs::constantsAndImage};
+    Layout storageLayout{device, Inputs::constantsAndStorageImage};
 
     /// The file's path and the cache are empty unless pipelines are kept between runs.
     std::filesystem::path cacheFile;

@@ -12,13 +12,19 @@
 namespace stipple::gpu {
 namespace {
 
+vk::DescriptorType typeOf(Inputs inputs) {
+    using enum vk::DescriptorType;
+    return inputs == Inputs::uniformBlock        ? eUniformBuffer
+           : inputs == Inputs::constantsAndImage ? eCombinedImageSampler
+                                                 : eStorageImage;
+}
+
 vk::raii::DescriptorSetLayout createSetLayout(const vk::raii::Device& device, Inputs inputs) {
-    const bool hasBlock = inputs == Inputs::uniformBlock;
-    const vk::DescriptorSetLayoutBinding binding{
-        .descriptorType =
-            hasBlock ? vk::DescriptorType::eUniformBuffer : vk::DescriptorType::eCombinedImageSampler,
-        .descriptorCount = 1,
-        .stageFlags = hasBlock ? vk::ShaderStageFlagBits::eCompute : vk::ShaderStageFlagBits::eAll};
+    const vk::DescriptorSetLayoutBinding binding{.descriptorType = typeOf(inputs),
+                                                 .descriptorCount = 1,
+                                                 .stageFlags = inputs == Inputs::constantsAndImage
+                                                                   ? vk::ShaderStageFlagBits::eAll
+                                                                   : vk::ShaderStageFlagBits::eCompute};
     return device.createDescriptorSetLayout({.bindingCount = 1, .pBindings = &binding});
 }
 
@@ -61,7 +67,9 @@ Kernel compile(const Device::Handles& vulkan, const Shader& source) {
                                                 .dataSize = constants.size() * 4,
                                                 .pData = constants.data()};
     const vk::raii::ShaderModule shader = createShader(vulkan, spirv);
-    const Layout& layout = inputs == Inputs::uniformBlock ? vulkan.uniformLayout : vulkan.imageLayout;
+    const Layout& layout = inputs == Inputs::uniformBlock        ? vulkan.uniformLayout
+                           : inputs == Inputs::constantsAndImage ? vulkan.imageLayout
+                                                                 : vulkan.storageLayout;
     return {vulkan.device.createComputePipeline(vulkan.pipelineCache,
                                                 {.stage = {.flags = subgroupFlagsOf(vulkan, source),
                                                            .stage = vk::ShaderStageFlagBits::eCompute,

@@ -60,23 +60,24 @@ void setState(const vk::raii::CommandBuffer& commands, const TriangleState& stat
 
 } // namespace
 
-void Commands::bindImage(const ImageView& image, const Sampling& sampling) {
-    const Layout& layout = device_.handles().imageLayout;
-    const vk::DescriptorImageInfo info{samplerFor(device_.handles(), sampling),
+void Commands::bindImage(const ImageView& image, const std::optional<Sampling>& sampling) {
+    const Layout& layout = sampling ? device_.handles().imageLayout : device_.handles().storageLayout;
+    const vk::DescriptorImageInfo info{sampling ? samplerFor(device_.handles(), *sampling) : vk::Sampler(),
                                        std::bit_cast<VkImageView>(image.handle),
                                        static_cast<vk::ImageLayout>(image.layout)};
     const vk::DescriptorSet set = handles_->newSet(layout);
     device_.handles().device.updateDescriptorSets(
         vk::WriteDescriptorSet{.dstSet = set,
                                .descriptorCount = 1,
-                               .descriptorType = vk::DescriptorType::eCombinedImageSampler,
+                               .descriptorType = sampling ? vk::DescriptorType::eCombinedImageSampler
+                                                          : vk::DescriptorType::eStorageImage,
                                .pImageInfo = &info},
         {});
     for (const auto point : {vk::PipelineBindPoint::eCompute, vk::PipelineBindPoint::eGraphics})
         handles_->recording->bindDescriptorSets(point, *layout.pipeline, 0, set, {});
 }
 
-/// Both layouts have the same range of constants, so either serves.
+/// All layouts have the same range of constants, so any serves.
 void Commands::pushBytes(std::span<const std::byte> bytes) {
     handles_->recording->pushConstants<std::byte>(*device_.handles().imageLayout.pipeline,
                                                   vk::ShaderStageFlagBits::eAll, 0,

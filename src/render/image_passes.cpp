@@ -5,10 +5,21 @@
 #include "spirv/compositeVertex.hpp"
 #include "spirv/depthFragment.hpp"
 #include "spirv/occluders.hpp"
+#include "spirv/store.hpp"
 
 namespace stipple::inline render {
 
 using namespace shader;
+
+namespace {
+
+void dispatchOver(gpu::Device& device, gpu::Commands& commands, const gpu::Shader& shader,
+                  const gpu::Area& area) {
+    const uvec2 groups = (uvec2(area.width, area.height) + kImageGroupSide - 1U) / kImageGroupSide;
+    commands.dispatch(device.kernel(shader), groups.x, groups.y);
+}
+
+} // namespace
 
 glm::vec4 depthMapOf(const DepthRange& range) {
     const bool isOrthographic = range.projection == Projection::orthographic;
@@ -25,9 +36,17 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
                               .size = {area.width, area.height},
                               .offset = {area.x, area.y},
                               .keepsNearer = keepsNearer});
-    const uvec2 groups = (uvec2(area.width, area.height) + kImportGroupSide - 1U) / kImportGroupSide;
-    commands.dispatch(device.kernel({spirv::occluders, {}, gpu::Inputs::constantsAndImage}), groups.x,
-                      groups.y);
+    dispatchOver(device, commands, {spirv::occluders, {}, gpu::Inputs::constantsAndImage}, area);
+}
+
+void storeImage(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+                const gpu::ImageView& target, const gpu::Area& area) {
+    const std::uint64_t first = std::uint64_t{area.width} * area.height * eye;
+    commands.bindImage(target, std::nullopt);
+    commands.push(ImageStore{.image = pictures.imageAddress() + first * sizeof(uint),
+                             .offset = {area.x, area.y},
+                             .size = {area.width, area.height}});
+    dispatchOver(device, commands, {spirv::store, {}, gpu::Inputs::constantsAndStorageImage}, area);
 }
 
 void exportDepth(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,

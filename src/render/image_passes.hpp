@@ -27,6 +27,10 @@ void importDepth(gpu::Device& device, gpu::Commands& commands, const gpu::ImageV
 void exportDepth(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                  const gpu::ImageView& target, int format, const gpu::Area& area, const DepthRange& range);
 
+/// Writes one eye's finished picture to a storage image of R8G8B8A8_UNORM.
+void storeImage(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
+                const gpu::ImageView& target, const gpu::Area& area);
+
 /// Lays one eye's picture on an image of that VkFormat. `mode` is as in shader::Composite.
 void composite(gpu::Device& device, gpu::Commands& commands, const Pictures& pictures, int eye,
                const gpu::ImageView& target, int format, const gpu::Area& area, std::uint32_t mode);

@@ -48,7 +48,7 @@ void Pictures::prepare(shader::Frame& frame, std::span<const Eye> eyes, const Vi
     if (const std::uint64_t largest = std::max(own_[kImage].size(), own_[kLayer].size()) / eyes.size();
         !isEmbedded_ && downloaded_.size() < largest)
         resize(downloaded_, largest, gpu::Memory::readback);
-    frame.image = places_[kImage].address();
+    frame.image = imageAddress();
     frame.layer = layerAddress();
     frame.depth = depthAddress();
     if (hasOccluders) {

@@ -48,6 +48,7 @@ public:
     /// Throws unless a frame with such an eye has been drawn.
     void requireEye(int eye) const;
 
+    std::uint64_t imageAddress() const { return places_[kImage].address(); }
     std::uint64_t layerAddress() const { return places_[kLayer].address(); }
     std::uint64_t depthAddress() const { return places_[kDepth].address(); }
 

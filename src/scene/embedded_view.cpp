@@ -243,6 +243,18 @@ struct EmbeddedView::State : ViewCore {
             {std::bit_cast<std::uint64_t>(target.image), target.layout, target.layer, isDepth}, area);
     }
 
+    void store(VkCommandBuffer applications, const HostTarget& target, int eye) {
+        requireCommands(applications);
+        const gpu::Area area = areaOf(recordedCamera(eye, HandOver::copy), target.offset);
+        if (target.view == VK_NULL_HANDLE || target.format != VK_FORMAT_R8G8B8A8_UNORM ||
+            target.layout != VK_IMAGE_LAYOUT_GENERAL)
+            fail(ErrorKind::invalidArgument,
+                 "a storage image needs a view, the format R8G8B8A8_UNORM and the general layout");
+        commands->continueIn(applications);
+        stipple::storeImage(*core.device, *commands, renderer.pictures(), eye,
+                            viewOf(target.view, target.layout), area);
+    }
+
     HandOver handOver;
     std::vector<Flight> flights;
     std::size_t turn = 0;
@@ -304,6 +316,10 @@ void EmbeddedView::writeDepth(VkCommandBuffer commands, const HostDepth& target,
 
 void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, int eye) {
     state_->copy(commands, target, eye, false);
+}
+
+void EmbeddedView::storeImage(VkCommandBuffer commands, const HostTarget& target, int eye) {
+    state_->store(commands, target, eye);
 }
 
 void EmbeddedView::copyDepth(VkCommandBuffer commands, const HostImage& target, int eye) {

@@ -282,6 +282,7 @@ TEST_F(Embedded, CopiesGiveEachEyeTheImageOfAViewAndADepthBuffer) {
     reference.settle(cameras[0], cameras[1]);
 
     Canvas canvas(eR8G8B8A8Srgb, eD32Sfloat, true, {192, 64});
+    Attachment storage(*host->gpu, {192, 64}, eR8G8B8A8Unorm, vk::ImageUsageFlagBits::eStorage);
     EmbeddedView view(scene, kInFlight, options, HandOver::copy);
     for (const bool isReversed : {true, false}) {
         const HostDepth planes{.farPlane = 50, .isReversed = isReversed};
@@ -289,12 +290,17 @@ TEST_F(Embedded, CopiesGiveEachEyeTheImageOfAViewAndADepthBuffer) {
             view.record(*commands, {cameras[0], planes}, {cameras[1], planes});
             canvas.color.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
             canvas.depth.changeLayout(commands, vk::ImageLayout::eTransferDstOptimal);
+            storage.changeLayout(commands, vk::ImageLayout::eGeneral);
             for (const int eye : {0, 1}) {
+                view.storeImage(
+                    *commands,
+                    {*storage.view, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_LAYOUT_GENERAL, {96 * eye, 0}}, eye);
                 view.copyImage(*commands, {.image = *canvas.color.image, .offset = {96 * eye, 0}}, eye);
                 view.copyDepth(*commands, {.image = *canvas.depth.image, .offset = {96 * eye, 0}}, eye);
             }
         });
         const Image both = canvas.image();
+        EXPECT_EQ(download(*host->gpu, storage), both.rgba);
         const std::vector<float> stored = floatsOf(download(*host->gpu, canvas.depth));
         for (const int eye : {0, 1}) {
             const Image image = reference.image(eye);
@@ -460,6 +466,7 @@ TEST_F(Embedded, MisuseIsRefused) {
         refuses("HandOver::copy", [&] { view.copyImage(*commands, {*canvas.color.image}); });
         copied.record(*commands, {kGlobeCamera});
         refuses("HandOver::composite", [&] { copied.composite(*commands, canvas.target()); });
+        refuses("the general layout", [&] { copied.storeImage(*commands, canvas.target()); });
         refuses("needs an image", [&] { copied.copyImage(*commands, {}); });
         refuses("keepDepth", [&] { copied.copyDepth(*commands, {*canvas.depth.image}); });
     });

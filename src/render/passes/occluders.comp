@@ -4,7 +4,7 @@
 #include "depth_map.glsl"
 #include "raster.glsl"
 
-layout(local_size_x = kImportGroupSide, local_size_y = kImportGroupSide) in;
+layout(local_size_x = kImageGroupSide, local_size_y = kImageGroupSide) in;
 layout(binding = 0) uniform sampler2D depthBuffer;
 layout(push_constant) uniform Constants {
     DepthImport import;

@@ -49,7 +49,7 @@ struct MeshDraw {
     uint number;
 };
 
-const uint kImportGroupSide = 16;
+const uint kImageGroupSide = 16;
 
 struct DepthImport {
     vec4 map; // See passes/depth_map.glsl.
@@ -57,6 +57,12 @@ struct DepthImport {
     uvec2 size;
     uvec2 offset;
     uint keepsNearer;
+};
+
+struct ImageStore {
+    Words image;
+    uvec2 offset;
+    uvec2 size;
 };
 
 const uint kAsItIs = 0;
