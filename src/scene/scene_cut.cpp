@@ -28,8 +28,10 @@ constexpr double kNarrowestSpacing = 0.7;
 constexpr std::uint64_t kFramesPerQuery = 4;
 
 /// What is hidden depends on what is drawn, which depends on what is hidden. So that this cannot go round for
-/// ever, it is asked only this many times once all is at rest.
+/// ever, it is asked only this many times once all is at rest, and again after only so many rounds of
+/// loading.
 constexpr int kQueriesAtRest = 2;
+constexpr int kRoundsAtRest = 2;
 
 bool isTree(const Placement& placement) {
     return placement.kind() == GpuAsset::Kind::tree && placement.isDrawn();
@@ -158,7 +160,8 @@ void SceneCut::forgetVisibility() {
 void SceneCut::setVisibility(const Visibility& visibility) {
     if (hidesNodes_)
         cut_.setVisibilities(visibility.nodes);
-    if (!limitsDensity_ || !visibility.coveredPixels) {
+    // An empty picture may only be waiting for its first splats.
+    if (!limitsDensity_ || visibility.coveredPixels.value_or(0) == 0) {
         coveredPixels_.reset();
         return;
     }
@@ -167,6 +170,14 @@ void SceneCut::setVisibility(const Visibility& visibility) {
     const auto [fewer, more] = std::minmax({covered, coveredPixels_.value_or(0)});
     if (more - fewer > more / 16)
         coveredPixels_ = covered;
+}
+
+bool SceneCut::asksAgain(bool lacksData) {
+    if (!std::exchange(lackedData_, lacksData) || lacksData || !usesVisibility() || roundsLeft_ == 0)
+        return false;
+    --roundsLeft_;
+    queriesLeft_ = kQueriesAtRest + 1;
+    return true;
 }
 
 void SceneCut::setAim(Aim aim) {
@@ -194,6 +205,7 @@ void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& 
         std::exchange(cameras_, cameras) != cameras || sceneRevision_ != request.sceneRevision;
     sceneRevision_ = request.sceneRevision;
     queriesLeft_ = hasChanged ? kQueriesAtRest + 1 : std::max(queriesLeft_ - 1, 0);
+    roundsLeft_ = hasChanged ? kRoundsAtRest : roundsLeft_;
     const bool isDue = hasChanged ? ++frames_ % kFramesPerQuery == 0 : queriesLeft_ > 0;
     request.mayQueryVisibility = usesVisibility();
     request.queriesVisibility =

@@ -26,6 +26,10 @@ public:
 
     void setVisibility(const Visibility& visibility);
 
+    /// Takes whether the view still lacks data. Returns true if the last of it has just come, and the next
+    /// frames will therefore ask again what is visible.
+    bool asksAgain(bool lacksData);
+
     /// A still first finds out what is visible from a coarser cut, which is all that it fetches of the rest.
     enum class Aim { live, prepass, still };
     void setAim(Aim aim);
@@ -90,6 +94,8 @@ private:
     std::vector<Camera> cameras_;
     std::uint64_t sceneRevision_ = 0;
     int queriesLeft_ = 0;
+    int roundsLeft_ = 0;
+    bool lackedData_ = false;
     std::uint64_t frames_ = 0;
 };
 

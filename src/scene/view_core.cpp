@@ -119,7 +119,7 @@ void ViewCore::followUp(FrameStats& stats, std::uint64_t revision) {
     const bool lacksData = core.streamer.hasAssets() && !hadAll(status, revision);
     stats.waitsForData =
         stats.settled && lacksData && core.streamer.revision() == revision && lackingBytes == 0;
-    stats.settled = stats.settled && !lacksData;
+    stats.settled = !sceneCut.asksAgain(lacksData) && stats.settled && !lacksData;
     finish(stats, status);
     reportFailures();
 }

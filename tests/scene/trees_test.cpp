@@ -90,6 +90,27 @@ TEST_F(Trees, LayersBehindLayersShareTheFourSplatsOfAPixelThatTheyCover) {
               unlimited);
 }
 
+TEST_F(Trees, ACameraAtRestCountsThePixelsOfWhatComesLate) {
+    siteOf(3);
+    FaultyServer server(folder.path());
+    scene.addSource(server.url("site-3.stipple"));
+    scene.add(scene.upload(Splats{.items = {ball({3, 3, 0}, 0.2F, 1)}}));
+    std::atomic<bool> isHeldUp = true;
+    server.misbehave([&](const FaultyServer::Request&) {
+        isHeldUp.wait(true);
+        return FaultyServer::Fault{};
+    });
+    Camera camera = cameraAt({0, 0, -10}, 160, 128);
+    camera.position = {3, 3, -10};
+    View view(scene);
+    for (int frame = 0; frame < 8; ++frame)
+        EXPECT_EQ(view.draw(camera).drawn, 1);
+    isHeldUp = false;
+    isHeldUp.notify_all();
+    const std::uint64_t live = streamUntilSettled(view, camera).back().drawn;
+    EXPECT_GT(live, view.settle(camera).drawn * 3 / 4);
+}
+
 TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     // Only large scenes are asked what is in sight, and copies out of view make this one so.
     const Asset globe = scene.load(treeGlobeFile());
