@@ -34,8 +34,9 @@ constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
 
-/// On typical real captures, the root of a node's residual for each splat is this share of its spacing.
-constexpr double kTypicalContrast = 0.045;
+/// Where the root of a node's gain for each splat is this share of its spacing, its error equals its spacing.
+/// Real captures then stay within about 1 dB of their finest level, or above 40 dB, at an error of one pixel.
+constexpr double kTypicalContrast = 0.06;
 
 /// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node
 /// therefore also takes back this share of the residuals beneath it.

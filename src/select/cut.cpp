@@ -353,6 +353,11 @@ bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
            rules_.maxOverdraw * (wasWanted ? 1 : 1 - kMarginShare);
 }
 
+float Cut::octavesTooCoarse(const Visit& visit) const {
+    return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.visibility / kAmpleVisibility) -
+           quickLog2(rules_.spacing);
+}
+
 bool Cut::wantsChildren(const Visit& visit) const {
     if (visit.node->hasSpares && visit.node->level == 0)
         return false;
@@ -360,9 +365,11 @@ bool Cut::wantsChildren(const Visit& visit) const {
         return visit.node->level > *forced;
     if (visit.node->limits)
         return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
-    return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.visibility / kAmpleVisibility) >
-               quickLog2(rules_.spacing) ||
-           rules_.spacing == 0;
+    return octavesTooCoarse(visit) > 0 || rules_.spacing == 0;
+}
+
+bool Cut::gainsLittle(const Visit& visit) const {
+    return rules_.spacing > 0 && visit.error < quickLog2(rules_.spacing) && octavesTooCoarse(visit) < 1;
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
@@ -423,6 +430,8 @@ void Cut::refine() {
             refusedError_ = std::max(refusedError_, parent.error);
             continue;
         }
+        if (splats.y >= limit * static_cast<double>(rules_.ampleOnScreen) && gainsLittle(parent))
+            continue;
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
         if (!visitChildren(number))
             continue;

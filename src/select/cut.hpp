@@ -45,6 +45,10 @@ struct CutRules {
     /// This second limit counts only those splats of the cut that lie in the picture.
     std::uint64_t mostOnScreen = UINT64_MAX;
 
+    /// Once so many lie in the picture, a node is refined only if its error is wider than `spacing` too, or
+    /// its spacing twice as wide. Fewer splats cost too little for that to be worth any loss.
+    std::uint64_t ampleOnScreen = 1'000'000;
+
     /// These two come from DetailOptions, and apply to nodes with TierLimits. With a bias of 0 the finest
     /// tier is always in range.
     float tierBias = 1;
@@ -224,7 +228,9 @@ private:
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
 
+    float octavesTooCoarse(const Visit& visit) const;
     bool wantsChildren(const Visit& visit) const;
+    bool gainsLittle(const Visit& visit) const;
     bool isWithinLimits(const Visit& tier, bool wasWanted) const;
     glm::dvec2 open(std::uint32_t number, std::optional<float> parentError,
                     std::vector<std::uint32_t>& frontier);

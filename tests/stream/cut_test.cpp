@@ -49,6 +49,24 @@ TEST(Cut, DetailFallsOffTowardsTheEdgeOfAWidePictureAndNotInItsMiddle) {
     EXPECT_EQ(falling.presenceAt(275.5, 256.5), 1);
 }
 
+TEST(Cut, OnlyALargeOneLeavesOutWhatGainsLittle) {
+    const auto splatsOf = [](const Camera& camera, std::uint64_t ample, float spacing = 1) {
+        Simulation sim(10);
+        sim.rules.ampleOnScreen = ample;
+        sim.rules.spacing = spacing;
+        sim.settle(camera);
+        return sim.drawnSplats();
+    };
+    // Ground that is seen edge-on shows less of its error than ground below the camera.
+    Camera grazing = above(256, 256, 4);
+    grazing.lookAt(grazing.position, {256, 0, 280}, {0, -1, 0});
+    const std::uint64_t whole = splatsOf(grazing, UINT64_MAX);
+    EXPECT_EQ(splatsOf(grazing, 2 * whole), whole);
+    EXPECT_LT(splatsOf(grazing, 0), whole * 3 / 4);
+    EXPECT_GE(splatsOf(grazing, 0), splatsOf(grazing, UINT64_MAX, 2));
+    EXPECT_EQ(splatsOf(above(256.5, 256.5, 40), 0), splatsOf(above(256.5, 256.5, 40), UINT64_MAX));
+}
+
 TEST(Cut, FillsTheBudgetAndRefinesTheNearestFirst) {
     for (const std::uint64_t budget : {50'000, 200'000}) {
         Simulation sim(10);
