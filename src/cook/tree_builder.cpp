@@ -36,7 +36,7 @@ constexpr float kCoarsenessOfMerged = 2;
 
 /// Where the root of a node's gain for each splat is this share of its spacing, its error equals its spacing.
 /// Real captures then stay within about 1 dB of their finest level, or above 40 dB, at an error of one pixel.
-constexpr double kTypicalContrast = 0.06;
+constexpr double kTypicalContrast = 0.057;
 
 /// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node
 /// therefore also takes back this share of the residuals beneath it.
