@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <chrono>
+#include <thread>
 
 namespace stipple::gpu {
 namespace {
@@ -11,6 +12,10 @@ using Access = vk::AccessFlagBits2;
 
 constexpr std::chrono::seconds kGpuPatience{60};
 constexpr std::chrono::seconds kSoftwarePatience{1800};
+
+/// A thread that sleeps on a fence wakes late and with cold caches, which adds a fifth to a short frame. So
+/// work that took no longer than this the last time is polled for.
+constexpr std::chrono::milliseconds kLongestPoll{2};
 
 constexpr std::uint64_t kMaxInlineBytes = 8192;
 
@@ -215,12 +220,19 @@ void Commands::submit() {
 void Commands::waitForFence() {
     Device::Handles& vulkan = device_.handles();
     const std::chrono::nanoseconds patience = patienceWith(device_);
+    const auto start = std::chrono::steady_clock::now();
+    const auto isBrief = [&] { return std::chrono::steady_clock::now() - start < kLongestPoll; };
     notingLoss(device_, "running commands", [&] {
+        // A software driver needs the core.
+        if (wasBrief_ && !device_.traits().isSoftware)
+            while (handles_->done.getStatus() == vk::Result::eNotReady && isBrief())
+                std::this_thread::yield();
         if (vulkan.device.waitForFences(*handles_->done, true, patience.count()) == vk::Result::eTimeout)
             vulkan.hasTimedOut = true;
         requireAnswering(device_);
         vulkan.device.resetFences(*handles_->done);
     });
+    wasBrief_ = isBrief();
 }
 
 std::vector<double> Commands::wait() {

@@ -157,6 +157,7 @@ private:
     std::vector<Buffer> kept_;
     std::uint32_t timestampCount_ = 0;
     std::optional<std::chrono::steady_clock::time_point> firstSubmitted_;
+    bool wasBrief_ = false;
 };
 
 } // namespace stipple::gpu
