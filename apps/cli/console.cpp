@@ -136,4 +136,18 @@ std::string withCommas(std::uint64_t count) {
                         : fmt::format("{},{:03}", withCommas(count / 1000), count % 1000);
 }
 
+void warnOfNumberedSources(const std::vector<std::string>& sources, Console& console) {
+    const auto withoutDigits = [](std::string source) {
+        std::erase_if(source, [](char letter) { return letter >= '0' && letter <= '9'; });
+        return source;
+    };
+    // Numbered .stipple files are parts to be joined.
+    if (sources.size() >= 3 && sources[0] != sources[1] && !sources[0].ends_with(".stipple") &&
+        std::ranges::count(sources, withoutDigits(sources[0]), withoutDigits) == std::ssize(sources))
+        console.warn(
+            fmt::format("these {} numbered sources are merged into one scene; if they are the frames of a "
+                        "clip, name their folder or a pattern such as frame_%04d.ply instead",
+                        sources.size()));
+}
+
 } // namespace stipple::cli

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace stipple::cli {
 
@@ -58,5 +59,8 @@ private:
 
 /// Spells 1234567 as "1,234,567".
 std::string withCommas(std::uint64_t count);
+
+/// A shell turns frame_*.ply into separate sources, which then pile up in one still. This says so.
+void warnOfNumberedSources(const std::vector<std::string>& sources, Console& console);
 
 } // namespace stipple::cli

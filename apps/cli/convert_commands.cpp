@@ -122,7 +122,9 @@ std::vector<std::string> finishParsing(const CLI::App& command, ConvertArguments
         arguments.translation, Quaternion::fromEulerDegrees(arguments.degrees), arguments.scale);
     if (arguments.eye && arguments.target)
         arguments.options.start = {*arguments.eye, *arguments.target};
-    return {paths.begin(), paths.end() - 1};
+    std::vector sources(paths.begin(), paths.end() - 1);
+    warnOfNumberedSources(sources, console);
+    return sources;
 }
 
 void summarise(const ConvertReport& report, Console& console) {

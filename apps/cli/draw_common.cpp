@@ -85,6 +85,7 @@ void applyLensFlags(Camera& camera, const DrawArguments& arguments) {
 
 Stage loadStage(const Device& device, const std::vector<std::string>& sources, FrameKind kind,
                 const DrawArguments& arguments, Console& console) {
+    warnOfNumberedSources(sources, console);
     const DetailOptions& detail = arguments.view.detail;
     if (detail.budget > 0 && detail.quality == Quality::full)
         console.warn("--quality full has no budget");

@@ -79,6 +79,20 @@ TEST_F(ClipCommands, ConvertWritesAMomentOrASequenceAndInfoTellsTheLength) {
     EXPECT_FALSE(fs::exists(folder / "bad.ply"));
 }
 
+TEST_F(ClipCommands, FramesThatAShellListsAreNotTakenForAStillInSilence) {
+    succeed({"convert", clip, "--fps", "2", folder / "frames/%d.ply"});
+    Words frames;
+    for (const auto& [name, bytes] : filesIn(folder / "frames"))
+        frames.push_back(folder / ("frames/" + name));
+    for (Words words : {Words{"convert"}, Words{"render", "--size", "32x32", "-o", folder / "all.png"}}) {
+        words.insert(words.end(), frames.begin(), frames.end());
+        if (words[0] == "convert")
+            words.push_back(folder / "all.ply");
+        EXPECT_THAT(succeed(words).err, HasSubstr("these 4 numbered sources"));
+    }
+    EXPECT_EQ(succeed({"convert", frames[0], frames[0], frames[0], folder / "same.ply"}).err, "");
+}
+
 TEST_F(ClipCommands, PicturesPlayTheClipUnlessTheyAreOfOneMoment) {
     const auto near = [](const Times& times) { return Pointwise(DoubleNear(kSlack), times); };
     EXPECT_THAT(timesShown(clip, "three.json", {}), near({0, 1.0 / 30, 2.0 / 30}));
