@@ -64,14 +64,14 @@ Steps stepsFor(const Splats& splats, double filterWidth, bool isMerged) {
     const float coarseness = isMerged ? kCoarsenessOfMerged : 1;
     const auto position = static_cast<float>(std::clamp(coarseness * width / 12, 1e-20, 1e12));
     return {.position = position,
-            .logScale = coarseness / 16,
-            .rotation = coarseness / 127,
+            .logScale = coarseness / 24,
+            .rotation = coarseness / 180,
             .rootOfOpacity = coarseness / 128,
             .dc = coarseness / 32,
             .sh = isMerged ? 1.0F / 12 : 1.0F / 36,
             .displacement = 1.5F * position,
             .spin = coarseness / 40,
-            .preciseAboveLogScale = quantile(lengths, 0.8)};
+            .preciseAboveLogScale = quantile(lengths, 0.96)};
 }
 
 Extent extentOf(const Splats& splats, const Period& period, const Steps& steps) {

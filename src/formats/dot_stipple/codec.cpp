@@ -93,14 +93,23 @@ Bytes encodeContent(Splats splats, const NodeRecord& node, const Steps& steps) {
     if (node.movement != Movement::none)
         encodeMotions(splats, node, steps, columns);
     const std::vector<float> values = valuesOf(splats);
-    constexpr std::int64_t kPrecision = 4;
-    std::vector<std::int64_t> strides;
-    for (const Splat& splat : splats.items)
-        strides.push_back(std::ranges::max(splat.logScale) > steps.preciseAboveLogScale ? 1 : kPrecision);
+    // The longest splats get steps that are this many times as fine.
+    constexpr std::int64_t kShapePrecision = 8;
+    constexpr std::int64_t kShPrecision = 2;
+    const auto stridesFor = [&](std::int64_t precision) {
+        std::vector<std::int64_t> strides;
+        for (const Splat& splat : splats.items)
+            strides.push_back(std::ranges::max(splat.logScale) > steps.preciseAboveLogScale ? 1 : precision);
+        return strides;
+    };
+    const std::vector<std::int64_t> shapeStrides = stridesFor(kShapePrecision);
+    const std::vector<std::int64_t> shStrides = stridesFor(kShPrecision);
     for (std::size_t number = 0; number < columnsAt(splats.shDegree); ++number) {
         const std::span own = std::span(values).subspan(number * splats.size(), splats.size());
         if (number >= kLogScale && number < kOpacity)
-            columns.add(own, stepOf(number, steps) / kPrecision, strides);
+            columns.add(own, stepOf(number, steps) / kShapePrecision, shapeStrides);
+        else if (number >= kColour + 3)
+            columns.add(own, stepOf(number, steps) / kShPrecision, shStrides);
         else
             columns.add(own, stepOf(number, steps));
     }

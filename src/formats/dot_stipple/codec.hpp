@@ -27,8 +27,8 @@ struct Steps {
     float displacement = 0;
     float spin = 0;
 
-    /// A splat with a longer axis than this shows the rounding of its shape over many pixels, so its scales
-    /// and rotation get steps that are a quarter as wide.
+    /// A splat with a longer axis than this shows its rounding over many pixels, so its scales, rotation and
+    /// SH get finer steps.
     float preciseAboveLogScale = 0;
 };
 
