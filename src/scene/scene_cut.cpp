@@ -19,11 +19,6 @@ constexpr std::uint64_t kLeastCoveredPixels = 1024;
 /// Splats seldom cover less than this share of the pixels of their bounding ball.
 constexpr std::uint64_t kLeastCoveredDivisor = 8;
 
-/// The splats of a scene that covers fewer pixels cost less than the rest of a frame. So its spacing is
-/// narrowed, at most to this share, and it gets all that the limit for each pixel allows.
-constexpr double kCheapPixels = 65536;
-constexpr double kNarrowestSpacing = 0.7;
-
 /// Asking what is visible slows a frame, so in motion only one frame in this many asks.
 constexpr std::uint64_t kFramesPerQuery = 4;
 
@@ -83,15 +78,11 @@ CutRules rulesOf(const ViewOptions& options, const Camera& camera, std::optional
                  std::uint64_t budget) {
     const std::uint64_t picture = static_cast<std::uint64_t>(camera.width) * camera.height;
     const std::uint64_t pixels = std::min(coveredPixels.value_or(picture), picture);
-    const auto narrowing =
-        static_cast<float>(coveredPixels ? std::clamp(std::sqrt(static_cast<double>(pixels) / kCheapPixels),
-                                                      kNarrowestSpacing, 1.0)
-                                         : 1);
     const bool isFull = options.detail.quality == Quality::full;
     const LevelMode mode = options.debug.levelMode;
     return {.spacing = mode == LevelMode::coarseOnly ? INFINITY
                        : mode == LevelMode::fineOnly ? 0
-                                                     : narrowing * nodeSpacingOf(options.detail),
+                                                     : nodeSpacingOf(options.detail),
             .budget = budget,
             .mostOnScreen = options.debug.noBudget || mode == LevelMode::fineOnly
                                 ? kNoLimit

@@ -365,11 +365,14 @@ bool Cut::wantsChildren(const Visit& visit) const {
         return visit.node->level > *forced;
     if (visit.node->limits)
         return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
-    return octavesTooCoarse(visit) > 0 || rules_.spacing == 0;
+    const float harsher =
+        std::clamp(quickLog2(visit.node->error) - quickLog2(visit.node->spacing), 0.0F, 1.0F);
+    return octavesTooCoarse(visit) + harsher > 0 || rules_.spacing == 0;
 }
 
 bool Cut::gainsLittle(const Visit& visit) const {
-    return rules_.spacing > 0 && visit.error < quickLog2(rules_.spacing) && octavesTooCoarse(visit) < 1;
+    const bool isFaint = visit.error < quickLog2(rules_.spacing);
+    return rules_.spacing > 0 && octavesTooCoarse(visit) < (isFaint ? 1.0F : 0.0F);
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to

@@ -37,7 +37,8 @@ struct TreeInstance {
 };
 
 struct CutRules {
-    /// A node is refined while its spacing is wider than this, in pixels.
+    /// A node is refined while its spacing or its error is wider than this, in pixels, unless its spacing is
+    /// down to half.
     float spacing = 1;
 
     std::uint64_t budget = UINT64_MAX;
@@ -45,8 +46,8 @@ struct CutRules {
     /// This second limit counts only those splats of the cut that lie in the picture.
     std::uint64_t mostOnScreen = UINT64_MAX;
 
-    /// Once so many lie in the picture, a node is refined only if its error is wider than `spacing` too, or
-    /// its spacing twice as wide. Fewer splats cost too little for that to be worth any loss.
+    /// Once so many lie in the picture, a node is refined only if both are too wide, or its spacing twice too
+    /// wide. Fewer splats cost too little for that to be worth any loss.
     std::uint64_t ampleOnScreen = 1'000'000;
 
     /// These two come from DetailOptions, and apply to nodes with TierLimits. With a bias of 0 the finest
