@@ -121,7 +121,7 @@ float shareWithin(const auto& planes, const Node& node, float margin) {
 /// every chunk that reaches into the view, which adds a border to the share that lies within. Too high a
 /// guess only leaves room unused, but too low a one has the GPU thin the nodes, which looks far worse.
 glm::dvec2 costOf(const Node& node, float share) {
-    constexpr float kBorderChunks = 2;
+    constexpr float kBorderChunks = 1.5F;
     const float side =
         share < 1 ? std::sqrt(share) + kBorderChunks / std::sqrt(static_cast<float>(node.chunks)) : 1;
     // A whole tier has levels of its own, with which the GPU fits it into the budget.
