@@ -53,6 +53,10 @@ constexpr float kAmpleVisibility = 0.25F;
 /// emerges.
 constexpr float kLeastVisibility = 1.0F / 16;
 
+/// A smaller node is refined by its spacing alone. Its error is always large, and thousands of far entities
+/// would each take the CPU one level deeper.
+constexpr std::uint64_t kLeastSplatsForError = 256;
+
 /// A sky stands for more pixels than any other node.
 constexpr float kLog2PixelsOfSky = 24;
 
@@ -365,8 +369,10 @@ bool Cut::wantsChildren(const Visit& visit) const {
         return visit.node->level > *forced;
     if (visit.node->limits)
         return isWithinLimits(visit, !lastOf(visit) || lastOf(visit)->isRefined);
-    const float harsher =
-        std::clamp(quickLog2(visit.node->error) - quickLog2(visit.node->spacing), 0.0F, 1.0F);
+    const Node& node = *visit.node;
+    const float harsher = node.splats < kLeastSplatsForError
+                              ? 0
+                              : std::clamp(quickLog2(node.error) - quickLog2(node.spacing), 0.0F, 1.0F);
     return octavesTooCoarse(visit) + harsher > 0 || rules_.spacing == 0;
 }
 

@@ -137,7 +137,9 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     drawUntilSettled(view, camera);
 
     scene.remove(wall);
-    EXPECT_GT(drawUntilSettled(view, camera).back().drawn, whole * 3 / 4);
+    const std::uint64_t inSight = statsOf({}, camera).drawn;
+    EXPECT_GT(inSight, whole / 2);
+    EXPECT_GT(drawUntilSettled(view, camera).back().drawn, inSight * 3 / 4);
 }
 
 TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
