@@ -86,7 +86,8 @@ public:
           store_(reader, Precision::exact, kBlockSplats, workspace, reading),
           builder_(
               {.effort = forest.effort_, .filterWidth = trainedWidthOf(store_.header(), store_.evenSample())},
-              forest.scratch_, forest.splats_, period, forest.job_.part(0, 0), forest.format_),
+              forest.scratch_, store_.header().capture.clip ? forest.splats_ : store_.header().maxCount,
+              period, forest.job_.part(0, 0), forest.format_),
           blocksAtOnce_(store_.blocksAtOnce(3 * store_.packing().splatBytes() + kMergeBytesPerSplat / 2)) {}
 
     std::optional<StoredTree> run(std::size_t mostRootSplats) {

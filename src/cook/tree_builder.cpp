@@ -24,8 +24,8 @@ constexpr std::size_t kLevelRatio = 4;
 constexpr std::size_t kLeastNodesInLevel = 16;
 
 /// Merging draws these shares of its usual pictures, for parents of level 1, 2, and all above. The first
-/// level has three quarters of the merged splats, and gains least from more. The highest cost next to
-/// nothing, and pass their errors on.
+/// level has three quarters of the merged splats, and gains least from more. Those from the third on have
+/// few, and each passes its errors to the next.
 struct PictureShares {
     double weighing, fitting;
 };
@@ -35,7 +35,7 @@ constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, 
 constexpr float kCoarsenessOfMerged = 2;
 
 /// Where the root of a node's gain for each splat is this share of its spacing, its error equals its spacing.
-/// Real captures then stay within about 1 dB of their finest level, or above 40 dB, at an error of one pixel.
+/// The share is fitted to the PSNR of real captures against the time of their frames.
 constexpr double kTypicalContrast = 0.057;
 
 /// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node

@@ -47,7 +47,7 @@ public:
     /// A root of no more splats than this is all that a scene needs from very far.
     static constexpr std::size_t kMostRootSplats = 16;
 
-    /// The leaves will have `splats` in all. Still ones are there for `period`, and moving ones may live for
+    /// The capture has `splats` in all. Still ones are there for `period`, and moving ones may live for
     /// less.
     TreeBuilder(const MergeOptions& merging, TempFile& scratch, std::uint64_t splats, const Period& period,
                 Job job, NodeFormat format = {})
