@@ -6,6 +6,7 @@
 #include "cook/edit/placing.hpp"
 #include "cook/edit/upright.hpp"
 #include "cook/losses.hpp"
+#include "cook/merge.hpp"
 #include "cook/spatial_order.hpp"
 #include "cook/strays.hpp"
 #include "cook/streamed_sog.hpp"
@@ -476,6 +477,14 @@ private:
                 decimated(*reader, *target_, {.effort = options.effort, .maxOpacity = limits_.maxOpacity},
                           workspace, next(0.4));
             decimatedCount = reader->header().maxCount;
+        }
+        // A coarse level closes its surfaces with solid cores. Without them it needs wider splats.
+        if (read_.level > 0) {
+            const StreamHeader header = reader->header();
+            reader = changed(std::move(reader), header, [most = limits_.maxOpacity](Splats& batch) {
+                for (Splat& splat : batch.items)
+                    capOpacity(splat, most);
+            });
         }
         if (replacesSource_ && wasGeoreferenced && reader->header().capture.georeference.empty())
             job.report(Severity::loss,

@@ -119,6 +119,23 @@ TEST_F(DotStipple, HasLevelsOfAQuarterUpToOneSmallRoot) {
     expectParentsCoverChildren(treesOf(path).at(0));
 }
 
+TEST_F(DotStipple, ALevelsSolidCoresBecomeSizeInAFormatWithoutThem) {
+    Splats pile = randomSplats({.count = 64});
+    for (Splat& splat : pile.items)
+        splat = {.logScale = {}, .opacity = 0.9F};
+    const std::string path = cooked(pile, "pile.stipple");
+    const Splat solid = std::ranges::max(readSplats(path, {.level = 1}).items, {}, &Splat::opacity);
+    EXPECT_GT(solid.opacity, 1.5);
+
+    Warnings warnings;
+    convert({path}, folder / "level.ply", {.read = {.level = 1}}, warnings.control());
+    EXPECT_EQ(warnings.text, "");
+    const Splat widened = std::ranges::max(readSplats(folder / "level.ply").items, {},
+                                           [](const Splat& splat) { return splat.logScale[0]; });
+    EXPECT_NEAR(widened.opacity, 1, 0.01);
+    EXPECT_GT(widened.logScale[0], solid.logScale[0] + 0.1);
+}
+
 TEST_F(DotStipple, IsTheSameWhateverTheThreadsAndTheMemory) {
     const std::string ply = savePly(randomSplats({.count = 20'000}), folder / "a.ply");
     convert({ply}, folder / "a.stipple");
