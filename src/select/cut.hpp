@@ -74,7 +74,7 @@ struct NodeVisibility {
     float share = 1;
 };
 
-/// What a frame found to be in sight.
+/// A Visibility holds what a frame found to be in sight.
 struct Visibility {
     std::vector<NodeVisibility> nodes;
 
@@ -229,9 +229,13 @@ private:
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
 
+    /// Returns log2 of the node's spacing on the screen against the widest that the rules allow.
     float octavesTooCoarse(const Visit& visit) const;
     bool wantsChildren(const Visit& visit) const;
+
+    /// Returns whether a cut past CutRules::ampleOnScreen leaves the node as it is.
     bool gainsLittle(const Visit& visit) const;
+
     bool isWithinLimits(const Visit& tier, bool wasWanted) const;
     glm::dvec2 open(std::uint32_t number, std::optional<float> parentError,
                     std::vector<std::uint32_t>& frontier);
@@ -240,10 +244,12 @@ private:
     float fadeStepOf(const Visit& visit) const;
     bool resolve(std::uint32_t number, bool isLeaving);
     void emit(std::uint32_t number, float presence);
-    void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
 
     float errorOf(const Visit& visit, std::optional<float> parentError) const;
     static float log2PixelsOf(const Visit& visit, const Visit* parent);
+
+    // This is in cut_requests.cpp.
+    void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
 
     // These are in cut_in_time.cpp.
     Playback playbackOf(const TreeInstance& instance, std::uint32_t last) const;
