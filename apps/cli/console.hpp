@@ -60,7 +60,7 @@ private:
 /// Spells 1234567 as "1,234,567".
 std::string withCommas(std::uint64_t count);
 
-/// A shell turns frame_*.ply into separate sources, which then pile up in one still. This says so.
+/// A shell turns frame_*.ply into separate sources, which then pile up in one still. This warns of that.
 void warnOfNumberedSources(const std::vector<std::string>& sources, Console& console);
 
 } // namespace stipple::cli

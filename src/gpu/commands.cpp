@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kGpuPatience{60};
 constexpr std::chrono::seconds kSoftwarePatience{1800};
 
 /// A thread that sleeps on a fence wakes late and with cold caches, which adds a fifth to a short frame. So
-/// work that took no longer than this the last time is polled for.
+/// it polls the fence for up to this long, if its last wait was no longer.
 constexpr std::chrono::milliseconds kLongestPoll{2};
 
 constexpr std::uint64_t kMaxInlineBytes = 8192;

@@ -60,9 +60,9 @@ enum class Queue { compute, graphics };
 
 /// Shaders find their buffers by address. The addresses are in a uniform block or in push constants.
 enum class Inputs {
-    uniformBlock,      ///< At binding 0.
-    constantsAndImage, ///< In push constants, with a sampled image at binding 0.
-    constantsAndStorageImage,
+    uniformBlock,             ///< At binding 0.
+    constantsAndImage,        ///< In push constants, with a sampled image at binding 0.
+    constantsAndStorageImage, ///< In push constants, with a storage image at binding 0.
 };
 
 inline constexpr std::size_t kMaxConstantBytes = 128;

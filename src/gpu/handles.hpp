@@ -82,6 +82,7 @@ struct Kernel {
 struct Layout {
     Layout(const vk::raii::Device& device, Inputs inputs);
 
+    vk::DescriptorType type;
     vk::raii::DescriptorSetLayout set;
     vk::raii::PipelineLayout pipeline;
 };

@@ -156,7 +156,7 @@ const typename Cache::mapped_type& madeOnce(Device::Handles& vulkan, Cache& cach
 } // namespace
 
 Layout::Layout(const vk::raii::Device& device, Inputs inputs)
-    : set(createSetLayout(device, inputs)),
+    : type(typeOf(inputs)), set(createSetLayout(device, inputs)),
       pipeline(device.createPipelineLayout({.setLayoutCount = 1,
                                             .pSetLayouts = &*set,
                                             .pushConstantRangeCount = 1,

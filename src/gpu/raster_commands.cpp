@@ -67,11 +67,8 @@ void Commands::bindImage(const ImageView& image, const std::optional<Sampling>& 
                                        static_cast<vk::ImageLayout>(image.layout)};
     const vk::DescriptorSet set = handles_->newSet(layout);
     device_.handles().device.updateDescriptorSets(
-        vk::WriteDescriptorSet{.dstSet = set,
-                               .descriptorCount = 1,
-                               .descriptorType = sampling ? vk::DescriptorType::eCombinedImageSampler
-                                                          : vk::DescriptorType::eStorageImage,
-                               .pImageInfo = &info},
+        vk::WriteDescriptorSet{
+            .dstSet = set, .descriptorCount = 1, .descriptorType = layout.type, .pImageInfo = &info},
         {});
     for (const auto point : {vk::PipelineBindPoint::eCompute, vk::PipelineBindPoint::eGraphics})
         handles_->recording->bindDescriptorSets(point, *layout.pipeline, 0, set, {});

@@ -182,8 +182,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
     addSweep(passes, tuning, frame);
     // Visibility is sampled before any repair, so what lies behind a bin that stayed open counts as visible.
     if ((frame.flags & kTellNodeVisibility) != 0) {
-        const uint surfaceSamples = frame.eyeCount * groupsFor(frame.imageSize.x, kSurfaceSpacing) *
-                                    groupsFor(frame.imageSize.y, kSurfaceSpacing);
+        const uint surfaceSamples = frame.eyeCount * tilesOver(frame.imageSize, kSurfaceSpacing);
         passes.push_back(
             {.name = "visibility",
              .shader = shaderOf({}, spirv::node_visibility, kThreads),
@@ -214,6 +213,11 @@ const gpu::Kernel& surveyKernel(gpu::Device& device) {
 
 const gpu::Kernel& scatterKernel(gpu::Device& device) {
     return device.kernel({spirv::scatter, {64}});
+}
+
+std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
+    const glm::uvec2 tiles = (size + side - 1U) / side;
+    return tiles.x * tiles.y;
 }
 
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups) {

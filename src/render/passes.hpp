@@ -53,4 +53,7 @@ const gpu::Kernel& scatterKernel(gpu::Device& device);
 /// Dispatches `groups` workgroups or a few more, as groupIndex() numbers them.
 void dispatchRows(gpu::Commands& commands, const gpu::Kernel& kernel, std::uint32_t groups);
 
+/// Returns how many squares of that side cover a picture.
+std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side);
+
 } // namespace stipple::inline render

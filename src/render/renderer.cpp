@@ -23,11 +23,6 @@ constexpr int kMaxAttempts = 6;
 /// A cut seldom has more chunks than its splats would fill at this many each.
 constexpr std::uint64_t kLeastLikelyChunk = 256;
 
-std::uint32_t tilesOver(const glm::uvec2& size, std::uint32_t side) {
-    const glm::uvec2 tiles = (size + side - 1U) / side;
-    return tiles.x * tiles.y;
-}
-
 void layOutPyramid(Frame& frame) {
     static_assert(shader::kPyramidTile << (shader::kPyramidMips - 1) == kMaxImageSide);
     for (int mip = 0; mip < static_cast<int>(shader::kPyramidMips); ++mip) {
@@ -176,8 +171,8 @@ std::optional<Visibility> Renderer::visibility() const {
     for (std::uint32_t span = 0; span < own.candidates.spanCount(); ++span)
         if (const glm::vec2 sum = sums[span]; sum.y > 0)
             found.nodes.push_back({own.candidates.nodeOf(span), sum.x / shader::kFullLight / sum.y});
-    // The cut counts the splats behind an occluder or outside a crop, so their pixels would have to count
-    // too.
+    // Splats behind an occluder or outside a crop are in the cut and cover nothing, so the count would be too
+    // low for it.
     if (frame.occluders == 0 && (frame.flags & shader::kCrop) == 0)
         found.coveredPixels = own.header().tallies[shader::kCoveredSamples] * shader::kSurfaceSpacing *
                               shader::kSurfaceSpacing / frame.eyeCount;

@@ -86,6 +86,11 @@ uvec2 sumOfParts(uint tally) {
     return uvec2(low, (parts.y >> 32 - kLowPartBits) + uint(low < parts.x));
 }
 
+// Returns how many samples of Frame::surface an eye has, across and down.
+uvec2 surfaceSize() {
+    return (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+}
+
 // Every thread of a subgroup must call this.
 void addUp(uint tally, uint amount) {
     uint sum = subgroupAdd(amount);

@@ -8,7 +8,7 @@ const float kLeastCountedCoverage = 0.1;
 
 void main() {
     uint index = groupIndex() * kThreads + threadIndex();
-    uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+    uvec2 size = surfaceSize();
     uint samples = frame.eyeCount * size.x * size.y;
     vec4 surface = frame.surface.at[min(index, samples - 1)];
     addUp(kCoveredSamples, uint(index < samples && surface.x > kLeastCountedCoverage));

@@ -118,7 +118,7 @@ void storePixel(Bin bin, uvec2 inBin, Pixel pixel) {
         frame.depth.at[index] = depth;
     }
     if (samplesSurface(inBin)) {
-        uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+        uvec2 size = surfaceSize();
         uvec2 at = position / kSurfaceSpacing;
         frame.surface.at[(bin.eye * size.y + at.y) * size.x + at.x] = vec4(layer.a, pixel.depth, 0);
     }

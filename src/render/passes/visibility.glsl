@@ -22,7 +22,7 @@ float transmittanceTo(Viewpoint eye, uint eyeIndex, vec3 world, float margin) {
     vec3 point = toCamera(eye, world);
     vec2 pixel = toPixels(eye, point);
     bool wasOnScreen = point.z > frame.nearPlane && pixel == clamp(pixel, vec2(0), vec2(frame.imageSize));
-    uvec2 size = (frame.imageSize + kSurfaceSpacing - 1) / kSurfaceSpacing;
+    uvec2 size = surfaceSize();
     uvec2 at = wasOnScreen ? min(uvec2(pixel / float(kSurfaceSpacing) + 0.375), size - 1) : uvec2(0);
     vec4 sums = frame.surface.at[(eyeIndex * size.y + at.y) * size.x + at.x];
 
