@@ -137,9 +137,9 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     drawUntilSettled(view, camera);
 
     scene.remove(wall);
-    const std::uint64_t inSight = statsOf({}, camera).drawn;
-    EXPECT_GT(inSight, whole / 2);
-    EXPECT_GT(drawUntilSettled(view, camera).back().drawn, inSight * 3 / 4);
+    // A crop turns off the limit for each covered pixel, which `whole` was drawn without.
+    view.setOptions({.keepLayer = true, .crop = {.sphere = Sphere{{}, 1000}}});
+    EXPECT_GT(drawUntilSettled(view, camera).back().drawn, whole * 3 / 4);
 }
 
 TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {

@@ -92,6 +92,16 @@ TEST(Cut, FillsTheBudgetAndRefinesTheNearestFirst) {
     }
 }
 
+TEST(Cut, ALevelThatJustPassesTheBudgetIsTakenForTheGpuToThin) {
+    for (const auto& [budget, nodes] : {std::pair(3800, 4), {2000, 1}}) {
+        Simulation sim(4);
+        sim.rules.spacing = 0;
+        sim.rules.budget = budget;
+        sim.settle(above(4, 4, 100));
+        EXPECT_EQ(sim.drawnSplats(), nodes * Ground::kNodeSplats) << budget;
+    }
+}
+
 TEST(Cut, AChangeFadesOverTheSameTimeAtAnyFrameRate) {
     for (const int rate : {30, 60, 240}) {
         Simulation sim(2);
