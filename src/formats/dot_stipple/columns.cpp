@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t kHeaderBytes = 10;
 
+/// Shorter planes share an entropy code, since a table for each would cost more than it saves.
+constexpr std::size_t kLeastPieceBytes = 1024;
+
 /// A value is base + step * n. The planes hold each n, or its difference from the one before, zigzag-coded.
 struct Column {
     explicit Column(const std::uint8_t* header)
@@ -57,10 +60,15 @@ void ColumnWriter::addNumbers(std::span<const std::int64_t> numbers, float base,
     const bool isDelta = bits[1] < bits[0];
     const std::vector<std::uint64_t>& chosen = codes[isDelta];
     const auto planes = static_cast<std::uint8_t>((std::bit_width(std::ranges::max(chosen)) + 7) / 8);
-    for (int plane = 0; plane < planes; ++plane)
-        std::ranges::transform(chosen, pieces_.emplace_back(numbers.size()).begin(), [&](std::uint64_t code) {
+    for (int plane = 0; plane < planes; ++plane) {
+        if (pieces_.size() == 1 || pieces_.back().size() >= kLeastPieceBytes)
+            pieces_.emplace_back();
+        Bytes& piece = pieces_.back();
+        piece.resize(piece.size() + chosen.size());
+        std::ranges::transform(chosen, piece.end() - std::ssize(chosen), [&](std::uint64_t code) {
             return static_cast<std::uint8_t>(code >> 8 * plane);
         });
+    }
     appendValue(pieces_[0], base);
     appendValue(pieces_[0], step);
     pieces_[0].insert(pieces_[0].end(), {planes, static_cast<std::uint8_t>(isDelta)});
