@@ -31,6 +31,12 @@ struct PictureShares {
 };
 constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, {1, 2}}};
 
+/// A capture of fewer splats is cooked in seconds anyway, and so is fitted to more pictures.
+constexpr double kSplatsOfLargeCapture = 4e6;
+
+/// More pictures than this share of the usual gain next to nothing.
+constexpr double kMostFittingShare = 4;
+
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 constexpr float kCoarsenessOfMerged = 2;
 
@@ -47,6 +53,12 @@ float quantile(std::vector<float> values, double share) {
         values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
     std::ranges::nth_element(values, nth);
     return *nth;
+}
+
+/// Returns how many times the pictures of a large capture this one gets. SH have more to learn from them.
+double thoroughnessFor(std::uint64_t splats, int shDegree) {
+    return std::clamp(std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats)), 1.0,
+                      shDegree > 0 ? 6.0 : 2.5);
 }
 
 /// The steps are fitted to the PSNR of real captures against their bytes.
@@ -173,7 +185,8 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     const PictureShares& shares =
         kPictureShares[std::min<std::size_t>(levelOf(children), kPictureShares.size() - 1)];
     merging.weighingShare = shares.weighing;
-    merging.fittingShare = shares.fitting;
+    merging.fittingShare =
+        std::min(shares.fitting * thoroughnessFor(splats_, all.shDegree), kMostFittingShare);
     merging.maxOpacity = format_.maxOpacity;
     // Rounding down lets a budget of a quarter hold all of the first level.
     const std::size_t count = std::max<std::size_t>(all.size() / kLevelRatio, 1);
