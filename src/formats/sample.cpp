@@ -38,9 +38,9 @@ Ball ballAround(std::span<const Splat> splats, double share) {
     std::ranges::transform(splats, points.begin(), centreOf);
     glm::dvec3 median;
     for (int axis = 0; axis < 3; ++axis)
-        median[axis] = quantile(sortedAlong(points, axis), 0.5);
+        median[axis] = quantile(coordinatesAlong(points, axis), 0.5);
     const auto distance = [&](const glm::dvec3& point) { return glm::distance(point, median); };
-    return {median, quantile(sortedBy(points, distance), share)};
+    return {median, quantile(measured(points, distance), share)};
 }
 
 /// Returns the share of the ball's outline that its splats would hide if they were spread evenly over it. The

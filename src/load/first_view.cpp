@@ -136,7 +136,7 @@ Bounds Framer::bulk() {
     const PointSample subject = pointsIn(subjectOf(all), all);
     Bounds box;
     for (int axis = 0; axis < 3; ++axis) {
-        const std::vector<double> values = sortedAlong(subject, axis);
+        const std::vector<double> values = coordinatesAlong(subject, axis);
         box.min[axis] = quantile(values, 0.001);
         box.max[axis] = quantile(values, 0.999);
     }

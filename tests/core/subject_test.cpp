@@ -13,7 +13,7 @@ TEST(Subject, HoldsANeckThatEndsButNotABackgroundThatGoesOn) {
             centres.emplace_back(i / 1000.0, 0, 0);
         for (int i = 0; i <= 20 * length; ++i)
             centres.emplace_back(0, i / 20.0, 0);
-        return sortedAlong(pointsIn(subjectOf(centres), centres), 1).back();
+        return std::ranges::max(coordinatesAlong(pointsIn(subjectOf(centres), centres), 1));
     };
     EXPECT_EQ(withLine(3), 3);
     EXPECT_LT(withLine(10), 2);

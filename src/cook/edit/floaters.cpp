@@ -83,14 +83,14 @@ public:
         const PointSample points = positionsOf(survey.subject);
         subject_ = {
             toArray(survey.centre),
-            quantile(sortedBy(points, [](const glm::dvec3& point) { return glm::length(point); }), 1)};
+            quantile(measured(points, [](const glm::dvec3& point) { return glm::length(point); }), 1)};
         // On a surface, the gaps in a sample grow as the root of its stride.
         const double gap = spacingOf(points) / std::sqrt(static_cast<double>(recording.sample().stride()));
         size_ = survey.size;
         length_ = survey.length;
         double volume = 1;
         for (int axis = 0; axis < 3; ++axis) {
-            const std::vector<double> values = sortedAlong(points, axis);
+            const std::vector<double> values = coordinatesAlong(points, axis);
             volume *= quantile(values, 0.98) - quantile(values, 0.02);
         }
         cell_ = std::max({kCellInGaps * (std::isfinite(gap) ? gap : 0), kCellInSplats * size_,

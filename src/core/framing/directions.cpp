@@ -129,7 +129,7 @@ std::optional<glm::dvec3> dominantPlaneOf(const Survey& survey) {
     for (std::size_t i = 0; i < survey.subject.size(); i += survey.subject.size() / kMostPoints + 1)
         points.push_back(survey.subject[i].position);
     double tolerance =
-        0.02 * quantile(sortedBy(points, [](const glm::dvec3& point) { return glm::length(point); }), 0.5);
+        0.02 * quantile(measured(points, [](const glm::dvec3& point) { return glm::length(point); }), 0.5);
     glm::dvec3 anchor(0);
     glm::dvec3 normal(0);
     const auto isOn = [&](const glm::dvec3& point) {

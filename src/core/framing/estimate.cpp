@@ -16,7 +16,7 @@ constexpr double kWeightOfPhotos = 7;
 
 constexpr std::size_t kFewestPhotos = 8;
 
-/// A Photo holds a camera, and the depths at which it sees the subject, in rising order.
+/// A Photo holds a camera, and the depths at which it sees the subject.
 struct Photo {
     const Camera* camera;
     std::vector<double> depths;
@@ -39,7 +39,6 @@ std::vector<Photo> photosOf(const Survey& survey, const std::vector<Camera>& cam
             if (seen.z > 0 && glm::clamp(pixel, glm::dvec2(0), lens.size) == pixel)
                 photo.depths.push_back(seen.z);
         }
-        std::ranges::sort(photo.depths);
         if (photo.depths.size() >= 8)
             photos.push_back(std::move(photo));
     }

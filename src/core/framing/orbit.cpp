@@ -34,7 +34,7 @@ double distanceToSee(const PointSample& points, double splatRadius, const glm::d
                         (std::abs(seen.y) + splatRadius) / slope.y) -
                seen.z;
     };
-    return quantile(sortedBy(points, needed), 1 - kStrayShare);
+    return quantile(measured(points, needed), 1 - kStrayShare);
 }
 
 /// Moves the target across the picture until the points lie in its middle. Perspective makes the near side of
@@ -44,7 +44,7 @@ glm::dvec3 centred(const PointSample& points, const glm::dvec3& target, double d
     const glm::dmat3 toWorld = toGlm(camera.rotation);
     glm::dvec3 shift(0);
     for (int axis = sideways ? 0 : 1; axis < 2; ++axis) {
-        const std::vector<double> slopes = sortedBy(points, [&](const glm::dvec3& point) {
+        const std::vector<double> slopes = measured(points, [&](const glm::dvec3& point) {
             const glm::dvec3 seen = (point - target) * toWorld;
             return seen[axis] / std::max(seen.z + distance, 0.1 * distance);
         });
@@ -102,7 +102,7 @@ Orbit frontViewOf(std::span<const Surfel> surfels, const PointSample& others, co
     if (others.empty() && surfels.size() >= 1000) {
         const Survey survey(surfels);
         const double radius = quantile(
-            sortedBy(positionsOf(survey.subject), [](const glm::dvec3& point) { return glm::length(point); }),
+            measured(positionsOf(survey.subject), [](const glm::dvec3& point) { return glm::length(point); }),
             0.99);
         for (std::size_t side = 0; side < interest.size() && radius > 0; ++side) {
             const double azimuth = glm::radians(kFirstAzimuthDegrees + 90.0 * static_cast<double>(side));
@@ -121,7 +121,7 @@ Orbit orbitAround(const PointSample& centres, double splatRadius, const Vec3& up
         centres.empty() ? PointSample{glm::dvec3(0)} : pointsIn(subjectOf(centres), centres);
     glm::dvec3 target;
     for (int axis = 0; axis < 3; ++axis) {
-        const std::vector<double> values = sortedAlong(points, axis);
+        const std::vector<double> values = coordinatesAlong(points, axis);
         target[axis] = (quantile(values, kStrayShare) + quantile(values, 1 - kStrayShare)) / 2;
     }
 

@@ -16,7 +16,7 @@ struct Plan {
         for (const Surfel& surfel : survey.subject)
             points.push_back(surfel.position * frame);
         for (int axis = 0; axis < 3; ++axis) {
-            const std::vector<double> values = sortedAlong(points, axis);
+            const std::vector<double> values = coordinatesAlong(points, axis);
             low[axis] = quantile(values, 0.02);
             extent[axis] = std::max(quantile(values, 0.98) - low[axis], 1e-30);
         }
@@ -89,15 +89,15 @@ Enclosure enclosureOf(const Survey& survey, const Plan& plan) {
 
 /// Whether most of what rises above the ground is in the middle, as a statue on a lawn is.
 bool hasCentrepiece(const Plan& plan) {
-    const glm::dvec2 middle(quantile(sortedAlong(plan.points, 0), 0.5),
-                            quantile(sortedAlong(plan.points, 1), 0.5));
+    const glm::dvec2 middle(quantile(coordinatesAlong(plan.points, 0), 0.5),
+                            quantile(coordinatesAlong(plan.points, 1), 0.5));
     const auto distance = [&](const glm::dvec3& point) { return glm::distance(glm::dvec2(point), middle); };
     PointSample raised;
     std::ranges::copy_if(plan.points, std::back_inserter(raised), [&](const glm::dvec3& point) {
         return point.z > plan.low.z + 0.35 * plan.extent.z;
     });
     return !raised.empty() &&
-           quantile(sortedBy(raised, distance), 0.5) < 0.3 * quantile(sortedBy(plan.points, distance), 0.9);
+           quantile(measured(raised, distance), 0.5) < 0.3 * quantile(measured(plan.points, distance), 0.9);
 }
 
 /// A coarse depth map of all that is seen from one point, between 45 degrees below and above the horizon.
@@ -254,7 +254,6 @@ std::optional<StartCamera> standpointIn(const Survey& survey, const glm::dvec3& 
                 heights.push_back(point.z);
         if (heights.size() < 20)
             return;
-        std::ranges::sort(heights);
         const double floor = quantile(heights, 0.04);
         const double outside =
             std::clamp(kEyeHeightInSplats * survey.size, 0.02 * plan.radius(), 0.25 * plan.radius());

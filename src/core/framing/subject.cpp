@@ -7,30 +7,33 @@ namespace {
 
 /// Returns a few times the median distance. Something that juts out past that is kept whole if it soon ends,
 /// as the neck of a guitar does and a background does not.
-double reachOfSubject(const std::vector<double>& distances) {
+double reachOfSubject(std::vector<double> distances) {
     const double core = 3.5 * quantile(distances, 0.5);
+    std::erase_if(distances, [&](double distance) { return distance <= core; });
+    std::ranges::sort(distances);
     double reach = core;
-    for (auto next = std::ranges::upper_bound(distances, core);
-         next != distances.end() && *next < 1.05 * reach; ++next)
+    for (auto next = distances.begin(); next != distances.end() && *next < 1.05 * reach; ++next)
         reach = *next;
     return reach < 2 * core ? reach : core;
 }
 
 } // namespace
 
-std::vector<double> sortedAlong(const PointSample& points, int axis) {
-    return sortedBy(points, [axis](const glm::dvec3& point) { return point[axis]; });
+std::vector<double> coordinatesAlong(const PointSample& points, int axis) {
+    return measured(points, [axis](const glm::dvec3& point) { return point[axis]; });
 }
 
-double quantile(const std::vector<double>& sorted, double share) {
-    return sorted[std::lround(share * static_cast<double>(sorted.size() - 1))];
+double quantile(std::vector<double> values, double share) {
+    const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+    std::ranges::nth_element(values, nth);
+    return *nth;
 }
 
 Sphere subjectOf(const PointSample& points) {
     glm::dvec3 median;
     for (int axis = 0; axis < 3; ++axis)
-        median[axis] = quantile(sortedAlong(points, axis), 0.5);
-    return {toArray(median), reachOfSubject(sortedBy(points, [&](const glm::dvec3& point) {
+        median[axis] = quantile(coordinatesAlong(points, axis), 0.5);
+    return {toArray(median), reachOfSubject(measured(points, [&](const glm::dvec3& point) {
                 return glm::distance(point, median);
             }))};
 }
@@ -44,7 +47,6 @@ double spacingOf(const PointSample& points) {
             if (const double squared = glm::dot(other - probe, other - probe); squared > 0)
                 gaps[i] = std::min(gaps[i], squared);
     });
-    std::ranges::sort(gaps);
     return std::sqrt(quantile(gaps, 0.5));
 }
 

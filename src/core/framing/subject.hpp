@@ -12,17 +12,16 @@ namespace stipple::inline core {
 using PointSample = std::vector<glm::dvec3>;
 
 template <typename Measure>
-std::vector<double> sortedBy(const PointSample& points, Measure measure) {
+std::vector<double> measured(const PointSample& points, Measure measure) {
     std::vector<double> values(points.size());
     std::ranges::transform(points, values.begin(), measure);
-    std::ranges::sort(values);
     return values;
 }
 
-std::vector<double> sortedAlong(const PointSample& points, int axis);
+std::vector<double> coordinatesAlong(const PointSample& points, int axis);
 
-/// `sorted` must not be empty.
-double quantile(const std::vector<double>& sorted, double share);
+/// `values` must not be empty.
+double quantile(std::vector<double> values, double share);
 
 /// Leaves out strays and a far background: the sphere reaches a few median distances from the median point.
 /// `points` must not be empty.

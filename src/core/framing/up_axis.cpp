@@ -50,7 +50,7 @@ public:
         alignWithPlan();
         glm::dvec3 low(0);
         for (int side = 0; side < 3; ++side) {
-            const std::vector<double> values = sortedAlong(points, side);
+            const std::vector<double> values = coordinatesAlong(points, side);
             low[side] = quantile(values, 0.01);
             extent[side] = std::max(quantile(values, 0.99) - low[side], 1e-30);
         }
