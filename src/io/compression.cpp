@@ -90,10 +90,12 @@ struct DeflatedPiece {
 
 Bytes quickZlibOf(ByteView bytes) {
     const auto compressor = deflaterAt(1);
-    Bytes packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
-    packed.resize(
-        libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
-    return packed;
+    // Most of the room is never used, and so is left untouched.
+    const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), bytes.size());
+    const auto packed = std::make_unique_for_overwrite<std::uint8_t[]>(room);
+    const std::size_t size =
+        libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), packed.get(), room);
+    return {packed.get(), packed.get() + size};
 }
 
 void appendGzip(TempFile& to, std::span<const TempFile* const> from, const Job& job) {
