@@ -56,8 +56,9 @@ void blendSplats(inout Walk walk, uint newer, uint newerStart, uint steps, vec2 
     TileSplat splat = stagedSplat(int(walk.start) + walk.bit);
     do {
         Samples samples;
-        // A software driver gains nothing by loading ahead, and drops those loads if they go unused.
-        if (!kIsOneSubgroup)
+        // Loading ahead pays only for the long steps with a slope, and never on a software driver. Compilers
+        // drop those loads if they go unused.
+        if (!kIsOneSubgroup || !hasSlope)
             splat = stagedSplat(int(walk.start) + walk.bit);
         takeSamples(splat, corner, samples);
         // The next splat is on its way while this one is blended.
@@ -125,7 +126,7 @@ void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 
         if (threadIndex() == 0 && run.w == kNoPartial)
             reportSaturation(bin, kNever);
         else if (threadIndex() == 0 && run.x < list.end)
-            reportSlot(bin, run.w, slotIn(sortedEntries(list.begin).at[list.end - 1]));
+            reportSlot(bin, run.w, slotIn(list.sorted.at[list.end - 1]));
         return;
     }
     // The splat that closed the last cell is of the last two rounds, so one thread still has its slot.

@@ -25,12 +25,13 @@ uint cellsReached(vec4 abce, float d, float radiusSquared) {
     uint cells = 0;
     [[unroll]] for (uint row = 0; row < kRows; ++row) {
         vec2 span;
-        [[unroll]] for (uint line = 0; line < kCellHeight; ++line) {
-            float y = float(row * kCellHeight + line);
-            float v = d * y + abce.w;
+        // Two lines share a span: that of the wider, grown by as much as the splat leans between them.
+        [[unroll]] for (uint line = 0; line < kCellHeight; line += 2) {
+            float y = float(row * kCellHeight + line) + 0.5;
+            float v = max(abs(d * y + abce.w) - 0.5 * d, 0);
             float room = radiusSquared - v * v;
-            // A line that misses it gets a vast negative width. The product is cheaper than a selection.
-            float halfWidth = sqrt(abs(room)) - 1e18 * clamp(-1e18 * room, 0, 1);
+            // Lines that miss it get a vast negative width. The product is cheaper than a selection.
+            float halfWidth = sqrt(abs(room)) - 1e18 * clamp(-1e18 * room, 0, 1) + 0.5 * abs(abce.y);
             vec2 ends = middle.x + y * middle.y + vec2(-halfWidth, halfWidth) * scale;
             span = line == 0 ? ends : vec2(min(span.x, ends.x), max(span.y, ends.y));
         }

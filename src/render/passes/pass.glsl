@@ -12,8 +12,9 @@
 // Mesa 26 loads from an address that all threads share even after all have left a loop, so it must stay
 // valid.
 
-// On a device with a graphics queue, NVIDIA's driver has far less shared memory to hand out. A pass that
-// takes more than about 40 bytes a thread then runs fewer workgroups at a time, and up to twice as long.
+// On a device with a graphics queue, NVIDIA's driver gives all the workgroups of a multiprocessor 48 KiB of
+// shared memory together. That bounds how many of `project`, `bin` and `blend` run at a time, and one
+// workgroup fewer of `project` takes a sixth longer.
 
 layout(local_size_x_id = 0) in;
 
@@ -29,8 +30,9 @@ uvec2 splitWord(uint word) {
 }
 
 uvec2 offsetAddress(uvec2 address, uint bytes) {
-    uint low = address.x + bytes;
-    return uvec2(low, address.y + uint(low < bytes));
+    uint carry;
+    uint low = uaddCarry(address.x, bytes, carry);
+    return uvec2(low, address.y + carry);
 }
 
 // Returns the splat counts of a chunk's three levels, finest first.

@@ -120,19 +120,21 @@ void main() {
     if (count == 0)
         return;
 
-    // A thread repeats the last pair where it has none, which leaves the bounds as they are.
+    Words2 own = Words2(offsetAddress(uvec2(frame.pairs), 8 * (batch.x + threadIndex())));
     uvec2 pairs[kPairsPerSortThread];
-    [[unroll]] for (uint i = 0; i < kPairsPerSortThread; ++i)
-        pairs[i] = frame.pairs.at[batch.x + min(indexOf(i), count - 1)];
+    FOR_OWN_PAIRS(i) {
+        pairs[i] = own.at[i * kThreads];
+    }
     [[unroll]] for (uint i = 0; i < kBucketsPerThread; ++i)
         words[indexOf(i)] = 0;
     coarse[threadIndex()] = 0;
     resetBounds();
     barrier();
 
-    uvec2 keys = pairs[0].xx;
-    [[unroll]] for (uint i = 1; i < kPairsPerSortThread; ++i)
+    uvec2 keys = uvec2(~0u, 0);
+    FOR_OWN_PAIRS(i) {
         keys = uvec2(min(keys.x, pairs[i].x), max(keys.y, pairs[i].x));
+    }
     includeInBounds(keys.x, keys.y);
     barrier();
 
@@ -180,7 +182,9 @@ void main() {
         words[places[i]] = pairs[i].y;
     }
     barrier();
+    Words sorted = Words(
+        offsetAddress(uvec2(sortedEntries(isPiece ? kInScratch : batch.x)), 4 * (batch.x + threadIndex())));
     FOR_OWN_PAIRS(i) {
-        sortedEntries(isPiece ? kInScratch : batch.x).at[batch.x + indexOf(i)] = words[indexOf(i)];
+        sorted.at[i * kThreads] = words[indexOf(i)];
     }
 }

@@ -9,7 +9,7 @@ const uint kRingSlots = (kEntriesPerThread + 1) * kThreads;
 shared uint ring[kRingSlots];
 
 struct TileList {
-    uint begin;    // The bin's list starts here, as in Frame::lists.
+    Words sorted;  // These are the entries by their places.
     uint tileBits; // An entry has these bits if it reaches the tile.
     uint place;    // The next step starts here,
     uvec3 entries; // and these are this thread's part of it, loaded ahead.
@@ -19,24 +19,23 @@ struct TileList {
 };
 
 void loadAhead(inout TileList list) {
+    Words own = Words(offsetAddress(uvec2(list.sorted), 4 * (list.place + threadIndex())));
+    int left = int(list.end - list.place - threadIndex());
     [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i)
-        list.entries[i] =
-            sortedEntries(list.begin).at[min(list.place + i * kThreads + threadIndex(), list.end)];
+        list.entries[i] = int(i * kThreads) < left ? own.at[i * kThreads] : 0;
 }
 
 TileList openList(uint begin, uvec2 tile, uvec2 range) {
-    TileList list = TileList(begin, entryOf(0, 1u << tile.x, 1u << tile.y), range.x, uvec3(0), range.y, 0, 0);
+    TileList list = TileList(sortedEntries(begin), entryOf(0, 1u << tile.x, 1u << tile.y), range.x, uvec3(0),
+                             range.y, 0, 0);
     loadAhead(list);
     return list;
 }
 
 void stepThrough(inout TileList list) {
     bvec3 reaches;
-    [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i) {
-        uint lacking = list.tileBits & ~list.entries[i];
-        bool isListed = list.place + i * kThreads + threadIndex() < list.end;
-        reaches[i] = lacking == 0 && isListed;
-    }
+    [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i)
+        reaches[i] = (list.tileBits & ~list.entries[i]) == 0;
     uvec3 masks = votes(reaches);
     [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i) {
         uint place = list.found + bitCount(masks[i] & (1u << threadIndex()) - 1);
@@ -45,8 +44,9 @@ void stepThrough(inout TileList list) {
         list.found += bitCount(masks[i]);
     }
     list.place += kEntriesPerThread * kThreads;
-    loadAhead(list);
+    // A load before the barrier would be moved up, and then be waited for so that it can change registers.
     barrier();
+    loadAhead(list);
 }
 
 bool needsMore(TileList list) {

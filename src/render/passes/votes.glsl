@@ -61,11 +61,9 @@ uint transposed(uint word) {
     [[unroll]] for (uint stage = 0; stage < kLowHalves.length(); ++stage) {
         uint distance = 16u >> stage;
         uint other = tradeWith(stage, word);
-        bool isHigh = (threadIndex() & distance) != 0;
-        uint kept = isHigh ? ~kLowHalves[stage] : kLowHalves[stage];
-        // The bits that a rotation wraps around are not among those that are taken.
-        uint turn = isHigh ? 32 - distance : distance;
-        word = word & kept | (other << turn | other >> 32 - turn) & ~kept;
+        uint takenByHigh = (word ^ other >> distance) & kLowHalves[stage];
+        uint takenByLow = (word ^ other << distance) & ~kLowHalves[stage];
+        word = (threadIndex() & distance) != 0 ? word ^ takenByHigh : word ^ takenByLow;
     }
     return word;
 }
