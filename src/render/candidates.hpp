@@ -43,6 +43,7 @@ struct SceneTotals {
     std::uint64_t histories = 0;
 
     bool hasClips = false;
+    bool hasShOrPacked = false;
 };
 
 /// Candidates are the chunks that the CPU leaves for the GPU to test. They lie in memory that the GPU can

@@ -198,6 +198,7 @@ Frame Renderer::prepare(const FrameRequest& request) {
     workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
     frame.flags |= drawsClips() ? shader::kMotion : 0;
+    frame.flags |= own.candidates.totals().hasShOrPacked ? shader::kShOrPacked : 0;
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
     frame.flags |= request.queriesVisibility && !request.isProbe && frame.nodeVisibility != 0
                        ? shader::kTellNodeVisibility

@@ -16,6 +16,7 @@ const uint kSplatsPerThread = kGroupSplats / kThreads;
 shared uint dropped[kGroupSplats / 32];
 
 uvec2 keysAndFootprints[kSplatsPerThread];
+SmallSplat smallSplats[kSplatsPerThread];
 
 uint firstSlot;
 Strip strip;
@@ -49,10 +50,10 @@ uint ownSplat(uint i) {
     return i * kThreads + threadIndex();
 }
 
-void visitBins(uint step) {
+void visitBins(uint step, uint total) {
     [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i)
-        visitSmallSplat(step, strip, keysAndFootprints[i].y, keysAndFootprints[i].x, ownSplat(i));
-    visitLargeSplats(step, strip);
+        visitSmallSplat(step, strip, smallSplats[i], keysAndFootprints[i].x, ownSplat(i));
+    visitLargeSplats(step, strip, total);
 }
 
 // Replaces each count in the window with the place in its bin's list where this group's pairs go.
@@ -95,21 +96,26 @@ void main() {
     if (threadIndex() < dropped.length())
         dropped[threadIndex()] = 0;
     if (threadIndex() == 0)
-        largeCount = 0;
+        largeTotal = 0;
     barrier();
-    [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i)
-        if (keysAndFootprints[i].y == kLargeFootprint)
-            shareLargeSplat(ownSplat(i), keysAndFootprints[i].x);
 
     for (uint row = rectangle.y; row <= rectangle.w;) {
         strip = stripAt(eye, rectangle, row);
-        clearWindow(strip);
+        clearWindow();
+        [[unroll]] for (uint i = 0; i < kSplatsPerThread; ++i) {
+            smallSplats[i] = smallSplatIn(strip, keysAndFootprints[i].y);
+            if (keysAndFootprints[i].y == kLargeFootprint)
+                shareLargeSplat(strip, ownSplat(i), keysAndFootprints[i].x);
+        }
         barrier();
-        visitBins(kCount);
+        uint total = largeTotal;
+        visitBins(kCount, total);
         barrier();
+        if (threadIndex() == 0)
+            largeTotal = 0;
         reservePairs();
         barrier();
-        visitBins(kWrite);
+        visitBins(kWrite, total);
         barrier();
         row += strip.size.y;
     }

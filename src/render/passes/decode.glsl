@@ -23,7 +23,9 @@ mat3 rotationOf(vec4 q, float twice) {
 }
 
 vec4 wideRotation(uvec4 first, uvec4 second) {
-    return vec4(unpackSnorm2x16(first.w), unpackSnorm2x16(second.x).x, 1);
+    ivec3 codes = ivec3(bitfieldExtract(int(first.w), 0, 16), int(first.w) >> 16,
+                        bitfieldExtract(int(second.x), 0, 16));
+    return vec4(vec3(codes) / 32767, 1);
 }
 
 Gaussian decodeWide(uvec4 first, uvec4 second, vec4 rotation) {
@@ -137,7 +139,7 @@ vec3 packedSh(uvec2 address, uint rank, uint degree, vec4 basis[4]) {
 vec3 viewDependentColor(uint format, Level level, uint rank, vec3 d) {
     uint stored = format >> kStoredDegreeShift & 3;
     // Each call works out only the harmonics that it needs.
-    uint drawn = format & 3;
+    uint drawn = format & kDrawnDegree;
     if ((format & kPacked) != 0)
         return stored == 1   ? packedSh(level.sh, rank, 1, shBasis(d, 1))
                : stored == 2 ? packedSh(level.sh, rank, 2, shBasis(d, drawn))

@@ -86,6 +86,9 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     Draw draw = drawHolding(group, slotOf(0));
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
+    // This changes nothing, but tells the compiler which decoders it can leave out.
+    if ((kPossibleFlags & kShOrPacked) == 0)
+        instance.flags &= ~(kDrawnDegree | kPacked);
     Level level = Levels(draw.addresses.zw).at[0];
     Gaussian gaussian;
     if (!hasFlag(kMotion) || level.filterScale.w == 0)
@@ -142,13 +145,12 @@ void handOver(uint eyeGroup, uvec4 rectangle, uint pairs) {
     frame.groupBins.at[eyeGroup] = joinCorners(rectangle);
 }
 
-// `largeCount` and the bounds must have been reset before the last barrier.
+// `largeTotal` and the bounds must have been reset before the last barrier.
 void countPairs(uint eye, Trace trace, uint key) {
     if (trace.footprint == kLargeFootprint) {
         Ellipse ellipse = withMargin(trace.ellipse);
         largeExtents[threadIndex()] = vec4(ellipse.centre, ellipse.radii);
         largeShears[threadIndex()] = ellipse.shear;
-        shareLargeSplat(threadIndex(), key);
     }
     includeInBounds(trace.bins.xy, trace.bins.zw);
     barrier();
@@ -156,12 +158,20 @@ void countPairs(uint eye, Trace trace, uint key) {
     uvec4 rectangle = workgroupBounds();
     for (uint row = rectangle.y; row <= rectangle.w;) {
         Strip strip = stripAt(eye, rectangle, row);
-        visitSmallSplat(0, strip, trace.footprint, key, threadIndex());
-        visits = 0;
-        visitLargeSplats(0, strip);
-        if (hasFlag(kCullHidden) && visits > 0)
-            atomicAdd(largeVisits, visits);
+        visitSmallSplat(0, strip, smallSplatIn(strip, trace.footprint), key, threadIndex());
+        if (trace.footprint == kLargeFootprint)
+            shareLargeSplat(strip, threadIndex(), key);
         barrier();
+        uint total = largeTotal;
+        if (total > 0) {
+            visits = 0;
+            visitLargeSplats(0, strip, total);
+            if (hasFlag(kCullHidden) && visits > 0)
+                atomicAdd(largeVisits, visits);
+            barrier();
+            if (threadIndex() == 0)
+                largeTotal = 0;
+        }
         for (uint cell = threadIndex(); cell < strip.size.x * strip.size.y; cell += kThreads) {
             uint count = window[cell];
             if (count == 0)
@@ -182,16 +192,16 @@ void countPairs(uint eye, Trace trace, uint key) {
 void resetCounting() {
     resetBounds();
     if (threadIndex() == 0)
-        largeCount = countedPairs = largeVisits = 0;
+        largeTotal = countedPairs = largeVisits = 0;
     barrier();
 }
 
 void main() {
+    uint usedSlots = tallyOf(kUsedSlots);
     if (groupIndex() >= queueLength(kGroupQueue))
         return;
     group = liveGroup(groupIndex());
-    [[unroll]] for (uint first = 0; first < kWindowBins; first += kThreads)
-        window[first + threadIndex()] = 0;
+    clearWindow();
     if (threadIndex() == 0)
         drawnSplats = 0;
     resetCounting();
@@ -200,10 +210,8 @@ void main() {
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye)
         traces[eye] = kNoTrace;
     uint key = 0;
-    bool isDrawn = slotOf(0) < tallyOf(kUsedSlots) && projectSplat(traces, key);
-    uint drawnHere = subgroupAdd(uint(isDrawn));
-    if (subgroupElect())
-        atomicAdd(drawnSplats, drawnHere);
+    if (slotOf(0) < usedSlots && projectSplat(traces, key))
+        atomicAdd(drawnSplats, 1);
 
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
         frame.footprints.at[slotOf(eye)] = uvec2(key, traces[eye].footprint);

@@ -38,9 +38,12 @@ uint greatestIn(Words pyramid, uint eye, uvec4 tiles) {
     uint mip = mipFor(tiles.zw - tiles.xy);
     tiles >>= mip;
     uint greatest = 0;
-    for (uint y = tiles.y; y <= tiles.w; ++y)
-        for (uint x = tiles.x; x <= tiles.z; ++x)
-            greatest = max(greatest, pyramid.at[tileIndex(eye, mip, uvec2(x, y))]);
+    // A row's loads do not wait for each other, since there are always five.
+    for (uint y = tiles.y; y <= tiles.w; ++y) {
+        uint row = tileIndex(eye, mip, uvec2(0, y));
+        [[unroll]] for (uint x = 0; x < 5; ++x)
+            greatest = max(greatest, pyramid.at[row + min(tiles.x + x, tiles.z)]);
+    }
     return greatest;
 }
 

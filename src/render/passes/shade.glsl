@@ -7,9 +7,11 @@
 // `owner` is the first word of the splat's draw, and `world` is where the splat stands.
 vec3 colorOf(uint owner, Instance instance, Level level, uint rank, vec3 base, vec3 world) {
     vec3 color = base;
-    if ((instance.flags & 3) > 0 && owner % (1 << kTintShift) == 0) {
+    if ((instance.flags & kDrawnDegree) > 0 && owner % (1 << kTintShift) == 0) {
+        // The rows are loaded only now, or they would hold registers all through the projection.
+        Instance rows = frame.instances.at[owner >> kInstanceShift];
         vec3 ray = hasFlag(kOrthographic) ? frame.forward.xyz : normalize(world);
-        vec3 direction = ray * mat3(instance.toShX.xyz, instance.toShY.xyz, instance.toShZ.xyz);
+        vec3 direction = ray * mat3(rows.toShX.xyz, rows.toShY.xyz, rows.toShZ.xyz);
         color += viewDependentColor(instance.flags, level, rank, direction);
     }
     color = max(color, 0);

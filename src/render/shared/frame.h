@@ -170,7 +170,8 @@ const uint kLayerOverBackground = 1 << 26;
 const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
 const uint kTellNodeVisibility = 1 << 28;
 const uint kCrop = 1 << 29;
-const uint kMotion = 1 << 30; // Some instance is a clip.
+const uint kMotion = 1 << 30;      // Some instance is a clip.
+const uint kShOrPacked = 1u << 31; // Some asset has SH to draw, or packed records.
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.

@@ -46,6 +46,7 @@ const uint kLacksFirstCoarse = 1u << 30;
 const uint kLacksSecondCoarse = 1u << 31;
 
 // A format is the SH degree to draw, the degree that is stored above it, and this flag.
+const uint kDrawnDegree = 3;
 const uint kStoredDegreeShift = 2;
 const uint kPacked = 1 << 4;
 
