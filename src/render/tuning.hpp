@@ -38,7 +38,7 @@ struct Tuning {
 
     /// Only the classes of short lists in this range are used. Every class is a shader to compile.
     std::uint32_t leastListClass = 0;
-    std::uint32_t greatestListClass = 4;
+    std::uint32_t greatestListClass = 5;
 
     /// Hidden splats are skipped if that spares at least this many pairs.
     std::uint32_t leastHiddenPairs = 1'500'000;
@@ -64,7 +64,10 @@ struct Tuning {
                       .leastHiddenPairs = 100'000,
                       .maxPairs = 64'000'000};
         }
-        // The longest class of short lists takes 20.5 KiB of shared memory, and a vast list's split 18 KiB.
+        // The two longest classes of short lists take 41 and 20.5 KiB of shared memory, and a vast list's split
+        // 18 KiB.
+        if (device.maxSharedBytes < 42 << 10)
+            tuning.greatestListClass = std::min(tuning.greatestListClass, 4U);
         const bool lacksSharedMemory = device.maxSharedBytes < 21 << 10;
         if (lacksSharedMemory)
             tuning.vastBucketBits = 11;

@@ -48,22 +48,31 @@ bool anyVote(bool says) {
 
 uint tradeWith(uint stage, uint word) {
     uint distance = 16u >> stage;
-    if (kIsOneSubgroup || distance < kLeastSubgroup || distance < gl_SubgroupSize)
+    if (distance < kLeastSubgroup || distance < gl_SubgroupSize)
         return subgroupShuffleXor(word, distance);
     traded[stage * kThreads + threadIndex()] = word;
     barrier();
     return traded[stage * kThreads + (threadIndex() ^ distance)];
 }
 
-// Bit i of thread j's result is bit j of thread i's word. Warren, Hacker's Delight, 7-3.
+// Bit i of thread j's result is bit j of thread i's word.
 uint transposed(uint word) {
     const uint kLowHalves[] = uint[](0x0000ffffu, 0x00ff00ffu, 0x0f0f0f0fu, 0x33333333u, 0x55555555u);
+    uint own = threadIndex();
+    // Each word is rotated by its thread's index, and each bit then moves on by as many threads as its place.
+    // That takes half the instructions of the butterfly below, but every stage would cross smaller subgroups.
+    if (kIsOneSubgroup) {
+        word = word >> own | word << (32 - own) % 32;
+        [[unroll]] for (uint stage = 0; stage < kLowHalves.length(); ++stage)
+            word ^= (word ^ subgroupShuffle(word, (own - (16u >> stage)) % 32)) & ~kLowHalves[stage];
+        return bitfieldReverse(word << 31 - own | word >> (own + 1) % 32);
+    }
+    // Warren, Hacker's Delight, 7-3.
     [[unroll]] for (uint stage = 0; stage < kLowHalves.length(); ++stage) {
         uint distance = 16u >> stage;
         uint other = tradeWith(stage, word);
-        uint takenByHigh = (word ^ other >> distance) & kLowHalves[stage];
-        uint takenByLow = (word ^ other << distance) & ~kLowHalves[stage];
-        word = (threadIndex() & distance) != 0 ? word ^ takenByHigh : word ^ takenByLow;
+        word ^= (own & distance) != 0 ? (word ^ other >> distance) & kLowHalves[stage]
+                                      : (word ^ other << distance) & ~kLowHalves[stage];
     }
     return word;
 }

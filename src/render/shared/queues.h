@@ -22,7 +22,7 @@ ARRAY(Queues, Queue, 16);
 const uint kRunClasses = 8;
 
 // Each class of short lists is half as long as the next, and is sorted by half as many threads.
-const uint kShortClasses = 5;
+const uint kShortClasses = 6;
 const uint kShortestClassPairs = 256;
 
 // A long list is split by a small workgroup, and one of this many pairs or more by a large one.
