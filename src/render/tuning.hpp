@@ -38,7 +38,7 @@ struct Tuning {
 
     /// Only the classes of short lists in this range are used. Every class is a shader to compile.
     std::uint32_t leastListClass = 0;
-    std::uint32_t greatestListClass = 5;
+    std::uint32_t greatestListClass = 4;
 
     /// Hidden splats are skipped if that spares at least this many pairs.
     std::uint32_t leastHiddenPairs = 1'500'000;
@@ -59,21 +59,21 @@ struct Tuning {
                       .cellHeight = 4,
                       .splitThreads = 256,
                       .runTarget = 1,
-                      .leastListClass = 2,
-                      .greatestListClass = 3,
+                      .leastListClass = 1,
+                      .greatestListClass = 2,
                       .leastHiddenPairs = 100'000,
                       .maxPairs = 64'000'000};
         }
-        // The two longest classes of short lists take 41 and 20.5 KiB of shared memory, and a vast list's split
-        // 18 KiB.
+        // The two longest classes of short lists take 41 and 20.5 KiB of shared memory, and a vast list's
+        // split 18 KiB.
         if (device.maxSharedBytes < 42 << 10)
-            tuning.greatestListClass = std::min(tuning.greatestListClass, 4U);
+            tuning.greatestListClass = std::min(tuning.greatestListClass, 3U);
         const bool lacksSharedMemory = device.maxSharedBytes < 21 << 10;
         if (lacksSharedMemory)
             tuning.vastBucketBits = 11;
         if (lacksSharedMemory || device.maxGroupSize < 1024) {
             tuning.splitThreads = 256;
-            tuning.greatestListClass = 3;
+            tuning.greatestListClass = 2;
         }
         tuning.cutByUnderflow = device.flushesExp2;
         tuning.tileIsOneSubgroup = device.leastSubgroupSize >= shader::kTileCells;

@@ -128,7 +128,7 @@ TEST_P(Strain, AFrameInSlicesAndWithLessSharedMemoryIsTheSameToTheBit) {
     sliced.maxSubmittedWork = 8000;
     sliced.splitThreads = 256;
     sliced.vastBucketBits = 11;
-    sliced.greatestListClass = 3;
+    sliced.greatestListClass = 2;
     const Drawn whole = draw(scene, camera);
     const Drawn inSlices = draw(scene, camera, {}, sliced);
     EXPECT_GT(meanCoverage(whole), 0.1);

@@ -175,11 +175,11 @@ void main() {
     Projected next = frame.projected.at[slot];
     uint older = 0;
     bool wasSloped = false;
-    for (uint start = 0; count > 0; start ^= kThreads) {
+    // NVIDIA's compiler copies fewer registers in a loop with one exit.
+    bool goesOn = count > 0;
+    for (uint start = 0; goesOn; start ^= kThreads) {
         bool isOpen = saturation.ofCell == kNever;
         bool hasSplat = threadIndex() + count >= kThreads;
-        if (!anyVote(isOpen))
-            break;
         // Only a lone subgroup can afford to ask whether it needs the slope.
         bool isSloped = kKeepSlope && (!kIsOneSubgroup || anyVote(hasSplat && isMinified(next.appearance.x)));
         uint hidden = hearsNews ? cellsClosedIn(run.w - 1) : 0;
@@ -221,6 +221,7 @@ void main() {
                 announceClosed(run.w);
         }
         barrier();
+        goesOn = anyVote(saturation.ofCell == kNever) && count > 0;
     }
     reportTile(saturation, bin, run, list, listed);
     if (kCountSamples) {

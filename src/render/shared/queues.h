@@ -22,8 +22,8 @@ ARRAY(Queues, Queue, 16);
 const uint kRunClasses = 8;
 
 // Each class of short lists is half as long as the next, and is sorted by half as many threads.
-const uint kShortClasses = 6;
-const uint kShortestClassPairs = 256;
+const uint kShortClasses = 5;
+const uint kShortestClassPairs = 512;
 
 // A long list is split by a small workgroup, and one of this many pairs or more by a large one.
 const uint kVastPairs = 16384;
