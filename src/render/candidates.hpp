@@ -43,7 +43,10 @@ struct SceneTotals {
     std::uint64_t histories = 0;
 
     bool hasClips = false;
-    bool hasShOrPacked = false;
+
+    /// Some instance's format has each of the first bits, and every one's has the second.
+    std::uint32_t someFormat = 0;
+    std::uint32_t everyFormat = shader::kFormatBits;
 };
 
 /// Candidates are the chunks that the CPU leaves for the GPU to test. They lie in memory that the GPU can

@@ -68,10 +68,10 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
                           .then = Pass::enqueues});
     // A smaller window lets more workgroups run at a time, unless culling takes the registers for them.
     const uint window = (culling != 0 ? 2 : 1) * kMostBinsInRow;
-    constexpr uint kExact = kCullHidden | kMotion | kShOrPacked;
     passes.push_back({.name = "project",
-                      .shader = shaderOf(tuning, spirv::project, kGroupSplats, {frame.eyeCount, window},
-                                         possibleFlagsOf(frame) & (frame.flags | ~kExact)),
+                      .shader = shaderOf(tuning, spirv::project, kGroupSplats,
+                                         {frame.eyeCount, window, frame.someFormat, frame.everyFormat},
+                                         possibleFlagsOf(frame) & (frame.flags | ~(kCullHidden | kMotion))),
                       .queue = kGroupQueue,
                       .then = Pass::enqueues});
     passes.push_back({.name = "plan",

@@ -40,7 +40,7 @@ public:
     bool isDrawn() const { return isDrawn_; }
     bool isClip() const { return isClip_; }
     bool isBudgeted() const { return (instance_.flags & shader::kBudgeted) != 0; }
-    bool hasShOrPacked() const { return (instance_.flags & (shader::kDrawnDegree | shader::kPacked)) != 0; }
+    std::uint32_t format() const { return instance_.flags & shader::kFormatBits; }
     float filterVariance() const { return instance_.toShY.w; }
     HistoryPlace history() const { return {instance_.firstHistory, instance_.salt}; }
 

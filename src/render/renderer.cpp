@@ -183,6 +183,8 @@ Frame Renderer::prepare(const FrameRequest& request) {
     Flight& own = flight();
     Frame frame = describe(request);
     frame.spanCount = own.candidates.spanCount();
+    frame.someFormat = own.candidates.totals().someFormat;
+    frame.everyFormat = own.candidates.totals().everyFormat & frame.someFormat;
     frame.candidateCount = own.candidates.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
     frame.otherQueues = frame.queues + sizeof(Queues);
@@ -198,7 +200,6 @@ Frame Renderer::prepare(const FrameRequest& request) {
     workingSet_.regain(std::exchange(lastLoad_, {}));
     workingSet_.describe(frame);
     frame.flags |= drawsClips() ? shader::kMotion : 0;
-    frame.flags |= own.candidates.totals().hasShOrPacked ? shader::kShOrPacked : 0;
     frame.flags |= shape.layout.pages ? shader::kTellDemands : 0;
     frame.flags |= request.queriesVisibility && !request.isProbe && frame.nodeVisibility != 0
                        ? shader::kTellNodeVisibility

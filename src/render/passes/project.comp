@@ -11,6 +11,10 @@
 
 layout(constant_id = 6) const uint kEyes = 1;
 
+// These are the fields of Frame.
+layout(constant_id = 8) const uint kSomeFormat = ~0u;
+layout(constant_id = 9) const uint kEveryFormat = 0;
+
 uint group;
 
 shared uint drawnSplats;
@@ -87,8 +91,7 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
     // This changes nothing, but tells the compiler which decoders it can leave out.
-    if ((kPossibleFlags & kShOrPacked) == 0)
-        instance.flags &= ~(kDrawnDegree | kPacked);
+    instance.flags = instance.flags & (kSomeFormat | ~kFormatBits) | kEveryFormat;
     Level level = Levels(draw.addresses.zw).at[0];
     Gaussian gaussian;
     if (!hasFlag(kMotion) || level.filterScale.w == 0)

@@ -170,8 +170,7 @@ const uint kLayerOverBackground = 1 << 26;
 const uint kCullHidden = 1 << 27; // See passes/limits.glsl.
 const uint kTellNodeVisibility = 1 << 28;
 const uint kCrop = 1 << 29;
-const uint kMotion = 1 << 30;      // Some instance is a clip.
-const uint kShOrPacked = 1u << 31; // Some asset has SH to draw, or packed records.
+const uint kMotion = 1 << 30; // Some instance is a clip.
 
 // A demand is a need, or 0 for a chunk out of view, and above it log2 of the pixels that the chunk stands
 // for. A need is a count of splats, and above it their level plus 1.
@@ -215,6 +214,8 @@ struct Frame {
     float opaqueBelow; // A pixel is opaque once its transmittance is below this.
     uint fillsIn;      // Unless this is 0, an opaque cell is scaled up to full coverage.
 
+    uint someFormat;  // Some instance's format has each of these bits,
+    uint everyFormat; // and every one's has these.
     uint spanCount;
     uint candidateCount;
     uint groupCapacity;
@@ -278,7 +279,7 @@ struct Frame {
 };
 
 #ifdef __cplusplus
-static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 104 &&
+static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 112 &&
               offsetof(Instance, red) == 128);
 #endif
 

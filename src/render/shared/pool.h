@@ -49,6 +49,7 @@ const uint kLacksSecondCoarse = 1u << 31;
 const uint kDrawnDegree = 3;
 const uint kStoredDegreeShift = 2;
 const uint kPacked = 1 << 4;
+const uint kFormatBits = 2 * kPacked - 1;
 
 /// Survey is the uniform block of the survey pass. Each entry of its list is the address of a Chunk, and its
 /// format.
