@@ -118,7 +118,7 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
         scene.add(globe, {.transform = movedBy({0, 0, -100})});
     scene.add(globe);
     const Entity wall = scene.add(scene.upload(Splats{.items = {8, ball({0, 0, -8}, 3, 1)}}));
-    const Camera camera = cameraAt({0, 0, -10}, 320, 256);
+    const Camera camera = cameraAt({0, 0, -10}, 440, 352);
 
     View view(scene, {.keepLayer = true});
     const FrameStats hidden = view.settle(camera);
@@ -126,6 +126,7 @@ TEST_F(Trees, WhatOtherSplatsHideIsDrawnCoarserUntilItEmerges) {
     const ViewOptions blind{.debug = {.noVisibility = true}, .keepLayer = true};
     const FrameStats unhidden = statsOf(blind, camera);
     const std::uint64_t whole = unhidden.drawn;
+    ASSERT_GE(whole, kGlobeSplats);
     EXPECT_LT(hidden.drawn, whole / 3);
     EXPECT_LT(hidden.streaming.heldBytes, unhidden.streaming.heldBytes / 2);
     EXPECT_GT(psnrOf(layerOf(blind, camera), picture), 60);
