@@ -26,6 +26,25 @@ double medianOf(const std::vector<Item>& samples, Measure measure) {
     return Spread::of(std::move(values)).median;
 }
 
+/// Returns the names of all stages in their order. Frames differ in them, since only some skip hidden splats.
+template <typename Item>
+std::vector<std::string> stagesIn(const std::vector<Item>& frames) {
+    std::vector<std::string> names;
+    for (const Item& frame : frames) {
+        auto next = names.begin();
+        for (const FrameStats::Stage& stage : frame.stats.stages) {
+            const auto known = std::ranges::find(names, stage.name);
+            next = std::next(known != names.end() ? known : names.insert(next, stage.name));
+        }
+    }
+    return names;
+}
+
+double timeOf(const std::string& stage, const FrameStats& frame) {
+    const auto found = std::ranges::find(frame.stages, stage, &FrameStats::Stage::name);
+    return found == frame.stages.end() ? 0 : found->gpuMs;
+}
+
 std::vector<Sample> sampleFrames(View& view, const std::function<FrameStats()>& draw, int count,
                                  bool timeStages) {
     ViewOptions options = view.options();
@@ -69,9 +88,10 @@ Timing timeCamera(View& view, const Camera& camera, const BenchArguments& argume
     timing.stats.gpuMs = medianOf(whole, [](const Sample& s) { return s.stats.gpuMs; });
     timing.stats.meshMs = medianOf(whole, [](const Sample& s) { return s.stats.meshMs; });
     timing.stats.cpuMs = medianOf(whole, [](const Sample& s) { return s.stats.cpuMs; });
-    for (std::size_t i = 0; i < timing.stats.stages.size(); ++i)
-        timing.stats.stages[i].gpuMs =
-            medianOf(staged, [i](const Sample& s) { return s.stats.stages[i].gpuMs; });
+    timing.stats.stages.clear();
+    for (const std::string& name : stagesIn(staged))
+        timing.stats.stages.push_back(
+            {name, medianOf(staged, [&](const Sample& s) { return timeOf(name, s.stats); })});
     if (arguments.samples)
         countSamples(timing, view, draw);
     return timing;
@@ -80,14 +100,15 @@ Timing timeCamera(View& view, const Camera& camera, const BenchArguments& argume
 void printTable(const std::string& device, const std::vector<Timing>& views, Console& console) {
     console.result(fmt::format("{}, median milliseconds", device));
     std::string heading = fmt::format("{:<12} {:>11} {:>8} {:>8} ", "view", "drawn", "GPU", "wall");
-    for (const FrameStats::Stage& stage : views.front().stats.stages)
-        heading += fmt::format(" {:>8}", stage.name);
+    const std::vector<std::string> stages = stagesIn(views);
+    for (const std::string& stage : stages)
+        heading += fmt::format(" {:>8}", stage);
     console.result(heading);
     for (const Timing& view : views) {
         std::string row = fmt::format("{:<12} {:>11} {:8.3f} {:8.3f} ", printable(view.name),
                                       withCommas(view.stats.drawn), view.stats.gpuMs, view.wallMs);
-        for (const FrameStats::Stage& stage : view.stats.stages)
-            row += fmt::format(" {:8.3f}", stage.gpuMs);
+        for (const std::string& stage : stages)
+            row += fmt::format(" {:8.3f}", timeOf(stage, view.stats));
         console.result(row);
     }
 }

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <sstream>
 
 namespace stipple::test {
 namespace {
@@ -127,6 +128,27 @@ TEST_F(DrawCommands, BenchReportsEachCameraByStage) {
     EXPECT_GT(view.at("wallMs"), 0);
     EXPECT_GT(view.at("stages").at("blend"), 0);
     EXPECT_EQ(report.at("views").at(1).at("name"), "00001");
+}
+
+TEST_F(DrawCommands, BenchHasAColumnForAStageThatOnlySomeViewsHave) {
+    // The second camera sees a deep stack of walls, and so skips hidden splats.
+    std::string walls;
+    for (int i = 0; i < 6000; ++i)
+        walls += "0 0 " + std::to_string(i * 0.01) + " 1 1 1 9 5 5 -9 1 0 0 0\n";
+    const std::string views = folder.write("views.json", R"([
+        {"width": 64, "height": 48, "fx": 50, "fy": 50, "position": [0, 0, 99],
+         "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]},
+        {"width": 640, "height": 480, "fx": 500, "fy": 500, "position": [0, 0, -1],
+         "rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}])");
+    const std::string table =
+        succeed({"bench", folder.write("walls.ply", plyOf(walls)), "--cameras", views, "--frames", "3"}).out;
+    EXPECT_THAT(table, HasSubstr("sift"));
+    std::istringstream text(table);
+    std::vector<std::size_t> widths;
+    for (std::string line; std::getline(text, line);)
+        widths.push_back(line.size());
+    ASSERT_EQ(widths.size(), 4);
+    EXPECT_THAT(std::vector(widths.begin() + 2, widths.end()), testing::Each(widths[1]));
 }
 
 TEST_F(DrawCommands, BenchCountsSamplesOrTimesAPath) {
