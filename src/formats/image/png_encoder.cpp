@@ -40,11 +40,14 @@ Bytes filteredRows(const Image& image, std::size_t channels) {
     Bytes filtered(row.size());
     for (std::size_t y = 0; y < static_cast<std::size_t>(image.height); ++y) {
         const std::uint8_t* const pixels = &image.rgba[4 * y * width];
+        rows[y * stride] = kPaethFilter;
+        // A row of background repeats the one above it, and so is filtered to zeros.
+        if (y > 0 && std::equal(pixels, pixels + 4 * width, pixels - 4 * width))
+            continue;
         std::uint8_t* const packed = &row[channels];
         for (std::size_t x = 0; x < width; ++x)
             store(packed + channels * x, load<std::uint32_t>(pixels + 4 * x));
         filterRow(row, above, channels, filtered.data());
-        rows[y * stride] = kPaethFilter;
         std::copy_n(filtered.begin(), stride - 1, &rows[y * stride + 1]);
         row.swap(above);
     }
@@ -69,15 +72,16 @@ void appendChunk(Bytes& file, std::string_view type, ByteView data) {
 Bytes encodePng(const Image& image) {
     constexpr std::uint8_t kBitDepth = 8, kRgb = 2, kRgba = 6;
     constexpr std::size_t kMostChunkBytes = 1 << 22;
-    std::uint8_t alpha = 255;
-    for (std::size_t i = 3; i < image.rgba.size(); i += 4)
-        alpha &= image.rgba[i];
-    const Bytes packed = quickZlibOf(filteredRows(image, alpha == 255 ? 3 : 4));
+    std::uint32_t commonBits = ~0U;
+    for (std::size_t i = 0; i < image.rgba.size(); i += 4)
+        commonBits &= load<std::uint32_t>(&image.rgba[i]);
+    const bool isOpaque = commonBits >> 24 == 255;
+    const Bytes packed = quickZlibOf(filteredRows(image, isOpaque ? 3 : 4));
 
     Bytes header;
     appendBigEndian(header, image.width);
     appendBigEndian(header, image.height);
-    header.insert(header.end(), {kBitDepth, alpha == 255 ? kRgb : kRgba, 0, 0, 0});
+    header.insert(header.end(), {kBitDepth, isOpaque ? kRgb : kRgba, 0, 0, 0});
     Bytes file{0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
     file.reserve(packed.size() + packed.size() / 1024 + 128);
     appendChunk(file, "IHDR", header);
