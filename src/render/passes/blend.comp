@@ -14,23 +14,16 @@
 #include "partials.glsl"
 #include "tile_list.glsl"
 
-// The splats of two rounds are staged here. They start at 1, since a thread without a next splat loads the
-// one before its round.
-const uint kStaged = 2 * kThreads + 1;
-shared vec4 stagedShapes[kStaged];
-shared uvec4 stagedLooks[kStaged];
-shared float stagedDepths[kNeedsDepth ? kStaged : 1];
-
 void stage(TileSplat splat, uint index) {
-    stagedShapes[index + 1] = splat.shape;
-    stagedLooks[index + 1] = splat.look;
+    stagedShapes[index] = splat.shape;
+    stagedLooks[index] = splat.look;
     if (kNeedsDepth)
-        stagedDepths[index + 1] = splat.depth;
+        words[kFirstDepth + index] = floatBitsToUint(splat.depth);
 }
 
-TileSplat stagedSplat(int index) {
-    return TileSplat(stagedShapes[index + 1], stagedLooks[index + 1],
-                     kNeedsDepth ? stagedDepths[index + 1] : 0);
+TileSplat stagedSplat(uint index) {
+    return TileSplat(stagedShapes[index], stagedLooks[index],
+                     kNeedsDepth ? uintBitsToFloat(words[kFirstDepth + index]) : 0);
 }
 
 // A Walk is a cell's place in the masks of two rounds. Masks run from the highest bit down, which GPUs find
@@ -53,18 +46,18 @@ void seek(inout Walk walk, uint newer, uint newerStart) {
 // Blends `steps` splats, which must be at least 1, or as many as close the cell, and ends at the one after
 // them.
 void blendSplats(inout Walk walk, uint newer, uint newerStart, uint steps, vec2 corner, bool hasSlope) {
-    TileSplat splat = stagedSplat(int(walk.start) + walk.bit);
+    TileSplat splat = stagedSplat(walk.start + walk.bit);
     do {
         Samples samples;
         // Loading ahead pays only for the long steps with a slope, and never on a software driver. Compilers
         // drop those loads if they go unused.
         if (!kIsOneSubgroup || !hasSlope)
-            splat = stagedSplat(int(walk.start) + walk.bit);
+            splat = stagedSplat(walk.start + walk.bit);
         takeSamples(splat, corner, samples);
         // The next splat is on its way while this one is blended.
         walk.mask ^= 1u << walk.bit;
         seek(walk, newer, newerStart);
-        splat = stagedSplat(int(walk.start) + walk.bit);
+        splat = stagedSplat(walk.start + max(walk.bit, 0));
         blendSamples(samples, hasSlope);
     } while (bool(uint(--steps > 0) & uint(isCellOpen())));
 }
@@ -108,8 +101,6 @@ struct Saturation {
     uint ofCell; // This stays kNever while the cell is open.
 };
 
-shared uint saturationOfTile;
-
 void reportSlot(Bin bin, uint partial, uint slot) {
     uint key = frame.footprints.at[slot].x;
     if (partial == kNoPartial)
@@ -119,8 +110,8 @@ void reportSlot(Bin bin, uint partial, uint slot) {
 }
 
 void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 listed) {
-    atomicMax(saturationOfTile, saturation.ofCell);
     barrier();
+    uint saturationOfTile = greatestOfSubgroups(subgroupMax(saturation.ofCell));
     if (saturationOfTile == kNever) {
         // Several runs together may still close it, anywhere up to the end of this one.
         if (threadIndex() == 0 && run.w == kNoPartial)
@@ -152,8 +143,6 @@ void reportComposed(Bin bin, uvec2 siblings, uint run) {
 void main() {
     if (groupIndex() >= queueLength(kTileQueue))
         return;
-    saturationOfTile = 0;
-    barrier();
     uvec4 run = ownRun();
     Bin bin = binOf(run.z);
     uvec2 tile = uvec2(ownTile() % 2, ownTile() / 2);
@@ -198,6 +187,8 @@ void main() {
         // The older round must end now, since the next one is staged in its place.
         uint waiting = bitCount(older) + bitCount(newer);
         uint allowed = count > 0 ? subgroupMax(isOpen ? bitCount(older) : 0) : waiting;
+        // While no cell is idle, more steps cost nothing extra, and may close the tile a round sooner.
+        allowed = max(allowed, subgroupMin(isOpen ? waiting : kStaged));
         uint steps = isOpen ? min(waiting, allowed) : 0;
         Walk walk = Walk(older, start ^ kThreads, 0);
         seek(walk, newer, start);

@@ -1,8 +1,8 @@
 // A list that is cut into runs has a partial picture for each run. Of the workgroups that share a tile, the
 // last to end lays them over each other. So none waits, and that work overlaps the blending of other tiles.
 
-#include "cell.glsl"
 #include "coherent.glsl"
+#include "votes.glsl"
 
 uint partialIndex(uint partial, uvec2 inBin) {
     return partial * kBinPixels + inBin.y * kBinWidth + inBin.x;
@@ -48,17 +48,17 @@ Pixel behindSlope(Pixel run, vec2 slope) {
     return Pixel(gain * run.color, transmittance, gain * run.depth, strength * run.slope);
 }
 
-shared uint endedRuns;
-
 // Every thread must have stored its pixels.
 bool endsLast(uvec2 siblings, uint tile) {
     memoryBarrierBuffer();
     barrier();
+    uint ended = 0;
     if (threadIndex() == 0)
-        endedRuns = atomicAdd(SharedWords(frame.endedRuns).at[kTilesPerBin * siblings.x + tile], 1) + 1;
+        ended = atomicAdd(SharedWords(frame.endedRuns).at[kTilesPerBin * siblings.x + tile], 1) + 1;
     barrier();
+    bool isLast = anyVote(ended == siblings.y);
     memoryBarrierBuffer();
-    return endedRuns == siblings.y;
+    return isLast;
 }
 
 // Replaces the cell's pixels with those of all runs together. Returns the run that made the cell opaque, or

@@ -3,10 +3,9 @@
 #include "tiles.glsl"
 #include "votes.glsl"
 
-// The slots wait in a ring, since a step through the list finds any number of them.
+// The slots wait in a ring, since a step through the list finds any number of them. It has room for a step's,
+// beside those of a round that is not yet full.
 const uint kEntriesPerThread = 3;
-const uint kRingSlots = (kEntriesPerThread + 1) * kThreads;
-shared uint ring[kRingSlots];
 
 struct TileList {
     Words sorted;  // These are the entries by their places.
@@ -40,7 +39,7 @@ void stepThrough(inout TileList list) {
     [[unroll]] for (uint i = 0; i < kEntriesPerThread; ++i) {
         uint place = list.found + bitCount(masks[i] & (1u << threadIndex()) - 1);
         if (reaches[i])
-            ring[place % kRingSlots] = slotIn(list.entries[i]);
+            words[place % kRingSlots] = slotIn(list.entries[i]);
         list.found += bitCount(masks[i]);
     }
     list.place += kEntriesPerThread * kThreads;
@@ -64,7 +63,7 @@ uint takeSplats(inout TileList list, out uint slot) {
     }
     uint count = min(list.found - list.taken, kThreads);
     uint rank = kThreads - 1 - threadIndex();
-    slot = rank < count ? ring[(list.taken + rank) % kRingSlots] : 0;
+    slot = rank < count ? words[(list.taken + rank) % kRingSlots] : 0;
     list.taken += count;
     return count;
 }

@@ -6,53 +6,55 @@
 
 #extension GL_KHR_shader_subgroup_ballot : require
 
-#include "frame.glsl"
+#include "tile_memory.glsl"
 
-// The constant is false if the device may make subgroups of fewer than 32 threads.
-layout(constant_id = 14) const bool kIsOneSubgroup = false;
-
-const uint kLeastSubgroup = 4;
-
-shared uvec3 subgroupVotes[kIsOneSubgroup ? 1 : kThreads / kLeastSubgroup];
-shared uint traded[kIsOneSubgroup ? 1 : 3 * kThreads];
+uint placeOfVote(uint subgroup, uint vote) {
+    return kFirstVote + 3 * subgroup + vote;
+}
 
 // Each result has a bit for every thread that says yes. Two calls need a barrier between them.
 uvec3 votes(bvec3 says) {
     uvec3 masks = uvec3(subgroupBallot(says.x).x, subgroupBallot(says.y).x, subgroupBallot(says.z).x);
     if (kIsOneSubgroup)
         return masks;
-    if (subgroupElect())
-        subgroupVotes[gl_SubgroupID] = masks << gl_SubgroupID * gl_SubgroupSize;
+    if (subgroupElect()) {
+        [[unroll]] for (uint vote = 0; vote < 3; ++vote)
+            words[placeOfVote(gl_SubgroupID, vote)] = masks[vote] << gl_SubgroupID * gl_SubgroupSize;
+    }
     barrier();
     masks = uvec3(0);
     // Mesa 22 reads lane by lane unless the index is a constant.
-    [[unroll]] for (uint subgroup = 0; subgroup < subgroupVotes.length(); ++subgroup)
+    [[unroll]] for (uint subgroup = 0; subgroup < kThreads / kLeastSubgroup; ++subgroup)
         if (subgroup * gl_SubgroupSize < kThreads)
-            masks |= subgroupVotes[subgroup];
+            masks |= uvec3(words[placeOfVote(subgroup, 0)], words[placeOfVote(subgroup, 1)],
+                           words[placeOfVote(subgroup, 2)]);
     return masks;
 }
 
-// A barrier must lie between this and any other vote.
-bool anyVote(bool says) {
-    bool isSaid = subgroupBallot(says).x != 0;
+// Returns the greatest of the subgroups' values. A barrier must lie between this and any other vote.
+uint greatestOfSubgroups(uint value) {
     if (kIsOneSubgroup)
-        return isSaid;
+        return value;
     if (subgroupElect())
-        subgroupVotes[gl_SubgroupID].x = uint(isSaid);
+        words[placeOfVote(gl_SubgroupID, 0)] = value;
     barrier();
-    [[unroll]] for (uint subgroup = 0; subgroup < subgroupVotes.length(); ++subgroup)
+    [[unroll]] for (uint subgroup = 0; subgroup < kThreads / kLeastSubgroup; ++subgroup)
         if (subgroup * gl_SubgroupSize < kThreads)
-            isSaid = isSaid || subgroupVotes[subgroup].x != 0;
-    return isSaid;
+            value = max(value, words[placeOfVote(subgroup, 0)]);
+    return value;
+}
+
+bool anyVote(bool says) {
+    return greatestOfSubgroups(subgroupBallot(says).x) != 0;
 }
 
 uint tradeWith(uint stage, uint word) {
     uint distance = 16u >> stage;
     if (distance < kLeastSubgroup || distance < gl_SubgroupSize)
         return subgroupShuffleXor(word, distance);
-    traded[stage * kThreads + threadIndex()] = word;
+    words[kFirstTraded + stage * kThreads + threadIndex()] = word;
     barrier();
-    return traded[stage * kThreads + (threadIndex() ^ distance)];
+    return words[kFirstTraded + stage * kThreads + (threadIndex() ^ distance)];
 }
 
 // Bit i of thread j's result is bit j of thread i's word.
