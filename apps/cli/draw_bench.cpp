@@ -82,8 +82,10 @@ Timing timeCamera(View& view, const Camera& camera, const BenchArguments& argume
 
     // Timestamps between the stages cost time themselves, so whole frames are timed without them.
     const std::vector<Sample> whole = sampleFrames(view, draw, arguments.frames, false);
-    const std::vector<Sample> staged = sampleFrames(view, draw, arguments.frames / 3 + 1, true);
-    Timing timing{.stats = staged.back().stats,
+    std::vector<Sample> staged = sampleFrames(view, draw, arguments.frames / 3 + 1, true);
+    // A view that skips hidden splats draws them all once in a while, so the counts are a typical frame's.
+    std::ranges::stable_sort(staged, {}, [](const Sample& s) { return s.stats.drawn; });
+    Timing timing{.stats = staged[staged.size() / 2].stats,
                   .wallMs = medianOf(whole, [](const Sample& s) { return s.wallMs; })};
     timing.stats.gpuMs = medianOf(whole, [](const Sample& s) { return s.stats.gpuMs; });
     timing.stats.meshMs = medianOf(whole, [](const Sample& s) { return s.stats.meshMs; });
