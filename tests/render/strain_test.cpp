@@ -67,7 +67,7 @@ TEST_P(Strain, RunsBehindOpaqueCellsStopAndThoseBesideThemGoOn) {
 }
 
 TEST_P(Strain, ListsAroundEveryThresholdAreSorted) {
-    for (const std::size_t count : {255, 256, 257, 1024, 1025, 2047, 2048, 2049, 3072, 3073, 4609})
+    for (const std::size_t count : {510, 511, 1022, 1023, 2046, 2047, 3072, 3073, 4094, 4095, 8190, 8191})
         EXPECT_TRUE(matchesOracle(
             {{crowd(count, 0.6F, [](std::size_t i) { return stepsAbove(1, 997 * i); })}}, kOneBin))
             << count;
@@ -103,6 +103,19 @@ TEST_P(Strain, ManyLargeSplatsAllFindRoom) {
     // Among millions of pairs, some graze a bin within a rounding error.
     const Splats splats = randomSplats({.count = 30'000, .minLogScale = -6, .maxLogScale = -2});
     EXPECT_EQ(draw({{splats}}, cameraAt({1, -1, -2}, 1280, 720)).stats.overflow, 0);
+}
+
+TEST_P(Strain, LargeSplatsSpanTheTallestAndTheWidestStrips) {
+    const Splats splats = randomSplats({.count = 200, .minLogScale = -2, .maxLogScale = 0});
+    for (const auto& [width, height] : {std::pair(40, 4400), {kMaxImageSide, 20}}) {
+        const Camera camera{.width = width,
+                            .height = height,
+                            .fx = width / 2.0,
+                            .fy = height / 2.0,
+                            .position = {0, 0, -3},
+                            .projection = Projection::orthographic};
+        EXPECT_TRUE(matchesOracle({{splats, {.opacityScale = 0.2F}}}, camera)) << width;
+    }
 }
 
 TEST_P(Strain, FramesRepeatToTheBit) {
