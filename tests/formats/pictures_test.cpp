@@ -98,8 +98,9 @@ TEST(Png, KeepsNoiseOfAnySize) {
             for (std::size_t i = 0; i < image.rgba.size(); ++i)
                 image.rgba[i] = isOpaque && i % 4 == 3 ? 255 : static_cast<std::uint8_t>(random());
             // Rows that repeat the one above take a path of their own.
-            for (std::ptrdiff_t y = 2, row = 4 * width; y < height; y += y % 2 == 0 ? 1 : 3)
-                std::copy_n(image.rgba.begin() + (y - 1) * row, row, image.rgba.begin() + y * row);
+            for (std::ptrdiff_t y = 0, row = 4 * width; y < height; ++y)
+                if (y % 4 >= 2)
+                    std::copy_n(image.rgba.begin() + (y - 1) * row, row, image.rgba.begin() + y * row);
             writePng(image, folder / "a.png");
             EXPECT_TRUE(readPng(folder / "a.png") == image) << width << 'x' << height;
         }

@@ -67,7 +67,8 @@ TEST_P(Strain, RunsBehindOpaqueCellsStopAndThoseBesideThemGoOn) {
 }
 
 TEST_P(Strain, ListsAroundEveryThresholdAreSorted) {
-    for (const std::size_t count : {510, 511, 1022, 1023, 2046, 2047, 3072, 3073, 4094, 4095, 8190, 8191})
+    for (const std::size_t count : {255,  256,  257,  510,  511,  1022, 1023, 1024, 1025, 2046,
+                                    2047, 2048, 2049, 3072, 3073, 4094, 4095, 4609, 8190, 8191})
         EXPECT_TRUE(matchesOracle(
             {{crowd(count, 0.6F, [](std::size_t i) { return stepsAbove(1, 997 * i); })}}, kOneBin))
             << count;
