@@ -55,7 +55,7 @@ float quantile(std::vector<float> values, double share) {
     return *nth;
 }
 
-/// Returns how many times the pictures of a large capture this one gets. SH have more to learn from them.
+/// Returns the factor by which a small capture is fitted to more pictures. SH have more to learn from them.
 double thoroughnessFor(std::uint64_t splats, int shDegree) {
     return std::clamp(std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats)), 1.0,
                       shDegree > 0 ? 6.0 : 2.5);

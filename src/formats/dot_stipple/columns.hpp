@@ -22,7 +22,7 @@ public:
 private:
     void addNumbers(std::span<const std::int64_t> numbers, float base, float step);
 
-    /// The first piece has every column's header, and each other one or more planes.
+    /// The first piece has every column's header. Each later piece has one or more planes.
     std::vector<Bytes> pieces_{1};
 };
 

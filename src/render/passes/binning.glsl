@@ -22,14 +22,17 @@ const uint kListedShift = kRowsShift + 4;
 
 shared uint window[kWindowBins];
 
-// Large splats differ a thousandfold in size, so the threads share them out by rows of bins. The rows of all
-// of them in a strip are numbered through, and these words have such a number above kNumberShift.
+// Large splats differ a thousandfold in size, so the threads share them out by rows of bins. The rows that
+// they cover in a strip are numbered in one sequence, splat after splat.
 const uint kOwnerBits = 8;
 const uint kStripRowBits = 7;
 const uint kNumberShift = kOwnerBits + kStripRowBits;
-shared uint largeTotal; // Its lower bits count the splats.
 
-// Each has the number of a splat's first row, that row's place in the strip, and the splat's in the group.
+// This word counts the rows from bit kNumberShift up, and the splats below it.
+shared uint largeTotal;
+
+// A large splat's word holds, from the top, the number of its first row, that row's place in the strip, and
+// the splat's place in the group.
 shared uint largeStarts[kGroupSplats];
 shared uint keys[kGroupSplats]; // Only the keys of large splats are set.
 

@@ -3,8 +3,8 @@
 #include "tiles.glsl"
 #include "votes.glsl"
 
-// The slots wait in a ring, since a step through the list finds any number of them. It has room for a step's,
-// beside those of a round that is not yet full.
+// The slots wait in a ring, since a step through the list finds any number of them. The ring has room for all
+// that one step finds, beside those of a round that is not yet full: kRingSlots must grow with this count.
 const uint kEntriesPerThread = 3;
 
 struct TileList {
@@ -43,7 +43,7 @@ void stepThrough(inout TileList list) {
         list.found += bitCount(masks[i]);
     }
     list.place += kEntriesPerThread * kThreads;
-    // A load before the barrier would be moved up, and then be waited for so that it can change registers.
+    // The barrier comes first, or the compiler would hoist the load, and then wait for it to copy its result.
     barrier();
     loadAhead(list);
 }
