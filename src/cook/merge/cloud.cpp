@@ -62,13 +62,14 @@ Cloud::Parameters stridesFor(const Cloud::Parameters& values) {
 
 Footprints projected(const Axes& axes, const Cloud::Parameters& values, const FitView& view, float blur) {
     Footprints out;
+    const float handedness = glm::dot(glm::cross(view.right, view.down), view.forward);
     for (std::size_t i = 0; i < kBatchLanes; ++i) {
         const glm::vec3 right = along(axes, i, view.right), down = along(axes, i, view.down);
         const glm::vec3 position = lanesOf(&values[x], i);
         const glm::vec3 a = stretched(values, i, right), b = stretched(values, i, down);
         out.x[i] = glm::dot(position, right);
         out.y[i] = glm::dot(position, down);
-        out.depth[i] = glm::dot(position, glm::cross(right, down));
+        out.depth[i] = handedness * glm::dot(position, glm::cross(right, down));
         out.xx[i] = glm::dot(a, a) + blur;
         out.xy[i] = glm::dot(a, b);
         out.yy[i] = glm::dot(b, b) + blur;
@@ -127,6 +128,13 @@ Column drawnWhole(const Footprints& f) {
     return whole;
 }
 
+FitView viewAlong(const glm::dvec3& right, const glm::dvec3& down, const glm::dvec3& forward) {
+    FitView view{right, down, forward};
+    std::ranges::transform(shBasis(forward), view.shBasis.begin(),
+                           [](double value) { return static_cast<float>(value); });
+    return view;
+}
+
 } // namespace
 
 // The directions follow the plastic number's sequence (Roberts, 2018), wrapped onto the sphere.
@@ -138,10 +146,11 @@ FitView FitView::numbered(int index) {
     const glm::dvec3 level(-std::sin(bearing), std::cos(bearing), 0);
     const double roll = 2.4 * index;
     const glm::dvec3 right = std::cos(roll) * level + std::sin(roll) * glm::cross(forward, level);
-    FitView view{right, glm::cross(forward, right), forward};
-    std::ranges::transform(stipple::shBasis(forward), view.shBasis.begin(),
-                           [](double value) { return static_cast<float>(value); });
-    return view;
+    return viewAlong(right, glm::cross(forward, right), forward);
+}
+
+FitView FitView::opposite() const {
+    return viewAlong(right, down, -forward);
 }
 
 FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
@@ -195,15 +204,27 @@ Cloud::Cloud(const Splats& splats, std::span<const std::uint32_t> indices, const
     }
 }
 
+Colours Cloud::shade(std::size_t batch, const FitView& view) const {
+    Colours colours;
+    for (int c = 0; c < 3; ++c)
+        colours[c] =
+            shaded(batches_[batch].values[red + c], sh_.data() + batch * shStride_ + c, shStride_ / 3, view);
+    return colours;
+}
+
 std::span<const Footprints> Cloud::project(const FitView& view) {
     for (std::size_t b = 0; b < batches_.size(); ++b) {
-        const auto& [axes, values] = batches_[b];
-        footprints_[b] = projected(axes, values, view, frame_.blur);
-        for (int c = 0; c < 3; ++c)
-            footprints_[b].colour[c] =
-                shaded(values[red + c], sh_.data() + b * shStride_ + c, shStride_ / 3, view);
+        footprints_[b] = projected(batches_[b].axes, batches_[b].values, view, frame_.blur);
+        footprints_[b].colour = shade(b, view);
     }
     return footprints_;
+}
+
+std::span<const Colours> Cloud::coloursIn(const FitView& view) {
+    colours_.resize(batches_.size());
+    for (std::size_t b = 0; b < batches_.size(); ++b)
+        colours_[b] = shade(b, view);
+    return colours_;
 }
 
 Window Cloud::window() const {

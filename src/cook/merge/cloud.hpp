@@ -15,6 +15,9 @@ struct FitView {
 
     /// Any run of consecutive indices gives views that are spread evenly over all directions.
     static FitView numbered(int index);
+
+    /// Returns the view from the other side. It is mirrored, so that each splat keeps its pixels.
+    FitView opposite() const;
 };
 
 /// A frame gives where a cloud lies, and the size of a pixel, in scene units.
@@ -41,6 +44,8 @@ public:
 
     std::span<const Footprints> project(const FitView& view);
 
+    std::span<const Colours> coloursIn(const FitView& view);
+
     /// Returns the window around the last projection.
     Window window() const;
 
@@ -56,6 +61,8 @@ public:
     using Parameters = std::array<Column, count>;
 
 private:
+    Colours shade(std::size_t batch, const FitView& view) const;
+
     struct Batch {
         std::array<std::array<Column, 3>, 3> axes;
         Parameters values;
@@ -72,6 +79,7 @@ private:
     std::vector<Column> sh_; ///< Each batch has `shStride_` columns.
     std::vector<Descent> descents_;
     std::vector<Footprints> footprints_;
+    std::vector<Colours> colours_;
     int steps_ = 0;
 };
 

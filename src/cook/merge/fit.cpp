@@ -95,14 +95,22 @@ double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const 
     Cloud fitted(merged, cell.merged, frame);
     const double roughness = 1 - 1 / cell.depth();
     double residual = 0;
-    Picture target, picture;
+    std::array<Picture, 2> targets;
+    Picture picture;
+    Window window;
     std::vector<Footprints> gradients;
     for (int step = 0; step < steps; ++step) {
         job.throwIfCancelled();
-        const FitView view = FitView::numbered(step);
+        // Opposite views teach as much as any two, and their targets are drawn together.
+        const int side = step % 2;
+        const FitView view = side == 0 ? FitView::numbered(step / 2) : FitView::numbered(step / 2).opposite();
         const std::span<const Footprints> footprints = fitted.project(view);
-        const Window window = fitted.window();
-        target.draw(wanted.project(view), window);
+        if (side == 0) {
+            window = fitted.window();
+            targets[0].drawBothSides(wanted.project(view), window, wanted.coloursIn(view.opposite()),
+                                     targets[1]);
+        }
+        Picture& target = targets[side];
         picture.draw(footprints, window);
         if (step >= steps - kMeasuredSteps)
             residual += squaredDifference(picture, target) / kMeasuredSteps;

@@ -137,8 +137,35 @@ HWY_INLINE Floats absorb(PixelTile& tile, std::size_t pixel, Floats alpha) {
     return weight;
 }
 
-HWY_INLINE std::array<Floats, 3> colourOf(const Stamps& stamps, std::size_t i) {
-    return {all(stamps.colour[0][i]), all(stamps.colour[1][i]), all(stamps.colour[2][i])};
+HWY_INLINE std::array<Floats, 3> colourOf(const Colours& colours, std::size_t i) {
+    return {all(colours[0][i]), all(colours[1][i]), all(colours[2][i])};
+}
+
+HWY_INLINE void clear(std::span<PixelTile> tiles) {
+    for (PixelTile& tile : tiles) {
+        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
+            for (Column& channel : tile.colour)
+                store(all(0), channel, pixel);
+            store(all(1), tile.transmittance, pixel);
+        }
+    }
+}
+
+HWY_INLINE void blendBehind(PixelTile& tile, std::size_t pixel, const std::array<Floats, 3>& colour,
+                            Floats alpha) {
+    const Floats weight = absorb(tile, pixel, alpha);
+    for (int c = 0; c < 3; ++c)
+        store(load(tile.colour[c], pixel) + weight * colour[c], tile.colour[c], pixel);
+}
+
+/// Leaves the transmittance alone, which is the same from both sides. Colours are lifted a little, or one
+/// that black splats cover would become subnormal.
+HWY_INLINE void blendInFront(PixelTile& tile, std::size_t pixel, const std::array<Floats, 3>& colour,
+                             Floats alpha) {
+    for (int c = 0; c < 3; ++c) {
+        const Floats behind = load(tile.colour[c], pixel);
+        store(behind + alpha * (colour[c] + all(kLeastTransmittance) - behind), tile.colour[c], pixel);
+    }
 }
 
 HWY_INLINE float total(const Column& values) {
@@ -172,7 +199,7 @@ HWY_INLINE void compare(PixelTile& drawn, PixelTile& target) {
 /// Sums the derivative by log alpha over a stamp's pixels, with its moments, in the places of `gradients`.
 HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
                            const PixelTile* errors, Footprints& gradients) {
-    const std::array colour = colourOf(stamps, i);
+    const std::array colour = colourOf(stamps.colour, i);
     alignas(64) std::array<Column, 9> byPixel;
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         std::array<Floats, 9> sums{};
@@ -218,7 +245,7 @@ HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross,
 /// `remaining` holds the colour that is still to come, background included, and `whole` the finished picture.
 HWY_INLINE float sensitivityOf(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
                                const PixelTile* whole) {
-    const std::array colour = colourOf(stamps, i);
+    const std::array colour = colourOf(stamps.colour, i);
     alignas(64) Column byPixel;
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         Floats sum = all(0);
@@ -258,26 +285,38 @@ std::size_t prepare(std::span<const Footprints> footprints, const Window& window
 
 void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
            std::span<PixelTile> tiles) {
-    for (PixelTile& tile : tiles) {
-        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
-            for (Column& channel : tile.colour)
-                store(all(0), channel, pixel);
-            store(all(1), tile.transmittance, pixel);
-        }
-    }
+    clear(tiles);
     for (const std::uint64_t entry : order) {
         const Stamps& batch = stamps[valueOf(entry) / kBatchLanes];
         const std::size_t i = valueOf(entry) % kBatchLanes;
-        const std::array colour = colourOf(batch, i);
+        const std::array colour = colourOf(batch.colour, i);
         for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
             forEachTile(batch, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
-                const Floats weight = absorb(tiles[tile], pixel, alpha);
-                for (int c = 0; c < 3; ++c)
-                    store(load(tiles[tile].colour[c], pixel) + weight * colour[c], tiles[tile].colour[c],
-                          pixel);
+                blendBehind(tiles[tile], pixel, colour, alpha);
             });
         }
     }
+}
+
+void blendBothSides(const Stamps* stamps, const Colours* oppositeColours,
+                    std::span<const std::uint64_t> order, int tilesAcross, std::span<PixelTile> tiles,
+                    std::span<PixelTile> opposite) {
+    clear(tiles);
+    clear(opposite);
+    for (const std::uint64_t entry : order) {
+        const std::size_t batch = valueOf(entry) / kBatchLanes, i = valueOf(entry) % kBatchLanes;
+        const std::array colour = colourOf(stamps[batch].colour, i);
+        const std::array oppositeColour = colourOf(oppositeColours[batch], i);
+        for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
+            forEachTile(stamps[batch], i, pixel, tilesAcross,
+                        [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
+                            blendBehind(tiles[tile], pixel, colour, alpha);
+                            blendInFront(opposite[tile], pixel, oppositeColour, alpha);
+                        });
+        }
+    }
+    for (std::size_t tile = 0; tile < tiles.size(); ++tile)
+        opposite[tile].transmittance = tiles[tile].transmittance;
 }
 
 void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
@@ -313,17 +352,30 @@ namespace stipple::inline cooking {
 
 HWY_EXPORT(prepare);
 HWY_EXPORT(blend);
+HWY_EXPORT(blendBothSides);
 HWY_EXPORT(unblend);
 HWY_EXPORT(sumSensitivities);
 
-void Picture::draw(std::span<const Footprints> footprints, const Window& window) {
+void Picture::start(std::span<const Footprints> footprints, const Window& window) {
     tilesAcross_ = window.tilesAcross;
     tiles_.resize(window.tilesAcross * window.tilesDown);
     stamps_.resize(footprints.size());
     order_.resize(footprints.size() * kBatchLanes);
     order_.resize(HWY_DYNAMIC_DISPATCH(prepare)(footprints, window, stamps_.data(), order_.data()));
     sortByKey(order_, spare_, 16);
+}
+
+void Picture::draw(std::span<const Footprints> footprints, const Window& window) {
+    start(footprints, window);
     HWY_DYNAMIC_DISPATCH(blend)(stamps_.data(), order_, tilesAcross_, tiles_);
+}
+
+void Picture::drawBothSides(std::span<const Footprints> footprints, const Window& window,
+                            std::span<const Colours> oppositeColours, Picture& opposite) {
+    start(footprints, window);
+    opposite.tiles_.resize(tiles_.size());
+    HWY_DYNAMIC_DISPATCH(blendBothSides)(stamps_.data(), oppositeColours.data(), order_, tilesAcross_, tiles_,
+                                         opposite.tiles_);
 }
 
 void Picture::differentiate(Picture& target, std::span<Footprints> gradients) {

@@ -13,6 +13,7 @@ namespace stipple::inline cooking {
 /// Splats go in batches, with a column for each value, so that plain loops over them vectorise.
 inline constexpr std::size_t kBatchLanes = 16;
 using Column = std::array<float, kBatchLanes>;
+using Colours = std::array<Column, 3>;
 
 /// Footprints are projected splats, in pixels, or the derivatives of a loss by their values. Spare lanes have
 /// opacity 0.
@@ -21,7 +22,7 @@ struct alignas(64) Footprints {
     Column depth;      ///< Depths are told apart to 1/64 of a pixel, within 512 of zero.
     Column xx, xy, yy; ///< The covariance.
     Column opacity;
-    std::array<Column, 3> colour;
+    Colours colour;
 };
 
 /// A tile is four by four pixels, row by row.
@@ -45,7 +46,7 @@ struct alignas(64) Stamps {
     Column xx, xy, yy; ///< The inverse covariance.
     Column opacity;
     Column squaredReach; ///< In standard deviations.
-    std::array<Column, 3> colour;
+    Colours colour;
     std::array<std::int32_t, kBatchLanes> left, right, top, bottom; ///< In pixels; far ends are excluded.
 };
 
@@ -62,6 +63,11 @@ public:
     /// Blends front to back.
     void draw(std::span<const Footprints> footprints, const Window& window);
 
+    /// Also blends back to front into `opposite`, with the colours that the splats have from that side. The
+    /// two pictures share every alpha, so the second costs little. It can serve only as a target.
+    void drawBothSides(std::span<const Footprints> footprints, const Window& window,
+                       std::span<const Colours> oppositeColours, Picture& opposite);
+
     std::span<const PixelTile> tiles() const { return tiles_; }
 
     /// Computes the derivatives, by the footprints just drawn, of the loss against `target`, which has the
@@ -74,6 +80,9 @@ public:
     void addSensitivities(std::span<Column> sums);
 
 private:
+    /// Sizes the picture, and sorts the footprints that touch it.
+    void start(std::span<const Footprints> footprints, const Window& window);
+
     int tilesAcross_ = 0;
     std::vector<Stamps> stamps_;
     std::vector<std::uint64_t> order_, spare_;
