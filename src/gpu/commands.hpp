@@ -112,7 +112,8 @@ public:
         indirectCompute,
     };
 
-    /// Later work of one kind waits for earlier work of another, and sees what it wrote.
+    /// Later work of one kind waits for earlier work of another, and sees what it wrote. A kernel must not
+    /// write the uniform block or the sampled image of a later one.
     void barrier(Work before, Work after);
 
     /// Notes the time at which everything recorded so far is done.

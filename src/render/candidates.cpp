@@ -115,8 +115,8 @@ void Candidates::gather(std::span<const Drawable> drawables, std::span<const Cam
             frusta = Frusta(cameras, origin, 1 + 6 * std::sqrt(filterVariance));
         }
         ++totals_.instances;
-        totals_.someFormat |= placement.format();
-        totals_.everyFormat &= placement.format();
+        totals_.formats.some |= placement.format();
+        totals_.formats.every &= placement.format();
         const std::size_t earlierSpans = spans_.size();
         if (placement.kind() == GpuAsset::Kind::tree)
             addNodes(drawables[i]);

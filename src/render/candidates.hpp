@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/buffer.hpp"
+#include "render/passes.hpp"
 #include "render/placement.hpp"
 #include "select/cut.hpp"
 #include "stream/view_requests.hpp"
@@ -44,9 +45,7 @@ struct SceneTotals {
 
     bool hasClips = false;
 
-    /// Some instance's format has each of the first bits, and every one's has the second.
-    std::uint32_t someFormat = 0;
-    std::uint32_t everyFormat = shader::kFormatBits;
+    Formats formats;
 };
 
 /// Candidates are the chunks that the CPU leaves for the GPU to test. They lie in memory that the GPU can

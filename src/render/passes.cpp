@@ -59,7 +59,7 @@ uint binsOf(const Frame& frame) {
     return frame.eyeCount * frame.binCount.x * frame.binCount.y;
 }
 
-void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
+void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame, const Formats& formats) {
     const uint culling = frame.flags & kCullHidden;
     if (culling != 0)
         passes.push_back({.name = "sift",
@@ -70,7 +70,7 @@ void addListing(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
     const uint window = (culling != 0 ? 2 : 1) * kMostBinsInRow;
     passes.push_back({.name = "project",
                       .shader = shaderOf(tuning, spirv::project, kGroupSplats,
-                                         {frame.eyeCount, window, frame.someFormat, frame.everyFormat},
+                                         {frame.eyeCount, window, formats.some, formats.every & formats.some},
                                          possibleFlagsOf(frame) & (frame.flags | ~(kCullHidden | kMotion))),
                       .queue = kGroupQueue,
                       .then = Pass::enqueues});
@@ -109,7 +109,7 @@ void addSorting(std::vector<Pass>& passes, const Tuning& tuning, const Frame& fr
              .shader = shaderOf({}, spirv::sort, (kShortestClassPairs << listClass) / kPairsPerSortThread,
                                 {listClass}),
              .queue = kListQueue + listClass,
-             .then = listClass > tuning.leastListClass ? Pass::overlaps : Pass::enqueues});
+             .then = listClass > tuning.leastListClass ? Pass::overlaps : Pass::ends});
     if (mayBeLong)
         passes.push_back(
             {.name = "sort",
@@ -136,8 +136,8 @@ void addBlending(std::vector<Pass>& passes, const Tuning& tuning, const Frame& f
                       .then = (frame.flags & kCullHidden) != 0 ? Pass::enqueues : Pass::ends});
 }
 
-void addSweep(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame) {
-    addListing(passes, tuning, frame);
+void addSweep(std::vector<Pass>& passes, const Tuning& tuning, const Frame& frame, const Formats& formats) {
+    addListing(passes, tuning, frame, formats);
     addSorting(passes, tuning, frame);
     addBlending(passes, tuning, frame);
 }
@@ -166,7 +166,7 @@ std::vector<Pass> choosingPasses(const Frame& frame) {
     return passes;
 }
 
-std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
+std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame, const Formats& formats) {
     const bool hides = (frame.flags & kCullHidden) != 0;
     std::vector<Pass> passes;
     if (hides)
@@ -181,7 +181,7 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
          .groups = groupsFor(std::max(frame.candidateCount, groupsFor(binsOf(frame), 16)), kCullGroupSize),
          .then = Pass::enqueues});
 
-    addSweep(passes, tuning, frame);
+    addSweep(passes, tuning, frame, formats);
     // Visibility is sampled before any repair, so what lies behind a bin that stayed open counts as visible.
     if ((frame.flags & kTellNodeVisibility) != 0) {
         const uint surfaceSamples = frame.eyeCount * tilesOver(frame.imageSize, kSurfaceSpacing);
@@ -194,9 +194,9 @@ std::vector<Pass> drawingPasses(const Tuning& tuning, const Frame& frame) {
     return passes;
 }
 
-std::vector<Pass> repairingPasses(const Tuning& tuning, const Frame& frame) {
+std::vector<Pass> repairingPasses(const Tuning& tuning, const Frame& frame, const Formats& formats) {
     std::vector<Pass> passes;
-    addSweep(passes, tuning, frame);
+    addSweep(passes, tuning, frame, formats);
     for (Pass& pass : passes) {
         pass.queue = pass.queue.value_or(pass.name == "sift" ? kSiftQueue : kPlanQueue);
         pass.name = "repair";

@@ -23,11 +23,17 @@ struct Pass {
     enum Sequel {
         ends,     ///< Later passes need it to have finished.
         enqueues, ///< Later passes also take their sizes from queues that it adds to.
-        overlaps, ///< The next pass has the same name, and needs nothing from it.
+        overlaps, ///< The next pass has the same name, needs nothing from it, and has a queue if it has.
     } then = ends;
 
     /// Each sweep has a Frame and queues of its own.
     std::uint32_t sweep = 0;
+};
+
+/// Some instance's format has each of the first bits, and every one's has each of the second.
+struct Formats {
+    std::uint32_t some = 0;
+    std::uint32_t every = shader::kFormatBits;
 };
 
 /// Returns the passes that decide what each chunk draws. They move the view's history on: run twice in a
@@ -35,11 +41,11 @@ struct Pass {
 std::vector<Pass> choosingPasses(const shader::Frame& frame);
 
 /// Returns the passes that draw the frame. They run again if the working set turns out too small.
-std::vector<Pass> drawingPasses(const Tuning& tuning, const shader::Frame& frame);
+std::vector<Pass> drawingPasses(const Tuning& tuning, const shader::Frame& frame, const Formats& formats);
 
 /// Returns the passes that redraw the bins which their limits left open. They start only the workgroups that
 /// the first sweep has asked for.
-std::vector<Pass> repairingPasses(const Tuning& tuning, const shader::Frame& frame);
+std::vector<Pass> repairingPasses(const Tuning& tuning, const shader::Frame& frame, const Formats& formats);
 
 /// The picking pass needs only what the drawing passes have left in the working set.
 Pass pickingPass(const Tuning& tuning);

@@ -183,8 +183,6 @@ Frame Renderer::prepare(const FrameRequest& request) {
     Flight& own = flight();
     Frame frame = describe(request);
     frame.spanCount = own.candidates.spanCount();
-    frame.someFormat = own.candidates.totals().someFormat;
-    frame.everyFormat = own.candidates.totals().everyFormat & frame.someFormat;
     frame.candidateCount = own.candidates.chunkCount();
     frame.queues = header_.address() + offsetof(Header, queues);
     frame.otherQueues = frame.queues + sizeof(Queues);
@@ -300,6 +298,7 @@ void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages,
         shaders.push_back(pass.shader);
     const std::vector<const gpu::Kernel*> kernels = device_.kernels(shaders);
     std::optional<std::uint32_t> boundSweep;
+    bool haveQueuesGrown = false;
     for (const Pass& pass : passes) {
         const gpu::Kernel& kernel = *kernels[&pass - passes.data()];
         if (std::exchange(boundSweep, pass.sweep) != pass.sweep)
@@ -317,9 +316,11 @@ void Renderer::recordPasses(const std::vector<Pass>& passes, bool timeStages,
         const bool isLast = &pass == &passes.back();
         if (isLast || (timeStages && std::next(&pass)->name != pass.name))
             commands.timestamp();
-        if (!isLast)
-            commands.barrier(Work::compute,
-                             pass.then == Pass::enqueues ? Work::indirectCompute : Work::compute);
+        if (isLast)
+            break;
+        haveQueuesGrown = haveQueuesGrown || pass.then == Pass::enqueues;
+        const bool readsCounts = std::next(&pass)->queue && std::exchange(haveQueuesGrown, false);
+        commands.barrier(Work::compute, readsCounts ? Work::indirectCompute : Work::compute);
     }
     readHeaderBack();
 }
@@ -361,14 +362,15 @@ void Renderer::record(const FrameRequest& request) {
     for (Queues& queues : own.header().queues)
         queues.fill({.groupsZ = 1});
     std::fill_n(own.header().tallies.begin(), chooses ? shader::kTallyCount : shader::kDrawingTallies, 0);
+    const Formats& formats = own.candidates.totals().formats;
     std::vector<Pass> passes = chooses ? choosingPasses(frame) : std::vector<Pass>();
     if (!request.isProbe)
-        std::ranges::copy(drawingPasses(tuning_, frame), std::back_inserter(passes));
+        std::ranges::copy(drawingPasses(tuning_, frame, formats), std::back_inserter(passes));
     // Even an empty sweep takes a barrier for each pass, so a frame that is waited for first tells whether it
     // needs one.
     own.repairs.clear();
     if (!request.isProbe && (frame.flags & shader::kCullHidden) != 0)
-        std::ranges::move(repairingPasses(tuning_, frame),
+        std::ranges::move(repairingPasses(tuning_, frame, formats),
                           std::back_inserter(isEmbedded_ ? passes : own.repairs));
     if (request.picked)
         passes.push_back(pickingPass(tuning_));

@@ -22,6 +22,7 @@ mat3 rotationOf(vec4 q, float twice) {
                 s.x * q.z + s.y * q.w, s.y * q.z - s.x * q.w, 1 - s.x * q.x - s.y * q.y); //
 }
 
+// The record holds the quaternion divided by its real part. rotationOf() takes it at any length.
 vec4 wideRotation(uvec4 first, uvec4 second) {
     ivec3 codes = ivec3(bitfieldExtract(int(first.w), 0, 16), int(first.w) >> 16,
                         bitfieldExtract(int(second.x), 0, 16));

@@ -63,11 +63,13 @@ void main() {
     uint runLength = divideRoundingUp(count, max(runCount, 1));
     uint runClass = runClassOf(runLength, longestRun);
     uint listClass = listClassOf(count);
+    bool isLong = listClass >= kLongClass;
 
     barrier();
     uint begin = reserve(kPairQueue, count);
     uint firstPartial = reserve(kPartialQueue, runCount > 1 ? runCount : 0);
     uint inClass = reserve(kListQueue + listClass, uint(isBin));
+    uint firstBatch = reserve(kBatchQueue, isLong ? divideRoundingUp(count, kBatchStride) : 0);
     uint firstRun = reserve(kRunClassQueue + runClass, runCount);
     reserve(kTileQueue, kTilesPerBin * runCount);
     barrier();
@@ -83,7 +85,8 @@ void main() {
     frame.pairsPerBin.at[bin] = 0; // The second sweep counts here again.
     frame.saturations.at[bin] = 0;
     uint end = begin + count;
-    frame.lists.at[bin] = uvec4(begin, begin, end, 0) | (listClass >= kLongClass ? kInScratch : 0);
+    frame.lists.at[bin] =
+        uvec4(uvec3(begin, begin, end) | (isLong ? kInScratch : 0), firstBatch + queueShares[kBatchQueue]);
     frame.listsByClass.at[listClass * totalBins() + queueShares[kListQueue + listClass] + inClass] = bin;
 
     uint binXy = joinWord(at);

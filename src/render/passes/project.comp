@@ -11,7 +11,7 @@
 
 layout(constant_id = 6) const uint kEyes = 1;
 
-// These are the fields of Frame.
+// These are the fields of Formats.
 layout(constant_id = 8) const uint kSomeFormat = ~0u;
 layout(constant_id = 9) const uint kEveryFormat = 0;
 

@@ -28,8 +28,9 @@ const uint kFollows = 1u << 31;
 
 shared uint buckets[1u << kMaxBucketBits];
 shared uint regions[kRegions]; // Each holds a first bucket and a count, in 16 bits each.
-shared uint firstBatch;
 shared uint looseBatch;
+
+uint firstBatch;
 
 void syncWorkgroup() {
     groupMemoryBarrier();
@@ -180,14 +181,19 @@ void spread(uvec2 range, uvec2 list) {
 void main() {
     if (groupIndex() >= queueLength(kListQueue + kClass))
         return;
-    uvec2 list = listedRange(listOfClass(kClass, groupIndex()));
+    uvec4 planned = listOfClass(kClass, groupIndex());
+    uvec2 list = listedRange(planned);
     uint batchCount = divideRoundingUp(list.y - list.x, kBatchStride);
+    firstBatch = planned.w;
+
+    // Batches were planned for all of the list's room, which it need not fill.
+    SharedWords2 batches = SharedWords2(frame.batches);
+    uint plannedCount = divideRoundingUp(planned.z - planned.x, kBatchStride);
+    for (uint batch = batchCount + threadIndex(); batch < plannedCount; batch += kThreads)
+        batches.at[firstBatch + batch] = uvec2(0);
     if (batchCount == 0)
         return;
-    if (threadIndex() == 0)
-        firstBatch = enqueue(kBatchQueue, batchCount);
 
-    SharedWords2 batches = SharedWords2(frame.batches);
     uvec2 range = list;
     uint settled = 0;
     while (true) {

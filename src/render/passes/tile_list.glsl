@@ -3,10 +3,7 @@
 #include "tiles.glsl"
 #include "votes.glsl"
 
-// The slots wait in a ring, since a step through the list finds any number of them. The ring has room for all
-// that one step finds, beside those of a round that is not yet full: kRingSlots must grow with this count.
-const uint kEntriesPerThread = 3;
-
+// The slots wait in a ring, since a step through the list finds any number of them.
 struct TileList {
     Words sorted;  // These are the entries by their places.
     uint tileBits; // An entry has these bits if it reaches the tile.

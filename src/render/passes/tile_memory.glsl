@@ -18,9 +18,12 @@ const uint kStaged = 2 * kThreads;
 shared vec4 stagedShapes[kStaged];
 shared uvec4 stagedLooks[kStaged];
 
-// The words hold the ring of tile_list.glsl, the depths of the staged splats, and what subgroups trade in
-// votes.glsl.
-const uint kRingSlots = 4 * kThreads;
+// The ring of tile_list.glsl has room for all that one step through a list finds, beside those of a round
+// that is not yet full.
+const uint kEntriesPerThread = 3;
+const uint kRingSlots = (kEntriesPerThread + 1) * kThreads;
+
+// The words hold that ring, the depths of the staged splats, and what subgroups trade in votes.glsl.
 const uint kFirstDepth = kRingSlots;
 const uint kFirstVote = kFirstDepth + (kNeedsDepth ? kStaged : 0);
 const uint kFirstTraded = kFirstVote + 3 * kThreads / kLeastSubgroup;

@@ -214,8 +214,6 @@ struct Frame {
     float opaqueBelow; // A pixel is opaque once its transmittance is below this.
     uint fillsIn;      // Unless this is 0, an opaque cell is scaled up to full coverage.
 
-    uint someFormat;  // Some instance's format has each of these bits,
-    uint everyFormat; // and every one's has these.
     uint spanCount;
     uint candidateCount;
     uint groupCapacity;
@@ -259,7 +257,7 @@ struct Frame {
     Words repairLimits; // These lie right after `limits`, and become the limits of the second sweep.
 
     Words pairsPerBin;
-    Words4 lists;       // Per bin: its first pair, the next free one, and the end of its room.
+    Words4 lists;       // Per bin: its first pair, next free pair, end of room and first batch.
     Words2 pairs;       // Sort key and entry, by bin.
     Words2 scratch;     // Long lists lie here until they are split, and then their sorted entries do.
     Words listsByClass; // Per class: the bins whose lists are of that class.
@@ -279,7 +277,7 @@ struct Frame {
 };
 
 #ifdef __cplusplus
-static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 112 &&
+static_assert(offsetof(Frame, instances) == offsetof(Frame, imageSize) + 104 &&
               offsetof(Instance, red) == 128);
 #endif
 

@@ -30,8 +30,9 @@ const uint kVastPairs = 16384;
 
 const uint kPairQueue = 0;
 const uint kPartialQueue = 1;
-const uint kTileQueue = 2; // Every tile of every run.
-const uint kListQueue = 3; // The classes of short lists, then the long lists, then the vast ones.
+const uint kTileQueue = 2;  // Every tile of every run.
+const uint kBatchQueue = 3; // The pieces of long lists.
+const uint kListQueue = 4;  // The classes of short lists, then the long lists, then the vast ones.
 const uint kLongClass = kShortClasses;
 const uint kListClasses = kLongClass + 2;
 const uint kRunClassQueue = kListQueue + kListClasses;
@@ -39,8 +40,7 @@ const uint kPlannedQueues = kRunClassQueue + kRunClasses;
 const uint kGroupQueue = kPlannedQueues;
 const uint kEyeGroupQueue = kGroupQueue + 1; // Every group, once for each eye.
 const uint kBandQueue = kEyeGroupQueue + 1;
-const uint kBatchQueue = kBandQueue + 1; // The pieces of long lists.
-const uint kSiftQueue = kBatchQueue + 1; // This queue and the next are empty unless a bin is drawn again.
+const uint kSiftQueue = kBandQueue + 1; // This queue and the next are empty unless a bin is drawn again.
 const uint kPlanQueue = kSiftQueue + 1;
 const uint kQueueCount = kPlanQueue + 1;
 

@@ -145,7 +145,7 @@ protected:
 TEST_F(SmallGpu, RefusesTheShadersOfALargerOne) {
     gpu::Device device(validatedDevice());
     const auto compileFor = [&](const Tuning& tuning) {
-        for (const Pass& pass : drawingPasses(tuning, {.eyeCount = 1, .groupCapacity = 100}))
+        for (const Pass& pass : drawingPasses(tuning, {.eyeCount = 1, .groupCapacity = 100}, {}))
             if (pass.name == "sort")
                 device.kernel(pass.shader);
     };
