@@ -112,8 +112,8 @@ public:
         indirectCompute,
     };
 
-    /// Later work of one kind waits for earlier work of another, and sees what it wrote. A kernel must not
-    /// write the uniform block or the sampled image of a later one.
+    /// Later work of one kind waits for earlier work of another, and sees what it wrote. Kernels see in their
+    /// uniform blocks what transfers wrote, but not what other kernels did.
     void barrier(Work before, Work after);
 
     /// Notes the time at which everything recorded so far is done.

@@ -9,17 +9,21 @@ layout(constant_id = 6) const bool kWeigh = false;
 
 shared uint histogram[kDensityBins];
 
+// The pass is short, and would spend most of its time on the loads of a binary search, one after another. So
+// each round loads several spans together, and settles this many bits of the result.
+const int kBitsPerRound = 3;
+
 uint spanOf(uint candidate) {
-    uint low = 0;
-    uint high = frame.spanCount;
-    while (high - low > 1) {
-        uint middle = (low + high) / 2;
-        if (frame.spans.at[middle].firstCandidate <= candidate)
-            low = middle;
-        else
-            high = middle;
+    uint last = frame.spanCount - 1;
+    uint span = 0;
+    for (int shift = findMSB(last | 1) / kBitsPerRound * kBitsPerRound; shift >= 0; shift -= kBitsPerRound) {
+        uint low = span;
+        [[unroll]] for (uint step = 1; step < 1u << kBitsPerRound; ++step) {
+            uint tried = min(low + (step << shift), last);
+            span = frame.spans.at[tried].firstCandidate <= candidate ? tried : span;
+        }
     }
-    return low;
+    return span;
 }
 
 void main() {
