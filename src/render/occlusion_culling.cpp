@@ -18,12 +18,16 @@ using namespace shader;
 constexpr double kSparedAtRest = 0.9;
 constexpr double kSparedInMotion = 0.6;
 
-/// A second sweep has too little work to fill a GPU, and costs as much as this many times the least saving.
-/// Some pinhole opens in nearly every frame that moves.
-constexpr double kRepairCost = 3;
+/// A second sweep has too little work to fill a GPU. For one bin it costs this many times the least saving,
+/// and for more that grows with this power of their number.
+constexpr double kRepairCost = 8;
+constexpr double kRepairPower = 0.2;
+
+/// About this share of the frames of a slow walk need a second sweep.
+constexpr double kRepairedInMotion = 0.25;
 
 /// Looking up the limits costs this much for each pair that there would be without them.
-constexpr double kLookupCost = 0.14;
+constexpr double kLookupCost = 0.09;
 
 /// One frame counts this much in the running mean, so that a single turn or cut does not end the culling.
 constexpr double kWeightOfFrame = 0.25;
@@ -66,11 +70,13 @@ void OcclusionCulling::review(const Tallies& tallies, const Frame& frame) {
         pairsPerSlot_ = pairs / slots;
         framesToRest_ = std::max(framesToRest_ - 1, 0);
         const double unread = static_cast<double>(tallies[kUnreadPairs] * kUnreadUnit) / kTilesPerBin;
-        profit_ = framesToRest_ > 0
-                      ? 0
-                      : (moves_ ? kSparedInMotion * unread - repair : kSparedAtRest * unread) - cost;
+        profit_ = framesToRest_ > 0 ? 0
+                                    : (moves_ ? kSparedInMotion * unread - kRepairedInMotion * repair
+                                              : kSparedAtRest * unread) -
+                                          cost;
     } else {
-        const double saved = pairsPerSlot_ * slots - pairs - (tallies[kRepairedBins] > 0 ? repair : 0);
+        const double saved = pairsPerSlot_ * slots - pairs -
+                             repair * std::pow(static_cast<double>(tallies[kRepairedBins]), kRepairPower);
         profit_ = std::lerp(profit_, saved - cost, kWeightOfFrame);
         framesToRest_ = profit_ > 0 ? 0 : kRestingFrames;
     }

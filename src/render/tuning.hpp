@@ -41,7 +41,7 @@ struct Tuning {
     std::uint32_t greatestListClass = 4;
 
     /// Hidden splats are skipped if that spares at least this many pairs.
-    std::uint32_t leastHiddenPairs = 1'500'000;
+    std::uint32_t leastHiddenPairs = 400'000;
 
     /// This limit bounds the time that a frame can take.
     std::uint32_t maxPairs = 500'000'000;

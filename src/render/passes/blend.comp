@@ -104,9 +104,17 @@ struct Saturation {
 void reportSlot(Bin bin, uint partial, uint slot) {
     uint key = frame.footprints.at[slot].x;
     if (partial == kNoPartial)
-        reportSaturation(bin, key);
+        reportSaturation(bin, key, false);
     else
         SharedWords(frame.partialSaturations).at[kTilesPerBin * partial + ownTile()] = key;
+}
+
+// Each thread gives the saturation of its finished cell, or 0 if that has been reported.
+void reportCells(Bin bin, uint key) {
+    bool leaks = subgroupBallot(key == kNever && leaksLight()) != uvec4(0);
+    key = subgroupMax(key);
+    if (key > 0 && subgroupElect())
+        reportSaturation(bin, key, leaks);
 }
 
 void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 listed) {
@@ -114,9 +122,7 @@ void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 
     uint saturationOfTile = greatestOfSubgroups(subgroupMax(saturation.ofCell));
     if (saturationOfTile == kNever) {
         // Several runs together may still close it, anywhere up to the end of this one.
-        if (threadIndex() == 0 && run.w == kNoPartial)
-            reportSaturation(bin, kNever);
-        else if (threadIndex() == 0 && run.x < list.end)
+        if (threadIndex() == 0 && run.w != kNoPartial && run.x < list.end)
             reportSlot(bin, run.w, slotIn(list.sorted.at[list.end - 1]));
         return;
     }
@@ -132,12 +138,10 @@ void reportTile(Saturation saturation, Bin bin, uvec4 run, TileList list, uvec2 
 }
 
 // `run` is what composeCell() returned.
-void reportComposed(Bin bin, uvec2 siblings, uint run) {
+uint composedSaturation(uvec2 siblings, uint run) {
     uint key = SharedWords(frame.partialSaturations)
                    .at[kTilesPerBin * (siblings.x + min(run, siblings.y - 1)) + ownTile()];
-    key = subgroupMax(!isInPicture(0) ? 0 : run < siblings.y ? key : kNever);
-    if (subgroupElect())
-        reportSaturation(bin, key);
+    return !isInPicture(0) ? 0 : run < siblings.y ? key : kNever;
 }
 
 void main() {
@@ -223,14 +227,16 @@ void main() {
     uvec2 inBin = origin - bin.origin + corner;
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
         pixels[i] = finishedPixel(i);
+    uint key = saturation.ofCell == kNever ? kNever : 0;
     if (run.w != kNoPartial) {
         [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
             storePartial(run.w, inBin + offsetOfPixel(i), pixels[i]);
         uvec2 siblings = frame.siblings.at[run.w];
         if (!endsLast(siblings, ownTile()))
             return;
-        reportComposed(bin, siblings, composeCell(siblings, inBin));
+        key = composedSaturation(siblings, composeCell(siblings, inBin));
     }
+    reportCells(bin, key);
     if (frame.fillsIn != 0 && !showsOverdraw() && isFinishedCellOpaque())
         fillInCell();
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i)

@@ -78,11 +78,24 @@ Pixel finishedPixel(uint i) {
                  pixel.depth * (kMaxAlpha * unit), pixel.slope / slopeUnit());
 }
 
-bool isFinishedCellOpaque() {
+float greatestTransmittance() {
     float clearest = 0;
     [[unroll]] for (uint i = 0; i < kCellPixels; ++i)
         clearest = max(clearest, pixels[i].transmittance);
-    return isOpaque(clearest);
+    return clearest;
+}
+
+bool isFinishedCellOpaque() {
+    return isOpaque(greatestTransmittance());
+}
+
+// In motion, most cells that a limit leaves open miss being opaque by a hair. Where the picture need not be
+// exact, they may let through this many times as much before their bin is drawn again.
+const float kLeeway = 8;
+
+// The cell must be finished, and not opaque.
+bool leaksLight() {
+    return frame.fillsIn == 0 || !isOpaque(greatestTransmittance() / kLeeway);
 }
 
 // The splats that an opaque cell went without are taken to look like those before them. That errs several

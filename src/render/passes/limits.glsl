@@ -1,7 +1,7 @@
 // Limits cull the splats that other splats hide. docs/rendering.md has the whole scheme.
 //
 // A bin's saturation is the sort key at which its last pixel became opaque. Its limit is the greatest key
-// that is listed in it. A bin that closes has lost nothing by its limit, and one that does not is drawn again
+// that is listed in it. A bin that closes has lost nothing by its limit, and one that leaks is drawn again
 // without.
 
 #ifndef STIPPLE_LIMITS_GLSL
@@ -34,11 +34,11 @@ uint liveGroup(uint index) {
     return hasFlag(kCullHidden) ? frame.liveGroups.at[index] : index;
 }
 
-// `key` is the saturation of some of the bin's pixels.
-void reportSaturation(uint eye, uvec2 bin, uint key) {
+// `key` is the saturation of some of the bin's pixels, and `leaks` says that one of them is far from opaque.
+void reportSaturation(uint eye, uvec2 bin, uint key, bool leaks) {
     uint index = eye * binsPerEye() + bin.y * frame.binCount.x + bin.x;
     atomicMax(frame.saturations.at[index], key);
-    if (key != kNever || isListedIn(eye, bin, kNever))
+    if (!leaks || isListedIn(eye, bin, kNever))
         return;
     raiseLimit(frame.repairLimits, eye, bin, kNever);
     lengthenQueue(frame.otherQueues, kSiftQueue, divideRoundingUp(frame.groupCapacity, kSiftGroupSize));

@@ -34,8 +34,8 @@ Bin binOf(uint binXy) {
     return Bin(eye, uvec2(at.x, at.y - eye * frame.binCount.y) * uvec2(kBinWidth, kBinHeight));
 }
 
-void reportSaturation(Bin bin, uint key) {
-    reportSaturation(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key);
+void reportSaturation(Bin bin, uint key, bool leaks) {
+    reportSaturation(bin.eye, bin.origin / uvec2(kBinWidth, kBinHeight), key, leaks);
 }
 
 // Returns whether splats behind the pixel need no longer be blended.
