@@ -10,19 +10,12 @@
 #include <cstring>
 
 namespace stipple::inline loading {
-namespace {
-
-std::uint64_t chunksFor(std::uint64_t splats, std::uint32_t chunkSplats) {
-    return (splats + chunkSplats - 1) / chunkSplats;
-}
-
-} // namespace
 
 AssetFacts ChunkedSplats::factsOf(const StreamHeader& header) {
     const int degree = std::min(header.shDegree, kMaxDrawnShDegree);
     const std::uint64_t count = std::min<std::uint64_t>(header.maxCount, std::uint64_t{1} << 48);
     return {.count = count,
-            .chunkCount = chunksFor(count, ChunkLayout{}.splats),
+            .chunkCount = chunksFor(count),
             .encoding = Encoding::wide,
             .storedShDegree = degree,
             .shDegree = degree,
@@ -43,9 +36,8 @@ std::uint64_t ChunkedSplats::bytesFor(const AssetFacts& facts) {
            (facts.recordBytes() + facts.shBytes() + sizeof(IndexedPoint) + (facts.clip ? sizeof(Moving) : 0));
 }
 
-ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount,
-                             ChunkLayout layout)
-    : chunkSplats_(layout.splats), facts_(factsOf(reader.header())) {
+ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount, Of what)
+    : facts_(factsOf(reader.header())) {
     const StreamHeader& header = reader.header();
     if (header.maxCount > UINT32_MAX)
         fail(ErrorKind::limit, "{} splats exceeds maximum {} of one asset", header.maxCount, UINT32_MAX);
@@ -57,17 +49,17 @@ ChunkedSplats::ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t 
     const Job reading = job.part(0, 0.7, "read");
     for (Splats batch; reader.read(batch);) {
         append(batch);
-        if (!layout.isOfNode)
+        if (what == Of::source)
             sample_.add(batch.items);
         reading.progress(static_cast<double>(order_.size()) / static_cast<double>(header.maxCount));
     }
     facts_.count = order_.size();
-    facts_.chunkCount = chunksFor(facts_.count, chunkSplats_);
+    facts_.chunkCount = chunksFor(facts_.count);
 
     const Job cutting = job.part(0.7, 1, "chunk");
     cutting.progress(0);
-    partitionIntoRuns(order_, chunkSplats_);
-    if (layout.isOfNode)
+    partitionIntoRuns(order_, kChunkSplats);
+    if (what == Of::node)
         orderChunks();
     for (const IndexedPoint& point : order_)
         facts_.bounds.include(Vec3{point.position[0], point.position[1], point.position[2]});
@@ -124,18 +116,18 @@ void ChunkedSplats::orderChunks() {
         }
         sortByKey(keys, spare, 16);
         for (std::size_t rank = 0; rank < keys.size(); ++rank)
-            order_[chunk * chunkSplats_ + rank] = members[valueOf(keys[rank])];
+            order_[chunk * kChunkSplats + rank] = members[valueOf(keys[rank])];
     }
     facts_.isOrdered = true;
 }
 
 LevelCounts ChunkedSplats::counts(std::size_t chunk) const {
     return {static_cast<std::uint32_t>(
-        std::min<std::size_t>(chunkSplats_, order_.size() - chunk * chunkSplats_))};
+        std::min<std::size_t>(kChunkSplats, order_.size() - chunk * kChunkSplats))};
 }
 
 std::span<const IndexedPoint> ChunkedSplats::membersOf(std::size_t chunk) const {
-    return std::span(order_).subspan(chunk * chunkSplats_, counts(chunk)[0]);
+    return std::span(order_).subspan(chunk * kChunkSplats, counts(chunk)[0]);
 }
 
 Region ChunkedSplats::regionOf(std::size_t chunk) const {

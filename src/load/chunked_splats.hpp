@@ -9,20 +9,21 @@
 
 namespace stipple::inline loading {
 
-struct ChunkLayout {
-    /// The default is small enough to cull closely, since nothing else about a flat source depends on it.
-    std::uint32_t splats = 256;
-
-    /// The chunks of a tree's node are ordered as AssetFacts::isOrdered says, and need no sample.
-    bool isOfNode = false;
-};
-
 /// A source that has no chunks of its own, encoded as wide records and cut into compact ones.
 class ChunkedSplats final : public ChunkSource {
 public:
+    /// A chunk is small enough to cull closely, and its splats share few bins.
+    static constexpr std::uint32_t kChunkSplats = 256;
+
+    static std::uint64_t chunksFor(std::uint64_t splats) {
+        return (splats + kChunkSplats - 1) / kChunkSplats;
+    }
+
+    /// The chunks of a tree's node are ordered as AssetFacts::isOrdered says, and need no sample.
+    enum class Of { source, node };
+
     /// Drains `reader`. `finestCount` is as for openChunks().
-    ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount = 0,
-                  ChunkLayout layout = {});
+    ChunkedSplats(SplatReader& reader, const Job& job, std::uint64_t finestCount = 0, Of what = Of::source);
 
     /// Returns what is known before anything is read. The count is an upper bound.
     static AssetFacts factsOf(const StreamHeader& header);
@@ -45,7 +46,6 @@ private:
     std::span<const IndexedPoint> membersOf(std::size_t chunk) const;
     Region regionOf(std::size_t chunk) const;
 
-    std::uint32_t chunkSplats_;
     AssetFacts facts_;
     std::vector<WideRecord> records_;
     std::vector<std::uint32_t> sh_;

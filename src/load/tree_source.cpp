@@ -41,6 +41,10 @@ DraftNode groupOf(std::vector<DraftNode> nodes) {
     return {{.extent = nodes.empty() ? Extent{} : nodes.front().node.extent}, std::move(nodes)};
 }
 
+std::uint32_t TreeSource::chunksFor(std::uint64_t splats) {
+    return static_cast<std::uint32_t>(ChunkedSplats::chunksFor(splats));
+}
+
 std::uint64_t TreeSource::bytesOf(const Part& part, int steps) const {
     if (steps == 0 || part.kind != Part::Kind::content)
         return 0;
@@ -80,7 +84,7 @@ void TreeSource::setRoot(DraftNode root) {
 }
 
 void TreeSource::encode(SplatReader& reader, Delivery& delivery, const Job& job) {
-    ChunkedSplats chunks(reader, job, 0, {kChunkSplats, true});
+    ChunkedSplats chunks(reader, job, 0, ChunkedSplats::Of::node);
     const AssetFacts& facts = chunks.facts();
     const std::uint64_t recordBytes = facts.recordBytes() + facts.motionBytes;
     delivery.records.resize(facts.count * recordBytes);
@@ -88,7 +92,7 @@ void TreeSource::encode(SplatReader& reader, Delivery& delivery, const Job& job)
     for (std::size_t chunk = 0; chunk < facts.chunkCount; ++chunk) {
         const std::uint32_t splats = chunks.counts(chunk)[0];
         const auto shareOf = [&](std::vector<std::byte>& bytes, std::uint64_t each) {
-            return std::span(bytes).subspan(chunk * kChunkSplats * each, splats * each);
+            return std::span(bytes).subspan(chunk * ChunkedSplats::kChunkSplats * each, splats * each);
         };
         delivery.chunks.push_back({chunks.read(chunk, shareOf(delivery.records, recordBytes),
                                                shareOf(delivery.sh, facts.shBytes())),

@@ -25,12 +25,7 @@ DraftNode groupOf(std::vector<DraftNode> nodes);
 /// A source with levels of detail. Each format only says what its nodes are, and how to read their content.
 class TreeSource : public StreamSource {
 public:
-    /// A chunk of wide records holds at most this many splats.
-    static constexpr std::uint32_t kChunkSplats = 1024;
-
-    static std::uint32_t chunksFor(std::uint64_t splats) {
-        return static_cast<std::uint32_t>((splats + kChunkSplats - 1) / kChunkSplats);
-    }
+    static std::uint32_t chunksFor(std::uint64_t splats);
 
     const std::shared_ptr<NodePage>& root() const { return root_; }
 

@@ -21,7 +21,7 @@ using Work = gpu::Commands::Work;
 constexpr int kMaxAttempts = 6;
 
 /// A cut seldom has more chunks than its splats would fill at this many each.
-constexpr std::uint64_t kLeastLikelyChunk = 256;
+constexpr std::uint64_t kLeastLikelyChunk = 128;
 
 void layOutPyramid(Frame& frame) {
     static_assert(shader::kPyramidTile << (shader::kPyramidMips - 1) == kMaxImageSide);

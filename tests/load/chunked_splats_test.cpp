@@ -11,7 +11,7 @@ namespace stipple {
 namespace {
 
 TEST(ChunkedSplats, HoldEverySplatOnceInCompactChunks) {
-    constexpr std::size_t kChunk = ChunkLayout{}.splats;
+    constexpr std::size_t kChunk = ChunkedSplats::kChunkSplats;
     const Splats splats = test::randomSplats({.count = 8 * 8 * 8 * kChunk - 10, .shDegree = 1});
     ChunkedSplats chunked(*readerOver(splats), Job());
     ASSERT_EQ(chunked.facts().chunkCount, 512);
