@@ -1,6 +1,7 @@
 #include "cook/partition.hpp"
 
 #include "core/parallel.hpp"
+#include "core/quantile.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -26,16 +27,10 @@ std::array<std::vector<float>, 3> sampleAxes(std::span<const IndexedPoint> point
     return axes;
 }
 
-float reorderedQuantile(std::vector<float>& values, double share) {
-    const auto nth = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-    std::ranges::nth_element(values, nth);
-    return *nth;
-}
-
 int widestAxis(std::span<const IndexedPoint> points) {
     std::array<float, 3> widths{};
-    std::ranges::transform(sampleAxes(points), widths.begin(), [](std::vector<float> values) {
-        return reorderedQuantile(values, 1 - kTrimmedShare) - reorderedQuantile(values, kTrimmedShare);
+    std::ranges::transform(sampleAxes(points), widths.begin(), [](const std::vector<float>& values) {
+        return quantile(values, 1 - kTrimmedShare) - quantile(values, kTrimmedShare);
     });
     return static_cast<int>(std::ranges::max_element(widths) - widths.begin());
 }
@@ -52,8 +47,8 @@ SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count) {
 }
 
 std::array<float, 3> middleOf(std::span<const IndexedPoint> points) {
-    auto [x, y, z] = sampleAxes(points);
-    return {reorderedQuantile(x, 0.5), reorderedQuantile(y, 0.5), reorderedQuantile(z, 0.5)};
+    const auto [x, y, z] = sampleAxes(points);
+    return {quantile(x, 0.5), quantile(y, 0.5), quantile(z, 0.5)};
 }
 
 void partitionIntoRuns(std::span<IndexedPoint> points, std::size_t runSize) {

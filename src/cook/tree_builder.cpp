@@ -4,6 +4,7 @@
 #include "cook/partition.hpp"
 #include "core/curve_order.hpp"
 #include "core/math.hpp"
+#include "core/quantile.hpp"
 #include "core/rounded.hpp"
 #include "core/splat_arrays.hpp"
 #include "io/crc32.hpp"
@@ -47,13 +48,6 @@ constexpr double kTypicalContrast = 0.057;
 /// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node
 /// therefore also takes back this share of the residuals beneath it.
 constexpr double kInheritedShare = 0.5;
-
-float quantile(std::vector<float> values, double share) {
-    const auto nth =
-        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, nth);
-    return *nth;
-}
 
 /// Returns the factor by which a small capture is fitted to more pictures. SH have more to learn from them.
 double thoroughnessFor(std::uint64_t splats, int shDegree) {

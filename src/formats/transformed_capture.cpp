@@ -1,6 +1,7 @@
 #include "formats/transformed_capture.hpp"
 
 #include "core/bake.hpp"
+#include "core/quantile.hpp"
 
 #include <algorithm>
 
@@ -12,9 +13,7 @@ Vec3 medianOf(std::span<const Splat> splats) {
     for (int axis = 0; axis < 3 && !splats.empty(); ++axis) {
         std::ranges::transform(splats, values.begin(),
                                [&](const Splat& splat) { return splat.position[axis]; });
-        const auto middle = values.begin() + std::ssize(values) / 2;
-        std::ranges::nth_element(values, middle);
-        median[axis] = *middle;
+        median[axis] = quantile(values, 0.5);
     }
     return median;
 }

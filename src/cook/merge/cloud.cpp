@@ -1,6 +1,7 @@
 #include "cook/merge/cloud.hpp"
 
 #include "cook/merge/moments.hpp"
+#include "core/quantile.hpp"
 #include "core/rounded.hpp"
 #include "formats/quantise.hpp"
 
@@ -156,22 +157,19 @@ FitView FitView::opposite() const {
 FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
                      double blurWidth) {
     std::vector<float> values(indices.size());
-    const auto quantile = [&](double share, const auto& measure) {
+    const auto quantileOf = [&](double share, const auto& measure) {
         std::ranges::transform(indices, values.begin(),
                                [&](std::uint32_t i) { return measure(splats.items[i]); });
-        const auto chosen =
-            values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-        std::ranges::nth_element(values, chosen);
-        return *chosen;
+        return quantile(values, share);
     };
     FitFrame frame{};
     for (int axis = 0; axis < 3; ++axis)
-        frame.centre[axis] = quantile(0.5, [&](const Splat& splat) { return safePositionOf(splat)[axis]; });
-    const float radius =
-        quantile(0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
+        frame.centre[axis] = quantileOf(0.5, [&](const Splat& splat) { return safePositionOf(splat)[axis]; });
+    const float radius = quantileOf(
+        0.9, [&](const Splat& splat) { return glm::distance(safePositionOf(splat), frame.centre); });
 
     // Pixels are samples, not averages, so they may be coarse: over many views the noise cancels.
-    const float median = quantile(0.5, [](const Splat& splat) { return rounded::exp(logSizeOf(splat)); });
+    const float median = quantileOf(0.5, [](const Splat& splat) { return rounded::exp(logSizeOf(splat)); });
     float sizeSum = 0;
     for (const float size : values)
         sizeSum += std::min(size, 20 * median);

@@ -23,12 +23,6 @@ std::vector<double> coordinatesAlong(const PointSample& points, int axis) {
     return measured(points, [axis](const glm::dvec3& point) { return point[axis]; });
 }
 
-double quantile(std::vector<double> values, double share) {
-    const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, nth);
-    return *nth;
-}
-
 Sphere subjectOf(const PointSample& points) {
     glm::dvec3 median;
     for (int axis = 0; axis < 3; ++axis)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/math.hpp"
+#include "core/quantile.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -19,9 +20,6 @@ std::vector<double> measured(const PointSample& points, Measure measure) {
 }
 
 std::vector<double> coordinatesAlong(const PointSample& points, int axis);
-
-/// `values` must not be empty.
-double quantile(std::vector<double> values, double share);
 
 /// Leaves out strays and a far background: the sphere reaches a few median distances from the median point.
 /// `points` must not be empty.

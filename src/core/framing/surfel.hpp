@@ -47,9 +47,7 @@ template <typename Measure>
 double medianOf(std::span<const Surfel> surfels, Measure measure) {
     std::vector<double> values(surfels.size());
     std::ranges::transform(surfels, values.begin(), measure);
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
+    return quantile(std::move(values), 0.5);
 }
 
 /// A sample, split into the subject and what lies far around it. Positions are relative to `centre`.

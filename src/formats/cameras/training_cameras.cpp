@@ -1,6 +1,7 @@
 #include "formats/cameras/training_cameras.hpp"
 
 #include "core/camera.hpp"
+#include "core/quantile.hpp"
 #include "formats/cameras/cameras.hpp"
 #include "formats/words.hpp"
 #include "io/opener.hpp"
@@ -68,9 +69,7 @@ std::optional<float> TrainingCameras::pixelAt(const glm::vec3& point) const {
     }
     if (widths.empty())
         return std::nullopt;
-    const auto median = widths.begin() + std::ssize(widths) / 2;
-    std::ranges::nth_element(widths, median);
-    return *median;
+    return quantile(std::move(widths), 0.5);
 }
 
 std::shared_ptr<const TrainingCameras> findTrainingCameras(const std::string& plyPath, const Vec3& origin,

@@ -1,5 +1,6 @@
 #include "formats/dot_stipple/columns.hpp"
 
+#include "core/quantile.hpp"
 #include "io/compression.hpp"
 
 #include <algorithm>
@@ -33,10 +34,9 @@ std::uint64_t zigzag(std::int64_t n) {
 } // namespace
 
 void ColumnWriter::add(std::span<const float> values, float step, std::span<const std::int64_t> strides) {
-    std::vector<float> sorted(values.begin(), values.end());
-    std::ranges::nth_element(sorted, sorted.begin() + std::ssize(sorted) / 2);
+    const float median = quantile(std::vector(values.begin(), values.end()), 0.5);
     // A base on the grid of steps keeps zero, and so SH that a splat lacks, exact.
-    const auto base = static_cast<float>(std::rint(sorted[sorted.size() / 2] / double{step}) * step);
+    const auto base = static_cast<float>(std::rint(median / double{step}) * step);
     std::vector<std::int64_t> numbers(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
         const std::int64_t stride = strides.empty() ? 1 : strides[i];

@@ -1,6 +1,7 @@
 #include "core/bake.hpp"
 #include "core/fail.hpp"
 #include "core/math.hpp"
+#include "core/quantile.hpp"
 #include "core/rounded.hpp"
 #include "core/sh.hpp"
 #include "formats/cameras/training_cameras.hpp"
@@ -55,8 +56,7 @@ std::size_t distinctIn(std::vector<double> values) {
 
 double medianOf(std::vector<double> values) {
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
-    std::ranges::sort(values);
-    return values.empty() ? 0 : values[values.size() / 2];
+    return values.empty() ? 0 : quantile(std::move(values), 0.5);
 }
 
 class PlyReader final : public ParallelReader {
