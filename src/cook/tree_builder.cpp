@@ -39,6 +39,7 @@ constexpr double kSplatsOfLargeCapture = 4e6;
 constexpr double kMostFittingShare = 4;
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
+/// Its base colour keeps the finer step, or a plain wall would show blotches.
 constexpr float kCoarsenessOfMerged = 2;
 
 /// Where the root of a node's gain for each splat is this share of its spacing, its error equals its spacing.
@@ -49,7 +50,7 @@ constexpr double kTypicalContrast = 0.057;
 /// therefore also takes back this share of the residuals beneath it.
 constexpr double kInheritedShare = 0.5;
 
-/// Returns the factor by which a small capture is fitted to more pictures. SH have more to learn from them.
+/// Returns the factor by which a small capture gets more pictures. SH have more to learn from them.
 double thoroughnessFor(std::uint64_t splats, int shDegree) {
     return std::clamp(std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats)), 1.0,
                       shDegree > 0 ? 6.0 : 2.5);
@@ -73,7 +74,7 @@ Steps stepsFor(const Splats& splats, double filterWidth, bool isMerged) {
             .logScale = coarseness / 24,
             .rotation = coarseness / 180,
             .rootOfOpacity = coarseness / 128,
-            .dc = coarseness / 32,
+            .dc = 1.0F / 32,
             .sh = isMerged ? 1.0F / 12 : 1.0F / 36,
             .displacement = 1.5F * position,
             .spin = coarseness / 40,
@@ -178,9 +179,9 @@ OpenNodes TreeBuilder::parentOf(OpenNodes children) {
     MergeOptions merging = merging_;
     const PictureShares& shares =
         kPictureShares[std::min<std::size_t>(levelOf(children), kPictureShares.size() - 1)];
-    merging.weighingShare = shares.weighing;
-    merging.fittingShare =
-        std::min(shares.fitting * thoroughnessFor(splats_, all.shDegree), kMostFittingShare);
+    const double thoroughness = thoroughnessFor(splats_, all.shDegree);
+    merging.weighingShare = std::min(shares.weighing * thoroughness, 1.0);
+    merging.fittingShare = std::min(shares.fitting * thoroughness, kMostFittingShare);
     merging.maxOpacity = format_.maxOpacity;
     // Rounding down lets a budget of a quarter hold all of the first level.
     const std::size_t count = std::max<std::size_t>(all.size() / kLevelRatio, 1);
