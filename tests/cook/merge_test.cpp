@@ -308,6 +308,21 @@ TEST(MergeRaster, ASplatsSensitivityIsTheSquaredChangeThatItsOpacityMakes) {
     }
 }
 
+TEST(MergeRaster, BothSidesDrawnAtOnceAreEachAsIfDrawnAlone) {
+    // The splats are few, since those of one depth keep their order from either side when drawn alone.
+    Cloud cloud = cloudOf(test::randomSplats({.count = 40, .shDegree = 3, .minLogScale = -2}), 0.02F);
+    const FitView view = FitView::numbered(5);
+    Picture front, back, alone;
+    const std::span<const Footprints> footprints = cloud.project(view);
+    const Window window = cloud.window();
+    front.drawBothSides(footprints, window, cloud.coloursIn(view.opposite()), back);
+    alone.draw(footprints, window);
+    EXPECT_EQ(lossBetween(front, alone), 0);
+    alone.draw(cloud.project(view.opposite()), window);
+    EXPECT_GT(lossBetween(front, alone), 1);
+    EXPECT_LT(lossBetween(back, alone), 1e-5);
+}
+
 TEST(ShareCount, AddsUpAndKeepsOneEach) {
     std::vector<MergeCurve> curves;
     for (const std::size_t count : {300, 0, 1, 700})

@@ -52,24 +52,31 @@ protected:
     Both step(const std::vector<Camera>& cameras) { return step(cameras, culling); }
 
     Both step(const std::vector<Camera>& cameras, Renderer& tested) {
+        Both both = drawBoth(cameras, tested, placement, Quality::high);
+        for (int eye = 0; eye < std::ssize(cameras); ++eye) {
+            EXPECT_TRUE(tested.pictures().layer(eye) == plain.pictures().layer(eye));
+            EXPECT_TRUE(tested.pictures().depth(eye) == plain.pictures().depth(eye));
+        }
+        return both;
+    }
+
+    Both drawBoth(const std::vector<Camera>& cameras, Renderer& tested, const Placement& placed,
+                  Quality quality) {
         const std::vector<Eye> eyes(cameras.begin(), cameras.end());
         const auto drawWith = [&](Renderer& renderer, bool noOcclusionCull) {
             const ViewOptions options{.filter = Filter::trained,
+                                      .detail = {.quality = quality},
                                       .debug = {.noOcclusionCull = noOcclusionCull},
                                       .keepLayer = true,
                                       .keepDepth = true,
                                       .timeStages = true};
-            const Drawable drawable{&placement};
+            const Drawable drawable{&placed};
             const FrameRequest request{.drawables = {&drawable, 1}, .eyes = eyes, .options = options};
             renderer.gather(request);
             return renderer.draw(request);
         };
         Both both{drawWith(tested, false), drawWith(plain, true)};
         EXPECT_EQ(both.culling.overflow + both.plain.overflow, 0);
-        for (int eye = 0; eye < std::ssize(eyes); ++eye) {
-            EXPECT_TRUE(tested.pictures().layer(eye) == plain.pictures().layer(eye));
-            EXPECT_TRUE(tested.pictures().depth(eye) == plain.pictures().depth(eye));
-        }
         return both;
     }
 
@@ -116,6 +123,40 @@ TEST_P(Hidden, WhatComesIntoViewIsNeverLate) {
     EXPECT_GE(bare.culling.drawn, bare.plain.drawn);
     for (const PixelOfEye pixel : {PixelOfEye{128, 96}, {100, 80}})
         EXPECT_EQ(culling.pick(pixel).value().depth, plain.pick(pixel).value().depth);
+}
+
+TEST_P(Hidden, ABinThatIsNearlyOpaqueIsDrawnAgainOnlyAtFullQuality) {
+    // Each veil halves the light, and the near plane takes away the first few.
+    constexpr int kVeils = 16;
+    constexpr double kGap = 0.004;
+    Splats splats = randomSplats({.count = kCrowd, .maxLogScale = -3.5F});
+    for (int veil = 0; veil < kVeils; ++veil)
+        splats.items.push_back(ball({0, 0, static_cast<float>(-2 + kGap * veil)}, 50, 0.5F, {1, 0, 0}));
+    const ResidentAsset veiled{*openChunks(readerOver(splats), "splats").prepare({}), testGpu(), pool, Job()};
+    const Placement placed{veiled, {}};
+
+    struct Case {
+        Quality quality;
+        int veilsLeft;
+        bool isRepaired;
+    };
+    for (const auto& [quality, veilsLeft, isRepaired] :
+         {Case{Quality::high, 7, false}, {Quality::high, 5, true}, {Quality::full, 12, true}}) {
+        Renderer tested(testGpu(), ledger, eager());
+        Camera camera = from(0);
+        for (int frame = 0; frame < 2; ++frame)
+            drawBoth({camera}, tested, placed, quality);
+        camera.nearPlane = 3 + kGap * (kVeils - veilsLeft - 0.5);
+        const Both both = drawBoth({camera}, tested, placed, quality);
+        ASSERT_TRUE(both.hasStage("sift")) << veilsLeft;
+        EXPECT_EQ(both.hasStage("repair"), isRepaired) << veilsLeft;
+        const std::vector<float> layer = tested.pictures().layer(0);
+        const std::vector<float> whole = plain.pictures().layer(0);
+        float worst = 0;
+        for (std::size_t i = 0; i < layer.size(); ++i)
+            worst = std::max(worst, std::abs(layer[i] - whole[i]));
+        EXPECT_LE(worst, isRepaired ? 0 : 0.01) << veilsLeft;
+    }
 }
 
 TEST_P(Hidden, BinsAreRepairedInSlicesToo) {

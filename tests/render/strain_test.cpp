@@ -1,6 +1,10 @@
 // Frames under strain: long lists, awkward depths, too little memory.
 
+#include "formats/splat_streams.hpp"
+#include "load/open_chunks.hpp"
 #include "render/gpu_test.hpp"
+#include "render/renderer.hpp"
+#include "render/resident_asset.hpp"
 #include "render/tuning.hpp"
 #include "support/random_splats.hpp"
 
@@ -72,6 +76,29 @@ TEST_P(Strain, ListsAroundEveryThresholdAreSorted) {
         EXPECT_TRUE(matchesOracle(
             {{crowd(count, 0.6F, [](std::size_t i) { return stepsAbove(1, 997 * i); })}}, kOneBin))
             << count;
+}
+
+TEST_P(Strain, ABatchThatOnlyTheSpareRoomReachesIsLeftEmpty) {
+    Ledger ledger(UINT64_MAX);
+    Pool pool(testGpu(), ledger);
+    Renderer reused(testGpu(), ledger, tuning());
+    const Eye eye(kOneBin);
+    const ViewOptions options{.filter = Filter::trained, .keepLayer = true, .keepDepth = true};
+    // The longer list leaves a last batch behind, which would scramble the far end of the shorter one. Most
+    // depths are equal, so that batch starts well before the shorter list ends.
+    constexpr std::size_t kWhole = std::size_t{6} * shader::kBatchStride;
+    for (const std::size_t count : {kWhole + 900, kWhole}) {
+        const Splats splats =
+            crowd(count, 0.01F, [](std::size_t i) { return stepsAbove(1, i / 250 * 9000); });
+        const ResidentAsset asset(*openChunks(readerOver(splats), "splats").prepare({}), testGpu(), pool,
+                                  Job());
+        const Placement placement(asset, {});
+        const Drawable drawable{&placement};
+        const FrameRequest request{.drawables = {&drawable, 1}, .eyes = {&eye, 1}, .options = options};
+        reused.gather(request);
+        reused.draw(request);
+        EXPECT_TRUE(reused.pictures().layer(0) == draw({{splats}}, kOneBin).layer) << count;
+    }
 }
 
 TEST_P(Strain, ClusteredDepthsAreSorted) {
