@@ -377,8 +377,9 @@ bool Cut::wantsChildren(const Visit& visit) const {
 }
 
 bool Cut::gainsLittle(const Visit& visit) const {
-    const bool isFaint = visit.error < quickLog2(rules_.spacing);
-    return rules_.spacing > 0 && octavesTooCoarse(visit) < (isFaint ? 1.0F : 0.0F);
+    const float octavesFaint = quickLog2(rules_.spacing) - visit.error;
+    const float allowed = octavesFaint > 0 ? 1 + std::min(octavesFaint, 1.0F) : 0;
+    return rules_.spacing > 0 && octavesTooCoarse(visit) < allowed;
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to

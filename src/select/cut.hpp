@@ -46,8 +46,9 @@ struct CutRules {
     /// This second limit counts only those splats of the cut that lie in the picture.
     std::uint64_t mostOnScreen = UINT64_MAX;
 
-    /// Once so many lie in the picture, a node is refined only if both are too wide, or its spacing twice too
-    /// wide. Fewer splats cost too little for that to be worth any loss.
+    /// Once so many lie in the picture, a node is refined only if both are too wide, or if its spacing is two
+    /// to four times too wide, the more the smaller its error. Fewer splats cost too little for that to be
+    /// worth any loss.
     std::uint64_t ampleOnScreen = 1'000'000;
 
     /// These two come from DetailOptions, and apply to nodes with TierLimits. With a bias of 0 the finest

@@ -63,7 +63,9 @@ TEST(Cut, OnlyALargeOneLeavesOutWhatGainsLittle) {
     const std::uint64_t whole = splatsOf(grazing, UINT64_MAX);
     EXPECT_EQ(splatsOf(grazing, 2 * whole), whole);
     EXPECT_LT(splatsOf(grazing, 0), whole * 3 / 4);
-    EXPECT_GE(splatsOf(grazing, 0), splatsOf(grazing, UINT64_MAX, 2));
+    // The faintest ground gets splats that lie more than twice as far apart, but not four times.
+    EXPECT_LT(splatsOf(grazing, 0), splatsOf(grazing, UINT64_MAX, 2));
+    EXPECT_GE(splatsOf(grazing, 0), splatsOf(grazing, UINT64_MAX, 4));
     EXPECT_EQ(splatsOf(above(256.5, 256.5, 40), 0), splatsOf(above(256.5, 256.5, 40), UINT64_MAX));
 }
 
