@@ -71,10 +71,12 @@ def main() -> None:
         (work / f"{copies}.cameras.json").write_text(json.dumps(cameras_over(places)))
         convert(programs / "stipple", scene, work / f"{copies}.stipple")
         frames = str(arguments.frames)
+        files = [f"{copies}.stipple", f"{copies}.cameras.json"]
+        # This run leaves the shaders in the driver's cache, and the file in the system's.
+        subprocess.run([programs / "stream_scene", "first", *files], cwd=work, check=True, stdout=subprocess.PIPE)
         commands = [["first"], ["flight", frames, "0"], ["flight", frames, "120"], ["stills", frames]]
         for name, *rest in commands if copies == max(arguments.copies) else commands[:2]:
-            words = [name, f"{copies}.stipple", f"{copies}.cameras.json", *rest]
-            subprocess.run([programs / "stream_scene", *words], cwd=work, check=True)
+            subprocess.run([programs / "stream_scene", name, *files, *rest], cwd=work, check=True)
 
 
 if __name__ == "__main__":

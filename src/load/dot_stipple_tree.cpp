@@ -17,6 +17,10 @@ using dot_stipple::Page;
 /// A batch is decoded by one thread, so it is smaller than those of files that need no decoding.
 constexpr std::uint64_t kBatchBytes = 512 << 10;
 
+/// The first picture waits for the batch that has the root. So that one is this small, and each of the next
+/// few ends four times as far into the content.
+constexpr std::uint64_t kFirstBatchBytes = 8 << 10;
+
 /// A sample of a clip goes down its trees until it has this many splats, or this many nodes.
 constexpr std::uint64_t kLeastSampledSplats = 4096;
 constexpr std::size_t kMostSampledNodes = 1024;
@@ -107,12 +111,21 @@ DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& opt
               .gain = manifest.capture.labels.gain(),
               .clip = manifest.capture.clip,
               .georeference = manifest.capture.georeference};
+    for (const NodeRecord& node : page.nodes)
+        if (node.splats > 0)
+            firstContent_ = std::min(firstContent_, node.content.offset);
     fingerprint_ = file_.header().crc;
     setRoot(pageOf(std::move(page), nullptr, hasEnvironment));
 }
 
 std::uint64_t DotStippleTree::batchOf(const Part& part, int /*step*/) const {
-    return rangeOf(part).offset / kBatchBytes;
+    const std::uint64_t offset = rangeOf(part).offset;
+    // The difference wraps to a large number in the pages, which lie before the content.
+    std::uint64_t batch = 0;
+    for (std::uint64_t end = kFirstBatchBytes; end <= kBatchBytes; end *= 4, ++batch)
+        if (offset - firstContent_ < end)
+            return batch;
+    return batch + offset / kBatchBytes;
 }
 
 std::vector<Delivery> DotStippleTree::fetch(std::span<const Slice> slices, const Job& job) {

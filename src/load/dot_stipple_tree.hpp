@@ -20,6 +20,9 @@ public:
 private:
     RangedFile bytes_;
     const dot_stipple::File file_;
+
+    /// The coarsest content lies at this offset of the body.
+    std::uint64_t firstContent_ = UINT64_MAX;
 };
 
 } // namespace stipple::inline loading

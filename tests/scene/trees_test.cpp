@@ -15,6 +15,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace stipple::test {
 namespace {
@@ -90,10 +91,34 @@ TEST_F(Trees, LayersBehindLayersShareTheFourSplatsOfAPixelThatTheyCover) {
               unlimited);
 }
 
-TEST_F(Trees, ACameraAtRestCountsThePixelsOfWhatComesLate) {
+TEST_F(Trees, TheRequestThatOpensASmallOneAlsoBringsAFirstPicture) {
     siteOf(3);
     FaultyServer server(folder.path());
     scene.addSource(server.url("site-3.stipple"));
+    std::atomic<bool> isHeldUp = true;
+    server.misbehave([&](const FaultyServer::Request&) {
+        isHeldUp.wait(true);
+        return FaultyServer::Fault{};
+    });
+    View view(scene);
+    const Camera camera = cameraAt({0, 0, -20}, 160, 128);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    while (view.draw(camera).drawn == 0 && std::chrono::steady_clock::now() < deadline)
+        std::this_thread::yield();
+    EXPECT_GT(view.draw(camera).drawn, 0);
+    isHeldUp = false;
+    isHeldUp.notify_all();
+    streamUntilSettled(view, camera);
+}
+
+TEST_F(Trees, ACameraAtRestCountsThePixelsOfWhatComesLate) {
+    // Long credits put even the root beyond what opening fetches.
+    Splats site = readSplats(siteOf(3));
+    for (int line = 0; line < 100; ++line)
+        site.comments.push_back(fmt::format("{:x<1000}", line));
+    writeSplats(site, folder / "credited.stipple", {.effort = 0});
+    FaultyServer server(folder.path());
+    scene.addSource(server.url("credited.stipple"));
     scene.add(scene.upload(Splats{.items = {ball({3, 3, 0}, 0.2F, 1)}}));
     std::atomic<bool> isHeldUp = true;
     server.misbehave([&](const FaultyServer::Request&) {
