@@ -35,8 +35,9 @@ constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, 
 /// A capture of fewer splats is cooked in seconds anyway, and so is fitted to more pictures.
 constexpr double kSplatsOfLargeCapture = 4e6;
 
-/// More pictures than this share of the usual gain next to nothing.
-constexpr double kMostFittingShare = 4;
+/// Twice the pictures gain about a third of a decibel, which is not worth the time past this share of the
+/// usual.
+constexpr double kMostFittingShare = 6;
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.
 /// Its base colour keeps the finer step, or a plain wall would show blotches.
@@ -52,8 +53,8 @@ constexpr double kInheritedShare = 0.5;
 
 /// Returns the factor by which a small capture gets more pictures. SH have more to learn from them.
 double thoroughnessFor(std::uint64_t splats, int shDegree) {
-    return std::clamp(std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats)), 1.0,
-                      shDegree > 0 ? 6.0 : 2.5);
+    const double factor = std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats));
+    return shDegree > 0 ? std::clamp(1.5 * factor, 1.0, 9.0) : std::clamp(factor, 1.0, 2.5);
 }
 
 /// The steps are fitted to the PSNR of real captures against their bytes.

@@ -23,7 +23,7 @@ constexpr float kNegligibleGradient = 1e-3F;
 
 /// SH follow each view's gradient with no running mean. At the base colour's full step they would end with
 /// the noise of the last few views, so they take this share of it.
-constexpr float kShStride = 0.4F;
+constexpr float kShStride = 0.7F;
 
 glm::vec3 lanesOf(const Column* columns, std::size_t lane) {
     return {columns[0][lane], columns[1][lane], columns[2][lane]};
