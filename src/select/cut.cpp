@@ -121,16 +121,23 @@ float shareWithin(const auto& planes, const Node& node, float margin) {
     return share;
 }
 
-/// Returns what a node takes of the budget, and about how many of its splats are on the screen. The GPU keeps
-/// every chunk that reaches into the view, which adds a border to the share that lies within. Too high a
-/// guess only leaves room unused, but too low a one has the GPU thin the nodes, which looks far worse.
-glm::dvec2 costOf(const Node& node, float share) {
-    constexpr float kBorderChunks = 1.5F;
-    const float side =
-        share < 1 ? std::sqrt(share) + kBorderChunks / std::sqrt(static_cast<float>(node.chunks)) : 1;
-    // A whole tier has levels of its own, with which the GPU fits it into the budget.
-    return (node.limits ? 0 : static_cast<double>(node.splats)) *
-           glm::dvec2(std::min(side * side, 1.0F), share);
+/// Estimates the share of a node's splats that the GPU keeps. It keeps every chunk that reaches within the
+/// planes, which adds a border to the share that lies there. Too high a guess only leaves room unused, but
+/// too low a one has the GPU thin the nodes, which looks far worse. The factors are fitted to real captures.
+float shareKeptBy(const auto& planes, const Node& node) {
+    const glm::vec3 centre = centreOf(node);
+    const glm::vec3 half = halfOf(node);
+    const float chunkShare = 2.7F / std::sqrt(static_cast<float>(node.chunks));
+    // Most chunks reach less far than their node, and some formats give only a bound on that.
+    const float reach = std::min(0.3F * node.extent.reach, 0.4F * std::max({half.x, half.y, half.z}));
+    float share = 1;
+    for (const auto& [inward, offset, reachFactor] : planes) {
+        const float radius = glm::dot(glm::abs(inward), half);
+        const float inside = glm::dot(inward, centre) + offset + chunkShare * radius + reach * reachFactor;
+        if (inside < radius)
+            share *= inside > -radius ? 0.5F + inside / (2 * radius) : 0;
+    }
+    return share;
 }
 
 /// Hands out visits by their error, the largest first, to within a 32nd of an octave. A child's error is
@@ -357,6 +364,18 @@ bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
            rules_.maxOverdraw * (wasWanted ? 1 : 1 - kMarginShare);
 }
 
+glm::dvec2 Cut::costOf(const Visit& visit) const {
+    const Node& node = *visit.node;
+    // A whole tier has levels of its own, with which the GPU fits it into the budget.
+    if (node.limits || node.splats == 0)
+        return {};
+    float kept = visit.share;
+    if (kept < 1)
+        for (const auto& planes : std::span(now_.views[visit.instance].frusta).first(cameras_.size()))
+            kept = std::max(kept, shareKeptBy(planes, node));
+    return static_cast<double>(node.splats) * glm::dvec2(kept, visit.share);
+}
+
 float Cut::octavesTooCoarse(const Visit& visit) const {
     return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.visibility / kAmpleVisibility) -
            quickLog2(rules_.spacing);
@@ -398,7 +417,7 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
         if ((parentError && !node.hasSpares) || visit.table != NodePage::kFailed || node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))
                 frontier.push_back(number);
-            return costOf(node, visit.share);
+            return costOf(visit);
         }
         parentError = visit.error;
     }
@@ -445,7 +464,7 @@ void Cut::refine() {
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
         if (!visitChildren(number))
             continue;
-        glm::dvec2 more = -costOf(*parent.node, parent.share);
+        glm::dvec2 more = -costOf(parent);
         for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
             more += open(now_.visits[number].firstChild + child, parent.error, frontier);
         // In a small budget one step may be most of it. Thinning it a little is then better than doing

@@ -230,6 +230,9 @@ private:
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
 
+    /// Returns what a node takes of the budget, and about how many of its splats are on the screen.
+    glm::dvec2 costOf(const Visit& visit) const;
+
     /// Returns log2 of the node's spacing on the screen against the widest that the rules allow.
     float octavesTooCoarse(const Visit& visit) const;
     bool wantsChildren(const Visit& visit) const;

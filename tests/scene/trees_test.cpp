@@ -5,6 +5,7 @@
 #include "io/crc32.hpp"
 #include "io/opener.hpp"
 #include "scene/streaming_fixture.hpp"
+#include "support/random_splats.hpp"
 #include "support/save_ply.hpp"
 #include "support/servers.hpp"
 #include "support/warnings.hpp"
@@ -183,6 +184,23 @@ TEST_F(Trees, ABudgetIsUsedAndNeverPassed) {
         EXPECT_TRUE(isWithin(view.settle(camera).drawn, budget * 7 / 10, budget));
         EXPECT_EQ(shareOfHoles(reference, view.layer()), 0);
     }
+}
+
+TEST_F(Trees, ACutAllowsForTheLargeSplatsThatReachIntoViewFromOutside) {
+    Splats ground = randomSplats({.count = 400'000, .minLogScale = -5, .maxLogScale = -4});
+    for (std::size_t i = 0; i < ground.size(); ++i) {
+        Splat& splat = ground.items[i];
+        splat.position = {10 * splat.position[0], splat.position[1] / 20, 10 * splat.position[2]};
+        if (i % 150 == 0)
+            splat.logScale[0] = -1;
+    }
+    writeSplats(ground, folder / "ground.stipple", {.effort = 0});
+    scene.addSource(folder / "ground.stipple");
+    Camera camera = cameraAt({0, 0, -1}, 320, 240);
+    camera.position = {0, -0.5, -4};
+    for (const std::uint64_t budget : {30'000, 60'000})
+        EXPECT_PRED3(isWithin, statsOf(withBudget(budget), camera).budget.requested, budget * 8 / 10,
+                     budget * 21 / 20);
 }
 
 TEST_F(Trees, ASmallCaptureUsesMostOfAnyBudget) {
