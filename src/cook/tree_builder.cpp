@@ -45,7 +45,7 @@ constexpr float kCoarsenessOfMerged = 2;
 
 /// Where the root of a node's gain for each splat is this share of its spacing, its error equals its spacing.
 /// The share is fitted to the PSNR of real captures against the time of their frames.
-constexpr double kTypicalContrast = 0.057;
+constexpr double kTypicalContrast = 0.055;
 
 /// A merge blurs what the last one blurred, so their errors add up to more than their sum. Refining a node
 /// therefore also takes back this share of the residuals beneath it.

@@ -323,6 +323,20 @@ TEST(MergeRaster, BothSidesDrawnAtOnceAreEachAsIfDrawnAlone) {
     EXPECT_LT(lossBetween(back, alone), 1e-5);
 }
 
+TEST(Merge, TheResidualOfFlatGroundHardlyDependsOnWhichWayItFaces) {
+    std::vector<double> residuals;
+    for (int axis = 0; axis < 3; ++axis) {
+        Splats ground = test::randomSplats({.count = 8000, .minLogScale = -5, .maxLogScale = -4});
+        for (Splat& splat : ground.items) {
+            splat.position[axis] = 0;
+            splat.rotation = {1, 0, 0, 0};
+            splat.logScale[axis] = -9;
+        }
+        residuals.push_back(mergeDown(ground, 2000, {.fittingShare = 0.4}, {}).residual);
+    }
+    EXPECT_LT(std::ranges::max(residuals), 1.2 * std::ranges::min(residuals));
+}
+
 TEST(ShareCount, AddsUpAndKeepsOneEach) {
     std::vector<MergeCurve> curves;
     for (const std::size_t count : {300, 0, 1, 700})

@@ -150,6 +150,13 @@ FitView FitView::numbered(int index) {
     return viewAlong(right, glm::cross(forward, right), forward);
 }
 
+FitView FitView::diagonal(int index) {
+    const double x = index % 2 == 0 ? 1 : -1, y = index < 2 ? 1 : -1;
+    const glm::dvec3 forward = glm::normalize(glm::dvec3(x, y, 1));
+    const glm::dvec3 right = glm::normalize(glm::dvec3(-y, x, 0));
+    return viewAlong(right, glm::cross(forward, right), forward);
+}
+
 FitView FitView::opposite() const {
     return viewAlong(right, down, -forward);
 }

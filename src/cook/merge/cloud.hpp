@@ -16,6 +16,11 @@ struct FitView {
     /// Any run of consecutive indices gives views that are spread evenly over all directions.
     static FitView numbered(int index);
 
+    /// Returns the view along one of a cube's diagonals. Together they see about as much of a surface however
+    /// it is turned.
+    static constexpr int kDiagonals = 4;
+    static FitView diagonal(int index);
+
     /// Returns the view from the other side. It is mirrored, so that each splat keeps its pixels.
     FitView opposite() const;
 };

@@ -55,8 +55,9 @@ std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
     return cells;
 }
 
-/// The residual is measured in this many of the last pictures.
-constexpr int kMeasuredSteps = 4;
+/// The residual is measured in this many of the last pictures. They are the diagonal ones, so that it hardly
+/// depends on how the capture is turned.
+constexpr int kMeasuredSteps = 2 * FitView::kDiagonals;
 
 double squaredDifference(const Picture& a, const Picture& b) {
     double sum = 0;
@@ -89,6 +90,7 @@ void leaveOutGiants(Cell& cell, const Splats& merged, std::span<const std::uint3
     std::erase_if(cell.originals, [&](std::uint32_t original) { return isGiant(groupOf[original]); });
 }
 
+/// `steps` must be even.
 double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const FitFrame& frame, int steps,
                float maxOpacity, const Job& job) {
     Cloud wanted(originals, cell.originals, frame);
@@ -103,7 +105,9 @@ double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const 
         job.throwIfCancelled();
         // Opposite views teach as much as any two, and their targets are drawn together.
         const int side = step % 2;
-        const FitView view = side == 0 ? FitView::numbered(step / 2) : FitView::numbered(step / 2).opposite();
+        const FitView front = step < steps - kMeasuredSteps ? FitView::numbered(step / 2)
+                                                            : FitView::diagonal((steps - 1 - step) / 2);
+        const FitView view = side == 0 ? front : front.opposite();
         const std::span<const Footprints> footprints = fitted.project(view);
         if (side == 0) {
             window = fitted.window();
@@ -132,9 +136,9 @@ double fitToOriginals(Splats& merged, const Splats& originals, std::span<const S
                       std::span<const std::uint32_t> groupOf, const MergeOptions& options, const Job& job) {
     std::vector<Cell> cells = cellsOf(merged, shapes, groupOf);
     // A deeper merge has more to put right, and fewer splats to move.
-    const auto steps = static_cast<int>(
-        options.fittingShare *
-        static_cast<double>(std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64)));
+    const std::size_t usualSteps = std::clamp<std::size_t>(10 * originals.size() / merged.size(), 16, 64);
+    const int steps =
+        2 * static_cast<int>(std::lround(options.fittingShare * static_cast<double>(usualSteps) / 2));
     std::vector<double> residuals(cells.size());
     std::atomic<std::size_t> done = 0;
     parallelTasks(cells.size(), [&](std::size_t i) {
