@@ -23,7 +23,8 @@ struct Pass {
     enum Sequel {
         ends,     ///< Later passes need it to have finished.
         enqueues, ///< Later passes also take their sizes from queues that it adds to.
-        overlaps, ///< The next pass has the same name, needs nothing from it, and has a queue if it has.
+        overlaps, ///< The next pass has the same name, needs nothing from it, and takes a queue if this one
+                  ///< does.
     } then = ends;
 
     /// Each sweep has a Frame and queues of its own.

@@ -103,7 +103,7 @@ double fitCell(Splats& merged, const Splats& originals, const Cell& cell, const 
     std::vector<Footprints> gradients;
     for (int step = 0; step < steps; ++step) {
         job.throwIfCancelled();
-        // Opposite views teach as much as any two, and their targets are drawn together.
+        // Opposite views teach nearly as much as any two, and their targets are drawn together.
         const int side = step % 2;
         const FitView front = step < steps - kMeasuredSteps ? FitView::numbered(step / 2)
                                                             : FitView::diagonal((steps - 1 - step) / 2);
