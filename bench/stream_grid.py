@@ -73,7 +73,7 @@ def main() -> None:
         frames = str(arguments.frames)
         files = [f"{copies}.stipple", f"{copies}.cameras.json"]
         # This run leaves the shaders in the driver's cache, and the file in the system's.
-        subprocess.run([programs / "stream_scene", "first", *files], cwd=work, check=True, stdout=subprocess.PIPE)
+        subprocess.check_output([programs / "stream_scene", "first", *files], cwd=work)
         commands = [["first"], ["flight", frames, "0"], ["flight", frames, "120"], ["stills", frames]]
         for name, *rest in commands if copies == max(arguments.copies) else commands[:2]:
             subprocess.run([programs / "stream_scene", name, *files, *rest], cwd=work, check=True)
