@@ -35,8 +35,8 @@ constexpr std::array<PictureShares, 3> kPictureShares{{{0.33, 0.33}, {0.33, 1}, 
 /// A capture of fewer splats is cooked in seconds anyway, and so is fitted to more pictures.
 constexpr double kSplatsOfLargeCapture = 4e6;
 
-/// Twice the pictures gain about a third of a decibel, which is not worth the time past this share of the
-/// usual.
+/// Doubling the number of pictures gains about a third of a decibel. Past this multiple of the usual number,
+/// that is not worth the time.
 constexpr double kMostFittingShare = 6;
 
 /// A merged splat is further from the finest than rounding takes it, so its steps are this much wider.

@@ -32,7 +32,8 @@ vk::PipelineStageFlags2 stagesOf(Commands::Work work) {
     return work == compute ? Stage::eComputeShader : Stage::eComputeShader | Stage::eDrawIndirect;
 }
 
-/// A barrier that names only these, and not all memory, takes an H100 three microseconds less.
+/// Returns the accesses of `work` that must see what `earlier` wrote. A barrier that names only those, and
+/// not all memory, takes an H100 three microseconds less.
 vk::AccessFlags2 accessesOf(Commands::Work work, Commands::Work earlier) {
     using enum Commands::Work;
     if (work == any || work == transfer || earlier == any)

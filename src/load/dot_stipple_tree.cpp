@@ -120,8 +120,9 @@ DotStippleTree::DotStippleTree(const ResourcePtr& opened, const ReadOptions& opt
 
 std::uint64_t DotStippleTree::batchOf(const Part& part, int /*step*/) const {
     const std::uint64_t offset = rangeOf(part).offset;
-    // The difference wraps to a large number in the pages, which lie before the content.
     std::uint64_t batch = 0;
+    // Pages of nodes lie before the content, so for them the unsigned difference wraps and no small batch
+    // matches.
     for (std::uint64_t end = kFirstBatchBytes; end <= kBatchBytes; end *= 4, ++batch)
         if (offset - firstContent_ < end)
             return batch;

@@ -70,10 +70,9 @@ void OcclusionCulling::review(const Tallies& tallies, const Frame& frame) {
         pairsPerSlot_ = pairs / slots;
         framesToRest_ = std::max(framesToRest_ - 1, 0);
         const double unread = static_cast<double>(tallies[kUnreadPairs] * kUnreadUnit) / kTilesPerBin;
-        profit_ = framesToRest_ > 0 ? 0
-                                    : (moves_ ? kSparedInMotion * unread - kRepairedInMotion * repair
-                                              : kSparedAtRest * unread) -
-                                          cost;
+        const double expected =
+            moves_ ? kSparedInMotion * unread - kRepairedInMotion * repair : kSparedAtRest * unread;
+        profit_ = framesToRest_ > 0 ? 0 : expected - cost;
     } else {
         const double saved = pairsPerSlot_ * slots - pairs -
                              repair * std::pow(static_cast<double>(tallies[kRepairedBins]), kRepairPower);

@@ -55,8 +55,8 @@ std::vector<Cell> cellsOf(const Splats& merged, std::span<const Shape> shapes,
     return cells;
 }
 
-/// The residual is measured in this many of the last pictures. They are the diagonal ones, so that it hardly
-/// depends on how the capture is turned.
+/// The residual is measured in this many of the last pictures. They look both ways along the diagonals of a
+/// cube, which together see about as much of a surface however it is turned.
 constexpr int kMeasuredSteps = 2 * FitView::kDiagonals;
 
 double squaredDifference(const Picture& a, const Picture& b) {
