@@ -13,6 +13,7 @@ constexpr std::uint64_t kLargestBlock = 256 << 20;
 constexpr std::uint64_t kCacheBlocks = 16;
 
 constexpr std::chrono::seconds kEmbeddedFrameTimeout{2};
+constexpr std::chrono::milliseconds kEmbeddedFramePoll{2};
 
 } // namespace
 
@@ -28,11 +29,14 @@ Pool::Allocation Pool::Allocation::splitOff(std::uint64_t bytes) {
     return {*block_, rest};
 }
 
-Pool::Reader::Reader(Pool& pool, bool isEmbedded) : pool_(pool) {
+Pool::Reader::Reader(Pool& pool, const std::uint32_t* isPending) : pool_(pool) {
     const std::scoped_lock lock(pool_.mutex_);
-    retired_ = pool_.readers_.insert(pool_.readers_.end(), {++pool_.frames_});
-    if (isEmbedded)
-        retired_->embeddingThread = std::this_thread::get_id();
+    retired_ =
+        pool_.readers_.insert(pool_.readers_.end(), {.frame = ++pool_.frames_, .isPending = isPending});
+    if (!isPending)
+        return;
+    retired_->embeddingThread = std::this_thread::get_id();
+    retired_->awaitedUntil = std::chrono::steady_clock::now() + kEmbeddedFrameTimeout;
 }
 
 Pool::Reader::~Reader() {
@@ -135,28 +139,36 @@ void Pool::freezeCache() {
     cacheBytes_ = 0;
 }
 
+bool Pool::reclaim() {
+    const std::scoped_lock lock(mutex_);
+    bool mayFreeMore = false;
+    for (Retired& reader : readers_) {
+        // In the other order, a frame that ended in between would be neither freed nor awaited.
+        mayFreeMore = mayFreeMore || (reader.isAwaited() && !reader.ranges.empty());
+        if (reader.hasEnded())
+            reader.ranges.clear();
+    }
+    return mayFreeMore;
+}
+
 void Pool::waitForFrames() {
-    if (hasEmbeddedFrame())
-        return;
-    std::unique_lock lock(mutex_);
-    const auto haveEnded = [this, last = frames_] {
-        return readers_.empty() || readers_.front().frame > last;
-    };
-    while (!frameEnded_.wait_for(lock, kEmbeddedFrameTimeout, haveEnded))
-        if (std::ranges::any_of(readers_,
-                                [](const Retired& reader) { return reader.embeddingThread.has_value(); }))
-            return;
+    if (!hasEmbeddedFrame()) {
+        std::unique_lock lock(mutex_);
+        const auto isAwaited = [last = frames_](const Retired& reader) {
+            return reader.frame <= last && reader.isAwaited();
+        };
+        while (std::ranges::any_of(readers_, isAwaited))
+            frameEnded_.wait_for(lock, kEmbeddedFramePoll);
+    }
+    reclaim();
 }
 
 void Pool::retire(Block& block, const RangeAllocator::Range& range) {
     const std::scoped_lock lock(mutex_);
-    ++retiredRanges_;
-    const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) {
-        release(block, range);
-        --retiredRanges_;
-    });
+    const std::shared_ptr<void> hold(nullptr, [this, &block, range](void*) { release(block, range); });
     for (Retired& retired : readers_)
-        retired.ranges.push_back(hold);
+        if (!retired.hasEnded())
+            retired.ranges.push_back(hold);
 }
 
 void Pool::release(Block& block, const RangeAllocator::Range& range) {

@@ -42,8 +42,15 @@ class Pool {
         std::uint64_t frame = 0;
         std::vector<std::shared_ptr<void>> ranges;
 
-        /// If the frame is an embedded one, this thread recorded it.
+        /// If the frame is an embedded one, this thread recorded it, and the GPU clears this word at its end.
         std::optional<std::thread::id> embeddingThread;
+        const volatile std::uint32_t* isPending = nullptr;
+
+        /// An application may never submit its frame, so after this time nobody waits for it.
+        std::chrono::steady_clock::time_point awaitedUntil = std::chrono::steady_clock::time_point::max();
+
+        bool hasEnded() const { return isPending != nullptr && *isPending == 0; }
+        bool isAwaited() const { return !hasEnded() && std::chrono::steady_clock::now() < awaitedUntil; }
     };
 
 public:
@@ -77,10 +84,11 @@ public:
     };
 
     /// A reader stands for a frame in flight: while it lives, no range is reused. An embedded one lives on
-    /// until the application has come back for further frames.
+    /// until the application comes back for further frames, which may be never. So it holds nothing once the
+    /// GPU has cleared `isPending`.
     class Reader {
     public:
-        explicit Reader(Pool& pool, bool isEmbedded = false);
+        explicit Reader(Pool& pool, const std::uint32_t* isPending = nullptr);
         ~Reader();
         Reader(const Reader&) = delete;
         Reader& operator=(const Reader&) = delete;
@@ -106,8 +114,8 @@ public:
     /// Returns the size of the cache's blocks that are not closed.
     std::uint64_t cacheBytes() const { return cacheBytes_; }
 
-    /// Returns whether frames in flight hold ranges that will be free once they end.
-    bool hasRetired() const { return retiredRanges_ > 0; }
+    /// Frees what ended frames held, and returns whether more will be free once those in flight end.
+    bool reclaim();
 
     /// Closes the newest blocks, whose splats came last and so matter least, until the cache is within
     /// `limit`. Each is freed with its last allocation. Returns whether any was closed.
@@ -123,7 +131,7 @@ public:
     void freezeCache();
 
     /// Waits until what has been let go of so far is free. It gives up on embedded frames, which may never
-    /// end. The calling thread must have no Reader, unless it is an embedded frame's.
+    /// be submitted. The calling thread must have no Reader, unless it is an embedded frame's.
     void waitForFrames();
 
 private:
@@ -141,7 +149,6 @@ private:
     std::list<Retired> readers_; ///< The oldest first.
     std::uint64_t frames_ = 0;
     std::atomic<std::uint64_t> cacheBytes_ = 0;
-    std::atomic<std::uint64_t> retiredRanges_ = 0;
 };
 
 } // namespace stipple::inline render

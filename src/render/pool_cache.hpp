@@ -14,7 +14,7 @@ public:
     PoolCache(gpu::Device& device, Pool& own, std::uint64_t hostBytes);
 
     std::uint64_t bytes() const override { return pool.cacheBytes(); }
-    bool hasRetired() const override { return pool.hasRetired(); }
+    bool reclaim() override { return pool.reclaim(); }
     bool closeAbove(std::uint64_t limit) override { return pool.closeCacheAbove(limit); }
     bool hasClosedBlocks() override { return pool.hasClosedBlocks(); }
     void commit() override { uploads.run(); }

@@ -67,6 +67,7 @@ struct EmbeddedView::State : ViewCore {
 
     /// A Flight holds what is remembered of a frame until it has ended.
     struct Flight {
+        gpu::Buffer isPending;
         std::optional<Pool::Reader> reader;
         std::optional<Question> question;
         std::vector<Camera> cameras;
@@ -77,6 +78,8 @@ struct EmbeddedView::State : ViewCore {
 
     State(const std::shared_ptr<Scene::State>& seen, int framesInFlight, HandOver way)
         : ViewCore(seen, checkedFrames(*seen->core, framesInFlight)), handOver(way), flights(framesInFlight) {
+        for (Flight& flight : flights)
+            flight.isPending = gpu::Buffer(*core.device, sizeof(std::uint32_t), gpu::Memory::host);
     }
 
     /// A pick of a pixel outside the frame is answered with no hit.
@@ -163,7 +166,7 @@ struct EmbeddedView::State : ViewCore {
         request.depthMap = depthMap;
         {
             const std::scoped_lock lock(*scene->entities);
-            flight.reader.emplace(core.pool, true);
+            flight.reader.emplace(core.pool, new (flight.isPending.mapped().data()) std::uint32_t(1));
             gather(request);
         }
         if (stats && stats->wantedBytes > core.ledger.ceiling())
@@ -178,6 +181,8 @@ struct EmbeddedView::State : ViewCore {
         if (flight.question)
             request.picked = flight.question->pixel;
         renderer.record(request);
+        recording.clear({flight.isPending}, sizeof(std::uint32_t));
+        recording.submit();
         commands = &recording;
 
         // An old frame speaks for this one only if nothing has changed since.
@@ -193,14 +198,18 @@ struct EmbeddedView::State : ViewCore {
         return stats;
     }
 
-    const Camera& recordedCamera(int eye, HandOver needed) {
+    /// Continues the last frame in these commands, and returns where an eye's picture goes in a target.
+    gpu::Area handOverIn(VkCommandBuffer applications, HandOver needed, int eye, const VkOffset2D& offset) {
+        requireCommands(applications);
         if (handOver != needed)
             fail(ErrorKind::invalidArgument, "this call needs a view that was made with HandOver::{}",
                  needed == HandOver::copy ? "copy" : "composite");
         if (!commands)
             fail(ErrorKind::invalidArgument, "the view holds no frame yet");
         renderer.pictures().requireEye(eye);
-        return flights[turn].cameras[eye];
+        const gpu::Area area = areaOf(flights[turn].cameras[eye], offset);
+        commands->continueIn(applications);
+        return area;
     }
 
     void requireDepth() const {
@@ -208,51 +217,22 @@ struct EmbeddedView::State : ViewCore {
             fail(ErrorKind::invalidArgument, "the frame was recorded without ViewOptions::keepDepth");
     }
 
-    void coverDepth(VkCommandBuffer applications, const HostDepth& target, int eye) {
-        requireCommands(applications);
-        const Camera& camera = recordedCamera(eye, HandOver::composite);
-        if (target.view == VK_NULL_HANDLE || !gpu::isDepth(target.format))
-            fail(ErrorKind::invalidArgument, "a target for depth needs a view and a format of depth");
-        const gpu::Area area = areaOf(camera, target.offset);
-        const DepthRange range = rangeOf(camera, target);
-        commands->continueIn(applications);
-        exportDepth(*core.device, *commands, renderer.pictures(), eye, viewOf(target.view, target.layout),
-                    target.format, area, range);
-    }
-
     void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
-        requireCommands(applications);
-        const Camera& camera = recordedCamera(eye, HandOver::composite);
+        const gpu::Area area = handOverIn(applications, HandOver::composite, eye, target.offset);
         if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED ||
             gpu::isDepth(target.format))
             fail(ErrorKind::invalidArgument, "a target needs a view and a format of colour");
-        const gpu::Area area = areaOf(camera, target.offset);
-        commands->continueIn(applications);
         stipple::composite(*core.device, *commands, renderer.pictures(), eye,
                            viewOf(target.view, target.layout), target.format, area, mode);
     }
 
     void copy(VkCommandBuffer applications, const HostImage& target, int eye, bool isDepth) {
-        requireCommands(applications);
-        const gpu::Area area = areaOf(recordedCamera(eye, HandOver::copy), target.offset);
+        const gpu::Area area = handOverIn(applications, HandOver::copy, eye, target.offset);
         if (target.image == VK_NULL_HANDLE)
             fail(ErrorKind::invalidArgument, "a copy needs an image");
-        commands->continueIn(applications);
         renderer.pictures().copyTo(
             *commands, eye,
             {std::bit_cast<std::uint64_t>(target.image), target.layout, target.layer, isDepth}, area);
-    }
-
-    void store(VkCommandBuffer applications, const HostTarget& target, int eye) {
-        requireCommands(applications);
-        const gpu::Area area = areaOf(recordedCamera(eye, HandOver::copy), target.offset);
-        if (target.view == VK_NULL_HANDLE || target.format != VK_FORMAT_R8G8B8A8_UNORM ||
-            target.layout != VK_IMAGE_LAYOUT_GENERAL)
-            fail(ErrorKind::invalidArgument,
-                 "a storage image needs a view, the format R8G8B8A8_UNORM and the general layout");
-        commands->continueIn(applications);
-        stipple::storeImage(*core.device, *commands, renderer.pictures(), eye,
-                            viewOf(target.view, target.layout), area);
     }
 
     HandOver handOver;
@@ -311,7 +291,12 @@ void EmbeddedView::writeDepthAndCoverage(VkCommandBuffer commands, const HostTar
 
 void EmbeddedView::writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye) {
     state_->requireDepth();
-    state_->coverDepth(commands, target, eye);
+    const gpu::Area area = state_->handOverIn(commands, HandOver::composite, eye, target.offset);
+    if (target.view == VK_NULL_HANDLE || !gpu::isDepth(target.format))
+        fail(ErrorKind::invalidArgument, "a target for depth needs a view and a format of depth");
+    exportDepth(*state_->core.device, *state_->commands, state_->renderer.pictures(), eye,
+                viewOf(target.view, target.layout), target.format, area,
+                rangeOf(state_->flights[state_->turn].cameras[eye], target));
 }
 
 void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, int eye) {
@@ -319,7 +304,13 @@ void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, 
 }
 
 void EmbeddedView::storeImage(VkCommandBuffer commands, const HostTarget& target, int eye) {
-    state_->store(commands, target, eye);
+    const gpu::Area area = state_->handOverIn(commands, HandOver::copy, eye, target.offset);
+    if (target.view == VK_NULL_HANDLE || target.format != VK_FORMAT_R8G8B8A8_UNORM ||
+        target.layout != VK_IMAGE_LAYOUT_GENERAL)
+        fail(ErrorKind::invalidArgument,
+             "a storage image needs a view, the format R8G8B8A8_UNORM and the general layout");
+    stipple::storeImage(*state_->core.device, *state_->commands, state_->renderer.pictures(), eye,
+                        viewOf(target.view, target.layout), area);
 }
 
 void EmbeddedView::copyDepth(VkCommandBuffer commands, const HostImage& target, int eye) {

@@ -15,8 +15,8 @@ public:
     /// Counts the bytes of the blocks that are not closed.
     virtual std::uint64_t bytes() const = 0;
 
-    /// Whether frames in flight hold room that will then be free.
-    virtual bool hasRetired() const = 0;
+    /// Frees the room that ended frames held, and returns whether more will be free once those in flight end.
+    virtual bool reclaim() = 0;
 
     /// Closes the newest blocks until the cache is within `limit`, and returns whether any was closed. A
     /// closed block is freed with the last allocation in it.

@@ -25,6 +25,7 @@ constexpr std::uint64_t kSlackDivisor = 32;
 
 constexpr auto kFirstPause = 1s;
 constexpr auto kLongestPause = 16s;
+constexpr auto kRelapseTime = 60s;
 
 /// The scheduler pauses this long between attempts to store something while frames hold the room for it.
 constexpr auto kRoomPause = 2ms;
@@ -187,7 +188,9 @@ void Scheduler::markFailed(Entry& entry, const Slice& slice, const Error& error,
     if (entry.told.size() < kMostMessages && entry.told.insert(error.what()).second)
         newFailures_.push_back(error);
     if (!entry.retryAt) {
-        entry.pause = std::clamp<Clock::duration>(2 * entry.pause, kFirstPause, kLongestPause);
+        // A fault that comes back soon is the same outage, and any other starts afresh.
+        const bool isRelapse = entry.retriedAt && now < *entry.retriedAt + kRelapseTime;
+        entry.pause = isRelapse ? std::min<Clock::duration>(2 * entry.pause, kLongestPause) : kFirstPause;
         entry.retryAt = now + entry.pause;
     }
 }
@@ -207,6 +210,7 @@ void Scheduler::retry(Entry& entry, const Batch& batch, Clock::time_point now) {
         });
     }
     entry.retryAt.reset();
+    entry.retriedAt = now;
     if (!entry.failures.empty()) {
         entry.pause = std::min<Clock::duration>(2 * entry.pause, kLongestPause);
         entry.retryAt = now + entry.pause;
@@ -368,7 +372,7 @@ std::vector<std::shared_ptr<Batch>> Scheduler::advance(std::uint64_t cacheLimit,
                                                        Clock::time_point now) {
     std::vector<Entry*> entries;
     std::vector<Residency*> residencies;
-    const bool roomMayCome = cache_.hasRetired();
+    const bool roomMayCome = cache_.reclaim();
     waitsForRoom_ = false;
     for (const auto& [id, entry] : entries_) {
         entries.push_back(entry.get());

@@ -119,6 +119,7 @@ private:
         std::map<PartId, Error> failures;
         std::set<std::string> told;
         std::optional<Clock::time_point> retryAt;
+        std::optional<Clock::time_point> retriedAt;
         Clock::duration pause{};
     };
 

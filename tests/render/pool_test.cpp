@@ -1,5 +1,6 @@
 #include "render/gpu_test.hpp"
 #include "render/uploads.hpp"
+#include "support/eventually.hpp"
 
 #include <algorithm>
 
@@ -13,9 +14,23 @@ TEST(Pool, AnAllocationThatFailsHalfwayLeavesNothingForFramesToHold) {
     Pool pool(testGpu(), ledger);
     const Pool::Reader frame(pool);
     EXPECT_FALSE(pool.tryAllocate(std::array{kLimit / 2, kLimit}, kLimit));
-    EXPECT_FALSE(pool.hasRetired());
+    EXPECT_FALSE(pool.reclaim());
     EXPECT_TRUE(pool.tryAllocate(std::array{kLimit}, kLimit));
-    EXPECT_TRUE(pool.hasRetired());
+    EXPECT_TRUE(pool.reclaim());
+}
+
+TEST(Pool, AnEmbeddedFrameHoldsRoomUntilItEndsAndIsNotAwaitedForEver) {
+    Ledger ledger(UINT64_MAX);
+    Pool pool(testGpu(), ledger);
+    std::uint32_t isPending = 1;
+    const Pool::Reader frame(pool, &isPending);
+    EXPECT_TRUE(pool.tryAllocate(std::array{kLimit}, kLimit));
+    EXPECT_TRUE(eventually([&] { return !pool.reclaim(); }));
+    EXPECT_FALSE(pool.tryAllocate(std::array{kLimit}, kLimit));
+    isPending = 0;
+    EXPECT_FALSE(pool.reclaim());
+    EXPECT_TRUE(pool.tryAllocate(std::array{kLimit}, kLimit));
+    EXPECT_EQ(ledger.used(), 0);
 }
 
 TEST(Uploads, WritesOfEverySizeAndAlignmentChangeTheirOwnBytesAlone) {

@@ -412,6 +412,24 @@ TEST_F(Embedded, StreamingUnderACeilingSurvivesResizesPressureAndAPause) {
     EXPECT_GT(compareImages(stillOf(camera), streamed).psnr, 50);
 }
 
+TEST_F(Embedded, AViewThatHasPausedLeavesAFullCacheToAStill) {
+    scene = Scene(host->device(), {.memory = 16 << 20, .pageAbove = 0});
+    for (int globe = 0; globe < 30; ++globe)
+        scene.add(scene.load(pagedGlobeFile()), {Transform::compose({10.0 * globe, 0, 0}, {})});
+    Canvas canvas(eR8G8B8A8Unorm, eD32Sfloat, true);
+    EmbeddedView paused(scene, kInFlight, kFullQuality);
+    Camera camera = cameraAt({0, 0, -3});
+    drawUntilSettled(paused, canvas, camera);
+    View view(scene, kFullQuality);
+    FrameStats stats;
+    for (int globe = 1; globe < 30; ++globe) {
+        camera.position[0] = 10.0 * globe;
+        stats = view.settle(camera);
+        EXPECT_GE(stats.drawn, kGlobeSplats) << globe;
+    }
+    EXPECT_GT(stats.streaming.evictedBytes, 0);
+}
+
 TEST_F(Embedded, TheThreadThatRecordsNeverWaitsForTheQueue) {
     scene = Scene(host->device(), {.pageAbove = 0});
     scene.addSource(pagedGlobeFile());

@@ -110,6 +110,25 @@ TEST(Scheduler, AnOutageIsToldOnceAndTriedAgainAtGrowingPausesButDamageIsNot) {
     }
 }
 
+TEST(Scheduler, AnOutageLongAfterAnotherIsTriedAgainAsSoon) {
+    Simulation sim(8);
+    const auto failAndHeal = [&](const Camera& camera, int seconds) {
+        sim.ground->faultOf = [](const Node&) { return ErrorKind::io; };
+        for (int frame = 0; frame < seconds * 60; ++frame)
+            sim.frame(camera);
+        EXPECT_TRUE(sim.status.failure);
+        sim.ground->faultOf = nullptr;
+        int frames = 0;
+        for (; sim.status.failure && frames < 20 * 60; ++frames)
+            sim.frame(camera);
+        return frames;
+    };
+    EXPECT_GT(failAndHeal(above(10, 10, 2), 20), 5 * 60);
+    sim.settle(above(10, 10, 2));
+    sim.now += std::chrono::minutes(5);
+    EXPECT_LE(failAndHeal(above(100, 100, 2), 2), 90);
+}
+
 TEST(Scheduler, AnInnerNodeThatFailsGivesWayToItsParentAndComesBack) {
     const Camera camera = above(256.5, 256.5, 185);
     Simulation healthy(10);

@@ -80,7 +80,7 @@ private:
     class Asset;
 
     std::uint64_t bytes() const override { return heldBytes; }
-    bool hasRetired() const override { return false; }
+    bool reclaim() override { return false; }
     bool closeAbove(std::uint64_t /*limit*/) override { return false; }
     bool hasClosedBlocks() override { return false; }
     void commit() override {}
