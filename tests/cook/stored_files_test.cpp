@@ -1,10 +1,12 @@
 // The files in `stored` are version 1 of .stipple, cooked from the splats below. Every later release must
 // read them as they are, so never write them again: a new version gets new files.
 
+#include "core/colour.hpp"
 #include "core/covariance.hpp"
 #include "core/math.hpp"
 #include "core/splat_arrays.hpp"
 #include "formats/dot_stipple/file.hpp"
+#include "formats/geo/crs_text.hpp"
 #include "io/opener.hpp"
 #include "support/files.hpp"
 #include "support/made_clips.hpp"
@@ -55,6 +57,23 @@ Splats wavyClip() {
     return clip;
 }
 
+Splats straightClip() {
+    Splats clip = wavyClip();
+    for (Motion& motion : clip.motions)
+        motion = {.time = motion.time, .fade = std::min(motion.fade, 2.0F), .velocity = motion.velocity};
+    return clip;
+}
+
+/// The floater lies so far off that its position takes four planes.
+Splats flatSplatsWithAFloater() {
+    Splats splats = wavySplats(24, 0);
+    splats.model = SplatModel::flat;
+    for (Splat& splat : splats.items)
+        splat.logScale[2] = -INFINITY;
+    splats.items.back().position[0] = 65536;
+    return splats;
+}
+
 /// It has so many splats that its leaves get a page of their own. The second frame is the first, moved by
 /// one.
 Splats twoFrames() {
@@ -90,6 +109,84 @@ void expectAlike(const Splats& stored, Splats original) {
     EXPECT_TRUE(sameSplats(ordered, original, {.position = 0.02, .opacity = 0.03, .dc = 0.03, .sh = 0.03}));
 }
 
+/// Sums every number of a tree, each with a weight of its own, so that no two can change places unnoticed.
+class Digest {
+public:
+    explicit Digest(const std::string& path) : bytes_(openFile(path)), file_(*bytes_) {
+        for (const dot_stipple::StoredTree& tree : file_.readTrees(*bytes_, {}))
+            add(tree);
+    }
+
+    double sum = 0;
+
+private:
+    void add(std::initializer_list<double> values) {
+        for (const double value : values)
+            sum += std::sin(++count_) * std::atan(value);
+    }
+
+    void add(const dot_stipple::StoredTree& tree) {
+        const dot_stipple::NodeRecord& node = tree.record;
+        for (int axis = 0; axis < 3; ++axis)
+            add({node.extent.low[axis], node.extent.high[axis], node.shift[axis], node.filterScale[axis]});
+        add({node.extent.reach, node.spacing, node.error, 1.0 * node.level, 1e-4 * node.period.start,
+             1e-4 * node.period.end});
+        if (node.splats > 0) {
+            const Splats splats =
+                file_.decodeContent(node, file_.read(*bytes_, node.content), file_.manifest().shDegree);
+            for (const Splat& splat : splats.items)
+                for (int axis = 0; axis < 3; ++axis)
+                    add({splat.position[axis], splat.logScale[axis], splat.rotation[axis], splat.dc[axis],
+                         splat.opacity});
+            for (const float value : splats.sh)
+                add({value});
+            for (const Motion& motion : splats.motions)
+                add({motion.time, motion.fade, motion.velocity[0], motion.acceleration[1], motion.jerk[2],
+                     motion.spin[3]});
+        }
+        for (const dot_stipple::StoredTree& child : tree.children)
+            add(child);
+    }
+
+    ByteSourcePtr bytes_;
+    dot_stipple::File file_;
+    int count_ = 0;
+};
+
+// Merged splats and the nodes' own values have no original to compare with, so their digests are pinned.
+TEST(StoredFiles, EveryNodeDecodesAsItAlwaysDid) {
+    for (const auto& [name, sum] : {std::pair("still", 2.592016),
+                                    {"placed", -7.4316},
+                                    {"joined", 0.686403},
+                                    {"clip", -2.474489},
+                                    {"straight", 5.655443},
+                                    {"sequence", 0.350841}})
+        EXPECT_NEAR(Digest(storedFile(name + std::string("-1.stipple"))).sum, sum, 1e-4) << name;
+}
+
+TEST(StoredFiles, APlacedStillHasItsLabelsAndItsFirstView) {
+    const std::string path = storedFile("placed-1.stipple");
+    const Capture capture = dot_stipple::File(*openFile(path)).manifest().capture;
+    Splats original = flatSplatsWithAFloater();
+    bakeGain(original, capture.labels.gain());
+    expectAlike(readSplats(path), original);
+    EXPECT_EQ(capture.model, SplatModel::flat);
+    EXPECT_TRUE(capture.labels.isEnvironment);
+    EXPECT_EQ(capture.labels.exposureEv, 1.5F);
+    EXPECT_THAT(capture.labels.whiteBalance, testing::ElementsAre(1.25F, 1, 0.5F));
+    EXPECT_TRUE(capture.view.isUpConfirmed);
+    EXPECT_EQ(capture.view.start, (StartCamera{{1, 2, 3}, {4, 5, 6}}));
+    EXPECT_EQ(capture.view.estimate.value().up, (Vec3{0, -1, 0}));
+    EXPECT_EQ(capture.georeference, (Georeference{Place{48.5, 15.25, 300}, "+proj=utm +zone=33"}));
+}
+
+TEST(StoredFiles, EveryFormOfCoordinateSystemThatTheyMayHoldIsAccepted) {
+    for (const std::string crs :
+         {"EPSG:32633+5773", "ESRI:102100", "IGNF:LAMB93", "+proj=utm +zone=33", "PROJCS[]", "PROJCRS[]",
+          "GEOGCS[]", "GEOGCRS[]", "GEOCCS[]", "GEODCRS[]", "COMPD_CS[]", "COMPOUNDCRS[]", "BOUNDCRS[]"})
+        EXPECT_EQ(crsDefinitionIn(crs), crs);
+}
+
 TEST(StoredFiles, AStillHasItsSplatsItsSkyAndAllThatItSays) {
     const std::string path = storedFile("still-1.stipple");
     Splats original = wavySplats(24, 4);
@@ -115,10 +212,13 @@ TEST(StoredFiles, JoinedPartsAreShifted) {
 }
 
 TEST(StoredFiles, AClipMovesSpinsAndFades) {
-    const std::string path = storedFile("clip-1.stipple");
-    EXPECT_EQ(inspect(path).clip, wavyClip().clip);
-    for (const double time : {0.2, 1.0, 1.8})
-        expectAlike(readSplats(path, {.time = time}), momentOf(wavyClip(), time));
+    for (const auto& [name, clip] :
+         {std::pair("clip-1.stipple", wavyClip()), {"straight-1.stipple", straightClip()}}) {
+        const std::string path = storedFile(name);
+        EXPECT_EQ(inspect(path).clip, clip.clip);
+        for (const double time : {0.2, 1.0, 1.8})
+            expectAlike(readSplats(path, {.time = time}), momentOf(clip, time));
+    }
 }
 
 TEST(StoredFiles, ASequenceHasItsFramesInPages) {
