@@ -130,8 +130,7 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
     std::vector<IndexedPoint> points;
     std::vector<float> trainingPixels;
     for (const StoredTree& top : tops) {
-        points.push_back({toArray((top.record.extent.low + top.record.extent.high) / 2.0F),
-                          static_cast<std::uint32_t>(points.size())});
+        points.push_back({toArray(top.record.extent.centre()), static_cast<std::uint32_t>(points.size())});
         trainingPixels.push_back(top.record.filterScale[0]);
     }
     std::ranges::sort(trainingPixels);

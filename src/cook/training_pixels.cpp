@@ -88,7 +88,7 @@ TrainingPixels::TrainingPixels(const Capture& capture, double splats, std::size_
 
 FilterScale TrainingPixels::of(const Region& chunk) const {
     const Extent& extent = chunk.extent;
-    if (const auto seen = cameras_ ? cameras_->pixelAt((extent.low + extent.high) / 2.0F) : std::nullopt)
+    if (const auto seen = cameras_ ? cameras_->pixelAt(extent.centre()) : std::nullopt)
         return {*seen};
     // One stray splat stretches a box, so a chunk counts as sparse only if it has large splats too.
     const double spacing = std::min(spacingOf(chunk), std::max<double>(spacing_, extent.reach / 4));

@@ -10,6 +10,10 @@ struct Extent {
     glm::vec3 low{0};
     glm::vec3 high{0};
     float reach = 0;
+
+    /// The corners are halved first, so that no finite box overflows.
+    glm::vec3 centre() const { return low / 2.0F + high / 2.0F; }
+    glm::vec3 half() const { return high / 2.0F - low / 2.0F; }
 };
 
 inline Extent joined(const Extent& a, const Extent& b) {

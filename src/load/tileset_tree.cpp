@@ -183,8 +183,7 @@ std::vector<TilesetTree::Draft> TilesetTree::draftsOf(std::span<const Tile> tile
     std::vector<Extent> extents;
     for (const Tile& tile : tiles) {
         const Extent& extent = extents.emplace_back(tileset_.extentOf(tile));
-        points.push_back(
-            {toArray((extent.low + extent.high) / 2.0F), static_cast<std::uint32_t>(points.size())});
+        points.push_back({toArray(extent.centre()), static_cast<std::uint32_t>(points.size())});
     }
     const std::size_t share =
         std::max((tiles.size() + kMostPageTiles - 1) / kMostPageTiles, kMostPageTiles / 2);

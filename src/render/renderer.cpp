@@ -404,6 +404,7 @@ void Renderer::record(const FrameRequest& request) {
                    .cpuMs = std::chrono::duration<double, std::milli>(submitted - request.start).count(),
                    .selectMs = request.selectMs};
     own.timedPasses = request.options.timeStages ? std::move(passes) : std::vector<Pass>();
+    own.guessedNodeSplats = request.guessedNodeSplats;
     own.isProbe = request.isProbe;
     if (!request.isProbe)
         pictures_.finish(frame);

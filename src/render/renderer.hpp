@@ -42,6 +42,9 @@ struct FrameRequest {
     /// The budget is in splats, and comes from budgetOf().
     std::uint64_t budget = UINT64_MAX;
 
+    /// The cut guessed that culling would keep this many of its nodes' splats.
+    double guessedNodeSplats = 0;
+
     /// The view should leave this much of the ceiling free when it grows.
     std::uint64_t bytesToLeave = 0;
 
@@ -125,6 +128,11 @@ public:
     /// Returns what the frame that was collected last could see, if it was asked that.
     std::optional<Visibility> visibility() const;
 
+    /// Returns how the cut's guess fared in the frame that was collected last.
+    Culling culling() const {
+        return {flight().guessedNodeSplats, flight().header().tallies[shader::kKeptNodeSplats]};
+    }
+
     /// Describes the device limit that the last frame exceeded, if more memory would not have helped it.
     std::optional<std::string> passedLimit() const;
 
@@ -172,6 +180,7 @@ private:
 
         /// The statistics are set from record() until collect(), and hold what the CPU alone knows.
         std::optional<FrameStats> stats;
+        double guessedNodeSplats = 0;
         bool isProbe = false;
     };
 

@@ -33,10 +33,9 @@ void addCorners(const std::vector<Bounds>& boxes, std::vector<Vec3>& centres) {
                 glm::mix(toGlm(box.min), toGlm(box.max), glm::bvec3(corner & 1, corner & 2, corner & 4))));
 }
 
-/// Calls `use` with a Framer for the scene as it is now.
-void frame(Scene::State& scene, const JobControl& control,
-           const std::function<void(Framer&, const Job&)>& use) {
-    scene.core->runLoad(control, [&](const Job& job) {
+/// Returns what `use` makes of a Framer for the scene as it is now.
+auto frame(Scene::State& scene, const JobControl& control, const auto& use) {
+    return scene.core->resultOf(control, [&](const Job& job) {
         Framer framer;
         LockedRegistry& entities = *scene.entities;
         std::unique_lock lock(entities);
@@ -60,43 +59,37 @@ void frame(Scene::State& scene, const JobControl& control,
         framer.choose(entities.mapFrame.sky(entities.registry), {});
         framer.choose(entities.up, entities.start);
         lock.unlock();
-        use(framer, job);
+        return use(framer, job);
     });
 }
 
 } // namespace
 
 FirstView Asset::firstView(const OrbitOptions& options, const JobControl& control) const {
-    FirstView view;
-    state_->core->runLoad(control, [&](const Job& job) {
+    return state_->core->resultOf(control, [&](const Job& job) {
         Framer framer;
         const GpuAsset& asset = *state_->gpu;
         framer.add(asset.facts(), Transform{.translation = asset.facts().origin},
                    [&] { return std::span(asset.sample(job)); });
-        view = framer.firstView(options, job);
+        return framer.firstView(options, job);
     });
-    return view;
 }
 
 FirstView Scene::firstView(const OrbitOptions& options, const JobControl& control) const {
-    FirstView view;
-    frame(*state_, control, [&](Framer& framer, const Job& job) { view = framer.firstView(options, job); });
-    return view;
+    return frame(*state_, control,
+                 [&](Framer& framer, const Job& job) { return framer.firstView(options, job); });
 }
 
 Camera Scene::topDown(double pixelSize, const std::optional<Vec3>& up, const JobControl& control) const {
-    Camera camera;
-    frame(*state_, control, [&](Framer& framer, const Job& job) {
+    return frame(*state_, control, [&](Framer& framer, const Job& job) {
         framer.choose(up, {});
-        camera = framer.topDown(pixelSize, job);
+        return framer.topDown(pixelSize, job);
     });
-    return camera;
 }
 
 std::vector<Camera> Scene::orbit(const OrbitOptions& options, const JobControl& control) const {
-    std::vector<Camera> cameras;
-    frame(*state_, control, [&](Framer& framer, const Job& job) { cameras = framer.orbit(options, job); });
-    return cameras;
+    return frame(*state_, control,
+                 [&](Framer& framer, const Job& job) { return framer.orbit(options, job); });
 }
 
 } // namespace stipple

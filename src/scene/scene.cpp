@@ -7,13 +7,6 @@
 namespace stipple {
 namespace {
 
-std::shared_ptr<Asset::State> loadAs(SceneCore& core, const JobControl& control,
-                                     const std::function<std::shared_ptr<Asset::State>(const Job&)>& load) {
-    std::shared_ptr<Asset::State> asset;
-    core.runLoad(control, [&](const Job& job) { asset = load(job); });
-    return asset;
-}
-
 void requireOwn(const Asset::State& asset, const SceneCore& core) {
     if (asset.core.get() != &core)
         fail(ErrorKind::invalidArgument, "the asset was loaded by another scene");
@@ -34,27 +27,26 @@ Scene::Scene(const Device& device, const SceneOptions& options) : state_(std::ma
 }
 
 Asset Scene::load(const std::string& source, const ReadOptions& options, const JobControl& control) {
-    return Asset(loadAs(*state_->core, control,
-                        [&](const Job& job) { return Recipe{source, options}.load(state_->core, job); }));
+    return Asset(state_->core->resultOf(
+        control, [&](const Job& job) { return Recipe{source, options}.load(state_->core, job); }));
 }
 
 Asset Scene::load(const TierSet& tiers, const ReadOptions& options, const JobControl& control) {
-    return Asset(loadAs(*state_->core, control,
-                        [&](const Job& job) { return Recipe{tiers, options}.load(state_->core, job); }));
+    return Asset(state_->core->resultOf(
+        control, [&](const Job& job) { return Recipe{tiers, options}.load(state_->core, job); }));
 }
 
 Asset Scene::upload(const Splats& splats, const JobControl& control) {
     const std::string name = "the upload";
-    return Asset(loadAs(*state_->core, control, [&](const Job& job) {
+    return Asset(state_->core->resultOf(control, [&](const Job& job) {
         return std::make_shared<Asset::State>(
             state_->core, state_->core->makeAsset(openChunks(openSplats(splats, name, job), name), job));
     }));
 }
 
 Mesh Scene::loadMesh(const std::string& source, const JobControl& control) {
-    MeshPtr mesh;
-    state_->core->runLoad(control, [&](const Job& job) { mesh = loadWholeMesh(state_->core, source, job); });
-    return Mesh(mesh);
+    return Mesh(state_->core->resultOf(
+        control, [&](const Job& job) { return loadWholeMesh(state_->core, source, job); }));
 }
 
 Entity Scene::add(const EntityOptions& options) {

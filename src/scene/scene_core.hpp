@@ -24,6 +24,13 @@ struct SceneCore {
     /// Runs a job and counts what it read.
     void runLoad(const JobControl& control, const std::function<void(const Job&)>& work);
 
+    template <typename Work>
+    auto resultOf(const JobControl& control, const Work& work) {
+        std::invoke_result_t<Work, const Job&> result;
+        runLoad(control, [&](const Job& job) { result = work(job); });
+        return result;
+    }
+
     /// Throws if an asset of this size is over the scene's limit.
     void requireWithinLimit(const AssetFacts& facts, const std::string& name) const;
 

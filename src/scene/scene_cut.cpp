@@ -10,7 +10,7 @@
 namespace stipple::inline scene {
 namespace {
 
-/// Smaller trees are fetched and drawn too quickly for hidden nodes to matter.
+/// Smaller trees are fetched and drawn too quickly for hidden nodes to matter, if the budget holds them.
 constexpr std::uint64_t kLeastSplatsToHide = 1'000'000;
 
 /// A scene counts as covering at least this many pixels, since the samples of a smaller one say too little.
@@ -27,6 +27,10 @@ constexpr std::uint64_t kFramesPerQuery = 4;
 /// loading.
 constexpr int kQueriesAtRest = 2;
 constexpr int kRoundsAtRest = 2;
+
+/// A still's cut may be made finer in so many rounds of correction, and coarser in a few more.
+constexpr int kRefiningRounds = 2;
+constexpr int kCorrectingRounds = 6;
 
 bool isTree(const Placement& placement) {
     return placement.kind() == GpuAsset::Kind::tree && placement.isDrawn();
@@ -143,6 +147,7 @@ void SceneCut::forget() {
 
 void SceneCut::forgetVisibility() {
     cut_.setVisibilities({});
+    cut_.forgetCorrection();
     coveredPixels_.reset();
     // The next live frames ask again, even if nothing has moved.
     cameras_.clear();
@@ -163,6 +168,15 @@ void SceneCut::setVisibility(const Visibility& visibility) {
         coveredPixels_ = covered;
 }
 
+/// A view at rest soon stops refining, or it might swing between two cuts for ever.
+void SceneCut::noteCulling(const Culling& culling) {
+    isCorrected_ = isLive() && cut_.correctGuesses(culling, queriesLeft_ > 0);
+}
+
+bool SceneCut::correctStill(const Culling& culling, int round) {
+    return round < kCorrectingRounds && cut_.correctGuesses(culling, round < kRefiningRounds);
+}
+
 bool SceneCut::asksAgain(bool lacksData) {
     if (!std::exchange(lackedData_, lacksData) || lacksData || !usesVisibility() || roundsLeft_ == 0)
         return false;
@@ -181,11 +195,13 @@ void SceneCut::setAim(Aim aim) {
 void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& cameras, const Trees& trees) {
     const DebugOptions& debug = request.options.debug;
     const DetailOptions& detail = request.options.detail;
-    const bool mayAsk = nodeSpacingOf(detail) > 0 && debug.levelMode == LevelMode::automatic &&
-                        !debug.noVisibility && !debug.noBudget;
+    const bool isOverBudget = trees.splats > request.budget;
+    const bool mayAsk = (nodeSpacingOf(detail) > 0 || isOverBudget) &&
+                        debug.levelMode == LevelMode::automatic && !debug.noVisibility && !debug.noBudget;
     const std::uint64_t leastCovered =
         std::max(static_cast<std::uint64_t>(trees.pixels) / kLeastCoveredDivisor, kLeastCoveredPixels);
-    const bool hidNodes = std::exchange(hidesNodes_, mayAsk && trees.splats >= kLeastSplatsToHide);
+    const bool hidNodes =
+        std::exchange(hidesNodes_, mayAsk && (isOverBudget || trees.splats >= kLeastSplatsToHide));
     limitsDensity_ =
         mayAsk && trees.coverAlike && (hidesNodes_ || trees.splats > mostNodeSplatsOf(detail, leastCovered));
     if (hidNodes && !hidesNodes_)
@@ -239,6 +255,7 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
     rules.now = std::chrono::duration<double>(request.start.time_since_epoch()).count();
     cut_.advance(instances_, cameras, rules);
     revision_ += cut_.hasChanged();
+    request.guessedNodeSplats = cut_.guessedSplats();
 
     drawables_.clear();
     LinkedPlacements earlier = std::exchange(linkedPlacements_, {});
@@ -259,8 +276,7 @@ std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& re
 void SceneCut::addRequests(ViewRequests& requests) {
     for (std::size_t instance = 0; instance < requesters_.size(); ++instance) {
         const auto& [asset, ray] = requesters_[instance];
-        const Extent& extent = instances_[instance].root->nodes.front().extent;
-        requests.addRay(asset, (extent.low + extent.high) / 2.0F, ray);
+        requests.addRay(asset, instances_[instance].root->nodes.front().extent.centre(), ray);
         cut_.addRequests(instance, requests.isLive, requests.assets[asset].requests);
         if (auto ahead = requests.isLive ? cut_.lookAhead(instance) : nullptr)
             requests.assets[asset].ahead.push_back(std::move(ahead));

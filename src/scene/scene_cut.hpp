@@ -26,6 +26,10 @@ public:
 
     void setVisibility(const Visibility& visibility);
 
+    /// These pass a frame's count on to Cut::correctGuesses(). The first heeds only live frames.
+    void noteCulling(const Culling& culling);
+    bool correctStill(const Culling& culling, int round);
+
     /// Takes whether the view still lacks data. Returns true if the last of it has just come, and the next
     /// frames will therefore ask again what is visible.
     bool asksAgain(bool lacksData);
@@ -33,13 +37,14 @@ public:
     /// A still first finds out what is visible from a coarser cut, which is all that it fetches of the rest.
     enum class Aim { live, prepass, still };
     void setAim(Aim aim);
+    bool isLive() const { return aim_ == Aim::live; }
 
     /// Returns whether the last frame had trees so large or dense that it pays to ask what is visible.
     bool usesVisibility() const { return hidesNodes_ || limitsDensity_; }
 
     /// Returns whether the cut may yet change, though nothing moves or arrives.
     bool isChanging() const {
-        return cut_.isFading() || (usesVisibility() && aim_ == Aim::live && queriesLeft_ > 0);
+        return cut_.isFading() || isCorrected_ || (usesVisibility() && aim_ == Aim::live && queriesLeft_ > 0);
     }
 
     /// Counts the frames in which the cut changed.
@@ -85,6 +90,7 @@ private:
     std::uint64_t revision_ = 0;
 
     Aim aim_ = Aim::live;
+    bool isCorrected_ = false;
     bool hidesNodes_ = false;
     bool limitsDensity_ = false;
     std::optional<std::uint64_t> coveredPixels_;

@@ -114,15 +114,14 @@ struct View::State : ViewCore {
         }
     }
 
-    void begin(Moment kind) {
-        moment = kind;
+    void begin() {
         options = asked;
         composed.clear();
     }
 
     FrameStats drawLive(std::span<const Eye> eyes) {
         checkEyes(eyes);
-        begin(Moment::live);
+        begin();
         sceneCut.setAim(SceneCut::Aim::live);
         meshMs.reset();
         const bool waitsForEntities = approach(eyes).isWaiting;
@@ -186,6 +185,8 @@ struct View::State : ViewCore {
             draw(eyes, Continuity::follows);
             sceneCut.setAim(SceneCut::Aim::still);
             probe(eyes, job);
+            for (int round = 0; sceneCut.correctStill(renderer.culling(), round); ++round)
+                probe(eyes, job);
         }
         sceneCut.setAim(SceneCut::Aim::still);
         for (int round = 1, corrected = 0;; ++round) {
@@ -265,7 +266,7 @@ struct View::State : ViewCore {
 
     FrameStats settle(std::span<const Eye> eyes, const JobControl& control) {
         checkEyes(eyes, eyes.size() == 1);
-        begin(Moment::still);
+        begin();
         core.reviewCeiling();
         FrameStats stats;
         Job::run(control, [&](const Job& job) {

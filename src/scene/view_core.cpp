@@ -86,13 +86,14 @@ std::uint64_t ViewCore::bytesToLeave() const {
 void ViewCore::learnFrom(const FrameStats& stats) {
     if (const std::optional<Visibility> visibility = renderer.visibility())
         sceneCut.setVisibility(*visibility);
+    sceneCut.noteCulling(renderer.culling());
     const std::uint64_t lacking = stats.wantedBytes - std::min(stats.wantedBytes, stats.gpuBytes);
     lackingBytes = cacheCanYield(lacking) ? lacking : 0;
 }
 
 void ViewCore::listNodeRequests() {
     nodeRequests =
-        ViewRequests{.isLive = moment == Moment::live,
+        ViewRequests{.isLive = sceneCut.isLive(),
                      .eviction = options.debug.evictFarthest ? Eviction::farthest : Eviction::leastBenefit};
     sceneCut.addRequests(*nodeRequests);
 }

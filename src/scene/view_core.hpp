@@ -6,8 +6,6 @@
 
 namespace stipple::inline scene {
 
-enum class Moment { live, still };
-
 /// ViewCore holds the work that a view does around each frame, whether it draws it or records it for an
 /// application.
 struct ViewCore {
@@ -59,7 +57,6 @@ struct ViewCore {
     SceneCut sceneCut;
     Streamer::Client client;
     ViewOptions options;
-    Moment moment = Moment::live;
     std::vector<Eye> frozenEyes;
     std::optional<ViewRequests> nodeRequests;
 

@@ -35,7 +35,7 @@ Extent ChunkTree::build(std::span<const Extent> chunks, ChunkRun run) {
         extent = joined(extent, build(chunks, {run.first + half, run.count - half}));
     }
     // A centre that a float holds can serve as an anchor.
-    const glm::dvec3 centre = extent.low / 2.0F + extent.high / 2.0F;
+    const glm::dvec3 centre = extent.centre();
     const double radius =
         glm::length(glm::max(glm::dvec3(extent.high) - centre, centre - glm::dvec3(extent.low)));
     nodes_[index] = {

@@ -73,14 +73,6 @@ float octavesHidden(float visibility) {
     return quickLog2(std::clamp(visibility, kLeastVisibility, 1.0F)) / 2;
 }
 
-glm::vec3 centreOf(const Node& node) {
-    return node.extent.low / 2.0F + node.extent.high / 2.0F;
-}
-
-glm::vec3 halfOf(const Node& node) {
-    return node.extent.high / 2.0F - node.extent.low / 2.0F;
-}
-
 /// Ground that is seen edge-on shows its error in fewer pixels. Returns log2 of the root of the area that the
 /// ellipsoid in a box shows along `ray`, against its root mean square over all directions.
 float slantOf(const glm::vec3& half, const glm::vec3& ray) {
@@ -105,8 +97,8 @@ float eccentricityOf(const glm::vec3& centre, const glm::vec3& half) {
 /// Estimates the share of a node's box that lies within some planes, as if they cut it independently. Returns
 /// -1 if none of its splats can reach in.
 float shareWithin(const auto& planes, const Node& node, float margin) {
-    const glm::vec3 centre = centreOf(node);
-    const glm::vec3 half = halfOf(node);
+    const glm::vec3 centre = node.extent.centre();
+    const glm::vec3 half = node.extent.half();
     float share = 1;
     for (const auto& [inward, offset, reachFactor] : planes) {
         const float inside = glm::dot(inward, centre) + offset;
@@ -122,11 +114,10 @@ float shareWithin(const auto& planes, const Node& node, float margin) {
 }
 
 /// Estimates the share of a node's splats that the GPU keeps. It keeps every chunk that reaches within the
-/// planes, which adds a border to the share that lies there. Too high a guess only leaves room unused, but
-/// too low a one has the GPU thin the nodes, which looks far worse. The factors are fitted to real captures.
+/// planes, which adds a border to the share that lies there. The factors are fitted to real captures.
 float shareKeptBy(const auto& planes, const Node& node) {
-    const glm::vec3 centre = centreOf(node);
-    const glm::vec3 half = halfOf(node);
+    const glm::vec3 centre = node.extent.centre();
+    const glm::vec3 half = node.extent.half();
     const float chunkShare = 2.7F / std::sqrt(static_cast<float>(node.chunks));
     // Most chunks reach less far than their node, and some formats give only a bound on that.
     const float reach = std::min(0.3F * node.extent.reach, 0.4F * std::max({half.x, half.y, half.z}));
@@ -250,8 +241,8 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
     visit.isMeasured = last != kNone && last_.visits[last].isMeasured && node.splats > 0;
     visit.visibility = visit.isMeasured ? last_.visits[last].visibility : parent ? parent->visibility : 1;
 
-    const glm::vec3 half = halfOf(node);
-    const glm::vec3 gap = glm::max(glm::abs(view.eye - centreOf(node)) - half, 0.0F);
+    const glm::vec3 half = node.extent.half();
+    const glm::vec3 gap = glm::max(glm::abs(view.eye - node.extent.centre()) - half, 0.0F);
     const bool isOrthographic = cameras_.front().projection == Projection::orthographic;
     const float squaredDistance =
         isOrthographic ? 1
@@ -260,7 +251,8 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
     visit.zoom += lastOf(visit) && lastOf(visit)->isRefined ? kDeadBand : 0;
     visit.zoom -= visit.share > 0 ? 0 : kFringeOctaves;
     if (rules_.edgeFalloff > 0 && !isOrthographic)
-        visit.zoom -= rules_.edgeFalloff * eccentricityOf(view.toCamera * (centreOf(node) - view.eye), half);
+        visit.zoom -=
+            rules_.edgeFalloff * eccentricityOf(view.toCamera * (node.extent.centre() - view.eye), half);
     return visit;
 }
 
@@ -279,8 +271,8 @@ float Cut::errorOf(const Visit& visit, std::optional<float> parentError) const {
     const LocalView& view = now_.views[visit.instance];
     const glm::vec3 ray = cameras_.front().projection == Projection::orthographic
                               ? glm::vec3(0, 0, 1) * view.toCamera
-                              : centreOf(*visit.node) - view.eye;
-    return std::min(quickLog2(visit.node->error) + visit.zoom + slantOf(halfOf(*visit.node), ray) +
+                              : visit.node->extent.centre() - view.eye;
+    return std::min(quickLog2(visit.node->error) + visit.zoom + slantOf(visit.node->extent.half(), ray) +
                         octavesHidden(visit.visibility),
                     parentError.value_or(kLargestError));
 }
@@ -351,7 +343,7 @@ bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
     if (distance * rules_.tierBias > std::max(maxDistance - margin, 0.0))
         return false;
 
-    const double radius = glm::length(halfOf(finer));
+    const double radius = glm::length(finer.extent.half());
     const double depth =
         cameras_.front().projection == Projection::orthographic ? 1 : distance - radius * instance.stretch;
     if (rules_.maxOverdraw == 0 || meanSquaredExtent == 0 || depth <= 0)
@@ -431,7 +423,8 @@ glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
 }
 
 void Cut::refine() {
-    const glm::dvec2 limits = glm::max(glm::dvec2(rules_.budget, rules_.mostOnScreen), 1.0);
+    const glm::dvec2 limits = glm::max(
+        glm::dvec2(static_cast<double>(rules_.budget) / keptForEachGuessed_, rules_.mostOnScreen), 1.0);
     const auto fillOf = [&](const glm::dvec2& cost) {
         return std::max(cost.x / limits.x, cost.y / limits.y);
     };
@@ -470,7 +463,7 @@ void Cut::refine() {
         // In a small budget one step may be most of it. Thinning it a little is then better than doing
         // without.
         const double unused = 1 - fillOf(splats);
-        if (fillOf(splats + more) <= (unused > kMostUnused ? std::max(1 + unused / 4, limit) : limit)) {
+        if (fillOf(splats + more) <= (unused > kMostUnused ? std::max(1 + unused / 2, limit) : limit)) {
             splats += more;
             now_.visits[number].isRefined = true;
             continue;
@@ -491,14 +484,14 @@ float Cut::fadeStepOf(const Visit& visit) const {
     // In a headset the eyes hold a node still while the head turns, so its motion hides nothing.
     if (cameras_.size() > 1)
         return step;
-    const auto seenBy = [centre = centreOf(*visit.node)](const LocalView& view) {
+    const auto seenBy = [centre = visit.node->extent.centre()](const LocalView& view) {
         return view.toCamera * (centre - view.eye);
     };
     const LocalView& view = now_.views[visit.instance];
     const glm::vec3 place = seenBy(view);
     const float depth = cameras_.front().projection == Projection::orthographic
                             ? 1
-                            : std::max(glm::length(place), 2 * glm::length(halfOf(*visit.node)));
+                            : std::max(glm::length(place), 2 * glm::length(visit.node->extent.half()));
     const float travel = glm::distance(place, seenBy(last_.views[lastOf(visit)->instance])) *
                          view.focalLength / (depth * static_cast<float>(cameras_.front().height));
     return std::max(step, travel / kTravelOfFade);
@@ -542,8 +535,10 @@ void Cut::emit(std::uint32_t number, float presence) {
     // Many faint splats add up to much, so an even fade would make a quarter of its change at once.
     const float below = glm::smoothstep(0.0F, 1.0F, visit.blend);
     isFading_ = isFading_ || (visit.blend > 0 && visit.blend < 1);
-    if (visit.blend < 1 && visit.isResident() && !visit.node->isBlank)
+    if (visit.blend < 1 && visit.isResident() && !visit.node->isBlank) {
         now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked, keyOf(visit)});
+        guessedSplats_ += costOf(visit).x;
+    }
     if (visit.blend > 0)
         for (std::uint32_t child = 0; child < visit.node->childCount; ++child)
             emit(visit.firstChild + child, presence * below);
@@ -563,6 +558,7 @@ void Cut::advance(std::span<const TreeInstance> instances, std::span<const Camer
     now_.drawn.clear();
     now_.pages.clear();
     isFading_ = false;
+    guessedSplats_ = 0;
     refusedError_ = -INFINITY;
 
     if (!instances.empty())
@@ -574,6 +570,23 @@ void Cut::advance(std::span<const TreeInstance> instances, std::span<const Camer
         now_.drawnEnds.push_back(now_.drawn.size());
     }
     followsOn_ = true;
+}
+
+/// Too high a guess only leaves room unused. Too low a one has the GPU thin the nodes, and even a fiftieth
+/// costs up to 3 dB. So the scale errs on the high side, and falls only by enough to be worth another cut.
+bool Cut::correctGuesses(const Culling& culling, bool mayRefine) {
+    constexpr double kCaution = 1.01;
+    constexpr double kLeastFall = 0.95;
+    if (culling.guessed < 1)
+        return false;
+    const double scale = std::clamp(static_cast<double>(culling.kept) / culling.guessed, 0.25, 2.0);
+    const bool isTooFine = culling.kept > rules_.budget && scale > keptForEachGuessed_;
+    const bool isBoundByBudget = refusedError_ > -INFINITY && culling.guessed * keptForEachGuessed_ >
+                                                                  static_cast<double>(rules_.budget) / 2;
+    if (!isTooFine && !(mayRefine && isBoundByBudget && scale < kLeastFall * keptForEachGuessed_))
+        return false;
+    keptForEachGuessed_ = kCaution * scale;
+    return true;
 }
 
 std::span<const DrawnNode> Cut::drawn(std::size_t instance) const {

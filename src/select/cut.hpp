@@ -83,6 +83,12 @@ struct Visibility {
     std::optional<std::uint64_t> coveredPixels;
 };
 
+/// A Culling compares the splats of a frame's nodes that the GPU kept with what their cut had guessed.
+struct Culling {
+    double guessed = 0;
+    std::uint64_t kept = 0;
+};
+
 /// A node's content as one frame draws it.
 struct DrawnNode {
     const Node* node = nullptr;
@@ -113,6 +119,14 @@ public:
     /// Later frames refine hidden nodes less. These visibilities replace all earlier ones, and outlast
     /// forget().
     void setVisibilities(std::span<const NodeVisibility> visibilities);
+
+    /// Returns how many of the drawn nodes' splats should survive culling, going by their boxes alone.
+    double guessedSplats() const { return guessedSplats_; }
+
+    /// Has later cuts scale their guesses to a frame's count, if that passed the budget. With `mayRefine`
+    /// they also do if the guess left some of it unused. Returns whether the scale has changed.
+    bool correctGuesses(const Culling& culling, bool mayRefine);
+    void forgetCorrection() { keptForEachGuessed_ = 1; }
 
     /// These four take the index that an instance had in the last call of advance().
     std::span<const DrawnNode> drawn(std::size_t instance) const;
@@ -230,7 +244,8 @@ private:
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
 
-    /// Returns what a node takes of the budget, and about how many of its splats are on the screen.
+    /// Returns about how many of a node's splats survive culling, and how many of its splats are on the
+    /// screen.
     glm::dvec2 costOf(const Visit& visit) const;
 
     /// Returns log2 of the node's spacing on the screen against the widest that the rules allow.
@@ -278,6 +293,9 @@ private:
 
     /// This is the largest error of any node that the budget left unrefined.
     float refusedError_ = 0;
+
+    double guessedSplats_ = 0;
+    double keptForEachGuessed_ = 1;
 
     bool followsOn_ = false;
     bool isFading_ = false;

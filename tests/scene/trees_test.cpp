@@ -55,6 +55,27 @@ TEST_F(Trees, AtFullQualityTheyAreTheirFinestSplats) {
     }
 }
 
+TEST_F(Trees, FilesOfEarlierReleasesDrawAsTheirSplatsDo) {
+    Camera camera = cameraAt({0, 0, -1}, 640, 120);
+    camera.fx = camera.fy = 400;
+    ViewOptions options = kAsTrained;
+    options.time = 1;
+    for (const std::string name : {"still", "joined", "clip", "straight"}) {
+        const std::string path = STIPPLE_STORED_DIR "/" + name + "-1.stipple";
+        const Splats splats = readSplats(path, {.environment = false, .time = 1});
+        camera.position = toArray(toGlm(splats.origin) + glm::dvec3(12, 0, -16));
+        const auto layerWith = [&](const Asset& asset) {
+            const Entity entity = scene.add(asset);
+            std::vector<float> layer = layerOf(options, camera);
+            scene.remove(entity);
+            return layer;
+        };
+        const std::vector<float> streamed = layerWith(scene.load(path, {.environment = false}));
+        EXPECT_GT(coveredIn(streamed), 200) << name;
+        EXPECT_GT(psnrOf(layerWith(scene.upload(splats)), streamed), 60) << name;
+    }
+}
+
 TEST_F(Trees, AHierarchicalSogsRootStandsForItsLeaves) {
     scene.addSource(hierarchicalGlobeIndex());
     EXPECT_EQ(statsOf({.filter = Filter::trained}, kFarCamera).drawn, kGlobeSplats / 16);
@@ -198,9 +219,23 @@ TEST_F(Trees, ACutAllowsForTheLargeSplatsThatReachIntoViewFromOutside) {
     scene.addSource(folder / "ground.stipple");
     Camera camera = cameraAt({0, 0, -1}, 320, 240);
     camera.position = {0, -0.5, -4};
-    for (const std::uint64_t budget : {30'000, 60'000})
-        EXPECT_PRED3(isWithin, statsOf(withBudget(budget), camera).budget.requested, budget * 8 / 10,
-                     budget * 21 / 20);
+    for (const std::uint64_t budget : {30'000, 45'000, 60'000, 90'000}) {
+        View view(scene, withBudget(budget));
+        EXPECT_PRED3(isWithin, view.settle(camera).budget.requested, budget * 85 / 100, budget);
+        view.cut();
+        EXPECT_PRED3(isWithin, streamUntilSettled(view, camera).back().budget.requested, budget * 8 / 10,
+                     budget);
+    }
+}
+
+TEST_F(Trees, ABudgetGoesToWhatIsInSightEvenInASmallScene) {
+    const Asset globe = scene.load(treeGlobeFile());
+    for (const double depth : {0.0, 2.2, 4.4})
+        scene.add(globe, {.transform = movedBy({0, 0, depth})});
+    const std::vector<float> reference = layerOf(kFullQuality);
+    ViewOptions blind = withBudget(kGlobeSplats);
+    blind.debug.noVisibility = true;
+    EXPECT_GT(psnrOf(reference, layerOf(withBudget(kGlobeSplats))), psnrOf(reference, layerOf(blind)) + 1);
 }
 
 TEST_F(Trees, ASmallCaptureUsesMostOfAnyBudget) {

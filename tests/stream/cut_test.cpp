@@ -94,6 +94,24 @@ TEST(Cut, FillsTheBudgetAndRefinesTheNearestFirst) {
     }
 }
 
+TEST(Cut, TheGpusCountCorrectsWhatItGuessesOfTheBudget) {
+    Simulation sim(10);
+    sim.isLive = false;
+    sim.rules.budget = 200'000;
+    const auto guessAfter = [&](double keptForEach, bool mayRefine) {
+        const double guessed = sim.cut.guessedSplats();
+        sim.cut.correctGuesses({guessed, static_cast<std::uint64_t>(keptForEach * guessed)}, mayRefine);
+        sim.settle(above(256, 256, 30));
+        return sim.cut.guessedSplats();
+    };
+    const double first = guessAfter(1, true);
+    EXPECT_NEAR(first, 190'000, 10'000);
+    EXPECT_EQ(guessAfter(0.98, true), first);
+    EXPECT_EQ(guessAfter(0.6, false), first);
+    EXPECT_NEAR(0.6 * guessAfter(0.6, true), 190'000, 10'000);
+    EXPECT_NEAR(1.5 * guessAfter(1.5, false), 190'000, 10'000);
+}
+
 TEST(Cut, ALevelThatJustPassesTheBudgetIsTakenForTheGpuToThin) {
     for (const auto& [budget, nodes] : {std::pair(3800, 4), {2000, 1}}) {
         Simulation sim(4);

@@ -39,6 +39,7 @@ void main() {
     Quota quota = plainQuota(0, 0);
     bool isKept = false;
     uint reserved = 0;
+    uint ofNodes = 0;
     uint extraPace = 0;
     if (index < frame.candidateCount) {
         uint spanIndex = spanOf(index);
@@ -60,6 +61,7 @@ void main() {
             quota = withinHeld(quota, chunk.counts);
         }
         reserved = isBudgeted ? 0 : quota.count;
+        ofNodes = (instance.flags & kOfNodes) != 0 ? wholeCount : 0;
         frame.candidates.at[index] = uvec4(spanIndex, isKept ? chunkIndex : kCulled, packQuota(quota));
 
         if (kWeigh) {
@@ -80,6 +82,7 @@ void main() {
 
     addUp(kVisibleChunks, uint(isKept));
     addUp(kReservedSplats, reserved);
+    addUp(kKeptNodeSplats, ofNodes);
     if (kWeigh) {
         addUp(kExtraPace, extraPace);
         barrier();
