@@ -39,10 +39,9 @@ int widestAxis(std::span<const IndexedPoint> points) {
 
 SplitPlane splitOff(std::span<IndexedPoint> points, std::size_t count) {
     const int axis = widestAxis(points);
-    std::ranges::nth_element(points, points.begin() + static_cast<std::ptrdiff_t>(count),
-                             [axis](const IndexedPoint& a, const IndexedPoint& b) {
-                                 return SplitPlane{axis, b.position[axis], b.index}.isBefore(a);
-                             });
+    selectNth(points, count, [axis](const IndexedPoint& a, const IndexedPoint& b) {
+        return SplitPlane{axis, b.position[axis], b.index}.isBefore(a);
+    });
     return {axis, points[count].position[axis], points[count].index};
 }
 

@@ -1,5 +1,7 @@
 #include "core/curve_order.hpp"
 
+#include "core/quantile.hpp"
+
 #include <algorithm>
 
 namespace stipple::inline core {
@@ -17,14 +19,8 @@ void orderAlongCurve(std::span<IndexedPoint> points) {
         const int axis = width.x >= std::max(width.y, width.z) ? 0 : (width.y >= width.z ? 1 : 2);
         const float middle = low[axis] + width[axis] / 2;
 
-        std::size_t below = 0;
-        for (IndexedPoint& point : points) {
-            const IndexedPoint moved = point;
-            const bool isBelow = point.position[axis] < middle;
-            point = points[below];
-            points[below] = moved;
-            below += isBelow ? 1 : 0;
-        }
+        const std::size_t below =
+            moveToFront(points, [&](const IndexedPoint& point) { return point.position[axis] < middle; });
         if (below == 0)
             return;
         orderAlongCurve(points.first(below));

@@ -63,14 +63,13 @@ Cloud::Parameters stridesFor(const Cloud::Parameters& values) {
 
 Footprints projected(const Axes& axes, const Cloud::Parameters& values, const FitView& view, float blur) {
     Footprints out;
-    const float handedness = glm::dot(glm::cross(view.right, view.down), view.forward);
     for (std::size_t i = 0; i < kBatchLanes; ++i) {
         const glm::vec3 right = along(axes, i, view.right), down = along(axes, i, view.down);
         const glm::vec3 position = lanesOf(&values[x], i);
         const glm::vec3 a = stretched(values, i, right), b = stretched(values, i, down);
         out.x[i] = glm::dot(position, right);
         out.y[i] = glm::dot(position, down);
-        out.depth[i] = handedness * glm::dot(position, glm::cross(right, down));
+        out.depth[i] = glm::dot(position, along(axes, i, view.forward));
         out.xx[i] = glm::dot(a, a) + blur;
         out.xy[i] = glm::dot(a, b);
         out.yy[i] = glm::dot(b, b) + blur;
@@ -85,8 +84,9 @@ Column shaded(const Column& base, const Column* sh, std::size_t coefficients, co
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < kBatchLanes; ++i)
             colour[i] += view.shBasis[k] * sh[3 * k][i];
-    for (float& value : colour)
-        value = std::max(value, 0.0F);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < kBatchLanes; ++i)
+        colour[i] = std::max(colour[i], 0.0F);
     return colour;
 }
 
@@ -163,10 +163,12 @@ FitView FitView::opposite() const {
 
 FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
                      double blurWidth) {
-    std::vector<float> values(indices.size());
+    // A few hundred splats tell a frame as well as all do.
+    const std::size_t stride = indices.size() / 256 + 1;
+    std::vector<float> values((indices.size() + stride - 1) / stride);
     const auto quantileOf = [&](double share, const auto& measure) {
-        std::ranges::transform(indices, values.begin(),
-                               [&](std::uint32_t i) { return measure(splats.items[i]); });
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = measure(splats.items[indices[i * stride]]);
         return quantile(values, share);
     };
     FitFrame frame{};

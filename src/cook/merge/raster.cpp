@@ -97,7 +97,8 @@ HWY_INLINE auto prepareStamps(const Footprints& from, const Window& window, Stam
     return depths;
 }
 
-/// Calls `visit(tile, dx, dy, alpha)` for one vector of pixels in each tile that a stamp touches.
+/// Calls `visit(place, alpha, isMet)` for one vector of pixels in each tile of a stamp's box. `isMet` says
+/// whether the stamp reaches any of them.
 template <typename Visit>
 HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pixel, int tilesAcross,
                             Visit visit) {
@@ -110,24 +111,47 @@ HWY_INLINE void forEachTile(const Stamps& stamps, std::size_t i, std::size_t pix
     const int bottom = (stamps.bottom[i] - firstRow + kSide - 1) / kSide;
     const Floats xx = all(stamps.xx[i]), xy = all(2 * stamps.xy[i]), yy = all(stamps.yy[i]);
     const Floats opacity = all(stamps.opacity[i]);
-    const Floats firstDx = load(kPixelX, pixel) + all(static_cast<float>(kSide * left) - stamps.x[i]);
+    const float firstX = static_cast<float>(kSide * left) - stamps.x[i];
+    const Floats firstDx = load(kPixelX, pixel) + all(firstX), rows = load(kPixelY, pixel);
     for (int row = top; row < bottom; ++row) {
-        const Floats y = load(kPixelY, pixel) + all(static_cast<float>(kSide * row));
+        const Floats y = rows + all(static_cast<float>(kSide * row));
         // A wider vector must leave those rows alone too, however its arithmetic rounds.
         const Floats squaredReach = hn::IfThenElse(hn::And(y >= all(static_cast<float>(stamps.top[i])),
                                                            y < all(static_cast<float>(stamps.bottom[i]))),
                                                    all(stamps.squaredReach[i]), all(-INFINITY));
+        Tape::Place place{row * tilesAcross + left, firstX, static_cast<float>(kSide * row) - stamps.y[i]};
         const Floats dy = y - all(stamps.y[i]);
-        const Floats linear = xy * dy, constant = yy * dy * dy;
         Floats dx = firstDx;
-        for (int column = left; column < right; ++column, dx += all(kSide)) {
+        const Floats linear = xy * dy, constant = yy * dy * dy;
+        for (; place.tile < row * tilesAcross + right; ++place.tile, place.x += kSide, dx += all(kSide)) {
             const Floats squaredDistance = (xx * dx + linear) * dx + constant;
             const Floats alpha = hn::Min(opacity * falloff(squaredDistance), all(kMostAlpha));
-            visit(row * tilesAcross + column, dx, dy,
-                  hn::IfThenElseZero(squaredDistance < squaredReach, alpha));
+            const auto isWithin = squaredDistance < squaredReach;
+            visit(place, hn::IfThenElseZero(isWithin, alpha), !hn::AllFalse(kFloats, isWithin));
         }
     }
 }
+
+/// Reads a tape run by run.
+class Replay {
+public:
+    explicit Replay(const Tape& tape)
+        : places_(tape.places.data()), alphas_(tape.alphas.data()), end_(tape.ends.data()) {}
+
+    /// Calls `visit(place, alpha)` for each vector of the next run.
+    template <typename Visit>
+    HWY_INLINE void forEachOfRun(Visit visit) {
+        std::size_t next = next_;
+        for (next_ = *end_++; next < next_; ++next)
+            visit(places_[next], hn::LoadU(kFloats, alphas_ + next * hn::Lanes(kFloats)));
+    }
+
+private:
+    const Tape::Place* places_;
+    const float* alphas_;
+    const std::uint32_t* end_;
+    std::size_t next_ = 0;
+};
 
 /// Lets `alpha` of the light that reaches a tile's pixels stop there, and returns how much that is.
 HWY_INLINE Floats absorb(PixelTile& tile, std::size_t pixel, Floats alpha) {
@@ -197,35 +221,36 @@ HWY_INLINE void compare(PixelTile& drawn, PixelTile& target) {
 }
 
 /// Sums the derivative by log alpha over a stamp's pixels, with its moments, in the places of `gradients`.
-HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
+HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, Replay& replay, PixelTile* remaining,
                            const PixelTile* errors, Footprints& gradients) {
     const std::array colour = colourOf(stamps.colour, i);
     alignas(64) std::array<Column, 9> byPixel;
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         std::array<Floats, 9> sums{};
         sums.fill(all(0));
-        forEachTile(
-            stamps, i, pixel, tilesAcross, [&](int tile, Floats dx, Floats dy, Floats alpha) HWY_ATTR {
-                const Floats weight = absorb(remaining[tile], pixel, alpha);
-                Floats own = all(0);
-                for (int c = 0; c < 3; ++c) {
-                    const Floats byColour = weight * load(errors[tile].colour[c], pixel);
-                    sums[6 + c] += byColour;
-                    own += byColour * colour[c];
-                }
-                const Floats behind = load(remaining[tile].colour[0], pixel) - own;
-                store(behind, remaining[tile].colour[0], pixel);
-                // No small change of a splat moves the alpha of its solid core.
-                const Floats byLogAlpha =
-                    hn::IfThenElseZero(alpha < all(kMostAlpha), own - behind * alpha / (all(1) - alpha));
-                const Floats timesDx = byLogAlpha * dx, timesDy = byLogAlpha * dy;
-                sums[0] += byLogAlpha;
-                sums[1] += timesDx;
-                sums[2] += timesDy;
-                sums[3] += timesDx * dx;
-                sums[4] += timesDx * dy;
-                sums[5] += timesDy * dy;
-            });
+        replay.forEachOfRun([&](const Tape::Place& place, Floats alpha) HWY_ATTR {
+            const int tile = place.tile;
+            const Floats dx = load(kPixelX, pixel) + all(place.x), dy = load(kPixelY, pixel) + all(place.y);
+            const Floats weight = absorb(remaining[tile], pixel, alpha);
+            Floats own = all(0);
+            for (int c = 0; c < 3; ++c) {
+                const Floats byColour = weight * load(errors[tile].colour[c], pixel);
+                sums[6 + c] += byColour;
+                own += byColour * colour[c];
+            }
+            const Floats behind = load(remaining[tile].colour[0], pixel) - own;
+            store(behind, remaining[tile].colour[0], pixel);
+            // No small change of a splat moves the alpha of its solid core.
+            const Floats byLogAlpha =
+                hn::IfThenElseZero(alpha < all(kMostAlpha), own - behind * alpha / (all(1) - alpha));
+            const Floats timesDx = byLogAlpha * dx, timesDy = byLogAlpha * dy;
+            sums[0] += byLogAlpha;
+            sums[1] += timesDx;
+            sums[2] += timesDy;
+            sums[3] += timesDx * dx;
+            sums[4] += timesDx * dy;
+            sums[5] += timesDy * dy;
+        });
         for (std::size_t k = 0; k < sums.size(); ++k)
             store(sums[k], byPixel[k], pixel);
     }
@@ -243,13 +268,14 @@ HWY_INLINE void sumMoments(const Stamps& stamps, std::size_t i, int tilesAcross,
 }
 
 /// `remaining` holds the colour that is still to come, background included, and `whole` the finished picture.
-HWY_INLINE float sensitivityOf(const Stamps& stamps, std::size_t i, int tilesAcross, PixelTile* remaining,
+HWY_INLINE float sensitivityOf(const Stamps& stamps, std::size_t i, Replay& replay, PixelTile* remaining,
                                const PixelTile* whole) {
     const std::array colour = colourOf(stamps.colour, i);
     alignas(64) Column byPixel;
     for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
         Floats sum = all(0);
-        forEachTile(stamps, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
+        replay.forEachOfRun([&](const Tape::Place& place, Floats alpha) HWY_ATTR {
+            const int tile = place.tile;
             const Floats weight = absorb(remaining[tile], pixel, alpha);
             const Floats hiding = alpha / (all(1) - alpha);
             const Floats leak = hiding * load(whole[tile].transmittance, pixel);
@@ -283,17 +309,33 @@ std::size_t prepare(std::span<const Footprints> footprints, const Window& window
     return count;
 }
 
+/// Also fills the tape.
 void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
-           std::span<PixelTile> tiles) {
+           std::span<PixelTile> tiles, Tape& tape) {
     clear(tiles);
+    const std::size_t parts = PixelTile::kPixels / hn::Lanes(kFloats);
+    tape.ends.resize(order.size() * parts);
+    std::uint32_t* end = tape.ends.data();
+    std::size_t taped = 0;
     for (const std::uint64_t entry : order) {
         const Stamps& batch = stamps[valueOf(entry) / kBatchLanes];
         const std::size_t i = valueOf(entry) % kBatchLanes;
         const std::array colour = colourOf(batch.colour, i);
+        if (const std::size_t most = taped + parts * tiles.size(); most > tape.places.size()) {
+            tape.places.resize(most + most / 4);
+            tape.alphas.resize(tape.places.size() * hn::Lanes(kFloats));
+        }
+        Tape::Place* const places = tape.places.data();
+        float* const alphas = tape.alphas.data();
         for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
-            forEachTile(batch, i, pixel, tilesAcross, [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
-                blendBehind(tiles[tile], pixel, colour, alpha);
-            });
+            forEachTile(batch, i, pixel, tilesAcross,
+                        [&](const Tape::Place& place, Floats alpha, bool isMet) HWY_ATTR {
+                            blendBehind(tiles[place.tile], pixel, colour, alpha);
+                            places[taped] = place;
+                            hn::StoreU(alpha, kFloats, alphas + taped * hn::Lanes(kFloats));
+                            taped += isMet ? 1 : 0;
+                        });
+            *end++ = static_cast<std::uint32_t>(taped);
         }
     }
 }
@@ -309,9 +351,9 @@ void blendBothSides(const Stamps* stamps, const Colours* oppositeColours,
         const std::array oppositeColour = colourOf(oppositeColours[batch], i);
         for (std::size_t pixel = 0; pixel < PixelTile::kPixels; pixel += hn::Lanes(kFloats)) {
             forEachTile(stamps[batch], i, pixel, tilesAcross,
-                        [&](int tile, Floats, Floats, Floats alpha) HWY_ATTR {
-                            blendBehind(tiles[tile], pixel, colour, alpha);
-                            blendInFront(opposite[tile], pixel, oppositeColour, alpha);
+                        [&](const Tape::Place& place, Floats alpha, bool) HWY_ATTR {
+                            blendBehind(tiles[place.tile], pixel, colour, alpha);
+                            blendInFront(opposite[place.tile], pixel, oppositeColour, alpha);
                         });
         }
     }
@@ -319,18 +361,19 @@ void blendBothSides(const Stamps* stamps, const Colours* oppositeColours,
         opposite[tile].transmittance = tiles[tile].transmittance;
 }
 
-void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
+void unblend(const Stamps* stamps, std::span<const std::uint64_t> order, const Tape& tape,
              std::span<PixelTile> drawn, PixelTile* target, Footprints* gradients) {
     for (std::size_t i = 0; i < drawn.size(); ++i)
         compare(drawn[i], target[i]);
+    Replay replay(tape);
     for (const std::uint64_t entry : order) {
         const std::size_t batch = valueOf(entry) / kBatchLanes;
-        sumMoments(stamps[batch], valueOf(entry) % kBatchLanes, tilesAcross, drawn.data(), target,
+        sumMoments(stamps[batch], valueOf(entry) % kBatchLanes, replay, drawn.data(), target,
                    gradients[batch]);
     }
 }
 
-void sumSensitivities(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
+void sumSensitivities(const Stamps* stamps, std::span<const std::uint64_t> order, const Tape& tape,
                       std::span<PixelTile> drawn, const PixelTile* whole, Column* sums) {
     for (std::size_t i = 0; i < drawn.size(); ++i) {
         drawn[i].transmittance.fill(1);
@@ -338,9 +381,10 @@ void sumSensitivities(const Stamps* stamps, std::span<const std::uint64_t> order
             for (std::size_t pixel = 0; pixel < PixelTile::kPixels; ++pixel)
                 channel[pixel] += kLossBackground * whole[i].transmittance[pixel];
     }
+    Replay replay(tape);
     for (const std::uint64_t entry : order) {
         const std::size_t batch = valueOf(entry) / kBatchLanes, lane = valueOf(entry) % kBatchLanes;
-        sums[batch][lane] += sensitivityOf(stamps[batch], lane, tilesAcross, drawn.data(), whole);
+        sums[batch][lane] += sensitivityOf(stamps[batch], lane, replay, drawn.data(), whole);
     }
 }
 
@@ -367,7 +411,7 @@ void Picture::start(std::span<const Footprints> footprints, const Window& window
 
 void Picture::draw(std::span<const Footprints> footprints, const Window& window) {
     start(footprints, window);
-    HWY_DYNAMIC_DISPATCH(blend)(stamps_.data(), order_, tilesAcross_, tiles_);
+    HWY_DYNAMIC_DISPATCH(blend)(stamps_.data(), order_, tilesAcross_, tiles_, tape_);
 }
 
 void Picture::drawBothSides(std::span<const Footprints> footprints, const Window& window,
@@ -380,14 +424,13 @@ void Picture::drawBothSides(std::span<const Footprints> footprints, const Window
 
 void Picture::differentiate(Picture& target, std::span<Footprints> gradients) {
     std::ranges::fill(gradients, Footprints{});
-    HWY_DYNAMIC_DISPATCH(unblend)(stamps_.data(), order_, tilesAcross_, tiles_, target.tiles_.data(),
+    HWY_DYNAMIC_DISPATCH(unblend)(stamps_.data(), order_, tape_, tiles_, target.tiles_.data(),
                                   gradients.data());
 }
 
 void Picture::addSensitivities(std::span<Column> sums) {
     const std::vector<PixelTile> whole = tiles_;
-    HWY_DYNAMIC_DISPATCH(sumSensitivities)(stamps_.data(), order_, tilesAcross_, tiles_, whole.data(),
-                                           sums.data());
+    HWY_DYNAMIC_DISPATCH(sumSensitivities)(stamps_.data(), order_, tape_, tiles_, whole.data(), sums.data());
 }
 
 } // namespace stipple::inline cooking

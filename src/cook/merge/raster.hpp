@@ -50,6 +50,22 @@ struct alignas(64) Stamps {
     std::array<std::int32_t, kBatchLanes> left, right, top, bottom; ///< In pixels; far ends are excluded.
 };
 
+/// A tape keeps the alphas of a drawing for its derivatives, in the order in which they were blended. It
+/// leaves out the vectors of pixels that a stamp missed, which are a quarter of those within its box.
+struct Tape {
+    /// A vector's tile has its first pixel at (x, y) from the stamp's centre.
+    struct Place {
+        std::int32_t tile;
+        float x, y;
+    };
+
+    std::vector<Place> places;
+    std::vector<float> alphas;
+
+    /// Each stamp has a run of vectors for each vector of a tile, which ends here.
+    std::vector<std::uint32_t> ends;
+};
+
 /// Between two pictures, the loss is half the sum over all pixels of the squared differences of each channel,
 /// seen against this grey, plus this multiple of the squared difference of transmittance.
 inline constexpr float kLossBackground = 0.2F;
@@ -60,7 +76,7 @@ inline constexpr float kLeastAlpha = 1.0F / 128;
 
 class Picture {
 public:
-    /// Blends front to back.
+    /// Blends front to back. Only such a picture has derivatives.
     void draw(std::span<const Footprints> footprints, const Window& window);
 
     /// Also blends back to front into `opposite`, with the colours that the splats have from that side. The
@@ -86,6 +102,7 @@ private:
     int tilesAcross_ = 0;
     std::vector<Stamps> stamps_;
     std::vector<std::uint64_t> order_, spare_;
+    Tape tape_;
     std::vector<PixelTile> tiles_;
 };
 
