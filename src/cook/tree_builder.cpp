@@ -24,6 +24,10 @@ constexpr std::size_t kLevelRatio = 4;
 /// A level is cut into at least this many nodes, as far as NodeFormat::leastSplats allows.
 constexpr std::size_t kLeastNodesInLevel = 16;
 
+/// A budget cuts a capture of fewer splats near its root, so from level 2 on it gets nodes of half the size.
+/// Where larger ones are joined by the hundred, those would slow the selector.
+constexpr std::uint64_t kSplatsOfSmallCapture = 1'000'000;
+
 /// Merging draws these shares of its usual pictures, for parents of level 1, 2, and all above. The first
 /// level has three quarters of the merged splats, and gains least from more. Those from the third on have
 /// few, and each passes its errors to the next.
@@ -54,7 +58,7 @@ constexpr double kInheritedShare = 0.5;
 /// Returns the factor by which a small capture gets more pictures. SH have more to learn from them.
 double thoroughnessFor(std::uint64_t splats, int shDegree) {
     const double factor = std::sqrt(kSplatsOfLargeCapture / static_cast<double>(splats));
-    return shDegree > 0 ? std::clamp(1.5 * factor, 1.0, 9.0) : std::clamp(factor, 1.0, 2.5);
+    return shDegree > 0 ? std::clamp(1.7 * factor, 1.0, 10.0) : std::clamp(factor, 1.0, 3.0);
 }
 
 /// The steps are fitted to the PSNR of real captures against their bytes.
@@ -140,9 +144,11 @@ std::size_t splatsIn(const OpenNodes& nodes) {
 
 std::size_t TreeBuilder::nodeSplatsAt(int level) const {
     const double ofLevel = static_cast<double>(splats_) / std::pow(kLevelRatio, level);
-    return level == 0 ? format_.splats
-                      : std::clamp(static_cast<std::size_t>(ofLevel) / kLeastNodesInLevel,
-                                   std::min(format_.leastSplats, format_.splats), format_.splats);
+    if (level == 0 || format_.leastSplats >= format_.splats)
+        return format_.splats;
+    const std::size_t parts = level > 1 && splats_ < kSplatsOfSmallCapture ? 2 : 1;
+    return std::clamp(static_cast<std::size_t>(ofLevel) / (parts * kLeastNodesInLevel),
+                      format_.leastSplats / parts, format_.splats);
 }
 
 OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool isMerged) {

@@ -24,8 +24,9 @@ struct NodeFormat {
     /// A full leaf has this many splats. A parent has a quarter of its children's, and about as many.
     std::size_t splats = 4096;
 
-    /// A level of few splats is cut into smaller nodes, down to about this size. In whole ones a small budget
-    /// would go half unused, and could not favour the parts that need it.
+    /// A level of few splats is cut into smaller nodes, down to about this size, or half of it in a small
+    /// capture. In whole ones a small budget would go half unused, and could not favour the parts that need
+    /// it.
     std::size_t leastSplats = 512;
 
     /// An opacity above 1 gives a merged splat a solid core, and so sharper edges than widening it does.
