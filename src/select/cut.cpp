@@ -236,8 +236,12 @@ Cut::Visit Cut::look(NodePage& page, std::uint32_t index, std::uint32_t instance
                 .instance = instance,
                 .last = last,
                 .share = std::max(share, 0.0F),
+                .kept = std::max(share, 0.0F),
                 // Tiers follow the distance alone.
                 .isInView = share >= 0 || node.limits};
+    if (share >= 0 && share < 1 && node.splats > 0)
+        for (const auto& planes : std::span(view.frusta).first(cameras_.size()))
+            visit.kept = std::max(visit.kept, shareKeptBy(planes, node));
     visit.isMeasured = last != kNone && last_.visits[last].isMeasured && node.splats > 0;
     visit.visibility = visit.isMeasured ? last_.visits[last].visibility : parent ? parent->visibility : 1;
 
@@ -267,14 +271,14 @@ void Cut::visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std
 }
 
 /// A child's error is never above its parent's.
-float Cut::errorOf(const Visit& visit, std::optional<float> parentError) const {
+float Cut::errorOf(const Visit& visit, float parentError) const {
     const LocalView& view = now_.views[visit.instance];
     const glm::vec3 ray = cameras_.front().projection == Projection::orthographic
                               ? glm::vec3(0, 0, 1) * view.toCamera
                               : visit.node->extent.centre() - view.eye;
     return std::min(quickLog2(visit.node->error) + visit.zoom + slantOf(visit.node->extent.half(), ray) +
                         octavesHidden(visit.visibility),
-                    parentError.value_or(kLargestError));
+                    std::min(parentError, kLargestError));
 }
 
 /// `parent` is the nearest ancestor with content. Siblings take its place together, so they share its
@@ -356,18 +360,6 @@ bool Cut::isWithinLimits(const Visit& tier, bool wasWanted) const {
            rules_.maxOverdraw * (wasWanted ? 1 : 1 - kMarginShare);
 }
 
-glm::dvec2 Cut::costOf(const Visit& visit) const {
-    const Node& node = *visit.node;
-    // A whole tier has levels of its own, with which the GPU fits it into the budget.
-    if (node.limits || node.splats == 0)
-        return {};
-    float kept = visit.share;
-    if (kept < 1)
-        for (const auto& planes : std::span(now_.views[visit.instance].frusta).first(cameras_.size()))
-            kept = std::max(kept, shareKeptBy(planes, node));
-    return static_cast<double>(node.splats) * glm::dvec2(kept, visit.share);
-}
-
 float Cut::octavesTooCoarse(const Visit& visit) const {
     return quickLog2(visit.node->spacing) + visit.zoom + octavesHidden(visit.visibility / kAmpleVisibility) -
            quickLog2(rules_.spacing);
@@ -394,22 +386,22 @@ bool Cut::gainsLittle(const Visit& visit) const {
 }
 
 /// Puts a node into the cut, or its children if it has nothing to show. Adds those that want to be refined to
-/// `frontier`, and returns their cost. `parentError` is that of the nearest ancestor with
-/// content.
-glm::dvec2 Cut::open(std::uint32_t number, std::optional<float> parentError,
-                     std::vector<std::uint32_t>& frontier) {
+/// `frontier`, and returns their cost. `parentError` is that of the nearest ancestor with content, or
+/// infinite if there is none.
+glm::dvec2 Cut::open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier) {
     Visit& visit = now_.visits[number];
     const Node& node = *visit.node;
     if (!visit.isInView)
         return {};
-    visit.error = parentError.value_or(kLargestError);
+    visit.error = std::min(parentError, kLargestError);
     if (!node.isGroup()) {
         visit.error = errorOf(visit, parentError);
         // An ancestor stands in for a node that has failed. Without one, or with spares, its children do.
-        if ((parentError && !node.hasSpares) || visit.table != NodePage::kFailed || node.childCount == 0) {
+        if ((parentError < INFINITY && !node.hasSpares) || visit.table != NodePage::kFailed ||
+            node.childCount == 0) {
             if (node.childCount > 0 && wantsChildren(visit))
                 frontier.push_back(number);
-            return costOf(visit);
+            return visit.cost();
         }
         parentError = visit.error;
     }
@@ -431,7 +423,7 @@ void Cut::refine() {
     std::vector<std::uint32_t> frontier;
     glm::dvec2 splats{};
     for (std::uint32_t root = 0; root < instances_.size(); ++root)
-        splats += open(root, std::nullopt, frontier);
+        splats += open(root, INFINITY, frontier);
 
     // Forced levels and tiers are not bound by the budget, so they are refined first.
     const auto isBound = [&](const Visit& visit) {
@@ -445,7 +437,7 @@ void Cut::refine() {
         const std::uint32_t number = worst.pop().value_or(kNone);
         if (number == kNone)
             return;
-        const Visit parent = now_.visits[number];
+        const Visit& parent = now_.visits[number];
         const bool isNew = followsOn_ && !(lastOf(parent) && lastOf(parent)->isRefined);
         const double limit = !isBound(parent) ? INFINITY : isNew ? kGrowingShare : 1;
         if (fillOf(splats) >= limit) {
@@ -455,11 +447,13 @@ void Cut::refine() {
         if (splats.y >= limit * static_cast<double>(rules_.ampleOnScreen) && gainsLittle(parent))
             continue;
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
+        // New visits may move their parent's, so this is the last use of it.
+        const auto [error, children] = std::pair(parent.error, parent.node->childCount);
+        glm::dvec2 more = -parent.cost();
         if (!visitChildren(number))
             continue;
-        glm::dvec2 more = -costOf(parent);
-        for (std::uint32_t child = 0; child < parent.node->childCount; ++child)
-            more += open(now_.visits[number].firstChild + child, parent.error, frontier);
+        for (std::uint32_t child = 0; child < children; ++child)
+            more += open(now_.visits[number].firstChild + child, error, frontier);
         // In a small budget one step may be most of it. Thinning it a little is then better than doing
         // without.
         const double unused = 1 - fillOf(splats);
@@ -469,7 +463,7 @@ void Cut::refine() {
             continue;
         }
         frontier.clear();
-        refusedError_ = std::max(refusedError_, parent.error);
+        refusedError_ = std::max(refusedError_, error);
         // Smaller steps may still fit, but the last few are not worth a look at every node of the cut.
         if (!isNew && fillOf(splats) > 0.98)
             return;
@@ -537,7 +531,7 @@ void Cut::emit(std::uint32_t number, float presence) {
     isFading_ = isFading_ || (visit.blend > 0 && visit.blend < 1);
     if (visit.blend < 1 && visit.isResident() && !visit.node->isBlank) {
         now_.drawn.push_back({visit.node, visit.table, presence * (1 - below), visit.linked, keyOf(visit)});
-        guessedSplats_ += costOf(visit).x;
+        guessedSplats_ += visit.cost().x;
     }
     if (visit.blend > 0)
         for (std::uint32_t child = 0; child < visit.node->childCount; ++child)

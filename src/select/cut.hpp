@@ -187,6 +187,9 @@ private:
         /// This share of the node's box is in view. It is 0 if only the edges of large splats may be.
         float share = 0;
 
+        /// About this share of its splats survives culling.
+        float kept = 0;
+
         /// `zoom` is log2 of the pixels that a unit covers at the node's nearest point, and `error` is log2
         /// of the screen-space error.
         float zoom = 0;
@@ -207,6 +210,13 @@ private:
         bool isReached = false;
 
         bool isResident() const { return table > NodePage::kFailed || linked != nullptr || node->isBlank; }
+
+        /// Returns what the node takes of the budget, and about how many of its splats are on the screen. A
+        /// whole tier has levels of its own, with which the GPU fits it into the budget.
+        glm::dvec2 cost() const {
+            return glm::dvec2(kept, share) * static_cast<double>(node->limits ? 0 : node->splats);
+        }
+
         std::uint32_t index() const { return static_cast<std::uint32_t>(node - page->nodes.data()); }
     };
 
@@ -234,8 +244,6 @@ private:
         std::vector<std::shared_ptr<NodePage>> pages;
     };
 
-    struct Ancestry;
-
     LocalView localViewOf(const TreeInstance& instance, const Camera& camera, const Frusta& frusta) const;
     void visitRoots(std::span<const Camera> cameras);
     Visit look(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
@@ -243,10 +251,6 @@ private:
     void visit(NodePage& page, std::uint32_t index, std::uint32_t instance, std::uint32_t last,
                const Visit* parent);
     bool visitChildren(std::uint32_t parent);
-
-    /// Returns about how many of a node's splats survive culling, and how many of its splats are on the
-    /// screen.
-    glm::dvec2 costOf(const Visit& visit) const;
 
     /// Returns log2 of the node's spacing on the screen against the widest that the rules allow.
     float octavesTooCoarse(const Visit& visit) const;
@@ -256,19 +260,19 @@ private:
     bool gainsLittle(const Visit& visit) const;
 
     bool isWithinLimits(const Visit& tier, bool wasWanted) const;
-    glm::dvec2 open(std::uint32_t number, std::optional<float> parentError,
-                    std::vector<std::uint32_t>& frontier);
+    glm::dvec2 open(std::uint32_t number, float parentError, std::vector<std::uint32_t>& frontier);
     void refine();
 
     float fadeStepOf(const Visit& visit) const;
     bool resolve(std::uint32_t number, bool isLeaving);
     void emit(std::uint32_t number, float presence);
 
-    float errorOf(const Visit& visit, std::optional<float> parentError) const;
+    float errorOf(const Visit& visit, float parentError) const;
     static float log2PixelsOf(const Visit& visit, const Visit* parent);
 
     // This is in cut_requests.cpp.
-    void request(std::uint32_t number, Ancestry above, std::vector<Request>& requests) const;
+    void request(std::uint32_t number, bool isLive, bool isWanted, const Visit* parent, PartId standIn,
+                 std::vector<Request>& requests) const;
 
     // These are in cut_in_time.cpp.
     Playback playbackOf(const TreeInstance& instance, std::uint32_t last) const;

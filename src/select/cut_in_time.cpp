@@ -90,7 +90,7 @@ void Cut::requestAhead(Visit visit, const Visit* parent, const Playback& playbac
     if (node.splats > 0) {
         if (!parent || !isInCut)
             ahead.requests.push_back(request);
-        visit.error = errorOf(visit, parent ? std::optional(parent->error) : std::nullopt);
+        visit.error = errorOf(visit, parent ? parent->error : INFINITY);
         // Beneath still splats every node has the same period, so the cut has asked for all that it will
         // need.
         const bool isCovered = isInCut && node.motionBytes == 0;
