@@ -85,8 +85,9 @@ uint slotOf(uint eye) {
     return (eye * frame.groupCapacity + group) * kGroupSplats + threadIndex();
 }
 
-// Writes this thread's splat to its slot for each eye that sees it. Returns false if none does.
-bool projectSplat(inout Trace traces[kEyes], inout uint key) {
+// Projects this thread's splat, and returns a bit for each eye that may see it. A lone eye's trace comes at
+// once, so that a splat which misses it reads no SH. Two traces would not fit in the registers.
+uint projectSplat(out Projected splats[kEyes], inout uint key, inout Trace loneTrace) {
     Draw draw = drawHolding(group, slotOf(0));
     uint rank = slotOf(0) - draw.about.y;
     Instance instance = frame.instances.at[draw.about.x >> kInstanceShift];
@@ -97,33 +98,33 @@ bool projectSplat(inout Trace traces[kEyes], inout uint key) {
     if (!hasFlag(kMotion) || level.filterScale.w == 0)
         gaussian = decodeSplat(instance.flags, level, draw.addresses.xy, rank);
     else if (!decodeMoving(instance, draw.addresses.xy, level.filterScale.w, rank, gaussian))
-        return false;
+        return 0;
     adjust(gaussian, instance, draw, rank);
     vec3 world = toWorld(instance, gaussian.position);
     if (hasFlag(kCrop) && isCropped(world))
-        return false;
+        return 0;
     // The bits of a positive float sort as the float does.
     key =
         floatBitsToUint(max(hasFlag(kSortByDistance) ? length(world) : dot(frame.forward.xyz, world), 1e-30));
 
-    Projected splats[kEyes];
-    bool isSeen = false;
-    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
-        if (projectShape(frame.eyes[eye], instance, gaussian, level.filterScale.xyz, world, splats[eye]))
-            traces[eye] = traceOf(eye, splats[eye], key);
-        isSeen = isSeen || traces[eye].footprint != kNoFootprint;
-    }
-    if (!isSeen)
-        return false;
+    uint eyes = 0;
+    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye)
+        eyes |=
+            uint(projectShape(frame.eyes[eye], instance, gaussian, level.filterScale.xyz, world, splats[eye]))
+            << eye;
+    if (kEyes == 1 && eyes != 0)
+        loneTrace = traceOf(0, splats[0], key);
+    if (kEyes == 1 ? loneTrace.footprint == kNoFootprint : eyes == 0)
+        return 0;
 
     vec3 color = colorOf(draw.about.x, instance, level, rank, gaussian.color, world);
     [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
         splats[eye].appearance.y = packHalf2x16(color.rg);
         splats[eye].appearance.z |= packHalf2x16(vec2(color.b, 0)) & 0xffffu;
-        if (traces[eye].footprint != kNoFootprint)
-            frame.projected.at[slotOf(eye)] = splats[eye];
     }
-    return true;
+    if (kEyes == 1)
+        frame.projected.at[slotOf(0)] = splats[0];
+    return eyes;
 }
 
 uvec2 joinCorners(uvec4 rectangle) {
@@ -209,20 +210,28 @@ void main() {
         drawnSplats = 0;
     resetCounting();
 
-    Trace traces[kEyes];
-    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye)
-        traces[eye] = kNoTrace;
+    Projected splats[kEyes];
+    Trace trace = kNoTrace;
     uint key = 0;
-    if (slotOf(0) < usedSlots && projectSplat(traces, key))
-        atomicAdd(drawnSplats, 1);
-
-    [[unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
-        frame.footprints.at[slotOf(eye)] = uvec2(key, traces[eye].footprint);
+    uint eyes = slotOf(0) < usedSlots ? projectSplat(splats, key, trace) : 0;
+    bool isDrawn = false;
+    // Unrolled, this takes so many registers that fewer workgroups run at a time.
+    [[dont_unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
+        if (kEyes > 1) {
+            Projected splat = eye == 0 ? splats[0] : splats[kEyes - 1];
+            trace = (eyes >> eye & 1) != 0 ? traceOf(eye, splat, key) : kNoTrace;
+            if (trace.footprint != kNoFootprint)
+                frame.projected.at[slotOf(eye)] = splat;
+        }
+        if (trace.footprint != kNoFootprint && !isDrawn)
+            atomicAdd(drawnSplats, 1);
+        isDrawn = isDrawn || trace.footprint != kNoFootprint;
+        frame.footprints.at[slotOf(eye)] = uvec2(key, trace.footprint);
         if (eye > 0) {
             barrier();
             resetCounting();
         }
-        countPairs(eye, traces[eye], key);
+        countPairs(eye, trace, key);
     }
     if (threadIndex() == 0) {
         // There are no more drawn splats than slots, so the sum never carries.
