@@ -28,6 +28,10 @@ constexpr std::size_t kLeastNodesInLevel = 16;
 /// Where larger ones are joined by the hundred, those would slow the selector.
 constexpr std::uint64_t kSplatsOfSmallCapture = 1'000'000;
 
+/// A capture of fewer splats is packed thoroughly in a fraction of a second. That pays where it has SH, whose
+/// many short columns each need a code.
+constexpr std::uint64_t kSplatsOfTinyCapture = 100'000;
+
 /// Merging draws these shares of its usual pictures, for parents of level 1, 2, and all above. The first
 /// level has three quarters of the merged splats, and gains least from more. Those from the third on have
 /// few, and each passes its errors to the next.
@@ -154,7 +158,8 @@ std::size_t TreeBuilder::nodeSplatsAt(int level) const {
 OpenNode TreeBuilder::nodeOf(const Splats& splats, const Period& period, bool isMerged) {
     job_.throwIfCancelled();
     OpenNode node{.splats = gatherSplats(splats, curveOrder(splats.items))};
-    const Steps steps = stepsFor(splats, merging_.filterWidth, isMerged);
+    Steps steps = stepsFor(splats, merging_.filterWidth, isMerged);
+    steps.packsThoroughly = splats.shDegree > 0 && splats_ < kSplatsOfTinyCapture;
     NodeRecord& record = node.tree.record;
     record = {.extent = extentOf(splats, period, steps),
               .splats = static_cast<std::uint32_t>(splats.size()),

@@ -152,7 +152,7 @@ void appendZstd(TempFile& to, const TempFile& from, int shortestMatch, const Job
     }
 }
 
-Bytes zstdOfPieces(std::span<const Bytes> pieces) {
+Bytes zstdOfPieces(std::span<const Bytes> pieces, bool isThorough) {
     const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     if (!context)
         throw std::bad_alloc();
@@ -163,7 +163,7 @@ Bytes zstdOfPieces(std::span<const Bytes> pieces) {
         room += ZSTD_compressBound(piece.size());
     }
     // In measured values a short match is chance, and costs more than the bytes that it stands for.
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, isThorough ? 16 : 1);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
     ZSTD_CCtx_setPledgedSrcSize(context.get(), size);
     Bytes frame(room);

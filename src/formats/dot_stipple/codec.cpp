@@ -113,7 +113,7 @@ Bytes encodeContent(Splats splats, const NodeRecord& node, const Steps& steps) {
         else
             columns.add(own, stepOf(number, steps));
     }
-    return columns.finish();
+    return columns.finish(steps.packsThoroughly);
 }
 
 bool decodeContent(ByteView bytes, const NodeRecord& node, int storedShDegree, Splats& into) {

@@ -30,6 +30,9 @@ struct Steps {
     /// A splat with a longer axis than this shows its rounding over many pixels, so its scales, rotation and
     /// SH get finer steps.
     float preciseAboveLogScale = 0;
+
+    /// Packing thoroughly saves about 3%, and loses nothing but time.
+    bool packsThoroughly = false;
 };
 
 /// Keeps the splats' order, in which neighbours in space should follow each other. Values must be finite, but

@@ -17,7 +17,7 @@ public:
     /// Stores the numbers as they are.
     void addWhole(std::span<const std::int64_t> numbers, float step);
 
-    Bytes finish() const;
+    Bytes finish(bool isThorough) const;
 
 private:
     void addNumbers(std::span<const std::int64_t> numbers, float base, float step);
