@@ -5,6 +5,7 @@
 #include "cook/chunking.hpp"
 
 #include "core/parallel.hpp"
+#include "core/quantile.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -48,7 +49,7 @@ std::vector<float> distancesFrom(const std::array<float, 3>& centre, std::span<c
 }
 
 float nthSmallest(std::vector<float> values, std::ptrdiff_t n) {
-    std::ranges::nth_element(values, values.begin() + n);
+    selectNth(std::span(values), n);
     return values[n];
 }
 

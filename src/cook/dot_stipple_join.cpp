@@ -5,6 +5,7 @@
 #include "core/bake.hpp"
 #include "core/math.hpp"
 #include "core/parallel.hpp"
+#include "core/quantile.hpp"
 #include "formats/detect.hpp"
 #include "formats/dot_stipple/writer.hpp"
 #include "formats/scene/scene.hpp"
@@ -133,9 +134,8 @@ bool joinDotStipples(const std::vector<std::string>& sources, const StreamHeader
         points.push_back({toArray(top.record.extent.centre()), static_cast<std::uint32_t>(points.size())});
         trainingPixels.push_back(top.record.filterScale[0]);
     }
-    std::ranges::sort(trainingPixels);
     StreamHeader stated = header;
-    stated.capture.trainingPixel = trainingPixels[trainingPixels.size() / 2];
+    stated.capture.trainingPixel = quantile(std::move(trainingPixels), 0.5);
     TempFile scratch(file.name());
     TreeBuilder builder({.effort = effort, .filterWidth = trainedWidthOf(stated, {})}, scratch, splats, {},
                         job.part(0, 0));

@@ -67,6 +67,7 @@ struct EmbeddedView::State : ViewCore {
 
     /// A Flight holds what is remembered of a frame until it has ended.
     struct Flight {
+        /// The reader watches this word, so the buffer must outlive it.
         gpu::Buffer isPending;
         std::optional<Pool::Reader> reader;
         std::optional<Question> question;
@@ -181,6 +182,7 @@ struct EmbeddedView::State : ViewCore {
         if (flight.question)
             request.picked = flight.question->pixel;
         renderer.record(request);
+        // The clear tells the pool that the frame has ended. Here submit() only lets the host see it.
         recording.clear({flight.isPending}, sizeof(std::uint32_t));
         recording.submit();
         commands = &recording;
@@ -198,8 +200,8 @@ struct EmbeddedView::State : ViewCore {
         return stats;
     }
 
-    /// Continues the last frame in these commands, and returns where an eye's picture goes in a target.
-    gpu::Area handOverIn(VkCommandBuffer applications, HandOver needed, int eye, const VkOffset2D& offset) {
+    /// Returns where an eye's picture goes in a target, and throws unless the view can hand it over that way.
+    gpu::Area checkedArea(VkCommandBuffer applications, HandOver needed, int eye, const VkOffset2D& offset) {
         requireCommands(applications);
         if (handOver != needed)
             fail(ErrorKind::invalidArgument, "this call needs a view that was made with HandOver::{}",
@@ -207,9 +209,7 @@ struct EmbeddedView::State : ViewCore {
         if (!commands)
             fail(ErrorKind::invalidArgument, "the view holds no frame yet");
         renderer.pictures().requireEye(eye);
-        const gpu::Area area = areaOf(flights[turn].cameras[eye], offset);
-        commands->continueIn(applications);
-        return area;
+        return areaOf(flights[turn].cameras[eye], offset);
     }
 
     void requireDepth() const {
@@ -218,18 +218,20 @@ struct EmbeddedView::State : ViewCore {
     }
 
     void cover(VkCommandBuffer applications, const HostTarget& target, int eye, std::uint32_t mode) {
-        const gpu::Area area = handOverIn(applications, HandOver::composite, eye, target.offset);
+        const gpu::Area area = checkedArea(applications, HandOver::composite, eye, target.offset);
         if (target.view == VK_NULL_HANDLE || target.format == VK_FORMAT_UNDEFINED ||
             gpu::isDepth(target.format))
             fail(ErrorKind::invalidArgument, "a target needs a view and a format of colour");
+        commands->continueIn(applications);
         stipple::composite(*core.device, *commands, renderer.pictures(), eye,
                            viewOf(target.view, target.layout), target.format, area, mode);
     }
 
     void copy(VkCommandBuffer applications, const HostImage& target, int eye, bool isDepth) {
-        const gpu::Area area = handOverIn(applications, HandOver::copy, eye, target.offset);
+        const gpu::Area area = checkedArea(applications, HandOver::copy, eye, target.offset);
         if (target.image == VK_NULL_HANDLE)
             fail(ErrorKind::invalidArgument, "a copy needs an image");
+        commands->continueIn(applications);
         renderer.pictures().copyTo(
             *commands, eye,
             {std::bit_cast<std::uint64_t>(target.image), target.layout, target.layer, isDepth}, area);
@@ -291,12 +293,13 @@ void EmbeddedView::writeDepthAndCoverage(VkCommandBuffer commands, const HostTar
 
 void EmbeddedView::writeDepth(VkCommandBuffer commands, const HostDepth& target, int eye) {
     state_->requireDepth();
-    const gpu::Area area = state_->handOverIn(commands, HandOver::composite, eye, target.offset);
+    const gpu::Area area = state_->checkedArea(commands, HandOver::composite, eye, target.offset);
     if (target.view == VK_NULL_HANDLE || !gpu::isDepth(target.format))
         fail(ErrorKind::invalidArgument, "a target for depth needs a view and a format of depth");
+    const DepthRange range = rangeOf(state_->flights[state_->turn].cameras[eye], target);
+    state_->commands->continueIn(commands);
     exportDepth(*state_->core.device, *state_->commands, state_->renderer.pictures(), eye,
-                viewOf(target.view, target.layout), target.format, area,
-                rangeOf(state_->flights[state_->turn].cameras[eye], target));
+                viewOf(target.view, target.layout), target.format, area, range);
 }
 
 void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, int eye) {
@@ -304,11 +307,12 @@ void EmbeddedView::copyImage(VkCommandBuffer commands, const HostImage& target, 
 }
 
 void EmbeddedView::storeImage(VkCommandBuffer commands, const HostTarget& target, int eye) {
-    const gpu::Area area = state_->handOverIn(commands, HandOver::copy, eye, target.offset);
+    const gpu::Area area = state_->checkedArea(commands, HandOver::copy, eye, target.offset);
     if (target.view == VK_NULL_HANDLE || target.format != VK_FORMAT_R8G8B8A8_UNORM ||
         target.layout != VK_IMAGE_LAYOUT_GENERAL)
         fail(ErrorKind::invalidArgument,
              "a storage image needs a view, the format R8G8B8A8_UNORM and the general layout");
+    state_->commands->continueIn(commands);
     stipple::storeImage(*state_->core.device, *state_->commands, state_->renderer.pictures(), eye,
                         viewOf(target.view, target.layout), area);
 }

@@ -141,7 +141,7 @@ const Placement& SceneCut::placementOf(const Registry::Member& member, const Dra
 
 void SceneCut::forget() {
     cut_.forget();
-    if (aim_ == Aim::live)
+    if (isLive())
         forgetVisibility();
 }
 
@@ -216,7 +216,7 @@ void SceneCut::planVisibility(FrameRequest& request, const std::vector<Camera>& 
     const bool isDue = hasChanged ? ++frames_ % kFramesPerQuery == 0 : queriesLeft_ > 0;
     request.mayQueryVisibility = usesVisibility();
     request.queriesVisibility =
-        usesVisibility() && !debug.freezeCulling && (aim_ == Aim::prepass || (aim_ == Aim::live && isDue));
+        usesVisibility() && !debug.freezeCulling && (aim_ == Aim::prepass || (isLive() && isDue));
 }
 
 std::span<const Drawable> SceneCut::advance(Registry& registry, FrameRequest& request) {

@@ -44,7 +44,7 @@ public:
 
     /// Returns whether the cut may yet change, though nothing moves or arrives.
     bool isChanging() const {
-        return cut_.isFading() || isCorrected_ || (usesVisibility() && aim_ == Aim::live && queriesLeft_ > 0);
+        return cut_.isFading() || isCorrected_ || (usesVisibility() && isLive() && queriesLeft_ > 0);
     }
 
     /// Counts the frames in which the cut changed.

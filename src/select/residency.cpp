@@ -271,20 +271,20 @@ void Residency::forgetUnused() {
 }
 
 float Residency::distanceOf(const Part& part) const {
-    const auto [low, high, reach] = catalogue.extentOf(part);
+    const Extent extent = catalogue.extentOf(part);
     float nearest = 1e30F;
     for (const ViewRay& ray : rays)
-        nearest = std::min(nearest, glm::distance(ray.eye, (low + high) / 2.0F));
-    return std::min(std::max({1e-30F, nearest, glm::distance(low, high) / 2}), 1e30F);
+        nearest = std::min(nearest, glm::distance(ray.eye, extent.centre()));
+    return std::min(std::max({1e-30F, nearest, glm::length(extent.half())}), 1e30F);
 }
 
 float Residency::angleTo(const Part& part) const {
-    const auto [low, high, reach] = catalogue.extentOf(part);
+    const Extent extent = catalogue.extentOf(part);
     float cosine = -1;
     for (const ViewRay& ray : rays) {
-        const glm::vec3 way = (low + high) / 2.0F - ray.eye;
+        const glm::vec3 way = extent.centre() - ray.eye;
         cosine = std::max(cosine, glm::dot(way, ray.forward) /
-                                      std::max(glm::length(way), glm::distance(low, high) / 2));
+                                      std::max(glm::length(way), glm::length(extent.half())));
     }
     return std::acos(std::min(cosine, 1.0F));
 }
