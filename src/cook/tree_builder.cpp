@@ -24,12 +24,13 @@ constexpr std::size_t kLevelRatio = 4;
 /// A level is cut into at least this many nodes, as far as NodeFormat::leastSplats allows.
 constexpr std::size_t kLeastNodesInLevel = 16;
 
-/// A budget cuts a capture of fewer splats near its root, so from level 2 on it gets nodes of half the size.
-/// Where larger ones are joined by the hundred, those would slow the selector.
+/// A capture of fewer splats has so few nodes that a budget is hard to share out, so from level 2 on they are
+/// half the usual size. Larger captures are joined by the hundred, and such small nodes would slow the
+/// selector.
 constexpr std::uint64_t kSplatsOfSmallCapture = 1'000'000;
 
 /// A capture of fewer splats is packed thoroughly in a fraction of a second. That pays where it has SH, whose
-/// many short columns each need a code.
+/// many short columns each need an entropy code.
 constexpr std::uint64_t kSplatsOfTinyCapture = 100'000;
 
 /// Merging draws these shares of its usual pictures, for parents of level 1, 2, and all above. The first

@@ -10,7 +10,7 @@
 #include <vector>
 
 // A cook spends much of its time in splitting sets of splats. The standard library's algorithms for that
-// branch on every comparison, and mispredict half of them, so these are about three times as quick.
+// branch on every comparison, and the processor mispredicts many of those branches, so these avoid them.
 
 namespace stipple::inline core {
 

@@ -45,6 +45,7 @@ inline constexpr std::uint64_t kMaxZstdRatio = 32768;
 std::unique_ptr<Decompressor> zstdDecompressor(ByteSourcePtr source);
 
 /// Returns one Zstandard frame of all the pieces. Each ends a block, and so has an entropy code of its own.
+/// `isThorough` takes a far slower level of compression.
 Bytes zstdOfPieces(std::span<const Bytes> pieces, bool isThorough = false);
 
 /// Returns nothing unless `frame` is one whole frame that states its size, which is at most `limit`.

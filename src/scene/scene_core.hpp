@@ -24,6 +24,7 @@ struct SceneCore {
     /// Runs a job and counts what it read.
     void runLoad(const JobControl& control, const std::function<void(const Job&)>& work);
 
+    /// Works like runLoad(), and returns what `work` does.
     template <typename Work>
     auto resultOf(const JobControl& control, const Work& work) {
         std::invoke_result_t<Work, const Job&> result;

@@ -26,7 +26,8 @@ public:
 
     void setVisibility(const Visibility& visibility);
 
-    /// These pass a frame's count on to Cut::correctGuesses(). The first heeds only live frames.
+    /// These pass a frame's count on to Cut::correctGuesses(). The first heeds only live frames. The second
+    /// returns whether a still must be cut again.
     void noteCulling(const Culling& culling);
     bool correctStill(const Culling& culling, int round);
 

@@ -447,7 +447,7 @@ void Cut::refine() {
         if (splats.y >= limit * static_cast<double>(rules_.ampleOnScreen) && gainsLittle(parent))
             continue;
         now_.visits[number].wantsPage = parent.node->childPage != kNoPart;
-        // New visits may move their parent's, so this is the last use of it.
+        // Visiting the children may reallocate the visits, so `parent` is not used after that.
         const auto [error, children] = std::pair(parent.error, parent.node->childCount);
         glm::dvec2 more = -parent.cost();
         if (!visitChildren(number))
@@ -566,8 +566,8 @@ void Cut::advance(std::span<const TreeInstance> instances, std::span<const Camer
     followsOn_ = true;
 }
 
-/// Too high a guess only leaves room unused. Too low a one has the GPU thin the nodes, and even a fiftieth
-/// costs up to 3 dB. So the scale errs on the high side, and falls only by enough to be worth another cut.
+/// Too high a guess only leaves room unused. Too low a one has the GPU thin the nodes, and thinning by 2%
+/// can cost 3 dB. So the scale errs on the high side, and falls only by enough to be worth another cut.
 bool Cut::correctGuesses(const Culling& culling, bool mayRefine) {
     constexpr double kCaution = 1.01;
     constexpr double kLeastFall = 0.95;

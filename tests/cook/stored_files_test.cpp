@@ -64,7 +64,7 @@ Splats straightClip() {
     return clip;
 }
 
-/// The floater lies so far off that its position takes four planes.
+/// The floater gets a leaf of its own, and its parent's positions take three planes.
 Splats flatSplatsWithAFloater() {
     Splats splats = wavySplats(24, 0);
     splats.model = SplatModel::flat;
@@ -109,7 +109,8 @@ void expectAlike(const Splats& stored, Splats original) {
     EXPECT_TRUE(sameSplats(ordered, original, {.position = 0.02, .opacity = 0.03, .dc = 0.03, .sh = 0.03}));
 }
 
-/// Sums every number of a tree, each with a weight of its own, so that no two can change places unnoticed.
+/// Sums the values of every node of a tree and of its splats, each with a weight of its own, so that no two
+/// can change places unnoticed.
 class Digest {
 public:
     explicit Digest(const std::string& path) : bytes_(openFile(path)), file_(*bytes_) {

@@ -84,6 +84,7 @@ Column shaded(const Column& base, const Column* sh, std::size_t coefficients, co
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < kBatchLanes; ++i)
             colour[i] += view.shBasis[k] * sh[3 * k][i];
+    // GCC vectorises this loop only if it does not unroll it whole.
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < kBatchLanes; ++i)
         colour[i] = std::max(colour[i], 0.0F);
@@ -163,7 +164,7 @@ FitView FitView::opposite() const {
 
 FitFrame frameAround(const Splats& splats, std::span<const std::uint32_t> indices, float coarseness,
                      double blurWidth) {
-    // A few hundred splats tell a frame as well as all do.
+    // A sample of a few hundred splats is enough to find the centre and the size of a pixel.
     const std::size_t stride = indices.size() / 256 + 1;
     std::vector<float> values((indices.size() + stride - 1) / stride);
     const auto quantileOf = [&](double share, const auto& measure) {

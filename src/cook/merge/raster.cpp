@@ -309,7 +309,7 @@ std::size_t prepare(std::span<const Footprints> footprints, const Window& window
     return count;
 }
 
-/// Also fills the tape.
+/// Blends front to back, and keeps the alphas in `tape`.
 void blend(const Stamps* stamps, std::span<const std::uint64_t> order, int tilesAcross,
            std::span<PixelTile> tiles, Tape& tape) {
     clear(tiles);

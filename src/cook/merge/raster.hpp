@@ -76,7 +76,7 @@ inline constexpr float kLeastAlpha = 1.0F / 128;
 
 class Picture {
 public:
-    /// Blends front to back. Only such a picture has derivatives.
+    /// Blends front to back. differentiate() and addSensitivities() need a picture drawn this way.
     void draw(std::span<const Footprints> footprints, const Window& window);
 
     /// Also blends back to front into `opposite`, with the colours that the splats have from that side. The

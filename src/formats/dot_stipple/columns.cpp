@@ -57,7 +57,8 @@ void ColumnWriter::addNumbers(std::span<const std::int64_t> numbers, float base,
         bits[0] += std::bit_width(codes[0][i] = zigzag(numbers[i]));
         bits[1] += std::bit_width(codes[1][i] = zigzag(numbers[i] - (i > 0 ? numbers[i - 1] : 0)));
     }
-    // Plain codes have an entropy lower than their width suggests, since most are multiples of a stride.
+    // Differences compress worse than their width suggests. The margin is fitted to the sizes of real
+    // captures.
     const bool isDelta = 10 * bits[1] < 9 * bits[0];
     const std::vector<std::uint64_t>& chosen = codes[isDelta];
     const auto planes = static_cast<std::uint8_t>((std::bit_width(std::ranges::max(chosen)) + 7) / 8);

@@ -215,7 +215,7 @@ void main() {
     uint key = 0;
     uint eyes = slotOf(0) < usedSlots ? projectSplat(splats, key, trace) : 0;
     bool isDrawn = false;
-    // Unrolled, this takes so many registers that fewer workgroups run at a time.
+    // If this loop is unrolled, it takes so many registers that fewer workgroups run at a time.
     [[dont_unroll]] for (uint eye = 0; eye < kEyes; ++eye) {
         if (kEyes > 1) {
             Projected splat = eye == 0 ? splats[0] : splats[kEyes - 1];
